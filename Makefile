@@ -1,0 +1,54 @@
+PYTHON ?= python3
+BIN := .venv/bin
+# `make X ARGS="--help"` passes options to the script behind a target.
+ARGS ?=
+
+.PHONY: demo test lint scoreboard synthetic conll07 tables panels bench bench-votes
+
+.venv/ready: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --editable .
+	@touch $@
+
+.venv/ready-dev: .venv/ready
+	$(BIN)/python -m pip install --quiet --editable '.[dev]'
+	@touch $@
+
+# crowd-kit is a yardstick only, so it stays out of the project's own environment.
+.venv-crowdkit/ready: pyproject.toml
+	$(PYTHON) -m venv .venv-crowdkit
+	.venv-crowdkit/bin/python -m pip install --quiet --editable '.[experiments]' crowd-kit
+	@touch $@
+
+demo: .venv/ready
+	$(BIN)/depagg merge data/example/systems/*.conllu -o merged.conllu
+	$(BIN)/depagg eval --gold data/example/gold.conllu merged.conllu data/example/systems/*.conllu
+
+lint: .venv/ready-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+test: lint
+	$(BIN)/python -m pytest
+
+scoreboard: .venv/ready-dev
+	$(BIN)/python -m scripts.scoreboard --panels "$(PANELS)" $(ARGS)
+
+synthetic: .venv/ready-dev
+	$(BIN)/python -m scripts.synthetic $(ARGS)
+
+conll07: .venv/ready-dev
+	$(BIN)/python -m scripts.tables --conll07 "$(CONLL07)" $(ARGS)
+
+tables: .venv/ready-dev
+	$(BIN)/python -m scripts.tables --panels "$(PANELS)" $(ARGS)
+
+panels: .venv/ready-dev
+	$(BIN)/python -m scripts.unpack_archive --archive "$(ARCHIVE)" $(ARGS)
+
+bench: .venv/ready .venv-crowdkit/ready
+	$(BIN)/python -m scripts.bench --panels "$(PANELS)" --crowdkit .venv-crowdkit/bin/python $(ARGS)
+
+bench-votes: .venv-crowdkit/ready
+	.venv-crowdkit/bin/python -m scripts.bench_votes $(ARGS)

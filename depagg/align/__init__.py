@@ -1,0 +1,1 @@
+"""Several parses to one segmentation, and each parser's votes on it."""

@@ -1,0 +1,92 @@
+"""Array types, and the few idioms on flat arrays that every room uses."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Ints = NDArray[np.signedinteger[Any]]
+Floats = NDArray[np.float64]
+Bools = NDArray[np.bool_]
+Hashes = NDArray[np.uint64]
+Bytes = NDArray[np.uint8]
+
+_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+_WEIGHT_GRID = 2.0**24
+
+
+def offsets(lengths: Ints) -> Ints:
+    """Where runs of these lengths start, then where the last one ends."""
+    bounds = np.zeros(len(lengths) + 1, dtype=np.int64)
+    np.cumsum(lengths, out=bounds[1:])
+    return bounds
+
+
+def ranges(starts: Ints, lengths: Ints) -> Ints:
+    """The concatenation of `range(start, start + length)` for each pair."""
+    bounds = offsets(lengths)
+    index = np.repeat(starts - bounds[:-1], lengths)
+    index += np.arange(len(index))
+    return index
+
+
+def owners(bounds: Ints) -> Ints:
+    """For runs with these bounds, the run that each element is in."""
+    return np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))
+
+
+def run_starts(keys: NDArray[Any]) -> Bools:
+    """Mark each element that differs from the one before it."""
+    first = np.ones(len(keys), dtype=bool)
+    first[1:] = keys[1:] != keys[:-1]
+    return first
+
+
+def occurrence(keys: NDArray[Any]) -> Ints:
+    """How many times each key has come before."""
+    order = np.argsort(keys, kind="stable")
+    place = np.arange(len(keys))
+    earlier = np.empty_like(place)
+    earlier[order] = place - np.maximum.accumulate(np.where(run_starts(keys[order]), place, 0))
+    return earlier
+
+
+def lookup(table: NDArray[Any], keys: NDArray[Any]) -> Ints:
+    """Each key's place in a sorted table, or -1."""
+    if not len(table):
+        return np.full(np.shape(keys), -1)
+    place = np.minimum(np.searchsorted(table, keys), len(table) - 1)
+    return np.where(table[place] == keys, place, -1)
+
+
+def first_maximum(group: Ints, score: NDArray[Any], n_groups: int) -> Ints:
+    """The index of each group's first highest score, or -1. `group` is sorted."""
+    best = np.full(n_groups, -1)
+    if len(group):
+        starts = np.flatnonzero(run_starts(group))
+        top = np.repeat(np.maximum.reduceat(score, starts), np.diff(starts, append=len(group)))
+        winners = np.flatnonzero(score == top)
+        winners = winners[run_starts(group[winners])]
+        best[group[winners]] = winners
+    return best
+
+
+def sums(group: Ints, values: NDArray[Any], n_groups: int) -> Floats:
+    """The sum of the values in each group."""
+    return np.bincount(group, weights=values, minlength=n_groups).astype(np.float64, copy=False)
+
+
+def combine(*parts: NDArray[Any]) -> Hashes:
+    """One 64-bit hash of several integer arrays, element by element."""
+    mixed = np.zeros(np.shape(parts[0]), dtype=np.uint64)
+    for part in parts:
+        mixed += part.astype(np.uint64, copy=False)
+        mixed += _GOLDEN
+        mixed *= _GOLDEN
+        mixed ^= mixed >> np.uint64(29)
+    return mixed
+
+
+def on_grid(weights: Floats) -> Floats:
+    """Round weights to binary fractions, whose sums are exact and so the same in any order."""
+    return np.round(weights * _WEIGHT_GRID) / _WEIGHT_GRID

@@ -1,0 +1,1 @@
+"""CoNLL text to `Parse` and back."""

@@ -1,0 +1,1 @@
+"""Inputs of any size: blocks, the fitting sample, workers and shards."""

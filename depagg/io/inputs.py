@@ -1,0 +1,199 @@
+"""Open a path, pipe or file object as a stream of UTF-8 bytes with LF line ends."""
+
+import bz2
+import codecs
+import gzip
+import io
+import lzma
+import os
+import sys
+import zlib
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import ExitStack
+from typing import IO, Any
+
+import numpy as np
+
+from depagg.errors import DepaggError, quote
+from depagg.limits import MAX_LINE_BYTES
+
+Readable = str | os.PathLike[str] | IO[str] | IO[bytes]
+
+STDIN = "-"
+CHUNK_BYTES = 1 << 19
+_DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
+    b"\x1f\x8b": gzip.open,
+    b"\xfd7zXZ\x00": lzma.open,
+    **{b"BZh%d" % level: bz2.open for level in range(1, 10)},
+}
+_ARCHIVES = {b"PK\x03\x04": "a zip archive or a workbook", b"\x28\xb5\x2f\xfd": "zstd-compressed"}
+_BOMS = {
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+    codecs.BOM_UTF8: "utf-8",
+}
+
+
+def name_of(source: Readable) -> str:
+    """What to call a source in messages."""
+    if isinstance(source, str | os.PathLike):
+        return os.fspath(source)
+    name = getattr(source, "name", None)
+    return name if isinstance(name, str) else "<file>"
+
+
+def count_lines(data: bytes | bytearray) -> int:
+    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
+
+
+def read_chunks(
+    source: Readable, encoding: str | None = None, name: str | None = None
+) -> Generator[bytes, None, None]:
+    """Yield whole lines, many at a time: decompressed, in UTF-8 without a BOM, ending in LF.
+
+    Compression and Unicode encodings are recognised by content. `encoding` is for the files that
+    are not Unicode, so that one option serves a panel in which only some are.
+    """
+    name = name or name_of(source)
+    if encoding is not None:
+        _check_encoding(encoding)
+    try:
+        with ExitStack() as stack:
+            chunks = _raw_chunks(source, stack)
+            yield from _whole_lines(_as_utf8(chunks, encoding, name), name)
+    except FileNotFoundError:
+        raise DepaggError("no such file", "Check the path.", name) from None
+    except IsADirectoryError:
+        raise DepaggError("this is a folder", "Name a file.", name) from None
+    except (EOFError, zlib.error, lzma.LZMAError, OSError) as error:
+        if isinstance(error, OSError) and error.errno:
+            cause = f"cannot read it: {error.strerror}"
+            raise DepaggError(cause, "Check the path and its permissions.", name) from None
+        cause = f"the compressed data is damaged or cut short ({error})"
+        raise DepaggError(cause, "Copy or compress the file again.", name) from None
+    except UnicodeError as error:
+        cause = f"the open file cannot be decoded ({error})"
+        raise DepaggError(cause, "Open it with its encoding, or pass its path.", name) from None
+
+
+def read_text(source: Readable, encoding: str | None = None) -> str:
+    """A whole file as text, read as `read_chunks` reads it."""
+    return b"".join(read_chunks(source, encoding)).decode()
+
+
+class _Rejoined(io.RawIOBase):
+    """A stream with the bytes that were read to recognise it put back in front."""
+
+    def __init__(self, start: bytes, rest: IO[bytes]) -> None:
+        self._start, self._rest = io.BytesIO(start), rest
+
+    def read(self, size: int = -1, /) -> bytes:
+        return self._start.read(size) or self._rest.read(size)
+
+
+def _raw_chunks(source: Readable, stack: ExitStack) -> Iterator[bytes]:
+    stream: IO[Any]
+    if source == STDIN:
+        stream = sys.stdin.buffer
+    elif isinstance(source, str | os.PathLike):
+        stream = stack.enter_context(open(source, "rb"))  # noqa: SIM115
+    else:
+        stream = source
+    chunk = stream.read(CHUNK_BYTES)
+    if isinstance(chunk, str):
+        yield codecs.BOM_UTF8 + chunk.encode()
+        while chunk := stream.read(CHUNK_BYTES):
+            yield chunk.encode()
+        return
+    for magic, decompress in _DECOMPRESSORS.items():
+        if chunk.startswith(magic):
+            stream = stack.enter_context(decompress(_Rejoined(chunk, stream)))
+            chunk = stream.read(CHUNK_BYTES)
+            break
+    while chunk:
+        yield chunk
+        chunk = stream.read(CHUNK_BYTES)
+
+
+def _check_encoding(encoding: str) -> None:
+    try:
+        "a".encode(encoding)
+    except LookupError:
+        hint = "Give --encoding a name such as latin-1, cp1251 or gb18030."
+        raise DepaggError(f"unknown encoding {quote(encoding)}", hint) from None
+
+
+def _recognise_encoding(start: bytes, fallback: str | None) -> str:
+    for bom, encoding in _BOMS.items():
+        if start.startswith(bom):
+            return encoding
+    for mark, encoding in ((b"\n\x00", "utf-16-le"), (b"\x00\n", "utf-16-be")):
+        if any(start[at : at + 2] == mark for at in range(0, min(len(start), 8192), 2)):
+            return encoding
+    if fallback is None:
+        return "utf-8"
+    if start.isascii():
+        return "utf-8" if codecs.lookup(fallback).name.startswith("utf-") else fallback
+    try:
+        codecs.utf_8_decode(start, "strict", False)
+    except UnicodeDecodeError:
+        return fallback
+    return "utf-8"
+
+
+def _as_utf8(chunks: Iterator[bytes], fallback: str | None, name: str) -> Iterator[bytes]:
+    chunk = next(chunks, b"")
+    for magic, kind in _ARCHIVES.items():
+        if chunk.startswith(magic):
+            hint = "Unpack it or save it as text; gz, bz2 and xz are read as they are."
+            raise DepaggError(f"this is {kind}, not text", hint, name)
+    encoding = _recognise_encoding(chunk, fallback)
+    decoder = codecs.getincrementaldecoder(encoding)()
+    lines = 0
+    while True:
+        try:
+            text = decoder.decode(chunk, final=not chunk)
+        except UnicodeError as error:
+            before = getattr(error, "object", b"")[: getattr(error, "start", 0)]
+            hint = "Pass --encoding with the file's encoding (latin-1, say), or save it as UTF-8."
+            cause = f"this line is not valid {encoding.upper()}"
+            raise DepaggError(cause, hint, name, lines + before.count(b"\n") + 1) from None
+        if not chunk:
+            return
+        data = chunk if encoding == "utf-8" else text.encode(errors="replace")
+        if "\0" in text:
+            line = lines + text.count("\n", 0, text.index("\0")) + 1
+            hint = "Check that this is a text file, or pass --encoding."
+            raise DepaggError("this line holds a NUL byte", hint, name, line)
+        lines += count_lines(data)
+        yield data
+        chunk = next(chunks, b"")
+
+
+def _whole_lines(chunks: Iterable[bytes], name: str) -> Iterator[bytes]:
+    partial, lines = b"", 0
+    for chunk in chunks:
+        data = partial + chunk
+        # A CR at the very end may be half of a CRLF, so it waits for the next chunk.
+        end = data.rfind(b"\n") + 1 or data.rstrip(b"\r").rfind(b"\r") + 1
+        if (data.find(b"\n") + 1 or len(data) - end) > MAX_LINE_BYTES:
+            cause = f"this line is longer than the limit of {MAX_LINE_BYTES:,} bytes"
+            raise DepaggError(cause, "Check that this is the right file.", name, lines + 1)
+        partial = data[end:]
+        if end:
+            data = _tidy_line_ends(data[:end], first=not lines)
+            lines += count_lines(data)
+            yield data
+    if partial := partial.removeprefix(codecs.BOM_UTF8):
+        yield partial.rstrip(b"\r") + b"\n"
+
+
+def _tidy_line_ends(data: bytes, first: bool) -> bytes:
+    if b"\r" in data:
+        # CR CR LF is what a second conversion to Windows line ends leaves.
+        data = data.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    while first and data.startswith(codecs.BOM_UTF8):
+        data = data.removeprefix(codecs.BOM_UTF8)
+    return data

@@ -1,0 +1,8 @@
+"""Input past these limits is refused. docs/formats.md lists them for users."""
+
+MAX_INPUTS = 256
+MAX_LINE_BYTES = 1_000_000
+MAX_SENTENCE_WORDS = 100_000
+# How much of one file is held while looking for a sentence break that the files share.
+MAX_BLOCK_LINES = 400_000
+MAX_BLOCK_BYTES = 64_000_000

@@ -1,0 +1,1 @@
+"""Votes to posteriors. Nothing here knows of words, trees or files."""

@@ -1,0 +1,1 @@
+"""Attachment scores, significance and calibration."""

@@ -1,0 +1,1 @@
+"""What arcs add to a vote: types, evidence from the text, and tree decoding."""
