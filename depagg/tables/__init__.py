@@ -1,0 +1,1 @@
+"""Tables of votes and two-column mappings, in files and in memory."""
