@@ -1,0 +1,51 @@
+"""The committed example is what its script makes, and is what its README says."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import conllu
+import pytest
+from click.testing import CliRunner
+from udtools.udeval import evaluate, load_conllu_file
+
+from scripts.make_example import EXAMPLE, main
+
+GOLD = EXAMPLE / "gold.conllu"
+SYSTEMS = [EXAMPLE / "systems" / f"{name}.conllu" for name in "abcde"]
+
+
+def test_the_script_reproduces_the_committed_parses(tmp_path):
+    result = CliRunner().invoke(main, ["--output", str(tmp_path)], catch_exceptions=False)
+    assert result.exit_code == 0
+    made = {path.name: path.read_bytes() for path in tmp_path.iterdir()}
+    assert made == {path.name: path.read_bytes() for path in (EXAMPLE / "systems").iterdir()}
+
+
+@pytest.mark.parametrize("path", [GOLD, *SYSTEMS], ids=lambda path: path.stem)
+def test_files_are_valid_conllu(path):
+    validator = Path(sys.executable).with_name("udvalidate")
+    result = subprocess.run(
+        [validator, "--lang", "en", "--level", "2", path], capture_output=True, text=True
+    )
+    assert result.returncode == 0, result.stderr
+
+
+@pytest.mark.parametrize("path", SYSTEMS, ids=lambda path: path.stem)
+def test_the_readme_gives_the_official_score(path):
+    # The official scorer also refuses a file whose characters are not the gold's.
+    las = evaluate(load_conllu_file(str(GOLD)), load_conllu_file(str(path)))["LAS"].f1
+    readme = (EXAMPLE / "README.md").read_text(encoding="utf-8")
+    assert f"| `systems/{path.name}` | {100 * las:.2f} |" in readme
+
+
+def arcs(path):
+    sentences = conllu.parse(path.read_text(encoding="utf-8"))
+    words = [word for sentence in sentences for word in sentence if isinstance(word["id"], int)]
+    return {(place, word["head"], word["deprel"]) for place, word in enumerate(words)}
+
+
+def test_related_parsers_share_most_errors_and_others_share_some():
+    a, c, d = (arcs(SYSTEMS[place]) - arcs(GOLD) for place in (0, 2, 3))
+    assert len(c & d) > len(c) / 2
+    assert 0 < len(a & c) < len(a) / 3
