@@ -1,0 +1,70 @@
+// Arc geometry. An arc is {from, to, label}: the places of its head and its dependent among the
+// words on show. `from` is null for the root and for a head that is not on show.
+
+const LEVEL_HEIGHT = 21;
+const TALLEST = 360;
+const LABEL_HEIGHT = 14;
+
+// Lifts each arc just above the shorter ones under it, and returns the number of levels.
+// It looks only at spans, so cycles and crossing arcs need no special care.
+function assignLevels(arcs, wordCount) {
+  const skyline = new Array(wordCount).fill(0);
+  const spans = arcs.filter((arc) => arc.from !== null);
+  for (const arc of spans.sort((a, b) => Math.abs(a.from - a.to) - Math.abs(b.from - b.to))) {
+    const [start, end] = [Math.min(arc.from, arc.to), Math.max(arc.from, arc.to)];
+    arc.level = 1 + Math.max(...skyline.slice(start, end));
+    skyline.fill(arc.level, start, end);
+  }
+  const top = Math.max(...skyline);
+  const stems = arcs.filter((arc) => arc.from === null);
+  for (const arc of stems) arc.level = top + 1;
+  return stems.length ? top + 1 : top;
+}
+
+// Fans out the arcs that leave one side of a word, the lowest outermost, so that none cross.
+function assignPorts(arcs) {
+  for (const arc of arcs) {
+    const side = Math.sign(arc.to - arc.from);
+    const fan = arcs.filter((other) => other.from === arc.from && Math.sign(other.to - other.from) === side);
+    const above = fan.filter((other) => other.level > arc.level).length;
+    arc.port = 7 + above * Math.min(5, 20 / fan.length);
+  }
+}
+
+// One arc, rising from y = `base` by `rise`; a negative rise hangs it below.
+function drawArc(arc, centres, base, rise) {
+  const up = Math.sign(rise);
+  const [end, top, tip] = [centres[arc.to], base - rise, base - 6 * up];
+  let path = `M${end} ${top}V${tip}`;
+  let labelX = end;
+  if (arc.from !== null) {
+    const way = Math.sign(end - centres[arc.from]);
+    const start = centres[arc.from] + way * arc.port;
+    const [bendX, bendY] = [7 * way, 7 * up];
+    path =
+      `M${start} ${base}V${top + bendY}q0 ${-bendY} ${bendX} ${-bendY}` +
+      `H${end - bendX}q${bendX} 0 ${bendX} ${bendY}V${tip}`;
+    // A label stays by its dependent, since the middle of a long arc may be off the screen.
+    labelX = end - way * Math.min(Math.abs(end - start) / 2, arc.labelWidth / 2 + 22);
+  }
+  return svg(
+    "g",
+    { class: `arc ${arc.style}` },
+    svg("path", { class: "halo", d: path }),
+    svg("path", { class: "line", d: path }),
+    svg("path", { class: "tip", d: `M${end} ${base}l-3.5 ${-7 * up}h7z` }),
+    svg("rect", { x: labelX - arc.labelWidth / 2, y: top - LABEL_HEIGHT / 2, width: arc.labelWidth, height: LABEL_HEIGHT, rx: 4 }),
+    svg("text", { x: labelX, y: top }, arc.label),
+  );
+}
+
+// Draws arcs that have levels and ports, above the words or below them. Each keeps its `node`.
+function drawArcs(arcs, { centres, width, levels, below = false }) {
+  const step = Math.max(9, Math.min(LEVEL_HEIGHT, TALLEST / levels));
+  const rise = (level) => LEVEL_HEIGHT + (level - 1) * step;
+  const height = rise(levels) + LABEL_HEIGHT;
+  for (const arc of arcs) {
+    arc.node = below ? drawArc(arc, centres, 1, -rise(arc.level)) : drawArc(arc, centres, height - 1, rise(arc.level));
+  }
+  return svg("svg", { width, height, "aria-hidden": true }, arcs.map((arc) => arc.node));
+}
