@@ -16,7 +16,7 @@ class Card {
     this.viewport = html("div", { class: "viewport", dir: this.dir });
     this.viewport.addEventListener("keydown", (event) => this.onKey(event));
     this.candidates = html("div", { class: "candidates", "aria-live": "polite" });
-    const parts = [this.header(), this.text, this.pager, this.viewport, this.candidates];
+    const parts = [this.header(), this.pager, this.text, this.viewport, this.candidates];
     this.node = html("article", { class: "card sentence" }, parts);
   }
 

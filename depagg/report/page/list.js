@@ -60,7 +60,7 @@ function showMore(found, filter) {
 function refresh() {
   const filter = readFilter();
   const found = matching(filter);
-  const order = filter.relation === null ? "" : ", by their least certain such arc";
+  const order = filter.relation === null ? "" : `, least certain ${shorten(filter.relation, 24)} first`;
   statusLine.textContent = found.length ? counted(found.length, "sentence") + order : "No sentence on this page matches.";
   list.replaceChildren();
   showMore(found, filter);
