@@ -1,0 +1,63 @@
+"""A panel's comments, with their keys and where their sentences are in the text."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from depagg.align.entries import Entries, key_spans
+from depagg.align.placement import Placement
+from depagg.arrays import Bools, Ints, offsets, owners
+from depagg.conll.parse import Parse
+from depagg.conll.spans import Spans
+
+_STANDARD_KEY = re.compile(r"#+\s*(newdoc|newpar|sent_id|text)(?:\s+id\s*$|\s*$|[\s:]+)")
+
+
+@dataclass(frozen=True)
+class CommentLines:
+    entries: Entries
+    keys: list[str]
+    value: Spans
+    start: Ints  # of the comment's sentence, in the reference's characters
+    end: Ints
+
+    def with_key(self, *keys: str) -> Bools:
+        return np.array([key in keys for key in self.keys], dtype=bool)[self.entries.key]
+
+
+def comment_lines(parses: Sequence[Parse], placements: Sequence[Placement]) -> CommentLines:
+    text = Spans.chain([parse.comments for parse in parses])
+    before = key_spans(text)
+    spellings, which = before.distinct()
+    matches = [_STANDARD_KEY.match(spelling) for spelling in spellings]
+    names = [m[1] if m else s.strip("# \t") for m, s in zip(matches, spellings, strict=True)]
+    number = {key: at for at, key in enumerate(sorted(set(names)))}
+    key = np.array([number[name] for name in names], dtype=np.int64)[which]
+    # The value follows the `=`, or in older files the key itself.
+    skipped = np.array([len(m[0].encode()) if m else 0 for m in matches], dtype=np.int64)[which]
+    start = np.where(before.end < text.end, before.end + 1, text.start + skipped)
+    start += (text.buffer[start] == ord(" ")) & (start < text.end)
+
+    positions, starts, ends = [], [], []
+    for parse, placement in zip(parses, placements, strict=True):
+        sentence = parse.comment_sentence
+        positions.append(np.arange(len(sentence)) - np.searchsorted(sentence, sentence))
+        starts.append(placement.start[parse.sentence_tokens[sentence]])
+        ends.append(placement.end[parse.sentence_tokens[sentence + 1] - 1])
+    file = owners(offsets(np.array([len(each) for each in positions])))
+    return CommentLines(
+        Entries(text, key, file, np.concatenate(positions)),
+        list(number),
+        Spans(text.buffer, start, text.end),
+        np.concatenate(starts),
+        np.concatenate(ends),
+    )
+
+
+def document_starts(comments: CommentLines) -> Ints:
+    """Where at least half of the files that mark documents start one."""
+    marks = comments.with_key("newdoc")
+    places, votes = np.unique(comments.start[marks], return_counts=True)
+    return places[2 * votes >= len(np.unique(comments.entries.file[marks]))]

@@ -1,0 +1,129 @@
+"""The comments of the merged sentences. docs/formats.md gives the rule."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from depagg.align.entries import keys_used, vote_entries
+from depagg.align.panel import Panel
+from depagg.align.segmentation import Segmentation, sentence_break_votes
+from depagg.arrays import Bools, Floats, Ints, lookup, occurrence, run_starts
+from depagg.conll.parse import FORM
+from depagg.conll.spans import Spans, numerals
+
+
+@dataclass(frozen=True)
+class Comments:
+    lines: Spans
+    sentence: Ints  # sorted
+    sent_id: Spans  # (S,) empty where there is none
+    dropped: int  # comments on sentences that the merge does not have
+
+
+def sentence_texts(panel: Panel, segmentation: Segmentation, glued: Bools) -> Spans:
+    spaced = ~glued
+    spaced[segmentation.sentence_tokens[1:] - 1] = False
+    forms = panel.token_column(FORM)[segmentation.spelt_as]
+    spaces = Spans.repeated(b" ", len(forms)).only(spaced)
+    return Spans.zip([forms, spaces]).grouped(2 * segmentation.sentence_tokens)
+
+
+def naming_scores(panel: Panel, segmentation: Segmentation) -> Floats:
+    """(K,) how well each file's sentences with a sent_id match the merged ones; 0 without any."""
+    comments = panel.comments
+    named = comments.with_key("sent_id")
+    starts = segmentation.start[segmentation.sentence_tokens[:-1]]
+    file, n_files = comments.entries.file[named], len(panel.parses)
+    shared = np.bincount(file, lookup(starts, comments.start[named]) >= 0, minlength=n_files)
+    scores: Floats = 2 * shared / (np.bincount(file, minlength=n_files) + max(len(starts), 1))
+    return scores[: panel.n_voters]
+
+
+def merge_comments(
+    panel: Panel,
+    segmentation: Segmentation,
+    glued: Bools,
+    weights: Floats,
+    naming: Floats,
+    block_number: int,
+    without: frozenset[str],
+) -> Comments:
+    comments = panel.comments
+    entries = comments.entries
+    first, stop = segmentation.sentence_tokens[:-1], segmentation.sentence_tokens[1:]
+    starts, ends = segmentation.start[first], segmentation.end[stop - 1]
+    sentence = np.where(comments.with_key(*without), -1, lookup(starts, comments.start))
+    is_id, is_text = comments.with_key("sent_id"), comments.with_key("text")
+    if panel.has_given:
+        own = np.flatnonzero((entries.file == panel.n_voters) & (sentence >= 0))
+        named = own[is_id[own]]
+        ids = Spans.repeated(b"", len(starts)).replaced(sentence[named], comments.value[named])
+        return Comments(entries.text[own], sentence[own], ids, 0)
+
+    is_rendering = np.array([key.startswith(("text", "translit")) for key in comments.keys], bool)
+    sentence[is_rendering[entries.key] & (np.append(ends, -1)[sentence] != comments.end)] = -1
+    is_mark = np.array([key in ("newdoc", "newpar") for key in comments.keys], dtype=bool)
+    omits = keys_used(entries, len(weights), len(comments.keys)) & is_mark
+    present = sentence_break_votes(panel, starts)[0]
+    group = np.where(is_id | is_text, -1, sentence)
+    won, position = vote_entries(entries, group, present, omits, weights)
+    parts = [(entries.text[won], sentence[won], position)]
+    ids = Spans.repeated(b"", len(starts))
+    everywhere = np.arange(len(starts))
+    if is_id.any():
+        ids = _sentence_ids(panel, starts, naming, block_number)
+        lines = _prefixed(b"# sent_id = ", ids)
+        parts.append((lines, everywhere, _position(panel, is_id, sentence, len(starts))))
+    if is_text.any():
+        lines = _text_lines(panel, segmentation, glued, np.where(is_text, sentence, -1))
+        parts.append((lines, everywhere, _position(panel, is_text, sentence, len(starts))))
+    line_sentence = np.concatenate([part[1] for part in parts])
+    order = np.lexsort((np.concatenate([part[2] for part in parts]), line_sentence))
+    dropped = (sentence < 0) & ~(is_id | is_text | is_mark[entries.key] | comments.with_key(*without))
+    lines = Spans.chain([part[0] for part in parts])
+    return Comments(lines[order], line_sentence[order], ids, int(dropped.sum()))
+
+
+def _prefixed(prefix: bytes, values: Spans) -> Spans:
+    parts = Spans.zip([Spans.repeated(prefix, len(values)), values])
+    return parts.grouped(2 * np.arange(len(values) + 1))
+
+
+def _position(panel: Panel, marked: Bools, sentence: Ints, n_sentences: int) -> Ints:
+    """The lowest place that files give a comment in each sentence; last where none has it."""
+    held = np.flatnonzero(marked & (sentence >= 0))
+    position = np.full(n_sentences, -1)
+    np.maximum.at(position, sentence[held], panel.comments.entries.position[held])
+    return np.where(position < 0, np.iinfo(np.int32).max, position)
+
+
+def _sentence_ids(panel: Panel, starts: Ints, naming: Floats, block_number: int) -> Spans:
+    """IDs from one file, since two files' numbers would collide; `-2`, `-3` where it has fewer."""
+    comments = panel.comments
+    named = comments.with_key("sent_id") & (comments.start >= 0)
+    lines = [np.flatnonzero(named & (comments.entries.file == file)) for file in range(len(naming))]
+    best = max((len(own) > 0, score) for own, score in zip(lines, naming, strict=True))
+    tied = [own for own, score in zip(lines, naming, strict=True) if (len(own) > 0, score) == best]
+    own = max(tied, key=lambda own: (comments.value[own].joined(), comments.start[own].tobytes()))
+    own = own[run_starts(comments.start[own])]
+    ids = Spans.chain([Spans.of([b"part%d" % (block_number + 1)]), comments.value[own]])
+    which = np.searchsorted(comments.start[own], starts, "right")
+    repeat = occurrence(which)
+    parts = Spans.zip([ids[which], numerals(repeat + 1, b"-%d").only((repeat > 0) | (which == 0))])
+    return parts.grouped(2 * np.arange(len(starts) + 1))
+
+
+def _text_lines(panel: Panel, segmentation: Segmentation, glued: Bools, sentence: Ints) -> Spans:
+    """Spell each sentence out from its tokens, unless every file has the same other text."""
+    lines = _prefixed(b"# text = ", sentence_texts(panel, segmentation, glued))
+    held = np.flatnonzero(sentence >= 0)
+    text, sentence = panel.comments.entries.text[held], sentence[held]
+    differs = np.flatnonzero(text.hashes != lines.hashes[sentence])
+    # Such a text holds more than the tokens show: a double or a no-break space, say.
+    votes = np.bincount(sentence[differs], minlength=len(lines))
+    differs = differs[votes[sentence[differs]] == panel.n_voters]
+    example = np.full(len(lines), -1)
+    example[sentence[differs]] = differs
+    example[sentence[differs[text.hashes[differs] != text.hashes[example[sentence[differs]]]]]] = -1
+    agreed = np.flatnonzero(example >= 0)
+    return lines.replaced(agreed, text[example[agreed]])

@@ -1,0 +1,73 @@
+"""The stretches that two long texts share, found in about linear time."""
+
+from typing import NamedTuple
+
+# How far ahead to look after a mismatch, and how long a match must be to be believed there:
+# the further away, the likelier that a short one is a repeated phrase.
+_SEARCHES = ((48, 8), (256, 16), (2048, 32), (16_384, 64))
+_FAR_MATCH = 96
+
+
+class Run(NamedTuple):
+    """`a[a_start : a_start + size] == b[b_start : b_start + size]`."""
+
+    a_start: int
+    b_start: int
+    size: int
+
+
+def common_runs(a: str, b: str) -> list[Run]:
+    """Runs in order. After each mismatch, reading resumes at the nearest believable match."""
+    runs = []
+    i = j = 0
+    while True:
+        if size := _common_prefix(a, i, b, j):
+            runs.append(Run(i, j, size))
+        resume = _resynchronise(a, i + size, b, j + size)
+        if resume is None:
+            return runs
+        i, j = resume
+
+
+def _common_prefix(a: str, i: int, b: str, j: int) -> int:
+    limit = min(len(a) - i, len(b) - j)
+    size, step, growing = 0, 16, True
+    while step:
+        end = size + step
+        if end <= limit and a[i + size : i + end] == b[j + size : j + end]:
+            size = end
+            step = step * 2 if growing else step // 2
+        else:
+            step, growing = step // 2, False
+    return size
+
+
+def _resynchronise(a: str, i: int, b: str, j: int) -> tuple[int, int] | None:
+    shorter, longer = sorted((len(a) - i, len(b) - j))
+    searches = [search for search in _SEARCHES if search[0] < longer]
+    reach = _SEARCHES[-1][0]
+    while (reach := reach * 4) < longer:
+        searches.append((reach, _FAR_MATCH))
+    # With nothing better anywhere, a shorter match will do.
+    searches += [(longer, size) for size in (_FAR_MATCH, 32, 16, 8) if size > 16 or shorter < 256]
+    for reach, size in searches:
+        if size <= shorter and (found := _nearest_match(a, i, b, j, reach, size)):
+            x, y = found
+            while x > i and y > j and a[x - 1] == b[y - 1]:
+                x, y = x - 1, y - 1
+            return x, y
+    return None
+
+
+def _nearest_match(a: str, i: int, b: str, j: int, reach: int, size: int) -> tuple[int, int] | None:
+    # Probing b at every few places is enough: a is tried at all of them.
+    last = min(j + reach, len(b) - size)
+    probes = {b[y : y + size]: y for y in reversed(range(j, last + 1, max(1, size // 8)))}
+    best, best_cost = None, 2 * reach + 1
+    for x in range(i, min(i + reach, len(a) - size) + 1):
+        if x - i >= best_cost:
+            break
+        y = probes.get(a[x : x + size])
+        if y is not None and x - i + y - j < best_cost:
+            best, best_cost = (x, y), x - i + y - j
+    return best

@@ -1,0 +1,128 @@
+"""Merge MISC key by key, and tell which tokens have no space after them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from depagg.align.entries import Entries, key_spans, keys_used, vote_entries
+from depagg.align.panel import Panel
+from depagg.align.words import Alignment
+from depagg.arrays import Bools, Floats, Ints, offsets, owners, run_starts
+from depagg.conll.parse import MISC
+from depagg.conll.spans import Spans, hash_of, padded
+
+_NO_SPACE = b"SpaceAfter=No"
+
+
+@dataclass(frozen=True)
+class Misc:
+    tokens: Spans  # (T,) for range lines
+    words: Spans  # (N,)
+    glued: Bools  # (T,) no space follows the token
+
+
+@dataclass(frozen=True)
+class _Items:
+    """The entries of many MISC fields."""
+
+    entries: Entries
+    field: Ints
+    keys: list[str]
+
+
+def merge_misc(alignment: Alignment, weights: Floats, without: frozenset[str]) -> Misc:
+    """Each key is voted on by the files that use it. Keys in `without` are left out."""
+    panel, segmentation = alignment.panel, alignment.segmentation
+    heard = np.array([parse.dialect.is_conllu for parse in panel.parses])
+    fields = panel.token_column(MISC)
+    if panel.has_given:
+        weights = np.append(weights, 1.0)
+        # A given file's own spacing is the one that fits its `# text`.
+        heard[-1] &= panel.files_with(~fields.blank, panel.token_bounds)[-1]
+        heard[:-1] &= ~heard[-1]
+    items = _items(fields, panel.token_file, heard)
+    tokens, glued = _vote(items, len(fields), segmentation.holder, weights, without)
+    unheard = np.flatnonzero(_glued_by_others(alignment, items, weights))
+    if len(unheard):
+        glued[unheard] = True
+        added = with_entry(tokens[unheard], Spans.repeated(_NO_SPACE, len(unheard)))
+        tokens = tokens.replaced(unheard, added)
+
+    words = tokens[segmentation.word_token]
+    inner = np.flatnonzero((segmentation.token_size > 1)[segmentation.word_token])
+    if len(inner):
+        fields, file = panel.column(MISC), owners(panel.word_bounds)
+        items = _items(fields, file, heard)
+        holder = alignment.same[:, inner]
+        voted, _ = _vote(items, len(fields), holder, weights, without | {"SpaceAfter"})
+        words = words.replaced(inner, voted)
+    return Misc(tokens, words, glued)
+
+
+def with_entry(fields: Spans, entry: Spans) -> Spans:
+    """Add one entry to the end of each field."""
+    bars = Spans.repeated(b"|", len(fields)).only(~fields.blank)
+    parts = Spans.zip([fields.only(~fields.blank), bars, entry])
+    return parts.grouped(3 * np.arange(len(fields) + 1))
+
+
+def split_entries(fields: Spans) -> tuple[Spans, Ints]:
+    """The entries of fields, and the field that each is in."""
+    filled = np.flatnonzero(~fields.blank)
+    buffer, bounds = padded(fields[filled].joined()), offsets(fields.length[filled])
+    bars = np.flatnonzero(buffer == ord("|"))
+    start = np.sort(np.concatenate([bounds[:-1], bars + 1]), kind="stable")
+    end = np.sort(np.concatenate([bounds[1:], bars]), kind="stable")
+    start, end = start[start < end], end[start < end]
+    return Spans(buffer, start, end), filled[np.searchsorted(bounds, start, "right") - 1]
+
+
+def _items(fields: Spans, file: Ints, heard: Bools) -> _Items:
+    text, field = split_entries(fields.only(heard[file]))
+    keys, key = key_spans(text).distinct()
+    index = np.arange(len(field))
+    position = index - np.maximum.accumulate(np.where(run_starts(field), index, 0))
+    return _Items(Entries(text, key, file[field], position), field, keys)
+
+
+def _vote(
+    items: _Items, n_fields: int, holder: Ints, weights: Floats, without: frozenset[str]
+) -> tuple[Spans, Bools]:
+    entries, n_merged = items.entries, holder.shape[1]
+    merged = np.full(n_fields + 1, -1)
+    merged[holder] = np.arange(n_merged)
+    wanted = np.array([key not in without for key in items.keys], dtype=bool)
+    group = np.where(wanted[entries.key], merged[items.field], -1)
+    used = keys_used(entries, len(holder), len(items.keys))
+    won, _ = vote_entries(entries, group, holder >= 0, used, weights)
+    text, group = entries.text[won], group[won]
+    glued = np.zeros(n_merged, dtype=bool)
+    glued[group[text.hashes == hash_of(_NO_SPACE)]] = True
+    bars = Spans.repeated(b"|", len(won)).only(~run_starts(group))
+    bounds = offsets(np.bincount(group, minlength=n_merged))
+    return Spans.zip([bars, text]).grouped(2 * bounds), glued
+
+
+def _glued_by_others(alignment: Alignment, items: _Items, weights: Floats) -> Bools:
+    """Spacing for the tokens that only files without SpaceAfter have, from the files with it."""
+    panel, segmentation = alignment.panel, alignment.segmentation
+    token_glued = np.zeros(panel.token_bounds[-1], dtype=bool)
+    token_glued[items.field[items.entries.text.hashes == hash_of(_NO_SPACE)]] = True
+    knows = panel.files_with(token_glued, panel.token_bounds)
+    unknown = np.flatnonzero(~(segmentation.holder[knows] >= 0).any(axis=0))
+    margin = np.zeros(len(segmentation.end))
+    for file in np.flatnonzero(knows).tolist():
+        says = _says_glued(panel, file, token_glued, segmentation.end[unknown])
+        margin[unknown] += weights[file] * says
+    return margin > 0
+
+
+def _says_glued(panel: Panel, file: int, token_glued: Bools, end: Ints) -> Ints:
+    """1 where a file has no space at these places, -1 where it has one, 0 where it is silent."""
+    own = np.arange(*panel.token_bounds[file : file + 2])
+    own = own[panel.exact[own]]
+    if not len(own):
+        return np.zeros_like(end)
+    token = own[np.minimum(np.searchsorted(panel.end[own], end), len(own) - 1)]
+    covers = (panel.start[token] < end) & (end <= panel.end[token])
+    return covers * np.where((end < panel.end[token]) | token_glued[token], 1, -1)

@@ -1,0 +1,87 @@
+"""Several parses of one stretch of text, with their rows numbered end to end."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from depagg.align.comment_lines import CommentLines, comment_lines
+from depagg.align.reference import Reference, common_text, given_text
+from depagg.arrays import Bools, Ints, offsets, owners
+from depagg.conll.parse import Parse, share_buffer
+from depagg.conll.spans import Spans
+
+
+class Panel:
+    """K voting files, then the file that gives the segmentation, if there is one.
+
+    A *panel word* or *panel token* is a number that counts through all the files in turn.
+    """
+
+    def __init__(self, parses: Sequence[Parse], reference: Reference, n_voters: int) -> None:
+        self.parses = share_buffer(parses)
+        self.reference = reference
+        self.n_voters = n_voters
+        self.word_bounds = offsets(np.array([parse.n_words for parse in parses]))
+        self.token_bounds = offsets(np.array([parse.n_tokens for parse in parses]))
+
+    @classmethod
+    def of(
+        cls,
+        parses: Sequence[Parse],
+        ended: Sequence[bool],
+        n_voters: int,
+        skip_invalid: bool,
+        is_first: bool,
+    ) -> "Panel":
+        if n_voters < len(parses):
+            reference = given_text(parses[-1], parses[:-1], skip_invalid, is_first)
+        else:
+            reference = common_text(parses, ended, skip_invalid, is_first)
+        return cls(parses, reference, n_voters)
+
+    @property
+    def has_given(self) -> bool:
+        return self.n_voters < len(self.parses)
+
+    def column(self, column: int) -> Spans:
+        """A column for each panel word."""
+        return Spans.chain([parse.columns[column] for parse in self.parses])
+
+    def token_column(self, column: int) -> Spans:
+        """A column for each panel token."""
+        return Spans.chain([parse.token_column(column) for parse in self.parses])
+
+    @cached_property
+    def comments(self) -> CommentLines:
+        return comment_lines(self.parses, self.reference.placements)
+
+    @cached_property
+    def token_file(self) -> Ints:
+        return owners(self.token_bounds)
+
+    @cached_property
+    def token_words(self) -> Ints:
+        """Each panel token's bounds in panel words."""
+        starts = zip(self.parses, self.word_bounds, strict=False)
+        return np.concatenate([*(p.tokens[:-1] + at for p, at in starts), self.word_bounds[-1:]])
+
+    @cached_property
+    def token_size(self) -> Ints:
+        return np.diff(self.token_words)
+
+    @cached_property
+    def start(self) -> Ints:
+        return np.concatenate([placement.start for placement in self.reference.placements])
+
+    @cached_property
+    def end(self) -> Ints:
+        return np.concatenate([placement.end for placement in self.reference.placements])
+
+    @cached_property
+    def exact(self) -> Bools:
+        return np.concatenate([placement.exact for placement in self.reference.placements])
+
+    def files_with(self, marked: Bools, bounds: Ints) -> Bools:
+        """Which files have any marked word or token, given their `bounds`."""
+        return np.array([marked[lo:hi].any() for lo, hi in zip(bounds, bounds[1:], strict=False)])

@@ -1,0 +1,189 @@
+"""Choose the merged tokens, their words and the sentence breaks."""
+
+from bisect import bisect_right
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from depagg.align.comment_lines import document_starts
+from depagg.align.panel import Panel
+from depagg.align.plurality import chosen, plurality
+from depagg.arrays import Bools, Floats, Hashes, Ints, lookup, offsets, owners, ranges
+from depagg.conll.parse import FORM
+from depagg.models.votes import Votes
+
+
+@dataclass(frozen=True)
+class Segmentation:
+    """T merged tokens, holding N words, in S sentences."""
+
+    start: Ints  # (T,) in the reference's characters
+    end: Ints
+    holder: Ints  # (files, T) each file's panel token with the same characters, or -1
+    spelt_as: Ints  # (T,) the panel token whose form is written
+    tokens: Ints  # (T + 1,) bounds in words
+    words: Ints  # (N,) the panel word whose form is written
+    sentence_tokens: Ints  # (S + 1,) bounds in tokens
+
+    @property
+    def n_words(self) -> int:
+        return len(self.words)
+
+    @property
+    def n_sentences(self) -> int:
+        return len(self.sentence_tokens) - 1
+
+    @cached_property
+    def sentences(self) -> Ints:
+        """(S + 1,) bounds in words."""
+        return self.tokens[self.sentence_tokens]
+
+    @cached_property
+    def word_sentence(self) -> Ints:
+        return owners(self.sentences)
+
+    @cached_property
+    def word_token(self) -> Ints:
+        return owners(self.tokens)
+
+    @cached_property
+    def token_size(self) -> Ints:
+        return np.diff(self.tokens)
+
+
+def segment(panel: Panel, token_weights: Floats, break_weights: Floats) -> Segmentation:
+    """The given segmentation if the panel has one, else the one with most weight behind it."""
+    if panel.has_given:
+        donor = np.arange(*panel.token_bounds[-2:])
+        start, end = panel.start[donor], panel.end[donor]
+        holder, spelt_as = _holders(panel, start, end), donor
+        sentence_tokens = panel.parses[-1].sentence_tokens
+    else:
+        start, end = _choose_tokens(panel, token_weights)
+        holder = _holders(panel, start, end)
+        spelt_as = _choose_spelling(panel, holder, token_weights)
+        donor = _choose_words(panel, start, end, holder, spelt_as, token_weights)
+        sentence_tokens = _choose_breaks(panel, start, break_weights)
+    size = panel.token_size[donor]
+    words = ranges(panel.token_words[donor], size)
+    return Segmentation(start, end, holder, spelt_as, offsets(size), words, sentence_tokens)
+
+
+def _choose_tokens(panel: Panel, weights: Floats) -> tuple[Ints, Ints]:
+    """Tokens that some file has, covering the text, with most support per character."""
+    first, *others = panel.reference.placements
+    if not any(placement.gaps for placement in (first, *others)) and all(
+        np.array_equal(first.end, other.end) for other in others
+    ):
+        return first.start, first.end
+    usable = np.flatnonzero(panel.exact)
+    usable = usable[panel.reference.kept[panel.start[usable]]]
+    start, length = panel.start[usable], panel.end[usable] - panel.start[usable]
+    size = panel.reference.size
+    votes = Votes.from_triples(start, panel.token_file[usable], length, size, len(weights))
+    start, end, support = votes.item, votes.item + votes.category, votes.support(weights)
+    # No two majorities overlap, so only what lies between them needs a search.
+    taken = support > weights.sum() / 2
+    next_start = np.append(start[taken], size)[np.searchsorted(end[taken], start, "right")]
+    disputed = np.flatnonzero(end <= next_start)
+    # Covering a character counts for more than any support does.
+    gain = votes.category[disputed] * (support[disputed] + 1024 * weights.sum())
+    taken[disputed[_best_disjoint(start[disputed], end[disputed], gain)]] = True
+    return start[taken], end[taken]
+
+
+def _best_disjoint(start: Ints, end: Ints, gain: Floats) -> Ints:
+    """Weighted interval scheduling."""
+    order = np.lexsort((start, end))
+    ends = end[order].tolist()
+    before = [bisect_right(ends, at) for at in start[order].tolist()]
+    best = [0.0]
+    for earlier, value in zip(before, gain[order].tolist(), strict=True):
+        best.append(max(best[-1], best[earlier] + value))
+    picked, at = [], len(ends)
+    while at:
+        if best[at] > best[at - 1]:
+            picked.append(at - 1)
+            at = before[at - 1]
+        else:
+            at -= 1
+    return order[picked]
+
+
+def _holders(panel: Panel, start: Ints, end: Ints) -> Ints:
+    starting_at = np.full(panel.reference.size + 1, -1, dtype=np.int32)
+    starting_at[start] = np.arange(len(start))
+    merged = starting_at[panel.start]
+    same = np.flatnonzero(panel.exact & (np.append(end, -2)[merged] == panel.end))
+    holder = np.full((len(panel.parses), len(start)), -1)
+    holder[panel.token_file[same], merged[same]] = same
+    return holder
+
+
+def _choose_spelling(panel: Panel, holder: Ints, weights: Floats) -> Ints:
+    forms = panel.token_column(FORM)
+    # On a tie the shorter form wins: é before e + ´, and ( before -LRB-.
+    brevity = (255 - np.minimum(forms.length, 255)).astype(np.uint64)
+    keys = brevity << np.uint64(56) | (forms.hashes ^ forms.hashes >> np.uint64(8)) % (1 << 56)
+    return chosen(holder, plurality(keys[holder], holder >= 0, weights))
+
+
+def _choose_words(
+    panel: Panel, start: Ints, end: Ints, holder: Ints, spelt_as: Ints, weights: Floats
+) -> Ints:
+    """For each merged token, the panel token whose words it gets."""
+    if not any(len(parse.multiword) for parse in panel.parses):
+        return spelt_as
+    is_multiword = (holder >= 0) & (panel.token_size[holder] > 1)
+    disputed = np.flatnonzero(is_multiword.any(axis=0))
+    holder, is_multiword = holder[:, disputed], is_multiword[:, disputed]
+    size, key = _words_within(panel, start[disputed], end[disputed])
+    offered = np.zeros_like(is_multiword)
+    for file in range(len(weights)):
+        offered |= (key == key[file]) & is_multiword[file]
+    winner = key[plurality(key, offered & (size > 1), weights), np.arange(len(disputed))]
+    split = chosen(holder, (is_multiword & (key == winner)).argmax(axis=0))
+    whole = chosen(holder, plurality(key, size == 1, weights))
+    donor = spelt_as.copy()
+    donor[disputed] = np.where(weights @ (size > 1) >= weights @ (size == 1), split, whole)
+    return donor
+
+
+def _words_within(panel: Panel, start: Ints, end: Ints) -> tuple[Ints, Hashes]:
+    """(K, D) how many words each file has on exactly these characters, and a hash of them."""
+    size = np.zeros((len(panel.parses), len(start)), dtype=np.int64)
+    key = np.zeros(size.shape, dtype=np.uint64)
+    for file, (parse, at) in enumerate(zip(panel.parses, panel.reference.placements, strict=True)):
+        exact = np.flatnonzero(at.exact)
+        first, last = lookup(at.start[exact], start), lookup(at.end[exact], end)
+        found = np.flatnonzero((first >= 0) & (last >= 0))
+        low, high = parse.tokens[exact[first[found]]], parse.tokens[exact[last[found]] + 1]
+        size[file, found], key[file, found] = high - low, parse.hash_of_words(low, high)
+    return size, key
+
+
+def sentence_break_votes(panel: Panel, start: Ints) -> tuple[Bools, Bools]:
+    """(K, T) where each file starts a sentence at a merged token, and where it has any say."""
+    breaks = np.zeros((len(panel.parses), len(start)), dtype=bool)
+    voting = np.ones_like(breaks)
+    for file, (parse, at) in enumerate(zip(panel.parses, panel.reference.placements, strict=True)):
+        openings = lookup(start, at.start[parse.sentence_tokens[:-1]])
+        breaks[file, openings[openings >= 0]] = True
+        if at.gaps:
+            placed = np.flatnonzero(at.start >= 0)
+            inside = np.searchsorted(at.start[placed], start, "right") - 1
+            voting[file] = start < np.append(at.end[placed], -1)[inside]
+            # A sentence that ends where a gap begins says that the gap begins a sentence.
+            closings = lookup(start, at.end[parse.sentence_tokens[1:] - 1])
+            closings = closings[closings >= 0]
+            breaks[file, closings] = voting[file, closings] = True
+    return breaks, voting
+
+
+def _choose_breaks(panel: Panel, start: Ints, weights: Floats) -> Ints:
+    breaks, voting = sentence_break_votes(panel, start)
+    proposed = np.flatnonzero(breaks.any(axis=0))
+    wins = 2 * (weights @ breaks[:, proposed]) >= weights @ voting[:, proposed]
+    documents = lookup(start, document_starts(panel.comments))
+    return np.unique(np.concatenate([[0, len(start)], proposed[wins], documents[documents >= 0]]))

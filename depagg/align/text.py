@@ -1,0 +1,102 @@
+"""A parse's characters without whitespace: what files are aligned on."""
+
+import html
+import re
+import unicodedata
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from depagg.arrays import Bools, Ints, offsets
+from depagg.conll.parse import Parse
+
+_BRACKETS = dict(zip(("lrb", "rrb", "lsb", "rsb", "lcb", "rcb"), "()[]{}", strict=True))
+_ESCAPE = re.compile(r"-([lr][rsc]b)-|\\([/*])")
+# Each double quote becomes two single ones, so that ``, '' and " agree however they are cut.
+_LOOKALIKES = str.maketrans(
+    dict.fromkeys('"“”„‟«»', "''") | dict.fromkeys("`‘’‚‛‹›ʼ′", "'") | dict.fromkeys("‐‒–—−", "-")
+)
+
+
+@dataclass(frozen=True)
+class Text:
+    """T tokens' characters, end to end."""
+
+    chars: str
+    bounds: Ints  # (T + 1,)
+    opens_sentence: Bools  # (T + 1,)
+
+    @classmethod
+    def of_tokens(cls, tokens: Sequence[str], opens_sentence: Bools) -> "Text":
+        lengths = np.fromiter(map(len, tokens), np.int64, len(tokens))
+        return cls("".join(tokens), offsets(lengths), opens_sentence)
+
+    @property
+    def n_tokens(self) -> int:
+        return len(self.bounds) - 1
+
+    @cached_property
+    def edges(self) -> list[int]:
+        """`bounds` as a list, for loops."""
+        edges: list[int] = self.bounds.tolist()
+        return edges
+
+    def tokens(self, first: int, stop: int) -> list[str]:
+        chars, edges = self.chars, self.edges
+        return [chars[edges[token] : edges[token + 1]] for token in range(first, stop)]
+
+    def between(self, first: int, stop: int) -> str:
+        return self.chars[self.edges[first] : self.edges[stop]]
+
+
+def literal_text(parse: Parse) -> Text:
+    """The forms as written. A character here is a byte, which is enough to test for equality."""
+    data, bounds = parse.token_forms.joined(), offsets(parse.token_forms.length)
+    if not parse.token_forms.length.all():
+        return _respelt(parse, lambda form: form.encode().replace(b" ", b"").decode("latin-1"))
+    if b" " in data:
+        spaces = np.flatnonzero(np.frombuffer(data, np.uint8) == ord(" "))
+        data, bounds = data.replace(b" ", b""), bounds - np.searchsorted(spaces, bounds)
+    return Text(data.decode("latin-1"), bounds, parse.opens_sentence)
+
+
+def official_text(parse: Parse) -> Text:
+    """The forms as the official UD scorer compares them."""
+    return _respelt(parse, _without_spaces)
+
+
+def normal_text(parse: Parse) -> Text:
+    """The forms with the differences that parsers introduce ironed out."""
+    return _respelt(parse, normal_form)
+
+
+def comparable_texts(parses: Sequence[Parse]) -> list[Text]:
+    """Literal texts if they are all the same, which is quick; else normal ones."""
+    texts = [literal_text(parse) for parse in parses]
+    if len({text.chars for text in texts if text.chars}) <= 1:
+        return texts
+    return [normal_text(parse) for parse in parses]
+
+
+@lru_cache(maxsize=1 << 15)
+def normal_form(form: str) -> str:
+    plain = html.unescape(form) if ";" in form else form
+    plain = _ESCAPE.sub(lambda escape: escape[2] or _BRACKETS[escape[1]], plain.casefold())
+    plain = unicodedata.normalize("NFKD", plain).translate(_LOOKALIKES)
+    if not plain.isalnum():
+        plain = "".join(c for c in plain if not c.isspace() and unicodedata.category(c) != "Cf")
+    return plain or "_"
+
+
+def _without_spaces(form: str) -> str:
+    if form.isalnum():
+        return form
+    return "".join(char for char in form if unicodedata.category(char) != "Zs") or "_"
+
+
+def _respelt(parse: Parse, respell: Callable[[str], str]) -> Text:
+    forms, which = parse.token_forms.distinct()
+    spelling = [respell(form) for form in forms]
+    return Text.of_tokens([spelling[form] for form in which.tolist()], parse.opens_sentence)

@@ -1,0 +1,128 @@
+"""Carry each file's words and arcs over to the merged words."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from depagg.align.panel import Panel
+from depagg.align.segmentation import Segmentation
+from depagg.align.text import normal_form
+from depagg.arrays import Floats, Hashes, Ints, combine, lookup, occurrence, offsets
+from depagg.conll.parse import FORM, NO_HEAD, ROOT
+from depagg.conll.spans import Spans
+
+
+@dataclass(frozen=True)
+class Alignment:
+    """What each file says about each of the N merged words."""
+
+    panel: Panel
+    segmentation: Segmentation
+    same: Ints  # (files, N) the panel word that is this word, or -1
+    head: Ints  # (files, N) a merged word, ROOT or NO_HEAD
+    arc: Ints  # (files, N) the panel word that the arc comes from
+    unplaced: list[Ints]  # for each file, its words that no merged word stands for
+
+
+def align_words(panel: Panel, segmentation: Segmentation) -> Alignment:
+    shape = len(panel.parses), segmentation.n_words
+    same, head, arc = np.full(shape, -1), np.full(shape, NO_HEAD), np.full(shape, -1)
+    forms = panel.column(FORM)[segmentation.words]
+    unplaced = []
+    for file, parse in enumerate(panel.parses):
+        merged, is_same = _merged_words(panel, file, segmentation, forms)
+        shift = panel.word_bounds[file]
+        same[file, merged[is_same]] = is_same + shift
+        # ROOT and NO_HEAD index from the end, and so stay themselves.
+        target = np.append(np.where(merged < 0, NO_HEAD, merged), [NO_HEAD, ROOT])[parse.head]
+        usable = (merged >= 0) & (target != merged) & (target != NO_HEAD)
+        # A word's own arc is written last, over those of other pieces of it.
+        for words in np.flatnonzero(usable), is_same[usable[is_same]]:
+            head[file, merged[words]], arc[file, merged[words]] = target[words], words + shift
+        _keep_within_sentences(head[file], segmentation)
+        unplaced.append(np.flatnonzero(merged < 0))
+    return Alignment(panel, segmentation, same, head, arc, unplaced)
+
+
+def _keep_within_sentences(head: Ints, segmentation: Segmentation) -> None:
+    sentence = segmentation.word_sentence
+    leaving = np.flatnonzero((head >= 0) & (sentence[head] != sentence))
+    head[leaving] = NO_HEAD
+
+
+def _merged_words(
+    panel: Panel, file: int, segmentation: Segmentation, forms: Spans
+) -> tuple[Ints, Ints]:
+    """The merged word that each of a file's words is or falls in, and those that *are* one."""
+    parse, placement = panel.parses[file], panel.reference.placements[file]
+    merged = np.full(parse.n_words, -1)
+    holder = segmentation.holder[file]
+    size = segmentation.token_size
+    plain = np.flatnonzero((holder >= 0) & (size == 1) & (panel.token_size[holder] == 1))
+    merged[panel.token_words[holder[plain]] - panel.word_bounds[file]] = segmentation.tokens[plain]
+    own = np.flatnonzero((merged < 0) & (placement.start >= 0)[parse.word_token])
+    is_free = np.ones(segmentation.n_words, dtype=bool)
+    is_free[segmentation.tokens[plain]] = False
+    free = np.flatnonzero(is_free)
+    if not len(own) or not len(free):
+        return merged, np.flatnonzero(merged >= 0)
+
+    own_token, free_token = parse.word_token[own], segmentation.word_token[free]
+    own_span = placement.start[own_token], placement.end[own_token]
+    free_span = segmentation.start[free_token], segmentation.end[free_token]
+    own_region, free_region = _regions(own_span, free_span)
+    own_forms, free_forms = parse.columns[FORM][own], forms[free]
+    spellings, which = Spans.chain([own_forms, free_forms]).distinct()
+    form = Spans.of(normal_form(spelling).encode() for spelling in spellings).hashes[which]
+    match = _pair_equal(
+        combine(own_region, form[: len(own)]), combine(free_region, form[len(own) :])
+    )
+    _pair_leftovers(match, own_region, free_region)
+    merged[own[match >= 0]] = free[match[match >= 0]]
+    is_same = np.flatnonzero(merged >= 0)
+
+    # What remains is cut differently: each such word goes to the merged word at its middle.
+    own_end = _ends_within_tokens(own_span, own_forms)
+    free_end = _ends_within_tokens(free_span, free_forms)
+    middle = (own_end + np.maximum(np.append(0, own_end[:-1]), own_span[0])) / 2
+    nearest = np.minimum(np.searchsorted(free_end, middle), len(free) - 1)
+    inside = (match < 0) & (free_region[nearest] == own_region)
+    merged[own[inside]] = free[nearest[inside]]
+    return merged, is_same
+
+
+def _regions(own: tuple[Ints, Ints], free: tuple[Ints, Ints]) -> tuple[Ints, Ints]:
+    """Number the stretches in which two lists of spans overlap one another."""
+    start, end = np.concatenate([own[0], free[0]]), np.concatenate([own[1], free[1]])
+    order = np.argsort(start, kind="stable")
+    reached = np.append(-1, np.maximum.accumulate(end[order])[:-1])
+    region = np.empty(len(start), dtype=np.int64)
+    region[order] = np.cumsum(start[order] >= reached)
+    return region[: len(own[0])], region[len(own[0]) :]
+
+
+def _pair_equal(own: Hashes, free: Hashes) -> Ints:
+    """Pair the first of each key with the first, the second with the second, and so on."""
+    own, free = combine(own, occurrence(own)), combine(free, occurrence(free))
+    order = np.argsort(free)
+    return np.append(order, -1)[lookup(free[order], own)]
+
+
+def _pair_leftovers(match: Ints, own_region: Ints, free_region: Ints) -> None:
+    """Where a region has as many unpaired words on each side, pair them in order."""
+    own = np.flatnonzero(match < 0)
+    free = np.setdiff1d(np.arange(len(free_region)), match)
+    n_regions = max(own_region[-1], free_region[-1]) + 1
+    own_count = np.bincount(own_region[own], minlength=n_regions)
+    even = own_count == np.bincount(free_region[free], minlength=n_regions)
+    match[own[even[own_region[own]]]] = free[even[free_region[free]]]
+
+
+def _ends_within_tokens(span: tuple[Ints, Ints], forms: Spans) -> Floats:
+    """Where each word ends, if the words on one span share it by the lengths of their forms."""
+    start, end = span
+    first = np.flatnonzero(np.append(True, start[1:] != start[:-1]))
+    count = np.diff(first, append=len(start))
+    reach = offsets(np.maximum(forms.length, 1))
+    before, total = np.repeat(reach[first], count), np.repeat(reach[first + count], count)
+    return start + (end - start) * (reach[1:] - before) / (total - before)

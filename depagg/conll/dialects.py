@@ -1,0 +1,218 @@
+"""Recognise how a file lays out its rows, from its first lines."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from depagg.conll import ud
+from depagg.errors import DepaggError, quote
+
+COLUMN_NAMES = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC")
+TEN_COLUMNS: tuple[int | None, ...] = tuple(range(10))
+BOM = "\ufeff"
+GLOBAL_COLUMNS = re.compile(r'^"?#\s*global\.columns\s*=([^"\n]*)', re.MULTILINE)
+
+_ROWS_EXAMINED = 2000
+_ROW_START = re.compile(r' *"?\d+(?:[-–.]\d+)?"?([\t ,;])')
+_WIDE_GAP = re.compile(r" {2,}")
+_QUOTED_CELL = re.compile(r'"((?:[^"]|"")*)"')
+_UD_COMMENT = re.compile(r'^"?#\s*(?:sent_id|text|newdoc|newpar)\b', re.MULTILINE)
+_FORMAT_HINT = "Give a parser's output in one of the formats that --format lists."
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """Where each of the ten CoNLL-U columns is in a file's rows, and how cells are separated."""
+
+    format: str = "conllu"
+    columns: tuple[int | None, ...] = TEN_COLUMNS
+    min_width: int = 10
+    max_width: int | None = 10
+    separator: str = "\t"
+    quoted: bool = False
+    ud_tags: bool = True
+
+    @property
+    def is_conllu(self) -> bool:
+        return self.format in ("conllu", "conllu-plus")
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether tidy rows of this dialect are ten columns as they stand."""
+        layout = (self.columns, self.separator, self.quoted)
+        return layout == (TEN_COLUMNS, "\t", False) and self.format != "conllu-plus"
+
+    def split(self, line: str) -> list[str]:
+        if self.separator == " " and "\t" not in line:
+            return split_on_spaces(line, self.min_width)
+        if self.separator in ",;":
+            try:
+                cells = next(csv.reader([line.replace("\t", " ")], delimiter=self.separator))
+            except csv.Error:
+                cells = [line]
+        else:
+            cells = line.split("\t")
+            if self.quoted and '"' in line:
+                cells = [_unquoted(cell.strip(" ")) for cell in cells]
+        return [cell.strip(" ") for cell in cells] if " " in line else cells
+
+
+def split_on_spaces(line: str, width: int) -> list[str]:
+    """Cut at wide gaps if that gives the columns, as it keeps `12 000` whole; else at all."""
+    cells = _WIDE_GAP.split(line.strip(" "))
+    return cells if len(cells) == width else [cell for cell in line.split(" ") if cell]
+
+
+def recognise(start: bytes, name: str, format: str | None = None) -> Dialect:
+    """Tell the dialect from the start of a file. A given `format` overrides the guess."""
+    text = start.decode().replace("\n" + BOM, "\n")
+    lines = [line for line in text.split("\n") if line.strip()]
+    if not lines:
+        raise DepaggError("the file is empty", "Check that the parser finished.", name)
+    dialect = Dialect(separator=_separator(lines))
+    dialect = replace(dialect, quoted=dialect.separator == "\t" and _shows_quoting(lines))
+    rows = [dialect.split(line) for line in lines[:_ROWS_EXAMINED]]
+    declared = GLOBAL_COLUMNS.search(text)
+    if format == "conllu-plus" or (declared and format is None):
+        dialect = _declared_layout(dialect, declared, name)
+    else:
+        layout = format or _guess_layout(rows)
+        if layout is None:
+            if all(line.startswith("#") for line in lines):
+                raise DepaggError("the file has comments but no words", _FORMAT_HINT, name)
+            first = next(line for line in lines if not line.startswith("#"))
+            cause = f"this is not a CoNLL file: {quote(first)} is not a row of a known format"
+            raise DepaggError(cause, _FORMAT_HINT, name, text.split("\n").index(first) + 1)
+        dialect = _with_layout(dialect, layout, rows)
+    rows = [row for row in rows if len(row) >= dialect.min_width and _has_head(row, dialect)]
+    return _with_scheme(dialect, rows, bool(_UD_COMMENT.search(text)), format)
+
+
+def _separator(lines: Sequence[str]) -> str:
+    votes: Counter[str] = Counter()
+    for line in lines[:_ROWS_EXAMINED]:
+        if line.strip("\t").count("\t") >= 3:
+            votes["\t"] += 1
+        elif (row := _ROW_START.match(line)) and line.count(row[1]) >= 6:
+            votes[row[1]] += 1
+        elif len(cells := line.split()) == 4 and cells[2].isdecimal():
+            votes[" "] += 1
+    return max("\t ,;", key=votes.__getitem__)
+
+
+def _unquoted(cell: str) -> str:
+    quoted = _QUOTED_CELL.fullmatch(cell)
+    return quoted[1].replace('""', '"') if quoted else cell
+
+
+def _shows_quoting(lines: Sequence[str]) -> bool:
+    """Whether every quote in the rows is CSV's, and some are where only CSV would put them."""
+    shown = commas_quoted = commas_bare = False
+    for line in lines:
+        if line.startswith("#") or ('"' not in line and "," not in line):
+            continue
+        for place, cell in enumerate(line.split("\t")):
+            if quoted := _QUOTED_CELL.fullmatch(cell.strip(" ")):
+                shown |= place == 0 and (quoted[1].isdecimal() or quoted[1].startswith("#"))
+                shown |= '""' in quoted[1]
+                commas_quoted |= "," in quoted[1]
+            elif '"' in cell:
+                return False
+            else:
+                commas_bare |= "," in cell
+    return shown or (commas_quoted and not commas_bare)
+
+
+def _is_head(cell: str) -> bool:
+    return cell.isdecimal() or cell in ("_", "", "-1")
+
+
+def _has_head(row: Sequence[str], dialect: Dialect) -> bool:
+    place = dialect.columns[6]
+    return place is not None and _is_head(row[place]) and not row[0].startswith("# ")
+
+
+def _filled_width(row: Sequence[str]) -> int:
+    return next((width for width in range(len(row), 0, -1) if row[width - 1]), 0)
+
+
+def _guess_layout(rows: Sequence[Sequence[str]]) -> str | None:
+    votes: Counter[str] = Counter()
+    for row in rows:
+        width, numbered = _filled_width(row), row[0].isdecimal()
+        if width == 4 and _is_head(row[2]) and row[2] not in ("_", ""):
+            votes["malt-tab"] += 1
+        elif numbered and width >= 11 and _is_head(row[8]) and _is_head(row[9]):
+            votes["conll09" if row[8].isdecimal() or row[9].isdecimal() else "conllu"] += 1
+        elif numbered and width == 7 and row[5].isdecimal():
+            votes["corenlp"] += 1
+        elif numbered and len(row) >= 8:
+            votes["conllu"] += 1
+    return max(sorted(votes), key=votes.__getitem__, default=None)
+
+
+def _with_layout(dialect: Dialect, layout: str, rows: Sequence[Sequence[str]]) -> Dialect:
+    numbered = [row for row in rows if row[0].isdecimal()]
+    if layout == "malt-tab":
+        return _laid_out(dialect, layout, (None, 0, None, 1, None, None, 2, 3), 4, 4)
+    if layout == "corenlp":
+        return _laid_out(dialect, layout, (0, 1, 2, 3, None, None, 5, 6), 7, 7)
+    if layout == "conll09":
+
+        def predicted(gold: int) -> int:
+            filled = any(row[gold + 1] not in ("_", "") for row in numbered if len(row) > gold + 1)
+            return gold + filled
+
+        lemma, tag, feats, head, deprel = map(predicted, (2, 4, 6, 8, 10))
+        return _laid_out(dialect, layout, (0, 1, lemma, tag, None, feats, head, deprel), 12, None)
+    widths = Counter(min(len(row), 10) for row in numbered)
+    if widths[8] > max(widths[9], widths[10]) and dialect.separator == " ":
+        return _laid_out(dialect, "conllx", TEN_COLUMNS[:8], 8, 8)
+    # Short rows are a layout where they are common, and damage where they are rare.
+    short = widths[8] + widths[9] > len(numbered) / 3
+    eight = short and not widths[9] + widths[10]
+    return _laid_out(dialect, "conllx" if eight else layout, TEN_COLUMNS, 8 if short else 10, 10)
+
+
+def _laid_out(
+    dialect: Dialect, format: str, columns: tuple[int | None, ...], least: int, most: int | None
+) -> Dialect:
+    columns += (None,) * (10 - len(columns))
+    return replace(dialect, format=format, columns=columns, min_width=least, max_width=most)
+
+
+def _declared_layout(dialect: Dialect, declared: re.Match[str] | None, name: str) -> Dialect:
+    names = declared[1].rstrip(",; \t").upper().split() if declared else []
+    if "FORM" not in names:
+        hint = "Start the file with a line like `# global.columns = ID FORM HEAD DEPREL`."
+        raise DepaggError("no `# global.columns` line names a FORM column", hint, name, 1)
+    columns = tuple(names.index(column) if column in names else None for column in COLUMN_NAMES)
+    return _laid_out(dialect, "conllu-plus", columns, len(names), len(names))
+
+
+def _with_scheme(
+    dialect: Dialect, rows: Sequence[Sequence[str]], ud_comments: bool, format: str | None
+) -> Dialect:
+    def filled(column: int) -> list[str]:
+        place = dialect.columns[column]
+        cells = [row[place] for row in rows if place is not None and place < len(row)]
+        return [cell for cell in cells if cell not in ("_", "")]
+
+    def mostly(cells: list[str], known: frozenset[str]) -> bool:
+        return sum(cell not in known for cell in cells) <= ud.FOREIGN_SHARE * len(cells)
+
+    dialect = replace(dialect, ud_tags=mostly(filled(3), ud.TAGS))
+    columns = dialect.columns
+    if dialect.format in ("malt-tab", "corenlp", "conll09") and not dialect.ud_tags:
+        # The one tag is both the coarse and the fine one, as in CoNLL-X.
+        return replace(dialect, columns=(*columns[:4], columns[3], *columns[5:]))
+    if dialect.format != "conllu" or format is not None:
+        return dialect
+    labels = [ud.base_relation(label) for label in filled(7)]
+    ud_content = dialect.ud_tags and mostly(labels, ud.RELATIONS | ud.VERSION_1_RELATIONS)
+    has_ranges = any("-" in cell for cell in filled(0))
+    numeric_phead = any(cell.isdecimal() for cell in filled(8))
+    conllu = not numeric_phead and (ud_content or ud_comments or has_ranges)
+    return dialect if conllu else replace(dialect, format="conllx")

@@ -1,0 +1,63 @@
+"""A stretch of a file, and reading it into a `Parse`."""
+
+from collections import Counter
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from depagg.conll.dialects import Dialect
+from depagg.conll.parse import Parse
+from depagg.conll.repair import Repairer
+from depagg.conll.scan import Untidy, scan
+from depagg.errors import count
+
+REPAIRS = {
+    "invalid_line": "skipped {} that could not be read",
+    "invalid_sentence": "abstains on {} with a HEAD out of range or a repeated ID",
+    "renumbered": "renumbered {} whose IDs skip",
+    "no_head": "abstains on {} without a HEAD",
+    "own_head": "abstains on {} attached to itself",
+    "own_head_root": "read {} attached to itself and labelled root as the root",
+    "missing_blank": "found {} with no blank line before it",
+    "inner_blank": "ignored {} left blank inside a sentence",
+    "one_word_range": "read {} of one word as a plain word",
+    "header": "skipped {} of column names",
+}
+_COUNTED = {
+    "line": ("invalid_line", "inner_blank", "header"),
+    "sentence": ("invalid_sentence", "renumbered", "missing_blank"),
+    "range": ("one_word_range",),
+}
+
+
+@dataclass(frozen=True)
+class Piece:
+    """Whole sentences of one file, as UTF-8 lines."""
+
+    name: str
+    dialect: Dialect
+    data: bytes
+    first_line: int = 1
+    is_last: bool = True
+
+
+def read_piece(piece: Piece, skip_invalid: bool = False) -> Parse:
+    if piece.dialect.is_plain:
+        with suppress(Untidy):
+            return scan(piece.data, piece.name, piece.dialect, piece.first_line)
+    repairer = Repairer(piece.name, piece.dialect, skip_invalid)
+    parse = scan(repairer.repair(piece.data, piece.first_line), piece.name, piece.dialect)
+    repairer.repairs.update(parse.repairs)
+    lines = np.array(repairer.sentence_lines, dtype=np.int64)
+    return replace(parse, line=lines, repairs=+repairer.repairs)
+
+
+def describe_repairs(repairs: Counter[str]) -> list[str]:
+    """What was mended in a file, a phrase for each kind."""
+    nouns = {kind: noun for noun, kinds in _COUNTED.items() for kind in kinds}
+    return [
+        phrase.format(count(repairs[kind], nouns.get(kind, "word")))
+        for kind, phrase in REPAIRS.items()
+        if repairs[kind] > 0
+    ]

@@ -1,0 +1,178 @@
+"""Many byte strings at once, held as places in one buffer."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+
+import numpy as np
+
+from depagg.arrays import Bools, Bytes, Hashes, Ints, combine, lookup, offsets, ranges
+
+# Every buffer ends in this much padding, so that a fixed-width load never runs off it.
+PADDING = bytes(8)
+_KEEP_BYTES = np.array([(1 << 8 * size) - 1 for size in range(9)], dtype=np.uint64)
+_MULTIPLIER = np.uint64(0xD6E8FEB86659FD93)
+_MAX_DIGITS = 9
+_LONG_STRING = 256
+
+
+def padded(data: bytes) -> Bytes:
+    return np.frombuffer(data + PADDING, dtype=np.uint8)
+
+
+@dataclass(frozen=True)
+class Spans:
+    """The strings `buffer[start[i]:end[i]]`."""
+
+    buffer: Bytes
+    start: Ints
+    end: Ints
+
+    @classmethod
+    def of(cls, strings: Iterable[bytes]) -> "Spans":
+        strings = list(strings)
+        bounds = offsets(np.fromiter(map(len, strings), np.int64, len(strings)))
+        return cls(padded(b"".join(strings)), bounds[:-1], bounds[1:])
+
+    @classmethod
+    def repeated(cls, string: bytes, times: int) -> "Spans":
+        return cls(padded(string), np.zeros(times, np.int64), np.full(times, len(string)))
+
+    @classmethod
+    def chain(cls, parts: Sequence["Spans"]) -> "Spans":
+        """One after another. Parts that share a buffer cost no copy of it."""
+        buffer, shifts = _one_buffer(parts)
+        moved = list(zip(parts, shifts, strict=True))
+        return cls(
+            buffer,
+            np.concatenate([part.start + shift if shift else part.start for part, shift in moved]),
+            np.concatenate([part.end + shift if shift else part.end for part, shift in moved]),
+        )
+
+    @classmethod
+    def zip(cls, parts: Sequence["Spans"]) -> "Spans":
+        """The first string of each part, then the second of each, and so on."""
+        chained, shape = cls.chain(parts), (len(parts), len(parts[0]))
+        start, end = (edge.reshape(shape).T.ravel() for edge in (chained.start, chained.end))
+        return cls(chained.buffer, start, end)
+
+    def __len__(self) -> int:
+        return len(self.start)
+
+    def __getitem__(self, index: Ints | Bools | slice) -> "Spans":
+        return Spans(self.buffer, self.start[index], self.end[index])
+
+    def at(self, index: int) -> bytes:
+        return self.buffer[self.start[index] : self.end[index]].tobytes()
+
+    @cached_property
+    def length(self) -> Ints:
+        return self.end - self.start
+
+    def joined(self) -> bytes:
+        return self.buffer.take(ranges(self.start, self.length)).tobytes()
+
+    def grouped(self, bounds: Ints) -> "Spans":
+        """Join each run of strings with these bounds into one string."""
+        edges = offsets(self.length)[bounds]
+        return Spans(padded(self.joined()), edges[:-1], edges[1:])
+
+    def tolist(self) -> list[bytes]:
+        data, bounds = self.joined(), offsets(self.length).tolist()
+        return [data[start:end] for start, end in zip(bounds, bounds[1:], strict=False)]
+
+    def strings(self) -> list[str]:
+        return [string.decode() for string in self.tolist()]
+
+    def replaced(self, where: Ints, others: "Spans") -> "Spans":
+        """These strings, with `others` in the places `where`."""
+        if not len(where):
+            return self
+        index = np.arange(len(self))
+        index[where] = len(self) + np.arange(len(where))
+        return Spans.chain([self, others])[index]
+
+    def only(self, kept: Bools) -> "Spans":
+        """These strings, emptied where not `kept`."""
+        return Spans(self.buffer, self.start, np.where(kept, self.end, self.start))
+
+    @cached_property
+    def blank(self) -> Bools:
+        """Mark the strings that are empty or `_`."""
+        return (self.length == 0) | (self.length == 1) & (self.buffer[self.start] == ord("_"))
+
+    @cached_property
+    def hashes(self) -> Hashes:
+        """A 64-bit stand-in for each string, the same in every run. Empty counts as `_`."""
+        loads: Hashes = np.ndarray((len(self.buffer) - 7,), "<u8", self.buffer, strides=(1,))
+        hashes = loads[self.start] & _KEEP_BYTES[np.minimum(self.length, 8)]
+        hashes[self.length == 0] = ord("_")
+        longer = np.flatnonzero(self.length > 8)
+        for done in range(8, _LONG_STRING, 8):
+            if not len(longer):
+                return hashes
+            left = self.length[longer] - done
+            mixed = hashes[longer] * _MULTIPLIER
+            mixed ^= mixed >> np.uint64(32)
+            mixed *= _MULTIPLIER
+            mixed += loads[self.start[longer] + done] & _KEEP_BYTES[np.minimum(left, 8)]
+            hashes[longer] = mixed
+            longer = longer[left > 8]
+        if len(longer):
+            # The rest of the few very long strings goes in one step, not one per eight bytes.
+            steps = (self.length[longer] - _LONG_STRING + 7) // 8
+            done_at = _LONG_STRING + 8 * ranges(np.zeros_like(steps), steps)
+            string = np.repeat(longer, steps)
+            left = np.minimum(self.length[string] - done_at, 8)
+            pieces = combine(loads[self.start[string] + done_at] & _KEEP_BYTES[left], done_at)
+            hashes[longer] += np.add.reduceat(pieces, offsets(steps)[:-1])
+        return hashes
+
+    def distinct(self) -> tuple[list[str], Ints]:
+        """The different strings, and which of them each string is."""
+        table = np.unique(self.hashes)
+        which = lookup(table, self.hashes)
+        example = np.empty(len(table), dtype=np.int64)
+        example[which] = np.arange(len(self))
+        return [string or "_" for string in self[example].strings()], which
+
+    def leading_number(self) -> tuple[Ints, Ints]:
+        """The number that each string starts with, or -1, and where its digits stop."""
+        digit = self.buffer[self.start] - np.uint8(ord("0"))
+        going = (digit < 10) & (self.length > 0)
+        value = np.where(going, digit.astype(np.int64), -1)
+        stop = self.start + going
+        rows = np.flatnonzero(going & (self.length > 1))
+        for _ in range(_MAX_DIGITS - 1):
+            digit = self.buffer[stop[rows]] - np.uint8(ord("0"))
+            going = (digit < 10) & (stop[rows] < self.end[rows])
+            rows = rows[going]
+            if not len(rows):
+                break
+            value[rows] = value[rows] * 10 + digit[going]
+            stop[rows] += 1
+        return value, stop
+
+
+@cache
+def hash_of(string: bytes) -> np.uint64:
+    return np.uint64(Spans.of([string]).hashes[0])
+
+
+def numerals(numbers: Ints, pattern: bytes = b"%d") -> Spans:
+    """Small non-negative numbers, spelt out."""
+    return _numeral_table(int(numbers.max(initial=0)).bit_length(), pattern)[numbers]
+
+
+@cache
+def _numeral_table(bits: int, pattern: bytes) -> Spans:
+    return Spans.of(pattern % number for number in range(1 << bits))
+
+
+def _one_buffer(parts: Sequence[Spans]) -> tuple[Bytes, list[int]]:
+    buffers = {id(part.buffer): part.buffer for part in parts}
+    if len(buffers) == 1:
+        return parts[0].buffer, [0] * len(parts)
+    starts = offsets(np.array([len(buffer) for buffer in buffers.values()])).tolist()
+    shift = dict(zip(buffers, starts, strict=False))
+    return np.concatenate(list(buffers.values())), [shift[id(part.buffer)] for part in parts]

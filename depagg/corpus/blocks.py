@@ -1,0 +1,117 @@
+"""Several files as a series of blocks, each holding the same sentences of every file."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain
+
+from depagg.align.text import normal_text
+from depagg.conll.dialects import recognise
+from depagg.conll.parse import NO_HEAD, Parse
+from depagg.conll.read import Piece, read_piece
+from depagg.corpus.cuts import find_cut
+from depagg.corpus.sources import Source
+from depagg.corpus.stream import Stream
+from depagg.errors import DepaggError
+
+BLOCK_ROWS = 30_000
+_OPENING_BYTES = 1 << 19
+_KEY_ROWS = 100
+
+
+@dataclass(frozen=True)
+class Block:
+    number: int
+    pieces: Sequence[Piece]
+
+    @property
+    def is_last(self) -> bool:
+        return all(piece.is_last for piece in self.pieces)
+
+    @property
+    def size(self) -> int:
+        return sum(len(piece.data) for piece in self.pieces)
+
+
+class Corpus:
+    """Iterate for the blocks. A second pass reuses the cuts of the first."""
+
+    def __init__(self, sources: Sequence[Source], formats: Sequence[str | None]) -> None:
+        self.sources, self._formats = sources, formats
+        self._sizes: list[list[int]] | None = None
+
+    @property
+    def n_blocks(self) -> int | None:
+        return len(self._sizes) if self._sizes else None
+
+    def __iter__(self) -> Iterator[Block]:
+        streams = list(map(_open, self.sources, self._formats))
+        if self._sizes is None:
+            sizes = []
+            for block in cut_blocks(streams, BLOCK_ROWS):
+                sizes.append([len(piece.data) for piece in block.pieces])
+                yield block
+            self._sizes = sizes
+            return
+        for number, cut in enumerate(self._sizes, 1):
+            block = Block(number - 1, list(map(Stream.take, streams, cut)))
+            for piece, size in zip(block.pieces, cut, strict=True):
+                if len(piece.data) != size or (number == len(self._sizes) and not piece.is_last):
+                    hint = "Wait until the parser has finished writing it."
+                    raise DepaggError("the file changed while it was read", hint, piece.name)
+            yield block
+
+
+def cut_blocks(
+    streams: Sequence[Stream], rows: int, sizes: Sequence[int] | None = None
+) -> Iterator[Block]:
+    """Blocks of about `rows` rows; the last takes up to half as many again."""
+    keys = None
+    number = 0
+    while True:
+        if keys is None and any(stream.end_of_rows(rows + rows // 2) for stream in streams):
+            keys = [_opening_words(stream) for stream in streams]
+        lead = _lead(streams, keys, rows) if keys else None
+        sizes = None if lead is None else find_cut(streams, lead, rows, sizes)
+        yield Block(number, list(map(Stream.take, streams, sizes or [None] * len(streams))))
+        if sizes is None:
+            return
+        number += 1
+
+
+def read_block(block: Block, skip_invalid: bool, parsed: int) -> list[Parse]:
+    """Read each piece. The first `parsed` files must have arcs."""
+    parses = [read_piece(piece, skip_invalid) for piece in block.pieces]
+    for file, (piece, parse) in enumerate(zip(block.pieces, parses, strict=True)):
+        if block.number or not piece.data:
+            continue
+        if not parse.n_words:
+            hint = "Check that the parser finished, or name its format with --format."
+            raise DepaggError("no line of this file is a word", hint, parse.name)
+        if file < parsed and (parse.head == NO_HEAD).all():
+            hint = "Run a parser on it first; to take only its words, pass it as --segmentation."
+            raise DepaggError("this file is not parsed: no word has a HEAD", hint, parse.name)
+    return parses
+
+
+def _open(source: Source, format: str | None) -> Stream:
+    chunks, opening = source.chunks(), b""
+    while len(opening) < _OPENING_BYTES // 2 and (chunk := next(chunks, None)) is not None:
+        opening += chunk
+    return Stream(source.file, recognise(opening, source.file, format), chain([opening], chunks))
+
+
+def _opening_words(stream: Stream) -> tuple[str, bytes]:
+    parse = read_piece(stream.window(0, stream.end_of_rows(_KEY_ROWS))[1], skip_invalid=True)
+    return normal_text(parse).chars, parse.head.tobytes()
+
+
+def _lead(streams: Sequence[Stream], keys: Sequence[tuple[str, bytes]], rows: int) -> int | None:
+    """The file whose rows measure the block: chosen by content, among those that go on."""
+    for key in sorted(set(keys)):
+        tied = [file for file, own in enumerate(keys) if own == key]
+        going = [file for file in tied if streams[file].end_of_rows(rows + rows // 2)]
+        if len(going) > 1:
+            return min(going, key=lambda f: streams[f].window(0, streams[f].end_of_rows(rows))[1].data)
+        if going:
+            return going[0]
+    return None

@@ -1,0 +1,147 @@
+"""The inputs of a command: their names, and reading them once or several times."""
+
+import os
+import re
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from pathlib import PurePath
+from typing import IO, TYPE_CHECKING, Any, cast
+
+from depagg.errors import DepaggError, count, quote
+from depagg.io.inputs import STDIN, Readable, name_of, read_chunks
+from depagg.io.outputs import COMPRESSED_SUFFIXES
+from depagg.limits import MAX_INPUTS
+
+if TYPE_CHECKING:
+    from conllu import TokenList
+
+    Input = Readable | Iterable[TokenList]
+    Inputs = Sequence[Input] | Mapping[str, Input]
+else:
+    Input = Inputs = Any
+
+_DESCRIPTOR = re.compile(r"/(dev|proc/self)/fd/\d+|/dev/stdin")
+
+
+class Source:
+    """One input. `file` is what the user typed; `name` is what a model knows the parser by."""
+
+    def __init__(self, origin: Input, file: str, name: str, encoding: str | None) -> None:
+        self.origin, self.file, self.name, self.encoding = origin, file, name, encoding
+        self._spool: IO[bytes] | None = None
+        self._spooled: list[int] = []
+        self._unread: Iterator[bytes] | None = None
+
+    @property
+    def path(self) -> str | None:
+        return os.fspath(self.origin) if isinstance(self.origin, str | os.PathLike) else None
+
+    def keep_for_rereading(self, cleanup: ExitStack) -> None:
+        """If this input can be read only once, copy what is read to a temporary file."""
+        on_disk = self.path not in (None, STDIN) and os.path.isfile(self.path or "")
+        if self._spool is None and not (on_disk and not _DESCRIPTOR.fullmatch(self.path or "")):
+            self._spool, self._unread = temporary_file(cleanup), self._read()
+
+    def chunks(self) -> Iterator[bytes]:
+        if self._spool is None or self._unread is None:
+            yield from self._read()
+            return
+        self._spool.seek(0)
+        yield from map(self._spool.read, self._spooled)
+        for chunk in self._unread:
+            spool(self._spool, chunk)
+            self._spooled.append(len(chunk))
+            yield chunk
+
+    def _read(self) -> Iterator[bytes]:
+        if self.path is not None or hasattr(self.origin, "read"):
+            return read_chunks(cast(Readable, self.origin), self.encoding, self.file)
+        from depagg.conll.tokenlists import serialise
+
+        return serialise(cast("Iterable[TokenList]", self.origin), self.file)
+
+
+def temporary_file(cleanup: ExitStack) -> IO[bytes]:
+    """A file under TMPDIR that has no name, and so is gone even after a kill."""
+    try:
+        return cleanup.enter_context(tempfile.TemporaryFile(buffering=0, prefix="depagg-"))
+    except OSError as error:
+        raise _no_room(error) from None
+
+
+def spool(file: IO[bytes], data: bytes) -> None:
+    try:
+        written = 0
+        while written < len(data):
+            written += file.write(data[written:])
+    except OSError as error:
+        raise _no_room(error) from None
+
+
+def _no_room(error: OSError) -> DepaggError:
+    cause = f"cannot write a temporary file: {error.strerror}"
+    return DepaggError(cause, "Set TMPDIR to a folder with free space.")
+
+
+def source_of(origin: Input, fallback: str, encoding: str | None) -> Source:
+    is_file = isinstance(origin, str | os.PathLike) or hasattr(origin, "read")
+    if not is_file and (isinstance(origin, bytes) or not isinstance(origin, Iterable)):
+        hint = "Give a path, an open file or a list of conllu.TokenList."
+        raise DepaggError(f"{fallback} is of type {type(origin).__name__}", hint)
+    file = name_of(cast(Readable, origin)) if is_file else "<file>"
+    file = fallback if file == "<file>" else file
+    return Source(origin, file, file, encoding)
+
+
+def sources_of(inputs: Inputs, encoding: str | None) -> list[Source]:
+    """Wrap and name the inputs. A mapping, or `NAME=FILE`, gives names of the user's own."""
+    if isinstance(inputs, str | os.PathLike) or hasattr(inputs, "read"):
+        inputs = [cast(Input, inputs)]
+    named = list(inputs.items()) if isinstance(inputs, Mapping) else list(map(_split_name, inputs))
+    if len(named) > MAX_INPUTS:
+        cause = f"{count(len(named), 'input')} are more than the limit of {MAX_INPUTS}"
+        raise DepaggError(cause, "Give fewer; for a corpus in many files, give folders.")
+    sources = [source_of(each, f"input{n}", encoding) for n, (_, each) in enumerate(named, 1)]
+    given = [name for name, _ in named]
+    if twice := next((name for name in given if name and given.count(name) > 1), None):
+        raise DepaggError(f"two inputs are named {quote(twice)}", "Give each its own name.")
+    for source, name in zip(sources, _names([source.file for source in sources], given), strict=True):
+        source.name = name
+    return sources
+
+
+def refuse_double_stdin(origins: Iterable[object]) -> None:
+    if sum(isinstance(origin, str) and origin == STDIN for origin in origins) > 1:
+        raise DepaggError("standard input is named twice", "Use `-` for one input only.")
+
+
+def stem(file: str) -> str:
+    path = PurePath(file)
+    if os.path.isdir(file):
+        return os.path.basename(os.path.abspath(file))
+    return (path.with_suffix("") if path.suffix in COMPRESSED_SUFFIXES else path).stem
+
+
+def _split_name(origin: Input) -> tuple[str | None, Input]:
+    if isinstance(origin, str) and not os.path.exists(origin):
+        name, equals, file = origin.partition("=")
+        if name and equals and file and os.sep not in name:
+            return name, file
+    return None, origin
+
+
+def _names(files: Sequence[str], given: Sequence[str | None]) -> list[str]:
+    """The stem, else the folder, else the path, else the place in the list: whichever is unique."""
+    folders = [PurePath(os.path.abspath(file)).parent.name for file in files]
+    places = [f"input{number}" for number in range(1, len(files) + 1)]
+    names = [
+        name or (place if file == STDIN or _DESCRIPTOR.fullmatch(file) else stem(file))
+        for name, file, place in zip(given, files, places, strict=True)
+    ]
+    for fallback in folders, files, places:
+        names = [
+            name if own or names.count(name) == 1 else other
+            for name, own, other in zip(names, given, fallback, strict=True)
+        ]
+    return names

@@ -1,0 +1,151 @@
+"""Pair a system's words with the gold's, as the official UD scorer does."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from depagg.align.placement import Placement, place
+from depagg.align.reference import refuse_other_text
+from depagg.align.text import literal_text, normal_form, normal_text, official_text
+from depagg.arrays import Bools, Ints, lookup
+from depagg.conll.parse import FORM, Parse
+
+
+@dataclass(frozen=True)
+class Matching:
+    system_word: Ints  # for each gold word, or -1
+    tokens: int  # how many tokens, and sentences, have the same characters in both
+    sentences: int
+    same_characters: bool
+    same_words: bool
+
+
+@dataclass(frozen=True)
+class _Words:
+    """Words with their tokens' characters, as lists for the word-by-word walk."""
+
+    index: list[int]
+    start: list[int]
+    end: list[int]
+    in_multiword: list[bool]
+    form: list[str]
+
+    def begins_after(self, word: int, limit: int) -> bool:
+        if word >= len(self.index):
+            return True
+        return self.start[word] >= limit if self.in_multiword[word] else self.end[word] > limit
+
+
+def match_words(gold: Parse, system: Parse, skip_invalid: bool, is_first: bool) -> Matching:
+    for spelling in literal_text, official_text, normal_text:
+        gold_text, text = spelling(gold), spelling(system)
+        if gold_text.chars == text.chars:
+            break
+    same_characters = spelling is not normal_text
+    own, placement = place(gold_text, gold_text), place(gold_text, text)
+    refuse_other_text(gold, system, placement, skip_invalid, is_first)
+    gold_token = lookup(own.start, placement.start)
+    gold_token[~placement.exact | (np.append(own.end, -2)[gold_token] != placement.end)] = -1
+    same_words = np.array_equal(gold.columns[FORM].hashes, system.columns[FORM].hashes)
+    if same_words and not same_characters:
+        system_word = np.arange(gold.n_words)
+    else:
+        system_word = _match(gold, own, system, placement, gold_token, same_characters)
+    sentence = lookup(own.start[gold.sentence_tokens[:-1]], placement.start[system.sentence_tokens[:-1]])
+    gold_ends = np.append(own.end[gold.sentence_tokens[1:] - 1], -2)
+    sentences = gold_ends[sentence] == placement.end[system.sentence_tokens[1:] - 1]
+    tokens = int((gold_token >= 0).sum())
+    return Matching(system_word, tokens, int(sentences.sum()), same_characters, same_words)
+
+
+def _match(
+    gold: Parse, own: Placement, system: Parse, placement: Placement, gold_token: Ints, exact: bool
+) -> Ints:
+    gold_multiword = np.diff(gold.tokens) > 1
+    multiword = (np.diff(system.tokens) > 1) | ~placement.exact
+    plain = np.flatnonzero((gold_token >= 0) & ~multiword)
+    plain = plain[~gold_multiword[gold_token[plain]]]
+    system_word = np.full(gold.n_words, -1)
+    system_word[gold.tokens[gold_token[plain]]] = system.tokens[plain]
+    if not (gold_multiword.any() or multiword.any()):
+        return system_word
+    # The walk skips plain pairs, but for those that end an irregular stretch and so reset it.
+    inner = plain[1:][(np.diff(plain) == 1) & (np.diff(gold_token[plain]) == 1)]
+    gold_walked, walked = np.ones(gold.n_tokens, dtype=bool), placement.start >= 0
+    gold_walked[gold_token[inner]] = walked[inner] = False
+    golds = _words(gold, own, gold_multiword, gold_walked, exact)
+    systems = _words(system, placement, multiword, walked, exact)
+    for g, s in _walk(golds, systems):
+        system_word[golds.index[g]] = systems.index[s]
+    return system_word
+
+
+def _words(parse: Parse, at: Placement, multiword: Bools, walked: Bools, exact: bool) -> _Words:
+    words = np.flatnonzero(walked[parse.word_token])
+    token = parse.word_token[words]
+    forms = [
+        normal_form(form) if not exact else (form if inner else "".join(form.split())).lower()
+        for form, inner in zip(parse.columns[FORM][words].strings(), multiword[token], strict=True)
+    ]
+    spans = at.start[token].tolist(), at.end[token].tolist()
+    return _Words(words.tolist(), *spans, multiword[token].tolist(), forms)
+
+
+def _walk(gold: _Words, system: _Words) -> list[tuple[int, int]]:
+    pairs: list[tuple[int, int]] = []
+    g = s = 0
+    while g < len(gold.index) and s < len(system.index):
+        if gold.in_multiword[g] or system.in_multiword[s]:
+            gold_words, system_words = _multiword_stretch(gold, g, system, s)
+            pairs += _common_forms(gold.form, gold_words, system.form, system_words)
+            g, s = gold_words.stop, system_words.stop
+        elif (gold.start[g], gold.end[g]) == (system.start[s], system.end[s]):
+            pairs.append((g, s))
+            g, s = g + 1, s + 1
+        elif gold.start[g] <= system.start[s]:
+            g += 1
+        else:
+            s += 1
+    return pairs
+
+
+def _multiword_stretch(gold: _Words, g: int, system: _Words, s: int) -> tuple[range, range]:
+    """The words of both sides under a multiword token and all those that overlap it."""
+    sides, at = (gold, system), [g, s]
+    opener = 0 if gold.in_multiword[g] else 1
+    other = 1 - opener
+    limit = sides[opener].end[at[opener]]
+    if not sides[other].in_multiword[at[other]]:
+        at[other] += sides[other].start[at[other]] < sides[opener].start[at[opener]]
+    g, s = at
+    while not (gold.begins_after(at[0], limit) and system.begins_after(at[1], limit)):
+        gold_next = at[0] < len(gold.index) and (
+            at[1] >= len(system.index) or gold.start[at[0]] <= system.start[at[1]]
+        )
+        side = 0 if gold_next else 1
+        if sides[side].in_multiword[at[side]]:
+            limit = max(limit, sides[side].end[at[side]])
+        at[side] += 1
+    return range(g, at[0]), range(s, at[1])
+
+
+def _common_forms(a: list[str], rows: range, b: list[str], columns: range) -> list[tuple[int, int]]:
+    """A longest common subsequence, with ties broken the official way: drop a gold word first."""
+    a, b = a[rows.start : rows.stop], b[columns.start : columns.stop]
+    if a == b:
+        return list(zip(rows, columns, strict=True))
+    longest = [[0] * (len(b) + 1) for _ in range(len(a) + 1)]
+    for i in reversed(range(len(a))):
+        row, below = longest[i], longest[i + 1]
+        for j in reversed(range(len(b))):
+            row[j] = below[j + 1] + 1 if a[i] == b[j] else max(below[j], row[j + 1])
+    pairs, i, j = [], 0, 0
+    while i < len(a) and j < len(b):
+        if a[i] == b[j]:
+            pairs.append((rows[i], columns[j]))
+            i, j = i + 1, j + 1
+        elif longest[i][j] == longest[i + 1][j]:
+            i += 1
+        else:
+            j += 1
+    return pairs
