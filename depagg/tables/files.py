@@ -15,7 +15,10 @@ from depagg.tables.memory import record_rows
 _DELIMITERS = "\t,;|"
 # Titles and notes may come before the header.
 _HEADER_LINES = 50
-_JSON_START = re.compile(rb"\s*(\{|\[\s*[{\[\]])")
+_NOTES = ("#", "```")
+# Between JSON values: commas, comment lines, and the fences that an LLM puts round its answer.
+_JSON_GAP = r"(?:[\s,\ufeff]|(?:#|//|```).*\n)*"
+_JSON_START = re.compile(_JSON_GAP + r"(\{|\[\s*[{\[\]])")
 _QUOTE_HINT = 'Put such a cell in "quotes", and double any quote inside it.'
 
 
@@ -25,7 +28,7 @@ def file_rows(source: Readable, columns: Columns, encoding: str | None) -> Itera
     if not any(chunk.strip() for chunk in chunks):
         hint = "Give a table with the columns task, worker and label."
         raise DepaggError("this file is empty", hint, name)
-    if _JSON_START.match(chunks[0]):
+    if _JSON_START.match(chunks[0].decode()):
         return record_rows(_json_records(chunks, name), columns, name)
     return _delimited_rows(chunks, columns, name)
 
@@ -39,15 +42,13 @@ def _lines(chunks: list[bytes]) -> Iterator[str]:
 def _json_records(chunks: list[bytes], name: str) -> Iterator[tuple[int, object]]:
     """Values one after another, or in one array, however they are spread over lines."""
     text = b"".join(chunks).decode()
-    decoder, gap = json.JSONDecoder(), re.compile(r"[\s,\ufeff]*")
-    start, end = len(text) - len(text.lstrip()), len(text.rstrip())
+    decoder, gap = json.JSONDecoder(), re.compile(_JSON_GAP)
     hint = 'Write one object a line, such as {"task": 1, "worker": "a", "label": "cat"}.'
-    if text[start] == "[":
-        if text[end - 1] != "]":
-            raise DepaggError("the JSON array is never closed", hint, name, text.count("\n"))
-        start, end = start + 1, end - 1
-    line, counted = 1, 0
-    while (space := gap.match(text, start, end)) and (start := space.end()) < end:
+    start, line, counted, in_array = 0, 1, 0, False
+    while (space := gap.match(text, start)) and (start := space.end()) < len(text):
+        if text[start] == "[]"[in_array]:
+            start, in_array = start + 1, not in_array
+            continue
         line, counted = line + text.count("\n", counted, start), start
         try:
             record, start = decoder.raw_decode(text, start)
@@ -57,6 +58,8 @@ def _json_records(chunks: list[bytes], name: str) -> Iterator[tuple[int, object]
         if not isinstance(record, dict):
             raise DepaggError("this is not a JSON object", hint, name, line)
         yield line, record
+    if in_array:
+        raise DepaggError("the JSON array is never closed", hint, name, line)
 
 
 def _find_header(chunks: list[bytes], columns: Columns) -> tuple[int, str]:
@@ -105,7 +108,7 @@ def _delimited_rows(chunks: list[bytes], columns: Columns, name: str) -> Iterato
         for cells in reader:
             line, ended = ended + 1, skipped + reader.line_num
             if len(cells) < needed or "".join(cells[width:]).strip():
-                if not "".join(cells).strip() or (len(cells) == 1 and cells[0].startswith("#")):
+                if not "".join(cells).strip() or (len(cells) == 1 and cells[0].startswith(_NOTES)):
                     continue
                 cause = f"this row has {count(len(cells), 'cell')}, but the header has {width}"
                 hint = "Give it a cell for each column; an empty label is a skipped task."

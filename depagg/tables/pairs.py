@@ -3,6 +3,7 @@
 import csv
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator
 
 from depagg.errors import DepaggError, quote
@@ -63,30 +64,41 @@ def _line_pairs(text: str, name: str) -> Iterator[Pair]:
     lines = [
         (number, _TRAILING_COMMENT.sub("", line))
         for number, line in enumerate(text.split("\n"), 1)
-        if line.strip(' \t,;"') and not re.match(r"\s*#|sep=.$", line)
+        if line.strip(' \t,;"') and not re.match(r"\s*#|```|sep=.$", line)
     ]
-    # A header settles the separator, and anything above it is a title.
-    header = next((at for at, (_, line) in enumerate(lines[:5]) if _is_header(line)), None)
-    if header is not None and not _is_title(lines[:header], lines[header][1]):
-        header = None
-    separator = _separator(lines[header or 0][1]) if lines else None
-    for number, line in lines[0 if header is None else header + 1 :]:
-        cells = _cells(line, separator) if separator else []
-        if len(cells) == 1 and separator == "\t" and "\t" not in line:
-            cells = _cells(line, " ")
+    # A header settles the separator and the order of the columns. Anything above it is a title.
+    header = next((at for at, (_, line) in enumerate(lines[:5]) if _key_column(line) >= 0), None)
+    if header is not None and _is_title(lines[:header], lines[header][1]):
+        titles = lines[header][1]
+        separator, key = _separator(titles), _key_column(titles)
+        lines = [(number, line) for number, line in lines[header:] if line != titles]
+    else:
+        found = Counter(filter(None, (_separator(line) for _, line in lines)))
+        separator, key = max(found, key=found.__getitem__, default=None), 0
+    for number, line in lines:
+        own = _separator(line)
+        # Editors mix tabs and spaces. Any other change of separator is more likely a mistake.
+        if {own, separator} == {"\t", " "} and number > lines[0][0]:
+            cells = _cells(line, own or " ")
+        else:
+            cells = _cells(line, separator) if separator else []
+        if separator == " " and cells and cells[0].endswith((",", ";")):
+            cells = []
         if len(cells) != 2 or not all(cells):
             cause = f"expected a key and a value, but found {quote(line.strip())}"
             raise DepaggError(cause, _FORMAT_HINT + " Use the same on every line.", name, number)
-        if header is None or line != lines[header][1]:
-            yield cells[0], cells[1], number
+        yield cells[key], cells[1 - key], number
 
 
-def _is_header(line: str) -> bool:
-    separator = _separator(line)
-    if separator is None:
-        return False
-    key, value = _cells(line.casefold(), separator)
-    return bool(key != value and _KEY_TITLES.fullmatch(key) and _VALUE_TITLES.fullmatch(value))
+def _key_column(line: str) -> int:
+    """If the line looks like a header, the column that it gives to the keys; else -1."""
+    if separator := _separator(line):
+        cells = _cells(line.casefold(), separator)
+        for key in (0, 1):
+            titled = _KEY_TITLES.fullmatch(cells[key]) and _VALUE_TITLES.fullmatch(cells[1 - key])
+            if titled and cells[0] != cells[1]:
+                return key
+    return -1
 
 
 def _is_title(above: list[tuple[int, str]], header: str) -> bool:

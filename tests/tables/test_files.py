@@ -25,6 +25,7 @@ SAVED = {
     "skips": CSV + "8,bob,\n",
     "gzip": gzip.compress(CSV.encode()),
     "json lines": "\n\n".join(map(json.dumps, RECORDS)),
+    "fenced json": f"```json\n// votes\n{json.dumps(RECORDS)}\n```",
     "json array": json.dumps(RECORDS, indent=2),
 }
 
@@ -71,6 +72,7 @@ def test_a_quote_in_unquoted_tsv_is_a_character(labels):
         (CSV + '9,ann,"open\n9,bob,x\n', 6, "quote may be left open"),
         (json.dumps(RECORDS[0]) + '\n{"task": 1,\n', 2, "not valid JSON"),
         (json.dumps(RECORDS[0]) + '\n{"task": 1, "worker": 2}\n', 2, "no column 'label'"),
+        (json.dumps(RECORDS)[:-1], 1, "never closed"),
         ('{"task": 1, "worker": 2, "label": ["x"]}', 1, "a list or an object"),
     ],
 )

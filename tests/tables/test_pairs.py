@@ -14,6 +14,7 @@ SPELLINGS = [
     "My types,\n\nlabel,type\nnsubj:pass, core\nobl, other\n",
     "# arguments\nnsubj:pass = core  # passive\n\nobl=other\nobl=other\n",
     "nsubj:pass   core\n  obl other\n",
+    "type,label\ncore,nsubj:pass\nother,obl\n",
     "nsubj:pass: core\nobl: other\n",
     "nsubj:pass -> core\nobl -> other\n",
     '{"nsubj:pass": "core",\n "obl": "other"}',
@@ -45,6 +46,8 @@ def test_keeps_keys_and_values_as_written(text, expected):
     [
         ("a x\n# note\na y\n", 3, "'a' is given both 'x' and 'y'"),
         ('{"a": "x",\n"a": "y"}', 2, "'a' is given both 'x' and 'y'"),
+        ("My types\na\tx\nb\ty\n", 1, "expected a key and a value"),
+        ("a x\nb, y\n", 2, "expected a key and a value"),
         ("a,x\nb\n", 2, "expected a key and a value"),
         ("a,x\nb,y,z\n", 2, "expected a key and a value"),
         ("a, x\nb y\n", 2, "expected a key and a value"),
