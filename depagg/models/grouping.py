@@ -6,12 +6,12 @@ from depagg.arrays import Bools, Floats, Ints, on_grid, sums
 from depagg.models.vote import votes_cast, winners
 from depagg.models.votes import Votes
 
-MAX_TYPES = 8
+_MAX_TYPES = 8
 # Only the commonest labels and the busiest experts are profiled, which bounds time and memory.
 _MAX_LABELS = 2000
 _MAX_EXPERTS = 1000
 _MIN_VOTES = 3
-_KMEANS_ROUNDS = 50
+_ROUNDS = 50
 # Labels count by their votes, but not so much that the commonest each get a type to themselves.
 _WEIGHT_QUANTILE = 0.75
 # An axis must clear the noise threshold by this factor, or plain noise is given types at times.
@@ -39,7 +39,7 @@ def infer_types(votes: Votes, group: Ints, n_groups: int) -> Ints:
     # Square roots give counts of any size a variance of at most 1/4 (Anscombe's transform).
     profile = (np.sqrt(found + 3 / 8) - np.sqrt(expected + 3 / 8)) / np.sqrt(total[common, None])
     variance = np.minimum(expected, 1) / 4 / total[common, None]
-    cluster = _cluster(_signal(profile, variance, weight), weight)
+    cluster = _reassign(_cluster(_signal(profile, variance, weight), weight), found, expected)
     types = np.full(n_groups, np.bincount(cluster).argmax())
     types[common] = cluster
     _, first, types = np.unique(types, return_index=True, return_inverse=True)
@@ -98,7 +98,7 @@ def _signal(profile: Floats, variance: Floats, weight: Floats) -> Floats:
     threshold = (0.56 * aspect**3 - 0.95 * aspect**2 + 1.82 * aspect + 1.43) * np.median(strength)
     # That one is too low for a sparse table; counting noise alone reaches about this far.
     floor = sum(np.sqrt((variance * weight[:, None]).sum(axis).max()) for axis in (0, 1))
-    rank = min(int((strength > _NOISE_MARGIN * max(threshold, floor)).sum()), MAX_TYPES - 1)
+    rank = min(int((strength > _NOISE_MARGIN * max(threshold, floor)).sum()), _MAX_TYPES - 1)
     points = centred @ axes[:rank].T
     # An axis's sign and last bits depend on the order of the experts.
     return on_grid(points * np.where((points**3).sum(axis=0) < 0, -1, 1))
@@ -124,7 +124,7 @@ def _kmeans(points: Floats, weight: Floats, cluster: Ints) -> Ints:
     """Refine a clustering. scipy's own k-means takes no weights."""
     from scipy.cluster.vq import vq
 
-    for _ in range(_KMEANS_ROUNDS):
+    for _ in range(_ROUNDS):
         members = [cluster == number for number in np.unique(cluster)]
         centres = [np.average(points[each], axis=0, weights=weight[each]) for each in members]
         cluster, previous = vq(points, np.array(centres))[0], cluster
@@ -144,3 +144,18 @@ def _silhouette(distance: Floats, weight: Floats, cluster: Ints) -> float:
     inside, outside = mean[own], np.where(own, np.inf, mean).min(axis=1)
     width = (outside - inside) / np.maximum(np.maximum(inside, outside), 1e-12)
     return float(np.average(width * (others[own] > 0), weights=weight))
+
+
+def _reassign(cluster: Ints, found: Floats, expected: Floats) -> Ints:
+    """Move each label to the type under which its counts, taken as Poisson, are likeliest.
+
+    Distances make too little of an expert who never names a type's labels.
+    """
+    for _ in range(_ROUNDS):
+        members = np.unique(cluster)[:, None] == cluster
+        rate = (members @ found + 0.5) / (members @ expected + 0.5)
+        likelihood = on_grid(found @ np.log(rate).T - expected @ rate.T)
+        cluster, previous = likelihood.argmax(axis=1), cluster
+        if np.array_equal(cluster, previous):
+            break
+    return cluster
