@@ -21,6 +21,7 @@ from depagg.tables.memory import column_rows, matrix_rows, table_rows
 from depagg.tables.pairs import read_pairs
 from depagg.tables.writing import encode_table, format_of, json_value
 
+# Measured by `make bench-votes`: above the vote on all its data but a panel with copies.
 DEFAULT_METHOD = "exchangeable"
 # The typed model holds a few floats for each type of each task and of each worker.
 MAX_TYPE_CELLS = 20_000_000
@@ -140,7 +141,7 @@ def aggregate(
     warnings = list(ballots.warnings)
     kind, type_names = _label_types(ballots, method, types, type_map, encoding, warnings)
     typed = ballots.votes.typed(kind[ballots.votes.category], max(len(type_names), 1))
-    model = fit_method(method, typed, n_categories or n_labels)
+    model = fit_method(method, typed, min(n_categories or n_labels, sys.maxsize))
     posterior = model.posterior(typed)
     best = typed.best(posterior)
     voted = best >= 0

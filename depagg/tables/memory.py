@@ -98,6 +98,6 @@ def _values(column: Any, what: str) -> list[Any]:
 
 
 def _iterable(values: Any, what: str) -> Iterable[Any]:
-    if isinstance(values, str | bytes) or not isinstance(values, Iterable):
+    if isinstance(values, str | bytes | Mapping) or not isinstance(values, Iterable):
         raise DepaggError(f"{what} must be a sequence, not {type(values).__name__}", _FORMS)
     return values

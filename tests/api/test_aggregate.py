@@ -146,6 +146,7 @@ def test_warns_of_doubtful_input(rows, options, warning):
         ({"votes": [*TRIPLES, (0, 2, "cat")]}, "row 8: .*gave it 'dog' in row 2"),
         ({"tasks": [1], "workers": [1, 2], "labels": [1]}, "1 tasks, 2 workers"),
         ({"matrix": [[1, 2], [1]]}, "row 1 has 1 label"),
+        ({"votes": {name: {0: "x"} for name in COLUMNS}}, "must be a sequence, not dict"),
         ({"matrix": [1, 2]}, "must be a sequence"),
         ({"votes": TRIPLES, "method": "best"}, "unknown method"),
         ({"votes": TRIPLES, "types": "root"}, "unknown types"),
