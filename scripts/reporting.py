@@ -20,6 +20,7 @@ _MARKERS = "osD^vP*X"
 _LATEX = {
     **{char: f"\\{char}" for char in "&%$#_{}"},
     **{char: f"${char}$" for char in "<>|"},
+    **{char: f"{{{char}}}" for char in "[]"},  # or a row that starts with [ would be an option
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
     "^": r"\textasciicircum{}",
