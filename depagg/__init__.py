@@ -1,3 +1,57 @@
 """Merge several dependency parsers into one better parse, with no labelled data."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from depagg.errors import DepaggError
+
+if TYPE_CHECKING:
+    from depagg.api.aggregate import AggregateResult, aggregate
+    from depagg.api.evaluate import evaluate
+    from depagg.api.fit import fit
+    from depagg.api.merge import merge
+    from depagg.api.model import Model
+    from depagg.api.parsers import ParserRating
+    from depagg.api.rank import Ranking, rank
+    from depagg.api.result import MergeResult
+    from depagg.scoring.scores import Evaluation, SystemScore
+
 __version__ = "0.1.0"
+__all__ = [
+    "AggregateResult",
+    "DepaggError",
+    "Evaluation",
+    "MergeResult",
+    "Model",
+    "ParserRating",
+    "Ranking",
+    "SystemScore",
+    "aggregate",
+    "evaluate",
+    "fit",
+    "merge",
+    "rank",
+]
+
+# Imported on first use, so that `depagg --help` does not wait for numpy.
+_HOMES = {
+    "AggregateResult": "api.aggregate",
+    "Evaluation": "scoring.scores",
+    "MergeResult": "api.result",
+    "Model": "api.model",
+    "ParserRating": "api.parsers",
+    "Ranking": "api.rank",
+    "SystemScore": "scoring.scores",
+}
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})
+
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name not in __all__:
+            raise AttributeError(f"module 'depagg' has no attribute {name!r}")
+        return getattr(import_module(f"depagg.{_HOMES.get(name, f'api.{name}')}"), name)

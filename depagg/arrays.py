@@ -87,6 +87,11 @@ def combine(*parts: NDArray[Any]) -> Hashes:
     return mixed
 
 
+def scatter(keys: Hashes, bits: int) -> Ints:
+    """Hash keys down to so many bits."""
+    return (keys * _GOLDEN >> np.uint64(64 - bits)).view(np.int64)
+
+
 def on_grid(weights: Floats) -> Floats:
     """Round weights to binary fractions, whose sums are exact and so the same in any order."""
     return np.round(weights * _WEIGHT_GRID) / _WEIGHT_GRID

@@ -79,7 +79,9 @@ def merge_comments(
         parts.append((lines, everywhere, _position(panel, is_text, sentence, len(starts))))
     line_sentence = np.concatenate([part[1] for part in parts])
     order = np.lexsort((np.concatenate([part[2] for part in parts]), line_sentence))
-    dropped = (sentence < 0) & ~(is_id | is_text | is_mark[entries.key] | comments.with_key(*without))
+    dropped = (sentence < 0) & ~(
+        is_id | is_text | is_mark[entries.key] | comments.with_key(*without)
+    )
     lines = Spans.chain([part[0] for part in parts])
     return Comments(lines[order], line_sentence[order], ids, int(dropped.sum()))
 

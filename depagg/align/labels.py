@@ -50,9 +50,15 @@ class Labels:
         """The relations of panel words."""
         return self._relation[self._label[words]]
 
-    def with_subtypes(self, relation: Ints, arc: Ints, supports: Bools, weights: Floats) -> Ints:
-        """Each word's label, chosen among those of its relation's supporters that use subtypes."""
-        voting = supports & self._uses_subtypes[: len(arc), None]
+    def with_subtypes(
+        self, relation: Ints, arc: Ints, same_arc: Bools, same_relation: Bools, weights: Floats
+    ) -> Ints:
+        """Each word's label, chosen among the parsers that use subtypes.
+
+        Those with the whole arc choose; if there are none, those with its relation do.
+        """
+        able = self._uses_subtypes[: len(arc), None]
+        voting = able & np.where((able & same_arc).any(axis=0), same_arc, same_relation)
         label = self.bare_label[relation]
         offered = self.label(arc)
         disputed = np.flatnonzero((voting & (offered != label)).any(axis=0))

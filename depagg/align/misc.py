@@ -125,4 +125,4 @@ def _says_glued(panel: Panel, file: int, token_glued: Bools, end: Ints) -> Ints:
         return np.zeros_like(end)
     token = own[np.minimum(np.searchsorted(panel.end[own], end), len(own) - 1)]
     covers = (panel.start[token] < end) & (end <= panel.end[token])
-    return covers * np.where((end < panel.end[token]) | token_glued[token], 1, -1)
+    return np.where(covers, np.where((end < panel.end[token]) | token_glued[token], 1, -1), 0)

@@ -1,12 +1,15 @@
 """Several parses of one stretch of text, with their rows numbered end to end."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
 from depagg.align.comment_lines import CommentLines, comment_lines
 from depagg.align.reference import Reference, common_text, given_text
+from depagg.align.text import comparable_texts
 from depagg.arrays import Bools, Ints, offsets, owners
 from depagg.conll.parse import Parse, share_buffer
 from depagg.conll.spans import Spans
@@ -19,7 +22,9 @@ class Panel:
     """
 
     def __init__(self, parses: Sequence[Parse], reference: Reference, n_voters: int) -> None:
-        self.parses = share_buffer(parses)
+        self.parses = (
+            list(parses) if len({id(p.buffer) for p in parses}) == 1 else share_buffer(parses)
+        )
         self.reference = reference
         self.n_voters = n_voters
         self.word_bounds = offsets(np.array([parse.n_words for parse in parses]))
@@ -37,8 +42,15 @@ class Panel:
         if n_voters < len(parses):
             reference = given_text(parses[-1], parses[:-1], skip_invalid, is_first)
         else:
-            reference = common_text(parses, ended, skip_invalid, is_first)
+            reference = common_text(parses, comparable_texts(parses), ended, skip_invalid, is_first)
         return cls(parses, reference, n_voters)
+
+    def reordered(self, order: Sequence[int]) -> "Panel":
+        files = [*order, *range(self.n_voters, len(self.parses))]
+        reference = replace(
+            self.reference, placements=[self.reference.placements[f] for f in files]
+        )
+        return Panel([self.parses[file] for file in files], reference, self.n_voters)
 
     @property
     def has_given(self) -> bool:
@@ -84,4 +96,4 @@ class Panel:
 
     def files_with(self, marked: Bools, bounds: Ints) -> Bools:
         """Which files have any marked word or token, given their `bounds`."""
-        return np.array([marked[lo:hi].any() for lo, hi in zip(bounds, bounds[1:], strict=False)])
+        return np.array([marked[lo:hi].any() for lo, hi in pairwise(bounds)])

@@ -55,7 +55,10 @@ def place(reference: Text, text: Text) -> Placement:
         if not min(sizes) or max(sizes) > _RESPELT_TOKENS:
             start[own], end[own], exact[own] = NOWHERE, NOWHERE, False
         elif sizes[0] == sizes[1]:
-            start[own], end[own] = reference.edges[first:stop], reference.edges[first + 1 : stop + 1]
+            start[own], end[own] = (
+                reference.edges[first:stop],
+                reference.edges[first + 1 : stop + 1],
+            )
         else:
             start[own], end[own], exact[own] = reference.edges[first], reference.edges[stop], False
     return Placement(start, end, exact, tuple(gaps))

@@ -22,21 +22,27 @@ _AMENDING_ROUNDS = 3
 
 @dataclass(frozen=True)
 class Reference:
-    size: int  # in characters
+    chars: str
     placements: list[Placement]
     kept: Bools  # (size,) false for characters that most files leave out
 
+    @property
+    def size(self) -> int:
+        return len(self.chars)
+
 
 def common_text(
-    parses: Sequence[Parse], ended: Sequence[bool], skip_invalid: bool, is_first: bool
+    parses: Sequence[Parse],
+    texts: Sequence[Text],
+    ended: Sequence[bool],
+    skip_invalid: bool,
+    is_first: bool,
 ) -> Reference:
     """Vote on the text. A file that has `ended` abstains past its end."""
-    texts = comparable_texts(parses)
     longest = max(texts, key=lambda text: len(text.chars))
     if all(text.chars == longest.chars for text in texts):
-        size = len(longest.chars)
-        return Reference(size, [place(longest, text) for text in texts], np.ones(size, dtype=bool))
-    weights = _count_copies_once(parses)
+        return _whole(longest, [place(longest, text) for text in texts])
+    weights = count_copies_once(parses)
     pivot = _most_typical(texts, weights)
     reference = texts[pivot]
     placements = [place(reference, text) for text in texts]
@@ -49,7 +55,7 @@ def common_text(
         reference = amended
         placements = [place(reference, text) for text in texts]
     kept = _kept_tokens(reference, placements, ended, weights)
-    return Reference(len(reference.chars), placements, np.repeat(kept, np.diff(reference.bounds)))
+    return Reference(reference.chars, placements, np.repeat(kept, np.diff(reference.bounds)))
 
 
 def given_text(
@@ -60,8 +66,11 @@ def given_text(
     placements = [place(texts[-1], text) for text in texts]
     for parse, placement in zip(parses, placements, strict=False):
         refuse_other_text(given, parse, placement, skip_invalid, is_first)
-    size = len(texts[-1].chars)
-    return Reference(size, placements, np.ones(size, dtype=bool))
+    return _whole(texts[-1], placements)
+
+
+def _whole(text: Text, placements: list[Placement]) -> Reference:
+    return Reference(text.chars, placements, np.ones(len(text.chars), dtype=bool))
 
 
 def refuse_other_text(
@@ -93,7 +102,7 @@ def excerpt(parse: Parse, token: int) -> str:
     return quote(" ".join(parse.token_forms[token : token + 8].strings()))
 
 
-def _count_copies_once(parses: Sequence[Parse]) -> Floats:
+def count_copies_once(parses: Sequence[Parse]) -> Floats:
     """Copies share one vote, with just enough extra to break a tie."""
     contents = [(parse.head.tobytes(), parse.token_forms.hashes.tobytes()) for parse in parses]
     copies = Counter(contents)

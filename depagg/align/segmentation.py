@@ -70,6 +70,17 @@ def segment(panel: Panel, token_weights: Floats, break_weights: Floats) -> Segme
     return Segmentation(start, end, holder, spelt_as, offsets(size), words, sentence_tokens)
 
 
+def token_votes(panel: Panel, with_words: bool = False) -> Votes:
+    """An item is a character, and a vote is the length of the token that starts there."""
+    usable = np.flatnonzero(panel.exact & (panel.token_file < panel.n_voters))
+    usable = usable[panel.reference.kept[panel.start[usable]]]
+    start, length = panel.start[usable], panel.end[usable] - panel.start[usable]
+    if with_words:
+        length = 4 * length + np.minimum(panel.token_size[usable], 3)
+    file = panel.token_file[usable]
+    return Votes.from_triples(start, file, length, panel.reference.size, panel.n_voters)
+
+
 def _choose_tokens(panel: Panel, weights: Floats) -> tuple[Ints, Ints]:
     """Tokens that some file has, covering the text, with most support per character."""
     first, *others = panel.reference.placements
@@ -77,11 +88,7 @@ def _choose_tokens(panel: Panel, weights: Floats) -> tuple[Ints, Ints]:
         np.array_equal(first.end, other.end) for other in others
     ):
         return first.start, first.end
-    usable = np.flatnonzero(panel.exact)
-    usable = usable[panel.reference.kept[panel.start[usable]]]
-    start, length = panel.start[usable], panel.end[usable] - panel.start[usable]
-    size = panel.reference.size
-    votes = Votes.from_triples(start, panel.token_file[usable], length, size, len(weights))
+    votes, size = token_votes(panel), panel.reference.size
     start, end, support = votes.item, votes.item + votes.category, votes.support(weights)
     # No two majorities overlap, so only what lies between them needs a search.
     taken = support > weights.sum() / 2

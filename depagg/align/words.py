@@ -7,7 +7,7 @@ import numpy as np
 from depagg.align.panel import Panel
 from depagg.align.segmentation import Segmentation
 from depagg.align.text import normal_form
-from depagg.arrays import Floats, Hashes, Ints, combine, lookup, occurrence, offsets
+from depagg.arrays import Bools, Floats, Hashes, Ints, combine, lookup, occurrence, offsets
 from depagg.conll.parse import FORM, NO_HEAD, ROOT
 from depagg.conll.spans import Spans
 
@@ -22,12 +22,14 @@ class Alignment:
     head: Ints  # (files, N) a merged word, ROOT or NO_HEAD
     arc: Ints  # (files, N) the panel word that the arc comes from
     unplaced: list[Ints]  # for each file, its words that no merged word stands for
+    exact: Bools  # (files, N) the arc joins two words that the file itself has
 
 
 def align_words(panel: Panel, segmentation: Segmentation) -> Alignment:
     shape = len(panel.parses), segmentation.n_words
     same, head, arc = np.full(shape, -1), np.full(shape, NO_HEAD), np.full(shape, -1)
     forms = panel.column(FORM)[segmentation.words]
+    exact = np.zeros(shape, dtype=bool)
     unplaced = []
     for file, parse in enumerate(panel.parses):
         merged, is_same = _merged_words(panel, file, segmentation, forms)
@@ -39,9 +41,12 @@ def align_words(panel: Panel, segmentation: Segmentation) -> Alignment:
         # A word's own arc is written last, over those of other pieces of it.
         for words in np.flatnonzero(usable), is_same[usable[is_same]]:
             head[file, merged[words]], arc[file, merged[words]] = target[words], words + shift
+        is_own = np.zeros(parse.n_words + 2, dtype=bool)
+        is_own[is_same] = is_own[ROOT] = True
+        exact[file, merged[is_same]] = usable[is_same] & is_own[parse.head[is_same]]
         _keep_within_sentences(head[file], segmentation)
         unplaced.append(np.flatnonzero(merged < 0))
-    return Alignment(panel, segmentation, same, head, arc, unplaced)
+    return Alignment(panel, segmentation, same, head, arc, unplaced, exact)
 
 
 def _keep_within_sentences(head: Ints, segmentation: Segmentation) -> None:
@@ -125,4 +130,5 @@ def _ends_within_tokens(span: tuple[Ints, Ints], forms: Spans) -> Floats:
     count = np.diff(first, append=len(start))
     reach = offsets(np.maximum(forms.length, 1))
     before, total = np.repeat(reach[first], count), np.repeat(reach[first + count], count)
-    return start + (end - start) * (reach[1:] - before) / (total - before)
+    ends: Floats = start + (end - start) * (reach[1:] - before) / (total - before)
+    return ends

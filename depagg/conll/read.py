@@ -1,6 +1,7 @@
 """A stretch of a file, and reading it into a `Parse`."""
 
 from collections import Counter
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -17,9 +18,9 @@ REPAIRS = {
     "invalid_sentence": "abstains on {} with a HEAD out of range or a repeated ID",
     "renumbered": "renumbered {} whose IDs skip",
     "no_head": "abstains on {} without a HEAD",
-    "own_head": "abstains on {} attached to itself",
-    "own_head_root": "read {} attached to itself and labelled root as the root",
-    "missing_blank": "found {} with no blank line before it",
+    "own_head": "abstains on {} with its own ID as HEAD",
+    "own_head_root": "read {} labelled root, with its own ID as HEAD, as the root",
+    "missing_blank": "found {} not set off by a blank line",
     "inner_blank": "ignored {} left blank inside a sentence",
     "one_word_range": "read {} of one word as a plain word",
     "header": "skipped {} of column names",
@@ -53,11 +54,20 @@ def read_piece(piece: Piece, skip_invalid: bool = False) -> Parse:
     return replace(parse, line=lines, repairs=+repairer.repairs)
 
 
-def describe_repairs(repairs: Counter[str]) -> list[str]:
-    """What was mended in a file, a phrase for each kind."""
+def repair_warnings(
+    files: Sequence[str], repairs: Sequence[Counter[str]], gold: bool = False
+) -> list[str]:
+    """One warning for each file that was mended. In `gold`, a word without an arc is not scored."""
+    described = [(file, _described(own)) for file, own in zip(files, repairs, strict=True)]
+    wording = "has no arc for" if gold else "abstains on"
+    return [f"{file}: {text.replace('abstains on', wording)}" for file, text in described if text]
+
+
+def _described(repairs: Counter[str]) -> str:
     nouns = {kind: noun for noun, kinds in _COUNTED.items() for kind in kinds}
-    return [
+    phrases = [
         phrase.format(count(repairs[kind], nouns.get(kind, "word")))
         for kind, phrase in REPAIRS.items()
         if repairs[kind] > 0
     ]
+    return "; ".join(phrases)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -79,7 +80,7 @@ class Spans:
 
     def tolist(self) -> list[bytes]:
         data, bounds = self.joined(), offsets(self.length).tolist()
-        return [data[start:end] for start, end in zip(bounds, bounds[1:], strict=False)]
+        return [data[start:end] for start, end in pairwise(bounds)]
 
     def strings(self) -> list[str]:
         return [string.decode() for string in self.tolist()]
@@ -99,7 +100,8 @@ class Spans:
     @cached_property
     def blank(self) -> Bools:
         """Mark the strings that are empty or `_`."""
-        return (self.length == 0) | (self.length == 1) & (self.buffer[self.start] == ord("_"))
+        underscore: Bools = self.buffer[self.start] == ord("_")
+        return np.where(underscore, self.length <= 1, self.length == 0)
 
     @cached_property
     def hashes(self) -> Hashes:

@@ -49,7 +49,9 @@ def token_lists(text: str) -> list[TokenList]:
                 metadata[key.strip()] = value.strip() if has_value else None
             else:
                 cells = line.split("\t")
-                tokens.append(Token((f, _value(f, cells, at)) for at, f in enumerate(DEFAULT_FIELDS)))
+                tokens.append(
+                    Token((f, _value(f, cells, at)) for at, f in enumerate(DEFAULT_FIELDS))
+                )
         sentences.append(TokenList(tokens, metadata, default_fields=DEFAULT_FIELDS))
     return sentences
 

@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
+from depagg.align.panel import Panel
 from depagg.align.text import normal_text
-from depagg.conll.dialects import recognise
+from depagg.conll.dialects import Dialect, recognise
 from depagg.conll.parse import NO_HEAD, Parse
 from depagg.conll.read import Piece, read_piece
 from depagg.corpus.cuts import find_cut
@@ -27,16 +28,16 @@ class Block:
     def is_last(self) -> bool:
         return all(piece.is_last for piece in self.pieces)
 
-    @property
-    def size(self) -> int:
-        return sum(len(piece.data) for piece in self.pieces)
+    def reordered(self, order: Sequence[int]) -> "Block":
+        """With the first pieces in this order; any further ones stay behind them."""
+        return Block(self.number, [*(self.pieces[at] for at in order), *self.pieces[len(order) :]])
 
 
 class Corpus:
     """Iterate for the blocks. A second pass reuses the cuts of the first."""
 
     def __init__(self, sources: Sequence[Source], formats: Sequence[str | None]) -> None:
-        self.sources, self._formats = sources, formats
+        self.sources, self.formats = sources, formats
         self._sizes: list[list[int]] | None = None
 
     @property
@@ -44,7 +45,7 @@ class Corpus:
         return len(self._sizes) if self._sizes else None
 
     def __iter__(self) -> Iterator[Block]:
-        streams = list(map(_open, self.sources, self._formats))
+        streams = list(map(_open, self.sources, self.formats))
         if self._sizes is None:
             sizes = []
             for block in cut_blocks(streams, BLOCK_ROWS):
@@ -72,9 +73,10 @@ def cut_blocks(
             keys = [_opening_words(stream) for stream in streams]
         lead = _lead(streams, keys, rows) if keys else None
         sizes = None if lead is None else find_cut(streams, lead, rows, sizes)
-        yield Block(number, list(map(Stream.take, streams, sizes or [None] * len(streams))))
         if sizes is None:
+            yield Block(number, [stream.take(None) for stream in streams])
             return
+        yield Block(number, list(map(Stream.take, streams, sizes)))
         number += 1
 
 
@@ -93,7 +95,14 @@ def read_block(block: Block, skip_invalid: bool, parsed: int) -> list[Parse]:
     return parses
 
 
+def read_panel(block: Block, n_voters: int, skip_invalid: bool) -> Panel:
+    parses, ended = read_block(block, skip_invalid, n_voters), [p.is_last for p in block.pieces]
+    return Panel.of(parses, ended, n_voters, skip_invalid, is_first=block.number == 0)
+
+
 def _open(source: Source, format: str | None) -> Stream:
+    if source.origin is None:
+        return Stream(source.file, Dialect("conllx"), iter(()))
     chunks, opening = source.chunks(), b""
     while len(opening) < _OPENING_BYTES // 2 and (chunk := next(chunks, None)) is not None:
         opening += chunk
@@ -111,7 +120,9 @@ def _lead(streams: Sequence[Stream], keys: Sequence[tuple[str, bytes]], rows: in
         tied = [file for file, own in enumerate(keys) if own == key]
         going = [file for file in tied if streams[file].end_of_rows(rows + rows // 2)]
         if len(going) > 1:
-            return min(going, key=lambda f: streams[f].window(0, streams[f].end_of_rows(rows))[1].data)
+            return min(
+                going, key=lambda f: streams[f].window(0, streams[f].end_of_rows(rows))[1].data
+            )
         if going:
             return going[0]
     return None

@@ -117,7 +117,7 @@ def _align(windows: Sequence[_Window], lead: int, target: int) -> list[int] | No
     shared = np.flatnonzero((offsets >= 0).all(axis=0) & (breaks > 0))
     if not len(shared):
         return None
-    first_after = np.searchsorted(offsets[lead, shared], target)
+    first_after = int(np.searchsorted(offsets[lead, shared], target))
     cut: list[int] = offsets[:, shared[min(first_after, len(shared) - 1)]].tolist()
     return cut
 
@@ -143,5 +143,7 @@ def _refuse_unmatched(windows: Sequence[_Window], lead: int) -> None:
     texts = _texts(windows)
     for text, window in zip(texts, windows, strict=True):
         gaps = place(texts[lead], text).gaps
-        if gaps and min(gaps[-1].stop, gaps[-1].own_stop) > 2 * max(gaps[-1].first, gaps[-1].own_first):
+        if gaps and min(gaps[-1].stop, gaps[-1].own_stop) > 2 * max(
+            gaps[-1].first, gaps[-1].own_first
+        ):
             raise other_text_error(windows[lead].parse, window.parse, gaps[-1])

@@ -1,16 +1,19 @@
 """A bounded, seeded sample from the whole of a corpus, to fit on."""
 
 import random
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
+from depagg.conll.dialects import TEN_COLUMNS
 from depagg.conll.read import Piece
-from depagg.corpus.blocks import BLOCK_ROWS, Block, cut_blocks
+from depagg.conll.spans import PADDING
+from depagg.corpus.blocks import Block, cut_blocks, read_block, read_panel
 from depagg.corpus.stream import Stream
+from depagg.io.inputs import count_lines
 
-SAMPLE_ROWS = 45_000
-_MAX_EXCERPTS = 32
-_SEED = 2010
+SAMPLE_ROWS = 40_000
+SEED = 2010
+_EXCERPT_ROWS = 1250
 
 
 @dataclass(frozen=True)
@@ -20,36 +23,50 @@ class _Excerpt:
     rows: int
 
 
-def draw_sample(blocks: Iterable[Block], check: Callable[[Block], object]) -> Block:
-    """The one block of a small corpus; else the openings of randomly chosen blocks, joined.
-
-    Line numbers are lost in joining, so `check` first gets the chance to refuse each part.
-    """
-    draw = random.Random(_SEED)
+def draw_sample(blocks: Iterable[Block], n_voters: int, skip_invalid: bool) -> Block:
+    """The one block of a small corpus; else the openings of randomly chosen blocks, joined."""
+    draw = random.Random(SEED)
     kept: list[_Excerpt] = []
     for block in blocks:
         if not kept and not block.is_last:
-            check(block)
-        kept.append(_Excerpt(draw.random(), block, BLOCK_ROWS))
-        if len(kept) > _MAX_EXCERPTS:
+            read_panel(block, n_voters, skip_invalid)  # Refuse a wrong file now, not at the end.
+        kept.append(_Excerpt(draw.random(), block, max(count_lines(p.data) for p in block.pieces)))
+        if sum(min(each.rows, _EXCERPT_ROWS) for each in kept) > SAMPLE_ROWS + _EXCERPT_ROWS:
             kept.remove(max(kept, key=lambda excerpt: excerpt.priority))
-        # Shortening takes time, so it waits until an excerpt is far over its due.
-        due = SAMPLE_ROWS // len(kept)
-        kept = [_shortened(each, due) if each.rows > 3 * due else each for each in kept]
+        if len(kept) > 1:
+            # Shortening takes time, so it waits until an excerpt is far over its due.
+            due = _due(kept)
+            kept = [_shortened(each, due) if each.rows > 3 * due else each for each in kept]
     if len(kept) == 1:
         return kept[0].block
-    excerpts = [_shortened(each, SAMPLE_ROWS // len(kept)).block for each in kept]
-    for excerpt in excerpts:
-        check(excerpt)
-    return Block(1, [_joined(own) for own in zip(*(each.pieces for each in excerpts), strict=True)])
+    due = _due(kept)
+    excerpts = [_tidied(_shortened(each, due).block, skip_invalid) for each in kept]
+    return Block(1, [_joined(pieces) for pieces in zip(*excerpts, strict=True)])
+
+
+def _due(kept: Sequence[_Excerpt]) -> int:
+    return max(SAMPLE_ROWS // len(kept), _EXCERPT_ROWS)
 
 
 def _shortened(excerpt: _Excerpt, rows: int) -> _Excerpt:
     pieces = excerpt.block.pieces
     streams = [Stream(p.name, p.dialect, iter([p.data]), p.first_line) for p in pieces]
     opening = next(cut_blocks(streams, rows, [len(piece.data) for piece in pieces]))
-    return _Excerpt(excerpt.priority, replace(opening, number=1), rows)
+    return _Excerpt(excerpt.priority, replace(opening, number=1), min(rows, excerpt.rows))
+
+
+def _tidied(block: Block, skip_invalid: bool) -> list[Piece]:
+    """As plain ten columns. Faults are refused here, while their line numbers are still right."""
+    pieces = []
+    for parse in read_block(block, skip_invalid, 0):
+        format = "conllu" if parse.dialect.is_conllu else "conllx"
+        dialect = replace(
+            parse.dialect, format=format, columns=TEN_COLUMNS, separator="\t", quoted=False
+        )
+        pieces.append(Piece(parse.name, dialect, parse.buffer[: -len(PADDING)].tobytes()))
+    return pieces
 
 
 def _joined(pieces: Sequence[Piece]) -> Piece:
-    return replace(pieces[0], data=b"\n".join(piece.data for piece in pieces), is_last=False)
+    fullest = max(pieces, key=lambda piece: len(piece.data))
+    return replace(fullest, data=b"".join(piece.data for piece in pieces), is_last=False)

@@ -25,9 +25,12 @@ _DESCRIPTOR = re.compile(r"/(dev|proc/self)/fd/\d+|/dev/stdin")
 
 
 class Source:
-    """One input. `file` is what the user typed; `name` is what a model knows the parser by."""
+    """One input. `file` is what the user typed; `name` is what a model knows the parser by.
 
-    def __init__(self, origin: Input, file: str, name: str, encoding: str | None) -> None:
+    An `origin` of None is a shard that this parser lacks.
+    """
+
+    def __init__(self, origin: Input | None, file: str, name: str, encoding: str | None) -> None:
         self.origin, self.file, self.name, self.encoding = origin, file, name, encoding
         self._spool: IO[bytes] | None = None
         self._spooled: list[int] = []
@@ -40,7 +43,8 @@ class Source:
     def keep_for_rereading(self, cleanup: ExitStack) -> None:
         """If this input can be read only once, copy what is read to a temporary file."""
         on_disk = self.path not in (None, STDIN) and os.path.isfile(self.path or "")
-        if self._spool is None and not (on_disk and not _DESCRIPTOR.fullmatch(self.path or "")):
+        once_only = not on_disk or _DESCRIPTOR.fullmatch(self.path or "")
+        if once_only and self._spool is None and self.origin is not None:
             self._spool, self._unread = temporary_file(cleanup), self._read()
 
     def chunks(self) -> Iterator[bytes]:
@@ -94,11 +98,13 @@ def source_of(origin: Input, fallback: str, encoding: str | None) -> Source:
     return Source(origin, file, file, encoding)
 
 
-def sources_of(inputs: Inputs, encoding: str | None) -> list[Source]:
+def sources_of(inputs: Input | Inputs, encoding: str | None) -> list[Source]:
     """Wrap and name the inputs. A mapping, or `NAME=FILE`, gives names of the user's own."""
-    if isinstance(inputs, str | os.PathLike) or hasattr(inputs, "read"):
-        inputs = [cast(Input, inputs)]
-    named = list(inputs.items()) if isinstance(inputs, Mapping) else list(map(_split_name, inputs))
+    named: list[tuple[str | None, Input]]
+    if isinstance(inputs, Mapping):
+        named = [(str(name), origin) for name, origin in inputs.items()]
+    else:
+        named = [_split_name(origin) for origin in _listed(inputs)]
     if len(named) > MAX_INPUTS:
         cause = f"{count(len(named), 'input')} are more than the limit of {MAX_INPUTS}"
         raise DepaggError(cause, "Give fewer; for a corpus in many files, give folders.")
@@ -106,7 +112,9 @@ def sources_of(inputs: Inputs, encoding: str | None) -> list[Source]:
     given = [name for name, _ in named]
     if twice := next((name for name in given if name and given.count(name) > 1), None):
         raise DepaggError(f"two inputs are named {quote(twice)}", "Give each its own name.")
-    for source, name in zip(sources, _names([source.file for source in sources], given), strict=True):
+    for source, name in zip(
+        sources, _names([source.file for source in sources], given), strict=True
+    ):
         source.name = name
     return sources
 
@@ -121,6 +129,13 @@ def stem(file: str) -> str:
     if os.path.isdir(file):
         return os.path.basename(os.path.abspath(file))
     return (path.with_suffix("") if path.suffix in COMPRESSED_SUFFIXES else path).stem
+
+
+def _listed(inputs: Any) -> list[Input]:
+    """A list of inputs, from that or from a single one, which may be a list of sentences."""
+    is_single = isinstance(inputs, str | bytes) or not isinstance(inputs, Iterable)
+    listed = [inputs] if is_single or hasattr(inputs, "read") else list(inputs)
+    return [listed] if listed and hasattr(listed[0], "metadata") else listed
 
 
 def _split_name(origin: Input) -> tuple[str | None, Input]:

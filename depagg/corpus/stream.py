@@ -62,7 +62,7 @@ class Stream:
         )
 
     def window(self, start: int, stop: int | None) -> tuple[int, Piece]:
-        """The lines in a stretch ahead, from and to a blank line if it can, and where they start."""
+        """A stretch ahead, from and to a blank line if it can, and where it starts."""
         is_last = not self.has_more_than(MAX_BLOCK_BYTES if stop is None else stop)
         ahead = self._ahead
         if start > 0:

@@ -86,35 +86,36 @@ def read_text(source: Readable, encoding: str | None = None) -> str:
 class _Rejoined(io.RawIOBase):
     """A stream with the bytes that were read to recognise it put back in front."""
 
-    def __init__(self, start: bytes, rest: IO[bytes]) -> None:
-        self._start, self._rest = io.BytesIO(start), rest
+    def __init__(self, start: bytes, read_rest: Callable[[int], bytes]) -> None:
+        self._start, self._read_rest = io.BytesIO(start), read_rest
 
     def read(self, size: int = -1, /) -> bytes:
-        return self._start.read(size) or self._rest.read(size)
+        return self._start.read(size) or self._read_rest(size)
 
 
 def _raw_chunks(source: Readable, stack: ExitStack) -> Iterator[bytes]:
-    stream: IO[Any]
+    stream: Any
     if source == STDIN:
         stream = sys.stdin.buffer
     elif isinstance(source, str | os.PathLike):
         stream = stack.enter_context(open(source, "rb"))  # noqa: SIM115
     else:
         stream = source
-    chunk = stream.read(CHUNK_BYTES)
+    read: Callable[[int], Any] = stream.read
+    chunk = read(CHUNK_BYTES)
     if isinstance(chunk, str):
         yield codecs.BOM_UTF8 + chunk.encode()
-        while chunk := stream.read(CHUNK_BYTES):
+        while chunk := read(CHUNK_BYTES):
             yield chunk.encode()
         return
     for magic, decompress in _DECOMPRESSORS.items():
         if chunk.startswith(magic):
-            stream = stack.enter_context(decompress(_Rejoined(chunk, stream)))
-            chunk = stream.read(CHUNK_BYTES)
+            read = stack.enter_context(decompress(_Rejoined(chunk, read))).read
+            chunk = read(CHUNK_BYTES)
             break
     while chunk:
         yield chunk
-        chunk = stream.read(CHUNK_BYTES)
+        chunk = read(CHUNK_BYTES)
 
 
 def _check_encoding(encoding: str) -> None:

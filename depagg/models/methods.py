@@ -3,16 +3,18 @@
 from depagg.errors import DepaggError, quote
 from depagg.models.aggregator import Aggregator
 from depagg.models.exchangeable import fit_exchangeable
+from depagg.models.families import fit_families
 from depagg.models.independent import fit_independent
 from depagg.models.vote import fit_vote
 from depagg.models.votes import Votes
-
-METHODS = ("vote", "independent", "independent-observed", "exchangeable")
+from depagg.options import METHODS
 
 
 def fit_method(method: str, votes: Votes, n_categories: int) -> Aggregator:
-    """Fit a model. Only `independent` uses `n_categories`, and only `exchangeable` the types."""
+    """Fit a model. Only `independent` uses `n_categories`, and only two use the types."""
     match method:
+        case "families":
+            return fit_families(votes)
         case "vote":
             return fit_vote(votes)
         case "independent":

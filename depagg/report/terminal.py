@@ -26,7 +26,10 @@ def say(out: Console, line: str, style: str = "") -> None:
 
 
 def show_table(
-    out: Console, header: Sequence[str], rows: Iterable[Sequence[object]], left: Sequence[int] = (0,)
+    out: Console,
+    header: Sequence[str],
+    rows: Iterable[Sequence[object]],
+    left: Sequence[int] = (0,),
 ) -> None:
     """Floats get two decimals and None a dash. The columns in `left` hold text."""
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)

@@ -8,7 +8,7 @@ from depagg.align.misc import split_entries
 from depagg.arrays import Bools, Floats
 from depagg.conll.parse import MISC, Parse
 
-_STEPS = 10_000
+STEPS = 10_000
 _BINS = 10
 
 
@@ -48,8 +48,8 @@ def _confidence(entry: str) -> float:
 
 def histogram(confidence: Floats, right: Bools) -> Floats:
     """(2, steps) the wrong and the right words at each confidence. Histograms add up."""
-    step = np.rint(confidence * _STEPS).astype(np.int64) + right * (_STEPS + 1)
-    return np.bincount(step, minlength=2 * (_STEPS + 1)).reshape(2, -1).astype(np.float64)
+    step = np.rint(confidence * STEPS).astype(np.int64) + right * (STEPS + 1)
+    return np.bincount(step, minlength=2 * (STEPS + 1)).reshape(2, -1).astype(np.float64)
 
 
 def calibration(counts: Floats) -> Calibration | None:
@@ -62,7 +62,7 @@ def calibration(counts: Floats) -> Calibration | None:
     size = words.sum() / _BINS
     claimed, found = (
         np.diff(np.interp(edges, reached, np.append(0, np.cumsum(mass)))) / size
-        for mass in (words * np.linspace(0, 1, _STEPS + 1), right)
+        for mass in (words * np.linspace(0, 1, STEPS + 1), right)
     )
     pairs = wrong.sum() * right.sum()
     auc = float(right @ (np.cumsum(wrong) - wrong / 2) / pairs) if pairs else None

@@ -16,7 +16,7 @@ from depagg.scoring.matching import Matching
 # Keyed by a metric, or by a breakdown and its class, and then "correct", "gold" or "system".
 Counts = Counter[tuple[str, ...]]
 
-LENGTH_CLASSES = ("root", "1", "2", "3-6", "7+")
+SHAPE_CLASSES = {"root": ("root", "non-root"), "length": ("root", "1", "2", "3-6", "7+")}
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Judgement:
 
 
 def scored_words(gold: Parse, scorer: str) -> Bools:
-    scored = gold.head != NO_HEAD
+    scored: Bools = gold.head != NO_HEAD
     if scorer == "conll06":
         scored &= ~_satisfies(gold.columns[FORM], _is_punctuation)
     return scored
@@ -87,22 +87,26 @@ def judge(
             ("system", system, system_labels, system_scored),
         ):
             names, which = classes(breakdown, parse.head, labels.names, labels.which)
-            for name, size in zip(names, np.bincount(which[counted]).tolist(), strict=False):
+            for name, size in zip(
+                names, np.bincount(which[counted & (parse.head != NO_HEAD)]).tolist(), strict=False
+            ):
                 counts[breakdown, name, part] += size
     sentence = np.append(gold.word_sentence, [0, 0])[gold_word]
-    return Judgement(counts, gold_right, system_right, system_scored, np.maximum.accumulate(sentence))
+    return Judgement(
+        counts, gold_right, system_right, system_scored, np.maximum.accumulate(sentence)
+    )
 
 
 def classes(
-    breakdown: str, head: Ints, labels: Sequence[str], label: Ints, word: Ints | None = None
+    breakdown: str, head: Ints, labels: Sequence[str], label: Ints
 ) -> tuple[Sequence[str], Ints]:
     """Sort arcs by label, length or root: the classes' names, and each arc's class."""
     if breakdown == "label":
         return labels, label
     if breakdown == "root":
-        return ("root", "non-root"), (head != ROOT).astype(np.int64)
-    distance = np.abs(head - (np.arange(len(head)) if word is None else word))
-    return LENGTH_CLASSES, np.where(head == ROOT, 0, np.searchsorted([1, 2, 3, 7], distance, "right"))
+        return SHAPE_CLASSES["root"], (head != ROOT).astype(np.int64)
+    band = np.searchsorted([1, 2, 3, 7], np.abs(head - np.arange(len(head))), "right")
+    return SHAPE_CLASSES["length"], np.where(head == ROOT, 0, band)
 
 
 @dataclass(frozen=True)

@@ -51,7 +51,9 @@ def match_words(gold: Parse, system: Parse, skip_invalid: bool, is_first: bool) 
         system_word = np.arange(gold.n_words)
     else:
         system_word = _match(gold, own, system, placement, gold_token, same_characters)
-    sentence = lookup(own.start[gold.sentence_tokens[:-1]], placement.start[system.sentence_tokens[:-1]])
+    sentence = lookup(
+        own.start[gold.sentence_tokens[:-1]], placement.start[system.sentence_tokens[:-1]]
+    )
     gold_ends = np.append(own.end[gold.sentence_tokens[1:] - 1], -2)
     sentences = gold_ends[sentence] == placement.end[system.sentence_tokens[1:] - 1]
     tokens = int((gold_token >= 0).sum())

@@ -8,7 +8,7 @@ import numpy as np
 from depagg.align.labels import NO_LABEL, UNSPECIFIED, Labels
 from depagg.align.plurality import chosen, plurality
 from depagg.align.words import Alignment
-from depagg.arrays import Ints
+from depagg.arrays import Ints, owners
 from depagg.conll.parse import NO_HEAD, ROOT
 from depagg.models.votes import ABSTAIN, Votes
 
@@ -25,7 +25,11 @@ class Arcs:
 
     @property
     def n_words(self) -> int:
-        return self.head.shape[1]
+        return int(self.sentences[-1])
+
+    @cached_property
+    def word_sentence(self) -> Ints:
+        return owners(self.sentences)
 
     def category(self, word: Ints, head: Ints, relation: Ints) -> Ints:
         """Categories sort by distance, so a tie goes to the root, then to the nearer head."""
@@ -50,10 +54,6 @@ class Arcs:
     @cached_property
     def candidate_relation(self) -> Ints:
         return self.votes.category % len(self.relations)
-
-    def reordered(self, parsers: Ints) -> "Arcs":
-        head, relation = self.head[parsers], self.relation[parsers]
-        return Arcs(head, relation, self.relations, self.sentences, self.root_relation)
 
 
 def arcs_of(alignment: Alignment, labels: Labels, conllu: bool) -> Arcs:

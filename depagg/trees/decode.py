@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from depagg.align.labels import UNSPECIFIED
-from depagg.arrays import Bools, Floats, Ints, first_maximum, offsets, on_grid, owners, run_starts
+from depagg.arrays import Bools, Floats, Ints, first_maximum, offsets, on_grid, run_starts
 from depagg.conll.parse import NO_HEAD, ROOT
 from depagg.trees.arcs import Arcs
 from depagg.trees.branching import best_tree
@@ -19,12 +19,14 @@ class Decoded:
     not_trees: int  # sentences
 
 
-def decode(arcs: Arcs, probability: Floats, trees: bool, one_root: bool, fixed: Ints | None) -> Decoded:
+def decode(
+    arcs: Arcs, probability: Floats, trees: bool, one_root: bool, fixed: Ints | None
+) -> Decoded:
     """The best arc for each word, or the trees with the highest expected LAS.
 
     `fixed` has a head for each word that must keep it, and NO_HEAD for the others.
     """
-    votes, sentence = arcs.votes, owners(arcs.sentences)
+    votes, sentence = arcs.votes, arcs.word_sentence
     # Of the candidates with one head, only the one with the best relation can be in a tree.
     opens = run_starts(votes.item) | run_starts(arcs.candidate_head)
     group = np.cumsum(opens) - 1
@@ -44,7 +46,9 @@ def decode(arcs: Arcs, probability: Floats, trees: bool, one_root: bool, fixed: 
             first, stop = arcs.sentences[at : at + 2].tolist()
             own = slice(bounds[first], bounds[stop])
             local = np.where(head[own] == ROOT, ROOT, head[own] - first)
-            options = zip((-score[own]).tolist(), (word[own] - first).tolist(), local.tolist(), strict=True)
+            options = zip(
+                (-score[own]).tolist(), (word[own] - first).tolist(), local.tolist(), strict=True
+            )
             single = one_root and (fixed is None or np.sum(fixed[first:stop] == ROOT) < 2)
             tree = np.array(best_tree(list(options), stop - first, bool(single)))
             chosen[first:stop] = np.where(tree < 0, tree, tree + first)
@@ -63,7 +67,9 @@ def in_cycle(head: Ints) -> Bools:
     return ancestor[:-1] >= 0
 
 
-def _holding(fixed: Ints, word: Ints, head: Ints, score: Floats, size: Ints) -> tuple[Ints, Ints, Floats]:
+def _holding(
+    fixed: Ints, word: Ints, head: Ints, score: Floats, size: Ints
+) -> tuple[Ints, Ints, Floats]:
     """Replace the candidates of fixed words with an arc that outweighs their whole sentence."""
     free, held = fixed[word] == NO_HEAD, np.flatnonzero(fixed != NO_HEAD)
     word, head = np.append(word[free], held), np.append(head[free], fixed[held])

@@ -1,0 +1,114 @@
+"""Check the fitting arguments, and read the files that they name."""
+
+import math
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from depagg.corpus.sources import (
+    Input,
+    Source,
+    stem,
+)
+from depagg.errors import DepaggError, quote
+from depagg.fitting.estimate import Recipe
+from depagg.io.inputs import Readable, name_of
+from depagg.options import (
+    LENGTH_THRESHOLD,
+    METHODS,
+    TYPED_METHODS,
+    TYPINGS,
+    check_choice,
+    check_range,
+)
+from depagg.tables.pairs import read_pairs
+
+
+@dataclass(frozen=True)
+class FitChoices:
+    """The fitting arguments of `fit`, `merge` and `rank`, as they were given."""
+
+    method: str | None = None
+    types: str | None = None
+    length_threshold: int | None = None
+    type_map: Readable | Mapping[str, str] | None = None
+    label_map: Readable | Mapping[str, str] | None = None
+    labelled: Input | None = None
+    weights: Readable | Mapping[str, float] | None = None
+
+    @property
+    def files(self) -> list[object]:
+        return [self.type_map, self.label_map, self.labelled, self.weights]
+
+    def recipe(self, sources: Sequence[Source], encoding: str | None) -> Recipe:
+        method, types = self.method or METHODS[0], self.types or TYPINGS[0]
+        check_choice("method", method, METHODS)
+        check_choice("typing", types, TYPINGS)
+        check_range("--length-threshold", self.length_threshold, 1, 100_000)
+        if self.type_map is not None and types not in ("none", "label"):
+            raise DepaggError("--type-map and --types both set the types", "Give one of them.")
+        if (types != "none" or self.type_map is not None) and method not in TYPED_METHODS:
+            hint = f"Leave the types out, or use --method {' or '.join(TYPED_METHODS)}."
+            raise DepaggError(f"the method {method} has no types", hint)
+        if (self.labelled is not None or self.weights is not None) and method != "families":
+            hint = "Leave out --method, or use --method families."
+            raise DepaggError(f"the method {method} takes neither --labelled nor --weights", hint)
+        if self.labelled is not None and self.weights is not None:
+            raise DepaggError("--labelled and --weights both set the weights", "Give one of them.")
+        return Recipe(
+            method,
+            types,
+            self.length_threshold or LENGTH_THRESHOLD,
+            None if self.type_map is None else _pairs(self.type_map, encoding),
+            {} if self.label_map is None else _label_pairs(self.label_map, encoding),
+            None if self.weights is None else _accuracies(self.weights, sources, encoding),
+        )
+
+
+def _pairs(given: Readable | Mapping[str, Any], encoding: str | None) -> dict[str, str]:
+    if isinstance(given, Mapping):
+        return {str(key): str(value) for key, value in given.items()}
+    return read_pairs(given, encoding)
+
+
+def _label_pairs(given: Readable | Mapping[str, str], encoding: str | None) -> dict[str, str]:
+    pairs = dict(sorted(_pairs(given, encoding).items()))
+    for label in pairs.values():
+        if len(label.split()) != 1 or not label.isprintable():
+            file = None if isinstance(given, Mapping) else name_of(given)
+            raise DepaggError(
+                f"{quote(label)} cannot be a label", "Give labels without spaces.", file
+            )
+    return pairs
+
+
+def _accuracies(
+    given: Readable | Mapping[str, float], sources: Sequence[Source], encoding: str | None
+) -> dict[str, float]:
+    """Each parser's accuracy from 0 to 1. It may be listed by name, by path or by file name."""
+    file = None if isinstance(given, Mapping) else name_of(given)
+    pairs = _pairs(given, encoding)
+    by_stem = {stem(key): value for key, value in pairs.items()}
+    hint = "List every parser with its LAS, such as `stanza 84.2`."
+    accuracies = {}
+    for source in sources:
+        keys = source.name, source.file, os.path.basename(source.file)
+        text = next((pairs[key] for key in keys if key in pairs), by_stem.get(source.name))
+        if text is None:
+            raise DepaggError(f"no accuracy is given for {quote(source.name)}", hint, file)
+        try:
+            accuracies[source.name] = float(text.rstrip("% ").replace(",", "."))
+        except ValueError:
+            accuracies[source.name] = math.nan
+        if not 0 <= accuracies[source.name] <= 100:
+            raise DepaggError(
+                f"{quote(text)} is not an accuracy, for {quote(source.name)}", hint, file
+            )
+    low, high = min(accuracies.values()), max(accuracies.values())
+    if 0 < low < 1 < high:
+        raise DepaggError(
+            "some accuracies look like fractions and some like percentages", hint, file
+        )
+    scale = 100 if high > 1 else 1
+    return {name: min(max(value / scale, 0.001), 0.999) for name, value in accuracies.items()}

@@ -1,0 +1,60 @@
+"""Score parses against gold."""
+
+from collections.abc import Sequence
+
+from depagg.corpus.shards import counterparts, shards_of
+from depagg.corpus.sources import Input, Inputs, Source, refuse_double_stdin, source_of, sources_of
+from depagg.errors import DepaggError
+from depagg.options import BREAKDOWNS, FORMATS, SCORERS, Progress, check_choice, check_range
+from depagg.scoring.corpus import Scoring, Totals, count_corpus
+from depagg.scoring.scores import Evaluation, evaluation
+
+
+def evaluate(
+    gold: Input,
+    systems: Input | Inputs,
+    *,
+    scorer: str | None = None,
+    by: str | Sequence[str] = (),
+    seed: int = 0,
+    format: str | None = None,
+    encoding: str | None = None,
+    skip_invalid: bool = False,
+    progress: Progress | None = None,
+) -> Evaluation:
+    """Score one system, or a list of them, against gold.
+
+    Each is a path, an open file, a list of `conllu.TokenList` or the result of `merge`.
+    """
+    check_choice("format", format, FORMATS)
+    check_range("seed", seed, 0, 2**63)
+    scoring = scoring_of(scorer, by, skip_invalid)
+    truth, sources = source_of(gold, "gold", encoding), sources_of(systems, encoding)
+    if not sources:
+        raise DepaggError("there is nothing to score", "Give at least one parse.")
+    refuse_double_stdin(source.origin for source in (truth, *sources))
+    return score_sources(truth, sources, format, scoring, seed, progress)
+
+
+def scoring_of(scorer: str | None, by: str | Sequence[str], skip_invalid: bool) -> Scoring:
+    check_choice("scorer", scorer, SCORERS)
+    breakdowns = tuple(dict.fromkeys([by] if isinstance(by, str) else by))
+    for breakdown in breakdowns:
+        check_choice("breakdown", breakdown, BREAKDOWNS)
+    return Scoring(scorer, breakdowns, skip_invalid)
+
+
+def score_sources(
+    gold: Source,
+    sources: Sequence[Source],
+    format: str | None,
+    scoring: Scoring,
+    seed: int,
+    progress: Progress | None,
+) -> Evaluation:
+    shards, totals = shards_of(sources, len(sources), format), Totals()
+    for shard, truth in zip(shards, counterparts(gold, shards), strict=True):
+        totals.update(
+            count_corpus(truth, shard.corpus.sources, [format] * len(sources), scoring, progress)
+        )
+    return evaluation(totals, gold.file, [source.file for source in sources], scoring.by, seed)

@@ -1,0 +1,41 @@
+"""Fit a model once, to apply it many times."""
+
+from collections.abc import Mapping
+from contextlib import ExitStack
+
+from depagg.api.choices import FitChoices
+from depagg.api.inputs import OpenInputs
+from depagg.api.model import Model
+from depagg.corpus.sources import (
+    Input,
+    Inputs,
+)
+from depagg.io.inputs import Readable
+from depagg.options import (
+    Progress,
+)
+
+
+def fit(
+    inputs: Inputs,
+    *,
+    method: str | None = None,
+    types: str | None = None,
+    length_threshold: int | None = None,
+    type_map: Readable | Mapping[str, str] | None = None,
+    label_map: Readable | Mapping[str, str] | None = None,
+    labelled: Input | None = None,
+    weights: Readable | Mapping[str, float] | None = None,
+    segmentation: Input | None = None,
+    format: str | None = None,
+    encoding: str | None = None,
+    skip_invalid: bool = False,
+    progress: Progress | None = None,
+) -> Model:
+    """Fit on a sample of the inputs. The arguments mean what they do in `merge`."""
+    choices = FitChoices(method, types, length_threshold, type_map, label_map, labelled, weights)
+    with ExitStack() as cleanup:
+        opened = OpenInputs(inputs, segmentation, format, encoding, skip_invalid, choices.files)
+        if labelled is not None:
+            opened.keep_for_rereading(cleanup)
+        return opened.model(opened.fit(choices, progress))

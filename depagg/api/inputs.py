@@ -1,0 +1,120 @@
+"""The parsers' output that `merge`, `fit` and `rank` work on."""
+
+import os
+from collections.abc import Sequence
+from contextlib import ExitStack
+
+from depagg.align.labels import Labels
+from depagg.api.choices import FitChoices
+from depagg.api.model import Model
+from depagg.api.parsers import panel_warnings, rate_parsers
+from depagg.conll.read import repair_warnings
+from depagg.corpus.shards import Shard, shards_of
+from depagg.corpus.sources import (
+    Input,
+    Inputs,
+    refuse_double_stdin,
+    source_of,
+    sources_of,
+)
+from depagg.errors import DepaggError, count, quote
+from depagg.fitting.fit import Fit, fit_corpus
+from depagg.fitting.model import Fitted
+from depagg.options import (
+    FORMATS,
+    Progress,
+    check_choice,
+)
+
+
+class OpenInputs:
+    """`others` are the further inputs of the command, which no output may overwrite."""
+
+    def __init__(
+        self,
+        inputs: Inputs,
+        segmentation: Input | None,
+        format: str | None,
+        encoding: str | None,
+        skip_invalid: bool,
+        others: Sequence[object],
+    ) -> None:
+        check_choice("format", format, FORMATS)
+        self.format, self.encoding, self.skip_invalid = format, encoding, skip_invalid
+        self.voters = sources_of(inputs, encoding)
+        if len(self.voters) < 2:
+            cause = f"at least two parsers are needed, not {len(self.voters)}"
+            raise DepaggError(cause, "Give each parser's output for the same text.")
+        self.given = (
+            None if segmentation is None else source_of(segmentation, "segmentation", encoding)
+        )
+        sources = [*self.voters, *filter(None, [self.given])]
+        refuse_double_stdin([*(source.origin for source in sources), *others])
+        self.paths = (*(source.path for source in sources), *filter(_is_path, others))
+        self.shards: list[Shard] = shards_of(sources, len(self.voters), format)
+
+    def keep_for_rereading(self, cleanup: ExitStack) -> None:
+        for shard in self.shards:
+            for source in shard.corpus.sources:
+                source.keep_for_rereading(cleanup)
+
+    def fit(self, choices: FitChoices, progress: Progress | None) -> Fit:
+        recipe = choices.recipe(self.voters, self.encoding)
+        labelled = (
+            None
+            if choices.labelled is None
+            else source_of(choices.labelled, "labelled", self.encoding)
+        )
+        names = [source.name for source in self.voters]
+        return fit_corpus(self.shards, names, recipe, labelled, self.skip_invalid, progress)
+
+    def model(self, fit: Fit) -> Model:
+        """The fit as users see it, with what the sample alone shows to warn of."""
+        files = [source.file for source in self.voters]
+        parsers = rate_parsers(fit.model, fit.order, files)
+        parses = [fit.sample.parses[fit.order.index(place)] for place in range(len(files))]
+        labels = Labels(fit.sample, fit.model.label_map).counts
+        warnings = [*fit.warnings, *self.lacking_shards()]
+        warnings += repair_warnings(files, [parse.repairs for parse in parses])
+        warnings += panel_warnings(
+            fit.model, files, [labels[fit.order.index(at)] for at in range(len(files))]
+        )
+        return Model(fit.model, parsers, tuple(warnings), self.paths)
+
+    def order_in(self, model: Fitted) -> list[int]:
+        """The inputs in the order of a model's parsers, matched by name."""
+        names = [source.name for source in self.voters]
+        if sorted(names) != sorted(model.names):
+            listed = [", ".join(map(quote, sorted(each))) for each in (model.names, names)]
+            hint = "Give each of its parsers once, as NAME=FILE if the file has another name."
+            raise DepaggError(f"the model is for {listed[0]}, but the inputs are {listed[1]}", hint)
+        return [names.index(name) for name in model.names]
+
+    def place_of(self, wanted: Input | None) -> int | None:
+        """Which input, or after them the segmentation, is meant by an object, a path or a name."""
+        if wanted is None:
+            return None
+        path = os.fspath(wanted) if isinstance(wanted, str | os.PathLike) else None
+        for place, source in enumerate([*self.voters, *filter(None, [self.given])]):
+            same_path = (
+                path and source.path and os.path.realpath(path) == os.path.realpath(source.path)
+            )
+            if source.origin is wanted or source.name == path or same_path:
+                return place
+        hint = "Name one of the merged files, or the --segmentation file."
+        raise DepaggError("--keep-columns is not one of the inputs", hint, path)
+
+    def lacking_shards(self) -> list[str]:
+        warnings = []
+        for place, voter in enumerate(self.voters):
+            members = [shard.corpus.sources[place] for shard in self.shards]
+            if lacking := [member.file for member in members if member.origin is None]:
+                some = ", ".join(lacking[:5]) + (", …" if lacking[5:] else "")
+                warnings.append(
+                    f"{voter.file}: abstains on {count(len(lacking), 'missing shard')}: {some}"
+                )
+        return warnings
+
+
+def _is_path(thing: object) -> bool:
+    return isinstance(thing, str | os.PathLike)

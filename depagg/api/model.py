@@ -1,0 +1,47 @@
+"""A fitted model, as users hold it."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from depagg import __version__
+from depagg.api.parsers import ParserRating, rate_parsers
+from depagg.fitting.model import Fitted
+from depagg.fitting.store import encode_model, read_model
+from depagg.io.inputs import Readable
+from depagg.io.outputs import Writable, refuse_clashes, write_whole
+
+
+@dataclass(frozen=True)
+class Model:
+    """A fitted model. Pass it to `merge`, or `save` it."""
+
+    _fitted: Fitted = field(repr=False)
+    parsers: tuple[ParserRating, ...]
+    warnings: tuple[str, ...] = ()
+    _inputs: tuple[object, ...] = field(default=(), repr=False)
+
+    @classmethod
+    def load(cls, source: Readable) -> "Model":
+        fitted = read_model(source)
+        return cls(fitted, rate_parsers(fitted, range(len(fitted.names)), fitted.names))
+
+    def save(self, target: Writable) -> None:
+        refuse_clashes([target], self._inputs)
+        write_whole(target, encode_model(self._fitted))
+
+    def to_dict(self) -> dict[str, Any]:
+        """The summary, as `--json` gives it."""
+        fitted, aggregator = self._fitted, self._fitted.aggregator
+        alpha = getattr(aggregator, "alpha", ())
+        return {
+            "version": __version__,
+            "method": fitted.method,
+            "types": fitted.typing.scheme,
+            "alpha": dict(zip(fitted.typing.names, map(float, alpha), strict=False)),
+            "iterations": aggregator.iterations,
+            "converged": aggregator.converged,
+            "sample_words": fitted.sample_words,
+            "labelled_sentences": fitted.labelled_sentences,
+            "parsers": [parser.to_dict() for parser in self.parsers],
+            "warnings": list(self.warnings),
+        }

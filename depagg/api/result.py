@@ -1,0 +1,93 @@
+"""What `merge` returns."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from depagg.api.model import Model
+from depagg.api.parsers import ParserRating
+from depagg.errors import DepaggError
+from depagg.io.inputs import read_chunks
+from depagg.io.outputs import Writable, refuse_clashes, write_whole
+from depagg.review import ReviewSentence
+from depagg.scoring.scores import Evaluation
+
+if TYPE_CHECKING:
+    from conllu import TokenList
+
+
+@dataclass(frozen=True)
+class MergeResult:
+    """The merged sentences and the report on them. Iterating gives `conllu.TokenList`s."""
+
+    model: Model = field(repr=False)
+    parsers: tuple[ParserRating, ...] = field(repr=False)  # in the order of the inputs
+    agreement: tuple[tuple[float, ...], ...] = field(repr=False)  # percent, in that order
+    format: str  # "conllu" or "conllx"
+    n_words: int  # the rejected ones too
+    n_sentences: int
+    candidates_per_word: float
+    confidence: float  # the expected LAS, from 0 to 1
+    confidence_histogram: tuple[int, ...] = field(repr=False)  # words in 20 equal bins
+    non_trees: int  # sentences; only word-by-word decoding leaves any
+    rejected_sentences: int
+    rejected_words: int
+    shards: int  # 0 unless the inputs are folders
+    skipped_shards: int
+    scores: Evaluation | None = field(repr=False)  # of the merge, the vote, then each parser
+    review: tuple[ReviewSentence, ...] = field(repr=False)  # the least certain first
+    warnings: tuple[str, ...]
+    # The text itself, or the file that it went to.
+    _merged: bytes | str | None = field(repr=False)
+    _inputs: tuple[object, ...] = field(repr=False)
+
+    @property
+    def text(self) -> str:
+        """The merged file's content."""
+        return self._bytes().decode()
+
+    @property
+    def sentences(self) -> "list[TokenList]":
+        from depagg.conll.tokenlists import token_lists
+
+        return token_lists(self.text)
+
+    def __iter__(self) -> "Iterator[TokenList]":
+        return iter(self.sentences)
+
+    def write(self, target: Writable) -> None:
+        """Write the merged sentences, compressed if the name ends in .gz, .bz2 or .xz."""
+        refuse_clashes([target], self._inputs)
+        write_whole(target, self._bytes())
+
+    def to_dict(self) -> dict[str, Any]:
+        """The report, as `--json` gives it."""
+        scores = self.scores.to_dict() if self.scores else None
+        return self.model.to_dict() | {
+            "format": self.format,
+            "words": self.n_words,
+            "sentences": self.n_sentences,
+            "candidates_per_word": self.candidates_per_word,
+            "confidence": self.confidence,
+            "confidence_histogram": list(self.confidence_histogram),
+            "non_trees": self.non_trees,
+            "kept_sentences": self.n_sentences - self.rejected_sentences,
+            "kept_words": self.n_words - self.rejected_words,
+            "rejected_sentences": self.rejected_sentences,
+            "rejected_words": self.rejected_words,
+            "shards": self.shards,
+            "skipped_shards": self.skipped_shards,
+            "parsers": [parser.to_dict() for parser in self.parsers],
+            "agreement": [list(row) for row in self.agreement],
+            "scores": scores,
+            "calibration": scores["systems"][0]["calibration"] if scores else None,
+            "warnings": list(self.warnings),
+        }
+
+    def _bytes(self) -> bytes:
+        if self._merged is None:
+            hint = "Read them from there, or call merge() without `output`."
+            raise DepaggError("the merged sentences went to a stream or a folder", hint)
+        return (
+            self._merged if isinstance(self._merged, bytes) else b"".join(read_chunks(self._merged))
+        )

@@ -1,0 +1,142 @@
+"""What the commands share: grouped help, report options and progress bars."""
+
+import json
+import os
+import sys
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+import click
+
+from depagg.errors import DepaggError, printable
+from depagg.options import Progress
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# depagg checks paths itself, for its own messages; the type is there for shell completion.
+PATH = click.Path(allow_dash=True, readable=False)
+
+
+class _GroupedOption(click.Option):
+    def __init__(self, *args: Any, group: str, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.group = group
+
+
+class GroupedCommand(click.Command):
+    """Lists options under the headings that `option` gave them."""
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        groups = defaultdict(list)
+        for parameter in self.get_params(ctx):
+            if isinstance(parameter, click.Option) and (record := parameter.get_help_record(ctx)):
+                groups[getattr(parameter, "group", "Other options")].append(record)
+        for heading, records in groups.items():
+            with formatter.section(heading):
+                formatter.write_dl(records)
+
+
+def option(group: str, *names: str, **settings: Any) -> Callable[[Function], Function]:
+    return click.option(*names, cls=_GroupedOption, group=group, **settings)
+
+
+def together(*decorators: Callable[[Any], Any]) -> Callable[[Function], Function]:
+    def decorate(function: Function) -> Function:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
+
+    return decorate
+
+
+report_options = together(
+    option(
+        "Report",
+        "--json",
+        "json_path",
+        type=PATH,
+        metavar="PATH",
+        help="Write the report as JSON; `-` prints it in place of the table.",
+    ),
+    option("Report", "-q", "--quiet", is_flag=True, help="No progress, summary or warnings."),
+)
+
+
+def refuse_overwriting_a_parse(path: str | None, flag: str) -> None:
+    """`--json parser*.conll` would otherwise replace the first parse with the report."""
+    if path is None or not os.path.isfile(path):
+        return
+    from depagg.conll.dialects import recognise
+    from depagg.io.inputs import read_chunks
+
+    try:
+        recognise(next(read_chunks(path, "latin-1"), b""), path)
+    except DepaggError:
+        return
+    hint = f"Give {flag} a path of its own, before the input files."
+    raise DepaggError(f"{flag} would overwrite this CoNLL file", hint, path)
+
+
+def json_bytes(report: Mapping[str, Any]) -> bytes:
+    return json.dumps(report, indent=2, allow_nan=False).encode() + b"\n"
+
+
+def warn(warnings: Iterable[str]) -> None:
+    for warning in warnings:
+        click.echo(f"warning: {printable(warning)}", err=True)
+
+
+@contextmanager
+def progress_bars(quiet: bool) -> Iterator[Progress | None]:
+    """A callback that draws a bar for each long stage; None when nobody would see it."""
+    if quiet or not sys.stderr.isatty():
+        yield None
+        return
+    from tqdm import tqdm
+
+    bars: dict[str, Any] = {}
+
+    def show(stage: str, done: int, total: int | None) -> None:
+        if stage not in bars:
+            for bar in bars.values():
+                bar.close()
+            bars[stage] = tqdm(desc=stage, total=total, unit="", delay=1, leave=False)
+        bars[stage].update(done - bars[stage].n)
+
+    try:
+        yield show
+    finally:
+        for bar in bars.values():
+            bar.close()
+
+
+def run_and_report(
+    work: Callable[[Progress | None], Any],
+    show: Callable[[Any, Mapping[str, Any]], None],
+    *,
+    json_path: str | None,
+    quiet: bool,
+    outputs: Sequence[str | None] = (),
+    inputs: Iterable[object] = (),
+) -> None:
+    """Do a command's work, then give its warnings, its JSON and its table.
+
+    A command with `outputs` has its data there, so its table is a summary and goes to stderr.
+    """
+    from depagg.io.outputs import refuse_clashes, writing
+    from depagg.report.terminal import console
+
+    refuse_overwriting_a_parse(json_path, "--json")
+    paths = [path for path in inputs if isinstance(path, str)]
+    refuse_clashes([*outputs, json_path], [*paths, *(path.partition("=")[2] for path in paths)])
+    with writing() as open_output, progress_bars(quiet) as progress:
+        json_file = open_output(json_path) if json_path else None
+        report = work(progress).to_dict()
+        if json_file:
+            json_file.write(json_bytes(report))
+    if not quiet:
+        warn(report["warnings"])
+    if json_path != "-" and not (quiet and outputs):
+        show(console(stderr=bool(outputs)), report)

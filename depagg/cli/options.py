@@ -1,0 +1,91 @@
+"""The groups of options that several commands take."""
+
+from functools import partial
+
+import click
+
+from depagg.cli.common import PATH, option, together
+from depagg.options import BREAKDOWNS, FORMATS, LENGTH_THRESHOLD, METHODS, SCORERS, TYPINGS
+
+input_option = partial(option, "Input")
+model_option = partial(option, "Model")
+report_option = partial(option, "Report")
+
+parses = click.argument("files", nargs=-1, required=True, type=PATH, metavar="FILE...")
+
+reading_options = together(
+    input_option(
+        "--format",
+        type=click.Choice(FORMATS),
+        metavar="NAME",
+        help=f"Override the guess from content: {', '.join(FORMATS)}.",
+    ),
+    input_option("--encoding", metavar="NAME", help="The encoding of files that are not Unicode."),
+    input_option(
+        "--skip-invalid",
+        is_flag=True,
+        help="Let a parser abstain on malformed lines and sentences.",
+    ),
+)
+
+aligning_options = together(
+    input_option(
+        "--segmentation",
+        type=PATH,
+        metavar="FILE",
+        help="Take the words and sentences from this file.",
+    ),
+    input_option(
+        "--label-map", type=PATH, metavar="FILE", help="Rename labels; two columns, old and new."
+    ),
+)
+
+labelled_option = model_option(
+    "--labelled",
+    type=PATH,
+    metavar="FILE",
+    help="Gold trees for a few of the sentences, to set the weights.",
+)
+
+fitting_options = together(
+    model_option(
+        "--method",
+        type=click.Choice(METHODS),
+        metavar="NAME",
+        help=f"{METHODS[0]} (the default), or one of the paper's: {', '.join(METHODS[1:])}.",
+    ),
+    labelled_option,
+    model_option(
+        "--weights",
+        type=PATH,
+        metavar="FILE",
+        help="Known accuracies; two columns, parser and LAS.",
+    ),
+    model_option(
+        "--types",
+        type=click.Choice(TYPINGS),
+        metavar="NAME",
+        help=f"Rate parsers by type of arc: {' | '.join(TYPINGS)}. The default is none.",
+    ),
+    model_option(
+        "--length-threshold",
+        type=int,
+        metavar="N",
+        help=f"The longest arc that is short.  [default: {LENGTH_THRESHOLD}]",
+    ),
+    model_option(
+        "--type-map",
+        type=PATH,
+        metavar="FILE",
+        help="Your own types; two columns, relation and type.",
+    ),
+)
+
+scorer_option = report_option(
+    "--scorer",
+    type=click.Choice(SCORERS),
+    help="By default ud for CoNLL-U gold, and conll07 otherwise.",
+)
+by_option = report_option(
+    "--by", type=click.Choice(BREAKDOWNS), multiple=True, help="Break the result down. Repeatable."
+)

@@ -1,0 +1,52 @@
+"""`depagg rank`."""
+
+from typing import Any
+
+import click
+
+import depagg
+from depagg.cli.common import PATH, GroupedCommand, report_options, run_and_report
+from depagg.cli.options import (
+    aligning_options,
+    by_option,
+    labelled_option,
+    parses,
+    reading_options,
+    report_option,
+    scorer_option,
+)
+
+_EXAMPLES = """\b
+Examples:
+  depagg rank stanza.conllu udpipe.conllu trankit.conllu
+  depagg rank parses/*.conllu --by label"""
+
+
+@click.command(
+    cls=GroupedCommand, short_help="Tell which parser is best, without gold.", epilog=_EXAMPLES
+)
+@parses
+@reading_options
+@aligning_options
+@labelled_option
+@by_option
+@report_option("--gold", type=PATH, metavar="FILE", help="Set the true LAS beside each estimate.")
+@scorer_option
+@report_options
+def rank(files: tuple[str, ...], json_path: str | None, quiet: bool, **options: Any) -> None:
+    """List the parsers best first, with estimated accuracy, weight and family.
+
+    Estimates without gold run high; it is their order that counts.
+    """
+    from depagg.report.tables import show_ranking
+
+    run_and_report(
+        lambda progress: depagg.rank(files, **options, progress=progress),
+        show_ranking,
+        json_path=json_path,
+        quiet=quiet,
+        inputs=[
+            *files,
+            *(options[key] for key in ("segmentation", "label_map", "labelled", "gold")),
+        ],
+    )

@@ -1,0 +1,86 @@
+"""A corpus as the user gave it: one file for each parser, or one folder of shards for each."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from depagg.corpus.blocks import Corpus
+from depagg.corpus.sources import Source
+from depagg.errors import DepaggError, quote
+from depagg.io.outputs import COMPRESSED_SUFFIXES
+
+
+@dataclass(frozen=True)
+class Shard:
+    """`name` is the output's path within its folder; None when the inputs are plain files."""
+
+    name: str | None
+    corpus: Corpus
+
+
+def is_folder(source: Source) -> bool:
+    return source.path is not None and os.path.isdir(source.path)
+
+
+def shards_of(sources: Sequence[Source], n_voters: int, format: str | None) -> list[Shard]:
+    """Pair same-named files. Any source after the voters must have every shard."""
+    formats = [format if at < n_voters else None for at in range(len(sources))]
+    if not any(map(is_folder, sources[:n_voters])):
+        return [Shard(None, Corpus(sources, formats))]
+    listings = [listing(source) for source in sources[:n_voters]]
+    shards = []
+    for key in sorted(set[str]().union(*listings)):
+        paths = [own.get(key) for own in listings]
+        members = [_member(source, key, path) for source, path in zip(sources, paths, strict=False)]
+        suffixes = sorted(_compression(path) for path in paths if path)
+        name = key + max(suffixes, key=suffixes.count)
+        shards.append(Shard(name, Corpus(members, formats)))
+    for source in sources[n_voters:]:
+        for shard, member in zip(shards, counterparts(source, shards), strict=True):
+            shard.corpus.sources = [*shard.corpus.sources, member]
+    return shards
+
+
+def counterparts(source: Source, shards: Sequence[Shard]) -> list[Source]:
+    """For each shard, the same-named file in a folder such as the gold's."""
+    if shards[0].name is None:
+        return [source]
+    files = listing(source)
+    keys = [_key(shard.name or "") for shard in shards]
+    if lacking := next((key for key in keys if key not in files), None):
+        hint = "This folder needs a file for every shard."
+        raise DepaggError(f"the shard {quote(lacking)} is missing", hint, source.file)
+    return [_member(source, key, files[key]) for key in keys]
+
+
+def listing(source: Source) -> dict[str, str]:
+    """A folder's files, those below it too, by their names without compression."""
+    if not is_folder(source):
+        cause = "this is not a folder" if os.path.exists(source.file) else "no such folder"
+        raise DepaggError(cause, "Give folders for all the inputs, or files for all.", source.file)
+    files: dict[str, str] = {}
+    for folder, below, names in os.walk(source.file):
+        below[:] = [name for name in below if not name.startswith(".")]
+        for name in sorted(name for name in names if not name.startswith(".")):
+            path = os.path.join(folder, name)
+            if files.setdefault(_key(Path(path).relative_to(source.file).as_posix()), path) != path:
+                hint = "Keep either the compressed file or the plain one."
+                raise DepaggError("this shard is in its folder twice", hint, path)
+    if not files:
+        raise DepaggError("this folder has no files", "Check the path.", source.file)
+    return files
+
+
+def _member(folder: Source, key: str, path: str | None) -> Source:
+    # Absolute, since a cluster's workers have other working folders.
+    origin = path and os.path.abspath(path)
+    return Source(origin, path or os.path.join(folder.file, key), folder.name, folder.encoding)
+
+
+def _compression(name: str) -> str:
+    return next((suffix for suffix in COMPRESSED_SUFFIXES if name.endswith(suffix)), "")
+
+
+def _key(name: str) -> str:
+    return name.removesuffix(_compression(name))

@@ -1,0 +1,1 @@
+"""From a sample of the inputs to a `Model`, and models on disk."""

@@ -1,0 +1,159 @@
+"""Fit every weight of a merge on one panel."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from depagg.align.columns import VOTED_COLUMNS, column_votes, vote_columns
+from depagg.align.comments import naming_scores
+from depagg.align.labels import Labels
+from depagg.align.panel import Panel
+from depagg.align.reference import count_copies_once
+from depagg.align.segmentation import segment
+from depagg.align.words import Alignment, align_words
+from depagg.arrays import Floats, on_grid, scatter
+from depagg.conll.parse import FORM, NO_HEAD, ROOT, UPOS, Parse
+from depagg.errors import DepaggError
+from depagg.fitting.labelled import ARCS, COLUMNS, WORDS, Observed
+from depagg.fitting.model import Fitted
+from depagg.fitting.schemes import foreign_labels
+from depagg.fitting.segmenters import break_agreement, token_agreement, token_merit
+from depagg.models.families import best_weights, corrected, rate, weigh, with_types
+from depagg.models.kinship import Agreement
+from depagg.models.methods import fit_method
+from depagg.models.votes import ABSTAIN, Votes
+from depagg.options import LENGTH_THRESHOLD
+from depagg.trees.arcs import Arcs, arcs_of
+from depagg.trees.confidence import UNCORRECTED
+from depagg.trees.evidence import text_merit
+from depagg.trees.shapes import WordShapes
+from depagg.trees.types import choose_typing
+
+# The estimates made without labels are worth this many labelled words.
+UNLABELLED_WORTH = 600
+# How far being a good parser speaks for one's tokens, sentence breaks and other columns.
+PARSER_IN_TOKENS = 0.3
+PARSER_IN_BREAKS = 0.5
+PARSER_IN_COLUMNS = 0.2
+_ONE_ROOT_SHARE = 0.9
+_CATEGORY_BITS = 36
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """The user's choices for a fit."""
+
+    method: str = "families"
+    types: str = "none"
+    length_threshold: int = LENGTH_THRESHOLD
+    type_map: Mapping[str, str] | None = None
+    label_map: Mapping[str, str] = field(default_factory=dict)
+    accuracies: Mapping[str, float] | None = None
+
+
+def estimate(
+    panel: Panel, names: Sequence[str], recipe: Recipe, observed: Observed | None
+) -> Fitted:
+    equal = np.ones(panel.n_voters)
+    weighted = recipe.method == "families"
+    observed = observed or Observed(*np.zeros((2, 6, panel.n_voters)))
+
+    def informed(accuracy: Floats, row: int) -> Floats:
+        return corrected(accuracy, observed.hits[row], observed.trials[row], UNLABELLED_WORTH)
+
+    # Tokens come first, since parsers can only be compared on common words.
+    token_weights = break_weights = equal
+    if weighted:
+        tokens = token_agreement(panel)
+        token_weights = best_weights(
+            tokens, informed(rate(tokens, token_merit(panel, tokens)), WORDS)
+        )
+        break_weights = count_copies_once(panel.parses[: panel.n_voters])
+    alignment = align_words(panel, segment(panel, token_weights, break_weights))
+    labels = Labels(panel, recipe.label_map)
+    arcs = arcs_of(alignment, labels, any(parse.dialect.is_conllu for parse in panel.parses))
+    if not arcs.votes.n_candidates:
+        raise DepaggError("no parser has an arc on these words", "Check that the files are parsed.")
+
+    agreement = Agreement.of(arcs.votes)
+    merit = text_merit(arcs, WordShapes.of(panel.column(FORM)[alignment.segmentation.words]))
+    # Finer labels tell more about the words without being any more right.
+    merit[[bool(strange) for strange in foreign_labels(labels.counts[: panel.n_voters])]] = (
+        merit.min()
+    )
+    unlabelled = rate(agreement, merit)
+    accuracy = informed(unlabelled, ARCS)
+    if recipe.accuracies is not None:
+        accuracy = np.array([recipe.accuracies[name] for name in names])
+    families = weigh(agreement, accuracy)
+
+    column_weights = np.tile(equal, (len(VOTED_COLUMNS), 1))
+    if weighted:
+        parser_weights = families.weight[:, 0]
+        token_weights = on_grid(
+            (1 - PARSER_IN_TOKENS) * token_weights + PARSER_IN_TOKENS * parser_weights
+        )
+        breaks = break_agreement(panel, alignment.segmentation)
+        break_weights = best_weights(breaks, rate(breaks, PARSER_IN_BREAKS * accuracy))
+        for row, column in enumerate(VOTED_COLUMNS):
+            values = _column_agreement(alignment, column)
+            rated = informed(rate(values, PARSER_IN_COLUMNS * accuracy), COLUMNS.start + row)
+            column_weights[row] = best_weights(values, rated)
+    tags = (
+        vote_columns(alignment, column_weights, None)[UPOS]
+        if recipe.types == "upos"
+        else panel.column(UPOS)
+    )
+    typing = choose_typing(recipe.types, recipe.length_threshold, recipe.type_map, arcs, tags)
+    votes = typing.typed(arcs, tags)
+    paper_model = None if weighted else fit_method(recipe.method, votes, _categories_per_word(arcs))
+    return Fitted(
+        names=tuple(names),
+        method=recipe.method,
+        families=with_types(families, agreement, votes) if weighted else families,
+        paper_model=paper_model,
+        typing=typing,
+        label_map=dict(recipe.label_map),
+        token_weights=token_weights,
+        break_weights=break_weights,
+        column_weights=column_weights,
+        naming=naming_scores(panel, alignment.segmentation),
+        one_root=bool(
+            np.median([_one_root_share(p) for p in panel.parses[: panel.n_voters]])
+            >= _ONE_ROOT_SHARE
+        ),
+        usual_agreement=float(unlabelled.max()),
+        correction=UNCORRECTED,
+        accuracy=paper_model.accuracy if paper_model else accuracy * _usable_share(alignment),
+        agreement=np.where(agreement.original == agreement.original[:, None], 1.0, agreement.rate),
+        sample_words=arcs.n_words,
+        labelled_sentences=0,
+    )
+
+
+def _column_agreement(alignment: Alignment, column: int) -> Agreement:
+    _, keys, voting = column_votes(alignment, column)
+    category = scatter(keys, _CATEGORY_BITS)
+    return Agreement.of(Votes.from_table(np.where(voting, category, ABSTAIN).T))
+
+
+def _categories_per_word(arcs: Arcs) -> int:
+    """Any word of the sentence or the root, with any relation."""
+    return round(float(np.diff(arcs.sentences)[arcs.word_sentence].mean()) * len(arcs.relations))
+
+
+def _one_root_share(parse: Parse) -> float:
+    roots = np.bincount(parse.word_sentence[parse.head == ROOT], minlength=parse.n_sentences)
+    return float(np.mean(roots <= 1)) if parse.n_sentences else 1.0
+
+
+def _usable_share(alignment: Alignment) -> Floats:
+    """(K,) in the sentences that a parser has, the share of words with an arc of its own."""
+    voters, segmentation = slice(alignment.panel.n_voters), alignment.segmentation
+    usable = alignment.exact[voters] & (alignment.head[voters] != NO_HEAD)
+    present = np.logical_or.reduceat(
+        alignment.same[voters] >= 0, segmentation.sentences[:-1], axis=1
+    )
+    share: Floats = usable.sum(axis=1) / np.maximum(present @ np.diff(segmentation.sentences), 1)
+    return share

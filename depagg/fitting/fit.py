@@ -1,0 +1,148 @@
+"""Fit on a corpus of any size: sample it, estimate, and learn from labelled sentences."""
+
+import random
+import zlib
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from depagg.align.labels import Labels
+from depagg.align.panel import Panel
+from depagg.conll.dialects import Dialect
+from depagg.conll.read import Piece, read_piece, repair_warnings
+from depagg.corpus.blocks import Block, Corpus, read_block, read_panel
+from depagg.corpus.sample import SAMPLE_ROWS, SEED, draw_sample
+from depagg.corpus.shards import Shard
+from depagg.corpus.sources import Source
+from depagg.errors import DepaggError, count
+from depagg.fitting.estimate import Recipe, estimate
+from depagg.fitting.labelled import (
+    GoldSentence,
+    Observed,
+    gold_sentences,
+    judge_confidence,
+    locate,
+    observe,
+)
+from depagg.fitting.model import Fitted
+from depagg.io.inputs import count_lines
+from depagg.merging.block import scorable_text
+from depagg.merging.pipeline import Settings, merge_panel
+from depagg.options import Progress
+from depagg.trees.confidence import fit_correction
+
+# Of a corpus in shards, this many are sampled from, or more if they are too short.
+_SAMPLED_SHARDS = 32
+
+
+@dataclass(frozen=True)
+class Fit:
+    model: Fitted
+    order: list[int]  # the inputs, in the model's order
+    sample: Panel  # in that order
+    is_whole: bool  # the sample is the corpus's one block
+    warnings: list[str]
+
+
+def fit_corpus(
+    shards: Sequence[Shard],
+    names: Sequence[str],
+    recipe: Recipe,
+    labelled: Source | None,
+    skip_invalid: bool,
+    progress: Progress | None,
+) -> Fit:
+    sample = draw_sample(_sampled_blocks(shards, progress), len(names), skip_invalid)
+    panel = read_panel(sample, len(names), skip_invalid)
+    # Sums of floats depend on their order, so that order must come from the content.
+    keys = [
+        (p.head.tobytes(), zlib.crc32(piece.data))
+        for p, piece in zip(panel.parses, sample.pieces, strict=True)
+    ]
+    order = sorted(range(len(names)), key=lambda file: (keys[file], names[file]))
+    panel, names = panel.reordered(order), [names[file] for file in order]
+    is_whole = len(shards) == 1 and sample.number == 0
+    if labelled is None:
+        return Fit(estimate(panel, names, recipe, None), order, panel, is_whole, [])
+
+    gold = [read_block(block, False, 0)[0] for block in Corpus([labelled], [None])]
+    mended = sum((parse.repairs for parse in gold), Counter[str]())
+    warnings = repair_warnings([labelled.file], [mended], gold=True)
+    sought = gold_sentences(gold)
+    observed, found = _observe(shards, order, sought, recipe, skip_invalid)
+    n_found = sum(map(len, found.values()))
+    if not n_found:
+        cause = (
+            "none of these sentences is in the inputs' text"
+            if sought
+            else "no word here has a HEAD"
+        )
+        raise DepaggError(cause, "Label a few sentences of the text that is merged.", labelled.file)
+    if n_found < len(sought):
+        lost = count(len(sought) - n_found, "labelled sentence")
+        warnings.append(f"{labelled.file}: {lost} of {len(sought):,} not found in the inputs' text")
+    model = estimate(panel, names, recipe, observed)
+    model = _calibrated(model, shards, order, found, skip_invalid)
+    return Fit(replace(model, labelled_sentences=n_found), order, panel, is_whole, warnings)
+
+
+def _sampled_blocks(shards: Sequence[Shard], progress: Progress | None) -> Iterator[Block]:
+    done = rows = 0
+    for visited, shard in enumerate(random.Random(SEED).sample(list(shards), len(shards))):
+        if visited >= _SAMPLED_SHARDS and rows >= SAMPLE_ROWS:
+            return
+        for block in shard.corpus:
+            done, rows = done + 1, rows + max(count_lines(piece.data) for piece in block.pieces)
+            if progress:
+                progress("sampling", done, None)
+            yield block
+
+
+def _blocks(shards: Sequence[Shard], order: Sequence[int]) -> Iterator[Block]:
+    return (block.reordered(order) for shard in shards for block in shard.corpus)
+
+
+def _observe(
+    shards: Sequence[Shard],
+    order: Sequence[int],
+    sought: Sequence[GoldSentence],
+    recipe: Recipe,
+    skip_invalid: bool,
+) -> tuple[Observed | None, dict[int, list[GoldSentence]]]:
+    """How the parsers do on the sentences, and which sentences each block holds."""
+    observed, found = None, {}
+    for number, block in enumerate(_blocks(shards, order) if sought else ()):
+        if located := locate(read_block(block, skip_invalid, len(order))[: len(order)], sought):
+            alignment, found[number] = located
+            seen = observe(alignment, Labels(alignment.panel, recipe.label_map))
+            observed = observed + seen if observed else seen
+            here = set(found[number])
+            if not (sought := [sentence for sentence in sought if sentence not in here]):
+                break
+    return observed, found
+
+
+def _calibrated(
+    model: Fitted,
+    shards: Sequence[Shard],
+    order: Sequence[int],
+    found: dict[int, list[GoldSentence]],
+    skip_invalid: bool,
+) -> Fitted:
+    """Merge the blocks that hold labelled sentences, and correct the confidence by the outcome."""
+    judged = []
+    for number, block in zip(range(max(found) + 1), _blocks(shards, order), strict=False):
+        if number in found:
+            merged = merge_panel(read_panel(block, len(order), skip_invalid), model, Settings())
+            parse = read_piece(Piece("merge", Dialect(), scorable_text(merged, model, Settings())))
+            if located := locate([parse], found[number]):
+                judged.append(
+                    judge_confidence(located[0], Labels(located[0].panel, model.label_map))
+                )
+    if not judged:
+        return model
+    return replace(
+        model, correction=fit_correction(*map(np.concatenate, zip(*judged, strict=True)))
+    )

@@ -1,0 +1,142 @@
+"""Find a few gold sentences by their text, and see how the parsers do on them."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from depagg.align.columns import VOTED_COLUMNS, column_votes
+from depagg.align.labels import Labels
+from depagg.align.panel import Panel
+from depagg.align.placement import Placement
+from depagg.align.reference import Reference, common_text
+from depagg.align.segmentation import segment
+from depagg.align.text import Text, normal_text
+from depagg.align.words import Alignment, align_words
+from depagg.arrays import Bools, Floats, offsets, owners
+from depagg.conll.dialects import Dialect
+from depagg.conll.parse import NO_HEAD, Parse
+from depagg.conll.read import Piece, read_piece
+from depagg.scoring.calibration import written_confidence
+
+# A shorter sentence must be a whole sentence in some input: "Yes." is found inside many.
+_DISTINCTIVE_CHARS = 24
+_MAX_OCCURRENCES = 1000
+ARCS, WORDS = 0, 1
+COLUMNS = slice(2, None)
+
+
+@dataclass(frozen=True)
+class GoldSentence:
+    chars: str
+    rows: bytes
+
+
+@dataclass(frozen=True)
+class Observed:
+    """Right answers and chances, each (6, K): for arcs, for words, and for the voted columns."""
+
+    hits: Floats
+    trials: Floats
+
+    def __add__(self, other: "Observed") -> "Observed":
+        return Observed(self.hits + other.hits, self.trials + other.trials)
+
+
+def gold_sentences(parses: Iterable[Parse]) -> list[GoldSentence]:
+    """The sentences that have arcs, in an order that does not depend on the file's."""
+    sentences = set()
+    for parse in parses:
+        text, first = normal_text(parse), parse.sentence_tokens.tolist()
+        edges = np.append(0, parse.cells[-1, parse.sentences[1:] - 1]).tolist()
+        for at in np.unique(parse.word_sentence[parse.head != NO_HEAD]).tolist():
+            rows = parse.buffer[edges[at] : edges[at + 1] + 1].tobytes()
+            sentences.add((text.between(first[at], first[at + 1]), rows))
+    return [GoldSentence(*each) for each in sorted(sentences, key=lambda s: (-len(s[0]), s))]
+
+
+def locate(
+    parses: Sequence[Parse], sought: Sequence[GoldSentence]
+) -> tuple[Alignment, list[GoldSentence]] | None:
+    """Align parses with the gold sentences that their text holds, which are returned too."""
+    texts = [normal_text(parse) for parse in parses]
+    reference = common_text(parses, texts, [False] * len(parses), True, False)
+    found = _occurrences(reference, parses, sought)
+    if not found:
+        return None
+    gold = read_piece(Piece("labelled", Dialect(), b"".join(each.rows for _, each in found)))
+    shift = (
+        np.array([at for at, _ in found]) - offsets(np.array([len(s.chars) for _, s in found]))[:-1]
+    )
+    text: Text = normal_text(gold)
+    shift = shift[owners(gold.sentence_tokens)]
+    placement = Placement(
+        text.bounds[:-1] + shift, text.bounds[1:] + shift, np.ones(len(shift), bool)
+    )
+    reference = replace(reference, placements=[*reference.placements, placement])
+    panel, unused = Panel([*parses, gold], reference, len(parses)), np.zeros(0)
+    return align_words(panel, segment(panel, unused, unused)), [each for _, each in found]
+
+
+def _occurrences(
+    reference: Reference, parses: Sequence[Parse], sought: Sequence[GoldSentence]
+) -> list[tuple[int, GoldSentence]]:
+    breaks = np.zeros(reference.size + 1, dtype=np.int64)
+    for parse, placement in zip(parses, reference.placements, strict=True):
+        edges = (
+            placement.start[parse.sentence_tokens[:-1]],
+            placement.end[parse.sentence_tokens[1:] - 1],
+        )
+        breaks[np.setdiff1d(np.concatenate(edges), [-1])] += 1
+    taken = np.zeros(reference.size, dtype=bool)
+    found = []
+    for sentence in sought:
+        size, at, options = len(sentence.chars), -1, []
+        for _ in range(_MAX_OCCURRENCES):
+            if (at := reference.chars.find(sentence.chars, at + 1)) < 0:
+                break
+            fit = min(breaks[at], breaks[at + size]), breaks[at] + breaks[at + size]
+            if (fit[0] or size >= _DISTINCTIVE_CHARS) and not taken[at : at + size].any():
+                options.append((fit, -at))
+        if options:
+            at = -max(options)[1]
+            taken[at : at + size] = True
+            found.append((at, sentence))
+    return sorted(found, key=lambda pair: pair[0])
+
+
+def observe(alignment: Alignment, labels: Labels) -> Observed:
+    has_word, has_arc = alignment.same[:-1] >= 0, alignment.head[:-1] != NO_HEAD
+    # A parser's words are on trial in the sentences that it has at all.
+    sentences = alignment.segmentation.sentences[:-1]
+    present = np.logical_or.reduceat(has_word, sentences, axis=1)[
+        :, alignment.segmentation.word_sentence
+    ]
+    trials = [has_arc & alignment.exact[:-1] & (alignment.head[-1] != NO_HEAD), present]
+    hits = [_right(alignment, labels), has_word]
+    for column in VOTED_COLUMNS:
+        values, keys, voting = column_votes(alignment, column)
+        gold = values[alignment.same[-1]]
+        trials.append(voting & ~gold.blank.all())
+        hits.append(keys == gold.hashes)
+    return Observed(np.sum(np.array(hits) & trials, axis=2) * 1.0, np.sum(trials, axis=2) * 1.0)
+
+
+def judge_confidence(alignment: Alignment, labels: Labels) -> tuple[Floats, Bools]:
+    """Of the one parse's words in the gold sentences: their confidence, and which are right."""
+    parse, placement = alignment.panel.parses[0], alignment.panel.reference.placements[0]
+    segmentation, same = alignment.segmentation, alignment.same[0]
+    start = placement.start[parse.word_token]
+    token = np.searchsorted(segmentation.start, start, "right") - 1
+    judged = (token >= 0) & (start < segmentation.end[token])
+    judged[same[(same >= 0) & (alignment.head[-1] == NO_HEAD)]] = False
+    right = np.zeros(parse.n_words, dtype=bool)
+    right[same[_right(alignment, labels)[0]]] = True
+    return written_confidence(parse)[judged], right[judged]
+
+
+def _right(alignment: Alignment, labels: Labels) -> Bools:
+    relation = labels.relation(alignment.arc)
+    same_arc = (alignment.head[:-1] == alignment.head[-1]) & (relation[:-1] == relation[-1])
+    right: Bools = same_arc & alignment.exact[:-1] & (alignment.head[-1] != NO_HEAD)
+    return right

@@ -1,0 +1,28 @@
+"""Spot parsers whose labels come from another scheme than the rest."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from depagg.conll import ud
+
+_UNSHARED = 0.25
+
+
+def foreign_labels(counts: Sequence[Counter[str]]) -> list[list[str]]:
+    """For each parser that has another scheme, its commonest strange labels; else none."""
+    used = [{ud.base_relation(label) for label in own} for own in counts]
+    strange = [_outside(own, ud.RELATIONS, ud.FOREIGN_SHARE) for own in counts]
+    if any(own and not labels for own, labels in zip(counts, strange, strict=True)):
+        return strange
+    return [
+        _outside(own, others, _UNSHARED) if others else []
+        for at, own in enumerate(counts)
+        for others in [frozenset[str]().union(*used[:at], *used[at + 1 :])]
+    ]
+
+
+def _outside(counts: Counter[str], known: frozenset[str], share: float) -> list[str]:
+    strange = {label: n for label, n in counts.items() if ud.base_relation(label) not in known}
+    if sum(strange.values()) <= share * counts.total():
+        return []
+    return sorted(strange, key=lambda label: (-strange[label], label))[:3]

@@ -1,0 +1,78 @@
+"""Write merged blocks, in order, to the output and its side files."""
+
+from collections.abc import Callable
+from contextlib import ExitStack
+from typing import IO
+
+from depagg.corpus.sources import spool, temporary_file
+from depagg.merging.block import MergedBlock, Sorted
+from depagg.merging.doubts import TABLE_HEADER
+from depagg.merging.tally import Tally
+
+Write = Callable[[bytes], object]
+
+
+class Sink:
+    """DEPS and PHEAD stay in the whole file or in none of it.
+
+    So while all inputs have agreed on them, blocks wait in a temporary file, written both ways.
+    """
+
+    def __init__(
+        self,
+        output: Write,
+        rejected: Write | None,
+        table: Write | None,
+        reviewed: int,
+        cleanup: ExitStack,
+    ) -> None:
+        self.tally = Tally()
+        self._output, self._rejected, self._table = output, rejected, table
+        self._reviewed, self._cleanup = reviewed, cleanup
+        self._agreed = True
+        self._latest: MergedBlock | None = None
+        self._spool: IO[bytes] | None = None
+        self._spooled: list[list[int]] = []
+        if table:
+            table(TABLE_HEADER)
+
+    def add(self, block: MergedBlock) -> None:
+        if self._table and block.table:
+            self._table(block.table.numbered(self.tally.counts["sentences",] + 1))
+        self.tally.add(block.tally, self._reviewed)
+        self._agreed &= block.with_second_arcs is not None
+        if self._agreed and self.tally.counts["second_arcs",]:
+            self._spool_latest()
+            self._latest = block
+        else:
+            self._release()
+            self._write(block.text)
+
+    def finish(self) -> Tally:
+        self._release()
+        if self.tally.counts["second_arcs",]:
+            self.tally.counts["second_arcs_kept" if self._agreed else "second_arcs_blanked",] = 1
+        return self.tally
+
+    def _spool_latest(self) -> None:
+        if self._latest and self._latest.with_second_arcs:
+            self._spool = self._spool or temporary_file(self._cleanup)
+            both = self._latest.text, self._latest.with_second_arcs
+            parts = [part for text in both for part in (text.kept, text.rejected)]
+            spool(self._spool, b"".join(parts))
+            self._spooled.append([len(part) for part in parts])
+
+    def _release(self) -> None:
+        if self._spool:
+            self._spool.seek(0)
+            for sizes in self._spooled:
+                parts = [self._spool.read(size) for size in sizes]
+                self._write(Sorted(*parts[2:]) if self._agreed else Sorted(*parts[:2]))
+        if self._latest:
+            self._write((self._agreed and self._latest.with_second_arcs) or self._latest.text)
+        self._spool = self._latest = None
+
+    def _write(self, text: Sorted) -> None:
+        self._output(text.kept)
+        if self._rejected:
+            self._rejected(text.rejected)

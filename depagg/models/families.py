@@ -1,0 +1,178 @@
+"""Families: rate each expert by those unlike it, and weigh it for what it adds to the rest.
+
+docs/model.md derives the model and says how its constants were chosen.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from depagg.arrays import Floats, Ints, on_grid, sums
+from depagg.errors import DepaggError
+from depagg.models.kinship import Agreement, families, kinship, shares
+from depagg.models.votes import Votes
+
+MAX_EXPERTS = 2000
+AGREEMENT_SLOPE = 0.6
+JUDGE_SLOPE = 0.3
+JUDGE_TEMPERATURE = 0.035
+RIDGE = 0.07
+STRAY_SUPPORT = 0.03
+SHARPNESS = 1.3
+# With fewer items than about this, estimates are mostly noise, and votes count equally.
+FEW_ITEMS = 200
+_JUDGING_ROUNDS = 3
+_TYPE_PRIOR_VOTES = 300
+_UNKNOWN_ACCURACY = 0.8
+# Every vote counts for something, so that an expert left alone on an item still decides it.
+_LEAST_WEIGHT = 1e-3
+
+
+@dataclass(frozen=True)
+class Families:
+    accuracy: Floats  # (K,) estimated; the differences mean more than the level
+    weight: Floats  # (K, T) each column sums to 1
+    share: Floats  # (K,) 1/n for one of n twins
+    family: Floats  # (K,) the first member of each expert's family
+    iterations: int = _JUDGING_ROUNDS
+    converged: bool = True
+
+    def support(self, votes: Votes, trust: Floats | None = None) -> Floats:
+        """(C,) each candidate's share of its item's weight. `trust` (V,) scales single votes."""
+        typed = self.weight.shape[1] > 1
+        weight = self.weight[votes.expert, votes.kind[votes.candidate] if typed else 0]
+        if trust is not None:
+            weight = on_grid(weight * trust) + 2.0**-24
+        support = sums(votes.candidate, weight, votes.n_candidates)
+        return support / votes.per_item(support)[votes.item]
+
+    def posterior(self, votes: Votes) -> Floats:
+        return sharpen(votes, self.support(votes), 0.0)
+
+
+def sharpen(votes: Votes, support: Floats, log_base: Floats | float) -> Floats:
+    """(C,) the chance that each candidate is the right one, if any of its item's is."""
+    odds = np.exp(SHARPNESS * np.log(support + STRAY_SUPPORT) + log_base)
+    probability: Floats = odds / votes.per_item(odds)[votes.item]
+    return probability
+
+
+def reliance(n_items: float) -> float:
+    """From 0 to 1, how far estimates made on this many items are believed."""
+    return n_items**2 / (n_items**2 + FEW_ITEMS**2)
+
+
+def fit_families(votes: Votes) -> Families:
+    """Fit on the votes alone."""
+    if votes.n_experts > MAX_EXPERTS:
+        cause = f"families compares every pair, so it takes at most {MAX_EXPERTS:,} voters"
+        raise DepaggError(cause, "Pass --method exchangeable.")
+    agreement = Agreement.of(votes)
+    model = weigh(agreement, rate(agreement))
+    return with_types(model, agreement, votes)
+
+
+def rate(agreement: Agreement, merit: Floats | None = None) -> Floats:
+    """(K,) estimated accuracies. `merit` is outside evidence of them, on the same scale.
+
+    An expert is scored by its agreement with judges. A judge counts for more the better it seems
+    to be, and the more it differs from the expert that it judges.
+    """
+    slope = 1.0 if merit is None else AGREEMENT_SLOPE
+    distinct, which, copies = agreement.distinct
+    if len(distinct) == 1:
+        return np.full(len(which), _UNKNOWN_ACCURACY)
+    merit = np.zeros(len(distinct)) if merit is None else np.bincount(which, merit) / copies
+    agreement = agreement.among(distinct)
+    rates = agreement.rate
+    say = shares(kinship(rates)) * (1 - rates + 1e-6) * (agreement.both + 1)
+    np.fill_diagonal(say, 0)
+    esteem = np.ones(len(rates))
+    for round_ in range(_JUDGING_ROUNDS):
+        judged = (say * rates) @ esteem / (say @ esteem)
+        standing = (merit + JUDGE_SLOPE * judged) / (JUDGE_TEMPERATURE * (1.01 - judged.max()))
+        earned = np.exp(np.maximum(standing - standing.max(), -50))
+        esteem = (esteem + earned) / 2 if round_ else earned
+    estimate = slope * judged + merit
+    accuracy: Floats = np.clip(estimate - estimate.max() + judged.max(), 0.01, 0.999)[which]
+    return accuracy
+
+
+def weigh(agreement: Agreement, accuracy: Floats) -> Families:
+    distinct, which, copies = agreement.distinct
+    kin = kinship(agreement.among(distinct).rate)
+    weight = best_weights(agreement, accuracy)[:, None]
+    share = on_grid((shares(kin) / copies)[which])
+    return Families(accuracy, weight, share, distinct[families(kin)][which].astype(np.float64))
+
+
+def best_weights(agreement: Agreement, accuracy: Floats) -> Floats:
+    """(K,) the mixture of the experts' votes that lies nearest to the truth.
+
+    As indicator vectors, two votes' product is their agreement and a vote's product with the truth
+    is its accuracy, so least squares needs nothing else. Copies split one weight.
+    """
+    distinct, which, copies = agreement.distinct
+    agreement = agreement.among(distinct)
+    target = np.bincount(which, accuracy) / copies
+    # Experts who seldom vote on the same items are not rivals for one weight.
+    meeting = agreement.both / np.sqrt(np.maximum(np.outer(agreement.cast, agreement.cast), 1))
+    gram = agreement.rate * np.minimum(2 * meeting + np.eye(len(distinct)), 1)
+    ridge = RIDGE - min(np.linalg.eigvalsh(gram)[0], 0)
+    weight = _non_negative_solution(gram + ridge * np.eye(len(distinct)), target)
+    weight = weight / weight.sum() + _LEAST_WEIGHT * target / target.sum()
+    believed = reliance(agreement.cast.max())
+    weight = believed * (weight / copies)[which] / weight.sum() + (1 - believed) / len(which)
+    return on_grid(weight) + 2.0**-24
+
+
+def _non_negative_solution(gram: Floats, target: Floats) -> Floats:
+    """Minimise wᵀGw − 2wᵀt over w ≥ 0 by pivoting. (Importing scipy's takes longer than a fit.)"""
+    free = np.ones(len(target), dtype=bool)
+    weight = np.zeros(len(target))
+    for attempt in range(10 * len(target) + 10):
+        weight = np.zeros(len(target))
+        weight[free] = np.linalg.solve(gram[np.ix_(free, free)], target[free])
+        wrong = np.flatnonzero(np.where(free, weight < 0, gram @ weight - target < -1e-12))
+        if not len(wrong):
+            break
+        # Swapping all at once is quick but can cycle; swapping only the last cannot.
+        free[wrong if attempt < 20 else wrong[-1]] ^= True
+    return np.maximum(weight, 0)
+
+
+def with_types(model: Families, agreement: Agreement, votes: Votes) -> Families:
+    """Give each type its own weights, from accuracies shrunk toward the untyped ones."""
+    if votes.n_kinds == 1:
+        return model
+    shape = votes.n_experts, votes.n_kinds
+    own = model.weight[votes.expert, 0]
+    backing = votes.support(model.weight[:, 0])
+    others = votes.per_item(backing)[votes.vote_item] - own
+    backed = (backing[votes.candidate] - own) / np.maximum(others, 1e-6)
+    slot = votes.expert * votes.n_kinds + votes.kind[votes.candidate]
+    cast = np.bincount(slot, minlength=shape[0] * shape[1]).reshape(shape)
+    hits = sums(slot, backed, cast.size).reshape(shape)
+    by_expert = hits.sum(axis=1, keepdims=True) / np.maximum(cast.sum(axis=1, keepdims=True), 1)
+    by_type = (hits - by_expert * cast).sum(axis=0) / np.maximum(cast.sum(axis=0), 1)
+    speciality: Floats = (hits - (by_expert + by_type) * cast) / (cast + _TYPE_PRIOR_VOTES)
+    accuracy = np.clip(model.accuracy[:, None] + AGREEMENT_SLOPE * speciality, 0.01, 0.999)
+    return replace(model, weight=np.stack([best_weights(agreement, p) for p in accuracy.T], axis=1))
+
+
+def corrected(accuracy: Floats, hits: Floats, trials: Floats, prior_items: float) -> Floats:
+    """Move estimates toward what labelled items show. Only the gaps between experts are shrunk."""
+    if not trials.any():
+        return accuracy
+    level = (hits.sum() - accuracy @ trials) / trials.sum()
+    surprise = (hits - (accuracy + level) * trials) / (trials + prior_items)
+    level *= trials.max() / (trials.max() + prior_items)
+    moved: Floats = np.clip(accuracy + level + surprise, 0.01, 0.999)
+    return moved
+
+
+def family_numbers(family: Floats, accuracy: Floats) -> Ints:
+    """Number the families from 1, in the order of their best members."""
+    ranked = family[np.argsort(-accuracy, kind="stable")].tolist()
+    number = {first: at for at, first in enumerate(dict.fromkeys(ranked), 1)}
+    return np.array([number[first] for first in family.tolist()])

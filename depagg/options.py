@@ -1,0 +1,33 @@
+"""The choices that the command line and the Python API share."""
+
+from collections.abc import Callable, Sequence
+
+from depagg.errors import DepaggError, quote
+
+METHODS = ("families", "vote", "independent", "independent-observed", "exchangeable")
+TYPED_METHODS = ("families", "exchangeable")
+TYPINGS = ("none", "root", "length", "root,length", "label", "upos", "auto")
+DECODERS = ("tree", "word")
+ROOTS = ("auto", "one", "many")
+FORMATS = ("conllu", "conllx", "conll09", "conllu-plus", "malt-tab", "corenlp")
+OUTPUT_FORMATS = ("conllu", "conllx")
+SCORERS = ("ud", "conll07", "conll06")
+BREAKDOWNS = ("label", "length", "root")
+LENGTH_THRESHOLD = 3
+REVIEWED_SENTENCES = 200
+MAX_REVIEWED_SENTENCES = 10_000
+
+# Called with a stage's name, the steps done, and their total if it is known.
+Progress = Callable[[str, int, int | None], None]
+
+
+def check_choice(option: str, value: object, choices: Sequence[str]) -> None:
+    if value is not None and value not in choices:
+        raise DepaggError(
+            f"unknown {option} {quote(str(value))}", f"Choose from {', '.join(choices)}."
+        )
+
+
+def check_range(option: str, value: float | None, low: float, high: float) -> None:
+    if value is not None and not (isinstance(value, int | float) and low <= value <= high):
+        raise DepaggError(f"{option} is {value!r}", f"Give a number from {low:,} to {high:,}.")

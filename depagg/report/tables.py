@@ -1,0 +1,175 @@
+"""Reports as terminal tables. Each takes the same dict that `--json` writes."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from rich.console import Console
+
+from depagg.errors import count
+from depagg.report.terminal import say, show_table
+
+Report = Mapping[str, Any]
+
+_ALPHAS_SHOWN = 6
+_ESTIMATES_NOTE = (
+    "Estimates without gold run high, above all on hard text: it is their order that counts."
+)
+_SCORERS = {
+    "ud": "labels without subtypes, words aligned as in the CoNLL 2018 task",
+    "conll07": "exact labels, with punctuation",
+    "conll06": "exact labels, without punctuation",
+}
+_ALWAYS = {"las": "LAS", "uas": "UAS", "label_accuracy": "Label"}
+_UD_ONLY = {"clas": "CLAS", "upos": "UPOS", "ufeats": "UFeats", "lemmas": "Lemmas"}
+_BELOW_100 = {"tokens": "Tokens", "sentences": "Sentences", "words": "Words"}
+
+
+def show_parsers(out: Console, report: Report) -> None:
+    parsers = sorted(report["parsers"], key=lambda parser: -parser["accuracy"])
+    columns = {
+        "accuracy": "est. accuracy",
+        "las": "true LAS",
+        "weight": "weight",
+        "family": "family",
+        "voted": "voted %",
+    }
+    keys = [key for key in columns if parsers[0][key] is not None]
+    header = ["parser", *(columns[key] for key in keys)]
+    rows = [[parser["file"], *(parser[key] for key in keys)] for parser in parsers]
+    if any(parser["copy_of"] for parser in parsers):
+        header.append("note")
+        for row, parser in zip(rows, parsers, strict=True):
+            row.append(f"copy of {parser['copy_of']}" if parser["copy_of"] else "")
+    show_table(out, header, rows, left=(0, len(keys) + 1))
+    if labelled := report["labelled_sentences"]:
+        say(out, f"Estimates use {count(labelled, 'labelled sentence')}.", "dim")
+    else:
+        say(out, _ESTIMATES_NOTE, "dim")
+
+
+def show_fit(out: Console, report: Report) -> None:
+    show_parsers(out, report)
+    facts = [f"Method {report['method']}", f"fitted on {count(report['sample_words'], 'word')}"]
+    if report["iterations"]:
+        facts.append(
+            count(report["iterations"], "iteration")
+            + ("" if report["converged"] else " (not converged)")
+        )
+    alphas = [
+        f"{value:.3g}" + (f" ({name})" if report["types"] != "none" else "")
+        for name, value in report["alpha"].items()
+    ]
+    if alphas:
+        facts.append(
+            f"alpha {', '.join(alphas[:_ALPHAS_SHOWN])}{', ...' if alphas[_ALPHAS_SHOWN:] else ''}"
+        )
+    say(out, ", ".join(facts) + ".")
+
+
+def show_merge(out: Console, report: Report, by_word: bool, filtered: bool) -> None:
+    show_fit(out, report)
+    say(
+        out,
+        f"Merged {count(report['words'], 'word')} in {count(report['sentences'], 'sentence')}: "
+        f"{report['candidates_per_word']:.2f} candidates per word, "
+        f"expected LAS {100 * report['confidence']:.1f}.",
+    )
+    if report["shards"]:
+        say(
+            out,
+            f"Shards: {report['shards']:,}, of which {report['skipped_shards']:,} were "
+            "already finished and skipped.",
+        )
+    if by_word:
+        say(out, f"Sentences that are not trees: {report['non_trees']:,}.")
+    if filtered:
+        kept, rejected = (
+            f"{count(report[f'{fate}_sentences'], 'sentence')} "
+            f"({count(report[f'{fate}_words'], 'word')})"
+            for fate in ("kept", "rejected")
+        )
+        say(out, f"Kept {kept}, rejected {rejected}.")
+    if report["scores"]:
+        say(out, "")
+        show_scores(out, report["scores"])
+
+
+def show_ranking(out: Console, report: Report) -> None:
+    show_parsers(out, report)
+    parsers = report["parsers"]
+    true = {system["file"]: system["by"] for system in (report["scores"] or {}).get("systems", ())}
+    for breakdown, names in parsers[0]["by"].items():
+
+        def cell(parser: Report, name: str, breakdown: str = breakdown) -> str:
+            scores = {
+                key.lower(): each
+                for key, each in true.get(parser["file"], {}).get(breakdown, {}).items()
+            }
+            beside = f" ({scores[name]['recall']:.1f})" if name in scores else ""
+            return f"{parser['by'][breakdown][name]:.1f}{beside}"
+
+        say(out, "")
+        say(
+            out,
+            f"Agreement with unrelated parsers, by {breakdown}"
+            + (" (true LAS in brackets)" if true else ""),
+        )
+        rows = [[name, *(cell(parser, name) for parser in parsers)] for name in names]
+        show_table(out, [breakdown, *(parser["name"] for parser in parsers)], rows)
+
+
+def show_scores(out: Console, report: Report) -> None:
+    systems = report["systems"]
+    columns = _ALWAYS | (_UD_ONLY if report["scorer"] == "ud" else {})
+    columns |= {
+        key: title for key, title in _BELOW_100.items() if any(each[key] < 100 for each in systems)
+    }
+    header = ["file", *columns.values(), *(["p"] if systems[1:] else [])]
+    rows = [
+        [
+            system["file"] + ("" if system["official"] else " *"),
+            *(system[key] for key in columns),
+            *([system["p_value"] and f"{system['p_value']:.4f}"] if systems[1:] else []),
+        ]
+        for system in systems
+    ]
+    show_table(out, header, rows)
+    say(
+        out,
+        f"Scorer {report['scorer']} ({_SCORERS[report['scorer']]}), "
+        f"{count(report['gold_words'], 'gold word')}.",
+    )
+    if not all(system["official"] for system in systems):
+        say(
+            out,
+            "* Unofficial: it differs from the gold in a way that the official scorer forbids.",
+        )
+    if systems[1:]:
+        say(out, f"Oracle LAS (some file is right): {report['oracle']:.2f}.")
+        say(
+            out,
+            f"p: paired permutation test of LAS against the first file, "
+            f"{report['trials']:,} trials, seed {report['seed']}.",
+            "dim",
+        )
+    if calibration := systems[0]["calibration"]:
+        auc = (
+            ""
+            if calibration["auc"] is None
+            else f", area under the ROC curve {calibration['auc']:.3f}"
+        )
+        say(
+            out,
+            f"Confidence of {systems[0]['file']}: "
+            f"calibration error {calibration['error']:.3f}{auc}.",
+        )
+    for breakdown in systems[0]["by"]:
+        _show_breakdown(out, systems, breakdown)
+
+
+def _show_breakdown(out: Console, systems: Sequence[Report], breakdown: str) -> None:
+    for system in systems:
+        say(out, "")
+        say(out, f"{system['file']} by {breakdown}")
+        rows = [[name, *scores.values()] for name, scores in system["by"][breakdown].items()]
+        show_table(out, [breakdown, "gold", "system", "precision", "recall (LAS)", "F1"], rows)

@@ -1,0 +1,72 @@
+"""Count, block by block, what several systems get right."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from depagg.conll.parse import Parse
+from depagg.corpus.blocks import Corpus, read_block
+from depagg.corpus.sources import Source
+from depagg.options import Progress
+from depagg.scoring.calibration import histogram, written_confidence
+from depagg.scoring.counts import judge
+from depagg.scoring.matching import match_words
+from depagg.scoring.significance import differences
+
+# Keyed by a system's number, or by "gold", and then by what is counted.
+Totals = Counter[tuple[str | int, ...]]
+
+
+@dataclass(frozen=True)
+class Scoring:
+    """Without a `scorer`, CoNLL-U gold gets "ud" and other gold "conll07"."""
+
+    scorer: str | None = None
+    by: Sequence[str] = ()
+    skip_invalid: bool = False
+
+
+def count_corpus(
+    gold: Source,
+    systems: Sequence[Source],
+    formats: Sequence[str | None],
+    scoring: Scoring,
+    progress: Progress | None = None,
+) -> Totals:
+    totals = Totals()
+    for block in Corpus([*systems, gold], [*formats, None]):
+        *parses, truth = read_block(block, scoring.skip_invalid, len(systems))
+        scorer = scoring.scorer or ("ud" if truth.dialect.is_conllu else "conll07")
+        totals.update(_count_block(truth, parses, scorer, scoring, block.number == 0))
+        if progress:
+            progress("scoring", block.number + 1, None)
+    return totals
+
+
+def _count_block(
+    gold: Parse, systems: Sequence[Parse], scorer: str, scoring: Scoring, is_first: bool
+) -> Totals:
+    totals = Totals({("gold", "scorer", scorer): 1})
+    totals.update({("gold", "repair", kind): n for kind, n in gold.repairs.items()})
+    some_right = np.zeros(gold.n_words, dtype=bool)
+    first = None
+    for number, system in enumerate(systems):
+        matching = match_words(gold, system, scoring.skip_invalid, is_first)
+        judgement = judge(gold, system, matching, scorer, scoring.by)
+        first = first or judgement
+        some_right |= judgement.gold_right
+        own: dict[tuple[str | int, ...], int] = {key: int(n) for key, n in judgement.counts.items()}
+        own |= {("repair", kind): n for kind, n in system.repairs.items()}
+        own |= {("difference", *by): n for by, n in differences(gold, first, judgement).items()}
+        confidence = written_confidence(system)
+        stated = judgement.system_scored & ~np.isnan(confidence)
+        bins = histogram(confidence[stated], judgement.system_right[stated])
+        own |= {
+            ("confidence", row, step): int(bins[row, step])
+            for row, step in np.argwhere(bins).tolist()
+        }
+        totals.update({(number, *key): n for key, n in own.items()})
+    totals["gold", "oracle"] = int(some_right.sum())
+    return totals

@@ -1,0 +1,150 @@
+"""From counts to scores."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from depagg.conll.read import repair_warnings
+from depagg.errors import DepaggError
+from depagg.scoring.calibration import STEPS, Calibration, calibration
+from depagg.scoring.corpus import Totals
+from depagg.scoring.counts import SHAPE_CLASSES
+from depagg.scoring.significance import TRIALS, p_value
+
+_METRICS = ("las", "uas", "label_accuracy", "tokens", "sentences", "words")
+_UD_METRICS = ("clas", "upos", "ufeats", "lemmas")
+
+
+@dataclass(frozen=True)
+class ClassScore:
+    """Labelled attachment on one class of arcs, in percent. `recall` is its gold words' LAS."""
+
+    gold: int
+    system: int
+    precision: float
+    recall: float
+    f1: float
+
+
+@dataclass(frozen=True)
+class SystemScore:
+    """F1 in percent, which is plain accuracy when the words are the gold's."""
+
+    file: str
+    las: float
+    uas: float
+    label_accuracy: float
+    tokens: float
+    sentences: float
+    words: float
+    clas: float | None  # these four only from the ud scorer
+    upos: float | None
+    ufeats: float | None
+    lemmas: float | None
+    official: bool  # false if the text or the words differ in a way that the real scorer refuses
+    p_value: float | None  # of the gap in LAS to the first system
+    by: Mapping[str, Mapping[str, ClassScore]]
+    calibration: Calibration | None  # if the file has Confidence in MISC
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    gold: str
+    scorer: str
+    gold_words: int  # those that are scored
+    systems: tuple[SystemScore, ...]
+    oracle: float | None  # percent of gold words that some system has right
+    seed: int
+    trials: int
+    warnings: tuple[str, ...]
+
+    def to_dict(self) -> dict[str, Any]:
+        """The report, as `--json` gives it."""
+        return asdict(self)
+
+
+def evaluation(
+    totals: Totals, gold: str, files: Sequence[str], by: Sequence[str], seed: int
+) -> Evaluation:
+    own: defaultdict[str | int, Counter[Any]] = defaultdict(Counter)
+    for (owner, *key), value in totals.items():
+        own[owner][tuple(key)] = value
+    scorer = max(_section(own["gold"], "scorer"))[0]
+    gold_words = own[0]["las", "gold"]
+    if not gold_words:
+        raise DepaggError(
+            "no word of the gold has a HEAD to score", "Give a parsed file as --gold.", gold
+        )
+    systems = tuple(
+        _system(file, own[at], own[0] if at else None, scorer, by, seed)
+        for at, file in enumerate(files)
+    )
+    repairs = {
+        who: Counter({kind: n for (kind,), n in _section(own[who], "repair").items()})
+        for who in own
+    }
+    warnings = repair_warnings([gold], [repairs["gold"]], gold=True)
+    warnings += repair_warnings(files, [repairs[at] for at in range(len(files))])
+    oracle = _percent(own["gold"]["oracle",], gold_words) if len(files) > 1 else None
+    return Evaluation(gold, scorer, gold_words, systems, oracle, seed, TRIALS, tuple(warnings))
+
+
+def _section(counts: Counter[Any], name: str) -> Counter[Any]:
+    return Counter({key[1:]: value for key, value in counts.items() if key[0] == name})
+
+
+def _percent(part: int, whole: int) -> float:
+    return 100 * (part / whole) if whole else 0.0
+
+
+def _f1(counts: Counter[Any], *key: str) -> float:
+    return _percent(
+        2 * counts[(*key, "correct")], counts[(*key, "gold")] + counts[(*key, "system")]
+    )
+
+
+def _system(
+    file: str,
+    counts: Counter[Any],
+    first: Counter[Any] | None,
+    scorer: str,
+    by: Sequence[str],
+    seed: int,
+) -> SystemScore:
+    def fraction(of: Counter[Any]) -> tuple[int, int]:
+        return of["las", "correct"], of["las", "gold"] + of["las", "system"]
+
+    stated = np.zeros((2, STEPS + 1))
+    for cell, words in _section(counts, "confidence").items():
+        stated[cell] = words
+    metrics: dict[str, Any] = {metric: _f1(counts, metric) for metric in _METRICS}
+    metrics |= {metric: _f1(counts, metric) if scorer == "ud" else None for metric in _UD_METRICS}
+    changes = _section(counts, "difference")
+    return SystemScore(
+        file=file,
+        **metrics,
+        official=not counts["unofficial",],
+        p_value=p_value(fraction(first), fraction(counts), changes, seed) if first else None,
+        by={breakdown: _classes(_section(counts, breakdown), breakdown) for breakdown in by},
+        calibration=calibration(stated),
+    )
+
+
+def _classes(counts: Counter[Any], breakdown: str) -> dict[str, ClassScore]:
+    used = {name for (name, _), size in counts.items() if size}
+    names = SHAPE_CLASSES.get(breakdown) or sorted(
+        used, key=lambda name: (-counts[name, "gold"], name)
+    )
+    return {
+        name: ClassScore(
+            counts[name, "gold"],
+            counts[name, "system"],
+            _percent(counts[name, "correct"], counts[name, "system"]),
+            _percent(counts[name, "correct"], counts[name, "gold"]),
+            _f1(counts, name),
+        )
+        for name in names
+    }
