@@ -51,6 +51,15 @@ def occurrence(keys: NDArray[Any]) -> Ints:
     return earlier
 
 
+def numbered(keys: NDArray[Any]) -> tuple[Ints, Ints]:
+    """A place where each different key is, from the lowest key up, and which one each key is."""
+    order = np.argsort(keys)
+    first = run_starts(keys[order])
+    which = np.empty(len(keys), dtype=np.int64)
+    which[order] = np.cumsum(first) - 1
+    return order[first], which
+
+
 def lookup(table: NDArray[Any], keys: NDArray[Any]) -> Ints:
     """Each key's place in a sorted table, or -1."""
     if not len(table):

@@ -73,6 +73,12 @@ class Spans:
     def joined(self) -> bytes:
         return self.buffer.take(ranges(self.start, self.length)).tobytes()
 
+    def separated(self, separator: bytes) -> bytes:
+        """The strings, each followed by a one-byte separator."""
+        text = self.buffer.take(ranges(self.start, self.length + 1))
+        text[np.cumsum(self.length + 1) - 1] = separator[0]
+        return text.tobytes()
+
     def grouped(self, bounds: Ints) -> "Spans":
         """Join each run of strings with these bounds into one string."""
         edges = offsets(self.length)[bounds]

@@ -77,7 +77,9 @@ def estimate(
         raise DepaggError("no parser has an arc on these words", "Check that the files are parsed.")
 
     agreement = Agreement.of(arcs.votes)
-    merit = text_merit(arcs, WordShapes.of(panel.column(FORM)[alignment.segmentation.words]))
+    column_weights = np.tile(equal, (len(VOTED_COLUMNS), 1))
+    tags = vote_columns(alignment, column_weights, None)[UPOS]
+    merit = text_merit(arcs, WordShapes.of(panel.column(FORM)[alignment.segmentation.words], tags))
     # Finer labels tell more about the words without being any more right.
     merit[[bool(strange) for strange in foreign_labels(labels.counts[: panel.n_voters])]] = (
         merit.min()
@@ -88,7 +90,6 @@ def estimate(
         accuracy = np.array([recipe.accuracies[name] for name in names])
     families = weigh(agreement, accuracy)
 
-    column_weights = np.tile(equal, (len(VOTED_COLUMNS), 1))
     if weighted:
         parser_weights = families.weight[:, 0]
         token_weights = on_grid(
@@ -100,11 +101,6 @@ def estimate(
             values = _column_agreement(alignment, column)
             rated = informed(rate(values, PARSER_IN_COLUMNS * accuracy), COLUMNS.start + row)
             column_weights[row] = best_weights(values, rated)
-    tags = (
-        vote_columns(alignment, column_weights, None)[UPOS]
-        if recipe.types == "upos"
-        else panel.column(UPOS)
-    )
     typing = choose_typing(recipe.types, recipe.length_threshold, recipe.type_map, arcs, tags)
     votes = typing.typed(arcs, tags)
     paper_model = None if weighted else fit_method(recipe.method, votes, _categories_per_word(arcs))

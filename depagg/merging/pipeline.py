@@ -57,7 +57,9 @@ def merge_panel(panel: Panel, model: Fitted, settings: Settings) -> Merged:
     arcs = arcs_of(alignment, labels, conllu)
 
     votes = model.typing.typed(arcs, columns[UPOS])
-    belief = believe(model.families, arcs, votes, WordShapes.of(columns[FORM]), alignment.exact)
+    belief = believe(
+        model.families, arcs, votes, WordShapes.of(columns[FORM], columns[UPOS]), alignment.exact
+    )
     probability = model.paper_model.posterior(votes) if model.paper_model else belief.probability
     one_root = conllu or model.one_root if settings.roots == "auto" else settings.roots == "one"
     fixed = _fixed_heads(alignment) if settings.keep_arcs else None

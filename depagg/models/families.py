@@ -16,12 +16,13 @@ MAX_EXPERTS = 2000
 AGREEMENT_SLOPE = 0.6
 JUDGE_SLOPE = 0.3
 JUDGE_TEMPERATURE = 0.035
+OUTCAST = 0.75
 RIDGE = 0.07
-STRAY_SUPPORT = 0.03
-SHARPNESS = 1.3
+STRAY_SUPPORT = 0.02
 # With fewer items than about this, estimates are mostly noise, and votes count equally.
 FEW_ITEMS = 200
-_JUDGING_ROUNDS = 3
+_JUDGING_ROUNDS = 2
+_OUTCAST_SLOPE = 3.0
 _TYPE_PRIOR_VOTES = 300
 _UNKNOWN_ACCURACY = 0.8
 # Every vote counts for something, so that an expert left alone on an item still decides it.
@@ -34,7 +35,7 @@ class Families:
     weight: Floats  # (K, T) each column sums to 1
     share: Floats  # (K,) 1/n for one of n twins
     family: Floats  # (K,) the first member of each expert's family
-    iterations: int = _JUDGING_ROUNDS
+    iterations: int = _JUDGING_ROUNDS + 1
     converged: bool = True
 
     def support(self, votes: Votes, trust: Floats | None = None) -> Floats:
@@ -47,12 +48,12 @@ class Families:
         return support / votes.per_item(support)[votes.item]
 
     def posterior(self, votes: Votes) -> Floats:
-        return sharpen(votes, self.support(votes), 0.0)
+        return normalised(votes, self.support(votes), 1.0)
 
 
-def sharpen(votes: Votes, support: Floats, log_base: Floats | float) -> Floats:
+def normalised(votes: Votes, support: Floats, base: Floats | float) -> Floats:
     """(C,) the chance that each candidate is the right one, if any of its item's is."""
-    odds = np.exp(SHARPNESS * np.log(support + STRAY_SUPPORT) + log_base)
+    odds = (support + STRAY_SUPPORT) * base
     probability: Floats = odds / votes.per_item(odds)[votes.item]
     return probability
 
@@ -73,7 +74,7 @@ def fit_families(votes: Votes) -> Families:
 
 
 def rate(agreement: Agreement, merit: Floats | None = None) -> Floats:
-    """(K,) estimated accuracies. `merit` is outside evidence of them, on the same scale.
+    """(K,) estimated accuracies. `merit` is outside evidence of them, as a share of the best one.
 
     An expert is scored by its agreement with judges. A judge counts for more the better it seems
     to be, and the more it differs from the expert that it judges.
@@ -85,14 +86,21 @@ def rate(agreement: Agreement, merit: Floats | None = None) -> Floats:
     merit = np.zeros(len(distinct)) if merit is None else np.bincount(which, merit) / copies
     agreement = agreement.among(distinct)
     rates = agreement.rate
-    say = shares(kinship(rates)) * (1 - rates + 1e-6) * (agreement.both + 1)
+    unlike = 1 - rates + 1e-6 if agreement.is_dense else np.ones_like(rates)
+    say = shares(kinship(agreement)) * unlike * (agreement.both + 1e-3)
     np.fill_diagonal(say, 0)
-    esteem = np.ones(len(rates))
-    for round_ in range(_JUDGING_ROUNDS):
-        judged = (say * rates) @ esteem / (say @ esteem)
+    judged = neutral = (say * rates).sum(axis=1) / say.sum(axis=1)
+    # An expert far from everyone is broken, however regular its output looks.
+    merit = merit * neutral.max() - _OUTCAST_SLOPE * np.maximum(
+        OUTCAST * neutral.max() - neutral, 0
+    )
+    esteem = None
+    # In a sparse table an expert meets the best judges too seldom to be scored by them alone.
+    for _ in range(_JUDGING_ROUNDS if agreement.is_dense else 0):
         standing = (merit + JUDGE_SLOPE * judged) / (JUDGE_TEMPERATURE * (1.01 - judged.max()))
         earned = np.exp(np.maximum(standing - standing.max(), -50))
-        esteem = (esteem + earned) / 2 if round_ else earned
+        esteem = earned if esteem is None else (esteem + earned) / 2
+        judged = (say * rates) @ esteem / (say @ esteem)
     estimate = slope * judged + merit
     accuracy: Floats = np.clip(estimate - estimate.max() + judged.max(), 0.01, 0.999)[which]
     return accuracy
@@ -100,7 +108,7 @@ def rate(agreement: Agreement, merit: Floats | None = None) -> Floats:
 
 def weigh(agreement: Agreement, accuracy: Floats) -> Families:
     distinct, which, copies = agreement.distinct
-    kin = kinship(agreement.among(distinct).rate)
+    kin = kinship(agreement.among(distinct))
     weight = best_weights(agreement, accuracy)[:, None]
     share = on_grid((shares(kin) / copies)[which])
     return Families(accuracy, weight, share, distinct[families(kin)][which].astype(np.float64))
@@ -115,9 +123,10 @@ def best_weights(agreement: Agreement, accuracy: Floats) -> Floats:
     distinct, which, copies = agreement.distinct
     agreement = agreement.among(distinct)
     target = np.bincount(which, accuracy) / copies
-    # Experts who seldom vote on the same items are not rivals for one weight.
-    meeting = agreement.both / np.sqrt(np.maximum(np.outer(agreement.cast, agreement.cast), 1))
-    gram = agreement.rate * np.minimum(2 * meeting + np.eye(len(distinct)), 1)
+    gram = agreement.rate
+    if not agreement.is_dense:
+        # Experts who seldom vote on the same items are not rivals for one weight.
+        gram *= agreement.both / np.sqrt(np.maximum(np.outer(agreement.cast, agreement.cast), 1))
     ridge = RIDGE - min(np.linalg.eigvalsh(gram)[0], 0)
     weight = _non_negative_solution(gram + ridge * np.eye(len(distinct)), target)
     weight = weight / weight.sum() + _LEAST_WEIGHT * target / target.sum()

@@ -8,6 +8,7 @@ from depagg.arrays import Floats, Ints
 from depagg.models.votes import Votes
 
 _DENSE_EXPERTS = 64
+_DENSE_SHARE = 0.3
 _ROUNDS = 30
 _FAMILY_KINSHIP = 0.5
 # A pair that seldom meets is taken to agree as often as the average pair, to this many items.
@@ -29,6 +30,14 @@ class Agreement:
     @property
     def cast(self) -> Floats:
         return np.diag(self.both)
+
+    @property
+    def is_dense(self) -> bool:
+        """Whether an expert usually shares an item with a good part of the others."""
+        present = np.count_nonzero(self.cast)
+        return bool(
+            self.both.sum() - self.cast.sum() >= _DENSE_SHARE * (present - 1) * self.cast.sum()
+        )
 
     @property
     def rate(self) -> Floats:
@@ -66,11 +75,12 @@ def _meetings(row: Ints, expert: Ints, n_rows: int, n_experts: int) -> Floats:
     return counts
 
 
-def kinship(rate: Floats) -> Floats:
+def kinship(agreement: Agreement) -> Floats:
     """(K, K) from 0 to 1: the share of two experts' agreement that is beyond rate ≈ p pᵀ.
 
     Unrelated pairs should set p, so the fit is repeated with related pairs weighted down.
     """
+    rate = agreement.rate
     identity = np.eye(len(rate))
     pair_weight, log_rate = 1 - identity, np.log(np.maximum(rate, 1e-3))
     kin: Floats = identity

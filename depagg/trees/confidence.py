@@ -12,7 +12,7 @@ from depagg.trees.arcs import Arcs
 from depagg.trees.belief import Belief
 from depagg.trees.decode import Decoded
 
-SIGN_WEIGHTS = np.array([0.0, 0.5, 0.5, 0, 0, 0, 0, 0, 0, 0])
+SIGN_WEIGHTS = np.array([0.0, 0.5, 0.5, 0, 0, 0, 0, 0, 0])
 UNCORRECTED = np.array([0.0, 1.0])
 # How firmly the shift and the slope are held against labelled words.
 _CORRECTION_PRIOR = np.diag([12.0, 60.0])
@@ -44,7 +44,6 @@ def signs(
             np.full(arcs.n_words, _log_odds(np.clip(usual, 0.05, 0.95))),
             np.full(arcs.n_words, 1 / voices),
             model.share @ ~same / voices,
-            _log_odds(np.clip(of_choice(belief.support), 0.01, 0.99)),
         ]
     )
 

@@ -9,28 +9,39 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from depagg.arrays import Floats, Ints, scatter
+from depagg.arrays import Floats, Ints, numbered, scatter
 from depagg.conll.parse import NO_HEAD, ROOT
 from depagg.trees.arcs import Arcs
 from depagg.trees.shapes import WordShapes
 
 SMOOTHING = 0.3
-MERIT_SCALE = 1 / 3
+MERIT_SCALE = 0.43
 # On a text of this many words, half of a parser's apparent merit is believed.
 MERIT_WORDS = 500
-_TABLE_BITS = 19
+_MOST_OF_THE_TEXT = 0.9
+# A class for each side and each doubling of an arc's length, for heads 16 before to 16 after.
+_REACH = np.array([2 * abs(step).bit_length() + (step > 0) for step in range(-16, 17)])
+_TABLE_BITS = 18
 
 
 def text_merit(arcs: Arcs, shapes: WordShapes) -> Floats:
-    """(K,) how much each parser's own arcs tell about the words, on the scale of accuracy."""
-    voters = np.flatnonzero((arcs.head != NO_HEAD).any(axis=1))
-    merit = np.zeros(len(arcs.head))
-    if len(voters):
-        lifts = np.array([_own_lifts(arcs.head[k], arcs.relation[k], shapes) for k in voters])
-        # Copies must not move the median.
-        spread = np.median(np.unique(lifts, axis=0)[:, 1], axis=0) + 0.01
-        merit[voters] = (lifts[:, 0] / spread).sum(axis=1)
-        merit[np.setdiff1d(np.arange(len(merit)), voters)] = merit[voters].min()
+    """(K,) how much each parser's own arcs tell about the words, relative to accuracy."""
+    voted = arcs.head != NO_HEAD
+    voters = np.flatnonzero(voted.any(axis=1))
+    lifts = np.array([_own_lifts(arcs.head[k], arcs.relation[k], shapes) for k in voters])
+    # Pairs recur less in a shorter text, so a parser that has only part of it gets back what the
+    # plain vote would lose on that part.
+    best = arcs.votes.best(arcs.votes.supporters.astype(np.float64))
+    head = np.append(arcs.candidate_head, NO_HEAD)[best]
+    relation = np.append(arcs.candidate_relation, 0)[best]
+    has_sentence = np.logical_or.reduceat(voted, arcs.sentences[:-1], axis=1)[:, arcs.word_sentence]
+    for at in np.flatnonzero(has_sentence[voters].mean(axis=1) < _MOST_OF_THE_TEXT):
+        part = np.where(has_sentence[voters[at]], head, NO_HEAD)
+        lifts[at, 0] += (_own_lifts(head, relation, shapes) - _own_lifts(part, relation, shapes))[0]
+    # Copies must not move the median.
+    spread = np.median(np.unique(lifts, axis=0)[:, 1], axis=0) + 0.01
+    merit = np.full(len(voted), (lifts[:, 0] / spread).sum(axis=1).min())
+    merit[voters] = (lifts[:, 0] / spread).sum(axis=1)
     return merit * MERIT_SCALE * arcs.n_words / (arcs.n_words + MERIT_WORDS)
 
 
@@ -54,45 +65,46 @@ def _own_lifts(heads: Ints, relations: Ints, shapes: WordShapes) -> Floats:
 
 
 def candidate_lifts(arcs: Arcs, shapes: WordShapes, best: Ints) -> Floats:
-    """(views, C) each candidate's lift among the `best` candidates of the other words."""
+    """(C,) each candidate's lift among the `best` candidates of the other words, over all views."""
     word, head, relation = arcs.votes.item, arcs.candidate_head, arcs.candidate_relation
-    winners, rival = best[best >= 0], best[word]
-    merged_relation = np.zeros(arcs.n_words + 1, dtype=np.int64)
-    merged_relation[word[winners]] = relation[winners] + 1
-    marker = np.zeros(arcs.n_words, dtype=np.int64)
-    before = winners[head[winners] > word[winners]][::-1]
-    marker[head[before]] = shapes.stem[word[before]]
-    sibling = _pair(
-        np.where(head == ROOT, arcs.n_words + arcs.word_sentence[word], head), relation, exact=True
-    )
-    twins = np.bincount(sibling[winners], minlength=sibling.max(initial=0) + 1)[sibling]
-    reach = np.frexp(np.minimum(np.abs(head - word), 16))[1] * 2 + (head > word)
-    stem, head_stem = shapes.stem[word], shapes.stem[head]
-    views = [
-        (stem, relation),
-        (head_stem, relation),
-        (merged_relation[head], relation),
-        (marker[word], relation),
-        (twins > (sibling == sibling[rival]), relation),
-        (np.where(head == ROOT, 0, reach), relation),
-        (stem, head_stem),
-        (shapes.ending[word], _pair(shapes.ending[head], relation)),
-    ]
+    winners, own_winner = best[best >= 0], best[word]
 
     def among_others(key: Ints) -> Ints:
         counts = np.bincount(key[winners], minlength=key.max(initial=0) + 1)
-        others: Ints = counts[key] - (key == key[rival])
+        others: Ints = counts[key] - (key == key[own_winner])
         return others
 
-    return np.array(
-        [
-            _lift(
-                map(among_others, (_pair(first, second), first.astype(np.int64), second)),
-                len(winners),
-            )
-            for first, second in views
-        ]
-    )
+    merged_relation = np.zeros(arcs.n_words + 1, dtype=np.int64)
+    merged_relation[word[winners]] = relation[winners] + 1
+    # A word's first dependent on the left is often its preposition or its conjunction.
+    marker = np.zeros(arcs.n_words, dtype=np.int64)
+    before = winners[head[winners] > word[winners]][::-1]
+    marker[head[before]] = shapes.stem[word[before]]
+    governor = np.where(head == ROOT, arcs.n_words + arcs.word_sentence[word], head)
+    has_twin = among_others(numbered(governor * len(arcs.relations) + relation)[1]) > 0
+    reach = np.where(head == ROOT, 0, _REACH[np.clip(head - word, -16, 16) + 16])
+    n_relations = among_others(relation)
+    lift = np.zeros(len(word))
+    for context in (
+        shapes.stem[word],
+        shapes.stem[head],
+        merged_relation[head],
+        marker[word],
+        has_twin,
+        reach,
+    ):
+        counts = (
+            among_others(_pair(context, relation)),
+            among_others(context.astype(np.int64)),
+            n_relations,
+        )
+        lift += _lift(counts, len(winners))
+    for first, second in (
+        (shapes.ending[word], _pair(shapes.ending[head], relation)),
+        (_pair(shapes.tag[word], shapes.tag[head]), 2 * relation + (head > word)),
+    ):
+        lift += _lift(map(among_others, (_pair(first, second), first, second)), len(winners))
+    return lift
 
 
 def _lift(counts: Iterable[Ints], total: int) -> Floats:
@@ -101,11 +113,9 @@ def _lift(counts: Iterable[Ints], total: int) -> Floats:
     return lift
 
 
-def _pair(first: Ints, second: Ints, exact: bool = False) -> Ints:
-    """A small number for each pair: hashed, unless `exact`, when there could be too many."""
+def _pair(first: Ints, second: Ints) -> Ints:
+    """A small number for each pair: hashed, when there could be too many."""
     key: Ints = first.astype(np.int64) * (second.max(initial=0) + 1) + second
     if key.max(initial=0) < 1 << _TABLE_BITS:
         return key
-    if exact:
-        return np.unique(key, return_inverse=True)[1]
     return scatter(key.view(np.uint64), _TABLE_BITS)

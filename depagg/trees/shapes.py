@@ -1,10 +1,10 @@
-"""What the text's own evidence knows of a word: how it begins and how it ends."""
+"""What the text's own evidence knows of a word: how it begins, how it ends, and its tag."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from depagg.arrays import Ints
+from depagg.arrays import Hashes, Ints, combine, numbered
 from depagg.conll.spans import Spans
 
 _STEM_LETTERS = 4
@@ -17,16 +17,23 @@ class WordShapes:
 
     stem: Ints
     ending: Ints
+    tag: Ints
 
     @classmethod
-    def of(cls, forms: Spans) -> "WordShapes":
-        distinct, which = forms.distinct()
-        lower = [form.lower() for form in distinct]
-        stem = _numbered([form[:_STEM_LETTERS] for form in lower])
-        ending = _numbered([form[-_ENDING_LETTERS:] for form in lower])
-        return cls(np.append(stem[which], 0), np.append(ending[which], 0))
+    def of(cls, forms: Spans, tags: Spans) -> "WordShapes":
+        example, which = numbered(forms.hashes)
+        lower = (forms[example].separated(b"\n").decode().lower()).encode("utf-32-le")
+        letters = np.frombuffer(lower, "<u4").astype(np.uint64)
+        end = np.flatnonzero(letters == ord("\n"))
+        start = np.append(0, end + 1)[:-1]
+        stem = combine(*(letters[np.minimum(start + at, end)] for at in range(_STEM_LETTERS)))
+        ending = combine(
+            *(letters[np.maximum(end - at - 1, start - 1)] for at in range(_ENDING_LETTERS))
+        )
+        return cls(
+            _from_one(stem, which), _from_one(ending, which), _from_one(tags.hashes, slice(None))
+        )
 
 
-def _numbered(strings: list[str]) -> Ints:
-    number: dict[str, int] = {}
-    return np.array([number.setdefault(string, len(number) + 1) for string in strings], np.int64)
+def _from_one(keys: Hashes, which: Ints | slice) -> Ints:
+    return np.append(numbered(keys)[1][which] + 1, 0)
