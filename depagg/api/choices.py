@@ -6,11 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from depagg.corpus.sources import (
-    Input,
-    Source,
-    stem,
-)
+from depagg.corpus.sources import Input, Source, check_readable, stem
 from depagg.errors import DepaggError, quote
 from depagg.fitting.estimate import Recipe
 from depagg.io.inputs import Readable, name_of
@@ -45,7 +41,10 @@ class FitChoices:
         method, types = self.method or METHODS[0], self.types or TYPINGS[0]
         check_choice("method", method, METHODS)
         check_choice("typing", types, TYPINGS)
-        check_range("--length-threshold", self.length_threshold, 1, 100_000)
+        check_count("--length-threshold", self.length_threshold, 1, 100_000)
+        if self.length_threshold is not None and "length" not in types:
+            hint = "Add it, or leave out --length-threshold."
+            raise DepaggError("--length-threshold needs --types length or root,length", hint)
         if self.type_map is not None and types not in ("none", "label"):
             raise DepaggError("--type-map and --types both set the types", "Give one of them.")
         if (types != "none" or self.type_map is not None) and method not in TYPED_METHODS:
@@ -66,16 +65,29 @@ class FitChoices:
         )
 
 
+def check_count(option: str, value: int | None, low: int, high: int) -> None:
+    check_range(option, value, low, high)
+    if not isinstance(value, int | None):
+        raise DepaggError(f"{option} is {value!r}", "Give a whole number.")
+
+
+def check_needed(option: str, value: object, other: str, other_value: object) -> None:
+    """Refuse an option that would do nothing without another."""
+    if value is not None and other_value is None:
+        raise DepaggError(f"{option} needs {other}", f"Add it, or leave out {option}.")
+
+
 def _pairs(given: Readable | Mapping[str, Any], encoding: str | None) -> dict[str, str]:
     if isinstance(given, Mapping):
         return {str(key): str(value) for key, value in given.items()}
+    check_readable(given, "a table of pairs", "a dict")
     return read_pairs(given, encoding)
 
 
 def _label_pairs(given: Readable | Mapping[str, str], encoding: str | None) -> dict[str, str]:
     pairs = dict(sorted(_pairs(given, encoding).items()))
     for label in pairs.values():
-        if len(label.split()) != 1 or not label.isprintable():
+        if label.split() != [label] or not label.isprintable():
             file = None if isinstance(given, Mapping) else name_of(given)
             raise DepaggError(
                 f"{quote(label)} cannot be a label", "Give labels without spaces.", file

@@ -1,11 +1,13 @@
 """Score parses against gold."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
-from depagg.corpus.shards import counterparts, shards_of
+from depagg.api.choices import check_count
+from depagg.corpus.shards import counterparts, lacking_shards, shards_of, unscored_shards
 from depagg.corpus.sources import Input, Inputs, Source, refuse_double_stdin, source_of, sources_of
 from depagg.errors import DepaggError
-from depagg.options import BREAKDOWNS, FORMATS, SCORERS, Progress, check_choice, check_range
+from depagg.options import BREAKDOWNS, FORMATS, SCORERS, Progress, check_choice
 from depagg.scoring.corpus import Scoring, Totals, count_corpus
 from depagg.scoring.scores import Evaluation, evaluation
 
@@ -27,7 +29,7 @@ def evaluate(
     Each is a path, an open file, a list of `conllu.TokenList` or the result of `merge`.
     """
     check_choice("format", format, FORMATS)
-    check_range("seed", seed, 0, 2**63)
+    check_count("--seed", seed, 0, 2**63)
     scoring = scoring_of(scorer, by, skip_invalid)
     truth, sources = source_of(gold, "gold", encoding), sources_of(systems, encoding)
     if not sources:
@@ -38,7 +40,7 @@ def evaluate(
 
 def scoring_of(scorer: str | None, by: str | Sequence[str], skip_invalid: bool) -> Scoring:
     check_choice("scorer", scorer, SCORERS)
-    breakdowns = tuple(dict.fromkeys([by] if isinstance(by, str) else by))
+    breakdowns = tuple(dict.fromkeys([by] if isinstance(by, str) else by or ()))
     for breakdown in breakdowns:
         check_choice("breakdown", breakdown, BREAKDOWNS)
     return Scoring(scorer, breakdowns, skip_invalid)
@@ -57,4 +59,6 @@ def score_sources(
         totals.update(
             count_corpus(truth, shard.corpus.sources, [format] * len(sources), scoring, progress)
         )
-    return evaluation(totals, gold.file, [source.file for source in sources], scoring.by, seed)
+    scores = evaluation(totals, gold.file, [source.file for source in sources], scoring.by, seed)
+    gaps = *lacking_shards(sources, shards), *unscored_shards(gold, shards)
+    return replace(scores, warnings=(*gaps, *scores.warnings))

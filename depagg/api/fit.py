@@ -6,14 +6,9 @@ from contextlib import ExitStack
 from depagg.api.choices import FitChoices
 from depagg.api.inputs import OpenInputs
 from depagg.api.model import Model
-from depagg.corpus.sources import (
-    Input,
-    Inputs,
-)
+from depagg.corpus.sources import Input, Inputs
 from depagg.io.inputs import Readable
-from depagg.options import (
-    Progress,
-)
+from depagg.options import Progress
 
 
 def fit(
@@ -38,4 +33,4 @@ def fit(
         opened = OpenInputs(inputs, segmentation, format, encoding, skip_invalid, choices.files)
         if labelled is not None:
             opened.keep_for_rereading(cleanup)
-        return opened.model(opened.fit(choices, progress))
+        return opened.model(opened.fit(choices, progress), choices)

@@ -7,24 +7,21 @@ from contextlib import ExitStack
 from depagg.align.labels import Labels
 from depagg.api.choices import FitChoices
 from depagg.api.model import Model
-from depagg.api.parsers import panel_warnings, rate_parsers
+from depagg.api.parsers import rate_parsers, scheme_warnings
 from depagg.conll.read import repair_warnings
-from depagg.corpus.shards import Shard, shards_of
+from depagg.corpus.shards import Shard, lacking_shards, shards_of
 from depagg.corpus.sources import (
     Input,
     Inputs,
+    paths_of,
     refuse_double_stdin,
     source_of,
     sources_of,
 )
-from depagg.errors import DepaggError, count, quote
+from depagg.errors import DepaggError, quote
 from depagg.fitting.fit import Fit, fit_corpus
 from depagg.fitting.model import Fitted
-from depagg.options import (
-    FORMATS,
-    Progress,
-    check_choice,
-)
+from depagg.options import FORMATS, Progress, check_choice
 
 
 class OpenInputs:
@@ -50,7 +47,7 @@ class OpenInputs:
         )
         sources = [*self.voters, *filter(None, [self.given])]
         refuse_double_stdin([*(source.origin for source in sources), *others])
-        self.paths = (*(source.path for source in sources), *filter(_is_path, others))
+        self.paths = paths_of([*(source.origin for source in sources), *others])
         self.shards: list[Shard] = shards_of(sources, len(self.voters), format)
 
     def keep_for_rereading(self, cleanup: ExitStack) -> None:
@@ -68,16 +65,16 @@ class OpenInputs:
         names = [source.name for source in self.voters]
         return fit_corpus(self.shards, names, recipe, labelled, self.skip_invalid, progress)
 
-    def model(self, fit: Fit) -> Model:
+    def model(self, fit: Fit, choices: FitChoices) -> Model:
         """The fit as users see it, with what the sample alone shows to warn of."""
         files = [source.file for source in self.voters]
         parsers = rate_parsers(fit.model, fit.order, files)
         parses = [fit.sample.parses[fit.order.index(place)] for place in range(len(files))]
         labels = Labels(fit.sample, fit.model.label_map).counts
-        warnings = [*fit.warnings, *self.lacking_shards()]
+        warnings = self.warnings(fit, choices)
         warnings += repair_warnings(files, [parse.repairs for parse in parses])
-        warnings += panel_warnings(
-            fit.model, files, [labels[fit.order.index(at)] for at in range(len(files))]
+        warnings += scheme_warnings(
+            files, [labels[fit.order.index(at)] for at in range(len(files))]
         )
         return Model(fit.model, parsers, tuple(warnings), self.paths)
 
@@ -104,17 +101,12 @@ class OpenInputs:
         hint = "Name one of the merged files, or the --segmentation file."
         raise DepaggError("--keep-columns is not one of the inputs", hint, path)
 
-    def lacking_shards(self) -> list[str]:
-        warnings = []
-        for place, voter in enumerate(self.voters):
-            members = [shard.corpus.sources[place] for shard in self.shards]
-            if lacking := [member.file for member in members if member.origin is None]:
-                some = ", ".join(lacking[:5]) + (", …" if lacking[5:] else "")
-                warnings.append(
-                    f"{voter.file}: abstains on {count(len(lacking), 'missing shard')}: {some}"
-                )
+    def warnings(self, fit: Fit | None, choices: FitChoices) -> list[str]:
+        """Of the inputs as a whole, and of the fit if there was one."""
+        warnings = [*(fit.warnings if fit else ()), *lacking_shards(self.voters, self.shards)]
+        if fit and len(self.voters) == 2 and choices.labelled is None and choices.weights is None:
+            warnings.append(
+                "with two parsers, agreement alone cannot tell which is better; "
+                "a third parser, --labelled or --weights can"
+            )
         return warnings
-
-
-def _is_path(thing: object) -> bool:
-    return isinstance(thing, str | os.PathLike)

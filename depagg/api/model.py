@@ -5,13 +5,14 @@ from typing import Any
 
 from depagg import __version__
 from depagg.api.parsers import ParserRating, rate_parsers
+from depagg.corpus.sources import check_readable
 from depagg.fitting.model import Fitted
 from depagg.fitting.store import encode_model, read_model
 from depagg.io.inputs import Readable
 from depagg.io.outputs import Writable, refuse_clashes, write_whole
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Model:
     """A fitted model. Pass it to `merge`, or `save` it."""
 
@@ -22,6 +23,7 @@ class Model:
 
     @classmethod
     def load(cls, source: Readable) -> "Model":
+        check_readable(source, "the model", "a depagg.Model")
         fitted = read_model(source)
         return cls(fitted, rate_parsers(fitted, range(len(fitted.names)), fitted.names))
 

@@ -63,18 +63,10 @@ def _weights(model: Fitted) -> Floats:
     return weight / float(weight.sum())
 
 
-def panel_warnings(
-    model: Fitted, files: Sequence[str], labels: Sequence[Counter[str]]
-) -> list[str]:
-    warnings = [
+def scheme_warnings(files: Sequence[str], labels: Sequence[Counter[str]]) -> list[str]:
+    return [
         f"{file}: seems to use another label scheme ({', '.join(map(quote, strange))}); "
         "--label-map FILE renames labels"
         for file, strange in zip(files, foreign_labels(labels), strict=True)
         if strange
     ]
-    if len(files) == 2 and not model.labelled_sentences:
-        warnings.append(
-            "with two parsers, agreement alone cannot tell which is better; "
-            "a third parser, --labelled or --weights can"
-        )
-    return warnings

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from typing import Any
 
-from depagg.api.choices import FitChoices
+from depagg.api.choices import FitChoices, check_needed
 from depagg.api.evaluate import score_sources, scoring_of
 from depagg.api.inputs import OpenInputs
 from depagg.api.parsers import ParserRating
@@ -51,19 +51,20 @@ def rank(
 ) -> Ranking:
     """Rate the parsers. `gold` adds their true LAS, and never changes the estimates."""
     choices = FitChoices(label_map=label_map, labelled=labelled)
+    check_needed("--scorer", scorer, "--gold FILE", gold)
     scoring = scoring_of(scorer, by, skip_invalid)
     opened = OpenInputs(
         inputs, segmentation, format, encoding, skip_invalid, [*choices.files, gold]
     )
+    truth = None if gold is None else source_of(gold, "gold", encoding)
     with ExitStack() as cleanup:
         if labelled is not None or gold is not None:
             opened.keep_for_rereading(cleanup)
         fit = opened.fit(choices, progress)
-        truth = None if gold is None else source_of(gold, "gold", encoding)
         scores = (
             score_sources(truth, opened.voters, format, scoring, 0, progress) if truth else None
         )
-    model = opened.model(fit)
+    model = opened.model(fit, choices)
     classed = {each: accuracy_by_class(fit.sample, fit.model, each) for each in scoring.by}
     parsers = [
         replace(

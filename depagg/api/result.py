@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from conllu import TokenList
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class MergeResult:
     """The merged sentences and the report on them. Iterating gives `conllu.TokenList`s."""
 

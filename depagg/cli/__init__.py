@@ -1,9 +1,12 @@
 """The `depagg` command. Nothing here imports numpy until a command runs."""
 
+import io
 import os
 import signal
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
 from typing import Any, NoReturn
 
 import click
@@ -14,36 +17,65 @@ from depagg.cli.evaluate import evaluate
 from depagg.cli.fit import fit
 from depagg.cli.merge import merge
 from depagg.cli.rank import rank
-from depagg.errors import DepaggError
+from depagg.errors import DepaggError, printable
 
 _BLAS_THREADS = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS")
+
+
+_ENDING_SIGNALS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
 
 class _Program(click.Group):
     """Turns every expected way of failing into a message and an exit status."""
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        _mend_standard_streams()
+        with _explaining_failures():  # --help and --version write here.
+            return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
         # The matrices are tiny: threads would only compete with --jobs.
         for variable in _BLAS_THREADS:
             os.environ.setdefault(variable, "1")
-        with suppress(ValueError):  # Only the main thread may set a handler.
-            signal.signal(signal.SIGTERM, _terminate)
-        try:
-            result = super().invoke(ctx)
-            sys.stdout.flush()
-        except DepaggError as error:
-            _fail(error)
-        except KeyboardInterrupt:
-            sys.exit(128 + signal.SIGINT)
-        except BrokenPipeError:
-            _abandon_stdout()
-            sys.exit(141)
-        except OSError as error:
-            hint = "Check the path, its permissions and the free space."
-            _fail(DepaggError(error.strerror or str(error), hint, error.filename))
-        except MemoryError:
-            _fail(DepaggError("out of memory", "Give fewer inputs, or pass --jobs 1."))
-        return result
+        for number in _ENDING_SIGNALS:
+            with suppress(ValueError):  # Only the main thread may set a handler.
+                if signal.getsignal(number) == signal.SIG_DFL:  # Not under nohup.
+                    signal.signal(number, _terminate)
+                    ctx.call_on_close(partial(signal.signal, number, signal.SIG_DFL))
+        with _explaining_failures():
+            return super().invoke(ctx)
+
+
+def _mend_standard_streams() -> None:
+    """Python has None for a closed stream. In its place, stdout fails and the others are empty."""
+    for name, mode, access in (
+        ("stdin", "r", os.O_RDONLY),
+        ("stdout", "w", os.O_RDONLY),
+        ("stderr", "w", os.O_WRONLY),
+    ):
+        if getattr(sys, name) is None:
+            setattr(sys, name, os.fdopen(os.open(os.devnull, access), mode))
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Its encoding may lack a letter of some name.
+        sys.stdout.reconfigure(errors="backslashreplace")
+
+
+@contextmanager
+def _explaining_failures() -> Iterator[None]:
+    try:
+        yield
+        sys.stdout.flush()
+    except DepaggError as error:
+        _fail(error)
+    except KeyboardInterrupt:
+        sys.exit(128 + signal.SIGINT)
+    except BrokenPipeError:
+        _abandon_stdout()
+        sys.exit(141)
+    except OSError as error:
+        hint = "Check the path, its permissions and the free space."
+        _fail(DepaggError(error.strerror or str(error), hint, error.filename))
+    except MemoryError:
+        _fail(DepaggError("out of memory", "Give fewer inputs, or pass --jobs 1."))
 
 
 def _terminate(number: int, _frame: object) -> None:
@@ -52,7 +84,7 @@ def _terminate(number: int, _frame: object) -> None:
 
 
 def _fail(error: DepaggError) -> NoReturn:
-    click.echo(f"error: {error}", err=True)
+    click.echo("\n".join(map(printable, f"error: {error}".split("\n"))), err=True)
     try:
         sys.stdout.flush()
     except OSError:

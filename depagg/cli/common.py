@@ -17,6 +17,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # depagg checks paths itself, for its own messages; the type is there for shell completion.
 PATH = click.Path(allow_dash=True, readable=False)
+# How the JSON, the page and the confidence table begin. Their lines can pass for CoNLL rows.
+_OWN_OPENINGS = (b"{\n", b"<!DOCTYPE html>", b"sentence\tsent_id\t")
 
 
 class _GroupedOption(click.Option):
@@ -66,24 +68,27 @@ report_options = together(
 
 def refuse_overwriting_a_parse(path: str | None, flag: str) -> None:
     """`--json parser*.conll` would otherwise replace the first parse with the report."""
-    if path is None or not os.path.isfile(path):
+    if path is None or path == "-" or not os.path.isfile(path):
         return
     from depagg.conll.dialects import recognise
     from depagg.io.inputs import read_chunks
 
     try:
-        recognise(next(read_chunks(path, "latin-1"), b""), path)
+        opening = next(read_chunks(path, "latin-1"), b"")
+        if opening.startswith(_OWN_OPENINGS):
+            return
+        recognise(opening, path)
     except DepaggError:
         return
     hint = f"Give {flag} a path of its own, before the input files."
     raise DepaggError(f"{flag} would overwrite this CoNLL file", hint, path)
 
 
-def json_bytes(report: Mapping[str, Any]) -> bytes:
+def _json_bytes(report: Mapping[str, Any]) -> bytes:
     return json.dumps(report, indent=2, allow_nan=False).encode() + b"\n"
 
 
-def warn(warnings: Iterable[str]) -> None:
+def _warn(warnings: Iterable[str]) -> None:
     for warning in warnings:
         click.echo(f"warning: {printable(warning)}", err=True)
 
@@ -96,6 +101,7 @@ def progress_bars(quiet: bool) -> Iterator[Progress | None]:
         return
     from tqdm import tqdm
 
+    tqdm.monitor_interval = 0  # Its thread would rule out forking, the quick start of workers.
     bars: dict[str, Any] = {}
 
     def show(stage: str, done: int, total: int | None) -> None:
@@ -112,6 +118,10 @@ def progress_bars(quiet: bool) -> Iterator[Progress | None]:
             bar.close()
 
 
+def _is_inside(path: str, folder: str | None) -> bool:
+    return folder is not None and os.path.abspath(path).startswith(os.path.abspath(folder) + os.sep)
+
+
 def run_and_report(
     work: Callable[[Progress | None], Any],
     show: Callable[[Any, Mapping[str, Any]], None],
@@ -125,18 +135,21 @@ def run_and_report(
 
     A command with `outputs` has its data there, so its table is a summary and goes to stderr.
     """
+    from depagg.corpus.sources import split_name
     from depagg.io.outputs import refuse_clashes, writing
     from depagg.report.terminal import console
 
     refuse_overwriting_a_parse(json_path, "--json")
-    paths = [path for path in inputs if isinstance(path, str)]
-    refuse_clashes([*outputs, json_path], [*paths, *(path.partition("=")[2] for path in paths)])
+    paths = [split_name(path)[1] for path in inputs if isinstance(path, str)]
+    refuse_clashes([*outputs, json_path], paths)
     with writing() as open_output, progress_bars(quiet) as progress:
-        json_file = open_output(json_path) if json_path else None
+        # Opened first, to refuse a wrong path at once, unless the work has yet to make its folder.
+        early = json_path and not any(_is_inside(json_path, folder) for folder in outputs)
+        json_file = open_output(json_path) if json_path and early else None
         report = work(progress).to_dict()
-        if json_file:
-            json_file.write(json_bytes(report))
+        if json_path:
+            (json_file or open_output(json_path)).write(_json_bytes(report))
     if not quiet:
-        warn(report["warnings"])
+        _warn(report["warnings"])
     if json_path != "-" and not (quiet and outputs):
         show(console(stderr=bool(outputs)), report)

@@ -1,5 +1,6 @@
 """`depagg fit`."""
 
+import io
 from typing import Any
 
 import click
@@ -39,11 +40,15 @@ def fit(
 
     It knows a parser by its file's stem, by its folder where stems are the same, or by NAME=FILE.
     """
+    from depagg.io.outputs import writing
     from depagg.report.tables import show_fit
 
     def work(progress: Progress | None) -> "depagg.Model":
-        model = depagg.fit(files, **options, progress=progress)
-        model.save(output)
+        with writing() as open_output:
+            file, saved = open_output(output), io.BytesIO()
+            model = depagg.fit(files, **options, progress=progress)
+            model.save(saved)
+            file.write(saved.getvalue())
         return model
 
     refuse_overwriting_a_parse(output, "-o")

@@ -115,8 +115,10 @@ def merge(files: tuple[str, ...], json_path: str | None, quiet: bool, **options:
     Each FILE is one parser's output, in any CoNLL dialect and with any tokens, plain or compressed;
     or `-` for stdin, a folder of shards, or NAME=FILE to name the parser.
     """
+    from depagg.api.choices import check_needed
     from depagg.report.tables import show_merge
 
+    check_needed("--review", options["review"], "--html FILE", options["html"])
     refuse_overwriting_a_parse(options["html"], "--html")
     refuse_overwriting_a_parse(options["confidence_table"], "--confidence-table")
     run_and_report(

@@ -1,13 +1,13 @@
 """A corpus as the user gave it: one file for each parser, or one folder of shards for each."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from depagg.corpus.blocks import Corpus
 from depagg.corpus.sources import Source
-from depagg.errors import DepaggError, quote
+from depagg.errors import DepaggError, count, quote
 from depagg.io.outputs import COMPRESSED_SUFFIXES
 
 
@@ -29,8 +29,13 @@ def shards_of(sources: Sequence[Source], n_voters: int, format: str | None) -> l
     if not any(map(is_folder, sources[:n_voters])):
         return [Shard(None, Corpus(sources, formats))]
     listings = [listing(source) for source in sources[:n_voters]]
+    keys = sorted(set[str]().union(*listings))
+    if n_voters > 1 and len(keys) == sum(map(len, listings)):
+        some = " and ".join(quote(min(own)) for own in listings[:2])
+        hint = f"Give a shard the same name in every folder; here are {some}."
+        raise DepaggError("no two of these folders have a file of the same name", hint)
     shards = []
-    for key in sorted(set[str]().union(*listings)):
+    for key in keys:
         paths = [own.get(key) for own in listings]
         members = [_member(source, key, path) for source, path in zip(sources, paths, strict=False)]
         suffixes = sorted(_compression(path) for path in paths if path)
@@ -54,22 +59,58 @@ def counterparts(source: Source, shards: Sequence[Shard]) -> list[Source]:
     return [_member(source, key, files[key]) for key in keys]
 
 
+def lacking_shards(voters: Sequence[Source], shards: Sequence[Shard]) -> list[str]:
+    """A warning for each parser that lacks some."""
+    warnings = []
+    for place, voter in enumerate(voters):
+        members = [shard.corpus.sources[place] for shard in shards]
+        if lacking := [member.file for member in members if member.origin is None]:
+            number = count(len(lacking), "missing shard")
+            warnings.append(f"{voter.file}: abstains on {number}: {_some(lacking)}")
+    return warnings
+
+
+def unscored_shards(gold: Source, shards: Sequence[Shard]) -> list[str]:
+    """A warning if the gold has shards that no system has, since scores leave those out."""
+    if shards[0].name is None:
+        return []
+    unused = sorted(listing(gold).keys() - {_key(shard.name or "") for shard in shards})
+    number = count(len(unused), "shard")
+    return [f"{gold.file}: {number} not scored, for lack of a parse: {_some(unused)}"][
+        : len(unused)
+    ]
+
+
+def _some(names: Sequence[str]) -> str:
+    return ", ".join(names[:5]) + (", …" if names[5:] else "")
+
+
 def listing(source: Source) -> dict[str, str]:
     """A folder's files, those below it too, by their names without compression."""
     if not is_folder(source):
         cause = "this is not a folder" if os.path.exists(source.file) else "no such folder"
         raise DepaggError(cause, "Give folders for all the inputs, or files for all.", source.file)
     files: dict[str, str] = {}
-    for folder, below, names in os.walk(source.file):
-        below[:] = [name for name in below if not name.startswith(".")]
-        for name in sorted(name for name in names if not name.startswith(".")):
-            path = os.path.join(folder, name)
-            if files.setdefault(_key(Path(path).relative_to(source.file).as_posix()), path) != path:
-                hint = "Keep either the compressed file or the plain one."
-                raise DepaggError("this shard is in its folder twice", hint, path)
+    for path in _files_below(source.file, ()):
+        if files.setdefault(_key(Path(path).relative_to(source.file).as_posix()), path) != path:
+            hint = "Keep either the compressed file or the plain one."
+            raise DepaggError("this shard is in its folder twice", hint, path)
     if not files:
         raise DepaggError("this folder has no files", "Check the path.", source.file)
     return files
+
+
+def _files_below(folder: str, above: tuple[str, ...]) -> Iterator[str]:
+    """Unlike `os.walk`, this skips neither a linked folder nor an unreadable one in silence."""
+    if (real := os.path.realpath(folder)) in above:
+        return
+    try:
+        names = sorted(name for name in os.listdir(folder) if not name.startswith("."))
+    except OSError as error:
+        hint = "Check its permissions."
+        raise DepaggError(f"cannot list this folder: {error.strerror}", hint, folder) from None
+    for path in (os.path.join(folder, name) for name in names):
+        yield from _files_below(path, (*above, real)) if os.path.isdir(path) else [path]
 
 
 def _member(folder: Source, key: str, path: str | None) -> Source:

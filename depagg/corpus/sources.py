@@ -1,7 +1,6 @@
 """The inputs of a command: their names, and reading them once or several times."""
 
 import os
-import re
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
@@ -10,7 +9,7 @@ from typing import IO, TYPE_CHECKING, Any, cast
 
 from depagg.errors import DepaggError, count, quote
 from depagg.io.inputs import STDIN, Readable, name_of, read_chunks
-from depagg.io.outputs import COMPRESSED_SUFFIXES
+from depagg.io.outputs import COMPRESSED_SUFFIXES, DESCRIPTOR, write_all
 from depagg.limits import MAX_INPUTS
 
 if TYPE_CHECKING:
@@ -20,8 +19,6 @@ if TYPE_CHECKING:
     Inputs = Sequence[Input] | Mapping[str, Input]
 else:
     Input = Inputs = Any
-
-_DESCRIPTOR = re.compile(r"/(dev|proc/self)/fd/\d+|/dev/stdin")
 
 
 class Source:
@@ -43,7 +40,7 @@ class Source:
     def keep_for_rereading(self, cleanup: ExitStack) -> None:
         """If this input can be read only once, copy what is read to a temporary file."""
         on_disk = self.path not in (None, STDIN) and os.path.isfile(self.path or "")
-        once_only = not on_disk or _DESCRIPTOR.fullmatch(self.path or "")
+        once_only = not on_disk or DESCRIPTOR.fullmatch(self.path or "")
         if once_only and self._spool is None and self.origin is not None:
             self._spool, self._unread = temporary_file(cleanup), self._read()
 
@@ -76,9 +73,7 @@ def temporary_file(cleanup: ExitStack) -> IO[bytes]:
 
 def spool(file: IO[bytes], data: bytes) -> None:
     try:
-        written = 0
-        while written < len(data):
-            written += file.write(data[written:])
+        write_all(file, data)
     except OSError as error:
         raise _no_room(error) from None
 
@@ -88,11 +83,42 @@ def _no_room(error: OSError) -> DepaggError:
     return DepaggError(cause, "Set TMPDIR to a folder with free space.")
 
 
+def check_readable(origin: object, role: str, otherwise: str) -> None:
+    """Refuse at once what could only fail later, perhaps after hours of other work."""
+    if isinstance(origin, str | os.PathLike):
+        path = os.fspath(origin)
+        if not path or "\0" in path or ("\n" in path and not os.path.exists(path)):
+            hint = "Name a file. From Python, text can be given as io.StringIO(text)."
+            raise DepaggError(f"{role} is {quote(path)}, which is not a path", hint)
+        try:
+            if origin != STDIN:
+                os.stat(path)
+        except FileNotFoundError:
+            raise DepaggError("no such file", "Check the path.", path) from None
+        except OSError as error:
+            hint = "Check the path and its permissions."
+            raise DepaggError(f"cannot read it: {error.strerror}", hint, path) from None
+    elif not hasattr(origin, "read"):
+        hint = f"Give a path, an open file or {otherwise}."
+        raise DepaggError(f"{role} is of type {type(origin).__name__}", hint)
+    elif getattr(origin, "closed", False) or not getattr(origin, "readable", lambda: True)():
+        raise DepaggError(f"{role} is not open for reading", "Open it, or give its path.")
+
+
+def paths_of(origins: Iterable[object]) -> tuple[str, ...]:
+    """Where those inputs are that are on disk, so that no output overwrites them."""
+    names = (
+        each if isinstance(each, str | os.PathLike) else getattr(each, "name", None)
+        for each in origins
+    )
+    paths = (os.fspath(name) for name in names if isinstance(name, str | os.PathLike))
+    return tuple(path if path == STDIN else os.path.abspath(path) for path in paths)
+
+
 def source_of(origin: Input, fallback: str, encoding: str | None) -> Source:
     is_file = isinstance(origin, str | os.PathLike) or hasattr(origin, "read")
-    if not is_file and (isinstance(origin, bytes) or not isinstance(origin, Iterable)):
-        hint = "Give a path, an open file or a list of conllu.TokenList."
-        raise DepaggError(f"{fallback} is of type {type(origin).__name__}", hint)
+    if is_file or isinstance(origin, bytes) or not isinstance(origin, Iterable):
+        check_readable(origin, fallback, "a list of conllu.TokenList")
     file = name_of(cast(Readable, origin)) if is_file else "<file>"
     file = fallback if file == "<file>" else file
     return Source(origin, file, file, encoding)
@@ -104,7 +130,7 @@ def sources_of(inputs: Input | Inputs, encoding: str | None) -> list[Source]:
     if isinstance(inputs, Mapping):
         named = [(str(name), origin) for name, origin in inputs.items()]
     else:
-        named = [_split_name(origin) for origin in _listed(inputs)]
+        named = [split_name(origin) for origin in _listed(inputs)]
     if len(named) > MAX_INPUTS:
         cause = f"{count(len(named), 'input')} are more than the limit of {MAX_INPUTS}"
         raise DepaggError(cause, "Give fewer; for a corpus in many files, give folders.")
@@ -120,7 +146,7 @@ def sources_of(inputs: Input | Inputs, encoding: str | None) -> list[Source]:
 
 
 def refuse_double_stdin(origins: Iterable[object]) -> None:
-    if sum(isinstance(origin, str) and origin == STDIN for origin in origins) > 1:
+    if sum(isinstance(origin, str) and origin in (STDIN, "/dev/stdin") for origin in origins) > 1:
         raise DepaggError("standard input is named twice", "Use `-` for one input only.")
 
 
@@ -138,7 +164,8 @@ def _listed(inputs: Any) -> list[Input]:
     return [listed] if listed and hasattr(listed[0], "metadata") else listed
 
 
-def _split_name(origin: Input) -> tuple[str | None, Input]:
+def split_name(origin: Input) -> tuple[str | None, Input]:
+    """`NAME=FILE` as its parts, unless a file has that very name."""
     if isinstance(origin, str) and not os.path.exists(origin):
         name, equals, file = origin.partition("=")
         if name and equals and file and os.sep not in name:
@@ -151,7 +178,7 @@ def _names(files: Sequence[str], given: Sequence[str | None]) -> list[str]:
     folders = [PurePath(os.path.abspath(file)).parent.name for file in files]
     places = [f"input{number}" for number in range(1, len(files) + 1)]
     names = [
-        name or (place if file == STDIN or _DESCRIPTOR.fullmatch(file) else stem(file))
+        name or (place if file == STDIN or DESCRIPTOR.fullmatch(file) else stem(file))
         for name, file, place in zip(given, files, places, strict=True)
     ]
     for fallback in folders, files, places:

@@ -10,7 +10,7 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import ExitStack
 from multiprocessing.connection import Connection, wait
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from depagg.errors import DepaggError, quote
 
@@ -19,6 +19,7 @@ Result = TypeVar("Result")
 
 # Results come back in order, so workers may run only this many tasks each ahead of the slowest.
 _LEAD = 4
+_CONNECT_SECONDS = 10
 _CLUSTER_PATIENCE_SECONDS = 60
 _DIED_HINT = "It may have run out of memory: run again, or pass --jobs 1."
 
@@ -35,7 +36,7 @@ def run_tasks(
     """Each task's result, in order, holding only a few at a time."""
     if scheduler is not None:
         yield from _on_cluster(function, iter(tasks), scheduler)
-    elif jobs > 1:
+    elif jobs > 1 and not multiprocessing.current_process().daemon:  # A daemon may start none.
         yield from _in_processes(function, iter(tasks), jobs)
     else:
         yield from map(function, tasks)
@@ -45,27 +46,17 @@ def _in_processes(
     function: Callable[[Task], Result], tasks: Iterator[Task], jobs: int
 ) -> Iterator[Result]:
     """A pipe for each worker: with the standard pools' shared one, a death in mid-reply hangs."""
-    # Forking is quick and needs no `__main__` guard, but is unsafe beside other threads.
-    can_fork = sys.platform == "linux" and threading.active_count() == 1
-    context: Any = multiprocessing.get_context("fork" if can_fork else "spawn")
     with ExitStack() as stack:
         idle: list[Connection] = []
-        for _ in range(jobs):
-            ours, theirs = context.Pipe()
-            worker = context.Process(target=_serve, args=(function, theirs), daemon=True)
-            worker.start()
-            theirs.close()
-            stack.callback(worker.join)
-            stack.callback(worker.terminate)
-            idle.append(stack.enter_context(ours))
         busy: dict[Any, int] = {}
         done: dict[int, tuple[Any, Exception | None]] = {}
         numbered = enumerate(tasks)
         upcoming, wanted = next(numbered, None), 0
         while upcoming or busy or done:
-            if idle and upcoming and upcoming[0] < wanted + _LEAD * jobs:
-                busy[idle[-1]] = upcoming[0]
-                _with_worker(idle.pop().send, upcoming[1])
+            if len(busy) < jobs and upcoming and upcoming[0] < wanted + _LEAD * jobs:
+                connection: Any = idle.pop() if idle else _start_worker(function, stack)
+                busy[connection] = upcoming[0]
+                _with_worker(connection.send, upcoming[1])
                 upcoming = next(numbered, None)
             elif wanted in done:
                 result, error = done.pop(wanted)
@@ -74,9 +65,27 @@ def _in_processes(
                 wanted += 1
                 yield result
             else:
-                connection: Any = wait(list(busy))[0]
+                connection = wait(list(busy))[0]
                 done[busy.pop(connection)] = _with_worker(connection.recv)
                 idle.append(connection)
+
+
+def _start_worker(function: Callable[[Any], Any], stack: ExitStack) -> Connection:
+    # Forking is quick and needs no `__main__` guard, but is unsafe beside other threads.
+    can_fork = sys.platform == "linux" and threading.active_count() == 1
+    context: Any = multiprocessing.get_context("fork" if can_fork else "spawn")
+    ours, theirs = context.Pipe()
+    stack.enter_context(ours)
+    worker = context.Process(target=_serve, args=(function, theirs), daemon=True)
+    try:
+        with theirs:
+            worker.start()
+    except OSError as error:
+        cause = f"cannot start a worker process: {error.strerror or error}"
+        raise DepaggError(cause, "Pass a smaller --jobs.") from None
+    stack.callback(worker.join)
+    stack.callback(worker.terminate)
+    return cast(Connection, ours)
 
 
 def _with_worker(exchange: Callable[..., Any], *arguments: object) -> Any:
@@ -119,12 +128,13 @@ def _on_cluster(
         raise DepaggError("--scheduler needs Dask", hint) from None
     dask: Any = distributed
     hint = "Check that the scheduler and its workers run, and have this version of depagg."
+    if not address:
+        raise DepaggError("--scheduler is empty", "Give the address that `dask scheduler` prints.")
     try:
-        client = dask.Client(address, timeout=10, set_as_default=False)
+        client = dask.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
-        raise DepaggError(
-            f"cannot reach the scheduler at {quote(address)}: {error}", hint
-        ) from None
+        cause = f"cannot reach the scheduler at {quote(address)}: {error}"
+        raise DepaggError(cause, hint) from None
     with client:
         running: deque[Any] = deque()
         lost = dask.KilledWorker, dask.client.FutureCancelledError, OSError, ImportError
@@ -141,11 +151,13 @@ def _on_cluster(
 
 def _cluster_result(client: Any, future: Any, hint: str) -> Any:
     """The scheduler gives a dead worker's task to another, but would wait for one for ever."""
+    import asyncio  # Before Python 3.11 its TimeoutError, which Dask raises, is not the builtin.
+
     staffed = time.monotonic()
     while True:
         try:
             return future.result(timeout=2)
-        except TimeoutError:
+        except (TimeoutError, asyncio.TimeoutError):
             if client.nthreads():
                 staffed = time.monotonic()
             elif time.monotonic() - staffed > _CLUSTER_PATIENCE_SECONDS:

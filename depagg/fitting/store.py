@@ -1,4 +1,4 @@
-"""A model as versioned JSON. docs/formats.md describes each key."""
+"""A model as versioned JSON. docs/scale.md describes each key."""
 
 import json
 from dataclasses import fields
@@ -72,7 +72,7 @@ def read_model(source: Readable) -> Fitted:
         cause = f"this model has format version {version}, and this depagg reads up to {VERSION}"
         raise DepaggError(cause, "Upgrade depagg, or fit the model again.", name)
     try:
-        _expect(version == VERSION, "version")
+        _expect(type(version) is int and version == VERSION, "version")
         return _decoded(saved)
     except KeyError as error:
         raise DepaggError(f"this model is damaged: {error} is missing", _REFIT_HINT, name) from None
@@ -84,7 +84,8 @@ def _decoded(saved: dict[str, Any]) -> Fitted:
     names, method, types = saved["names"], saved["method"], saved["typing"]
     _expect(_are_strings(names) and len(set(names)) == len(names) >= 2, "names")
     _expect(method in METHODS, "method")
-    _expect(_are_strings(list(saved["label_map"].values())), "label_map")
+    labels = list(saved["label_map"].values())
+    _expect(_are_strings(labels) and all(label.split() == [label] for label in labels), "label_map")
     typing = _built(Typing, types, {}, names=tuple(types["names"]), type_of=types["type_of"])
     _expect(typing.scheme in (*TYPINGS, "map") and _are_strings(types["names"]), "typing")
     _expect(typing.names == SHAPE_TYPES.get(typing.scheme, typing.names) != (), "typing")

@@ -1,22 +1,30 @@
 """Outputs that appear whole or not at all."""
 
 import bz2
+import errno
 import gzip
+import io
 import lzma
 import os
+import re
 import secrets
 import stat
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import IO, Any
 
-from depagg.errors import DepaggError
+from depagg.errors import DepaggError, quote
 
 Writable = str | os.PathLike[str] | IO[str] | IO[bytes]
 
 STDOUT = "-"
-PARTIAL_SUFFIX = ".depagg-partial"
+# A name for a file that the shell has opened already.
+DESCRIPTOR = re.compile(r"/(dev|proc/self)/fd/\d+|/dev/std(in|out|err)")
+_PARTIAL = re.compile(r"\.(.*)\.[0-9a-f]{8}\.depagg-partial", re.DOTALL)
+# At four bytes each, this many characters still leave a partial file's name short enough.
+_PARTIAL_NAME_CHARS = 50
 # No name or time in the gzip header: the same content gives the same bytes.
 _COMPRESSORS: dict[str, Callable[[IO[bytes]], Any]] = {
     ".gz": lambda file: gzip.GzipFile("", "wb", 6, file, mtime=0),
@@ -39,21 +47,28 @@ class Output:
             self._name = os.fspath(target)
             with self._explaining():
                 self._open_path()
-        else:
+        elif hasattr(target, "write"):
             self._name, self._stream = str(getattr(target, "name", "the output")), target
+        else:
+            cause = f"an output is of type {type(target).__name__}"
+            raise DepaggError(cause, "Give a path or an open file.")
 
     def _open_path(self) -> None:
+        if self._name.endswith(os.sep) or os.path.isdir(self._name):
+            raise DepaggError("this output is a folder", "Name a file.", self._name)
         exists = os.path.exists(self._name)
-        if exists and not os.path.isfile(self._name):
-            self._stream = open(self._name, "wb")  # noqa: SIM115 (a pipe or a device)
+        if exists and (not os.path.isfile(self._name) or DESCRIPTOR.fullmatch(self._name)):
+            self._stream = open(self._name, "ab")  # noqa: SIM115 (a pipe, a device or `>>`)
+        elif exists and not os.access(self._name, os.W_OK):
+            raise PermissionError(errno.EACCES, "the file is read-only")
         else:
             self._final = os.path.realpath(self._name)
             folder, base = os.path.split(self._final)
-            partial = os.path.join(folder, f".{base[:100]}.{secrets.token_hex(4)}{PARTIAL_SUFFIX}")
-            self._stream = open(partial, "xb")  # noqa: SIM115
-            self._partial = partial
-            if exists:
-                os.chmod(partial, stat.S_IMODE(os.stat(self._final).st_mode))
+            name = f".{base[:_PARTIAL_NAME_CHARS]}.{secrets.token_hex(4)}.depagg-partial"
+            self._stream = open(os.path.join(folder, name), "xb")  # noqa: SIM115
+            self._partial = os.path.join(folder, name)
+            with suppress(OSError):  # The file is new, or its file system has no modes.
+                os.chmod(self._partial, stat.S_IMODE(os.stat(self._final).st_mode))
         self._opened.append(self._stream)
         if compress := _COMPRESSORS.get(os.path.splitext(self._name)[1].lower()):
             self._stream = compress(self._stream)
@@ -62,11 +77,14 @@ class Output:
     def write(self, data: bytes) -> None:
         """Write UTF-8 bytes; a text file gets them as text."""
         with self._explaining():
-            self._stream.write(data.decode() if hasattr(self._stream, "encoding") else data)
+            if isinstance(self._stream, io.RawIOBase):
+                write_all(self._stream, data)
+            else:
+                self._stream.write(data.decode() if hasattr(self._stream, "encoding") else data)
 
     def close(self) -> None:
         with self._explaining():
-            if not self._opened:
+            if not self._opened and hasattr(self._stream, "flush"):
                 self._stream.flush()
             for stream in reversed(self._opened):
                 stream.close()
@@ -94,6 +112,16 @@ class Output:
             hint = "Check that its folder exists, can be written to and has free space."
             cause = f"cannot write it: {error.strerror or error}"
             raise DepaggError(cause, hint, self._name) from None
+        except ValueError as error:
+            hint = "Give a path, or a file that is open for writing bytes or UTF-8."
+            raise DepaggError(f"cannot write it: {error}", hint, self._name) from None
+
+
+def write_all(file: Any, data: bytes) -> None:
+    """An unbuffered file takes what fits, and reports a full disk only at the next write."""
+    rest = memoryview(data)
+    while rest:
+        rest = rest[file.write(rest) or 0 :]
 
 
 @contextmanager
@@ -122,17 +150,33 @@ def write_whole(target: Writable, data: bytes) -> None:
         open_output(target).write(data)
 
 
+def remove_leftovers(folder: Path, names: Iterable[str]) -> None:
+    """Remove the partial files of these outputs, which only a killed run leaves."""
+    openings = {name[:_PARTIAL_NAME_CHARS] for name in names}
+    for entry in os.listdir(folder):
+        if (partial := _PARTIAL.fullmatch(entry)) and partial[1] in openings:
+            (folder / entry).unlink(missing_ok=True)
+
+
 def refuse_clashes(outputs: Iterable[object], inputs: Iterable[object]) -> None:
-    """Refuse an output that is also an input or another output. Only paths and `-` can clash."""
-    sources = {_identity(path) for path in _paths(inputs) if path != STDOUT}
+    """Refuse an output that is an input, inside one, or another output. Only paths can clash."""
+    paths = list(filter(None, _paths(inputs)))
+    sources = {_identity(path, sys.stdin) for path in paths} - {STDOUT}
+    folders = {Path(os.path.realpath(path)) for path in paths if os.path.isdir(path)}
     taken: set[object] = set()
     for path in _paths(outputs):
+        if not path or "\0" in path:
+            raise DepaggError(f"an output's path is {quote(path)}", "Name a file.")
         if path == os.devnull:
             continue
-        identity = STDOUT if path in (STDOUT, "/dev/stdout") else _identity(path)
+        is_stdout = path in (STDOUT, "/dev/stdout")
+        identity = _identity(STDOUT if is_stdout else path, sys.stdout)
         if identity in sources:
-            raise DepaggError("this output is also an input", "Write to another path.", path)
-        if identity in taken and identity == STDOUT:
+            name = "standard output" if is_stdout else path
+            raise DepaggError("this output is also an input", "Write to another path.", name)
+        if folders and not is_stdout and folders.intersection(Path(os.path.realpath(path)).parents):
+            raise DepaggError("this output is inside an input", "Write to another folder.", path)
+        if identity in taken and is_stdout:
             hint = "Give one of them a file, for example with -o."
             raise DepaggError("two outputs would both go to stdout", hint)
         if identity in taken:
@@ -144,7 +188,13 @@ def _paths(things: Iterable[object]) -> list[str]:
     return [os.fspath(thing) for thing in things if isinstance(thing, str | os.PathLike)]
 
 
-def _identity(path: str) -> object:
+def _identity(path: str, standard: IO[str]) -> object:
+    """The same for all names of one file. `-` is the `standard` stream, which may be a file."""
+    if path == STDOUT:
+        with suppress(OSError, ValueError, AttributeError):
+            if stat.S_ISREG((status := os.fstat(standard.fileno())).st_mode):
+                return status.st_dev, status.st_ino
+        return STDOUT
     try:
         status = os.stat(path)
     except OSError:

@@ -3,11 +3,13 @@
 import hashlib
 import json
 import os
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from depagg import __version__
 from depagg.corpus.shards import Shard, counterparts
@@ -15,7 +17,14 @@ from depagg.corpus.sources import Source
 from depagg.corpus.workers import run_tasks, usable_cores
 from depagg.errors import DepaggError
 from depagg.fitting.store import encode_model
-from depagg.io.outputs import COMPRESSED_SUFFIXES, PARTIAL_SUFFIX, STDOUT, write_whole, writing
+from depagg.io.outputs import (
+    COMPRESSED_SUFFIXES,
+    STDOUT,
+    refuse_clashes,
+    remove_leftovers,
+    write_whole,
+    writing,
+)
 from depagg.merging.block import Job
 from depagg.merging.run import Gold, Targets, Workers, merge_corpus
 from depagg.merging.tally import Tally
@@ -38,20 +47,19 @@ class _Task:
         return [path for path in vars(self.targets).values() if isinstance(path, str)]
 
 
-def check_folders(targets: Targets, inputs: Iterable[object]) -> None:
-    sources = [
-        Path(path).resolve() for path in inputs if isinstance(path, str) and os.path.isdir(path)
-    ]
+def make_folders(targets: Targets) -> None:
+    """Early, so that a wrong path is refused before the fit and a report can go inside."""
+    folders = []
     for folder in filter(None, vars(targets).values()):
         if not isinstance(folder, str | os.PathLike) or folder == STDOUT:
-            raise DepaggError("folders of shards are merged into a folder", "Name one with -o.")
+            hint = "Name one with -o, and one for each of --rejected and --confidence-table."
+            raise DepaggError("folders of shards are merged into a folder", hint)
         if os.path.exists(folder) and not os.path.isdir(folder):
             hint = "With folders as inputs, every output is a folder too."
             raise DepaggError("this is a file, not a folder", hint, os.fspath(folder))
-        if any(Path(folder).resolve().is_relative_to(source) for source in sources):
-            raise DepaggError(
-                "this output is inside an input", "Write to another folder.", os.fspath(folder)
-            )
+        folders.append(Path(folder))
+    for folder in folders:
+        _prepare(folder, ())
 
 
 def merge_folders(
@@ -60,8 +68,10 @@ def merge_folders(
     targets: Targets,
     gold: Gold | None,
     workers: Workers,
+    inputs: Iterable[object],
     progress: Progress | None,
 ) -> Tally:
+    """`inputs` are the paths that no shard's output may land on."""
     options = vars(job) | {"model": encode_model(job.model)}, gold and gold.scoring
     golds = (
         [replace(gold, source=each) for each in counterparts(gold.source, shards)]
@@ -70,6 +80,8 @@ def merge_folders(
     )
     digest = _digest(__version__, options)
     tasks = [_task(shard, targets, own, digest) for shard, own in zip(shards, golds, strict=True)]
+    # An output folder may hold an input, or another output.
+    refuse_clashes([path for task in tasks for path in task.outputs], inputs)
     pending = [task for task in tasks if _finished(task) is None]
     _prepare_folders(pending)
     size = sum(_stamp(source.path)[0] for task in pending for source in task.shard.corpus.sources)
@@ -77,11 +89,14 @@ def merge_folders(
     # A lone shard is shared out by blocks instead.
     within = Workers(jobs if len(pending) == 1 and not workers.scheduler else 1)
     merge = partial(_merge_shard, job, within)
-    with closing(run_tasks(merge, pending, min(jobs, len(pending)), workers.scheduler)) as results:
-        for done, _ in enumerate(results, 1):
-            if progress:
-                progress("shards", done, len(pending))
-    _prepare_folders(pending)  # A worker that was killed leaves its partial files.
+    results = run_tasks(merge, pending, min(jobs, len(pending)), workers.scheduler)
+    try:
+        with closing(results):
+            for done, _ in enumerate(results, 1):
+                if progress:
+                    progress("shards", done, len(pending))
+    finally:
+        _prepare_folders(pending)  # A worker that was killed leaves its partial files.
     total = Tally()
     for task in tasks:
         if (tally := _finished(task)) is None:
@@ -90,8 +105,20 @@ def merge_folders(
             )
             raise DepaggError("this shard is not as its worker left it", hint, task.outputs[0])
         total.add(tally, job.reviewed)
+    if stale := _stale_outputs(tasks):
+        total.counts["stale_shards",], total.examples["stale_shards",] = len(stale), stale[0]
     total.counts["shards",], total.counts["skipped_shards",] = len(tasks), len(tasks) - len(pending)
     return total
+
+
+def _stale_outputs(tasks: Sequence[_Task]) -> list[str]:
+    """What an earlier run merged into this folder from shards that the inputs no longer have."""
+    records, stale = tasks[0].record.parent, []
+    for path in set(records.glob("*.json")) - {task.record for task in tasks}:
+        with suppress(OSError, ValueError, KeyError, TypeError):
+            if (output := records.parent / json.loads(path.read_bytes())["shard"]).exists():
+                stale.append(str(output))
+    return sorted(stale)
 
 
 def _task(shard: Shard, folders: Targets, gold: Gold | None, options: str) -> _Task:
@@ -99,8 +126,8 @@ def _task(shard: Shard, folders: Targets, gold: Gold | None, options: str) -> _T
     stem, compression = os.path.splitext(name)
     table = f"{stem}.tsv{compression}" if compression in COMPRESSED_SUFFIXES else f"{name}.tsv"
 
-    def within(folder: object, file: str) -> str:
-        return os.path.abspath(os.path.join(str(folder), file))
+    def within(folder: Any, file: str) -> str:
+        return os.path.abspath(os.path.join(folder, file))
 
     targets = Targets(
         within(folders.output, name),
@@ -139,21 +166,30 @@ def _finished(task: _Task) -> Tally | None:
 
 
 def _prepare_folders(tasks: Sequence[_Task]) -> None:
-    for folder in {
-        Path(path).parent for task in tasks for path in (*task.outputs, str(task.record))
-    }:
-        try:
-            folder.mkdir(parents=True, exist_ok=True)
-            for leftover in folder.glob(f".*{PARTIAL_SUFFIX}"):
-                leftover.unlink(missing_ok=True)
-        except OSError as error:
-            hint = "Check the path and its permissions."
-            raise DepaggError(f"cannot write here: {error.strerror}", hint, str(folder)) from None
+    names = defaultdict(list)
+    for path in (Path(path) for task in tasks for path in (*task.outputs, str(task.record))):
+        names[path.parent].append(path.name)
+    for folder, own in names.items():
+        _prepare(folder, own)
+
+
+def _prepare(folder: Path, names: Iterable[str]) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        remove_leftovers(folder, names)
+    except OSError as error:
+        hint = "Check the path and its permissions."
+        raise DepaggError(f"cannot write here: {error.strerror}", hint, str(folder)) from None
 
 
 def _merge_shard(job: Job, workers: Workers, task: _Task) -> None:
     with writing() as open_output:
-        tally = merge_corpus(job, task.shard.corpus, task.targets, open_output, task.gold, workers)
-    outputs = list(map(_stamp, task.outputs))
-    record = {"fingerprint": task.fingerprint, "outputs": outputs, "tally": tally.to_json()}
+        writers = task.targets.opened(open_output)
+        tally = merge_corpus(job, task.shard.corpus, writers, task.gold, workers)
+    record = {
+        "shard": task.shard.name,
+        "fingerprint": task.fingerprint,
+        "outputs": list(map(_stamp, task.outputs)),
+        "tally": tally.to_json(),
+    }
     write_whole(task.record, json.dumps(record).encode())

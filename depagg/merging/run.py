@@ -1,10 +1,11 @@
 """Merge one corpus into its outputs, a block at a time."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain, islice
+from typing import IO
 
 from depagg.align.panel import Panel
 from depagg.corpus.blocks import Block, Corpus
@@ -12,10 +13,10 @@ from depagg.corpus.sources import Source, spool, temporary_file
 from depagg.corpus.workers import run_tasks, usable_cores
 from depagg.io.outputs import Output, Writable
 from depagg.merging.block import Job, merge_block
-from depagg.merging.sink import Sink
+from depagg.merging.sink import Sink, Writers
 from depagg.merging.tally import Tally
 from depagg.options import Progress
-from depagg.scoring.corpus import Scoring, count_corpus
+from depagg.scoring.corpus import Scoring, Totals, count_corpus
 
 SCORED_MERGES = ("merge", "vote")
 # With fewer blocks, starting workers costs more than they save.
@@ -27,6 +28,10 @@ class Targets:
     output: Writable
     rejected: Writable | None = None
     table: Writable | None = None
+
+    def opened(self, open_output: Callable[[Writable], Output]) -> Writers:
+        sides = (None if t is None else open_output(t).write for t in (self.rejected, self.table))
+        return Writers(open_output(self.output).write, *sides)
 
 
 @dataclass(frozen=True)
@@ -46,23 +51,19 @@ class Gold:
 def merge_corpus(
     job: Job,
     corpus: Corpus,
-    targets: Targets,
-    open_output: Callable[[Writable], Output],
+    writers: Writers,
     gold: Gold | None,
     workers: Workers,
     progress: Progress | None = None,
     whole: Panel | None = None,
 ) -> Tally:
     """`whole` is the corpus's only block, if that has been read already."""
-    rejected, table = (
-        None if t is None else open_output(t).write for t in (targets.rejected, targets.table)
-    )
     with ExitStack() as cleanup:
-        sink = Sink(open_output(targets.output).write, rejected, table, job.reviewed, cleanup)
+        sink = Sink(writers, job.reviewed, cleanup)
         to_score = [temporary_file(cleanup) for _ in SCORED_MERGES if gold]
         blocks, jobs = _with_jobs(iter(corpus), workers.jobs)
-        scheduler = None if whole else workers.scheduler
-        merged = run_tasks(partial(merge_block, job, panel=whole), blocks, jobs, scheduler)
+        work = partial(merge_block, job, panel=None if workers.scheduler else whole)
+        merged = run_tasks(work, blocks, jobs, workers.scheduler)
         for done, block in enumerate(cleanup.enter_context(closing(merged)), 1):
             sink.add(block)
             for file, text in zip(to_score, block.to_score, strict=True):
@@ -71,26 +72,31 @@ def merge_corpus(
                 progress("merging", done, corpus.n_blocks)
         tally = sink.finish()
         if gold:
-            for file in to_score:
-                file.seek(0)
-            merges = [
-                Source(file, name, name, None)
-                for file, name in zip(to_score, SCORED_MERGES, strict=True)
-            ]
-            voters = slice(len(job.order))
-            systems, formats = [*merges, *corpus.sources[voters]], ["conllu"] * len(merges)
-            totals = count_corpus(
-                gold.source, systems, [*formats, *corpus.formats[voters]], gold.scoring, progress
-            )
+            totals = _score(to_score, corpus, len(job.order), gold, progress)
             tally.counts.update({("score", *key): value for key, value in totals.items()})
         return tally
 
 
+def _score(
+    merges: Sequence[IO[bytes]],
+    corpus: Corpus,
+    n_voters: int,
+    gold: Gold,
+    progress: Progress | None,
+) -> Totals:
+    systems = []
+    for file, name in zip(merges, SCORED_MERGES, strict=True):
+        file.seek(0)
+        systems.append(Source(file, name, name, None))
+    formats = [*["conllu"] * len(systems), *corpus.formats[:n_voters]]
+    systems += corpus.sources[:n_voters]
+    return count_corpus(gold.source, systems, formats, gold.scoring, progress)
+
+
 def _with_jobs(blocks: Iterator[Block], jobs: int | None) -> tuple[Iterator[Block], int]:
+    """The same blocks, and how many workers they are worth."""
     if jobs == 1:
         return blocks, 1
-    first = list(islice(blocks, 2 if jobs else _BLOCKS_WORTH_WORKERS))
-    worthwhile = not first[-1].is_last
-    return chain(iter(first), blocks), (jobs or usable_cores()) if worthwhile or (
-        jobs and first[1:]
-    ) else 1
+    needed = 2 if jobs else _BLOCKS_WORTH_WORKERS
+    first = list(islice(blocks, needed))
+    return chain(iter(first), blocks), (jobs or usable_cores()) if len(first) == needed else 1

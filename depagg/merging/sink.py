@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import ExitStack
+from dataclasses import dataclass
 from typing import IO
 
 from depagg.corpus.sources import spool, temporary_file
@@ -12,29 +13,29 @@ from depagg.merging.tally import Tally
 Write = Callable[[bytes], object]
 
 
+@dataclass(frozen=True)
+class Writers:
+    output: Write
+    rejected: Write | None = None
+    table: Write | None = None
+
+
 class Sink:
     """DEPS and PHEAD stay in the whole file or in none of it.
 
     So while all inputs have agreed on them, blocks wait in a temporary file, written both ways.
     """
 
-    def __init__(
-        self,
-        output: Write,
-        rejected: Write | None,
-        table: Write | None,
-        reviewed: int,
-        cleanup: ExitStack,
-    ) -> None:
+    def __init__(self, writers: Writers, reviewed: int, cleanup: ExitStack) -> None:
         self.tally = Tally()
-        self._output, self._rejected, self._table = output, rejected, table
+        self._output, self._rejected, self._table = writers.output, writers.rejected, writers.table
         self._reviewed, self._cleanup = reviewed, cleanup
         self._agreed = True
         self._latest: MergedBlock | None = None
         self._spool: IO[bytes] | None = None
         self._spooled: list[list[int]] = []
-        if table:
-            table(TABLE_HEADER)
+        if self._table:
+            self._table(TABLE_HEADER)
 
     def add(self, block: MergedBlock) -> None:
         if self._table and block.table:

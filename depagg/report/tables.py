@@ -11,6 +11,7 @@ from depagg.report.terminal import say, show_table
 Report = Mapping[str, Any]
 
 _ALPHAS_SHOWN = 6
+_WORKERS_SHOWN = 30
 _ESTIMATES_NOTE = (
     "Estimates without gold run high, above all on hard text: it is their order that counts."
 )
@@ -101,11 +102,9 @@ def show_ranking(out: Console, report: Report) -> None:
     for breakdown, names in parsers[0]["by"].items():
 
         def cell(parser: Report, name: str, breakdown: str = breakdown) -> str:
-            scores = {
-                key.lower(): each
-                for key, each in true.get(parser["file"], {}).get(breakdown, {}).items()
-            }
-            beside = f" ({scores[name]['recall']:.1f})" if name in scores else ""
+            classes = true.get(parser["file"], {}).get(breakdown, {})
+            score = classes.get(name) or {key.lower(): s for key, s in classes.items()}.get(name)
+            beside = f" ({score['recall']:.1f})" if score else ""
             return f"{parser['by'][breakdown][name]:.1f}{beside}"
 
         say(out, "")
@@ -152,19 +151,43 @@ def show_scores(out: Console, report: Report) -> None:
             f"{report['trials']:,} trials, seed {report['seed']}.",
             "dim",
         )
-    if calibration := systems[0]["calibration"]:
-        auc = (
-            ""
-            if calibration["auc"] is None
-            else f", area under the ROC curve {calibration['auc']:.3f}"
-        )
-        say(
-            out,
-            f"Confidence of {systems[0]['file']}: "
-            f"calibration error {calibration['error']:.3f}{auc}.",
-        )
+    for system in systems:
+        if calibration := system["calibration"]:
+            facts = f"calibration error {calibration['error']:.3f}"
+            if calibration["auc"] is not None:
+                facts += f", area under the ROC curve {calibration['auc']:.3f}"
+            say(out, f"Confidence of {system['file']}: {facts}.")
     for breakdown in systems[0]["by"]:
         _show_breakdown(out, systems, breakdown)
+
+
+def show_workers(out: Console, report: Report) -> None:
+    """The summary of `aggregate`."""
+    workers = report["workers"]
+    say(
+        out,
+        f"Labelled {count(report['tasks'], 'task')} from {count(report['votes'], 'vote')} by "
+        f"{count(len(workers), 'worker')}, with {count(report['labels'], 'label')}.",
+        "bold",
+    )
+    rows = [[str(each["worker"]), f"{each['votes']:,}", each["accuracy"]] for each in workers]
+    if len(rows) > _WORKERS_SHOWN:
+        half = _WORKERS_SHOWN // 2
+        rows[half:-half] = [[f"({len(rows) - 2 * half:,} more in --json)", "", ""]]
+    show_table(out, ["worker", "votes", "estimated accuracy"], rows)
+    facts = [
+        f"method {report['method']}",
+        f"{report['candidates_per_task']:.2f} candidates per task",
+    ]
+    if report["types"]:
+        facts.append(count(len(set(report["types"].values())), "type"))
+    if 0 < len(report["alpha"]) <= _ALPHAS_SHOWN:
+        facts.append("α " + " ".join(f"{alpha:.3g}" for alpha in report["alpha"].values()))
+    if report["iterations"]:
+        facts.append(count(report["iterations"], "iteration"))
+    if report["ties"]:
+        facts.append(f"{count(report['ties'], 'tie')} given to the label that sorts first")
+    say(out, "; ".join(facts))
 
 
 def _show_breakdown(out: Console, systems: Sequence[Report], breakdown: str) -> None:
