@@ -18,6 +18,8 @@ _ROWS_EXAMINED = 2000
 _ROW_START = re.compile(r' *"?\d+(?:[-–.]\d+)?"?([\t ,;])')
 _WIDE_GAP = re.compile(r" {2,}")
 _QUOTED_CELL = re.compile(r'"((?:[^"]|"")*)"')
+_QUOTED_ID = re.compile(r'"[0-9]+"\t')
+_POINT_ZERO = re.compile(r"(?<=[0-9])\.0+\b")
 _UD_COMMENT = re.compile(r'^"?#\s*(?:sent_id|text|newdoc|newpar)\b', re.MULTILINE)
 _FORMAT_HINT = "Give a parser's output in one of the formats that --format lists."
 
@@ -73,7 +75,7 @@ def recognise(start: bytes, name: str, format: str | None = None) -> Dialect:
         raise DepaggError("the file is empty", "Check that the parser finished.", name)
     dialect = Dialect(separator=_separator(lines))
     dialect = replace(dialect, quoted=dialect.separator == "\t" and _shows_quoting(lines))
-    rows = [dialect.split(line) for line in lines[:_ROWS_EXAMINED]]
+    rows = [dialect.split(_POINT_ZERO.sub("", line)) for line in lines[:_ROWS_EXAMINED]]
     declared = GLOBAL_COLUMNS.search(text)
     if format == "conllu-plus" or (declared and format is None):
         dialect = _declared_layout(dialect, declared, name)
@@ -109,6 +111,8 @@ def _unquoted(cell: str) -> str:
 
 def _shows_quoting(lines: Sequence[str]) -> bool:
     """Whether every quote in the rows is CSV's, and some are where only CSV would put them."""
+    if 2 * sum(bool(_QUOTED_ID.match(line)) for line in lines) > len(lines):
+        return True
     shown = commas_quoted = commas_bare = False
     for line in lines:
         if line.startswith("#") or ('"' not in line and "," not in line):
@@ -169,11 +173,10 @@ def _with_layout(dialect: Dialect, layout: str, rows: Sequence[Sequence[str]]) -
         return _laid_out(dialect, layout, (0, 1, lemma, tag, None, feats, head, deprel), 12, None)
     widths = Counter(min(len(row), 10) for row in numbered)
     if widths[8] > max(widths[9], widths[10]) and dialect.separator == " ":
-        return _laid_out(dialect, "conllx", TEN_COLUMNS[:8], 8, 8)
+        return _laid_out(dialect, layout, TEN_COLUMNS[:8], 8, 8)
     # Short rows are a layout where they are common, and damage where they are rare.
     short = widths[8] + widths[9] > len(numbered) / 3
-    eight = short and not widths[9] + widths[10]
-    return _laid_out(dialect, "conllx" if eight else layout, TEN_COLUMNS, 8 if short else 10, 10)
+    return _laid_out(dialect, layout, TEN_COLUMNS, 8 if short else 10, 10)
 
 
 def _laid_out(
@@ -212,7 +215,9 @@ def _with_scheme(
         return dialect
     labels = [ud.base_relation(label) for label in filled(7)]
     ud_content = dialect.ud_tags and mostly(labels, ud.RELATIONS | ud.VERSION_1_RELATIONS)
+    ud_content &= any(len(row) > 8 for row in rows) or not rows
     has_ranges = any("-" in cell for cell in filled(0))
+    has_misc = any("=" in cell for cell in filled(9))
     numeric_phead = any(cell.isdecimal() for cell in filled(8))
-    conllu = not numeric_phead and (ud_content or ud_comments or has_ranges)
+    conllu = not numeric_phead and (ud_content or ud_comments or has_ranges or has_misc)
     return dialect if conllu else replace(dialect, format="conllx")

@@ -12,11 +12,23 @@ from depagg.limits import MAX_SENTENCE_WORDS
 # Spreadsheets write whole numbers as 3.0, and editors turn a hyphen into a dash.
 _NUMBER = re.compile(r"([0-9]{1,9})(?:\.0+)?")
 _RANGE = re.compile(r"([0-9]{1,9}) ?[-‐‑–—] ?([0-9]{1,9})")
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_DATE = re.compile(
+    "([0-9]{{1,2}})-({0})|({0})-([0-9]{{1,2}})".format("|".join(_MONTHS)), re.I | re.A
+)
 _EMPTY_NODE = re.compile(r"([0-9]{1,9})\.[0-9]{1,9}")
 _WORD_START = re.compile(r" *([0-9]{1,9})[\t ]+([^\t ]+)")
 _NO_HEAD = ("_", "", "-1")
 _SKIP_HINT = "Fix the line, or pass --skip-invalid to let this parser abstain on the sentence."
 _SKIP_LINE_HINT = "Fix the line, or pass --skip-invalid to let this parser abstain there."
+
+
+def _undated(cell: str) -> str:
+    """A spreadsheet takes the range 2-3 for a date, and writes 3-Feb, 02-Mar or Feb-03."""
+    if cell.isdecimal() or not (date := _DATE.fullmatch(cell)):
+        return cell
+    month, day = _MONTHS.index((date[2] or date[3]).lower()) + 1, int(date[1] or date[4])
+    return f"{min(month, day)}-{max(month, day)}"
 
 
 @dataclass
@@ -71,10 +83,11 @@ class Repairer:
         return cells[head_place].isdecimal() or cells[head_place] in ("_", "-1")
 
     def _take_comment(self, line: str, cells: list[str], number: int) -> None:
-        if self.dialect.separator in ",;":
-            line = self.dialect.separator.join(cells).rstrip(self.dialect.separator)
-        elif line.startswith('"'):
-            line = "\t".join(cells)
+        separator = self.dialect.separator
+        if line.lstrip(" ").startswith('"'):
+            line = separator.join(cells).rstrip(separator)
+        elif separator in ",;":
+            line = line.rstrip(separator)
         if not (self.dialect.format == "conllu-plus" and GLOBAL_COLUMNS.match(line)):
             self._comments.append((number, line.lstrip(" \t").rstrip("\t")))
 
@@ -93,6 +106,7 @@ class Repairer:
             cells = ["_" if at is None or at >= width else cells[at] for at in dialect.columns]
         if dialect.columns[ID] is None:
             cells[ID] = "1" if self._after_gap else str(len(self._sentence.words) + 1)
+        cells[ID] = _undated(cells[ID])
         if whole := _NUMBER.fullmatch(cells[ID]):
             return self._take_word(int(whole[1]), cells, number)
         if span := _RANGE.fullmatch(cells[ID]):

@@ -10,6 +10,7 @@ from conllu.serializer import serialize_field
 from depagg.errors import DepaggError
 
 _CHUNK_LINES = 20_000
+_LINE_ENDS = str.maketrans("\n\r", "  ")
 
 
 def serialise(sentences: Iterable[TokenList], name: str) -> Iterator[bytes]:
@@ -31,10 +32,10 @@ def serialise(sentences: Iterable[TokenList], name: str) -> Iterator[bytes]:
 def _lines(sentence: TokenList) -> list[str]:
     metadata = sentence.metadata.items()
     lines = [f"# {key}" if value in (None, "") else f"# {key} = {value}" for key, value in metadata]
-    lines = [line.replace("\n", " ") for line in lines]
+    lines = [line.translate(_LINE_ENDS) for line in lines]
     for token in sentence:
         cells = (serialize_field(token.get(field)) for field in DEFAULT_FIELDS)
-        lines.append("\t".join(cell.replace("\t", " ").replace("\n", " ") for cell in cells))
+        lines.append("\t".join(cell.replace("\t", " ") for cell in cells).translate(_LINE_ENDS))
     return [f"{line}\n" for line in (*lines, "")]
 
 

@@ -1,0 +1,48 @@
+"""Mutated files give a result or a DepaggError. DEPAGG_FUZZ_SEEDS=500 makes a longer run."""
+
+import os
+import random
+from contextlib import suppress
+
+import pytest
+
+from depagg import DepaggError
+from tests.conll.samples import CLEAN, DIALECTS, EDITS
+from tests.parses import merged, scored
+from tests.support import is_tree, words_of
+
+SAVED = [CLEAN] * 20 + [save(CLEAN) for save in (EDITS | DIALECTS).values()]
+SCRAPS = [
+    *'\t\n\r #_"|=:,;-.019\x01\x1a\u00a0\u2028\ufeff\u200b²٣',
+    *("", "\n\n", "-1", "0.1", "1-2", "2-2", "1-99", "3.0", "root", "-LRB-", "&amp;", "9" * 12),
+    *("SpaceAfter=No", "Confidence=nan", "# sent_id", "# text =", "# newdoc", '""', " \x02"),
+]
+
+
+def mutated(draw, text):
+    for _ in range(draw.choice([0, 1, 1, 2, 3, 8])):
+        unit = draw.choice(["", "\t", "\t", "\n", "\n\n"])
+        parts = text.split(unit) if unit else list(text) or [""]
+        at = draw.randrange(len(parts))
+        stop = at + draw.choice([0, 1, 1, 1, 1, 2, 30])
+        parts[at:stop] = draw.choice([[], [draw.choice(parts)], *[[draw.choice(SCRAPS)]] * 3])
+        text = unit.join(parts)
+    return text
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("DEPAGG_FUZZ_SEEDS", 10))))
+def test_mutated_files_give_trees_or_a_clear_error(seed):
+    draw = random.Random(seed)
+    for _ in range(25):
+        files = [mutated(draw, draw.choice(SAVED)) for _ in range(draw.randint(2, 3))]
+        skip_invalid = draw.random() < 0.8
+        options = draw.choice(
+            [{}, {"method": None}, {"segmentation": files[0], "keep_arcs": draw.random() < 0.5}]
+        )
+        with suppress(DepaggError):
+            text = merged(*files, skip_invalid=skip_invalid, **options).text
+            assert all(is_tree([int(word.head) for word in words]) for words in words_of(text))
+        with suppress(DepaggError):
+            scorer = draw.choice(["ud", "conll06"])
+            result = scored(*files, skip_invalid=skip_invalid, scorer=scorer, by="length")
+            assert 0 <= result.systems[0].las <= 100
