@@ -50,10 +50,17 @@ def comment_lines(parses: Sequence[Parse], placements: Sequence[Placement]) -> C
     return CommentLines(
         Entries(text, key, file, np.concatenate(positions)),
         list(number),
-        Spans(text.buffer, start, text.end),
+        _without_trailing_spaces(Spans(text.buffer, start, text.end)),
         np.concatenate(starts),
         np.concatenate(ends),
     )
+
+
+def _without_trailing_spaces(values: Spans) -> Spans:
+    padded = np.flatnonzero(values.buffer[values.end - 1] == ord(" "))
+    end = values.end.copy()
+    end[padded] = values.start[padded] + [len(x.rstrip(b" ")) for x in values[padded].tolist()]
+    return Spans(values.buffer, values.start, end)
 
 
 def document_starts(comments: CommentLines) -> Ints:

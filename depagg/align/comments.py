@@ -23,7 +23,9 @@ class Comments:
 def sentence_texts(panel: Panel, segmentation: Segmentation, glued: Bools) -> Spans:
     spaced = ~glued
     spaced[segmentation.sentence_tokens[1:] - 1] = False
-    forms = panel.token_column(FORM)[segmentation.spelt_as]
+    forms = panel.column(FORM)[segmentation.words[segmentation.tokens[:-1]]]
+    multiword = np.flatnonzero(segmentation.token_size > 1)
+    forms = forms.replaced(multiword, panel.token_column(FORM)[segmentation.spelt_as[multiword]])
     spaces = Spans.repeated(b" ", len(forms)).only(spaced)
     return Spans.zip([forms, spaces]).grouped(2 * segmentation.sentence_tokens)
 
@@ -69,14 +71,17 @@ def merge_comments(
     won, position = vote_entries(entries, group, present, omits, weights)
     parts = [(entries.text[won], sentence[won], position)]
     ids = Spans.repeated(b"", len(starts))
-    everywhere = np.arange(len(starts))
     if is_id.any():
-        ids = _sentence_ids(panel, starts, naming, block_number)
-        lines = _prefixed(b"# sent_id = ", ids)
-        parts.append((lines, everywhere, _position(panel, is_id, sentence, len(starts))))
+        due = _due(panel, is_id, present, starts)
+        ids, lines = _sentence_ids(panel, starts, naming, block_number)
+        ids = ids.only(due)
+        position = _position(panel, is_id, sentence, len(starts))
+        parts.append((lines[due], np.flatnonzero(due), position[due]))
     if is_text.any():
+        due = _due(panel, is_text, present, starts)
         lines = _text_lines(panel, segmentation, glued, np.where(is_text, sentence, -1))
-        parts.append((lines, everywhere, _position(panel, is_text, sentence, len(starts))))
+        position = _position(panel, is_text, sentence, len(starts))
+        parts.append((lines[due], np.flatnonzero(due), position[due]))
     line_sentence = np.concatenate([part[1] for part in parts])
     order = np.lexsort((np.concatenate([part[2] for part in parts]), line_sentence))
     dropped = (sentence < 0) & ~(
@@ -91,6 +96,15 @@ def _prefixed(prefix: bytes, values: Spans) -> Spans:
     return parts.grouped(2 * np.arange(len(values) + 1))
 
 
+def _due(panel: Panel, marked: Bools, present: Bools, starts: Ints) -> Bools:
+    """Every sentence gets such a comment, unless all files that write them leave it without."""
+    file = panel.comments.entries.file[marked]
+    due: Bools = ~present[np.unique(file)].all(axis=0)
+    sentence = lookup(starts, panel.comments.start[marked])
+    due[sentence[sentence >= 0]] = True
+    return due
+
+
 def _position(panel: Panel, marked: Bools, sentence: Ints, n_sentences: int) -> Ints:
     """The lowest place that files give a comment in each sentence; last where none has it."""
     held = np.flatnonzero(marked & (sentence >= 0))
@@ -99,20 +113,35 @@ def _position(panel: Panel, marked: Bools, sentence: Ints, n_sentences: int) -> 
     return np.where(position < 0, np.iinfo(np.int32).max, position)
 
 
-def _sentence_ids(panel: Panel, starts: Ints, naming: Floats, block_number: int) -> Spans:
-    """IDs from one file, since two files' numbers would collide; `-2`, `-3` where it has fewer."""
-    comments = panel.comments
+def _sentence_ids(
+    panel: Panel, starts: Ints, naming: Floats, block_number: int
+) -> tuple[Spans, Spans]:
+    """IDs and their comment lines.
+
+    They come from one file, since two files' numbers would collide; `-2`, `-3` where it has fewer.
+    """
+    comments, text = panel.comments, panel.comments.entries.text
     named = comments.with_key("sent_id") & (comments.start >= 0)
     lines = [np.flatnonzero(named & (comments.entries.file == file)) for file in range(len(naming))]
     best = max((len(own) > 0, score) for own, score in zip(lines, naming, strict=True))
     tied = [own for own, score in zip(lines, naming, strict=True) if (len(own) > 0, score) == best]
-    own = max(tied, key=lambda own: (comments.value[own].joined(), comments.start[own].tobytes()))
+    own = max(tied, key=lambda own: (text[own].joined(), comments.start[own].tobytes()))
     own = own[run_starts(comments.start[own])]
     ids = Spans.chain([Spans.of([b"part%d" % (block_number + 1)]), comments.value[own]])
     which = np.searchsorted(comments.start[own], starts, "right")
     repeat = occurrence(which)
-    parts = Spans.zip([ids[which], numerals(repeat + 1, b"-%d").only((repeat > 0) | (which == 0))])
-    return parts.grouped(2 * np.arange(len(starts) + 1))
+    is_new = (repeat > 0) | (which == 0)
+    parts = Spans.zip([ids[which], numerals(repeat + 1, b"-%d").only(is_new)])
+    ids = _made_unique(parts.grouped(2 * np.arange(len(starts) + 1)), is_new)
+    old = np.flatnonzero(~is_new)
+    return ids, _prefixed(b"# sent_id = ", ids).replaced(old, text[own[which[old] - 1]])
+
+
+def _made_unique(ids: Spans, is_new: Bools) -> Spans:
+    """A new `7-2` gives way to the file's own `7-2`, and becomes `7-2b`."""
+    while len(taken := np.flatnonzero(is_new & np.isin(ids.hashes, ids.hashes[~is_new]))):
+        ids = ids.replaced(taken, Spans.of(each + b"b" for each in ids[taken].tolist()))
+    return ids
 
 
 def _text_lines(panel: Panel, segmentation: Segmentation, glued: Bools, sentence: Ints) -> Spans:

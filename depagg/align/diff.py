@@ -6,6 +6,9 @@ from typing import NamedTuple
 # the further away, the likelier that a short one is a repeated phrase.
 _SEARCHES = ((48, 8), (256, 16), (2048, 32), (16_384, 64))
 _FAR_MATCH = 96
+# With nothing better anywhere, a shorter match will do; the shortest only near a text's end.
+_MATCH_SIZES = (_FAR_MATCH, 32, 16, 8)
+_NEAR_THE_END = 256
 
 
 class Run(NamedTuple):
@@ -20,13 +23,19 @@ def common_runs(a: str, b: str) -> list[Run]:
     """Runs in order. After each mismatch, reading resumes at the nearest believable match."""
     runs = []
     i = j = 0
-    while True:
-        if size := _common_prefix(a, i, b, j):
-            runs.append(Run(i, j, size))
-        resume = _resynchronise(a, i + size, b, j + size)
-        if resume is None:
-            return runs
-        i, j = resume
+    # A size that the rest of the texts do not share is never sought again, which keeps this linear.
+    for longest in _MATCH_SIZES:
+        if longest < 32 and min(len(a) - i, len(b) - j) >= _NEAR_THE_END:
+            break
+        while True:
+            if size := _common_prefix(a, i, b, j):
+                runs.append(Run(i, j, size))
+            i, j = i + size, j + size
+            resume = _resynchronise(a, i, b, j, longest)
+            if resume is None:
+                break
+            i, j = resume
+    return runs
 
 
 def _common_prefix(a: str, i: int, b: str, j: int) -> int:
@@ -42,15 +51,15 @@ def _common_prefix(a: str, i: int, b: str, j: int) -> int:
     return size
 
 
-def _resynchronise(a: str, i: int, b: str, j: int) -> tuple[int, int] | None:
+def _resynchronise(a: str, i: int, b: str, j: int, longest: int) -> tuple[int, int] | None:
+    """The nearest believable match, asking for no more than `longest` characters."""
     shorter, longer = sorted((len(a) - i, len(b) - j))
     searches = [search for search in _SEARCHES if search[0] < longer]
     reach = _SEARCHES[-1][0]
     while (reach := reach * 4) < longer:
         searches.append((reach, _FAR_MATCH))
-    # With nothing better anywhere, a shorter match will do.
-    searches += [(longer, size) for size in (_FAR_MATCH, 32, 16, 8) if size > 16 or shorter < 256]
-    for reach, size in searches:
+    for reach, believable in [*searches, (longer, _FAR_MATCH)]:
+        size = min(believable, longest)
         if size <= shorter and (found := _nearest_match(a, i, b, j, reach, size)):
             x, y = found
             while x > i and y > j and a[x - 1] == b[y - 1]:

@@ -7,7 +7,7 @@ import numpy as np
 from depagg.align.entries import Entries, key_spans, keys_used, vote_entries
 from depagg.align.panel import Panel
 from depagg.align.words import Alignment
-from depagg.arrays import Bools, Floats, Ints, offsets, owners, run_starts
+from depagg.arrays import Bools, Floats, Ints, lookup, offsets, owners, run_starts
 from depagg.conll.parse import MISC
 from depagg.conll.spans import Spans, hash_of, padded
 
@@ -29,6 +29,11 @@ class _Items:
     field: Ints
     keys: list[str]
 
+    @property
+    def no_space(self) -> Bools:
+        marked: Bools = self.entries.text.hashes == hash_of(_NO_SPACE)
+        return marked
+
 
 def merge_misc(alignment: Alignment, weights: Floats, without: frozenset[str]) -> Misc:
     """Each key is voted on by the files that use it. Keys in `without` are left out."""
@@ -41,8 +46,9 @@ def merge_misc(alignment: Alignment, weights: Floats, without: frozenset[str]) -
         heard[-1] &= panel.files_with(~fields.blank, panel.token_bounds)[-1]
         heard[:-1] &= ~heard[-1]
     items = _items(fields, panel.token_file, heard)
-    tokens, glued = _vote(items, len(fields), segmentation.holder, weights, without)
-    unheard = np.flatnonzero(_glued_by_others(alignment, items, weights))
+    spaced = _ends_paragraph(alignment, items)
+    tokens, glued = _vote(items, len(fields), segmentation.holder, weights, without, spaced)
+    unheard = np.flatnonzero(_glued_by_others(alignment, items, weights) & ~spaced)
     if len(unheard):
         glued[unheard] = True
         added = with_entry(tokens[unheard], Spans.repeated(_NO_SPACE, len(unheard)))
@@ -54,7 +60,7 @@ def merge_misc(alignment: Alignment, weights: Floats, without: frozenset[str]) -
         fields, file = panel.column(MISC), owners(panel.word_bounds)
         items = _items(fields, file, heard)
         holder = alignment.same[:, inner]
-        voted, _ = _vote(items, len(fields), holder, weights, without | {"SpaceAfter"})
+        voted, _ = _vote(items, len(fields), holder, weights, without, np.ones(len(inner), bool))
         words = words.replaced(inner, voted)
     return Misc(tokens, words, glued)
 
@@ -86,13 +92,20 @@ def _items(fields: Spans, file: Ints, heard: Bools) -> _Items:
 
 
 def _vote(
-    items: _Items, n_fields: int, holder: Ints, weights: Floats, without: frozenset[str]
+    items: _Items,
+    n_fields: int,
+    holder: Ints,
+    weights: Floats,
+    without: frozenset[str],
+    spaced: Bools,
 ) -> tuple[Spans, Bools]:
+    """The merged fields, and which say SpaceAfter=No. Those marked `spaced` may not."""
     entries, n_merged = items.entries, holder.shape[1]
     merged = np.full(n_fields + 1, -1)
     merged[holder] = np.arange(n_merged)
     wanted = np.array([key not in without for key in items.keys], dtype=bool)
     group = np.where(wanted[entries.key], merged[items.field], -1)
+    group[items.no_space & spaced[group]] = -1
     used = keys_used(entries, len(holder), len(items.keys))
     won, _ = vote_entries(entries, group, holder >= 0, used, weights)
     text, group = entries.text[won], group[won]
@@ -103,11 +116,26 @@ def _vote(
     return Spans.zip([bars, text]).grouped(2 * bounds), glued
 
 
+def _ends_paragraph(alignment: Alignment, items: _Items) -> Bools:
+    """Mark the tokens that some file follows with a space and a new paragraph or document.
+
+    SpaceAfter=No is invalid there.
+    """
+    panel, segmentation = alignment.panel, alignment.segmentation
+    ends = np.zeros(len(segmentation.end), dtype=bool)
+    if not panel.has_given:
+        marks = np.flatnonzero(panel.comments.with_key("newdoc", "newpar"))
+        after = lookup(segmentation.start, panel.comments.start[marks])
+        token, file = after[after > 0] - 1, panel.comments.entries.file[marks[after > 0]]
+        ends[token[~np.isin(segmentation.holder[file, token], items.field[items.no_space])]] = True
+    return ends
+
+
 def _glued_by_others(alignment: Alignment, items: _Items, weights: Floats) -> Bools:
     """Spacing for the tokens that only files without SpaceAfter have, from the files with it."""
     panel, segmentation = alignment.panel, alignment.segmentation
     token_glued = np.zeros(panel.token_bounds[-1], dtype=bool)
-    token_glued[items.field[items.entries.text.hashes == hash_of(_NO_SPACE)]] = True
+    token_glued[items.field[items.no_space]] = True
     knows = panel.files_with(token_glued, panel.token_bounds)
     unknown = np.flatnonzero(~(segmentation.holder[knows] >= 0).any(axis=0))
     margin = np.zeros(len(segmentation.end))

@@ -14,6 +14,7 @@ from depagg.arrays import Bools, Ints
 NOWHERE = -1
 # Up to this many differing tokens between matches are taken for the same words, respelt.
 _RESPELT_TOKENS = 5
+_PHRASE_TOKENS = 3
 _MAX_EDIT_CELLS = 25_000_000
 _MAX_SLIDE = 100
 
@@ -97,7 +98,16 @@ def _narrowed(reference: Text, text: Text, gap: Gap) -> list[Gap]:
     number = {token: at for at, token in enumerate(dict.fromkeys(theirs + own))}
     edits = Indel.editops([number[token] for token in theirs], [number[token] for token in own])
     blocks = edits.as_matching_blocks()
-    shorter = min(len(theirs), len(own))
+    shorter, longer = sorted((len(theirs), len(own)))
+    if longer > 2 * (shorter + _RESPELT_TOKENS):
+        # A long stretch holds any few common words somewhere: trust only its edges, and phrases.
+        blocks = [
+            block
+            for block in blocks
+            if block.size >= _PHRASE_TOKENS
+            or max(block.a, block.b) <= 1
+            or max(len(theirs) - block.a, len(own) - block.b) - block.size <= 1
+        ]
     if shorter > 2 * _RESPELT_TOKENS and 2 * sum(block.size for block in blocks) < shorter:
         return [gap]  # Unrelated texts share commas and articles too.
     parts = []

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from depagg.align.missing import with_missing_sentences
 from depagg.align.placement import Gap, Placement, place
 from depagg.align.text import Text, comparable_texts
 from depagg.arrays import Bools, Floats, Hashes, on_grid
@@ -53,6 +54,9 @@ def common_text(
         if amended is None:
             break
         reference = amended
+        placements = [place(reference, text) for text in texts]
+    if completed := with_missing_sentences(reference, texts, placements, weights):
+        reference = completed
         placements = [place(reference, text) for text in texts]
     kept = _kept_tokens(reference, placements, ended, weights)
     return Reference(reference.chars, placements, np.repeat(kept, np.diff(reference.bounds)))

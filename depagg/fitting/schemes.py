@@ -14,10 +14,12 @@ def foreign_labels(counts: Sequence[Counter[str]]) -> list[list[str]]:
     strange = [_outside(own, ud.RELATIONS, ud.FOREIGN_SHARE) for own in counts]
     if any(own and not labels for own, labels in zip(counts, strange, strict=True)):
         return strange
+    users = Counter(label for labels in used for label in labels)
+    others = sum(map(bool, used)) - 1
+    # Half of the others must use a label, or two parsers of one strange scheme would pass.
     return [
-        _outside(own, others, _UNSHARED) if others else []
-        for at, own in enumerate(counts)
-        for others in [frozenset[str]().union(*used[:at], *used[at + 1 :])]
+        _outside(own, frozenset(x for x in labels if 2 * (users[x] - 1) >= others), _UNSHARED)
+        for own, labels in zip(counts, used, strict=True)
     ]
 
 
