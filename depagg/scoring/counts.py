@@ -29,10 +29,14 @@ class Judgement:
 
 
 def scored_words(gold: Parse, scorer: str) -> Bools:
-    scored: Bools = gold.head != NO_HEAD
-    if scorer == "conll06":
-        scored &= ~_satisfies(gold.columns[FORM], _is_punctuation)
+    scored: Bools = (gold.head != NO_HEAD) & _counted_forms(gold, scorer)
     return scored
+
+
+def _counted_forms(parse: Parse, scorer: str) -> Bools:
+    if scorer == "conll06":
+        return ~_satisfies(parse.columns[FORM], _is_punctuation)
+    return np.ones(parse.n_words, dtype=bool)
 
 
 def judge(
@@ -45,7 +49,7 @@ def judge(
     own = partner[paired]
     gold_word = np.full(system.n_words, NO_HEAD)
     gold_word[own] = paired
-    gold_scored, system_scored = scored_words(gold, scorer), np.ones(system.n_words, dtype=bool)
+    gold_scored, system_scored = scored_words(gold, scorer), _counted_forms(system, scorer)
     system_scored[own] = gold_scored[paired]
 
     gold_labels, system_labels = (_labels(parse, gold, scorer) for parse in (gold, system))
@@ -76,7 +80,9 @@ def judge(
         folded = gold_labels.folded and (_bare(exact[0]) != _bare(exact[1])).any()
         counts["unofficial",] = folded or not matching.same_characters
     else:
-        counts["unofficial",] = not matching.same_words
+        counts["unofficial",] = not (
+            matching.same_words and np.array_equal(gold.sentences, system.sentences)
+        )
 
     gold_right, system_right = np.zeros(gold.n_words, bool), np.zeros(system.n_words, bool)
     gold_right[paired] = system_right[own] = right

@@ -4,11 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from depagg.align.diff import common_runs
 from depagg.align.placement import Placement, place
 from depagg.align.reference import refuse_other_text
 from depagg.align.text import literal_text, normal_form, normal_text, official_text
 from depagg.arrays import Bools, Ints, lookup
 from depagg.conll.parse import FORM, Parse
+
+# Far more than any real multiword token needs.
+_MAX_TABLE_CELLS = 250_000
 
 
 @dataclass(frozen=True)
@@ -43,10 +47,11 @@ def match_words(gold: Parse, system: Parse, skip_invalid: bool, is_first: bool) 
             break
     same_characters = spelling is not normal_text
     own, placement = place(gold_text, gold_text), place(gold_text, text)
-    refuse_other_text(gold, system, placement, skip_invalid, is_first)
+    same_words = np.array_equal(gold.columns[FORM].hashes, system.columns[FORM].hashes)
+    if not same_words:
+        refuse_other_text(gold, system, placement, skip_invalid, is_first)
     gold_token = lookup(own.start, placement.start)
     gold_token[~placement.exact | (np.append(own.end, -2)[gold_token] != placement.end)] = -1
-    same_words = np.array_equal(gold.columns[FORM].hashes, system.columns[FORM].hashes)
     if same_words and not same_characters:
         system_word = np.arange(gold.n_words)
     else:
@@ -136,6 +141,8 @@ def _common_forms(a: list[str], rows: range, b: list[str], columns: range) -> li
     a, b = a[rows.start : rows.stop], b[columns.start : columns.stop]
     if a == b:
         return list(zip(rows, columns, strict=True))
+    if len(a) * len(b) > _MAX_TABLE_CELLS:
+        return [(rows[i], columns[j]) for i, j in _any_common_forms(a, b)]
     longest = [[0] * (len(b) + 1) for _ in range(len(a) + 1)]
     for i in reversed(range(len(a))):
         row, below = longest[i], longest[i + 1]
@@ -151,3 +158,10 @@ def _common_forms(a: list[str], rows: range, b: list[str], columns: range) -> li
         else:
             j += 1
     return pairs
+
+
+def _any_common_forms(a: list[str], b: list[str]) -> list[tuple[int, int]]:
+    """A long common subsequence, in linear time."""
+    letter = {form: chr(at % 0x110000) for at, form in enumerate(dict.fromkeys(a + b))}
+    runs = common_runs(*("".join(letter[form] for form in forms) for forms in (a, b)))
+    return [(run.a_start + at, run.b_start + at) for run in runs for at in range(run.size)]

@@ -39,6 +39,8 @@ def decode(
         word, head, score = _holding(fixed, word, head, score, np.diff(arcs.sentences)[sentence])
     best = first_maximum(word, probability[candidate] if fixed is None else score, arcs.n_words)
     chosen = np.append(head, NO_HEAD)[best]
+    if not trees:
+        _hang_loose_words(chosen, arcs.sentences, sentence)
     broken = _not_trees(chosen, sentence, len(arcs.sentences) - 1, one_root)
     if trees:
         bounds = offsets(np.bincount(word, minlength=arcs.n_words))
@@ -52,7 +54,7 @@ def decode(
             single = one_root and (fixed is None or np.sum(fixed[first:stop] == ROOT) < 2)
             tree = np.array(best_tree(list(options), stop - first, bool(single)))
             chosen[first:stop] = np.where(tree < 0, tree, tree + first)
-    _hang_loose_words(chosen, arcs.sentences, sentence)
+        _hang_loose_words(chosen, arcs.sentences, sentence)
     return _labelled(arcs, probability, chosen, proposed, 0 if trees else int(broken.sum()))
 
 

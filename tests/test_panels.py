@@ -1,0 +1,68 @@
+"""Real parsers' output, which is kept outside the repository."""
+
+import csv
+import lzma
+
+import pytest
+
+import depagg
+from tests.support import PANELS, is_tree, needs_panels, panel, words_of
+from tests.treebanks import official_scores
+
+pytestmark = needs_panels
+
+
+def text_of(path):
+    return lzma.decompress(path.read_bytes()).decode()
+
+
+def reference(name, subset):
+    with (PANELS / "reference.tsv").open() as file:
+        rows = csv.DictReader(file, delimiter="\t")
+        return next(row for row in rows if (row["panel"], row["subset"]) == (name, subset))
+
+
+def las(gold, system):
+    return depagg.evaluate(gold, [system]).systems[0].las
+
+
+def best_las(gold, systems, **options):
+    return max(each.las for each in depagg.evaluate(gold, systems, **options).systems)
+
+
+def test_the_merge_of_conllx_parsers_beats_the_best_of_them():
+    gold, systems = panel("conllx/fa_dadegan")
+    result, best = depagg.merge(systems), best_las(gold, systems)
+    assert result.format == "conllx"
+    assert best == pytest.approx(float(reference("conllx/fa_dadegan", "all")["best"]), abs=0.005)
+    assert las(gold, result) > best
+
+
+@pytest.mark.parametrize("name", ["conll2018/he_htb", "conll2018/vi_vtb"])
+def test_scores_equal_the_official_ones(name):
+    gold, systems = panel(name)
+    for path, ours in zip(systems[::9], depagg.evaluate(gold, systems[::9]).systems, strict=True):
+        expected = official_scores(text_of(gold), text_of(path))
+        assert {metric: getattr(ours, metric) for metric in expected} == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("name", ["conll2018/tr_imst", "conll2018/zh_gsd"])
+def test_the_official_scorer_accepts_the_vote_and_finds_it_as_good_as_the_reference(name):
+    gold, systems = panel(name)
+    scores = official_scores(text_of(gold), depagg.merge(systems, method="vote").text)
+    assert scores["las"] > float(reference(name, "all")["vote"]) - 0.3
+
+
+def test_sentences_of_thousands_of_words_become_trees():
+    _, systems = panel("conll2018/ja_modern")
+    longest = sorted(systems, key=lambda path: text_of(path).count("\n\n"))[:3]
+    sentences = words_of(depagg.merge(longest).text)
+    assert max(map(len, sentences)) > 1000
+    assert all(is_tree([int(word.head) for word in words]) for words in sentences)
+
+
+def test_raw_llm_answers_merge_to_more_than_the_best_of_them():
+    gold, systems = panel("llm-russian/ru_gsd")
+    with pytest.raises(depagg.DepaggError, match="--skip-invalid"):
+        depagg.merge(systems)
+    assert las(gold, depagg.merge(systems, skip_invalid=True, segmentation=gold)) > 38.0
