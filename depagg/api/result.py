@@ -44,7 +44,7 @@ class MergeResult:
     @property
     def text(self) -> str:
         """The merged file's content."""
-        return self._bytes().decode()
+        return self.as_bytes().decode()
 
     @property
     def sentences(self) -> "list[TokenList]":
@@ -58,7 +58,7 @@ class MergeResult:
     def write(self, target: Writable) -> None:
         """Write the merged sentences, compressed if the name ends in .gz, .bz2 or .xz."""
         refuse_clashes([target], self._inputs)
-        write_whole(target, self._bytes())
+        write_whole(target, self.as_bytes())
 
     def to_dict(self) -> dict[str, Any]:
         """The report, as `--json` gives it."""
@@ -84,7 +84,8 @@ class MergeResult:
             "warnings": list(self.warnings),
         }
 
-    def _bytes(self) -> bytes:
+    def as_bytes(self) -> bytes:
+        """The merged file's content, in UTF-8."""
         if self._merged is None:
             hint = "Read them from there, or call merge() without `output`."
             raise DepaggError("the merged sentences went to a stream or a folder", hint)

@@ -12,7 +12,8 @@ from depagg.api.parsers import rate_parsers, scheme_warnings
 from depagg.api.result import MergeResult
 from depagg.corpus.shards import unscored_shards
 from depagg.errors import count
-from depagg.merging.block import HISTOGRAM_BINS, Job
+from depagg.merging.block import Job
+from depagg.merging.counting import HISTOGRAM_BINS
 from depagg.merging.run import SCORED_MERGES, Gold
 from depagg.merging.tally import Tally
 from depagg.merging.warnings import by_file, merge_warnings

@@ -136,13 +136,13 @@ def run_and_report(
     A command with `outputs` has its data there, so its table is a summary and goes to stderr.
     """
     from depagg.corpus.sources import split_name
-    from depagg.io.outputs import refuse_clashes, writing
+    from depagg.io.outputs import holding_back, refuse_clashes, writing
     from depagg.report.terminal import console
 
     refuse_overwriting_a_parse(json_path, "--json")
     paths = [split_name(path)[1] for path in inputs if isinstance(path, str)]
     refuse_clashes([*outputs, json_path], paths)
-    with writing() as open_output, progress_bars(quiet) as progress:
+    with holding_back(), writing() as open_output, progress_bars(quiet) as progress:
         # Opened first, to refuse a wrong path at once, unless the work has yet to make its folder.
         early = json_path and not any(_is_inside(json_path, folder) for folder in outputs)
         json_file = open_output(json_path) if json_path and early else None

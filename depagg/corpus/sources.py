@@ -1,5 +1,6 @@
 """The inputs of a command: their names, and reading them once or several times."""
 
+import io
 import os
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -58,6 +59,8 @@ class Source:
     def _read(self) -> Iterator[bytes]:
         if self.path is not None or hasattr(self.origin, "read"):
             return read_chunks(cast(Readable, self.origin), self.encoding, self.file)
+        if as_bytes := getattr(self.origin, "as_bytes", None):  # The result of a merge.
+            return read_chunks(io.BytesIO(as_bytes()), None, self.file)
         from depagg.conll.tokenlists import serialise
 
         return serialise(cast("Iterable[TokenList]", self.origin), self.file)
@@ -160,8 +163,11 @@ def stem(file: str) -> str:
 def _listed(inputs: Any) -> list[Input]:
     """A list of inputs, from that or from a single one, which may be a list of sentences."""
     is_single = isinstance(inputs, str | bytes) or not isinstance(inputs, Iterable)
-    listed = [inputs] if is_single or hasattr(inputs, "read") else list(inputs)
-    return [listed] if listed and hasattr(listed[0], "metadata") else listed
+    if is_single or hasattr(inputs, "read") or hasattr(inputs, "as_bytes"):
+        return [inputs]
+    listed = list(inputs)
+    # Only a TokenList has this; the list that `conllu.parse` gives has `metadata` too.
+    return [listed] if listed and hasattr(listed[0], "to_tree") else listed
 
 
 def split_name(origin: Input) -> tuple[str | None, Input]:
@@ -174,14 +180,15 @@ def split_name(origin: Input) -> tuple[str | None, Input]:
 
 
 def _names(files: Sequence[str], given: Sequence[str | None]) -> list[str]:
-    """The stem, else the folder, else the path, else the place in the list: whichever is unique."""
-    folders = [PurePath(os.path.abspath(file)).parent.name for file in files]
+    """Whichever is first unique: the stem, the folder or one above it, the path, the place."""
+    above = [PurePath(os.path.abspath(file)).parts[-2:0:-1] for file in files]
+    folders: Iterable[Sequence[str]] = zip(*above, strict=False)
     places = [f"input{number}" for number in range(1, len(files) + 1)]
     names = [
         name or (place if file == STDIN or DESCRIPTOR.fullmatch(file) else stem(file))
         for name, file, place in zip(given, files, places, strict=True)
     ]
-    for fallback in folders, files, places:
+    for fallback in *folders, files, places:
         names = [
             name if own or names.count(name) == 1 else other
             for name, own, other in zip(names, given, fallback, strict=True)

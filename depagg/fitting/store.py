@@ -93,6 +93,7 @@ def _decoded(saved: dict[str, Any]) -> Fitted:
     _expect(0 <= saved["usual_agreement"] <= 1, "usual_agreement")
     sizes = {"K": len(names), "T": len(typing.names)}
     paper = _PAPER_MODELS.get(method)
+    _expect((saved["paper_model"] is None) == (paper is None), "paper_model")
     return _built(
         Fitted,
         saved,

@@ -12,6 +12,7 @@ import stat
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 from typing import IO, Any
 
@@ -124,29 +125,58 @@ def write_all(file: Any, data: bytes) -> None:
         rest = rest[file.write(rest) or 0 :]
 
 
+_held: ContextVar[list[Output] | None] = ContextVar("held", default=None)
+
+
 @contextmanager
-def writing() -> Iterator[Callable[[Writable], Output]]:
-    """Yield a function that opens outputs. They all appear at the end, or on an error none do."""
+def writing(at_once: bool = False) -> Iterator[Callable[[Writable], Output]]:
+    """Yield a function that opens outputs. They all appear at the end, or on an error none do.
+
+    Within `holding_back` they wait for the end of that, unless they are wanted `at_once`.
+    """
     outputs: list[Output] = []
 
     def open_output(target: Writable) -> Output:
         outputs.append(Output(target))
         return outputs[-1]
 
-    try:
+    with _discarded_on_error(outputs):
         yield open_output
         for output in outputs:
             output.close()
-        for output in outputs:
-            output.commit()
+        if at_once or (held := _held.get()) is None:
+            for output in outputs:
+                output.commit()
+        else:
+            held += outputs
+
+
+@contextmanager
+def holding_back() -> Iterator[None]:
+    """Make all or none of what several calls write, such as a merge and then its report."""
+    outputs: list[Output] = []
+    token = _held.set(outputs)
+    try:
+        with _discarded_on_error(outputs):
+            yield
+            for output in outputs:
+                output.commit()
+    finally:
+        _held.reset(token)
+
+
+@contextmanager
+def _discarded_on_error(outputs: list[Output]) -> Iterator[None]:
+    try:
+        yield
     except BaseException:
         for output in outputs:
             output.discard()
         raise
 
 
-def write_whole(target: Writable, data: bytes) -> None:
-    with writing() as open_output:
+def write_whole(target: Writable, data: bytes, at_once: bool = False) -> None:
+    with writing(at_once) as open_output:
         open_output(target).write(data)
 
 

@@ -6,14 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from depagg.align.panel import Panel
-from depagg.align.reference import excerpt
-from depagg.conll.parse import NO_HEAD
 from depagg.conll.write import Treebank, select, write
 from depagg.corpus.blocks import Block, read_panel
 from depagg.errors import DepaggError
 from depagg.fitting.model import Fitted
 from depagg.merging.assemble import (
-    Assembled,
     agree_on_second_arcs,
     assemble,
     has_second_arcs,
@@ -21,12 +18,12 @@ from depagg.merging.assemble import (
     with_confidence,
     with_second_arcs,
 )
+from depagg.merging.counting import tally_block
 from depagg.merging.doubts import TableRows, least_certain, table_rows
 from depagg.merging.pipeline import Merged, Settings, merge_panel
 from depagg.merging.tally import Tally
 from depagg.models.vote import Vote
 
-HISTOGRAM_BINS = 20
 SCORING_DECIMALS = 4
 
 
@@ -71,7 +68,9 @@ def merge_block(job: Job, block: Block, panel: Panel | None = None) -> MergedBlo
         raise DepaggError("CoNLL-X has no column for --confidence", hint)
     merged = merge_panel(panel, job.model, job.settings)
     assembled = assemble(merged, job.model, job.settings, block.number, job.confidence)
-    tally = _tally(job, block, merged, assembled)
+    tally = tally_block(block, merged, assembled, job.order, job.min_confidence)
+    if job.reviewed:
+        tally.review = least_certain(merged, assembled, job.reviewed, job.order)
     treebank = with_confidence(assembled.treebank, merged) if job.confidence else assembled.treebank
     text = _sorted(treebank, merged, job.min_confidence)
     second = text if agree_on_second_arcs(merged, assembled.conllu) else None
@@ -109,49 +108,3 @@ def _sorted(treebank: Treebank, merged: Merged, threshold: float | None) -> Sort
         return Sorted(select(sentences))
     kept = sentence_confidence(merged) >= threshold
     return Sorted(select(sentences, kept), select(sentences, ~kept))
-
-
-def _tally(job: Job, block: Block, merged: Merged, assembled: Assembled) -> Tally:
-    arcs, alignment, tally = merged.arcs, merged.alignment, Tally()
-    counts, voted = tally.counts, arcs.head != NO_HEAD
-    counts["words",], counts["sentences",] = arcs.n_words, len(arcs.sentences) - 1
-    counts["candidates",] = arcs.votes.n_candidates
-    counts["unvoted",] = int(np.sum(~voted.any(axis=0) & (merged.confidence < 1)))
-    counts["not_trees",] = merged.decoded.not_trees
-    counts["dropped_comments",] = assembled.comments.dropped
-    counts["conllu",] = int(assembled.conllu)
-    counts["confidence_millionths",] = round(merged.confidence.sum() * 1e6)
-    for step, words in enumerate(
-        np.histogram(merged.confidence, HISTOGRAM_BINS, (0, 1))[0].tolist()
-    ):
-        counts["histogram", step] = words
-    if job.min_confidence is not None:
-        rejected = sentence_confidence(merged) < job.min_confidence
-        counts["rejected_sentences",] = int(rejected.sum())
-        counts["rejected_words",] = int(np.diff(arcs.sentences)[rejected].sum())
-    for file, parse in enumerate(alignment.panel.parses):
-        place = job.order[file] if file < len(job.order) else file
-        counts.update({("repair", place, kind): n for kind, n in parse.repairs.items()})
-        if file >= len(job.order):
-            continue
-        counts["voted", place] = int(voted[file].sum())
-        counts.update(
-            {("label", place, x): n for x, n in merged.labels.counts[file].most_common(200)}
-        )
-        if (unplaced := alignment.unplaced[file]).size:
-            token = int(parse.word_token[unplaced[0]])
-            counts["unplaced", place] = len(unplaced)
-            tally.examples["unplaced", place] = (
-                f"{parse.name}:{parse.line_of_token(token)}, {excerpt(parse, token)}"
-            )
-        has = np.flatnonzero(alignment.same[file] >= 0)
-        gaps = alignment.panel.reference.placements[file].gaps
-        counts["lacking", place] = sum(
-            gap.stop - gap.first for gap in gaps if gap.own_first == gap.own_stop
-        )
-        cut_short = gaps and gaps[-1].own_stop == parse.n_tokens and has[-1:] != arcs.n_words - 1
-        if block.pieces[file].is_last and parse.n_words and (cut_short or not block.is_last):
-            tally.examples["stops", place] = f"{parse.name}:{parse.line_of_token(parse.n_tokens)}"
-    if job.reviewed:
-        tally.review = least_certain(merged, assembled, job.reviewed, job.order)
-    return tally

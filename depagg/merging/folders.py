@@ -183,7 +183,7 @@ def _prepare(folder: Path, names: Iterable[str]) -> None:
 
 
 def _merge_shard(job: Job, workers: Workers, task: _Task) -> None:
-    with writing() as open_output:
+    with writing(at_once=True) as open_output:
         writers = task.targets.opened(open_output)
         tally = merge_corpus(job, task.shard.corpus, writers, task.gold, workers)
     record = {
@@ -192,4 +192,4 @@ def _merge_shard(job: Job, workers: Workers, task: _Task) -> None:
         "outputs": list(map(_stamp, task.outputs)),
         "tally": tally.to_json(),
     }
-    write_whole(task.record, json.dumps(record).encode())
+    write_whole(task.record, json.dumps(record).encode(), at_once=True)

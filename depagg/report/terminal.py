@@ -17,10 +17,15 @@ _UNWRAPPED_WIDTH = 10_000
 _COLUMN_GAP = 3
 
 
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        raise BrokenPipeError  # rich would exit by itself, with the status of an error
+
+
 def console(stderr: bool = False) -> Console:
     """Styles only on a terminal, and not under NO_COLOR. Markup and emoji codes are never read."""
     on_terminal = (sys.stderr if stderr else sys.stdout).isatty()
-    return Console(
+    return _Console(
         stderr=stderr,
         markup=False,
         emoji=False,
