@@ -12,6 +12,7 @@ Hashes = NDArray[np.uint64]
 Bytes = NDArray[np.uint8]
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+_SLOT_BITS = 14
 _WEIGHT_GRID = 2.0**24
 
 
@@ -53,6 +54,17 @@ def occurrence(keys: NDArray[Any]) -> Ints:
 
 def numbered(keys: NDArray[Any]) -> tuple[Ints, Ints]:
     """A place where each different key is, from the lowest key up, and which one each key is."""
+    table = np.sort(keys)
+    table = table[run_starts(table)]
+    slots = scatter(table.astype(np.uint64), _SLOT_BITS)
+    if len(table) < 1 << _SLOT_BITS // 2 and len(set(slots.tolist())) == len(table):
+        # Few keys, such as labels or tags: a table lookup is quicker than an indirect sort.
+        number = np.zeros(1 << _SLOT_BITS, dtype=np.int64)
+        number[slots] = np.arange(len(table))
+        which = number[scatter(keys.astype(np.uint64, copy=False), _SLOT_BITS)]
+        example = np.empty(len(table), dtype=np.int64)
+        example[which] = np.arange(len(keys))
+        return example, which
     order = np.argsort(keys)
     first = run_starts(keys[order])
     which = np.empty(len(keys), dtype=np.int64)

@@ -10,8 +10,8 @@ import numpy as np
 from depagg.align.comment_lines import CommentLines, comment_lines
 from depagg.align.reference import Reference, common_text, given_text
 from depagg.align.text import comparable_texts
-from depagg.arrays import Bools, Ints, offsets, owners
-from depagg.conll.parse import Parse, share_buffer
+from depagg.arrays import Bools, Bytes, Ints, offsets, owners
+from depagg.conll.parse import FORM, Parse
 from depagg.conll.spans import Spans
 
 
@@ -21,12 +21,17 @@ class Panel:
     A *panel word* or *panel token* is a number that counts through all the files in turn.
     """
 
-    def __init__(self, parses: Sequence[Parse], reference: Reference, n_voters: int) -> None:
-        self.parses = (
-            list(parses) if len({id(p.buffer) for p in parses}) == 1 else share_buffer(parses)
-        )
+    def __init__(
+        self,
+        parses: Sequence[Parse],
+        reference: Reference,
+        n_voters: int,
+        is_verbatim: bool = False,
+    ) -> None:
+        self.parses = list(parses)
         self.reference = reference
         self.n_voters = n_voters
+        self.is_verbatim = is_verbatim  # tokens on the same characters have the same bytes
         self.word_bounds = offsets(np.array([parse.n_words for parse in parses]))
         self.token_bounds = offsets(np.array([parse.n_tokens for parse in parses]))
 
@@ -40,17 +45,21 @@ class Panel:
         is_first: bool,
     ) -> "Panel":
         if n_voters < len(parses):
-            reference = given_text(parses[-1], parses[:-1], skip_invalid, is_first)
-        else:
-            reference = common_text(parses, comparable_texts(parses), ended, skip_invalid, is_first)
-        return cls(parses, reference, n_voters)
+            return cls(
+                parses, given_text(parses[-1], parses[:-1], skip_invalid, is_first), n_voters
+            )
+        texts = comparable_texts(parses)
+        reference = common_text(parses, texts, ended, skip_invalid, is_first)
+        return cls(parses, reference, n_voters, all(text.is_verbatim for text in texts))
 
     def reordered(self, order: Sequence[int]) -> "Panel":
         files = [*order, *range(self.n_voters, len(self.parses))]
         reference = replace(
             self.reference, placements=[self.reference.placements[f] for f in files]
         )
-        return Panel([self.parses[file] for file in files], reference, self.n_voters)
+        return Panel(
+            [self.parses[file] for file in files], reference, self.n_voters, self.is_verbatim
+        )
 
     @property
     def has_given(self) -> bool:
@@ -58,11 +67,32 @@ class Panel:
 
     def column(self, column: int) -> Spans:
         """A column for each panel word."""
-        return Spans.chain([parse.columns[column] for parse in self.parses])
+        return self._pooled([parse.cells[column : column + 2] for parse in self.parses])
 
     def token_column(self, column: int) -> Spans:
-        """A column for each panel token."""
-        return Spans.chain([parse.token_column(column) for parse in self.parses])
+        """A column for each panel token: from its range line if it has one, else from its word."""
+        words = self.forms if column == FORM else self.column(column)
+        if not any(len(parse.multiword) for parse in self.parses):
+            return words
+        ranges = self._pooled([parse.multiword_cells[column : column + 2] for parse in self.parses])
+        return words[self.token_words[:-1]].replaced(np.flatnonzero(self.token_size > 1), ranges)
+
+    @cached_property
+    def forms(self) -> Spans:
+        return self.column(FORM)
+
+    @cached_property
+    def _pool(self) -> Bytes:
+        """All the files in one buffer, so that strings can be picked among them without copying."""
+        return np.concatenate([parse.buffer for parse in self.parses])
+
+    def _pooled(self, delimiters: Sequence[Ints]) -> Spans:
+        bounds = offsets(np.array([own.shape[1] for own in delimiters]))
+        edges, shift = np.empty((2, bounds[-1]), dtype=np.int64), 0
+        for parse, own, (low, high) in zip(self.parses, delimiters, pairwise(bounds), strict=True):
+            np.add(own, [[shift + 1], [shift]], out=edges[:, low:high])
+            shift += len(parse.buffer)
+        return Spans(self._pool, *edges)
 
     @cached_property
     def comments(self) -> CommentLines:

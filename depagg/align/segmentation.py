@@ -129,6 +129,9 @@ def _holders(panel: Panel, start: Ints, end: Ints) -> Ints:
 
 
 def _choose_spelling(panel: Panel, holder: Ints, weights: Floats) -> Ints:
+    if panel.is_verbatim:
+        any_holder: Ints = holder.max(axis=0)
+        return any_holder
     forms = panel.token_column(FORM)
     # On a tie the shorter form wins: é before e + ´, and ( before -LRB-.
     brevity = (255 - np.minimum(forms.length, 255)).astype(np.uint64)

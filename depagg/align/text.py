@@ -27,6 +27,7 @@ class Text:
     chars: str
     bounds: Ints  # (T + 1,)
     opens_sentence: Bools  # (T + 1,)
+    is_verbatim: bool = False  # the tokens are the forms, byte for byte
 
     @classmethod
     def of_tokens(cls, tokens: Sequence[str], opens_sentence: Bools) -> "Text":
@@ -56,10 +57,10 @@ def literal_text(parse: Parse) -> Text:
     data, bounds = parse.token_forms.joined(), offsets(parse.token_forms.length)
     if not parse.token_forms.length.all():
         return _respelt(parse, lambda form: form.encode().replace(b" ", b"").decode("latin-1"))
-    if b" " in data:
+    if has_spaces := b" " in data:
         spaces = np.flatnonzero(np.frombuffer(data, np.uint8) == ord(" "))
         data, bounds = data.replace(b" ", b""), bounds - np.searchsorted(spaces, bounds)
-    return Text(data.decode("latin-1"), bounds, parse.opens_sentence)
+    return Text(data.decode("latin-1"), bounds, parse.opens_sentence, not has_spaces)
 
 
 def official_text(parse: Parse) -> Text:

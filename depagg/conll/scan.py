@@ -33,13 +33,16 @@ def scan(data: bytes, name: str, dialect: Dialect, first_line: int = 1) -> Parse
     _require(np.diff(newlines)[rows] == 10)
     _require(buffer[lines.end[is_comment] - 1] != _TAB)
     _require_no_stray_spaces(buffer, edges, is_comment)
-    cells = delimiters.take(newlines[rows] + np.arange(11)[:, None])
+    cells = np.empty((11, len(rows)), dtype=np.int64)
+    row_start = newlines[rows]
+    for column in range(11 if len(rows) else 0):
+        delimiters[column:].take(row_start, out=cells[column], mode="clip")
 
     ids = Spans(buffer, cells[ID] + 1, cells[ID + 1])
     number, stop = ids.leading_number()
     is_word = stop == ids.end
     words, others = np.flatnonzero(is_word), np.flatnonzero(~is_word)
-    word_cells = cells[:, words] if len(others) else cells
+    word_cells = cells.take(words, axis=1) if len(others) else cells
     word_number = number[words]
     sentences = np.append(np.flatnonzero(word_number == 1), len(words))
     sizes = np.diff(sentences)
@@ -116,7 +119,8 @@ def _heads(buffer: Bytes, cells: Ints, first_word: Ints, size: Ints, repairs: Co
     column = Spans(buffer, cells[HEAD] + 1, cells[HEAD + 1])
     number, stop = column.leading_number()
     unattached = np.flatnonzero((number < 0) | (stop != column.end))
-    _require(np.isin(column[unattached].hashes, [hash_of(b"_"), hash_of(b"-1")]))
+    if len(unattached):
+        _require(np.isin(column[unattached].hashes, [hash_of(b"_"), hash_of(b"-1")]))
     _require(number <= size)
     head = np.where(number == 0, ROOT, first_word + number - 1)
     head[unattached] = NO_HEAD

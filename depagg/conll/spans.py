@@ -6,11 +6,13 @@ from functools import cache, cached_property
 from itertools import pairwise
 
 import numpy as np
+from numpy.typing import NDArray
 
-from depagg.arrays import Bools, Bytes, Hashes, Ints, combine, lookup, offsets, ranges
+from depagg.arrays import Bools, Bytes, Hashes, Ints, combine, numbered, offsets, ranges
 
 # Every buffer ends in this much padding, so that a fixed-width load never runs off it.
-PADDING = bytes(8)
+_BLOCK = 32
+PADDING = bytes(_BLOCK + 1)
 _KEEP_BYTES = np.array([(1 << 8 * size) - 1 for size in range(9)], dtype=np.uint64)
 _MULTIPLIER = np.uint64(0xD6E8FEB86659FD93)
 _MAX_DIGITS = 9
@@ -19,6 +21,11 @@ _LONG_STRING = 256
 
 def padded(data: bytes) -> Bytes:
     return np.frombuffer(data + PADDING, dtype=np.uint8)
+
+
+def _blocks(buffer: Bytes) -> NDArray[np.void]:
+    """A view whose item i is the block of bytes that starts at byte i."""
+    return np.ndarray((len(buffer) - _BLOCK + 1,), f"V{_BLOCK}", buffer, strides=(1,))
 
 
 @dataclass(frozen=True)
@@ -42,7 +49,7 @@ class Spans:
     @classmethod
     def chain(cls, parts: Sequence["Spans"]) -> "Spans":
         """One after another. Parts that share a buffer cost no copy of it."""
-        buffer, shifts = _one_buffer(parts)
+        buffer, shifts = one_buffer(parts)
         moved = list(zip(parts, shifts, strict=True))
         return cls(
             buffer,
@@ -71,13 +78,34 @@ class Spans:
         return self.end - self.start
 
     def joined(self) -> bytes:
-        return self.buffer.take(ranges(self.start, self.length)).tobytes()
+        return self.copied(self.length).tobytes()
 
     def separated(self, separator: bytes) -> bytes:
         """The strings, each followed by a one-byte separator."""
-        text = self.buffer.take(ranges(self.start, self.length + 1))
+        text = self.copied(self.length + 1)
         text[np.cumsum(self.length + 1) - 1] = separator[0]
         return text.tobytes()
+
+    def copied(self, size: Ints) -> Bytes:
+        """`size` bytes from the start of each string, end to end.
+
+        Bytes move a block at a time, in order, so each block's excess is overwritten by the next.
+        """
+        place = offsets(size)
+        text = np.empty(place[-1] + _BLOCK, dtype=np.uint8)
+        source, target = self.start, place[:-1]
+        if size.max(initial=0) > _BLOCK:
+            blocks = np.maximum(size + _BLOCK - 1, _BLOCK) // _BLOCK
+            first = offsets(blocks)
+            step = _BLOCK * np.arange(first[-1])
+            source = np.repeat(source - _BLOCK * first[:-1], blocks) + step
+            target = np.repeat(target - _BLOCK * first[:-1], blocks) + step
+        _blocks(text)[target] = _blocks(self.buffer)[source]
+        return text[:-_BLOCK]
+
+    def compact(self) -> "Spans":
+        """The same strings in a buffer of their own, which is cheaper to chain than a large one."""
+        return self.grouped(np.arange(len(self) + 1))
 
     def grouped(self, bounds: Ints) -> "Spans":
         """Join each run of strings with these bounds into one string."""
@@ -89,7 +117,8 @@ class Spans:
         return [data[start:end] for start, end in pairwise(bounds)]
 
     def strings(self) -> list[str]:
-        return [string.decode() for string in self.tolist()]
+        """As text. None may hold a newline."""
+        return self.separated(b"\n").decode().split("\n")[:-1]
 
     def replaced(self, where: Ints, others: "Spans") -> "Spans":
         """These strings, with `others` in the places `where`."""
@@ -138,10 +167,7 @@ class Spans:
 
     def distinct(self) -> tuple[list[str], Ints]:
         """The different strings, and which of them each string is."""
-        table = np.unique(self.hashes)
-        which = lookup(table, self.hashes)
-        example = np.empty(len(table), dtype=np.int64)
-        example[which] = np.arange(len(self))
+        example, which = numbered(self.hashes)
         return [string or "_" for string in self[example].strings()], which
 
     def leading_number(self) -> tuple[Ints, Ints]:
@@ -177,10 +203,12 @@ def _numeral_table(bits: int, pattern: bytes) -> Spans:
     return Spans.of(pattern % number for number in range(1 << bits))
 
 
-def _one_buffer(parts: Sequence[Spans]) -> tuple[Bytes, list[int]]:
-    buffers = {id(part.buffer): part.buffer for part in parts}
+def one_buffer(parts: Sequence[Spans]) -> tuple[Bytes, list[int]]:
+    """A buffer that holds all the parts, and how far each part's places shift in it."""
+    used = [part for part in parts if len(part)] or parts[:1]
+    buffers = {id(part.buffer): part.buffer for part in used}
     if len(buffers) == 1:
-        return parts[0].buffer, [0] * len(parts)
+        return used[0].buffer, [0] * len(parts)
     starts = offsets(np.array([len(buffer) for buffer in buffers.values()])).tolist()
     shift = dict(zip(buffers, starts, strict=False))
-    return np.concatenate(list(buffers.values())), [shift[id(part.buffer)] for part in parts]
+    return np.concatenate(list(buffers.values())), [shift.get(id(part.buffer), 0) for part in parts]

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from depagg.arrays import Bools, Ints, offsets, owners, ranges
-from depagg.conll.spans import Spans, numerals, padded
+from depagg.arrays import Bools, Ints, offsets, owners
+from depagg.conll.spans import Spans, numerals, one_buffer, padded
 
 
 @dataclass(frozen=True)
@@ -30,35 +30,28 @@ def write(treebank: Treebank) -> Spans:
     sentences = treebank.sentences
     sentence = owners(sentences)
     number = np.arange(len(sentence)) - sentences[sentence] + 1
-    words = Spans.zip([numerals(number), *treebank.columns])
     multiword = np.flatnonzero(np.diff(treebank.tokens) > 1)
     first, last = treebank.tokens[multiword], treebank.tokens[multiword + 1] - 1
     range_ids = Spans.zip([numerals(number[first], b"%d-"), numerals(number[last])])
-    blank = Spans.repeated(b"_", len(multiword))
-    cells = [range_ids.grouped(2 * np.arange(len(first) + 1)), treebank.token_forms[multiword]]
-    cells += [*[blank] * 3, treebank.token_feats[multiword], *[blank] * 3]
-    range_lines = Spans.zip([*cells, treebank.token_misc[multiword]])
+    blank = [Spans.repeated(b"_", len(multiword))] * 3
+    ranges = [range_ids.grouped(2 * np.arange(len(first) + 1)), treebank.token_forms[multiword]]
+    ranges += [*blank, treebank.token_feats[multiword], *blank, treebank.token_misc[multiword]]
     index = np.arange(len(sentences) - 1)
     # A line's place is the word that it is at or before, plus one for each earlier sentence's end.
-    kinds = [
-        (treebank.comments, 1, (sentences[:-1] + index)[treebank.comment_sentence]),
-        (treebank.empty_nodes, 1, treebank.empty_node_place),
-        (range_lines, 10, first + sentence[first]),
-        (words, 10, np.arange(len(sentence)) + sentence),
-        (Spans.repeated(b"", len(index)), 1, sentences[1:] + index),
-    ]
-    width = np.concatenate([np.full(len(place), width) for _, width, place in kinds])
-    order = np.argsort(np.concatenate([place for _, _, place in kinds]), kind="stable")
-    in_order = ranges(offsets(width)[order], width[order])
-    lines = _lines(Spans.chain([cells for cells, _, _ in kinds])[in_order], width[order])
-    ends = lines.end[order >= len(order) - len(index)]
-    return Spans(lines.buffer, np.append(0, ends)[:-1], ends)
+    text, line_ends = _lines(
+        ([treebank.comments], (sentences[:-1] + index)[treebank.comment_sentence]),
+        ([treebank.empty_nodes], treebank.empty_node_place),
+        (ranges, first + sentence[first]),
+        ([numerals(number), *treebank.columns], np.arange(len(sentence)) + sentence),
+        ([Spans.repeated(b"", len(index))], sentences[1:] + index),
+    )
+    ends = line_ends[len(line_ends) - len(index) :]
+    return Spans(padded(text), np.append(0, ends)[:-1], ends)
 
 
 def write_table(columns: Sequence[Spans]) -> bytes:
     """Tab-separated rows."""
-    lines = _lines(Spans.zip(columns), np.full(len(columns[0]), len(columns)))
-    return lines.buffer[: lines.end.max(initial=0)].tobytes()
+    return _lines((columns, np.arange(len(columns[0]))))[0]
 
 
 def select(sentences: Spans, kept: Bools | None = None) -> bytes:
@@ -68,15 +61,28 @@ def select(sentences: Spans, kept: Bools | None = None) -> bytes:
     return sentences[kept].joined()
 
 
-def _lines(cells: Spans, width: Ints) -> Spans:
-    """Copy each cell with one byte to spare, then put tabs and newlines in the spare bytes."""
-    empty = np.flatnonzero((cells.length == 0) & np.repeat(width > 1, width))
-    size = cells.length + 1
-    size[empty] += 1
-    text = np.append(cells.buffer.take(ranges(cells.start, size)), padded(b""))
-    ends = np.cumsum(size)
+def _lines(*kinds: tuple[Sequence[Spans], Ints]) -> tuple[bytes, Ints]:
+    """Write lines of several kinds, each given as columns and places. Also gives the lines' ends."""
+    width = np.concatenate([np.full(len(place), len(columns)) for columns, place in kinds])
+    order = np.argsort(np.concatenate([place for _, place in kinds]), kind="stable")
+    first_cell = np.empty_like(width)
+    first_cell[order] = offsets(width[order])[:-1]
+    buffer, shifts = one_buffer([column for columns, _ in kinds for column in columns])
+    start, length = np.empty((2, width.sum()), dtype=np.int64)
+    done, empty = 0, []
+    for columns, place in kinds:
+        for at, column in enumerate(columns):
+            cell = first_cell[done : done + len(place)] + at
+            start[cell], length[cell] = column.start + shifts.pop(0), column.length
+            empty.append(cell[(column.length == 0) & (len(columns) > 1)])
+        done += len(place)
+    # Each cell is copied with a byte to spare, which then takes its tab or newline.
+    blank = np.concatenate(empty)
+    length[blank] = 1
+    length += 1
+    text, ends = Spans(buffer, start, start).copied(length), np.cumsum(length)
     text[ends - 1] = ord("\t")
-    text[ends[empty] - 2] = ord("_")
-    ends = ends[np.cumsum(width) - 1]
-    text[ends - 1] = ord("\n")
-    return Spans(text, np.append(0, ends)[:-1], ends)
+    text[ends[blank] - 2] = ord("_")
+    line_ends = ends[first_cell + width - 1]
+    text[line_ends - 1] = ord("\n")
+    return text.tobytes(), line_ends

@@ -23,6 +23,7 @@ _KEY_ROWS = 100
 class Block:
     number: int
     pieces: Sequence[Piece]
+    lead: int | None = None  # the file whose rows measured the block
 
     @property
     def is_last(self) -> bool:
@@ -39,20 +40,26 @@ class Corpus:
     def __init__(self, sources: Sequence[Source], formats: Sequence[str | None]) -> None:
         self.sources, self.formats = sources, formats
         self._sizes: list[list[int]] | None = None
+        self._dialects: list[Dialect] = []
 
     @property
     def n_blocks(self) -> int | None:
         return len(self._sizes) if self._sizes else None
 
     def __iter__(self) -> Iterator[Block]:
-        streams = list(map(_open, self.sources, self.formats))
         if self._sizes is None:
+            streams = list(map(_open, self.sources, self.formats))
+            self._dialects = [stream.dialect for stream in streams]
             sizes = []
             for block in cut_blocks(streams, BLOCK_ROWS):
                 sizes.append([len(piece.data) for piece in block.pieces])
                 yield block
             self._sizes = sizes
             return
+        streams = [
+            Stream(source.file, dialect, iter(()) if source.origin is None else source.chunks())
+            for source, dialect in zip(self.sources, self._dialects, strict=True)
+        ]
         for number, cut in enumerate(self._sizes, 1):
             block = Block(number - 1, list(map(Stream.take, streams, cut)))
             for piece, size in zip(block.pieces, cut, strict=True):
@@ -76,7 +83,7 @@ def cut_blocks(
         if sizes is None:
             yield Block(number, [stream.take(None) for stream in streams])
             return
-        yield Block(number, list(map(Stream.take, streams, sizes)))
+        yield Block(number, list(map(Stream.take, streams, sizes)), lead)
         number += 1
 
 

@@ -8,6 +8,7 @@ from depagg.conll.dialects import TEN_COLUMNS
 from depagg.conll.read import Piece
 from depagg.conll.spans import PADDING
 from depagg.corpus.blocks import Block, cut_blocks, read_block, read_panel
+from depagg.corpus.cuts import find_cut
 from depagg.corpus.stream import Stream
 from depagg.io.inputs import count_lines
 
@@ -51,7 +52,15 @@ def _due(kept: Sequence[_Excerpt]) -> int:
 def _shortened(excerpt: _Excerpt, rows: int) -> _Excerpt:
     pieces = excerpt.block.pieces
     streams = [Stream(p.name, p.dialect, iter([p.data]), p.first_line) for p in pieces]
-    opening = next(cut_blocks(streams, rows, [len(piece.data) for piece in pieces]))
+    sizes, lead = [len(piece.data) for piece in pieces], excerpt.block.lead
+    if lead is None:
+        opening = next(cut_blocks(streams, rows, sizes))
+    elif streams[lead].end_of_rows(rows + rows // 2) and (
+        cut := find_cut(streams, lead, rows, sizes)
+    ):
+        opening = Block(1, list(map(Stream.take, streams, cut)), lead)
+    else:
+        opening = excerpt.block
     return _Excerpt(excerpt.priority, replace(opening, number=1), min(rows, excerpt.rows))
 
 

@@ -12,13 +12,13 @@ from depagg.align.panel import Panel
 from depagg.align.reference import count_copies_once
 from depagg.align.segmentation import segment
 from depagg.align.words import Alignment, align_words
-from depagg.arrays import Floats, on_grid, scatter
-from depagg.conll.parse import FORM, NO_HEAD, ROOT, UPOS, Parse
+from depagg.arrays import Floats, scatter
+from depagg.conll.parse import NO_HEAD, ROOT, UPOS, Parse
 from depagg.errors import DepaggError
 from depagg.fitting.labelled import ARCS, COLUMNS, WORDS, Observed
 from depagg.fitting.model import Fitted
 from depagg.fitting.schemes import foreign_labels
-from depagg.fitting.segmenters import break_agreement, token_agreement, token_merit
+from depagg.fitting.segmenters import rate_tokenisers, weigh_breaks
 from depagg.models.families import best_weights, corrected, rate, weigh, with_types
 from depagg.models.kinship import Agreement
 from depagg.models.methods import fit_method
@@ -32,9 +32,7 @@ from depagg.trees.types import choose_typing
 
 # The estimates made without labels are worth this many labelled words.
 UNLABELLED_WORTH = 600
-# How far being a good parser speaks for one's tokens, sentence breaks and other columns.
-PARSER_IN_TOKENS = 0.3
-PARSER_IN_BREAKS = 0.5
+# How far being a good parser speaks for one's other columns.
 PARSER_IN_COLUMNS = 0.2
 _ONE_ROOT_SHARE = 0.9
 _CATEGORY_BITS = 36
@@ -65,10 +63,8 @@ def estimate(
     # Tokens come first, since parsers can only be compared on common words.
     token_weights = break_weights = equal
     if weighted:
-        tokens = token_agreement(panel)
-        token_weights = best_weights(
-            tokens, informed(rate(tokens, token_merit(panel, tokens)), WORDS)
-        )
+        tokens, rated = rate_tokenisers(panel)
+        token_weights = best_weights(tokens, informed(rated, WORDS))
         break_weights = count_copies_once(panel.parses[: panel.n_voters])
     alignment = align_words(panel, segment(panel, token_weights, break_weights))
     labels = Labels(panel, recipe.label_map)
@@ -79,7 +75,7 @@ def estimate(
     agreement = Agreement.of(arcs.votes)
     column_weights = np.tile(equal, (len(VOTED_COLUMNS), 1))
     tags = vote_columns(alignment, column_weights, None)[UPOS]
-    merit = text_merit(arcs, WordShapes.of(panel.column(FORM)[alignment.segmentation.words], tags))
+    merit = text_merit(arcs, WordShapes.of(panel.forms[alignment.segmentation.words], tags))
     # Finer labels tell more about the words without being any more right.
     merit[[bool(strange) for strange in foreign_labels(labels.counts[: panel.n_voters])]] = (
         merit.min()
@@ -91,12 +87,7 @@ def estimate(
     families = weigh(agreement, accuracy)
 
     if weighted:
-        parser_weights = families.weight[:, 0]
-        token_weights = on_grid(
-            (1 - PARSER_IN_TOKENS) * token_weights + PARSER_IN_TOKENS * parser_weights
-        )
-        breaks = break_agreement(panel, alignment.segmentation)
-        break_weights = best_weights(breaks, rate(breaks, PARSER_IN_BREAKS * accuracy))
+        break_weights = weigh_breaks(panel, alignment.segmentation, families.weight[:, 0])
         for row, column in enumerate(VOTED_COLUMNS):
             values = _column_agreement(alignment, column)
             rated = informed(rate(values, PARSER_IN_COLUMNS * accuracy), COLUMNS.start + row)

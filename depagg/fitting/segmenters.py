@@ -6,47 +6,54 @@ from collections import Counter
 import numpy as np
 
 from depagg.align.panel import Panel
+from depagg.align.reference import count_copies_once
 from depagg.align.segmentation import Segmentation, sentence_break_votes, token_votes
 from depagg.align.text import normal_form
-from depagg.arrays import Floats
+from depagg.arrays import Floats, Ints, on_grid
 from depagg.conll.parse import FORM, Parse
-from depagg.models.families import reliance
+from depagg.models.families import rate, reliance
 from depagg.models.kinship import Agreement
-from depagg.models.votes import ABSTAIN, Votes
 
 # A text that takes 1% longer to write down has about this many points more of wrong words.
 BREVITY_SLOPE = 3.0
+# Being chosen by many different parsers speaks for a tokeniser, but only just.
+POPULARITY_SLOPE = 0.005
 
 
-def token_agreement(panel: Panel) -> Agreement:
-    """Two files agree on a token if it has the same characters and as many words."""
-    return Agreement.of(token_votes(panel, with_words=True))
-
-
-def break_agreement(panel: Panel, segmentation: Segmentation) -> Agreement:
-    breaks, voting = (
-        each[: panel.n_voters] for each in sentence_break_votes(panel, segmentation.start)
-    )
-    proposed = breaks.any(axis=0)
-    table = np.where(voting[:, proposed], breaks[:, proposed], ABSTAIN)
-    return Agreement.of(Votes.from_table(table.T))
-
-
-def token_merit(panel: Panel, agreement: Agreement) -> Floats:
-    """(K,) right words recur, so the best tokeniser gives the text its shortest description."""
+def rate_tokenisers(panel: Panel) -> tuple[Agreement, Floats]:
+    """Agreement on tokens and their numbers of words, and (K,) estimated accuracies."""
+    agreement = Agreement.of(token_votes(panel, with_words=True))
     distinct, which, _ = agreement.distinct
-    if len(distinct) == 1:
-        return np.zeros(len(which))
-    cost = np.zeros(len(distinct))
-    for at, file in enumerate(distinct.tolist()):
+    users = np.bincount(which, count_copies_once(panel.parses[: panel.n_voters]))
+    merit = POPULARITY_SLOPE * np.log(np.maximum(np.round(users), 1))
+    if len(distinct) > 1:
+        merit -= (
+            BREVITY_SLOPE * reliance(agreement.cast.max() / 5) * _excess_length(panel, distinct)
+        )
+    return agreement, rate(agreement, merit[which])
+
+
+def weigh_breaks(panel: Panel, segmentation: Segmentation, parser_weights: Floats) -> Floats:
+    """(K,) parsers with the same sentence breaks split the weight of the heaviest among them."""
+    breaks = sentence_break_votes(panel, segmentation.start)[0][: panel.n_voters]
+    splitters = [row.tobytes() for row in breaks]
+    which = np.array([splitters.index(splitter) for splitter in splitters])
+    sharers = np.maximum(np.bincount(which), 1)
+    heaviest = np.zeros(len(sharers))
+    np.maximum.at(heaviest, which, parser_weights)
+    believed = reliance(segmentation.n_words)
+    return on_grid(believed * (heaviest / sharers)[which] + (1 - believed) / len(which)) + 2.0**-24
+
+
+def _excess_length(panel: Panel, files: Ints) -> Floats:
+    """Right words recur, so the best tokeniser gives the text its shortest description."""
+    cost = np.full(len(files), np.inf)
+    for at, file in enumerate(files.tolist()):
         placement = panel.reference.placements[file]
-        covered = (placement.end - placement.start)[placement.exact].sum()
-        cost[at] = _description_length(panel.parses[file]) / covered if covered else np.inf
-    if np.isinf(cost).all():
-        return np.zeros(len(which))
-    excess = np.minimum(cost / cost.min() - 1, 1)
-    merit: Floats = -BREVITY_SLOPE * reliance(agreement.cast.max() / 5) * excess[which]
-    return merit
+        if covered := (placement.end - placement.start)[placement.exact].sum():
+            cost[at] = _description_length(panel.parses[file]) / covered
+    excess: Floats = np.minimum(cost / max(np.min(cost, initial=1e9), 1e-9), 2) - 1
+    return excess
 
 
 def _description_length(parse: Parse) -> float:

@@ -10,6 +10,7 @@ import sys
 import zlib
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import ExitStack
+from dataclasses import dataclass
 from typing import IO, Any
 
 import numpy as np
@@ -62,7 +63,8 @@ def read_chunks(
     try:
         with ExitStack() as stack:
             chunks = _raw_chunks(source, stack)
-            yield from _whole_lines(_as_utf8(chunks, encoding, name), name)
+            place = _Place(name)
+            yield from _whole_lines(_as_utf8(chunks, encoding, place), place)
     except FileNotFoundError:
         raise DepaggError("no such file", "Check the path.", name) from None
     except IsADirectoryError:
@@ -81,6 +83,12 @@ def read_chunks(
 def read_text(source: Readable, encoding: str | None = None) -> str:
     """A whole file as text, read as `read_chunks` reads it."""
     return b"".join(read_chunks(source, encoding)).decode()
+
+
+@dataclass
+class _Place:
+    name: str
+    line: int = 1  # the first that has not been handed on
 
 
 class _Rejoined(io.RawIOBase):
@@ -113,9 +121,14 @@ def _raw_chunks(source: Readable, stack: ExitStack) -> Iterator[bytes]:
             read = stack.enter_context(decompress(_Rejoined(chunk, read))).read
             chunk = read(CHUNK_BYTES)
             break
+    partial = b""
     while chunk:
-        yield chunk
-        chunk = read(CHUNK_BYTES)
+        # Ending at a newline, where there is one, spares the later steps a copy each.
+        end = chunk.rfind(b"\n") + 1 or len(chunk)
+        yield b"".join((partial, memoryview(chunk)[:end]))
+        partial, chunk = chunk[end:], read(CHUNK_BYTES)
+    if partial:
+        yield partial
 
 
 def _check_encoding(encoding: str) -> None:
@@ -130,8 +143,8 @@ def _recognise_encoding(start: bytes, fallback: str | None) -> str:
     for bom, encoding in _BOMS.items():
         if start.startswith(bom):
             return encoding
-    for mark, encoding in ((b"\n\x00", "utf-16-le"), (b"\x00\n", "utf-16-be")):
-        if any(start[at : at + 2] == mark for at in range(0, min(len(start), 8192), 2)):
+    for order, encoding in ("<u2", "utf-16-le"), (">u2", "utf-16-be"):
+        if ord("\n") in np.frombuffer(start, order, min(len(start), 8192) // 2):
             return encoding
     if fallback is None:
         return "utf-8"
@@ -144,48 +157,65 @@ def _recognise_encoding(start: bytes, fallback: str | None) -> str:
     return "utf-8"
 
 
-def _as_utf8(chunks: Iterator[bytes], fallback: str | None, name: str) -> Iterator[bytes]:
+def _as_utf8(chunks: Iterator[bytes], fallback: str | None, place: _Place) -> Iterator[bytes]:
     chunk = next(chunks, b"")
     for magic, kind in _ARCHIVES.items():
         if chunk.startswith(magic):
             hint = "Unpack it or save it as text; gz, bz2 and xz are read as they are."
-            raise DepaggError(f"this is {kind}, not text", hint, name)
+            raise DepaggError(f"this is {kind}, not text", hint, place.name)
     encoding = _recognise_encoding(chunk, fallback)
     decoder = codecs.getincrementaldecoder(encoding)()
-    lines = 0
     while True:
+        if encoding == "utf-8" and not decoder.getstate()[0] and _is_surely_utf8(chunk):
+            yield chunk
+            chunk = next(chunks, b"")
+            continue
         try:
             text = decoder.decode(chunk, final=not chunk)
         except UnicodeError as error:
             before = getattr(error, "object", b"")[: getattr(error, "start", 0)]
             hint = "Pass --encoding with the file's encoding (latin-1, say), or save it as UTF-8."
             cause = f"this line is not valid {encoding.upper()}"
-            raise DepaggError(cause, hint, name, lines + before.count(b"\n") + 1) from None
+            raise DepaggError(cause, hint, place.name, place.line + before.count(b"\n")) from None
         if not chunk:
             return
         data = chunk if encoding == "utf-8" else text.encode(errors="replace")
         if "\0" in text:
-            line = lines + text.count("\n", 0, text.index("\0")) + 1
+            line = place.line + text.count("\n", 0, text.index("\0"))
             hint = "Check that this is a text file, or pass --encoding."
-            raise DepaggError("this line holds a NUL byte", hint, name, line)
-        lines += count_lines(data)
+            raise DepaggError("this line holds a NUL byte", hint, place.name, line)
         yield data
         chunk = next(chunks, b"")
 
 
-def _whole_lines(chunks: Iterable[bytes], name: str) -> Iterator[bytes]:
-    partial, lines = b"", 0
+def _is_surely_utf8(chunk: bytes) -> bool:
+    """A quick yes for whole lines of ordinary text. Decoding them takes six times as long."""
+    if not chunk.endswith(b"\n") or b"\0" in chunk:
+        return False
+    if chunk.isascii():
+        return True
+    byte = np.frombuffer(b"\n\n" + chunk, np.uint8)
+    this, last = byte[2:], byte[1:-1]
+    wrong = (this.view(np.int8) < -64) != ((last >= 0xC0) | (byte[:-2] >= 0xE0))
+    # Overlong forms and surrogates are wrong; four-byte characters are left to the decoder.
+    wrong |= (this | 1) == 0xC1
+    wrong |= (last == 0xE0) & (this < 0xA0) | (last == 0xED) & (this > 0x9F)
+    return not wrong.any() and bool(this.max() < 0xF0)
+
+
+def _whole_lines(chunks: Iterable[bytes], place: _Place) -> Iterator[bytes]:
+    partial = b""
     for chunk in chunks:
         data = partial + chunk
         # A CR at the very end may be half of a CRLF, so it waits for the next chunk.
         end = data.rfind(b"\n") + 1 or data.rstrip(b"\r").rfind(b"\r") + 1
         if (data.find(b"\n") + 1 or len(data) - end) > MAX_LINE_BYTES:
             cause = f"this line is longer than the limit of {MAX_LINE_BYTES:,} bytes"
-            raise DepaggError(cause, "Check that this is the right file.", name, lines + 1)
+            raise DepaggError(cause, "Check that this is the right file.", place.name, place.line)
         partial = data[end:]
         if end:
-            data = _tidy_line_ends(data[:end], first=not lines)
-            lines += count_lines(data)
+            data = _tidy_line_ends(data[:end], first=place.line == 1)
+            place.line += count_lines(data)
             yield data
     if partial := partial.removeprefix(codecs.BOM_UTF8):
         yield partial.rstrip(b"\r") + b"\n"

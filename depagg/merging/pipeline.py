@@ -52,7 +52,7 @@ def merge_panel(panel: Panel, model: Fitted, settings: Settings) -> Merged:
     conllu = settings.writes_conllu(panel)
     alignment = align_words(panel, segment(panel, model.token_weights, model.break_weights))
     columns = vote_columns(alignment, model.column_weights, settings.keep_columns)
-    columns[FORM] = panel.column(FORM)[alignment.segmentation.words]
+    columns[FORM] = panel.forms[alignment.segmentation.words]
     labels = Labels(panel, model.label_map)
     arcs = arcs_of(alignment, labels, conllu)
 

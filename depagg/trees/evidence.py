@@ -9,7 +9,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from depagg.arrays import Floats, Ints, numbered, scatter
+from depagg.arrays import Bools, Floats, Ints, numbered, scatter
 from depagg.conll.parse import NO_HEAD, ROOT
 from depagg.trees.arcs import Arcs
 from depagg.trees.shapes import WordShapes
@@ -42,7 +42,8 @@ def text_merit(arcs: Arcs, shapes: WordShapes) -> Floats:
     spread = np.median(np.unique(lifts, axis=0)[:, 1], axis=0) + 0.01
     merit = np.full(len(voted), (lifts[:, 0] / spread).sum(axis=1).min())
     merit[voters] = (lifts[:, 0] / spread).sum(axis=1)
-    return merit * MERIT_SCALE * arcs.n_words / (arcs.n_words + MERIT_WORDS)
+    merit *= MERIT_SCALE * arcs.n_words / (arcs.n_words + MERIT_WORDS)
+    return merit
 
 
 def _own_lifts(heads: Ints, relations: Ints, shapes: WordShapes) -> Floats:
@@ -113,7 +114,7 @@ def _lift(counts: Iterable[Ints], total: int) -> Floats:
     return lift
 
 
-def _pair(first: Ints, second: Ints) -> Ints:
+def _pair(first: Ints | Bools, second: Ints) -> Ints:
     """A small number for each pair: hashed, when there could be too many."""
     key: Ints = first.astype(np.int64) * (second.max(initial=0) + 1) + second
     if key.max(initial=0) < 1 << _TABLE_BITS:
