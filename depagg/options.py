@@ -1,6 +1,7 @@
 """The choices that the command line and the Python API share."""
 
 from collections.abc import Callable, Sequence
+from numbers import Real
 
 from depagg.errors import DepaggError, quote
 
@@ -29,5 +30,5 @@ def check_choice(option: str, value: object, choices: Sequence[str]) -> None:
 
 
 def check_range(option: str, value: float | None, low: float, high: float) -> None:
-    if value is not None and not (isinstance(value, int | float) and low <= value <= high):
+    if value is not None and not (isinstance(value, Real) and low <= value <= high):
         raise DepaggError(f"{option} is {value!r}", f"Give a number from {low:,} to {high:,}.")

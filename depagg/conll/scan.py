@@ -100,7 +100,9 @@ def _require(condition: Bools | bool) -> None:
 
 def _require_no_stray_spaces(buffer: Bytes, edges: Ints, is_comment: Bools) -> None:
     spaces = np.flatnonzero(buffer == _SPACE)
-    stray = spaces[np.minimum(buffer[spaces - 1], buffer[spaces + 1]) <= _NEWLINE]
+    stray = spaces[
+        np.minimum(buffer[spaces - 1] - _TAB, buffer[spaces + 1] - _TAB) <= _NEWLINE - _TAB
+    ]
     _require(is_comment[np.searchsorted(edges, stray) - 1])
 
 

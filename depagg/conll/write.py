@@ -62,7 +62,7 @@ def select(sentences: Spans, kept: Bools | None = None) -> bytes:
 
 
 def _lines(*kinds: tuple[Sequence[Spans], Ints]) -> tuple[bytes, Ints]:
-    """Write lines of several kinds, each given as columns and places. Also gives the lines' ends."""
+    """Lines of several kinds, each given as columns and places; and where each line ends."""
     width = np.concatenate([np.full(len(place), len(columns)) for columns, place in kinds])
     order = np.argsort(np.concatenate([place for _, place in kinds]), kind="stable")
     first_cell = np.empty_like(width)

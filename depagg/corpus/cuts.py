@@ -124,6 +124,8 @@ def _align(windows: Sequence[_Window], lead: int, target: int) -> list[int] | No
 
 def _offsets(lead: Text, breaks: Ints, text: Text, window: _Window) -> Ints:
     """Where a file can be cut for each of the lead's breaks, given as tokens; -1 if nowhere."""
+    # Different last tokens keep the place where a window ends from being read as a dropped passage.
+    lead, text = _ending_in(lead, "\n"), _ending_in(text, "\t")
     placement = place(lead, text)
     openings = window.parse.sentence_tokens[:-1]
     placed = np.flatnonzero(placement.exact[openings])
@@ -137,6 +139,11 @@ def _offsets(lead: Text, breaks: Ints, text: Text, window: _Window) -> Ints:
         elif gap.own_first == gap.own_stop and text.opens_sentence[gap.own_first]:
             offset[lacking] = window.offset[np.searchsorted(openings, gap.own_first)]
     return offset
+
+
+def _ending_in(text: Text, mark: str) -> Text:
+    bounds = np.append(text.bounds, len(text.chars) + 1)
+    return Text(text.chars + mark, bounds, np.append(text.opens_sentence, True))
 
 
 def _refuse_unmatched(windows: Sequence[_Window], lead: int) -> None:

@@ -4,6 +4,8 @@ import random
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from depagg.conll.dialects import TEN_COLUMNS
 from depagg.conll.read import Piece
 from depagg.conll.spans import PADDING
@@ -33,7 +35,7 @@ def draw_sample(blocks: Iterable[Block], n_voters: int, skip_invalid: bool) -> B
             read_panel(block, n_voters, skip_invalid)  # Refuse a wrong file now, not at the end.
         kept.append(_Excerpt(draw.random(), block, max(count_lines(p.data) for p in block.pieces)))
         if sum(min(each.rows, _EXCERPT_ROWS) for each in kept) > SAMPLE_ROWS + _EXCERPT_ROWS:
-            kept.remove(max(kept, key=lambda excerpt: excerpt.priority))
+            kept.remove(max(_dispensable(kept) or kept, key=lambda excerpt: excerpt.priority))
         if len(kept) > 1:
             # Shortening takes time, so it waits until an excerpt is far over its due.
             due = _due(kept)
@@ -43,6 +45,13 @@ def draw_sample(blocks: Iterable[Block], n_voters: int, skip_invalid: bool) -> B
     due = _due(kept)
     excerpts = [_tidied(_shortened(each, due).block, skip_invalid) for each in kept]
     return Block(1, [_joined(pieces) for pieces in zip(*excerpts, strict=True)])
+
+
+def _dispensable(kept: Sequence[_Excerpt]) -> list[_Excerpt]:
+    """Those without which every parser is still in the sample."""
+    has = np.array([[bool(piece.data) for piece in each.block.pieces] for each in kept])
+    needed = (has & (has.sum(axis=0) == 1)).any(axis=1)
+    return [each for each, is_needed in zip(kept, needed, strict=True) if not is_needed]
 
 
 def _due(kept: Sequence[_Excerpt]) -> int:

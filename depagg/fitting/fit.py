@@ -90,9 +90,14 @@ def fit_corpus(
 
 def _sampled_blocks(shards: Sequence[Shard], progress: Progress | None) -> Iterator[Block]:
     done = rows = 0
+    seen: set[int] = set()
     for visited, shard in enumerate(random.Random(SEED).sample(list(shards), len(shards))):
-        if visited >= _SAMPLED_SHARDS and rows >= SAMPLE_ROWS:
-            return
+        present = {
+            at for at, source in enumerate(shard.corpus.sources) if source.origin is not None
+        }
+        if visited >= _SAMPLED_SHARDS and rows >= SAMPLE_ROWS and present <= seen:
+            continue
+        seen |= present
         for block in shard.corpus:
             done, rows = done + 1, rows + max(count_lines(piece.data) for piece in block.pieces)
             if progress:
