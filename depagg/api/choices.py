@@ -4,6 +4,7 @@ import math
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from numbers import Integral
 from typing import Any
 
 from depagg.corpus.sources import Input, Source, check_readable, stem
@@ -67,7 +68,7 @@ class FitChoices:
 
 def check_count(option: str, value: int | None, low: int, high: int) -> None:
     check_range(option, value, low, high)
-    if not isinstance(value, int | None):
+    if not isinstance(value, Integral | None):
         raise DepaggError(f"{option} is {value!r}", "Give a whole number.")
 
 

@@ -10,7 +10,7 @@ from typing import IO, TYPE_CHECKING, Any, cast
 
 from depagg.errors import DepaggError, count, quote
 from depagg.io.inputs import STDIN, Readable, name_of, read_chunks
-from depagg.io.outputs import COMPRESSED_SUFFIXES, DESCRIPTOR, write_all
+from depagg.io.outputs import COMPRESSED_SUFFIXES, DESCRIPTOR, paths_among, write_all
 from depagg.limits import MAX_INPUTS
 
 if TYPE_CHECKING:
@@ -110,12 +110,7 @@ def check_readable(origin: object, role: str, otherwise: str) -> None:
 
 def paths_of(origins: Iterable[object]) -> tuple[str, ...]:
     """Where those inputs are that are on disk, so that no output overwrites them."""
-    names = (
-        each if isinstance(each, str | os.PathLike) else getattr(each, "name", None)
-        for each in origins
-    )
-    paths = (os.fspath(name) for name in names if isinstance(name, str | os.PathLike))
-    return tuple(path if path == STDIN else os.path.abspath(path) for path in paths)
+    return tuple(path if path == STDIN else os.path.abspath(path) for path in paths_among(origins))
 
 
 def source_of(origin: Input, fallback: str, encoding: str | None) -> Source:

@@ -8,7 +8,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from multiprocessing.connection import Connection, wait
 from typing import Any, TypeVar, cast
 
@@ -19,6 +19,7 @@ Result = TypeVar("Result")
 
 # Results come back in order, so workers may run only this many tasks each ahead of the slowest.
 _LEAD = 4
+_ENDING_SIGNALS = {signal.SIGINT, signal.SIGTERM}
 _CONNECT_SECONDS = 10
 _CLUSTER_PATIENCE_SECONDS = 60
 _DIED_HINT = "It may have run out of memory: run again, or pass --jobs 1."
@@ -78,14 +79,24 @@ def _start_worker(function: Callable[[Any], Any], stack: ExitStack) -> Connectio
     stack.enter_context(ours)
     worker = context.Process(target=_serve, args=(function, theirs), daemon=True)
     try:
-        with theirs:
+        with theirs, _signals_deferred():
             worker.start()
+            stack.callback(worker.join)
+            stack.callback(worker.terminate)
     except OSError as error:
         cause = f"cannot start a worker process: {error.strerror or error}"
         raise DepaggError(cause, "Pass a smaller --jobs.") from None
-    stack.callback(worker.join)
-    stack.callback(worker.terminate)
     return cast(Connection, ours)
+
+
+@contextmanager
+def _signals_deferred() -> Iterator[None]:
+    """A new worker inherits this, so Ctrl-C cannot catch it before it has its own handlers."""
+    with ExitStack() as stack:
+        if hasattr(signal, "pthread_sigmask"):
+            before = signal.pthread_sigmask(signal.SIG_BLOCK, _ENDING_SIGNALS)
+            stack.callback(signal.pthread_sigmask, signal.SIG_SETMASK, before)
+        yield
 
 
 def _with_worker(exchange: Callable[..., Any], *arguments: object) -> Any:
@@ -98,6 +109,8 @@ def _with_worker(exchange: Callable[..., Any], *arguments: object) -> Any:
 def _serve(function: Callable[[Any], Any], connection: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    if hasattr(signal, "pthread_sigmask"):
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, _ENDING_SIGNALS)
     threading.Thread(target=_die_with_parent, daemon=True).start()
     try:
         while True:

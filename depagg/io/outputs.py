@@ -189,12 +189,12 @@ def remove_leftovers(folder: Path, names: Iterable[str]) -> None:
 
 
 def refuse_clashes(outputs: Iterable[object], inputs: Iterable[object]) -> None:
-    """Refuse an output that is an input, inside one, or another output. Only paths can clash."""
-    paths = list(filter(None, _paths(inputs)))
+    """Refuse an output that is an input, inside one, or another output."""
+    paths = list(filter(None, paths_among(inputs)))
     sources = {_identity(path, sys.stdin) for path in paths} - {STDOUT}
     folders = {Path(os.path.realpath(path)) for path in paths if os.path.isdir(path)}
     taken: set[object] = set()
-    for path in _paths(outputs):
+    for path in paths_among(outputs):
         if not path or "\0" in path:
             raise DepaggError(f"an output's path is {quote(path)}", "Name a file.")
         if path == os.devnull:
@@ -214,8 +214,15 @@ def refuse_clashes(outputs: Iterable[object], inputs: Iterable[object]) -> None:
         taken.add(identity)
 
 
-def _paths(things: Iterable[object]) -> list[str]:
-    return [os.fspath(thing) for thing in things if isinstance(thing, str | os.PathLike)]
+def paths_among(things: Iterable[object]) -> list[str]:
+    """Those things that are paths, and the paths of those that are files open on disk."""
+    paths = []
+    for thing in things:
+        if isinstance(thing, str | os.PathLike):
+            paths.append(os.fspath(thing))
+        elif isinstance(name := getattr(thing, "name", None), str) and os.path.isfile(name):
+            paths.append(name)
+    return paths
 
 
 def _identity(path: str, standard: IO[str]) -> object:
