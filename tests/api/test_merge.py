@@ -91,6 +91,8 @@ def test_nothing_is_written_over_an_input_even_from_another_folder(kind, folder,
     for write in result.write, result.model.save:
         with pytest.raises(depagg.DepaggError, match="also an input"):
             write(folder / mine)
+    with (folder / mine).open("a") as file, pytest.raises(depagg.DepaggError, match="an input"):
+        result.write(file)
 
 
 @pytest.mark.parametrize(

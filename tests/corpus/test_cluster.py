@@ -89,6 +89,19 @@ def test_a_cluster_without_workers_is_an_error_not_a_hang(cluster, monkeypatch):
         depagg.merge(SYSTEMS, scheduler=cluster.address)
 
 
+def test_a_scheduler_that_dies_is_an_error_not_a_hang(cluster, monkeypatch):
+    monkeypatch.setattr("depagg.corpus.workers._CONNECT_SECONDS", 3)
+    use_blocks_of(monkeypatch, 100)
+    cluster.add_worker()
+
+    def kill_the_scheduler(stage, done, total):
+        if stage == "merging":
+            cluster.scheduler.kill()
+
+    with pytest.raises(depagg.DepaggError, match="the cluster failed"):
+        depagg.merge(SYSTEMS, scheduler=cluster.address, progress=kill_the_scheduler)
+
+
 def test_a_scheduler_that_does_not_answer_is_an_error(monkeypatch):
     monkeypatch.setattr("depagg.corpus.workers._CONNECT_SECONDS", 0.3)
     with socket.socket() as deaf:

@@ -102,6 +102,13 @@ def test_a_parser_abstains_on_a_shard_that_it_lacks(parsers, lacking):
     )
 
 
+def test_a_parser_with_few_shards_is_still_rated(folder):
+    parsers = write_folders([f"{number}.conllu" for number in range(40)], 140)
+    for number in range(1, 40):
+        Path(f"a/{number}.conllu").unlink()
+    assert depagg.fit(parsers).parsers[0].accuracy > 50
+
+
 def test_eval_says_which_shards_it_could_not_score(parsers):
     Path("a/1.conllu").unlink()
     assert "1 shard not scored" in depagg.evaluate("gold", "a").warnings[0]
