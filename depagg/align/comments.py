@@ -99,7 +99,7 @@ def _prefixed(prefix: bytes, values: Spans) -> Spans:
 def _due(panel: Panel, marked: Bools, present: Bools, starts: Ints) -> Bools:
     """Every sentence gets such a comment, unless all files that write them leave it without."""
     file = panel.comments.entries.file[marked]
-    due: Bools = ~present[np.unique(file)].all(axis=0)
+    due: Bools = np.count_nonzero(~present[np.unique(file)], axis=0) > 0
     sentence = lookup(starts, panel.comments.start[marked])
     due[sentence[sentence >= 0]] = True
     return due

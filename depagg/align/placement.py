@@ -130,6 +130,9 @@ def _slid_to_sentences(reference: Text, text: Text, gaps: list[Gap]) -> list[Gap
         previous = slid[-1] if slid else Gap(0, 0, 0, 0)
         room = min(gap.first - previous.stop, gap.own_first - previous.own_stop, _MAX_SLIDE)
         back = 0
+        # One text simply ends. In a repetitive one, its last words would fit anywhere.
+        if (gap.stop, gap.own_stop) == (reference.n_tokens, text.n_tokens):
+            room = 0
         if gap.own_first == gap.own_stop:
             back = _slide(reference, gap.first, gap.stop, text, gap.own_first, room)
         elif gap.first == gap.stop:

@@ -150,10 +150,12 @@ def _guess_layout(rows: Sequence[Sequence[str]]) -> str | None:
             votes["malt-tab"] += 1
         elif numbered and width >= 11 and _is_head(row[8]) and _is_head(row[9]):
             votes["conll09" if row[8].isdecimal() or row[9].isdecimal() else "conllu"] += 1
-        elif numbered and width == 7 and row[5].isdecimal():
+        elif numbered and width == 7 and (row[5].isdecimal() or row[5:] == ["_", "_"]):
             votes["corenlp"] += 1
         elif numbered and len(row) >= 8:
             votes["conllu"] += 1
+        elif numbered and len(row) == 6:
+            votes["conllx"] += 1
     return max(sorted(votes), key=votes.__getitem__, default=None)
 
 
@@ -172,6 +174,9 @@ def _with_layout(dialect: Dialect, layout: str, rows: Sequence[Sequence[str]]) -
         lemma, tag, feats, head, deprel = map(predicted, (2, 4, 6, 8, 10))
         return _laid_out(dialect, layout, (0, 1, lemma, tag, None, feats, head, deprel), 12, None)
     widths = Counter(min(len(row), 10) for row in numbered)
+    if widths[6] > len(numbered) / 2:
+        # CoNLL-X as it is given to a parser.
+        return _laid_out(dialect, layout, TEN_COLUMNS[:6], 6, 6)
     if widths[8] > max(widths[9], widths[10]) and dialect.separator == " ":
         return _laid_out(dialect, layout, TEN_COLUMNS[:8], 8, 8)
     # Short rows are a layout where they are common, and damage where they are rare.

@@ -1,8 +1,7 @@
 """One parser's sentences, in columns over the bytes that they were read from."""
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -101,27 +100,6 @@ class Parse:
         rows = self.buffer[self.cells[0, first_word] + 1 : self.cells[0, word] + 1]
         above = np.count_nonzero(self.comment_sentence == sentence) + np.count_nonzero(rows == 10)
         return int(self.line[sentence] + above)
-
-
-def share_buffer(parses: Sequence[Parse]) -> list[Parse]:
-    """Move parses into one buffer, so that strings can be picked among them without copying."""
-    buffer = np.concatenate([parse.buffer for parse in parses])
-    shifts = offsets(np.array([len(parse.buffer) for parse in parses])).tolist()
-
-    def moved(spans: Spans, shift: int) -> Spans:
-        return Spans(buffer, spans.start + shift, spans.end + shift)
-
-    return [
-        replace(
-            parse,
-            buffer=buffer,
-            cells=parse.cells + shift,
-            multiword_cells=parse.multiword_cells + shift,
-            comments=moved(parse.comments, shift),
-            empty_nodes=moved(parse.empty_nodes, shift),
-        )
-        for parse, shift in zip(parses, shifts, strict=False)
-    ]
 
 
 def _column(buffer: Bytes, cells: Ints, column: int) -> Spans:

@@ -44,6 +44,14 @@ class Piece:
 
 
 def read_piece(piece: Piece, skip_invalid: bool = False) -> Parse:
+    parse = _read(piece, skip_invalid)
+    last_line = piece.data[piece.data.rfind(b"\n", 0, -1) + 1 :]
+    if not piece.is_last and last_line[:1].isdigit() and b"\t" in last_line:
+        parse.repairs["missing_blank"] += 1  # The next piece's first sentence follows at once.
+    return parse
+
+
+def _read(piece: Piece, skip_invalid: bool) -> Parse:
     if piece.dialect.is_plain:
         with suppress(Untidy):
             return scan(piece.data, piece.name, piece.dialect, piece.first_line)

@@ -57,8 +57,9 @@ def test_a_bad_gold_is_refused(name):
         scored(BAD_FILES[name][0], CLEAN)
 
 
-def test_an_unparsed_file_serves_only_as_segmentation():
-    unparsed = each_row(CLEAN, lambda cells: "\t".join([*cells[:6], "_", "_", *cells[8:]]))
+@pytest.mark.parametrize("width", [6, 10])
+def test_an_unparsed_file_serves_only_as_segmentation(width):
+    unparsed = each_row(CLEAN, lambda cells: "\t".join([*cells[:6], "_", "_", *cells[8:]][:width]))
     with pytest.raises(DepaggError, match=r"(?s)input2: this file is not parsed.*--segmentation"):
         merged(CLEAN, unparsed)
     assert merged(CLEAN, CLEAN, segmentation=unparsed).text == CLEAN
