@@ -1,19 +1,15 @@
 """The paper's parsing experiment on its ten languages: `make conll07` and `make tables`."""
 
-import multiprocessing
-import os
-from collections.abc import Mapping
-from concurrent.futures import ProcessPoolExecutor, as_completed
+from functools import partial
 from pathlib import Path
 
 import click
-from tqdm import tqdm
 
 from scripts.languages import TREEBANKS, conll07_panels, public_panels
-from scripts.panels import PanelFiles, unpacked
-from scripts.parsing_runs import FEWEST_PARSERS, LanguageRun, Protocol, run_language
+from scripts.parsing_runs import FEWEST_PARSERS, Protocol, run_language
 from scripts.parsing_tables import PAPER_SIZES, Dataset, publish_all
 from scripts.reporting import RESULTS
+from scripts.side_by_side import run_panels
 
 CONLL07 = Dataset(
     name="conll07",
@@ -33,31 +29,6 @@ PUBLIC = Dataset(
     "parsers, so compare the gaps and not the levels.",
     paper_legend="the paper's figures, on other data",
 )
-
-
-def run_packed(language: str, panel: PanelFiles, protocol: Protocol) -> LanguageRun:
-    with unpacked(panel) as plain:
-        return run_language(language, plain, protocol)
-
-
-def run_all(
-    panels: Mapping[str, PanelFiles], protocol: Protocol, jobs: int
-) -> dict[str, LanguageRun]:
-    progress = {"total": len(panels), "unit": "language", "disable": None}
-    if jobs == 1:
-        return {key: run_packed(key, panels[key], protocol) for key in tqdm(panels, **progress)}
-    # Fresh workers read this; with threads of their own they would fight over the cores.
-    os.environ.setdefault("OMP_NUM_THREADS", "1")
-    # The longest text first, so that the workers finish together.
-    order = sorted(panels, key=lambda key: -panels[key].gold.stat().st_size)
-    with ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn")) as pool:
-        futures = {key: pool.submit(run_packed, key, panels[key], protocol) for key in order}
-        try:
-            for future in tqdm(as_completed(futures.values()), **progress):
-                future.result()
-        finally:
-            pool.shutdown(cancel_futures=True)
-    return {key: futures[key].result() for key in panels}
 
 
 @click.command(help=__doc__, context_settings={"show_default": True})
@@ -120,7 +91,8 @@ def main(
     protocol = Protocol(
         data.scorer, possible, draws or data.draws, seed, typings_by_k, skip_invalid
     )
-    publish_all(data, protocol, run_all(chosen, protocol, min(jobs, len(chosen))), out)
+    runs = run_panels(partial(run_language, protocol=protocol), chosen, jobs)
+    publish_all(data, protocol, runs, out)
     click.echo(f"Tables and plots are in {out}/", err=True)
 
 
