@@ -5,24 +5,24 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from depagg.align.columns import VOTED_COLUMNS, column_votes, vote_columns
+from depagg.align.columns import VOTED_COLUMNS, vote_columns
 from depagg.align.comments import naming_scores
 from depagg.align.labels import Labels
 from depagg.align.panel import Panel
 from depagg.align.reference import count_copies_once
 from depagg.align.segmentation import segment
 from depagg.align.words import Alignment, align_words
-from depagg.arrays import Floats, scatter
+from depagg.arrays import Floats
 from depagg.conll.parse import NO_HEAD, ROOT, UPOS, Parse
 from depagg.errors import DepaggError
 from depagg.fitting.labelled import ARCS, COLUMNS, WORDS, Observed
 from depagg.fitting.model import Fitted
 from depagg.fitting.schemes import foreign_labels
 from depagg.fitting.segmenters import rate_tokenisers, weigh_breaks
+from depagg.fitting.taggers import rate_taggers, with_head_count
 from depagg.models.families import best_weights, corrected, rate, weigh, with_types
 from depagg.models.kinship import Agreement
 from depagg.models.methods import fit_method
-from depagg.models.votes import ABSTAIN, Votes
 from depagg.options import LENGTH_THRESHOLD
 from depagg.trees.arcs import Arcs, arcs_of
 from depagg.trees.confidence import UNCORRECTED
@@ -32,10 +32,7 @@ from depagg.trees.types import choose_typing
 
 # The estimates made without labels are worth this many labelled words.
 UNLABELLED_WORTH = 600
-# How far being a good parser speaks for one's other columns.
-PARSER_IN_COLUMNS = 0.2
 _ONE_ROOT_SHARE = 0.9
-_CATEGORY_BITS = 36
 
 
 @dataclass(frozen=True)
@@ -88,10 +85,11 @@ def estimate(
 
     if weighted:
         break_weights = weigh_breaks(panel, alignment.segmentation, families.weight[:, 0])
+        _, which, copies = agreement.distinct
         for row, column in enumerate(VOTED_COLUMNS):
-            values = _column_agreement(alignment, column)
-            rated = informed(rate(values, PARSER_IN_COLUMNS * accuracy), COLUMNS.start + row)
-            column_weights[row] = best_weights(values, rated)
+            values, rated = rate_taggers(alignment, column, accuracy)
+            weights = best_weights(values, informed(rated, COLUMNS.start + row))
+            column_weights[row] = with_head_count(weights, 1 / copies[which])
     typing = choose_typing(recipe.types, recipe.length_threshold, recipe.type_map, arcs, tags)
     votes = typing.typed(arcs, tags)
     paper_model = None if weighted else fit_method(recipe.method, votes, _categories_per_word(arcs))
@@ -117,12 +115,6 @@ def estimate(
         sample_words=arcs.n_words,
         labelled_sentences=0,
     )
-
-
-def _column_agreement(alignment: Alignment, column: int) -> Agreement:
-    _, keys, voting = column_votes(alignment, column)
-    category = scatter(keys, _CATEGORY_BITS)
-    return Agreement.of(Votes.from_table(np.where(voting, category, ABSTAIN).T))
 
 
 def _categories_per_word(arcs: Arcs) -> int:

@@ -16,7 +16,7 @@ from depagg.errors import DepaggError
 from depagg.fitting.model import Fitted
 from depagg.trees.arcs import Arcs, arcs_of
 from depagg.trees.belief import believe
-from depagg.trees.confidence import confidence, signs
+from depagg.trees.confidence import confidence, confidence_log_odds
 from depagg.trees.decode import Decoded, decode, in_cycle
 from depagg.trees.shapes import WordShapes
 
@@ -72,10 +72,11 @@ def merge_panel(panel: Panel, model: Fitted, settings: Settings) -> Merged:
     label = labels.with_subtypes(
         decoded.relation, alignment.arc[voters], same_arc, supports, weights
     )
-    clues = signs(
-        model.families, model.usual_agreement, arcs, belief, decoded, alignment.same[voters] >= 0
+    has_word, exact = alignment.same[voters] >= 0, alignment.exact[voters]
+    log_odds = confidence_log_odds(
+        arcs, belief, decoded, model.families.share, model.usual_agreement, has_word, exact
     )
-    sureness = confidence(clues, model.correction)
+    sureness = confidence(log_odds, model.correction)
     if fixed is not None:
         given = labels.label(alignment.arc[-1])
         held = (fixed != NO_HEAD) & (given != NO_LABEL)

@@ -18,6 +18,7 @@ INEXACT_TRUST = 0.25
 
 @dataclass(frozen=True)
 class Belief:
+    support: Floats  # (C,) the share of the word's weight
     lift: Floats  # (C,) summed over the views
     probability: Floats  # (C,) of being right, if any candidate of the word is
 
@@ -28,4 +29,4 @@ def believe(model: Families, arcs: Arcs, votes: Votes, shapes: WordShapes, exact
     )
     support = model.support(votes, trust)
     lift = reliance(arcs.n_words) * candidate_lifts(arcs, shapes, votes.best(support))
-    return Belief(lift, normalised(votes, support, np.exp(BASE_WEIGHT * lift)))
+    return Belief(support, lift, normalised(votes, support, np.exp(BASE_WEIGHT * lift)))

@@ -1,63 +1,65 @@
 """The chance that the UD scorer counts a merged word right.
 
 A posterior cannot see the words on which all parsers agree and are wrong. How much they disagree
-nearby, and on the text as a whole, can. docs/model.md lists the signs and how they were weighed.
+on words like it, and on the text as a whole, can. docs/model.md says how these signs were weighed.
 """
 
 import numpy as np
 
 from depagg.arrays import Bools, Floats, sums
-from depagg.models.families import Families
 from depagg.trees.arcs import Arcs
 from depagg.trees.belief import Belief
 from depagg.trees.decode import Decoded
 
-SIGN_WEIGHTS = np.array([0.0, 0.5, 0.5, 0, 0, 0, 0, 0, 0])
 UNCORRECTED = np.array([0.0, 1.0])
 # How firmly the shift and the slope are held against labelled words.
 _CORRECTION_PRIOR = np.diag([12.0, 60.0])
 
 
-def signs(
-    model: Families, usual: float, arcs: Arcs, belief: Belief, decoded: Decoded, same: Bools
+def confidence_log_odds(
+    arcs: Arcs,
+    belief: Belief,
+    decoded: Decoded,
+    share: Floats,
+    usual: float,
+    has_word: Bools,
+    exact: Bools,
 ) -> Floats:
-    """(signs, N). `usual` is how often the best parser agrees with its judges."""
-    votes, sentence = arcs.votes, arcs.word_sentence
+    """(N,) a logistic regression. `usual` is how often the best parser agrees with its judges.
 
-    def of_choice(values: Floats) -> Floats:
-        return np.append(values, 0.0)[decoded.candidate]
-
-    voices = model.share.sum()
-    backers = of_choice(votes.support(model.share))
-    voters = votes.per_item(votes.support(model.share))
-    consensus = (backers + 0.25) / (voters + 0.5)
-    nearby = sums(sentence, consensus, len(arcs.sentences) - 1) + 2 * usual
-    nearby /= np.diff(arcs.sentences) + 2
-    return np.array(
-        [
-            np.ones(arcs.n_words),
-            _log_odds(np.clip(of_choice(belief.probability), 0.01, 0.99)),
-            _log_odds(consensus),
-            _log_odds(nearby)[sentence],
-            np.where(decoded.head >= 0, np.log(consensus)[decoded.head], 0),
-            of_choice(belief.lift),
-            np.full(arcs.n_words, _log_odds(np.clip(usual, 0.05, 0.95))),
-            np.full(arcs.n_words, 1 / voices),
-            model.share @ ~same / voices,
-        ]
+    `share` (K,) counts related parsers as one voice. `has_word` and `exact` are (K, N).
+    """
+    sentence, bounds = arcs.word_sentence, arcs.sentences
+    support, lift = (np.append(x, 0.0)[decoded.candidate] for x in (belief.support, belief.lift))
+    present = np.logical_or.reduceat(has_word, bounds[:-1], axis=1)
+    voices = np.maximum(share @ present, 1e-3)[sentence]
+    backers = share @ (exact & (arcs.head == decoded.head) & (arcs.relation == decoded.relation))
+    consensus = backers / voices
+    on_relation = sums(decoded.relation, consensus, 0) + 2 * consensus.mean()
+    on_relation /= np.bincount(decoded.relation) + 2
+    cut_otherwise = 1 - (share @ has_word / voices).mean()
+    log_odds: Floats = (
+        -1.12
+        + 2.24 * support
+        + 0.12 * _log_odds(support, 0.02) * _log_odds(np.array(usual), 0.05)
+        + 0.23 * _log_odds((backers + 0.25) / (voices + 0.5), 0.02)
+        - 2.58 / np.maximum(voices, 2)
+        + 0.10 * np.clip(lift, -10, 10)
+        + 0.31 * _log_odds(on_relation, 0.05)[decoded.relation]
+        - 0.20 * np.log(np.diff(bounds))[sentence]
+        - 4.36 * min(cut_otherwise, 0.15)
     )
+    return log_odds
 
 
-def confidence(signs: Floats, correction: Floats) -> Floats:
+def confidence(log_odds: Floats, correction: Floats) -> Floats:
     """(N,). `correction` is a shift and a slope on the log-odds."""
-    log_odds = sum(weight * sign for weight, sign in zip(SIGN_WEIGHTS, signs, strict=True))
     return _logistic(correction[0] + correction[1] * log_odds)
 
 
 def fit_correction(confidence: Floats, right: Bools) -> Floats:
     """The shift and slope that fit uncorrected confidences to labelled words (Newton's method)."""
-    log_odds = _log_odds(np.clip(confidence, 1e-4, 1 - 1e-4))
-    design = np.stack([np.ones(len(right)), log_odds])
+    design = np.stack([np.ones(len(right)), _log_odds(confidence, 1e-4)])
     correction = UNCORRECTED.copy()
     for _ in range(50):
         fitted = _logistic(correction @ design)
@@ -69,7 +71,8 @@ def fit_correction(confidence: Floats, right: Bools) -> Floats:
     return correction
 
 
-def _log_odds(probability: Floats) -> Floats:
+def _log_odds(probability: Floats, margin: float) -> Floats:
+    probability = np.clip(probability, margin, 1 - margin)
     odds: Floats = np.log(probability / (1 - probability))
     return odds
 

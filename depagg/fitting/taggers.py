@@ -1,0 +1,46 @@
+"""Weigh the parsers on LEMMA, UPOS, XPOS and FEATS. A good parser may be a poor tagger."""
+
+import numpy as np
+
+from depagg.align.columns import column_votes
+from depagg.align.words import Alignment
+from depagg.arrays import Floats, Hashes, on_grid, scatter
+from depagg.conll.parse import LEMMA
+from depagg.models.families import rate
+from depagg.models.kinship import Agreement
+from depagg.models.votes import ABSTAIN, Votes
+
+# How far being a good parser speaks for one's other columns.
+PARSER_IN_COLUMNS = 0.2
+JOINING_SLOPE = 0.3
+# Parsers that adopt one tagger's output vouch for it, so part of the weight goes by head count.
+HEAD_COUNT_SHARE = 0.1
+_CATEGORY_BITS = 36
+
+
+def rate_taggers(alignment: Alignment, column: int, accuracy: Floats) -> tuple[Agreement, Floats]:
+    """Agreement on one column, and (K,) estimated accuracies there, given those as parsers."""
+    _, keys, voting = column_votes(alignment, column)
+    category = np.where(voting, scatter(keys, _CATEGORY_BITS), ABSTAIN)
+    agreement = Agreement.of(Votes.from_table(category.T))
+    merit = PARSER_IN_COLUMNS * accuracy
+    if column == LEMMA and voting.any():
+        # A lemmatiser joins forms; a tool without one copies them. Joining more than is usual
+        # earns nothing, since a single lemma for all would join most.
+        forms = alignment.panel.forms[alignment.segmentation.words].hashes
+        joining = np.array(
+            [_entropy(forms[on]) - _entropy(own[on]) for own, on in zip(keys, voting, strict=True)]
+        )
+        usual = np.median([joining[k] for k in agreement.distinct[0] if voting[k].any()])
+        merit = merit + JOINING_SLOPE * np.minimum(joining, usual)
+    return agreement, rate(agreement, merit)
+
+
+def with_head_count(weights: Floats, heads: Floats) -> Floats:
+    """`heads` (K,) is 1/n for each of n copies of one parse."""
+    return on_grid((1 - HEAD_COUNT_SHARE) * weights + HEAD_COUNT_SHARE * heads / heads.sum())
+
+
+def _entropy(keys: Hashes) -> float:
+    shares = np.unique(keys, return_counts=True)[1] / max(len(keys), 1)
+    return float(-shares @ np.log(shares))
