@@ -90,7 +90,8 @@ class Panel:
         bounds = offsets(np.array([own.shape[1] for own in delimiters]))
         edges, shift = np.empty((2, bounds[-1]), dtype=np.int64), 0
         for parse, own, (low, high) in zip(self.parses, delimiters, pairwise(bounds), strict=True):
-            np.add(own, [[shift + 1], [shift]], out=edges[:, low:high])
+            edges[:, low:high] = own
+            edges[:, low:high] += [[shift + 1], [shift]]
             shift += len(parse.buffer)
         return Spans(self._pool, *edges)
 

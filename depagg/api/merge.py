@@ -121,14 +121,16 @@ def merge(
         table = confidence_table is not None
         job = Job(fitted, order, settings, confidence, min_confidence, table, reviewed, bool(truth))
         workers = Workers(jobs, scheduler)
+        warnings = opened.warnings(fit, choices)
+        whole = fit.sample if fit and fit.is_whole else None
+        del fit  # Its sample takes more memory than a block does.
         if writers:
-            whole = fit.sample if fit and fit.is_whole else None
             corpus = opened.shards[0].corpus
             tally = merge_corpus(job, corpus, writers, truth, workers, progress, whole)
         else:
             shards = opened.shards
             tally = merge_folders(job, shards, targets, truth, workers, opened.paths, progress)
-        result = summarise(job, opened, tally, truth, opened.warnings(fit, choices))
+        result = summarise(job, opened, tally, truth, warnings)
         if page:
             from depagg.report.html import render_page
 

@@ -74,9 +74,14 @@ def recognise(start: bytes, name: str, format: str | None = None) -> Dialect:
     if not lines:
         raise DepaggError("the file is empty", "Check that the parser finished.", name)
     dialect = Dialect(separator=_separator(lines))
-    dialect = replace(dialect, quoted=dialect.separator == "\t" and _shows_quoting(lines))
-    rows = [dialect.split(_POINT_ZERO.sub("", line)) for line in lines[:_ROWS_EXAMINED]]
-    declared = GLOBAL_COLUMNS.search(text)
+    if dialect.separator == "\t" and '"' in text:
+        dialect = replace(dialect, quoted=_shows_quoting(lines))
+    rows = [
+        dialect.split(_POINT_ZERO.sub("", line) if ".0" in line else line)
+        for line in lines[:_ROWS_EXAMINED]
+    ]
+    comments = "\n".join(line for line in lines if line.startswith(("#", '"#')))
+    declared = GLOBAL_COLUMNS.search(comments)
     if format == "conllu-plus" or (declared and format is None):
         dialect = _declared_layout(dialect, declared, name)
     else:
@@ -89,7 +94,7 @@ def recognise(start: bytes, name: str, format: str | None = None) -> Dialect:
             raise DepaggError(cause, _FORMAT_HINT, name, text.split("\n").index(first) + 1)
         dialect = _with_layout(dialect, layout, rows)
     rows = [row for row in rows if len(row) >= dialect.min_width and _has_head(row, dialect)]
-    return _with_scheme(dialect, rows, bool(_UD_COMMENT.search(text)), format)
+    return _with_scheme(dialect, rows, bool(_UD_COMMENT.search(comments)), format)
 
 
 def _separator(lines: Sequence[str]) -> str:
@@ -111,7 +116,7 @@ def _unquoted(cell: str) -> str:
 
 def _shows_quoting(lines: Sequence[str]) -> bool:
     """Whether every quote in the rows is CSV's, and some are where only CSV would put them."""
-    if 2 * sum(bool(_QUOTED_ID.match(line)) for line in lines) > len(lines):
+    if 2 * sum(bool(_QUOTED_ID.match(line)) for line in lines if line[0] == '"') > len(lines):
         return True
     shown = commas_quoted = commas_bare = False
     for line in lines:
@@ -139,7 +144,10 @@ def _has_head(row: Sequence[str], dialect: Dialect) -> bool:
 
 
 def _filled_width(row: Sequence[str]) -> int:
-    return next((width for width in range(len(row), 0, -1) if row[width - 1]), 0)
+    width = len(row)
+    while width and not row[width - 1]:
+        width -= 1
+    return width
 
 
 def _guess_layout(rows: Sequence[Sequence[str]]) -> str | None:
@@ -218,7 +226,8 @@ def _with_scheme(
         return replace(dialect, columns=(*columns[:4], columns[3], *columns[5:]))
     if dialect.format != "conllu" or format is not None:
         return dialect
-    labels = [ud.base_relation(label) for label in filled(7)]
+    relation = {label: ud.base_relation(label) for label in set(filled(7))}
+    labels = [relation[label] for label in filled(7)]
     ud_content = dialect.ud_tags and mostly(labels, ud.RELATIONS | ud.VERSION_1_RELATIONS)
     ud_content &= any(len(row) > 8 for row in rows) or not rows
     has_ranges = any("-" in cell for cell in filled(0))

@@ -1,6 +1,7 @@
 """One parser's sentences, in columns over the bytes that they were read from."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -51,8 +52,8 @@ class Parse:
         return len(self.sentences) - 1
 
     @cached_property
-    def columns(self) -> tuple[Spans, ...]:
-        return tuple(_column(self.buffer, self.cells, column) for column in range(10))
+    def columns(self) -> Mapping[int, Spans]:
+        return _Columns(self.buffer, self.cells)
 
     @cached_property
     def token_forms(self) -> Spans:
@@ -63,7 +64,7 @@ class Parse:
         if not len(self.multiword):
             return self.columns[column]
         spans = self.columns[column][self.tokens[:-1]]
-        return spans.replaced(self.multiword, _column(self.buffer, self.multiword_cells, column))
+        return spans.replaced(self.multiword, column_of(self.buffer, self.multiword_cells, column))
 
     @cached_property
     def word_token(self) -> Ints:
@@ -102,5 +103,18 @@ class Parse:
         return int(self.line[sentence] + above)
 
 
-def _column(buffer: Bytes, cells: Ints, column: int) -> Spans:
-    return Spans(buffer, cells[column] + 1, cells[column + 1])
+class _Columns(dict[int, Spans]):
+    """Each column is made when it is first asked for; a merge asks for few."""
+
+    def __init__(self, buffer: Bytes, cells: Ints) -> None:
+        self._buffer, self._cells = buffer, cells
+
+    def __missing__(self, column: int) -> Spans:
+        self[column] = column_of(self._buffer, self._cells, column)
+        return self[column]
+
+
+def column_of(buffer: Bytes, cells: Ints, column: int) -> Spans:
+    before, after = cells[column : column + 2].astype(np.int64)
+    before += 1
+    return Spans(buffer, before, after)

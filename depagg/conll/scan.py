@@ -6,7 +6,7 @@ import numpy as np
 
 from depagg.arrays import Bools, Bytes, Ints, ranges
 from depagg.conll.dialects import Dialect
-from depagg.conll.parse import DEPREL, HEAD, ID, NO_HEAD, ROOT, Parse
+from depagg.conll.parse import DEPREL, HEAD, ID, NO_HEAD, ROOT, Parse, column_of
 from depagg.conll.spans import Spans, hash_of, padded
 from depagg.limits import MAX_SENTENCE_WORDS
 
@@ -22,7 +22,7 @@ def scan(data: bytes, name: str, dialect: Dialect, first_line: int = 1) -> Parse
     # The leading newline gives the first line a delimiter before it, like every other.
     buffer = padded(b"\n" + data)
     delimiters = np.flatnonzero(buffer[: len(data) + 1] <= _NEWLINE)
-    kinds = buffer[delimiters]
+    kinds = buffer.take(delimiters)
     if kinds.min() < _TAB:
         delimiters, kinds = delimiters[kinds >= _TAB], kinds[kinds >= _TAB]
     newlines = np.flatnonzero(kinds == _NEWLINE)
@@ -33,12 +33,13 @@ def scan(data: bytes, name: str, dialect: Dialect, first_line: int = 1) -> Parse
     _require(np.diff(newlines)[rows] == 10)
     _require(buffer[lines.end[is_comment] - 1] != _TAB)
     _require_no_stray_spaces(buffer, edges, is_comment)
-    cells = np.empty((11, len(rows)), dtype=np.int64)
+    # Cells are the largest part of a parse, and a piece is far shorter than 2 GB.
+    cells, delimiters = np.empty((11, len(rows)), dtype=np.int32), delimiters.astype(np.int32)
     row_start = newlines[rows]
     for column in range(11 if len(rows) else 0):
         delimiters[column:].take(row_start, out=cells[column], mode="clip")
 
-    ids = Spans(buffer, cells[ID] + 1, cells[ID + 1])
+    ids = column_of(buffer, cells, ID)
     number, stop = ids.leading_number()
     is_word = stop == ids.end
     words, others = np.flatnonzero(is_word), np.flatnonzero(~is_word)
@@ -118,7 +119,7 @@ def _tokens(first: Ints, extra: Ints, first_word: Ints) -> tuple[Ints, Ints]:
 
 
 def _heads(buffer: Bytes, cells: Ints, first_word: Ints, size: Ints, repairs: Counter[str]) -> Ints:
-    column = Spans(buffer, cells[HEAD] + 1, cells[HEAD + 1])
+    column = column_of(buffer, cells, HEAD)
     number, stop = column.leading_number()
     unattached = np.flatnonzero((number < 0) | (stop != column.end))
     if len(unattached):
@@ -128,7 +129,7 @@ def _heads(buffer: Bytes, cells: Ints, first_word: Ints, size: Ints, repairs: Co
     head[unattached] = NO_HEAD
     own = np.flatnonzero(head == np.arange(len(head)))
     if len(own):
-        labels = Spans(buffer, cells[DEPREL, own] + 1, cells[DEPREL + 1, own]).tolist()
+        labels = column_of(buffer, cells[:, own], DEPREL).tolist()
         is_root = np.array([label.lower() == b"root" for label in labels])
         head[own] = np.where(is_root, ROOT, NO_HEAD)
         repairs["own_head_root"] = int(is_root.sum())

@@ -1,5 +1,6 @@
 """Many byte strings at once, held as places in one buffer."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -17,15 +18,22 @@ _KEEP_BYTES = np.array([(1 << 8 * size) - 1 for size in range(9)], dtype=np.uint
 _MULTIPLIER = np.uint64(0xD6E8FEB86659FD93)
 _MAX_DIGITS = 9
 _LONG_STRING = 256
+# Picking one string out of a buffer takes as long as copying this many bytes of it.
+_BYTES_PER_PICK = 100
 
 
 def padded(data: bytes) -> Bytes:
     return np.frombuffer(data + PADDING, dtype=np.uint8)
 
 
-def _blocks(buffer: Bytes) -> NDArray[np.void]:
+def _blocks(buffer: Bytes, width: int = _BLOCK) -> NDArray[np.void]:
     """A view whose item i is the block of bytes that starts at byte i."""
-    return np.ndarray((len(buffer) - _BLOCK + 1,), f"V{_BLOCK}", buffer, strides=(1,))
+    return np.ndarray((len(buffer) - width + 1,), f"V{width}", buffer, strides=(1,))
+
+
+def _loads(buffer: Bytes, start: Ints, width: int) -> Hashes:
+    """(n, width / 8) the bytes at each start. A wide load costs no more than a narrow one."""
+    return _blocks(buffer, width)[start].view("<u8").reshape(-1, width // 8)
 
 
 @dataclass(frozen=True)
@@ -49,13 +57,9 @@ class Spans:
     @classmethod
     def chain(cls, parts: Sequence["Spans"]) -> "Spans":
         """One after another. Parts that share a buffer cost no copy of it."""
-        buffer, shifts = one_buffer(parts)
-        moved = list(zip(parts, shifts, strict=True))
-        return cls(
-            buffer,
-            np.concatenate([part.start + shift if shift else part.start for part, shift in moved]),
-            np.concatenate([part.end + shift if shift else part.end for part, shift in moved]),
-        )
+        buffer, moved = one_buffer(parts)
+        start = np.concatenate([part.start for part in moved])
+        return cls(buffer, start, np.concatenate([part.end for part in moved]))
 
     @classmethod
     def zip(cls, parts: Sequence["Spans"]) -> "Spans":
@@ -93,14 +97,16 @@ class Spans:
         """
         place = offsets(size)
         text = np.empty(place[-1] + _BLOCK, dtype=np.uint8)
-        source, target = self.start, place[:-1]
-        if size.max(initial=0) > _BLOCK:
-            blocks = np.maximum(size + _BLOCK - 1, _BLOCK) // _BLOCK
-            first = offsets(blocks)
-            step = _BLOCK * np.arange(first[-1])
-            source = np.repeat(source - _BLOCK * first[:-1], blocks) + step
-            target = np.repeat(target - _BLOCK * first[:-1], blocks) + step
-        _blocks(text)[target] = _blocks(self.buffer)[source]
+        source, target = _blocks(self.buffer), _blocks(text)
+        target[place[:-1]] = source[self.start]
+        if len(longer := np.flatnonzero(size > _BLOCK)):
+            # The further blocks come last, so none may reach past its string's end.
+            further = (size[longer] - 1) // _BLOCK
+            longer = np.repeat(longer, further)
+            step = np.minimum(
+                _BLOCK * ranges(np.ones_like(further), further), size[longer] - _BLOCK
+            )
+            target[place[longer] + step] = source[self.start[longer] + step]
         return text[:-_BLOCK]
 
     def compact(self) -> "Spans":
@@ -135,33 +141,40 @@ class Spans:
     @cached_property
     def blank(self) -> Bools:
         """Mark the strings that are empty or `_`."""
-        underscore: Bools = self.buffer[self.start] == ord("_")
-        return np.where(underscore, self.length <= 1, self.length == 0)
+        blank: Bools = self.length <= (self.buffer.take(self.start) == ord("_"))
+        return blank
 
     @cached_property
     def hashes(self) -> Hashes:
         """A 64-bit stand-in for each string, the same in every run. Empty counts as `_`."""
-        loads: Hashes = np.ndarray((len(self.buffer) - 7,), "<u8", self.buffer, strides=(1,))
-        hashes = loads[self.start] & _KEEP_BYTES[np.minimum(self.length, 8)]
+        width = 8 if self.length.max(initial=0) <= 8 else 16
+        loaded = _loads(self.buffer, self.start, width)
+        hashes = loaded[:, 0] & _KEEP_BYTES.take(self.length, mode="clip")
         hashes[self.length == 0] = ord("_")
-        longer = np.flatnonzero(self.length > 8)
+        longer = rows = np.flatnonzero(self.length > 8)
+        loaded_at = 0
         for done in range(8, _LONG_STRING, 8):
             if not len(longer):
                 return hashes
+            if done == loaded_at + width:
+                loaded = _loads(self.buffer, self.start[longer] + done, _BLOCK)
+                loaded_at, width, rows = done, _BLOCK, np.arange(len(longer))
             left = self.length[longer] - done
             mixed = hashes[longer] * _MULTIPLIER
             mixed ^= mixed >> np.uint64(32)
             mixed *= _MULTIPLIER
-            mixed += loads[self.start[longer] + done] & _KEEP_BYTES[np.minimum(left, 8)]
+            mixed += loaded[:, (done - loaded_at) // 8][rows] & _KEEP_BYTES.take(left, mode="clip")
             hashes[longer] = mixed
-            longer = longer[left > 8]
+            going = np.flatnonzero(left > 8)
+            longer, rows = longer[going], rows[going]
         if len(longer):
             # The rest of the few very long strings goes in one step, not one per eight bytes.
             steps = (self.length[longer] - _LONG_STRING + 7) // 8
             done_at = _LONG_STRING + 8 * ranges(np.zeros_like(steps), steps)
             string = np.repeat(longer, steps)
             left = np.minimum(self.length[string] - done_at, 8)
-            pieces = combine(loads[self.start[string] + done_at] & _KEEP_BYTES[left], done_at)
+            loaded = _loads(self.buffer, self.start[string] + done_at, 8)
+            pieces = combine(loaded[:, 0] & _KEEP_BYTES[left], done_at)
             hashes[longer] += np.add.reduceat(pieces, offsets(steps)[:-1])
         return hashes
 
@@ -203,12 +216,19 @@ def _numeral_table(bits: int, pattern: bytes) -> Spans:
     return Spans.of(pattern % number for number in range(1 << bits))
 
 
-def one_buffer(parts: Sequence[Spans]) -> tuple[Bytes, list[int]]:
-    """A buffer that holds all the parts, and how far each part's places shift in it."""
-    used = [part for part in parts if len(part)] or parts[:1]
-    buffers = {id(part.buffer): part.buffer for part in used}
-    if len(buffers) == 1:
-        return used[0].buffer, [0] * len(parts)
+def one_buffer(parts: Sequence[Spans]) -> tuple[Bytes, Sequence[Spans]]:
+    """A buffer that holds all the parts, and the parts as places in it."""
+    picks: Counter[int] = Counter()
+    for part in parts:
+        picks[id(part.buffer)] += len(part)
+    if len(+picks) <= 1:
+        return max(parts, key=len).buffer, parts
+    parts = [
+        part.compact() if len(part.buffer) > _BYTES_PER_PICK * picks[id(part.buffer)] else part
+        for part in parts
+    ]
+    buffers = {id(part.buffer): part.buffer for part in parts}
     starts = offsets(np.array([len(buffer) for buffer in buffers.values()])).tolist()
-    shift = dict(zip(buffers, starts, strict=False))
-    return np.concatenate(list(buffers.values())), [shift.get(id(part.buffer), 0) for part in parts]
+    shift, buffer = dict(zip(buffers, starts, strict=False)), np.concatenate([*buffers.values()])
+    moved = [(part, shift[id(part.buffer)]) for part in parts]
+    return buffer, [Spans(buffer, part.start + by, part.end + by) for part, by in moved]

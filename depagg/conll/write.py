@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
@@ -67,13 +68,13 @@ def _lines(*kinds: tuple[Sequence[Spans], Ints]) -> tuple[bytes, Ints]:
     order = np.argsort(np.concatenate([place for _, place in kinds]), kind="stable")
     first_cell = np.empty_like(width)
     first_cell[order] = offsets(width[order])[:-1]
-    buffer, shifts = one_buffer([column for columns, _ in kinds for column in columns])
+    buffer, moved = one_buffer([column for columns, _ in kinds for column in columns])
     start, length = np.empty((2, width.sum()), dtype=np.int64)
-    done, empty = 0, []
+    done, empty, upcoming = 0, [], iter(moved)
     for columns, place in kinds:
-        for at, column in enumerate(columns):
+        for at, column in enumerate(islice(upcoming, len(columns))):
             cell = first_cell[done : done + len(place)] + at
-            start[cell], length[cell] = column.start + shifts.pop(0), column.length
+            start[cell], length[cell] = column.start, column.length
             empty.append(cell[(column.length == 0) & (len(columns) > 1)])
         done += len(place)
     # Each cell is copied with a byte to spare, which then takes its tab or newline.
