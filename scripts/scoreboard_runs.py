@@ -120,7 +120,7 @@ def _run(name: str, bench: Bench, subset: Subset, plan: Plan) -> Run:
     if "labelled" in plan.parts and subset.kind in (ALL, SPREAD5):
         draw = random.Random(f"{plan.seed} {name}")
         run.labelled = {size: _labelled(bench, systems, size, draw) for size in (FEW, MANY)}
-        weights = {str(path): bench.parsers[path].las for path in systems}
+        weights = {str(path): bench.parsers[path].las / 100 for path in systems}
         run.with_true_weights = bench.score(bench.merge(systems, weights=weights).text).las
     if "invariance" in plan.parts and subset.kind in (ALL, SPREAD5):
         ranked = sorted(systems, key=lambda path: bench.parsers[path].las)

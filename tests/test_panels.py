@@ -66,3 +66,18 @@ def test_raw_llm_answers_merge_to_more_than_the_best_of_them():
     with pytest.raises(depagg.DepaggError, match="--skip-invalid"):
         depagg.merge(systems)
     assert las(gold, depagg.merge(systems, skip_invalid=True, segmentation=gold)) > 38.0
+
+
+@pytest.mark.parametrize("name", ["conll2018/pl_lfg", "maibaam/bar_maibaam"])
+def test_the_default_does_not_follow_the_wrong_family(name):
+    gold, systems = panel(name)
+    result = depagg.merge(systems, skip_invalid=True)
+    assert las(gold, result) > float(reference(name, "all")["vote"]) - 0.5
+
+
+def test_confidence_is_calibrated_where_the_parsers_are_good():
+    gold, systems = panel("conll2018/el_gdt")
+    result = depagg.merge(systems[::5], confidence=True)
+    calibration = depagg.evaluate(gold, [result]).systems[0].calibration
+    assert calibration.error < 0.05
+    assert calibration.auc > 0.8

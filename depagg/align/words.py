@@ -32,8 +32,16 @@ def align_words(panel: Panel, segmentation: Segmentation) -> Alignment:
     exact = np.zeros(shape, dtype=bool)
     unplaced = []
     for file, parse in enumerate(panel.parses):
-        merged, is_same = _merged_words(panel, file, segmentation, forms)
         shift = panel.word_bounds[file]
+        if _has_merged_words(panel, file, segmentation):
+            same[file] = arc[file] = np.arange(shift, shift + parse.n_words)
+            head[file], exact[file] = parse.head, parse.head != NO_HEAD
+            arc[file, ~exact[file]] = -1
+            if not np.array_equal(parse.sentences, segmentation.sentences):
+                _keep_within_sentences(head[file], segmentation)
+            unplaced.append(np.zeros(0, dtype=np.int64))
+            continue
+        merged, is_same = _merged_words(panel, file, segmentation, forms)
         same[file, merged[is_same]] = is_same + shift
         # ROOT and NO_HEAD index from the end, and so stay themselves.
         target = np.append(np.where(merged < 0, NO_HEAD, merged), [NO_HEAD, ROOT])[parse.head]
@@ -47,6 +55,14 @@ def align_words(panel: Panel, segmentation: Segmentation) -> Alignment:
         _keep_within_sentences(head[file], segmentation)
         unplaced.append(np.flatnonzero(merged < 0))
     return Alignment(panel, segmentation, same, head, arc, unplaced, exact)
+
+
+def _has_merged_words(panel: Panel, file: int, segmentation: Segmentation) -> bool:
+    """Whether a file's tokens are the merged ones, each one word, so that nothing needs mapping."""
+    parse, holder = panel.parses[file], segmentation.holder[file]
+    return parse.n_words == parse.n_tokens == len(holder) == segmentation.n_words and bool(
+        holder.min(initial=0) >= 0
+    )
 
 
 def _keep_within_sentences(head: Ints, segmentation: Segmentation) -> None:

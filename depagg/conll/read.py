@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from depagg.conll.parse import Parse
 from depagg.conll.repair import Repairer
 from depagg.conll.scan import Untidy, scan
 from depagg.errors import count
+from depagg.io.inputs import count_lines
 
 REPAIRS = {
     "invalid_line": "skipped {} that could not be read",
@@ -41,6 +43,10 @@ class Piece:
     data: bytes
     first_line: int = 1
     is_last: bool = True
+
+    @cached_property
+    def n_lines(self) -> int:
+        return count_lines(self.data)
 
 
 def read_piece(piece: Piece, skip_invalid: bool = False) -> Parse:

@@ -20,7 +20,7 @@ class Untidy(Exception):
 def scan(data: bytes, name: str, dialect: Dialect, first_line: int = 1) -> Parse:
     """Read whole lines that end in LF, or raise `Untidy`."""
     # The leading newline gives the first line a delimiter before it, like every other.
-    buffer = padded(b"\n" + data)
+    buffer = padded(b"\n", data)
     delimiters = np.flatnonzero(buffer[: len(data) + 1] <= _NEWLINE)
     kinds = buffer.take(delimiters)
     if kinds.min() < _TAB:
@@ -32,7 +32,8 @@ def scan(data: bytes, name: str, dialect: Dialect, first_line: int = 1) -> Parse
     rows = np.flatnonzero(~(is_comment | is_blank))
     _require(np.diff(newlines)[rows] == 10)
     _require(buffer[lines.end[is_comment] - 1] != _TAB)
-    _require_no_stray_spaces(buffer, edges, is_comment)
+    if b" " in data:
+        _require_no_stray_spaces(buffer, edges, is_comment)
     # Cells are the largest part of a parse, and a piece is far shorter than 2 GB.
     cells, delimiters = np.empty((11, len(rows)), dtype=np.int32), delimiters.astype(np.int32)
     row_start = newlines[rows]
@@ -95,7 +96,7 @@ def scan(data: bytes, name: str, dialect: Dialect, first_line: int = 1) -> Parse
 
 
 def _require(condition: Bools | bool) -> None:
-    if not np.all(condition):
+    if np.count_nonzero(condition) < np.size(condition):
         raise Untidy
 
 
@@ -125,7 +126,8 @@ def _heads(buffer: Bytes, cells: Ints, first_word: Ints, size: Ints, repairs: Co
     if len(unattached):
         _require(np.isin(column[unattached].hashes, [hash_of(b"_"), hash_of(b"-1")]))
     _require(number <= size)
-    head = np.where(number == 0, ROOT, first_word + number - 1)
+    head = first_word + number - 1
+    head[number == 0] = ROOT
     head[unattached] = NO_HEAD
     own = np.flatnonzero(head == np.arange(len(head)))
     if len(own):

@@ -17,13 +17,13 @@ PADDING = bytes(_BLOCK + 1)
 _KEEP_BYTES = np.array([(1 << 8 * size) - 1 for size in range(9)], dtype=np.uint64)
 _MULTIPLIER = np.uint64(0xD6E8FEB86659FD93)
 _MAX_DIGITS = 9
-_LONG_STRING = 256
+_LONG_STRING = 48
 # Picking one string out of a buffer takes as long as copying this many bytes of it.
 _BYTES_PER_PICK = 100
 
 
-def padded(data: bytes) -> Bytes:
-    return np.frombuffer(data + PADDING, dtype=np.uint8)
+def padded(*parts: bytes) -> Bytes:
+    return np.frombuffer(b"".join([*parts, PADDING]), dtype=np.uint8)
 
 
 def _blocks(buffer: Bytes, width: int = _BLOCK) -> NDArray[np.void]:
@@ -168,7 +168,7 @@ class Spans:
             going = np.flatnonzero(left > 8)
             longer, rows = longer[going], rows[going]
         if len(longer):
-            # The rest of the few very long strings goes in one step, not one per eight bytes.
+            # The rest of the few long strings goes in one step, not one per eight bytes.
             steps = (self.length[longer] - _LONG_STRING + 7) // 8
             done_at = _LONG_STRING + 8 * ranges(np.zeros_like(steps), steps)
             string = np.repeat(longer, steps)
@@ -185,17 +185,18 @@ class Spans:
 
     def leading_number(self) -> tuple[Ints, Ints]:
         """The number that each string starts with, or -1, and where its digits stop."""
-        digit = self.buffer[self.start] - np.uint8(ord("0"))
-        going = (digit < 10) & (self.length > 0)
-        value = np.where(going, digit.astype(np.int64), -1)
-        stop = self.start + going
-        rows = np.flatnonzero(going & (self.length > 1))
-        for _ in range(_MAX_DIGITS - 1):
+        first, second = (self.buffer[at:].take(self.start) - np.uint8(ord("0")) for at in (0, 1))
+        one = (first < 10) & (self.length > 0)
+        two = one & (second < 10) & (self.length > 1)
+        value = ((first + two * (9 * first + second) + 1) * one).astype(np.int64) - 1
+        stop = self.start + (one.view(np.uint8) + two)
+        rows = np.flatnonzero(two & (self.length > 2))
+        for _ in range(_MAX_DIGITS - 2):
+            if not len(rows):
+                break
             digit = self.buffer[stop[rows]] - np.uint8(ord("0"))
             going = (digit < 10) & (stop[rows] < self.end[rows])
             rows = rows[going]
-            if not len(rows):
-                break
             value[rows] = value[rows] * 10 + digit[going]
             stop[rows] += 1
         return value, stop

@@ -12,7 +12,6 @@ from depagg.conll.spans import PADDING
 from depagg.corpus.blocks import Block, cut_blocks, read_block, read_panel
 from depagg.corpus.cuts import find_cut
 from depagg.corpus.stream import Stream
-from depagg.io.inputs import count_lines
 
 SAMPLE_ROWS = 40_000
 SEED = 2010
@@ -33,13 +32,13 @@ def draw_sample(blocks: Iterable[Block], n_voters: int, skip_invalid: bool) -> B
     for block in blocks:
         if not kept and not block.is_last:
             read_panel(block, n_voters, skip_invalid)  # Refuse a wrong file now, not at the end.
-        kept.append(_Excerpt(draw.random(), block, max(count_lines(p.data) for p in block.pieces)))
+        kept.append(_Excerpt(draw.random(), block, max(p.n_lines for p in block.pieces)))
         if sum(min(each.rows, _EXCERPT_ROWS) for each in kept) > SAMPLE_ROWS + _EXCERPT_ROWS:
             kept.remove(max(_dispensable(kept) or kept, key=lambda excerpt: excerpt.priority))
         if len(kept) > 1:
             # Shortening takes time, so it waits until an excerpt is far over its due.
             due = _due(kept)
-            kept = [_shortened(each, due) if each.rows > 3 * due else each for each in kept]
+            kept = [_shortened(each, due) if each.rows > 4 * due else each for each in kept]
     if len(kept) == 1:
         return kept[0].block
     due = _due(kept)

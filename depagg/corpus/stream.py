@@ -82,5 +82,5 @@ class Stream:
         is_last = not self.has_more_than(size)
         data, self._ahead = self._ahead[:size], self._ahead[size:]
         piece = Piece(self.name, self.dialect, data, self.line, is_last)
-        self.line += count_lines(data)
+        self.line += piece.n_lines
         return piece

@@ -12,14 +12,14 @@ from depagg.align.panel import Panel
 from depagg.align.reference import count_copies_once
 from depagg.align.segmentation import segment
 from depagg.align.words import Alignment, align_words
-from depagg.arrays import Floats
+from depagg.arrays import Floats, on_grid
 from depagg.conll.parse import NO_HEAD, ROOT, UPOS, Parse
 from depagg.errors import DepaggError
 from depagg.fitting.labelled import ARCS, COLUMNS, WORDS, Observed
 from depagg.fitting.model import Fitted
 from depagg.fitting.schemes import foreign_labels
 from depagg.fitting.segmenters import rate_tokenisers, weigh_breaks
-from depagg.fitting.taggers import rate_taggers, with_head_count
+from depagg.fitting.taggers import rate_taggers, with_popularity
 from depagg.models.families import best_weights, corrected, rate, weigh, with_types
 from depagg.models.kinship import Agreement
 from depagg.models.methods import fit_method
@@ -71,8 +71,10 @@ def estimate(
 
     agreement = Agreement.of(arcs.votes)
     column_weights = np.tile(equal, (len(VOTED_COLUMNS), 1))
-    tags = vote_columns(alignment, column_weights, None)[UPOS]
-    merit = text_merit(arcs, WordShapes.of(panel.forms[alignment.segmentation.words], tags))
+    _, which, copies = agreement.distinct
+    once = on_grid(1 / copies[which])
+    tags = vote_columns(alignment, column_weights * once, None)[UPOS]
+    merit = text_merit(arcs, WordShapes.of(panel.forms[alignment.segmentation.words], tags), once)
     # Finer labels tell more about the words without being any more right.
     merit[[bool(strange) for strange in foreign_labels(labels.counts[: panel.n_voters])]] = (
         merit.min()
@@ -84,12 +86,11 @@ def estimate(
     families = weigh(agreement, accuracy)
 
     if weighted:
-        break_weights = weigh_breaks(panel, alignment.segmentation, families.weight[:, 0])
-        _, which, copies = agreement.distinct
+        break_weights = weigh_breaks(panel, alignment.segmentation, families.weight[:, 0] / once)
         for row, column in enumerate(VOTED_COLUMNS):
             values, rated = rate_taggers(alignment, column, accuracy)
             weights = best_weights(values, informed(rated, COLUMNS.start + row))
-            column_weights[row] = with_head_count(weights, 1 / copies[which])
+            column_weights[row] = with_popularity(weights, once)
     typing = choose_typing(recipe.types, recipe.length_threshold, recipe.type_map, arcs, tags)
     votes = typing.typed(arcs, tags)
     paper_model = None if weighted else fit_method(recipe.method, votes, _categories_per_word(arcs))

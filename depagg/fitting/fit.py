@@ -27,7 +27,6 @@ from depagg.fitting.labelled import (
     observe,
 )
 from depagg.fitting.model import Fitted
-from depagg.io.inputs import count_lines
 from depagg.merging.block import scorable_text
 from depagg.merging.pipeline import Settings, merge_panel
 from depagg.options import Progress
@@ -99,7 +98,7 @@ def _sampled_blocks(shards: Sequence[Shard], progress: Progress | None) -> Itera
             continue
         seen |= present
         for block in shard.corpus:
-            done, rows = done + 1, rows + max(count_lines(piece.data) for piece in block.pieces)
+            done, rows = done + 1, rows + max(piece.n_lines for piece in block.pieces)
             if progress:
                 progress("sampling", done, None)
             yield block

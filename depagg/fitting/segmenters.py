@@ -42,7 +42,9 @@ def weigh_breaks(panel: Panel, segmentation: Segmentation, parser_weights: Float
     heaviest = np.zeros(len(sharers))
     np.maximum.at(heaviest, which, parser_weights)
     believed = reliance(segmentation.n_words)
-    return on_grid(believed * (heaviest / sharers)[which] + (1 - believed) / len(which)) + 2.0**-24
+    even = sharers[which] ** -believed
+    weights = believed * (heaviest / sharers)[which] + (1 - believed) * even / even.sum()
+    return on_grid(weights) + 2.0**-24
 
 
 def _excess_length(panel: Panel, files: Ints) -> Floats:

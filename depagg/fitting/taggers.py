@@ -13,8 +13,8 @@ from depagg.models.votes import ABSTAIN, Votes
 # How far being a good parser speaks for one's other columns.
 PARSER_IN_COLUMNS = 0.2
 JOINING_SLOPE = 0.3
-# Parsers that adopt one tagger's output vouch for it, so part of the weight goes by head count.
-HEAD_COUNT_SHARE = 0.1
+# Parsers that adopt one tagger's output vouch for it, so part of the weight goes by numbers.
+POPULARITY_SHARE = 0.1
 _CATEGORY_BITS = 36
 
 
@@ -36,9 +36,9 @@ def rate_taggers(alignment: Alignment, column: int, accuracy: Floats) -> tuple[A
     return agreement, rate(agreement, merit)
 
 
-def with_head_count(weights: Floats, heads: Floats) -> Floats:
-    """`heads` (K,) is 1/n for each of n copies of one parse."""
-    return on_grid((1 - HEAD_COUNT_SHARE) * weights + HEAD_COUNT_SHARE * heads / heads.sum())
+def with_popularity(weights: Floats, once: Floats) -> Floats:
+    """`once` (K,) is 1/n for each of n copies of one parse."""
+    return on_grid((1 - POPULARITY_SHARE) * weights + POPULARITY_SHARE * once / once.sum())
 
 
 def _entropy(keys: Hashes) -> float:

@@ -194,13 +194,19 @@ def _is_surely_utf8(chunk: bytes) -> bool:
         return False
     if chunk.isascii():
         return True
-    byte = np.frombuffer(b"\n\n" + chunk, np.uint8)
-    this, last = byte[2:], byte[1:-1]
-    wrong = (this.view(np.int8) < -64) != ((last >= 0xC0) | (byte[:-2] >= 0xE0))
+    byte = np.frombuffer(chunk, np.uint8)
     # Overlong forms and surrogates are wrong; four-byte characters are left to the decoder.
-    wrong |= (this | 1) == 0xC1
-    wrong |= (last == 0xE0) & (this < 0xA0) | (last == 0xED) & (this > 0x9F)
-    return not wrong.any() and bool(this.max() < 0xF0)
+    if b"\xc0" in chunk or b"\xc1" in chunk or byte.max() >= 0xF0:
+        return False
+    this, last = byte[1:], byte[:-1]
+    continues = last >= 0xC0
+    continues[1:] |= byte[:-2] >= 0xE0
+    return not (
+        0x80 <= chunk[0] < 0xC0
+        or ((this.view(np.int8) < -64) != continues).any()
+        or (b"\xe0" in chunk and ((last == 0xE0) & (this < 0xA0)).any())
+        or (b"\xed" in chunk and ((last == 0xED) & (this > 0x9F)).any())
+    )
 
 
 def _whole_lines(chunks: Iterable[bytes], place: _Place) -> Iterator[bytes]:

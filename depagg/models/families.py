@@ -25,6 +25,7 @@ _JUDGING_ROUNDS = 2
 _OUTCAST_SLOPE = 3.0
 _TYPE_PRIOR_VOTES = 300
 _UNKNOWN_ACCURACY = 0.8
+_ITEM_VARIANCE = 0.25
 # Every vote counts for something, so that an expert left alone on an item still decides it.
 _LEAST_WEIGHT = 1e-3
 
@@ -131,7 +132,10 @@ def best_weights(agreement: Agreement, accuracy: Floats) -> Floats:
     weight = _non_negative_solution(gram + ridge * np.eye(len(distinct)), target)
     weight = weight / weight.sum() + _LEAST_WEIGHT * target / target.sum()
     believed = reliance(agreement.cast.max())
-    weight = believed * (weight / copies)[which] / weight.sum() + (1 - believed) / len(which)
+    # Among a few items, experts with the same votes may well be no copies.
+    even = copies ** (1 - believed)
+    weight = (believed * weight / weight.sum() + (1 - believed) * even / even.sum())[which]
+    weight /= copies[which]
     return on_grid(weight) + 2.0**-24
 
 
@@ -170,13 +174,20 @@ def with_types(model: Families, agreement: Agreement, votes: Votes) -> Families:
 
 
 def corrected(accuracy: Floats, hits: Floats, trials: Floats, prior_items: float) -> Floats:
-    """Move estimates toward what labelled items show. Only the gaps between experts are shrunk."""
+    """Move estimates toward what labelled items show.
+
+    The estimates are worth `prior_items`, or fewer if they miss by more than noise can explain.
+    """
     if not trials.any():
         return accuracy
-    level = (hits.sum() - accuracy @ trials) / trials.sum()
-    surprise = (hits - (accuracy + level) * trials) / (trials + prior_items)
-    level *= trials.max() / (trials.max() + prior_items)
-    moved: Floats = np.clip(accuracy + level + surprise, 0.01, 0.999)
+    level, n_items = (hits.sum() - accuracy @ trials) / trials.sum(), trials.max()
+    surplus = hits - (accuracy + level) * trials
+    spread = np.sum(surplus**2 / np.maximum(trials, 1)) / trials.sum()
+    # A few items come from fewer sentences, and so are noisier than their number says.
+    noise = _ITEM_VARIANCE / n_items * (1 + prior_items / n_items)
+    worth = _ITEM_VARIANCE / max(spread - noise, _ITEM_VARIANCE / prior_items)
+    level *= n_items / (n_items + worth)
+    moved: Floats = np.clip(accuracy + level + surplus / (trials + worth), 0.01, 0.999)
     return moved
 
 

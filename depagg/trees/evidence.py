@@ -24,14 +24,17 @@ _REACH = np.array([2 * abs(step).bit_length() + (step > 0) for step in range(-16
 _TABLE_BITS = 18
 
 
-def text_merit(arcs: Arcs, shapes: WordShapes) -> Floats:
-    """(K,) how much each parser's own arcs tell about the words, relative to accuracy."""
+def text_merit(arcs: Arcs, shapes: WordShapes, once: Floats) -> Floats:
+    """(K,) how much each parser's own arcs tell about the words, relative to accuracy.
+
+    `once` (K,) is 1/n for each of n copies of one parse.
+    """
     voted = arcs.head != NO_HEAD
     voters = np.flatnonzero(voted.any(axis=1))
     lifts = np.array([_own_lifts(arcs.head[k], arcs.relation[k], shapes) for k in voters])
     # Pairs recur less in a shorter text, so a parser that has only part of it gets back what the
     # plain vote would lose on that part.
-    best = arcs.votes.best(arcs.votes.supporters.astype(np.float64))
+    best = arcs.votes.best(arcs.votes.support(once))
     head = np.append(arcs.candidate_head, NO_HEAD)[best]
     relation = np.append(arcs.candidate_relation, 0)[best]
     has_sentence = np.logical_or.reduceat(voted, arcs.sentences[:-1], axis=1)[:, arcs.word_sentence]
@@ -60,7 +63,7 @@ def _own_lifts(heads: Ints, relations: Ints, shapes: WordShapes) -> Floats:
     lifts = []
     for weight, first, second in views:
         keys = _pair(first, second), first.astype(np.int64), second
-        lift = _lift((np.bincount(key)[key] - 1 for key in keys), len(word))
+        lift = np.log(_ratio((np.bincount(key)[key] - 1 for key in keys), len(word)))
         lifts.append((weight * lift.mean(), lift.std()))
     return np.array(lifts).T
 
@@ -85,7 +88,7 @@ def candidate_lifts(arcs: Arcs, shapes: WordShapes, best: Ints) -> Floats:
     has_twin = among_others(numbered(governor * len(arcs.relations) + relation)[1]) > 0
     reach = np.where(head == ROOT, 0, _REACH[np.clip(head - word, -16, 16) + 16])
     n_relations = among_others(relation)
-    lift = np.zeros(len(word))
+    ratio = np.ones(len(word))
     for context in (
         shapes.stem[word],
         shapes.stem[head],
@@ -99,19 +102,19 @@ def candidate_lifts(arcs: Arcs, shapes: WordShapes, best: Ints) -> Floats:
             among_others(context.astype(np.int64)),
             n_relations,
         )
-        lift += _lift(counts, len(winners))
+        ratio *= _ratio(counts, len(winners))
     for first, second in (
         (shapes.ending[word], _pair(shapes.ending[head], relation)),
         (_pair(shapes.tag[word], shapes.tag[head]), 2 * relation + (head > word)),
     ):
-        lift += _lift(map(among_others, (_pair(first, second), first, second)), len(winners))
-    return lift
+        ratio *= _ratio(map(among_others, (_pair(first, second), first, second)), len(winners))
+    return np.log(ratio)
 
 
-def _lift(counts: Iterable[Ints], total: int) -> Floats:
+def _ratio(counts: Iterable[Ints], total: int) -> Floats:
     together, first, second = counts
-    lift: Floats = np.log((together + SMOOTHING) / (first * (second / max(total, 1)) + SMOOTHING))
-    return lift
+    ratio: Floats = (together + SMOOTHING) / (first * second * (1 / max(total, 1)) + SMOOTHING)
+    return ratio
 
 
 def _pair(first: Ints | Bools, second: Ints) -> Ints:

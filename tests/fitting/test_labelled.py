@@ -1,0 +1,87 @@
+"""A few gold sentences, or known accuracies, set the weights."""
+
+import random
+
+import pytest
+
+import depagg
+from tests.parses import merged, opened, scored, warnings_on
+from tests.simulated import TRUTH, edited, noisy
+from tests.support import SYSTEMS, arcs_of, sentence
+from tests.treebanks import blocks_of
+
+SENTENCES = blocks_of(TRUTH)
+STRANGE = sentence("Quite/2/advmod unrelated/0/root")
+
+
+def merge(parses, labelled=None, **options):
+    given = labelled and opened("".join(labelled))
+    return merged(*parses, method="families", labelled=given, **options)
+
+
+def score(result, gold=TRUTH):
+    return scored(gold, result.text).systems[0]
+
+
+@pytest.fixture(scope="module")
+def example():
+    return [path.read_bytes() for path in SYSTEMS]
+
+
+@pytest.fixture(scope="module")
+def misleading():
+    """Three parsers share a tidy, wrong habit, which neither agreement nor the text can show."""
+    swapped = {"nsubj": "obj", "obj": "nsubj", "det": "amod", "amod": "det"}
+    habit = edited(TRUTH, lambda row, _: row._replace(deprel=swapped.get(row.deprel, row.deprel)))
+    return [noisy(TRUTH, 0, 0.12), *(noisy(habit, seed, 0.05) for seed in (1, 2, 3))]
+
+
+def test_labels_overturn_a_wrong_consensus(misleading):
+    assert score(merge(misleading)).las < 75
+    assert score(merge(misleading, SENTENCES[:50])).las > 88
+
+
+def test_known_accuracies_do_so_too_in_percent_or_as_shares(misleading):
+    true = {f"input{n}": each.las for n, each in enumerate(scored(TRUTH, *misleading).systems, 1)}
+    result = merge(misleading, weights=true)
+    assert score(result).las > 88
+    assert merge(misleading, weights={k: v / 100 for k, v in true.items()}).text == result.text
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_five_sentences_do_no_harm(example, seed):
+    labelled = random.Random(seed).sample(SENTENCES, 5)
+    assert score(merge(example, labelled)).las > score(merge(example)).las - 0.5
+
+
+def test_their_order_and_comments_make_no_difference(example):
+    bare = ["".join(x for x in s.splitlines(True) if x[0] != "#") for s in SENTENCES[:20]]
+    plain, shuffled = (merge(example, s, confidence=True) for s in (SENTENCES[:20], bare[::-1]))
+    assert shuffled.text == plain.text
+
+
+def test_labelled_trees_are_not_copied():
+    wrong = noisy(TRUTH, 0, 0.2)
+    result = merge([wrong, wrong], SENTENCES, decode="word")
+    assert arcs_of(result.text) == arcs_of(wrong)
+
+
+def test_labels_correct_the_confidence(misleading):
+    parses = misleading[1:]
+    before, after = (
+        score(merge(parses, labelled, confidence=True)).calibration.error
+        for labelled in (None, SENTENCES[:50])
+    )
+    assert after < before / 2
+
+
+def test_sentences_that_are_not_found_are_counted(example):
+    result = merge(example, [*SENTENCES[:3], STRANGE])
+    assert warnings_on("labelled", result) == [
+        "labelled: 1 labelled sentence of 4 not found in the inputs' text"
+    ]
+
+
+def test_none_found_is_an_error(example):
+    with pytest.raises(depagg.DepaggError, match="none of these sentences"):
+        merge(example, [STRANGE])
