@@ -68,7 +68,9 @@ def test_raw_llm_answers_merge_to_more_than_the_best_of_them():
     assert las(gold, depagg.merge(systems, skip_invalid=True, segmentation=gold)) > 38.0
 
 
-@pytest.mark.parametrize("name", ["conll2018/pl_lfg", "maibaam/bar_maibaam"])
+@pytest.mark.parametrize(
+    "name", ["conll2018/pl_lfg", "maibaam/bar_maibaam", "latin-kupari/la_perseus"]
+)
 def test_the_default_does_not_follow_the_wrong_family(name):
     gold, systems = panel(name)
     result = depagg.merge(systems, skip_invalid=True)

@@ -18,6 +18,7 @@ JUDGE_SLOPE = 0.3
 JUDGE_TEMPERATURE = 0.035
 OUTCAST = 0.75
 RIDGE = 0.07
+HEDGE = 0.5
 STRAY_SUPPORT = 0.02
 # With fewer items than about this, estimates are mostly noise, and votes count equally.
 FEW_ITEMS = 200
@@ -103,16 +104,28 @@ def rate(agreement: Agreement, merit: Floats | None = None) -> Floats:
         esteem = earned if esteem is None else (esteem + earned) / 2
         judged = (say * rates) @ esteem / (say @ esteem)
     estimate = slope * judged + merit
-    accuracy: Floats = np.clip(estimate - estimate.max() + judged.max(), 0.01, 0.999)[which]
+    gap = estimate.max() - estimate
+    if agreement.is_dense:
+        # Two experts' accuracies cannot differ by more than their votes do.
+        room = unlike[estimate.argmax()]
+        gap = room * np.tanh(gap / room)
+    accuracy: Floats = np.clip(judged.max() - gap, 0.01, 0.999)[which]
     return accuracy
 
 
 def weigh(agreement: Agreement, accuracy: Floats) -> Families:
     distinct, which, copies = agreement.distinct
     kin = kinship(agreement.among(distinct))
-    weight = best_weights(agreement, accuracy)[:, None]
+    weight = _hedged_weights(agreement, accuracy)[:, None]
     share = on_grid((shares(kin) / copies)[which])
     return Families(accuracy, weight, share, distinct[families(kin)][which].astype(np.float64))
+
+
+def _hedged_weights(agreement: Agreement, accuracy: Floats) -> Floats:
+    """The fewer the experts, the less sure their ratings, and the more weight is spread evenly."""
+    distinct, which, copies = agreement.distinct
+    hedge, even = HEDGE / len(distinct), 1 / (len(distinct) * copies[which])
+    return on_grid((1 - hedge) * best_weights(agreement, accuracy) + hedge * even) + 2.0**-24
 
 
 def best_weights(agreement: Agreement, accuracy: Floats) -> Floats:
@@ -170,7 +183,9 @@ def with_types(model: Families, agreement: Agreement, votes: Votes) -> Families:
     by_type = (hits - by_expert * cast).sum(axis=0) / np.maximum(cast.sum(axis=0), 1)
     speciality: Floats = (hits - (by_expert + by_type) * cast) / (cast + _TYPE_PRIOR_VOTES)
     accuracy = np.clip(model.accuracy[:, None] + AGREEMENT_SLOPE * speciality, 0.01, 0.999)
-    return replace(model, weight=np.stack([best_weights(agreement, p) for p in accuracy.T], axis=1))
+    return replace(
+        model, weight=np.stack([_hedged_weights(agreement, p) for p in accuracy.T], axis=1)
+    )
 
 
 def corrected(accuracy: Floats, hits: Floats, trials: Floats, prior_items: float) -> Floats:

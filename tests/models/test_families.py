@@ -52,13 +52,13 @@ def test_the_text_tells_the_better_of_two_parsers():
     assert las(poor, good) > best_las([good]) - 1
 
 
-def test_a_regular_but_senseless_parser_gets_no_say():
+def test_a_regular_but_senseless_parser_gets_next_to_no_say():
     def chained(row, size):
         return row._replace(head=str(int(row.id) - 1), deprel="root" if row.id == "1" else row.upos)
 
     parses = [edited(TRUTH, chained), *(noisy(TRUTH, seed, 0.2) for seed in range(3))]
     last = depagg.rank(list(map(opened, parses))).parsers[-1]
-    assert (last.name, last.weight) == ("input1", pytest.approx(0, abs=0.01))
+    assert (last.name, last.weight) == ("input1", pytest.approx(0, abs=0.05))
 
 
 def test_the_names_of_labels_do_not_matter():
