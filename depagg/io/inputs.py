@@ -134,9 +134,9 @@ def _raw_chunks(source: Readable, stack: ExitStack) -> Iterator[bytes]:
 def _check_encoding(encoding: str) -> None:
     try:
         "a".encode(encoding)
-    except LookupError:
+    except (LookupError, TypeError):
         hint = "Give --encoding a name such as latin-1, cp1251 or gb18030."
-        raise DepaggError(f"unknown encoding {quote(encoding)}", hint) from None
+        raise DepaggError(f"unknown encoding {quote(str(encoding))}", hint) from None
 
 
 def _recognise_encoding(start: bytes, fallback: str | None) -> str:
