@@ -9,6 +9,8 @@ _FAR_MATCH = 96
 # With nothing better anywhere, a shorter match will do; the shortest only near a text's end.
 _MATCH_SIZES = (_FAR_MATCH, 32, 16, 8)
 _NEAR_THE_END = 256
+# A shorter match, with other text before it on both sides, may be chance.
+_PHRASE = 24
 
 
 class Run(NamedTuple):
@@ -64,7 +66,18 @@ def _resynchronise(a: str, i: int, b: str, j: int, longest: int) -> tuple[int, i
             x, y = found
             while x > i and y > j and a[x - 1] == b[y - 1]:
                 x, y = x - 1, y - 1
-            return x, y
+            is_weak = min(x - i, y - j) >= _PHRASE // 2 and _common_prefix(a, x, b, y) < _PHRASE
+            return (is_weak and _past_a_gap(a, i, b, j)) or (x, y)
+    return None
+
+
+def _past_a_gap(a: str, i: int, b: str, j: int) -> tuple[int, int] | None:
+    """Where one text goes on, if the other only has something extra first."""
+    reach = _SEARCHES[-1][0]
+    if i + _PHRASE <= len(a) and (y := b.find(a[i : i + _PHRASE], j, j + reach)) >= 0:
+        return i, y
+    if j + _PHRASE <= len(b) and (x := a.find(b[j : j + _PHRASE], i, i + reach)) >= 0:
+        return x, j
     return None
 
 

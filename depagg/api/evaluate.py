@@ -40,7 +40,7 @@ def evaluate(
 
 def scoring_of(scorer: str | None, by: str | Sequence[str], skip_invalid: bool) -> Scoring:
     check_choice("scorer", scorer, SCORERS)
-    breakdowns = tuple(dict.fromkeys(by if isinstance(by, list | tuple) else [by] if by else []))
+    breakdowns = tuple(dict.fromkeys([by] if isinstance(by, str) else by or ()))
     for breakdown in breakdowns:
         check_choice("breakdown", breakdown, BREAKDOWNS)
     return Scoring(scorer, breakdowns, skip_invalid)

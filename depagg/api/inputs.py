@@ -23,6 +23,8 @@ from depagg.fitting.fit import Fit, fit_corpus
 from depagg.fitting.model import Fitted
 from depagg.options import FORMATS, Progress, check_choice
 
+_MOST_OF_THE_TEXT = 0.9
+
 
 class OpenInputs:
     """`others` are the further inputs of the command, which no output may overwrite."""
@@ -41,7 +43,10 @@ class OpenInputs:
         self.voters = sources_of(inputs, encoding)
         if len(self.voters) < 2:
             cause = f"at least two parsers are needed, not {len(self.voters)}"
-            raise DepaggError(cause, "Give each parser's output for the same text.")
+            hint = "Give each parser's output for the same text."
+            if any(os.path.isdir(source.path or "") for source in self.voters):
+                hint = "A folder is one parser's shards. To merge the files in it, give FOLDER/*."
+            raise DepaggError(cause, hint)
         self.given = (
             None if segmentation is None else source_of(segmentation, "segmentation", encoding)
         )
@@ -73,6 +78,12 @@ class OpenInputs:
         labels = Labels(fit.sample, fit.model.label_map).counts
         warnings = self.warnings(fit, choices)
         warnings += repair_warnings(files, [parse.repairs for parse in parses])
+        reference = fit.sample.reference
+        for place, file in enumerate(files):
+            placed = reference.placements[fit.order.index(place)]
+            covered = (placed.end - placed.start)[placed.exact].sum() / reference.kept.sum()
+            if covered < _MOST_OF_THE_TEXT:
+                warnings.append(f"{file}: has {covered:.0%} of the text, and is rated on that part")
         warnings += scheme_warnings(
             files, [labels[fit.order.index(at)] for at in range(len(files))]
         )

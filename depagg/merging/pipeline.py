@@ -74,7 +74,7 @@ def merge_panel(panel: Panel, model: Fitted, settings: Settings) -> Merged:
     )
     has_word, exact = alignment.same[voters] >= 0, alignment.exact[voters]
     log_odds = confidence_log_odds(
-        arcs, belief, decoded, model.families.share, model.usual_agreement, has_word, exact
+        arcs, belief, decoded, model.families, model.usual_agreement, has_word, exact
     )
     sureness = confidence(log_odds, model.correction)
     if fixed is not None:

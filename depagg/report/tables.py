@@ -13,7 +13,7 @@ Report = Mapping[str, Any]
 _ALPHAS_SHOWN = 6
 _WORKERS_SHOWN = 30
 _ESTIMATES_NOTE = (
-    "Estimates without gold run high, above all on hard text: it is their order that counts."
+    "Estimates without gold often run high, and can run low: it is their order that counts."
 )
 _SCORERS = {
     "ud": "labels without subtypes, words aligned as in the CoNLL 2018 task",

@@ -14,6 +14,7 @@ from depagg.scoring.corpus import Totals
 from depagg.scoring.counts import SHAPE_CLASSES
 from depagg.scoring.significance import TRIALS, p_value
 
+_MOST_OF_THE_GOLD = 90
 _METRICS = ("las", "uas", "label_accuracy", "tokens", "sentences", "words")
 _UD_METRICS = ("clas", "upos", "ufeats", "lemmas")
 
@@ -88,6 +89,12 @@ def evaluation(
     }
     warnings = repair_warnings([gold], [repairs["gold"]], gold=True)
     warnings += repair_warnings(files, [repairs[at] for at in range(len(files))])
+    for at, file in enumerate(files):
+        size = _percent(own[at]["words", "system"], own[at]["words", "gold"])
+        if size < _MOST_OF_THE_GOLD and not systems[at].official:
+            warnings.append(
+                f"{file}: has {size:.0f}% as many words as the gold; those it lacks count as wrong"
+            )
     oracle = _percent(own["gold"]["oracle",], gold_words) if len(files) > 1 else None
     return Evaluation(gold, scorer, gold_words, systems, oracle, seed, TRIALS, tuple(warnings))
 

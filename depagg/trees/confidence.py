@@ -7,11 +7,13 @@ on words like it, and on the text as a whole, can. docs/model.md says how these 
 import numpy as np
 
 from depagg.arrays import Bools, Floats, sums
+from depagg.models.families import Families
 from depagg.trees.arcs import Arcs
 from depagg.trees.belief import Belief
 from depagg.trees.decode import Decoded
 
 UNCORRECTED = np.array([0.0, 1.0])
+_ONE_VOICE = 1.001
 # How firmly the shift and the slope are held against labelled words.
 _CORRECTION_PRIOR = np.diag([12.0, 60.0])
 
@@ -20,16 +22,16 @@ def confidence_log_odds(
     arcs: Arcs,
     belief: Belief,
     decoded: Decoded,
-    share: Floats,
+    model: Families,
     usual: float,
     has_word: Bools,
     exact: Bools,
 ) -> Floats:
     """(N,) a logistic regression. `usual` is how often the best parser agrees with its judges.
 
-    `share` (K,) counts related parsers as one voice. `has_word` and `exact` are (K, N).
+    `has_word` and `exact` are (K, N).
     """
-    sentence, bounds = arcs.word_sentence, arcs.sentences
+    sentence, bounds, share = arcs.word_sentence, arcs.sentences, model.share
     support, lift = (np.append(x, 0.0)[decoded.candidate] for x in (belief.support, belief.lift))
     present = np.logical_or.reduceat(has_word, bounds[:-1], axis=1)
     voices = np.maximum(share @ present, 1e-3)[sentence]
@@ -49,6 +51,11 @@ def confidence_log_odds(
         - 0.20 * np.log(np.diff(bounds))[sentence]
         - 4.36 * min(cut_otherwise, 0.15)
     )
+    if len(alone := np.flatnonzero(voices < _ONE_VOICE)):
+        # Agreeing with oneself shows nothing: there, the parser is as good as it is elsewhere.
+        accuracy = ((share * model.accuracy) @ present)[sentence[alone]] / voices[alone]
+        ceiling = _log_odds(accuracy, 0.02) + 0.10 * np.clip(lift[alone] - lift.mean(), -10, 10)
+        log_odds[alone] = np.minimum(log_odds[alone], ceiling)
     return log_odds
 
 

@@ -111,3 +111,14 @@ def test_another_text_is_refused_with_both_places(name):
     file = "".join(SENTENCES[:35])
     with pytest.raises(DepaggError, match=r"input2:\d+: this is another text.* input[13]:\d+ "):
         merged(file, OTHER_TEXTS[name], file)
+
+
+def test_a_short_sentence_between_gaps_is_not_lost_to_a_like_ending():
+    def ending_alike(*forms):
+        return sentence(" ".join(f"{form}/4/obl" for form in forms) + " yesterday/0/root ./4/punct")
+
+    wanted = ending_alike("Someone", "unexpected", "telephoned")
+    decoy = ending_alike("Nothing", "remarkable", "occurred").replace("obl", "obj")
+    parse = "".join([*SENTENCES[:3], decoy, *SENTENCES[3:9], wanted, *SENTENCES[9:20]])
+    given = "".join([*SENTENCES[:3], wanted, *SENTENCES[15:20]])
+    assert arcs_of(merged(parse, parse, segmentation=given).text) == arcs_of(given)

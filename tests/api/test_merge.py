@@ -135,6 +135,7 @@ def test_a_dict_names_the_parsers_for_other_arguments():
         ({"method": "best"}, "unknown method 'best'"),
         ({"decode": None}, "unknown decoding"),
         ({"roots": None}, "unknown roots"),
+        ({"encoding": 3}, "unknown encoding"),
         ({"jobs": 1.5}, "whole number"),
         ({"review": 2.5}, "whole number"),
         ({"min_confidence": "high"}, "from 0 to 1"),

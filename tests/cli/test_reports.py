@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import run
+from tests.support import GOLD, SYSTEMS, run
+from tests.treebanks import blocks_of
 
 pytestmark = pytest.mark.usefixtures("example")
 FILES = [f"{name}.conllu" for name in "abcde"]
@@ -128,3 +129,17 @@ def test_help_groups_the_options_and_gives_an_example(command):
     shown = run(command, "--help").stdout
     assert "\nInput:\n" in shown
     assert f"  depagg {command} " in shown.partition("Example")[2]
+
+
+@pytest.mark.parametrize(
+    ("command", "warning"),
+    [
+        (["rank", *SYSTEMS], "of the text, and is rated on that part"),
+        (["eval", "--gold", GOLD], "those it lacks count as wrong"),
+    ],
+    ids=["rank", "eval"],
+)
+def test_a_file_with_part_of_the_text_gets_a_warning(command, warning, folder):
+    (folder / "half.conllu").write_text("".join(blocks_of(GOLD.read_text())[:35]))
+    assert warning in run(*command, "half.conllu").stderr
+    assert warning not in run(*command, GOLD).stderr

@@ -9,7 +9,10 @@ import conllu
 import pytest
 
 import depagg
+from tests.parses import opened
+from tests.simulated import TRUTH, noisy
 from tests.support import SYSTEMS, arcs_of, run, save, sentence, words_of
+from tests.treebanks import blocks_of
 
 # These share their words, so a word's votes can be read off by position.
 SAME_WORDS = [SYSTEMS[0], SYSTEMS[3], SYSTEMS[2]]
@@ -135,3 +138,10 @@ def test_the_page_holds_as_many_sentences_as_asked(sentences, folder, shown):
     ids = (json.dumps(each.metadata["sent_id"]) for each in sentences)
     assert sum(f'"id":{id}' in page for id in ids) == shown
     assert page.rstrip().endswith("</html>")
+
+
+def test_a_parser_left_alone_is_trusted_no_more_than_its_accuracy():
+    early = ["".join(blocks_of(noisy(TRUTH, seed, 0.05))[:35]) for seed in (0, 1)]
+    result = depagg.merge(list(map(opened, [*early, noisy(TRUTH, 2, 0.4)])), confidence=True)
+    sureness = [float(each.metadata["confidence"]) for each in result]
+    assert max(sureness[35:]) < 0.8 < sum(sureness[:35]) / 35
