@@ -86,7 +86,9 @@ def estimate(
     families = weigh(agreement, accuracy)
 
     if weighted:
-        break_weights = weigh_breaks(panel, alignment.segmentation, families.weight[:, 0] / once)
+        # Labelled words are scored within the gold's sentences, so they say nothing of splitting.
+        splitters = weigh(agreement, unlabelled) if recipe.accuracies is None else families
+        break_weights = weigh_breaks(panel, alignment.segmentation, splitters.weight[:, 0] / once)
         for row, column in enumerate(VOTED_COLUMNS):
             values, rated = rate_taggers(alignment, column, accuracy)
             weights = best_weights(values, informed(rated, COLUMNS.start + row))
