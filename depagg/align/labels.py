@@ -1,15 +1,17 @@
 """The relation labels of a panel: one vote across spellings and subtypes, and how to write them."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping
+from itertools import compress, pairwise
 
 import numpy as np
 
 from depagg.align.panel import Panel
 from depagg.align.plurality import chosen, plurality
-from depagg.arrays import Bools, Floats, Ints, owners
+from depagg.arrays import Bools, Floats, Ints, on_grid, owners
 from depagg.conll.parse import DEPREL
 from depagg.conll.ud import base_relation
+from depagg.models.families import reliance
 
 NO_LABEL = -1
 UNSPECIFIED = "dep"
@@ -40,6 +42,7 @@ class Labels:
             minlength=len(panel.parses) * len(written),
         ).reshape(len(panel.parses), -1)
         self.counts = [_counted(written, row) for row in uses]
+        self.say = _discounting_copies(panel, which)
         self._uses_subtypes = np.array([any(":" in x[1:] for x in used) for used in self.counts])
 
     def label(self, words: Ints) -> Ints:
@@ -69,8 +72,8 @@ class Labels:
 
     def spellings(self) -> list[str]:
         """Each label as most files write it, or would by their habit; lower case on a tie."""
-        votes: dict[str, Counter[str]] = {label: Counter() for label in self.labels}
-        for used in filter(None, self.counts):
+        votes = {label: defaultdict[str, float](float) for label in self.labels}
+        for used, say in compress(zip(self.counts, self.say, strict=True), self.counts):
             ranked = sorted(used, key=lambda label: (used[label], label))
             own = {base_relation(x): x.partition(":")[0] for x in ranked}
             own |= {label.lower(): label for label in ranked}
@@ -79,11 +82,21 @@ class Labels:
             for label, tally in votes.items():
                 habit = label if lower else label.upper() if upper else None
                 if spelling := own.get(label, habit):
-                    tally[spelling] += 1
+                    tally[spelling] += say
         return [
             max(tally, key=lambda x: (tally[x], x == label, x), default=label)
             for label, tally in votes.items()
         ]
+
+
+def _discounting_copies(panel: Panel, label: Ints) -> Floats:
+    """(files,) 1/n for each of n copies. On a few words, the same arcs may well be no copy."""
+    arcs = [
+        (parse.head.tobytes(), label[low:high].tobytes())
+        for parse, (low, high) in zip(panel.parses, pairwise(panel.word_bounds), strict=True)
+    ]
+    copies = np.array([arcs.count(own) for own in arcs], dtype=np.float64)
+    return on_grid(copies ** -reliance(np.diff(panel.word_bounds).max()))
 
 
 def _counted(written: list[str], uses: Ints) -> Counter[str]:

@@ -90,7 +90,7 @@ def estimate(
         splitters = weigh(agreement, unlabelled) if recipe.accuracies is None else families
         break_weights = weigh_breaks(panel, alignment.segmentation, splitters.weight[:, 0] / once)
         for row, column in enumerate(VOTED_COLUMNS):
-            values, rated = rate_taggers(alignment, column, accuracy)
+            values, rated = rate_taggers(alignment, column, accuracy, once)
             weights = best_weights(values, informed(rated, COLUMNS.start + row))
             column_weights[row] = with_popularity(weights, once)
     typing = choose_typing(recipe.types, recipe.length_threshold, recipe.type_map, arcs, tags)

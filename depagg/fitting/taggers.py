@@ -4,7 +4,7 @@ import numpy as np
 
 from depagg.align.columns import column_votes
 from depagg.align.words import Alignment
-from depagg.arrays import Floats, Hashes, on_grid, scatter
+from depagg.arrays import Floats, Hashes, on_grid, scatter, sums
 from depagg.conll.parse import LEMMA
 from depagg.models.families import rate
 from depagg.models.kinship import Agreement
@@ -18,12 +18,19 @@ POPULARITY_SHARE = 0.1
 _CATEGORY_BITS = 36
 
 
-def rate_taggers(alignment: Alignment, column: int, accuracy: Floats) -> tuple[Agreement, Floats]:
-    """Agreement on one column, and (K,) estimated accuracies there, given those as parsers."""
+def rate_taggers(
+    alignment: Alignment, column: int, accuracy: Floats, once: Floats
+) -> tuple[Agreement, Floats]:
+    """Agreement on one column, and (K,) estimated accuracies there, given those as parsers.
+
+    `once` (K,) is 1/n for each of n copies of one parse.
+    """
     _, keys, voting = column_votes(alignment, column)
     category = np.where(voting, scatter(keys, _CATEGORY_BITS), ABSTAIN)
     agreement = Agreement.of(Votes.from_table(category.T))
-    merit = PARSER_IN_COLUMNS * accuracy
+    distinct, tagger, _ = agreement.distinct
+    users = sums(tagger, once, 0)
+    merit = PARSER_IN_COLUMNS * (sums(tagger, once * accuracy, 0) / users)[tagger]
     if column == LEMMA and voting.any():
         # A lemmatiser joins forms; a tool without one copies them. Joining more than is usual
         # earns nothing, since a single lemma for all would join most.
@@ -31,13 +38,12 @@ def rate_taggers(alignment: Alignment, column: int, accuracy: Floats) -> tuple[A
         joining = np.array(
             [_entropy(forms[on]) - _entropy(own[on]) for own, on in zip(keys, voting, strict=True)]
         )
-        usual = np.median([joining[k] for k in agreement.distinct[0] if voting[k].any()])
+        usual = np.median([joining[k] for k in distinct if voting[k].any()])
         merit = merit + JOINING_SLOPE * np.minimum(joining, usual)
     return agreement, rate(agreement, merit)
 
 
 def with_popularity(weights: Floats, once: Floats) -> Floats:
-    """`once` (K,) is 1/n for each of n copies of one parse."""
     return on_grid((1 - POPULARITY_SHARE) * weights + POPULARITY_SHARE * once / once.sum())
 
 

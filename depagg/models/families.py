@@ -109,7 +109,7 @@ def rate(agreement: Agreement, merit: Floats | None = None) -> Floats:
         # Two experts' accuracies cannot differ by more than their votes do.
         room = unlike[estimate.argmax()]
         gap = room * np.tanh(gap / room)
-    accuracy: Floats = np.clip(judged.max() - gap, 0.01, 0.999)[which]
+    accuracy: Floats = np.maximum(min(judged.max(), 0.999) - gap, 0.01)[which]
     return accuracy
 
 

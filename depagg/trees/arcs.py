@@ -8,7 +8,7 @@ import numpy as np
 from depagg.align.labels import NO_LABEL, UNSPECIFIED, Labels
 from depagg.align.plurality import chosen, plurality
 from depagg.align.words import Alignment
-from depagg.arrays import Ints, owners
+from depagg.arrays import Floats, Ints, owners
 from depagg.conll.parse import NO_HEAD, ROOT
 from depagg.models.votes import ABSTAIN, Votes
 
@@ -63,7 +63,7 @@ def arcs_of(alignment: Alignment, labels: Labels, conllu: bool) -> Arcs:
     if root_relation is not None:
         relation[relation == root_relation] = NO_LABEL
         relation[head == ROOT] = root_relation
-    _borrow_relations(head, relation, labels.relations.index(UNSPECIFIED))
+    _borrow_relations(head, relation, labels.relations.index(UNSPECIFIED), labels.say[voters])
     return Arcs(head, relation, labels.relations, alignment.segmentation.sentences, root_relation)
 
 
@@ -74,10 +74,10 @@ def _root_relation(head: Ints, relation: Ints, labels: Labels) -> int | None:
     return root if 2 * np.sum(on_roots == root) >= np.sum(on_roots != NO_LABEL) else None
 
 
-def _borrow_relations(head: Ints, relation: Ints, fallback: int) -> None:
+def _borrow_relations(head: Ints, relation: Ints, fallback: int, say: Floats) -> None:
     """An arc with no label takes the commonest one among the arcs with its head."""
     parser, word = np.nonzero((relation == NO_LABEL) & (head != NO_HEAD))
     offered = relation[:, word]
     voting = (head[:, word] == head[parser, word]) & (offered != NO_LABEL)
-    lender = plurality(offered.astype(np.uint64), voting, np.ones(len(head)))
+    lender = plurality(offered.astype(np.uint64), voting, say)
     relation[parser, word] = np.where(lender >= 0, chosen(offered, lender), fallback)

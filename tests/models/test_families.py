@@ -78,3 +78,9 @@ def test_a_better_parser_that_copies_forms_as_lemmas_loses_to_a_shared_lemmatise
     result = merged(copier, noisy(TRUTH, 1, 0.3), noisy(TRUTH, 2, 0.3), method="families")
     lemmas = [[word.lemma for word in words] for words in words_of(result.text)]
     assert lemmas == [[word.lemma for word in words] for words in words_of(TRUTH)]
+
+
+def test_copies_do_not_choose_how_labels_are_spelt():
+    shouting = noisy(TRUTH, 0, 0.2).replace("\troot\t", "\tROOT\t")
+    others = [noisy(TRUTH, seed, 0.2) for seed in (1, 2)]
+    assert "\tROOT\t" not in merged(*[shouting] * 11, *others, method="families").text
