@@ -1,6 +1,5 @@
 """The `depagg` command. Nothing here imports numpy until a command runs."""
 
-import ctypes
 import io
 import os
 import signal
@@ -19,9 +18,9 @@ from depagg.cli.fit import fit
 from depagg.cli.merge import merge
 from depagg.cli.rank import rank
 from depagg.errors import DepaggError, printable
+from depagg.heap import keep_freed_memory
 
 _BLAS_THREADS = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS")
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 _ENDING_SIGNALS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
 
@@ -37,7 +36,7 @@ class _Program(click.Group):
         # The matrices are tiny: threads would only compete with --jobs.
         for variable in _BLAS_THREADS:
             os.environ.setdefault(variable, "1")
-        _keep_freed_memory()
+        keep_freed_memory()
         for number in _ENDING_SIGNALS:
             with suppress(ValueError):  # Only the main thread may set a handler.
                 if signal.getsignal(number) == signal.SIG_DFL:  # Not under nohup.
@@ -45,13 +44,6 @@ class _Program(click.Group):
                     ctx.call_on_close(partial(signal.signal, number, signal.SIG_DFL))
         with _explaining_failures():
             return super().invoke(ctx)
-
-
-def _keep_freed_memory() -> None:
-    """glibc would hand each block's arrays back to the system, and fault them in for the next."""
-    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
-        mallopt(_M_TRIM_THRESHOLD, 1 << 29)
-        mallopt(_M_MMAP_THRESHOLD, 1 << 25)
 
 
 def _mend_standard_streams() -> None:

@@ -16,6 +16,7 @@ from depagg.corpus.stream import Stream
 SAMPLE_ROWS = 40_000
 SEED = 2010
 _EXCERPT_ROWS = 1250
+_FEW_VOTERS = 8
 
 
 @dataclass(frozen=True)
@@ -36,9 +37,9 @@ def draw_sample(blocks: Iterable[Block], n_voters: int, skip_invalid: bool) -> B
         if sum(min(each.rows, _EXCERPT_ROWS) for each in kept) > SAMPLE_ROWS + _EXCERPT_ROWS:
             kept.remove(max(_dispensable(kept) or kept, key=lambda excerpt: excerpt.priority))
         if len(kept) > 1:
-            # Shortening takes time, so it waits until an excerpt is far over its due.
-            due = _due(kept)
-            kept = [_shortened(each, due) if each.rows > 4 * due else each for each in kept]
+            # Shortening takes time, so it waits for as long as memory allows.
+            due, slack = _due(kept), 4 if n_voters <= _FEW_VOTERS else 2
+            kept = [_shortened(each, due) if each.rows > slack * due else each for each in kept]
     if len(kept) == 1:
         return kept[0].block
     due = _due(kept)

@@ -27,6 +27,7 @@ from depagg.fitting.labelled import (
     observe,
 )
 from depagg.fitting.model import Fitted
+from depagg.heap import release_freed_memory
 from depagg.merging.block import scorable_text
 from depagg.merging.pipeline import Settings, merge_panel
 from depagg.options import Progress
@@ -54,6 +55,7 @@ def fit_corpus(
     progress: Progress | None,
 ) -> Fit:
     sample = draw_sample(_sampled_blocks(shards, progress), len(names), skip_invalid)
+    release_freed_memory()
     panel = read_panel(sample, len(names), skip_invalid)
     # Sums of floats depend on their order, so that order must come from the content.
     keys = [
