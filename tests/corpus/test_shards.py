@@ -97,8 +97,12 @@ def test_a_parser_abstains_on_a_shard_that_it_lacks(parsers, lacking):
         Path(parser, "1.conllu").unlink()
     result = depagg.merge(parsers, "out", gold="gold")
     assert words_of(text_of("out/1.conllu")) == words_of(text_of("c/1.conllu"))
-    assert result.warnings == tuple(
-        f"{parser}: abstains on 1 missing shard: {parser}/1.conllu" for parser in lacking
+    assert result.warnings == (
+        *(f"{parser}: abstains on 1 missing shard: {parser}/1.conllu" for parser in lacking),
+        *(
+            f"{parser}: has 75% as many words as the gold; those it lacks count as wrong"
+            for parser in lacking
+        ),
     )
 
 
