@@ -45,7 +45,7 @@ def place(reference: Text, text: Text) -> Placement:
         return Placement(start, end, exact)
     gaps = [part for gap in _gaps(reference, text) for part in _narrowed(reference, text, gap)]
     gaps = _slid_to_sentences(reference, text, gaps)
-    shift = np.zeros(text.n_tokens + 1, dtype=np.int64)
+    shift: Ints = np.zeros(text.n_tokens + 1, dtype=np.int64)
     for gap in gaps:
         growth = reference.edges[gap.stop] - reference.edges[gap.first]
         shift[gap.own_stop] += growth - (text.edges[gap.own_stop] - text.edges[gap.own_first])

@@ -13,7 +13,7 @@ def plurality(keys: Hashes, voting: Bools, weights: Floats) -> Ints:
     winner = np.full(keys.shape[1], -1)
     lead = np.full(keys.shape[1], -1.0)
     lead_key = np.zeros(keys.shape[1], dtype=np.uint64)
-    open_ = np.arange(keys.shape[1] if voting.any() else 0)
+    open_: Ints = np.arange(keys.shape[1] if voting.any() else 0)
     # Each round counts one more key per column, and most columns are settled by the first.
     while len(open_):
         voter = voting.argmax(axis=0)

@@ -142,7 +142,8 @@ def _gram_hashes(chars: str, size: int = 12) -> Hashes:
     hashes = np.zeros(max(len(codes) - size + 1, 0), dtype=np.uint64)
     for at in range(size):
         hashes = hashes * np.uint64(1_000_003) + codes[at : at + len(hashes)]
-    return np.unique(hashes[hashes % np.uint64(4) == 0])
+    sampled: Hashes = np.unique(hashes[hashes % np.uint64(4) == 0])
+    return sampled
 
 
 def _stops_at(reference: Text, placement: Placement, ended: bool) -> int:

@@ -55,7 +55,7 @@ class Segmentation:
 def segment(panel: Panel, token_weights: Floats, break_weights: Floats) -> Segmentation:
     """The given segmentation if the panel has one, else the one with most weight behind it."""
     if panel.has_given:
-        donor = np.arange(*panel.token_bounds[-2:])
+        donor: Ints = np.arange(*panel.token_bounds[-2:])
         start, end = panel.start[donor], panel.end[donor]
         holder, spelt_as = _holders(panel, start, end), donor
         sentence_tokens = panel.parses[-1].sentence_tokens
@@ -115,7 +115,8 @@ def _best_disjoint(start: Ints, end: Ints, gain: Floats) -> Ints:
             at = before[at - 1]
         else:
             at -= 1
-    return order[picked]
+    best_ones: Ints = order[picked]
+    return best_ones
 
 
 def _holders(panel: Panel, start: Ints, end: Ints) -> Ints:
@@ -196,4 +197,7 @@ def _choose_breaks(panel: Panel, start: Ints, weights: Floats) -> Ints:
     proposed = np.flatnonzero(breaks.any(axis=0))
     wins = 2 * (weights @ breaks[:, proposed]) >= weights @ voting[:, proposed]
     documents = lookup(start, document_starts(panel.comments))
-    return np.unique(np.concatenate([[0, len(start)], proposed[wins], documents[documents >= 0]]))
+    bounds: Ints = np.unique(
+        np.concatenate([[0, len(start)], proposed[wins], documents[documents >= 0]])
+    )
+    return bounds

@@ -30,7 +30,7 @@ def align_words(panel: Panel, segmentation: Segmentation) -> Alignment:
     same, head, arc = np.full(shape, -1), np.full(shape, NO_HEAD), np.full(shape, -1)
     forms = panel.forms[segmentation.words]
     exact = np.zeros(shape, dtype=bool)
-    unplaced = []
+    unplaced: list[Ints] = []
     for file, parse in enumerate(panel.parses):
         shift = panel.word_bounds[file]
         if _has_merged_words(panel, file, segmentation):

@@ -50,7 +50,7 @@ class Recipe:
 def estimate(
     panel: Panel, names: Sequence[str], recipe: Recipe, observed: Observed | None
 ) -> Fitted:
-    equal = np.ones(panel.n_voters)
+    equal: Floats = np.ones(panel.n_voters)
     weighted = recipe.method == "families"
     observed = observed or Observed(*np.zeros((2, 6, panel.n_voters)))
 

@@ -74,7 +74,8 @@ def sentence_confidence(merged: Merged) -> Floats:
     """(S,) the expected LAS, rounded as it is written, so that a threshold means what it shows."""
     size = np.diff(merged.arcs.sentences)
     mean = sums(merged.arcs.word_sentence, merged.confidence, len(size)) / size
-    return np.round(mean, SENTENCE_DECIMALS)
+    rounded: Floats = np.round(mean, SENTENCE_DECIMALS)
+    return rounded
 
 
 def decimals(values: Floats, places: int, prefix: str = "") -> Spans:

@@ -43,7 +43,7 @@ def candidate_chances(merged: Merged) -> Floats:
         (1 - merged.confidence) / np.maximum(1 - own, 1e-9),
         merged.confidence / np.maximum(own, 1e-9),
     )
-    chance = (
+    chance: Floats = (
         merged.probability * np.where(chosen >= 0, room, (1 - merged.confidence) / 2)[votes.item]
     )
     chance[chosen[chosen >= 0]] = merged.confidence[chosen >= 0]

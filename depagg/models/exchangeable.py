@@ -168,7 +168,8 @@ def _best_alpha(right: Floats, layout: _Layout, smoothing: float) -> Floats:
     later[:, 0] += smoothing
     groups += smoothing / 2
     # The expected log-likelihood is concave in log α: bisect on its slope, all types at once.
-    low, high = (np.full(votes.n_kinds, end) for end in _LOG_ALPHA_RANGE)
+    low: Floats = np.full(votes.n_kinds, _LOG_ALPHA_RANGE[0])
+    high: Floats = np.full(votes.n_kinds, _LOG_ALPHA_RANGE[1])
     for _ in range(_BISECTIONS):
         middle = (low + high) / 2
         alpha = np.exp(middle)[:, None]

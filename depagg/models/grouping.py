@@ -40,7 +40,7 @@ def infer_types(votes: Votes, group: Ints, n_groups: int) -> Ints:
     profile = (np.sqrt(found + 3 / 8) - np.sqrt(expected + 3 / 8)) / np.sqrt(total[common, None])
     variance = np.minimum(expected, 1) / 4 / total[common, None]
     cluster = _reassign(_cluster(_signal(profile, variance, weight), weight), found, expected)
-    types = np.full(n_groups, np.bincount(cluster).argmax())
+    types: Ints = np.full(n_groups, np.bincount(cluster).argmax())
     types[common] = cluster
     _, first, types = np.unique(types, return_index=True, return_inverse=True)
     return np.argsort(np.argsort(first))[types]
@@ -112,7 +112,7 @@ def _cluster(points: Floats, weight: Floats) -> Ints:
     if not points.shape[1]:
         return np.zeros(len(points), dtype=np.int64)
     distances = pdist(points)
-    tree, distance = ward(distances), squareform(distances)
+    tree, distance = ward(distances), np.asarray(squareform(distances), dtype=np.float64)
     options = [
         _kmeans(points, weight, fcluster(tree, size, "maxclust"))
         for size in range(2, points.shape[1] + 2)

@@ -53,7 +53,7 @@ def match_words(gold: Parse, system: Parse, skip_invalid: bool, is_first: bool) 
     gold_token = lookup(own.start, placement.start)
     gold_token[~placement.exact | (np.append(own.end, -2)[gold_token] != placement.end)] = -1
     if same_words and not same_characters:
-        system_word = np.arange(gold.n_words)
+        system_word: Ints = np.arange(gold.n_words)
     else:
         system_word = _match(gold, own, system, placement, gold_token, same_characters)
     sentence = lookup(

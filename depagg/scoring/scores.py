@@ -108,9 +108,8 @@ def _percent(part: int, whole: int) -> float:
 
 
 def _f1(counts: Counter[Any], *key: str) -> float:
-    return _percent(
-        2 * counts[(*key, "correct")], counts[(*key, "gold")] + counts[(*key, "system")]
-    )
+    correct, gold, system = (counts.get((*key, part), 0) for part in ("correct", "gold", "system"))
+    return _percent(2 * correct, gold + system)
 
 
 def _system(
