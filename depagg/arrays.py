@@ -36,6 +36,12 @@ def owners(bounds: Ints) -> Ints:
     return np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))
 
 
+def any_in_runs(marked: Bools, bounds: Ints) -> Bools:
+    """For each row, which of the non-empty runs with these bounds hold a mark."""
+    held: Bools = np.logical_or.reduceat(marked, bounds[:-1], axis=1)
+    return held
+
+
 def run_starts(keys: NDArray[Any]) -> Bools:
     """Mark each element that differs from the one before it."""
     first = np.ones(len(keys), dtype=bool)

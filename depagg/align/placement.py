@@ -37,6 +37,11 @@ class Placement:
     exact: Bools  # false where tokens only share a stretch, in some unknown way
     gaps: tuple[Gap, ...] = ()
 
+    @property
+    def covered(self) -> int:
+        """How many of the reference's characters the exactly placed tokens hold."""
+        return int((self.end - self.start)[self.exact].sum())
+
 
 def place(reference: Text, text: Text) -> Placement:
     start, end = text.bounds[:-1], text.bounds[1:]

@@ -74,19 +74,16 @@ class OpenInputs:
         """The fit as users see it, with what the sample alone shows to warn of."""
         files = [source.file for source in self.voters]
         parsers = rate_parsers(fit.model, fit.order, files)
-        parses = [fit.sample.parses[fit.order.index(place)] for place in range(len(files))]
+        in_sample = [fit.order.index(place) for place in range(len(files))]
         labels = Labels(fit.sample, fit.model.label_map).counts
         warnings = self.warnings(fit, choices)
-        warnings += repair_warnings(files, [parse.repairs for parse in parses])
+        warnings += repair_warnings(files, [fit.sample.parses[at].repairs for at in in_sample])
         reference = fit.sample.reference
-        for place, file in enumerate(files):
-            placed = reference.placements[fit.order.index(place)]
-            covered = (placed.end - placed.start)[placed.exact].sum() / reference.kept.sum()
+        for file, at in zip(files, in_sample, strict=True):
+            covered = reference.placements[at].covered / reference.kept.sum()
             if covered < _MOST_OF_THE_TEXT:
                 warnings.append(f"{file}: has {covered:.0%} of the text, and is rated on that part")
-        warnings += scheme_warnings(
-            files, [labels[fit.order.index(at)] for at in range(len(files))]
-        )
+        warnings += scheme_warnings(files, [labels[at] for at in in_sample])
         return Model(fit.model, parsers, tuple(warnings), self.paths)
 
     def order_in(self, model: Fitted) -> list[int]:

@@ -12,7 +12,7 @@ from depagg.align.panel import Panel
 from depagg.align.reference import count_copies_once
 from depagg.align.segmentation import segment
 from depagg.align.words import Alignment, align_words
-from depagg.arrays import Floats, on_grid
+from depagg.arrays import Floats, any_in_runs, on_grid
 from depagg.conll.parse import NO_HEAD, ROOT, UPOS, Parse
 from depagg.errors import DepaggError
 from depagg.fitting.labelled import ARCS, COLUMNS, WORDS, Observed
@@ -20,7 +20,7 @@ from depagg.fitting.model import Fitted
 from depagg.fitting.schemes import foreign_labels
 from depagg.fitting.segmenters import rate_tokenisers, weigh_breaks
 from depagg.fitting.taggers import rate_taggers, with_popularity
-from depagg.models.families import best_weights, corrected, rate, weigh, with_types
+from depagg.models.families import best_weights, corrected, hedged_weights, rate, weigh, with_types
 from depagg.models.kinship import Agreement
 from depagg.models.methods import fit_method
 from depagg.options import LENGTH_THRESHOLD
@@ -87,8 +87,8 @@ def estimate(
 
     if weighted:
         # Labelled words are scored within the gold's sentences, so they say nothing of splitting.
-        splitters = weigh(agreement, unlabelled) if recipe.accuracies is None else families
-        break_weights = weigh_breaks(panel, alignment.segmentation, splitters.weight[:, 0] / once)
+        splitters = hedged_weights(agreement, unlabelled if recipe.accuracies is None else accuracy)
+        break_weights = weigh_breaks(panel, alignment.segmentation, splitters / once)
         for row, column in enumerate(VOTED_COLUMNS):
             values, rated = rate_taggers(alignment, column, accuracy, once)
             weights = best_weights(values, informed(rated, COLUMNS.start + row))
@@ -134,8 +134,6 @@ def _usable_share(alignment: Alignment) -> Floats:
     """(K,) in the sentences that a parser has, the share of words with an arc of its own."""
     voters, segmentation = slice(alignment.panel.n_voters), alignment.segmentation
     usable = alignment.exact[voters] & (alignment.head[voters] != NO_HEAD)
-    present = np.logical_or.reduceat(
-        alignment.same[voters] >= 0, segmentation.sentences[:-1], axis=1
-    )
+    present = any_in_runs(alignment.same[voters] >= 0, segmentation.sentences)
     share: Floats = usable.sum(axis=1) / np.maximum(present @ np.diff(segmentation.sentences), 1)
     return share

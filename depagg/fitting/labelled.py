@@ -13,7 +13,7 @@ from depagg.align.reference import Reference, common_text
 from depagg.align.segmentation import segment
 from depagg.align.text import Text, normal_text
 from depagg.align.words import Alignment, align_words
-from depagg.arrays import Bools, Floats, offsets, owners
+from depagg.arrays import Bools, Floats, any_in_runs, offsets, owners
 from depagg.conll.dialects import Dialect
 from depagg.conll.parse import NO_HEAD, Parse
 from depagg.conll.read import Piece, read_piece
@@ -108,10 +108,8 @@ def _occurrences(
 def observe(alignment: Alignment, labels: Labels) -> Observed:
     has_word, has_arc = alignment.same[:-1] >= 0, alignment.head[:-1] != NO_HEAD
     # A parser's words are on trial in the sentences that it has at all.
-    sentences = alignment.segmentation.sentences[:-1]
-    present = np.logical_or.reduceat(has_word, sentences, axis=1)[
-        :, alignment.segmentation.word_sentence
-    ]
+    segmentation = alignment.segmentation
+    present = any_in_runs(has_word, segmentation.sentences)[:, segmentation.word_sentence]
     trials = [has_arc & alignment.exact[:-1] & (alignment.head[-1] != NO_HEAD), present]
     hits = [_right(alignment, labels), has_word]
     for column in VOTED_COLUMNS:

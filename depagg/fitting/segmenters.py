@@ -51,8 +51,7 @@ def _excess_length(panel: Panel, files: Ints) -> Floats:
     """Right words recur, so the best tokeniser gives the text its shortest description."""
     cost = np.full(len(files), np.inf)
     for at, file in enumerate(files.tolist()):
-        placement = panel.reference.placements[file]
-        if covered := (placement.end - placement.start)[placement.exact].sum():
+        if covered := panel.reference.placements[file].covered:
             cost[at] = _description_length(panel.parses[file]) / covered
     excess: Floats = np.minimum(cost / max(np.min(cost, initial=1e9), 1e-9), 2) - 1
     return excess

@@ -116,12 +116,12 @@ def rate(agreement: Agreement, merit: Floats | None = None) -> Floats:
 def weigh(agreement: Agreement, accuracy: Floats) -> Families:
     distinct, which, copies = agreement.distinct
     kin = kinship(agreement.among(distinct))
-    weight = _hedged_weights(agreement, accuracy)[:, None]
+    weight = hedged_weights(agreement, accuracy)[:, None]
     share = on_grid((shares(kin) / copies)[which])
     return Families(accuracy, weight, share, distinct[families(kin)][which].astype(np.float64))
 
 
-def _hedged_weights(agreement: Agreement, accuracy: Floats) -> Floats:
+def hedged_weights(agreement: Agreement, accuracy: Floats) -> Floats:
     """The fewer the experts, the less sure their ratings, and the more weight is spread evenly."""
     distinct, which, copies = agreement.distinct
     hedge, even = HEDGE / len(distinct), 1 / (len(distinct) * copies[which])
@@ -184,7 +184,7 @@ def with_types(model: Families, agreement: Agreement, votes: Votes) -> Families:
     speciality: Floats = (hits - (by_expert + by_type) * cast) / (cast + _TYPE_PRIOR_VOTES)
     accuracy = np.clip(model.accuracy[:, None] + AGREEMENT_SLOPE * speciality, 0.01, 0.999)
     return replace(
-        model, weight=np.stack([_hedged_weights(agreement, p) for p in accuracy.T], axis=1)
+        model, weight=np.stack([hedged_weights(agreement, p) for p in accuracy.T], axis=1)
     )
 
 

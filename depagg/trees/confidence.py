@@ -6,7 +6,7 @@ on words like it, and on the text as a whole, can. docs/model.md says how these 
 
 import numpy as np
 
-from depagg.arrays import Bools, Floats, sums
+from depagg.arrays import Bools, Floats, any_in_runs, sums
 from depagg.models.families import Families
 from depagg.trees.arcs import Arcs
 from depagg.trees.belief import Belief
@@ -33,7 +33,7 @@ def confidence_log_odds(
     """
     sentence, bounds, share = arcs.word_sentence, arcs.sentences, model.share
     support, lift = (np.append(x, 0.0)[decoded.candidate] for x in (belief.support, belief.lift))
-    present = np.logical_or.reduceat(has_word, bounds[:-1], axis=1)
+    present = any_in_runs(has_word, bounds)
     voices = np.maximum(share @ present, 1e-3)[sentence]
     backers = share @ (exact & (arcs.head == decoded.head) & (arcs.relation == decoded.relation))
     consensus = backers / voices

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from depagg.arrays import Bools, Floats, Ints, numbered, scatter
+from depagg.arrays import Bools, Floats, Ints, any_in_runs, numbered, scatter
 from depagg.conll.parse import NO_HEAD, ROOT
 from depagg.trees.arcs import Arcs
 from depagg.trees.shapes import WordShapes
@@ -37,7 +37,7 @@ def text_merit(arcs: Arcs, shapes: WordShapes, once: Floats) -> Floats:
     best = arcs.votes.best(arcs.votes.support(once))
     head = np.append(arcs.candidate_head, NO_HEAD)[best]
     relation = np.append(arcs.candidate_relation, 0)[best]
-    has_sentence = np.logical_or.reduceat(voted, arcs.sentences[:-1], axis=1)[:, arcs.word_sentence]
+    has_sentence = any_in_runs(voted, arcs.sentences)[:, arcs.word_sentence]
     for at in np.flatnonzero(has_sentence[voters].mean(axis=1) < _MOST_OF_THE_TEXT):
         part = np.where(has_sentence[voters[at]], head, NO_HEAD)
         lifts[at, 0] += (_own_lifts(head, relation, shapes) - _own_lifts(part, relation, shapes))[0]
