@@ -3,7 +3,7 @@ BIN := .venv/bin
 # `make X ARGS="--help"` passes options to the script behind a target.
 ARGS ?=
 
-.PHONY: demo test lint scoreboard synthetic conll07 tables panels bench bench-votes
+.PHONY: demo test quick lint scoreboard synthetic conll07 tables panels bench bench-votes
 
 .venv/ready: pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -27,28 +27,32 @@ demo: .venv/ready
 lint: .venv/ready-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports --no-cache --no-logo
 	$(BIN)/mypy
 
 test: lint
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest -n auto --maxprocesses 4
+
+quick: .venv/ready-dev
+	$(BIN)/python -m pytest -n auto --maxprocesses 4 -m "not slow"
 
 scoreboard: .venv/ready-dev
-	$(BIN)/python -m scripts.scoreboard --panels "$(PANELS)" $(ARGS)
+	$(BIN)/python -m scripts.scoreboard.main --panels "$(PANELS)" $(ARGS)
 
 synthetic: .venv/ready-dev
-	$(BIN)/python -m scripts.synthetic $(ARGS)
+	$(BIN)/python -m scripts.paper.synthetic $(ARGS)
 
 conll07: .venv/ready-dev
-	$(BIN)/python -m scripts.tables --conll07 "$(CONLL07)" $(ARGS)
+	$(BIN)/python -m scripts.paper.parsing --conll07 "$(CONLL07)" $(ARGS)
 
 tables: .venv/ready-dev
-	$(BIN)/python -m scripts.tables --panels "$(PANELS)" $(ARGS)
+	$(BIN)/python -m scripts.paper.parsing --panels "$(PANELS)" $(ARGS)
 
 panels: .venv/ready-dev
-	$(BIN)/python -m scripts.unpack_archive --archive "$(ARCHIVE)" $(ARGS)
+	$(BIN)/python -m scripts.paper.unpack_archive --archive "$(ARCHIVE)" $(ARGS)
 
 bench: .venv/ready .venv-crowdkit/ready
-	$(BIN)/python -m scripts.bench --panels "$(PANELS)" --crowdkit .venv-crowdkit/bin/python $(ARGS)
+	$(BIN)/python -m scripts.bench.main --panels "$(PANELS)" --crowdkit .venv-crowdkit/bin/python $(ARGS)
 
 bench-votes: .venv-crowdkit/ready
-	.venv-crowdkit/bin/python -m scripts.bench_votes $(ARGS)
+	.venv-crowdkit/bin/python -m scripts.bench.votes $(ARGS)

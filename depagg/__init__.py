@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from depagg._version import __version__ as __version__
 from depagg.errors import DepaggError
 
 if TYPE_CHECKING:
@@ -16,7 +17,6 @@ if TYPE_CHECKING:
     from depagg.api.result import MergeResult
     from depagg.scoring.scores import Evaluation, SystemScore
 
-__version__ = "0.1.0"
 __all__ = [
     "AggregateResult",
     "DepaggError",

@@ -1,4 +1,10 @@
-"""Array types, and the few idioms on flat arrays that every room uses."""
+"""Array types, and the few idioms on flat arrays that every room uses.
+
+Docstrings give shapes in these letters:
+
+    K  parsers, or experts     N  words, or items    T  tokens    S  sentences
+    C  candidates              V  votes              Y  types of arc or label
+"""
 
 from typing import Any
 
@@ -122,3 +128,8 @@ def scatter(keys: Hashes, bits: int) -> Ints:
 def on_grid(weights: Floats) -> Floats:
     """Round weights to binary fractions, whose sums are exact and so the same in any order."""
     return np.round(weights * _WEIGHT_GRID) / _WEIGHT_GRID
+
+
+def positive_on_grid(weights: Floats) -> Floats:
+    """`on_grid`, and a step above it, so that no weight is zero."""
+    return on_grid(weights) + 1 / _WEIGHT_GRID

@@ -1,12 +1,11 @@
 """The choices that the command line and the Python API share."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
 from numbers import Real
 
 from depagg.errors import DepaggError, quote
 
-METHODS = ("families", "vote", "independent", "independent-observed", "exchangeable")
-TYPED_METHODS = ("families", "exchangeable")
 TYPINGS = ("none", "root", "length", "root,length", "label", "upos", "auto")
 DECODERS = ("tree", "word")
 ROOTS = ("auto", "one", "many")
@@ -22,8 +21,20 @@ MAX_REVIEWED_SENTENCES = 10_000
 Progress = Callable[[str, int, int | None], None]
 
 
-def check_choice(option: str, value: object, choices: Sequence[str]) -> None:
-    if value is not None and value not in choices:
+@dataclass(frozen=True)
+class Reading:
+    """How to read an input. It travels with the input's `Source`."""
+
+    format: str | None = None
+    encoding: str | None = None
+    skip_invalid: bool = False
+
+    def __post_init__(self) -> None:
+        check_choice("format", self.format, FORMATS)
+
+
+def check_choice(option: str, value: object, choices: Collection[str]) -> None:
+    if value is not None and value not in list(choices):
         raise DepaggError(
             f"unknown {option} {quote(str(value))}", f"Choose from {', '.join(choices)}."
         )

@@ -1,1 +1,1 @@
-"""Several parses to one segmentation, and each parser's votes on it."""
+"""Several parses to one text, one segmentation and each parser's words on it."""

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from depagg.align.entries import Entries, key_spans
 from depagg.align.placement import Placement
 from depagg.arrays import Bools, Ints, offsets, owners
+from depagg.conll.entries import Entries, key_spans
 from depagg.conll.parse import Parse
 from depagg.conll.spans import Spans
 

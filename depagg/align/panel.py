@@ -41,15 +41,12 @@ class Panel:
         parses: Sequence[Parse],
         ended: Sequence[bool],
         n_voters: int,
-        skip_invalid: bool,
         is_first: bool,
     ) -> "Panel":
         if n_voters < len(parses):
-            return cls(
-                parses, given_text(parses[-1], parses[:-1], skip_invalid, is_first), n_voters
-            )
+            return cls(parses, given_text(parses[-1], parses[:-1], is_first), n_voters)
         texts = comparable_texts(parses)
-        reference = common_text(parses, texts, ended, skip_invalid, is_first)
+        reference = common_text(parses, texts, ended, is_first)
         return cls(parses, reference, n_voters, all(text.is_verbatim for text in texts))
 
     def reordered(self, order: Sequence[int]) -> "Panel":

@@ -36,19 +36,18 @@ def common_text(
     parses: Sequence[Parse],
     texts: Sequence[Text],
     ended: Sequence[bool],
-    skip_invalid: bool,
     is_first: bool,
 ) -> Reference:
     """Vote on the text. A file that has `ended` abstains past its end."""
     longest = max(texts, key=lambda text: len(text.chars))
     if all(text.chars == longest.chars for text in texts):
         return _whole(longest, [place(longest, text) for text in texts])
-    weights = count_copies_once(parses)
+    weights = copy_discounts(parses)
     pivot = _most_typical(texts, weights)
     reference = texts[pivot]
     placements = [place(reference, text) for text in texts]
     for parse, placement in zip(parses, placements, strict=True):
-        refuse_other_text(parses[pivot], parse, placement, skip_invalid, is_first)
+        refuse_other_text(parses[pivot], parse, placement, is_first)
     for _ in range(_AMENDING_ROUNDS):
         amended = _amended(reference, texts, placements, ended, weights)
         if amended is None:
@@ -62,14 +61,12 @@ def common_text(
     return Reference(reference.chars, placements, np.repeat(kept, np.diff(reference.bounds)))
 
 
-def given_text(
-    given: Parse, parses: Sequence[Parse], skip_invalid: bool, is_first: bool
-) -> Reference:
+def given_text(given: Parse, parses: Sequence[Parse], is_first: bool) -> Reference:
     """Place files in the text of `given`, whose own placement comes last."""
     texts = comparable_texts([*parses, given])
     placements = [place(texts[-1], text) for text in texts]
     for parse, placement in zip(parses, placements, strict=False):
-        refuse_other_text(given, parse, placement, skip_invalid, is_first)
+        refuse_other_text(given, parse, placement, is_first)
     return _whole(texts[-1], placements)
 
 
@@ -77,16 +74,14 @@ def _whole(text: Text, placements: list[Placement]) -> Reference:
     return Reference(text.chars, placements, np.ones(len(text.chars), dtype=bool))
 
 
-def refuse_other_text(
-    reference: Parse, parse: Parse, placement: Placement, skip_invalid: bool, is_first: bool
-) -> None:
+def refuse_other_text(reference: Parse, parse: Parse, placement: Placement, is_first: bool) -> None:
     shorter = min(reference.n_tokens, parse.n_tokens)
     if not placement.gaps or shorter < (1 if is_first else _TELLING_TOKENS):
         return
     differing = sum(gap.own_stop - gap.own_first for gap in placement.gaps)
     lacking = sum(gap.stop - gap.first for gap in placement.gaps)
     shared = max(1 - differing / parse.n_tokens, 1 - lacking / reference.n_tokens)
-    if shared < (_SAME_TEXT_SHARE_SKIPPING if skip_invalid else _SAME_TEXT_SHARE):
+    if shared < (_SAME_TEXT_SHARE_SKIPPING if parse.dialect.skip_invalid else _SAME_TEXT_SHARE):
         gap = next((gap for gap in placement.gaps if gap.stop - gap.first > 2), placement.gaps[0])
         raise other_text_error(reference, parse, gap)
 
@@ -106,7 +101,7 @@ def excerpt(parse: Parse, token: int) -> str:
     return quote(" ".join(parse.token_forms[token : token + 8].strings()))
 
 
-def count_copies_once(parses: Sequence[Parse]) -> Floats:
+def copy_discounts(parses: Sequence[Parse]) -> Floats:
     """Copies share one vote, with just enough extra to break a tie."""
     contents = [(parse.head.tobytes(), parse.token_forms.hashes.tobytes()) for parse in parses]
     copies = Counter(contents)

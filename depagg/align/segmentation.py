@@ -6,12 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
+from depagg.aggregators.plurality import chosen, plurality
+from depagg.aggregators.votes import Votes
 from depagg.align.comment_lines import document_starts
 from depagg.align.panel import Panel
-from depagg.align.plurality import chosen, plurality
 from depagg.arrays import Bools, Floats, Hashes, Ints, lookup, offsets, owners, ranges
 from depagg.conll.parse import FORM
-from depagg.models.votes import Votes
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class Segmentation:
 
     start: Ints  # (T,) in the reference's characters
     end: Ints
-    holder: Ints  # (files, T) each file's panel token with the same characters, or -1
+    same_token: Ints  # (files, T) each file's panel token with the same characters, or -1
     spelt_as: Ints  # (T,) the panel token whose form is written
     tokens: Ints  # (T + 1,) bounds in words
     words: Ints  # (N,) the panel word whose form is written
@@ -55,19 +55,19 @@ class Segmentation:
 def segment(panel: Panel, token_weights: Floats, break_weights: Floats) -> Segmentation:
     """The given segmentation if the panel has one, else the one with most weight behind it."""
     if panel.has_given:
-        donor: Ints = np.arange(*panel.token_bounds[-2:])
-        start, end = panel.start[donor], panel.end[donor]
-        holder, spelt_as = _holders(panel, start, end), donor
+        word_source: Ints = np.arange(*panel.token_bounds[-2:])
+        start, end = panel.start[word_source], panel.end[word_source]
+        same_token, spelt_as = _same_tokens(panel, start, end), word_source
         sentence_tokens = panel.parses[-1].sentence_tokens
     else:
         start, end = _choose_tokens(panel, token_weights)
-        holder = _holders(panel, start, end)
-        spelt_as = _choose_spelling(panel, holder, token_weights)
-        donor = _choose_words(panel, start, end, holder, spelt_as, token_weights)
+        same_token = _same_tokens(panel, start, end)
+        spelt_as = _choose_spelling(panel, same_token, token_weights)
+        word_source = _choose_words(panel, start, end, same_token, spelt_as, token_weights)
         sentence_tokens = _choose_breaks(panel, start, break_weights)
-    size = panel.token_size[donor]
-    words = ranges(panel.token_words[donor], size)
-    return Segmentation(start, end, holder, spelt_as, offsets(size), words, sentence_tokens)
+    size = panel.token_size[word_source]
+    words = ranges(panel.token_words[word_source], size)
+    return Segmentation(start, end, same_token, spelt_as, offsets(size), words, sentence_tokens)
 
 
 def token_votes(panel: Panel, with_words: bool = False) -> Votes:
@@ -119,46 +119,46 @@ def _best_disjoint(start: Ints, end: Ints, gain: Floats) -> Ints:
     return best_ones
 
 
-def _holders(panel: Panel, start: Ints, end: Ints) -> Ints:
+def _same_tokens(panel: Panel, start: Ints, end: Ints) -> Ints:
     starting_at = np.full(panel.reference.size + 1, -1, dtype=np.int32)
     starting_at[start] = np.arange(len(start))
     merged = starting_at[panel.start]
     same = np.flatnonzero(panel.exact & (np.append(end, -2)[merged] == panel.end))
-    holder = np.full((len(panel.parses), len(start)), -1)
-    holder[panel.token_file[same], merged[same]] = same
-    return holder
+    same_token = np.full((len(panel.parses), len(start)), -1)
+    same_token[panel.token_file[same], merged[same]] = same
+    return same_token
 
 
-def _choose_spelling(panel: Panel, holder: Ints, weights: Floats) -> Ints:
+def _choose_spelling(panel: Panel, same_token: Ints, weights: Floats) -> Ints:
     if panel.is_verbatim:
-        any_holder: Ints = holder.max(axis=0)
-        return any_holder
+        any_token: Ints = same_token.max(axis=0)
+        return any_token
     forms = panel.token_column(FORM)
     # On a tie the shorter form wins: é before e + ´, and ( before -LRB-.
     brevity = (255 - np.minimum(forms.length, 255)).astype(np.uint64)
     keys = brevity << np.uint64(56) | (forms.hashes ^ forms.hashes >> np.uint64(8)) % (1 << 56)
-    return chosen(holder, plurality(keys[holder], holder >= 0, weights))
+    return chosen(same_token, plurality(keys[same_token], same_token >= 0, weights))
 
 
 def _choose_words(
-    panel: Panel, start: Ints, end: Ints, holder: Ints, spelt_as: Ints, weights: Floats
+    panel: Panel, start: Ints, end: Ints, same_token: Ints, spelt_as: Ints, weights: Floats
 ) -> Ints:
     """For each merged token, the panel token whose words it gets."""
     if not any(len(parse.multiword) for parse in panel.parses):
         return spelt_as
-    is_multiword = (holder >= 0) & (panel.token_size[holder] > 1)
+    is_multiword = (same_token >= 0) & (panel.token_size[same_token] > 1)
     disputed = np.flatnonzero(is_multiword.any(axis=0))
-    holder, is_multiword = holder[:, disputed], is_multiword[:, disputed]
+    same_token, is_multiword = same_token[:, disputed], is_multiword[:, disputed]
     size, key = _words_within(panel, start[disputed], end[disputed])
     offered = np.zeros_like(is_multiword)
     for file in range(len(weights)):
         offered |= (key == key[file]) & is_multiword[file]
     winner = key[plurality(key, offered & (size > 1), weights), np.arange(len(disputed))]
-    split = chosen(holder, (is_multiword & (key == winner)).argmax(axis=0))
-    whole = chosen(holder, plurality(key, size == 1, weights))
-    donor = spelt_as.copy()
-    donor[disputed] = np.where(weights @ (size > 1) >= weights @ (size == 1), split, whole)
-    return donor
+    split = chosen(same_token, (is_multiword & (key == winner)).argmax(axis=0))
+    whole = chosen(same_token, plurality(key, size == 1, weights))
+    word_source = spelt_as.copy()
+    word_source[disputed] = np.where(weights @ (size > 1) >= weights @ (size == 1), split, whole)
+    return word_source
 
 
 def _words_within(panel: Panel, start: Ints, end: Ints) -> tuple[Ints, Hashes]:

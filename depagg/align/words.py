@@ -59,9 +59,9 @@ def align_words(panel: Panel, segmentation: Segmentation) -> Alignment:
 
 def _has_merged_words(panel: Panel, file: int, segmentation: Segmentation) -> bool:
     """Whether a file's tokens are the merged ones, each one word, so that nothing needs mapping."""
-    parse, holder = panel.parses[file], segmentation.holder[file]
-    return parse.n_words == parse.n_tokens == len(holder) == segmentation.n_words and bool(
-        holder.min(initial=0) >= 0
+    parse, same_token = panel.parses[file], segmentation.same_token[file]
+    return parse.n_words == parse.n_tokens == len(same_token) == segmentation.n_words and bool(
+        same_token.min(initial=0) >= 0
     )
 
 
@@ -77,10 +77,12 @@ def _merged_words(
     """The merged word that each of a file's words is or falls in, and those that *are* one."""
     parse, placement = panel.parses[file], panel.reference.placements[file]
     merged = np.full(parse.n_words, -1)
-    holder = segmentation.holder[file]
+    same_token = segmentation.same_token[file]
     size = segmentation.token_size
-    plain = np.flatnonzero((holder >= 0) & (size == 1) & (panel.token_size[holder] == 1))
-    merged[panel.token_words[holder[plain]] - panel.word_bounds[file]] = segmentation.tokens[plain]
+    plain = np.flatnonzero((same_token >= 0) & (size == 1) & (panel.token_size[same_token] == 1))
+    merged[panel.token_words[same_token[plain]] - panel.word_bounds[file]] = segmentation.tokens[
+        plain
+    ]
     own = np.flatnonzero((merged < 0) & (placement.start >= 0)[parse.word_token])
     is_free = np.ones(segmentation.n_words, dtype=bool)
     is_free[segmentation.tokens[plain]] = False

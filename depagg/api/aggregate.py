@@ -8,24 +8,23 @@ from typing import Any, Literal
 
 import numpy as np
 
+from depagg.aggregators.grouping import infer_types
+from depagg.aggregators.methods import TYPED_METHODS, fit_method
+from depagg.aggregators.votes import Votes
 from depagg.arrays import Floats, Ints
 from depagg.errors import DepaggError, count, quote
 from depagg.io.inputs import Readable, name_of
 from depagg.io.outputs import STDOUT, Writable, refuse_clashes, write_whole
-from depagg.models.grouping import infer_types
-from depagg.models.methods import fit_method
-from depagg.models.votes import Votes
-from depagg.tables.ballots import Ballots, Columns, Row, gather, text_of
-from depagg.tables.files import file_rows
-from depagg.tables.memory import column_rows, matrix_rows, table_rows
-from depagg.tables.pairs import read_pairs
-from depagg.tables.writing import encode_table, format_of, json_value
+from depagg.io.pairs import read_pairs
+from depagg.io.tables import encode_table, format_of, json_value, text_of
+from depagg.votetables.ballots import Ballots, Columns, Row, gather
+from depagg.votetables.files import file_rows
+from depagg.votetables.memory import column_rows, matrix_rows, table_rows
 
 # Measured by `make bench-votes`: above the vote on all its data but a panel with copies.
 DEFAULT_METHOD = "exchangeable"
 # The typed model holds a few floats for each type of each task and of each worker.
 MAX_TYPE_CELLS = 20_000_000
-_UNTYPED_METHODS = ("vote", "independent", "independent-observed")
 _UNLISTED_TYPE = "(unlisted)"
 
 
@@ -203,7 +202,7 @@ def _label_types(
     """Each label's type, and the types' names: none for an untyped model."""
     votes = ballots.votes
     names = [] if type_map is None else _mapped_types(ballots.labels, type_map, encoding, warnings)
-    if method in _UNTYPED_METHODS and (names or types == "auto"):
+    if method not in TYPED_METHODS and (names or types == "auto"):
         warnings.append(f"the {method} method makes no use of types")
         names = []
     elif types == "auto":
@@ -244,8 +243,8 @@ def _mapped_types(
 
 
 def _ratings(ballots: Ballots, accuracy: Floats) -> list[WorkerRating]:
-    cast = np.bincount(ballots.votes.expert).tolist()
-    ratings = map(WorkerRating, ballots.workers, cast, (100 * accuracy).round(2).tolist())
+    n_votes = np.bincount(ballots.votes.expert).tolist()
+    ratings = map(WorkerRating, ballots.workers, n_votes, (100 * accuracy).round(2).tolist())
     return sorted(ratings, key=lambda rating: (-rating.accuracy, text_of(rating.worker)))
 
 

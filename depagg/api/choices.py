@@ -7,19 +7,18 @@ from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
 
+from depagg.aggregators.methods import DEFAULT_METHOD, METHODS, TYPED_METHODS
 from depagg.corpus.sources import Input, Source, check_readable, stem
 from depagg.errors import DepaggError, quote
 from depagg.fitting.estimate import Recipe
 from depagg.io.inputs import Readable, name_of
+from depagg.io.pairs import read_pairs
 from depagg.options import (
     LENGTH_THRESHOLD,
-    METHODS,
-    TYPED_METHODS,
     TYPINGS,
     check_choice,
     check_range,
 )
-from depagg.tables.pairs import read_pairs
 
 
 @dataclass(frozen=True)
@@ -39,7 +38,7 @@ class FitChoices:
         return [self.type_map, self.label_map, self.labelled, self.weights]
 
     def recipe(self, sources: Sequence[Source], encoding: str | None) -> Recipe:
-        method, types = self.method or METHODS[0], self.types or TYPINGS[0]
+        method, types = self.method or DEFAULT_METHOD, self.types or TYPINGS[0]
         check_choice("method", method, METHODS)
         check_choice("typing", types, TYPINGS)
         check_count("--length-threshold", self.length_threshold, 1, 100_000)
@@ -51,7 +50,7 @@ class FitChoices:
         if (types != "none" or self.type_map is not None) and method not in TYPED_METHODS:
             hint = f"Leave the types out, or use --method {' or '.join(TYPED_METHODS)}."
             raise DepaggError(f"the method {method} has no types", hint)
-        if (self.labelled is not None or self.weights is not None) and method != "families":
+        if (self.labelled is not None or self.weights is not None) and METHODS[method].is_papers:
             hint = "Leave out --method, or use --method families."
             raise DepaggError(f"the method {method} takes neither --labelled nor --weights", hint)
         if self.labelled is not None and self.weights is not None:

@@ -7,7 +7,7 @@ from depagg.api.choices import check_count
 from depagg.corpus.shards import counterparts, lacking_shards, shards_of, unscored_shards
 from depagg.corpus.sources import Input, Inputs, Source, refuse_double_stdin, source_of, sources_of
 from depagg.errors import DepaggError
-from depagg.options import BREAKDOWNS, FORMATS, SCORERS, Progress, check_choice
+from depagg.options import BREAKDOWNS, SCORERS, Progress, Reading, check_choice
 from depagg.scoring.corpus import Scoring, Totals, count_corpus
 from depagg.scoring.scores import Evaluation, evaluation
 
@@ -28,37 +28,34 @@ def evaluate(
 
     Each is a path, an open file, a list of `conllu.TokenList` or the result of `merge`.
     """
-    check_choice("format", format, FORMATS)
+    reading = Reading(format, encoding, skip_invalid)
     check_count("--seed", seed, 0, 2**63)
-    scoring = scoring_of(scorer, by, skip_invalid)
-    truth, sources = source_of(gold, "gold", encoding), sources_of(systems, encoding)
+    scoring = scoring_of(scorer, by)
+    truth, sources = source_of(gold, "gold", reading), sources_of(systems, reading)
     if not sources:
         raise DepaggError("there is nothing to score", "Give at least one parse.")
     refuse_double_stdin(source.origin for source in (truth, *sources))
-    return score_sources(truth, sources, format, scoring, seed, progress)
+    return score_sources(truth, sources, scoring, seed, progress)
 
 
-def scoring_of(scorer: str | None, by: str | Sequence[str], skip_invalid: bool) -> Scoring:
+def scoring_of(scorer: str | None, by: str | Sequence[str]) -> Scoring:
     check_choice("scorer", scorer, SCORERS)
     breakdowns = tuple(dict.fromkeys([by] if isinstance(by, str) else by or ()))
     for breakdown in breakdowns:
         check_choice("breakdown", breakdown, BREAKDOWNS)
-    return Scoring(scorer, breakdowns, skip_invalid)
+    return Scoring(scorer, breakdowns)
 
 
 def score_sources(
     gold: Source,
     sources: Sequence[Source],
-    format: str | None,
     scoring: Scoring,
     seed: int,
     progress: Progress | None,
 ) -> Evaluation:
-    shards, totals = shards_of(sources, len(sources), format), Totals()
+    shards, totals = shards_of(sources, len(sources)), Totals()
     for shard, truth in zip(shards, counterparts(gold, shards), strict=True):
-        totals.update(
-            count_corpus(truth, shard.corpus.sources, [format] * len(sources), scoring, progress)
-        )
+        totals.update(count_corpus(truth, shard.corpus.sources, scoring, progress))
     scores = evaluation(totals, gold.file, [source.file for source in sources], scoring.by, seed)
     gaps = *lacking_shards(sources, shards), *unscored_shards(gold, shards)
     return replace(scores, warnings=(*gaps, *scores.warnings))

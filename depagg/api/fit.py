@@ -8,7 +8,7 @@ from depagg.api.inputs import OpenInputs
 from depagg.api.model import Model
 from depagg.corpus.sources import Input, Inputs
 from depagg.io.inputs import Readable
-from depagg.options import Progress
+from depagg.options import Progress, Reading
 
 
 def fit(
@@ -28,9 +28,10 @@ def fit(
     progress: Progress | None = None,
 ) -> Model:
     """Fit on a sample of the inputs. The arguments mean what they do in `merge`."""
+    reading = Reading(format, encoding, skip_invalid)
     choices = FitChoices(method, types, length_threshold, type_map, label_map, labelled, weights)
     with ExitStack() as cleanup:
-        opened = OpenInputs(inputs, segmentation, format, encoding, skip_invalid, choices.files)
+        opened = OpenInputs(inputs, segmentation, reading, choices.files)
         if labelled is not None:
             opened.keep_for_rereading(cleanup)
         return opened.model(opened.fit(choices, progress), choices)

@@ -4,10 +4,10 @@ import os
 from collections.abc import Sequence
 from contextlib import ExitStack
 
-from depagg.align.labels import Labels
 from depagg.api.choices import FitChoices
 from depagg.api.model import Model
 from depagg.api.parsers import rate_parsers, scheme_warnings
+from depagg.arcs.labels import Labels
 from depagg.conll.read import repair_warnings
 from depagg.corpus.shards import Shard, lacking_shards, shards_of
 from depagg.corpus.sources import (
@@ -19,9 +19,9 @@ from depagg.corpus.sources import (
     sources_of,
 )
 from depagg.errors import DepaggError, quote
-from depagg.fitting.fit import Fit, fit_corpus
-from depagg.fitting.model import Fitted
-from depagg.options import FORMATS, Progress, check_choice
+from depagg.fitted.model import Fitted
+from depagg.fitting.fit import SampleFit, fit_corpus
+from depagg.options import Progress, Reading
 
 _MOST_OF_THE_TEXT = 0.9
 
@@ -33,14 +33,11 @@ class OpenInputs:
         self,
         inputs: Inputs,
         segmentation: Input | None,
-        format: str | None,
-        encoding: str | None,
-        skip_invalid: bool,
+        reading: Reading,
         others: Sequence[object],
     ) -> None:
-        check_choice("format", format, FORMATS)
-        self.format, self.encoding, self.skip_invalid = format, encoding, skip_invalid
-        self.voters = sources_of(inputs, encoding)
+        self.reading = reading
+        self.voters = sources_of(inputs, reading)
         if len(self.voters) < 2:
             cause = f"at least two parsers are needed, not {len(self.voters)}"
             hint = "Give each parser's output for the same text."
@@ -48,29 +45,29 @@ class OpenInputs:
                 hint = "A folder is one parser's shards. To merge the files in it, give FOLDER/*."
             raise DepaggError(cause, hint)
         self.given = (
-            None if segmentation is None else source_of(segmentation, "segmentation", encoding)
+            None if segmentation is None else source_of(segmentation, "segmentation", reading)
         )
         sources = [*self.voters, *filter(None, [self.given])]
         refuse_double_stdin([*(source.origin for source in sources), *others])
         self.paths = paths_of([*(source.origin for source in sources), *others])
-        self.shards: list[Shard] = shards_of(sources, len(self.voters), format)
+        self.shards: list[Shard] = shards_of(sources, len(self.voters))
 
     def keep_for_rereading(self, cleanup: ExitStack) -> None:
         for shard in self.shards:
             for source in shard.corpus.sources:
                 source.keep_for_rereading(cleanup)
 
-    def fit(self, choices: FitChoices, progress: Progress | None) -> Fit:
-        recipe = choices.recipe(self.voters, self.encoding)
+    def fit(self, choices: FitChoices, progress: Progress | None) -> SampleFit:
+        recipe = choices.recipe(self.voters, self.reading.encoding)
         labelled = (
             None
             if choices.labelled is None
-            else source_of(choices.labelled, "labelled", self.encoding)
+            else source_of(choices.labelled, "labelled", Reading(encoding=self.reading.encoding))
         )
         names = [source.name for source in self.voters]
-        return fit_corpus(self.shards, names, recipe, labelled, self.skip_invalid, progress)
+        return fit_corpus(self.shards, names, recipe, labelled, progress)
 
-    def model(self, fit: Fit, choices: FitChoices) -> Model:
+    def model(self, fit: SampleFit, choices: FitChoices) -> Model:
         """The fit as users see it, with what the sample alone shows to warn of."""
         files = [source.file for source in self.voters]
         parsers = rate_parsers(fit.model, fit.order, files)
@@ -109,7 +106,7 @@ class OpenInputs:
         hint = "Name one of the merged files, or the --segmentation file."
         raise DepaggError("--keep-columns is not one of the inputs", hint, path)
 
-    def warnings(self, fit: Fit | None, choices: FitChoices) -> list[str]:
+    def warnings(self, fit: SampleFit | None, choices: FitChoices) -> list[str]:
         """Of the inputs as a whole, and of the fit if there was one."""
         warnings = [*(fit.warnings if fit else ()), *lacking_shards(self.voters, self.shards)]
         if fit and len(self.voters) == 2 and choices.labelled is None and choices.weights is None:

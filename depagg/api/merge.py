@@ -18,7 +18,7 @@ from depagg.io.inputs import Readable
 from depagg.io.outputs import DESCRIPTOR, STDOUT, Writable, refuse_clashes, writing
 from depagg.merging.block import Job
 from depagg.merging.folders import make_folders, merge_folders
-from depagg.merging.pipeline import Settings
+from depagg.merging.pipeline import MergeOptions
 from depagg.merging.run import Gold, Targets, Workers, merge_corpus
 from depagg.options import (
     DECODERS,
@@ -27,6 +27,7 @@ from depagg.options import (
     REVIEWED_SENTENCES,
     ROOTS,
     Progress,
+    Reading,
     check_choice,
     check_range,
 )
@@ -81,22 +82,17 @@ def merge(
     check_needed("--keep-arcs", keep_arcs or None, "--segmentation FILE", segmentation)
     check_needed("--rejected", rejected, "--min-confidence X", min_confidence)
     check_needed("--scorer", scorer, "--gold FILE", gold)
+    reading = Reading(format, encoding, skip_invalid)
     choices = FitChoices(method, types, length_threshold, type_map, label_map, labelled, weights)
     if model is not None and any(choice is not None for choice in vars(choices).values()):
         hint = "Give --method, --labelled and the other fitting options to `depagg fit` instead."
         raise DepaggError("--model is already fitted", hint)
-    opened = OpenInputs(
-        inputs, segmentation, format, encoding, skip_invalid, [*choices.files, model, gold]
-    )
+    opened = OpenInputs(inputs, segmentation, reading, [*choices.files, model, gold])
     refuse_clashes([output, rejected, confidence_table, html], opened.paths)
     held = io.BytesIO()
     targets = Targets(held if output is None else output, rejected, confidence_table)
     kept = opened.place_of(keep_columns)
-    truth = (
-        None
-        if gold is None
-        else Gold(source_of(gold, "gold", encoding), scoring_of(scorer, (), skip_invalid))
-    )
+    truth = None if gold is None else Gold(source_of(gold, "gold", reading), scoring_of(scorer, ()))
     reviewed = (0 if html is None else REVIEWED_SENTENCES) if review is None else review
 
     in_shards = opened.shards[0].name is not None
@@ -117,7 +113,7 @@ def merge(
             fitted = (model if isinstance(model, Model) else Model.load(model))._fitted
             order = opened.order_in(fitted)
         kept = order.index(kept) if kept in order else kept
-        settings = Settings(decode == "tree", roots, to, keep_arcs, kept, skip_invalid)
+        settings = MergeOptions(decode == "tree", roots, to, keep_arcs, kept)
         table = confidence_table is not None
         job = Job(fitted, order, settings, confidence, min_confidence, table, reviewed, bool(truth))
         workers = Workers(jobs, scheduler)

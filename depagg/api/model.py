@@ -3,11 +3,11 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from depagg import __version__
+from depagg._version import __version__
 from depagg.api.parsers import ParserRating, rate_parsers
 from depagg.corpus.sources import check_readable
-from depagg.fitting.model import Fitted
-from depagg.fitting.store import encode_model, read_model
+from depagg.fitted.model import Fitted
+from depagg.fitted.store import encode_model, read_model
 from depagg.io.inputs import Readable
 from depagg.io.outputs import Writable, refuse_clashes, write_whole
 
@@ -38,8 +38,8 @@ class Model:
         return {
             "version": __version__,
             "method": fitted.method,
-            "types": fitted.typing.scheme,
-            "alpha": dict(zip(fitted.typing.names, map(float, alpha), strict=False)),
+            "types": fitted.arc_types.scheme,
+            "alpha": dict(zip(fitted.arc_types.names, map(float, alpha), strict=False)),
             "iterations": aggregator.iterations,
             "converged": aggregator.converged,
             "sample_words": fitted.sample_words,

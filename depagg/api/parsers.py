@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from depagg.aggregators.families import family_numbers
 from depagg.arrays import Floats
 from depagg.errors import quote
-from depagg.fitting.model import Fitted
-from depagg.fitting.schemes import foreign_labels
-from depagg.models.families import family_numbers
+from depagg.fitted.model import Fitted
+from depagg.schemes.foreign import foreign_labels
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from depagg.api.parsers import ParserRating
 from depagg.corpus.sources import Input, Inputs, source_of
 from depagg.fitting.specialities import accuracy_by_class
 from depagg.io.inputs import Readable
-from depagg.options import Progress
+from depagg.options import Progress, Reading
 from depagg.scoring.scores import Evaluation
 
 
@@ -50,20 +50,17 @@ def rank(
     progress: Progress | None = None,
 ) -> Ranking:
     """Rate the parsers. `gold` adds their true LAS, and never changes the estimates."""
+    reading = Reading(format, encoding, skip_invalid)
     choices = FitChoices(label_map=label_map, labelled=labelled)
     check_needed("--scorer", scorer, "--gold FILE", gold)
-    scoring = scoring_of(scorer, by, skip_invalid)
-    opened = OpenInputs(
-        inputs, segmentation, format, encoding, skip_invalid, [*choices.files, gold]
-    )
-    truth = None if gold is None else source_of(gold, "gold", encoding)
+    scoring = scoring_of(scorer, by)
+    opened = OpenInputs(inputs, segmentation, reading, [*choices.files, gold])
+    truth = None if gold is None else source_of(gold, "gold", reading)
     with ExitStack() as cleanup:
         if labelled is not None or gold is not None:
             opened.keep_for_rereading(cleanup)
         fit = opened.fit(choices, progress)
-        scores = (
-            score_sources(truth, opened.voters, format, scoring, 0, progress) if truth else None
-        )
+        scores = score_sources(truth, opened.voters, scoring, 0, progress) if truth else None
     model = opened.model(fit, choices)
     classed = {each: accuracy_by_class(fit.sample, fit.model, each) for each in scoring.by}
     parsers = [

@@ -11,14 +11,14 @@ from typing import Any, NoReturn
 
 import click
 
-from depagg import __version__
+from depagg._version import __version__
 from depagg.cli.aggregate import aggregate
 from depagg.cli.evaluate import evaluate
 from depagg.cli.fit import fit
 from depagg.cli.merge import merge
 from depagg.cli.rank import rank
 from depagg.errors import DepaggError, printable
-from depagg.heap import keep_freed_memory
+from depagg.parallel.heap import keep_freed_memory
 
 _BLAS_THREADS = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS")
 _ENDING_SIGNALS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]

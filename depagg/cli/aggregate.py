@@ -6,10 +6,11 @@ from typing import Any
 import click
 
 import depagg
+from depagg.aggregators.methods import METHODS
 from depagg.cli.common import PATH, GroupedCommand, option, report_options, run_and_report
 from depagg.cli.options import input_option, model_option
 from depagg.errors import DepaggError
-from depagg.options import METHODS, Progress
+from depagg.options import Progress
 
 _EXAMPLES = """\b
 Examples:
@@ -70,8 +71,8 @@ def aggregate(
     label. Workers may skip tasks. The output has the columns task, label and confidence, and a
     summary on stderr rates the workers.
     """
+    from depagg.io.tables import format_of
     from depagg.report.tables import show_workers
-    from depagg.tables.writing import format_of
 
     def work(_progress: Progress | None) -> "depagg.AggregateResult":
         chosen = format_of(output, format)

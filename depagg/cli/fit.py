@@ -41,7 +41,7 @@ def fit(
     It knows a parser by its file's stem, by its folder where stems are the same, or by NAME=FILE.
     """
     from depagg.io.outputs import writing
-    from depagg.report.tables import show_fit
+    from depagg.report.summary import show_fit
 
     def work(progress: Progress | None) -> "depagg.Model":
         with writing() as open_output:

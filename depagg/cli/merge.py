@@ -116,7 +116,7 @@ def merge(files: tuple[str, ...], json_path: str | None, quiet: bool, **options:
     or `-` for stdin, a folder of shards, or NAME=FILE to name the parser.
     """
     from depagg.api.choices import check_needed
-    from depagg.report.tables import show_merge
+    from depagg.report.summary import show_merge
 
     check_needed("--review", options["review"], "--html FILE", options["html"])
     refuse_overwriting_a_parse(options["html"], "--html")

@@ -4,8 +4,9 @@ from functools import partial
 
 import click
 
+from depagg.aggregators.methods import DEFAULT_METHOD, METHODS
 from depagg.cli.common import PATH, option, together
-from depagg.options import BREAKDOWNS, FORMATS, LENGTH_THRESHOLD, METHODS, SCORERS, TYPINGS
+from depagg.options import BREAKDOWNS, FORMATS, LENGTH_THRESHOLD, SCORERS, TYPINGS
 
 input_option = partial(option, "Input")
 model_option = partial(option, "Model")
@@ -52,7 +53,7 @@ fitting_options = together(
         "--method",
         type=click.Choice(METHODS),
         metavar="NAME",
-        help=f"{METHODS[0]} (the default), or one of the paper's: {', '.join(METHODS[1:])}.",
+        help=f"One of {', '.join(METHODS)}. The default is {DEFAULT_METHOD}.",
     ),
     labelled_option,
     model_option(

@@ -35,6 +35,7 @@ class Dialect:
     separator: str = "\t"
     quoted: bool = False
     ud_tags: bool = True
+    skip_invalid: bool = False  # the parser abstains where its file is malformed
 
     @property
     def is_conllu(self) -> bool:

@@ -49,8 +49,9 @@ class Piece:
         return count_lines(self.data)
 
 
-def read_piece(piece: Piece, skip_invalid: bool = False) -> Parse:
-    parse = _read(piece, skip_invalid)
+def read_piece(piece: Piece, peeking: bool = False) -> Parse:
+    """`peeking` passes over faults, which a later reading reports."""
+    parse = _read(piece, peeking or piece.dialect.skip_invalid)
     last_line = piece.data[piece.data.rfind(b"\n", 0, -1) + 1 :]
     if not piece.is_last and last_line[:1].isdigit() and b"\t" in last_line:
         parse.repairs["missing_blank"] += 1  # The next piece's first sentence follows at once.

@@ -1,1 +1,1 @@
-"""Inputs of any size: blocks, the fitting sample, workers and shards."""
+"""Inputs of any size: sources, blocks, the fitting sample and shards."""

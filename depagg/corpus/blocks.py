@@ -1,7 +1,7 @@
 """Several files as a series of blocks, each holding the same sentences of every file."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 
 from depagg.align.panel import Panel
@@ -37,8 +37,8 @@ class Block:
 class Corpus:
     """Iterate for the blocks. A second pass reuses the cuts of the first."""
 
-    def __init__(self, sources: Sequence[Source], formats: Sequence[str | None]) -> None:
-        self.sources, self.formats = sources, formats
+    def __init__(self, sources: Sequence[Source]) -> None:
+        self.sources = sources
         self._sizes: list[list[int]] | None = None
         self._dialects: list[Dialect] = []
 
@@ -48,7 +48,7 @@ class Corpus:
 
     def __iter__(self) -> Iterator[Block]:
         if self._sizes is None:
-            streams = list(map(_open, self.sources, self.formats))
+            streams = list(map(_open, self.sources))
             self._dialects = [stream.dialect for stream in streams]
             sizes = []
             for block in cut_blocks(streams, BLOCK_ROWS):
@@ -87,9 +87,9 @@ def cut_blocks(
         number += 1
 
 
-def read_block(block: Block, skip_invalid: bool, parsed: int) -> list[Parse]:
+def read_block(block: Block, parsed: int) -> list[Parse]:
     """Read each piece. The first `parsed` files must have arcs."""
-    parses = [read_piece(piece, skip_invalid) for piece in block.pieces]
+    parses = [read_piece(piece) for piece in block.pieces]
     for file, (piece, parse) in enumerate(zip(block.pieces, parses, strict=True)):
         if block.number or not piece.data:
             continue
@@ -102,22 +102,24 @@ def read_block(block: Block, skip_invalid: bool, parsed: int) -> list[Parse]:
     return parses
 
 
-def read_panel(block: Block, n_voters: int, skip_invalid: bool) -> Panel:
-    parses, ended = read_block(block, skip_invalid, n_voters), [p.is_last for p in block.pieces]
-    return Panel.of(parses, ended, n_voters, skip_invalid, is_first=block.number == 0)
+def read_panel(block: Block, n_voters: int) -> Panel:
+    parses, ended = read_block(block, n_voters), [p.is_last for p in block.pieces]
+    return Panel.of(parses, ended, n_voters, is_first=block.number == 0)
 
 
-def _open(source: Source, format: str | None) -> Stream:
+def _open(source: Source) -> Stream:
     if source.origin is None:
         return Stream(source.file, Dialect("conllx"), iter(()))
     chunks, opening = source.chunks(), b""
     while len(opening) < _OPENING_BYTES // 2 and (chunk := next(chunks, None)) is not None:
         opening += chunk
-    return Stream(source.file, recognise(opening, source.file, format), chain([opening], chunks))
+    dialect = recognise(opening, source.file, source.reading.format)
+    dialect = replace(dialect, skip_invalid=source.reading.skip_invalid)
+    return Stream(source.file, dialect, chain([opening], chunks))
 
 
 def _opening_words(stream: Stream) -> tuple[str, bytes]:
-    parse = read_piece(stream.window(0, stream.end_of_rows(_KEY_ROWS))[1], skip_invalid=True)
+    parse = read_piece(stream.window(0, stream.end_of_rows(_KEY_ROWS))[1], peeking=True)
     return normal_text(parse).chars, parse.head.tobytes()
 
 

@@ -58,8 +58,7 @@ def find_cut(
 
 def _read(stream: Stream, start: int, stop: int | None) -> _Window:
     start, piece = stream.window(start, stop)
-    # Faults are reported when the block itself is read.
-    parse = read_piece(piece, skip_invalid=True)
+    parse = read_piece(piece, peeking=True)
     line_starts = np.append(0, np.flatnonzero(np.frombuffer(piece.data, np.uint8) == 10) + 1)
     offset = np.append(line_starts[parse.line - piece.first_line], len(piece.data))
     return _Window(piece, parse, start + offset)

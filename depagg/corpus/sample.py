@@ -26,13 +26,13 @@ class _Excerpt:
     rows: int
 
 
-def draw_sample(blocks: Iterable[Block], n_voters: int, skip_invalid: bool) -> Block:
+def draw_sample(blocks: Iterable[Block], n_voters: int) -> Block:
     """The one block of a small corpus; else the openings of randomly chosen blocks, joined."""
     draw = random.Random(SEED)
     kept: list[_Excerpt] = []
     for block in blocks:
         if not kept and not block.is_last:
-            read_panel(block, n_voters, skip_invalid)  # Refuse a wrong file now, not at the end.
+            read_panel(block, n_voters)  # Refuse a wrong file now, not at the end.
         kept.append(_Excerpt(draw.random(), block, max(p.n_lines for p in block.pieces)))
         if sum(min(each.rows, _EXCERPT_ROWS) for each in kept) > SAMPLE_ROWS + _EXCERPT_ROWS:
             kept.remove(max(_dispensable(kept) or kept, key=lambda excerpt: excerpt.priority))
@@ -43,7 +43,7 @@ def draw_sample(blocks: Iterable[Block], n_voters: int, skip_invalid: bool) -> B
     if len(kept) == 1:
         return kept[0].block
     due = _due(kept)
-    excerpts = [_tidied(_shortened(each, due).block, skip_invalid) for each in kept]
+    excerpts = [_tidied(_shortened(each, due).block) for each in kept]
     return Block(1, [_joined(pieces) for pieces in zip(*excerpts, strict=True)])
 
 
@@ -73,10 +73,10 @@ def _shortened(excerpt: _Excerpt, rows: int) -> _Excerpt:
     return _Excerpt(excerpt.priority, replace(opening, number=1), min(rows, excerpt.rows))
 
 
-def _tidied(block: Block, skip_invalid: bool) -> list[Piece]:
+def _tidied(block: Block) -> list[Piece]:
     """As plain ten columns. Faults are refused here, while their line numbers are still right."""
     pieces = []
-    for parse in read_block(block, skip_invalid, 0):
+    for parse in read_block(block, 0):
         format = "conllu" if parse.dialect.is_conllu else "conllx"
         dialect = replace(
             parse.dialect, format=format, columns=TEN_COLUMNS, separator="\t", quoted=False

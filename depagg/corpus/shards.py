@@ -8,7 +8,7 @@ from pathlib import Path
 from depagg.corpus.blocks import Corpus
 from depagg.corpus.sources import Source
 from depagg.errors import DepaggError, count, quote
-from depagg.io.outputs import COMPRESSED_SUFFIXES
+from depagg.io.outputs import split_compression
 
 
 @dataclass(frozen=True)
@@ -23,11 +23,10 @@ def is_folder(source: Source) -> bool:
     return source.path is not None and os.path.isdir(source.path)
 
 
-def shards_of(sources: Sequence[Source], n_voters: int, format: str | None) -> list[Shard]:
+def shards_of(sources: Sequence[Source], n_voters: int) -> list[Shard]:
     """Pair same-named files. Any source after the voters must have every shard."""
-    formats = [format if at < n_voters else None for at in range(len(sources))]
     if not any(map(is_folder, sources[:n_voters])):
-        return [Shard(None, Corpus(sources, formats))]
+        return [Shard(None, Corpus(sources))]
     listings = [listing(source) for source in sources[:n_voters]]
     keys = sorted(set[str]().union(*listings))
     if n_voters > 1 and len(keys) == sum(map(len, listings)):
@@ -38,9 +37,9 @@ def shards_of(sources: Sequence[Source], n_voters: int, format: str | None) -> l
     for key in keys:
         paths = [own.get(key) for own in listings]
         members = [_member(source, key, path) for source, path in zip(sources, paths, strict=False)]
-        suffixes = sorted(_compression(path) for path in paths if path)
+        suffixes = sorted(split_compression(path)[1] for path in paths if path)
         name = key + max(suffixes, key=suffixes.count)
-        shards.append(Shard(name, Corpus(members, formats)))
+        shards.append(Shard(name, Corpus(members)))
     for source in sources[n_voters:]:
         for shard, member in zip(shards, counterparts(source, shards), strict=True):
             shard.corpus.sources = [*shard.corpus.sources, member]
@@ -116,12 +115,8 @@ def _files_below(folder: str, above: tuple[str, ...]) -> Iterator[str]:
 def _member(folder: Source, key: str, path: str | None) -> Source:
     # Absolute, since a cluster's workers have other working folders.
     origin = path and os.path.abspath(path)
-    return Source(origin, path or os.path.join(folder.file, key), folder.name, folder.encoding)
-
-
-def _compression(name: str) -> str:
-    return next((suffix for suffix in COMPRESSED_SUFFIXES if name.endswith(suffix)), "")
+    return Source(origin, path or os.path.join(folder.file, key), folder.name, folder.reading)
 
 
 def _key(name: str) -> str:
-    return name.removesuffix(_compression(name))
+    return split_compression(name)[0]

@@ -5,13 +5,15 @@ import os
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import PurePath
 from typing import IO, TYPE_CHECKING, Any, cast
 
 from depagg.errors import DepaggError, count, quote
 from depagg.io.inputs import STDIN, Readable, name_of, read_chunks
-from depagg.io.outputs import COMPRESSED_SUFFIXES, DESCRIPTOR, paths_among, write_all
+from depagg.io.outputs import DESCRIPTOR, paths_among, split_compression, write_all
 from depagg.limits import MAX_INPUTS
+from depagg.options import Reading
 
 if TYPE_CHECKING:
     from conllu import TokenList
@@ -28,8 +30,8 @@ class Source:
     An `origin` of None is a shard that this parser lacks.
     """
 
-    def __init__(self, origin: Input | None, file: str, name: str, encoding: str | None) -> None:
-        self.origin, self.file, self.name, self.encoding = origin, file, name, encoding
+    def __init__(self, origin: Input | None, file: str, name: str, reading: Reading) -> None:
+        self.origin, self.file, self.name, self.reading = origin, file, name, reading
         self._spool: IO[bytes] | None = None
         self._spooled: list[int] = []
         self._unread: Iterator[bytes] | None = None
@@ -58,7 +60,7 @@ class Source:
 
     def _read(self) -> Iterator[bytes]:
         if self.path is not None or hasattr(self.origin, "read"):
-            return read_chunks(cast(Readable, self.origin), self.encoding, self.file)
+            return read_chunks(cast(Readable, self.origin), self.reading.encoding, self.file)
         if as_bytes := getattr(self.origin, "as_bytes", None):  # The result of a merge.
             return read_chunks(io.BytesIO(as_bytes()), None, self.file)
         from depagg.conll.tokenlists import serialise
@@ -113,16 +115,17 @@ def paths_of(origins: Iterable[object]) -> tuple[str, ...]:
     return tuple(path if path == STDIN else os.path.abspath(path) for path in paths_among(origins))
 
 
-def source_of(origin: Input, fallback: str, encoding: str | None) -> Source:
+def source_of(origin: Input, fallback: str, reading: Reading) -> Source:
+    """An input beside the parses, such as gold. `--format` is not about these."""
     is_file = isinstance(origin, str | os.PathLike) or hasattr(origin, "read")
     if is_file or isinstance(origin, bytes) or not isinstance(origin, Iterable):
         check_readable(origin, fallback, "a list of conllu.TokenList")
     file = name_of(cast(Readable, origin)) if is_file else "<file>"
     file = fallback if file == "<file>" else file
-    return Source(origin, file, file, encoding)
+    return Source(origin, file, file, replace(reading, format=None))
 
 
-def sources_of(inputs: Input | Inputs, encoding: str | None) -> list[Source]:
+def sources_of(inputs: Input | Inputs, reading: Reading) -> list[Source]:
     """Wrap and name the inputs. A mapping, or `NAME=FILE`, gives names of the user's own."""
     named: list[tuple[str | None, Input]]
     if isinstance(inputs, Mapping):
@@ -132,14 +135,14 @@ def sources_of(inputs: Input | Inputs, encoding: str | None) -> list[Source]:
     if len(named) > MAX_INPUTS:
         cause = f"{count(len(named), 'input')} are more than the limit of {MAX_INPUTS}"
         raise DepaggError(cause, "Give fewer; for a corpus in many files, give folders.")
-    sources = [source_of(each, f"input{n}", encoding) for n, (_, each) in enumerate(named, 1)]
+    sources = [source_of(each, f"input{n}", reading) for n, (_, each) in enumerate(named, 1)]
     given = [name for name, _ in named]
     if twice := next((name for name in given if name and given.count(name) > 1), None):
         raise DepaggError(f"two inputs are named {quote(twice)}", "Give each its own name.")
     for source, name in zip(
         sources, _names([source.file for source in sources], given), strict=True
     ):
-        source.name = name
+        source.name, source.reading = name, reading
     return sources
 
 
@@ -149,10 +152,9 @@ def refuse_double_stdin(origins: Iterable[object]) -> None:
 
 
 def stem(file: str) -> str:
-    path = PurePath(file)
     if os.path.isdir(file):
         return os.path.basename(os.path.abspath(file))
-    return (path.with_suffix("") if path.suffix in COMPRESSED_SUFFIXES else path).stem
+    return PurePath(split_compression(file)[0]).stem
 
 
 def _listed(inputs: Any) -> list[Input]:

@@ -1,1 +1,1 @@
-"""From a sample of the inputs to a `Model`, and models on disk."""
+"""Estimating the weights of a merge from a sample of the inputs."""

@@ -5,30 +5,37 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from depagg.align.columns import VOTED_COLUMNS, vote_columns
-from depagg.align.comments import naming_scores
-from depagg.align.labels import Labels
+from depagg.aggregators.families import (
+    best_weights,
+    corrected,
+    hedged_weights,
+    rate,
+    weigh,
+    with_types,
+)
+from depagg.aggregators.kinship import Agreement
+from depagg.aggregators.methods import fit_method
 from depagg.align.panel import Panel
-from depagg.align.reference import count_copies_once
+from depagg.align.reference import copy_discounts
 from depagg.align.segmentation import segment
 from depagg.align.words import Alignment, align_words
+from depagg.arcs.arcs import Arcs, arcs_of
+from depagg.arcs.confidence import UNCORRECTED
+from depagg.arcs.evidence import text_merit
+from depagg.arcs.labels import Labels
+from depagg.arcs.shapes import WordShapes
+from depagg.arcs.types import choose_types
 from depagg.arrays import Floats, any_in_runs, on_grid
+from depagg.columns.comments import sent_id_scores
+from depagg.columns.tags import VOTED_COLUMNS, vote_columns
 from depagg.conll.parse import NO_HEAD, ROOT, UPOS, Parse
 from depagg.errors import DepaggError
+from depagg.fitted.model import Fitted
 from depagg.fitting.labelled import ARCS, COLUMNS, WORDS, Observed
-from depagg.fitting.model import Fitted
-from depagg.fitting.schemes import foreign_labels
 from depagg.fitting.segmenters import rate_tokenisers, weigh_breaks
 from depagg.fitting.taggers import rate_taggers, with_popularity
-from depagg.models.families import best_weights, corrected, hedged_weights, rate, weigh, with_types
-from depagg.models.kinship import Agreement
-from depagg.models.methods import fit_method
 from depagg.options import LENGTH_THRESHOLD
-from depagg.trees.arcs import Arcs, arcs_of
-from depagg.trees.confidence import UNCORRECTED
-from depagg.trees.evidence import text_merit
-from depagg.trees.shapes import WordShapes
-from depagg.trees.types import choose_typing
+from depagg.schemes.foreign import foreign_labels
 
 # The estimates made without labels are worth this many labelled words.
 UNLABELLED_WORTH = 600
@@ -62,7 +69,7 @@ def estimate(
     if weighted:
         tokens, rated = rate_tokenisers(panel)
         token_weights = best_weights(tokens, informed(rated, WORDS))
-        break_weights = count_copies_once(panel.parses[: panel.n_voters])
+        break_weights = copy_discounts(panel.parses[: panel.n_voters])
     alignment = align_words(panel, segment(panel, token_weights, break_weights))
     labels = Labels(panel, recipe.label_map)
     arcs = arcs_of(alignment, labels, any(parse.dialect.is_conllu for parse in panel.parses))
@@ -72,9 +79,11 @@ def estimate(
     agreement = Agreement.of(arcs.votes)
     column_weights = np.tile(equal, (len(VOTED_COLUMNS), 1))
     _, which, copies = agreement.distinct
-    once = on_grid(1 / copies[which])
-    tags = vote_columns(alignment, column_weights * once, None)[UPOS]
-    merit = text_merit(arcs, WordShapes.of(panel.forms[alignment.segmentation.words], tags), once)
+    copy_discount = on_grid(1 / copies[which])
+    tags = vote_columns(alignment, column_weights * copy_discount, None)[UPOS]
+    merit = text_merit(
+        arcs, WordShapes.of(panel.forms[alignment.segmentation.words], tags), copy_discount
+    )
     # Finer labels tell more about the words without being any more right.
     merit[[bool(strange) for strange in foreign_labels(labels.counts[: panel.n_voters])]] = (
         merit.min()
@@ -88,12 +97,12 @@ def estimate(
     if weighted:
         # Labelled words are scored within the gold's sentences, so they say nothing of splitting.
         splitters = hedged_weights(agreement, unlabelled if recipe.accuracies is None else accuracy)
-        break_weights = weigh_breaks(panel, alignment.segmentation, splitters / once)
+        break_weights = weigh_breaks(panel, alignment.segmentation, splitters / copy_discount)
         for row, column in enumerate(VOTED_COLUMNS):
-            values, rated = rate_taggers(alignment, column, accuracy, once)
+            values, rated = rate_taggers(alignment, column, accuracy, copy_discount)
             weights = best_weights(values, informed(rated, COLUMNS.start + row))
-            column_weights[row] = with_popularity(weights, once)
-    typing = choose_typing(recipe.types, recipe.length_threshold, recipe.type_map, arcs, tags)
+            column_weights[row] = with_popularity(weights, copy_discount)
+    typing = choose_types(recipe.types, recipe.length_threshold, recipe.type_map, arcs, tags)
     votes = typing.typed(arcs, tags)
     paper_model = None if weighted else fit_method(recipe.method, votes, _categories_per_word(arcs))
     return Fitted(
@@ -101,12 +110,12 @@ def estimate(
         method=recipe.method,
         families=with_types(families, agreement, votes) if weighted else families,
         paper_model=paper_model,
-        typing=typing,
+        arc_types=typing,
         label_map=dict(recipe.label_map),
         token_weights=token_weights,
         break_weights=break_weights,
         column_weights=column_weights,
-        naming=naming_scores(panel, alignment.segmentation),
+        sent_id_fit=sent_id_scores(panel, alignment.segmentation),
         one_root=bool(
             np.median([_one_root_share(p) for p in panel.parses[: panel.n_voters]])
             >= _ONE_ROOT_SHARE

@@ -8,8 +8,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from depagg.align.labels import Labels
 from depagg.align.panel import Panel
+from depagg.arcs.confidence import fit_correction
+from depagg.arcs.labels import Labels
 from depagg.conll.dialects import Dialect
 from depagg.conll.read import Piece, read_piece, repair_warnings
 from depagg.corpus.blocks import Block, Corpus, read_block, read_panel
@@ -17,6 +18,7 @@ from depagg.corpus.sample import SAMPLE_ROWS, SEED, draw_sample
 from depagg.corpus.shards import Shard
 from depagg.corpus.sources import Source
 from depagg.errors import DepaggError, count
+from depagg.fitted.model import Fitted
 from depagg.fitting.estimate import Recipe, estimate
 from depagg.fitting.labelled import (
     GoldSentence,
@@ -26,19 +28,17 @@ from depagg.fitting.labelled import (
     locate,
     observe,
 )
-from depagg.fitting.model import Fitted
-from depagg.heap import release_freed_memory
 from depagg.merging.block import scorable_text
-from depagg.merging.pipeline import Settings, merge_panel
+from depagg.merging.pipeline import MergeOptions, merge_panel
 from depagg.options import Progress
-from depagg.trees.confidence import fit_correction
+from depagg.parallel.heap import release_freed_memory
 
 # Of a corpus in shards, this many are sampled from, or more if they are too short.
 _SAMPLED_SHARDS = 32
 
 
 @dataclass(frozen=True)
-class Fit:
+class SampleFit:
     model: Fitted
     order: list[int]  # the inputs, in the model's order
     sample: Panel  # in that order
@@ -51,12 +51,11 @@ def fit_corpus(
     names: Sequence[str],
     recipe: Recipe,
     labelled: Source | None,
-    skip_invalid: bool,
     progress: Progress | None,
-) -> Fit:
-    sample = draw_sample(_sampled_blocks(shards, progress), len(names), skip_invalid)
+) -> SampleFit:
+    sample = draw_sample(_sampled_blocks(shards, progress), len(names))
     release_freed_memory()
-    panel = read_panel(sample, len(names), skip_invalid)
+    panel = read_panel(sample, len(names))
     # Sums of floats depend on their order, so that order must come from the content.
     keys = [
         (p.head.tobytes(), zlib.crc32(piece.data))
@@ -66,13 +65,13 @@ def fit_corpus(
     panel, names = panel.reordered(order), [names[file] for file in order]
     is_whole = len(shards) == 1 and sample.number == 0
     if labelled is None:
-        return Fit(estimate(panel, names, recipe, None), order, panel, is_whole, [])
+        return SampleFit(estimate(panel, names, recipe, None), order, panel, is_whole, [])
 
-    gold = [read_block(block, False, 0)[0] for block in Corpus([labelled], [None])]
+    gold = [read_block(block, 0)[0] for block in Corpus([labelled])]
     mended = sum((parse.repairs for parse in gold), Counter[str]())
     warnings = repair_warnings([labelled.file], [mended], gold=True)
     sought = gold_sentences(gold)
-    observed, found = _observe(shards, order, sought, recipe, skip_invalid)
+    observed, found = _observe(shards, order, sought, recipe)
     n_found = sum(map(len, found.values()))
     if not n_found:
         cause = (
@@ -85,8 +84,8 @@ def fit_corpus(
         lost = count(len(sought) - n_found, "labelled sentence")
         warnings.append(f"{labelled.file}: {lost} of {len(sought):,} not found in the inputs' text")
     model = estimate(panel, names, recipe, observed)
-    model = _calibrated(model, shards, order, found, skip_invalid)
-    return Fit(replace(model, labelled_sentences=n_found), order, panel, is_whole, warnings)
+    model = _calibrated(model, shards, order, found)
+    return SampleFit(replace(model, labelled_sentences=n_found), order, panel, is_whole, warnings)
 
 
 def _sampled_blocks(shards: Sequence[Shard], progress: Progress | None) -> Iterator[Block]:
@@ -115,12 +114,11 @@ def _observe(
     order: Sequence[int],
     sought: Sequence[GoldSentence],
     recipe: Recipe,
-    skip_invalid: bool,
 ) -> tuple[Observed | None, dict[int, list[GoldSentence]]]:
     """How the parsers do on the sentences, and which sentences each block holds."""
     observed, found = None, {}
     for number, block in enumerate(_blocks(shards, order) if sought else ()):
-        if located := locate(read_block(block, skip_invalid, len(order))[: len(order)], sought):
+        if located := locate(read_block(block, len(order))[: len(order)], sought):
             alignment, found[number] = located
             seen = observe(alignment, Labels(alignment.panel, recipe.label_map))
             observed = observed + seen if observed else seen
@@ -135,14 +133,15 @@ def _calibrated(
     shards: Sequence[Shard],
     order: Sequence[int],
     found: dict[int, list[GoldSentence]],
-    skip_invalid: bool,
 ) -> Fitted:
     """Merge the blocks that hold labelled sentences, and correct the confidence by the outcome."""
     judged = []
     for number, block in zip(range(max(found) + 1), _blocks(shards, order), strict=False):
         if number in found:
-            merged = merge_panel(read_panel(block, len(order), skip_invalid), model, Settings())
-            parse = read_piece(Piece("merge", Dialect(), scorable_text(merged, model, Settings())))
+            merged = merge_panel(read_panel(block, len(order)), model, MergeOptions())
+            parse = read_piece(
+                Piece("merge", Dialect(), scorable_text(merged, model, MergeOptions()))
+            )
             if located := locate([parse], found[number]):
                 judged.append(
                     judge_confidence(located[0], Labels(located[0].panel, model.label_map))

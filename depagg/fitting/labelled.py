@@ -5,15 +5,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from depagg.align.columns import VOTED_COLUMNS, column_votes
-from depagg.align.labels import Labels
 from depagg.align.panel import Panel
 from depagg.align.placement import Placement
 from depagg.align.reference import Reference, common_text
 from depagg.align.segmentation import segment
 from depagg.align.text import Text, normal_text
 from depagg.align.words import Alignment, align_words
+from depagg.arcs.labels import Labels
 from depagg.arrays import Bools, Floats, any_in_runs, offsets, owners
+from depagg.columns.tags import VOTED_COLUMNS, column_votes
 from depagg.conll.dialects import Dialect
 from depagg.conll.parse import NO_HEAD, Parse
 from depagg.conll.read import Piece, read_piece
@@ -60,7 +60,7 @@ def locate(
 ) -> tuple[Alignment, list[GoldSentence]] | None:
     """Align parses with the gold sentences that their text holds, which are returned too."""
     texts = [normal_text(parse) for parse in parses]
-    reference = common_text(parses, texts, [False] * len(parses), True, False)
+    reference = common_text(parses, texts, [False] * len(parses), False)
     found = _occurrences(reference, parses, sought)
     if not found:
         return None

@@ -5,14 +5,14 @@ from collections import Counter
 
 import numpy as np
 
+from depagg.aggregators.families import rate, sample_trust
+from depagg.aggregators.kinship import Agreement
 from depagg.align.panel import Panel
-from depagg.align.reference import count_copies_once
+from depagg.align.reference import copy_discounts
 from depagg.align.segmentation import Segmentation, sentence_break_votes, token_votes
 from depagg.align.text import normal_form
-from depagg.arrays import Floats, Ints, on_grid
+from depagg.arrays import Floats, Ints, positive_on_grid
 from depagg.conll.parse import FORM, Parse
-from depagg.models.families import rate, reliance
-from depagg.models.kinship import Agreement
 
 # A text that takes 1% longer to write down has about this many points more of wrong words.
 BREVITY_SLOPE = 3.0
@@ -24,12 +24,11 @@ def rate_tokenisers(panel: Panel) -> tuple[Agreement, Floats]:
     """Agreement on tokens and their numbers of words, and (K,) estimated accuracies."""
     agreement = Agreement.of(token_votes(panel, with_words=True))
     distinct, which, _ = agreement.distinct
-    users = np.bincount(which, count_copies_once(panel.parses[: panel.n_voters]))
+    users = np.bincount(which, copy_discounts(panel.parses[: panel.n_voters]))
     merit = POPULARITY_SLOPE * np.log(np.maximum(np.round(users), 1))
     if len(distinct) > 1:
-        merit -= (
-            BREVITY_SLOPE * reliance(agreement.cast.max() / 5) * _excess_length(panel, distinct)
-        )
+        trust = sample_trust(agreement.n_votes.max() / 5)
+        merit -= BREVITY_SLOPE * trust * _excess_length(panel, distinct)
     return agreement, rate(agreement, merit[which])
 
 
@@ -41,10 +40,10 @@ def weigh_breaks(panel: Panel, segmentation: Segmentation, parser_weights: Float
     sharers = np.maximum(np.bincount(which), 1)
     heaviest = np.zeros(len(sharers))
     np.maximum.at(heaviest, which, parser_weights)
-    believed = reliance(segmentation.n_words)
-    even = sharers[which] ** -believed
-    weights = believed * (heaviest / sharers)[which] + (1 - believed) * even / even.sum()
-    return on_grid(weights) + 2.0**-24
+    trust = sample_trust(segmentation.n_words)
+    even = sharers[which] ** -trust
+    weights = trust * (heaviest / sharers)[which] + (1 - trust) * even / even.sum()
+    return positive_on_grid(weights)
 
 
 def _excess_length(panel: Panel, files: Ints) -> Floats:

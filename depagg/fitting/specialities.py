@@ -4,8 +4,8 @@ import numpy as np
 
 from depagg.align.panel import Panel
 from depagg.arrays import sums
-from depagg.fitting.model import Fitted
-from depagg.merging.pipeline import Settings, merge_panel
+from depagg.fitted.model import Fitted
+from depagg.merging.pipeline import MergeOptions, merge_panel
 from depagg.scoring.counts import classes
 
 
@@ -14,7 +14,7 @@ def accuracy_by_class(panel: Panel, model: Fitted, breakdown: str) -> list[dict[
 
     Words are classed by their merged arcs. Labels come commonest first.
     """
-    merged = merge_panel(panel, model, Settings())
+    merged = merge_panel(panel, model, MergeOptions())
     votes, families, decoded = merged.arcs.votes, model.families, merged.decoded
     names, which = classes(breakdown, decoded.head, merged.arcs.relations, decoded.relation)
     size = np.bincount(which, minlength=len(names))

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from depagg.align.columns import column_votes
+from depagg.aggregators.families import rate
+from depagg.aggregators.kinship import Agreement
+from depagg.aggregators.votes import ABSTAIN, Votes
 from depagg.align.words import Alignment
 from depagg.arrays import Floats, Hashes, on_grid, scatter, sums
+from depagg.columns.tags import column_votes
 from depagg.conll.parse import LEMMA
-from depagg.models.families import rate
-from depagg.models.kinship import Agreement
-from depagg.models.votes import ABSTAIN, Votes
 
 # How far being a good parser speaks for one's other columns.
 PARSER_IN_COLUMNS = 0.2
@@ -19,18 +19,18 @@ _CATEGORY_BITS = 36
 
 
 def rate_taggers(
-    alignment: Alignment, column: int, accuracy: Floats, once: Floats
+    alignment: Alignment, column: int, accuracy: Floats, copy_discount: Floats
 ) -> tuple[Agreement, Floats]:
     """Agreement on one column, and (K,) estimated accuracies there, given those as parsers.
 
-    `once` (K,) is 1/n for each of n copies of one parse.
+    `copy_discount` (K,) is 1/n for each of n copies of one parse.
     """
     _, keys, voting = column_votes(alignment, column)
     category = np.where(voting, scatter(keys, _CATEGORY_BITS), ABSTAIN)
     agreement = Agreement.of(Votes.from_table(category.T))
     distinct, tagger, _ = agreement.distinct
-    users = sums(tagger, once, 0)
-    merit = PARSER_IN_COLUMNS * (sums(tagger, once * accuracy, 0) / users)[tagger]
+    users = sums(tagger, copy_discount, 0)
+    merit = PARSER_IN_COLUMNS * (sums(tagger, copy_discount * accuracy, 0) / users)[tagger]
     if column == LEMMA and voting.any():
         # A lemmatiser joins forms; a tool without one copies them. Joining more than is usual
         # earns nothing, since a single lemma for all would join most.
@@ -43,8 +43,10 @@ def rate_taggers(
     return agreement, rate(agreement, merit)
 
 
-def with_popularity(weights: Floats, once: Floats) -> Floats:
-    return on_grid((1 - POPULARITY_SHARE) * weights + POPULARITY_SHARE * once / once.sum())
+def with_popularity(weights: Floats, copy_discount: Floats) -> Floats:
+    return on_grid(
+        (1 - POPULARITY_SHARE) * weights + POPULARITY_SHARE * copy_discount / copy_discount.sum()
+    )
 
 
 def _entropy(keys: Hashes) -> float:

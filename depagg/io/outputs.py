@@ -32,7 +32,12 @@ _COMPRESSORS: dict[str, Callable[[IO[bytes]], Any]] = {
     ".bz2": lambda file: bz2.BZ2File(file, "wb"),
     ".xz": lambda file: lzma.LZMAFile(file, "wb", preset=3),  # noqa: SIM115
 }
-COMPRESSED_SUFFIXES = tuple(_COMPRESSORS)
+
+
+def split_compression(name: str) -> tuple[str, str]:
+    """`a.conllu.gz` as `a.conllu` and `.gz`; the second is empty for a plain file."""
+    plain, suffix = os.path.splitext(name)
+    return (plain, suffix) if suffix in _COMPRESSORS else (name, "")
 
 
 class Output:

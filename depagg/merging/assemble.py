@@ -4,16 +4,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from depagg.align.comments import Comments, merge_comments
-from depagg.align.misc import Misc, merge_misc, with_entry
 from depagg.align.panel import Panel
 from depagg.align.words import Alignment
 from depagg.arrays import Floats, sums
+from depagg.columns.comments import Comments, merge_comments
+from depagg.columns.misc import Misc, merge_misc, with_entry
 from depagg.conll.parse import DEPS, FEATS, FORM, LEMMA, MISC, ROOT, UPOS, XPOS, Parse
 from depagg.conll.spans import Spans, hash_of, numerals
 from depagg.conll.write import Treebank
-from depagg.fitting.model import Fitted
-from depagg.merging.pipeline import Merged, Settings
+from depagg.fitted.model import Fitted
+from depagg.merging.pipeline import Merged, MergeOptions
 
 WORD_DECIMALS, SENTENCE_DECIMALS = 2, 3
 
@@ -27,7 +27,7 @@ class Assembled:
 
 
 def assemble(
-    merged: Merged, model: Fitted, settings: Settings, block_number: int, rescored: bool
+    merged: Merged, model: Fitted, settings: MergeOptions, block_number: int, rescored: bool
 ) -> Assembled:
     """Without DEPS or PHEAD. If the result is to be `rescored`, old confidences are left out."""
     panel, segmentation = merged.alignment.panel, merged.alignment.segmentation
@@ -35,7 +35,13 @@ def assemble(
     stale = frozenset({"Confidence", "confidence"} if rescored else ())
     misc = merge_misc(merged.alignment, model.token_weights, stale)
     comments = merge_comments(
-        panel, segmentation, misc.glued, model.break_weights, model.naming, block_number, stale
+        panel,
+        segmentation,
+        misc.no_space_after,
+        model.break_weights,
+        model.sent_id_fit,
+        block_number,
+        stale,
     )
     head, first_word = merged.decoded.head, segmentation.sentences[segmentation.word_sentence]
     blank = Spans.repeated(b"_", len(head))
@@ -64,9 +70,11 @@ def _range_features(alignment: Alignment) -> Spans:
     ranges = np.flatnonzero(segmentation.token_size > 1)
     is_typo = np.zeros(len(segmentation.start), dtype=bool)
     if len(ranges):
-        holder = segmentation.holder[:, ranges]
-        feats = alignment.panel.token_column(FEATS)[holder.ravel()].hashes.reshape(holder.shape)
-        is_typo[ranges] = ((holder >= 0) & (feats == hash_of(b"Typo=Yes"))).any(axis=0)
+        same_token = segmentation.same_token[:, ranges]
+        feats = alignment.panel.token_column(FEATS)[same_token.ravel()].hashes.reshape(
+            same_token.shape
+        )
+        is_typo[ranges] = ((same_token >= 0) & (feats == hash_of(b"Typo=Yes"))).any(axis=0)
     return Spans.repeated(b"Typo=Yes", len(is_typo)).only(is_typo)
 
 

@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from depagg.aggregators.vote import Vote
 from depagg.align.panel import Panel
 from depagg.conll.write import Treebank, select, write
 from depagg.corpus.blocks import Block, read_panel
 from depagg.errors import DepaggError
-from depagg.fitting.model import Fitted
+from depagg.fitted.model import Fitted
 from depagg.merging.assemble import (
     agree_on_second_arcs,
     assemble,
@@ -20,9 +21,8 @@ from depagg.merging.assemble import (
 )
 from depagg.merging.counting import tally_block
 from depagg.merging.doubts import TableRows, least_certain, table_rows
-from depagg.merging.pipeline import Merged, Settings, merge_panel
+from depagg.merging.pipeline import Merged, MergeOptions, merge_panel
 from depagg.merging.tally import Tally
-from depagg.models.vote import Vote
 
 SCORING_DECIMALS = 4
 
@@ -33,7 +33,7 @@ class Job:
 
     model: Fitted
     order: Sequence[int]
-    settings: Settings
+    settings: MergeOptions
     confidence: bool = False
     min_confidence: float | None = None
     table: bool = False
@@ -42,7 +42,7 @@ class Job:
 
 
 @dataclass(frozen=True)
-class Sorted:
+class FilteredText:
     """Text split by the confidence threshold."""
 
     kept: bytes
@@ -51,9 +51,9 @@ class Sorted:
 
 @dataclass(frozen=True)
 class MergedBlock:
-    text: Sorted
+    text: FilteredText
     # The same with DEPS or PHEAD kept, or None if this block's inputs do not agree on them.
-    with_second_arcs: Sorted | None
+    with_second_arcs: FilteredText | None
     table: TableRows | None
     to_score: tuple[bytes, ...]  # the whole merge, and the plain vote
     tally: Tally
@@ -62,7 +62,7 @@ class MergedBlock:
 def merge_block(job: Job, block: Block, panel: Panel | None = None) -> MergedBlock:
     """`panel` is the block already read, if the fit has it."""
     block = block.reordered(job.order)
-    panel = panel or read_panel(block, len(job.order), job.settings.skip_invalid)
+    panel = panel or read_panel(block, len(job.order))
     if job.confidence and not job.settings.writes_conllu(panel):
         hint = "Pass --confidence-table FILE instead, or add --to conllu."
         raise DepaggError("CoNLL-X has no column for --confidence", hint)
@@ -72,18 +72,18 @@ def merge_block(job: Job, block: Block, panel: Panel | None = None) -> MergedBlo
     if job.reviewed:
         tally.review = least_certain(merged, assembled, job.reviewed, job.order)
     treebank = with_confidence(assembled.treebank, merged) if job.confidence else assembled.treebank
-    text = _sorted(treebank, merged, job.min_confidence)
+    text = _filtered(treebank, merged, job.min_confidence)
     second = text if agree_on_second_arcs(merged, assembled.conllu) else None
     if has_second_arcs(panel):
         tally.counts["second_arcs",] = 1
-        second = second and _sorted(
+        second = second and _filtered(
             with_second_arcs(treebank, panel.parses[0]), merged, job.min_confidence
         )
     table = table_rows(merged, assembled) if job.table else None
     return MergedBlock(text, second, table, _to_score(job, merged) if job.scoring else (), tally)
 
 
-def scorable_text(merged: Merged, model: Fitted, settings: Settings) -> bytes:
+def scorable_text(merged: Merged, model: Fitted, settings: MergeOptions) -> bytes:
     """Every sentence as CoNLL-U, with confidences to more places than users get."""
     treebank = assemble(merged, model, replace(settings, to="conllu"), 0, True).treebank
     return select(write(with_confidence(treebank, merged, SCORING_DECIMALS)))
@@ -102,9 +102,9 @@ def _to_score(job: Job, merged: Merged) -> tuple[bytes, bytes]:
     return scorable_text(merged, job.model, job.settings), scorable_text(voted, vote, job.settings)
 
 
-def _sorted(treebank: Treebank, merged: Merged, threshold: float | None) -> Sorted:
+def _filtered(treebank: Treebank, merged: Merged, threshold: float | None) -> FilteredText:
     sentences = write(treebank)
     if threshold is None:
-        return Sorted(select(sentences))
+        return FilteredText(select(sentences))
     kept = sentence_confidence(merged) >= threshold
-    return Sorted(select(sentences, kept), select(sentences, ~kept))
+    return FilteredText(select(sentences, kept), select(sentences, ~kept))

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from depagg.align.comments import sentence_texts
 from depagg.arrays import Floats, Ints, offsets
+from depagg.columns.comments import sentence_texts
 from depagg.conll.parse import DEPREL, FORM, HEAD, ROOT, UPOS
 from depagg.conll.spans import Spans, numerals
 from depagg.conll.write import write_table
+from depagg.io.tables import encode_table
 from depagg.merging.assemble import Assembled, decimals, sentence_confidence
 from depagg.merging.pipeline import Merged
 from depagg.review import Candidate, ReviewSentence, ReviewWord
-from depagg.tables.writing import encode_table
 
 TABLE_HEADER = (
     b"sentence\tsent_id\tid\tform\thead\tdeprel\tconfidence\t"
@@ -99,7 +99,7 @@ def least_certain(
     arcs, votes, columns = merged.arcs, merged.arcs.votes, assembled.treebank.columns
     sureness = sentence_confidence(merged)
     texts = sentence_texts(
-        merged.alignment.panel, merged.alignment.segmentation, assembled.misc.glued
+        merged.alignment.panel, merged.alignment.segmentation, assembled.misc.no_space_after
     )
     chance, heads, relations = (
         candidate_chances(merged),

@@ -11,17 +11,16 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from depagg import __version__
+from depagg._version import __version__
 from depagg.corpus.shards import Shard, counterparts
 from depagg.corpus.sources import Source
-from depagg.corpus.workers import run_tasks, usable_cores
 from depagg.errors import DepaggError
-from depagg.fitting.store import encode_model
+from depagg.fitted.store import encode_model
 from depagg.io.outputs import (
-    COMPRESSED_SUFFIXES,
     STDOUT,
     refuse_clashes,
     remove_leftovers,
+    split_compression,
     write_whole,
     writing,
 )
@@ -29,6 +28,7 @@ from depagg.merging.block import Job
 from depagg.merging.run import Gold, Targets, Workers, merge_corpus
 from depagg.merging.tally import Tally
 from depagg.options import Progress
+from depagg.parallel.workers import run_tasks, usable_cores
 
 RECORDS = ".depagg"
 _BYTES_WORTH_WORKERS = 20_000_000
@@ -123,8 +123,7 @@ def _stale_outputs(tasks: Sequence[_Task]) -> list[str]:
 
 def _task(shard: Shard, folders: Targets, gold: Gold | None, options: str) -> _Task:
     name = shard.name or ""
-    stem, compression = os.path.splitext(name)
-    table = f"{stem}.tsv{compression}" if compression in COMPRESSED_SUFFIXES else f"{name}.tsv"
+    table = ".tsv".join(split_compression(name))
 
     def within(folder: Any, file: str) -> str:
         return os.path.abspath(os.path.join(folder, file))
@@ -135,11 +134,9 @@ def _task(shard: Shard, folders: Targets, gold: Gold | None, options: str) -> _T
         folders.table and within(folders.table, table),
     )
     sources: list[Source] = [*shard.corpus.sources, *([gold.source] if gold else [])]
-    inputs = [(source.path, source.encoding, _stamp(source.path)) for source in sources]
+    inputs = [(source.path, source.reading, _stamp(source.path)) for source in sources]
     record = Path(within(folders.output, RECORDS), f"{_digest(name)}.json")
-    return _Task(
-        shard, targets, gold, record, _digest(options, inputs, shard.corpus.formats, targets)
-    )
+    return _Task(shard, targets, gold, record, _digest(options, inputs, targets))
 
 
 def _digest(*things: object) -> str:

@@ -10,12 +10,12 @@ from typing import IO
 from depagg.align.panel import Panel
 from depagg.corpus.blocks import Block, Corpus
 from depagg.corpus.sources import Source, spool, temporary_file
-from depagg.corpus.workers import run_tasks, usable_cores
 from depagg.io.outputs import Output, Writable
 from depagg.merging.block import Job, merge_block
 from depagg.merging.sink import Sink, Writers
 from depagg.merging.tally import Tally
-from depagg.options import Progress
+from depagg.options import Progress, Reading
+from depagg.parallel.workers import run_tasks, usable_cores
 from depagg.scoring.corpus import Scoring, Totals, count_corpus
 
 SCORED_MERGES = ("merge", "vote")
@@ -87,10 +87,11 @@ def _score(
     systems = []
     for file, name in zip(merges, SCORED_MERGES, strict=True):
         file.seek(0)
-        systems.append(Source(file, name, name, None))
-    formats = [*["conllu"] * len(systems), *corpus.formats[:n_voters]]
+        systems.append(
+            Source(file, name, name, Reading("conllu", None, gold.source.reading.skip_invalid))
+        )
     systems += corpus.sources[:n_voters]
-    return count_corpus(gold.source, systems, formats, gold.scoring, progress)
+    return count_corpus(gold.source, systems, gold.scoring, progress)
 
 
 def _with_jobs(blocks: Iterator[Block], jobs: int | None) -> tuple[Iterator[Block], int]:

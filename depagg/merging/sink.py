@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import IO
 
 from depagg.corpus.sources import spool, temporary_file
-from depagg.merging.block import MergedBlock, Sorted
+from depagg.merging.block import FilteredText, MergedBlock
 from depagg.merging.doubts import TABLE_HEADER
 from depagg.merging.tally import Tally
 
@@ -68,12 +68,12 @@ class Sink:
             self._spool.seek(0)
             for sizes in self._spooled:
                 parts = [self._spool.read(size) for size in sizes]
-                self._write(Sorted(*parts[2:]) if self._agreed else Sorted(*parts[:2]))
+                self._write(FilteredText(*parts[2:]) if self._agreed else FilteredText(*parts[:2]))
         if self._latest:
             self._write((self._agreed and self._latest.with_second_arcs) or self._latest.text)
         self._spool = self._latest = None
 
-    def _write(self, text: Sorted) -> None:
+    def _write(self, text: FilteredText) -> None:
         self._output(text.kept)
         if self._rejected:
             self._rejected(text.rejected)

@@ -6,11 +6,11 @@ from typing import Any
 from rich.console import Console
 
 from depagg.errors import count
-from depagg.report.terminal import say, show_table
+from depagg.report.terminal import show_line, show_table
 
 Report = Mapping[str, Any]
 
-_ALPHAS_SHOWN = 6
+ALPHAS_SHOWN = 6
 _WORKERS_SHOWN = 30
 _ESTIMATES_NOTE = (
     "Estimates without gold often run high, and can run low: it is their order that counts."
@@ -43,56 +43,9 @@ def show_parsers(out: Console, report: Report) -> None:
             row.append(f"copy of {parser['copy_of']}" if parser["copy_of"] else "")
     show_table(out, header, rows, left=(0, len(keys) + 1))
     if labelled := report["labelled_sentences"]:
-        say(out, f"Estimates use {count(labelled, 'labelled sentence')}.", "dim")
+        show_line(out, f"Estimates use {count(labelled, 'labelled sentence')}.", "dim")
     else:
-        say(out, _ESTIMATES_NOTE, "dim")
-
-
-def show_fit(out: Console, report: Report) -> None:
-    show_parsers(out, report)
-    facts = [f"Method {report['method']}", f"fitted on {count(report['sample_words'], 'word')}"]
-    if report["iterations"]:
-        facts.append(
-            count(report["iterations"], "iteration")
-            + ("" if report["converged"] else " (not converged)")
-        )
-    alphas = [
-        f"{value:.3g}" + (f" ({name})" if report["types"] != "none" else "")
-        for name, value in report["alpha"].items()
-    ]
-    if alphas:
-        facts.append(
-            f"alpha {', '.join(alphas[:_ALPHAS_SHOWN])}{', ...' if alphas[_ALPHAS_SHOWN:] else ''}"
-        )
-    say(out, ", ".join(facts) + ".")
-
-
-def show_merge(out: Console, report: Report, by_word: bool, filtered: bool) -> None:
-    show_fit(out, report)
-    say(
-        out,
-        f"Merged {count(report['words'], 'word')} in {count(report['sentences'], 'sentence')}: "
-        f"{report['candidates_per_word']:.2f} candidates per word, "
-        f"expected LAS {100 * report['confidence']:.1f}.",
-    )
-    if report["shards"]:
-        say(
-            out,
-            f"Shards: {report['shards']:,}, of which {report['skipped_shards']:,} were "
-            "already finished and skipped.",
-        )
-    if by_word:
-        say(out, f"Sentences that are not trees: {report['non_trees']:,}.")
-    if filtered:
-        kept, rejected = (
-            f"{count(report[f'{fate}_sentences'], 'sentence')} "
-            f"({count(report[f'{fate}_words'], 'word')})"
-            for fate in ("kept", "rejected")
-        )
-        say(out, f"Kept {kept}, rejected {rejected}.")
-    if report["scores"]:
-        say(out, "")
-        show_scores(out, report["scores"])
+        show_line(out, _ESTIMATES_NOTE, "dim")
 
 
 def show_ranking(out: Console, report: Report) -> None:
@@ -107,8 +60,8 @@ def show_ranking(out: Console, report: Report) -> None:
             beside = f" ({score['recall']:.1f})" if score else ""
             return f"{parser['by'][breakdown][name]:.1f}{beside}"
 
-        say(out, "")
-        say(
+        show_line(out, "")
+        show_line(
             out,
             f"Agreement with unrelated parsers, by {breakdown}"
             + (" (true LAS in brackets)" if true else ""),
@@ -133,19 +86,19 @@ def show_scores(out: Console, report: Report) -> None:
         for system in systems
     ]
     show_table(out, header, rows)
-    say(
+    show_line(
         out,
         f"Scorer {report['scorer']} ({_SCORERS[report['scorer']]}), "
         f"{count(report['gold_words'], 'gold word')}.",
     )
     if not all(system["official"] for system in systems):
-        say(
+        show_line(
             out,
             "* Unofficial: it differs from the gold in a way that the official scorer forbids.",
         )
     if systems[1:]:
-        say(out, f"Oracle LAS (some file is right): {report['oracle']:.2f}.")
-        say(
+        show_line(out, f"Oracle LAS (some file is right): {report['oracle']:.2f}.")
+        show_line(
             out,
             f"p: paired permutation test of LAS against the first file, "
             f"{report['trials']:,} trials, seed {report['seed']}.",
@@ -156,7 +109,7 @@ def show_scores(out: Console, report: Report) -> None:
             facts = f"calibration error {calibration['error']:.3f}"
             if calibration["auc"] is not None:
                 facts += f", area under the ROC curve {calibration['auc']:.3f}"
-            say(out, f"Confidence of {system['file']}: {facts}.")
+            show_line(out, f"Confidence of {system['file']}: {facts}.")
     for breakdown in systems[0]["by"]:
         _show_breakdown(out, systems, breakdown)
 
@@ -164,7 +117,7 @@ def show_scores(out: Console, report: Report) -> None:
 def show_workers(out: Console, report: Report) -> None:
     """The summary of `aggregate`."""
     workers = report["workers"]
-    say(
+    show_line(
         out,
         f"Labelled {count(report['tasks'], 'task')} from {count(report['votes'], 'vote')} by "
         f"{count(len(workers), 'worker')}, with {count(report['labels'], 'label')}.",
@@ -181,18 +134,18 @@ def show_workers(out: Console, report: Report) -> None:
     ]
     if report["types"]:
         facts.append(count(len(set(report["types"].values())), "type"))
-    if 0 < len(report["alpha"]) <= _ALPHAS_SHOWN:
+    if 0 < len(report["alpha"]) <= ALPHAS_SHOWN:
         facts.append("α " + " ".join(f"{alpha:.3g}" for alpha in report["alpha"].values()))
     if report["iterations"]:
         facts.append(count(report["iterations"], "iteration"))
     if report["ties"]:
         facts.append(f"{count(report['ties'], 'tie')} given to the label that sorts first")
-    say(out, "; ".join(facts))
+    show_line(out, "; ".join(facts))
 
 
 def _show_breakdown(out: Console, systems: Sequence[Report], breakdown: str) -> None:
     for system in systems:
-        say(out, "")
-        say(out, f"{system['file']} by {breakdown}")
+        show_line(out, "")
+        show_line(out, f"{system['file']} by {breakdown}")
         rows = [[name, *scores.values()] for name, scores in system["by"][breakdown].items()]
         show_table(out, [breakdown, "gold", "system", "precision", "recall (LAS)", "F1"], rows)

@@ -35,7 +35,7 @@ def console(stderr: bool = False) -> Console:
     )
 
 
-def say(out: Console, line: str, style: str = "") -> None:
+def show_line(out: Console, line: str, style: str = "") -> None:
     out.print(Text(printable(line), style), soft_wrap=True)
 
 

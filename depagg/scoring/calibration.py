@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from depagg.align.misc import split_entries
 from depagg.arrays import Bools, Floats
+from depagg.conll.entries import split_entries
 from depagg.conll.parse import MISC, Parse
 
 STEPS = 10_000

@@ -25,19 +25,17 @@ class Scoring:
 
     scorer: str | None = None
     by: Sequence[str] = ()
-    skip_invalid: bool = False
 
 
 def count_corpus(
     gold: Source,
     systems: Sequence[Source],
-    formats: Sequence[str | None],
     scoring: Scoring,
     progress: Progress | None = None,
 ) -> Totals:
     totals = Totals()
-    for block in Corpus([*systems, gold], [*formats, None]):
-        *parses, truth = read_block(block, scoring.skip_invalid, len(systems))
+    for block in Corpus([*systems, gold]):
+        *parses, truth = read_block(block, len(systems))
         scorer = scoring.scorer or ("ud" if truth.dialect.is_conllu else "conll07")
         totals.update(_count_block(truth, parses, scorer, scoring, block.number == 0))
         if progress:
@@ -53,7 +51,7 @@ def _count_block(
     some_right = np.zeros(gold.n_words, dtype=bool)
     first = None
     for number, system in enumerate(systems):
-        matching = match_words(gold, system, scoring.skip_invalid, is_first)
+        matching = match_words(gold, system, is_first)
         judgement = judge(gold, system, matching, scorer, scoring.by)
         first = first or judgement
         some_right |= judgement.gold_right

@@ -116,7 +116,7 @@ def classes(
 
 
 @dataclass(frozen=True)
-class _Labels:
+class _ScoredLabels:
     names: list[str]
     which: Ints
     folded: bool
@@ -129,15 +129,15 @@ class _Labels:
         return np.array([name in wanted for name in self.names], dtype=bool)[self.which]
 
 
-def _labels(parse: Parse, gold: Parse, scorer: str) -> _Labels:
+def _labels(parse: Parse, gold: Parse, scorer: str) -> _ScoredLabels:
     names, which = parse.columns[DEPREL].distinct()
     if scorer != "ud":
-        return _Labels(names, which, False)
+        return _ScoredLabels(names, which, False)
     # UD labels are in lower case. A gold that says ROOT cannot mean that `root` is wrong.
     gold_names = names if parse is gold else gold.columns[DEPREL].distinct()[0]
     folded = any(ud.base_relation(name) != name.partition(":")[0] for name in gold_names)
     names = [ud.base_relation(name) if folded else name.partition(":")[0] for name in names]
-    return _Labels(names, which, folded)
+    return _ScoredLabels(names, which, folded)
 
 
 def _bare(labels: Spans) -> Hashes:

@@ -40,7 +40,7 @@ class _Words:
         return self.start[word] >= limit if self.in_multiword[word] else self.end[word] > limit
 
 
-def match_words(gold: Parse, system: Parse, skip_invalid: bool, is_first: bool) -> Matching:
+def match_words(gold: Parse, system: Parse, is_first: bool) -> Matching:
     for spelling in literal_text, official_text, normal_text:
         gold_text, text = spelling(gold), spelling(system)
         if gold_text.chars == text.chars:
@@ -49,7 +49,7 @@ def match_words(gold: Parse, system: Parse, skip_invalid: bool, is_first: bool) 
     own, placement = place(gold_text, gold_text), place(gold_text, text)
     same_words = np.array_equal(gold.columns[FORM].hashes, system.columns[FORM].hashes)
     if not same_words:
-        refuse_other_text(gold, system, placement, skip_invalid, is_first)
+        refuse_other_text(gold, system, placement, is_first)
     gold_token = lookup(own.start, placement.start)
     gold_token[~placement.exact | (np.append(own.end, -2)[gold_token] != placement.end)] = -1
     if same_words and not same_characters:

@@ -9,8 +9,8 @@ import pytest
 
 from depagg.api.aggregate import aggregate
 from depagg.errors import DepaggError
-from scripts.crowds import Crowd, sample_crowd
-from scripts.naive_bayes import BALANCED, TYPE_OF, sample_panel
+from scripts.bench.crowds import Crowd, sample_crowd
+from scripts.paper.naive_bayes import BALANCED, TYPE_OF, sample_panel
 
 COLUMNS = ("task", "worker", "label")
 MATRIX = [["cat", "cat", "dog"], ["owl", None, "owl"], ["dog", "eel", "eel"]]

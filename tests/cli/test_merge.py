@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from depagg.options import METHODS, TYPED_METHODS, TYPINGS
+from depagg.aggregators.methods import METHODS, TYPED_METHODS
+from depagg.options import TYPINGS
 from tests.corpus.corpora import contents
 from tests.support import arcs_of, is_tree, run, save, sentence, words_of
 

@@ -6,11 +6,11 @@ import conllu
 from click.testing import CliRunner
 
 import depagg
-from scripts import bench_inputs
-from scripts.bench import main
-from scripts.bench_inputs import EXAMPLE, choose_panel, load, write_inputs
-from scripts.bench_tables import FLOOR, ONE_JOB, TWO_JOBS, Case, Usage, targets_table
-from scripts.recut import recut
+from scripts.bench import inputs as bench_inputs
+from scripts.bench.inputs import EXAMPLE, choose_panel, load, write_inputs
+from scripts.bench.main import main
+from scripts.bench.recut import recut
+from scripts.bench.tables import FLOOR, ONE_JOB, TWO_JOBS, Case, Usage, targets_table
 
 
 def test_a_tiny_run_measures_each_command_and_survives_a_failure(tmp_path, monkeypatch):

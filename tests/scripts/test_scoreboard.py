@@ -4,7 +4,7 @@ import pytest
 from click.testing import CliRunner
 
 import depagg
-from scripts.scoreboard import PARTS, main
+from scripts.scoreboard.main import PARTS, main
 from tests.support import EXAMPLE, GOLD, SYSTEMS
 from tests.treebanks import official_scores
 

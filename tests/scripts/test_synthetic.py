@@ -3,8 +3,8 @@ import csv
 import pytest
 from click.testing import CliRunner
 
-from scripts.naive_bayes import BALANCED, sample_panel
-from scripts.synthetic import main
+from scripts.paper.naive_bayes import BALANCED, sample_panel
+from scripts.paper.synthetic import main
 
 
 def test_the_experiment_writes_its_tables_and_plots(tmp_path):

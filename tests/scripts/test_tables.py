@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
-from scripts.languages import public_panels
-from scripts.parsing_runs import bucket_sample
-from scripts.tables import main
+from scripts.paper.languages import public_panels
+from scripts.paper.parsing import main
+from scripts.paper.parsing_runs import bucket_sample
 
 LABELS = ("Sb", "Obj", "Atr", "Atr_Co", "AuxP", "Adv")
 SENTENCES, LENGTH = 12, 9

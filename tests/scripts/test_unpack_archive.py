@@ -7,7 +7,7 @@ import pytest
 from click.testing import CliRunner
 
 from scripts.panels import find_panels, unpacked
-from scripts.unpack_archive import main
+from scripts.paper.unpack_archive import main
 
 TOP = "conll2018/official-submissions"
 FILES = {

@@ -1,0 +1,1 @@
+"""Candidate arcs: their labels, features and scores, and tree decoding."""

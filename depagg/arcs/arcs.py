@@ -1,0 +1,85 @@
+"""Aligned arcs as votes: an item is a word, and a category is a head with a relation."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from depagg.aggregators.plurality import chosen, plurality
+from depagg.aggregators.votes import ABSTAIN, Votes
+from depagg.align.words import Alignment
+from depagg.arcs.labels import NO_LABEL, UNSPECIFIED, Labels
+from depagg.arrays import Floats, Ints, owners
+from depagg.conll.parse import NO_HEAD, ROOT
+
+
+@dataclass(frozen=True)
+class Arcs:
+    """K parsers' arcs for N words."""
+
+    head: Ints  # (K, N) a word, ROOT or NO_HEAD
+    relation: Ints  # (K, N) places in `relations`
+    relations: list[str]
+    sentences: Ints  # (S + 1,) bounds in words
+    root_relation: int | None  # the relation that all roots have and no other word may
+
+    @property
+    def n_words(self) -> int:
+        return int(self.sentences[-1])
+
+    @cached_property
+    def word_sentence(self) -> Ints:
+        return owners(self.sentences)
+
+    def category(self, word: Ints, head: Ints, relation: Ints) -> Ints:
+        """Categories sort by distance, so a tie goes to the root, then to the nearer head."""
+        reach = np.where(head == ROOT, 0, 2 * np.abs(head - word) - (head > word))
+        return np.where(head == NO_HEAD, ABSTAIN, reach * len(self.relations) + relation)
+
+    @cached_property
+    def table(self) -> Ints:
+        """(K, N) categories."""
+        return self.category(np.arange(self.n_words), self.head, self.relation)
+
+    @cached_property
+    def votes(self) -> Votes:
+        return Votes.from_table(self.table.T)
+
+    @cached_property
+    def candidate_head(self) -> Ints:
+        reach = self.votes.category // len(self.relations)
+        step = np.where(reach & 1, (reach + 1) >> 1, -(reach >> 1))
+        return np.where(reach == 0, ROOT, self.votes.item + step)
+
+    @cached_property
+    def candidate_relation(self) -> Ints:
+        return self.votes.category % len(self.relations)
+
+
+def arcs_of(alignment: Alignment, labels: Labels, conllu: bool) -> Arcs:
+    voters = slice(alignment.panel.n_voters)
+    head, relation = alignment.head[voters], labels.relation(alignment.arc[voters])
+    root_relation = _root_relation(head, relation, labels) if conllu else None
+    if root_relation is not None:
+        relation[relation == root_relation] = NO_LABEL
+        relation[head == ROOT] = root_relation
+    _borrow_relations(
+        head, relation, labels.relations.index(UNSPECIFIED), labels.copy_discount[voters]
+    )
+    return Arcs(head, relation, labels.relations, alignment.segmentation.sentences, root_relation)
+
+
+def _root_relation(head: Ints, relation: Ints, labels: Labels) -> int | None:
+    if "root" not in labels.relations:
+        return None
+    root, on_roots = labels.relations.index("root"), relation[head == ROOT]
+    return root if 2 * np.sum(on_roots == root) >= np.sum(on_roots != NO_LABEL) else None
+
+
+def _borrow_relations(head: Ints, relation: Ints, fallback: int, copy_discount: Floats) -> None:
+    """An arc with no label takes the commonest one among the arcs with its head."""
+    parser, word = np.nonzero((relation == NO_LABEL) & (head != NO_HEAD))
+    offered = relation[:, word]
+    voting = (head[:, word] == head[parser, word]) & (offered != NO_LABEL)
+    lender = plurality(offered.astype(np.uint64), voting, copy_discount)
+    relation[parser, word] = np.where(lender >= 0, chosen(offered, lender), fallback)

@@ -1,0 +1,125 @@
+"""Evidence from the text itself: right arcs recur, and wrong ones scatter.
+
+A *view* pairs two features of an arc, such as the word's stem and its relation. An arc's *lift* is
+the log of how much commoner than chance its pair is among the other words. No view names a label,
+so any scheme and any language will do.
+"""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from depagg.arcs.arcs import Arcs
+from depagg.arcs.shapes import WordShapes
+from depagg.arrays import Bools, Floats, Ints, any_in_runs, numbered, scatter
+from depagg.conll.parse import NO_HEAD, ROOT
+
+SMOOTHING = 0.3
+MERIT_SCALE = 0.43
+# On a text of this many words, half of a parser's apparent merit is believed.
+MERIT_WORDS = 500
+_MOST_OF_THE_TEXT = 0.9
+# A class for each side and each doubling of an arc's length, for heads 16 before to 16 after.
+_REACH = np.array([2 * abs(step).bit_length() + (step > 0) for step in range(-16, 17)])
+_TABLE_BITS = 18
+
+
+def text_merit(arcs: Arcs, shapes: WordShapes, copy_discount: Floats) -> Floats:
+    """(K,) how much each parser's own arcs tell about the words, relative to accuracy.
+
+    `copy_discount` (K,) is 1/n for each of n copies of one parse.
+    """
+    voted = arcs.head != NO_HEAD
+    voters = np.flatnonzero(voted.any(axis=1))
+    lifts = np.array([_own_lifts(arcs.head[k], arcs.relation[k], shapes) for k in voters])
+    # Pairs recur less in a shorter text, so a parser that has only part of it gets back what the
+    # plain vote would lose on that part.
+    best = arcs.votes.best(arcs.votes.support(copy_discount))
+    head = np.append(arcs.candidate_head, NO_HEAD)[best]
+    relation = np.append(arcs.candidate_relation, 0)[best]
+    has_sentence = any_in_runs(voted, arcs.sentences)[:, arcs.word_sentence]
+    for at in np.flatnonzero(has_sentence[voters].mean(axis=1) < _MOST_OF_THE_TEXT):
+        part = np.where(has_sentence[voters[at]], head, NO_HEAD)
+        lifts[at, 0] += (_own_lifts(head, relation, shapes) - _own_lifts(part, relation, shapes))[0]
+    # Copies must not move the median.
+    spread = np.median(np.unique(lifts, axis=0)[:, 1], axis=0) + 0.01
+    merit = np.full(len(voted), (lifts[:, 0] / spread).sum(axis=1).min())
+    merit[voters] = (lifts[:, 0] / spread).sum(axis=1)
+    merit *= MERIT_SCALE * arcs.n_words / (arcs.n_words + MERIT_WORDS)
+    return merit
+
+
+def _own_lifts(heads: Ints, relations: Ints, shapes: WordShapes) -> Floats:
+    """(2, views) the weighted mean lift of one parser's arcs, and the lifts' spread."""
+    word = np.flatnonzero(heads != NO_HEAD)
+    head, relation, stem = heads[word], relations[word], shapes.stem[word]
+    views = [
+        (2, stem, shapes.stem[head]),
+        (2, shapes.ending[word] == shapes.ending[head], relation),
+        (1, stem, relation),
+        (1, stem, np.append(relations + 1, 0)[head]),
+        (1, shapes.stem[word + 1], relation),
+    ]
+    lifts = []
+    for weight, first, second in views:
+        keys = _pair(first, second), first.astype(np.int64), second
+        lift = np.log(_ratio((np.bincount(key)[key] - 1 for key in keys), len(word)))
+        lifts.append((weight * lift.mean(), lift.std()))
+    return np.array(lifts).T
+
+
+def candidate_lifts(arcs: Arcs, shapes: WordShapes, best: Ints) -> Floats:
+    """(C,) each candidate's lift among the `best` candidates of the other words, over all views."""
+    word, head, relation = arcs.votes.item, arcs.candidate_head, arcs.candidate_relation
+    winners, own_winner = best[best >= 0], best[word]
+
+    def among_others(key: Ints) -> Ints:
+        counts = np.bincount(key[winners], minlength=key.max(initial=0) + 1)
+        others: Ints = counts[key] - (key == key[own_winner])
+        return others
+
+    merged_relation = np.zeros(arcs.n_words + 1, dtype=np.int64)
+    merged_relation[word[winners]] = relation[winners] + 1
+    # A word's first dependent on the left is often its preposition or its conjunction.
+    marker = np.zeros(arcs.n_words, dtype=np.int64)
+    before = winners[head[winners] > word[winners]][::-1]
+    marker[head[before]] = shapes.stem[word[before]]
+    governor = np.where(head == ROOT, arcs.n_words + arcs.word_sentence[word], head)
+    has_twin = among_others(numbered(governor * len(arcs.relations) + relation)[1]) > 0
+    reach = np.where(head == ROOT, 0, _REACH[np.clip(head - word, -16, 16) + 16])
+    n_relations = among_others(relation)
+    ratio = np.ones(len(word))
+    for context in (
+        shapes.stem[word],
+        shapes.stem[head],
+        merged_relation[head],
+        marker[word],
+        has_twin,
+        reach,
+    ):
+        counts = (
+            among_others(_pair(context, relation)),
+            among_others(context.astype(np.int64)),
+            n_relations,
+        )
+        ratio *= _ratio(counts, len(winners))
+    for first, second in (
+        (shapes.ending[word], _pair(shapes.ending[head], relation)),
+        (_pair(shapes.tag[word], shapes.tag[head]), 2 * relation + (head > word)),
+    ):
+        ratio *= _ratio(map(among_others, (_pair(first, second), first, second)), len(winners))
+    return np.log(ratio)
+
+
+def _ratio(counts: Iterable[Ints], total: int) -> Floats:
+    together, first, second = counts
+    ratio: Floats = (together + SMOOTHING) / (first * second * (1 / max(total, 1)) + SMOOTHING)
+    return ratio
+
+
+def _pair(first: Ints | Bools, second: Ints) -> Ints:
+    """A small number for each pair: hashed, when there could be too many."""
+    key: Ints = first.astype(np.int64) * (second.max(initial=0) + 1) + second
+    if key.max(initial=0) < 1 << _TABLE_BITS:
+        return key
+    return scatter(key.view(np.uint64), _TABLE_BITS)

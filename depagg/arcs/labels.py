@@ -1,0 +1,109 @@
+"""The relation labels of a panel: one vote across spellings and subtypes, and how to write them."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from itertools import compress, pairwise
+
+import numpy as np
+
+from depagg.aggregators.families import sample_trust
+from depagg.aggregators.plurality import chosen, plurality
+from depagg.align.panel import Panel
+from depagg.arrays import Bools, Floats, Ints, on_grid, owners
+from depagg.conll.parse import DEPREL
+from depagg.conll.ud import base_relation
+
+NO_LABEL = -1
+UNSPECIFIED = "dep"
+
+
+class Labels:
+    """A *label* is what a file wrote, in lower case; its *relation* is that without a subtype.
+
+    Both are numbered in alphabetical order, so a tie does not depend on the order of the files.
+    """
+
+    def __init__(self, panel: Panel, renames: Mapping[str, str]) -> None:
+        written, which = panel.column(DEPREL).distinct()
+        folded = {old.lower(): new for old, new in renames.items()}
+        written = [renames.get(label) or folded.get(label.lower(), label) for label in written]
+        lower = {label.lower() for label in written} - {"_"}
+        self.relations = sorted({base_relation(label) for label in lower} | {UNSPECIFIED})
+        self.labels = sorted(lower | set(self.relations))
+        number = {label: at for at, label in enumerate(self.labels)}
+        relation = {name: at for at, name in enumerate(self.relations)}
+        self.bare_label = np.array([number[name] for name in self.relations])
+        # Each table has one more entry, so that NO_LABEL and a missing word map to NO_LABEL.
+        self._relation = np.array([*(relation[base_relation(x)] for x in self.labels), NO_LABEL])
+        self._label = np.array([number.get(x.lower(), NO_LABEL) for x in written], dtype=np.int32)
+        self._label = np.append(self._label[which], NO_LABEL)
+        uses = np.bincount(
+            owners(panel.word_bounds) * len(written) + which,
+            minlength=len(panel.parses) * len(written),
+        ).reshape(len(panel.parses), -1)
+        self.counts = [_counted(written, row) for row in uses]
+        self.copy_discount = _discounting_copies(panel, which)
+        self._uses_subtypes = np.array([any(":" in x[1:] for x in used) for used in self.counts])
+
+    def label(self, words: Ints) -> Ints:
+        """The labels of panel words."""
+        return self._label[words]
+
+    def relation(self, words: Ints) -> Ints:
+        """The relations of panel words."""
+        return self._relation[self._label[words]]
+
+    def with_subtypes(
+        self, relation: Ints, arc: Ints, same_arc: Bools, same_relation: Bools, weights: Floats
+    ) -> Ints:
+        """Each word's label, chosen among the parsers that use subtypes.
+
+        Those with the whole arc choose; if there are none, those with its relation do.
+        """
+        able = self._uses_subtypes[: len(arc), None]
+        voting = able & np.where((able & same_arc).any(axis=0), same_arc, same_relation)
+        label = self.bare_label[relation]
+        offered = self.label(arc)
+        disputed = np.flatnonzero((voting & (offered != label)).any(axis=0))
+        offered = offered[:, disputed]
+        winner = plurality(offered.astype(np.uint64), voting[:, disputed], weights)
+        label[disputed] = chosen(offered, winner)
+        return label
+
+    def spellings(self) -> list[str]:
+        """Each label as most files write it, or would by their habit; lower case on a tie."""
+        votes = {label: defaultdict[str, float](float) for label in self.labels}
+        for used, copy_discount in compress(
+            zip(self.counts, self.copy_discount, strict=True), self.counts
+        ):
+            ranked = sorted(used, key=lambda label: (used[label], label))
+            own = {base_relation(x): x.partition(":")[0] for x in ranked}
+            own |= {label.lower(): label for label in ranked}
+            lower = 2 * sum(label == label.lower() for label in used) >= len(used)
+            upper = 2 * sum(label == label.upper() for label in used) > len(used)
+            for label, tally in votes.items():
+                habit = label if lower else label.upper() if upper else None
+                if spelling := own.get(label, habit):
+                    tally[spelling] += copy_discount
+        return [
+            max(tally, key=lambda x: (tally[x], x == label, x), default=label)
+            for label, tally in votes.items()
+        ]
+
+
+def _discounting_copies(panel: Panel, label: Ints) -> Floats:
+    """(files,) 1/n for each of n copies. On a few words, the same arcs may well be no copy."""
+    arcs = [
+        (parse.head.tobytes(), label[low:high].tobytes())
+        for parse, (low, high) in zip(panel.parses, pairwise(panel.word_bounds), strict=True)
+    ]
+    copies = np.array([arcs.count(own) for own in arcs], dtype=np.float64)
+    return on_grid(copies ** -sample_trust(np.diff(panel.word_bounds).max()))
+
+
+def _counted(written: list[str], uses: Ints) -> Counter[str]:
+    counts: Counter[str] = Counter()
+    for at in np.flatnonzero(uses).tolist():
+        counts[written[at]] += int(uses[at])
+    del counts["_"]
+    return counts

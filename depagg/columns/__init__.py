@@ -1,0 +1,1 @@
+"""The votes on tags, lemmas, features, MISC and comments."""

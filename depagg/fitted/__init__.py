@@ -1,0 +1,1 @@
+"""All that a fit learns, and its file."""

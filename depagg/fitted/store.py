@@ -1,0 +1,144 @@
+"""A model as versioned JSON. docs/scale.md describes each key."""
+
+import json
+from typing import Any, TypeVar
+
+import numpy as np
+
+from depagg.aggregators.exchangeable import Exchangeable
+from depagg.aggregators.families import Families
+from depagg.aggregators.independent import Independent
+from depagg.aggregators.methods import METHODS
+from depagg.aggregators.vote import Vote
+from depagg.arcs.types import SHAPE_TYPES, ArcTypes
+from depagg.arrays import Floats
+from depagg.errors import DepaggError
+from depagg.fitted.model import Fitted
+from depagg.io.inputs import Readable, name_of, read_text
+from depagg.options import TYPINGS
+
+FORMAT, VERSION = "depagg-model", 1
+# Each saved part's keys, in order. `key=field` is for a field that has another name.
+_KEYS: dict[type, str] = {
+    Fitted: "names method families paper_model typing=arc_types label_map token_weights "
+    "break_weights column_weights naming=sent_id_fit one_root usual_agreement correction "
+    "accuracy agreement sample_words labelled_sentences",
+    ArcTypes: "scheme names threshold type_of",
+    Families: "accuracy weight share family iterations converged",
+    Vote: "accuracy iterations converged",
+    Independent: "accuracy n_categories observed iterations converged",
+    Exchangeable: "theta phi psi alpha accuracy iterations converged",
+}
+# Each array's shape, in parsers and types, and its range.
+_POSITIVE, _RATE, _OPEN_RATE = (1e-300, 1e12), (0.0, 1.0), (1e-300, 1 - 1e-16)
+_ARRAYS: dict[str, tuple[tuple[str | int, ...], tuple[float, float]]] = {
+    "accuracy": (("K",), _RATE),
+    "agreement": (("K", "K"), _RATE),
+    "alpha": (("Y",), _POSITIVE),
+    "break_weights": (("K",), _POSITIVE),
+    "column_weights": ((4, "K"), _POSITIVE),
+    "correction": ((2,), (-1e3, 1e3)),
+    "family": (("K",), (0.0, 1e6)),
+    "naming": (("K",), (0.0, 2.0)),
+    "phi": (("K", "Y"), _POSITIVE),
+    "psi": (("Y",), _POSITIVE),
+    "share": (("K",), _POSITIVE),
+    "theta": (("K", "Y"), _OPEN_RATE),
+    "token_weights": (("K",), _POSITIVE),
+    "weight": (("K", "Y"), _POSITIVE),
+}
+_REFIT_HINT = "Make the file again with `depagg fit`."
+
+Part = TypeVar("Part")
+
+
+def encode_model(model: Fitted) -> bytes:
+    saved = {"format": FORMAT, "version": VERSION} | _encoded(model)
+    return json.dumps(saved, indent=1, allow_nan=False).encode() + b"\n"
+
+
+def _fields_by_key(kind: type) -> dict[str, str]:
+    return {entry.partition("=")[0]: entry.rpartition("=")[2] for entry in _KEYS[kind].split()}
+
+
+def _encoded(value: Any) -> Any:
+    if type(value) in _KEYS:
+        return {key: _encoded(getattr(value, f)) for key, f in _fields_by_key(type(value)).items()}
+    return value.tolist() if isinstance(value, np.ndarray | np.generic) else value
+
+
+def read_model(source: Readable) -> Fitted:
+    name = name_of(source)
+    try:
+        saved = json.loads(read_text(source))
+    except (ValueError, RecursionError) as error:
+        cause = f"this model is damaged or is not JSON ({getattr(error, 'msg', error)})"
+        raise DepaggError(cause, _REFIT_HINT, name, getattr(error, "lineno", None)) from None
+    if not isinstance(saved, dict) or saved.get("format") != FORMAT:
+        raise DepaggError("this is not a depagg model", _REFIT_HINT, name)
+    version = saved.get("version")
+    if isinstance(version, int) and version > VERSION:
+        cause = f"this model has format version {version}, and this depagg reads up to {VERSION}"
+        raise DepaggError(cause, "Upgrade depagg, or fit the model again.", name)
+    try:
+        _expect(type(version) is int and version == VERSION, "version")
+        return _decoded(saved)
+    except KeyError as error:
+        raise DepaggError(f"this model is damaged: {error} is missing", _REFIT_HINT, name) from None
+    except (TypeError, ValueError, AttributeError, OverflowError) as error:
+        raise DepaggError(f"this model is damaged: {error}", _REFIT_HINT, name) from None
+
+
+def _decoded(saved: dict[str, Any]) -> Fitted:
+    names, method, types = saved["names"], saved["method"], saved["typing"]
+    _expect(_are_strings(names) and len(set(names)) == len(names) >= 2, "names")
+    _expect(method in list(METHODS), "method")
+    labels = list(saved["label_map"].values())
+    _expect(_are_strings(labels) and all(label.split() == [label] for label in labels), "label_map")
+    typing = _built(ArcTypes, types, {}, names=tuple(types["names"]), type_of=types["type_of"])
+    _expect(typing.scheme in (*TYPINGS, "map") and _are_strings(types["names"]), "typing")
+    _expect(typing.names == SHAPE_TYPES.get(typing.scheme, typing.names) != (), "typing")
+    _expect(all(kind in range(len(typing.names)) for kind in typing.type_of.values()), "typing")
+    _expect(0 <= saved["usual_agreement"] <= 1, "usual_agreement")
+    sizes = {"K": len(names), "Y": len(typing.names)}
+    paper = (
+        METHODS[method].load(METHODS[method].module.title()) if METHODS[method].is_papers else None
+    )
+    _expect((saved["paper_model"] is None) == (paper is None), "paper_model")
+    return _built(
+        Fitted,
+        saved,
+        sizes,
+        names=tuple(names),
+        arc_types=typing,
+        label_map=saved["label_map"],
+        families=_built(Families, saved["families"], sizes | {"Y": 1} if paper else sizes),
+        paper_model=paper and _built(paper, saved["paper_model"], sizes),
+    )
+
+
+def _built(kind: type[Part], saved: dict[str, Any], sizes: dict[str, int], **ready: Any) -> Part:
+    for key, field in _fields_by_key(kind).items():
+        if key in _ARRAYS:
+            ready[field] = _array(key, saved[key], sizes)
+        elif field not in ready:
+            ready[field], wanted = saved[key], kind.__annotations__[field]
+            _expect(type(saved[key]) is wanted or (wanted, type(saved[key])) == (float, int), key)
+    return kind(**ready)
+
+
+def _array(key: str, values: Any, sizes: dict[str, int]) -> Floats:
+    shape, (low, high) = _ARRAYS[key]
+    array = np.array(values, dtype=np.float64)
+    _expect(array.shape == tuple(sizes.get(str(size), size) for size in shape), key)
+    _expect(bool(np.all((low <= array) & (array <= high))), key)
+    return array
+
+
+def _are_strings(values: Any) -> bool:
+    return isinstance(values, list) and all(isinstance(value, str) for value in values)
+
+
+def _expect(holds: bool, key: str) -> None:
+    if not holds:
+        raise ValueError(f"'{key}' has an impossible value")

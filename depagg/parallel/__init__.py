@@ -1,0 +1,1 @@
+"""Worker processes, clusters and their memory."""

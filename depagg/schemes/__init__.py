@@ -1,0 +1,1 @@
+"""Annotation schemes: telling them apart."""

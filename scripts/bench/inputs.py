@@ -1,0 +1,117 @@
+"""The benchmark's inputs: parses with one segmentation, repeated to size and perhaps re-cut."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import accumulate, cycle, islice
+from pathlib import Path
+
+import click
+
+from scripts.bench.recut import recut
+from scripts.panels import PanelFiles, find_panels, unpacked
+
+PROJECT = Path(__file__).resolve().parents[2]
+NEARBY_PANELS = PROJECT.parent / "shared" / "panels"
+EXAMPLE = PROJECT / "data" / "example"
+TREEBANK = "ko_kaist"
+FIRST_FIVE = ("HIT-SCIR-18", "TurkuNLP-18", "UDPipe-Future", "Uppsala-18", "conll18-baseline")
+_WORD = re.compile(r"^\d+\t([^\t\n]*)", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Parse:
+    name: str
+    sentences: list[str]
+
+
+@dataclass(frozen=True)
+class Material:
+    panel: str
+    parses: list[Parse]  # those that share a segmentation, in the order in which they are used
+    left_out: list[str]
+    lengths: list[int]  # the words in each sentence
+
+    def chosen(self, parsers: int) -> list[Parse]:
+        return list(islice(cycle(self.parses), parsers))
+
+    def disk_bytes(self, words: int, parsers: int) -> int:
+        """About what the inputs and one merge take."""
+        parses = self.chosen(parsers + 1)
+        return sum(len(_bytes(parse.sentences)) for parse in parses) * words // sum(self.lengths)
+
+    def describe(self, parser_counts: Iterable[int]) -> str:
+        names = [parse.name for parse in self.parses]
+        text = f"Inputs: {self.panel} ({sum(self.lengths):,} words), repeated to size."
+        if self.left_out:
+            text += (
+                f" Left out for not sharing the commonest segmentation: {', '.join(self.left_out)}."
+            )
+        for count in parser_counts:
+            used = (
+                ", ".join(names[:count])
+                if count < len(names)
+                else f"the {len(names)} with shared segmentation"
+            )
+            extra = f", topped up with {count - len(names)} copies" if count > len(names) else ""
+            text += f" {count} parsers: {used}{extra}."
+        return text
+
+
+def choose_panel(root: str) -> PanelFiles:
+    """The Korean panel under `root`, or its only panel. With no root, the best that is at hand."""
+    panels = find_panels(Path(root).expanduser() if root else NEARBY_PANELS)
+    korean = [panel for panel in panels if panel.name.rpartition("/")[2] == TREEBANK]
+    if korean:
+        return korean[-1]
+    if not root:
+        [example] = find_panels(EXAMPLE)
+        return PanelFiles("the simulated parses of data/example", example.gold, example.systems)
+    if len(panels) != 1:
+        raise click.ClickException(
+            f"{root} has no {TREEBANK} panel. Give a folder with conll2018/{TREEBANK}/gold.conllu "
+            f"and conll2018/{TREEBANK}/systems/*, as `make panels` writes them, or one panel's own."
+        )
+    return panels[0]
+
+
+def load(panel: PanelFiles) -> Material:
+    with unpacked(panel) as plain:
+        parses = [_read(path) for path in plain.systems]
+    cuts = [tuple(tuple(_WORD.findall(text)) for text in parse.sentences) for parse in parses]
+    [(commonest, _)] = Counter(cuts).most_common(1)
+    if not any(commonest):
+        raise click.ClickException(f"the parses of {panel.name} are not CoNLL-U or CoNLL-X.")
+    shared = [parse for parse, cut in zip(parses, cuts, strict=True) if cut == commonest]
+    shared.sort(key=lambda parse: parse.name not in FIRST_FIVE)
+    left_out = [parse.name for parse in parses if parse not in shared]
+    return Material(panel.name, shared, left_out, [len(forms) for forms in commonest])
+
+
+def write_inputs(
+    material: Material, folder: Path, words: int, parsers: int, differing: bool, seed: int
+) -> list[Path]:
+    """Files that end with the sentence in which they reach `words`, counted before any re-cut."""
+    copies, rest = divmod(words, sum(material.lengths))
+    in_rest = sum(start < rest for start in accumulate(material.lengths, initial=0))
+    paths = []
+    for at, parse in enumerate(material.chosen(parsers), 1):
+        parts = parse.sentences, parse.sentences[:in_rest]
+        whole, last = (_bytes(recut(part, f"{seed} {at}") if differing else part) for part in parts)
+        paths.append(folder / f"{at:02}-{parse.name}.conllu")
+        with open(paths[-1], "wb") as file:
+            file.writelines([*[whole] * copies, last])
+            file.flush()
+            os.fsync(file.fileno())  # or writing back would slow the first command timed
+    return paths
+
+
+def _read(path: Path) -> Parse:
+    blocks = re.split(r"\n{2,}", path.read_text("utf-8-sig").strip("\n"))
+    return Parse(path.stem, blocks)
+
+
+def _bytes(sentences: Iterable[str]) -> bytes:
+    return "".join(f"{sentence}\n\n" for sentence in sentences).encode()

@@ -1,0 +1,67 @@
+"""Every method on every panel, beside the best single parser: `make scoreboard PANELS=DIR`."""
+
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import click
+
+import depagg
+from scripts.panels import find_panels
+from scripts.reporting import RESULTS
+from scripts.scoreboard.runs import VOTE, Plan, run_panel
+from scripts.scoreboard.subsets import SUBSETS, read_reference
+from scripts.scoreboard.tables import publish_all
+from scripts.side_by_side import run_panels
+
+PAPER_METHODS = ("exchangeable", "independent", "independent-observed")
+TYPINGS = ("root", "length", "root,length", "label", "upos", "auto")
+USUAL_PARTS = ("methods", "confidence", "labelled")
+PARTS = (*USUAL_PARTS, "types", "invariance", "none")
+
+
+@click.command(help=__doc__, context_settings={"show_default": True})
+@click.option("--panels", metavar="DIR", required=True, help="Folders with gold.* and systems/*.")
+@click.option("--only", metavar="TEXT", default="", help="Only panels with this in their path.")
+@click.option("--subset", "subsets", type=click.Choice(SUBSETS), multiple=True, default=SUBSETS)
+@click.option(
+    "--with",
+    "parts",
+    type=click.Choice(PARTS),
+    multiple=True,
+    default=USUAL_PARTS,
+    help="What to measure besides the default and the vote; may be repeated.",
+)
+@click.option("--seed", type=int, default=0, help="For random subsets and labelled sentences.")
+@click.option("--jobs", type=click.IntRange(1), default=2, help="Panels to run at once.")
+@click.option("--out", type=click.Path(file_okay=False, path_type=Path), default=RESULTS)
+def main(
+    panels: str,
+    only: str,
+    subsets: tuple[str, ...],
+    parts: tuple[str, ...],
+    seed: int,
+    jobs: int,
+    out: Path,
+) -> None:
+    found = {panel.name: panel for panel in find_panels(panels) if only in panel.name}
+    if not panels or not found:
+        raise click.ClickException(
+            "no panel found. Give PANELS=DIR, where DIR holds folders with gold.* and systems/*."
+        )
+    merges: dict[str, dict[str, Any]] = {VOTE: {"method": VOTE}}
+    if "methods" in parts:
+        merges |= {method: {"method": method} for method in PAPER_METHODS}
+    if "types" in parts:
+        merges |= {f"types {typing}": {"types": typing} for typing in TYPINGS}
+    plan = Plan(merges, subsets, parts, read_reference(Path(panels)), seed)
+    try:
+        runs = run_panels(partial(run_panel, plan=plan), found, jobs)
+    except depagg.DepaggError as error:
+        raise click.ClickException(str(error)) from error
+    publish_all([run for own in runs.values() for run in own], out)
+    click.echo(f"Tables and plots are in {out}/", err=True)
+
+
+if __name__ == "__main__":
+    main()

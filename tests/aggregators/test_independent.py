@@ -1,0 +1,52 @@
+import numpy as np
+import pytest
+
+from depagg.aggregators.em import EMSettings
+from depagg.aggregators.independent import Independent, fit_independent
+from depagg.aggregators.votes import Votes
+from tests.aggregators.stories import (
+    enumerated_posterior,
+    independent_joint,
+    log_likelihood,
+    random_table,
+)
+
+ACCURACY = np.array([0.9, 0.8, 0.6, 0.5, 0.4])
+
+
+@pytest.mark.parametrize("observed", [False, True])
+def test_posterior_matches_enumeration(observed):
+    model, table = Independent(ACCURACY, 7, observed), random_table(0)
+    expected = enumerated_posterior(independent_joint, model, table)
+    assert model.posterior(Votes.from_table(table)) == pytest.approx(expected, rel=1e-6)
+
+
+@pytest.mark.parametrize("observed", [False, True])
+def test_likelihood_never_falls(observed):
+    table = random_table(1, n_items=80)
+    votes = Votes.from_table(table)
+    fits = [fit_independent(votes, 6, observed, None, EMSettings(n, 0, 1e-9)) for n in range(1, 13)]
+    rises = np.diff([log_likelihood(independent_joint, model, table) for model in fits])
+    assert rises.min() > -1e-6
+    assert rises.sum() > 0.1
+
+
+def test_recovers_accuracies_from_different_starts():
+    rng, shape = np.random.default_rng(2), (5000, len(ACCURACY))
+    truth = rng.integers(4, size=(shape[0], 1))
+    table = np.where(rng.random(shape) < ACCURACY, truth, (truth + rng.integers(1, 4, shape)) % 4)
+    votes = Votes.from_table(table)
+    for start in (None, votes.support(np.array([0.1, 0.1, 0.1, 0.1, 0.6])), votes.supporters / 8):
+        assert fit_independent(votes, 4, start=start).accuracy == pytest.approx(ACCURACY, abs=0.025)
+
+
+def test_with_many_categories_a_top_voted_candidate_always_wins():
+    votes = Votes.from_table(random_table(3, n_items=500))
+    top = votes.supporters[votes.best(votes.supporters * 1.0)]
+
+    def overruled(n_categories):
+        best = votes.best(Independent(ACCURACY, n_categories, False).posterior(votes))
+        return (votes.supporters[best] < top).sum()
+
+    assert overruled(10**6) == 0
+    assert overruled(6) > 0
