@@ -33,12 +33,12 @@ class Arcs:
 
     def category(self, word: Ints, head: Ints, relation: Ints) -> Ints:
         """Categories sort by distance, so a tie goes to the root, then to the nearer head."""
-        reach = np.where(head == ROOT, 0, 2 * np.abs(head - word) - (head > word))
-        return np.where(head == NO_HEAD, ABSTAIN, reach * len(self.relations) + relation)
+        distance = np.where(head == ROOT, 0, 2 * np.abs(head - word) - (head > word))
+        return np.where(head == NO_HEAD, ABSTAIN, distance * len(self.relations) + relation)
 
     @cached_property
     def table(self) -> Ints:
-        """(K, N) categories."""
+        """(K, N) the category that each parser votes for, or ABSTAIN."""
         return self.category(np.arange(self.n_words), self.head, self.relation)
 
     @cached_property
@@ -47,9 +47,9 @@ class Arcs:
 
     @cached_property
     def candidate_head(self) -> Ints:
-        reach = self.votes.category // len(self.relations)
-        step = np.where(reach & 1, (reach + 1) >> 1, -(reach >> 1))
-        return np.where(reach == 0, ROOT, self.votes.item + step)
+        distance = self.votes.category // len(self.relations)
+        step = np.where(distance & 1, (distance + 1) >> 1, -(distance >> 1))
+        return np.where(distance == 0, ROOT, self.votes.item + step)
 
     @cached_property
     def candidate_relation(self) -> Ints:
@@ -63,9 +63,8 @@ def arcs_of(alignment: Alignment, labels: Labels, conllu: bool) -> Arcs:
     if root_relation is not None:
         relation[relation == root_relation] = NO_LABEL
         relation[head == ROOT] = root_relation
-    _borrow_relations(
-        head, relation, labels.relations.index(UNSPECIFIED), labels.copy_discount[voters]
-    )
+    unspecified = labels.relations.index(UNSPECIFIED)
+    _borrow_relations(head, relation, unspecified, labels.copy_discount[voters])
     return Arcs(head, relation, labels.relations, alignment.segmentation.sentences, root_relation)
 
 
@@ -76,10 +75,10 @@ def _root_relation(head: Ints, relation: Ints, labels: Labels) -> int | None:
     return root if 2 * np.sum(on_roots == root) >= np.sum(on_roots != NO_LABEL) else None
 
 
-def _borrow_relations(head: Ints, relation: Ints, fallback: int, copy_discount: Floats) -> None:
+def _borrow_relations(head: Ints, relation: Ints, fallback: int, weights: Floats) -> None:
     """An arc with no label takes the commonest one among the arcs with its head."""
     parser, word = np.nonzero((relation == NO_LABEL) & (head != NO_HEAD))
     offered = relation[:, word]
     voting = (head[:, word] == head[parser, word]) & (offered != NO_LABEL)
-    lender = plurality(offered.astype(np.uint64), voting, copy_discount)
+    lender = plurality(offered.astype(np.uint64), voting, weights)
     relation[parser, word] = np.where(lender >= 0, chosen(offered, lender), fallback)

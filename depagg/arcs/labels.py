@@ -60,8 +60,8 @@ class Labels:
 
         Those with the whole arc choose; if there are none, those with its relation do.
         """
-        able = self._uses_subtypes[: len(arc), None]
-        voting = able & np.where((able & same_arc).any(axis=0), same_arc, same_relation)
+        subtyping = self._uses_subtypes[: len(arc), None]
+        voting = subtyping & np.where((subtyping & same_arc).any(axis=0), same_arc, same_relation)
         label = self.bare_label[relation]
         offered = self.label(arc)
         disputed = np.flatnonzero((voting & (offered != label)).any(axis=0))
@@ -71,20 +71,18 @@ class Labels:
         return label
 
     def spellings(self) -> list[str]:
-        """Each label as most files write it, or would by their habit; lower case on a tie."""
+        """Each label in the case that most files give it, or labels like it; lower on a tie."""
         votes = {label: defaultdict[str, float](float) for label in self.labels}
-        for used, copy_discount in compress(
-            zip(self.counts, self.copy_discount, strict=True), self.counts
-        ):
+        for used, voice in compress(zip(self.counts, self.copy_discount, strict=True), self.counts):
             ranked = sorted(used, key=lambda label: (used[label], label))
-            own = {base_relation(x): x.partition(":")[0] for x in ranked}
-            own |= {label.lower(): label for label in ranked}
+            as_used = {base_relation(x): x.partition(":")[0] for x in ranked}
+            as_used |= {label.lower(): label for label in ranked}
             lower = 2 * sum(label == label.lower() for label in used) >= len(used)
             upper = 2 * sum(label == label.upper() for label in used) > len(used)
             for label, tally in votes.items():
                 habit = label if lower else label.upper() if upper else None
-                if spelling := own.get(label, habit):
-                    tally[spelling] += copy_discount
+                if spelling := as_used.get(label, habit):
+                    tally[spelling] += voice
         return [
             max(tally, key=lambda x: (tally[x], x == label, x), default=label)
             for label, tally in votes.items()
@@ -92,12 +90,12 @@ class Labels:
 
 
 def _discounting_copies(panel: Panel, label: Ints) -> Floats:
-    """(files,) 1/n for each of n copies. On a few words, the same arcs may well be no copy."""
+    """A weight for each file: 1/n for n copies, but nearer 1 where few words show the copying."""
     arcs = [
         (parse.head.tobytes(), label[low:high].tobytes())
         for parse, (low, high) in zip(panel.parses, pairwise(panel.word_bounds), strict=True)
     ]
-    copies = np.array([arcs.count(own) for own in arcs], dtype=np.float64)
+    copies = np.array([arcs.count(each) for each in arcs], dtype=np.float64)
     return on_grid(copies ** -sample_trust(np.diff(panel.word_bounds).max()))
 
 

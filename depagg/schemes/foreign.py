@@ -10,16 +10,16 @@ _UNSHARED = 0.25
 
 def foreign_labels(counts: Sequence[Counter[str]]) -> list[list[str]]:
     """For each parser that has another scheme, its commonest strange labels; else none."""
-    used = [{ud.base_relation(label) for label in own} for own in counts]
-    strange = [_outside(own, ud.RELATIONS, ud.FOREIGN_SHARE) for own in counts]
-    if any(own and not labels for own, labels in zip(counts, strange, strict=True)):
+    used = [{ud.base_relation(label) for label in each} for each in counts]
+    strange = [_outside(each, ud.RELATIONS, ud.FOREIGN_SHARE) for each in counts]
+    if any(each and not labels for each, labels in zip(counts, strange, strict=True)):
         return strange
     users = Counter(label for labels in used for label in labels)
     others = sum(map(bool, used)) - 1
     # Half of the others must use a label, or two parsers of one strange scheme would pass.
     return [
-        _outside(own, frozenset(x for x in labels if 2 * (users[x] - 1) >= others), _UNSHARED)
-        for own, labels in zip(counts, used, strict=True)
+        _outside(each, frozenset(x for x in labels if 2 * (users[x] - 1) >= others), _UNSHARED)
+        for each, labels in zip(counts, used, strict=True)
     ]
 
 
