@@ -72,16 +72,16 @@ def merge_comments(
     parts = [(entries.text[won], sentence[won], position)]
     ids = Spans.repeated(b"", len(starts))
     if is_id.any():
-        due = _due(panel, is_id, present, starts)
+        needed = _needs_comment(panel, is_id, present, starts)
         ids, lines = _sentence_ids(panel, starts, sent_id_fit, block_number)
-        ids = ids.only(due)
+        ids = ids.only(needed)
         position = _position(panel, is_id, sentence, len(starts))
-        parts.append((lines[due], np.flatnonzero(due), position[due]))
+        parts.append((lines[needed], np.flatnonzero(needed), position[needed]))
     if is_text.any():
-        due = _due(panel, is_text, present, starts)
+        needed = _needs_comment(panel, is_text, present, starts)
         lines = _text_lines(panel, segmentation, no_space_after, np.where(is_text, sentence, -1))
         position = _position(panel, is_text, sentence, len(starts))
-        parts.append((lines[due], np.flatnonzero(due), position[due]))
+        parts.append((lines[needed], np.flatnonzero(needed), position[needed]))
     line_sentence = np.concatenate([part[1] for part in parts])
     order = np.lexsort((np.concatenate([part[2] for part in parts]), line_sentence))
     dropped = (sentence < 0) & ~(
@@ -96,17 +96,17 @@ def _prefixed(prefix: bytes, values: Spans) -> Spans:
     return parts.grouped(2 * np.arange(len(values) + 1))
 
 
-def _due(panel: Panel, marked: Bools, present: Bools, starts: Ints) -> Bools:
-    """Every sentence gets such a comment, unless all files that write them leave it without."""
+def _needs_comment(panel: Panel, marked: Bools, present: Bools, starts: Ints) -> Bools:
+    """(S,) all sentences but those that every file with such comments leaves without one."""
     file = panel.comments.entries.file[marked]
-    due: Bools = np.count_nonzero(~present[np.unique(file)], axis=0) > 0
+    needed: Bools = np.count_nonzero(~present[np.unique(file)], axis=0) > 0
     sentence = lookup(starts, panel.comments.start[marked])
-    due[sentence[sentence >= 0]] = True
-    return due
+    needed[sentence[sentence >= 0]] = True
+    return needed
 
 
 def _position(panel: Panel, marked: Bools, sentence: Ints, n_sentences: int) -> Ints:
-    """The lowest place that files give a comment in each sentence; last where none has it."""
+    """(S,) a comment's latest position among the files that have it; the end if none does."""
     held = np.flatnonzero(marked & (sentence >= 0))
     position = np.full(n_sentences, -1)
     np.maximum.at(position, sentence[held], panel.comments.entries.position[held])

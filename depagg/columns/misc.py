@@ -39,33 +39,31 @@ class _Items:
 def merge_misc(alignment: Alignment, weights: Floats, without: frozenset[str]) -> Misc:
     """Each key is voted on by the files that use it. Keys in `without` are left out."""
     panel, segmentation = alignment.panel, alignment.segmentation
-    heard = np.array([parse.dialect.is_conllu for parse in panel.parses])
+    voting = np.array([parse.dialect.is_conllu for parse in panel.parses])
     fields = panel.token_column(MISC)
     if panel.has_given:
         weights = np.append(weights, 1.0)
         # A given file's own spacing is the one that fits its `# text`.
-        heard[-1] &= panel.files_with(~fields.blank, panel.token_bounds)[-1]
-        heard[:-1] &= ~heard[-1]
-    items = _items(fields, panel.token_file, heard)
+        voting[-1] &= panel.files_with(~fields.blank, panel.token_bounds)[-1]
+        voting[:-1] &= ~voting[-1]
+    items = _items(fields, panel.token_file, voting)
     spaced = _ends_paragraph(alignment, items)
     tokens, no_space_after = _vote(
         items, len(fields), segmentation.same_token, weights, without, spaced
     )
-    unheard = np.flatnonzero(_unspaced_by_others(alignment, items, weights) & ~spaced)
-    if len(unheard):
-        no_space_after[unheard] = True
-        added = with_entry(tokens[unheard], Spans.repeated(_NO_SPACE, len(unheard)))
-        tokens = tokens.replaced(unheard, added)
+    inferred = np.flatnonzero(_unspaced_by_others(alignment, items, weights) & ~spaced)
+    if len(inferred):
+        no_space_after[inferred] = True
+        added = with_entry(tokens[inferred], Spans.repeated(_NO_SPACE, len(inferred)))
+        tokens = tokens.replaced(inferred, added)
 
     words = tokens[segmentation.word_token]
     inner = np.flatnonzero((segmentation.token_size > 1)[segmentation.word_token])
     if len(inner):
         fields, file = panel.column(MISC), owners(panel.word_bounds)
-        items = _items(fields, file, heard)
-        same_token = alignment.same[:, inner]
-        voted, _ = _vote(
-            items, len(fields), same_token, weights, without, np.ones(len(inner), bool)
-        )
+        items = _items(fields, file, voting)
+        same, spaced = alignment.same[:, inner], np.ones(len(inner), bool)
+        voted, _ = _vote(items, len(fields), same, weights, without, spaced)
         words = words.replaced(inner, voted)
     return Misc(tokens, words, no_space_after)
 
@@ -77,8 +75,8 @@ def with_entry(fields: Spans, entry: Spans) -> Spans:
     return parts.grouped(3 * np.arange(len(fields) + 1))
 
 
-def _items(fields: Spans, file: Ints, heard: Bools) -> _Items:
-    text, field = split_entries(fields.only(heard[file]))
+def _items(fields: Spans, file: Ints, voting: Bools) -> _Items:
+    text, field = split_entries(fields.only(voting[file]))
     keys, key = key_spans(text).distinct()
     index = np.arange(len(field))
     position = index - np.maximum.accumulate(np.where(run_starts(field), index, 0))
@@ -121,14 +119,13 @@ def _ends_paragraph(alignment: Alignment, items: _Items) -> Bools:
         marks = np.flatnonzero(panel.comments.with_key("newdoc", "newpar"))
         after = lookup(segmentation.start, panel.comments.start[marks])
         token, file = after[after > 0] - 1, panel.comments.entries.file[marks[after > 0]]
-        ends[token[~np.isin(segmentation.same_token[file, token], items.field[items.no_space])]] = (
-            True
-        )
+        unspaced = np.isin(segmentation.same_token[file, token], items.field[items.no_space])
+        ends[token[~unspaced]] = True
     return ends
 
 
 def _unspaced_by_others(alignment: Alignment, items: _Items, weights: Floats) -> Bools:
-    """Spacing for the tokens that only files without SpaceAfter have, from the files with it."""
+    """Where no file that writes SpaceAfter has the token, infer it from those files' tokens."""
     panel, segmentation = alignment.panel, alignment.segmentation
     token_unspaced = np.zeros(panel.token_bounds[-1], dtype=bool)
     token_unspaced[items.field[items.no_space]] = True

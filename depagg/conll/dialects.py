@@ -36,6 +36,7 @@ class Dialect:
     quoted: bool = False
     ud_tags: bool = True
     skip_invalid: bool = False  # the parser abstains where its file is malformed
+    role: str = "native"  # what the merge does about the file's scheme; see `depagg.schemes`
 
     @property
     def is_conllu(self) -> bool:

@@ -88,7 +88,7 @@ def read_text(source: Readable, encoding: str | None = None) -> str:
 @dataclass
 class _Place:
     name: str
-    line: int = 1  # the first that has not been handed on
+    line: int = 1  # the first line not yet yielded
 
 
 class _Rejoined(io.RawIOBase):
@@ -166,10 +166,6 @@ def _as_utf8(chunks: Iterator[bytes], fallback: str | None, place: _Place) -> It
     encoding = _recognise_encoding(chunk, fallback)
     decoder = codecs.getincrementaldecoder(encoding)()
     while True:
-        if encoding == "utf-8" and not decoder.getstate()[0] and _is_surely_utf8(chunk):
-            yield chunk
-            chunk = next(chunks, b"")
-            continue
         try:
             text = decoder.decode(chunk, final=not chunk)
         except UnicodeError as error:
@@ -179,34 +175,12 @@ def _as_utf8(chunks: Iterator[bytes], fallback: str | None, place: _Place) -> It
             raise DepaggError(cause, hint, place.name, place.line + before.count(b"\n")) from None
         if not chunk:
             return
-        data = chunk if encoding == "utf-8" else text.encode(errors="replace")
         if "\0" in text:
             line = place.line + text.count("\n", 0, text.index("\0"))
             hint = "Check that this is a text file, or pass --encoding."
             raise DepaggError("this line holds a NUL byte", hint, place.name, line)
-        yield data
+        yield chunk if encoding == "utf-8" else text.encode(errors="replace")
         chunk = next(chunks, b"")
-
-
-def _is_surely_utf8(chunk: bytes) -> bool:
-    """A quick yes for whole lines of ordinary text. Decoding them takes six times as long."""
-    if not chunk.endswith(b"\n") or b"\0" in chunk:
-        return False
-    if chunk.isascii():
-        return True
-    byte = np.frombuffer(chunk, np.uint8)
-    # Overlong forms and surrogates are wrong; four-byte characters are left to the decoder.
-    if b"\xc0" in chunk or b"\xc1" in chunk or byte.max() >= 0xF0:
-        return False
-    this, last = byte[1:], byte[:-1]
-    continues = last >= 0xC0
-    continues[1:] |= byte[:-2] >= 0xE0
-    return not (
-        0x80 <= chunk[0] < 0xC0
-        or ((this.view(np.int8) < -64) != continues).any()
-        or (b"\xe0" in chunk and ((last == 0xE0) & (this < 0xA0)).any())
-        or (b"\xed" in chunk and ((last == 0xED) & (this > 0x9F)).any())
-    )
 
 
 def _whole_lines(chunks: Iterable[bytes], place: _Place) -> Iterator[bytes]:

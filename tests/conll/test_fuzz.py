@@ -33,6 +33,7 @@ def mutated(draw, text):
 @pytest.mark.parametrize("seed", range(int(os.environ.get("DEPAGG_FUZZ_SEEDS", 10))))
 def test_mutated_files_give_trees_or_a_clear_error(seed):
     draw = random.Random(seed)
+    n_merged = n_scored = 0
     for _ in range(25):
         files = [mutated(draw, draw.choice(SAVED)) for _ in range(draw.randint(2, 3))]
         skip_invalid = draw.random() < 0.8
@@ -42,7 +43,11 @@ def test_mutated_files_give_trees_or_a_clear_error(seed):
         with suppress(DepaggError):
             text = merged(*files, skip_invalid=skip_invalid, **options).text
             assert all(is_tree([int(word.head) for word in words]) for words in words_of(text))
+            n_merged += 1
         with suppress(DepaggError):
             scorer = draw.choice(["ud", "conll06"])
             result = scored(*files, skip_invalid=skip_invalid, scorer=scorer, by="length")
             assert 0 <= result.systems[0].las <= 100
+            n_scored += 1
+    # Most damage is slight, so a reader that refuses everything must not pass.
+    assert min(n_merged, n_scored) >= 10
