@@ -52,7 +52,9 @@ def test_extreme_panels_give_probabilities(method, table):
     votes = typed_votes(table, 3)
     model = fit_method(method, votes, 6)
     posterior = model.posterior(votes)
+    assert len(posterior) == votes.n_candidates
     assert np.all(posterior >= 0)
+    assert np.all(votes.per_item(posterior)[votes.item] > 0)
     assert np.all(votes.per_item(posterior) <= 1 + 1e-12)
     assert np.all((model.accuracy >= 0) & (model.accuracy <= 1))
     for field in fields(model):
