@@ -8,27 +8,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from depagg.aggregators.kinship import Agreement, families, kinship, shares
+from depagg.aggregators.settings import FAMILIES, FamiliesSettings
 from depagg.aggregators.votes import Votes
 from depagg.arrays import Floats, Ints, on_grid, positive_on_grid, sums
 from depagg.errors import DepaggError
 
 MAX_EXPERTS = 2000
-AGREEMENT_SLOPE = 0.6
-JUDGE_SLOPE = 0.3
-JUDGE_TEMPERATURE = 0.035
-OUTCAST = 0.75
-RIDGE = 0.07
-HEDGE = 0.5
-STRAY_SUPPORT = 0.02
-# With fewer items than about this, estimates are mostly noise, and votes count equally.
-FEW_ITEMS = 200
-_JUDGING_ROUNDS = 2
-_OUTCAST_SLOPE = 3.0
-_TYPE_PRIOR_VOTES = 300
-_UNKNOWN_ACCURACY = 0.8
-_ITEM_VARIANCE = 0.25
-# Every vote counts for something, so that an expert left alone on an item still decides it.
-_LEAST_WEIGHT = 1e-3
 
 
 @dataclass(frozen=True)
@@ -37,7 +22,7 @@ class Families:
     weight: Floats  # (K, Y) each column sums to 1
     share: Floats  # (K,) 1/n for one of n twins
     family: Floats  # (K,) the first member of each expert's family
-    iterations: int = _JUDGING_ROUNDS + 1
+    iterations: int = FAMILIES.judging_rounds + 1
     converged: bool = True
 
     def support(self, votes: Votes, trust: Floats | None = None) -> Floats:
@@ -55,36 +40,38 @@ class Families:
 
 def normalised(votes: Votes, support: Floats, base: Floats | float) -> Floats:
     """(C,) the chance that each candidate is the right one, if any of its item's is."""
-    odds = (support + STRAY_SUPPORT) * base
+    odds = (support + FAMILIES.stray_support) * base
     probability: Floats = odds / votes.per_item(odds)[votes.item]
     return probability
 
 
-def sample_trust(n_items: float) -> float:
+def sample_trust(n_items: float, settings: FamiliesSettings = FAMILIES) -> float:
     """From 0 to 1, how far estimates made on this many items are trusted."""
-    return n_items**2 / (n_items**2 + FEW_ITEMS**2)
+    return n_items**2 / (n_items**2 + settings.few_items**2)
 
 
-def fit_families(votes: Votes) -> Families:
+def fit_families(votes: Votes, settings: FamiliesSettings = FAMILIES) -> Families:
     """Fit on the votes alone."""
     if votes.n_experts > MAX_EXPERTS:
         cause = f"families compares every pair, so it takes at most {MAX_EXPERTS:,} voters"
         raise DepaggError(cause, "Pass --method exchangeable.")
-    agreement = Agreement.of(votes)
+    agreement = Agreement.of(votes, settings)
     model = weigh(agreement, rate(agreement))
     return with_types(model, agreement, votes)
 
 
 def rate(agreement: Agreement, merit: Floats | None = None) -> Floats:
-    """(K,) estimated accuracies. `merit` is outside evidence of them, as a share of the best one.
+    """(K,) estimated accuracies. `merit` (K,) is evidence from outside the votes.
 
+    A merit of 0.01 is worth 1% of the highest agreement with the others.
     An expert is scored by its agreement with judges. A judge counts for more the better it seems
     to be, and the more it differs from the expert that it judges.
     """
-    slope = 1.0 if merit is None else AGREEMENT_SLOPE
+    settings = agreement.settings
+    slope = 1.0 if merit is None else settings.agreement_slope
     distinct, which, copies = agreement.distinct
     if len(distinct) == 1:
-        return np.full(len(which), _UNKNOWN_ACCURACY)
+        return np.full(len(which), settings.unknown_accuracy)
     merit = np.zeros(len(distinct)) if merit is None else np.bincount(which, merit) / copies
     agreement = agreement.among(distinct)
     rates = agreement.rate
@@ -93,13 +80,13 @@ def rate(agreement: Agreement, merit: Floats | None = None) -> Floats:
     np.fill_diagonal(judge_weight, 0)
     judged = neutral = (judge_weight * rates).sum(axis=1) / judge_weight.sum(axis=1)
     # An expert far from everyone is broken, however regular its output looks.
-    merit = merit * neutral.max() - _OUTCAST_SLOPE * np.maximum(
-        OUTCAST * neutral.max() - neutral, 0
-    )
+    shortfall = np.maximum(settings.outcast_share * neutral.max() - neutral, 0)
+    merit = merit * neutral.max() - settings.outcast_slope * shortfall
     esteem = None
     # In a sparse table an expert meets the best judges too seldom to be scored by them alone.
-    for _ in range(_JUDGING_ROUNDS if agreement.is_dense else 0):
-        standing = (merit + JUDGE_SLOPE * judged) / (JUDGE_TEMPERATURE * (1.01 - judged.max()))
+    for _ in range(settings.judging_rounds if agreement.is_dense else 0):
+        temperature = settings.judge_temperature * (1.01 - judged.max())
+        standing = (merit + settings.judge_slope * judged) / temperature
         earned = np.exp(np.maximum(standing - standing.max(), -50))
         esteem = earned if esteem is None else (esteem + earned) / 2
         judged = (judge_weight * rates) @ esteem / (judge_weight @ esteem)
@@ -114,17 +101,19 @@ def rate(agreement: Agreement, merit: Floats | None = None) -> Floats:
 
 
 def weigh(agreement: Agreement, accuracy: Floats) -> Families:
+    """The model for experts of these (K,) accuracies."""
     distinct, which, copies = agreement.distinct
     kin = kinship(agreement.among(distinct))
     weight = hedged_weights(agreement, accuracy)[:, None]
     share = on_grid((shares(kin) / copies)[which])
-    return Families(accuracy, weight, share, distinct[families(kin)][which].astype(np.float64))
+    family = distinct[families(kin, agreement.settings)][which]
+    return Families(accuracy, weight, share, family.astype(np.float64))
 
 
 def hedged_weights(agreement: Agreement, accuracy: Floats) -> Floats:
     """The fewer the experts, the less sure their ratings, and the more weight is spread evenly."""
     distinct, which, copies = agreement.distinct
-    hedge, even = HEDGE / len(distinct), 1 / (len(distinct) * copies[which])
+    hedge, even = agreement.settings.hedge / len(distinct), 1 / (len(distinct) * copies[which])
     return positive_on_grid((1 - hedge) * best_weights(agreement, accuracy) + hedge * even)
 
 
@@ -135,18 +124,16 @@ def best_weights(agreement: Agreement, accuracy: Floats) -> Floats:
     is its accuracy, so least squares needs nothing else. Copies split one weight.
     """
     distinct, which, copies = agreement.distinct
-    agreement = agreement.among(distinct)
+    agreement, n_votes = agreement.among(distinct), agreement.n_votes[distinct]
     target = np.bincount(which, accuracy) / copies
     gram = agreement.rate
     if not agreement.is_dense:
         # Experts who seldom vote on the same items are not rivals for one weight.
-        gram *= agreement.both / np.sqrt(
-            np.maximum(np.outer(agreement.n_votes, agreement.n_votes), 1)
-        )
-    ridge = RIDGE - min(np.linalg.eigvalsh(gram)[0], 0)
+        gram *= agreement.both / np.sqrt(np.maximum(np.outer(n_votes, n_votes), 1))
+    ridge = agreement.settings.ridge - min(np.linalg.eigvalsh(gram)[0], 0)
     weight = _non_negative_solution(gram + ridge * np.eye(len(distinct)), target)
-    weight = weight / weight.sum() + _LEAST_WEIGHT * target / target.sum()
-    trust = sample_trust(agreement.n_votes.max())
+    weight = weight / weight.sum() + agreement.settings.least_weight * target / target.sum()
+    trust = sample_trust(n_votes.max(), agreement.settings)
     # Among a few items, experts with the same votes may well be no copies.
     even = copies ** (1 - trust)
     weight = (trust * weight / weight.sum() + (1 - trust) * even / even.sum())[which]
@@ -173,7 +160,7 @@ def with_types(model: Families, agreement: Agreement, votes: Votes) -> Families:
     """Give each type its own weights, from accuracies shrunk toward the untyped ones."""
     if votes.n_kinds == 1:
         return model
-    shape = votes.n_experts, votes.n_kinds
+    shape, settings = (votes.n_experts, votes.n_kinds), agreement.settings
     own = model.weight[votes.expert, 0]
     backing = votes.support(model.weight[:, 0])
     others = votes.per_item(backing)[votes.vote_item] - own
@@ -183,11 +170,10 @@ def with_types(model: Families, agreement: Agreement, votes: Votes) -> Families:
     hits = sums(slot, backed, n_votes.size).reshape(shape)
     by_expert = hits.sum(axis=1, keepdims=True) / np.maximum(n_votes.sum(axis=1, keepdims=True), 1)
     by_type = (hits - by_expert * n_votes).sum(axis=0) / np.maximum(n_votes.sum(axis=0), 1)
-    speciality: Floats = (hits - (by_expert + by_type) * n_votes) / (n_votes + _TYPE_PRIOR_VOTES)
-    accuracy = np.clip(model.accuracy[:, None] + AGREEMENT_SLOPE * speciality, 0.01, 0.999)
-    return replace(
-        model, weight=np.stack([hedged_weights(agreement, p) for p in accuracy.T], axis=1)
-    )
+    speciality = (hits - (by_expert + by_type) * n_votes) / (n_votes + settings.type_prior_votes)
+    accuracy = np.clip(model.accuracy[:, None] + settings.agreement_slope * speciality, 0.01, 0.999)
+    weights = [hedged_weights(agreement, on_type) for on_type in accuracy.T]
+    return replace(model, weight=np.stack(weights, axis=1))
 
 
 def corrected(accuracy: Floats, hits: Floats, trials: Floats, prior_items: float) -> Floats:
@@ -201,8 +187,8 @@ def corrected(accuracy: Floats, hits: Floats, trials: Floats, prior_items: float
     surplus = hits - (accuracy + level) * trials
     spread = np.sum(surplus**2 / np.maximum(trials, 1)) / trials.sum()
     # A few items come from fewer sentences, and so are noisier than their number says.
-    noise = _ITEM_VARIANCE / n_items * (1 + prior_items / n_items)
-    worth = _ITEM_VARIANCE / max(spread - noise, _ITEM_VARIANCE / prior_items)
+    noise = FAMILIES.item_variance / n_items * (1 + prior_items / n_items)
+    worth = FAMILIES.item_variance / max(spread - noise, FAMILIES.item_variance / prior_items)
     level *= n_items / (n_items + worth)
     moved: Floats = np.clip(accuracy + level + surplus / (trials + worth), 0.01, 0.999)
     return moved

@@ -2,30 +2,27 @@
 
 import numpy as np
 
+from depagg.aggregators.settings import GROUPING, GroupingSettings
 from depagg.aggregators.vote import votes_per_expert, winners
 from depagg.aggregators.votes import Votes
 from depagg.arrays import Bools, Floats, Ints, on_grid, sums
 
-_MAX_TYPES = 8
 # Only the commonest labels and the busiest experts are profiled, which bounds time and memory.
 _MAX_LABELS = 2000
 _MAX_EXPERTS = 1000
-_MIN_VOTES = 3
 _ROUNDS = 50
-# Labels count by their votes, but not so much that the commonest each get a type to themselves.
-_WEIGHT_QUANTILE = 0.75
-# An axis must clear the noise threshold by this factor, or plain noise is given types at times.
-_NOISE_MARGIN = 1.2
 
 
-def infer_types(votes: Votes, group: Ints, n_groups: int) -> Ints:
+def infer_types(
+    votes: Votes, group: Ints, n_groups: int, settings: GroupingSettings = GROUPING
+) -> Ints:
     """(n_groups,) a type for each label, from 0. `group` (C,) is each candidate's label.
 
     Labels with too few votes to profile join the type that has most labels.
     """
     total = sums(group, votes.supporters, n_groups)
     common = np.argsort(-total, kind="stable")[:_MAX_LABELS]
-    common = np.sort(common[total[common] >= _MIN_VOTES])
+    common = np.sort(common[total[common] >= settings.min_votes])
     busy = _busiest(votes)
     if len(common) < 2 or busy.sum() < 2:
         return np.zeros(n_groups, dtype=np.int64)
@@ -34,12 +31,13 @@ def infer_types(votes: Votes, group: Ints, n_groups: int) -> Ints:
     right = winners(votes)
     # As in the typed model: who finds a label when it is true (θ), and who names it wrongly (φ).
     parts = [_tally(votes, row[group], len(common), busy, part) for part in (right, 1 - right)]
-    weight = np.minimum(total[common], np.quantile(total[common], _WEIGHT_QUANTILE))
+    weight = np.minimum(total[common], np.quantile(total[common], settings.weight_quantile))
     found, expected = np.hstack([part[0] for part in parts]), np.hstack([part[1] for part in parts])
     # Square roots give counts of any size a variance of at most 1/4 (Anscombe's transform).
     profile = (np.sqrt(found + 3 / 8) - np.sqrt(expected + 3 / 8)) / np.sqrt(total[common, None])
     variance = np.minimum(expected, 1) / 4 / total[common, None]
-    cluster = _reassign(_cluster(_signal(profile, variance, weight), weight), found, expected)
+    points = _signal(profile, variance, weight, settings)
+    cluster = _reassign(_cluster(points, weight), found, expected)
     types: Ints = np.full(n_groups, np.bincount(cluster).argmax())
     types[common] = cluster
     _, first, types = np.unique(types, return_index=True, return_inverse=True)
@@ -87,7 +85,9 @@ def _tally(
     return found, expected
 
 
-def _signal(profile: Floats, variance: Floats, weight: Floats) -> Floats:
+def _signal(
+    profile: Floats, variance: Floats, weight: Floats, settings: GroupingSettings
+) -> Floats:
     """The profiles on those principal axes that stand out from noise, the strongest first."""
     centred = profile - np.average(profile, axis=0, weights=weight)
     scaled = centred * np.sqrt(weight)[:, None]
@@ -98,8 +98,8 @@ def _signal(profile: Floats, variance: Floats, weight: Floats) -> Floats:
     threshold = (0.56 * aspect**3 - 0.95 * aspect**2 + 1.82 * aspect + 1.43) * np.median(strength)
     # That one is too low for a sparse table; counting noise alone reaches about this far.
     floor = sum(np.sqrt((variance * weight[:, None]).sum(axis).max()) for axis in (0, 1))
-    rank = min(int((strength > _NOISE_MARGIN * max(threshold, floor)).sum()), _MAX_TYPES - 1)
-    points = centred @ axes[:rank].T
+    rank = int((strength > settings.noise_margin * max(threshold, floor)).sum())
+    points = centred @ axes[: min(rank, settings.max_types - 1)].T
     # An axis's sign and last bits depend on the order of the experts.
     return on_grid(points * np.where((points**3).sum(axis=0) < 0, -1, 1))
 

@@ -4,28 +4,25 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from depagg.aggregators.settings import FAMILIES, FamiliesSettings
 from depagg.aggregators.votes import Votes
 from depagg.arrays import Floats, Ints
 
 _DENSE_EXPERTS = 64
-_DENSE_SHARE = 0.3
 _ROUNDS = 30
-_FAMILY_KINSHIP = 0.5
-# A pair that seldom meets is taken to agree as often as the average pair, to this many items.
-_UNSEEN_ITEMS = 2.0
 
 
 @dataclass(frozen=True)
 class Agreement:
     same: Floats  # (K, K) items on which two experts name the same category
     both: Floats  # (K, K) items on which both vote
+    settings: FamiliesSettings = FAMILIES  # for every step that starts from these counts
 
     @classmethod
-    def of(cls, votes: Votes) -> "Agreement":
-        return cls(
-            _meetings(votes.candidate, votes.expert, votes.n_candidates, votes.n_experts),
-            _meetings(votes.vote_item, votes.expert, votes.n_items, votes.n_experts),
-        )
+    def of(cls, votes: Votes, settings: FamiliesSettings = FAMILIES) -> "Agreement":
+        same = _meetings(votes.candidate, votes.expert, votes.n_candidates, votes.n_experts)
+        both = _meetings(votes.vote_item, votes.expert, votes.n_items, votes.n_experts)
+        return cls(same, both, settings)
 
     @property
     def n_votes(self) -> Floats:
@@ -34,37 +31,39 @@ class Agreement:
     @property
     def is_dense(self) -> bool:
         """Whether an expert usually shares an item with a good part of the others."""
-        present = np.count_nonzero(self.n_votes)
-        return bool(
-            self.both.sum() - self.n_votes.sum()
-            >= _DENSE_SHARE * (present - 1) * self.n_votes.sum()
-        )
+        others, n_votes = np.count_nonzero(self.n_votes) - 1, self.n_votes.sum()
+        return bool(self.both.sum() - n_votes >= self.settings.dense_share * others * n_votes)
 
     @property
     def rate(self) -> Floats:
-        pairs = ~np.eye(len(self.both), dtype=bool)
+        """(K, K) the smoothed share of their common items on which two experts agree."""
+        pairs, unseen = ~np.eye(len(self.both), dtype=bool), self.settings.unseen_items
         usual = (self.same[pairs].sum() + 1) / (self.both[pairs].sum() + 2)
-        return np.where(pairs, (self.same + _UNSEEN_ITEMS * usual) / (self.both + _UNSEEN_ITEMS), 1)
+        return np.where(pairs, (self.same + unseen * usual) / (self.both + unseen), 1)
 
     @property
     def original(self) -> Ints:
         """(K,) the first expert with exactly each expert's votes."""
-        identical = (
-            (self.same == self.n_votes) & (self.same == self.n_votes[:, None]) & (self.same > 0)
-        )
+        n_votes = self.n_votes
+        identical = (self.same == n_votes) & (self.same == n_votes[:, None]) & (self.same > 0)
         first: Ints = (identical | np.eye(len(identical), dtype=bool)).argmax(axis=1)
         return first
 
     @property
     def distinct(self) -> tuple[Ints, Ints, Ints]:
-        """The experts that copy no earlier one; which of them each expert is; how many each is."""
+        """Group the experts whose votes are identical.
+
+        Returns each group's first expert, (K,) each expert's group, and each group's size.
+        """
         return np.unique(self.original, return_inverse=True, return_counts=True)
 
     def among(self, experts: Ints) -> "Agreement":
-        return Agreement(self.same[np.ix_(experts, experts)], self.both[np.ix_(experts, experts)])
+        pairs = np.ix_(experts, experts)
+        return Agreement(self.same[pairs], self.both[pairs], self.settings)
 
 
 def _meetings(row: Ints, expert: Ints, n_rows: int, n_experts: int) -> Floats:
+    """(K, K) how many rows (items or candidates) both experts have a vote in."""
     counts: Floats
     if n_experts <= _DENSE_EXPERTS and n_rows < 2**24 and n_rows * n_experts < 10**8:
         present = np.zeros((n_rows, n_experts), dtype=np.float32)
@@ -101,14 +100,14 @@ def kinship(agreement: Agreement) -> Floats:
 
 
 def shares(kin: Floats) -> Floats:
-    """(K,) how much of a voice of its own each expert is: 1/n for one of n twins."""
+    """(K,) each expert's independence: 1 with no relatives, and 1/n for one of n twins."""
     share: Floats = 1 / (kin**2).sum(axis=1)
     return share
 
 
-def families(kin: Floats) -> Ints:
+def families(kin: Floats, settings: FamiliesSettings = FAMILIES) -> Ints:
     """(K,) the first member of each expert's family: those linked by strong kinship."""
-    linked = kin >= _FAMILY_KINSHIP
+    linked = kin >= settings.family_kinship
     family = np.arange(len(kin))
     while True:
         joined = np.where(linked, family, len(kin)).min(axis=1)
