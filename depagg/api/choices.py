@@ -37,6 +37,11 @@ class FitChoices:
     def files(self) -> list[object]:
         return [self.type_map, self.label_map, self.labelled, self.weights]
 
+    def refuse_beside(self, model: object) -> None:
+        if model is not None and any(choice is not None for choice in vars(self).values()):
+            hint = "Give --method, --labelled and other fitting options to `depagg fit` instead."
+            raise DepaggError("--model is already fitted", hint)
+
     def recipe(self, sources: Sequence[Source], encoding: str | None) -> Recipe:
         method, types = self.method or DEFAULT_METHOD, self.types or TYPINGS[0]
         check_choice("method", method, METHODS)

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from contextlib import ExitStack
 
 from depagg.api.choices import FitChoices
+from depagg.api.fitting import fit_inputs, model_of
 from depagg.api.inputs import OpenInputs
 from depagg.api.model import Model
 from depagg.corpus.sources import Input, Inputs
@@ -34,4 +35,4 @@ def fit(
         opened = OpenInputs(inputs, segmentation, reading, choices.files)
         if labelled is not None:
             opened.keep_for_rereading(cleanup)
-        return opened.model(opened.fit(choices, progress), choices)
+        return model_of(opened, fit_inputs(opened, choices, progress))

@@ -51,6 +51,7 @@ class OpenInputs:
         refuse_double_stdin([*(source.origin for source in sources), *others])
         self.paths = paths_of([*(source.origin for source in sources), *others])
         self.shards: list[Shard] = shards_of(sources, len(self.voters))
+        self.in_shards = self.shards[0].name is not None
 
     def keep_for_rereading(self, cleanup: ExitStack) -> None:
         for shard in self.shards:
@@ -92,7 +93,7 @@ class OpenInputs:
             raise DepaggError(f"the model is for {listed[0]}, but the inputs are {listed[1]}", hint)
         return [names.index(name) for name in model.names]
 
-    def place_of(self, wanted: Input | None) -> int | None:
+    def place_of(self, wanted: Input | None, option: str) -> int | None:
         """Which input, or after them the segmentation, is meant by an object, a path or a name."""
         if wanted is None:
             return None
@@ -104,7 +105,7 @@ class OpenInputs:
             if source.origin is wanted or source.name == path or same_path:
                 return place
         hint = "Name one of the merged files, or the --segmentation file."
-        raise DepaggError("--keep-columns is not one of the inputs", hint, path)
+        raise DepaggError(f"{option} is not one of the inputs", hint, path)
 
     def warnings(self, fit: SampleFit | None, choices: FitChoices) -> list[str]:
         """Of the inputs as a whole, and of the fit if there was one."""

@@ -4,22 +4,28 @@ import io
 import os
 from collections.abc import Mapping
 from contextlib import ExitStack
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
+from depagg.align.panel import Panel
 from depagg.api.choices import FitChoices, check_count, check_needed
 from depagg.api.evaluate import scoring_of
+from depagg.api.fitting import fit_inputs
 from depagg.api.inputs import OpenInputs
 from depagg.api.model import Model
 from depagg.api.result import MergeResult
 from depagg.api.summary import summarise
+from depagg.corpus.shards import lacking_shards
 from depagg.corpus.sources import Input, Inputs, source_of
-from depagg.errors import DepaggError
+from depagg.fitted.model import Fitted
 from depagg.io.inputs import Readable
-from depagg.io.outputs import DESCRIPTOR, STDOUT, Writable, refuse_clashes, writing
-from depagg.merging.block import Job
+from depagg.io.outputs import Writable, writing
+from depagg.io.paths import DESCRIPTOR, STDOUT, refuse_clashes
+from depagg.merging.block import Job, Writing
 from depagg.merging.folders import make_folders, merge_folders
 from depagg.merging.pipeline import MergeOptions
 from depagg.merging.run import Gold, Targets, Workers, merge_corpus
+from depagg.merging.sink import Writers
+from depagg.merging.tally import Tally
 from depagg.options import (
     DECODERS,
     MAX_REVIEWED_SENTENCES,
@@ -70,8 +76,40 @@ def merge(
 ) -> MergeResult:
     """Merge parses given as paths, folders, open files or lists of `conllu.TokenList`.
 
-    With an `output`, sentences are written as they are made and memory stays flat; without one,
-    the result holds them. Each keyword is the command's option of that name: see docs/api.md.
+    Each keyword is the command's option of that name.
+
+    Args:
+        inputs: Two or more parses of one text. A mapping gives the parsers names.
+        output: A path or an open file, written as the merge goes, so that memory stays flat; a
+            folder if the inputs are folders. Without one, the result holds the sentences.
+        method: The model that chooses the arcs.
+        types: Rate the parsers apart on each type of arc, such as "root" or "label".
+        length_threshold: The longest arc that is short, for types by length.
+        type_map: Each relation's type, as a dict or a file of two columns.
+        label_map: Labels to rename before anything else, likewise.
+        labelled: Gold trees for a few random sentences, to rate the parsers. They are not copied.
+        weights: Each parser's known accuracy, as a dict or a file of two columns.
+        model: A result of `fit`, or its file, in place of all the fitting keywords above.
+        segmentation: Take the words and sentences from this file.
+        keep_arcs: Hold the arcs that `segmentation` has.
+        keep_columns: The input whose LEMMA, UPOS, XPOS and FEATS are copied, not voted on.
+        decode: "tree" for the best tree, or "word" for each word's best arc.
+        roots: "one" or "many" in a sentence; "auto" goes by the inputs.
+        to: "conllu" or "conllx". By default CoNLL-U, if any input is.
+        confidence: Write each word's and each sentence's confidence into the output.
+        confidence_table: Where to write the confidences and the runners-up as TSV.
+        min_confidence: Keep only the sentences at or above this, from 0 to 1.
+        rejected: Where to write the other sentences.
+        html: Where to write the page for checking doubtful words.
+        review: How many doubtful sentences the page and `result.review` hold.
+        gold: Score the merge, the vote and each parser against this. It never affects the merge.
+        scorer: "ud", "conll07" or "conll06". By default it follows the gold's format.
+        format: The inputs' dialect, if the guess from their content is wrong.
+        encoding: That of the files which are not Unicode.
+        skip_invalid: Let a parser abstain on its malformed lines and sentences.
+        jobs: Worker processes. None takes all cores, if the input is large enough to gain.
+        scheduler: The address of a Dask cluster to run on.
+        progress: Called with a stage's name, the steps done, and their total if it is known.
     """
     check_choice("decoding", str(decode), DECODERS)
     check_choice("roots", str(roots), ROOTS)
@@ -84,54 +122,66 @@ def merge(
     check_needed("--scorer", scorer, "--gold FILE", gold)
     reading = Reading(format, encoding, skip_invalid)
     choices = FitChoices(method, types, length_threshold, type_map, label_map, labelled, weights)
-    if model is not None and any(choice is not None for choice in vars(choices).values()):
-        hint = "Give --method, --labelled and the other fitting options to `depagg fit` instead."
-        raise DepaggError("--model is already fitted", hint)
+    choices.refuse_beside(model)
     opened = OpenInputs(inputs, segmentation, reading, [*choices.files, model, gold])
     refuse_clashes([output, rejected, confidence_table, html], opened.paths)
     held = io.BytesIO()
     targets = Targets(held if output is None else output, rejected, confidence_table)
-    kept = opened.place_of(keep_columns)
+    kept = opened.place_of(keep_columns, "--keep-columns")
+    settings = MergeOptions(decode == "tree", roots, to, keep_arcs, kept)
     truth = None if gold is None else Gold(source_of(gold, "gold", reading), scoring_of(scorer, ()))
     reviewed = (0 if html is None else REVIEWED_SENTENCES) if review is None else review
-
-    in_shards = opened.shards[0].name is not None
-    if in_shards:
+    made = Writing(confidence, min_confidence, confidence_table is not None, reviewed, bool(truth))
+    if opened.in_shards:
         make_folders(targets)
 
     with ExitStack() as cleanup, writing() as open_output:
         # Outputs open first, so that a wrong path does not wait for the fit.
         page = None if html is None else open_output(html)
-        writers = None if in_shards else targets.opened(open_output)
+        sinks = targets if opened.in_shards else targets.opened(open_output)
         if model is None or truth:
             opened.keep_for_rereading(cleanup)
-        fit = None
-        if model is None:
-            fit = opened.fit(choices, progress)
-            fitted, order = fit.model, fit.order
-        else:
-            fitted = (model if isinstance(model, Model) else Model.load(model))._fitted
-            order = opened.order_in(fitted)
-        kept = order.index(kept) if kept in order else kept
-        settings = MergeOptions(decode == "tree", roots, to, keep_arcs, kept)
-        table = confidence_table is not None
-        job = Job(fitted, order, settings, confidence, min_confidence, table, reviewed, bool(truth))
-        workers = Workers(jobs, scheduler)
-        warnings = opened.warnings(fit, choices)
-        whole = fit.sample if fit and fit.is_whole else None
-        del fit  # Its sample takes more memory than a block does.
-        if writers:
-            corpus = opened.shards[0].corpus
-            tally = merge_corpus(job, corpus, writers, truth, workers, progress, whole)
-        else:
-            shards = opened.shards
-            tally = merge_folders(job, shards, targets, truth, workers, opened.paths, progress)
-        result = summarise(job, opened, tally, truth, warnings)
+        plan = _fitted(opened, choices, progress) if model is None else _loaded(opened, model)
+        job = Job(plan.model, plan.order, settings.reordered(plan.order), made)
+        tally = _run(job, plan, opened, sinks, truth, Workers(jobs, scheduler), progress)
+        result = summarise(job, opened, tally, truth, plan.warnings)
         if page:
             from depagg.report.html import render_page
 
             page.write(render_page(result.to_dict(), result.review).encode(errors="replace"))
     return replace(result, _merged=held.getvalue() if output is None else _file_at(output))
+
+
+@dataclass(frozen=True)
+class _Plan:
+    model: Fitted
+    order: list[int]  # the inputs, in the model's order
+    warnings: list[str]
+    whole: Panel | None = None  # the corpus's only block, if the fit has read it
+
+
+def _fitted(opened: OpenInputs, choices: FitChoices, progress: Progress | None) -> _Plan:
+    fit = fit_inputs(opened, choices, progress)
+    return _Plan(fit.model, fit.order, fit.warnings, fit.sample if fit.is_whole else None)
+
+
+def _loaded(opened: OpenInputs, model: Model | Readable) -> _Plan:
+    fitted = (model if isinstance(model, Model) else Model.load(model))._fitted
+    return _Plan(fitted, opened.order_in(fitted), lacking_shards(opened.voters, opened.shards))
+
+
+def _run(
+    job: Job,
+    plan: _Plan,
+    opened: OpenInputs,
+    sinks: Targets | Writers,
+    gold: Gold | None,
+    workers: Workers,
+    progress: Progress | None,
+) -> Tally:
+    if isinstance(sinks, Targets):
+        return merge_folders(job, opened.shards, sinks, gold, workers, opened.paths, progress)
+    return merge_corpus(job, opened.shards[0].corpus, sinks, gold, workers, progress, plan.whole)
 
 
 def _file_at(output: Writable) -> str | None:

@@ -9,7 +9,8 @@ from depagg.corpus.sources import check_readable
 from depagg.fitted.model import Fitted
 from depagg.fitted.store import encode_model, read_model
 from depagg.io.inputs import Readable
-from depagg.io.outputs import Writable, refuse_clashes, write_whole
+from depagg.io.outputs import Writable, write_whole
+from depagg.io.paths import refuse_clashes
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,8 @@ from depagg.api.model import Model
 from depagg.api.parsers import ParserRating
 from depagg.errors import DepaggError
 from depagg.io.inputs import read_chunks
-from depagg.io.outputs import Writable, refuse_clashes, write_whole
+from depagg.io.outputs import Writable, write_whole
+from depagg.io.paths import refuse_clashes
 from depagg.review import ReviewSentence
 from depagg.scoring.scores import Evaluation
 

@@ -14,7 +14,6 @@ from depagg.fitted.model import Fitted
 from depagg.merging.assemble import (
     agree_on_second_arcs,
     assemble,
-    has_second_arcs,
     sentence_confidence,
     with_confidence,
     with_second_arcs,
@@ -28,17 +27,24 @@ SCORING_DECIMALS = 4
 
 
 @dataclass(frozen=True)
+class Writing:
+    """What is made of the merged arcs."""
+
+    confidence: bool = False
+    min_confidence: float | None = None
+    table: bool = False
+    reviewed: int = 0  # sentences
+    scoring: bool = False
+
+
+@dataclass(frozen=True)
 class Job:
     """A model, and what to make with it. `order` lists the inputs in the model's order."""
 
     model: Fitted
     order: Sequence[int]
     settings: MergeOptions
-    confidence: bool = False
-    min_confidence: float | None = None
-    table: bool = False
-    reviewed: int = 0
-    scoring: bool = False
+    writing: Writing
 
 
 @dataclass(frozen=True)
@@ -61,26 +67,27 @@ class MergedBlock:
 
 def merge_block(job: Job, block: Block, panel: Panel | None = None) -> MergedBlock:
     """`panel` is the block already read, if the fit has it."""
-    block = block.reordered(job.order)
+    block, writing = block.reordered(job.order), job.writing
     panel = panel or read_panel(block, len(job.order))
-    if job.confidence and not job.settings.writes_conllu(panel):
+    if writing.confidence and not job.settings.writes_conllu(panel):
         hint = "Pass --confidence-table FILE instead, or add --to conllu."
         raise DepaggError("CoNLL-X has no column for --confidence", hint)
     merged = merge_panel(panel, job.model, job.settings)
-    assembled = assemble(merged, job.model, job.settings, block.number, job.confidence)
-    tally = tally_block(block, merged, assembled, job.order, job.min_confidence)
-    if job.reviewed:
-        tally.review = least_certain(merged, assembled, job.reviewed, job.order)
-    treebank = with_confidence(assembled.treebank, merged) if job.confidence else assembled.treebank
-    text = _filtered(treebank, merged, job.min_confidence)
+    assembled = assemble(merged, job.model, job.settings, block.number, writing.confidence)
+    tally = tally_block(block, merged, assembled, job.order, writing.min_confidence)
+    if writing.reviewed:
+        tally.review = least_certain(merged, assembled, writing.reviewed, job.order)
+    treebank = assembled.treebank
+    treebank = with_confidence(treebank, merged) if writing.confidence else treebank
+    text = _filtered(treebank, merged, writing.min_confidence)
     second = text if agree_on_second_arcs(merged, assembled.conllu) else None
-    if has_second_arcs(panel):
-        tally.counts["second_arcs",] = 1
+    if tally.second_arcs:
         second = second and _filtered(
-            with_second_arcs(treebank, panel.parses[0]), merged, job.min_confidence
+            with_second_arcs(treebank, panel.parses[0]), merged, writing.min_confidence
         )
-    table = table_rows(merged, assembled) if job.table else None
-    return MergedBlock(text, second, table, _to_score(job, merged) if job.scoring else (), tally)
+    table = table_rows(merged, assembled) if writing.table else None
+    to_score = _to_score(job, merged) if writing.scoring else ()
+    return MergedBlock(text, second, table, to_score, tally)
 
 
 def scorable_text(merged: Merged, model: Fitted, settings: MergeOptions) -> bytes:

@@ -9,24 +9,18 @@ from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from depagg._version import __version__
 from depagg.corpus.shards import Shard, counterparts
 from depagg.corpus.sources import Source
 from depagg.errors import DepaggError
 from depagg.fitted.store import encode_model
-from depagg.io.outputs import (
-    STDOUT,
-    refuse_clashes,
-    remove_leftovers,
-    split_compression,
-    write_whole,
-    writing,
-)
+from depagg.io.outputs import remove_leftovers, split_compression, write_whole, writing
+from depagg.io.paths import STDOUT, refuse_clashes
 from depagg.merging.block import Job
 from depagg.merging.run import Gold, Targets, Workers, merge_corpus
-from depagg.merging.tally import Tally
+from depagg.merging.tally import Tally, from_json, to_json
 from depagg.options import Progress
 from depagg.parallel.workers import run_tasks, usable_cores
 
@@ -97,17 +91,16 @@ def merge_folders(
                     progress("shards", done, len(pending))
     finally:
         _prepare_folders(pending)  # A worker that was killed leaves its partial files.
-    total = Tally()
+    total = Tally([])
     for task in tasks:
         if (tally := _finished(task)) is None:
             hint = (
                 "Check that all workers share this file system, and that nothing else writes here."
             )
             raise DepaggError("this shard is not as its worker left it", hint, task.outputs[0])
-        total.add(tally, job.reviewed)
-    if stale := _stale_outputs(tasks):
-        total.counts["stale_shards",], total.examples["stale_shards",] = len(stale), stale[0]
-    total.counts["shards",], total.counts["skipped_shards",] = len(tasks), len(tasks) - len(pending)
+        total.add(tally, job.writing.reviewed)
+    total.stale_shards = _stale_outputs(tasks)
+    total.shards, total.skipped_shards = len(tasks), len(tasks) - len(pending)
     return total
 
 
@@ -158,7 +151,7 @@ def _finished(task: _Task) -> Tally | None:
         if record["fingerprint"] == task.fingerprint and record["outputs"] == list(
             map(_stamp, task.outputs)
         ):
-            return Tally.from_json(record["tally"])
+            return cast(Tally, from_json(Tally, record["tally"]))
     return None
 
 
@@ -187,6 +180,6 @@ def _merge_shard(job: Job, workers: Workers, task: _Task) -> None:
         "shard": task.shard.name,
         "fingerprint": task.fingerprint,
         "outputs": list(map(_stamp, task.outputs)),
-        "tally": tally.to_json(),
+        "tally": to_json(tally),
     }
     write_whole(task.record, json.dumps(record).encode(), at_once=True)

@@ -1,6 +1,6 @@
 """The way from a panel to merged arcs: align, describe, score, decode."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -29,6 +29,10 @@ class MergeOptions:
     to: str | None = None
     keep_arcs: bool = False
     keep_columns: int | None = None
+
+    def reordered(self, order: list[int]) -> "MergeOptions":
+        kept = self.keep_columns
+        return replace(self, keep_columns=order.index(kept) if kept in order else kept)
 
     def writes_conllu(self, panel: Panel) -> bool:
         return self.to == "conllu" if self.to else any(p.dialect.is_conllu for p in panel.parses)

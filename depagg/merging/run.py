@@ -59,7 +59,7 @@ def merge_corpus(
 ) -> Tally:
     """`whole` is the corpus's only block, if that has been read already."""
     with ExitStack() as cleanup:
-        sink = Sink(writers, job.reviewed, cleanup)
+        sink = Sink(writers, job.writing.reviewed, cleanup)
         to_score = [temporary_file(cleanup) for _ in SCORED_MERGES if gold]
         blocks, jobs = _with_jobs(iter(corpus), workers.jobs)
         work = partial(merge_block, job, panel=None if workers.scheduler else whole)
@@ -72,8 +72,7 @@ def merge_corpus(
                 progress("merging", done, corpus.n_blocks)
         tally = sink.finish()
         if gold:
-            totals = _score(to_score, corpus, len(job.order), gold, progress)
-            tally.counts.update({("score", *key): value for key, value in totals.items()})
+            tally.scores = _score(to_score, corpus, len(job.order), gold, progress)
         return tally
 
 

@@ -27,7 +27,7 @@ class Sink:
     """
 
     def __init__(self, writers: Writers, reviewed: int, cleanup: ExitStack) -> None:
-        self.tally = Tally()
+        self.tally = Tally([])
         self._output, self._rejected, self._table = writers.output, writers.rejected, writers.table
         self._reviewed, self._cleanup = reviewed, cleanup
         self._agreed = True
@@ -39,10 +39,10 @@ class Sink:
 
     def add(self, block: MergedBlock) -> None:
         if self._table and block.table:
-            self._table(block.table.numbered(self.tally.counts["sentences",] + 1))
+            self._table(block.table.numbered(self.tally.sentences + 1))
         self.tally.add(block.tally, self._reviewed)
         self._agreed &= block.with_second_arcs is not None
-        if self._agreed and self.tally.counts["second_arcs",]:
+        if self._agreed and self.tally.second_arcs:
             self._spool_latest()
             self._latest = block
         else:
@@ -51,8 +51,8 @@ class Sink:
 
     def finish(self) -> Tally:
         self._release()
-        if self.tally.counts["second_arcs",]:
-            self.tally.counts["second_arcs_kept" if self._agreed else "second_arcs_blanked",] = 1
+        self.tally.second_arcs_kept = self.tally.second_arcs and self._agreed
+        self.tally.second_arcs_blanked = self.tally.second_arcs and not self._agreed
         return self.tally
 
     def _spool_latest(self) -> None:

@@ -1,51 +1,84 @@
 """What a merge did, in counts that add up across blocks and shards."""
 
 from collections import Counter
-from dataclasses import astuple, dataclass, field, replace
-from typing import Any
+from collections.abc import Callable
+from dataclasses import dataclass, field, is_dataclass, replace
+from functools import cache
+from typing import Any, get_args, get_origin, get_type_hints
 
-from depagg.review import Candidate, ReviewSentence, ReviewWord
+from depagg.review import ReviewSentence
+from depagg.scoring.corpus import Totals
 
-Key = tuple[str | int, ...]
+
+@dataclass
+class FileTally:
+    voted: int = 0  # merged words that it has an arc for
+    lacking: int = 0  # tokens of the merged text
+    unplaced: int = 0  # its words that are not in the merged text
+    first_unplaced: str = ""
+    stops_at: str = ""  # where it ends before the text does
+    repairs: Counter[str] = field(default_factory=Counter)
+    labels: Counter[str] = field(default_factory=Counter)
 
 
 @dataclass
 class Tally:
-    counts: Counter[Key] = field(default_factory=Counter)
-    # The first instance of something worth a warning, in words.
-    examples: dict[Key, str] = field(default_factory=dict)
+    """Numbers and counters add up, a flag stays set, and the first text stands as an example."""
+
+    files: list[FileTally]  # the inputs, then the segmentation
+    words: int = 0
+    sentences: int = 0
+    candidates: int = 0
+    unvoted: int = 0
+    not_trees: int = 0
+    dropped_comments: int = 0
+    confidence_millionths: int = 0
+    histogram: Counter[int] = field(default_factory=Counter)
+    rejected_sentences: int = 0
+    rejected_words: int = 0
+    conllu: bool = False
+    second_arcs: bool = False  # some input has DEPS or PHEAD
+    second_arcs_kept: bool = False
+    second_arcs_blanked: bool = False
+    shards: int = 0
+    skipped_shards: int = 0
+    stale_shards: list[str] = field(default_factory=list)
+    scores: Totals = field(default_factory=Counter)
     review: list[ReviewSentence] = field(default_factory=list)
 
     def add(self, later: "Tally", review_limit: int) -> None:
-        before = self.counts["sentences",]
-        self.review += [replace(each, number=each.number + before) for each in later.review]
+        self.review += [replace(s, number=s.number + self.sentences) for s in later.review]
         self.review.sort(key=lambda each: (each.confidence, each.number))
         del self.review[review_limit:]
-        self.counts.update(later.counts)
-        self.examples = later.examples | self.examples
-
-    def to_json(self) -> dict[str, Any]:
-        return {
-            "counts": list(self.counts.items()),
-            "examples": list(self.examples.items()),
-            "review": [astuple(sentence) for sentence in self.review],
-        }
-
-    @classmethod
-    def from_json(cls, saved: dict[str, Any]) -> "Tally":
-        return cls(
-            Counter({tuple(key): value for key, value in saved["counts"]}),
-            {tuple(key): value for key, value in saved["examples"]},
-            list(map(_sentence, saved["review"])),
-        )
+        self.files = self.files or [FileTally() for _ in later.files]
+        for total, part in (self, later), *zip(self.files, later.files, strict=True):
+            for name, value in vars(part).items():
+                if isinstance(value, bool | str):
+                    setattr(total, name, getattr(total, name) or value)
+                elif isinstance(value, int | Counter):
+                    setattr(total, name, getattr(total, name) + value)
 
 
-def _word(fields: list[Any]) -> ReviewWord:
-    form, upos, head, deprel, confidence, candidates = fields
-    options = (Candidate(to, label, chance, tuple(by)) for to, label, chance, by in candidates)
-    return ReviewWord(form, upos, head, deprel, confidence, tuple(options))
+def to_json(value: Any) -> Any:
+    if is_dataclass(value):
+        return {name: to_json(getattr(value, name)) for name in _field_types(type(value))}
+    if isinstance(value, list | tuple):
+        return list(map(to_json, value))
+    return list(value.items()) if isinstance(value, Counter) else value
 
 
-def _sentence(fields: list[Any]) -> ReviewSentence:
-    number, sent_id, text, confidence, words = fields
-    return ReviewSentence(number, sent_id, text, confidence, tuple(map(_word, words)))
+def from_json(kind: Any, saved: Any) -> Any:
+    """A record that lacks a field of `kind`, as an older version's may, is a KeyError."""
+    outer, inner = get_origin(kind), get_args(kind)
+    if outer is Counter:
+        return Counter({tuple(key) if isinstance(key, list) else key: n for key, n in saved})
+    if outer in (list, tuple):
+        return outer(from_json(inner[0], each) for each in saved)
+    if inner and saved is not None:  # X | None
+        return from_json(inner[0], saved)
+    if isinstance(kind, type) and is_dataclass(kind):
+        return kind(**{name: from_json(t, saved[name]) for name, t in _field_types(kind).items()})
+    return saved
+
+
+_field_types: Callable[[type], dict[str, Any]] = cache(get_type_hints)

@@ -186,3 +186,13 @@ def test_an_error_says_what_to_do_and_leaves_every_file_as_it_was(example, optio
     cause, way_out = result.stderr.splitlines()
     assert (cause[:7], way_out[:2]) == ("error: ", "  ")
     assert (contents(example), set(example.iterdir())) == (before, names)
+
+
+@pytest.mark.parametrize("method", ["families", "exchangeable"])
+@pytest.mark.parametrize("types", ["root", "length", "root,length", "label", "upos"])
+def test_types_change_the_weights(method, types):
+    def weights(options):
+        report = json.loads(merge(f"--method {method} {options} -o out --json -").stdout)
+        return [parser["weight"] for parser in report["parsers"]]
+
+    assert weights(f"--types {types}") != pytest.approx(weights(""), abs=1e-5)
