@@ -57,10 +57,10 @@ def merge_comments(
     sentence = np.where(comments.with_key(*without), -1, lookup(starts, comments.start))
     is_id, is_text = comments.with_key("sent_id"), comments.with_key("text")
     if panel.has_given:
-        own = np.flatnonzero((entries.file == panel.n_voters) & (sentence >= 0))
-        named = own[is_id[own]]
+        given = np.flatnonzero((entries.file == panel.n_voters) & (sentence >= 0))
+        named = given[is_id[given]]
         ids = Spans.repeated(b"", len(starts)).replaced(sentence[named], comments.value[named])
-        return Comments(entries.text[own], sentence[own], ids, 0)
+        return Comments(entries.text[given], sentence[given], ids, 0)
 
     is_rendering = np.array([key.startswith(("text", "translit")) for key in comments.keys], bool)
     sentence[is_rendering[entries.key] & (np.append(ends, -1)[sentence] != comments.end)] = -1
@@ -125,20 +125,26 @@ def _sentence_ids(
     lines = [
         np.flatnonzero(named & (comments.entries.file == file)) for file in range(len(sent_id_fit))
     ]
-    best = max((len(own) > 0, score) for own, score in zip(lines, sent_id_fit, strict=True))
+    best = max(
+        (len(id_lines) > 0, score) for id_lines, score in zip(lines, sent_id_fit, strict=True)
+    )
     tied = [
-        own for own, score in zip(lines, sent_id_fit, strict=True) if (len(own) > 0, score) == best
+        id_lines
+        for id_lines, score in zip(lines, sent_id_fit, strict=True)
+        if (len(id_lines) > 0, score) == best
     ]
-    own = max(tied, key=lambda own: (text[own].joined(), comments.start[own].tobytes()))
-    own = own[run_starts(comments.start[own])]
-    ids = Spans.chain([Spans.of([b"part%d" % (block_number + 1)]), comments.value[own]])
-    which = np.searchsorted(comments.start[own], starts, "right")
+    id_lines = max(
+        tied, key=lambda id_lines: (text[id_lines].joined(), comments.start[id_lines].tobytes())
+    )
+    id_lines = id_lines[run_starts(comments.start[id_lines])]
+    ids = Spans.chain([Spans.of([b"part%d" % (block_number + 1)]), comments.value[id_lines]])
+    which = np.searchsorted(comments.start[id_lines], starts, "right")
     repeat = occurrence(which)
     is_new = (repeat > 0) | (which == 0)
     parts = Spans.zip([ids[which], numerals(repeat + 1, b"-%d").only(is_new)])
     ids = _made_unique(parts.grouped(2 * np.arange(len(starts) + 1)), is_new)
     old = np.flatnonzero(~is_new)
-    return ids, _prefixed(b"# sent_id = ", ids).replaced(old, text[own[which[old] - 1]])
+    return ids, _prefixed(b"# sent_id = ", ids).replaced(old, text[id_lines[which[old] - 1]])
 
 
 def _made_unique(ids: Spans, is_new: Bools) -> Spans:

@@ -133,17 +133,17 @@ def _unspaced_by_others(alignment: Alignment, items: _Items, weights: Floats) ->
     unknown = np.flatnonzero(~(segmentation.same_token[knows] >= 0).any(axis=0))
     margin = np.zeros(len(segmentation.end))
     for file in np.flatnonzero(knows).tolist():
-        says = _votes_on_spacing(panel, file, token_unspaced, segmentation.end[unknown])
-        margin[unknown] += weights[file] * says
+        votes = _votes_on_spacing(panel, file, token_unspaced, segmentation.end[unknown])
+        margin[unknown] += weights[file] * votes
     return margin > 0
 
 
 def _votes_on_spacing(panel: Panel, file: int, token_unspaced: Bools, end: Ints) -> Ints:
     """1 where a file has no space at these places, -1 where it has one, 0 where it is silent."""
-    own = np.arange(*panel.token_bounds[file : file + 2])
-    own = own[panel.exact[own]]
-    if not len(own):
+    tokens = np.arange(*panel.token_bounds[file : file + 2])
+    tokens = tokens[panel.exact[tokens]]
+    if not len(tokens):
         return np.zeros_like(end)
-    token = own[np.minimum(np.searchsorted(panel.end[own], end), len(own) - 1)]
+    token = tokens[np.minimum(np.searchsorted(panel.end[tokens], end), len(tokens) - 1)]
     covers = (panel.start[token] < end) & (end <= panel.end[token])
     return np.where(covers, np.where((end < panel.end[token]) | token_unspaced[token], 1, -1), 0)

@@ -17,8 +17,8 @@ def column_votes(alignment: Alignment, column: int) -> tuple[Spans, Hashes, Bool
     """A column of the panel, and (K, N) each voter's value of it and whether that counts."""
     panel = alignment.panel
     values = panel.column(column)
-    own = (values[low:high] for low, high in pairwise(panel.word_bounds[: panel.n_voters + 1]))
-    fills = np.array([each.length.max(initial=0) > 1 or not each.blank.all() for each in own])
+    by_file = (values[low:high] for low, high in pairwise(panel.word_bounds[: panel.n_voters + 1]))
+    fills = np.array([each.length.max(initial=0) > 1 or not each.blank.all() for each in by_file])
     if column == UPOS:
         universal = fills & [parse.dialect.ud_tags for parse in panel.parses[: panel.n_voters]]
         if any(parse.dialect.is_conllu for parse in panel.parses) and universal.any():

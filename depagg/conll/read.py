@@ -73,7 +73,7 @@ def repair_warnings(
     files: Sequence[str], repairs: Sequence[Counter[str]], gold: bool = False
 ) -> list[str]:
     """One warning for each file that was mended. In `gold`, a word without an arc is not scored."""
-    described = [(file, _described(own)) for file, own in zip(files, repairs, strict=True)]
+    described = [(file, _described(made)) for file, made in zip(files, repairs, strict=True)]
     wording = "has no arc for" if gold else "abstains on"
     return [f"{file}: {text.replace('abstains on', wording)}" for file, text in described if text]
 

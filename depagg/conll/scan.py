@@ -129,11 +129,11 @@ def _heads(buffer: Bytes, cells: Ints, first_word: Ints, size: Ints, repairs: Co
     head = first_word + number - 1
     head[number == 0] = ROOT
     head[unattached] = NO_HEAD
-    own = np.flatnonzero(head == np.arange(len(head)))
-    if len(own):
-        labels = column_of(buffer, cells[:, own], DEPREL).tolist()
+    loops = np.flatnonzero(head == np.arange(len(head)))
+    if len(loops):
+        labels = column_of(buffer, cells[:, loops], DEPREL).tolist()
         is_root = np.array([label.lower() == b"root" for label in labels])
-        head[own] = np.where(is_root, ROOT, NO_HEAD)
+        head[loops] = np.where(is_root, ROOT, NO_HEAD)
         repairs["own_head_root"] = int(is_root.sum())
         repairs["own_head"] = int((~is_root).sum())
     repairs["no_head"] = len(unattached)

@@ -76,10 +76,10 @@ def _line_pairs(text: str, name: str) -> Iterator[Pair]:
         found = Counter(filter(None, (_separator(line) for _, line in lines)))
         separator, key = max(found, key=found.__getitem__, default=None), 0
     for number, line in lines:
-        own = _separator(line)
+        in_line = _separator(line)
         # Editors mix tabs and spaces. Any other change of separator is more likely a mistake.
-        if {own, separator} == {"\t", " "} and number > lines[0][0]:
-            cells = _cells(line, own or " ")
+        if {in_line, separator} == {"\t", " "} and number > lines[0][0]:
+            cells = _cells(line, in_line or " ")
         else:
             cells = _cells(line, separator) if separator else []
         if separator == " " and cells and cells[0].endswith((",", ";")):
