@@ -17,7 +17,7 @@ from depagg.errors import DepaggError, printable, quote
 _SAME_TEXT_SHARE = 0.5
 _SAME_TEXT_SHARE_SKIPPING = 0.1
 # This little text is too little to tell, at the ragged end of a later block.
-_TELLING_TOKENS = 200
+_MIN_TOKENS_TO_JUDGE = 200
 _AMENDING_ROUNDS = 3
 
 
@@ -76,7 +76,7 @@ def _whole(text: Text, placements: list[Placement]) -> Reference:
 
 def refuse_other_text(reference: Parse, parse: Parse, placement: Placement, is_first: bool) -> None:
     shorter = min(reference.n_tokens, parse.n_tokens)
-    if not placement.gaps or shorter < (1 if is_first else _TELLING_TOKENS):
+    if not placement.gaps or shorter < (1 if is_first else _MIN_TOKENS_TO_JUDGE):
         return
     differing = sum(gap.own_stop - gap.own_first for gap in placement.gaps)
     lacking = sum(gap.stop - gap.first for gap in placement.gaps)
@@ -142,7 +142,7 @@ def _gram_hashes(chars: str, size: int = 12) -> Hashes:
 
 
 def _stops_at(reference: Text, placement: Placement, ended: bool) -> int:
-    """The reference token from which a file has nothing more to say; past the end if none."""
+    """The reference token at which a file has ended; past the end if none."""
     last = placement.gaps[-1] if placement.gaps else None
     if not ended:
         return reference.n_tokens + 1

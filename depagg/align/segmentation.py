@@ -162,7 +162,7 @@ def _choose_words(
 
 
 def _words_within(panel: Panel, start: Ints, end: Ints) -> tuple[Ints, Hashes]:
-    """(K, D) how many words each file has on exactly these characters, and a hash of them."""
+    """For each file and span: how many words each file has on exactly these characters, and a hash of them."""
     size = np.zeros((len(panel.parses), len(start)), dtype=np.int64)
     key = np.zeros(size.shape, dtype=np.uint64)
     for file, (parse, at) in enumerate(zip(panel.parses, panel.reference.placements, strict=True)):
@@ -175,7 +175,7 @@ def _words_within(panel: Panel, start: Ints, end: Ints) -> tuple[Ints, Hashes]:
 
 
 def sentence_break_votes(panel: Panel, start: Ints) -> tuple[Bools, Bools]:
-    """(K, T) where each file starts a sentence at a merged token, and where it has any say."""
+    """(K, T) where each file starts a sentence at a merged token, and where it votes at all."""
     breaks = np.zeros((len(panel.parses), len(start)), dtype=bool)
     voting = np.ones_like(breaks)
     for file, (parse, at) in enumerate(zip(panel.parses, panel.reference.placements, strict=True)):

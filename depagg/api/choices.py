@@ -8,7 +8,8 @@ from numbers import Integral
 from typing import Any
 
 from depagg.aggregators.methods import DEFAULT_METHOD, METHODS, TYPED_METHODS
-from depagg.corpus.sources import Input, Source, check_readable, stem
+from depagg.corpus.names import stem
+from depagg.corpus.sources import Input, Source, check_readable
 from depagg.errors import DepaggError, quote
 from depagg.fitting.estimate import Recipe
 from depagg.io.inputs import Readable, name_of

@@ -135,7 +135,7 @@ def run_and_report(
 
     A command with `outputs` has its data there, so its table is a summary and goes to stderr.
     """
-    from depagg.corpus.sources import split_name
+    from depagg.corpus.names import split_name
     from depagg.io.outputs import holding_back, writing
     from depagg.io.paths import refuse_clashes
     from depagg.report.terminal import console

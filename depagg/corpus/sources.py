@@ -1,17 +1,17 @@
-"""The inputs of a command: their names, and reading them once or several times."""
+"""The inputs of a command: checking them, and reading them once or several times."""
 
 import io
 import os
-import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
-from pathlib import PurePath
 from typing import IO, TYPE_CHECKING, Any, cast
 
+from depagg.corpus.names import split_name, unique_names
+from depagg.corpus.spool import spool, temporary_file
 from depagg.errors import DepaggError, count, quote
 from depagg.io.inputs import STDIN, Readable, name_of, read_chunks
-from depagg.io.outputs import DESCRIPTOR, paths_among, split_compression, write_all
+from depagg.io.outputs import DESCRIPTOR, paths_among
 from depagg.limits import MAX_INPUTS
 from depagg.options import Reading
 
@@ -68,26 +68,6 @@ class Source:
         return serialise(cast("Iterable[TokenList]", self.origin), self.file)
 
 
-def temporary_file(cleanup: ExitStack) -> IO[bytes]:
-    """A file under TMPDIR that has no name, and so is gone even after a kill."""
-    try:
-        return cleanup.enter_context(tempfile.TemporaryFile(buffering=0, prefix="depagg-"))
-    except OSError as error:
-        raise _no_room(error) from None
-
-
-def spool(file: IO[bytes], data: bytes) -> None:
-    try:
-        write_all(file, data)
-    except OSError as error:
-        raise _no_room(error) from None
-
-
-def _no_room(error: OSError) -> DepaggError:
-    cause = f"cannot write a temporary file: {error.strerror}"
-    return DepaggError(cause, "Set TMPDIR to a folder with free space.")
-
-
 def check_readable(origin: object, role: str, otherwise: str) -> None:
     """Refuse at once what could only fail later, perhaps after hours of other work."""
     if isinstance(origin, str | os.PathLike):
@@ -140,7 +120,7 @@ def sources_of(inputs: Input | Inputs, reading: Reading) -> list[Source]:
     if twice := next((name for name in given if name and given.count(name) > 1), None):
         raise DepaggError(f"two inputs are named {quote(twice)}", "Give each its own name.")
     for source, name in zip(
-        sources, _names([source.file for source in sources], given), strict=True
+        sources, unique_names([source.file for source in sources], given), strict=True
     ):
         source.name, source.reading = name, reading
     return sources
@@ -151,12 +131,6 @@ def refuse_double_stdin(origins: Iterable[object]) -> None:
         raise DepaggError("standard input is named twice", "Use `-` for one input only.")
 
 
-def stem(file: str) -> str:
-    if os.path.isdir(file):
-        return os.path.basename(os.path.abspath(file))
-    return PurePath(split_compression(file)[0]).stem
-
-
 def _listed(inputs: Any) -> list[Input]:
     """A list of inputs, from that or from a single one, which may be a list of sentences."""
     is_single = isinstance(inputs, str | bytes) or not isinstance(inputs, Iterable)
@@ -165,29 +139,3 @@ def _listed(inputs: Any) -> list[Input]:
     listed = list(inputs)
     # Only a TokenList has this; the list that `conllu.parse` gives has `metadata` too.
     return [listed] if listed and hasattr(listed[0], "to_tree") else listed
-
-
-def split_name(origin: Input) -> tuple[str | None, Input]:
-    """`NAME=FILE` as its parts, unless a file has that very name."""
-    if isinstance(origin, str) and not os.path.exists(origin):
-        name, equals, file = origin.partition("=")
-        if name and equals and file and os.sep not in name:
-            return name, file
-    return None, origin
-
-
-def _names(files: Sequence[str], given: Sequence[str | None]) -> list[str]:
-    """Whichever is first unique: the stem, the folder or one above it, the path, the place."""
-    above = [PurePath(os.path.abspath(file)).parts[-2:0:-1] for file in files]
-    folders: Iterable[Sequence[str]] = zip(*above, strict=False)
-    places = [f"input{number}" for number in range(1, len(files) + 1)]
-    names = [
-        name or (place if file == STDIN or DESCRIPTOR.fullmatch(file) else stem(file))
-        for name, file, place in zip(given, files, places, strict=True)
-    ]
-    for fallback in *folders, files, places:
-        names = [
-            name if own or names.count(name) == 1 else other
-            for name, own, other in zip(names, given, fallback, strict=True)
-        ]
-    return names

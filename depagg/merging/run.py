@@ -9,7 +9,8 @@ from typing import IO
 
 from depagg.align.panel import Panel
 from depagg.corpus.blocks import Block, Corpus
-from depagg.corpus.sources import Source, spool, temporary_file
+from depagg.corpus.sources import Source
+from depagg.corpus.spool import spool, temporary_file
 from depagg.io.outputs import Output, Writable
 from depagg.merging.block import Job, merge_block
 from depagg.merging.sink import Sink, Writers

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import IO
 
-from depagg.corpus.sources import spool, temporary_file
+from depagg.corpus.spool import spool, temporary_file
 from depagg.merging.block import FilteredText, MergedBlock
 from depagg.merging.doubts import TABLE_HEADER
 from depagg.merging.tally import Tally

@@ -84,13 +84,13 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_result(cluster, folder, m
 
 
 def test_a_cluster_without_workers_is_an_error_not_a_hang(cluster, monkeypatch):
-    monkeypatch.setattr("depagg.parallel.workers._CLUSTER_PATIENCE_SECONDS", 0)
+    monkeypatch.setattr("depagg.parallel.cluster._CLUSTER_PATIENCE_SECONDS", 0)
     with pytest.raises(depagg.DepaggError, match="the cluster has no workers"):
         depagg.merge(SYSTEMS, scheduler=cluster.address)
 
 
 def test_a_scheduler_that_dies_is_an_error_not_a_hang(cluster, monkeypatch):
-    monkeypatch.setattr("depagg.parallel.workers._CONNECT_SECONDS", 3)
+    monkeypatch.setattr("depagg.parallel.cluster._CONNECT_SECONDS", 3)
     use_blocks_of(monkeypatch, 100)
     cluster.add_worker()
 
@@ -103,7 +103,7 @@ def test_a_scheduler_that_dies_is_an_error_not_a_hang(cluster, monkeypatch):
 
 
 def test_a_scheduler_that_does_not_answer_is_an_error(monkeypatch):
-    monkeypatch.setattr("depagg.parallel.workers._CONNECT_SECONDS", 0.3)
+    monkeypatch.setattr("depagg.parallel.cluster._CONNECT_SECONDS", 0.3)
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         with pytest.raises(depagg.DepaggError, match="cannot reach the scheduler"):
