@@ -13,22 +13,12 @@ import rich.box
 import rich.console
 import rich.table
 
+from depagg.report.markup import latex_table, latex_text, markdown_table
+
 RESULTS = Path("results")
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999")
 _MARKERS = "osD^vP*X"
-_LATEX = {
-    **{char: f"\\{char}" for char in "&%$#_{}"},
-    **{char: f"${char}$" for char in "<>|"},
-    **{char: f"{{{char}}}" for char in "[]"},  # or a row that starts with [ would be an option
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "±": r"$\pm$",
-    "×": r"$\times$",
-    "−": "$-$",
-    "α": r"$\alpha$",
-}
 
 
 @dataclass(frozen=True)
@@ -96,26 +86,14 @@ def _print(table: Table) -> None:
 
 
 def _markdown(table: Table) -> str:
-    def line(cells: Iterable[str]) -> str:
-        return "| " + " | ".join(re.sub(r"([|<*\\])", r"\\\1", cell) for cell in cells) + " |"
-
-    rule = ["---:" if numeric else "---" for numeric in table.numeric()]
-    body = "\n".join(map(line, [table.header, rule, *table.texts()]))
+    body = markdown_table(table.header, table.texts(), table.numeric())
     return "\n\n".join([f"**{table.title}**", body, *table.notes]) + "\n"
 
 
 def _latex(table: Table) -> str:
-    def escape(text: str) -> str:
-        return "".join(_LATEX.get(char, char) for char in text)
-
-    def line(cells: Iterable[str]) -> str:
-        return " & ".join(map(escape, cells)) + r" \\"
-
-    columns = "".join("r" if numeric else "l" for numeric in table.numeric())
-    caption = escape(" ".join([f"{table.title}.", *table.notes]))
+    caption = latex_text(" ".join([f"{table.title}.", *table.notes]))
     lines = [r"% Needs \usepackage{booktabs}.", r"\begin{table*}", r"\centering\small"]
-    lines += [rf"\begin{{tabular}}{{{columns}}}", r"\toprule", line(table.header), r"\midrule"]
-    lines += [*map(line, table.texts()), r"\bottomrule", r"\end{tabular}"]
+    lines.append(latex_table(table.header, table.texts(), table.numeric()))
     return "\n".join([*lines, rf"\caption{{{caption}}}", r"\end{table*}", ""])
 
 
