@@ -87,12 +87,18 @@ def test_gold_scores_the_merge_and_never_changes_it(method):
 
 
 @pytest.mark.parametrize("method", TYPED_METHODS)
-@pytest.mark.parametrize("types", [*(f"--types {each}" for each in TYPINGS), "--type-map map"])
-def test_every_typing_gives_trees_better_than_the_worst_input(method, types):
+def test_every_typing_gives_good_trees_and_a_fit_of_its_own(method):
+    def fit_with(types):
+        text = merge(f"--method {method} {types} --confidence --json report.json").stdout
+        assert all(is_tree([word.head for word in words]) for words in words_of(text))
+        assert las(text) > las(Path("d.conllu").read_text())
+        return text, str(json.loads(Path("report.json").read_text())["parsers"])
+
     Path("map").write_text("nsubj core\nobj core\n")
-    merged = merge(f"--method {method} {types}").stdout
-    assert all(is_tree([word.head for word in words]) for words in words_of(merged))
-    assert las(merged) > las(Path("d.conllu").read_text())
+    fits = {each: fit_with(f"--types {each}") for each in TYPINGS}
+    fits["map"] = fit_with("--type-map map")
+    del fits["auto"]  # It may find that one type is enough.
+    assert len(set(fits.values())) == len(fits)
 
 
 def test_decoding_by_word_counts_the_sentences_that_are_not_trees(example):
