@@ -4,12 +4,7 @@ import os
 from collections.abc import Sequence
 from contextlib import ExitStack
 
-from depagg.api.choices import FitChoices
-from depagg.api.model import Model
-from depagg.api.parsers import rate_parsers, scheme_warnings
-from depagg.arcs.labels import Labels
-from depagg.conll.read import repair_warnings
-from depagg.corpus.shards import Shard, lacking_shards, shards_of
+from depagg.corpus.shards import Shard, shards_of
 from depagg.corpus.sources import (
     Input,
     Inputs,
@@ -20,10 +15,7 @@ from depagg.corpus.sources import (
 )
 from depagg.errors import DepaggError, quote
 from depagg.fitted.model import Fitted
-from depagg.fitting.fit import SampleFit, fit_corpus
-from depagg.options import Progress, Reading
-
-_MOST_OF_THE_TEXT = 0.9
+from depagg.options import Reading
 
 
 class OpenInputs:
@@ -58,32 +50,6 @@ class OpenInputs:
             for source in shard.corpus.sources:
                 source.keep_for_rereading(cleanup)
 
-    def fit(self, choices: FitChoices, progress: Progress | None) -> SampleFit:
-        recipe = choices.recipe(self.voters, self.reading.encoding)
-        labelled = (
-            None
-            if choices.labelled is None
-            else source_of(choices.labelled, "labelled", Reading(encoding=self.reading.encoding))
-        )
-        names = [source.name for source in self.voters]
-        return fit_corpus(self.shards, names, recipe, labelled, progress)
-
-    def model(self, fit: SampleFit, choices: FitChoices) -> Model:
-        """The fit as users see it, with what the sample alone shows to warn of."""
-        files = [source.file for source in self.voters]
-        parsers = rate_parsers(fit.model, fit.order, files)
-        in_sample = [fit.order.index(place) for place in range(len(files))]
-        labels = Labels(fit.sample, fit.model.label_map).counts
-        warnings = self.warnings(fit, choices)
-        warnings += repair_warnings(files, [fit.sample.parses[at].repairs for at in in_sample])
-        reference = fit.sample.reference
-        for file, at in zip(files, in_sample, strict=True):
-            covered = reference.placements[at].covered / reference.kept.sum()
-            if covered < _MOST_OF_THE_TEXT:
-                warnings.append(f"{file}: has {covered:.0%} of the text, and is rated on that part")
-        warnings += scheme_warnings(files, [labels[at] for at in in_sample])
-        return Model(fit.model, parsers, tuple(warnings), self.paths)
-
     def order_in(self, model: Fitted) -> list[int]:
         """The inputs in the order of a model's parsers, matched by name."""
         names = [source.name for source in self.voters]
@@ -106,13 +72,3 @@ class OpenInputs:
                 return place
         hint = "Name one of the merged files, or the --segmentation file."
         raise DepaggError(f"{option} is not one of the inputs", hint, path)
-
-    def warnings(self, fit: SampleFit | None, choices: FitChoices) -> list[str]:
-        """Of the inputs as a whole, and of the fit if there was one."""
-        warnings = [*(fit.warnings if fit else ()), *lacking_shards(self.voters, self.shards)]
-        if fit and len(self.voters) == 2 and choices.labelled is None and choices.weights is None:
-            warnings.append(
-                "with two parsers, agreement alone cannot tell which is better; "
-                "a third parser, --labelled or --weights can"
-            )
-        return warnings

@@ -7,6 +7,7 @@ from typing import Any
 
 from depagg.api.choices import FitChoices, check_needed
 from depagg.api.evaluate import score_sources, scoring_of
+from depagg.api.fitting import fit_inputs, model_of
 from depagg.api.inputs import OpenInputs
 from depagg.api.parsers import ParserRating
 from depagg.corpus.sources import Input, Inputs, source_of
@@ -59,9 +60,9 @@ def rank(
     with ExitStack() as cleanup:
         if labelled is not None or gold is not None:
             opened.keep_for_rereading(cleanup)
-        fit = opened.fit(choices, progress)
+        fit = fit_inputs(opened, choices, progress)
         scores = score_sources(truth, opened.voters, scoring, 0, progress) if truth else None
-    model = opened.model(fit, choices)
+    model = model_of(opened, fit)
     classed = {each: accuracy_by_class(fit.sample, fit.model, each) for each in scoring.by}
     parsers = [
         replace(
