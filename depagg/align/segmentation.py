@@ -12,6 +12,7 @@ from depagg.align.comment_lines import document_starts
 from depagg.align.panel import Panel
 from depagg.arrays import Bools, Floats, Hashes, Ints, lookup, offsets, owners, ranges
 from depagg.conll.parse import FORM
+from depagg.conll.spans import Spans
 
 
 @dataclass(frozen=True)
@@ -21,14 +22,14 @@ class Segmentation:
     start: Ints  # (T,) in the reference's characters
     end: Ints
     same_token: Ints  # (files, T) each file's panel token with the same characters, or -1
-    spelt_as: Ints  # (T,) the panel token whose form is written
+    token_forms: Spans  # (T,)
     tokens: Ints  # (T + 1,) bounds in words
-    words: Ints  # (N,) the panel word whose form is written
+    forms: Spans  # (N,)
     sentence_tokens: Ints  # (S + 1,) bounds in tokens
 
     @property
     def n_words(self) -> int:
-        return len(self.words)
+        return len(self.forms)
 
     @property
     def n_sentences(self) -> int:
@@ -57,17 +58,18 @@ def segment(panel: Panel, token_weights: Floats, break_weights: Floats) -> Segme
     if panel.has_given:
         word_source: Ints = np.arange(*panel.token_bounds[-2:])
         start, end = panel.start[word_source], panel.end[word_source]
-        same_token, spelt_as = _same_tokens(panel, start, end), word_source
+        same_token, spelt_as = same_tokens(panel, start, end), word_source
         sentence_tokens = panel.parses[-1].sentence_tokens
     else:
         start, end = _choose_tokens(panel, token_weights)
-        same_token = _same_tokens(panel, start, end)
+        same_token = same_tokens(panel, start, end)
         spelt_as = _choose_spelling(panel, same_token, token_weights)
         word_source = _choose_words(panel, start, end, same_token, spelt_as, token_weights)
         sentence_tokens = _choose_breaks(panel, start, break_weights)
     size = panel.token_size[word_source]
-    words = ranges(panel.token_words[word_source], size)
-    return Segmentation(start, end, same_token, spelt_as, offsets(size), words, sentence_tokens)
+    forms = panel.forms[ranges(panel.token_words[word_source], size)]
+    token_forms = panel.token_column(FORM)[np.where(size > 1, spelt_as, word_source)]
+    return Segmentation(start, end, same_token, token_forms, offsets(size), forms, sentence_tokens)
 
 
 def token_votes(panel: Panel, with_words: bool = False) -> Votes:
@@ -119,7 +121,7 @@ def _best_disjoint(start: Ints, end: Ints, gain: Floats) -> Ints:
     return best_ones
 
 
-def _same_tokens(panel: Panel, start: Ints, end: Ints) -> Ints:
+def same_tokens(panel: Panel, start: Ints, end: Ints) -> Ints:
     starting_at = np.full(panel.reference.size + 1, -1, dtype=np.int32)
     starting_at[start] = np.arange(len(start))
     merged = starting_at[panel.start]

@@ -28,7 +28,7 @@ class Alignment:
 def align_words(panel: Panel, segmentation: Segmentation) -> Alignment:
     shape = len(panel.parses), segmentation.n_words
     same, head, arc = np.full(shape, -1), np.full(shape, NO_HEAD), np.full(shape, -1)
-    forms = panel.forms[segmentation.words]
+    forms = segmentation.forms
     exact = np.zeros(shape, dtype=bool)
     unplaced: list[Ints] = []
     for file, parse in enumerate(panel.parses):

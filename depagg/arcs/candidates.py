@@ -22,6 +22,6 @@ class Candidates:
 
 def describe(alignment: Alignment, arcs: Arcs, tags: Spans, types: ArcTypes) -> Candidates:
     voters = slice(alignment.panel.n_voters)
-    shapes = WordShapes.of(alignment.panel.forms[alignment.segmentation.words], tags)
+    shapes = WordShapes.of(alignment.segmentation.forms, tags)
     has_word = alignment.same[voters] >= 0
     return Candidates(arcs, types.typed(arcs, tags), shapes, has_word, alignment.exact[voters])

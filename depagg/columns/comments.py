@@ -8,7 +8,6 @@ from depagg.align.panel import Panel
 from depagg.align.segmentation import Segmentation, sentence_break_votes
 from depagg.arrays import Bools, Floats, Ints, lookup, occurrence, run_starts
 from depagg.columns.entries import keys_used, vote_entries
-from depagg.conll.parse import FORM
 from depagg.conll.spans import Spans, numerals
 
 
@@ -23,9 +22,7 @@ class Comments:
 def sentence_texts(panel: Panel, segmentation: Segmentation, no_space_after: Bools) -> Spans:
     spaced = ~no_space_after
     spaced[segmentation.sentence_tokens[1:] - 1] = False
-    forms = panel.column(FORM)[segmentation.words[segmentation.tokens[:-1]]]
-    multiword = np.flatnonzero(segmentation.token_size > 1)
-    forms = forms.replaced(multiword, panel.token_column(FORM)[segmentation.spelt_as[multiword]])
+    forms = segmentation.token_forms
     spaces = Spans.repeated(b" ", len(forms)).only(spaced)
     return Spans.zip([forms, spaces]).grouped(2 * segmentation.sentence_tokens)
 

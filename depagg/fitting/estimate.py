@@ -81,9 +81,7 @@ def estimate(
     _, which, copies = agreement.distinct
     copy_discount = on_grid(1 / copies[which])
     tags = vote_columns(alignment, column_weights * copy_discount, None)[UPOS]
-    merit = text_merit(
-        arcs, WordShapes.of(panel.forms[alignment.segmentation.words], tags), copy_discount
-    )
+    merit = text_merit(arcs, WordShapes.of(alignment.segmentation.forms, tags), copy_discount)
     # Finer labels tell more about the words without being any more right.
     merit[[bool(strange) for strange in foreign_labels(labels.counts[: panel.n_voters])]] = (
         merit.min()

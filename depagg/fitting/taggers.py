@@ -34,7 +34,7 @@ def rate_taggers(
     if column == LEMMA and voting.any():
         # A lemmatiser joins forms; a tool without one copies them. Joining more than is usual
         # earns nothing, since a single lemma for all would join most.
-        forms = alignment.panel.forms[alignment.segmentation.words].hashes
+        forms = alignment.segmentation.forms.hashes
         joining = np.array(
             [_entropy(forms[on]) - _entropy(own[on]) for own, on in zip(keys, voting, strict=True)]
         )

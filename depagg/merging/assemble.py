@@ -53,7 +53,7 @@ def assemble(
         [*voted, *arcs, blank, misc.words if conllu else blank],
         segmentation.sentences,
         segmentation.tokens if conllu else np.arange(len(head) + 1),
-        panel.token_column(FORM)[segmentation.spelt_as],
+        segmentation.token_forms,
         _range_features(merged.alignment),
         misc.tokens,
         comments.lines[commented],

@@ -54,7 +54,7 @@ def merge_panel(panel: Panel, model: Fitted, settings: MergeOptions) -> Merged:
     conllu, scorer = settings.writes_conllu(panel), model.scorer
     alignment = align_words(panel, segment(panel, model.token_weights, model.break_weights))
     columns = vote_columns(alignment, model.column_weights, settings.keep_columns)
-    columns[FORM] = panel.forms[alignment.segmentation.words]
+    columns[FORM] = alignment.segmentation.forms
     labels = Labels(panel, model.label_map)
     arcs = arcs_of(alignment, labels, conllu)
 
