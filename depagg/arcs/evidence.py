@@ -6,32 +6,33 @@ so any scheme and any language will do.
 """
 
 from collections.abc import Iterable
+from functools import partial
 
 import numpy as np
 
 from depagg.arcs.arcs import Arcs
+from depagg.arcs.settings import ParsingSettings
 from depagg.arcs.shapes import WordShapes
 from depagg.arrays import Bools, Floats, Ints, any_in_runs, numbered, scatter
 from depagg.conll.parse import NO_HEAD, ROOT
 
-SMOOTHING = 0.3
-MERIT_SCALE = 0.43
-# On a text of this many words, half of a parser's apparent merit is believed.
-MERIT_WORDS = 500
 _MOST_OF_THE_TEXT = 0.9
 # A class for each side and each doubling of an arc's length, for heads 16 before to 16 after.
 _REACH = np.array([2 * abs(step).bit_length() + (step > 0) for step in range(-16, 17)])
 _TABLE_BITS = 18
 
 
-def text_merit(arcs: Arcs, shapes: WordShapes, copy_discount: Floats) -> Floats:
+def text_merit(
+    arcs: Arcs, shapes: WordShapes, copy_discount: Floats, settings: ParsingSettings
+) -> Floats:
     """(K,) how much each parser's own arcs tell about the words, relative to accuracy.
 
     `copy_discount` (K,) is 1/n for each of n copies of one parse.
     """
+    own_lifts = partial(_own_lifts, shapes, settings.smoothing)
     voted = arcs.head != NO_HEAD
     voters = np.flatnonzero(voted.any(axis=1))
-    lifts = np.array([_own_lifts(arcs.head[k], arcs.relation[k], shapes) for k in voters])
+    lifts = np.array([own_lifts(arcs.head[k], arcs.relation[k]) for k in voters])
     # Pairs recur less in a shorter text, so a parser that has only part of it gets back what the
     # plain vote would lose on that part.
     best = arcs.votes.best(arcs.votes.support(copy_discount))
@@ -40,16 +41,16 @@ def text_merit(arcs: Arcs, shapes: WordShapes, copy_discount: Floats) -> Floats:
     has_sentence = any_in_runs(voted, arcs.sentences)[:, arcs.word_sentence]
     for at in np.flatnonzero(has_sentence[voters].mean(axis=1) < _MOST_OF_THE_TEXT):
         part = np.where(has_sentence[voters[at]], head, NO_HEAD)
-        lifts[at, 0] += (_own_lifts(head, relation, shapes) - _own_lifts(part, relation, shapes))[0]
+        lifts[at, 0] += (own_lifts(head, relation) - own_lifts(part, relation))[0]
     # Copies must not move the median.
     spread = np.median(np.unique(lifts, axis=0)[:, 1], axis=0) + 0.01
     merit = np.full(len(voted), (lifts[:, 0] / spread).sum(axis=1).min())
     merit[voters] = (lifts[:, 0] / spread).sum(axis=1)
-    merit *= MERIT_SCALE * arcs.n_words / (arcs.n_words + MERIT_WORDS)
+    merit *= settings.merit_scale * arcs.n_words / (arcs.n_words + settings.merit_words)
     return merit
 
 
-def _own_lifts(heads: Ints, relations: Ints, shapes: WordShapes) -> Floats:
+def _own_lifts(shapes: WordShapes, smoothing: float, heads: Ints, relations: Ints) -> Floats:
     """(2, views) the weighted mean lift of one parser's arcs, and the lifts' spread."""
     word = np.flatnonzero(heads != NO_HEAD)
     head, relation, stem = heads[word], relations[word], shapes.stem[word]
@@ -63,12 +64,12 @@ def _own_lifts(heads: Ints, relations: Ints, shapes: WordShapes) -> Floats:
     lifts = []
     for weight, first, second in views:
         keys = _pair(first, second), first.astype(np.int64), second
-        lift = np.log(_ratio((np.bincount(key)[key] - 1 for key in keys), len(word)))
+        lift = np.log(_ratio((np.bincount(key)[key] - 1 for key in keys), len(word), smoothing))
         lifts.append((weight * lift.mean(), lift.std()))
     return np.array(lifts).T
 
 
-def candidate_lifts(arcs: Arcs, shapes: WordShapes, best: Ints) -> Floats:
+def candidate_lifts(arcs: Arcs, shapes: WordShapes, best: Ints, smoothing: float) -> Floats:
     """(C,) each candidate's lift among the `best` candidates of the other words, over all views."""
     word, head, relation = arcs.votes.item, arcs.candidate_head, arcs.candidate_relation
     winners, own_winner = best[best >= 0], best[word]
@@ -102,18 +103,19 @@ def candidate_lifts(arcs: Arcs, shapes: WordShapes, best: Ints) -> Floats:
             among_others(context.astype(np.int64)),
             n_relations,
         )
-        ratio *= _ratio(counts, len(winners))
+        ratio *= _ratio(counts, len(winners), smoothing)
     for first, second in (
         (shapes.ending[word], _pair(shapes.ending[head], relation)),
         (_pair(shapes.tag[word], shapes.tag[head]), 2 * relation + (head > word)),
     ):
-        ratio *= _ratio(map(among_others, (_pair(first, second), first, second)), len(winners))
+        keys = _pair(first, second), first, second
+        ratio *= _ratio(map(among_others, keys), len(winners), smoothing)
     return np.log(ratio)
 
 
-def _ratio(counts: Iterable[Ints], total: int) -> Floats:
+def _ratio(counts: Iterable[Ints], total: int, smoothing: float) -> Floats:
     together, first, second = counts
-    ratio: Floats = (together + SMOOTHING) / (first * second * (1 / max(total, 1)) + SMOOTHING)
+    ratio: Floats = (together + smoothing) / (first * second * (1 / max(total, 1)) + smoothing)
     return ratio
 
 

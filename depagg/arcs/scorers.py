@@ -1,6 +1,6 @@
 """Every method as a scorer of candidate arcs."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Protocol
 
 import numpy as np
@@ -10,6 +10,7 @@ from depagg.aggregators.families import Families
 from depagg.arcs.candidates import Candidates
 from depagg.arcs.confidence import confidence_log_odds
 from depagg.arcs.decode import Decoded
+from depagg.arcs.settings import PARSING, ParsingSettings
 from depagg.arcs.support import Scores, weigh_support
 from depagg.arrays import Floats
 
@@ -29,13 +30,14 @@ class Scorer(Protocol):
 class FamiliesScorer:
     families: Families
     usual_agreement: float
+    settings: ParsingSettings = field(default=PARSING, kw_only=True)
 
     @property
     def subtype_weights(self) -> Floats:
         return self.families.weight[:, 0]
 
     def score(self, candidates: Candidates) -> Scores:
-        return weigh_support(self.families, candidates)
+        return weigh_support(self.families, candidates, self.settings)
 
     def log_odds(self, candidates: Candidates, scores: Scores, decoded: Decoded) -> Floats:
         return confidence_log_odds(candidates, scores, decoded, self.families, self.usual_agreement)

@@ -7,14 +7,9 @@ import numpy as np
 from depagg.aggregators.families import Families, normalised, sample_trust
 from depagg.arcs.candidates import Candidates
 from depagg.arcs.evidence import candidate_lifts
+from depagg.arcs.settings import ParsingSettings
 from depagg.arrays import Floats
 from depagg.conll.parse import ROOT
-
-BASE_WEIGHT = 0.1
-# Short arcs are likelier than long ones. One to the root counts as this long.
-ROOT_LENGTH = 3
-# An arc made for other tokens than the merged ones is only a hint.
-INEXACT_TRUST = 0.25
 
 
 @dataclass(frozen=True)
@@ -24,16 +19,16 @@ class Scores:
     probability: Floats  # (C,) of being right, if any candidate of the word is
 
 
-def weigh_support(model: Families, candidates: Candidates) -> Scores:
+def weigh_support(model: Families, candidates: Candidates, settings: ParsingSettings) -> Scores:
     arcs, votes, exact = candidates.arcs, candidates.votes, candidates.exact
-    trust = (
-        None if exact.all() else np.where(exact[votes.expert, votes.vote_item], 1, INEXACT_TRUST)
-    )
+    trust = None
+    if not exact.all():
+        trust = np.where(exact[votes.expert, votes.vote_item], 1, settings.inexact_trust)
     support = model.support(votes, trust)
     lift = sample_trust(arcs.n_words) * candidate_lifts(
-        arcs, candidates.shapes, votes.best(support)
+        arcs, candidates.shapes, votes.best(support), settings.smoothing
     )
     length = np.abs(arcs.candidate_head - votes.item)
-    length[arcs.candidate_head == ROOT] = ROOT_LENGTH
-    base = np.exp(BASE_WEIGHT * (lift - np.log(length)))
+    length[arcs.candidate_head == ROOT] = settings.root_length
+    base = np.exp(settings.base_weight * (lift - np.log(length)))
     return Scores(support, lift, normalised(votes, support, base))

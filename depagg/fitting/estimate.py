@@ -23,12 +23,14 @@ from depagg.arcs.arcs import Arcs, arcs_of
 from depagg.arcs.confidence import UNCORRECTED
 from depagg.arcs.evidence import text_merit
 from depagg.arcs.labels import Labels
+from depagg.arcs.settings import PARSING, ParsingSettings
 from depagg.arcs.shapes import WordShapes
 from depagg.arcs.types import choose_types
 from depagg.arrays import Floats, any_in_runs, on_grid
 from depagg.columns.comments import sent_id_scores
 from depagg.columns.tags import VOTED_COLUMNS, vote_columns
 from depagg.conll.parse import NO_HEAD, ROOT, UPOS, Parse
+from depagg.conll.spans import Spans
 from depagg.errors import DepaggError
 from depagg.fitted.model import Fitted
 from depagg.fitting.labelled import ARCS, COLUMNS, WORDS, Observed
@@ -37,8 +39,6 @@ from depagg.fitting.taggers import rate_taggers, with_popularity
 from depagg.options import LENGTH_THRESHOLD
 from depagg.schemes.foreign import foreign_labels
 
-# The estimates made without labels are worth this many labelled words.
-UNLABELLED_WORTH = 600
 _ONE_ROOT_SHARE = 0.9
 
 
@@ -52,72 +52,78 @@ class Recipe:
     type_map: Mapping[str, str] | None = None
     label_map: Mapping[str, str] = field(default_factory=dict)
     accuracies: Mapping[str, float] | None = None
+    settings: ParsingSettings = PARSING
+
+
+@dataclass(frozen=True)
+class AlignedSample:
+    """The parsers' arcs on common words, before any of them is rated."""
+
+    alignment: Alignment
+    labels: Labels
+    arcs: Arcs
+    agreement: Agreement
+    copy_discount: Floats  # (K,) 1/n for each of n parsers with the same arcs
+    tags: Spans
 
 
 def estimate(
     panel: Panel, names: Sequence[str], recipe: Recipe, observed: Observed | None
 ) -> Fitted:
     equal: Floats = np.ones(panel.n_voters)
-    weighted = recipe.method == "families"
+    weighted, settings = recipe.method == "families", recipe.settings
     observed = observed or Observed(*np.zeros((2, 6, panel.n_voters)))
 
     def informed(accuracy: Floats, row: int) -> Floats:
-        return corrected(accuracy, observed.hits[row], observed.trials[row], UNLABELLED_WORTH)
+        hits, trials = observed.hits[row], observed.trials[row]
+        return corrected(accuracy, hits, trials, settings.unlabelled_worth)
 
     # Tokens come first, since parsers can only be compared on common words.
     token_weights = break_weights = equal
     if weighted:
-        tokens, rated = rate_tokenisers(panel)
+        tokens, rated = rate_tokenisers(panel, settings)
         token_weights = best_weights(tokens, informed(rated, WORDS))
         break_weights = copy_discounts(panel.parses[: panel.n_voters])
-    alignment = align_words(panel, segment(panel, token_weights, break_weights))
-    labels = Labels(panel, recipe.label_map)
-    arcs = arcs_of(alignment, labels, any(parse.dialect.is_conllu for parse in panel.parses))
-    if not arcs.votes.n_candidates:
-        raise DepaggError("no parser has an arc on these words", "Check that the files are parsed.")
+    sample = _aligned(panel, token_weights, break_weights, recipe)
+    alignment, arcs, agreement = sample.alignment, sample.arcs, sample.agreement
 
-    agreement = Agreement.of(arcs.votes)
-    column_weights = np.tile(equal, (len(VOTED_COLUMNS), 1))
-    _, which, copies = agreement.distinct
-    copy_discount = on_grid(1 / copies[which])
-    tags = vote_columns(alignment, column_weights * copy_discount, None)[UPOS]
-    merit = text_merit(arcs, WordShapes.of(alignment.segmentation.forms, tags), copy_discount)
-    # Finer labels tell more about the words without being any more right.
-    merit[[bool(strange) for strange in foreign_labels(labels.counts[: panel.n_voters])]] = (
-        merit.min()
-    )
-    unlabelled = rate(agreement, merit)
+    unlabelled = _rated(sample, settings)
     accuracy = informed(unlabelled, ARCS)
     if recipe.accuracies is not None:
         accuracy = np.array([recipe.accuracies[name] for name in names])
     families = weigh(agreement, accuracy)
 
+    column_weights = np.tile(equal, (len(VOTED_COLUMNS), 1))
     if weighted:
         # Labelled words are scored within the gold's sentences, so they say nothing of splitting.
         splitters = hedged_weights(agreement, unlabelled if recipe.accuracies is None else accuracy)
-        break_weights = weigh_breaks(panel, alignment.segmentation, splitters / copy_discount)
+        break_weights = weigh_breaks(
+            panel, alignment.segmentation, splitters / sample.copy_discount
+        )
         for row, column in enumerate(VOTED_COLUMNS):
-            values, rated = rate_taggers(alignment, column, accuracy, copy_discount)
+            values, rated = rate_taggers(
+                alignment, column, accuracy, sample.copy_discount, settings
+            )
             weights = best_weights(values, informed(rated, COLUMNS.start + row))
-            column_weights[row] = with_popularity(weights, copy_discount)
-    typing = choose_types(recipe.types, recipe.length_threshold, recipe.type_map, arcs, tags)
-    votes = typing.typed(arcs, tags)
+            column_weights[row] = with_popularity(
+                weights, sample.copy_discount, settings.popularity_share
+            )
+    types = choose_types(recipe.types, recipe.length_threshold, recipe.type_map, arcs, sample.tags)
+    votes = types.typed(arcs, sample.tags)
     paper_model = None if weighted else fit_method(recipe.method, votes, _categories_per_word(arcs))
+    one_root = np.median([_one_root_share(parse) for parse in panel.parses[: panel.n_voters]])
     return Fitted(
         names=tuple(names),
         method=recipe.method,
         families=with_types(families, agreement, votes) if weighted else families,
         paper_model=paper_model,
-        arc_types=typing,
+        arc_types=types,
         label_map=dict(recipe.label_map),
         token_weights=token_weights,
         break_weights=break_weights,
         column_weights=column_weights,
         sent_id_fit=sent_id_scores(panel, alignment.segmentation),
-        one_root=bool(
-            np.median([_one_root_share(p) for p in panel.parses[: panel.n_voters]])
-            >= _ONE_ROOT_SHARE
-        ),
+        one_root=bool(one_root >= _ONE_ROOT_SHARE),
         usual_agreement=float(unlabelled.max()),
         correction=UNCORRECTED,
         accuracy=paper_model.accuracy if paper_model else accuracy * _usable_share(alignment),
@@ -125,6 +131,32 @@ def estimate(
         sample_words=arcs.n_words,
         labelled_sentences=0,
     )
+
+
+def _aligned(
+    panel: Panel, token_weights: Floats, break_weights: Floats, recipe: Recipe
+) -> AlignedSample:
+    alignment = align_words(panel, segment(panel, token_weights, break_weights))
+    labels = Labels(panel, recipe.label_map)
+    arcs = arcs_of(alignment, labels, any(parse.dialect.is_conllu for parse in panel.parses))
+    if not arcs.votes.n_candidates:
+        raise DepaggError("no parser has an arc on these words", "Check that the files are parsed.")
+    agreement = Agreement.of(arcs.votes, recipe.settings)
+    _, which, copies = agreement.distinct
+    copy_discount = on_grid(1 / copies[which])
+    tags = vote_columns(alignment, np.tile(copy_discount, (len(VOTED_COLUMNS), 1)), None)[UPOS]
+    return AlignedSample(alignment, labels, arcs, agreement, copy_discount, tags)
+
+
+def _rated(sample: AlignedSample, settings: ParsingSettings) -> Floats:
+    """(K,) accuracies, from agreement and from how much each parser's arcs tell of the words."""
+    panel = sample.alignment.panel
+    shapes = WordShapes.of(sample.alignment.segmentation.forms, sample.tags)
+    merit = text_merit(sample.arcs, shapes, sample.copy_discount, settings)
+    # Finer labels tell more about the words without being any more right.
+    is_foreign = [bool(found) for found in foreign_labels(sample.labels.counts[: panel.n_voters])]
+    merit[is_foreign] = merit.min()
+    return rate(sample.agreement, merit)
 
 
 def _categories_per_word(arcs: Arcs) -> int:

@@ -11,24 +11,20 @@ from depagg.align.panel import Panel
 from depagg.align.reference import copy_discounts
 from depagg.align.segmentation import Segmentation, sentence_break_votes, token_votes
 from depagg.align.text import normal_form
+from depagg.arcs.settings import ParsingSettings
 from depagg.arrays import Floats, Ints, positive_on_grid
 from depagg.conll.parse import FORM, Parse
 
-# A text that takes 1% longer to write down has about this many points more of wrong words.
-BREVITY_SLOPE = 3.0
-# Being chosen by many different parsers speaks for a tokeniser, but only just.
-POPULARITY_SLOPE = 0.005
 
-
-def rate_tokenisers(panel: Panel) -> tuple[Agreement, Floats]:
+def rate_tokenisers(panel: Panel, settings: ParsingSettings) -> tuple[Agreement, Floats]:
     """Agreement on tokens and their numbers of words, and (K,) estimated accuracies."""
-    agreement = Agreement.of(token_votes(panel, with_words=True))
+    agreement = Agreement.of(token_votes(panel, with_words=True), settings)
     distinct, which, _ = agreement.distinct
     users = np.bincount(which, copy_discounts(panel.parses[: panel.n_voters]))
-    merit = POPULARITY_SLOPE * np.log(np.maximum(np.round(users), 1))
+    merit = settings.popularity_slope * np.log(np.maximum(np.round(users), 1))
     if len(distinct) > 1:
         trust = sample_trust(agreement.n_votes.max() / 5)
-        merit -= BREVITY_SLOPE * trust * _excess_length(panel, distinct)
+        merit -= settings.brevity_slope * trust * _excess_length(panel, distinct)
     return agreement, rate(agreement, merit[which])
 
 
