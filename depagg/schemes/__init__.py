@@ -1,1 +1,1 @@
-"""Annotation schemes: telling them apart."""
+"""Annotation schemes: telling them apart, and converting between them."""
