@@ -177,6 +177,14 @@ def _subjects_and_objects(tree: Tree) -> None:
     tree.relabel(clause, "csubj")
     tree.relabel(it & tree.has(clause)[tree.head], "expl")
 
+    # "It seems that it works".
+    seeming = tree.spelt(english.SEEMING) & tree.has(tree.labelled("ccomp") & follows)
+    tree.relabel(tree.labelled("nsubj") & tree.spelt("it") & seeming[tree.head], "expl")
+
+    # "Too big to fit" and "big enough to see": the adjective does not select the clause.
+    graded = tree.tagged("ADJ ADV") & tree.has(tree.spelt("too enough"))
+    tree.relabel(tree.labelled("xcomp") & graded[tree.head], "advcl")
+
     # "Tell her that it works": the clause is what is told.
     telling = tree.spelt(english.TELLING) & tree.has(tree.labelled("ccomp xcomp") & follows)
     tree.relabel(tree.labelled("dobj") & telling[tree.head], "dative")
@@ -263,3 +271,4 @@ def _modifiers(tree: Tree) -> None:
     addressee = tree.labelled("npadvmod") & tree.tagged("PROPN") & ~tree.spelt(english.NAME_NOUNS)
     tree.relabel(addressee & tree.tagged("VERB INTJ")[tree.head], "vocative")
     tree.relabel(tree.labelled("neg") & tree.tagged("DET"), "det")
+    tree.relabel(tree.labelled("cc") & tree.spelt("so then"), "advmod")

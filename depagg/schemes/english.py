@@ -26,7 +26,7 @@ TAG_OF = {tag: tag for tag in ud.TAGS} | {
 
 BE = "be am is are was were been being 'm 's 're m s re r ai"
 CURRENCIES = "$ £ € ¥ us$ #"
-QUESTION_WORDS = "what who which where how when why whom whose whatever whoever"
+SEEMING = "seem seems seemed appear appears appeared turn turns turned happens happened"
 PLACES = """
     here there where how back home away out up down in off on over around abroad ahead behind
     outside inside upstairs downstairs everywhere nowhere somewhere anywhere together so

@@ -29,6 +29,12 @@ CONSTRUCTIONS = {
     "a postponed subject": """
         It PRON 2 nsubj 3 expl | is AUX 0 ROOT 3 cop | hard ADJ 2 acomp 0 root
         to PART 5 aux 5 mark | say VERB 2 xcomp 3 csubj""",
+    "seeming": """
+        It PRON 2 nsubj 2 expl | seems VERB 0 ROOT 0 root | we PRON 4 nsubj 4 nsubj
+        won VERB 2 ccomp 2 ccomp""",
+    "a degree's clause": """
+        Too ADV 2 advmod 2 advmod | big ADJ 0 ROOT 0 root | to PART 4 aux 4 mark
+        fit VERB 2 xcomp 2 advcl""",
     "coordination": """
         Buy VERB 0 ROOT 0 root | figs NOUN 1 dobj 1 obj | , PUNCT 2 punct 4 punct
         pears NOUN 2 conj 2 conj | and CCONJ 4 cc 6 cc | plums NOUN 4 conj 2 conj""",
