@@ -11,6 +11,7 @@ import zlib
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
+from itertools import chain
 from typing import IO, Any
 
 import numpy as np
@@ -139,48 +140,54 @@ def _check_encoding(encoding: str) -> None:
         raise DepaggError(f"unknown encoding {quote(str(encoding))}", hint) from None
 
 
-def _recognise_encoding(start: bytes, fallback: str | None) -> str:
+def _marked_encoding(start: bytes) -> str | None:
+    """The encoding that a BOM, or the line ends of UTF-16, give away."""
     for bom, encoding in _BOMS.items():
         if start.startswith(bom):
             return encoding
     for order, encoding in ("<u2", "utf-16-le"), (">u2", "utf-16-be"):
         if ord("\n") in np.frombuffer(start, order, min(len(start), 8192) // 2):
             return encoding
-    if fallback is None:
-        return "utf-8"
-    if start.isascii():
-        return "utf-8" if codecs.lookup(fallback).name.startswith("utf-") else fallback
-    try:
-        codecs.utf_8_decode(start, "strict", False)
-    except UnicodeDecodeError:
-        return fallback
-    return "utf-8"
+    return None
 
 
 def _as_utf8(chunks: Iterator[bytes], fallback: str | None, place: _Place) -> Iterator[bytes]:
-    chunk = next(chunks, b"")
+    start = next(chunks, b"")
     for magic, kind in _ARCHIVES.items():
-        if chunk.startswith(magic):
+        if start.startswith(magic):
             hint = "Unpack it or save it as text; gz, bz2 and xz are read as they are."
             raise DepaggError(f"this is {kind}, not text", hint, place.name)
-    encoding = _recognise_encoding(chunk, fallback)
+    encoding = _marked_encoding(start) or "utf-8"
+    is_settled = fallback is None or _marked_encoding(start) is not None
+    if fallback and not is_settled and not codecs.lookup(fallback).name.startswith("utf-"):
+        encoding = fallback  # ISO-2022-JP, for one, is all ASCII bytes.
     decoder = codecs.getincrementaldecoder(encoding)()
-    while True:
+    for chunk in chain([start], chunks, [b""]):
+        if fallback and not is_settled and not chunk.isascii():
+            encoding, is_settled = "utf-8" if _is_utf8(chunk) else fallback, True
+            decoder = codecs.getincrementaldecoder(encoding)()
         try:
             text = decoder.decode(chunk, final=not chunk)
         except UnicodeError as error:
             before = getattr(error, "object", b"")[: getattr(error, "start", 0)]
             hint = "Pass --encoding with the file's encoding (latin-1, say), or save it as UTF-8."
+            if fallback and encoding == "utf-8":
+                hint = "The text above it is UTF-8. Save the whole file in one encoding."
             cause = f"this line is not valid {encoding.upper()}"
             raise DepaggError(cause, hint, place.name, place.line + before.count(b"\n")) from None
-        if not chunk:
-            return
         if "\0" in text:
             line = place.line + text.count("\n", 0, text.index("\0"))
             hint = "Check that this is a text file, or pass --encoding."
             raise DepaggError("this line holds a NUL byte", hint, place.name, line)
         yield chunk if encoding == "utf-8" else text.encode(errors="replace")
-        chunk = next(chunks, b"")
+
+
+def _is_utf8(chunk: bytes) -> bool:
+    try:
+        codecs.utf_8_decode(chunk, "strict", False)
+    except UnicodeDecodeError:
+        return False
+    return True
 
 
 def _whole_lines(chunks: Iterable[bytes], place: _Place) -> Iterator[bytes]:
