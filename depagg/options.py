@@ -28,6 +28,7 @@ class Reading:
     format: str | None = None
     encoding: str | None = None
     skip_invalid: bool = False
+    is_gold: bool = False  # people's annotation, not a parser's
 
     def __post_init__(self) -> None:
         check_choice("format", self.format, FORMATS)

@@ -3,10 +3,11 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 
 from depagg.conll import ud
+from depagg.conll.facts import Facts
 from depagg.errors import DepaggError, quote
 
 COLUMN_NAMES = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC")
@@ -15,6 +16,8 @@ BOM = "\ufeff"
 GLOBAL_COLUMNS = re.compile(r'^"?#\s*global\.columns\s*=([^"\n]*)', re.MULTILINE)
 
 _ROWS_EXAMINED = 2000
+# LEMMA, POS, FEAT, HEAD and DEPREL. The predicted column of each comes right after it.
+_CONLL09_GOLD = (2, 4, 6, 8, 10)
 _ROW_START = re.compile(r' *"?\d+(?:[-–.]\d+)?"?([\t ,;])')
 _WIDE_GAP = re.compile(r" {2,}")
 _QUOTED_CELL = re.compile(r'"((?:[^"]|"")*)"')
@@ -37,6 +40,10 @@ class Dialect:
     ud_tags: bool = True
     skip_invalid: bool = False  # the parser abstains where its file is malformed
     role: str = "native"  # what the merge does about the file's scheme; see `depagg.schemes`
+    is_gold: bool = False
+    running_ids: bool = False  # IDs count through a document, not through each sentence
+    may_be_conllu: bool = False  # taken for CoNLL-X only for lack of any sign of CoNLL-U
+    facts: Facts = field(default_factory=Facts)
 
     @property
     def is_conllu(self) -> bool:
@@ -84,6 +91,9 @@ def recognise(start: bytes, name: str, format: str | None = None) -> Dialect:
     ]
     comments = "\n".join(line for line in lines if line.startswith(("#", '"#')))
     declared = GLOBAL_COLUMNS.search(comments)
+    if declared and format in (None, "conllu-plus") and _names(declared) == list(COLUMN_NAMES):
+        # Plain CoNLL-U, in which the declaration is a comment like any other.
+        format = "conllu"
     if format == "conllu-plus" or (declared and format is None):
         dialect = _declared_layout(dialect, declared, name)
     else:
@@ -159,7 +169,10 @@ def _guess_layout(rows: Sequence[Sequence[str]]) -> str | None:
         if width == 4 and _is_head(row[2]) and row[2] not in ("_", ""):
             votes["malt-tab"] += 1
         elif numbered and width >= 11 and _is_head(row[8]) and _is_head(row[9]):
-            votes["conll09" if row[8].isdecimal() or row[9].isdecimal() else "conllu"] += 1
+            has_head = row[8].isdecimal() or row[9].isdecimal()
+            votes[
+                "conll09" if has_head or (width >= 12 and not row[6].isdecimal()) else "conllu"
+            ] += 1
         elif numbered and width == 7 and (row[5].isdecimal() or row[5:] == ["_", "_"]):
             votes["corenlp"] += 1
         elif numbered and len(row) >= 8:
@@ -176,13 +189,8 @@ def _with_layout(dialect: Dialect, layout: str, rows: Sequence[Sequence[str]]) -
     if layout == "corenlp":
         return _laid_out(dialect, layout, (0, 1, 2, 3, None, None, 5, 6), 7, 7)
     if layout == "conll09":
-
-        def predicted(gold: int) -> int:
-            filled = any(row[gold + 1] not in ("_", "") for row in numbered if len(row) > gold + 1)
-            return gold + filled
-
-        lemma, tag, feats, head, deprel = map(predicted, (2, 4, 6, 8, 10))
-        return _laid_out(dialect, layout, (0, 1, lemma, tag, None, feats, head, deprel), 12, None)
+        columns = (0, 1, *_CONLL09_GOLD[:2], None, *_CONLL09_GOLD[2:])
+        return _laid_out(dialect, layout, columns, 12, None)
     widths = Counter(min(len(row), 10) for row in numbered)
     if widths[6] > len(numbered) / 2:
         # CoNLL-X as it is given to a parser.
@@ -194,6 +202,37 @@ def _with_layout(dialect: Dialect, layout: str, rows: Sequence[Sequence[str]]) -
     return _laid_out(dialect, layout, TEN_COLUMNS, 8 if short else 10, 10)
 
 
+def with_conll09_columns(dialect: Dialect, chunks: Iterable[bytes]) -> Dialect:
+    """Of each pair of columns, a parser's is the predicted one and gold's the other, if filled."""
+    is_gold = dialect.is_gold
+    unfilled = {place + (not is_gold) for place in _CONLL09_GOLD}
+    lines = (line for chunk in chunks for line in chunk.decode().split("\n"))
+    for row in map(dialect.split, lines):
+        if len(row) >= dialect.min_width and row[0].lstrip(BOM)[:1].isdecimal():
+            unfilled = {place for place in unfilled if row[place] in ("_", "")}
+            if not unfilled:
+                break
+    # A pair's places differ in their lowest bit.
+    preferred = (place + (not is_gold) for place in _CONLL09_GOLD)
+    lemma, tag, *others = (place ^ (place in unfilled) for place in preferred)
+    if is_gold and 8 not in unfilled:
+        others[-1] = 10  # Predicted relations belong to the predicted heads.
+    return replace(dialect, columns=(0, 1, lemma, tag, None, *others, None, None), ud_tags=True)
+
+
+def with_tag_set(dialect: Dialect, tags: Sequence[str]) -> Dialect:
+    """Note whether the file's first tags are UD's."""
+    ud_tags, columns = _mostly(tags, ud.TAGS), dialect.columns
+    if dialect.format in ("malt-tab", "corenlp", "conll09"):
+        # Any other tag is both the coarse and the fine one, as in CoNLL-X.
+        columns = (*columns[:4], None if ud_tags else columns[3], *columns[5:])
+    return replace(dialect, ud_tags=ud_tags, columns=columns)
+
+
+def _mostly(cells: Sequence[str], known: frozenset[str]) -> bool:
+    return sum(cell not in known for cell in cells) <= ud.FOREIGN_SHARE * len(cells)
+
+
 def _laid_out(
     dialect: Dialect, format: str, columns: tuple[int | None, ...], least: int, most: int | None
 ) -> Dialect:
@@ -201,8 +240,12 @@ def _laid_out(
     return replace(dialect, format=format, columns=columns, min_width=least, max_width=most)
 
 
+def _names(declared: re.Match[str]) -> list[str]:
+    return declared[1].rstrip(",; \t").upper().split()
+
+
 def _declared_layout(dialect: Dialect, declared: re.Match[str] | None, name: str) -> Dialect:
-    names = declared[1].rstrip(",; \t").upper().split() if declared else []
+    names = _names(declared) if declared else []
     if "FORM" not in names:
         hint = "Start the file with a line like `# global.columns = ID FORM HEAD DEPREL`."
         raise DepaggError("no `# global.columns` line names a FORM column", hint, name, 1)
@@ -218,22 +261,15 @@ def _with_scheme(
         cells = [row[place] for row in rows if place is not None and place < len(row)]
         return [cell for cell in cells if cell not in ("_", "")]
 
-    def mostly(cells: list[str], known: frozenset[str]) -> bool:
-        return sum(cell not in known for cell in cells) <= ud.FOREIGN_SHARE * len(cells)
-
-    dialect = replace(dialect, ud_tags=mostly(filled(3), ud.TAGS))
-    columns = dialect.columns
-    if dialect.format in ("malt-tab", "corenlp", "conll09") and not dialect.ud_tags:
-        # The one tag is both the coarse and the fine one, as in CoNLL-X.
-        return replace(dialect, columns=(*columns[:4], columns[3], *columns[5:]))
+    dialect = with_tag_set(dialect, filled(3))
     if dialect.format != "conllu" or format is not None:
         return dialect
     relation = {label: ud.base_relation(label) for label in set(filled(7))}
     labels = [relation[label] for label in filled(7)]
-    ud_content = dialect.ud_tags and mostly(labels, ud.RELATIONS | ud.VERSION_1_RELATIONS)
+    ud_content = dialect.ud_tags and _mostly(labels, ud.RELATIONS | ud.VERSION_1_RELATIONS)
     ud_content &= any(len(row) > 8 for row in rows) or not rows
     has_ranges = any("-" in cell for cell in filled(0))
     has_misc = any("=" in cell for cell in filled(9))
     numeric_phead = any(cell.isdecimal() for cell in filled(8))
     conllu = not numeric_phead and (ud_content or ud_comments or has_ranges or has_misc)
-    return dialect if conllu else replace(dialect, format="conllx")
+    return dialect if conllu else replace(dialect, format="conllx", may_be_conllu=not numeric_phead)

@@ -1,11 +1,17 @@
 """Read `key=value` entries: the items of MISC, and comments."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
 
 from depagg.arrays import Ints, offsets
-from depagg.conll.spans import Spans, padded
+from depagg.conll.spans import Spans, hash_of, padded
+
+NO_SPACE = b"SpaceAfter=No"
+STANDARD_KEYS = ("newdoc", "newpar", "sent_id", "text")
+# Matches a comment's text before its `=`, also in the styles of older files.
+STANDARD_KEY = re.compile(rf"#+\s*({'|'.join(STANDARD_KEYS)})(?:\s+id\s*$|\s*$|[\s:]+)")
 
 
 @dataclass(frozen=True)
@@ -33,3 +39,11 @@ def split_entries(fields: Spans) -> tuple[Spans, Ints]:
     end = np.sort(np.concatenate([bounds[1:], bars]), kind="stable")
     start, end = start[start < end], end[start < end]
     return Spans(buffer, start, end), filled[np.searchsorted(bounds, start, "right") - 1]
+
+
+def distinct_keys(fields: Spans) -> frozenset[str]:
+    """The keys in these MISC fields."""
+    filled = fields[~fields.blank]
+    others = filled[filled.hashes != hash_of(NO_SPACE)]
+    keys = key_spans(split_entries(others)[0]).distinct()[0] if len(others) else []
+    return frozenset(keys + ["SpaceAfter"] * (len(others) < len(filled)))

@@ -2,16 +2,19 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
 from depagg.arrays import Bools, Bytes, Hashes, Ints, combine, offsets, owners, ranges
 from depagg.conll.dialects import Dialect
+from depagg.conll.entries import STANDARD_KEY, distinct_keys, key_spans
+from depagg.conll.facts import COUNTED_LABELS, KEPT_SENT_IDS, MAX_MISC_KEYS, Facts, has_subtype
 from depagg.conll.spans import Spans
 
 ID, FORM, LEMMA, UPOS, XPOS, FEATS, HEAD, DEPREL, DEPS, MISC = range(10)
+TAG_COLUMNS = (LEMMA, UPOS, XPOS, FEATS)
 ROOT = -1
 NO_HEAD = -2
 
@@ -37,6 +40,7 @@ class Parse:
     empty_nodes: Spans
     empty_node_place: Ints  # the word that follows, plus the sentence's number
     line: Ints  # (S,) where each sentence starts in its file, comments included
+    lines_above: Ints  # (N,) how many lines below its sentence's start each word is
     repairs: Counter[str] = field(default_factory=Counter)
 
     @property
@@ -58,6 +62,10 @@ class Parse:
     @cached_property
     def token_forms(self) -> Spans:
         return self.token_column(FORM)
+
+    def column_at(self, column: int, words: Ints) -> Spans:
+        """A column of a few words."""
+        return column_of(self.buffer, self.cells[column : column + 2, words], 0)
 
     def token_column(self, column: int) -> Spans:
         """A column for each token: from its range line if it has one, else from its word."""
@@ -86,6 +94,33 @@ class Parse:
         opens[self.sentence_tokens] = True
         return opens
 
+    @cached_property
+    def facts(self) -> Facts:
+        """Of the whole file; if that could not be read ahead, of its opening and this piece."""
+        known = self.dialect.facts
+        if known.is_complete:
+            return known
+        added = self.added_to(known)
+        return replace(added, first_sent_ids=known.first_sent_ids or added.first_sent_ids)
+
+    def added_to(self, known: Facts) -> Facts:
+        """The facts of a file, from those of the text before this piece."""
+        misc_keys = distinct_keys(self.columns[MISC])
+        misc_keys |= distinct_keys(column_of(self.buffer, self.multiword_cells, MISC))
+        filled = {column for column in TAG_COLUMNS if not self.columns[column].blank.all()}
+        spellings, which = key_spans(self.comments).distinct()
+        keys = [key[1] if (key := STANDARD_KEY.match(each)) else "" for each in spellings]
+        is_id = np.array([key == "sent_id" for key in keys], dtype=bool)[which]
+        ids = self.comments[is_id][: KEPT_SENT_IDS - len(known.first_sent_ids)].tolist()
+        return Facts(
+            known.parsed or bool((self.head != NO_HEAD).any()),
+            known.filled | filled | ({MISC} if misc_keys else set()),
+            known.misc_keys | (misc_keys if len(known.misc_keys) < MAX_MISC_KEYS else set()),
+            known.comment_keys | set(filter(None, keys)),
+            _labels_added(self.columns[DEPREL], known),
+            (*known.first_sent_ids, *ids),
+        )
+
     def hash_of_words(self, first: Ints, stop: Ints) -> Hashes:
         """A hash of the forms of each non-empty run of words."""
         size = stop - first
@@ -96,11 +131,17 @@ class Parse:
     def line_of_token(self, token: int) -> int:
         """The line of the file that a token is on; the last token's, if past the end."""
         word = int(self.tokens[min(token, self.n_tokens - 1)])
-        sentence = int(self.word_sentence[word])
-        first_word = self.sentences[sentence]
-        rows = self.buffer[self.cells[0, first_word] + 1 : self.cells[0, word] + 1]
-        above = np.count_nonzero(self.comment_sentence == sentence) + np.count_nonzero(rows == 10)
-        return int(self.line[sentence] + above)
+        return int(self.line[self.word_sentence[word]] + self.lines_above[word])
+
+
+def _labels_added(column: Spans, known: Facts) -> tuple[tuple[str, int], ...]:
+    written, which = column[~column.blank].distinct()
+    times = np.bincount(which[: max(COUNTED_LABELS - known.n_labels, 0)], minlength=len(written))
+    counts = Counter(dict(known.labels)) + Counter(dict(zip(written, times.tolist(), strict=True)))
+    subtyped = [at for at, label in enumerate(written) if has_subtype(label)]
+    if subtyped and not any(map(has_subtype, counts)):
+        counts[written[which[np.isin(which, subtyped).argmax()]]] = 1
+    return tuple(sorted(counts.items()))
 
 
 class _Columns(dict[int, Spans]):

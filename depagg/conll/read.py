@@ -12,6 +12,7 @@ from depagg.conll.dialects import Dialect
 from depagg.conll.parse import Parse
 from depagg.conll.repair import Repairer
 from depagg.conll.scan import Untidy, scan
+from depagg.conll.whitespace import may_hold_whitespace
 from depagg.errors import count
 from depagg.io.inputs import count_lines
 
@@ -26,10 +27,14 @@ REPAIRS = {
     "inner_blank": "ignored {} left blank inside a sentence",
     "one_word_range": "read {} of one word as a plain word",
     "header": "skipped {} of column names",
+    "whitespace_token": "left out {} of whitespace",
+    "running_ids": "renumbered {} whose IDs run on from the one before",
+    "broken_comment": "joined {} to the comment above",
 }
 _COUNTED = {
-    "line": ("invalid_line", "inner_blank", "header"),
-    "sentence": ("invalid_sentence", "renumbered", "missing_blank"),
+    "line": ("invalid_line", "inner_blank", "header", "broken_comment"),
+    "sentence": ("invalid_sentence", "renumbered", "missing_blank", "running_ids"),
+    "token": ("whitespace_token",),
     "range": ("one_word_range",),
 }
 
@@ -61,12 +66,16 @@ def read_piece(piece: Piece, peeking: bool = False) -> Parse:
 def _read(piece: Piece, skip_invalid: bool) -> Parse:
     if piece.dialect.is_plain:
         with suppress(Untidy):
-            return scan(piece.data, piece.name, piece.dialect, piece.first_line)
+            parse = scan(piece.data, piece.name, piece.dialect, piece.first_line)
+            # A blank line inside a sentence may be the end of one, if IDs run on.
+            if not parse.repairs["inner_blank"] and not may_hold_whitespace(parse):
+                return parse
     repairer = Repairer(piece.name, piece.dialect, skip_invalid)
     parse = scan(repairer.repair(piece.data, piece.first_line), piece.name, piece.dialect)
     repairer.repairs.update(parse.repairs)
     lines = np.array(repairer.sentence_lines, dtype=np.int64)
-    return replace(parse, line=lines, repairs=+repairer.repairs)
+    above = np.array(repairer.word_lines, dtype=np.int64) - lines[parse.word_sentence]
+    return replace(parse, line=lines, lines_above=above, repairs=+repairer.repairs)
 
 
 def repair_warnings(

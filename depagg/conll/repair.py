@@ -2,12 +2,14 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
 
 from depagg.conll.dialects import BOM, GLOBAL_COLUMNS, TEN_COLUMNS, Dialect, split_on_spaces
+from depagg.conll.entries import STANDARD_KEY
 from depagg.conll.parse import DEPREL, FORM, HEAD, ID
+from depagg.conll.sentence import NO_HEAD_CELLS, SKIP_HINT, SKIP_LINE_HINT, Sentence
 from depagg.errors import DepaggError, count, quote
-from depagg.limits import MAX_SENTENCE_WORDS
+from depagg.limits import MAX_LINE_BYTES, MAX_SENTENCE_WORDS
 
 # Spreadsheets write whole numbers as 3.0, and editors turn a hyphen into a dash.
 _NUMBER = re.compile(r"([0-9]{1,9})(?:\.0+)?")
@@ -18,9 +20,14 @@ _DATE = re.compile(
 )
 _EMPTY_NODE = re.compile(r"([0-9]{1,9})\.[0-9]{1,9}")
 _WORD_START = re.compile(r" *([0-9]{1,9})[\t ]+([^\t ]+)")
-_NO_HEAD = ("_", "", "-1")
-_SKIP_HINT = "Fix the line, or pass --skip-invalid to let this parser abstain on the sentence."
-_SKIP_LINE_HINT = "Fix the line, or pass --skip-invalid to let this parser abstain there."
+# A row whose form, and perhaps lemma, is whitespace with tabs or line breaks in it.
+_WHITESPACE_ROW = re.compile(r"^([0-9]{1,9})\t((?=\s)\s{0,2000})\t([^\s].*)", re.MULTILINE)
+_TEXT_COMMENT = re.compile(r"#\s*(text|translit)\w*\s*=")
+_ROW_LIKE = re.compile(r"\s*[0-9][-.0-9]*\s.*(\t.*\t|\s_(\s|$))")
+_MARK = re.compile(r"#\s*new(doc|par)\b")
+# Stands for a line that was joined to the one above, so that later lines keep their numbers.
+_JOINED = "\0"
+_TEXT_MATCH_PERCENT = 80
 
 
 def _undated(cell: str) -> str:
@@ -31,34 +38,53 @@ def _undated(cell: str) -> str:
     return f"{min(month, day)}-{max(month, day)}"
 
 
-@dataclass
-class _Sentence:
-    line: int = 0
-    comments: list[str] = field(default_factory=list)
-    words: list[list[str]] = field(default_factory=list)
-    word_lines: list[int] = field(default_factory=list)
-    ranges: list[tuple[int, int, list[str], int]] = field(default_factory=list)
-    empty_nodes: dict[int, list[list[str]]] = field(default_factory=dict)
+def _is_tree_apart(arcs: Iterable[Sequence[str]]) -> bool:
+    """Whether words, given as ID, HEAD and DEPREL, have a root and no head outside themselves."""
+    arcs = list(arcs)
+    known = {id for id, _, _ in arcs} | {"0", *NO_HEAD_CELLS}
+    has_root = any(head == "0" or (head, x.lower()) == (id, "root") for id, head, x in arcs)
+    return has_root and all(head in known for _, head, _ in arcs)
 
 
 class Repairer:
-    """Takes lines, and gives `text`, each sentence's first line and a count of the repairs."""
+    """Gives tidy text, the line of each sentence and word, and a count of the repairs."""
 
     def __init__(self, name: str, dialect: Dialect, skip_invalid: bool) -> None:
         self.name, self.dialect, self.skip_invalid = name, dialect, skip_invalid
         self.sentence_lines: list[int] = []
+        self.word_lines: list[int] = []
         self.repairs: Counter[str] = Counter()
         self._tidy: list[str] = []
-        self._sentence = _Sentence()
+        self._sentence = Sentence()
         # Comments wait here until the next row shows which sentence they belong to.
         self._comments: list[tuple[int, str]] = []
         self._after_gap = False
+        self._running_ids = dialect.running_ids
+        # The lines that were joined to the sentence's `# text`, and why each is not a row.
+        self._continuations: list[tuple[int, str, str]] = []
+        self._marks: dict[str, str] = {}  # newdoc and newpar, from sentences of whitespace alone
+        self._lines: list[str] = []
+        self._first_line = 1
 
     def repair(self, data: bytes, first_line: int) -> bytes:
-        for number, line in enumerate(data.decode().split("\n"), first_line):
-            self._take_line(line.lstrip(BOM), number)
+        text = data.decode()
+        if self.dialect.columns[:2] == (ID, FORM) and self.dialect.separator == "\t":
+            text = _WHITESPACE_ROW.sub(self._on_one_line, text)
+        self._lines, self._first_line = text.split("\n"), first_line
+        for number, line in enumerate(self._lines, first_line):
+            if line != _JOINED:
+                self._take_line(line.lstrip(BOM), number)
         self._finish_sentence()
         return "".join(self._tidy).encode()
+
+    def _on_one_line(self, row: re.Match[str]) -> str:
+        id, space, rest = row.groups()
+        width = self.dialect.max_width or 0
+        missing = width - 2 - len(rest.rstrip("\t").split("\t"))
+        if missing not in (0, 1) or ("\n" not in space and space.count("\t") <= missing):
+            return row[0]
+        cells = [id, "\xa0", *"_" * missing, rest]
+        return "\t".join(cells) + f"\n{_JOINED}" * space.count("\n")
 
     def _take_line(self, line: str, number: int) -> None:
         cells = self.dialect.split(line) if line.strip() else []
@@ -72,9 +98,36 @@ class Repairer:
             if self.skip_invalid and len(cells) == 1:
                 cells = split_on_spaces(line, self.dialect.min_width) or cells
             problem = self._take_row(cells, number)
-            if problem:
-                self._refuse(problem, number, _SKIP_LINE_HINT)
+            if problem and not self._take_continuation(line, number, problem):
+                self._refuse(problem, number, SKIP_LINE_HINT)
                 self._skip_line(line, number)
+
+    def _take_continuation(self, line: str, number: int, problem: str) -> bool:
+        """Join a line to the `# text` above it, if it may be the rest of that."""
+        key = _TEXT_COMMENT.match(self._comments[-1][1]) if self._comments else None
+        if not key or _ROW_LIKE.match(line) or line.startswith("```"):
+            return False
+        start, comment = self._comments[-1]
+        if len(comment) > MAX_LINE_BYTES:
+            return False
+        self._comments[-1] = start, " ".join([comment.rstrip(), *line.split()])
+        self.repairs["broken_comment"] += 1
+        if STANDARD_KEY.match(key[0][:-1]):
+            self._continuations.append((number, line, problem))
+        return True
+
+    def _check_continuations(self, sentence: Sentence) -> None:
+        """What was joined to `# text` must be in the sentence; else it was a damaged line."""
+        from rapidfuzz.fuzz import partial_ratio
+
+        tokens = [(first, 0, cells) for first, _, cells, _ in sentence.ranges]
+        inside = {id for first, last, *_ in sentence.ranges for id in range(first, last + 1)[:99]}
+        tokens += [(int(w[ID]), 1, w) for w in sentence.words if int(w[ID]) not in inside]
+        text = "".join("".join(cells[FORM] for *_, cells in sorted(tokens)).split()).casefold()
+        while self._continuations and self._continuations[0][0] < sentence.word_lines[-1]:
+            number, line, problem = self._continuations.pop(0)
+            if partial_ratio("".join(line.split()).casefold()[:60], text) < _TEXT_MATCH_PERCENT:
+                self._refuse(problem, number, SKIP_LINE_HINT)
 
     def _is_row_without_id(self, cells: list[str]) -> bool:
         id_place, head_place = self.dialect.columns[ID], self.dialect.columns[HEAD]
@@ -112,8 +165,10 @@ class Repairer:
         if span := _RANGE.fullmatch(cells[ID]):
             first, last = int(span[1]), int(span[2])
             # A range line sometimes comes just after its first word instead of before it.
-            late = first == len(self._sentence.words) and not self._after_gap
-            self._continue_or_open(first == 1 and not late, number)
+            late = first == self._sentence.last_id and not self._after_gap
+            self._continue_or_open(
+                (first == 1 and not late) or self._runs_on(first, number), number
+            )
             self._sentence.ranges.append((first, last, cells, number))
         elif node := _EMPTY_NODE.fullmatch(cells[ID]):
             self._continue_or_open(int(node[1]) == 0, number)
@@ -133,15 +188,14 @@ class Repairer:
         return f"this line has {count(width, 'column')}, not {expected}, separated by {between}"
 
     def _take_word(self, word: int, cells: list[str], number: int) -> str | None:
-        if cells[HEAD] not in _NO_HEAD:
+        if cells[HEAD] not in NO_HEAD_CELLS:
             head = _NUMBER.fullmatch(cells[HEAD])
             if not head:
                 return f"HEAD is {quote(cells[HEAD])}, not a number"
             cells[HEAD] = str(int(head[1]))
         cells[ID] = str(word)
-        words = self._sentence.words
-        restarts = self._after_gap and bool(words) and word <= int(words[-1][ID])
-        self._continue_or_open(word == 1 or restarts, number)
+        restarts = self._after_gap and word <= self._sentence.last_id
+        self._continue_or_open(word == 1 or restarts or self._runs_on(word, number), number)
         self._sentence.words.append(cells)
         self._sentence.word_lines.append(number)
         if len(self._sentence.words) > MAX_SENTENCE_WORDS:
@@ -150,12 +204,42 @@ class Repairer:
             raise DepaggError(cause, hint, self.name, self._sentence.line)
         return None
 
+    def _runs_on(self, id: int, number: int) -> bool:
+        """Whether a row starts a sentence although its ID is not 1."""
+        words = self._sentence.words
+        if not self._after_gap or not words:
+            return False
+        if (
+            not self._running_ids
+            and id == self._sentence.last_id + 1
+            and not self._sentence.has_gap
+        ):
+            following = self._arcs_from(number)
+            self._running_ids = len(words) + len(following) > 2 and (
+                any(STANDARD_KEY.match(line.partition("=")[0]) for _, line in self._comments)
+                or all(
+                    map(_is_tree_apart, [following, ((w[ID], w[HEAD], w[DEPREL]) for w in words)])
+                )
+            )
+        return self._running_ids
+
+    def _arcs_from(self, number: int) -> list[list[str]]:
+        """The ID, HEAD and DEPREL of the rows from this line to the next blank one."""
+        arcs, places = [], [self.dialect.columns[column] for column in (ID, HEAD, DEPREL)]
+        for at in range(number - self._first_line, len(self._lines)):
+            if not any(cells := self.dialect.split(self._lines[at])):
+                break
+            if len(cells) >= self.dialect.min_width:
+                arcs.append(["_" if place is None else cells[place] for place in places])
+        return arcs
+
     def _continue_or_open(self, opens: bool, number: int) -> None:
         if self._sentence.words and opens:
             self.repairs["missing_blank"] += not self._after_gap
             self._finish_sentence()
         elif self._sentence.words and self._after_gap:
             self.repairs["inner_blank"] += 1
+            self._sentence.has_gap = True
         self._after_gap = False
         if not self._sentence.line:
             self._sentence.line = self._comments[0][0] if self._comments else number
@@ -167,7 +251,7 @@ class Repairer:
         """Keep the word of a damaged row without its arc; any other line separates sentences."""
         self.repairs["invalid_line"] += 1
         row = _WORD_START.match(line) if self.dialect.columns[:2] == (ID, FORM) else None
-        expected = row and int(row[1]) in (1, len(self._sentence.words) + 1)
+        expected = row and int(row[1]) in (1, self._sentence.last_id + 1)
         if row and ("\t" in line or (expected and "_" in line)):
             cells = line.split("\t")
             form = cells[FORM].strip(" ") if cells[ID].strip(" ") == row[1] and cells[1:] else ""
@@ -178,67 +262,26 @@ class Repairer:
         else:
             self._after_gap = True
 
-    def _refuse(self, cause: str, number: int, hint: str = _SKIP_HINT) -> None:
+    def _refuse(self, cause: str, number: int, hint: str = SKIP_HINT) -> None:
         if not self.skip_invalid:
             raise DepaggError(cause, hint, self.name, number)
 
     def _finish_sentence(self) -> None:
-        sentence, self._sentence = self._sentence, _Sentence()
+        sentence, self._sentence = self._sentence, Sentence()
         if not sentence.words:
             if sentence.ranges:
                 self._refuse("this range has no words after it", sentence.ranges[0][3])
             return
-        self._check_numbers(sentence)
-        before = self._checked_ranges(sentence)
-        rows = list(sentence.empty_nodes.get(0, []))
-        for word, cells in enumerate(sentence.words, 1):
-            if word in before:
-                rows.append(before[word])
-            rows.append(cells)
-            rows += sentence.empty_nodes.get(word, [])
-        self.sentence_lines.append(sentence.line)
-        self._tidy.append("\n".join([*sentence.comments, *map("\t".join, rows)]) + "\n\n")
-
-    def _check_numbers(self, sentence: _Sentence) -> None:
-        words = sentence.words
-        place = {"0": "0"} | {cells[ID]: str(word) for word, cells in enumerate(words, 1)}
-        sound = len(place) == len(words) + 1
-        renumber = False
-        for word, (cells, number) in enumerate(zip(words, sentence.word_lines, strict=True), 1):
-            if cells[ID] != str(word):
-                self._refuse(f"ID is {cells[ID]}, but {word} should come next", number)
-                renumber = True
-        highest = max(int(cells[ID]) for cells in words)
-        for cells, number in zip(words, sentence.word_lines, strict=True):
-            if cells[HEAD] not in _NO_HEAD and int(cells[HEAD]) > highest:
-                size = count(len(words), "word")
-                self._refuse(f"HEAD is {cells[HEAD]}, but this sentence has {size}", number)
-                sound = False
-        if sound and not renumber:
+        if self._continuations:
+            self._check_continuations(sentence)
+        rows = sentence.tidy_rows(self._running_ids, self.repairs, self._refuse)
+        comments = sentence.comments
+        if self._marks or not rows:
+            marks = {mark[1]: line for line in comments if (mark := _MARK.match(line))}
+            carried = {key: line for key, line in self._marks.items() if key not in marks}
+            comments, self._marks = [*carried.values(), *comments], {} if rows else carried | marks
+        if not rows:
             return
-        self.repairs["renumbered" if sound else "invalid_sentence"] += 1
-        for word, cells in enumerate(words, 1):
-            had_head = cells[HEAD] not in _NO_HEAD
-            cells[ID], cells[HEAD] = str(word), place.get(cells[HEAD], "_") if sound else "_"
-            if cells[HEAD] == "_":
-                cells[DEPREL] = "_"
-                self.repairs["no_head"] -= had_head
-        if renumber:
-            sentence.ranges.clear()
-            sentence.empty_nodes.clear()
-
-    def _checked_ranges(self, sentence: _Sentence) -> dict[int, list[str]]:
-        before: dict[int, list[str]] = {}
-        covered = 0
-        for first, last, cells, number in sorted(sentence.ranges, key=lambda span: span[:2]):
-            if first == last and 1 <= first <= len(sentence.words):
-                self.repairs["one_word_range"] += 1
-                sentence.words[first - 1][FORM] = cells[FORM]
-            elif covered < first < last <= len(sentence.words):
-                cells[ID] = f"{first}-{last}"
-                before[first], covered = cells, last
-            else:
-                fault = "overlaps another" if 0 < first <= covered else "does not fit the sentence"
-                self._refuse(f"the range {first}-{last} {fault}", number, _SKIP_LINE_HINT)
-                self.repairs["invalid_line"] += 1
-        return before
+        self.sentence_lines.append(sentence.line)
+        self.word_lines += sentence.word_lines
+        self._tidy.append("\n".join([*comments, *map("\t".join, rows)]) + "\n\n")

@@ -76,6 +76,7 @@ def scan(data: bytes, name: str, dialect: Dialect, first_line: int = 1) -> Parse
     previous_end = np.append(-1, last_lines)[:-1]
     opening = np.flatnonzero(~is_blank)
     opening = np.delete(opening, np.searchsorted(opening, rows[empty_rows]))
+    first_lines = opening[np.searchsorted(opening, previous_end, "right")]
     return Parse(
         name,
         dialect,
@@ -90,7 +91,8 @@ def scan(data: bytes, name: str, dialect: Dialect, first_line: int = 1) -> Parse
         comment_sentence[: len(comment_lines)],
         lines[rows[empty_rows]],
         after + empty_sentence,
-        first_line + opening[np.searchsorted(opening, previous_end, "right")],
+        first_line + first_lines,
+        word_lines - np.repeat(first_lines, sizes),
         +repairs,
     )
 

@@ -144,6 +144,20 @@ class Spans:
         blank: Bools = self.length <= (self.buffer.take(self.start) == ord("_"))
         return blank
 
+    def prefixes(self, size: int) -> "Spans":
+        return Spans(self.buffer, self.start, np.minimum(self.end, self.start + size))
+
+    def ends_with(self, suffix: bytes) -> Bools:
+        """Mark the strings that end in a suffix of at most 16 bytes."""
+        wanted, mask = (
+            np.frombuffer(part.ljust(16, b"\0"), "<u8") for part in (suffix, b"\xff" * len(suffix))
+        )
+        ends: Bools = self.length >= len(suffix)
+        loaded = _loads(self.buffer, np.maximum(self.end - len(suffix), 0), 16)
+        for half in range((len(suffix) + 7) // 8):
+            ends &= loaded[:, half] & mask[half] == wanted[half]
+        return ends
+
     @cached_property
     def hashes(self) -> Hashes:
         """A 64-bit stand-in for each string, the same in every run. Empty counts as `_`."""

@@ -1,42 +1,69 @@
-"""To and from the `conllu` library's sentences."""
+"""Python objects to CoNLL-U text, and text to the `conllu` library's sentences."""
 
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 from conllu import Metadata, Token, TokenList
 from conllu.exceptions import ParseException
 from conllu.parser import DEFAULT_FIELD_PARSERS, DEFAULT_FIELDS
 from conllu.serializer import serialize_field
 
+from depagg.conll.dialects import COLUMN_NAMES
+from depagg.conll.documents import Sentence, is_document, sentences_of
 from depagg.errors import DepaggError
 
 _CHUNK_LINES = 20_000
 _LINE_ENDS = str.maketrans("\n\r", "  ")
+# The names that older files and versions of `conllu` give to two of the fields.
+_OTHER_NAMES = {"upos": "upostag", "xpos": "xpostag"}
 
 
-def serialise(sentences: Iterable[TokenList], name: str) -> Iterator[bytes]:
-    """CoNLL-U text, many sentences at a time. Fields that a token lacks are left blank."""
+def serialise(objects: Any, name: str) -> Iterator[bytes]:
+    """CoNLL-U text for a document, or for several documents or `TokenList`s, in long stretches."""
     lines: list[str] = []
-    for number, sentence in enumerate(sentences, 1):
-        try:
-            lines += _lines(sentence)
-        except (AttributeError, TypeError, ValueError, ParseException) as error:
-            cause = f"sentence {number} is not a TokenList that can be written ({error})"
-            hint = "Give each input as a path, an open file or a list of conllu.TokenList."
-            raise DepaggError(cause, hint, name) from None
+    for comments, rows in _sentences([objects] if is_document(objects) else objects, name):
+        lines += comments
+        lines += ["\t".join(cell.replace("\t", " ") for cell in row) for row in rows]
+        lines.append("")
         if len(lines) >= _CHUNK_LINES:
-            yield "".join(lines).encode(errors="replace")
+            yield _encoded(lines)
             lines.clear()
-    yield "".join(lines).encode(errors="replace")
+    yield _encoded(lines)
 
 
-def _lines(sentence: TokenList) -> list[str]:
-    metadata = sentence.metadata.items()
-    lines = [f"# {key}" if value in (None, "") else f"# {key} = {value}" for key, value in metadata]
-    lines = [line.translate(_LINE_ENDS) for line in lines]
-    for token in sentence:
-        cells = (serialize_field(token.get(field)) for field in DEFAULT_FIELDS)
-        lines.append("\t".join(cell.replace("\t", " ") for cell in cells).translate(_LINE_ENDS))
-    return [f"{line}\n" for line in (*lines, "")]
+def _encoded(lines: list[str]) -> bytes:
+    return "".join(f"{line.translate(_LINE_ENDS)}\n" for line in lines).encode(errors="replace")
+
+
+def _sentences(objects: Iterable[Any], name: str) -> Iterator[Sentence]:
+    done = 0
+    for each in objects:
+        try:
+            for sentence in sentences_of(each, done + 1) if is_document(each) else [_rows(each)]:
+                done += 1
+                yield sentence
+        except (AttributeError, TypeError, ValueError, ParseException) as error:
+            cause = f"sentence {done + 1} is not a TokenList or document that can be read ({error})"
+            hint = (
+                "Give each input as a path, an open file, a list of conllu.TokenList, "
+                "or one or more spaCy Docs or Stanza Documents."
+            )
+            raise DepaggError(cause, hint, name) from None
+
+
+def _rows(sentence: TokenList) -> Sentence:
+    """Fields that a token lacks are left blank."""
+    comments = [
+        f"# {key}" if value in (None, "") else f"# {key} = {value}"
+        for key, value in sentence.metadata.items()
+        # The rows below are in CoNLL-U's ten columns, whatever they were read from.
+        if key != "global.columns" or str(value).upper().split() == list(COLUMN_NAMES)
+    ]
+    rows = [
+        [serialize_field(token.get(f, token.get(_OTHER_NAMES.get(f, f)))) for f in DEFAULT_FIELDS]
+        for token in sentence
+    ]
+    return comments, rows
 
 
 def token_lists(text: str) -> list[TokenList]:

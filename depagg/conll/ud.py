@@ -96,6 +96,7 @@ FEATURES = frozenset(
 )
 # A stray label or tag is a parser's slip; more than this share is another scheme.
 FOREIGN_SHARE = 0.1
+JUDGED_TAGS = 2000
 
 
 def base_relation(label: str) -> str:

@@ -1,13 +1,11 @@
 """Several files as a series of blocks, each holding the same sentences of every file."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from itertools import chain
+from dataclasses import dataclass
 
 from depagg.align.panel import Panel
 from depagg.align.text import normal_text
-from depagg.conll.dialects import Dialect, recognise
-from depagg.conll.parse import NO_HEAD, Parse
+from depagg.conll.parse import Parse
 from depagg.conll.read import Piece, read_piece
 from depagg.corpus.cuts import find_cut
 from depagg.corpus.sources import Source
@@ -15,7 +13,6 @@ from depagg.corpus.stream import Stream
 from depagg.errors import DepaggError
 
 BLOCK_ROWS = 30_000
-_OPENING_BYTES = 1 << 19
 _KEY_ROWS = 100
 
 
@@ -40,7 +37,6 @@ class Corpus:
     def __init__(self, sources: Sequence[Source]) -> None:
         self.sources = sources
         self._sizes: list[list[int]] | None = None
-        self._dialects: list[Dialect] = []
 
     @property
     def n_blocks(self) -> int | None:
@@ -49,17 +45,13 @@ class Corpus:
     def __iter__(self) -> Iterator[Block]:
         if self._sizes is None:
             streams = list(map(_open, self.sources))
-            self._dialects = [stream.dialect for stream in streams]
             sizes = []
             for block in cut_blocks(streams, BLOCK_ROWS):
                 sizes.append([len(piece.data) for piece in block.pieces])
                 yield block
             self._sizes = sizes
             return
-        streams = [
-            Stream(source.file, dialect, iter(()) if source.origin is None else source.chunks())
-            for source, dialect in zip(self.sources, self._dialects, strict=True)
-        ]
+        streams = list(map(_open, self.sources))
         for number, cut in enumerate(self._sizes, 1):
             block = Block(number - 1, list(map(Stream.take, streams, cut)))
             for piece, size in zip(block.pieces, cut, strict=True):
@@ -96,7 +88,7 @@ def read_block(block: Block, parsed: int) -> list[Parse]:
         if not parse.n_words:
             hint = "Check that the parser finished, or name its format with --format."
             raise DepaggError("no line of this file is a word", hint, parse.name)
-        if file < parsed and (parse.head == NO_HEAD).all():
+        if file < parsed and not parse.facts.parsed:
             hint = "Run a parser on it first; to take only its words, pass it as --segmentation."
             raise DepaggError("this file is not parsed: no word has a HEAD", hint, parse.name)
     return parses
@@ -108,14 +100,8 @@ def read_panel(block: Block, n_voters: int) -> Panel:
 
 
 def _open(source: Source) -> Stream:
-    if source.origin is None:
-        return Stream(source.file, Dialect("conllx"), iter(()))
-    chunks, opening = source.chunks(), b""
-    while len(opening) < _OPENING_BYTES // 2 and (chunk := next(chunks, None)) is not None:
-        opening += chunk
-    dialect = recognise(opening, source.file, source.reading.format)
-    dialect = replace(dialect, skip_invalid=source.reading.skip_invalid)
-    return Stream(source.file, dialect, chain([opening], chunks))
+    dialect = source.dialect()
+    return Stream(source.file, dialect, iter(()) if source.origin is None else source.chunks())
 
 
 def _opening_words(stream: Stream) -> tuple[str, bytes]:

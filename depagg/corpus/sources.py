@@ -5,8 +5,12 @@ import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
+from itertools import chain
 from typing import IO, TYPE_CHECKING, Any, cast
 
+from depagg.conll.dialects import Dialect
+from depagg.conll.documents import Document, are_one_parse, is_document
+from depagg.conll.survey import read_opening, settle_dialect
 from depagg.corpus.names import split_name, unique_names
 from depagg.corpus.spool import spool, temporary_file
 from depagg.errors import DepaggError, count, quote
@@ -18,7 +22,7 @@ from depagg.options import Reading
 if TYPE_CHECKING:
     from conllu import TokenList
 
-    Input = Readable | Iterable[TokenList]
+    Input = Readable | Iterable[TokenList] | Document | Iterable[Document]
     Inputs = Sequence[Input] | Mapping[str, Input]
 else:
     Input = Inputs = Any
@@ -35,21 +39,40 @@ class Source:
         self._spool: IO[bytes] | None = None
         self._spooled: list[int] = []
         self._unread: Iterator[bytes] | None = None
+        self._dialect: Dialect | None = None
+        self._size: int | None = None
 
     @property
     def path(self) -> str | None:
         return os.fspath(self.origin) if isinstance(self.origin, str | os.PathLike) else None
 
+    @property
+    def can_reread(self) -> bool:
+        on_disk = self.path not in (None, STDIN) and os.path.isfile(self.path or "")
+        return self._spool is not None or (on_disk and not DESCRIPTOR.fullmatch(self.path or ""))
+
     def keep_for_rereading(self, cleanup: ExitStack) -> None:
         """If this input can be read only once, copy what is read to a temporary file."""
-        on_disk = self.path not in (None, STDIN) and os.path.isfile(self.path or "")
-        once_only = not on_disk or DESCRIPTOR.fullmatch(self.path or "")
-        if once_only and self._spool is None and self.origin is not None:
-            self._spool, self._unread = temporary_file(cleanup), self._read()
+        if not self.can_reread and self.origin is not None:
+            self._spool, self._unread = temporary_file(cleanup), self._unread or self._read()
+            self._dialect = None
+
+    def dialect(self) -> Dialect:
+        """The layout and the facts of the whole input, or of its opening if it cannot be reread."""
+        if self.origin is None:
+            return Dialect("conllx")
+        if self._dialect is None:
+            chunks = self.chunks() if self.can_reread else self._read()
+            opening = read_opening(chunks)
+            if not self.can_reread:
+                self._unread = chain([opening], chunks)
+            reread = self.chunks if self.can_reread else None
+            self._dialect = settle_dialect(opening, reread, self.file, self.reading)
+        return self._dialect
 
     def chunks(self) -> Iterator[bytes]:
         if self._spool is None or self._unread is None:
-            yield from self._read()
+            yield from self._unread or self._unchanged(self._read())
             return
         self._spool.seek(0)
         yield from map(self._spool.read, self._spooled)
@@ -58,6 +81,17 @@ class Source:
             self._spooled.append(len(chunk))
             yield chunk
 
+    def _unchanged(self, chunks: Iterator[bytes]) -> Iterator[bytes]:
+        """Refuse a file whose length differs from one whole reading to the next."""
+        size = 0
+        for chunk in chunks:
+            size += len(chunk)
+            yield chunk
+        if self._size not in (None, size):
+            hint = "Wait until the parser has finished writing it."
+            raise DepaggError("the file changed while it was read", hint, self.file)
+        self._size = size
+
     def _read(self) -> Iterator[bytes]:
         if self.path is not None or hasattr(self.origin, "read"):
             return read_chunks(cast(Readable, self.origin), self.reading.encoding, self.file)
@@ -65,7 +99,7 @@ class Source:
             return read_chunks(io.BytesIO(as_bytes()), None, self.file)
         from depagg.conll.tokenlists import serialise
 
-        return serialise(cast("Iterable[TokenList]", self.origin), self.file)
+        return serialise(self.origin, self.file)
 
 
 def check_readable(origin: object, role: str, otherwise: str) -> None:
@@ -98,11 +132,12 @@ def paths_of(origins: Iterable[object]) -> tuple[str, ...]:
 def source_of(origin: Input, fallback: str, reading: Reading) -> Source:
     """An input beside the parses, such as gold. `--format` is not about these."""
     is_file = isinstance(origin, str | os.PathLike) or hasattr(origin, "read")
-    if is_file or isinstance(origin, bytes) or not isinstance(origin, Iterable):
+    is_objects = is_document(origin) or isinstance(origin, Iterable)
+    if is_file or isinstance(origin, bytes) or not is_objects:
         check_readable(origin, fallback, "a list of conllu.TokenList")
     file = name_of(cast(Readable, origin)) if is_file else "<file>"
     file = fallback if file == "<file>" else file
-    return Source(origin, file, file, replace(reading, format=None))
+    return Source(origin, file, file, replace(reading, format=None, is_gold=True))
 
 
 def sources_of(inputs: Input | Inputs, reading: Reading) -> list[Source]:
@@ -134,8 +169,9 @@ def refuse_double_stdin(origins: Iterable[object]) -> None:
 def _listed(inputs: Any) -> list[Input]:
     """A list of inputs, from that or from a single one, which may be a list of sentences."""
     is_single = isinstance(inputs, str | bytes) or not isinstance(inputs, Iterable)
-    if is_single or hasattr(inputs, "read") or hasattr(inputs, "as_bytes"):
+    if is_single or hasattr(inputs, "read") or hasattr(inputs, "as_bytes") or is_document(inputs):
         return [inputs]
     listed = list(inputs)
     # Only a TokenList has this; the list that `conllu.parse` gives has `metadata` too.
-    return [listed] if listed and hasattr(listed[0], "to_tree") else listed
+    are_sentences = bool(listed) and hasattr(listed[0], "to_tree")
+    return [listed] if are_sentences or are_one_parse(listed) else listed

@@ -8,7 +8,7 @@ import conllu
 import pytest
 
 import depagg
-from tests.conll.samples import CLEAN, DIALECTS, EDITS, ENCODINGS, HABITS, each_row
+from tests.conll.samples import CLEAN, DIALECTS, EDITS, ENCODINGS, HABITS, each_row, laid_out
 from tests.parses import merged, scored, warnings_on
 from tests.support import GOLD, arcs_of, row, run, save, sentence, words_of
 
@@ -27,10 +27,45 @@ def test_it_votes_as_the_clean_file_does_in_any_position(kind):
         assert arcs_of(merged(*files).text) == arcs_of(CLEAN)
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", [kind for kind in KINDS if kind != "conll09-predicted"])
 def test_it_serves_as_gold(kind):
     result = scored(KINDS[kind](CLEAN), CLEAN, scorer="ud")
     assert (result.gold_words, result.systems[0].las) == (18, 100)
+
+
+def test_conll09_gold_is_read_from_its_gold_columns():
+    gold = laid_out(CLEAN, lambda w: [*w[:2], *"_" * 6, w.head, "0", w.deprel, "x", "_", "_"])
+    assert scored(gold, CLEAN).systems[0].las == 100
+    held = merged(RIVAL, RIVAL, segmentation=gold, keep_arcs=True)
+    assert arcs_of(held.text) == arcs_of(CLEAN)
+
+
+def test_conll09_gold_with_only_predicted_columns_is_read_from_those():
+    gold = laid_out(CLEAN, lambda w: [*w[:2], *"_" * 7, w.head, "_", w.deprel, "_", "_"])
+    assert scored(gold, CLEAN).systems[0].las == 100
+
+
+@pytest.mark.parametrize("saved_as", ["utf-8", "cp1252"])
+def test_encoding_is_for_files_that_are_not_utf8_however_late_that_shows(monkeypatch, saved_as):
+    monkeypatch.setattr("depagg.io.inputs.CHUNK_BYTES", 100)
+    text = sentence("tea/0/root") * 20 + sentence("café/0/root")
+    assert merged(*[text.encode(saved_as)] * 2, encoding="cp1252").text == text
+
+
+@pytest.mark.parametrize(
+    "names", ["ID FORM UPOS LEMMA HEAD DEPREL", "ID FORM LEMMA UPOS HEAD DEPREL PARSEME:MWE"]
+)
+def test_token_lists_from_conllu_plus_keep_their_columns(names):
+    cells = {"ID": "1", "FORM": "Go", "LEMMA": "go", "UPOS": "VERB", "HEAD": "0", "DEPREL": "root"}
+    line = "\t".join(cells.get(name, "*") for name in names.split())
+    sentences = conllu.parse(f"# global.columns = {names}\n{line}\n\n")
+    expected = row(1, "Go", 0, "root", lemma="go", upos="VERB") + "\n"
+    assert depagg.merge([sentences, sentences]).text == expected
+
+
+def test_copies_of_a_file_that_declares_the_ten_columns_merge_to_that_file():
+    text = "# global.columns = ID FORM LEMMA UPOS XPOS FEATS HEAD DEPREL DEPS MISC\n" + CLEAN
+    assert merged(text, text).text == text
 
 
 @pytest.mark.parametrize("kind", ENCODINGS | EDITS)

@@ -1,0 +1,135 @@
+"""spaCy `Doc`s and Stanza `Document`s as rows. Neither library is imported."""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any, Protocol
+
+from depagg.conll.parse import FORM, ID
+from depagg.conll.whitespace import Row, without_words
+
+# Comment lines, and rows.
+Sentence = tuple[list[str], list[Row]]
+
+_NO_SPACE = "SpaceAfter=No"
+_COMPARED_CHARS = 200
+_SAME_TEXT_PERCENT = 80
+
+
+class SpacyDoc(Protocol):
+    @property
+    def sents(self) -> Any: ...
+
+
+class StanzaDocument(Protocol):
+    @property
+    def sentences(self) -> list[Any]: ...
+
+
+Document = SpacyDoc | StanzaDocument
+
+
+def is_document(thing: object) -> bool:
+    return _is_stanza(thing) or _has(thing, "sents")
+
+
+def are_one_parse(things: list[Any]) -> bool:
+    """Whether these are one parser's documents, rather than several parsers' on one text."""
+    if len(things) < 2 or not all(map(is_document, things)):
+        return False
+    from rapidfuzz.fuzz import ratio
+
+    first, *others = map(_opening, things)
+    return any(ratio(first, other) < _SAME_TEXT_PERCENT for other in others)
+
+
+def sentences_of(document: Any, first_number: int) -> Iterator[Sentence]:
+    """Sentences without an ID of their own are numbered on from `first_number`."""
+    read = _stanza_sentences if _is_stanza(document) else _spacy_sentences
+    number = first_number
+    for comments, rows in read(document):
+        spaces = {row[ID] for row in rows if row[ID].isdecimal() and row[FORM].isspace()}
+        if rows := without_words(rows, spaces) if spaces else rows:
+            if not any(line.startswith("# sent_id") for line in comments):
+                comments.append(f"# sent_id = {number}")
+            yield [*comments, f"# text = {_text(rows)}"], rows
+            number += 1
+
+
+def _is_stanza(thing: object) -> bool:
+    return _has(thing, "sentences") and _has(thing, "iter_words")
+
+
+def _has(thing: object, name: str) -> bool:
+    """Asks the class first, since spaCy's `sents` may raise on text that is not split."""
+    return hasattr(type(thing), name) or hasattr(thing, name)
+
+
+def _opening(document: Any) -> str:
+    sentences = islice(sentences_of(document, 1), _COMPARED_CHARS)
+    text = "".join(_text(rows) for _, rows in sentences)
+    return "".join(text.split()).casefold()[:_COMPARED_CHARS]
+
+
+def _row(*cells: object) -> Row:
+    return ["_" if cell is None or cell == "" else str(cell) for cell in cells]
+
+
+def _text(rows: list[Row]) -> str:
+    parts, covered = [], 0
+    for id, form, *_, misc in rows:
+        if int(id.partition("-")[0]) > covered:
+            covered = int(id.rpartition("-")[2])
+            parts.append(form if _NO_SPACE in misc.split("|") else f"{form} ")
+    return "".join(parts).rstrip()
+
+
+def _spacy_sentences(document: Any) -> Iterator[Sentence]:
+    """`document` may be a `Span` too."""
+    whole = getattr(document, "doc", document)
+    if not len(document):
+        return
+    low, high = document[0].i, document[-1].i + 1
+    for sentence in document.sents if whole.has_annotation("SENT_START") else [whole[:]]:
+        start, end, rows = max(sentence.start, low), min(sentence.end, high), []
+        for token in whole[start:end]:
+            head, label = token.head.i, token.dep_
+            if head == token.i:
+                arc = (0, "root" if label == "ROOT" else label) if label else (None, None)
+            else:
+                arc = (head - start + 1, label) if start <= head < end else (None, None)
+            after = token.whitespace_ or token.i + 1 == len(whole) or whole[token.i + 1].is_space
+            tags = token.lemma_, token.pos_, token.tag_, str(token.morph)
+            misc = None if after else _NO_SPACE
+            rows.append(_row(token.i - start + 1, token.text, *tags, *arc, None, misc))
+        yield [], rows
+
+
+def _stanza_sentences(document: Any) -> Iterator[Sentence]:
+    # Stanza numbers each document's sentences from 0, so those numbers repeat in a list.
+    numbered = [str(each.sent_id) for each in document.sentences]
+    has_ids = numbered != list(map(str, range(len(numbered))))
+    made_again = ("text",) if has_ids else ("text", "sent_id")
+    for sentence in document.sentences:
+        comments = [
+            line
+            for line in sentence.comments
+            if line.partition("=")[0].strip("# ") not in made_again
+        ]
+        rows = []
+        for token in sentence.tokens:
+            words = token.words
+            is_last = sentence is document.sentences[-1] and token is sentence.tokens[-1]
+            spacing = None if getattr(token, "spaces_after", " ") or is_last else _NO_SPACE
+            if len(words) > 1:
+                id, misc = f"{words[0].id}-{words[-1].id}", _misc(token.misc, spacing)
+                rows.append(_row(id, token.text, *[None] * 7, misc))
+            for word in words:
+                tags = word.lemma, word.upos, word.xpos, word.feats
+                misc = _misc(word.misc, spacing if len(words) == 1 else None)
+                rows.append(_row(word.id, word.text, *tags, word.head, word.deprel, None, misc))
+        yield comments, rows
+
+
+def _misc(own: str | None, spacing: str | None) -> str:
+    entries = [*(own or "").split("|"), spacing or ""]
+    return "|".join(dict.fromkeys(entry for entry in entries if entry not in ("", "_")))

@@ -1,0 +1,34 @@
+"""What is true of a file as a whole, and so must not be asked of one block of it."""
+
+from dataclasses import dataclass
+
+# An opening this long shows a file's scheme and its habits of spelling.
+COUNTED_LABELS = 20_000
+KEPT_SENT_IDS = 200
+# Past this, MISC holds free text rather than keys.
+MAX_MISC_KEYS = 1000
+
+
+@dataclass(frozen=True)
+class Facts:
+    parsed: bool = False  # some word has a HEAD
+    filled: frozenset[int] = frozenset()  # of LEMMA, UPOS, XPOS, FEATS and MISC
+    misc_keys: frozenset[str] = frozenset()
+    comment_keys: frozenset[str] = frozenset()  # of newdoc, newpar, sent_id and text
+    # The opening's labels as written, with their counts. If they have no subtype and a later
+    # label has, the first such label is here too.
+    labels: tuple[tuple[str, int], ...] = ()
+    first_sent_ids: tuple[bytes, ...] = ()  # their comment lines
+    is_complete: bool = False  # false if only a part of the file was seen
+
+    @property
+    def n_labels(self) -> int:
+        return sum(times for _, times in self.labels)
+
+    @property
+    def uses_subtypes(self) -> bool:
+        return any(has_subtype(label) for label, _ in self.labels)
+
+
+def has_subtype(label: str) -> bool:
+    return ":" in label[1:]
