@@ -58,7 +58,8 @@ def test_only_heads_labels_and_deps_change():
 
 def random_sentence(draw, as_tree):
     forms = 'is be because of as well so that in order to it here $ more than , " ( ) told Ann'
-    labels = [*RENAMED, *"conj cc punct ccomp compound nsubj aux expl nmod appos odd".split()]
+    unrenamed = "conj cc punct ccomp compound nsubj aux expl nmod appos odd"
+    labels = [*RENAMED, *unrenamed.split()]
     labels += ["prep", "pobj", "conj", "punct", "compound"] * 3
     size = draw.randint(1, 14)
     order = draw.sample(range(1, size + 1), size)
@@ -82,7 +83,8 @@ def test_any_tree_gives_a_tree_with_one_root_and_ud_labels():
     text = "".join(random_sentence(draw, as_tree=True) for _ in range(4000))
     for words in arcs_of(text_of(converted(read(text)))):
         heads = [head for _, head, _ in words]
-        assert is_tree(heads) and heads.count("0") == 1
+        assert is_tree(heads)
+        assert heads.count("0") == 1
         assert all(base_relation(label) in RELATIONS for _, _, label in words)
         assert all((head == "0") == (label == "root") for _, head, label in words)
 
