@@ -164,7 +164,7 @@ def _choose_words(
 
 
 def _words_within(panel: Panel, start: Ints, end: Ints) -> tuple[Ints, Hashes]:
-    """For each file and span: how many words each file has on exactly these characters, and a hash of them."""
+    """How many words each file has on exactly each of these spans, and a hash of them."""
     size = np.zeros((len(panel.parses), len(start)), dtype=np.int64)
     key = np.zeros(size.shape, dtype=np.uint64)
     for file, (parse, at) in enumerate(zip(panel.parses, panel.reference.placements, strict=True)):
