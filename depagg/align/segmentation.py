@@ -13,6 +13,7 @@ from depagg.align.panel import Panel
 from depagg.arrays import Bools, Floats, Hashes, Ints, lookup, offsets, owners, ranges
 from depagg.conll.parse import FORM
 from depagg.conll.spans import Spans
+from depagg.schemes.roles import deferring
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,8 @@ class Segmentation:
 
 def segment(panel: Panel, token_weights: Floats, break_weights: Floats) -> Segmentation:
     """The given segmentation if the panel has one, else the one with most weight behind it."""
+    token_weights = deferring(panel.parses, token_weights)
+    break_weights = deferring(panel.parses, break_weights)
     if panel.has_given:
         word_source: Ints = np.arange(*panel.token_bounds[-2:])
         start, end = panel.start[word_source], panel.end[word_source]

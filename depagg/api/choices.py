@@ -33,6 +33,7 @@ class FitChoices:
     label_map: Readable | Mapping[str, str] | None = None
     labelled: Input | None = None
     weights: Readable | Mapping[str, float] | None = None
+    scheme: Input | None = None
 
     @property
     def files(self) -> list[object]:

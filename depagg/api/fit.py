@@ -20,6 +20,7 @@ def fit(
     length_threshold: int | None = None,
     type_map: Readable | Mapping[str, str] | None = None,
     label_map: Readable | Mapping[str, str] | None = None,
+    scheme: Input | None = None,
     labelled: Input | None = None,
     weights: Readable | Mapping[str, float] | None = None,
     segmentation: Input | None = None,
@@ -30,7 +31,9 @@ def fit(
 ) -> Model:
     """Fit on a sample of the inputs. The arguments mean what they do in `merge`."""
     reading = Reading(format, encoding, skip_invalid)
-    choices = FitChoices(method, types, length_threshold, type_map, label_map, labelled, weights)
+    choices = FitChoices(
+        method, types, length_threshold, type_map, label_map, labelled, weights, scheme
+    )
     with ExitStack() as cleanup:
         opened = OpenInputs(inputs, segmentation, reading, choices.files)
         if labelled is not None:

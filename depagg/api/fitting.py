@@ -4,6 +4,7 @@ from depagg.api.choices import FitChoices
 from depagg.api.inputs import OpenInputs
 from depagg.api.model import Model
 from depagg.api.parsers import rate_parsers, scheme_warnings
+from depagg.api.schemes import settle_schemes
 from depagg.arcs.labels import Labels
 from depagg.conll.read import repair_warnings
 from depagg.corpus.shards import lacking_shards
@@ -20,7 +21,9 @@ def fit_inputs(opened: OpenInputs, choices: FitChoices, progress: Progress | Non
     if choices.labelled is not None:
         labelled = source_of(choices.labelled, "labelled", strictly)
     names = [source.name for source in opened.voters]
+    on_schemes = settle_schemes(opened, choices.scheme, recipe.label_map)
     fit = fit_corpus(opened.shards, names, recipe, labelled, progress)
+    fit.warnings.extend(on_schemes)
     fit.warnings.extend(lacking_shards(opened.voters, opened.shards))
     if len(names) == 2 and labelled is None and choices.weights is None:
         fit.warnings.append(

@@ -13,6 +13,7 @@ from depagg.api.fitting import fit_inputs
 from depagg.api.inputs import OpenInputs
 from depagg.api.model import Model
 from depagg.api.result import MergeResult
+from depagg.api.schemes import restore_schemes
 from depagg.api.summary import summarise
 from depagg.corpus.shards import lacking_shards
 from depagg.corpus.sources import Input, Inputs, source_of
@@ -50,6 +51,7 @@ def merge(
     length_threshold: int | None = None,
     type_map: Readable | Mapping[str, str] | None = None,
     label_map: Readable | Mapping[str, str] | None = None,
+    scheme: Input | None = None,
     labelled: Input | None = None,
     weights: Readable | Mapping[str, float] | None = None,
     model: Model | Readable | None = None,
@@ -87,6 +89,8 @@ def merge(
         length_threshold: The longest arc that is short, for types by length.
         type_map: Each relation's type, as a dict or a file of two columns.
         label_map: Labels to rename before anything else, likewise.
+        scheme: The input whose annotation scheme is written, or "ud". By default UD's, if any
+            input has it. spaCy's English trees are converted to UD; other schemes get no vote.
         labelled: Gold trees for a few random sentences, to rate the parsers. They are not copied.
         weights: Each parser's known accuracy, as a dict or a file of two columns.
         model: A result of `fit`, or its file, in place of all the fitting keywords above.
@@ -121,7 +125,9 @@ def merge(
     check_needed("--rejected", rejected, "--min-confidence X", min_confidence)
     check_needed("--scorer", scorer, "--gold FILE", gold)
     reading = Reading(format, encoding, skip_invalid)
-    choices = FitChoices(method, types, length_threshold, type_map, label_map, labelled, weights)
+    choices = FitChoices(
+        method, types, length_threshold, type_map, label_map, labelled, weights, scheme
+    )
     choices.refuse_beside(model)
     opened = OpenInputs(inputs, segmentation, reading, [*choices.files, model, gold])
     refuse_clashes([output, rejected, confidence_table, html], opened.paths)
@@ -167,7 +173,9 @@ def _fitted(opened: OpenInputs, choices: FitChoices, progress: Progress | None) 
 
 def _loaded(opened: OpenInputs, model: Model | Readable) -> _Plan:
     fitted = (model if isinstance(model, Model) else Model.load(model))._fitted
-    return _Plan(fitted, opened.order_in(fitted), lacking_shards(opened.voters, opened.shards))
+    order = opened.order_in(fitted)
+    warnings = restore_schemes(opened, fitted, order) + lacking_shards(opened.voters, opened.shards)
+    return _Plan(fitted, order, warnings)
 
 
 def _run(

@@ -41,6 +41,7 @@ def rank(
     *,
     by: str | Sequence[str] = (),
     label_map: Readable | Mapping[str, str] | None = None,
+    scheme: Input | None = None,
     labelled: Input | None = None,
     segmentation: Input | None = None,
     gold: Input | None = None,
@@ -52,7 +53,7 @@ def rank(
 ) -> Ranking:
     """Rate the parsers. `gold` adds their true LAS, and never changes the estimates."""
     reading = Reading(format, encoding, skip_invalid)
-    choices = FitChoices(label_map=label_map, labelled=labelled)
+    choices = FitChoices(label_map=label_map, labelled=labelled, scheme=scheme)
     check_needed("--scorer", scorer, "--gold FILE", gold)
     scoring = scoring_of(scorer, by)
     opened = OpenInputs(inputs, segmentation, reading, [*choices.files, gold])

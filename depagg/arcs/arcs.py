@@ -72,6 +72,8 @@ def _root_relation(head: Ints, relation: Ints, labels: Labels) -> int | None:
     if "root" not in labels.relations:
         return None
     root, on_roots = labels.relations.index("root"), relation[head == ROOT]
+    if labels.is_ud:
+        return root
     return root if 2 * np.sum(on_roots == root) >= np.sum(on_roots != NO_LABEL) else None
 
 

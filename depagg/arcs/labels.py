@@ -10,8 +10,19 @@ from depagg.aggregators.families import sample_trust
 from depagg.aggregators.plurality import chosen, plurality
 from depagg.align.panel import Panel
 from depagg.arrays import Bools, Floats, Ints, on_grid, owners
+from depagg.conll.facts import has_subtype
 from depagg.conll.parse import DEPREL
 from depagg.conll.ud import base_relation
+from depagg.schemes.roles import (
+    CONVERTED,
+    FOREIGN,
+    NATIVE,
+    deferring,
+    having_role,
+    output_is_ud,
+    rename,
+    renamed_counts,
+)
 
 NO_LABEL = -1
 UNSPECIFIED = "dep"
@@ -25,8 +36,21 @@ class Labels:
 
     def __init__(self, panel: Panel, renames: Mapping[str, str]) -> None:
         written, which = panel.column(DEPREL).distinct()
-        folded = {old.lower(): new for old, new in renames.items()}
-        written = [renames.get(label) or folded.get(label.lower(), label) for label in written]
+        written, file = rename(written, renames), owners(panel.word_bounds)
+        if (is_foreign := having_role(panel.parses, FOREIGN)).any():
+            kept, which = np.unique(
+                np.where(is_foreign[file], len(written), which), return_inverse=True
+            )
+            written = [written[at] if at < len(written) else "_" for at in kept.tolist()]
+        self._parses = panel.parses
+        # How each native file uses labels as a whole, so that every block writes them alike.
+        self._habits = [
+            renamed_counts(dict(parse.facts.labels) if is_native else {}, renames)
+            for parse, is_native in zip(
+                panel.parses, having_role(panel.parses, NATIVE), strict=True
+            )
+        ]
+        self.is_ud = output_is_ud(panel.parses[: panel.n_voters], renames)
         lower = {label.lower() for label in written} - {"_"}
         self.relations = sorted({base_relation(label) for label in lower} | {UNSPECIFIED})
         self.labels = sorted(lower | set(self.relations))
@@ -38,12 +62,15 @@ class Labels:
         self._label = np.array([number.get(x.lower(), NO_LABEL) for x in written], dtype=np.int32)
         self._label = np.append(self._label[which], NO_LABEL)
         uses = np.bincount(
-            owners(panel.word_bounds) * len(written) + which,
+            file * len(written) + which,
             minlength=len(panel.parses) * len(written),
         ).reshape(len(panel.parses), -1)
         self.counts = [_counted(written, row) for row in uses]
         self.copy_discount = _discounting_copies(panel, which)
-        self._uses_subtypes = np.array([any(":" in x[1:] for x in used) for used in self.counts])
+        self._uses_subtypes = np.array([any(map(has_subtype, used)) for used in self._habits])
+        # The conversion's subtypes are written only if the output would have some anyway.
+        wanted = self._uses_subtypes.any() or not any(self._habits[: panel.n_voters])
+        self._uses_subtypes[having_role(panel.parses, CONVERTED)] = wanted
 
     def label(self, words: Ints) -> Ints:
         """The labels of panel words."""
@@ -66,6 +93,7 @@ class Labels:
         offered = self.label(arc)
         disputed = np.flatnonzero((voting & (offered != label)).any(axis=0))
         offered = offered[:, disputed]
+        weights = deferring(self._parses, weights)
         winner = plurality(offered.astype(np.uint64), voting[:, disputed], weights)
         label[disputed] = chosen(offered, winner)
         return label
@@ -73,8 +101,10 @@ class Labels:
     def spellings(self) -> list[str]:
         """Each label in the case that most files give it, or labels like it; lower on a tie."""
         votes = {label: defaultdict[str, float](float) for label in self.labels}
-        for used, voice in compress(zip(self.counts, self.copy_discount, strict=True), self.counts):
-            ranked = sorted(used, key=lambda label: (used[label], label))
+        trust = sample_trust(max(used.total() for used in self._habits))
+        for used, here in compress(zip(self._habits, self.counts, strict=True), self._habits):
+            voice = float(on_grid(np.array(self._habits.count(used) ** -trust)))
+            ranked = sorted({*used, *here}, key=lambda label: (used[label], label))
             as_used = {base_relation(x): x.partition(":")[0] for x in ranked}
             as_used |= {label.lower(): label for label in ranked}
             lower = 2 * sum(label == label.lower() for label in used) >= len(used)

@@ -39,6 +39,12 @@ aligning_options = together(
     input_option(
         "--label-map", type=PATH, metavar="FILE", help="Rename labels; two columns, old and new."
     ),
+    input_option(
+        "--scheme",
+        type=PATH,
+        metavar="FILE",
+        help="Take this input's annotation scheme, or `ud`. By default UD's, if any input has it.",
+    ),
 )
 
 labelled_option = model_option(

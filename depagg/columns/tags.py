@@ -9,6 +9,7 @@ from depagg.align.words import Alignment
 from depagg.arrays import Bools, Floats, Hashes, Ints
 from depagg.conll.parse import FEATS, LEMMA, UPOS, XPOS
 from depagg.conll.spans import Spans
+from depagg.schemes.roles import deferring
 
 VOTED_COLUMNS = (LEMMA, UPOS, XPOS, FEATS)
 
@@ -36,7 +37,7 @@ def vote_columns(alignment: Alignment, weights: Floats, keep: int | None) -> dic
         values, keys, voting = column_votes(alignment, column)
         if column == FEATS:
             voting &= has_winning_tag
-        voter = plurality(keys, voting, weight)
+        voter = plurality(keys, voting, deferring(alignment.panel.parses, weight))
         if column == UPOS:
             winner = keys[voter, np.arange(len(voter))]
             has_winning_tag = (keys == winner) | ~voting.any(axis=1, keepdims=True) | (voter < 0)

@@ -11,6 +11,7 @@ from depagg.corpus.cuts import find_cut
 from depagg.corpus.sources import Source
 from depagg.corpus.stream import Stream
 from depagg.errors import DepaggError
+from depagg.schemes.roles import as_voter, in_scheme
 
 BLOCK_ROWS = 30_000
 _KEY_ROWS = 100
@@ -91,11 +92,12 @@ def read_block(block: Block, parsed: int) -> list[Parse]:
         if file < parsed and not parse.facts.parsed:
             hint = "Run a parser on it first; to take only its words, pass it as --segmentation."
             raise DepaggError("this file is not parsed: no word has a HEAD", hint, parse.name)
-    return parses
+    return list(map(in_scheme, parses))
 
 
 def read_panel(block: Block, n_voters: int) -> Panel:
-    parses, ended = read_block(block, n_voters), [p.is_last for p in block.pieces]
+    parses = list(map(as_voter, read_block(block, n_voters)))
+    ended = [piece.is_last for piece in block.pieces]
     return Panel.of(parses, ended, n_voters, is_first=block.number == 0)
 
 

@@ -60,7 +60,7 @@ class Source:
     def dialect(self) -> Dialect:
         """The layout and the facts of the whole input, or of its opening if it cannot be reread."""
         if self.origin is None:
-            return Dialect("conllx")
+            return Dialect("conllx", role=self.reading.role)
         if self._dialect is None:
             chunks = self.chunks() if self.can_reread else self._read()
             opening = read_opening(chunks)
@@ -68,7 +68,7 @@ class Source:
                 self._unread = chain([opening], chunks)
             reread = self.chunks if self.can_reread else None
             self._dialect = settle_dialect(opening, reread, self.file, self.reading)
-        return self._dialect
+        return replace(self._dialect, role=self.reading.role)
 
     def chunks(self) -> Iterator[bytes]:
         if self._spool is None or self._unread is None:

@@ -33,6 +33,7 @@ class Fitted:
     agreement: Floats  # (K, K)
     sample_words: int
     labelled_sentences: int
+    roles: tuple[str, ...] = ()  # each parser's, if any has another scheme than the output
 
     @property
     def aggregator(self) -> Aggregator:

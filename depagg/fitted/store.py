@@ -16,6 +16,7 @@ from depagg.errors import DepaggError
 from depagg.fitted.model import Fitted
 from depagg.io.inputs import Readable, name_of, read_text
 from depagg.options import TYPINGS
+from depagg.schemes.roles import ROLES
 
 FORMAT, VERSION = "depagg-model", 1
 # Each saved part's keys, in order. `key=field` is for a field that has another name.
@@ -54,6 +55,7 @@ Part = TypeVar("Part")
 
 def encode_model(model: Fitted) -> bytes:
     saved = {"format": FORMAT, "version": VERSION} | _encoded(model)
+    saved |= {"roles": model.roles} if model.roles else {}
     return json.dumps(saved, indent=1, allow_nan=False).encode() + b"\n"
 
 
@@ -105,11 +107,14 @@ def _decoded(saved: dict[str, Any]) -> Fitted:
         METHODS[method].load(METHODS[method].module.title()) if METHODS[method].is_papers else None
     )
     _expect((saved["paper_model"] is None) == (paper is None), "paper_model")
+    roles = saved.get("roles", [])
+    _expect(_are_strings(roles) and len(roles) in (0, len(names)) and {*roles} <= {*ROLES}, "roles")
     return _built(
         Fitted,
         saved,
         sizes,
         names=tuple(names),
+        roles=tuple(roles),
         arc_types=typing,
         label_map=saved["label_map"],
         families=_built(Families, saved["families"], sizes | {"Y": 1} if paper else sizes),

@@ -34,10 +34,12 @@ from depagg.conll.spans import Spans
 from depagg.errors import DepaggError
 from depagg.fitted.model import Fitted
 from depagg.fitting.labelled import ARCS, COLUMNS, WORDS, Observed
+from depagg.fitting.schemes import below_natives, with_natives_first
 from depagg.fitting.segmenters import rate_tokenisers, weigh_breaks
 from depagg.fitting.taggers import rate_taggers, with_popularity
 from depagg.options import LENGTH_THRESHOLD
 from depagg.schemes.foreign import foreign_labels
+from depagg.schemes.roles import roles_to_save
 
 _ONE_ROOT_SHARE = 0.9
 
@@ -112,10 +114,12 @@ def estimate(
     votes = types.typed(arcs, sample.tags)
     paper_model = None if weighted else fit_method(recipe.method, votes, _categories_per_word(arcs))
     one_root = np.median([_one_root_share(parse) for parse in panel.parses[: panel.n_voters]])
+    families = with_types(families, agreement, votes) if weighted else families
+    is_told = recipe.accuracies is not None or observed.trials.any()
     return Fitted(
         names=tuple(names),
         method=recipe.method,
-        families=with_types(families, agreement, votes) if weighted else families,
+        families=families if is_told else with_natives_first(families, panel),
         paper_model=paper_model,
         arc_types=types,
         label_map=dict(recipe.label_map),
@@ -130,6 +134,7 @@ def estimate(
         agreement=np.where(agreement.original == agreement.original[:, None], 1.0, agreement.rate),
         sample_words=arcs.n_words,
         labelled_sentences=0,
+        roles=roles_to_save(panel.parses[: panel.n_voters]),
     )
 
 
@@ -156,7 +161,7 @@ def _rated(sample: AlignedSample, settings: ParsingSettings) -> Floats:
     # Finer labels tell more about the words without being any more right.
     is_foreign = [bool(found) for found in foreign_labels(sample.labels.counts[: panel.n_voters])]
     merit[is_foreign] = merit.min()
-    return rate(sample.agreement, merit)
+    return below_natives(rate(sample.agreement, merit), panel)
 
 
 def _categories_per_word(arcs: Arcs) -> int:

@@ -3,16 +3,22 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 
+from depagg.arrays import Bools, Floats, positive_on_grid
 from depagg.conll.parse import NO_HEAD, Parse
 from depagg.schemes.clearnlp import clearnlp_to_ud
 from depagg.schemes.identify import Scheme, are_alike, scheme_of
 from depagg.schemes.rewrite import rewritten, with_arcs
 
-# What `Source.role` and `Dialect.role` hold. A parse is never TO_CONVERT once it has been read.
+# What `Reading.role` and `Dialect.role` hold. A parse is never TO_CONVERT once it has been read.
 NATIVE, TO_CONVERT, CONVERTED, FOREIGN = "native", "to convert", "converted", "foreign"
+ROLES = (NATIVE, TO_CONVERT, FOREIGN)
+
+# The most weight that all the converted files have together, as a share of the heaviest native's.
+_CONVERTED_SHARE = 0.5
 
 LabelCounts = Mapping[str, int]
 
@@ -21,8 +27,10 @@ def assign_roles(
     files: Sequence[LabelCounts], renames: Mapping[str, str], chosen: int | None = None
 ) -> list[str]:
     """Each file's role. The scheme is the `chosen` file's, else UD, else the commonest."""
-    renamed = [_renamed(labels, renames) for labels in files]
+    renamed = [renamed_counts(labels, renames) for labels in files]
     schemes = list(map(_scheme_after_renaming, files, renamed))
+    if set(schemes) <= {Scheme.UD, Scheme.UNKNOWN}:
+        return [NATIVE] * len(files)
 
     def role(file: int, leader: int) -> str:
         pair = schemes[file], schemes[leader]
@@ -42,13 +50,34 @@ def assign_roles(
         rest = followers.count(NATIVE), scheme == Scheme.CLEARNLP, sorted(files[leader].items())
         return known and leader == chosen, scheme == Scheme.UD, known, *rest
 
-    if set(schemes) <= {Scheme.UD, Scheme.UNKNOWN}:
-        return [NATIVE] * len(files)
     leader = max(range(len(files)), key=claim)
     return [role(file, leader) for file in range(len(files))]
 
 
-def _renamed(labels: LabelCounts, renames: Mapping[str, str]) -> LabelCounts:
+def roles_under_ud(files: Sequence[LabelCounts], renames: Mapping[str, str]) -> list[str]:
+    """Each file's role if the scheme is UD, whether or not any file has it."""
+    role = {Scheme.CLEARNLP: TO_CONVERT, Scheme.OTHER: FOREIGN}
+    schemes = (_scheme_after_renaming(each, renamed_counts(each, renames)) for each in files)
+    return [role.get(scheme, NATIVE) for scheme in schemes]
+
+
+def output_is_ud(parses: Sequence[Parse], renames: Mapping[str, str]) -> bool:
+    """Whether the merge of these voters has UD's relations. It is the same in every block."""
+    pairs = tuple(renames.items())
+    return any(
+        parse.dialect.role == CONVERTED
+        or (parse.dialect.role == NATIVE and _is_ud(parse.facts.labels, pairs))
+        for parse in parses
+    )
+
+
+@lru_cache(maxsize=256)
+def _is_ud(labels: tuple[tuple[str, int], ...], renames: tuple[tuple[str, str], ...]) -> bool:
+    counts = dict(labels)
+    return _scheme_after_renaming(counts, renamed_counts(counts, dict(renames))) == Scheme.UD
+
+
+def renamed_counts(labels: LabelCounts, renames: Mapping[str, str]) -> Counter[str]:
     renamed: Counter[str] = Counter()
     for new, uses in zip(rename(list(labels), renames), labels.values(), strict=True):
         renamed[new] += uses
@@ -68,12 +97,8 @@ def _scheme_after_renaming(labels: LabelCounts, renamed: LabelCounts) -> Scheme:
 
 
 def in_scheme(parse: Parse) -> Parse:
-    """The parse as its role makes it vote."""
-    if parse.dialect.role == TO_CONVERT:
-        return converted(parse)
-    if parse.dialect.role == FOREIGN:
-        return rewritten(parse, head=np.full_like(parse.head, NO_HEAD))
-    return parse
+    """The parse converted, if that is its role."""
+    return converted(parse) if parse.dialect.role == TO_CONVERT else parse
 
 
 def converted(parse: Parse) -> Parse:
@@ -82,12 +107,36 @@ def converted(parse: Parse) -> Parse:
     return replace(as_ud, dialect=replace(parse.dialect, role=CONVERTED))
 
 
-def role_warnings(files: Sequence[str], roles: Sequence[str]) -> list[str]:
-    said = {
-        TO_CONVERT: "converted from ClearNLP's scheme to UD, heads and labels",
-        FOREIGN: "is in another annotation scheme than the output, so its arcs are left out, and "
-        "its words and tags count only where the other files have none; pass --scheme with this "
-        "file to take its scheme, or --label-map if only the labels' names differ",
-    }
-    pairs = zip(files, roles, strict=True)
-    return [f"{file}: {said[role]}" for file, role in pairs if role in said]
+def as_voter(parse: Parse) -> Parse:
+    """The parse without its arcs, if they are in another scheme."""
+    if parse.dialect.role != FOREIGN:
+        return parse
+    return rewritten(parse, head=np.full_like(parse.head, NO_HEAD))
+
+
+def roles_to_save(parses: Sequence[Parse]) -> tuple[str, ...]:
+    """The roles that these voters were given; none if all are native."""
+    roles = [parse.dialect.role for parse in parses]
+    given = tuple(TO_CONVERT if role == CONVERTED else role for role in roles)
+    return () if set(given) == {NATIVE} else given
+
+
+def having_role(parses: Sequence[Parse], role: str) -> Bools:
+    return np.array([parse.dialect.role == role for parse in parses], dtype=bool)
+
+
+def deferring(parses: Sequence[Parse], weights: Floats) -> Floats:
+    """(K,) weights with which files from other schemes cannot outvote the best native one.
+
+    Their tokens, tags and features follow other guidelines too, and they follow them alike.
+    """
+    parses = parses[: len(weights)]
+    is_converted, is_foreign = having_role(parses, CONVERTED), having_role(parses, FOREIGN)
+    if not (is_converted | is_foreign).any():
+        return weights
+    weights = weights.copy()
+    if (native := weights[~(is_converted | is_foreign)]).size and is_converted.any():
+        excess = weights[is_converted].sum() / max(_CONVERTED_SHARE * native.max(), 1e-9)
+        weights[is_converted] /= max(excess, 1)
+    weights[is_foreign] = 0
+    return positive_on_grid(weights)

@@ -1,0 +1,78 @@
+"""Choose the output's annotation scheme, and say what becomes of the inputs in others."""
+
+from collections.abc import Mapping, Sequence
+
+from depagg.api.inputs import OpenInputs
+from depagg.corpus.roles import commonest, conversion_note, give_role, opening_labels
+from depagg.corpus.sources import Input
+from depagg.errors import DepaggError
+from depagg.fitted.model import Fitted
+from depagg.schemes.identify import Scheme, scheme_of
+from depagg.schemes.roles import (
+    FOREIGN,
+    NATIVE,
+    TO_CONVERT,
+    LabelCounts,
+    assign_roles,
+    roles_under_ud,
+)
+
+_UD = "ud"
+
+
+def settle_schemes(
+    opened: OpenInputs, scheme: Input | None, label_map: Mapping[str, str]
+) -> list[str]:
+    """Give each input its role. Returns the warnings."""
+    labels = _labels(opened)
+    names = {name for source in opened.voters for name in (source.name, source.path)}
+    if isinstance(scheme, str) and scheme.lower() == _UD and scheme not in names:
+        roles = roles_under_ud(labels, label_map)
+        if set(roles) == {FOREIGN}:
+            hint = "Only ClearNLP trees, from spaCy's English models, can be. Leave out --scheme."
+            raise DepaggError("no input is in UD's scheme, or can be converted to it", hint)
+    else:
+        chosen = opened.place_of(scheme, "--scheme")
+        if chosen == len(labels):
+            hint = "Name one of the merged files."
+            raise DepaggError("--scheme is the --segmentation file, which has no vote", hint)
+        roles = assign_roles(labels, label_map, chosen)
+    return _give_roles(opened, roles, labels)
+
+
+def restore_schemes(opened: OpenInputs, model: Fitted, order: Sequence[int]) -> list[str]:
+    """Give each input the role that it had in the fit. Returns the warnings."""
+    if not model.roles:
+        return []
+    labels = _labels(opened)
+    roles = [model.roles[order.index(voter)] for voter in range(len(order))]
+    schemes = list(map(scheme_of, labels))
+    natives = [scheme for scheme, role in zip(schemes, roles, strict=True) if role == NATIVE]
+    is_ud = TO_CONVERT in roles or Scheme.UD in natives
+    for source, *now in zip(opened.voters, roles, schemes, strict=True):
+        if is_ud and now in ([TO_CONVERT, Scheme.UD], [NATIVE, Scheme.CLEARNLP]):
+            cause = "this file has another annotation scheme than it had when the model was fitted"
+            raise DepaggError(cause, "Fit the model again, on files like these.", source.file)
+    return _give_roles(opened, roles, labels)
+
+
+def _labels(opened: OpenInputs) -> list[LabelCounts]:
+    return [opening_labels(opened.shards, voter) for voter in range(len(opened.voters))]
+
+
+def _give_roles(
+    opened: OpenInputs, roles: Sequence[str], labels: Sequence[LabelCounts]
+) -> list[str]:
+    warnings = []
+    for voter, (source, role) in enumerate(zip(opened.voters, roles, strict=True)):
+        give_role([source, *(shard.corpus.sources[voter] for shard in opened.shards)], role)
+        if role == TO_CONVERT:
+            warnings.append(conversion_note(source))
+        elif role == FOREIGN:
+            warnings.append(
+                f"{source.file}: has another annotation scheme ({commonest(labels[voter])}) than "
+                "the output, so its arcs are left out, and its words and tags only fill gaps and "
+                "break ties; --scheme with this file takes its scheme, and --label-map helps if "
+                "only the labels' names differ"
+            )
+    return warnings
