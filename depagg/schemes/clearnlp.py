@@ -219,6 +219,8 @@ def _names(tree: Tree) -> None:
 def _prepositions_and_copulas(tree: Tree) -> None:
     """ClearNLP makes these the heads of their phrases; UD makes them depend on the content word."""
     nominal = tree.tagged(_NOMINAL)
+    bare = tree.labelled("prep") & ~tree.has(tree.head >= 0) & tree.precedes_head
+    tree.relabel(bare & nominal[tree.head], "case")
     # "out of it", "from behind it": the second preposition is the object of the first.
     outer = tree.labelled("prep") & ~tree.has(tree.labelled("pobj pcomp"))
     inner = tree.labelled("prep") & tree.after(outer) & (tree.head == tree.word - 1)

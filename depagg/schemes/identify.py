@@ -12,6 +12,9 @@ _CLEARNLP = {*RENAMED, *OLDER_NAMES}
 _ONLY_CLEARNLP = _CLEARNLP - _UD
 # Where ClearNLP has `prep` and `pobj`, UD has these; in ClearNLP they are rare or absent.
 _TYPICAL_OF_UD = ("case", "cop", "fixed", "flat", "nmod", "obj", "obl")
+# These it never has. A file with some is UD under other names, and its heads must stay.
+_ONLY_UD = ("fixed", "flat", "obj", "obl")
+_STRAY_SHARE = 0.005
 # A language model's answers may have many made-up labels. TIGER has 80% strange ones, SUD 50%.
 _STRANGE_SHARE = 1 / 3
 
@@ -32,6 +35,7 @@ def scheme_of(labels: Mapping[str, int]) -> Scheme:
     telling = _CLEARNLP if "ROOT" in labels else _ONLY_CLEARNLP
     if (
         _share(relations, telling) > typical_of_ud
+        and _share(relations, _ONLY_UD) <= _STRAY_SHARE
         and _share(relations, _UD | _CLEARNLP) >= 1 - ud.FOREIGN_SHARE
     ):
         return Scheme.CLEARNLP

@@ -94,7 +94,7 @@ class Tree:
         except those `staying`, and hangs from it with `label`. Returns a mask of those words.
         """
         heir = np.where(chain_ends(heir) == NONE, NONE, heir)
-        demoted = heir != NONE
+        demoted: Bools = heir != NONE
         if not demoted.any():
             return demoted
         last = chain_ends(heir)
