@@ -38,6 +38,7 @@ from depagg.options import (
     check_choice,
     check_range,
 )
+from depagg.report.command import merge_again
 
 _MAX_JOBS = 1024
 
@@ -115,6 +116,7 @@ def merge(
         scheduler: The address of a Dask cluster to run on.
         progress: Called with a stage's name, the steps done, and their total if it is known.
     """
+    keywords = dict(locals())  # for the page to show how to merge again
     check_choice("decoding", str(decode), DECODERS)
     check_choice("roots", str(roots), ROOTS)
     check_choice("output format", to, OUTPUT_FORMATS)
@@ -154,7 +156,9 @@ def merge(
         if page:
             from depagg.report.html import render_page
 
-            page.write(render_page(result.to_dict(), result.review).encode(errors="replace"))
+            again = merge_again(inputs, keywords)
+            text = render_page(result.to_dict(), result._doubtful, again, reviewed)
+            page.write(text.encode(errors="replace"))
     return replace(result, _merged=held.getvalue() if output is None else _file_at(output))
 
 

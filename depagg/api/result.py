@@ -41,6 +41,8 @@ class MergeResult:
     # The text itself, or the file that it went to.
     _merged: bytes | str | None = field(repr=False)
     _inputs: tuple[object, ...] = field(repr=False)
+    # The page's sentences: those with the words most worth checking.
+    _doubtful: tuple[ReviewSentence, ...] = field(default=(), repr=False)
 
     @property
     def text(self) -> str:

@@ -16,6 +16,7 @@ from depagg.merging.counting import HISTOGRAM_BINS
 from depagg.merging.run import SCORED_MERGES, Gold
 from depagg.merging.tally import Tally
 from depagg.merging.warnings import merge_warnings
+from depagg.review import doubtful_sentences
 from depagg.scoring.scores import evaluation
 
 
@@ -63,8 +64,9 @@ def summarise(
         shards=tally.shards,
         skipped_shards=tally.skipped_shards,
         scores=scores,
-        review=tuple(tally.review),
+        review=tuple(tally.review[: job.writing.reviewed]),
         warnings=tuple(warnings),
+        _doubtful=tuple(doubtful_sentences(tally.review, job.writing.reviewed)),
         _merged=None,
         _inputs=opened.paths,
     )

@@ -19,8 +19,9 @@ from depagg.merging.assemble import (
     with_second_arcs,
 )
 from depagg.merging.counting import tally_block
-from depagg.merging.doubts import TableRows, least_certain, table_rows
+from depagg.merging.doubts import TableRows, table_rows
 from depagg.merging.pipeline import Merged, MergeOptions, merge_panel
+from depagg.merging.review_sentences import block_shortlist
 from depagg.merging.tally import Tally
 
 SCORING_DECIMALS = 4
@@ -76,7 +77,9 @@ def merge_block(job: Job, block: Block, panel: Panel | None = None) -> MergedBlo
     assembled = assemble(merged, job.model, job.settings, block.number, writing.confidence)
     tally = tally_block(block, merged, assembled, job.order, writing.min_confidence)
     if writing.reviewed:
-        tally.review = least_certain(merged, assembled, writing.reviewed, job.order)
+        as_conllu = replace(job.settings, to="conllu")
+        shown = assemble(merged, job.model, as_conllu, block.number, rescored=True)
+        tally.review = block_shortlist(merged, shown, writing.reviewed, job.order)
     treebank = assembled.treebank
     treebank = with_confidence(treebank, merged) if writing.confidence else treebank
     text = _filtered(treebank, merged, writing.min_confidence)

@@ -1,19 +1,17 @@
-"""The alternatives to the merged arcs: the confidence table, and the sentences to review."""
+"""The alternatives to the merged arcs: their chances, the confidence table, and what to ask."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from depagg.arrays import Floats, Ints, offsets
-from depagg.columns.comments import sentence_texts
-from depagg.conll.parse import DEPREL, FORM, HEAD, ROOT, UPOS
+from depagg.arrays import Floats, Ints, sums
+from depagg.conll.parse import DEPREL, FORM, HEAD, ROOT
 from depagg.conll.spans import Spans, numerals
 from depagg.conll.write import write_table
 from depagg.io.tables import encode_table
-from depagg.merging.assemble import Assembled, decimals, sentence_confidence
+from depagg.merging.assemble import Assembled, decimals
 from depagg.merging.pipeline import Merged
-from depagg.review import Candidate, ReviewSentence, ReviewWord
+from depagg.review import TIERS
 
 TABLE_HEADER = (
     b"sentence\tsent_id\tid\tform\thead\tdeprel\tconfidence\t"
@@ -50,13 +48,27 @@ def candidate_chances(merged: Merged) -> Floats:
     return chance
 
 
-def _candidate_heads(merged: Merged) -> Ints:
+def priorities(merged: Merged) -> Floats:
+    """(N,) how much a person's answer on each word is worth; 0 where it is not worth asking.
+
+    An answer mends a likely error, and teaches most where it decides between parsers. So this
+    is the mean of the chance that the arc is wrong and the chance that a rival is right.
+    """
+    votes, chosen = merged.arcs.votes, merged.decoded.candidate
+    is_rival = np.arange(votes.n_candidates) != chosen[votes.item]
+    rivals = sums(votes.item, candidate_chances(merged) * is_rival, votes.n_items)
+    is_open = (rivals > 0) | (100 * merged.confidence < TIERS["sure"])
+    return np.where(is_open, np.round((1 - merged.confidence + rivals) / 2, _TABLE_DECIMALS), 0)
+
+
+def candidate_heads(merged: Merged) -> Ints:
+    """(C,) as HEAD is written."""
     arcs = merged.arcs
     first_word = arcs.sentences[arcs.word_sentence[arcs.votes.item]]
     return np.where(arcs.candidate_head == ROOT, 0, arcs.candidate_head - first_word + 1)
 
 
-def _relation_spellings(merged: Merged) -> list[str]:
+def relation_spellings(merged: Merged) -> list[str]:
     spellings = merged.labels.spellings()
     return [spellings[label] for label in merged.labels.bare_label.tolist()]
 
@@ -68,7 +80,7 @@ def table_rows(merged: Merged, assembled: Assembled) -> TableRows:
     rivals[chosen[chosen >= 0]] = -1
     runner_up = arcs.votes.best(rivals)
     exists = (runner_up >= 0) & (runner_up != chosen)
-    relations = _as_cells(Spans.of(name.encode() for name in _relation_spellings(merged)))
+    relations = _as_cells(Spans.of(name.encode() for name in relation_spellings(merged)))
     cells = [
         _as_cells(assembled.comments.sent_id)[arcs.word_sentence],
         numerals(np.arange(arcs.n_words) - arcs.sentences[arcs.word_sentence] + 1),
@@ -76,7 +88,7 @@ def table_rows(merged: Merged, assembled: Assembled) -> TableRows:
         columns[HEAD - 1],
         _as_cells(columns[DEPREL - 1]),
         decimals(merged.confidence, _TABLE_DECIMALS),
-        numerals(np.append(_candidate_heads(merged), 0)[runner_up]).only(exists),
+        numerals(np.append(candidate_heads(merged), 0)[runner_up]).only(exists),
         relations[np.append(arcs.candidate_relation, 0)[runner_up]].only(exists),
         decimals(np.append(chance, 0)[runner_up], _TABLE_DECIMALS).only(exists),
     ]
@@ -90,51 +102,3 @@ def _as_cells(strings: Spans) -> Spans:
     distinct, which = strings.distinct()
     column = encode_table(["header"], ([string] for string in distinct), "tsv")
     return Spans.of(column.split(b"\n")[1:-1])[which]
-
-
-def least_certain(
-    merged: Merged, assembled: Assembled, limit: int, place: Sequence[int]
-) -> list[ReviewSentence]:
-    """Sentences are numbered within the block; `place` is each parser's among the inputs."""
-    arcs, votes, columns = merged.arcs, merged.arcs.votes, assembled.treebank.columns
-    sureness = sentence_confidence(merged)
-    texts = sentence_texts(
-        merged.alignment.panel, merged.alignment.segmentation, assembled.misc.no_space_after
-    )
-    chance, heads, relations = (
-        candidate_chances(merged),
-        _candidate_heads(merged),
-        _relation_spellings(merged),
-    )
-    candidates = offsets(np.bincount(votes.item, minlength=votes.n_items))
-    supporters, voter = offsets(votes.supporters), np.array(place)[votes.expert]
-
-    def review_word(word: int) -> ReviewWord:
-        form, upos, head, deprel = (
-            columns[c - 1].at(word).decode() for c in (FORM, UPOS, HEAD, DEPREL)
-        )
-        options = [
-            Candidate(
-                int(heads[at]),
-                deprel
-                if at == merged.decoded.candidate[word]
-                else relations[arcs.candidate_relation[at]],
-                round(float(chance[at]), _TABLE_DECIMALS),
-                tuple(sorted(voter[supporters[at] : supporters[at + 1]].tolist())),
-            )
-            for at in range(candidates[word], candidates[word + 1])
-        ]
-        options.sort(key=lambda option: -option.probability)
-        confidence = round(float(merged.confidence[word]), _TABLE_DECIMALS)
-        return ReviewWord(form or "_", upos or "_", int(head), deprel, confidence, tuple(options))
-
-    return [
-        ReviewSentence(
-            at + 1,
-            assembled.comments.sent_id.at(at).decode() or None,
-            texts.at(at).decode(),
-            float(sureness[at]),
-            tuple(map(review_word, range(*arcs.sentences[at : at + 2]))),
-        )
-        for at in np.argsort(sureness, kind="stable")[:limit].tolist()
-    ]

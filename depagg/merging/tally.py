@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, is_dataclass, replace
 from functools import cache
 from typing import Any, get_args, get_origin, get_type_hints
 
-from depagg.review import ReviewSentence
+from depagg.review import ReviewSentence, shortlist
 from depagg.scoring.corpus import Totals
 
 
@@ -48,8 +48,7 @@ class Tally:
 
     def add(self, later: "Tally", review_limit: int) -> None:
         self.review += [replace(s, number=s.number + self.sentences) for s in later.review]
-        self.review.sort(key=lambda each: (each.confidence, each.number))
-        del self.review[review_limit:]
+        self.review = shortlist(self.review, review_limit)
         self.files = self.files or [FileTally() for _ in later.files]
         for total, part in (self, later), *zip(self.files, later.files, strict=True):
             for name, value in vars(part).items():

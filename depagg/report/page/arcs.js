@@ -2,8 +2,8 @@
 // words on show. `from` is null for the root and for a head that is not on show.
 
 const LEVEL_HEIGHT = 21;
-const TALLEST = 360;
-const LABEL_HEIGHT = 14;
+const LOWEST_LEVEL = 12;
+const LABEL_HEIGHT = 13;
 
 // Lifts each arc just above the shorter ones under it, and returns the number of levels.
 // It looks only at spans, so cycles and crossing arcs need no special care.
@@ -59,8 +59,8 @@ function drawArc(arc, centres, base, rise) {
 }
 
 // Draws arcs that have levels and ports, above the words or below them. Each keeps its `node`.
-function drawArcs(arcs, { centres, width, levels, below = false }) {
-  const step = Math.max(9, Math.min(LEVEL_HEIGHT, TALLEST / levels));
+function drawArcs(arcs, { centres, width, levels, tallest = Infinity, below = false }) {
+  const step = Math.max(LOWEST_LEVEL, Math.min(LEVEL_HEIGHT, tallest / levels));
   const rise = (level) => LEVEL_HEIGHT + (level - 1) * step;
   const height = rise(levels) + LABEL_HEIGHT;
   for (const arc of arcs) {

@@ -1,48 +1,94 @@
-// What the parsers proposed for one word.
+// The table of a word's numbered choices, with who proposed each.
 
-const chips = (places) => places.flatMap((place) => [html("bdi", { class: "chip" }, DATA.parsers[place]), " "]);
+const CHIPS_SHOWN = 5;
 
-function headName(sentence, head) {
-  if (head === 0) return [html("em", {}, "root")];
-  const form = shorten(sentence.words[head - 1].form, 40);
-  return [html("bdi", {}, form), " ", html("span", { class: "note" }, grouped(head))];
+// The given arc is always the first, so that the numbers stay put when an answer changes.
+function choicesOf(word) {
+  const given = word.candidates.find((arc) => sameArc(arc, word.given)) ?? { ...word.given, probability: word.confidence, supporters: [] };
+  const arcs = [given, ...word.candidates.filter((arc) => arc !== given)];
+  if (!arcs.some((arc) => sameArc(arc, word))) arcs.push({ head: word.head, deprel: word.deprel, probability: null, supporters: [] });
+  return arcs.map((arc, place) => ({ ...arc, number: place + 1 }));
 }
 
-function candidateRow(sentence, word, candidate) {
-  const merged = isMerged(word, candidate);
+function chips(places) {
+  const all = places.map((place) => html("bdi", { class: "chip" }, DATA.parsers[place]));
+  if (all.length <= CHIPS_SHOWN + 1) return joined(all, " ");
+  const rest = html("span", { hidden: "" }, joined(all.slice(CHIPS_SHOWN), " "));
+  const reveal = (event) => {
+    event.stopPropagation();
+    [rest.hidden, more.hidden] = [false, true];
+  };
+  const more = button(`+${all.length - CHIPS_SHOWN} more`, null, reveal, { class: "chip" });
+  return [joined(all.slice(0, CHIPS_SHOWN), " "), " ", rest, more];
+}
+
+// Those who wrote just this arc, then each group that wrote something else.
+function proposers(word, { supporters }) {
+  const groups = word.remarks
+    .map((remark) => ({ ...remark, parsers: remark.parsers.filter((place) => supporters.includes(place)) }))
+    .filter(({ kind, parsers }) => parsers.length && kind in CHANGES);
+  const exact = supporters.filter((place) => !groups.some(({ parsers }) => parsers.includes(place)));
+  const changed = groups.map(({ kind, detail, parsers }) =>
+    html("span", { class: "changed" }, chips(parsers), " ", html("span", { class: "note" }, CHANGES[kind](detail))),
+  );
+  return supporters.length ? [chips(exact), " ", joined(changed, " ")] : html("span", { class: "note" }, "no parser");
+}
+
+function chanceCell(share, figure = percent(share)) {
   const bar = html("span", { class: "bar" });
-  bar.style.setProperty("--share", candidate.probability);
+  bar.style.setProperty("--share", share);
+  return html("td", { class: "measure" }, bar, figure);
+}
+
+function choiceRow(word, choice, onChoose) {
+  const isCurrent = sameArc(choice, word);
+  const conflict = conflictOf(word, choice);
+  const tags = [
+    choice.number === 1 ? (word.checked === "both" ? "checked earlier" : IS_TREEBANK ? "treebank" : "merged") : null,
+    isCurrent && word.state ? { answered: "✓ your answer", moved: "moved here" }[word.state] : null,
+    conflict ? `makes a ${conflict}` : null,
+  ];
+  const arc = choice.head === 0 && choice.deprel === ROOT_LABEL ? [] : [" of ", headName(word.sentence, choice.head)];
   return html(
     "tr",
-    merged ? { class: "chosen" } : {},
-    html("th", { scope: "row" }, html("bdi", {}, candidate.deprel), merged ? html("span", { class: "note" }, " (merged)") : null),
-    html("td", {}, headName(sentence, candidate.head)),
-    html("td", { class: "measure" }, bar, percent(candidate.probability)),
-    html("td", { class: "supporters" }, chips(candidate.supporters)),
+    { class: isCurrent ? "choice chosen" : "choice", click: () => onChoose(choice) },
+    html("td", { class: "pick" }, html("button", { type: "button", "aria-label": `Choose arc ${choice.number}` }, choice.number)),
+    html("th", { scope: "row" }, html("bdi", { class: "relation" }, choice.deprel), arc, tags.map((tag) => tag && [" ", html("span", { class: "tag" }, tag)])),
+    choice.probability === null ? html("td", {}) : chanceCell(choice.probability),
+    html("td", { class: "supporters" }, proposers(word, choice)),
   );
 }
 
-function candidateTable(sentence, word) {
-  const titles = ["Relation", "Head", "Probability", "Proposed by"];
-  const table = html(
+// Its figure is what the others leave, so that the column adds up to 100.
+function nobodyRow(choices, onOther) {
+  const shares = choices.map((choice) => choice.probability ?? 0);
+  const rest = Math.max(0, shares.reduce((left, share) => left - share, 1));
+  const figure = Math.max(0, shares.reduce((left, share) => left - wholePercent(share), 100));
+  return html(
+    "tr",
+    { class: "nobody", click: onOther },
+    html("td", { class: "pick" }, html("button", { type: "button", "aria-label": "Give another arc" }, "O")),
+    html("th", { scope: "row" }, "nobody is right"),
+    chanceCell(rest, `${figure}%`),
+    html("td", { class: "supporters" }),
+  );
+}
+
+function silentParsers(word) {
+  const voters = new Set(word.candidates.flatMap((candidate) => candidate.supporters));
+  const groups = word.remarks.filter(({ kind }) => kind in ABSENCES);
+  const unexplained = [...DATA.parsers.keys()].filter((place) => !voters.has(place) && !groups.some(({ parsers }) => parsers.includes(place)));
+  return [...groups, { parsers: unexplained }]
+    .filter(({ parsers }) => parsers.length)
+    .map(({ kind, detail, parsers }) => html("p", { class: "note silent" }, "No vote from ", chips(parsers), kind ? [": ", ABSENCES[kind](detail), "."] : null));
+}
+
+function choiceTable(word, choices, onChoose, onOther) {
+  const titles = ["Key", "Relation and head", "Chance", "Proposed by"];
+  return html(
     "table",
     { class: "rows" },
-    html("thead", {}, html("tr", {}, titles.map((title) => html("th", { scope: "col" }, title)))),
-    html("tbody", {}, word.candidates.map((candidate) => candidateRow(sentence, word, candidate))),
+    html("thead", { class: "unseen" }, html("tr", {}, titles.map((title) => html("th", { scope: "col" }, title)))),
+    html("tbody", {}, choices.map((choice) => choiceRow(word, choice, onChoose)), nobodyRow(choices, onOther)),
   );
-  return html("div", { class: "scroll" }, table);
-}
-
-function describeWord(sentence, word) {
-  const about = ` word ${grouped(word.id)} · confidence ${percent(word.confidence)}`;
-  const parts = [html("p", {}, html("strong", {}, html("bdi", {}, word.form)), html("span", { class: "note" }, about))];
-  if (!word.candidates.some((candidate) => isMerged(word, candidate))) {
-    const arc = [html("bdi", {}, word.deprel), " from ", ...headName(sentence, word.head)];
-    parts.push(html("p", { class: "note" }, "No parser proposed the merged arc, ", arc, ": the tree needed it."));
-  }
-  if (word.candidates.length) parts.push(candidateTable(sentence, word));
-  const voters = new Set(word.candidates.flatMap((candidate) => candidate.supporters));
-  const silent = [...DATA.parsers.keys()].filter((place) => !voters.has(place));
-  if (silent.length) parts.push(html("p", { class: "note silent" }, "No vote on this word: ", chips(silent)));
-  return parts;
 }

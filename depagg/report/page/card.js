@@ -1,23 +1,18 @@
-// One sentence's card: which of its words are on show, which is selected, and the keys.
+// One sentence's card: which of its words are on show, which is selected, and answering for it.
 
 // A longer sentence is drawn a part at a time, so that its length costs nothing.
 const WORDS_DRAWN = 80;
-const TEXT_SHOWN = 700;
 
 class Card {
-  constructor(sentence, filter) {
-    this.sentence = sentence;
-    this.words = sentence.words;
-    this.filter = filter;
-    this.dir = direction(this.words);
-    this.partSize = Math.ceil(this.words.length / Math.ceil(this.words.length / WORDS_DRAWN));
-    this.text = html("p", { class: "text", dir: this.dir }, shorten(sentence.text, TEXT_SHOWN));
-    this.pager = this.words.length > WORDS_DRAWN ? this.makePager() : null;
-    this.viewport = html("div", { class: "viewport", dir: this.dir });
-    this.viewport.addEventListener("keydown", (event) => this.onKey(event));
-    this.candidates = html("div", { class: "candidates", "aria-live": "polite" });
-    const parts = [this.header(), this.pager, this.text, this.viewport, this.candidates];
-    this.node = html("article", { class: "card sentence" }, parts);
+  // `onAnswer` is called with each word answered here. `actions` gives the buttons under the choices.
+  constructor(sentence, { matches = new Set(), closes = false, onAnswer, actions }) {
+    Object.assign(this, { sentence, words: sentence.words, matches, closes, onAnswer, actions });
+    this.text = html("p", { class: "text", dir: sentence.dir });
+    this.pager = html("div", { class: "pager" });
+    this.viewport = html("div", { class: "viewport", dir: sentence.dir });
+    this.candidates = html("div", { class: "candidates" });
+    this.buttons = html("div", { class: "actions" });
+    this.node = html("article", { class: "card sentence" }, this.header(), this.text, this.pager, this.viewport, this.candidates, this.buttons);
   }
 
   header() {
@@ -26,84 +21,153 @@ class Card {
       "header",
       {},
       html("h3", {}, `Sentence ${grouped(number)}`),
-      id === null ? null : html("bdi", { class: "note id", title: "sent_id" }, id),
+      id === null ? null : html("span", { class: "note" }, "sent_id ", html("bdi", { class: "id" }, id)),
       html("span", { class: "note" }, counted(this.words.length, "word")),
       html("span", { class: `expected ${tier(confidence)}` }, `${percent(confidence)} expected LAS`),
     );
   }
 
-  makePager() {
-    const button = (label, onclick) => Object.assign(html("button", { type: "button" }, label), { onclick });
-    const turn = (parts) => this.go(this.words[this.start + parts * this.partSize], false);
-    this.earlier = button("Earlier", () => turn(-1));
-    this.later = button("Later", () => turn(1));
-    this.range = html("span", { class: "note range" });
-    const next = button("Next uncertain word", () => this.go(this.nextUncertain(), true));
-    return html("div", { class: "pager" }, this.earlier, this.later, next, this.range);
-  }
-
-  // Starts at the least certain of the words that the toolbar asks for. The card must be on the page.
-  open(selected) {
-    const wanted = this.words.filter((word) => this.filter.picks(word));
-    this.go(leastCertain(wanted.length ? wanted : this.words), selected);
-  }
-
-  drawPart(start) {
-    this.start = start;
-    const part = this.words.slice(start, start + this.partSize);
-    this.diagram = new Diagram(part, this.dir, this.filter, (word) => {
-      this.go(word, !(this.selected && word === this.current));
-      this.button.focus({ preventScroll: true });
-    });
-    this.viewport.replaceChildren(this.diagram.node);
-    if (this.pager) {
-      const [first, last, all] = [start + 1, part.at(-1).id, this.words.length];
-      this.range.textContent = `Words ${grouped(first)}–${grouped(last)} of ${grouped(all)}`;
-      if (this.sentence.text.length > TEXT_SHOWN) {
-        // The text's opening says nothing about this part, so its own words stand in.
-        const forms = shorten(part.map((word) => word.form).join(" "), TEXT_SHOWN);
-        this.text.textContent = `${first > 1 ? "… " : ""}${forms}${last < all ? " …" : ""}`;
-      }
-      this.earlier.setAttribute("aria-disabled", first === 1);
-      this.later.setAttribute("aria-disabled", last === all);
-    }
-  }
-
-  // Moves to `word`, if there is one, and shows or hides its candidates.
-  go(word, selected) {
+  // Moves to `word`, if there is one, and shows or hides its choices. The card must be on the page.
+  go(word, selected = true) {
     if (!word) return;
-    [this.current, this.selected] = [word, selected];
-    const start = Math.floor((word.id - 1) / this.partSize) * this.partSize;
-    if (start !== this.start) this.drawPart(start);
-    this.button = this.diagram.mark(word, selected);
-    this.candidates.replaceChildren(...(selected ? describeWord(this.sentence, word) : []));
-    const [inner, outer] = [this.button, this.viewport].map((node) => node.getBoundingClientRect());
-    if (inner.left < outer.left || inner.right > outer.right) {
-      this.viewport.scrollLeft += (inner.left + inner.right - outer.left - outer.right) / 2;
+    [this.current, this.selected, this.editor] = [word, selected, null];
+    if (!this.part?.includes(word)) {
+      const start = Math.max(0, Math.min(word.id - WORDS_DRAWN / 2, this.words.length - WORDS_DRAWN));
+      this.part = this.words.slice(start, start + WORDS_DRAWN);
     }
+    this.draw();
+    this.scrollTo(selected ? this.choices.map((choice) => choice.head) : []);
+  }
+
+  // Goes to a word at the reader's wish, so the focus and the window follow.
+  visit(word, selected = true) {
+    this.go(word, selected);
+    this.focus();
+    if (selected) this.reveal();
+  }
+
+  focus() {
+    if (this.editor) this.editor.open("head");
+    else this.diagram.buttonOf(this.current.id).focus({ preventScroll: true });
+  }
+
+  // The choices come into view, but never at the price of the word itself.
+  reveal() {
+    this.buttons.scrollIntoView({ block: "nearest" });
+    this.candidates.scrollIntoView({ block: "nearest" });
+    this.diagram.buttonOf(this.current.id).scrollIntoView({ block: "nearest", inline: "nearest" });
+  }
+
+  draw() {
+    const { current: word, selected } = this;
+    const hadFocus = this.node.contains(document.activeElement);
+    const pick = (picked) => this.pick(picked);
+    this.editor = null;
+    this.choices = selected ? choicesOf(word) : [];
+    setChildren(this.text, textLine(this.part, selected ? word : null, this.choices, pick));
+    setChildren(this.pager, this.part.length < this.words.length ? this.pagerParts() : null);
+    setChildren(this.candidates, selected ? this.describe(word) : null);
+    setChildren(this.buttons, selected ? this.actions(this) : null);
+    // Last, since in the check view it has only the room that the rest leaves.
+    const room = getComputedStyle(this.viewport).flexGrow > 0 ? this.viewport.clientHeight : Math.min(420, innerHeight / 2);
+    this.diagram = new Diagram(this.part, this.matches, pick, room);
+    this.diagram.mark(word, selected ? this.choices.filter((choice) => !sameArc(choice, word)) : null);
+    this.viewport.replaceChildren(this.diagram.node);
+    this.viewport.scrollTop = this.viewport.scrollHeight;
+    if (hadFocus) this.focus();
+  }
+
+  pagerParts() {
+    const [first, last] = [this.part[0].id, this.part.at(-1).id];
+    const turn = (label, word) => button(label, null, () => word && this.visit(word, this.selected), { "aria-disabled": !word });
+    const range = `Words ${grouped(first)}–${grouped(last)} of ${grouped(this.words.length)}`;
+    return [turn("Earlier", this.words[first - 2]), turn("Later", this.words[last]), html("span", { class: "note range" }, range)];
+  }
+
+  describe(word) {
+    const why = word.state === "moved" ? whyMoved(word) : whyOutvoted(word);
+    const title = html("h4", {}, named(word), html("span", { class: "note" }, ` word ${word.id} · `, html("bdi", {}, word.upos)));
+    return [
+      html("div", { class: "question" }, title, why && html("p", { class: `why ${word.state}`, role: "status" }, why)),
+      choiceTable(word, this.choices, (choice) => this.answer(choice), () => this.edit("head")),
+      silentParsers(word),
+    ];
+  }
+
+  // Centres the word with as many of `heads` as fit beside it.
+  scrollTo(heads) {
+    const frame = this.viewport.getBoundingClientRect();
+    const own = this.diagram.buttonOf(this.current.id).getBoundingClientRect();
+    let { left, right } = own;
+    for (const head of heads) {
+      const box = this.diagram.buttonOf(head)?.getBoundingClientRect() ?? own;
+      const span = [Math.min(left, box.left), Math.max(right, box.right)];
+      if (span[1] - span[0] < frame.width - 40) [left, right] = span;
+    }
+    if (left < frame.left + 20 || right > frame.right - 20) this.viewport.scrollLeft += (left + right - frame.left - frame.right) / 2;
+    this.viewport.scrollTop = this.viewport.scrollHeight;
+  }
+
+  pick(word) {
+    if (this.editor) this.editor.pickHead(word.id);
+    else this.visit(word);
+  }
+
+  answer(arc) {
+    const word = this.current;
+    answers.give(word, arc);
+    this.onAnswer(word, this);
+  }
+
+  edit(field) {
+    const word = this.current;
+    const preview = (arc) => {
+      this.diagram.mark(word, [arc]);
+      this.scrollTo([arc.head]);
+    };
+    this.editor = new Editor(word, preview, (arc) => (arc ? this.answer(arc) : this.visit(word)));
+    setChildren(this.buttons, this.editor.node);
+    this.editor.open(field);
+    this.reveal();
   }
 
   nextUncertain() {
-    const uncertain = this.words.filter((word) => tier(word.confidence) !== "sure");
+    const uncertain = this.words.filter((word) => !["sure", "checked"].includes(wordStyle(word)));
     return uncertain.find((word) => word.id > this.current.id) ?? uncertain[0];
   }
 
-  onKey(event) {
-    if (event.altKey || event.ctrlKey || event.metaKey) return;
-    const right = this.dir === "rtl" ? -1 : 1;
+  // What each key does here; keys.js names them.
+  keys() {
+    const right = this.sentence.dir === "rtl" ? -1 : 1;
     const { id, head } = this.current;
-    const target = {
-      arrowright: () => this.words[id - 1 + right],
-      arrowleft: () => this.words[id - 1 - right],
-      home: () => this.words[0],
-      end: () => this.words.at(-1),
-      h: () => this.words[head - 1],
-      n: () => this.nextUncertain(),
-      escape: () => this.current,
-    }[event.key.toLowerCase()];
-    if (!target) return;
-    event.preventDefault();
-    this.go(target(), event.key !== "Escape");
-    this.button.focus({ preventScroll: true });
+    const moves = {
+      arrowright: () => this.visit(this.words[id - 1 + right]),
+      arrowleft: () => this.visit(this.words[id - 1 - right]),
+      home: () => this.visit(this.words[0]),
+      end: () => this.visit(this.words.at(-1)),
+      h: () => this.visit(this.words[head - 1]),
+      n: () => this.visit(this.nextUncertain()),
+      ...(this.closes && { escape: () => this.visit(this.current, false) }),
+    };
+    if (!this.selected) return moves;
+    const digits = this.choices.slice(0, 9).map((choice) => [choice.number, () => this.answer(choice)]);
+    return {
+      ...moves,
+      ...Object.fromEntries(digits),
+      o: () => this.edit("head"),
+      0: () => this.edit("head"),
+      r: () => this.edit("relation"),
+      x: () => answers.of(this.sentence).has(id) && answers.withdraw(this.current),
+    };
   }
 }
+
+// The buttons that a card has in every view.
+const editButtons = (card) => [
+  button("Other arc", "O", () => card.edit("head")),
+  button("Relation", "R", () => card.edit("relation")),
+  answers.of(card.sentence).has(card.current.id) ? button("Clear", "X", () => answers.withdraw(card.current)) : null,
+];
+
+// A word that an answer moved, and that still waits to be checked.
+const movedWord = (sentence) => sentence.words.find((word) => word.state === "moved" && !answers.skipped.has(word));

@@ -1,11 +1,16 @@
-// The page's data, and the helpers that every other script uses.
+// The helpers that every other script uses.
 
 const DATA = JSON.parse(document.getElementById("data").textContent);
 
+const byId = (id) => document.getElementById(id);
+
 // Strings among the children become text nodes, so nothing from a file is ever read as markup.
 function fill(node, attributes, children) {
-  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
-  node.append(...children.flat().filter((child) => child !== null));
+  for (const [name, value] of Object.entries(attributes)) {
+    if (typeof value === "function") node.addEventListener(name, value);
+    else node.setAttribute(name, value);
+  }
+  node.append(...children.flat(Infinity).filter((child) => child !== null));
   return node;
 }
 
@@ -14,15 +19,28 @@ const html = (tag, attributes, ...children) => fill(document.createElement(tag),
 const svg = (tag, attributes, ...children) =>
   fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
+function setChildren(node, ...children) {
+  node.replaceChildren();
+  fill(node, {}, children);
+}
+
+// A button that shows its key, if it has one.
+const button = (label, key, click, attributes = {}) =>
+  html("button", { type: "button", click, ...attributes }, label, key ? html("kbd", { "aria-hidden": true }, key) : null);
+
+const joined = (parts, separator) => parts.flatMap((part, place) => (place ? [separator, part] : [part]));
+
 const grouped = (number) => number.toLocaleString("en");
 
 const counted = (number, noun) => `${grouped(number)} ${noun}${number === 1 ? "" : "s"}`;
 
-const percent = (share) => (share > 0 && share < 0.005 ? "<1%" : `${Math.round(100 * share)}%`);
+// Downwards, as the histogram's bins go: a word's figure, its colour and its bin always agree.
+const wholePercent = (share) => Math.floor(100 * share + 1e-9);
 
-// By the rounded figure, so that a word's style never contradicts the number under it.
+const percent = (share) => (share > 0 && share < 0.01 ? "<1%" : `${wholePercent(share)}%`);
+
 function tier(confidence) {
-  const shown = Math.round(100 * confidence);
+  const shown = wholePercent(confidence);
   return shown >= DATA.tiers.sure ? "sure" : shown >= DATA.tiers.unsure ? "unsure" : "doubtful";
 }
 
@@ -31,8 +49,8 @@ function shorten(text, limit) {
   return characters.length > limit ? `${characters.slice(0, limit).join("")}…` : text;
 }
 
-// Search ignores case, accents and vowel points.
-const fold = (text) => text.normalize("NFKD").replace(/\p{Mn}/gu, "").toLowerCase();
+// The first of the items with the highest score; undefined if there are none.
+const best = (items, score) => items.reduce((top, item) => (score(item) > score(top) ? item : top), items[0]);
 
 const RIGHT_TO_LEFT = /[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\u{10800}-\u{10fff}\u{1e800}-\u{1efff}]/u;
 
@@ -42,8 +60,3 @@ function direction(words) {
   const backwards = lettered.filter((word) => RIGHT_TO_LEFT.test(word.form));
   return 2 * backwards.length > lettered.length ? "rtl" : "ltr";
 }
-
-const leastCertain = (words) =>
-  words.reduce((worst, word) => (word.confidence < worst.confidence ? word : worst));
-
-const isMerged = (word, candidate) => candidate.head === word.head && candidate.deprel === word.deprel;

@@ -1,0 +1,87 @@
+"""What each parser really wrote on a word, where that is not the vote it was counted for."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from depagg.align.words import Alignment
+from depagg.conll.parse import DEPREL, FORM, NO_HEAD, ROOT, Parse
+from depagg.review import Remark, RemarkKind
+from depagg.schemes.rewrite import as_written
+
+
+class Remarks:
+    """`order` lists the inputs as the alignment has them; remarks name the inputs' places."""
+
+    def __init__(self, alignment: Alignment, order: Sequence[int]) -> None:
+        self._alignment, self._order = alignment, order
+        self._parses = alignment.panel.parses
+        self._breaks = self._unshared_breaks()
+
+    def on(self, word: int, counted_as: Mapping[int, str]) -> tuple[Remark, ...]:
+        """`counted_as` has the label that each voting file is listed under."""
+        places = defaultdict(list)
+        for file, place in enumerate(self._order):
+            label = counted_as.get(file)
+            remark = self._no_vote(file, word) if label is None else self._vote(file, word, label)
+            if remark:
+                places[remark].append(place)
+        return tuple(Remark(*remark, tuple(sorted(own))) for remark, own in sorted(places.items()))
+
+    def breaks_before(self, word: int) -> tuple[int, ...]:
+        """The inputs that start a sentence at this word, though the merge does not."""
+        return tuple(sorted(self._breaks.get(word, ())))
+
+    def _vote(self, file: int, word: int, label: str) -> tuple[RemarkKind, str] | None:
+        alignment, parse = self._alignment, self._parses[file]
+        own = int(alignment.arc[file, word] - alignment.panel.word_bounds[file])
+        original = as_written(parse)
+        if original is not parse and _arc_in_words(original, own) != _arc_in_words(parse, own):
+            return "converted", _arc_in_words(original, own)
+        if not alignment.exact[file, word]:
+            return "tokens", _arc_in_words(parse, own)
+        written = _cell(parse, DEPREL, own)
+        return None if written == label else ("label", written)
+
+    def _no_vote(self, file: int, word: int) -> tuple[RemarkKind, str]:
+        alignment, parse = self._alignment, self._parses[file]
+        if alignment.same[file, word] < 0:
+            return "no_word" if self._has_text(file, word) else "no_text", ""
+        own = int(alignment.same[file, word] - alignment.panel.word_bounds[file])
+        if parse.dialect.role == "foreign":
+            return "foreign", _arc_in_words(as_written(parse), own)
+        head = int(parse.head[own])
+        if head < 0 or head == own:
+            return "no_head", ""
+        return "outside", _cell(parse, FORM, head)
+
+    def _has_text(self, file: int, word: int) -> bool:
+        segmentation = self._alignment.segmentation
+        own, token = self._alignment.panel.reference.placements[file], segmentation.word_token[word]
+        return bool(
+            np.any((own.start < segmentation.end[token]) & (own.end > segmentation.start[token]))
+        )
+
+    def _unshared_breaks(self) -> dict[int, list[int]]:
+        segmentation, panel = self._alignment.segmentation, self._alignment.panel
+        breaks = defaultdict(list)
+        for file, place in enumerate(self._order):
+            starts = panel.reference.placements[file].start[
+                panel.parses[file].sentence_tokens[1:-1]
+            ]
+            tokens = np.flatnonzero(np.isin(segmentation.start, starts))
+            for token in np.setdiff1d(tokens, segmentation.sentence_tokens):
+                breaks[int(segmentation.tokens[token])].append(place)
+        return breaks
+
+
+def _cell(parse: Parse, column: int, word: int) -> str:
+    return parse.columns[column].at(word).decode() or "_"
+
+
+def _arc_in_words(parse: Parse, word: int) -> str:
+    """As linguists write it: `nsubj(left, ferry)`."""
+    head = int(parse.head[word])
+    form = {ROOT: "ROOT", NO_HEAD: "_"}.get(head) or _cell(parse, FORM, head)
+    return f"{_cell(parse, DEPREL, word)}({form}, {_cell(parse, FORM, word)})"

@@ -1,0 +1,46 @@
+"""What the page's overview says of the parsers, from a `merge --json` report."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+Parser = dict[str, Any]
+
+
+def overview(report: Mapping[str, Any]) -> dict[str, Any]:
+    """The values that the overview's templates use."""
+    ranking = _ranking(report)
+    return {
+        "ranking": ranking,
+        "families": _families(ranking),
+        "agreement_range": _agreement_range(report["agreement"]),
+        "warnings": report["warnings"],
+    }
+
+
+def _ranking(report: Mapping[str, Any]) -> list[Parser]:
+    """The parsers best first, with their `rank`, `place` among the inputs and gold `score`."""
+    scores = report["scores"]["systems"][2:] if report["scores"] else None
+    parsers = [
+        {**parser, "place": place, "score": scores[place] if scores else None}
+        for place, parser in enumerate(report["parsers"])
+    ]
+    parsers.sort(key=lambda parser: (-parser["accuracy"], parser["name"]))
+    return [{**parser, "rank": rank} for rank, parser in enumerate(parsers, 1)]
+
+
+def _families(ranking: list[Parser]) -> list[list[Parser]]:
+    """The parsers by family, the families in the order of their best members."""
+    families: dict[int, list[Parser]] = {}
+    for parser in ranking:
+        families.setdefault(parser["family"], []).append(parser)
+    return list(families.values())
+
+
+def _agreement_range(agreement: Sequence[Sequence[float]]) -> tuple[float, float]:
+    """The ends of the heat map's scale.
+
+    It starts at the lowest tenth of the pairs, or one broken parser would leave all the others
+    in a single shade.
+    """
+    pairs = sorted(value for place, row in enumerate(agreement) for value in row[:place])
+    return (pairs[len(pairs) // 10], pairs[-1]) if pairs else (0, 100)
