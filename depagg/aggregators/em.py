@@ -20,6 +20,7 @@ class EMSettings:
     tolerance: float = 1e-4
     # Made-up observations behind each estimate. Without any, identical experts drive θ to 1.
     smoothing: float = 1.0
+    on_iteration: Callable[[int], None] | None = None  # is told how many are done
 
 
 DEFAULTS = EMSettings()
@@ -45,6 +46,8 @@ def run_em(
         model = m_step(belief)
         belief, likelihood = e_step(model)
         iterations += 1
+        if settings.on_iteration:
+            settings.on_iteration(iterations)
         converged = bool(abs(likelihood - previous) <= settings.tolerance * n_items)
         if converged or iterations >= settings.max_iterations:
             return Estimate(model, iterations, converged)

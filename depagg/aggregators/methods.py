@@ -33,10 +33,10 @@ DEFAULT_METHOD = next(iter(METHODS))
 TYPED_METHODS = tuple(name for name, method in METHODS.items() if method.has_types)
 
 
-def fit_method(name: str, votes: "Votes", n_categories: int) -> "Aggregator":
+def fit_method(name: str, votes: "Votes", n_categories: int, **options: Any) -> "Aggregator":
     """Fit a model. Only the independent experts use `n_categories`."""
     check_choice("method", str(name), METHODS)
     method = METHODS[name]
     extra = () if method.observed is None else (n_categories, method.observed)
-    model: Aggregator = method.load(f"fit_{method.module}")(votes, *extra)
+    model: Aggregator = method.load(f"fit_{method.module}")(votes, *extra, **options)
     return model

@@ -8,7 +8,7 @@ import click
 import depagg
 from depagg.aggregators.methods import METHODS
 from depagg.cli.common import PATH, GroupedCommand, option, report_options, run_and_report
-from depagg.cli.options import input_option, model_option
+from depagg.cli.options import input_option, model_option, report_option
 from depagg.errors import DepaggError
 from depagg.options import Progress
 
@@ -16,6 +16,7 @@ _EXAMPLES = """\b
 Examples:
   depagg aggregate votes.csv -o labels.csv
   depagg aggregate answers.jsonl --worker-column model --label-column answer
+  depagg aggregate sheet.csv --wide --gold truth.csv -o labels.csv
   depagg aggregate tags.tsv --types auto -o labels.tsv --json workers.json"""
 
 _output = partial(option, "Output")
@@ -36,6 +37,14 @@ _output = partial(option, "Output")
 @input_option("--task-column", default="task", metavar="NAME", help="The column of tasks.")
 @input_option("--worker-column", default="worker", metavar="NAME", help="The column of workers.")
 @input_option("--label-column", default="label", metavar="NAME", help="The column of labels.")
+@input_option("--wide", is_flag=True, help="A row for each task, and a column for each worker.")
+@input_option(
+    "--ignore-column",
+    "ignore_columns",
+    multiple=True,
+    metavar="NAME",
+    help="A column of a wide table that is no worker's. Repeatable.",
+)
 @input_option(
     "--missing", multiple=True, metavar="TEXT", help="A label that means no vote. Repeatable."
 )
@@ -61,6 +70,12 @@ _output = partial(option, "Output")
     metavar="N",
     help="How many labels were possible, for the independent method. By default, those seen.",
 )
+@report_option(
+    "--gold",
+    type=PATH,
+    metavar="FILE",
+    help="Tasks' right labels, to score the result and the vote.",
+)
 @report_options
 def aggregate(
     votes: str, output: str, format: str | None, json_path: str | None, quiet: bool, **options: Any
@@ -68,20 +83,21 @@ def aggregate(
     """Choose a label for each task from several workers' votes, with no labelled data.
 
     VOTES is a CSV, TSV or JSON Lines file, or - for stdin, with the columns task, worker and
-    label. Workers may skip tasks. The output has the columns task, label and confidence, and a
-    summary on stderr rates the workers.
+    label, or others that are usual, such as item, annotator and answer. Workers may skip tasks.
+    The output has the columns task, label and confidence, and a summary on stderr rates the
+    workers.
     """
     from depagg.io.tables import format_of
-    from depagg.report.tables import show_workers
+    from depagg.report.workers import show_workers
 
-    def work(_progress: Progress | None) -> "depagg.AggregateResult":
+    def work(progress: Progress | None) -> "depagg.AggregateResult":
         chosen = format_of(output, format)
-        result = depagg.aggregate(votes, **options)
+        result = depagg.aggregate(votes, **options, progress=progress)
         result.write(output, chosen)
         return result
 
-    inputs = [votes, options["type_map"]]
-    if inputs == ["-", "-"]:
+    inputs = [votes, options["type_map"], options["gold"]]
+    if inputs.count("-") > 1:
         raise DepaggError("two inputs would both come from stdin", "Give one of them as a file.")
     run_and_report(
         work, show_workers, json_path=json_path, quiet=quiet, outputs=[output], inputs=inputs

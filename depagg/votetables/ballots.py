@@ -4,7 +4,7 @@ import re
 from array import array
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -12,19 +12,15 @@ from depagg.aggregators.votes import Votes
 from depagg.arrays import run_starts
 from depagg.errors import DepaggError, count, quote
 from depagg.io.tables import text_of
+from depagg.options import Progress
 
 # The line of a file or the number of a row, then the task, the worker and the label.
 Row = tuple[int, Any, Any, Any]
 
 _BLANK = -1
+_ROWS_A_STEP = 10_000
 _LOOKS_BLANK = frozenset({"na", "n/a", "#n/a", "nan", "null", "<na>", "\\n"})
 _PADDED_NUMBER = re.compile(r"(-?\d+)[.,]0+")
-
-
-class Columns(NamedTuple):
-    task: str = "task"
-    worker: str = "worker"
-    label: str = "label"
 
 
 @dataclass(frozen=True)
@@ -63,7 +59,12 @@ class _Names:
         return code
 
 
-def gather(rows: Iterable[Row], file: str | None, missing: Iterable[Any] = ()) -> Ballots:
+def gather(
+    rows: Iterable[Row],
+    file: str | None,
+    missing: Iterable[Any] = (),
+    progress: Progress | None = None,
+) -> Ballots:
     """Collect votes. A label that is blank or in `missing` means that the worker skipped."""
     tasks, workers, labels = _Names(), _Names(), _Names(missing)
     cells = array("q")
@@ -77,6 +78,8 @@ def gather(rows: Iterable[Row], file: str | None, missing: Iterable[Any] = ()) -
             cause = f"this vote has no {'task' if codes[1] == _BLANK else 'worker'}"
             raise row_error(cause, "Fill it in on every row, or remove the row.", file, place)
         cells.extend(codes)
+        if progress and not len(cells) % (len(codes) * _ROWS_A_STEP):
+            progress("reading votes", len(cells) // len(codes), None)
     table = np.frombuffer(cells, dtype=np.int64).reshape(-1, 4)
     table = table[table[:, 3] != _BLANK]
     if not len(table):

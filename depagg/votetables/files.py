@@ -2,15 +2,20 @@
 
 import csv
 import json
+import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
+from operator import itemgetter
+from typing import Any
 
 from depagg.errors import DepaggError, count
 from depagg.io.inputs import Readable, name_of, read_chunks
-from depagg.votetables.ballots import Columns, Row
-from depagg.votetables.columns import find_columns, fold
-from depagg.votetables.memory import record_rows
+from depagg.votetables.columns import Roles, columns_for, find_columns
+from depagg.votetables.memory import record_rows, record_sheet
+from depagg.votetables.wide import Sheet
+
+_Cells = tuple[int, list[str]]  # a line's number, and its cells
 
 _DELIMITERS = "\t,;|"
 # Titles and notes may come before the header.
@@ -22,15 +27,39 @@ _JSON_START = re.compile(_JSON_GAP + r"(\{|\[\s*[{\[\]])")
 _QUOTE_HINT = 'Put such a cell in "quotes", and double any quote inside it.'
 
 
-def file_rows(source: Readable, columns: Columns, encoding: str | None) -> Iterator[Row]:
-    name = name_of(source)
+def is_file(given: Any) -> bool:
+    return isinstance(given, str | os.PathLike) or hasattr(type(given), "read")
+
+
+def file_rows(source: Readable, roles: Roles, encoding: str | None) -> Iterator[tuple[Any, ...]]:
+    """Each row's line, and then its cell for each role."""
+    name, chunks = _read(source, encoding)
+    if _JSON_START.match(chunks[0].decode()):
+        return record_rows(_json_records(chunks, name), roles, name)
+    rows = _delimited_rows(chunks, roles, name)
+    line, header = next(rows)
+    places = find_columns(header, roles, name, line)
+    pick = itemgetter(*places)
+    return ((line, *pick(cells)) for line, cells in _checked(rows, header, places, name))
+
+
+def file_sheet(source: Readable, encoding: str | None) -> Sheet:
+    """All the columns of a file."""
+    name, chunks = _read(source, encoding)
+    if _JSON_START.match(chunks[0].decode()):
+        return record_sheet(_json_records(chunks, name), name)
+    rows = _delimited_rows(chunks, {}, name)
+    line, header = next(rows)
+    header = header[: max(_width(header), 1)]
+    filled = (row for row in _checked(rows, header, range(len(header)), name) if _width(row[1]))
+    return Sheet(header, list(filled), name, line)
+
+
+def _read(source: Readable, encoding: str | None) -> tuple[str, list[bytes]]:
     chunks = list(read_chunks(source, encoding))
     if not any(chunk.strip() for chunk in chunks):
-        hint = "Give a table with the columns task, worker and label."
-        raise DepaggError("this file is empty", hint, name)
-    if _JSON_START.match(chunks[0].decode()):
-        return record_rows(_json_records(chunks, name), columns, name)
-    return _delimited_rows(chunks, columns, name)
+        raise DepaggError("this file is empty", "Give a table with a header.", name_of(source))
+    return name_of(source), chunks
 
 
 def _lines(chunks: list[bytes]) -> Iterator[str]:
@@ -62,18 +91,19 @@ def _json_records(chunks: list[bytes], name: str) -> Iterator[tuple[int, object]
         raise DepaggError("the JSON array is never closed", hint, name, line)
 
 
-def _find_header(chunks: list[bytes], columns: Columns) -> tuple[int, str]:
-    """The lines before the header, and the delimiter: those that give most of the columns."""
-    wanted = set(map(fold, columns))
-    best, found = (-1, False), (0, ",")
+def _find_header(chunks: list[bytes], roles: Roles) -> tuple[int, str]:
+    """The lines before the header, and the delimiter: those that give most of the roles."""
+    best, found = (-1, False, False, 0, 0), (0, ",")
     for skipped, line in enumerate(islice(_lines(chunks), _HEADER_LINES)):
         for delimiter in _DELIMITERS:
             try:
                 cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
             except csv.Error:
                 continue
-            names = set(map(fold, cells)) - {""}
-            merit = len(wanted & names), len(names) > 1
+            names = [cell for cell in cells if cell.strip()]
+            n_roles = sum(bool(columns_for(role, roles, names)) for role in roles)
+            is_note = line.startswith("# ")
+            merit = n_roles, len(names) > 1, not is_note, -skipped, len(names)
             if names and merit > best:
                 best, found = merit, (skipped, delimiter)
     return found
@@ -90,8 +120,9 @@ def _is_unquoted_tsv(chunks: list[bytes]) -> bool:
         return True
 
 
-def _delimited_rows(chunks: list[bytes], columns: Columns, name: str) -> Iterator[Row]:
-    skipped, delimiter = _find_header(chunks, columns)
+def _delimited_rows(chunks: list[bytes], roles: Roles, name: str) -> Iterator[_Cells]:
+    """The header, and then every row."""
+    skipped, delimiter = _find_header(chunks, roles)
     reader = csv.reader(
         islice(_lines(chunks), skipped, None),
         delimiter=delimiter,
@@ -101,23 +132,36 @@ def _delimited_rows(chunks: list[bytes], columns: Columns, name: str) -> Iterato
     )
     ended = skipped
     try:
-        header = next(reader)
-        task, worker, label = find_columns(header, columns, name, skipped + 1)
-        needed, ended = max(task, worker, label) + 1, skipped + reader.line_num
-        width = max(at for at, title in enumerate(header, 1) if title.strip() or at == needed)
         for cells in reader:
             line, ended = ended + 1, skipped + reader.line_num
-            if len(cells) < needed or "".join(cells[width:]).strip():
-                if not "".join(cells).strip() or (len(cells) == 1 and cells[0].startswith(_NOTES)):
-                    continue
-                cause = f"this row has {count(len(cells), 'cell')}, but the header has {width}"
-                hint = "Give it a cell for each column; an empty label is a skipped task."
-                if len(cells) > width:
-                    hint = f"A cell may hold the delimiter {delimiter!r}. {_QUOTE_HINT}"
-                raise DepaggError(cause, hint, name, line)
-            # Files joined end to end repeat their header.
-            if cells[worker] != header[worker] or cells[label] != header[label]:
-                yield line, cells[task], cells[worker], cells[label]
+            yield line, cells
     except csv.Error as error:
         hint = f"A quote may be left open, or stand inside a cell. {_QUOTE_HINT}"
         raise DepaggError(f"this row cannot be read ({error})", hint, name, ended + 1) from None
+
+
+def _width(cells: Sequence[str]) -> int:
+    """Without the empty cells that a spreadsheet adds at the end."""
+    return max((at for at, cell in enumerate(cells, 1) if cell.strip()), default=0)
+
+
+def _checked(
+    rows: Iterator[_Cells], header: list[str], used: Sequence[int], name: str
+) -> Iterator[_Cells]:
+    """The rows of data, each of which must have the `used` columns."""
+    needed = max(used) + 1
+    width = max(_width(header), needed)
+    # Files joined end to end repeat their header, where a byte order mark may spoil the first cell.
+    titles = itemgetter(*(sorted(used)[1:] or used))
+    repeated = titles(header)
+    for line, cells in rows:
+        if len(cells) < needed or "".join(cells[width:]).strip():
+            if not _width(cells) or (len(cells) == 1 and cells[0].startswith(_NOTES)):
+                continue
+            cause = f"this row has {count(len(cells), 'cell')}, but the header has {width}"
+            hint = "Give it a cell for each column; an empty label is a skipped task."
+            if len(cells) > width:
+                hint = f"A cell may hold the delimiter. {_QUOTE_HINT}"
+            raise DepaggError(cause, hint, name, line)
+        if titles(cells) != repeated or not cells[min(used)].endswith(header[min(used)]):
+            yield line, cells

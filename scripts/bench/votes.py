@@ -34,6 +34,7 @@ THEIRS: dict[str, dict[str, int]] = {
     "OneCoinDawidSkene": {"n_iter": 10},
     "DawidSkene": {},
 }
+REAL_TABLES = Path("../shared/extras/votes")
 MILLION = Crowd(tasks=200_000, workers=1000, votes_per_task=5, labels=10_000, lure=0.5)
 
 Sample = tuple[Ints, Ints, Ints, Ints]
@@ -54,6 +55,10 @@ DATA: dict[str, Callable[[int], Sample]] = {
     "crowd, 2 labels": partial(sample_crowd, Crowd(2000, 50, 5, labels=2)),
     "crowd, 5 labels": partial(sample_crowd, Crowd(2000, 50, 5, labels=5)),
     "crowd, shared mistakes": partial(sample_crowd, Crowd(2000, 50, 5, labels=50, lure=0.8)),
+    "crowd, a few do most": partial(sample_crowd, Crowd(2000, 200, 5, labels=5, skew=1)),
+    "crowd, stubborn workers": partial(
+        sample_crowd, Crowd(2000, 200, 5, labels=2, skew=1, stubborn=0.25)
+    ),
     "panel with copies": partial(sample_crowd, Crowd(1000, 9, 9, labels=50, lure=0.5, copies=3)),
 }
 
@@ -117,6 +122,32 @@ def compare_methods(runs: int, out: Path) -> None:
     plot_gains("votes-methods", accuracy, out)
 
 
+def compare_on_real_tables(folder: Path, out: Path) -> None:
+    """Each folder in `folder` holds a votes.csv and a truth.csv."""
+    import pandas
+
+    rows: list[list[Cell]] = []
+    stand_ins = []
+    for path in sorted(folder.glob("*/votes.csv")):
+        name, truth = path.parent.name, path.with_name("truth.csv")
+        results = {key: depagg.aggregate(path, gold=truth, **kw) for key, kw in OURS.items()}
+        rows.append([name, *(result.scores.accuracy for result in results.values())])
+        stand_ins += [
+            f"On {name}, {key} gives way to {result.method}."
+            for key, result in results.items()
+            if result.method != OURS[key]["method"]
+        ]
+        frame = pandas.read_csv(path).rename(columns={"item": "task"})
+        gold = pandas.read_csv(truth, index_col=0).iloc[:, 0]
+        for labels in (predict(system, frame) for system in THEIRS):
+            rows[-1].append(100 * float(np.mean(np.equal(*labels.align(gold, join="inner")))))
+    if not rows:
+        raise click.ClickException(f"{folder} has no NAME/votes.csv")
+    notes = [f"The last three are crowd-kit {version('crowd-kit')}.", *stand_ins]
+    header = ["table", *OURS, *THEIRS]
+    publish(Table("votes-real", "Accuracy (%) on real crowds", header, rows, notes, 1), out)
+
+
 def compare_with_crowdkit(runs: int, out: Path) -> None:
     accuracy, seconds = run_systems([*OURS, *THEIRS], runs)
     header = ["data", *accuracy]
@@ -165,14 +196,26 @@ def time_a_million(out: Path) -> None:
 @click.command(help=__doc__, context_settings={"show_default": True})
 @click.option("--runs", type=click.IntRange(1), default=30, help="Runs of depagg's methods.")
 @click.option("--crowdkit-runs", type=click.IntRange(1), default=5, help="Runs beside crowd-kit.")
-@click.option("--only", type=click.Choice(["million", "methods", "crowd-kit"]), help="One part.")
+@click.option(
+    "--only", type=click.Choice(["million", "methods", "real", "crowd-kit"]), help="One part."
+)
+@click.option(
+    "--tables",
+    type=click.Path(file_okay=False, path_type=Path),
+    default=REAL_TABLES,
+    help="Real crowds, each as NAME/votes.csv (item,worker,label) and NAME/truth.csv.",
+)
 @click.option("--out", type=click.Path(file_okay=False, path_type=Path), default=RESULTS)
-def main(runs: int, crowdkit_runs: int, only: str | None, out: Path) -> None:
+def main(runs: int, crowdkit_runs: int, only: str | None, tables: Path, out: Path) -> None:
     # First, while this process is small: a child's peak memory starts from its parent's.
     if only in (None, "million"):
         time_a_million(out)
     if only in (None, "methods"):
         compare_methods(runs, out)
+    if only == "real" or (only is None and tables.is_dir()):
+        compare_on_real_tables(tables, out)
+    elif only is None:
+        click.echo(f"No real crowds are compared, as {tables} is missing.", err=True)
     if only in (None, "crowd-kit"):
         compare_with_crowdkit(crowdkit_runs, out)
 
