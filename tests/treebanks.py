@@ -22,6 +22,10 @@ OFFICIAL_NAMES = {
     "upos": "UPOS",
     "ufeats": "UFeats",
     "lemmas": "Lemmas",
+    "mlas": "MLAS",
+    "blex": "BLEX",
+    "xpos": "XPOS",
+    "alltags": "AllTags",
 }
 
 

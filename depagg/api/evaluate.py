@@ -1,14 +1,17 @@
 """Score parses against gold."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from depagg.api.choices import check_count
+from depagg.api.choices import FitChoices, check_count
+from depagg.corpus.roles import convert_to_ud
 from depagg.corpus.shards import counterparts, lacking_shards, shards_of, unscored_shards
 from depagg.corpus.sources import Input, Inputs, Source, refuse_double_stdin, source_of, sources_of
 from depagg.errors import DepaggError
+from depagg.io.inputs import Readable
 from depagg.options import BREAKDOWNS, SCORERS, Progress, Reading, check_choice
 from depagg.scoring.corpus import Scoring, Totals, count_corpus
+from depagg.scoring.official import REASONS
 from depagg.scoring.scores import Evaluation, evaluation
 
 
@@ -18,6 +21,9 @@ def evaluate(
     *,
     scorer: str | None = None,
     by: str | Sequence[str] = (),
+    confusions: bool = False,
+    label_map: Readable | Mapping[str, str] | None = None,
+    convert: bool = False,
     seed: int = 0,
     format: str | None = None,
     encoding: str | None = None,
@@ -27,15 +33,23 @@ def evaluate(
     """Score one system, or a list of them, against gold.
 
     Each is a path, an open file, a list of `conllu.TokenList` or the result of `merge`.
+    `by` breaks LAS down by "label", "length" or "root", and `confusions` says what the errors are
+    made of. `label_map` renames the systems' labels, and `convert` turns spaCy's English trees
+    into UD. `seed` is for the permutation test.
     """
     reading = Reading(format, encoding, skip_invalid)
     check_count("--seed", seed, 0, 2**63)
-    scoring = scoring_of(scorer, by)
     truth, sources = source_of(gold, "gold", reading), sources_of(systems, reading)
     if not sources:
         raise DepaggError("there is nothing to score", "Give at least one parse.")
-    refuse_double_stdin(source.origin for source in (truth, *sources))
-    return score_sources(truth, sources, scoring, seed, progress)
+    refuse_double_stdin([label_map, *(source.origin for source in (truth, *sources))])
+    renames = FitChoices(label_map=label_map).recipe(sources, encoding).label_map
+    scoring = replace(scoring_of(scorer, by), label_map=renames, confusions=confusions)
+    warnings = convert_to_ud(sources) if convert else []
+    scores = score_sources(truth, sources, scoring, seed, progress)
+    if renames and not any(REASONS["renamed"] in s.unofficial_because for s in scores.systems):
+        warnings.append("the label map renames no label; each of its lines is old, then new")
+    return replace(scores, warnings=(*warnings, *scores.warnings))
 
 
 def scoring_of(scorer: str | None, by: str | Sequence[str]) -> Scoring:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from depagg.api.choices import FitChoices, check_needed
@@ -10,10 +10,15 @@ from depagg.api.evaluate import score_sources, scoring_of
 from depagg.api.fitting import fit_inputs, model_of
 from depagg.api.inputs import OpenInputs
 from depagg.api.parsers import ParserRating
+from depagg.corpus.blocks import read_panel
 from depagg.corpus.sources import Input, Inputs, source_of
+from depagg.fitting.fit import SampleFit
 from depagg.fitting.specialities import accuracy_by_class
 from depagg.io.inputs import Readable
+from depagg.merging.pipeline import MergeOptions, merge_panel
 from depagg.options import Progress, Reading
+from depagg.scoring.agreement import Agreement, AgreementCounts
+from depagg.scoring.counts import Scoring
 from depagg.scoring.scores import Evaluation
 
 
@@ -24,6 +29,7 @@ class Ranking:
     labelled_sentences: int
     scores: Evaluation | None  # with gold, in the order of the inputs
     warnings: tuple[str, ...]
+    agreement: Agreement | None = None  # if asked for
 
     def to_dict(self) -> dict[str, Any]:
         """The report, as `--json` gives it."""
@@ -32,6 +38,7 @@ class Ranking:
             "sample_words": self.sample_words,
             "labelled_sentences": self.labelled_sentences,
             "scores": self.scores.to_dict() if self.scores else None,
+            "agreement": asdict(self.agreement) if self.agreement else None,
             "warnings": list(self.warnings),
         }
 
@@ -39,7 +46,9 @@ class Ranking:
 def rank(
     inputs: Inputs,
     *,
+    method: str | None = None,
     by: str | Sequence[str] = (),
+    agreement: bool = False,
     label_map: Readable | Mapping[str, str] | None = None,
     scheme: Input | None = None,
     labelled: Input | None = None,
@@ -51,17 +60,23 @@ def rank(
     skip_invalid: bool = False,
     progress: Progress | None = None,
 ) -> Ranking:
-    """Rate the parsers. `gold` adds their true LAS, and never changes the estimates."""
+    """Rate the parsers, as `merge` would with the same arguments.
+
+    `gold` adds their true LAS, and never changes the estimates. `by` rates them by "label",
+    "length" or "root" too. `agreement` adds each pair's agreement, and Krippendorff's alpha.
+    """
     reading = Reading(format, encoding, skip_invalid)
-    choices = FitChoices(label_map=label_map, labelled=labelled, scheme=scheme)
-    check_needed("--scorer", scorer, "--gold FILE", gold)
+    choices = FitChoices(method=method, label_map=label_map, labelled=labelled, scheme=scheme)
+    check_needed("--scorer", scorer, "--gold FILE or --agreement", agreement or gold)
     scoring = scoring_of(scorer, by)
     opened = OpenInputs(inputs, segmentation, reading, [*choices.files, gold])
     truth = None if gold is None else source_of(gold, "gold", reading)
     with ExitStack() as cleanup:
-        if labelled is not None or gold is not None:
+        if labelled is not None or gold is not None or agreement:
             opened.keep_for_rereading(cleanup)
         fit = fit_inputs(opened, choices, progress)
+        scoring = replace(scoring, label_map=fit.model.label_map)
+        agreed = _agreement(opened, fit, scoring, progress) if agreement else None
         scores = score_sources(truth, opened.voters, scoring, 0, progress) if truth else None
     model = model_of(opened, fit)
     classed = {each: accuracy_by_class(fit.sample, fit.model, each) for each in scoring.by}
@@ -82,4 +97,18 @@ def rank(
         fit.model.labelled_sentences,
         scores,
         tuple(warnings),
+        agreed,
     )
+
+
+def _agreement(
+    opened: OpenInputs, fit: SampleFit, scoring: Scoring, progress: Progress | None
+) -> Agreement:
+    """On the whole text, where the ratings need only a sample."""
+    counts = AgreementCounts(len(fit.order), scoring)
+    for done, block in enumerate((b for shard in opened.shards for b in shard.corpus), 1):
+        panel = read_panel(block.reordered(fit.order), len(fit.order))
+        counts.add(merge_panel(panel, fit.model, MergeOptions(trees=False)).alignment)
+        if progress:
+            progress("comparing", done, None)
+    return counts.result([source.file for source in opened.voters], fit.order)

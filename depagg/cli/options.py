@@ -54,13 +54,15 @@ labelled_option = model_option(
     help="Gold trees for a few of the sentences, to set the weights.",
 )
 
+method_option = model_option(
+    "--method",
+    type=click.Choice(METHODS),
+    metavar="NAME",
+    help=f"One of {', '.join(METHODS)}. The default is {DEFAULT_METHOD}.",
+)
+
 fitting_options = together(
-    model_option(
-        "--method",
-        type=click.Choice(METHODS),
-        metavar="NAME",
-        help=f"One of {', '.join(METHODS)}. The default is {DEFAULT_METHOD}.",
-    ),
+    method_option,
     labelled_option,
     model_option(
         "--weights",

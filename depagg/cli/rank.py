@@ -1,5 +1,6 @@
 """`depagg rank`."""
 
+from functools import partial
 from typing import Any
 
 import click
@@ -10,16 +11,19 @@ from depagg.cli.options import (
     aligning_options,
     by_option,
     labelled_option,
+    method_option,
     parses,
     reading_options,
     report_option,
     scorer_option,
 )
+from depagg.cli.tables import refuse_table_beside_json, table_option
 
 _EXAMPLES = """\b
 Examples:
   depagg rank stanza.conllu udpipe.conllu trankit.conllu
-  depagg rank parses/*.conllu --by label"""
+  depagg rank parses/*.conllu --by label
+  depagg rank annotators/*.conllu --agreement --table markdown"""
 
 
 @click.command(
@@ -28,21 +32,29 @@ Examples:
 @parses
 @reading_options
 @aligning_options
+@method_option
 @labelled_option
 @by_option
+@report_option(
+    "--agreement", is_flag=True, help="Add each pair's agreement, and Krippendorff's alpha."
+)
 @report_option("--gold", type=PATH, metavar="FILE", help="Set the true LAS beside each estimate.")
 @scorer_option
+@table_option
 @report_options
-def rank(files: tuple[str, ...], json_path: str | None, quiet: bool, **options: Any) -> None:
+def rank(
+    files: tuple[str, ...], markup: str | None, json_path: str | None, quiet: bool, **options: Any
+) -> None:
     """List the parsers best first, with estimated accuracy, weight and family.
 
     Estimates without gold run high; it is their order that counts.
     """
-    from depagg.report.tables import show_ranking
+    from depagg.report.ranking import show_ranking
 
+    refuse_table_beside_json(markup, json_path)
     run_and_report(
         lambda progress: depagg.rank(files, **options, progress=progress),
-        show_ranking,
+        partial(show_ranking, markup=markup),
         json_path=json_path,
         quiet=quiet,
         inputs=[

@@ -1,17 +1,17 @@
-"""Reports as terminal tables. Each takes the same dict that `--json` writes."""
+"""The tables of parsers and of scores. Each takes the same dict that `--json` writes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from rich.console import Console
 
 from depagg.errors import count
-from depagg.report.terminal import show_line, show_table
+from depagg.report.parts import Note, Part, Table, show_parts
 
 Report = Mapping[str, Any]
 
 ALPHAS_SHOWN = 6
-_WORKERS_SHOWN = 30
+_CONFUSIONS_SHOWN = 10
 _ESTIMATES_NOTE = (
     "Estimates without gold often run high, and can run low: it is their order that counts."
 )
@@ -21,11 +21,19 @@ _SCORERS = {
     "conll06": "exact labels, without punctuation",
 }
 _ALWAYS = {"las": "LAS", "uas": "UAS", "label_accuracy": "Label"}
-_UD_ONLY = {"clas": "CLAS", "upos": "UPOS", "ufeats": "UFeats", "lemmas": "Lemmas"}
+_UD_ONLY = {
+    name.lower(): name
+    for name in ("CLAS", "MLAS", "BLEX", "UPOS", "XPOS", "UFeats", "AllTags", "Lemmas")
+}
 _BELOW_100 = {"tokens": "Tokens", "sentences": "Sentences", "words": "Words"}
+_ERRORS = {"head": "head only", "label": "label only", "both": "both", "unmatched": "no such word"}
 
 
 def show_parsers(out: Console, report: Report) -> None:
+    show_parts(out, parser_parts(report))
+
+
+def parser_parts(report: Report) -> Iterator[Part]:
     parsers = sorted(report["parsers"], key=lambda parser: -parser["accuracy"])
     columns = {
         "accuracy": "est. accuracy",
@@ -41,65 +49,46 @@ def show_parsers(out: Console, report: Report) -> None:
         header.append("note")
         for row, parser in zip(rows, parsers, strict=True):
             row.append(f"copy of {parser['copy_of']}" if parser["copy_of"] else "")
-    show_table(out, header, rows, left=(0, len(keys) + 1))
+    yield Table(header, rows, left=(0, len(keys) + 1))
     if labelled := report["labelled_sentences"]:
-        show_line(out, f"Estimates use {count(labelled, 'labelled sentence')}.", "dim")
+        yield Note(f"Estimates use {count(labelled, 'labelled sentence')}.", "dim")
     else:
-        show_line(out, _ESTIMATES_NOTE, "dim")
+        yield Note(_ESTIMATES_NOTE, "dim")
 
 
-def show_ranking(out: Console, report: Report) -> None:
-    show_parsers(out, report)
-    parsers = report["parsers"]
-    true = {system["file"]: system["by"] for system in (report["scores"] or {}).get("systems", ())}
-    for breakdown, names in parsers[0]["by"].items():
-
-        def cell(parser: Report, name: str, breakdown: str = breakdown) -> str:
-            classes = true.get(parser["file"], {}).get(breakdown, {})
-            score = classes.get(name) or {key.lower(): s for key, s in classes.items()}.get(name)
-            beside = f" ({score['recall']:.1f})" if score else ""
-            return f"{parser['by'][breakdown][name]:.1f}{beside}"
-
-        show_line(out, "")
-        show_line(
-            out,
-            f"Agreement with unrelated parsers, by {breakdown}"
-            + (" (true LAS in brackets)" if true else ""),
-        )
-        rows = [[name, *(cell(parser, name) for parser in parsers)] for name in names]
-        show_table(out, [breakdown, *(parser["name"] for parser in parsers)], rows)
+def show_scores(out: Console, report: Report, markup: str | None = None) -> None:
+    parts = *_score_parts(report, markup), *_breakdown_parts(report, markup)
+    show_parts(out, (*parts, *_confusion_parts(report)), markup)
 
 
-def show_scores(out: Console, report: Report) -> None:
+def _score_parts(report: Report, markup: str | None) -> Iterator[Part]:
     systems = report["systems"]
     columns = _ALWAYS | (_UD_ONLY if report["scorer"] == "ud" else {})
-    columns |= {
-        key: title for key, title in _BELOW_100.items() if any(each[key] < 100 for each in systems)
-    }
-    header = ["file", *columns.values(), *(["p"] if systems[1:] else [])]
-    rows = [
-        [
-            system["file"] + ("" if system["official"] else " *"),
-            *(system[key] for key in columns),
-            *([system["p_value"] and f"{system['p_value']:.4f}"] if systems[1:] else []),
-        ]
-        for system in systems
-    ]
-    show_table(out, header, rows)
-    show_line(
-        out,
-        f"Scorer {report['scorer']} ({_SCORERS[report['scorer']]}), "
-        f"{count(report['gold_words'], 'gold word')}.",
-    )
-    if not all(system["official"] for system in systems):
-        show_line(
-            out,
-            "* Unofficial: it differs from the gold in a way that the official scorer forbids.",
-        )
+    for key, title in _BELOW_100.items():
+        if markup == "csv" or any(system[key] < 100 for system in systems):
+            columns[key] = title
+    unofficial = [system for system in systems if not system["official"]]
+    header, rows = ["file", *columns.values()], []
+    header += ["p"] * (len(systems) > 1) + ["official"] * bool(markup and unofficial)
+    for system in systems:
+        star = "" if markup or system["official"] else " *"
+        row = [system["file"] + star, *(system[key] for key in columns)]
+        if "p" in header:
+            row.append(system["p_value"] and f"{system['p_value']:.4f}")
+        if "official" in header:
+            row.append("yes" if system["official"] else "no")
+        rows.append(row)
+    yield Table(header, rows)
+    scorer, words = report["scorer"], count(report["gold_words"], "gold word")
+    yield Note(f"Scorer {scorer} ({_SCORERS[scorer]}), {words}.")
+    reasons = {system["file"]: "; ".join(system["unofficial_because"]) for system in unofficial}
+    if len(different := set(reasons.values())) == 1:
+        yield Note(f"* Unofficial: {different.pop()}.")
+    else:
+        yield from (Note(f"* Unofficial, {file}: {why}.") for file, why in reasons.items())
     if systems[1:]:
-        show_line(out, f"Oracle LAS (some file is right): {report['oracle']:.2f}.")
-        show_line(
-            out,
+        yield Note(f"Oracle LAS (some file is right): {report['oracle']:.2f}.")
+        yield Note(
             f"p: paired permutation test of LAS against the first file, "
             f"{report['trials']:,} trials, seed {report['seed']}.",
             "dim",
@@ -109,43 +98,35 @@ def show_scores(out: Console, report: Report) -> None:
             facts = f"calibration error {calibration['error']:.3f}"
             if calibration["auc"] is not None:
                 facts += f", area under the ROC curve {calibration['auc']:.3f}"
-            show_line(out, f"Confidence of {system['file']}: {facts}.")
-    for breakdown in systems[0]["by"]:
-        _show_breakdown(out, systems, breakdown)
+            yield Note(f"Confidence of {system['file']}: {facts}.")
 
 
-def show_workers(out: Console, report: Report) -> None:
-    """The summary of `aggregate`."""
-    workers = report["workers"]
-    show_line(
-        out,
-        f"Labelled {count(report['tasks'], 'task')} from {count(report['votes'], 'vote')} by "
-        f"{count(len(workers), 'worker')}, with {count(report['labels'], 'label')}.",
-        "bold",
-    )
-    rows = [[str(each["worker"]), f"{each['votes']:,}", each["accuracy"]] for each in workers]
-    if len(rows) > _WORKERS_SHOWN:
-        half = _WORKERS_SHOWN // 2
-        rows[half:-half] = [[f"({len(rows) - 2 * half:,} more in --json)", "", ""]]
-    show_table(out, ["worker", "votes", "estimated accuracy"], rows)
-    facts = [
-        f"method {report['method']}",
-        f"{report['candidates_per_task']:.2f} candidates per task",
-    ]
-    if report["types"]:
-        facts.append(count(len(set(report["types"].values())), "type"))
-    if 0 < len(report["alpha"]) <= ALPHAS_SHOWN:
-        facts.append("α " + " ".join(f"{alpha:.3g}" for alpha in report["alpha"].values()))
-    if report["iterations"]:
-        facts.append(count(report["iterations"], "iteration"))
-    if report["ties"]:
-        facts.append(f"{count(report['ties'], 'tie')} given to the label that sorts first")
-    show_line(out, "; ".join(facts))
+def _breakdown_parts(report: Report, markup: str | None) -> Iterator[Part]:
+    """A table for each file; in markup, which has no titles, one table that names the files."""
+    for breakdown in report["systems"][0]["by"]:
+        header = [breakdown, "gold", "system", "precision", "recall (LAS)", "F1"]
+        joined = []
+        for system in report["systems"]:
+            rows = [[name, *scores.values()] for name, scores in system["by"][breakdown].items()]
+            joined += [[system["file"], *row] for row in rows]
+            if not markup:
+                yield from (Note(""), Note(f"{system['file']} by {breakdown}"), Table(header, rows))
+        if markup:
+            yield Table(["file", *header], joined, left=(0, 1))
 
 
-def _show_breakdown(out: Console, systems: Sequence[Report], breakdown: str) -> None:
-    for system in systems:
-        show_line(out, "")
-        show_line(out, f"{system['file']} by {breakdown}")
-        rows = [[name, *scores.values()] for name, scores in system["by"][breakdown].items()]
-        show_table(out, [breakdown, "gold", "system", "precision", "recall (LAS)", "F1"], rows)
+def _confusion_parts(report: Report) -> Iterator[Part]:
+    kinds, pairs = [], []
+    for system in report["systems"]:
+        if confusions := system["confusions"]:
+            errors = sum(confusions[kind] for kind in _ERRORS)
+            shares = [100 * confusions[kind] / max(errors, 1) for kind in _ERRORS]
+            kinds.append([system["file"], errors, *shares])
+            shown = confusions["pairs"][:_CONFUSIONS_SHOWN]
+            pairs += [[system["file"], *pair.values()] for pair in shown]
+    if kinds:
+        yield from (Note(""), Note("Gold words that are wrong, and what is wrong with them"))
+        yield Table(["file", "errors", *(f"{title} %" for title in _ERRORS.values())], kinds)
+    if pairs:
+        yield from (Note(""), Note("The commonest confusions of relations"))
+        yield Table(["file", "gold", "predicted", "words", "with right head"], pairs, (0, 1, 2))

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,20 +11,13 @@ from depagg.corpus.blocks import Corpus, read_block
 from depagg.corpus.sources import Source
 from depagg.options import Progress
 from depagg.scoring.calibration import histogram, written_confidence
+from depagg.scoring.counts import Scoring as Scoring
 from depagg.scoring.counts import judge
 from depagg.scoring.matching import match_words
 from depagg.scoring.significance import differences
 
 # Keyed by a system's number, or by "gold", and then by what is counted.
 Totals = Counter[tuple[str | int, ...]]
-
-
-@dataclass(frozen=True)
-class Scoring:
-    """Without a `scorer`, CoNLL-U gold gets "ud" and other gold "conll07"."""
-
-    scorer: str | None = None
-    by: Sequence[str] = ()
 
 
 def count_corpus(
@@ -36,31 +29,29 @@ def count_corpus(
     totals = Totals()
     for block in Corpus([*systems, gold]):
         *parses, truth = read_block(block, len(systems))
-        scorer = scoring.scorer or ("ud" if truth.dialect.is_conllu else "conll07")
-        totals.update(_count_block(truth, parses, scorer, scoring, block.number == 0))
+        totals.update(_count_block(truth, parses, scoring, block.number == 0))
         if progress:
             progress("scoring", block.number + 1, None)
     return totals
 
 
-def _count_block(
-    gold: Parse, systems: Sequence[Parse], scorer: str, scoring: Scoring, is_first: bool
-) -> Totals:
-    totals = Totals({("gold", "scorer", scorer): 1})
+def _count_block(gold: Parse, systems: Sequence[Parse], scoring: Scoring, is_first: bool) -> Totals:
+    totals = Totals({("gold", "scorer", scoring.scorer_for(gold)): 1})
     totals.update({("gold", "repair", kind): n for kind, n in gold.repairs.items()})
     some_right = np.zeros(gold.n_words, dtype=bool)
     first = None
     for number, system in enumerate(systems):
         matching = match_words(gold, system, is_first)
-        judgement = judge(gold, system, matching, scorer, scoring.by)
+        renames = scoring.label_map if number >= scoring.n_merges else {}
+        judgement = judge(gold, system, matching, replace(scoring, label_map=renames))
         first = first or judgement
-        some_right |= judgement.gold_right
+        some_right |= judgement.gold.right
         own: dict[tuple[str | int, ...], int] = {key: int(n) for key, n in judgement.counts.items()}
         own |= {("repair", kind): n for kind, n in system.repairs.items()}
         own |= {("difference", *by): n for by, n in differences(gold, first, judgement).items()}
         confidence = written_confidence(system)
-        stated = judgement.system_scored & ~np.isnan(confidence)
-        bins = histogram(confidence[stated], judgement.system_right[stated])
+        stated = judgement.system.scored & ~np.isnan(confidence)
+        bins = histogram(confidence[stated], judgement.system.right[stated])
         own |= {
             ("confidence", row, step): int(bins[row, step])
             for row, step in np.argwhere(bins).tolist()

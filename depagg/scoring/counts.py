@@ -2,105 +2,191 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from depagg.arrays import Bools, Hashes, Ints
+from depagg.arrays import Bools, Ints
 from depagg.conll import ud
-from depagg.conll.parse import DEPREL, FEATS, FORM, LEMMA, NO_HEAD, ROOT, UPOS, Parse
-from depagg.conll.spans import Spans
+from depagg.conll.parse import FORM, NO_HEAD, ROOT, Parse
+from depagg.schemes.roles import CONVERTED
+from depagg.scoring.annotation import count_dependents, same_columns, tagged_words
+from depagg.scoring.confusions import count_confusions
+from depagg.scoring.labels import ScoredLabels, ignores_case, is_renamed
 from depagg.scoring.matching import Matching
+from depagg.scoring.official import faults
 
 # Keyed by a metric, or by a breakdown and its class, and then "correct", "gold" or "system".
 Counts = Counter[tuple[str, ...]]
+# A metric, with its correct, gold and system units: each a number, or a mark on every unit.
+_Metric = tuple[str, int | Bools, int | Bools, int | Bools]
 
 SHAPE_CLASSES = {"root": ("root", "non-root"), "length": ("root", "1", "2", "3-6", "7+")}
 
 
 @dataclass(frozen=True)
+class Scoring:
+    """Without a `scorer`, CoNLL-U gold gets "ud" and other gold "conll07"."""
+
+    scorer: str | None = None
+    by: Sequence[str] = ()
+    label_map: Mapping[str, str] = field(default_factory=dict)  # for the systems, never the gold
+    confusions: bool = False
+    n_merges: int = 0  # so many of the first systems are merges, which have the new labels already
+
+    def scorer_for(self, gold: Parse) -> str:
+        return self.scorer or ("ud" if gold.dialect.is_conllu else "conll07")
+
+
+@dataclass(frozen=True)
+class Side:
+    """The gold's or the system's words in a comparison."""
+
+    parse: Parse
+    labels: ScoredLabels
+    paired: Ints  # the words that the other side has too; the two sides' run in step
+    scored: Bools  # (N,)
+    right: Bools  # (N,) head and label are right
+
+
+@dataclass(frozen=True)
 class Judgement:
     counts: Counts
-    gold_right: Bools  # for each gold word: head and label are right
-    system_right: Bools  # the same for each system word
-    system_scored: Bools
+    gold: Side
+    system: Side
     system_sentence: Ints  # the gold sentence that each system word counts toward
 
 
-def scored_words(gold: Parse, scorer: str) -> Bools:
-    scored: Bools = (gold.head != NO_HEAD) & _counted_forms(gold, scorer)
-    return scored
-
-
-def _counted_forms(parse: Parse, scorer: str) -> Bools:
-    if scorer == "conll06":
-        return ~_satisfies(parse.columns[FORM], _is_punctuation)
-    return np.ones(parse.n_words, dtype=bool)
-
-
-def judge(
-    gold: Parse, system: Parse, matching: Matching, scorer: str, by: Sequence[str]
-) -> Judgement:
+def judge(truth: Parse, parse: Parse, matching: Matching, scoring: Scoring) -> Judgement:
+    scorer = scoring.scorer_for(truth)
     partner = matching.system_word
     if scorer != "ud" and matching.same_words:
-        partner = np.arange(gold.n_words)
+        partner = np.arange(truth.n_words)
     paired = np.flatnonzero(partner >= 0)
     own = partner[paired]
-    gold_word = np.full(system.n_words, NO_HEAD)
+    gold_word = np.full(parse.n_words, NO_HEAD)
     gold_word[own] = paired
-    gold_scored, system_scored = scored_words(gold, scorer), _counted_forms(system, scorer)
+    annotated = truth.head != NO_HEAD
+    gold_scored = annotated & counted_forms(truth, scorer)
+    system_scored = matching.within(annotated) & counted_forms(parse, scorer)
     system_scored[own] = gold_scored[paired]
 
-    gold_labels, system_labels = (_labels(parse, gold, scorer) for parse in (gold, system))
+    labels = ScoredLabels.of(truth, scorer, {}), ScoredLabels.of(parse, scorer, scoring.label_map)
+    label_right = same_case = labels[0].hashes[paired] == labels[1].hashes[own]
+    if ignores_case(truth, scorer):
+        labels = labels[0].lowered(), labels[1].lowered()
+        label_right = labels[0].hashes[paired] == labels[1].hashes[own]
+    label_right = label_right & gold_scored[paired]
     # ROOT and NO_HEAD index from the end, and so stay themselves.
-    head = np.append(gold_word, [NO_HEAD, ROOT])[system.head[own]]
-    head_right = (head == gold.head[paired]) & gold_scored[paired]
-    label_right = (gold_labels.hashes[paired] == system_labels.hashes[own]) & gold_scored[paired]
+    head = np.append(gold_word, [NO_HEAD, ROOT])[parse.head[own]]
+    head_right = (head == truth.head[paired]) & gold_scored[paired]
     right = head_right & label_right
+    gold = Side(truth, labels[0], paired, gold_scored, _marked(truth, paired[right]))
+    system = Side(parse, labels[1], own, system_scored, _marked(parse, own[right]))
+
+    metrics: list[_Metric] = [
+        ("las", right, gold_scored, system_scored),
+        ("uas", head_right, gold_scored, system_scored),
+        ("label_accuracy", label_right, gold_scored, system_scored),
+        *_segmentation_metrics(gold, system, matching),
+        *(_ud_metrics(gold, system, matching) if scorer == "ud" else ()),
+    ]
     counts = Counts()
-
-    def tally(metric: str, correct: int | Bools, golds: int | Bools, systems: int | Bools) -> None:
-        for part, value in ("correct", correct), ("gold", golds), ("system", systems):
+    for metric, *values in metrics:
+        for part, value in zip(("correct", "gold", "system"), values, strict=True):
             counts[metric, part] = int(np.sum(value))
+    counts["uncovered",] = int(np.sum(~matching.covered))
+    counts.update(("unofficial", why) for why in _departures(truth, parse, matching, scorer))
+    counts["unofficial", "case"] = int(np.sum(right & ~same_case))
+    counts["unofficial", "renamed"] = is_renamed(parse, scoring.label_map)
+    for breakdown in scoring.by:
+        counts.update(_count_classes(gold, system, breakdown))
+    if scoring.confusions:
+        at = gold_scored[paired]
+        pairs = count_confusions(gold.labels, paired[at], system.labels, own[at], head_right[at])
+        counts.update({("confusion", *key): size for key, size in pairs.items()})
+    sentence = np.append(truth.word_sentence, [0, 0])[gold_word]
+    return Judgement(counts, gold, system, np.maximum.accumulate(sentence))
 
-    tally("las", right, gold_scored, system_scored)
-    tally("uas", head_right, gold_scored, system_scored)
-    tally("label_accuracy", label_right, gold_scored, system_scored)
-    tally("tokens", matching.tokens, gold.n_tokens, system.n_tokens)
-    tally("sentences", matching.sentences, gold.n_sentences, system.n_sentences)
-    tally("words", len(paired), gold.n_words, system.n_words)
-    if scorer == "ud":
-        gold_content = gold_labels.among(ud.CONTENT_RELATIONS) & gold_scored
-        system_content = system_labels.among(ud.CONTENT_RELATIONS) & system_scored
-        tally("clas", right & gold_content[paired], gold_content, system_content)
-        for metric, same in _same_columns(gold, paired, system, own).items():
-            tally(metric, same, gold.n_words, system.n_words)
-        exact = gold.columns[DEPREL][paired[right]], system.columns[DEPREL][own[right]]
-        folded = gold_labels.folded and (_bare(exact[0]) != _bare(exact[1])).any()
-        counts["unofficial",] = folded or not matching.same_characters
-    else:
-        counts["unofficial",] = not (
-            matching.same_words and np.array_equal(gold.sentences, system.sentences)
-        )
 
-    gold_right, system_right = np.zeros(gold.n_words, bool), np.zeros(system.n_words, bool)
-    gold_right[paired] = system_right[own] = right
-    for breakdown in by:
-        for part, parse, labels, counted in (
-            ("correct", gold, gold_labels, gold_right),
-            ("gold", gold, gold_labels, gold_scored),
-            ("system", system, system_labels, system_scored),
-        ):
-            names, which = classes(breakdown, parse.head, labels.names, labels.which)
-            for name, size in zip(
-                names, np.bincount(which[counted & (parse.head != NO_HEAD)]).tolist(), strict=False
-            ):
-                counts[breakdown, name, part] += size
-    sentence = np.append(gold.word_sentence, [0, 0])[gold_word]
-    return Judgement(
-        counts, gold_right, system_right, system_scored, np.maximum.accumulate(sentence)
-    )
+def _marked(parse: Parse, words: Ints) -> Bools:
+    marks = np.zeros(parse.n_words, dtype=bool)
+    marks[words] = True
+    return marks
+
+
+def counted_forms(parse: Parse, scorer: str) -> Bools:
+    if scorer != "conll06":
+        return np.ones(parse.n_words, dtype=bool)
+    forms, which = parse.columns[FORM].distinct()
+    return ~np.array([_is_punctuation(form) for form in forms], dtype=bool)[which]
+
+
+def _is_punctuation(form: str) -> bool:
+    return all(unicodedata.category(char).startswith("P") for char in form)
+
+
+def _segmentation_metrics(gold: Side, system: Side, matching: Matching) -> Iterator[_Metric]:
+    covered, parse = matching.covered, system.parse
+    sentences = len(np.unique(parse.word_sentence[covered]))
+    yield "tokens", matching.tokens, gold.parse.n_tokens, covered[parse.tokens[:-1]]
+    yield "sentences", matching.sentences, gold.parse.n_sentences, sentences
+    yield "words", len(gold.paired), gold.parse.n_words, covered
+
+
+def _ud_metrics(gold: Side, system: Side, matching: Matching) -> Iterator[_Metric]:
+    tagged = tagged_words(gold.parse)
+    system_tagged = matching.within(tagged)
+    system_tagged[system.paired] = tagged[gold.paired]
+    same = same_columns(gold.parse, gold.paired, system.parse, system.paired)
+    for metric, equal in same.items():
+        yield metric, equal & tagged[gold.paired], tagged, system_tagged
+
+    content = [side.labels.among(ud.CONTENT_RELATIONS) & side.scored for side in (gold, system)]
+    right = (gold.right & content[0])[gold.paired]
+    yield "clas", right, content[0], content[1]
+    yield "blex", right & same["lemmas"], content[0], content[1]
+    same_morphology = (same["upos"] & same["ufeats"]) | ~tagged[gold.paired]
+    sound = _marked(gold.parse, gold.paired[same_morphology]) & gold.right
+    # A word's function words are right if both sides have as many as are sound.
+    function = [side.labels.among(ud.FUNCTION_RELATIONS) & side.scored for side in (gold, system)]
+    n_sound = count_dependents(gold.parse, function[0] & sound)[gold.paired]
+    for side, marked in zip((gold, system), function, strict=True):
+        right = right & (count_dependents(side.parse, marked)[side.paired] == n_sound)
+    yield "mlas", right & same_morphology, content[0], content[1]
+
+
+def _departures(gold: Parse, system: Parse, matching: Matching, scorer: str) -> Iterator[str]:
+    """Keys of `official.REASONS`."""
+    if system.dialect.role == CONVERTED:
+        yield "converted"
+    if scorer != "ud":
+        if not (matching.same_words and np.array_equal(gold.sentences, system.sentences)):
+            yield "words"
+        if (gold.head == NO_HEAD).any():
+            yield "gold_no_head"
+        return
+    if not matching.same_characters:
+        yield "text"
+    if (~tagged_words(gold) & (gold.head != NO_HEAD)).any():
+        yield "untagged"
+    yield from faults(system)
+    yield from (f"gold_{fault}" for fault in faults(gold))
+
+
+def _count_classes(gold: Side, system: Side, breakdown: str) -> Counts:
+    counts = Counts()
+    for part, side, counted in (
+        ("correct", gold, gold.right),
+        ("gold", gold, gold.scored),
+        ("system", system, system.scored),
+    ):
+        names, which = classes(breakdown, side.parse.head, side.labels.names, side.labels.which)
+        sizes = np.bincount(which[counted & (side.parse.head != NO_HEAD)]).tolist()
+        for name, size in zip(names, sizes, strict=False):
+            counts[breakdown, name, part] += size
+    return counts
 
 
 def classes(
@@ -113,63 +199,3 @@ def classes(
         return SHAPE_CLASSES["root"], (head != ROOT).astype(np.int64)
     band = np.searchsorted([1, 2, 3, 7], np.abs(head - np.arange(len(head))), "right")
     return SHAPE_CLASSES["length"], np.where(head == ROOT, 0, band)
-
-
-@dataclass(frozen=True)
-class _ScoredLabels:
-    names: list[str]
-    which: Ints
-    folded: bool
-
-    @property
-    def hashes(self) -> Hashes:
-        return Spans.of(name.encode() for name in self.names).hashes[self.which]
-
-    def among(self, wanted: frozenset[str]) -> Bools:
-        return np.array([name in wanted for name in self.names], dtype=bool)[self.which]
-
-
-def _labels(parse: Parse, gold: Parse, scorer: str) -> _ScoredLabels:
-    names, which = parse.columns[DEPREL].distinct()
-    if scorer != "ud":
-        return _ScoredLabels(names, which, False)
-    # UD labels are in lower case. A gold that says ROOT cannot mean that `root` is wrong.
-    gold_names = names if parse is gold else gold.columns[DEPREL].distinct()[0]
-    folded = any(ud.base_relation(name) != name.partition(":")[0] for name in gold_names)
-    names = [ud.base_relation(name) if folded else name.partition(":")[0] for name in names]
-    return _ScoredLabels(names, which, folded)
-
-
-def _bare(labels: Spans) -> Hashes:
-    return _respelt(labels, lambda label: label.partition(":")[0])
-
-
-def _same_columns(gold: Parse, paired: Ints, system: Parse, own: Ints) -> dict[str, Bools]:
-    def same(column: int) -> Bools:
-        equal: Bools = gold.columns[column].hashes[paired] == system.columns[column].hashes[own]
-        return equal
-
-    features = [_respelt(parse.columns[FEATS], _universal_features) for parse in (gold, system)]
-    return {
-        "upos": same(UPOS),
-        "ufeats": features[0][paired] == features[1][own],
-        "lemmas": same(LEMMA) | gold.columns[LEMMA].blank[paired],
-    }
-
-
-def _universal_features(feats: str) -> str:
-    return "|".join(sorted(f for f in feats.split("|") if f.partition("=")[0] in ud.FEATURES))
-
-
-def _is_punctuation(form: str) -> bool:
-    return all(unicodedata.category(char).startswith("P") for char in form)
-
-
-def _respelt(strings: Spans, respell: Callable[[str], str]) -> Hashes:
-    distinct, which = strings.distinct()
-    return Spans.of(respell(string).encode() for string in distinct).hashes[which]
-
-
-def _satisfies(strings: Spans, test: Callable[[str], bool]) -> Bools:
-    distinct, which = strings.distinct()
-    return np.array([test(string) for string in distinct], dtype=bool)[which]

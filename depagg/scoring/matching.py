@@ -13,6 +13,7 @@ from depagg.conll.parse import FORM, Parse
 
 # Far more than any real multiword token needs.
 _MAX_TABLE_CELLS = 250_000
+_MAX_INVENTED_TOKENS = 3
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,13 @@ class Matching:
     sentences: int
     same_characters: bool
     same_words: bool
+    gold_word: Ints  # for each system word, the gold's at that place in the text, or else before it
+    covered: Bools  # for each system word: it is in a part of the text that the gold has
+
+    def within(self, marked: Bools) -> Bools:
+        """The system's words that stand where the gold's words are marked."""
+        inside: Bools = np.append(marked, False)[self.gold_word] & self.covered
+        return inside
 
 
 @dataclass(frozen=True)
@@ -62,7 +70,27 @@ def match_words(gold: Parse, system: Parse, is_first: bool) -> Matching:
     gold_ends = np.append(own.end[gold.sentence_tokens[1:] - 1], -2)
     sentences = gold_ends[sentence] == placement.end[system.sentence_tokens[1:] - 1]
     tokens = int((gold_token >= 0).sum())
-    return Matching(system_word, tokens, int(sentences.sum()), same_characters, same_words)
+    nearest = np.searchsorted(own.start, np.maximum.accumulate(placement.start), "right") - 1
+    return Matching(
+        system_word,
+        tokens,
+        int(sentences.sum()),
+        same_characters,
+        same_words,
+        gold_word=gold.tokens[np.maximum(nearest, 0)][system.word_token],
+        covered=same_words | _covered_tokens(gold, system, placement)[system.word_token],
+    )
+
+
+def _covered_tokens(gold: Parse, system: Parse, placement: Placement) -> Bools:
+    """Leave out text between the gold's sentences, unless it is a few words a parser made up."""
+    covered = np.full(system.n_tokens, gold.n_tokens > 0)
+    for first, stop, own_first, own_stop in placement.gaps:
+        if first == stop and gold.opens_sentence[first]:
+            has_sentence = system.opens_sentence[own_first : own_stop + 1].sum() > 1
+            if has_sentence or own_stop - own_first > _MAX_INVENTED_TOKENS:
+                covered[own_first:own_stop] = False
+    return covered
 
 
 def _match(

@@ -1,5 +1,6 @@
 """From counts to scores."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
@@ -8,15 +9,17 @@ from typing import Any
 import numpy as np
 
 from depagg.conll.read import repair_warnings
-from depagg.errors import DepaggError
+from depagg.errors import DepaggError, count
 from depagg.scoring.calibration import STEPS, Calibration, calibration
+from depagg.scoring.confusions import Confusions, confusions
 from depagg.scoring.corpus import Totals
 from depagg.scoring.counts import SHAPE_CLASSES
+from depagg.scoring.official import REASONS
 from depagg.scoring.significance import TRIALS, p_value
 
 _MOST_OF_THE_GOLD = 90
 _METRICS = ("las", "uas", "label_accuracy", "tokens", "sentences", "words")
-_UD_METRICS = ("clas", "upos", "ufeats", "lemmas")
+_UD_METRICS = ("clas", "mlas", "blex", "upos", "xpos", "ufeats", "alltags", "lemmas")
 
 
 @dataclass(frozen=True)
@@ -41,14 +44,21 @@ class SystemScore:
     tokens: float
     sentences: float
     words: float
-    clas: float | None  # these four only from the ud scorer
+    clas: float | None  # these four, and mlas to alltags, only from the ud scorer
     upos: float | None
     ufeats: float | None
     lemmas: float | None
-    official: bool  # false if the text or the words differ in a way that the real scorer refuses
+    official: bool  # false if the official scorer would refuse the files, or give other figures
     p_value: float | None  # of the gap in LAS to the first system
     by: Mapping[str, Mapping[str, ClassScore]]
     calibration: Calibration | None  # if the file has Confidence in MISC
+    mlas: float | None = None
+    blex: float | None = None
+    xpos: float | None = None
+    alltags: float | None = None
+    unofficial_because: tuple[str, ...] = ()
+    coverage: float = 100.0  # percent of its words that lie in text which the gold has
+    confusions: Confusions | None = None  # if asked for
 
 
 @dataclass(frozen=True)
@@ -91,10 +101,18 @@ def evaluation(
     warnings += repair_warnings(files, [repairs[at] for at in range(len(files))])
     for at, file in enumerate(files):
         size = _percent(own[at]["words", "system"], own[at]["words", "gold"])
-        if size < _MOST_OF_THE_GOLD and not systems[at].official:
+        if size < _MOST_OF_THE_GOLD and (
+            own[at]["unofficial", "text"] or own[at]["unofficial", "words"]
+        ):
             warnings.append(
                 f"{file}: has {size:.0f}% as many words as the gold; those it lacks count as wrong"
             )
+    if (least := min(systems, key=lambda system: system.coverage)).coverage < 100:
+        lacking = count(own[systems.index(least)]["uncovered",], "word")
+        warnings.append(
+            f"{gold}: covers only part of the text ({math.floor(least.coverage)}%), and the scores "
+            f"are for that part; {least.file} has {lacking} outside it"
+        )
     oracle = _percent(own["gold"]["oracle",], gold_words) if len(files) > 1 else None
     return Evaluation(gold, scorer, gold_words, systems, oracle, seed, TRIALS, tuple(warnings))
 
@@ -129,10 +147,16 @@ def _system(
     metrics: dict[str, Any] = {metric: _f1(counts, metric) for metric in _METRICS}
     metrics |= {metric: _f1(counts, metric) if scorer == "ud" else None for metric in _UD_METRICS}
     changes = _section(counts, "difference")
+    reasons = tuple(reason for key, reason in REASONS.items() if counts["unofficial", key])
+    covered, uncovered = counts["words", "system"], counts["uncovered",]
+    confused = _section(counts, "confusion")
     return SystemScore(
         file=file,
         **metrics,
-        official=not counts["unofficial",],
+        official=not reasons,
+        unofficial_because=reasons,
+        coverage=100 - _percent(uncovered, covered + uncovered),
+        confusions=confusions(confused, counts["las", "gold"]) if confused else None,
         p_value=p_value(fraction(first), fraction(counts), changes, seed) if first else None,
         by={breakdown: _classes(_section(counts, breakdown), breakdown) for breakdown in by},
         calibration=calibration(stated),

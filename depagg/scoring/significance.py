@@ -15,9 +15,9 @@ Differences = Counter[tuple[int, int]]
 
 def differences(gold: Parse, first: Judgement, second: Judgement) -> Differences:
     size = max(gold.n_sentences, 1)
-    correct = sums(gold.word_sentence, second.gold_right * 1.0 - first.gold_right, size)
-    words = sums(second.system_sentence, second.system_scored, size)
-    words -= sums(first.system_sentence, first.system_scored, size)
+    correct = sums(gold.word_sentence, second.gold.right * 1.0 - first.gold.right, size)
+    words = sums(second.system_sentence, second.system.scored, size)
+    words -= sums(first.system_sentence, first.system.scored, size)
     return Counter(zip(correct.astype(int).tolist(), words.astype(int).tolist(), strict=True))
 
 
