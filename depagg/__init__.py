@@ -8,6 +8,7 @@ from depagg.errors import DepaggError
 
 if TYPE_CHECKING:
     from depagg.api.aggregate import AggregateResult, aggregate
+    from depagg.api.check import CheckResult, check
     from depagg.api.evaluate import evaluate
     from depagg.api.fit import fit
     from depagg.api.merge import merge
@@ -15,18 +16,22 @@ if TYPE_CHECKING:
     from depagg.api.parsers import ParserRating
     from depagg.api.rank import Ranking, rank
     from depagg.api.result import MergeResult
+    from depagg.checking.suspects import Suspect
     from depagg.scoring.scores import Evaluation, SystemScore
 
 __all__ = [
     "AggregateResult",
+    "CheckResult",
     "DepaggError",
     "Evaluation",
     "MergeResult",
     "Model",
     "ParserRating",
     "Ranking",
+    "Suspect",
     "SystemScore",
     "aggregate",
+    "check",
     "evaluate",
     "fit",
     "merge",
@@ -36,11 +41,13 @@ __all__ = [
 # Imported on first use, so that `depagg --help` does not wait for numpy.
 _HOMES = {
     "AggregateResult": "api.aggregate",
+    "CheckResult": "api.check",
     "Evaluation": "scoring.scores",
     "MergeResult": "api.result",
     "Model": "api.model",
     "ParserRating": "api.parsers",
     "Ranking": "api.rank",
+    "Suspect": "checking.suspects",
     "SystemScore": "scoring.scores",
 }
 

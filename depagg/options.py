@@ -15,6 +15,7 @@ SCORERS = ("ud", "conll07", "conll06")
 BREAKDOWNS = ("label", "length", "root")
 LENGTH_THRESHOLD = 3
 REVIEWED_SENTENCES = 200
+SUSPECTS = 100
 MAX_REVIEWED_SENTENCES = 10_000
 
 # Called with a stage's name, the steps done, and their total if it is known.

@@ -14,6 +14,13 @@ report_option = partial(option, "Report")
 
 parses = click.argument("files", nargs=-1, required=True, type=PATH, metavar="FILE...")
 
+encoding_option = input_option(
+    "--encoding", metavar="NAME", help="The encoding of files that are not Unicode."
+)
+label_map_option = input_option(
+    "--label-map", type=PATH, metavar="FILE", help="Rename labels; two columns, old and new."
+)
+
 reading_options = together(
     input_option(
         "--format",
@@ -21,7 +28,7 @@ reading_options = together(
         metavar="NAME",
         help=f"Override the guess from content: {', '.join(FORMATS)}.",
     ),
-    input_option("--encoding", metavar="NAME", help="The encoding of files that are not Unicode."),
+    encoding_option,
     input_option(
         "--skip-invalid",
         is_flag=True,
@@ -36,9 +43,7 @@ aligning_options = together(
         metavar="FILE",
         help="Take the words and sentences from this file.",
     ),
-    input_option(
-        "--label-map", type=PATH, metavar="FILE", help="Rename labels; two columns, old and new."
-    ),
+    label_map_option,
     input_option(
         "--scheme",
         type=PATH,

@@ -1,0 +1,62 @@
+"""`depagg check`."""
+
+from typing import Any
+
+import click
+
+import depagg
+from depagg.cli.common import (
+    PATH,
+    GroupedCommand,
+    refuse_overwriting_a_parse,
+    report_options,
+    run_and_report,
+)
+from depagg.cli.options import label_map_option, parses, reading_options, report_option
+from depagg.options import SUSPECTS
+
+_EXAMPLES = """\b
+Examples:
+  depagg check test.conllu stanza.conllu udpipe.conllu --top 20
+  depagg check test.conllu parses/*.conllu --html check.html
+  depagg apply test.conllu corrections.conllu -o corrected.conllu"""
+
+
+@click.command(
+    cls=GroupedCommand, short_help="Find the likely errors in a treebank.", epilog=_EXAMPLES
+)
+@click.argument("treebank", type=PATH)
+@parses
+@reading_options
+@label_map_option
+@report_option(
+    "--top",
+    type=int,
+    default=SUSPECTS,
+    metavar="N",
+    help=f"How many arcs to list.  [default: {SUSPECTS}]",
+)
+@report_option(
+    "--html", type=PATH, metavar="PATH", help="Write a page on which to check and correct them."
+)
+@report_options
+def check(
+    treebank: str, files: tuple[str, ...], json_path: str | None, quiet: bool, **options: Any
+) -> None:
+    """List TREEBANK's most suspect arcs, with what the parsers' FILEs suggest in their place.
+
+    A parser that was trained on these very sentences repeats their errors.
+    """
+    from depagg.io.paths import refuse_clashes
+    from depagg.report.checking import show_suspects
+
+    refuse_overwriting_a_parse(options["html"], "--html")
+    refuse_clashes([options["html"], json_path], [])
+    run_and_report(
+        lambda progress: depagg.check(treebank, files, **options, progress=progress),
+        show_suspects,
+        json_path=json_path,
+        quiet=quiet,
+        outputs=["-"] if options["html"] == "-" else [],
+        inputs=[treebank, *files, options["label_map"]],
+    )

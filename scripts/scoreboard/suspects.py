@@ -1,0 +1,88 @@
+"""How many of `check`'s first suspects a treebank's maintainers have changed since.
+
+`make suspects PANELS=DIR LATER=DIR`. LATER has a newer release of some conll2018 golds, each
+named after its panel.
+"""
+
+import statistics
+from pathlib import Path
+
+import click
+import conllu
+
+import depagg
+from depagg.io.inputs import read_text
+from scripts.reporting import RESULTS, Cell, Table, publish
+
+PARSERS = ("HIT-SCIR-18", "Stanford-18", "TurkuNLP-18", "UDPipe-Future", "ICS-PAS")
+TOP = 100
+
+Arc = tuple[int, str]
+
+
+def later_arcs(old: Path, new: Path) -> dict[tuple[int, int], tuple[Arc, Arc]]:
+    """Each word's arc then and now, by sentence and ID, where the sentence still has its words."""
+    now = {_forms(words): words for words in _sentences(new)}
+    return {
+        (number, word["id"]): (_arc(word), _arc(later))
+        for number, words in enumerate(_sentences(old), 1)
+        for word, later in zip(words, now.get(_forms(words), ()), strict=False)
+    }
+
+
+def _sentences(path: Path) -> list[list[conllu.Token]]:
+    parsed = conllu.parse(read_text(path))
+    return [[word for word in sentence if isinstance(word["id"], int)] for sentence in parsed]
+
+
+def _forms(words: list[conllu.Token]) -> tuple[str, ...]:
+    return tuple(word["form"] for word in words)
+
+
+def _arc(word: conllu.Token) -> Arc:
+    return word["head"], word["deprel"].partition(":")[0]
+
+
+def measure(gold: Path, systems: list[Path], later: Path) -> list[float]:
+    """In percent: words changed; of the first suspects, those changed, and changed as suggested."""
+    arcs = later_arcs(gold, later)
+    suspects = depagg.check(gold, systems, top=TOP).suspects
+    changed = as_suggested = 0
+    for suspect in suspects:
+        then, now = arcs.get((suspect.sentence, suspect.id), (None, None))
+        changed += then != now
+        as_suggested += now == (suspect.suggested_head, suspect.suggested_deprel.partition(":")[0])
+    any_word = statistics.fmean(then != now for then, now in arcs.values())
+    return [100 * share for share in (any_word, changed / TOP, as_suggested / TOP)]
+
+
+@click.command(help=__doc__)
+@click.option("--panels", type=click.Path(exists=True, path_type=Path), required=True)
+@click.option("--later", type=click.Path(exists=True, path_type=Path), required=True)
+@click.option("--only", metavar="NAME", multiple=True, help="Only these treebanks.")
+@click.option("--out", type=click.Path(file_okay=False, path_type=Path), default=RESULTS)
+def main(panels: Path, later: Path, only: tuple[str, ...], out: Path) -> None:
+    figures = {}
+    for path in sorted(later.glob("*.conllu*")):
+        name = path.name.partition(".")[0]
+        if only and name not in only:
+            continue
+        folder = panels / "conll2018" / name
+        systems = [next((folder / "systems").glob(f"{parser}.*")) for parser in PARSERS]
+        figures[name] = measure(next(folder.glob("gold.*")), systems, path)
+    if not figures:
+        raise click.ClickException(f"no later release of a treebank is in {later}")
+    figures["mean"] = list(map(statistics.fmean, zip(*figures.values(), strict=True)))
+    rows: list[list[Cell]] = [[name, *own] for name, own in figures.items()]
+    header = ["treebank", "any word", f"first {TOP} suspects", "changed as suggested"]
+    notes = [
+        f"Parsers: {', '.join(PARSERS)}. A change is of the head or of the relation, subtypes "
+        "aside. Suspects in sentences whose words have changed count as unchanged, and unchanged "
+        "arcs may be errors too, so these are lower bounds."
+    ]
+    title = "Arcs of UD 2.2 that a later release has changed, in percent"
+    publish(Table("scoreboard-suspects", title, header, rows, notes, decimals=1), out)
+
+
+if __name__ == "__main__":
+    main()
