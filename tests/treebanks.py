@@ -111,9 +111,9 @@ def official_scores(gold, system):
     return {ours: 100 * scores[theirs].f1 for ours, theirs in OFFICIAL_NAMES.items()}
 
 
-def validation_errors(text):
-    """What `udvalidate --level 2` prints, if it fails."""
+def validation_errors(text, level=2):
+    """What `udvalidate` prints, if it fails."""
     report = io.StringIO()
-    validator = Validator(lang="ud", level=2, output=report)
+    validator = Validator(lang="ud", level=level, output=report)
     state = validator.validate_end(validator.validate_file_handle(io.StringIO(text)))
     return "" if state.passed() else report.getvalue()

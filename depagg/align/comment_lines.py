@@ -1,6 +1,5 @@
 """A panel's comments, with their keys and where their sentences are in the text."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -8,11 +7,9 @@ import numpy as np
 
 from depagg.align.placement import Placement
 from depagg.arrays import Bools, Ints, offsets, owners
-from depagg.conll.entries import Entries, key_spans
+from depagg.conll.entries import STANDARD_KEY, Entries, key_spans
 from depagg.conll.parse import Parse
 from depagg.conll.spans import Spans
-
-_STANDARD_KEY = re.compile(r"#+\s*(newdoc|newpar|sent_id|text)(?:\s+id\s*$|\s*$|[\s:]+)")
 
 
 @dataclass(frozen=True)
@@ -31,7 +28,7 @@ def comment_lines(parses: Sequence[Parse], placements: Sequence[Placement]) -> C
     text = Spans.chain([parse.comments for parse in parses])
     before = key_spans(text)
     spellings, which = before.distinct()
-    matches = [_STANDARD_KEY.match(spelling) for spelling in spellings]
+    matches = [STANDARD_KEY.match(spelling) for spelling in spellings]
     names = [m[1] if m else s.strip("# \t") for m, s in zip(matches, spellings, strict=True)]
     number = {key: at for at, key in enumerate(sorted(set(names)))}
     key = np.array([number[name] for name in names], dtype=np.int64)[which]
@@ -63,8 +60,8 @@ def _without_trailing_spaces(values: Spans) -> Spans:
     return Spans(values.buffer, values.start, end)
 
 
-def document_starts(comments: CommentLines) -> Ints:
+def document_starts(comments: CommentLines, parses: Sequence[Parse]) -> Ints:
     """Where at least half of the files that mark documents start one."""
     marks = comments.with_key("newdoc")
     places, votes = np.unique(comments.start[marks], return_counts=True)
-    return places[2 * votes >= len(np.unique(comments.entries.file[marks]))]
+    return places[2 * votes >= sum("newdoc" in parse.facts.comment_keys for parse in parses)]

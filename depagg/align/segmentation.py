@@ -201,7 +201,7 @@ def _choose_breaks(panel: Panel, start: Ints, weights: Floats) -> Ints:
     breaks, voting = sentence_break_votes(panel, start)
     proposed = np.flatnonzero(breaks.any(axis=0))
     wins = 2 * (weights @ breaks[:, proposed]) >= weights @ voting[:, proposed]
-    documents = lookup(start, document_starts(panel.comments))
+    documents = lookup(start, document_starts(panel.comments, panel.parses))
     bounds: Ints = np.unique(
         np.concatenate([[0, len(start)], proposed[wins], documents[documents >= 0]])
     )

@@ -6,9 +6,10 @@ import numpy as np
 
 from depagg.align.panel import Panel
 from depagg.align.segmentation import Segmentation, sentence_break_votes
-from depagg.arrays import Bools, Floats, Ints, lookup, occurrence, run_starts
+from depagg.arrays import Bools, Floats, Ints, lookup
 from depagg.columns.entries import keys_used, vote_entries
-from depagg.conll.spans import Spans, numerals
+from depagg.columns.sentence_ids import renumbered_parallel_ids, sentence_ids
+from depagg.conll.spans import Spans
 
 
 @dataclass(frozen=True)
@@ -25,17 +26,6 @@ def sentence_texts(panel: Panel, segmentation: Segmentation, no_space_after: Boo
     forms = segmentation.token_forms
     spaces = Spans.repeated(b" ", len(forms)).only(spaced)
     return Spans.zip([forms, spaces]).grouped(2 * segmentation.sentence_tokens)
-
-
-def sent_id_scores(panel: Panel, segmentation: Segmentation) -> Floats:
-    """(K,) how well each file's sentences with a sent_id match the merged ones; 0 without any."""
-    comments = panel.comments
-    named = comments.with_key("sent_id")
-    starts = segmentation.start[segmentation.sentence_tokens[:-1]]
-    file, n_files = comments.entries.file[named], len(panel.parses)
-    shared = np.bincount(file, lookup(starts, comments.start[named]) >= 0, minlength=n_files)
-    scores: Floats = 2 * shared / (np.bincount(file, minlength=n_files) + max(len(starts), 1))
-    return scores[: panel.n_voters]
 
 
 def merge_comments(
@@ -62,20 +52,26 @@ def merge_comments(
     is_rendering = np.array([key.startswith(("text", "translit")) for key in comments.keys], bool)
     sentence[is_rendering[entries.key] & (np.append(ends, -1)[sentence] != comments.end)] = -1
     is_mark = np.array([key in ("newdoc", "newpar") for key in comments.keys], dtype=bool)
-    omits = keys_used(entries, len(weights), len(comments.keys)) & is_mark
+    omits = keys_used(entries, comments.keys, [p.facts.comment_keys for p in panel.parses])
+    omits &= is_mark
     present = sentence_break_votes(panel, starts)[0]
     group = np.where(is_id | is_text, -1, sentence)
     won, position = vote_entries(entries, group, present, omits, weights)
-    parts = [(entries.text[won], sentence[won], position)]
+    voted = entries.text[won]
+    if "parallel_id" in comments.keys:
+        is_parallel = comments.with_key("parallel_id")
+        kept = np.flatnonzero(is_parallel[won])
+        voted = voted.replaced(
+            kept, renumbered_parallel_ids(voted[kept], entries.text[is_parallel])
+        )
+    parts = [(voted, sentence[won], position)]
     ids = Spans.repeated(b"", len(starts))
-    if is_id.any():
-        needed = _needs_comment(panel, is_id, present, starts)
-        ids, lines = _sentence_ids(panel, starts, sent_id_fit, block_number)
+    if (needed := _needs_comment(panel, "sent_id", present, starts)).any():
+        ids, lines = sentence_ids(panel, starts, sent_id_fit, block_number)
         ids = ids.only(needed)
         position = _position(panel, is_id, sentence, len(starts))
         parts.append((lines[needed], np.flatnonzero(needed), position[needed]))
-    if is_text.any():
-        needed = _needs_comment(panel, is_text, present, starts)
+    if (needed := _needs_comment(panel, "text", present, starts)).any():
         lines = _text_lines(panel, segmentation, no_space_after, np.where(is_text, sentence, -1))
         position = _position(panel, is_text, sentence, len(starts))
         parts.append((lines[needed], np.flatnonzero(needed), position[needed]))
@@ -88,16 +84,11 @@ def merge_comments(
     return Comments(lines[order], line_sentence[order], ids, int(dropped.sum()))
 
 
-def _prefixed(prefix: bytes, values: Spans) -> Spans:
-    parts = Spans.zip([Spans.repeated(prefix, len(values)), values])
-    return parts.grouped(2 * np.arange(len(values) + 1))
-
-
-def _needs_comment(panel: Panel, marked: Bools, present: Bools, starts: Ints) -> Bools:
+def _needs_comment(panel: Panel, key: str, present: Bools, starts: Ints) -> Bools:
     """(S,) all sentences but those that every file with such comments leaves without one."""
-    file = panel.comments.entries.file[marked]
-    needed: Bools = np.count_nonzero(~present[np.unique(file)], axis=0) > 0
-    sentence = lookup(starts, panel.comments.start[marked])
+    writes = [key in parse.facts.comment_keys for parse in panel.parses]
+    needed: Bools = np.count_nonzero(~present[writes], axis=0) > 0
+    sentence = lookup(starts, panel.comments.start[panel.comments.with_key(key)])
     needed[sentence[sentence >= 0]] = True
     return needed
 
@@ -110,52 +101,11 @@ def _position(panel: Panel, marked: Bools, sentence: Ints, n_sentences: int) -> 
     return np.where(position < 0, np.iinfo(np.int32).max, position)
 
 
-def _sentence_ids(
-    panel: Panel, starts: Ints, sent_id_fit: Floats, block_number: int
-) -> tuple[Spans, Spans]:
-    """IDs and their comment lines.
-
-    They come from one file, since two files' numbers would collide; `-2`, `-3` where it has fewer.
-    """
-    comments, text = panel.comments, panel.comments.entries.text
-    named = comments.with_key("sent_id") & (comments.start >= 0)
-    lines = [
-        np.flatnonzero(named & (comments.entries.file == file)) for file in range(len(sent_id_fit))
-    ]
-    best = max(
-        (len(id_lines) > 0, score) for id_lines, score in zip(lines, sent_id_fit, strict=True)
-    )
-    tied = [
-        id_lines
-        for id_lines, score in zip(lines, sent_id_fit, strict=True)
-        if (len(id_lines) > 0, score) == best
-    ]
-    id_lines = max(
-        tied, key=lambda id_lines: (text[id_lines].joined(), comments.start[id_lines].tobytes())
-    )
-    id_lines = id_lines[run_starts(comments.start[id_lines])]
-    ids = Spans.chain([Spans.of([b"part%d" % (block_number + 1)]), comments.value[id_lines]])
-    which = np.searchsorted(comments.start[id_lines], starts, "right")
-    repeat = occurrence(which)
-    is_new = (repeat > 0) | (which == 0)
-    parts = Spans.zip([ids[which], numerals(repeat + 1, b"-%d").only(is_new)])
-    ids = _made_unique(parts.grouped(2 * np.arange(len(starts) + 1)), is_new)
-    old = np.flatnonzero(~is_new)
-    return ids, _prefixed(b"# sent_id = ", ids).replaced(old, text[id_lines[which[old] - 1]])
-
-
-def _made_unique(ids: Spans, is_new: Bools) -> Spans:
-    """A new `7-2` gives way to the file's own `7-2`, and becomes `7-2b`."""
-    while len(taken := np.flatnonzero(is_new & np.isin(ids.hashes, ids.hashes[~is_new]))):
-        ids = ids.replaced(taken, Spans.of(each + b"b" for each in ids[taken].tolist()))
-    return ids
-
-
 def _text_lines(
     panel: Panel, segmentation: Segmentation, no_space_after: Bools, sentence: Ints
 ) -> Spans:
     """Spell each sentence out from its tokens, unless every file has the same other text."""
-    lines = _prefixed(b"# text = ", sentence_texts(panel, segmentation, no_space_after))
+    lines = sentence_texts(panel, segmentation, no_space_after).after(b"# text = ")
     held = np.flatnonzero(sentence >= 0)
     text, sentence = panel.comments.entries.text[held], sentence[held]
     differs = np.flatnonzero(text.hashes != lines.hashes[sentence])

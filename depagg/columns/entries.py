@@ -1,5 +1,7 @@
 """Vote key by key on `key=value` entries: the items of MISC, and comments."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from depagg.aggregators.plurality import chosen, plurality
@@ -35,7 +37,8 @@ def vote_entries(
     return winner[order], position[order]
 
 
-def keys_used(entries: Entries, n_files: int, n_keys: int) -> Bools:
-    used = np.zeros((n_files, n_keys), dtype=bool)
+def keys_used(entries: Entries, keys: Sequence[str], known: Sequence[frozenset[str]]) -> Bools:
+    """(files, keys) what each file has among these entries, or is `known` to have elsewhere."""
+    used = np.array([[key in of_file for key in keys] for of_file in known], dtype=bool)
     used[entries.file, entries.key] = True
     return used

@@ -1,10 +1,9 @@
 """Vote on LEMMA, UPOS, XPOS and FEATS."""
 
-from itertools import pairwise
-
 import numpy as np
 
 from depagg.aggregators.plurality import chosen, plurality
+from depagg.align.panel import Panel
 from depagg.align.words import Alignment
 from depagg.arrays import Bools, Floats, Hashes, Ints
 from depagg.conll.parse import FEATS, LEMMA, UPOS, XPOS
@@ -14,19 +13,25 @@ from depagg.schemes.roles import deferring
 VOTED_COLUMNS = (LEMMA, UPOS, XPOS, FEATS)
 
 
+def column_voters(panel: Panel, column: int) -> Bools:
+    """(K,) the files that fill a column anywhere. For UPOS, those with UD's tags if any have."""
+    voters = panel.parses[: panel.n_voters]
+    fills = np.array([column in parse.facts.filled for parse in voters])
+    if column == UPOS and any(parse.dialect.is_conllu for parse in panel.parses):
+        universal: Bools = fills & [parse.dialect.ud_tags for parse in voters]
+        return universal if universal.any() else fills
+    return fills
+
+
 def column_votes(alignment: Alignment, column: int) -> tuple[Spans, Hashes, Bools]:
     """A column of the panel, and (K, N) each voter's value of it and whether that counts."""
     panel = alignment.panel
-    values = panel.column(column)
-    by_file = (values[low:high] for low, high in pairwise(panel.word_bounds[: panel.n_voters + 1]))
-    fills = np.array([each.length.max(initial=0) > 1 or not each.blank.all() for each in by_file])
-    if column == UPOS:
-        universal = fills & [parse.dialect.ud_tags for parse in panel.parses[: panel.n_voters]]
-        if any(parse.dialect.is_conllu for parse in panel.parses) and universal.any():
-            fills = universal
-    same = alignment.same[: panel.n_voters]
-    keys = values.hashes[same] if fills.any() else np.zeros(same.shape, dtype=np.uint64)
-    return values, keys, (same >= 0) & fills[:, None]
+    fills, same = column_voters(panel, column), alignment.same[: panel.n_voters]
+    keys = np.zeros(same.shape, dtype=np.uint64)
+    for file in np.flatnonzero(fills & (np.diff(panel.word_bounds)[: len(fills)] > 0)).tolist():
+        hashes = panel.parses[file].columns[column].hashes
+        hashes.take(same[file] - panel.word_bounds[file], out=keys[file], mode="clip")
+    return panel.column(column), keys, (same >= 0) & fills[:, None]
 
 
 def vote_columns(alignment: Alignment, weights: Floats, keep: int | None) -> dict[int, Spans]:
@@ -37,17 +42,32 @@ def vote_columns(alignment: Alignment, weights: Floats, keep: int | None) -> dic
         values, keys, voting = column_votes(alignment, column)
         if column == FEATS:
             voting &= has_winning_tag
-        voter = plurality(keys, voting, deferring(alignment.panel.parses, weight))
+        weight = deferring(alignment.panel.parses, weight)
+        word, winner = _winners(alignment.same, keys, voting, weight)
         if column == UPOS:
-            winner = keys[voter, np.arange(len(voter))]
-            has_winning_tag = (keys == winner) | ~voting.any(axis=1, keepdims=True) | (voter < 0)
-        word = chosen(alignment.same, voter)
+            has_winning_tag = (keys == winner) | (word < 0)
+            has_winning_tag[~column_voters(alignment.panel, UPOS)] = True
         if alignment.panel.has_given:
             word = _or_else(word, alignment.same[-1])
         if keep is not None:
             word = _or_else(alignment.same[keep], word)
         merged[column] = values[word].only(word >= 0)
     return merged
+
+
+def _winners(same: Ints, keys: Hashes, voting: Bools, weights: Floats) -> tuple[Ints, Hashes]:
+    """(N,) a panel word with the winning value, or -1; and that value."""
+    word = np.full(keys.shape[1], -1)
+    key, disputed = np.zeros(len(word), dtype=np.uint64), np.zeros(len(word), dtype=bool)
+    for file in np.flatnonzero(voting.any(axis=1)).tolist():
+        is_first = voting[file] & (word < 0)
+        np.copyto(word, same[file], where=is_first)
+        np.copyto(key, keys[file], where=is_first)
+        disputed |= voting[file] & (keys[file] != key)
+    at = np.flatnonzero(disputed)
+    voter = plurality(keys[:, at], voting[:, at], weights)
+    word[at], key[at] = chosen(same[:, at], voter), keys[voter, at]
+    return word, key
 
 
 def _or_else(first: Ints, second: Ints) -> Ints:

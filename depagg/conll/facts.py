@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from depagg.conll.sent_ids import IdSample
+
 # An opening this long shows a file's scheme and its habits of spelling.
 COUNTED_LABELS = 20_000
 KEPT_SENT_IDS = 200
@@ -15,10 +17,11 @@ class Facts:
     filled: frozenset[int] = frozenset()  # of LEMMA, UPOS, XPOS, FEATS and MISC
     misc_keys: frozenset[str] = frozenset()
     comment_keys: frozenset[str] = frozenset()  # of newdoc, newpar, sent_id and text
-    # The opening's labels as written, with their counts. If they have no subtype and a later
-    # label has, the first such label is here too.
+    # The opening's labels as written, with their counts. If only a later label has a subtype,
+    # or in gold a capital, the first such label is here too.
     labels: tuple[tuple[str, int], ...] = ()
     first_sent_ids: tuple[bytes, ...] = ()  # their comment lines
+    sent_id_sample: IdSample = ()
     is_complete: bool = False  # false if only a part of the file was seen
 
     @property
@@ -32,3 +35,9 @@ class Facts:
 
 def has_subtype(label: str) -> bool:
     return ":" in label[1:]
+
+
+def has_capital(label: str) -> bool:
+    """Whether a label has a capital before its subtype."""
+    relation = label.partition(":")[0]
+    return relation != relation.lower()

@@ -10,7 +10,15 @@ import numpy as np
 from depagg.arrays import Bools, Bytes, Hashes, Ints, combine, offsets, owners, ranges
 from depagg.conll.dialects import Dialect
 from depagg.conll.entries import STANDARD_KEY, distinct_keys, key_spans
-from depagg.conll.facts import COUNTED_LABELS, KEPT_SENT_IDS, MAX_MISC_KEYS, Facts, has_subtype
+from depagg.conll.facts import (
+    COUNTED_LABELS,
+    KEPT_SENT_IDS,
+    MAX_MISC_KEYS,
+    Facts,
+    has_capital,
+    has_subtype,
+)
+from depagg.conll.sent_ids import sampled, sent_id_lines
 from depagg.conll.spans import Spans
 
 ID, FORM, LEMMA, UPOS, XPOS, FEATS, HEAD, DEPREL, DEPS, MISC = range(10)
@@ -110,15 +118,15 @@ class Parse:
         filled = {column for column in TAG_COLUMNS if not self.columns[column].blank.all()}
         spellings, which = key_spans(self.comments).distinct()
         keys = [key[1] if (key := STANDARD_KEY.match(each)) else "" for each in spellings]
-        is_id = np.array([key == "sent_id" for key in keys], dtype=bool)[which]
-        ids = self.comments[is_id][: KEPT_SENT_IDS - len(known.first_sent_ids)].tolist()
+        ids = self.comments[np.array([key == "sent_id" for key in keys], dtype=bool)[which]]
         return Facts(
             known.parsed or bool((self.head != NO_HEAD).any()),
             known.filled | filled | ({MISC} if misc_keys else set()),
             known.misc_keys | (misc_keys if len(known.misc_keys) < MAX_MISC_KEYS else set()),
             known.comment_keys | set(filter(None, keys)),
-            _labels_added(self.columns[DEPREL], known),
-            (*known.first_sent_ids, *ids),
+            _labels_added(self.columns[DEPREL], known, self.dialect.is_gold),
+            (*known.first_sent_ids, *ids[: KEPT_SENT_IDS - len(known.first_sent_ids)].tolist()),
+            sampled(known.sent_id_sample, sent_id_lines(ids)),
         )
 
     def hash_of_words(self, first: Ints, stop: Ints) -> Hashes:
@@ -134,13 +142,14 @@ class Parse:
         return int(self.line[self.word_sentence[word]] + self.lines_above[word])
 
 
-def _labels_added(column: Spans, known: Facts) -> tuple[tuple[str, int], ...]:
+def _labels_added(column: Spans, known: Facts, is_gold: bool) -> tuple[tuple[str, int], ...]:
     written, which = column[~column.blank].distinct()
     times = np.bincount(which[: max(COUNTED_LABELS - known.n_labels, 0)], minlength=len(written))
     counts = Counter(dict(known.labels)) + Counter(dict(zip(written, times.tolist(), strict=True)))
-    subtyped = [at for at, label in enumerate(written) if has_subtype(label)]
-    if subtyped and not any(map(has_subtype, counts)):
-        counts[written[which[np.isin(which, subtyped).argmax()]]] = 1
+    for is_marked in (has_subtype, has_capital) if is_gold else (has_subtype,):
+        marked = [at for at, label in enumerate(written) if is_marked(label)]
+        if marked and not any(map(is_marked, counts)):
+            counts[written[which[np.isin(which, marked).argmax()]]] = 1
     return tuple(sorted(counts.items()))
 
 

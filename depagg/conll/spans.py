@@ -118,6 +118,11 @@ class Spans:
         edges = offsets(self.length)[bounds]
         return Spans(padded(self.joined()), edges[:-1], edges[1:])
 
+    def after(self, prefix: bytes) -> "Spans":
+        """Each string with a prefix before it."""
+        parts = Spans.zip([Spans.repeated(prefix, len(self)), self])
+        return parts.grouped(2 * np.arange(len(self) + 1))
+
     def tolist(self) -> list[bytes]:
         data, bounds = self.joined(), offsets(self.length).tolist()
         return [data[start:end] for start, end in pairwise(bounds)]

@@ -8,15 +8,17 @@ import numpy as np
 from depagg.conll import ud
 from depagg.conll.dialects import Dialect, recognise, with_conll09_columns, with_tag_set
 from depagg.conll.entries import STANDARD_KEYS, distinct_keys
-from depagg.conll.facts import COUNTED_LABELS, KEPT_SENT_IDS, MAX_MISC_KEYS, Facts
+from depagg.conll.facts import COUNTED_LABELS, KEPT_SENT_IDS, MAX_MISC_KEYS, Facts, has_capital
 from depagg.conll.parse import DEPREL, MISC, TAG_COLUMNS, UPOS
 from depagg.conll.read import Piece, read_piece
+from depagg.conll.sent_ids import sampled, sent_id_lines
 from depagg.conll.spans import Spans, padded
 from depagg.io.inputs import count_lines
 from depagg.options import Reading
 
 OPENING_BYTES = 1 << 18
 _MAX_PIECE_BYTES = 1 << 23
+_KEY_BYTES = 24  # A standard comment has its key within this many.
 _NEWLINE, _TAB = ord("\n"), ord("\t")
 
 
@@ -54,7 +56,9 @@ def settle_dialect(
 def _surveyed(dialect: Dialect, chunks: Iterable[bytes], name: str, is_complete: bool) -> Dialect:
     facts, line = Facts(), 1
     for data in _whole_sentences(chunks):
-        if _may_show_more(data, dialect, facts):
+        if skimmed := _skimmed(data, dialect, facts):
+            facts = skimmed
+        else:
             parse = read_piece(Piece(name, dialect, data, line), peeking=True)
             if not parse.n_words and len(data) >= OPENING_BYTES:
                 # Probably past a limit, which should be refused without reading on.
@@ -83,12 +87,14 @@ def _whole_sentences(chunks: Iterable[bytes]) -> Iterator[bytes]:
         yield rest
 
 
-def _may_show_more(data: bytes, dialect: Dialect, facts: Facts) -> bool:
-    """False only if these sentences would add nothing. Far quicker than reading them."""
+def _skimmed(data: bytes, dialect: Dialect, facts: Facts) -> Facts | None:
+    """The facts after these sentences, if a quick look shows that they add no more than IDs."""
     is_opening = facts.n_labels < COUNTED_LABELS or not facts.parsed
-    wants_ids = "sent_id" in facts.comment_keys and len(facts.first_sent_ids) < KEPT_SENT_IDS
-    if is_opening or wants_ids or not dialect.is_plain:
-        return True
+    has_ids = "sent_id" in facts.comment_keys
+    if is_opening or (has_ids and len(facts.first_sent_ids) < KEPT_SENT_IDS):
+        return None
+    if not dialect.is_plain:
+        return None
     buffer = padded(data)
     ends = np.flatnonzero(buffer == _NEWLINE)
     lines = Spans(buffer, np.append(0, ends[:-1] + 1), ends)
@@ -96,16 +102,22 @@ def _may_show_more(data: bytes, dialect: Dialect, facts: Facts) -> bool:
     is_blank, is_comment = first == _NEWLINE, first == ord("#")
     n_first_words = np.count_nonzero(buffer[lines.start[first == ord("1")] + 1] == _TAB)
     if not dialect.running_ids and n_first_words < np.count_nonzero(is_blank[1:] > is_blank[:-1]):
-        return True
-    comments = lines[is_comment].joined()
-    if any(key.encode() in comments for key in STANDARD_KEYS if key not in facts.comment_keys):
-        return True
-    return _rows_may_show_more(lines[~(is_blank | is_comment)], facts)
+        return None
+    comments = lines[is_comment]
+    openings = comments.prefixes(_KEY_BYTES).joined()
+    if any(key.encode() in openings for key in STANDARD_KEYS if key not in facts.comment_keys):
+        return None
+    seeks_capitals = dialect.is_gold and not any(has_capital(label) for label, _ in facts.labels)
+    if _rows_may_show_more(lines[~(is_blank | is_comment)], facts, seeks_capitals):
+        return None
+    if not has_ids:
+        return facts
+    return replace(facts, sent_id_sample=sampled(facts.sent_id_sample, sent_id_lines(comments)))
 
 
-def _rows_may_show_more(rows: Spans, facts: Facts) -> bool:
+def _rows_may_show_more(rows: Spans, facts: Facts, seeks_capitals: bool) -> bool:
     unfilled = [column for column in TAG_COLUMNS if column not in facts.filled]
-    if not unfilled and facts.uses_subtypes:
+    if not unfilled and facts.uses_subtypes and not seeks_capitals:
         # Only MISC is in question, and most rows end in one of two ways.
         usual = rows.ends_with(b"\t_")
         if "SpaceAfter" in facts.misc_keys:
@@ -122,10 +134,9 @@ def _rows_may_show_more(rows: Spans, facts: Facts) -> bool:
 
     if not all(cells(column).blank.all() for column in unfilled):
         return True
-    if not facts.uses_subtypes:
-        colons = np.flatnonzero(rows.buffer == ord(":"))
-        if (np.searchsorted(tabs.ravel(), colons) % 9 == DEPREL).any():
-            return True
-    return (
-        len(facts.misc_keys) < MAX_MISC_KEYS and not distinct_keys(cells(MISC)) <= facts.misc_keys
-    )
+    if not facts.uses_subtypes and b":" in cells(DEPREL).joined():
+        return True
+    if seeks_capitals and any(map(has_capital, cells(DEPREL).distinct()[0])):
+        return True
+    has_room = len(facts.misc_keys) < MAX_MISC_KEYS
+    return has_room and not distinct_keys(cells(MISC)) <= facts.misc_keys

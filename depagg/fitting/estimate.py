@@ -27,7 +27,7 @@ from depagg.arcs.settings import PARSING, ParsingSettings
 from depagg.arcs.shapes import WordShapes
 from depagg.arcs.types import choose_types
 from depagg.arrays import Floats, any_in_runs, on_grid
-from depagg.columns.comments import sent_id_scores
+from depagg.columns.sentence_ids import sent_id_scores
 from depagg.columns.tags import VOTED_COLUMNS, vote_columns
 from depagg.conll.parse import NO_HEAD, ROOT, UPOS, Parse
 from depagg.conll.spans import Spans

@@ -8,6 +8,7 @@ from depagg.align.panel import Panel
 from depagg.align.words import Alignment
 from depagg.arrays import Floats, sums
 from depagg.columns.comments import Comments, merge_comments
+from depagg.columns.goeswith import with_goeswith_tags
 from depagg.columns.misc import Misc, merge_misc, with_entry
 from depagg.conll.parse import DEPS, FEATS, FORM, LEMMA, MISC, ROOT, UPOS, XPOS, Parse
 from depagg.conll.spans import Spans, hash_of, numerals
@@ -46,7 +47,8 @@ def assemble(
     head, first_word = merged.decoded.head, segmentation.sentences[segmentation.word_sentence]
     blank = Spans.repeated(b"_", len(head))
     spelt = Spans.of(label.encode() for label in merged.labels.spellings())
-    voted = [merged.columns[column] for column in (FORM, LEMMA, UPOS, XPOS, FEATS)]
+    columns = _with_goeswith(merged) if settings.keep_columns is None else merged.columns
+    voted = [columns[column] for column in (FORM, LEMMA, UPOS, XPOS, FEATS)]
     arcs = [numerals(np.where(head == ROOT, 0, head - first_word + 1)), spelt[merged.label]]
     commented = slice(0 if settings.to == "conllx" else None)
     treebank = Treebank(
@@ -62,6 +64,17 @@ def assemble(
         np.zeros(0, dtype=np.int64),
     )
     return Assembled(treebank, misc, comments, conllu)
+
+
+def _with_goeswith(merged: Merged) -> dict[int, Spans]:
+    alignment, labels = merged.alignment, merged.labels
+    if "goeswith" not in labels.relations:
+        return merged.columns
+    goeswith = labels.relations.index("goeswith")
+    parts = np.flatnonzero(merged.decoded.relation == goeswith)
+    proposing = labels.relation(alignment.arc[: alignment.panel.n_voters, parts]) == goeswith
+    heads = merged.decoded.head[parts]
+    return with_goeswith_tags(merged.columns, alignment, parts, heads, proposing)
 
 
 def _range_features(alignment: Alignment) -> Spans:
