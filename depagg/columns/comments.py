@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from depagg.align.panel import Panel
-from depagg.align.segmentation import Segmentation, sentence_break_votes
+from depagg.align.segmentation import Segmentation
 from depagg.arrays import Bools, Floats, Ints, lookup
 from depagg.columns.entries import keys_used, vote_entries
 from depagg.columns.sentence_ids import renumbered_parallel_ids, sentence_ids
@@ -54,7 +54,7 @@ def merge_comments(
     is_mark = np.array([key in ("newdoc", "newpar") for key in comments.keys], dtype=bool)
     omits = keys_used(entries, comments.keys, [p.facts.comment_keys for p in panel.parses])
     omits &= is_mark
-    present = sentence_break_votes(panel, starts)[0]
+    present = _opening_a_sentence(panel, starts)
     group = np.where(is_id | is_text, -1, sentence)
     won, position = vote_entries(entries, group, present, omits, weights)
     voted = entries.text[won]
@@ -82,6 +82,14 @@ def merge_comments(
     )
     lines = Spans.chain([part[0] for part in parts])
     return Comments(lines[order], line_sentence[order], ids, int(dropped.sum()))
+
+
+def _opening_a_sentence(panel: Panel, starts: Ints) -> Bools:
+    """(files, S) where each file starts a sentence with a merged one."""
+    opens = np.zeros((len(panel.parses), len(starts) + 1), dtype=bool)
+    for row, parse, placed in zip(opens, panel.parses, panel.reference.placements, strict=True):
+        row[lookup(starts, placed.start[parse.sentence_tokens[:-1]])] = True
+    return opens[:, :-1]
 
 
 def _needs_comment(panel: Panel, key: str, present: Bools, starts: Ints) -> Bools:
