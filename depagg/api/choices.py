@@ -3,7 +3,7 @@
 import math
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from numbers import Integral
 from typing import Any
 
@@ -34,13 +34,20 @@ class FitChoices:
     labelled: Input | None = None
     weights: Readable | Mapping[str, float] | None = None
     scheme: Input | None = None
+    corrections: Sequence[Input] = field(default=(), kw_only=True)
 
     @property
     def files(self) -> list[object]:
-        return [self.type_map, self.label_map, self.labelled, self.weights]
+        return [self.type_map, self.label_map, self.labelled, self.weights, *self.corrections]
+
+    @property
+    def rereads(self) -> bool:
+        """Whether the fit goes through the inputs more than once."""
+        return self.labelled is not None or bool(self.corrections)
 
     def refuse_beside(self, model: object) -> None:
-        if model is not None and any(choice is not None for choice in vars(self).values()):
+        fitting = (choice for name, choice in vars(self).items() if name != "corrections")
+        if model is not None and any(choice is not None for choice in fitting):
             hint = "Give --method, --labelled and other fitting options to `depagg fit` instead."
             raise DepaggError("--model is already fitted", hint)
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from contextlib import ExitStack
 
 from depagg.api.choices import FitChoices
+from depagg.api.corrections import Corrections, listed
 from depagg.api.fitting import fit_inputs, model_of
 from depagg.api.inputs import OpenInputs
 from depagg.api.model import Model
@@ -22,6 +23,7 @@ def fit(
     label_map: Readable | Mapping[str, str] | None = None,
     scheme: Input | None = None,
     labelled: Input | None = None,
+    corrections: Corrections | None = None,
     weights: Readable | Mapping[str, float] | None = None,
     segmentation: Input | None = None,
     format: str | None = None,
@@ -32,10 +34,18 @@ def fit(
     """Fit on a sample of the inputs. The arguments mean what they do in `merge`."""
     reading = Reading(format, encoding, skip_invalid)
     choices = FitChoices(
-        method, types, length_threshold, type_map, label_map, labelled, weights, scheme
+        method,
+        types,
+        length_threshold,
+        type_map,
+        label_map,
+        labelled,
+        weights,
+        scheme,
+        corrections=listed(corrections),
     )
     with ExitStack() as cleanup:
         opened = OpenInputs(inputs, segmentation, reading, choices.files)
-        if labelled is not None:
+        if choices.rereads:
             opened.keep_for_rereading(cleanup)
         return model_of(opened, fit_inputs(opened, choices, progress))

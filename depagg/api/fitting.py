@@ -1,6 +1,9 @@
 """The fit that `merge`, `fit` and `rank` share."""
 
+from dataclasses import replace
+
 from depagg.api.choices import FitChoices
+from depagg.api.corrections import read_all
 from depagg.api.inputs import OpenInputs
 from depagg.api.model import Model
 from depagg.api.parsers import rate_parsers, scheme_warnings
@@ -9,28 +12,46 @@ from depagg.arcs.labels import Labels
 from depagg.conll.read import repair_warnings
 from depagg.corpus.shards import lacking_shards
 from depagg.corpus.sources import source_of
+from depagg.fitting.corrections import MergedCorpus, find_sentences, taught
 from depagg.fitting.fit import SampleFit, fit_corpus
+from depagg.merging.pipeline import MergeOptions
+from depagg.merging.run import Workers
 from depagg.options import Progress, Reading
 
 _MOST_OF_THE_TEXT = 0.9
 
 
-def fit_inputs(opened: OpenInputs, choices: FitChoices, progress: Progress | None) -> SampleFit:
+def fit_inputs(
+    opened: OpenInputs,
+    choices: FitChoices,
+    progress: Progress | None,
+    settings: MergeOptions | None = None,
+    workers: Workers | None = None,
+) -> SampleFit:
+    """`settings` and `workers` are those of the merge that follows, if one does."""
     strictly = Reading(encoding=opened.reading.encoding)
     recipe, labelled = choices.recipe(opened.voters, strictly.encoding), None
     if choices.labelled is not None:
         labelled = source_of(choices.labelled, "labelled", strictly)
+    corrections, warnings = read_all(choices.corrections, strictly.encoding)
     names = [source.name for source in opened.voters]
     on_schemes = settle_schemes(opened, choices.scheme, recipe.label_map)
     fit = fit_corpus(opened.shards, names, recipe, labelled, progress)
-    fit.warnings.extend(on_schemes)
-    fit.warnings.extend(lacking_shards(opened.voters, opened.shards))
-    if len(names) == 2 and labelled is None and choices.weights is None:
+    fit.warnings.extend(on_schemes + lacking_shards(opened.voters, opened.shards) + warnings)
+    if len(names) == 2 and not choices.rereads and choices.weights is None:
         fit.warnings.append(
             "with two parsers, agreement alone cannot tell which is better; "
             "a third parser, --labelled or --weights can"
         )
-    return fit
+    if not (corrections or fit.labelled):
+        return fit
+    settings = (settings or MergeOptions()).reordered(fit.order)
+    whole = fit.sample if fit.is_whole else None
+    corpus = MergedCorpus(opened.shards, fit.model, fit.order, settings, whole)
+    found = find_sentences(corpus, corrections, fit.labelled, workers or Workers(), progress)
+    fit.warnings.extend(found.warnings)
+    model, uncorrected = taught(corpus, found, fit.sample)
+    return replace(fit, model=model, found=found, uncorrected=uncorrected)
 
 
 def model_of(opened: OpenInputs, fit: SampleFit) -> Model:
@@ -46,4 +67,6 @@ def model_of(opened: OpenInputs, fit: SampleFit) -> Model:
     labels = Labels(fit.sample, fit.model.label_map).counts
     warnings += scheme_warnings(files, [labels[at] for at in in_sample])
     parsers = rate_parsers(fit.model, fit.order, files)
-    return Model(fit.model, parsers, tuple(warnings), opened.paths)
+    return Model(
+        fit.model, parsers, tuple(warnings), opened.paths, fit.found.n_checked if fit.found else 0
+    )

@@ -4,20 +4,17 @@ import io
 import os
 from collections.abc import Mapping
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-from depagg.align.panel import Panel
 from depagg.api.choices import FitChoices, check_count, check_needed
+from depagg.api.corrections import Corrections, listed
 from depagg.api.evaluate import scoring_of
-from depagg.api.fitting import fit_inputs
 from depagg.api.inputs import OpenInputs
 from depagg.api.model import Model
+from depagg.api.plan import Plan, plan_merge
 from depagg.api.result import MergeResult
-from depagg.api.schemes import restore_schemes
 from depagg.api.summary import summarise
-from depagg.corpus.shards import lacking_shards
 from depagg.corpus.sources import Input, Inputs, source_of
-from depagg.fitted.model import Fitted
 from depagg.io.inputs import Readable
 from depagg.io.outputs import Writable, writing
 from depagg.io.paths import DESCRIPTOR, STDOUT, refuse_clashes
@@ -54,6 +51,7 @@ def merge(
     label_map: Readable | Mapping[str, str] | None = None,
     scheme: Input | None = None,
     labelled: Input | None = None,
+    corrections: Corrections | None = None,
     weights: Readable | Mapping[str, float] | None = None,
     model: Model | Readable | None = None,
     segmentation: Input | None = None,
@@ -65,8 +63,10 @@ def merge(
     confidence: bool = False,
     confidence_table: Writable | None = None,
     min_confidence: float | None = None,
+    min_word_confidence: float | None = None,
     rejected: Writable | None = None,
     html: Writable | None = None,
+    review_file: Writable | None = None,
     review: int | None = None,
     gold: Input | None = None,
     scorer: str | None = None,
@@ -93,8 +93,11 @@ def merge(
         scheme: The input whose annotation scheme is written, or "ud". By default UD's, if any
             input has it. spaCy's English trees are converted to UD; other schemes get no vote.
         labelled: Gold trees for a few random sentences, to rate the parsers. They are not copied.
+        corrections: One CoNLL-U input or a list of them, in which a person has checked some words.
+            Their arcs are held, and the merge learns from them. The later input wins.
         weights: Each parser's known accuracy, as a dict or a file of two columns.
-        model: A result of `fit`, or its file, in place of all the fitting keywords above.
+        model: A result of `fit`, or its file, in place of the fitting keywords above.
+            Corrections are then held, and nothing is learnt from them.
         segmentation: Take the words and sentences from this file.
         keep_arcs: Hold the arcs that `segmentation` has.
         keep_columns: The input whose LEMMA, UPOS, XPOS and FEATS are copied, not voted on.
@@ -104,9 +107,11 @@ def merge(
         confidence: Write each word's and each sentence's confidence into the output.
         confidence_table: Where to write the confidences and the runners-up as TSV.
         min_confidence: Keep only the sentences at or above this, from 0 to 1.
-        rejected: Where to write the other sentences.
+        min_word_confidence: Write `_` for the HEAD and DEPREL of the words below this.
+        rejected: Where to write the sentences below `min_confidence`.
         html: Where to write the page for checking doubtful words.
-        review: How many doubtful sentences the page and `result.review` hold.
+        review_file: Where to write the doubtful sentences as CoNLL-U, to edit into corrections.
+        review: How many doubtful sentences those two and `result.review` hold.
         gold: Score the merge, the vote and each parser against this. It never affects the merge.
         scorer: "ud", "conll07" or "conll06". By default it follows the gold's format.
         format: The inputs' dialect, if the guess from their content is wrong.
@@ -121,6 +126,7 @@ def merge(
     check_choice("roots", str(roots), ROOTS)
     check_choice("output format", to, OUTPUT_FORMATS)
     check_range("--min-confidence", min_confidence, 0, 1)
+    check_range("--min-word-confidence", min_word_confidence, 0, 1)
     check_count("--review", review, 0, MAX_REVIEWED_SENTENCES)
     check_count("--jobs", jobs, 1, _MAX_JOBS)
     check_needed("--keep-arcs", keep_arcs or None, "--segmentation FILE", segmentation)
@@ -128,30 +134,50 @@ def merge(
     check_needed("--scorer", scorer, "--gold FILE", gold)
     reading = Reading(format, encoding, skip_invalid)
     choices = FitChoices(
-        method, types, length_threshold, type_map, label_map, labelled, weights, scheme
+        method,
+        types,
+        length_threshold,
+        type_map,
+        label_map,
+        labelled,
+        weights,
+        scheme,
+        corrections=listed(corrections),
     )
     choices.refuse_beside(model)
     opened = OpenInputs(inputs, segmentation, reading, [*choices.files, model, gold])
-    refuse_clashes([output, rejected, confidence_table, html], opened.paths)
+    refuse_clashes([output, rejected, confidence_table, html, review_file], opened.paths)
     held = io.BytesIO()
     targets = Targets(held if output is None else output, rejected, confidence_table)
     kept = opened.place_of(keep_columns, "--keep-columns")
     settings = MergeOptions(decode == "tree", roots, to, keep_arcs, kept)
     truth = None if gold is None else Gold(source_of(gold, "gold", reading), scoring_of(scorer, ()))
-    reviewed = (0 if html is None else REVIEWED_SENTENCES) if review is None else review
-    made = Writing(confidence, min_confidence, confidence_table is not None, reviewed, bool(truth))
+    reviewed = (
+        REVIEWED_SENTENCES * (html is not None or review_file is not None)
+        if review is None
+        else review
+    )
+    made = Writing(
+        confidence,
+        min_confidence,
+        confidence_table is not None,
+        reviewed,
+        bool(truth),
+        min_word_confidence,
+    )
+    workers = Workers(jobs, scheduler)
     if opened.in_shards:
         make_folders(targets)
 
     with ExitStack() as cleanup, writing() as open_output:
         # Outputs open first, so that a wrong path does not wait for the fit.
-        page = None if html is None else open_output(html)
+        page, doubts = (None if each is None else open_output(each) for each in (html, review_file))
         sinks = targets if opened.in_shards else targets.opened(open_output)
-        if model is None or truth:
+        if model is None or truth or choices.rereads:
             opened.keep_for_rereading(cleanup)
-        plan = _fitted(opened, choices, progress) if model is None else _loaded(opened, model)
-        job = Job(plan.model, plan.order, settings.reordered(plan.order), made)
-        tally = _run(job, plan, opened, sinks, truth, Workers(jobs, scheduler), progress)
+        plan = plan_merge(opened, choices, model, settings, workers, progress)
+        job = Job(plan.model, plan.order, settings.reordered(plan.order), made, plan.uncorrected)
+        tally = _run(job, plan, opened, sinks, truth, workers, progress)
         result = summarise(job, opened, tally, truth, plan.warnings)
         if page:
             from depagg.report.html import render_page
@@ -159,32 +185,16 @@ def merge(
             again = merge_again(inputs, keywords)
             text = render_page(result.to_dict(), result._doubtful, again, reviewed)
             page.write(text.encode(errors="replace"))
+        if doubts:
+            from depagg.report.review_file import review_file as doubtful_conllu
+
+            doubts.write(doubtful_conllu(result._doubtful, reviewed))
     return replace(result, _merged=held.getvalue() if output is None else _file_at(output))
-
-
-@dataclass(frozen=True)
-class _Plan:
-    model: Fitted
-    order: list[int]  # the inputs, in the model's order
-    warnings: list[str]
-    whole: Panel | None = None  # the corpus's only block, if the fit has read it
-
-
-def _fitted(opened: OpenInputs, choices: FitChoices, progress: Progress | None) -> _Plan:
-    fit = fit_inputs(opened, choices, progress)
-    return _Plan(fit.model, fit.order, fit.warnings, fit.sample if fit.is_whole else None)
-
-
-def _loaded(opened: OpenInputs, model: Model | Readable) -> _Plan:
-    fitted = (model if isinstance(model, Model) else Model.load(model))._fitted
-    order = opened.order_in(fitted)
-    warnings = restore_schemes(opened, fitted, order) + lacking_shards(opened.voters, opened.shards)
-    return _Plan(fitted, order, warnings)
 
 
 def _run(
     job: Job,
-    plan: _Plan,
+    plan: Plan,
     opened: OpenInputs,
     sinks: Targets | Writers,
     gold: Gold | None,
@@ -192,8 +202,12 @@ def _run(
     progress: Progress | None,
 ) -> Tally:
     if isinstance(sinks, Targets):
-        return merge_folders(job, opened.shards, sinks, gold, workers, opened.paths, progress)
-    return merge_corpus(job, opened.shards[0].corpus, sinks, gold, workers, progress, plan.whole)
+        return merge_folders(
+            job, opened.shards, plan.checks, sinks, gold, workers, opened.paths, progress
+        )
+    return merge_corpus(
+        job, opened.shards[0].corpus, plan.checks[0], sinks, gold, workers, progress, plan.whole
+    )
 
 
 def _file_at(output: Writable) -> str | None:

@@ -21,6 +21,7 @@ class Model:
     parsers: tuple[ParserRating, ...]
     warnings: tuple[str, ...] = ()
     _inputs: tuple[object, ...] = field(default=(), repr=False)
+    checked_words: int = 0  # of the corrections that it learnt from; not saved
 
     @classmethod
     def load(cls, source: Readable) -> "Model":
@@ -45,6 +46,7 @@ class Model:
             "converged": aggregator.converged,
             "sample_words": fitted.sample_words,
             "labelled_sentences": fitted.labelled_sentences,
+            "checked_words": self.checked_words,
             "parsers": [parser.to_dict() for parser in self.parsers],
             "warnings": list(self.warnings),
         }

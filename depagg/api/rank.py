@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from depagg.api.choices import FitChoices, check_needed
+from depagg.api.corrections import Corrections, listed
 from depagg.api.evaluate import score_sources, scoring_of
 from depagg.api.fitting import fit_inputs, model_of
 from depagg.api.inputs import OpenInputs
@@ -30,6 +31,7 @@ class Ranking:
     scores: Evaluation | None  # with gold, in the order of the inputs
     warnings: tuple[str, ...]
     agreement: Agreement | None = None  # if asked for
+    checked_words: int = 0  # in the corrections
 
     def to_dict(self) -> dict[str, Any]:
         """The report, as `--json` gives it."""
@@ -37,6 +39,7 @@ class Ranking:
             "parsers": [parser.to_dict() for parser in self.parsers],
             "sample_words": self.sample_words,
             "labelled_sentences": self.labelled_sentences,
+            "checked_words": self.checked_words,
             "scores": self.scores.to_dict() if self.scores else None,
             "agreement": asdict(self.agreement) if self.agreement else None,
             "warnings": list(self.warnings),
@@ -52,6 +55,7 @@ def rank(
     label_map: Readable | Mapping[str, str] | None = None,
     scheme: Input | None = None,
     labelled: Input | None = None,
+    corrections: Corrections | None = None,
     segmentation: Input | None = None,
     gold: Input | None = None,
     scorer: str | None = None,
@@ -66,13 +70,19 @@ def rank(
     "length" or "root" too. `agreement` adds each pair's agreement, and Krippendorff's alpha.
     """
     reading = Reading(format, encoding, skip_invalid)
-    choices = FitChoices(method=method, label_map=label_map, labelled=labelled, scheme=scheme)
+    choices = FitChoices(
+        method=method,
+        label_map=label_map,
+        labelled=labelled,
+        scheme=scheme,
+        corrections=listed(corrections),
+    )
     check_needed("--scorer", scorer, "--gold FILE or --agreement", agreement or gold)
     scoring = scoring_of(scorer, by)
     opened = OpenInputs(inputs, segmentation, reading, [*choices.files, gold])
     truth = None if gold is None else source_of(gold, "gold", reading)
     with ExitStack() as cleanup:
-        if labelled is not None or gold is not None or agreement:
+        if choices.rereads or gold is not None or agreement:
             opened.keep_for_rereading(cleanup)
         fit = fit_inputs(opened, choices, progress)
         scoring = replace(scoring, label_map=fit.model.label_map)
@@ -98,6 +108,7 @@ def rank(
         scores,
         tuple(warnings),
         agreed,
+        model.checked_words,
     )
 
 

@@ -1,9 +1,10 @@
 """What `merge` returns."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any
 
+from depagg.api.corrections import CorrectionReport
 from depagg.api.model import Model
 from depagg.api.parsers import ParserRating
 from depagg.errors import DepaggError
@@ -43,6 +44,15 @@ class MergeResult:
     _inputs: tuple[object, ...] = field(repr=False)
     # The page's sentences: those with the words most worth checking.
     _doubtful: tuple[ReviewSentence, ...] = field(default=(), repr=False)
+    corrections: CorrectionReport | None = None
+    blanked_words: int = 0  # in the kept sentences, written without their arcs
+    kept_confidence: float | None = None  # the expected LAS of the kept words, from 0 to 1
+    kept_las: float | None = None  # with gold and a filter: the percentage of them that is right
+
+    @property
+    def kept_words(self) -> int:
+        """How many words the output has with their arcs."""
+        return self.n_words - self.rejected_words - self.blanked_words
 
     @property
     def text(self) -> str:
@@ -75,9 +85,14 @@ class MergeResult:
             "confidence_histogram": list(self.confidence_histogram),
             "non_trees": self.non_trees,
             "kept_sentences": self.n_sentences - self.rejected_sentences,
-            "kept_words": self.n_words - self.rejected_words,
+            "kept_words": self.kept_words,
+            "kept_share": self.kept_words / max(self.n_words, 1),
+            "kept_confidence": self.kept_confidence,
+            "kept_las": self.kept_las,
+            "blanked_words": self.blanked_words,
             "rejected_sentences": self.rejected_sentences,
             "rejected_words": self.rejected_words,
+            "corrections": self.corrections and asdict(self.corrections),
             "shards": self.shards,
             "skipped_shards": self.skipped_shards,
             "parsers": [parser.to_dict() for parser in self.parsers],

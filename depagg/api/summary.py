@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from depagg.api.corrections import CorrectionReport
 from depagg.api.inputs import OpenInputs
 from depagg.api.model import Model
 from depagg.api.parsers import rate_parsers, scheme_warnings
@@ -17,6 +18,7 @@ from depagg.merging.run import SCORED_MERGES, Gold
 from depagg.merging.tally import Tally
 from depagg.merging.warnings import merge_warnings
 from depagg.review import doubtful_sentences
+from depagg.scoring.parts import kept_las, unchecked_las
 from depagg.scoring.scores import evaluation
 
 
@@ -38,6 +40,7 @@ def summarise(
         scores = evaluation(tally.scores, gold.source.file, [*SCORED_MERGES, *files], (), 0)
         warnings += [line for line in scores.warnings if line not in warnings]
         warnings += unscored_shards(gold.source, opened.shards)
+    learnt_from = 0 if job.model.offsets == job.uncorrected else tally.checked.words
     rated = rate_parsers(job.model, job.order, files)
     parsers = tuple(
         replace(
@@ -47,9 +50,9 @@ def summarise(
         )
         for at, parser in enumerate(rated)
     )
-    own = np.argsort(job.order)
+    own, kept = np.argsort(job.order), tally.words - tally.rejected_words - tally.blanked_words
     return MergeResult(
-        model=Model(job.model, rated, (), opened.paths),
+        model=Model(job.model, rated, (), opened.paths, learnt_from),
         parsers=parsers,
         agreement=tuple(map(tuple, (100 * job.model.agreement[np.ix_(own, own)]).tolist())),
         format="conllu" if tally.conllu else "conllx",
@@ -69,4 +72,20 @@ def summarise(
         _doubtful=tuple(doubtful_sentences(tally.review, job.writing.reviewed)),
         _merged=None,
         _inputs=opened.paths,
+        corrections=None if job.uncorrected is None else _corrections(tally, len(files)),
+        blanked_words=tally.blanked_words,
+        kept_confidence=tally.kept_confidence_millionths / 1e6 / kept if kept else None,
+        kept_las=kept_las(tally.scores) if job.writing.filters else None,
+    )
+
+
+def _corrections(tally: Tally, n_parsers: int) -> CorrectionReport:
+    counts, parsers = tally.checked, range(n_parsers if tally.scores else 0)
+    return CorrectionReport(
+        counts.sentences,
+        counts.words,
+        counts.wrong,
+        counts.others_changed,
+        unchecked_las(tally.scores, 0),
+        tuple(unchecked_las(tally.scores, len(SCORED_MERGES) + at) for at in parsers),
     )

@@ -20,11 +20,17 @@ class Decoded:
 
 
 def decode(
-    arcs: Arcs, probability: Floats, trees: bool, one_root: bool, fixed: Ints | None
+    arcs: Arcs,
+    probability: Floats,
+    trees: bool,
+    one_root: bool,
+    fixed: Ints | None,
+    not_root: Bools | None = None,
 ) -> Decoded:
     """The best arc for each word, or the trees with the highest expected LAS.
 
-    `fixed` has a head for each word that must keep it, and NO_HEAD for the others.
+    `fixed` has a head for each word that must keep it, and NO_HEAD for the others. The words
+    marked in `not_root` become a root only if there is no other way.
     """
     votes, sentence = arcs.votes, arcs.word_sentence
     # Of the candidates with one head, only the one with the best relation can be in a tree.
@@ -35,6 +41,9 @@ def decode(
     # The tiny floor puts any proposed arc before one that nobody proposed.
     score = positive_on_grid(probability[candidate])
     proposed = word, head, candidate
+    if not_root is not None:
+        allowed = ~(not_root[word] & (head == ROOT))
+        word, head, score, candidate = (each[allowed] for each in (word, head, score, candidate))
     if fixed is not None:
         word, head, score = _holding(fixed, word, head, score, np.diff(arcs.sentences)[sentence])
     best = first_maximum(word, probability[candidate] if fixed is None else score, arcs.n_words)
@@ -48,11 +57,13 @@ def decode(
             first, stop = arcs.sentences[at : at + 2].tolist()
             own = slice(bounds[first], bounds[stop])
             local = np.where(head[own] == ROOT, ROOT, head[own] - first)
-            options = zip(
-                (-score[own]).tolist(), (word[own] - first).tolist(), local.tolist(), strict=True
-            )
+            costs, words = (-score[own]).tolist(), (word[own] - first).tolist()
+            options = list(zip(costs, words, local.tolist(), strict=True))
+            if not_root is not None:
+                barred = np.flatnonzero(not_root[first:stop]).tolist()
+                options += [(float(stop - first), each, ROOT) for each in barred]
             single = one_root and (fixed is None or np.sum(fixed[first:stop] == ROOT) < 2)
-            tree = np.array(best_tree(list(options), stop - first, bool(single)))
+            tree = np.array(best_tree(options, stop - first, bool(single)))
             chosen[first:stop] = np.where(tree < 0, tree, tree + first)
         _hang_loose_words(chosen, arcs.sentences, sentence)
     return _labelled(arcs, probability, chosen, proposed, 0 if trees else int(broken.sum()))

@@ -17,6 +17,7 @@ class Scores:
     support: Floats  # (C,) the share of the word's weight
     lift: Floats  # (C,) summed over the views
     probability: Floats  # (C,) of being right, if any candidate of the word is
+    logit: Floats | None = None  # (C,) against "nobody is right", if the scorer has that outcome
 
 
 def weigh_support(model: Families, candidates: Candidates, settings: ParsingSettings) -> Scores:

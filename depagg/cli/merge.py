@@ -30,6 +30,7 @@ _EXAMPLES = """\b
 Examples:
   depagg merge stanza.conllu udpipe.conllu trankit.conllu -o merged.conllu
   depagg merge parses/*.conllu -o merged.conllu --confidence --html report.html
+  depagg merge parses/*.conllu -o merged.conllu --corrections corrections.conllu
   depagg merge parses/*.conllu -o silver.conllu --min-confidence 0.9 --rejected rest.conllu
   depagg merge stanza/ udpipe/ trankit/ -o merged/"""
 _INPUTS = ("segmentation", "label_map", "labelled", "weights", "type_map", "model", "gold")
@@ -88,13 +89,25 @@ _scale = partial(option, "Scale")
 )
 @_trust("--rejected", type=PATH, metavar="FILE", help="Write the other sentences here.")
 @_trust(
+    "--min-word-confidence",
+    type=float,
+    metavar="X",
+    help="Write _ for the HEAD and DEPREL of words below X.",
+)
+@_trust(
     "--html", type=PATH, metavar="FILE", help="Write a page for reviewing the doubtful sentences."
+)
+@_trust(
+    "--review-file",
+    type=PATH,
+    metavar="FILE",
+    help="Write the doubtful sentences as CoNLL-U, to edit into corrections.",
 )
 @_trust(
     "--review",
     type=int,
     metavar="N",
-    help=f"How many sentences that page shows.  [default: {REVIEWED_SENTENCES}]",
+    help=f"How many sentences those two hold.  [default: {REVIEWED_SENTENCES}]",
 )
 @_scale(
     "-j",
@@ -118,7 +131,12 @@ def merge(files: tuple[str, ...], json_path: str | None, quiet: bool, **options:
     from depagg.api.choices import check_needed
     from depagg.report.summary import show_merge
 
-    check_needed("--review", options["review"], "--html FILE", options["html"])
+    check_needed(
+        "--review",
+        options["review"],
+        "--html FILE or --review-file FILE",
+        options["html"] or options["review_file"],
+    )
     refuse_overwriting_a_parse(options["html"], "--html")
     refuse_overwriting_a_parse(options["confidence_table"], "--confidence-table")
     run_and_report(
@@ -127,9 +145,13 @@ def merge(files: tuple[str, ...], json_path: str | None, quiet: bool, **options:
             show_merge,
             by_word=options["decode"] == "word",
             filtered=options["min_confidence"] is not None,
+            blanked=options["min_word_confidence"] is not None,
         ),
         json_path=json_path,
         quiet=quiet,
-        outputs=[options[key] for key in ("output", "rejected", "confidence_table", "html")],
-        inputs=[*files, *(options[key] for key in _INPUTS)],
+        outputs=[
+            options[key]
+            for key in ("output", "rejected", "confidence_table", "html", "review_file")
+        ],
+        inputs=[*files, *options["corrections"], *(options[key] for key in _INPUTS)],
     )

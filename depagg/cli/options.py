@@ -66,9 +66,18 @@ method_option = model_option(
     help=f"One of {', '.join(METHODS)}. The default is {DEFAULT_METHOD}.",
 )
 
+corrections_option = model_option(
+    "--corrections",
+    type=PATH,
+    metavar="FILE",
+    multiple=True,
+    help="Hold the arcs that a person has checked, and learn from them. Repeatable.",
+)
+
 fitting_options = together(
     method_option,
     labelled_option,
+    corrections_option,
     model_option(
         "--weights",
         type=PATH,

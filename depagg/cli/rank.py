@@ -10,6 +10,7 @@ from depagg.cli.common import PATH, GroupedCommand, report_options, run_and_repo
 from depagg.cli.options import (
     aligning_options,
     by_option,
+    corrections_option,
     labelled_option,
     method_option,
     parses,
@@ -34,6 +35,7 @@ Examples:
 @aligning_options
 @method_option
 @labelled_option
+@corrections_option
 @by_option
 @report_option(
     "--agreement", is_flag=True, help="Add each pair's agreement, and Krippendorff's alpha."
@@ -59,6 +61,7 @@ def rank(
         quiet=quiet,
         inputs=[
             *files,
+            *options["corrections"],
             *(options[key] for key in ("segmentation", "label_map", "labelled", "gold")),
         ],
     )

@@ -1,10 +1,11 @@
 """Everything that is learned from a sample and needed to merge a block."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from depagg.aggregators.aggregator import Aggregator
 from depagg.aggregators.families import Families
+from depagg.arcs.offsets import Offsets
 from depagg.arcs.scorers import FamiliesScorer, PaperScorer, Scorer
 from depagg.arcs.types import ArcTypes
 from depagg.arrays import Floats
@@ -34,6 +35,7 @@ class Fitted:
     sample_words: int
     labelled_sentences: int
     roles: tuple[str, ...] = ()  # each parser's, if any has another scheme than the output
+    offsets: Offsets = field(default_factory=Offsets)  # learnt from checked words
 
     @property
     def aggregator(self) -> Aggregator:

@@ -4,21 +4,26 @@ import random
 import zlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from depagg.align.panel import Panel
 from depagg.arcs.confidence import fit_correction
 from depagg.arcs.labels import Labels
+from depagg.arcs.offsets import Offsets
 from depagg.conll.dialects import Dialect
+from depagg.conll.parse import DEPREL
 from depagg.conll.read import Piece, read_piece, repair_warnings
 from depagg.corpus.blocks import Block, Corpus, read_block, read_panel
 from depagg.corpus.sample import SAMPLE_ROWS, SEED, draw_sample
 from depagg.corpus.shards import Shard
 from depagg.corpus.sources import Source
+from depagg.corrections.read import checked_sentences
+from depagg.corrections.sentences import CheckedSentence
 from depagg.errors import DepaggError, count
 from depagg.fitted.model import Fitted
+from depagg.fitting.corrections import Found
 from depagg.fitting.estimate import Recipe, estimate
 from depagg.fitting.labelled import (
     GoldSentence,
@@ -44,6 +49,9 @@ class SampleFit:
     sample: Panel  # in that order
     is_whole: bool  # the sample is the corpus's one block
     warnings: list[str]
+    labelled: Sequence[CheckedSentence] = ()  # those that offsets are yet to be learnt from
+    found: Found | None = None  # where they and the corrections are
+    uncorrected: Offsets = field(default_factory=Offsets)  # the offsets without corrections
 
 
 def fit_corpus(
@@ -83,9 +91,18 @@ def fit_corpus(
     if n_found < len(sought):
         lost = count(len(sought) - n_found, "labelled sentence")
         warnings.append(f"{labelled.file}: {lost} of {len(sought):,} not found in the inputs' text")
-    model = estimate(panel, names, recipe, observed)
-    model = _calibrated(model, shards, order, found)
-    return SampleFit(replace(model, labelled_sentences=n_found), order, panel, is_whole, warnings)
+    if all(parse.columns[DEPREL].blank.all() for parse in gold):
+        warnings.append(f"{labelled.file}: no word has a DEPREL, so only the heads are used")
+    model = replace(estimate(panel, names, recipe, observed), labelled_sentences=n_found)
+    if recipe.method == "families":
+        return SampleFit(_calibrated(model, shards, order, found), order, panel, is_whole, warnings)
+    # A trained scorer's confidence follows its offsets, and needs no correction of its own.
+    sentences = sorted((s for parse in gold for s in checked_sentences(parse)), key=_by_content)
+    return SampleFit(model, order, panel, is_whole, warnings, sentences)
+
+
+def _by_content(sentence: CheckedSentence) -> tuple[str, str]:
+    return sentence.chars, str([(word.head, word.deprel) for word in sentence.words])
 
 
 def _sampled_blocks(shards: Sequence[Shard], progress: Progress | None) -> Iterator[Block]:

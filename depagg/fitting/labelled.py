@@ -11,7 +11,7 @@ from depagg.align.reference import Reference, common_text
 from depagg.align.segmentation import segment
 from depagg.align.text import Text, normal_text
 from depagg.align.words import Alignment, align_words
-from depagg.arcs.labels import Labels
+from depagg.arcs.labels import NO_LABEL, Labels
 from depagg.arrays import Bools, Floats, any_in_runs, offsets, owners
 from depagg.columns.tags import VOTED_COLUMNS, column_votes
 from depagg.conll.dialects import Dialect
@@ -127,7 +127,10 @@ def judge_confidence(alignment: Alignment, labels: Labels) -> tuple[Floats, Bool
     start = placement.start[parse.word_token]
     token = np.searchsorted(segmentation.start, start, "right") - 1
     judged = (token >= 0) & (start < segmentation.end[token])
-    judged[same[(same >= 0) & (alignment.head[-1] == NO_HEAD)]] = False
+    # The confidence is in head and relation together, so half an arc cannot judge it.
+    partial = (alignment.head[-1] == NO_HEAD) | (labels.label(alignment.arc[-1]) == NO_LABEL)
+    judged[same[(same >= 0) & partial]] = False
+    judged &= ~partial[segmentation.tokens[:-1][token]] | np.isin(np.arange(len(judged)), same)
     right = np.zeros(parse.n_words, dtype=bool)
     right[same[_right(alignment, labels)[0]]] = True
     return written_confidence(parse)[judged], right[judged]
@@ -135,6 +138,7 @@ def judge_confidence(alignment: Alignment, labels: Labels) -> tuple[Floats, Bool
 
 def _right(alignment: Alignment, labels: Labels) -> Bools:
     relation = labels.relation(alignment.arc)
-    same_arc = (alignment.head[:-1] == alignment.head[-1]) & (relation[:-1] == relation[-1])
+    same_relation = (relation[:-1] == relation[-1]) | (relation[-1] == NO_LABEL)
+    same_arc = (alignment.head[:-1] == alignment.head[-1]) & same_relation
     right: Bools = same_arc & alignment.exact[:-1] & (alignment.head[-1] != NO_HEAD)
     return right

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from depagg.align.panel import Panel
+from depagg.align.segmentation import Segmentation
 from depagg.align.words import Alignment
 from depagg.arrays import Floats, sums
 from depagg.columns.comments import Comments, merge_comments
@@ -17,6 +18,7 @@ from depagg.fitted.model import Fitted
 from depagg.merging.pipeline import Merged, MergeOptions
 
 WORD_DECIMALS, SENTENCE_DECIMALS = 2, 3
+_CHECKED_MARKS = b"Checked=Head", b"Checked=Deprel", b"Checked=Yes"
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,7 @@ def assemble(
     """Without DEPS or PHEAD. If the result is to be `rescored`, old confidences are left out."""
     panel, segmentation = merged.alignment.panel, merged.alignment.segmentation
     conllu = settings.writes_conllu(panel)
-    stale = frozenset({"Confidence", "confidence"} if rescored else ())
+    stale = frozenset({"Confidence", "confidence", "Checked"} if rescored else ())
     misc = merge_misc(merged.alignment, model.token_weights, stale)
     comments = merge_comments(
         panel,
@@ -46,7 +48,7 @@ def assemble(
     )
     head, first_word = merged.decoded.head, segmentation.sentences[segmentation.word_sentence]
     blank = Spans.repeated(b"_", len(head))
-    spelt = Spans.of(label.encode() for label in merged.labels.spellings())
+    spelt = Spans.of(label.encode() for label in merged.spellings)
     columns = _with_goeswith(merged) if settings.keep_columns is None else merged.columns
     voted = [columns[column] for column in (FORM, LEMMA, UPOS, XPOS, FEATS)]
     arcs = [numerals(np.where(head == ROOT, 0, head - first_word + 1)), spelt[merged.label]]
@@ -75,6 +77,17 @@ def _with_goeswith(merged: Merged) -> dict[int, Spans]:
     proposing = labels.relation(alignment.arc[: alignment.panel.n_voters, parts]) == goeswith
     heads = merged.decoded.head[parts]
     return with_goeswith_tags(merged.columns, alignment, parts, heads, proposing)
+
+
+def sent_ids(
+    panel: Panel, segmentation: Segmentation, model: Fitted, block_number: int
+) -> list[str]:
+    """The IDs that the merged sentences get."""
+    spaced, weights = np.zeros(len(segmentation.start), dtype=bool), model.break_weights
+    comments = merge_comments(
+        panel, segmentation, spaced, weights, model.sent_id_fit, block_number, frozenset()
+    )
+    return comments.sent_id.strings()
 
 
 def _range_features(alignment: Alignment) -> Spans:
@@ -106,6 +119,10 @@ def decimals(values: Floats, places: int, prefix: str = "") -> Spans:
 
 def with_confidence(treebank: Treebank, merged: Merged, places: int = WORD_DECIMALS) -> Treebank:
     misc = with_entry(treebank.columns[-1], decimals(merged.confidence, places, "Confidence="))
+    if held := merged.corrected:
+        words = np.flatnonzero(held.has_either)
+        marks = Spans.of(_CHECKED_MARKS)[(held.has_head + 2 * held.has_deprel)[words] - 1]
+        misc = misc.replaced(words, with_entry(misc[words], marks))
     lines = decimals(sentence_confidence(merged), SENTENCE_DECIMALS, "# confidence = ")
     sentence = np.append(treebank.comment_sentence, np.arange(len(lines)))
     order = np.argsort(sentence, kind="stable")

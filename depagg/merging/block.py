@@ -7,22 +7,29 @@ import numpy as np
 
 from depagg.aggregators.vote import Vote
 from depagg.align.panel import Panel
-from depagg.conll.write import Treebank, select, write
+from depagg.arcs.offsets import Offsets
+from depagg.arrays import Bools
+from depagg.columns.misc import with_entry
+from depagg.conll.spans import Spans
+from depagg.conll.write import select, write
 from depagg.corpus.blocks import Block, read_panel
+from depagg.corrections.place import Placed
 from depagg.errors import DepaggError
 from depagg.fitted.model import Fitted
 from depagg.merging.assemble import (
     agree_on_second_arcs,
     assemble,
-    sentence_confidence,
     with_confidence,
     with_second_arcs,
 )
+from depagg.merging.correcting import merge_corrected
 from depagg.merging.counting import tally_block
 from depagg.merging.doubts import TableRows, table_rows
+from depagg.merging.filtering import Kept, kept_by, without_doubtful_arcs
 from depagg.merging.pipeline import Merged, MergeOptions, merge_panel
 from depagg.merging.review_sentences import block_shortlist
-from depagg.merging.tally import Tally
+from depagg.merging.tally import CheckTally, Tally
+from depagg.scoring.parts import LEFT_OUT_BY
 
 SCORING_DECIMALS = 4
 
@@ -36,6 +43,11 @@ class Writing:
     table: bool = False
     reviewed: int = 0  # sentences
     scoring: bool = False
+    min_word_confidence: float | None = None
+
+    @property
+    def filters(self) -> bool:
+        return self.min_confidence is not None or self.min_word_confidence is not None
 
 
 @dataclass(frozen=True)
@@ -46,14 +58,14 @@ class Job:
     order: Sequence[int]
     settings: MergeOptions
     writing: Writing
+    # With corrections: the model's offsets without them, to count what they changed.
+    uncorrected: Offsets | None = None
 
 
 @dataclass(frozen=True)
 class FilteredText:
-    """Text split by the confidence threshold."""
-
-    kept: bytes
-    rejected: bytes = b""
+    sentences: bytes
+    is_kept: bytes = b""  # a byte for each sentence, if there is a threshold on sentences
 
 
 @dataclass(frozen=True)
@@ -66,55 +78,63 @@ class MergedBlock:
     tally: Tally
 
 
-def merge_block(job: Job, block: Block, panel: Panel | None = None) -> MergedBlock:
-    """`panel` is the block already read, if the fit has it."""
-    block, writing = block.reordered(job.order), job.writing
+def merge_block(
+    job: Job, task: tuple[Block, Sequence[Placed]], panel: Panel | None = None
+) -> MergedBlock:
+    """`task` is a block and its checked sentences; `panel` is that block, if already read."""
+    block, writing = task[0].reordered(job.order), job.writing
     panel = panel or read_panel(block, len(job.order))
     if writing.confidence and not job.settings.writes_conllu(panel):
         hint = "Pass --confidence-table FILE instead, or add --to conllu."
         raise DepaggError("CoNLL-X has no column for --confidence", hint)
-    merged = merge_panel(panel, job.model, job.settings)
+    if job.uncorrected is None:
+        merged, checked = merge_panel(panel, job.model, job.settings), CheckTally()
+    else:
+        merged, checked = merge_corrected(panel, job.model, job.settings, task[1], job.uncorrected)
+    kept = kept_by(merged, writing.min_confidence, writing.min_word_confidence)
     assembled = assemble(merged, job.model, job.settings, block.number, writing.confidence)
-    tally = tally_block(block, merged, assembled, job.order, writing.min_confidence)
+    tally = tally_block(block, merged, assembled, job.order, kept)
+    tally.checked = checked
     if writing.reviewed:
         as_conllu = replace(job.settings, to="conllu")
         shown = assemble(merged, job.model, as_conllu, block.number, rescored=True)
         tally.review = block_shortlist(merged, shown, writing.reviewed, job.order)
     treebank = assembled.treebank
     treebank = with_confidence(treebank, merged) if writing.confidence else treebank
-    text = _filtered(treebank, merged, writing.min_confidence)
-    second = text if agree_on_second_arcs(merged, assembled.conllu) else None
-    if tally.second_arcs:
-        second = second and _filtered(
-            with_second_arcs(treebank, panel.parses[0]), merged, writing.min_confidence
-        )
+    if not kept.arcs.all():
+        treebank = without_doubtful_arcs(treebank, merged, kept)
+    is_kept = b"" if writing.min_confidence is None else kept.sentences.tobytes()
+    text = FilteredText(select(write(treebank)), is_kept)
+    second = text if kept.arcs.all() and agree_on_second_arcs(merged, assembled.conllu) else None
+    if second and tally.second_arcs:
+        second = FilteredText(select(write(with_second_arcs(treebank, panel.parses[0]))), is_kept)
     table = table_rows(merged, assembled) if writing.table else None
-    to_score = _to_score(job, merged) if writing.scoring else ()
+    to_score = _to_score(job, merged, kept) if writing.scoring else ()
     return MergedBlock(text, second, table, to_score, tally)
 
 
-def scorable_text(merged: Merged, model: Fitted, settings: MergeOptions) -> bytes:
+def scorable_text(
+    merged: Merged, model: Fitted, settings: MergeOptions, dropped: Bools | None = None
+) -> bytes:
     """Every sentence as CoNLL-U, with confidences to more places than users get."""
     treebank = assemble(merged, model, replace(settings, to="conllu"), 0, True).treebank
+    if dropped is not None:
+        misc, words = treebank.columns[-1], np.flatnonzero(dropped)
+        marked = with_entry(misc[words], Spans.repeated(LEFT_OUT_BY["kept"] + b"=Yes", len(words)))
+        treebank = replace(treebank, columns=[*treebank.columns[:-1], misc.replaced(words, marked)])
     return select(write(with_confidence(treebank, merged, SCORING_DECIMALS)))
 
 
-def _to_score(job: Job, merged: Merged) -> tuple[bytes, bytes]:
+def _to_score(job: Job, merged: Merged, kept: Kept) -> tuple[bytes, bytes]:
     equal = np.ones(len(job.order))
     vote = replace(
         job.model,
         paper_model=Vote(equal),
+        offsets=Offsets(),
         token_weights=equal,
         break_weights=equal,
         column_weights=np.ones_like(job.model.column_weights),
     )
     voted = merge_panel(merged.alignment.panel, vote, job.settings)
-    return scorable_text(merged, job.model, job.settings), scorable_text(voted, vote, job.settings)
-
-
-def _filtered(treebank: Treebank, merged: Merged, threshold: float | None) -> FilteredText:
-    sentences = write(treebank)
-    if threshold is None:
-        return FilteredText(select(sentences))
-    kept = sentence_confidence(merged) >= threshold
-    return FilteredText(select(sentences, kept), select(sentences, ~kept))
+    own = scorable_text(merged, job.model, job.settings, ~kept.words)
+    return own, scorable_text(voted, vote, job.settings)

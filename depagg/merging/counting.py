@@ -8,7 +8,8 @@ import numpy as np
 from depagg.align.reference import excerpt
 from depagg.conll.parse import NO_HEAD
 from depagg.corpus.blocks import Block
-from depagg.merging.assemble import Assembled, has_second_arcs, sentence_confidence
+from depagg.merging.assemble import Assembled, has_second_arcs
+from depagg.merging.filtering import Kept
 from depagg.merging.pipeline import Merged
 from depagg.merging.tally import FileTally, Tally
 
@@ -22,13 +23,13 @@ def tally_block(
     merged: Merged,
     assembled: Assembled,
     order: Sequence[int],
-    min_confidence: float | None,
+    kept: Kept,
 ) -> Tally:
     """`order` lists the inputs in the model's order."""
     arcs, parses = merged.arcs, merged.alignment.panel.parses
     voted = arcs.head != NO_HEAD
     histogram = np.histogram(merged.confidence, HISTOGRAM_BINS, (0, 1))[0].tolist()
-    rejected = sentence_confidence(merged) < (min_confidence or 0)
+    rejected = ~kept.sentences
     files = [FileTally(repairs=parse.repairs) for parse in parses]
     for file, own in enumerate(files[: len(order)]):
         own.voted = int(voted[file].sum())
@@ -46,6 +47,8 @@ def tally_block(
         histogram=Counter(dict(enumerate(histogram))),
         rejected_sentences=int(rejected.sum()),
         rejected_words=int(np.diff(arcs.sentences)[rejected].sum()),
+        blanked_words=int(np.sum(kept.sentences[arcs.word_sentence] & ~kept.arcs)),
+        kept_confidence_millionths=round(merged.confidence[kept.words].sum() * 1e6),
         conllu=assembled.conllu,
         second_arcs=has_second_arcs(merged.alignment.panel),
     )

@@ -14,6 +14,7 @@ from typing import Any, cast
 from depagg._version import __version__
 from depagg.corpus.shards import Shard, counterparts
 from depagg.corpus.sources import Source
+from depagg.corrections.plan import ShardChecks
 from depagg.errors import DepaggError
 from depagg.fitted.store import encode_model
 from depagg.io.outputs import remove_leftovers, split_compression, write_whole, writing
@@ -31,6 +32,7 @@ _BYTES_WORTH_WORKERS = 20_000_000
 @dataclass(frozen=True)
 class _Task:
     shard: Shard
+    checks: ShardChecks
     targets: Targets
     gold: Gold | None
     record: Path
@@ -59,6 +61,7 @@ def make_folders(targets: Targets) -> None:
 def merge_folders(
     job: Job,
     shards: Sequence[Shard],
+    checks: Sequence[ShardChecks],
     targets: Targets,
     gold: Gold | None,
     workers: Workers,
@@ -66,14 +69,17 @@ def merge_folders(
     progress: Progress | None,
 ) -> Tally:
     """`inputs` are the paths that no shard's output may land on."""
-    options = vars(job) | {"model": encode_model(job.model)}, gold and gold.scoring
+    options = (
+        vars(job) | {"model": (encode_model(job.model), job.model.offsets)},
+        gold and gold.scoring,
+    )
     golds = (
         [replace(gold, source=each) for each in counterparts(gold.source, shards)]
         if gold
         else [None] * len(shards)
     )
     digest = _digest(__version__, options)
-    tasks = [_task(shard, targets, own, digest) for shard, own in zip(shards, golds, strict=True)]
+    tasks = [_task(*each, targets, digest) for each in zip(shards, checks, golds, strict=True)]
     # An output folder may hold an input, or another output.
     refuse_clashes([path for task in tasks for path in task.outputs], inputs)
     pending = [task for task in tasks if _finished(task) is None]
@@ -114,7 +120,9 @@ def _stale_outputs(tasks: Sequence[_Task]) -> list[str]:
     return sorted(stale)
 
 
-def _task(shard: Shard, folders: Targets, gold: Gold | None, options: str) -> _Task:
+def _task(
+    shard: Shard, checks: ShardChecks, gold: Gold | None, folders: Targets, options: str
+) -> _Task:
     name = shard.name or ""
     table = ".tsv".join(split_compression(name))
 
@@ -129,7 +137,7 @@ def _task(shard: Shard, folders: Targets, gold: Gold | None, options: str) -> _T
     sources: list[Source] = [*shard.corpus.sources, *([gold.source] if gold else [])]
     inputs = [(source.path, source.reading, _stamp(source.path)) for source in sources]
     record = Path(within(folders.output, RECORDS), f"{_digest(name)}.json")
-    return _Task(shard, targets, gold, record, _digest(options, inputs, targets))
+    return _Task(shard, checks, targets, gold, record, _digest(options, inputs, targets, checks))
 
 
 def _digest(*things: object) -> str:
@@ -175,7 +183,7 @@ def _prepare(folder: Path, names: Iterable[str]) -> None:
 def _merge_shard(job: Job, workers: Workers, task: _Task) -> None:
     with writing(at_once=True) as open_output:
         writers = task.targets.opened(open_output)
-        tally = merge_corpus(job, task.shard.corpus, writers, task.gold, workers)
+        tally = merge_corpus(job, task.shard.corpus, task.checks, writers, task.gold, workers)
     record = {
         "shard": task.shard.name,
         "fingerprint": task.fingerprint,

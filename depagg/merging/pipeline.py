@@ -5,14 +5,19 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from depagg.align.panel import Panel
-from depagg.align.segmentation import segment
+from depagg.align.segmentation import Segmentation, segment
 from depagg.align.words import Alignment, align_words
 from depagg.arcs.arcs import Arcs, arcs_of
-from depagg.arcs.candidates import describe
+from depagg.arcs.candidates import Candidates, describe
 from depagg.arcs.confidence import confidence
 from depagg.arcs.decode import Decoded, decode, in_cycle
+from depagg.arcs.held import Held
+from depagg.arcs.holding import decode_holding, held_confidence
 from depagg.arcs.labels import NO_LABEL, Labels
-from depagg.arrays import Floats, Ints
+from depagg.arcs.logits import logit_of, shifted
+from depagg.arcs.offsets import Offsets
+from depagg.arcs.support import Scores
+from depagg.arrays import Bools, Floats, Ints
 from depagg.columns.tags import vote_columns
 from depagg.conll.parse import FORM, NO_HEAD, UPOS
 from depagg.conll.spans import Spans
@@ -37,6 +42,33 @@ class MergeOptions:
     def writes_conllu(self, panel: Panel) -> bool:
         return self.to == "conllu" if self.to else any(p.dialect.is_conllu for p in panel.parses)
 
+    def wants_one_root(self, panel: Panel, model: Fitted) -> bool:
+        if self.roots != "auto":
+            return self.roots == "one"
+        return self.writes_conllu(panel) or model.one_root
+
+
+@dataclass(frozen=True)
+class Scored:
+    """A block's candidates as the scorer sees them, before any offsets."""
+
+    alignment: Alignment
+    labels: Labels
+    columns: dict[int, Spans]  # FORM to FEATS
+    candidates: Candidates
+    scores: Scores
+
+    @property
+    def arcs(self) -> Arcs:
+        return self.candidates.arcs
+
+    def with_offsets(self, offsets: Offsets) -> Scores:
+        if not offsets:
+            return self.scores
+        forms, tags = self.columns[FORM], self.columns[UPOS]
+        additions = offsets.additions(self.arcs, forms, tags, logit_of(self.scores))
+        return shifted(self.scores, self.arcs.votes, additions)
+
 
 @dataclass(frozen=True)
 class Merged:
@@ -46,46 +78,103 @@ class Merged:
     columns: dict[int, Spans]  # FORM to FEATS
     probability: Floats  # (C,)
     decoded: Decoded
-    label: Ints  # (N,) with its subtype
+    label: Ints  # (N,) with its subtype, as a place in `spellings`
+    spellings: list[str]  # those of `labels`, then any that only a person wrote
     confidence: Floats  # (N,)
+    one_root: bool
+    # (N,) held by --corrections or --keep-arcs.
+    checked_head: Bools
+    checked_label: Bools
+    corrected: Held | None  # by --corrections alone
 
 
 def merge_panel(panel: Panel, model: Fitted, settings: MergeOptions) -> Merged:
-    conllu, scorer = settings.writes_conllu(panel), model.scorer
-    alignment = align_words(panel, segment(panel, model.token_weights, model.break_weights))
+    return choose(score(panel, segmented(panel, model), model, settings), model, settings)
+
+
+def segmented(panel: Panel, model: Fitted) -> Segmentation:
+    return segment(panel, model.token_weights, model.break_weights)
+
+
+def score(
+    panel: Panel, segmentation: Segmentation, model: Fitted, settings: MergeOptions
+) -> Scored:
+    alignment = align_words(panel, segmentation)
     columns = vote_columns(alignment, model.column_weights, settings.keep_columns)
     columns[FORM] = alignment.segmentation.forms
     labels = Labels(panel, model.label_map)
-    arcs = arcs_of(alignment, labels, conllu)
+    arcs = arcs_of(alignment, labels, settings.writes_conllu(panel))
 
     candidates = describe(alignment, arcs, columns[UPOS], model.arc_types)
-    scores = scorer.score(candidates)
-    one_root = conllu or model.one_root if settings.roots == "auto" else settings.roots == "one"
-    fixed = _fixed_heads(alignment) if settings.keep_arcs else None
-    decoded = decode(arcs, scores.probability, settings.trees, one_root, fixed)
-
-    label = _with_subtypes(alignment, labels, arcs, decoded, scorer.subtype_weights)
-    sureness = confidence(scorer.log_odds(candidates, scores, decoded), model.correction)
-    if fixed is not None:
-        given = labels.label(alignment.arc[-1])
-        held = (fixed != NO_HEAD) & (given != NO_LABEL)
-        label[held], sureness[held] = given[held], 1.0
-    return Merged(alignment, labels, arcs, columns, scores.probability, decoded, label, sureness)
+    return Scored(alignment, labels, columns, candidates, model.scorer.score(candidates))
 
 
-def _with_subtypes(
-    alignment: Alignment, labels: Labels, arcs: Arcs, decoded: Decoded, weights: Floats
-) -> Ints:
+def choose(
+    scored: Scored, model: Fitted, settings: MergeOptions, corrected: Held | None = None
+) -> Merged:
+    """Decode the trees, round any arcs that are held, and say how sure each word is."""
+    alignment, arcs, spellings = scored.alignment, scored.arcs, scored.labels.spellings()
+    scores = scored.with_offsets(model.offsets)
+    one_root, held = settings.wants_one_root(alignment.panel, model), corrected
+    if settings.keep_arcs:
+        kept = _kept_arcs(alignment, scored.labels, spellings)
+        held = corrected.over(kept, arcs.word_sentence) if corrected else kept
+    if held:
+        decoded = decode_holding(arcs, scores.probability, settings.trees, one_root, held)
+    else:
+        decoded = decode(arcs, scores.probability, settings.trees, one_root, None)
+    label = _with_subtypes(scored, decoded, model.scorer.subtype_weights)
+    sureness = _confidence(scored, scores, decoded, model)
+    if held:
+        sureness = held_confidence(sureness, arcs, scores.probability, decoded, held)
+        spellings += sorted(set(held.deprel.values()).difference(spellings))
+        number = {spelling: at for at, spelling in enumerate(spellings)}
+        label[list(held.deprel)] = [number[spelling] for spelling in held.deprel.values()]
+    unchecked = np.zeros(arcs.n_words, dtype=bool)
+    return Merged(
+        alignment,
+        scored.labels,
+        arcs,
+        scored.columns,
+        scores.probability,
+        decoded,
+        label,
+        spellings,
+        sureness,
+        one_root,
+        checked_head=held.has_head if held else unchecked,
+        checked_label=held.has_deprel if held else unchecked,
+        corrected=corrected,
+    )
+
+
+def _confidence(scored: Scored, scores: Scores, decoded: Decoded, model: Fitted) -> Floats:
+    log_odds = model.scorer.log_odds(scored.candidates, scores, decoded)
+    sureness = confidence(log_odds, model.correction)
+    if scores is scored.scores or scores.logit is not None:
+        return sureness
+    # This scorer's confidence does not see offsets, which moved the odds among the candidates.
+    old, new = (np.append(s.probability, 0.0)[decoded.candidate] for s in (scored.scores, scores))
+    somebody_right = np.minimum(sureness / np.maximum(old, 1e-9), 1)
+    moved: Floats = sureness + somebody_right * (new - old)
+    return moved.clip(0, np.maximum(sureness, 0.99))
+
+
+def _with_subtypes(scored: Scored, decoded: Decoded, weights: Floats) -> Ints:
+    alignment, labels, arcs = scored.alignment, scored.labels, scored.arcs
     source = alignment.arc[: alignment.panel.n_voters]
     same_relation = (arcs.head != NO_HEAD) & (labels.relation(source) == decoded.relation)
     same_arc = same_relation & (arcs.head == decoded.head)
     return labels.with_subtypes(decoded.relation, source, same_arc, same_relation, weights)
 
 
-def _fixed_heads(alignment: Alignment) -> Ints:
+def _kept_arcs(alignment: Alignment, labels: Labels, spellings: list[str]) -> Held:
     given = alignment.panel.parses[-1]
     if (cycle := np.flatnonzero(in_cycle(given.head))).size:
         hint = "Break the cycle, or leave out --keep-arcs."
         line = given.line_of_token(int(given.word_token[cycle[0]]))
         raise DepaggError("the arcs to be kept form a cycle", hint, given.name, line)
-    return given.head
+    head, label = alignment.head[-1], labels.label(alignment.arc[-1])
+    words = np.flatnonzero((head != NO_HEAD) & (label != NO_LABEL))
+    deprels = [spellings[each] for each in label[words].tolist()]
+    return Held(head, dict(zip(words.tolist(), deprels, strict=True)))

@@ -1,16 +1,17 @@
 """Merge one corpus into its outputs, a block at a time."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import ExitStack, closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain, islice
-from typing import IO
+from typing import IO, TypeVar
 
 from depagg.align.panel import Panel
-from depagg.corpus.blocks import Block, Corpus
+from depagg.corpus.blocks import Corpus
 from depagg.corpus.sources import Source
 from depagg.corpus.spool import spool, temporary_file
+from depagg.corrections.plan import ShardChecks
 from depagg.io.outputs import Output, Writable
 from depagg.merging.block import Job, merge_block
 from depagg.merging.sink import Sink, Writers
@@ -22,6 +23,9 @@ from depagg.scoring.corpus import Scoring, Totals, count_corpus
 SCORED_MERGES = ("merge", "vote")
 # With fewer blocks, starting workers costs more than they save.
 _BLOCKS_WORTH_WORKERS = 4
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -42,6 +46,15 @@ class Workers:
     jobs: int | None = 1
     scheduler: str | None = None
 
+    def run(
+        self, work: Callable[[Task], Result], blocks: Iterator[Task]
+    ) -> Generator[Result, None, None]:
+        """Each block's result, in order."""
+        needed = 2 if self.jobs else _BLOCKS_WORTH_WORKERS
+        first = [] if self.jobs == 1 else list(islice(blocks, needed))
+        jobs = (self.jobs or usable_cores()) if len(first) == needed else 1
+        return run_tasks(work, chain(iter(first), blocks), jobs, self.scheduler)
+
 
 @dataclass(frozen=True)
 class Gold:
@@ -52,6 +65,7 @@ class Gold:
 def merge_corpus(
     job: Job,
     corpus: Corpus,
+    checks: ShardChecks,
     writers: Writers,
     gold: Gold | None,
     workers: Workers,
@@ -62,9 +76,8 @@ def merge_corpus(
     with ExitStack() as cleanup:
         sink = Sink(writers, job.writing.reviewed, cleanup)
         to_score = [temporary_file(cleanup) for _ in SCORED_MERGES if gold]
-        blocks, jobs = _with_jobs(iter(corpus), workers.jobs)
         work = partial(merge_block, job, panel=None if workers.scheduler else whole)
-        merged = run_tasks(work, blocks, jobs, workers.scheduler)
+        merged = workers.run(work, checks.with_blocks(corpus))
         for done, block in enumerate(cleanup.enter_context(closing(merged)), 1):
             sink.add(block)
             for file, text in zip(to_score, block.to_score, strict=True):
@@ -73,14 +86,14 @@ def merge_corpus(
                 progress("merging", done, corpus.n_blocks)
         tally = sink.finish()
         if gold:
-            tally.scores = _score(to_score, corpus, len(job.order), gold, progress)
+            tally.scores = _score(to_score, corpus, job, gold, progress)
         return tally
 
 
 def _score(
     merges: Sequence[IO[bytes]],
     corpus: Corpus,
-    n_voters: int,
+    job: Job,
     gold: Gold,
     progress: Progress | None,
 ) -> Totals:
@@ -90,14 +103,6 @@ def _score(
         systems.append(
             Source(file, name, name, Reading("conllu", None, gold.source.reading.skip_invalid))
         )
-    systems += corpus.sources[:n_voters]
-    return count_corpus(gold.source, systems, gold.scoring, progress)
-
-
-def _with_jobs(blocks: Iterator[Block], jobs: int | None) -> tuple[Iterator[Block], int]:
-    """The same blocks, and how many workers they are worth."""
-    if jobs == 1:
-        return blocks, 1
-    needed = 2 if jobs else _BLOCKS_WORTH_WORKERS
-    first = list(islice(blocks, needed))
-    return chain(iter(first), blocks), (jobs or usable_cores()) if len(first) == needed else 1
+    systems += corpus.sources[: len(job.order)]
+    scoring = replace(gold.scoring, label_map=job.model.label_map, n_merges=len(merges))
+    return count_corpus(gold.source, systems, scoring, progress)

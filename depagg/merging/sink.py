@@ -1,6 +1,5 @@
 """Write merged blocks, in order, to the output and its side files."""
 
-from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import IO
@@ -8,9 +7,8 @@ from typing import IO
 from depagg.corpus.spool import spool, temporary_file
 from depagg.merging.block import FilteredText, MergedBlock
 from depagg.merging.doubts import TABLE_HEADER
+from depagg.merging.filtering import Splitter, Write
 from depagg.merging.tally import Tally
-
-Write = Callable[[bytes], object]
 
 
 @dataclass(frozen=True)
@@ -28,7 +26,8 @@ class Sink:
 
     def __init__(self, writers: Writers, reviewed: int, cleanup: ExitStack) -> None:
         self.tally = Tally([])
-        self._output, self._rejected, self._table = writers.output, writers.rejected, writers.table
+        self._output, self._table = writers.output, writers.table
+        self._splitter = Splitter(writers.output, writers.rejected)
         self._reviewed, self._cleanup = reviewed, cleanup
         self._agreed = True
         self._latest: MergedBlock | None = None
@@ -51,6 +50,7 @@ class Sink:
 
     def finish(self) -> Tally:
         self._release()
+        self._splitter.finish()
         self.tally.second_arcs_kept = self.tally.second_arcs and self._agreed
         self.tally.second_arcs_blanked = self.tally.second_arcs and not self._agreed
         return self.tally
@@ -59,7 +59,7 @@ class Sink:
         if self._latest and self._latest.with_second_arcs:
             self._spool = self._spool or temporary_file(self._cleanup)
             both = self._latest.text, self._latest.with_second_arcs
-            parts = [part for text in both for part in (text.kept, text.rejected)]
+            parts = [part for text in both for part in (text.sentences, text.is_kept)]
             spool(self._spool, b"".join(parts))
             self._spooled.append([len(part) for part in parts])
 
@@ -74,6 +74,7 @@ class Sink:
         self._spool = self._latest = None
 
     def _write(self, text: FilteredText) -> None:
-        self._output(text.kept)
-        if self._rejected:
-            self._rejected(text.rejected)
+        if text.is_kept:
+            self._splitter.add(text.sentences, text.is_kept)
+        else:
+            self._output(text.sentences)

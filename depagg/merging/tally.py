@@ -22,6 +22,14 @@ class FileTally:
 
 
 @dataclass
+class CheckTally:
+    sentences: int = 0
+    words: int = 0  # with a checked head or relation
+    wrong: int = 0  # of those, in the merge without corrections
+    others_changed: int = 0
+
+
+@dataclass
 class Tally:
     """Numbers and counters add up, a flag stays set, and the first text stands as an example."""
 
@@ -36,6 +44,9 @@ class Tally:
     histogram: Counter[int] = field(default_factory=Counter)
     rejected_sentences: int = 0
     rejected_words: int = 0
+    blanked_words: int = 0  # in the kept sentences
+    kept_confidence_millionths: int = 0
+    checked: CheckTally = field(default_factory=CheckTally)
     conllu: bool = False
     second_arcs: bool = False  # some input has DEPS or PHEAD
     second_arcs_kept: bool = False
@@ -50,7 +61,8 @@ class Tally:
         self.review += [replace(s, number=s.number + self.sentences) for s in later.review]
         self.review = shortlist(self.review, review_limit)
         self.files = self.files or [FileTally() for _ in later.files]
-        for total, part in (self, later), *zip(self.files, later.files, strict=True):
+        parts: list[tuple[Any, Any]] = [(self, later), (self.checked, later.checked)]
+        for total, part in *parts, *zip(self.files, later.files, strict=True):
             for name, value in vars(part).items():
                 if isinstance(value, bool | str):
                     setattr(total, name, getattr(total, name) or value)

@@ -15,10 +15,10 @@ def merge_warnings(tally: Tally, voters: Sequence[str], given: str | None) -> li
         warnings += repair_warnings([given], repairs[-1:], gold=True)
     for file, own in zip(voters, tally.files, strict=False):
         if own.stops_at:
-            warnings.append(f"{own.stops_at}: stops early, and abstains from here on")
+            warnings.append(f"{own.stops_at}: stops early, and has no vote from here on")
         elif own.lacking:
             lacking = count(own.lacking, "token")
-            warnings.append(f"{file}: lacks {lacking} of the text, and abstains there")
+            warnings.append(f"{file}: lacks {lacking} of the text, and has no vote there")
         if own.unplaced:
             warnings.append(
                 f"{file}: {count(own.unplaced, 'word')} left out, for not being in the merged text "
@@ -26,10 +26,12 @@ def merge_warnings(tally: Tally, voters: Sequence[str], given: str | None) -> li
             )
     if tally.unvoted:
         unvoted = count(tally.unvoted, "word")
-        warnings.append(f"no parser has an arc for {unvoted}; these hang from the root")
+        warnings.append(
+            f"no parser has an arc for {unvoted}; they were attached to their sentence's root"
+        )
     if tally.dropped_comments:
         dropped = count(tally.dropped_comments, "comment")
-        warnings.append(f"{dropped} left out, for being on sentences cut otherwise")
+        warnings.append(f"{dropped} left out, since the merge breaks those sentences elsewhere")
     second = "DEPS and empty nodes" if tally.conllu else "PHEAD and PDEPREL"
     if tally.second_arcs_blanked:
         warnings.append(f"{second} are blanked, since they could contradict the merged trees")

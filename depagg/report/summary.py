@@ -26,7 +26,7 @@ def show_fit(out: Console, report: Report) -> None:
     show_line(out, ", ".join(facts) + ".")
 
 
-def show_merge(out: Console, report: Report, by_word: bool, filtered: bool) -> None:
+def show_merge(out: Console, report: Report, by_word: bool, filtered: bool, blanked: bool) -> None:
     show_fit(out, report)
     show_line(
         out,
@@ -42,13 +42,41 @@ def show_merge(out: Console, report: Report, by_word: bool, filtered: bool) -> N
         )
     if by_word:
         show_line(out, f"Sentences that are not trees: {report['non_trees']:,}.")
+    if report["corrections"]:
+        _show_corrections(out, report["corrections"])
     if filtered:
         kept, rejected = (
-            f"{count(report[f'{fate}_sentences'], 'sentence')} "
-            f"({count(report[f'{fate}_words'], 'word')})"
-            for fate in ("kept", "rejected")
+            f"{count(report[f'{fate}_sentences'], 'sentence')} ({count(words, 'word')})"
+            for fate, words in (
+                ("kept", report["words"] - report["rejected_words"]),
+                ("rejected", report["rejected_words"]),
+            )
         )
         show_line(out, f"Kept {kept}, rejected {rejected}.")
+    if filtered or blanked:
+        _show_kept(out, report)
     if report["scores"]:
         show_line(out, "")
         show_scores(out, report["scores"])
+
+
+def _show_corrections(out: Console, counts: Report) -> None:
+    show_line(
+        out,
+        f"Corrections: {count(counts['checked_words'], 'word')} checked, of which the merge had "
+        f"{counts['wrong_words']:,} wrong; "
+        f"{count(counts['other_words_changed'], 'other word')} changed.",
+    )
+    if counts["unchecked_las"] is not None:
+        best = max(las or 0 for las in counts["unchecked_parser_las"])
+        own = counts["unchecked_las"]
+        show_line(out, f"LAS on the unchecked words: {own:.2f}; the best parser has {best:.2f}.")
+
+
+def _show_kept(out: Console, report: Report) -> None:
+    facts = [f"Kept the arcs of {count(report['kept_words'], 'word')} ({report['kept_share']:.1%})"]
+    if report["kept_confidence"] is not None:
+        facts.append(f"expected LAS {100 * report['kept_confidence']:.1f}")
+    if report["kept_las"] is not None:
+        facts.append(f"LAS against the gold {report['kept_las']:.2f}")
+    show_line(out, ", ".join(facts) + ".")

@@ -50,8 +50,12 @@ def parser_parts(report: Report) -> Iterator[Part]:
         for row, parser in zip(rows, parsers, strict=True):
             row.append(f"copy of {parser['copy_of']}" if parser["copy_of"] else "")
     yield Table(header, rows, left=(0, len(keys) + 1))
-    if labelled := report["labelled_sentences"]:
-        yield Note(f"Estimates use {count(labelled, 'labelled sentence')}.", "dim")
+    known = {
+        "labelled sentence": report["labelled_sentences"],
+        "checked word": report["checked_words"],
+    }
+    if used := [count(number, noun) for noun, number in known.items() if number]:
+        yield Note(f"Estimates use {' and '.join(used)}.", "dim")
     else:
         yield Note(_ESTIMATES_NOTE, "dim")
 

@@ -14,6 +14,7 @@ from depagg.scoring.calibration import histogram, written_confidence
 from depagg.scoring.counts import Scoring as Scoring
 from depagg.scoring.counts import judge
 from depagg.scoring.matching import match_words
+from depagg.scoring.parts import count_parts
 from depagg.scoring.significance import differences
 
 # Keyed by a system's number, or by "gold", and then by what is counted.
@@ -39,16 +40,18 @@ def _count_block(gold: Parse, systems: Sequence[Parse], scoring: Scoring, is_fir
     totals = Totals({("gold", "scorer", scoring.scorer_for(gold)): 1})
     totals.update({("gold", "repair", kind): n for kind, n in gold.repairs.items()})
     some_right = np.zeros(gold.n_words, dtype=bool)
-    first = None
+    judgements = []
     for number, system in enumerate(systems):
         matching = match_words(gold, system, is_first)
         renames = scoring.label_map if number >= scoring.n_merges else {}
         judgement = judge(gold, system, matching, replace(scoring, label_map=renames))
-        first = first or judgement
+        judgements.append(judgement)
         some_right |= judgement.gold.right
         own: dict[tuple[str | int, ...], int] = {key: int(n) for key, n in judgement.counts.items()}
         own |= {("repair", kind): n for kind, n in system.repairs.items()}
-        own |= {("difference", *by): n for by, n in differences(gold, first, judgement).items()}
+        own |= {
+            ("difference", *by): n for by, n in differences(gold, judgements[0], judgement).items()
+        }
         confidence = written_confidence(system)
         stated = judgement.system.scored & ~np.isnan(confidence)
         bins = histogram(confidence[stated], judgement.system.right[stated])
@@ -58,4 +61,6 @@ def _count_block(gold: Parse, systems: Sequence[Parse], scoring: Scoring, is_fir
         }
         totals.update({(number, *key): n for key, n in own.items()})
     totals["gold", "oracle"] = int(some_right.sum())
+    if scoring.n_merges:
+        totals.update(count_parts(judgements))
     return totals

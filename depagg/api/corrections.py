@@ -1,0 +1,50 @@
+"""Corrections as users give them, and what the report says of them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from depagg.corpus.sources import Input, source_of
+from depagg.corrections.read import read_corrections
+from depagg.corrections.sentences import CheckedSentence
+from depagg.options import Reading
+
+if TYPE_CHECKING:
+    Corrections = Input | Sequence[Input]
+else:
+    Corrections = Any
+
+
+@dataclass(frozen=True)
+class CorrectionReport:
+    """What the corrections changed, against the same merge without them."""
+
+    sentences: int
+    checked_words: int  # with a HEAD, a DEPREL or both
+    wrong_words: int  # of those, the ones that the merge had otherwise
+    other_words_changed: int
+    # With gold, in percent, on the words that were not checked.
+    unchecked_las: float | None = None
+    unchecked_parser_las: tuple[float | None, ...] = ()  # in the order of the inputs
+
+
+def listed(corrections: Corrections | None) -> tuple[Input, ...]:
+    """One input or several, as several. A list of `conllu.TokenList` is one."""
+    given: Any = corrections
+    if given is None:
+        return ()
+    if isinstance(given, list | tuple) and not hasattr(given, "to_tree"):
+        return (given,) if given and hasattr(given[0], "to_tree") else tuple(given)
+    return (given,)
+
+
+def read_all(
+    files: Sequence[Input], encoding: str | None
+) -> tuple[list[list[CheckedSentence]], list[str]]:
+    """Each file's sentences, and the warnings. No line of a person's work is ever skipped."""
+    names = [f"corrections{number}" for number in range(1, len(files) + 1)]
+    read = [
+        read_corrections(source_of(file, name, Reading(encoding=encoding)))
+        for file, name in zip(files, ["corrections"] if len(files) == 1 else names, strict=True)
+    ]
+    return [sentences for sentences, _ in read], [line for _, lines in read for line in lines]

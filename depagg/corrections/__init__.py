@@ -1,0 +1,1 @@
+"""The arcs that a person has checked: reading them, finding them, and holding them."""

@@ -1,0 +1,131 @@
+"""Give each checked sentence its place in the merged text, and settle those that share one."""
+
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from depagg.corrections.search import WHOLE_SENTENCE, Place
+from depagg.corrections.sentences import CheckedSentence, CheckedWord, combined
+from depagg.errors import DepaggError, count
+
+
+class Placed(NamedTuple):
+    start: int  # in the merged text's characters
+    sentence: CheckedSentence
+    is_echo: bool = False  # a further copy of a repeated sentence, which teaches nothing new
+
+    @property
+    def end(self) -> int:
+        return self.start + len(self.sentence.chars)
+
+
+def refuse_missing(sentences: Sequence[CheckedSentence], places: Mapping[str, list[Place]]) -> None:
+    if missing := [sentence for sentence in sentences if not places[sentence.chars]]:
+        cause = f"this sentence is not in the merged text: {missing[0].excerpt}"
+        if missing[1:]:
+            cause += f", nor are {len(missing) - 1:,} more of the {len(sentences):,} here"
+        hint = "Tokens and breaks may change, but not the characters. Restore them, or remove it."
+        raise DepaggError(cause, hint, missing[0].file, missing[0].line)
+
+
+def place_file(
+    sentences: Sequence[CheckedSentence], places: Mapping[str, list[Place]], strict: bool
+) -> tuple[list[Placed], list[str]]:
+    """One file's sentences in its order, and warnings. If not `strict`, doubt takes the first."""
+    chosen = {at: p for at, s in enumerate(sentences) if (p := _by_hints(s, places[s.chars]))}
+    _by_neighbours(sentences, places, chosen)
+    taken = sorted(chosen.values())
+    placed = {at: [Placed(place.start, sentences[at])] for at, place in chosen.items()}
+    repeats = defaultdict(list)
+    for at, sentence in enumerate(sentences):
+        if at not in chosen and places[sentence.chars]:
+            repeats[sentence.chars].append(at)
+    warnings = []
+    for chars, copies in repeats.items():
+        free = [p for p in places[chars] if not _overlaps(taken, p)] or places[chars]
+        free = sorted(free, key=lambda place: -place.fit)
+        n_best, first = sum(p.fit == free[0].fit for p in free), sentences[copies[0]]
+        if strict and n_best > len(copies):
+            _refuse_unless_alike([sentences[at] for at in copies], free[0], n_best)
+            placed[copies[0]] = [Placed(p.start, first, p != free[0]) for p in free[:n_best]]
+            warnings.append(
+                f"{first.file}:{first.line}: the text has this sentence {n_best:,} times, and "
+                "each is corrected; the merged file's `# sent_id` would pick one"
+            )
+            continue
+        in_order = sorted(free[: len(copies)])
+        for n, at in enumerate(copies):
+            placed[at] = [Placed(in_order[min(n, len(in_order) - 1)].start, sentences[at])]
+    return [each for at in sorted(placed) for each in placed[at]], warnings
+
+
+def _by_hints(sentence: CheckedSentence, places: Sequence[Place]) -> Place | None:
+    named = [p for p in places if p.sent_id == sentence.sent_id]
+    best_fit = max((place.fit for place in named or places), default=0)
+    if len(places) == 1 or (named and 2 * best_fit > WHOLE_SENTENCE):
+        places = [place for place in named or places if place.fit == best_fit]
+        if len(places) == 1:
+            return places[0]
+    if sentence.number is None or not places:
+        return None
+    # Earlier corrections may have moved breaks, and with them the numbers.
+    number = sentence.number
+    return min(places, key=lambda p: (p.number != number, -p.fit, abs(p.number - number)))
+
+
+def _by_neighbours(
+    sentences: Sequence[CheckedSentence],
+    places: Mapping[str, list[Place]],
+    chosen: dict[int, Place],
+) -> None:
+    """A sentence that follows or precedes a placed one in its file does so in the text too."""
+    for step in 1, -1:
+        for at in range(len(sentences))[::step]:
+            if at not in chosen and (neighbour := chosen.get(at - step)):
+                options, size = places[sentences[at].chars], len(sentences[at].chars)
+                start = neighbour.end if step == 1 else neighbour.start - size
+                found = bisect_left(options, start, key=lambda place: place.start)
+                if found < len(options) and options[found].start == start:
+                    chosen[at] = options[found]
+
+
+def _overlaps(taken: Sequence[Place], place: Place) -> bool:
+    before = bisect_left(taken, place.end, key=lambda each: each.start)
+    return before > 0 and taken[before - 1].end > place.start
+
+
+def _refuse_unless_alike(copies: Sequence[CheckedSentence], best: Place, n_places: int) -> None:
+    versions = {(s.tokens, tuple((w.head, w.deprel) for w in s.words)) for s in copies}
+    if best.fit < WHOLE_SENTENCE or len(versions) > 1:
+        cause = f"{copies[0].excerpt} fits {n_places:,} places in the text"
+        hint = "Give it the merged file's `# sent_id`, or put the sentence before it above it."
+        raise DepaggError(cause, hint, copies[0].file, copies[0].line)
+
+
+def settle(placed: Iterable[Placed], one_root: bool) -> tuple[list[Placed], list[str]]:
+    """In the text's order and without overlaps: what comes later wins. Warnings say where."""
+    settled: list[Placed] = []
+    overruled: defaultdict[tuple[str, str], list[CheckedWord]] = defaultdict(list)
+    warnings = []
+    for later in placed:
+        low = bisect_right(settled, later.start, key=lambda each: each.end)
+        high = bisect_left(settled, later.end, key=lambda each: each.start)
+        for earlier in settled[low:high]:
+            old, new = earlier.sentence, later.sentence
+            if earlier.start == later.start and old.shape == new.shape:
+                both, lost = combined(old, new, one_root)
+                later = Placed(later.start, both, earlier.is_echo and later.is_echo)
+                for word in lost:
+                    overruled[word.file, new.file].append(word)
+            else:
+                warnings.append(
+                    f"{old.file}:{old.line}: this sentence gives way to {new.file}:{new.line}, "
+                    "which comes later and has other tokens or breaks"
+                )
+        settled[low:high] = [later]
+    return settled, warnings + [
+        f"{file}:{words[0].line}: {count(len(words), 'checked word')} overruled by later "
+        f"corrections in {winner}" + (", this one first" if words[1:] else "")
+        for (file, winner), words in overruled.items()
+    ]

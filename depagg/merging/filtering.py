@@ -1,0 +1,105 @@
+"""Silver data: leave out doubtful words' arcs, or split the sentences into kept and rejected."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from depagg.arrays import Bools
+from depagg.conll.parse import DEPREL, HEAD
+from depagg.conll.write import Treebank
+from depagg.merging.assemble import WORD_DECIMALS, sentence_confidence
+from depagg.merging.pipeline import Merged
+
+Write = Callable[[bytes], object]
+
+_NEW_DOCUMENT, _NEW_PARAGRAPH = (
+    re.compile(rb"^#+\s*%b\b.*\n" % mark, re.M) for mark in (b"newdoc", b"newpar")
+)
+_NO_SPACE = re.compile(rb"(?<=\t)SpaceAfter=No$|(?<=\t)SpaceAfter=No\||\|SpaceAfter=No")
+
+
+@dataclass(frozen=True)
+class Kept:
+    sentences: Bools  # (S,)
+    arcs: Bools  # (N,) sure enough to be written, in whichever file its sentence goes to
+    words: Bools  # (N,) those with an arc in the output
+
+
+def kept_by(merged: Merged, min_sentence: float | None, min_word: float | None) -> Kept:
+    """Confidences are rounded as they are written, so that a threshold means what it shows."""
+    sentences = sentence_confidence(merged) >= (min_sentence or 0)
+    arcs = np.round(merged.confidence, WORD_DECIMALS) >= (min_word or 0)
+    return Kept(sentences, arcs, arcs & sentences[merged.arcs.word_sentence])
+
+
+def without_doubtful_arcs(treebank: Treebank, merged: Merged, kept: Kept) -> Treebank:
+    """A head or a relation that a person checked stays, whatever the other half's doubt."""
+    columns = list(treebank.columns)
+    columns[HEAD - 1] = columns[HEAD - 1].only(kept.arcs | merged.checked_head)
+    columns[DEPREL - 1] = columns[DEPREL - 1].only(kept.arcs | merged.checked_label)
+    return replace(treebank, columns=columns)
+
+
+class Splitter:
+    """Sends each sentence to one of two files, where it stays in its document and paragraph."""
+
+    def __init__(self, kept: Write, rejected: Write | None) -> None:
+        self._files = _File(rejected), _File(kept)
+
+    def add(self, text: bytes, is_kept: bytes) -> None:
+        for rows, kept in zip(text.split(b"\n\n"), is_kept, strict=False):
+            marks = _marks_of(rows)
+            for file in self._files if any(marks) else ():
+                file.note(*marks)
+            self._files[kept].add(rows, marks)
+        for file in self._files:
+            file.flush(holding=1)
+
+    def finish(self) -> None:
+        for file in self._files:
+            file.flush(holding=0)
+
+
+class _File:
+    def __init__(self, write: Write | None) -> None:
+        self._write = write
+        self._sentences: list[bytes] = []
+        # The marks since this file's last sentence.
+        self._document = self._paragraph = b""
+
+    def note(self, document: bytes, paragraph: bytes) -> None:
+        self._document, self._paragraph = document or self._document, paragraph
+
+    def add(self, rows: bytes, own: tuple[bytes, bytes]) -> None:
+        if self._document or self._paragraph:
+            owed = (b"" if own[0] else self._document) + (b"" if any(own) else self._paragraph)
+            rows, self._document, self._paragraph = owed + rows, b"", b""
+            self._sentences[-1:] = map(_spaced_at_end, self._sentences[-1:])
+        self._sentences.append(rows)
+
+    def flush(self, holding: int) -> None:
+        """The last sentence is held, since its ending may depend on the next."""
+        ready = max(len(self._sentences) - holding, 0)
+        if self._write:
+            self._write(b"\n\n".join([*self._sentences[:ready], b""]))
+        del self._sentences[:ready]
+
+
+def _marks_of(rows: bytes) -> tuple[bytes, bytes]:
+    if b"newdoc" not in rows and b"newpar" not in rows:
+        return b"", b""
+    document, paragraph = _NEW_DOCUMENT.search(rows), _NEW_PARAGRAPH.search(rows)
+    return document[0] if document else b"", paragraph[0] if paragraph else b""
+
+
+def _spaced_at_end(rows: bytes) -> bytes:
+    """SpaceAfter=No is invalid before a new paragraph."""
+    lines = rows.split(b"\n")
+    last = [line for line in lines if line.partition(b"\t")[0].isdigit()][-1].partition(b"\t")[0]
+    for at, line in enumerate(lines):
+        if line.partition(b"\t")[0].rpartition(b"-")[2] == last and not line.startswith(b"#"):
+            line = _NO_SPACE.sub(b"", line)
+            lines[at] = line + b"_" if line.endswith(b"\t") else line
+    return b"\n".join(lines)
