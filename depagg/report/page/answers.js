@@ -17,7 +17,7 @@ class Answers extends EventTarget {
 
   // The log is all the state there is, so undoing is dropping its last step, even after a reload.
   // A step has `arcs` as [sentence number, word ID, head, deprel], where a null is not answered;
-  // or `skip` as [sentence number, word ID]; and `elsewhere`, loaded sentences not on this page.
+  // or `skips` as [sentence number, word ID]; and `elsewhere`, loaded sentences not on this page.
   restore() {
     let kept = null;
     try {
@@ -34,14 +34,14 @@ class Answers extends EventTarget {
     this.arcs = new Map();
     this.skipped = new Set();
     this.elsewhere = new Set();
-    for (const { arcs = [], skip, elsewhere = [] } of this.log) {
+    for (const { arcs = [], skips = [], elsewhere = [] } of this.log) {
       for (const [number, id, head, deprel] of arcs) {
         if (!this.arcs.has(number)) this.arcs.set(number, new Map());
         this.arcs.get(number).delete(id);
         if (head !== null || deprel !== null) this.arcs.get(number).set(id, { head, deprel });
         this.skipped.delete(wordAt(number, id));
       }
-      if (skip) this.skipped.add(wordAt(...skip));
+      for (const skip of skips) this.skipped.add(wordAt(...skip));
       for (const text of elsewhere) this.elsewhere.add(text);
     }
     for (const sentence of touched) settle(sentence, this.of(sentence));
@@ -73,8 +73,8 @@ class Answers extends EventTarget {
     this.give(word, { head: null, deprel: null });
   }
 
-  skip(word) {
-    this.add({ skip: [word.sentence.number, word.id] });
+  skip(words) {
+    if (words.length) this.add({ skips: words.map((word) => [word.sentence.number, word.id]) });
   }
 
   add(step) {
@@ -92,7 +92,7 @@ class Answers extends EventTarget {
     const step = this.log.pop();
     if (!step) return undefined;
     this.commit(sentencesOf(step));
-    const [number, id] = step.skip ?? step.arcs[0] ?? [];
+    const [number, id] = (step.skips ?? step.arcs)[0];
     return wordAt(number, id);
   }
 

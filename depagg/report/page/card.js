@@ -7,12 +7,12 @@ class Card {
   // `onAnswer` is called with each word answered here. `actions` gives the buttons under the choices.
   constructor(sentence, { matches = new Set(), closes = false, onAnswer, actions }) {
     Object.assign(this, { sentence, words: sentence.words, matches, closes, onAnswer, actions });
-    this.text = html("p", { class: "text", dir: sentence.dir });
+    this.text = html("p", { class: this.words.length > 30 ? "text long" : "text", dir: sentence.dir });
     this.pager = html("div", { class: "pager" });
     this.viewport = html("div", { class: "viewport", dir: sentence.dir });
     this.candidates = html("div", { class: "candidates" });
     this.buttons = html("div", { class: "actions" });
-    this.node = html("article", { class: "card sentence" }, this.header(), this.text, this.pager, this.viewport, this.candidates, this.buttons);
+    this.node = html("article", { class: "card sentence" }, this.header(), this.text, this.viewport, this.candidates, this.buttons);
   }
 
   header() {
@@ -23,6 +23,7 @@ class Card {
       html("h3", {}, `Sentence ${grouped(number)}`),
       id === null ? null : html("span", { class: "note" }, "sent_id ", html("bdi", { class: "id" }, id)),
       html("span", { class: "note" }, counted(this.words.length, "word")),
+      this.pager,
       html("span", { class: `expected ${tier(confidence)}` }, `${percent(confidence)} expected LAS`),
     );
   }
@@ -36,6 +37,9 @@ class Card {
       this.part = this.words.slice(start, start + WORDS_DRAWN);
     }
     this.draw();
+    const mark = this.text.querySelector("mark");
+    if (mark) this.text.scrollTop = mark.offsetTop - (this.text.clientHeight - mark.offsetHeight) / 2;
+    this.candidates.scrollTop = 0;
     this.scrollTo(selected ? this.choices.map((choice) => choice.head) : []);
   }
 
@@ -69,7 +73,7 @@ class Card {
     setChildren(this.candidates, selected ? this.describe(word) : null);
     setChildren(this.buttons, selected ? this.actions(this) : null);
     // Last, since in the check view it has only the room that the rest leaves.
-    const room = getComputedStyle(this.viewport).flexGrow > 0 ? this.viewport.clientHeight : Math.min(420, innerHeight / 2);
+    const room = getComputedStyle(this.viewport).flexGrow > 0 ? this.viewport.clientHeight : Math.max(260, innerHeight - 400);
     this.diagram = new Diagram(this.part, this.matches, pick, room);
     this.diagram.mark(word, selected ? this.choices.filter((choice) => !sameArc(choice, word)) : null);
     this.viewport.replaceChildren(this.diagram.node);

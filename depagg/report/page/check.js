@@ -2,7 +2,7 @@
 
 class CheckView {
   constructor() {
-    this.queue = DATA.queue.map(([number, id]) => wordAt(number, id));
+    this.queue = new Set(DATA.queue.map(([number, id]) => wordAt(number, id)));
     this.stage = byId("stage");
     this.card = null;
   }
@@ -14,7 +14,8 @@ class CheckView {
   // A moved word comes before the next of the queue, while its cause is fresh in the mind.
   next(after) {
     const moved = (after ? [after.sentence] : sentences).map(movedWord).find(Boolean);
-    return moved ?? this.queue.find((word) => this.isOpen(word));
+    const open = [...this.queue].filter((word) => this.isOpen(word));
+    return moved ?? open.find((word) => word.sentence === after?.sentence) ?? open[0];
   }
 
   open() {
@@ -30,12 +31,10 @@ class CheckView {
     this.card.go(word);
     this.focus();
     this.showProgress();
-    this.card.text.querySelector("mark").scrollIntoView({ block: "nearest" });
   }
 
-  advance(word) {
-    const verdict = word.state === "answered" ? [" is ", arcName(word, word)] : " was skipped";
-    setChildren(byId("latest"), named(word), verdict);
+  advance(word, news = [named(word), " is ", arcName(word, word)]) {
+    setChildren(byId("latest"), news);
     this.show(this.next(word));
   }
 
@@ -46,8 +45,16 @@ class CheckView {
 
   skip() {
     const { current } = this.card;
-    if (!isChecked(current)) answers.skip(current);
-    this.advance(current);
+    answers.skip(isChecked(current) ? [] : [current]);
+    this.advance(current, [named(current), " was skipped"]);
+  }
+
+  // For a sentence that is not worth the time, such as a table or a wrongly split one.
+  skipSentence() {
+    const { current, sentence } = this.card;
+    const waiting = [current, ...sentence.words.filter((word) => word.state === "moved" || this.queue.has(word))];
+    answers.skip([...new Set(waiting)].filter((word) => this.isOpen(word)));
+    this.advance(current, `Sentence ${grouped(sentence.number)} was skipped`);
   }
 
   undo() {
@@ -63,17 +70,18 @@ class CheckView {
 
   actions(card) {
     const accept = button("Accept", "Enter", () => this.accept(), { class: "primary" });
-    return [accept, editButtons(card), button("Skip", "S", () => this.skip()), this.undoButton()];
+    const skipAll = button("Skip sentence", "J", () => this.skipSentence());
+    return [accept, editButtons(card), button("Skip", "S", () => this.skip()), skipAll, this.undoButton()];
   }
 
   showProgress() {
-    const done = this.queue.filter(isChecked).length;
+    const done = [...this.queue].filter(isChecked).length;
     const changed = answers.words.filter((word) => word.state === "answered" && !sameArc(word, word.given)).length;
-    const others = answers.words.filter((word) => !this.queue.includes(word)).length;
+    const others = answers.words.filter((word) => !this.queue.has(word)).length;
     const skipped = this.skipped.length;
     const facts = [others && `${grouped(others)} more besides`, changed && `${grouped(changed)} changed`, skipped && `${grouped(skipped)} skipped`];
-    byId("count").textContent = [`${grouped(done)} of ${grouped(this.queue.length)} checked`, ...facts.filter(Boolean)].join(" · ");
-    Object.assign(byId("progress"), { max: this.queue.length || 1, value: done });
+    byId("count").textContent = [`${grouped(done)} of ${grouped(this.queue.size)} checked`, ...facts.filter(Boolean)].join(" · ");
+    Object.assign(byId("progress"), { max: this.queue.size || 1, value: done });
   }
 
   get skipped() {
@@ -88,7 +96,7 @@ class CheckView {
 
   showEnd() {
     this.card = null;
-    const title = this.queue.length ? "That was the last word" : "No word here needs checking";
+    const title = this.queue.size ? "That was the last word" : "No word here needs checking";
     const advice = answers.words.length ? "Save your answers, and run the command that is then shown." : "You can still correct any word under Sentences.";
     const buttons = [
       answers.words.length ? button("Save", null, save, { class: "primary" }) : null,
@@ -113,6 +121,7 @@ class CheckView {
   keys() {
     const undo = { u: () => this.undo() };
     if (!this.card) return undo;
-    return { ...this.card.keys(), ...undo, enter: () => this.accept(), s: () => this.skip(), escape: () => this.show(this.next()) };
+    const skips = { s: () => this.skip(), j: () => this.skipSentence() };
+    return { ...this.card.keys(), ...undo, enter: () => this.accept(), ...skips, escape: () => this.show(this.next()) };
   }
 }

@@ -11,7 +11,8 @@ class Editor {
     this.head = input("head", word.head);
     this.relation = input("relation", word.deprel);
     this.headName = html("span", { class: "head-name" });
-    this.suggestions = html("div", { class: "suggestions" });
+    // Pressing a suggestion must not take the focus from the relation, which would hide it.
+    this.suggestions = html("div", { class: "suggestions", mousedown: (event) => event.preventDefault() });
     this.problem = html("p", { class: "problem", role: "alert" });
     this.node = html(
       "form",
@@ -21,7 +22,7 @@ class Editor {
       html("label", {}, "Relation ", this.relation),
       html("button", { class: "primary" }, "Set", html("kbd", { "aria-hidden": true }, "Enter")),
       button("Cancel", "Esc", () => onDone(null)),
-      html("p", { class: "note" }, "Click the head, or type its number or its first letters; 0 is the root. ↑ and ↓ step through the choices."),
+      html("p", { class: "note hint" }, "Click the head, or type its number or its first letters; 0 is the root. ↑ and ↓ step from word to word."),
       this.suggestions,
       this.problem,
     );

@@ -10,7 +10,7 @@ function keyName({ key, code }) {
 const showHelp = () => byId("help").showModal();
 
 // Holding a key down may move, but never answer for words that nobody saw.
-const MAY_REPEAT = new Set(["arrowleft", "arrowright", "j", "k"]);
+const MAY_REPEAT = new Set(["arrowleft", "arrowright"]);
 
 function actionFor(event) {
   const name = keyName(event);
