@@ -77,13 +77,23 @@ class Answers extends EventTarget {
     if (words.length) this.add({ skips: words.map((word) => [word.sentence.number, word.id]) });
   }
 
+  // Giving a word the answer that it has, be it none, undoes its skip.
+  reopen(words) {
+    const entry = ({ sentence, id }) => {
+      const { head = null, deprel = null } = this.of(sentence).get(id) ?? {};
+      return [sentence.number, id, head, deprel];
+    };
+    this.add({ arcs: words.map(entry) });
+  }
+
   add(step) {
     const touched = sentencesOf(step);
+    const unmoved = [...touched].flatMap(({ words }) => words.filter((word) => word.state !== "moved"));
     this.log.push(step);
     this.replay(touched);
-    // An older answer that had to give way is no longer the person's, and goes with this step.
-    const overruled = this.words.filter((word) => word.state === "moved" && this.of(word.sentence).get(word.id).head !== null);
-    step.arcs?.push(...overruled.map((word) => [word.sentence.number, word.id, null, null]));
+    // A word that had to give way is an open question again, even if it was answered or skipped.
+    const moved = unmoved.filter((word) => word.state === "moved");
+    step.arcs?.push(...moved.map((word) => [word.sentence.number, word.id, null, null]));
     this.commit(touched);
   }
 

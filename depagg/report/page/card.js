@@ -78,6 +78,7 @@ class Card {
     this.diagram.mark(word, selected ? this.choices.filter((choice) => !sameArc(choice, word)) : null);
     this.viewport.replaceChildren(this.diagram.node);
     this.viewport.scrollTop = this.viewport.scrollHeight;
+    this.diagram.buttonOf(word.id).ariaDescription = this.candidates.querySelector(".why")?.textContent ?? null;
     if (hadFocus) this.focus();
   }
 
@@ -92,7 +93,7 @@ class Card {
     const why = word.state === "moved" ? whyMoved(word) : whyOutvoted(word);
     const title = html("h4", {}, named(word), html("span", { class: "note" }, ` word ${word.id} · `, html("bdi", {}, word.upos)));
     return [
-      html("div", { class: "question" }, title, why && html("p", { class: `why ${word.state}`, role: "status" }, why)),
+      html("div", { class: "question" }, title, why && html("p", { class: `why ${word.state}` }, why)),
       choiceTable(word, this.choices, (choice) => this.answer(choice), () => this.edit("head")),
       silentParsers(word),
     ];

@@ -5,6 +5,8 @@ class CheckView {
     this.queue = new Set(DATA.queue.map(([number, id]) => wordAt(number, id)));
     this.stage = byId("stage");
     this.card = null;
+    // Not while typing: on a phone, the keyboard itself resizes the window.
+    addEventListener("resize", () => view === this && !this.card?.editor && this.card?.go(this.card.current));
   }
 
   isOpen(word) {
@@ -88,9 +90,8 @@ class CheckView {
     return [...answers.skipped].filter((word) => !isChecked(word));
   }
 
-  // Clearing a word puts it back among the open ones.
   reopenSkipped() {
-    answers.add({ arcs: this.skipped.map((word) => [word.sentence.number, word.id, null, null]) });
+    answers.reopen(this.skipped);
     this.show(this.next());
   }
 

@@ -1,0 +1,66 @@
+"""The doubtful sentences as data: what each parser wrote, and which words are asked about."""
+
+import pytest
+
+import depagg
+from depagg.review import Remark, words_to_check
+from tests.corpus.corpora import use_blocks_of
+from tests.parses import merged
+from tests.support import SYSTEMS, sentence
+
+USUAL = sentence("They/2/nsubj left/0/root last/4/amod night/2/obl:tmod")
+MORE = sentence("We/2/nsubj stayed/0/root at/4/case home/2/obl")
+
+
+def words_of(*parses):
+    return min(merged(*parses, review=9).review, key=lambda each: each.number).words
+
+
+@pytest.mark.parametrize("written", ["obl:npmod", "obl", "OBL:TMOD", "root", "_"])
+def test_a_vote_counted_under_another_label_shows_what_was_written(written):
+    night = words_of(USUAL, USUAL.replace("obl:tmod", written), USUAL)[3]
+    assert [(arc.deprel, arc.supporters) for arc in night.candidates] == [("obl:tmod", (0, 1, 2))]
+    assert night.remarks == (Remark("label", written, (1,)),)
+
+
+def test_a_rival_keeps_its_subtype():
+    night = words_of(USUAL, USUAL, USUAL.replace("obl:tmod", "nmod:tmod"))[3]
+    assert [arc.deprel for arc in night.candidates] == ["obl:tmod", "nmod:tmod"]
+    assert night.remarks == ()
+
+
+def test_other_tokens_are_said_to_change_a_vote_or_to_leave_none():
+    words = words_of(USUAL, USUAL, sentence("They/2/nsubj left/0/root lastnight/2/advmod"))
+    assert {remark for word in words for remark in word.remarks} == {
+        Remark("tokens", "advmod(left, lastnight)", (2,)),
+        Remark("no_word", "", (2,)),
+    }
+
+
+def test_other_sentence_breaks_are_named():
+    split = sentence("They/2/nsubj left/0/root") + sentence("last/2/amod night/0/root")
+    joined = sentence(
+        "They/2/nsubj left/6/advcl last/4/amod night/2/obl:tmod We/6/nsubj stayed/0/root at/8/case home/6/obl"
+    )
+    words = words_of(split + MORE, USUAL + MORE, USUAL + MORE, USUAL + MORE, joined)
+    assert [word.breaks_before for word in words] == [(), (), (0,), ()]
+    assert words[1].remarks == (Remark("outside", "stayed", (4,)),)
+
+
+def test_a_missing_sentence_and_a_missing_head_are_told_apart():
+    headless = USUAL.replace("4\tamod", "_\t_")
+    last = words_of(USUAL + MORE * 3, headless + MORE * 3, MORE * 3, USUAL + MORE * 3)[2]
+    assert last.remarks == (Remark("no_head", "", (1,)), Remark("no_text", "", (2,)))
+
+
+@pytest.mark.parametrize("block_rows", [None, 300])
+def test_the_page_holds_the_words_most_worth_checking_in_the_whole_corpus(monkeypatch, block_rows):
+    def asked(sentences):
+        return [(each.number, word_id) for each, word_id in words_to_check(sentences, 8)]
+
+    if block_rows:
+        use_blocks_of(monkeypatch, block_rows)
+    whole, few = (depagg.merge(SYSTEMS, review=n) for n in (70, 8))
+    assert asked(few._doubtful) == asked(whole.review)
+    assert asked(few.review) != asked(whole.review)
+    assert len(few._doubtful) == len(asked(few._doubtful)) == 8

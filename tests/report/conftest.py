@@ -1,0 +1,60 @@
+"""Pages are opened from a file in headless Chromium, and used as a person would."""
+
+import os
+import shutil
+
+import pytest
+
+from depagg.report.html import render_page
+from tests.report.pages import REPORT
+
+
+@pytest.fixture(scope="package")
+def tab():
+    from playwright.sync_api import sync_playwright
+
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    if chromium is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("chromium is not on PATH")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
+        page = browser.new_context(offline=True).new_page()
+        page.on("dialog", lambda dialog: dialog.accept())
+        yield page
+        browser.close()
+
+
+@pytest.fixture
+def visit(tab):
+    """Opens a file. Any script error, console message or request for another file fails a test."""
+    trouble, opened = [], set()
+    listeners = {
+        "pageerror": lambda error: trouble.append(error),
+        "console": lambda message: trouble.append(message.text),
+        "request": lambda request: request.url in opened or trouble.append(request.url),
+    }
+
+    def open_file(path, view="check", width=1200, height=800, scheme="light"):
+        opened.add(path.as_uri())
+        tab.set_viewport_size({"width": width, "height": height})
+        tab.emulate_media(color_scheme=scheme)
+        tab.goto(f"{path.as_uri()}#view={view}")
+        return tab
+
+    for event, listener in listeners.items():
+        tab.on(event, listener)
+    yield open_file
+    for event, listener in listeners.items():
+        tab.remove_listener(event, listener)
+    tab.evaluate("localStorage.clear()")
+    assert trouble == []
+
+
+@pytest.fixture
+def show(visit, tmp_path):
+    def open_page(*sentences, report=REPORT, view="sentences", **window):
+        path = tmp_path / f"page{len(list(tmp_path.iterdir()))}.html"
+        path.write_text(render_page(report, sentences), encoding="utf-8")
+        return visit(path, view, **window)
+
+    return open_page
