@@ -40,7 +40,8 @@ def test_other_tokens_are_said_to_change_a_vote_or_to_leave_none():
 def test_other_sentence_breaks_are_named():
     split = sentence("They/2/nsubj left/0/root") + sentence("last/2/amod night/0/root")
     joined = sentence(
-        "They/2/nsubj left/6/advcl last/4/amod night/2/obl:tmod We/6/nsubj stayed/0/root at/8/case home/6/obl"
+        "They/2/nsubj left/6/advcl last/4/amod night/2/obl:tmod "
+        "We/6/nsubj stayed/0/root at/8/case home/6/obl"
     )
     words = words_of(split + MORE, USUAL + MORE, USUAL + MORE, USUAL + MORE, joined)
     assert [word.breaks_before for word in words] == [(), (), (0,), ()]

@@ -54,6 +54,7 @@ def test_gold_adds_scores_and_a_reliability_plot(show):
         ["low †", "70.00"],
     ]
     assert [row[3] for row in rows(page, "#ranking")] == ["81.00", "82.00", "70.00"]
+    assert "On the gold, mid scores highest." in page.inner_text("#verdict")
     worse, better = boxes(page, "#reliability .point")
     assert worse["x"] < better["x"]
     assert worse["y"] > better["y"]

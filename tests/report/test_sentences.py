@@ -196,3 +196,15 @@ def test_keys_work_after_a_click_on_a_link_and_without_latin_letters(show):
     assert selected(page) == ["saw"]
     press(page, "j")
     assert selected(page) == ["Cafés"]
+
+
+def test_the_chances_add_up_and_each_is_within_a_point(show):
+    arcs = tuple(Candidate(1, f"r{n}", 0.118, (0,)) for n in range(8))
+    page = show(sentence(word("a", 0, "root"), word("b", 1, "r0", 0.118, arcs)))
+    *shown, nobody = (int(row[2].rstrip("%")) for row in rows(page, ".sentence"))
+    assert (shown[0], set(shown), nobody in (5, 6), sum(shown) + nobody) == (
+        11,
+        {11, 12},
+        True,
+        100,
+    )

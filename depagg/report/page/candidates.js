@@ -34,13 +34,24 @@ function proposers(word, { supporters }) {
   return supporters.length ? [chips(exact), " ", joined(changed, " ")] : html("span", { class: "note" }, "no parser");
 }
 
-function chanceCell(share, figure = percent(share)) {
-  const bar = html("span", { class: "bar" });
-  bar.style.setProperty("--share", share);
-  return html("td", { class: "measure" }, bar, figure);
+// Whole percents that add up to 100, by largest remainders. The first is the word's own figure.
+function wholePercents(shares) {
+  const figures = shares.map(wholePercent);
+  const remainder = (place) => 100 * shares[place] - figures[place];
+  const missing = figures.reduce((left, figure) => left - figure, 100);
+  const raised = [...shares.keys()].slice(1).filter((place) => shares[place] > 0).sort((a, b) => remainder(b) - remainder(a));
+  for (const place of raised.slice(0, Math.max(0, missing))) figures[place]++;
+  return figures;
 }
 
-function choiceRow(word, choice, onChoose) {
+function chanceCell(share, figure) {
+  if (share === null) return html("td", {});
+  const bar = html("span", { class: "bar" });
+  bar.style.setProperty("--share", share);
+  return html("td", { class: "measure" }, bar, figure === 0 && share > 0 ? "<1%" : `${figure}%`);
+}
+
+function choiceRow(word, choice, chance, onChoose) {
   const isCurrent = sameArc(choice, word);
   const conflict = conflictOf(word, choice);
   const tags = [
@@ -54,22 +65,18 @@ function choiceRow(word, choice, onChoose) {
     { class: isCurrent ? "choice chosen" : "choice", click: () => onChoose(choice) },
     html("td", { class: "pick" }, html("button", { type: "button", "aria-label": `Choose arc ${choice.number}` }, choice.number)),
     html("th", { scope: "row" }, html("bdi", { class: "relation" }, choice.deprel), arc, tags.map((tag) => tag && [" ", html("span", { class: "tag" }, tag)])),
-    choice.probability === null ? html("td", {}) : chanceCell(choice.probability),
+    chance,
     html("td", { class: "supporters" }, proposers(word, choice)),
   );
 }
 
-// Its figure is what the others leave, so that the column adds up to 100.
-function nobodyRow(choices, onOther) {
-  const shares = choices.map((choice) => choice.probability ?? 0);
-  const rest = Math.max(0, shares.reduce((left, share) => left - share, 1));
-  const figure = Math.max(0, shares.reduce((left, share) => left - wholePercent(share), 100));
+function nobodyRow(chance, onOther) {
   return html(
     "tr",
     { class: "nobody", click: onOther },
     html("td", { class: "pick" }, html("button", { type: "button", "aria-label": "Give another arc" }, "O")),
     html("th", { scope: "row" }, "nobody is right"),
-    chanceCell(rest, `${figure}%`),
+    chance,
     html("td", { class: "supporters" }),
   );
 }
@@ -84,11 +91,15 @@ function silentParsers(word) {
 }
 
 function choiceTable(word, choices, onChoose, onOther) {
+  const shares = choices.map((choice) => choice.probability);
+  shares.push(Math.max(0, shares.reduce((left, share) => left - share, 1)));
+  const chances = wholePercents(shares).map((figure, place) => chanceCell(shares[place], figure));
+  const rows = choices.map((choice, place) => choiceRow(word, choice, chances[place], onChoose));
   const titles = ["Key", "Relation and head", "Chance", "Proposed by"];
   return html(
     "table",
     { class: "rows" },
     html("thead", { class: "unseen" }, html("tr", {}, titles.map((title) => html("th", { scope: "col" }, title)))),
-    html("tbody", {}, choices.map((choice) => choiceRow(word, choice, onChoose)), nobodyRow(choices, onOther)),
+    html("tbody", {}, rows, nobodyRow(chances.at(-1), onOther)),
   );
 }

@@ -38,9 +38,8 @@ function save() {
   answers.markSaved();
   tell(
     `Saved ${counted(answers.words.length, "answer")}`,
-    html("p", {}, html("code", {}, name), " is among your downloads. Move it to the folder where you ran depagg, and ", isPython ? "add it to the same call:" : "run this there:"),
     moved.length ? html("p", { class: "why moved" }, `The file also holds ${counted(moved.length, "arc")} that the page moved to keep a tree, and that you have not checked.`) : null,
-    IS_TREEBANK ? null : html("p", { class: "note" }, "The merge keeps your answers, learns from them, and writes this page anew with other words to check."),
+    html("p", {}, html("code", {}, name), " is among your downloads. Move it to the folder where you ran depagg, and ", isPython ? "add it to the same call:" : "run this there:"),
     commandBox(before + name + after),
   );
 }
