@@ -91,20 +91,24 @@ def check_needed(option: str, value: object, other: str, other_value: object) ->
         raise DepaggError(f"{option} needs {other}", f"Add it, or leave out {option}.")
 
 
-def _pairs(given: Readable | Mapping[str, Any], encoding: str | None) -> dict[str, str]:
+def _pairs(
+    given: Readable | Mapping[str, Any], encoding: str | None, numbers: bool = False
+) -> dict[str, str]:
     if isinstance(given, Mapping):
         return {str(key): str(value) for key, value in given.items()}
     check_readable(given, "a table of pairs", "a dict")
-    return read_pairs(given, encoding)
+    return read_pairs(given, encoding, numbers)
 
 
 def _label_pairs(given: Readable | Mapping[str, str], encoding: str | None) -> dict[str, str]:
     pairs = dict(sorted(_pairs(given, encoding).items()))
     for label in pairs.values():
-        if label.split() != [label] or not label.isprintable():
+        if label.split() != [label] or not label.isprintable() or label.strip("'\",;") != label:
             file = None if isinstance(given, Mapping) else name_of(given)
             raise DepaggError(
-                f"{quote(label)} cannot be a label", "Give labels without spaces.", file
+                f"{quote(label)} cannot be a label",
+                "Give labels without spaces, quotes or commas.",
+                file,
             )
     return pairs
 
@@ -114,7 +118,7 @@ def _accuracies(
 ) -> dict[str, float]:
     """Each parser's accuracy from 0 to 1. It may be listed by name, by path or by file name."""
     file = None if isinstance(given, Mapping) else name_of(given)
-    pairs = _pairs(given, encoding)
+    pairs = _pairs(given, encoding, numbers=True)
     by_stem = {stem(key): value for key, value in pairs.items()}
     hint = "List every parser with its LAS, such as `stanza 84.2`."
     accuracies = {}

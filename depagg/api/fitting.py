@@ -9,6 +9,7 @@ from depagg.api.model import Model
 from depagg.api.parsers import rate_parsers, scheme_warnings
 from depagg.api.schemes import settle_schemes
 from depagg.arcs.labels import Labels
+from depagg.conll.parse import DEPREL
 from depagg.conll.read import repair_warnings
 from depagg.corpus.shards import lacking_shards
 from depagg.corpus.sources import source_of
@@ -17,6 +18,7 @@ from depagg.fitting.fit import SampleFit, fit_corpus
 from depagg.merging.pipeline import MergeOptions
 from depagg.merging.run import Workers
 from depagg.options import Progress, Reading
+from depagg.schemes.roles import rename
 
 _MOST_OF_THE_TEXT = 0.9
 
@@ -38,6 +40,8 @@ def fit_inputs(
     on_schemes = settle_schemes(opened, choices.scheme, recipe.label_map)
     fit = fit_corpus(opened.shards, names, recipe, labelled, progress)
     fit.warnings.extend(on_schemes + lacking_shards(opened.voters, opened.shards) + warnings)
+    if fit.model.label_map and not _renames_a_label(fit):
+        fit.warnings.append("the label map renames no label; each of its lines is old, then new")
     if len(names) == 2 and not choices.rereads and choices.weights is None:
         fit.warnings.append(
             "with two parsers, agreement alone cannot tell which is better; "
@@ -70,3 +74,9 @@ def model_of(opened: OpenInputs, fit: SampleFit) -> Model:
     return Model(
         fit.model, parsers, tuple(warnings), opened.paths, fit.found.n_checked if fit.found else 0
     )
+
+
+def _renames_a_label(fit: SampleFit) -> bool:
+    labels = fit.sample.column(DEPREL).distinct()[0]
+    labels += [label for parse in fit.sample.parses for label, _ in parse.facts.labels]
+    return rename(labels, fit.model.label_map) != labels
