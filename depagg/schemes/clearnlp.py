@@ -8,12 +8,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from depagg.arrays import Bools, Ints
+from depagg.arrays import Ints
 from depagg.conll import ud
 from depagg.conll.parse import NO_HEAD, ROOT, Parse
 from depagg.schemes import english
+from depagg.schemes.content_heads import demote_prepositions_and_copulas
+from depagg.schemes.fixed import join_fixed_expressions
 from depagg.schemes.punctuation import attach_punctuation
-from depagg.schemes.tree import NONE, Tree
+from depagg.schemes.tree import Tree
 
 RENAMED = {
     "acomp": "xcomp",
@@ -55,21 +57,19 @@ OLDER_NAMES = {
     "tmod": "npadvmod",
 }
 _SUBJECTS = "nsubj nsubjpass csubj csubjpass expl"
-_NOMINAL = "NOUN PROPN PRON NUM SYM DET X"
-_VERBAL = "VERB AUX"
 
 
 def clearnlp_to_ud(parse: Parse) -> tuple[Ints, Sequence[str], Ints]:
     """(N,) heads, the names of the labels, and (N,) which of them each word has."""
     tree = Tree(parse, english.TAG_OF)
     tree.rename(OLDER_NAMES)
-    _fixed_expressions(tree)
+    join_fixed_expressions(tree)
     _coordination(tree)
     _clauses(tree)
     _subjects_and_objects(tree)
     _noun_phrases(tree)
     _names(tree)
-    _prepositions_and_copulas(tree)
+    demote_prepositions_and_copulas(tree)
     _modifiers(tree)
     attach_punctuation(tree)
     tree.rename(RENAMED)
@@ -81,42 +81,6 @@ def clearnlp_to_ud(parse: Parse) -> tuple[Ints, Sequence[str], Ints]:
 
 def _is_strange(label: str) -> bool:
     return label not in ("", "_") and ud.base_relation(label) not in ud.RELATIONS
-
-
-def _fixed_expressions(tree: Tree) -> None:
-    for expression, label in english.FIXED.items():
-        _fix(tree, expression.split(), label)
-    purpose = tree.spelt("order") & tree.after(tree.spelt("in") & tree.labelled("prep"))
-    tree.relabel(tree.labelled("acl") & purpose[tree.head], "pcomp")
-    _fix(tree, ["in", "order"], "prep", tree.spelt("to for that"))
-    number = tree.tagged("NUM SYM") & tree.has(tree.labelled("quantmod"))
-    for expression in english.FIXED_BEFORE_NUMBERS:
-        _fix(tree, expression.split(), "quantmod", number)
-
-
-def _fix(tree: Tree, forms: Sequence[str], label: str, followed_by: Bools | None = None) -> None:
-    """Hang the expression's words from its first, where they form one phrase or are sisters."""
-    found = tree.spelt(forms[-1])
-    if followed_by is not None:
-        found &= tree.before(followed_by)
-    for form in reversed(forms[:-1]):
-        found = tree.spelt(form) & tree.before(found)
-    if not found.any():
-        return
-    first = np.flatnonzero(found)
-    words = first + np.arange(len(forms))[:, None]
-    heads = tree.head[words]
-    outside = (heads < first) | (heads > words[-1])
-    head = np.where(outside, heads, NO_HEAD).max(axis=0)
-    whole = (~outside | (heads == head)).all(axis=0) & (head != NO_HEAD)
-    whole &= ~tree.labelled("fixed")[words].any(axis=0) & ~tree.has(tree.labelled("fixed"))[first]
-    first, later, head = first[whole], words[1:, whole], head[whole]
-    tree.head[first] = head
-    tree.relabel(first[~tree.labelled("conj")[first]], label)
-    tree.head[later] = first
-    tree.relabel(later.ravel(), "fixed")
-    stray = tree.labelled("fixed")[tree.head]
-    tree.head[stray] = tree.head[tree.head[stray]]
 
 
 def _coordination(tree: Tree) -> None:
@@ -142,11 +106,19 @@ def _clauses(tree: Tree) -> None:
     causes = tree.spelt("let lets letting make makes made making help helps helped helping")
     bare = ~tree.has(tree.labelled("aux auxpass")) & causes[tree.head]
     small = tree.labelled("ccomp") & ~tree.precedes_head & ~marked & tree.tagged("VERB")[tree.head]
-    small &= tree.has(to) | ~tree.tagged(_VERBAL) | bare
+    small &= tree.has(to) | ~tree.tagged(english.VERBAL) | bare
     raised = tree.labelled("nsubj nsubjpass") & small[tree.head]
     tree.head[raised] = tree.head[tree.head[raised]]
     tree.relabel(raised, "dobj")
     tree.relabel(small, "xcomp")
+
+    # In "what he said is true" and "pay for what you take", the pronoun heads a noun phrase.
+    free = tree.labelled("csubj csubjpass pcomp") & tree.tagged(english.VERBAL) & ~tree.has(to)
+    what = tree.spelt("what whatever whoever") & tree.labelled("dobj attr nsubj nsubjpass")
+    what &= free[tree.head] & tree.precedes_head
+    tree.promote(tree.first(what), "relcl", staying=~what)
+    for clausal, nominal in ("csubj", "nsubj"), ("csubjpass", "nsubjpass"), ("pcomp", "pobj"):
+        tree.relabel(what & tree.labelled(clausal), nominal)
 
     # Of clauses side by side, ClearNLP makes the last the head, and UD the first.
     loose = tree.labelled("ccomp") & tree.precedes_head
@@ -216,60 +188,13 @@ def _names(tree: Tree) -> None:
     tree.promote(tree.first(part), "flat")
 
 
-def _prepositions_and_copulas(tree: Tree) -> None:
-    """ClearNLP makes these the heads of their phrases; UD makes them depend on the content word."""
-    nominal = tree.tagged(_NOMINAL)
-    bare = tree.labelled("prep") & ~tree.has(tree.head >= 0) & tree.precedes_head
-    tree.relabel(bare & nominal[tree.head], "case")
-    # "out of it", "from behind it": the second preposition is the object of the first.
-    outer = tree.labelled("prep") & ~tree.has(tree.labelled("pobj pcomp"))
-    inner = tree.labelled("prep") & tree.after(outer) & (tree.head == tree.word - 1)
-    tree.relabel(inner, "pobj")
-    heir = _first_of(tree, tree.labelled("pobj"), tree.labelled("pcomp"))
-    clausal = (tree.labelled("pcomp") & tree.tagged(_VERBAL))[heir]
-    phrase = tree.labelled("prep") | (tree.labelled("dative") & (heir != NONE))
-    predicate = _predicates(tree, phrase)
-    tree.relabel(phrase, "obl")
-    tree.relabel(phrase & nominal[tree.head], "nmod")
-    tree.relabel(phrase & clausal, "advcl")
-    tree.relabel(phrase & clausal & nominal[tree.head], "acl")
-
-    staying = tree.labelled("fixed")
-    is_predicate = np.zeros_like(nominal)
-    is_predicate[predicate[predicate != NONE]] = True
-    tree.relabel(is_predicate, "attr")
-    tree.relabel(tree.promote(heir, "case", staying) & clausal, "mark")
-    tree.promote(tree.first(tree.labelled("attr") & tree.spelt(english.BE)[tree.head]), "cop")
-
-
-def _predicates(tree: Tree, phrase: Bools) -> Ints:
-    """For each copula, the dependent that it links to the subject."""
-    copula = tree.spelt(english.BE) & ~tree.has(tree.labelled("expl") & tree.spelt("there"))
-    of_copula, follows = copula[tree.head], ~tree.precedes_head
-    nominal = of_copula & tree.labelled("attr acomp dobj oprd")
-    place = of_copula & tree.labelled("advmod") & tree.spelt(english.PLACES)
-    return _first_of(
-        tree,
-        nominal & follows,
-        nominal,
-        (place | (of_copula & phrase)) & follows,
-        place,
-        of_copula & phrase & tree.before(copula),
-    )
-
-
-def _first_of(tree: Tree, *kinds: Bools) -> Ints:
-    """Each word's first dependent of the first kind that it has."""
-    found = tree.first(kinds[0])
-    for kind in kinds[1:]:
-        found = np.where(found == NONE, tree.first(kind), found)
-    return found
-
-
 def _modifiers(tree: Tree) -> None:
-    phrase_head = tree.tagged(_NOMINAL) & ~tree.has(tree.labelled("cop"))
+    phrase_head = tree.tagged(english.NOMINAL) & ~tree.has(tree.labelled("cop"))
     tree.relabel(tree.labelled("npadvmod") & phrase_head[tree.head], "nmod")
-    tree.relabel(tree.labelled("dep") & tree.tagged(_VERBAL) & ~tree.precedes_head, "parataxis")
+    tree.relabel(tree.labelled("appos") & tree.spelt(english.REFLEXIVES), "nmod")
+    tree.relabel(
+        tree.labelled("dep") & tree.tagged(english.VERBAL) & ~tree.precedes_head, "parataxis"
+    )
     addressee = tree.labelled("npadvmod") & tree.tagged("PROPN") & ~tree.spelt(english.NAME_NOUNS)
     tree.relabel(addressee & tree.tagged("VERB INTJ")[tree.head], "vocative")
     tree.relabel(tree.labelled("neg") & tree.tagged("DET"), "det")

@@ -24,8 +24,12 @@ TAG_OF = {tag: tag for tag in ud.TAGS} | {
     penn: tag for tag, tags in _PENN_TAGS.items() for penn in tags.split()
 }
 
+NOMINAL = "NOUN PROPN PRON NUM SYM DET X"
+VERBAL = "VERB AUX"
+
 BE = "be am is are was were been being 'm 's 're m s re r ai"
 CURRENCIES = "$ £ € ¥ us$ #"
+REFLEXIVES = "myself yourself himself herself itself ourselves yourselves themselves"
 SEEMING = "seem seems seemed appear appears appeared turn turns turned happens happened"
 PLACES = """
     here there where how back home away out up down in off on over around abroad ahead behind

@@ -35,6 +35,15 @@ CONSTRUCTIONS = {
     "a degree's clause": """
         Too ADV 2 advmod 2 advmod | big ADJ 0 ROOT 0 root | to PART 4 aux 4 mark
         fit VERB 2 xcomp 2 advcl""",
+    "adjectives as nouns": """
+        Many ADJ 4 nsubj 4 nsubj | of ADP 1 prep 3 case | us PRON 2 pobj 1 nmod
+        count VERB 0 ROOT 0 root | as ADP 4 prep 6 case | old ADJ 5 amod 4 obl""",
+    "from and to": """
+        Fly VERB 0 ROOT 0 root | from ADP 1 prep 3 case | Oslo PROPN 2 pobj 1 obl
+        to ADP 2 prep 5 case | Rome PROPN 4 pobj 1 obl""",
+    "a free relative": """
+        Pay VERB 0 ROOT 0 root | for ADP 1 prep 3 case | what PRON 5 dobj 1 obl
+        you PRON 5 nsubj 5 nsubj | take VERB 2 pcomp 3 acl:relcl""",
     "coordination": """
         Buy VERB 0 ROOT 0 root | figs NOUN 1 dobj 1 obj | , PUNCT 2 punct 4 punct
         pears NOUN 2 conj 2 conj | and CCONJ 4 cc 6 cc | plums NOUN 4 conj 2 conj""",
