@@ -1,0 +1,107 @@
+"""spaCy's English trees as UD: alone, and merged with UD parsers.
+
+`make schemes PANELS=DIR SPACY=DIR`. SPACY has en_ewt-sm.* and en_ewt-md.*, two models' parses of
+the raw text of conll2018/en_ewt. The conversion was worked out on the first half of that text.
+"""
+
+import io
+from itertools import accumulate
+from pathlib import Path
+
+import click
+
+import depagg
+from depagg.io.inputs import read_text
+from scripts.reporting import RESULTS, Cell, Table, publish
+
+PANEL = "conll2018/en_ewt"
+MODELS = ("sm", "md")
+UD_PANELS = (
+    ("UDPipe-Future",),
+    ("Stanford-18",),
+    ("HIT-SCIR-18",),
+    ("conll18-baseline",),
+    ("HIT-SCIR-18", "Stanford-18"),
+    ("HIT-SCIR-18", "Stanford-18", "UDPipe-Future"),
+    ("TurkuNLP-18", "ICS-PAS", "conll18-baseline"),
+)
+
+Texts = dict[str, str]
+
+
+def halves(texts: Texts) -> tuple[Texts, Texts]:
+    """Cut parses of one text at the common sentence break that is nearest to its middle."""
+    sentences = {name: text.strip("\n").split("\n\n") for name, text in texts.items()}
+    ends = {name: list(accumulate(map(_n_chars, own))) for name, own in sentences.items()}
+    common = set.intersection(*map(set, ends.values()))
+    middle = min(common, key=lambda end: (abs(2 * end - max(common)), end))
+    first, second = {}, {}
+    for name, own in sentences.items():
+        cut = ends[name].index(middle) + 1
+        first[name], second[name] = ("\n\n".join(part) + "\n\n" for part in (own[:cut], own[cut:]))
+    return first, second
+
+
+def _n_chars(sentence: str) -> int:
+    rows = (line.split("\t") for line in sentence.split("\n"))
+    return sum(len("".join(row[1].split())) for row in rows if row[0].isdecimal())
+
+
+def las(texts: Texts, names: tuple[str, ...], method: str | None, convert: bool = False) -> float:
+    """Of one parse, or of the merge of several."""
+    files = [io.StringIO(texts[name]) for name in names]
+    system = depagg.merge(files, method=method) if names[1:] else files[0]
+    return depagg.evaluate(io.StringIO(texts["gold"]), system, convert=convert).systems[0].las
+
+
+def tables(parts: tuple[Texts, Texts], method: str | None) -> list[Table]:
+    converted: list[list[Cell]] = [
+        [
+            name,
+            *(las(part, (name,), method, convert) for part in parts for convert in (False, True)),
+        ]
+        for name in MODELS
+    ]
+    merged: list[list[Cell]] = []
+    for names in UD_PANELS:
+        merged.append([" + ".join(names)])
+        for part in parts:
+            alone = las(part, names, method)
+            merged[-1] += [alone, las(part, names + MODELS, method) - alone]
+    return [
+        Table(
+            "scoreboard-conversion",
+            f"LAS of spaCy's models on {PANEL}",
+            ["model", "first half", "converted", "second half", "converted"],
+            converted,
+            ["The rules were worked out on the first half."],
+        ),
+        Table(
+            "scoreboard-schemes",
+            f"LAS of UD parsers on {PANEL}, and the gain from adding both spaCy models",
+            ["UD parsers", "first half", "gain", "second half", "gain"],
+            merged,
+        ),
+    ]
+
+
+@click.command(help=__doc__)
+@click.option("--panels", type=click.Path(exists=True, path_type=Path), required=True)
+@click.option("--spacy", type=click.Path(exists=True, path_type=Path), required=True)
+@click.option("--method", help="By default the default of `merge`.")
+@click.option("--out", type=click.Path(file_okay=False, path_type=Path), default=RESULTS)
+def main(panels: Path, spacy: Path, method: str | None, out: Path) -> None:
+    wanted = {"gold": (panels / PANEL, "gold")}
+    wanted |= {name: (panels / PANEL / "systems", name) for names in UD_PANELS for name in names}
+    wanted |= {name: (spacy, f"en_ewt-{name}") for name in MODELS}
+    texts = {}
+    for name, (folder, stem) in wanted.items():
+        if (path := next(folder.glob(f"{stem}.*"), None)) is None:
+            raise click.ClickException(f"{folder} has no file {stem}.*")
+        texts[name] = read_text(path)
+    for table in tables(halves(texts), method):
+        publish(table, out)
+
+
+if __name__ == "__main__":
+    main()
