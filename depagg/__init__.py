@@ -8,6 +8,7 @@ from depagg.errors import DepaggError
 
 if TYPE_CHECKING:
     from depagg.api.aggregate import AggregateResult, aggregate
+    from depagg.api.apply import ApplyResult, apply
     from depagg.api.check import CheckResult, check
     from depagg.api.evaluate import evaluate
     from depagg.api.fit import fit
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "AggregateResult",
+    "ApplyResult",
     "CheckResult",
     "DepaggError",
     "Evaluation",
@@ -31,6 +33,7 @@ __all__ = [
     "Suspect",
     "SystemScore",
     "aggregate",
+    "apply",
     "check",
     "evaluate",
     "fit",
@@ -41,6 +44,7 @@ __all__ = [
 # Imported on first use, so that `depagg --help` does not wait for numpy.
 _HOMES = {
     "AggregateResult": "api.aggregate",
+    "ApplyResult": "api.apply",
     "CheckResult": "api.check",
     "Evaluation": "scoring.scores",
     "MergeResult": "api.result",

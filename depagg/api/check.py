@@ -70,12 +70,12 @@ def check(
         label_map: Labels to rename before anything else, as a dict or a file of two columns.
         format: The parses' dialect, if the guess from their content is wrong.
         encoding: That of the files which are not Unicode.
-        skip_invalid: Let a parser abstain on its malformed lines and sentences.
+        skip_invalid: Pass over malformed lines and sentences, in the treebank too.
         progress: Called with a stage's name, the steps done, and their total if it is known.
     """
     check_count("--top", top, 1, MAX_REVIEWED_SENTENCES)
     reading = Reading(format, encoding, skip_invalid)
-    checked = source_of(treebank, "treebank", Reading(encoding=encoding))
+    checked = source_of(treebank, "treebank", reading)
     parsers = sources_of(inputs, reading)
     _refuse_unusable(checked, parsers, label_map)
     refuse_clashes([html], [treebank, label_map, *(source.origin for source in parsers)])

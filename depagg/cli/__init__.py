@@ -13,6 +13,7 @@ import click
 
 from depagg._version import __version__
 from depagg.cli.aggregate import aggregate
+from depagg.cli.apply import apply
 from depagg.cli.check import check
 from depagg.cli.evaluate import evaluate
 from depagg.cli.fit import fit
@@ -101,7 +102,7 @@ def _abandon_stdout() -> None:
 @click.group(
     "depagg",
     cls=_Program,
-    commands=[merge, evaluate, rank, fit, check, aggregate],
+    commands=[merge, evaluate, rank, fit, check, apply, aggregate],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog="\b\nExample:\n  depagg merge parses/*.conllu -o merged.conllu",
 )

@@ -146,7 +146,7 @@ def sources_of(inputs: Input | Inputs, reading: Reading) -> list[Source]:
     if isinstance(inputs, Mapping):
         named = [(str(name), origin) for name, origin in inputs.items()]
     else:
-        named = [split_name(origin) for origin in _listed(inputs)]
+        named = [split_name(origin) for origin in listed_inputs(inputs)]
     if len(named) > MAX_INPUTS:
         cause = f"{count(len(named), 'input')} are more than the limit of {MAX_INPUTS}"
         raise DepaggError(cause, "Give fewer; for a corpus in many files, give folders.")
@@ -166,7 +166,7 @@ def refuse_double_stdin(origins: Iterable[object]) -> None:
         raise DepaggError("standard input is named twice", "Use `-` for one input only.")
 
 
-def _listed(inputs: Any) -> list[Input]:
+def listed_inputs(inputs: Any) -> list[Input]:
     """A list of inputs, from that or from a single one, which may be a list of sentences."""
     is_single = isinstance(inputs, str | bytes) or not isinstance(inputs, Iterable)
     if is_single or hasattr(inputs, "read") or hasattr(inputs, "as_bytes") or is_document(inputs):

@@ -63,7 +63,7 @@ def read_chunks(
         _check_encoding(encoding)
     try:
         with ExitStack() as stack:
-            chunks = _raw_chunks(source, stack)
+            chunks = raw_chunks(source, stack)
             place = _Place(name)
             yield from _whole_lines(_as_utf8(chunks, encoding, place), place)
     except FileNotFoundError:
@@ -102,7 +102,7 @@ class _Rejoined(io.RawIOBase):
         return self._start.read(size) or self._read_rest(size)
 
 
-def _raw_chunks(source: Readable, stack: ExitStack) -> Iterator[bytes]:
+def raw_chunks(source: Readable, stack: ExitStack) -> Iterator[bytes]:
     stream: Any
     if source == STDIN:
         stream = sys.stdin.buffer
@@ -140,7 +140,7 @@ def _check_encoding(encoding: str) -> None:
         raise DepaggError(f"unknown encoding {quote(str(encoding))}", hint) from None
 
 
-def _marked_encoding(start: bytes) -> str | None:
+def marked_encoding(start: bytes) -> str | None:
     """The encoding that a BOM, or the line ends of UTF-16, give away."""
     for bom, encoding in _BOMS.items():
         if start.startswith(bom):
@@ -157,8 +157,8 @@ def _as_utf8(chunks: Iterator[bytes], fallback: str | None, place: _Place) -> It
         if start.startswith(magic):
             hint = "Unpack it or save it as text; gz, bz2 and xz are read as they are."
             raise DepaggError(f"this is {kind}, not text", hint, place.name)
-    encoding = _marked_encoding(start) or "utf-8"
-    is_settled = fallback is None or _marked_encoding(start) is not None
+    encoding = marked_encoding(start) or "utf-8"
+    is_settled = fallback is None or marked_encoding(start) is not None
     if fallback and not is_settled and not codecs.lookup(fallback).name.startswith("utf-"):
         encoding = fallback  # ISO-2022-JP, for one, is all ASCII bytes.
     decoder = codecs.getincrementaldecoder(encoding)()
