@@ -52,7 +52,7 @@ def review_sentences(
             float(confidence[at]),
             tuple(map(words.at, range(*bounds[at : at + 2]))),
             lines.at(at).decode(),
-            getattr(merged, "one_root", True),
+            merged.one_root,
         )
         for at in wanted
     ]
@@ -64,8 +64,8 @@ class _Words:
         self.merged, self.columns, self.order = merged, assembled.treebank.columns, order
         self.chance, self.head = candidate_chances(merged), candidate_heads(merged)
         self.priority = priorities(merged)
-        self.checked = 3 * (merged.confidence == 1)
-        self.relations, self.labels = relation_spellings(merged), merged.labels.spellings()
+        self.checked = merged.checked_head + 2 * merged.checked_label
+        self.relations, self.labels = relation_spellings(merged), merged.spellings
         self.candidates = offsets(np.bincount(votes.item, minlength=votes.n_items))
         self.supporters = offsets(votes.supporters)
         self.remarks = Remarks(merged.alignment, order)

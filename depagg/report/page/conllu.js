@@ -16,7 +16,8 @@ function writeSentence(sentence) {
   const comments = [["sent_id", sentence.id], ["sentence_number", sentence.number], ["text", sentence.text]];
   const rows = sentence.rows.map((row) => {
     const word = sentence.words[row[ID] - 1];
-    return word ? [...row.slice(0, HEAD), ...savedArc(word), "_", row[MISC]] : row;
+    // Nobody checked the lemma and the tags here, and a merge would hold them if they were given.
+    return word ? [row[ID], row[FORM], "_", "_", "_", "_", ...savedArc(word), "_", row[MISC]] : row;
   });
   const lines = comments.filter(([, value]) => value).map(([key, value]) => `# ${key} = ${value}`);
   return [...lines, ...rows.map((row) => row.join("\t"))].join("\n");

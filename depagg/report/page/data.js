@@ -2,7 +2,7 @@
 // `given` is the arc that the merge or the treebank gave it. tree.js keeps `state` up to date:
 // "answered" on this page, "moved" to keep a tree, or "" if untouched.
 
-const ID = 0, FORM = 1, HEAD = 6, DEPREL = 7, DEPS = 8, MISC = 9;
+const ID = 0, FORM = 1, HEAD = 6, DEPREL = 7, MISC = 9;
 
 const IS_TREEBANK = DATA.subject === "treebank";
 

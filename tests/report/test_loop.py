@@ -1,0 +1,98 @@
+"""The whole way round: merge, answer, save, run the command shown, and find the answers."""
+
+import re
+import shlex
+import shutil
+
+import conllu
+import pytest
+
+import depagg
+from tests.report.pages import press, save, texts
+from tests.support import GOLD, SYSTEMS, arcs_of, is_tree, run
+from tests.treebanks import validation_errors
+
+
+def asked(page):
+    """The sentence's number, and the word's ID."""
+    places = ("#stage h3", "#stage .word[aria-expanded=true] b")
+    return tuple(int(page.inner_text(place).split()[-1]) for place in places)
+
+
+def answer(page, head, deprel):
+    press(page, "o")
+    page.fill("[name=head]", head)
+    page.fill("[name=relation]", deprel)
+    page.press("[name=relation]", "Enter")
+
+
+def save_and_run(page, folder):
+    program, *arguments = shlex.split(save(page, folder)[1])
+    result = run(*arguments)
+    assert (program, result.exit_code) == ("depagg", 0), result.stderr
+
+
+@pytest.mark.slow
+def test_answers_reach_the_merge_and_are_not_asked_again(visit, folder):
+    run("merge", *SYSTEMS, "-o", "my merge.conllu", "--html", "page.html", "--review", 12)
+    page, given = visit(folder / "page.html"), {}
+    for _ in range(2):
+        # A new root moves the old one, which is then asked about.
+        for head, deprel in ("0", "root"), (None, "orphan"), (None, "vocative"):
+            number, word = asked(page)
+            assert (number, word) not in given
+            head = head or current_head(page)
+            given[number, word] = head, deprel if head != "0" else "root"
+            answer(page, head, deprel)
+            page.reload()
+        save_and_run(page, folder)
+        merged = arcs_of((folder / "my merge.conllu").read_text())
+        assert {(n, word): merged[n - 1][word - 1][1:] for n, word in given} == given
+        assert all(is_tree([int(head) for _, head, _ in words]) for words in merged)
+        page.reload()
+        assert texts(page, "#count") == ["0 of 12 checked"]
+        queue = page.evaluate("JSON.parse(document.getElementById('data').textContent).queue")
+        assert not given.keys() & set(map(tuple, queue))
+    assert len(given) == 6
+
+
+def current_head(page):
+    return "".join(texts(page, ".chosen th .note")) or "0"
+
+
+@pytest.mark.slow
+def test_answers_reach_the_treebank(visit, folder):
+    shutil.copy(SYSTEMS[3], "bank.conllu")
+    run("check", "bank.conllu", GOLD, *SYSTEMS[:2], "--top", 5, "--html", "page.html")
+    page = visit(folder / "page.html")
+    number, word = asked(page)
+    answer(page, "0", "root")
+    save_and_run(page, folder)
+    before, after = (
+        (folder / name).read_text() for name in ("bank.conllu", "corrected-bank.conllu")
+    )
+    assert arcs_of(after)[number - 1][word - 1][1:] == ("0", "root")
+    changed = [old != new for old, new in zip(before.split("\n"), after.split("\n"), strict=True)]
+    assert sum(changed) == 2  # the old root too
+    assert validation_errors(after) == ""
+
+
+@pytest.mark.parametrize("to", ["conllu", "conllx"])
+def test_the_review_file_is_valid_and_once_edited_corrects_the_merge(folder, to):
+    first = depagg.merge(
+        SYSTEMS, review_file="doubts.conllu", review=10, to=to, confidence=to == "conllu"
+    )
+    text = (folder / "doubts.conllu").read_text()
+    assert validation_errors(text) == ""
+    sentences = conllu.parse(text)
+    doubtful = [(s, word) for s in sentences for word in s if "Doubt" in (word["misc"] or {})]
+    assert len(doubtful) == 10
+    sentence, word = next(each for each in doubtful if each[1]["head"])
+    number = int(sentence.metadata["sentence_number"])
+    assert arcs_of(first.text)[number - 1][word["id"] - 1][2] == word["deprel"]
+    assert re.fullmatch(r"(\d+:[a-z:]+:0\.\d\d,?)+", word["misc"]["Rivals"])
+    word["deprel"] = "orphan"
+    (folder / "doubts.conllu").write_text("".join(each.serialize() for each in sentences))
+    second = depagg.merge(SYSTEMS, corrections="doubts.conllu")
+    assert arcs_of(second.text)[number - 1][word["id"] - 1][2] == "orphan"
+    assert "Rivals" not in second.text
