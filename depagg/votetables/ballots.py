@@ -1,6 +1,7 @@
 """Rows of (task, worker, label) to `Votes`, with the names behind the numbers."""
 
 import re
+import unicodedata
 from array import array
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -133,7 +134,8 @@ def _label_warnings(texts: list[str]) -> list[str]:
     spellings: dict[str, str] = {}
     for text in texts:
         number = _PADDED_NUMBER.fullmatch(text)
-        other = spellings.setdefault(number[1] if number else text.casefold(), text)
+        plain = unicodedata.normalize("NFKC", text).casefold().removesuffix(".")
+        other = spellings.setdefault(number[1] if number else plain, text)
         if other != text:
             warnings.append(f"{quote(other)} and {quote(text)} are counted as different labels")
             break

@@ -10,9 +10,6 @@ from depagg.io.tables import text_of
 from depagg.votetables.ballots import Row, row_error
 from depagg.votetables.columns import columns_for, find_columns, fold, listed, names_gold
 
-# A column with this many different cells, none of them another column's label, is no worker's.
-_STRANGE_LABELS = 5
-
 
 @dataclass(frozen=True)
 class Sheet:
@@ -77,7 +74,7 @@ def _task_column(
 def _doubts(sheet: Sheet, labels: dict[int, set[str]]) -> Iterator[str]:
     users = Counter(label for own in labels.values() for label in own)
     for at, own in labels.items():
-        is_strange = len(own) >= _STRANGE_LABELS and all(users[label] == 1 for label in own)
-        if (is_strange and len(labels) > 2) or names_gold(sheet.header[at]):
+        is_strange = len(labels) > 2 and all(users[label] == 1 for label in own)
+        if is_strange or names_gold(sheet.header[at]):
             name = quote(str(sheet.header[at]))
             yield f"the column {name} votes as a worker; if it is none, pass --ignore-column {name}"

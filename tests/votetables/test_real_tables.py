@@ -121,7 +121,9 @@ def test_a_wide_table_without_tasks_loses_no_worker():
 
 
 def test_columns_that_are_no_workers_are_pointed_out_and_can_be_ignored():
-    text = "id,text,ann,bob,gold\n" + "".join(f"{n},words {n},x,y,x\n" for n in range(6))
+    text = "id,text,ann,bob,gold\n" + "".join(
+        f"{n},words {n},x,{'xy'[n % 2]},x\n" for n in range(6)
+    )
     assert [w.split()[2] for w in read(text, wide=True).warnings] == ["'text'", "'gold'"]
     result = read(text, wide=True, ignore_columns=["text", "Gold"])
     assert {each.worker for each in result.workers} == {"ann", "bob"}
@@ -162,6 +164,11 @@ def test_gold_scores_the_result_the_vote_and_the_workers(folder):
     assert "the plain vote has 50.00" in result.stderr
     assert "lack 1 task of the gold" in result.stderr
     assert run("aggregate", "votes.csv", "--wide", "--gold", "gold.csv", "-o", "gold.csv").exit_code
+
+
+@pytest.mark.parametrize("other", ["Cat", "cat.", "ｃａｔ"])
+def test_a_label_spelt_in_two_ways_is_pointed_out(other):
+    assert "counted as different labels" in aggregate([*LONG, ("q2", "ann", other)]).warnings[0]
 
 
 def test_reading_and_fitting_report_their_progress(monkeypatch):
