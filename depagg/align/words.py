@@ -67,7 +67,7 @@ def _has_merged_words(panel: Panel, file: int, segmentation: Segmentation) -> bo
 
 def _keep_within_sentences(head: Ints, segmentation: Segmentation) -> None:
     sentence = segmentation.word_sentence
-    leaving = np.flatnonzero((head >= 0) & (sentence[head] != sentence))
+    leaving = np.flatnonzero((head >= 0) & (sentence[np.maximum(head, 0)] != sentence))
     head[leaving] = NO_HEAD
 
 

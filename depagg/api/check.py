@@ -42,6 +42,11 @@ class CheckResult:
             "warnings": list(self.warnings),
         }
 
+    def _repr_html_(self) -> str:
+        from depagg.report.notebook import as_html
+
+        return as_html("check", self.to_dict())
+
     def __repr__(self) -> str:
         sizes = count(len(self.suspects), "suspect"), count(self.n_words, "word")
         return f"<CheckResult: {' in '.join(sizes)}>"

@@ -1,6 +1,7 @@
 """Merge several parses of one text."""
 
 import io
+import math
 import os
 from collections.abc import Mapping
 from contextlib import ExitStack
@@ -35,9 +36,11 @@ from depagg.options import (
     check_choice,
     check_range,
 )
-from depagg.report.command import merge_again
+from depagg.report.command import NextStep, merge_again
 
 _MAX_JOBS = 1024
+# With an output, memory must stay flat, so `result.words` is kept for a short text only.
+_RECORDED_BLOCKS = 4
 
 
 def merge(
@@ -152,18 +155,15 @@ def merge(
     kept = opened.place_of(keep_columns, "--keep-columns")
     settings = MergeOptions(decode == "tree", roots, to, keep_arcs, kept)
     truth = None if gold is None else Gold(source_of(gold, "gold", reading), scoring_of(scorer, ()))
-    reviewed = (
-        REVIEWED_SENTENCES * (html is not None or review_file is not None)
-        if review is None
-        else review
-    )
+    is_reviewed = html is not None or review_file is not None
     made = Writing(
-        confidence,
-        min_confidence,
-        confidence_table is not None,
-        reviewed,
-        bool(truth),
-        min_word_confidence,
+        confidence=confidence,
+        min_confidence=min_confidence,
+        min_word_confidence=min_word_confidence,
+        table=confidence_table is not None,
+        reviewed=REVIEWED_SENTENCES * is_reviewed if review is None else review,
+        scoring=bool(truth),
+        recorded_blocks=math.inf if output is None else 0 if opened.in_shards else _RECORDED_BLOCKS,
     )
     workers = Workers(jobs, scheduler)
     if opened.in_shards:
@@ -180,16 +180,24 @@ def merge(
         tally = _run(job, plan, opened, sinks, truth, workers, progress)
         result = summarise(job, opened, tally, truth, plan.warnings)
         if page:
-            from depagg.report.html import render_page
-
-            again = merge_again(inputs, keywords)
-            text = render_page(result.to_dict(), result._doubtful, again, reviewed)
-            page.write(text.encode(errors="replace"))
+            page.write(_page(result, merge_again(inputs, keywords), made.reviewed))
         if doubts:
-            from depagg.report.review_file import review_file as doubtful_conllu
+            doubts.write(_doubtful_conllu(result, made.reviewed))
+    words = sinks.words if isinstance(sinks, Writers) else []
+    merged = held.getvalue() if output is None else _file_at(output)
+    return replace(result, _merged=merged, _words=tuple(words))
 
-            doubts.write(doubtful_conllu(result._doubtful, reviewed))
-    return replace(result, _merged=held.getvalue() if output is None else _file_at(output))
+
+def _page(result: MergeResult, again: NextStep, reviewed: int) -> bytes:
+    from depagg.report.html import render_page
+
+    return render_page(result.to_dict(), result._doubtful, again, reviewed).encode(errors="replace")
+
+
+def _doubtful_conllu(result: MergeResult, reviewed: int) -> bytes:
+    from depagg.report.review_file import review_file
+
+    return review_file(result._doubtful, reviewed)
 
 
 def _run(

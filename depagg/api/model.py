@@ -6,6 +6,7 @@ from typing import Any
 from depagg._version import __version__
 from depagg.api.parsers import ParserRating, rate_parsers
 from depagg.corpus.sources import check_readable
+from depagg.errors import count
 from depagg.fitted.model import Fitted
 from depagg.fitted.store import encode_model, read_model
 from depagg.io.inputs import Readable
@@ -32,6 +33,16 @@ class Model:
     def save(self, target: Writable) -> None:
         refuse_clashes([target], self._inputs)
         write_whole(target, encode_model(self._fitted))
+
+    def __repr__(self) -> str:
+        parsers = count(len(self.parsers), "parser")
+        words = count(self._fitted.sample_words, "word")
+        return f"<Model: {self._fitted.method}, for {parsers}, fitted on {words}>"
+
+    def _repr_html_(self) -> str:
+        from depagg.report.notebook import as_html
+
+        return as_html("fit", self.to_dict())
 
     def to_dict(self) -> dict[str, Any]:
         """The summary, as `--json` gives it."""

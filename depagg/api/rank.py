@@ -13,6 +13,7 @@ from depagg.api.inputs import OpenInputs
 from depagg.api.parsers import ParserRating
 from depagg.corpus.blocks import read_panel
 from depagg.corpus.sources import Input, Inputs, source_of
+from depagg.errors import count, quote
 from depagg.fitting.fit import SampleFit
 from depagg.fitting.specialities import accuracy_by_class
 from depagg.io.inputs import Readable
@@ -32,6 +33,16 @@ class Ranking:
     warnings: tuple[str, ...]
     agreement: Agreement | None = None  # if asked for
     checked_words: int = 0  # in the corrections
+
+    def __repr__(self) -> str:
+        return (
+            f"<Ranking: {count(len(self.parsers), 'parser')}, first {quote(self.parsers[0].name)}>"
+        )
+
+    def _repr_html_(self) -> str:
+        from depagg.report.notebook import as_html
+
+        return as_html("rank", self.to_dict())
 
     def to_dict(self) -> dict[str, Any]:
         """The report, as `--json` gives it."""

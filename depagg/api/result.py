@@ -2,15 +2,17 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from depagg.api.corrections import CorrectionReport
 from depagg.api.model import Model
 from depagg.api.parsers import ParserRating
-from depagg.errors import DepaggError
+from depagg.errors import DepaggError, count
 from depagg.io.inputs import read_chunks
 from depagg.io.outputs import Writable, write_whole
 from depagg.io.paths import refuse_clashes
+from depagg.merging.records import BlockWords, WordRecord, word_records
 from depagg.review import ReviewSentence
 from depagg.scoring.scores import Evaluation
 
@@ -44,6 +46,7 @@ class MergeResult:
     _inputs: tuple[object, ...] = field(repr=False)
     # The page's sentences: those with the words most worth checking.
     _doubtful: tuple[ReviewSentence, ...] = field(default=(), repr=False)
+    _words: tuple[BlockWords, ...] = field(default=(), repr=False)
     corrections: CorrectionReport | None = None
     blanked_words: int = 0  # in the kept sentences, written without their arcs
     kept_confidence: float | None = None  # the expected LAS of the kept words, from 0 to 1
@@ -65,6 +68,16 @@ class MergeResult:
 
         return token_lists(self.text)
 
+    @cached_property
+    def words(self) -> list[WordRecord]:
+        """A dict for each word, as `pandas.DataFrame` takes them. Filters leave none out."""
+        if sum(len(block.forms) for block in self._words) < self.n_words:
+            hint = "Call merge() without `output`, or read its `confidence_table`."
+            raise DepaggError(
+                "the words of shards, or of a long text, are not kept in memory", hint
+            )
+        return list(word_records(self._words))
+
     def __iter__(self) -> "Iterator[TokenList]":
         return iter(self.sentences)
 
@@ -72,6 +85,16 @@ class MergeResult:
         """Write the merged sentences, compressed if the name ends in .gz, .bz2 or .xz."""
         refuse_clashes([target], self._inputs)
         write_whole(target, self.as_bytes())
+
+    def __repr__(self) -> str:
+        sizes = f"{count(self.n_words, 'word')} in {count(self.n_sentences, 'sentence')}"
+        parsers = count(len(self.parsers), "parser")
+        return f"<MergeResult: {sizes} from {parsers}, expected LAS {100 * self.confidence:.1f}>"
+
+    def _repr_html_(self) -> str:
+        from depagg.report.notebook import as_html
+
+        return as_html("merge", self.to_dict())
 
     def to_dict(self) -> dict[str, Any]:
         """The report, as `--json` gives it."""

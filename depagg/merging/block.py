@@ -27,6 +27,7 @@ from depagg.merging.counting import tally_block
 from depagg.merging.doubts import TableRows, table_rows
 from depagg.merging.filtering import Kept, kept_by, without_doubtful_arcs
 from depagg.merging.pipeline import Merged, MergeOptions, merge_panel
+from depagg.merging.records import BlockWords, block_words
 from depagg.merging.review_sentences import block_shortlist
 from depagg.merging.tally import CheckTally, Tally
 from depagg.scoring.parts import LEFT_OUT_BY
@@ -44,6 +45,7 @@ class Writing:
     reviewed: int = 0  # sentences
     scoring: bool = False
     min_word_confidence: float | None = None
+    recorded_blocks: float = 0  # how many of the first blocks give a record for each word
 
     @property
     def filters(self) -> bool:
@@ -76,6 +78,7 @@ class MergedBlock:
     table: TableRows | None
     to_score: tuple[bytes, ...]  # the whole merge, and the plain vote
     tally: Tally
+    words: BlockWords | None
 
 
 def merge_block(
@@ -110,7 +113,8 @@ def merge_block(
         second = FilteredText(select(write(with_second_arcs(treebank, panel.parses[0]))), is_kept)
     table = table_rows(merged, assembled) if writing.table else None
     to_score = _to_score(job, merged, kept) if writing.scoring else ()
-    return MergedBlock(text, second, table, to_score, tally)
+    words = block_words(merged, assembled) if block.number < writing.recorded_blocks else None
+    return MergedBlock(text, second, table, to_score, tally, words)
 
 
 def scorable_text(

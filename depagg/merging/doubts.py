@@ -73,13 +73,18 @@ def relation_spellings(merged: Merged) -> list[str]:
     return [spellings[label] for label in merged.labels.bare_label.tolist()]
 
 
+def runners_up(merged: Merged) -> tuple[Ints, Floats]:
+    """(N,) each word's likeliest other candidate, or -1, and its chance."""
+    chosen, chance = merged.decoded.candidate, candidate_chances(merged)
+    chance[chosen[chosen >= 0]] = -1
+    best = merged.arcs.votes.best(chance)
+    best[best == chosen] = -1
+    return best, np.append(chance, 0)[best]
+
+
 def table_rows(merged: Merged, assembled: Assembled) -> TableRows:
-    arcs, chosen, columns = merged.arcs, merged.decoded.candidate, assembled.treebank.columns
-    chance = candidate_chances(merged)
-    rivals = chance.copy()
-    rivals[chosen[chosen >= 0]] = -1
-    runner_up = arcs.votes.best(rivals)
-    exists = (runner_up >= 0) & (runner_up != chosen)
+    arcs, columns, (runner_up, chance) = merged.arcs, assembled.treebank.columns, runners_up(merged)
+    exists = runner_up >= 0
     relations = _as_cells(Spans.of(name.encode() for name in relation_spellings(merged)))
     cells = [
         _as_cells(assembled.comments.sent_id)[arcs.word_sentence],
@@ -90,7 +95,7 @@ def table_rows(merged: Merged, assembled: Assembled) -> TableRows:
         decimals(merged.confidence, _TABLE_DECIMALS),
         numerals(np.append(candidate_heads(merged), 0)[runner_up]).only(exists),
         relations[np.append(arcs.candidate_relation, 0)[runner_up]].only(exists),
-        decimals(np.append(chance, 0)[runner_up], _TABLE_DECIMALS).only(exists),
+        decimals(chance, _TABLE_DECIMALS).only(exists),
     ]
     return TableRows(
         Spans.of(write_table(cells).split(b"\n")[:-1] if arcs.n_words else []), arcs.word_sentence

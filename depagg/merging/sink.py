@@ -1,13 +1,14 @@
 """Write merged blocks, in order, to the output and its side files."""
 
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import IO
 
 from depagg.corpus.spool import spool, temporary_file
 from depagg.merging.block import FilteredText, MergedBlock
 from depagg.merging.doubts import TABLE_HEADER
 from depagg.merging.filtering import Splitter, Write
+from depagg.merging.records import BlockWords
 from depagg.merging.tally import Tally
 
 
@@ -16,6 +17,7 @@ class Writers:
     output: Write
     rejected: Write | None = None
     table: Write | None = None
+    words: list[BlockWords] = field(default_factory=list)  # is added to
 
 
 class Sink:
@@ -27,6 +29,7 @@ class Sink:
     def __init__(self, writers: Writers, reviewed: int, cleanup: ExitStack) -> None:
         self.tally = Tally([])
         self._output, self._table = writers.output, writers.table
+        self._words = writers.words
         self._splitter = Splitter(writers.output, writers.rejected)
         self._reviewed, self._cleanup = reviewed, cleanup
         self._agreed = True
@@ -39,6 +42,8 @@ class Sink:
     def add(self, block: MergedBlock) -> None:
         if self._table and block.table:
             self._table(block.table.numbered(self.tally.sentences + 1))
+        if block.words:
+            self._words.append(block.words)
         self.tally.add(block.tally, self._reviewed)
         self._agreed &= block.with_second_arcs is not None
         if self._agreed and self.tally.second_arcs:

@@ -26,7 +26,14 @@ def show_fit(out: Console, report: Report) -> None:
     show_line(out, ", ".join(facts) + ".")
 
 
-def show_merge(out: Console, report: Report, by_word: bool, filtered: bool, blanked: bool) -> None:
+def show_merge(
+    out: Console,
+    report: Report,
+    by_word: bool = False,
+    filtered: bool = False,
+    blanked: bool = False,
+) -> None:
+    """The flags ask for counts even where they are zero."""
     show_fit(out, report)
     show_line(
         out,
@@ -40,11 +47,11 @@ def show_merge(out: Console, report: Report, by_word: bool, filtered: bool, blan
             f"Shards: {report['shards']:,}, of which {report['skipped_shards']:,} were "
             "already finished and skipped.",
         )
-    if by_word:
+    if by_word or report["non_trees"]:
         show_line(out, f"Sentences that are not trees: {report['non_trees']:,}.")
     if report["corrections"]:
         _show_corrections(out, report["corrections"])
-    if filtered:
+    if filtered or report["rejected_words"]:
         kept, rejected = (
             f"{count(report[f'{fate}_sentences'], 'sentence')} ({count(words, 'word')})"
             for fate, words in (
@@ -53,7 +60,7 @@ def show_merge(out: Console, report: Report, by_word: bool, filtered: bool, blan
             )
         )
         show_line(out, f"Kept {kept}, rejected {rejected}.")
-    if filtered or blanked:
+    if filtered or blanked or report["kept_share"] < 1:
         _show_kept(out, report)
     if report["scores"]:
         show_line(out, "")

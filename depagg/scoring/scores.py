@@ -72,6 +72,16 @@ class Evaluation:
     trials: int
     warnings: tuple[str, ...]
 
+    def __repr__(self) -> str:
+        best = max(system.las for system in self.systems)
+        sizes = f"{count(len(self.systems), 'system')} on {count(self.gold_words, 'gold word')}"
+        return f"<Evaluation: {sizes}, {'best ' * (len(self.systems) > 1)}LAS {best:.2f}>"
+
+    def _repr_html_(self) -> str:
+        from depagg.report.notebook import as_html
+
+        return as_html("eval", self.to_dict())
+
     def to_dict(self) -> dict[str, Any]:
         """The report, as `--json` gives it."""
         return asdict(self)

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from depagg.arrays import Floats
+from depagg.errors import count
 from depagg.io.outputs import STDOUT, Writable, write_whole
 from depagg.io.paths import refuse_clashes
 from depagg.io.tables import encode_table, format_of, json_value, text_of
@@ -56,6 +57,15 @@ class AggregateResult:
         """Write the labels as "csv", "tsv" or "jsonl"; by default, as the file's name says."""
         refuse_clashes([target], self._inputs)
         write_whole(target, self.encode(target, format))
+
+    def __repr__(self) -> str:
+        sizes = f"{count(len(self.tasks), 'task')} from {count(len(self.workers), 'worker')}"
+        return f"<AggregateResult: {sizes}, by {self.method}>"
+
+    def _repr_html_(self) -> str:
+        from depagg.report.notebook import as_html
+
+        return as_html("aggregate", self.to_dict())
 
     def to_dict(self) -> dict[str, Any]:
         """The summary, as `--json` gives it."""

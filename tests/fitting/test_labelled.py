@@ -85,3 +85,22 @@ def test_sentences_that_are_not_found_are_counted(example):
 def test_none_found_is_an_error(example):
     with pytest.raises(depagg.DepaggError, match="none of these sentences"):
         merge(example, [STRANGE])
+
+
+@pytest.mark.parametrize("method", [None, "families"])
+def test_heads_without_relations_leave_the_confidence_sound(example, method):
+    heads = edited("".join(SENTENCES[:60]), lambda row, _: row._replace(deprel="_"))
+    plain, result = (merged(*example, method=method, labelled=x) for x in (None, opened(heads)))
+    assert result.confidence == pytest.approx(plain.confidence, abs=0.04)
+    assert score(result).las > score(plain).las - 0.5
+    assert "only the heads are used" in warnings_on("labelled", result)[0]
+
+
+@pytest.mark.parametrize("method", [None, "families"])
+@pytest.mark.parametrize("joiners", [1, 2])
+def test_one_word_that_parsers_attach_into_the_next_sentence(method, joiners):
+    apart = sentence("Hello/0/root") + sentence("we/2/nsubj left/0/root")
+    joined = sentence("Hello/3/discourse we/3/nsubj left/0/root")
+    parses = [joined] * joiners + [apart] * (3 - joiners)
+    result = merged(*parses, method=method, labelled=opened(sentence("Hello/0/root")))
+    assert (result.n_words, result.to_dict()["labelled_sentences"]) == (3, 1)
