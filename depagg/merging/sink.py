@@ -17,7 +17,7 @@ class Writers:
     output: Write
     rejected: Write | None = None
     table: Write | None = None
-    words: list[BlockWords] = field(default_factory=list)  # is added to
+    words: list[BlockWords] = field(default_factory=list, kw_only=True)  # is added to
 
 
 class Sink:
