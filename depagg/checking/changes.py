@@ -2,9 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import pairwise
 
-from depagg.align.text import normal_form
+import numpy as np
+
+from depagg.align.text import normal_form, normal_text
 from depagg.checking.verbatim import Edit
 from depagg.conll.parse import DEPS, Parse
 from depagg.conll.read import read_piece
@@ -71,13 +75,13 @@ def plan_changes(treebank: Source, corrections: Sequence[CheckedSentence]) -> Ch
 def refuse_unless_made(changes: Changes, result: Source, treebank: str) -> None:
     """Read the edited file back, so that no odd layout can make an edit go astray unseen."""
     missing = dict(changes.arcs)
-    try:
-        for parse in _parses(result):
-            for word in (word for each in checked_sentences(parse) for word in each.words):
-                if missing.get(word.line) == (word.head, word.deprel):
-                    del missing[word.line]
-    except DepaggError:
-        pass
+    with suppress(DepaggError):
+        for parse in _parses(result) if missing else ():
+            is_edited = np.isin(parse.line[parse.word_sentence] + parse.lines_above, [*missing])
+            for sentence in checked_sentences(parse, np.unique(parse.word_sentence[is_edited])):
+                for word in sentence.words:
+                    if missing.get(word.line) == (word.head, word.deprel):
+                        del missing[word.line]
     if missing:
         cause = "this line cannot be changed in place, as the file is laid out or encoded"
         hint = "Save the treebank as CoNLL-U in UTF-8, and try again."
@@ -89,13 +93,15 @@ def _parses(source: Source) -> Iterator[Parse]:
 
 
 def _with_text(treebank: Source, texts: set[str]) -> defaultdict[str, list[_Original]]:
-    originals, number = defaultdict(list), 0
+    originals, done = defaultdict(list), 0
     for parse in _parses(treebank):
         filled = set(parse.word_sentence[~parse.columns[DEPS].blank].tolist())
-        for at, sentence in enumerate(checked_sentences(parse)):
-            number += 1
-            if sentence.chars in texts:
-                originals[sentence.chars].append(_Original(number, sentence, at in filled))
+        text = normal_text(parse)
+        spans = enumerate(pairwise(text.bounds[parse.sentence_tokens].tolist()))
+        found = [at for at, (start, end) in spans if text.chars[start:end] in texts]
+        for at, sentence in zip(found, checked_sentences(parse, np.array(found)), strict=True):
+            originals[sentence.chars].append(_Original(done + at + 1, sentence, at in filled))
+        done += parse.n_sentences
     return originals
 
 

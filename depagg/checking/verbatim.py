@@ -12,7 +12,7 @@ from depagg.conll.parse import DEPREL, HEAD, ID
 from depagg.io.inputs import marked_encoding, raw_chunks
 
 # The line ends that the reader counts.
-_LINE = re.compile(r"[^\r\n]*(?:\r\r\n|\r\n|\r|\n)|[^\r\n]+")
+_LINE = re.compile(rb"[^\r\n]*(?:\r\r\n|\r\n|\r|\n)|[^\r\n]+")
 _LITTLE_ENDIAN = codecs.BOM_UTF16_LE  # UTF-32's starts with it too
 
 
@@ -29,10 +29,15 @@ def edited(saved: bytes, dialect: Dialect, edits: Mapping[int, Edit]) -> bytes:
     with ExitStack() as stack:
         data = b"".join(raw_chunks(io.BytesIO(saved), stack))
     codec = marked_encoding(data) or "utf-8"
+    if codec == "utf-8":
+        return _edited(data, dialect, edits)
     if codec in ("utf-16", "utf-32"):  # With its byte order named, a codec keeps the BOM.
         codec += "-le" if data.startswith(_LITTLE_ENDIAN) else "-be"
-    # Bytes of any other encoding pass through UTF-8 as escapes.
-    text = data.decode(codec, "surrogateescape")
+    return _edited(data.decode(codec).encode(), dialect, edits).decode().encode(codec)
+
+
+def _edited(text: bytes, dialect: Dialect, edits: Mapping[int, Edit]) -> bytes:
+    """`text` has an encoding in which digits, separators and line ends are as in ASCII."""
     wanted = {*edits, *(edit.head_line for edit in edits.values())}
     lines = {n: line for n, line in enumerate(_LINE.finditer(text), 1) if n in wanted}
 
@@ -40,27 +45,27 @@ def edited(saved: bytes, dialect: Dialect, edits: Mapping[int, Edit]) -> bytes:
         place, cells = dialect.columns[column], list(_cells(lines[line], dialect.separator))
         return None if place is None or place >= len(cells) else cells[place]
 
-    def head_as_written(edit: Edit) -> str | None:
+    def head_as_written(edit: Edit) -> bytes | None:
         if edit.head_line and (span := cell(edit.head_line, ID)):
-            return text[slice(*span)].lstrip("\ufeff").strip('"')
-        return None if edit.head is None else str(edit.head)
+            return text[slice(*span)].removeprefix(codecs.BOM_UTF8).strip(b'"')
+        return None if edit.head is None else b"%d" % edit.head
 
     changes = sorted(
         (span, new)
         for line, edit in edits.items()
-        for column, new in ((HEAD, head_as_written(edit)), (DEPREL, edit.deprel))
-        if new is not None and (span := cell(line, column))
+        for column, new in ((HEAD, head_as_written(edit)), (DEPREL, (edit.deprel or "").encode()))
+        if new and (span := cell(line, column))
     )
-    parts, done = [], 0
+    view, parts, done = memoryview(text), [], 0
     for (start, end), new in changes:
-        parts += [text[done:start], new]
+        parts += [view[done:start], memoryview(new)]
         done = end
-    return "".join([*parts, text[done:]]).encode(codec, "surrogateescape")
+    return b"".join([*parts, view[done:]])
 
 
-def _cells(line: re.Match[str], separator: str) -> Iterator[tuple[int, int]]:
+def _cells(line: re.Match[bytes], separator: str) -> Iterator[tuple[int, int]]:
     """Where each cell's content is in the text, without its padding and quotes."""
-    row = line[0].rstrip("\r\n")
+    row = line[0].rstrip(b"\r\n").decode("latin-1")  # a character for each byte
     if separator in ",;":
         pattern = rf'(?:^|(?<={separator}))(?:"(?:[^"]|"")*"|[^{separator}]*)'
     elif "\t" in row:

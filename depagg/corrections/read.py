@@ -3,10 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import islice
 
 import numpy as np
 
+from depagg.arrays import Ints, ranges
 from depagg.conll.parse import DEPREL, FEATS, FORM, HEAD, LEMMA, ROOT, UPOS, XPOS, Parse
 from depagg.conll.read import read_piece, repair_warnings
 from depagg.conll.ud import base_relation
@@ -36,21 +37,29 @@ def read_corrections(source: Source) -> tuple[list[CheckedSentence], list[str]]:
     return sentences, warnings
 
 
-def checked_sentences(parse: Parse) -> Iterator[CheckedSentence]:
-    if not parse.n_words:
+def checked_sentences(parse: Parse, only: Ints | None = None) -> Iterator[CheckedSentence]:
+    """All the sentences, or `only` some."""
+    chosen = np.arange(parse.n_sentences) if only is None else only
+    if not len(chosen):
         return
+    own, own_tokens = (
+        ranges(bounds[chosen], np.diff(bounds)[chosen])
+        for bounds in (parse.sentences, parse.sentence_tokens)
+    )
     forms, deprels, *tags = (
-        [cell or "_" for cell in parse.columns[column].strings()]
+        [cell or "_" for cell in parse.columns[column][own].strings()]
         for column in (FORM, DEPREL, LEMMA, UPOS, XPOS, FEATS)
     )
-    lines = (parse.line[parse.word_sentence] + parse.lines_above).tolist()
-    words = [
+    lines = (parse.line[parse.word_sentence] + parse.lines_above)[own].tolist()
+    heads = _heads(parse)[own].tolist()
+    words = (
         CheckedWord(form, own_tags, *_arc(head, deprel), parse.name, line)
         for form, own_tags, head, deprel, line in zip(
-            forms, zip(*tags, strict=True), _heads(parse), deprels, lines, strict=True
+            forms, zip(*tags, strict=True), heads, deprels, lines, strict=True
         )
-    ]
-    tokens = list(map(Token, parse.token_forms.strings(), np.diff(parse.tokens).tolist()))
+    )
+    sizes = np.diff(parse.tokens)[own_tokens].tolist()
+    tokens = map(Token, parse.token_forms[own_tokens].strings(), sizes)
     hints = {
         (at, hint[1]): hint[2]
         for at, comment in zip(
@@ -58,15 +67,15 @@ def checked_sentences(parse: Parse) -> Iterator[CheckedSentence]:
         )
         if (hint := _HINT.fullmatch(comment))
     }
-    for at, (first, stop) in enumerate(pairwise(parse.sentence_tokens.tolist())):
+    for at in chosen.tolist():
         number = hints.get((at, "sentence_number"), "")
         yield CheckedSentence(
             parse.name,
             int(parse.line[at]),
             hints.get((at, "sent_id")),
             int(number) if number.isdecimal() and len(number) < 19 else None,
-            tuple(tokens[first:stop]),
-            tuple(words[parse.tokens[first] : parse.tokens[stop]]),
+            tuple(islice(tokens, parse.sentence_tokens[at + 1] - parse.sentence_tokens[at])),
+            tuple(islice(words, parse.sentences[at + 1] - parse.sentences[at])),
         )
 
 
@@ -76,11 +85,10 @@ def _arc(head: int, deprel: str) -> tuple[int | None, str | None]:
     return None if head < 0 else head, None if deprel == "_" else deprel
 
 
-def _heads(parse: Parse) -> list[int]:
+def _heads(parse: Parse) -> Ints:
     """As written, or -1. A word that is its own head stays so, to be refused as a cycle."""
     first_word = parse.sentences[parse.word_sentence]
     written = parse.columns[HEAD].leading_number()[0]
     own = np.where(written == np.arange(parse.n_words) - first_word + 1, written, -1)
     head = np.where(parse.head >= 0, parse.head - first_word + 1, own)
-    heads: list[int] = np.where(parse.head == ROOT, 0, head).tolist()
-    return heads
+    return np.where(parse.head == ROOT, 0, head)
