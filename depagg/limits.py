@@ -4,5 +4,7 @@ MAX_INPUTS = 256
 MAX_LINE_BYTES = 1_000_000
 MAX_SENTENCE_WORDS = 100_000
 # How much of one file is held while looking for a sentence break that the files share.
-MAX_BLOCK_LINES = 400_000
+MAX_BLOCK_WORDS = 400_000
 MAX_BLOCK_BYTES = 64_000_000
+# Files that are out of order are matched as a whole, with their text in memory.
+MAX_REORDERED_WORDS = 5_000_000

@@ -30,7 +30,7 @@ def common_runs(a: str, b: str) -> list[Run]:
         if longest < 32 and min(len(a) - i, len(b) - j) >= _NEAR_THE_END:
             break
         while True:
-            if size := _common_prefix(a, i, b, j):
+            if size := common_prefix(a, i, b, j):
                 runs.append(Run(i, j, size))
             i, j = i + size, j + size
             resume = _resynchronise(a, i, b, j, longest)
@@ -40,7 +40,7 @@ def common_runs(a: str, b: str) -> list[Run]:
     return runs
 
 
-def _common_prefix(a: str, i: int, b: str, j: int) -> int:
+def common_prefix(a: str, i: int, b: str, j: int) -> int:
     limit = min(len(a) - i, len(b) - j)
     size, step, growing = 0, 16, True
     while step:
@@ -66,7 +66,7 @@ def _resynchronise(a: str, i: int, b: str, j: int, longest: int) -> tuple[int, i
             x, y = found
             while x > i and y > j and a[x - 1] == b[y - 1]:
                 x, y = x - 1, y - 1
-            is_weak = min(x - i, y - j) >= _PHRASE // 2 and _common_prefix(a, x, b, y) < _PHRASE
+            is_weak = min(x - i, y - j) >= _PHRASE // 2 and common_prefix(a, x, b, y) < _PHRASE
             return (is_weak and _past_a_gap(a, i, b, j)) or (x, y)
     return None
 

@@ -8,8 +8,9 @@ from itertools import pairwise
 import numpy as np
 
 from depagg.align.comment_lines import CommentLines, comment_lines
-from depagg.align.reference import Reference, common_text, given_text
-from depagg.align.text import comparable_texts
+from depagg.align.passages import Layout, common_text
+from depagg.align.reference import Reference
+from depagg.align.text import comparable_texts, normal_text
 from depagg.arrays import Bools, Bytes, Ints, offsets, owners
 from depagg.conll.parse import FORM, Parse
 from depagg.conll.spans import Spans
@@ -36,18 +37,12 @@ class Panel:
         self.token_bounds = offsets(np.array([parse.n_tokens for parse in parses]))
 
     @classmethod
-    def of(
-        cls,
-        parses: Sequence[Parse],
-        ended: Sequence[bool],
-        n_voters: int,
-        is_first: bool,
-    ) -> "Panel":
-        if n_voters < len(parses):
-            return cls(parses, given_text(parses[-1], parses[:-1], is_first), n_voters)
-        texts = comparable_texts(parses)
-        reference = common_text(parses, texts, ended, is_first)
-        return cls(parses, reference, n_voters, all(text.is_verbatim for text in texts))
+    def of(cls, parses: Sequence[Parse], n_voters: int, layout: Layout | None = None) -> "Panel":
+        """Without a layout, the files that are not empty have the same sentences."""
+        texts = list(map(normal_text, parses)) if layout else comparable_texts(parses)
+        is_given = n_voters < len(parses)
+        reference = common_text(texts, layout, parses, is_given)
+        return cls(parses, reference, n_voters, not is_given and all(t.is_verbatim for t in texts))
 
     def reordered(self, order: Sequence[int]) -> "Panel":
         files = [*order, *range(self.n_voters, len(self.parses))]

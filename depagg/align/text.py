@@ -18,6 +18,12 @@ _ESCAPE = re.compile(r"-([lr][rsc]b)-|\\([/*])")
 _LOOKALIKES = str.maketrans(
     dict.fromkeys('"“”„‟«»', "''") | dict.fromkeys("`‘’‚‛‹›ʼ′", "'") | dict.fromkeys("‐‒–—−", "-")
 )
+# What pipelines strip or add: accents, and the vowel marks of Hebrew and Arabic with the tatweel;
+# `+` or `_` at the joint of a clitic; and `_` for a space.
+_OPTIONAL = re.compile(
+    r"[\u0300-\u036f\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7\u0640\u064b-\u065f\u0670]"
+    r"|^\+(?=[^\W\d])|(?<=[^\W\d\s])\+$|_"
+)
 
 
 @dataclass(frozen=True)
@@ -48,8 +54,17 @@ class Text:
         chars, edges = self.chars, self.edges
         return [chars[edges[token] : edges[token + 1]] for token in range(first, stop)]
 
+    def part(self, first: int, stop: int) -> "Text":
+        if (first, stop) == (0, self.n_tokens):
+            return self
+        opens = self.opens_sentence[first : stop + 1].copy()
+        opens[[0, -1]] = True
+        return Text(
+            self.between(first, stop), self.bounds[first : stop + 1] - self.bounds[first], opens
+        )
+
     def between(self, first: int, stop: int) -> str:
-        return self.chars[self.edges[first] : self.edges[stop]]
+        return self.chars[self.bounds[first] : self.bounds[stop]]
 
 
 def literal_text(parse: Parse) -> Text:
@@ -86,7 +101,8 @@ def normal_form(form: str) -> str:
     plain = html.unescape(form) if ";" in form else form
     plain = _ESCAPE.sub(lambda escape: escape[2] or _BRACKETS[escape[1]], plain.casefold())
     plain = unicodedata.normalize("NFKD", plain).translate(_LOOKALIKES)
-    if not plain.isalnum():
+    if not plain.isalnum() or "\u0640" in plain:
+        plain = _OPTIONAL.sub("", plain) or plain
         plain = "".join(c for c in plain if not c.isspace() and unicodedata.category(c) != "Cf")
     return plain or "_"
 

@@ -26,6 +26,7 @@ def fit(
     corrections: Corrections | None = None,
     weights: Readable | Mapping[str, float] | None = None,
     segmentation: Input | None = None,
+    keep_all: bool = False,
     format: str | None = None,
     encoding: str | None = None,
     skip_invalid: bool = False,
@@ -45,7 +46,7 @@ def fit(
         corrections=listed(corrections),
     )
     with ExitStack() as cleanup:
-        opened = OpenInputs(inputs, segmentation, reading, choices.files)
+        opened = OpenInputs(inputs, segmentation, reading, choices.files, keep_all)
         if choices.rereads:
             opened.keep_for_rereading(cleanup)
         return model_of(opened, fit_inputs(opened, choices, progress))

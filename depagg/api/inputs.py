@@ -27,7 +27,11 @@ class OpenInputs:
         segmentation: Input | None,
         reading: Reading,
         others: Sequence[object],
+        keep_all: bool = False,
     ) -> None:
+        if keep_all and segmentation is not None:
+            hint = "Leave one out: with --segmentation, the output has that file's sentences."
+            raise DepaggError("--keep-all and --segmentation do not go together", hint)
         self.reading = reading
         self.voters = sources_of(inputs, reading)
         if len(self.voters) < 2:
@@ -42,7 +46,7 @@ class OpenInputs:
         sources = [*self.voters, *filter(None, [self.given])]
         refuse_double_stdin([*(source.origin for source in sources), *others])
         self.paths = paths_of([*(source.origin for source in sources), *others])
-        self.shards: list[Shard] = shards_of(sources, len(self.voters))
+        self.shards: list[Shard] = shards_of(sources, len(self.voters), keep_all)
         self.in_shards = self.shards[0].name is not None
 
     def keep_for_rereading(self, cleanup: ExitStack) -> None:

@@ -58,6 +58,7 @@ def merge(
     weights: Readable | Mapping[str, float] | None = None,
     model: Model | Readable | None = None,
     segmentation: Input | None = None,
+    keep_all: bool = False,
     keep_arcs: bool = False,
     keep_columns: Input | None = None,
     decode: str = "tree",
@@ -102,6 +103,7 @@ def merge(
         model: A result of `fit`, or its file, in place of the fitting keywords above.
             Corrections are then held, and nothing is learnt from them.
         segmentation: Take the words and sentences from this file.
+        keep_all: Keep every sentence that any input has, not just those that half of them have.
         keep_arcs: Hold the arcs that `segmentation` has.
         keep_columns: The input whose LEMMA, UPOS, XPOS and FEATS are copied, not voted on.
         decode: "tree" for the best tree, or "word" for each word's best arc.
@@ -148,7 +150,7 @@ def merge(
         corrections=listed(corrections),
     )
     choices.refuse_beside(model)
-    opened = OpenInputs(inputs, segmentation, reading, [*choices.files, model, gold])
+    opened = OpenInputs(inputs, segmentation, reading, [*choices.files, model, gold], keep_all)
     refuse_clashes([output, rejected, confidence_table, html, review_file], opened.paths)
     held = io.BytesIO()
     targets = Targets(held if output is None else output, rejected, confidence_table)

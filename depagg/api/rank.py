@@ -68,6 +68,7 @@ def rank(
     labelled: Input | None = None,
     corrections: Corrections | None = None,
     segmentation: Input | None = None,
+    keep_all: bool = False,
     gold: Input | None = None,
     scorer: str | None = None,
     format: str | None = None,
@@ -90,7 +91,7 @@ def rank(
     )
     check_needed("--scorer", scorer, "--gold FILE or --agreement", agreement or gold)
     scoring = scoring_of(scorer, by)
-    opened = OpenInputs(inputs, segmentation, reading, [*choices.files, gold])
+    opened = OpenInputs(inputs, segmentation, reading, [*choices.files, gold], keep_all)
     truth = None if gold is None else source_of(gold, "gold", reading)
     with ExitStack() as cleanup:
         if choices.rereads or gold is not None or agreement:

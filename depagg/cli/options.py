@@ -43,6 +43,9 @@ aligning_options = together(
         metavar="FILE",
         help="Take the words and sentences from this file.",
     ),
+    input_option(
+        "--keep-all", is_flag=True, help="Keep the sentences that under half of the files have."
+    ),
     label_map_option,
     input_option(
         "--scheme",

@@ -1,27 +1,37 @@
 """Several files as a series of blocks, each holding the same sentences of every file."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
+
+import numpy as np
 
 from depagg.align.panel import Panel
+from depagg.align.passages import Layout
+from depagg.align.sentences.arrange import Rule
 from depagg.align.text import normal_text
+from depagg.arrays import Ints
 from depagg.conll.parse import Parse
 from depagg.conll.read import Piece, read_piece
-from depagg.corpus.cuts import find_cut
+from depagg.corpus.mismatches import Mismatches
+from depagg.corpus.planning import Planner
+from depagg.corpus.plans import ForwardReader, Plan, ReadRange, range_reader
 from depagg.corpus.sources import Source
-from depagg.corpus.stream import Stream
 from depagg.errors import DepaggError
 from depagg.schemes.roles import as_voter, in_scheme
 
 BLOCK_ROWS = 30_000
-_KEY_ROWS = 100
 
 
 @dataclass(frozen=True)
 class Block:
+    """Without a layout, the pieces that are not empty all have the same sentences."""
+
     number: int
     pieces: Sequence[Piece]
-    lead: int | None = None  # the file whose rows measured the block
+    layout: Layout | None = None
+    # For a piece put together from R places: (2, R) each one's first line in it, and in the file.
+    lines: dict[int, Ints] = field(default_factory=dict)
 
     @property
     def is_last(self) -> bool:
@@ -29,97 +39,131 @@ class Block:
 
     def reordered(self, order: Sequence[int]) -> "Block":
         """With the first pieces in this order; any further ones stay behind them."""
-        return Block(self.number, [*(self.pieces[at] for at in order), *self.pieces[len(order) :]])
+        files = [*order, *range(len(order), len(self.pieces))]
+        return Block(
+            self.number,
+            [self.pieces[file] for file in files],
+            self.layout and self.layout.of_files(files),
+            {files.index(file): lines for file, lines in self.lines.items()},
+        )
+
+    def joined(self, later: "Block") -> "Block":
+        pieces, lines = [], {}
+        for file, (first, second) in enumerate(zip(self.pieces, later.pieces, strict=True)):
+            data = first.data + b"\n" * (not first.data.endswith(b"\n\n") and bool(first.data))
+            shift = (
+                first.first_line + first.n_lines + len(data) - len(first.data) - second.first_line
+            )
+            lines[file] = np.hstack(
+                [self._lines(file), later._lines(file) + np.array([[shift], [0]])]
+            )
+            pieces.append(replace(first, data=data + second.data, is_last=second.is_last))
+        return Block(self.number, pieces, joined_layout([self, later]), lines)
+
+    def _lines(self, file: int) -> Ints:
+        return self.lines.get(file, np.full((2, 1), self.pieces[file].first_line))
+
+
+def joined_layout(blocks: Sequence[Block]) -> Layout | None:
+    holders = {tuple(bool(piece.data) for piece in block.pieces) for block in blocks}
+    if len(holders) == 1 and not any(block.layout for block in blocks):
+        return None
+
+    def size(piece: Piece) -> int:
+        return len(normal_text(read_piece(piece)).chars)
+
+    return Layout.joined([b.layout or Layout.plain(list(map(size, b.pieces))) for b in blocks])
 
 
 class Corpus:
-    """Iterate for the blocks. A second pass reuses the cuts of the first."""
+    """Iterate for the blocks, which are the same each time.
 
-    def __init__(self, sources: Sequence[Source]) -> None:
-        self.sources = sources
-        self._sizes: list[list[int]] | None = None
+    If the last source is `given`, they hold its sentences in its order. Otherwise they hold, in
+    the majority's order, those that half of the files have, or with `keep_all` any file.
+    """
+
+    def __init__(self, sources: Sequence[Source], given: bool = False, keep_all: bool = False):
+        self.sources, self.rule = sources, Rule(given, keep_all)
+        self.mismatches = [Mismatches() for _ in sources]  # complete after one pass
+        self._plans: list[Plan] | None = None
 
     @property
     def n_blocks(self) -> int | None:
-        return len(self._sizes) if self._sizes else None
+        return len(self._plans) if self._plans else None
 
     def __iter__(self) -> Iterator[Block]:
-        if self._sizes is None:
-            streams = list(map(_open, self.sources))
-            sizes = []
-            for block in cut_blocks(streams, BLOCK_ROWS):
-                sizes.append([len(piece.data) for piece in block.pieces])
+        present = [source for source in self.sources if source.origin is not None]
+        planner = Planner(present, self.rule, BLOCK_ROWS)
+        if not all(source.can_reread for source in present):
+            for number, (plan, readers) in enumerate(_with_last(planner.plans_in_one_pass())):
+                yield self._block(number, plan, readers)
+            self._take_mismatches(planner)
+            return
+        if self._plans is None:
+            self._plans = planner.plans()
+            self._plans[-1:] = [plan.as_last() for plan in self._plans[-1:]]
+            self._take_mismatches(planner)
+        with ExitStack() as cleanup:
+            readers = [
+                range_reader(source, [plan.selections[at] for plan in self._plans], cleanup)
+                for at, source in enumerate(present)
+            ]
+            for number, plan in enumerate(self._plans):
+                block = self._block(number, plan, readers)
+                for reader in readers if plan is self._plans[-1] else ():
+                    if isinstance(reader, ForwardReader):
+                        reader.finish()
                 yield block
-            self._sizes = sizes
-            return
-        streams = list(map(_open, self.sources))
-        for number, cut in enumerate(self._sizes, 1):
-            block = Block(number - 1, list(map(Stream.take, streams, cut)))
-            for piece, size in zip(block.pieces, cut, strict=True):
-                if len(piece.data) != size or (number == len(self._sizes) and not piece.is_last):
-                    hint = "Wait until the parser has finished writing it."
-                    raise DepaggError("the file changed while it was read", hint, piece.name)
-            yield block
+
+    @property
+    def _places(self) -> list[int | None]:
+        """Each source's place among those that are not missing shards."""
+        counter = iter(range(len(self.sources)))
+        return [None if source.origin is None else next(counter) for source in self.sources]
+
+    def _take_mismatches(self, planner: Planner) -> None:
+        found = planner.mismatches
+        self.mismatches = [Mismatches() if at is None else found[at] for at in self._places]
+
+    def _block(self, number: int, plan: Plan, readers: Sequence[ReadRange]) -> Block:
+        pieces, lines = [], {}
+        for file, (source, at) in enumerate(zip(self.sources, self._places, strict=True)):
+            if at is None:
+                pieces.append(Piece(source.file, source.dialect(), b""))
+                continue
+            selection = plan.selections[at]
+            data, starts = selection.read(readers[at])
+            # Only a missing shard is empty at line 1.
+            line = int(starts[0, 0]) if data else 0
+            pieces.append(Piece(source.file, source.dialect(), data, line, selection.is_last))
+            if starts.shape[1] > 1:
+                lines[file] = starts
+        return Block(number, pieces, plan.layout and plan.layout.of_files(self._places), lines)
 
 
-def cut_blocks(
-    streams: Sequence[Stream], rows: int, sizes: Sequence[int] | None = None
-) -> Iterator[Block]:
-    """Blocks of about `rows` rows; the last takes up to half as many again."""
-    keys = None
-    number = 0
-    while True:
-        if keys is None and any(stream.end_of_rows(rows + rows // 2) for stream in streams):
-            keys = [_opening_words(stream) for stream in streams]
-        lead = _lead(streams, keys, rows) if keys else None
-        sizes = None if lead is None else find_cut(streams, lead, rows, sizes)
-        if sizes is None:
-            yield Block(number, [stream.take(None) for stream in streams])
-            return
-        yield Block(number, list(map(Stream.take, streams, sizes)), lead)
-        number += 1
+def _with_last(
+    planned: Iterator[tuple[Plan, list[ReadRange]]],
+) -> Iterator[tuple[Plan, list[ReadRange]]]:
+    """What follows the last block in a file may all be left out."""
+    latest = next(planned, None)
+    while latest:
+        (plan, readers), latest = latest, next(planned, None)
+        yield plan if latest else plan.as_last(), readers
 
 
 def read_block(block: Block, parsed: int) -> list[Parse]:
     """Read each piece. The first `parsed` files must have arcs."""
     parses = [read_piece(piece) for piece in block.pieces]
-    for file, (piece, parse) in enumerate(zip(block.pieces, parses, strict=True)):
-        if block.number or not piece.data:
-            continue
-        if not parse.n_words:
-            hint = "Check that the parser finished, or name its format with --format."
-            raise DepaggError("no line of this file is a word", hint, parse.name)
-        if file < parsed and not parse.facts.parsed:
+    for file, (own, in_file) in block.lines.items():
+        line = parses[file].line
+        shift = (in_file - own)[np.searchsorted(own, line, "right") - 1]
+        parses[file] = replace(parses[file], line=line + shift)
+    for parse in parses[:parsed]:
+        if parse.n_words and not parse.facts.parsed:
             hint = "Run a parser on it first; to take only its words, pass it as --segmentation."
             raise DepaggError("this file is not parsed: no word has a HEAD", hint, parse.name)
     return list(map(in_scheme, parses))
 
 
 def read_panel(block: Block, n_voters: int) -> Panel:
-    parses = list(map(as_voter, read_block(block, n_voters)))
-    ended = [piece.is_last for piece in block.pieces]
-    return Panel.of(parses, ended, n_voters, is_first=block.number == 0)
-
-
-def _open(source: Source) -> Stream:
-    dialect = source.dialect()
-    return Stream(source.file, dialect, iter(()) if source.origin is None else source.chunks())
-
-
-def _opening_words(stream: Stream) -> tuple[str, bytes]:
-    parse = read_piece(stream.window(0, stream.end_of_rows(_KEY_ROWS))[1], peeking=True)
-    return normal_text(parse).chars, parse.head.tobytes()
-
-
-def _lead(streams: Sequence[Stream], keys: Sequence[tuple[str, bytes]], rows: int) -> int | None:
-    """The file whose rows measure the block: chosen by content, among those that go on."""
-    for key in sorted(set(keys)):
-        tied = [file for file, own in enumerate(keys) if own == key]
-        going = [file for file in tied if streams[file].end_of_rows(rows + rows // 2)]
-        if len(going) > 1:
-            return min(
-                going, key=lambda f: streams[f].window(0, streams[f].end_of_rows(rows))[1].data
-            )
-        if going:
-            return going[0]
-    return None
+    return Panel.of(list(map(as_voter, read_block(block, n_voters))), n_voters, block.layout)

@@ -1,155 +1,103 @@
 """Find a sentence break that all files share, a block's length ahead."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from functools import reduce
 
 import numpy as np
 
-from depagg.align.placement import place
-from depagg.align.reference import other_text_error
-from depagg.align.text import Text, literal_text, normal_text
-from depagg.arrays import Ints, lookup
-from depagg.conll.parse import Parse
-from depagg.conll.read import Piece, read_piece
+from depagg.align.sentences.claims import UNPLACED
+from depagg.align.sentences.match import by_typicality, match_in_order
+from depagg.align.sentences.track import Track
+from depagg.arrays import Ints, offsets
+from depagg.corpus.outline import CHAR, WORD, Portion
 from depagg.corpus.stream import Stream
-from depagg.limits import MAX_BLOCK_LINES
 
-# A probe looks this share of a block to each side of where it expects the break.
-_PROBES = ((0.01, literal_text), (0.1, normal_text))
-_MIN_PROBE_BYTES = 8000
-_CONTEXT = 32
-# A file that ends in this few unmatched tokens has ended; more may match text further on.
-_RAGGED_END_TOKENS = 200
+_NO_CUT = -1
+# A file that ends in this few unmatched words has ended; more may match text further on.
+_RAGGED_END_WORDS = 200
 
 
-@dataclass(frozen=True)
-class _Window:
-    piece: Piece
-    parse: Parse
-    offset: Ints  # (S + 1,) where each sentence starts in the stream, then where the last ends
+class NoCut(Exception):
+    """The files share no sentence break within reach."""
 
 
-def find_cut(
-    streams: Sequence[Stream], lead: int, rows: int, sizes: Sequence[int] | None
-) -> list[int] | None:
-    """How many bytes of each stream come before the cut; None if the rest is one block.
-
-    The cut is the first shared break after `rows` rows of the `lead` stream. The `sizes` of an
-    earlier block say roughly where to look, which spares reading the block itself.
-    """
-    target = streams[lead].end_of_rows(rows) or 0
-    if sizes and sizes[lead]:
-        expected = [size * target // sizes[lead] for size in sizes]
-        for reach, spelling in _PROBES:
-            if cut := _probe(streams, lead, expected, reach, spelling):
-                return cut
-    reach_rows = rows + rows // 4
+def cut_streams(streams: Sequence[Stream], words: int, reach: int) -> Iterator[list[Portion]]:
+    """The files side by side, about so many words at a time; at the end, half as many again."""
     while True:
-        windows = [_read(stream, 0, stream.end_of_rows(reach_rows)) for stream in streams]
-        if cut := _align(windows, lead, target):
-            return cut
+        portions = _next_portions(streams, words, reach)
+        for stream, portion in zip(streams, portions, strict=True):
+            stream.skip(portion)
+        yield portions
+        if all(portion.piece.is_last for portion in portions):
+            return
+
+
+def _next_portions(streams: Sequence[Stream], words: int, reach: int) -> list[Portion]:
+    ahead = words + words // 2
+    while True:
+        windows = [stream.window(ahead) for stream in streams]
         if all(window.piece.is_last for window in windows):
-            return None
-        if reach_rows >= MAX_BLOCK_LINES:
-            _refuse_unmatched(windows, lead)
-            raise streams[lead].too_far()
-        reach_rows = min(3 * reach_rows, MAX_BLOCK_LINES)
+            return windows
+        cut = _cut_in_same_text(windows, words) or _cut_by_matching(streams, windows, words)
+        if cut:
+            return list(map(Portion.opening, windows, cut))
+        if ahead >= reach:
+            raise NoCut
+        ahead = min(3 * ahead, reach)
 
 
-def _read(stream: Stream, start: int, stop: int | None) -> _Window:
-    start, piece = stream.window(start, stop)
-    parse = read_piece(piece, peeking=True)
-    line_starts = np.append(0, np.flatnonzero(np.frombuffer(piece.data, np.uint8) == 10) + 1)
-    offset = np.append(line_starts[parse.line - piece.first_line], len(piece.data))
-    return _Window(piece, parse, start + offset)
-
-
-def _probe(
-    streams: Sequence[Stream],
-    lead: int,
-    expected: Sequence[int],
-    reach: float,
-    spelling: Callable[[Parse], Text],
-) -> list[int] | None:
-    """Look for the text round a break, which must occur just once near where it is expected."""
-    windows, texts = {}, {}
-    for file, (stream, middle) in enumerate(zip(streams, expected, strict=True)):
-        if stream.has_more_than(0):
-            margin = max(int(reach * middle), _MIN_PROBE_BYTES)
-            windows[file] = _read(stream, middle - margin, middle + margin)
-            texts[file] = spelling(windows[file].parse)
-    breaks = {file: texts[file].bounds[w.parse.sentence_tokens] for file, w in windows.items()}
-    after_target = windows[lead].offset >= expected[lead]
-    for at in breaks[lead][after_target].tolist():
-        context = texts[lead].chars[max(at - _CONTEXT, 0) : at + _CONTEXT]
-        if len(context) < 2 * _CONTEXT:
-            continue
-        cut = [0] * len(streams)
-        for file, text in texts.items():
-            found = text.chars.find(context)
-            if found >= 0 and text.chars.find(context, found + 1) >= 0:
-                return None
-            sentence = int(lookup(breaks[file], np.array(found + _CONTEXT)))
-            if found < 0 or sentence < 0:
-                break
-            cut[file] = int(windows[file].offset[sentence])
-        else:
-            return cut
-    return None
-
-
-def _texts(windows: Sequence[_Window]) -> list[Text]:
-    texts = [literal_text(window.parse) for window in windows]
-    longest = max((text.chars for text in texts), key=len)
-    if all(longest.startswith(text.chars) for text in texts):
-        return texts
-    return [normal_text(window.parse) for window in windows]
-
-
-def _align(windows: Sequence[_Window], lead: int, target: int) -> list[int] | None:
-    """Align everything since the last cut: slower than a probe, but sure in repetitive text."""
-    texts = _texts(windows)
-    breaks = windows[lead].parse.sentence_tokens[:-1]
-    offsets = np.array(
-        [_offsets(texts[lead], breaks, *each) for each in zip(texts, windows, strict=True)]
-    )
-    shared = np.flatnonzero((offsets >= 0).all(axis=0) & (breaks > 0))
-    if not len(shared):
+def _cut_in_same_text(windows: Sequence[Portion], words: int) -> list[int] | None:
+    """How many sentences of each window come before the cut, if they have the same characters."""
+    going = [window.outline for window in windows if len(window.outline)]
+    shared = reduce(np.intersect1d, [outline.sizes(CHAR) for outline in going])[1:]
+    due = min(_chars_in(outline.sizes(CHAR), outline.sizes(WORD), words) for outline in going)
+    if not len(later := shared[shared >= due]):
         return None
-    first_after = int(np.searchsorted(offsets[lead, shared], target))
-    cut: list[int] = offsets[:, shared[min(first_after, len(shared) - 1)]].tolist()
+    chars = going[0].chars[: later[0]]
+    if not all(outline.chars.startswith(chars) for outline in going):
+        return None
+    return [int(np.searchsorted(w.outline.sizes(CHAR)[:-1], later[0])) for w in windows]
+
+
+def _chars_in(chars: Ints, words: Ints, n_words: int) -> int:
+    """How long the sentences are that first reach so many words."""
+    return int(chars[min(int(np.searchsorted(words, n_words)), len(chars) - 1)])
+
+
+def _cut_by_matching(
+    streams: Sequence[Stream], windows: Sequence[Portion], words: int
+) -> list[int] | None:
+    """The cut nearest to where it is due, among the breaks of a typical file that goes on."""
+    going = [window for window in windows if not window.piece.is_last]
+    lead = going[by_typicality([window.text for window in going])[0]]
+    cuts = np.array(
+        [
+            _cuts_at_breaks(lead.text, window, stream.is_at_start)
+            for stream, window in zip(streams, windows, strict=True)
+        ]
+    )
+    possible = np.flatnonzero((cuts != _NO_CUT).all(axis=0))
+    if not len(possible := possible[possible > 0]):
+        return None
+    sizes = [window.outline.sizes(WORD)[own] for window, own in zip(windows, cuts, strict=True)]
+    first_after = int(np.searchsorted(np.max(sizes, axis=0)[possible], words))
+    cut: list[int] = cuts[:, possible[min(first_after, len(possible) - 1)]].tolist()
     return cut
 
 
-def _offsets(lead: Text, breaks: Ints, text: Text, window: _Window) -> Ints:
-    """Where a file can be cut for each of the lead's breaks, given as tokens; -1 if nowhere."""
-    # Different last tokens keep the place where a window ends from being read as a dropped passage.
-    lead, text = _ending_in(lead, "\n"), _ending_in(text, "\t")
-    placement = place(lead, text)
-    openings = window.parse.sentence_tokens[:-1]
-    placed = np.flatnonzero(placement.exact[openings])
-    found = lookup(placement.start[openings[placed]], lead.bounds[breaks])
-    offset = np.append(window.offset[placed], -1)[found]
-    for gap in placement.gaps:
-        lacking = (gap.first <= breaks) & (breaks < gap.stop)
-        if gap.own_stop == text.n_tokens:
-            ended = window.piece.is_last and gap.own_stop - gap.own_first < _RAGGED_END_TOKENS
-            offset[lacking] = window.offset[-1] if ended else -1
-        elif gap.own_first == gap.own_stop and text.opens_sentence[gap.own_first]:
-            offset[lacking] = window.offset[np.searchsorted(openings, gap.own_first)]
-    return offset
-
-
-def _ending_in(text: Text, mark: str) -> Text:
-    bounds = np.append(text.bounds, len(text.chars) + 1)
-    return Text(text.chars + mark, bounds, np.append(text.opens_sentence, True))
-
-
-def _refuse_unmatched(windows: Sequence[_Window], lead: int) -> None:
-    texts = _texts(windows)
-    for text, window in zip(texts, windows, strict=True):
-        gaps = place(texts[lead], text).gaps
-        if gaps and min(gaps[-1].stop, gaps[-1].own_stop) > 2 * max(
-            gaps[-1].first, gaps[-1].own_first
-        ):
-            raise other_text_error(windows[lead].parse, window.parse, gaps[-1])
+def _cuts_at_breaks(lead: Track, window: Portion, is_at_start: bool) -> Ints:
+    """For the start of each of the lead's sentences, the window's sentences that lie before it."""
+    if not len(window.outline):
+        return np.zeros(len(lead), dtype=np.int64)
+    claims, breaks = match_in_order(window.text, lead), np.array(lead.edges[:-1])
+    start, stop = np.array(claims.start), np.array(claims.stop)
+    placed = np.flatnonzero(start != UNPLACED)
+    n_before = np.searchsorted(np.maximum.accumulate(start[placed]), breaks)
+    previous, following = np.append(-1, placed)[n_before], np.append(placed, len(start))[n_before]
+    is_clear = np.append(0, np.maximum.accumulate(stop[placed]))[n_before] <= breaks
+    # An unmatched sentence between the two could belong on either side.
+    goes_on = (following == previous + 1) & (following < len(start))
+    unmatched = offsets(np.diff(window.outline.sizes(WORD))[::-1])[len(start) - 1 - previous]
+    has_ended = (following == len(start)) & (unmatched < _RAGGED_END_WORDS)
+    has_ended &= window.piece.is_last and (len(placed) > 0 or not is_at_start)
+    return np.where(is_clear & (goes_on | has_ended), following, _NO_CUT)

@@ -23,10 +23,11 @@ def is_folder(source: Source) -> bool:
     return source.path is not None and os.path.isdir(source.path)
 
 
-def shards_of(sources: Sequence[Source], n_voters: int) -> list[Shard]:
+def shards_of(sources: Sequence[Source], n_voters: int, keep_all: bool = False) -> list[Shard]:
     """Pair same-named files. Any source after the voters must have every shard."""
+    given = len(sources) > n_voters
     if not any(map(is_folder, sources[:n_voters])):
-        return [Shard(None, Corpus(sources))]
+        return [Shard(None, Corpus(sources, given, keep_all))]
     listings = [listing(source) for source in sources[:n_voters]]
     keys = sorted(set[str]().union(*listings))
     if n_voters > 1 and len(keys) == sum(map(len, listings)):
@@ -39,7 +40,7 @@ def shards_of(sources: Sequence[Source], n_voters: int) -> list[Shard]:
         members = [_member(source, key, path) for source, path in zip(sources, paths, strict=False)]
         suffixes = sorted(split_compression(path)[1] for path in paths if path)
         name = key + max(suffixes, key=suffixes.count)
-        shards.append(Shard(name, Corpus(members)))
+        shards.append(Shard(name, Corpus(members, given, keep_all)))
     for source in sources[n_voters:]:
         for shard, member in zip(shards, counterparts(source, shards), strict=True):
             shard.corpus.sources = [*shard.corpus.sources, member]

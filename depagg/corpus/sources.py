@@ -88,8 +88,7 @@ class Source:
             size += len(chunk)
             yield chunk
         if self._size not in (None, size):
-            hint = "Wait until the parser has finished writing it."
-            raise DepaggError("the file changed while it was read", hint, self.file)
+            raise changed_while_read(self.file)
         self._size = size
 
     def _read(self) -> Iterator[bytes]:
@@ -100,6 +99,11 @@ class Source:
         from depagg.conll.tokenlists import serialise
 
         return serialise(self.origin, self.file)
+
+
+def changed_while_read(file: str) -> DepaggError:
+    hint = "Wait until the parser has finished writing it."
+    return DepaggError("the file changed while it was read", hint, file)
 
 
 def check_readable(origin: object, role: str, otherwise: str) -> None:

@@ -5,82 +5,84 @@ from collections.abc import Iterator
 import numpy as np
 
 from depagg.conll.dialects import Dialect
-from depagg.conll.read import Piece
+from depagg.conll.read import Piece, read_piece
+from depagg.corpus.outline import BYTE, LINE, WORD, Outline, Portion, outline_of
 from depagg.errors import DepaggError
-from depagg.io.inputs import count_lines
-from depagg.limits import MAX_BLOCK_BYTES, MAX_BLOCK_LINES, MAX_SENTENCE_WORDS
+from depagg.limits import MAX_BLOCK_BYTES, MAX_BLOCK_WORDS, MAX_SENTENCE_WORDS
 
 
 class Stream:
     """What it returns depends on the file's text alone, never on how the text arrived."""
 
     def __init__(self, name: str, dialect: Dialect, chunks: Iterator[bytes], line: int = 1) -> None:
-        self.name, self.dialect, self.line = name, dialect, line
+        self.name, self.dialect = name, dialect
         self._chunks = chunks
-        self._ahead = b""
-        self._bytes_per_row = 64.0
+        self._outline = Outline(np.array([[0], [line], [0], [0]]), "")  # of what is ahead
+        self._ahead: list[bytes] = []
+        self._unfinished = b""  # from the start of the last sentence read, which may go on
+        self._has_ended = False
 
-    def has_more_than(self, size: int) -> bool:
-        parts, held = [self._ahead], len(self._ahead)
-        while held <= size and (chunk := next(self._chunks, None)) is not None:
-            parts.append(chunk)
-            held += len(chunk)
-        if len(parts) > 1:
-            self._ahead = b"".join(parts)
-        return held > size
+    @property
+    def line(self) -> int:
+        return int(self._outline.starts[LINE, 0])
 
-    def end_of_rows(self, rows: int) -> int | None:
-        """Where the next so many rows end, or None if the file ends first."""
-        size = int(1.1 * rows * self._bytes_per_row)
-        while True:
-            size = min(size, MAX_BLOCK_BYTES)
-            more = self.has_more_than(size)
-            text = np.frombuffer(self._ahead, np.uint8)[:size]
-            is_newline = text == ord("\n")
-            crowded = np.count_nonzero(is_newline) > 2 * MAX_BLOCK_LINES
-            if not crowded:
-                ends = np.flatnonzero(is_newline)
-                first = text[np.append(0, ends + 1)[:-1]]
-                ends = ends[(first != ord("#")) & (first != ord("\n"))]
-                if len(ends) > rows:
-                    self._bytes_per_row = ends[rows] / rows
-                    return int(ends[rows - 1]) + 1
-                if not more:
-                    return None
-            if crowded or size == MAX_BLOCK_BYTES:
+    @property
+    def is_at_start(self) -> bool:
+        return not self._outline.starts[BYTE, 0]
+
+    def window(self, words: int) -> Portion:
+        """The sentences ahead, up to the first that takes them past so many words."""
+        while self._outline.total(WORD) <= words + 1 and not self._has_ended:
+            if self._outline.total(BYTE) > MAX_BLOCK_BYTES:
                 raise self.too_far()
-            size *= 2
+            self._read_on()
+        n_sentences = int(np.searchsorted(self._outline.sizes(WORD), words, "right"))
+        while n_sentences >= len(self._outline) and not self._has_ended:
+            self._read_on()
+        outline = self._outline.part(0, min(n_sentences, len(self._outline)))
+        self._ahead = [b"".join(self._ahead)]
+        data, is_last = self._ahead[0][: outline.total(BYTE)], len(outline) == len(self._outline)
+        return Portion(Piece(self.name, self.dialect, data, self.line, is_last), outline)
+
+    def skip(self, portion: Portion) -> None:
+        """Pass over an opening of the last window."""
+        self._ahead = [self._ahead[0][len(portion.piece.data) :]]
+        self._outline = self._outline.part(len(portion.outline), len(self._outline))
 
     def too_far(self) -> DepaggError:
         return DepaggError(
             f"no sentence break that all files share comes within the limit of "
-            f"{MAX_BLOCK_LINES:,} words or {MAX_BLOCK_BYTES // 10**6} MB from here",
-            f"Check that the files hold the same text in the same order, in sentences of at most "
+            f"{MAX_BLOCK_WORDS:,} words or {MAX_BLOCK_BYTES // 10**6} MB from here",
+            f"Check that the files hold the same text, in sentences of at most "
             f"{MAX_SENTENCE_WORDS:,} words.",
             self.name,
             self.line,
         )
 
-    def window(self, start: int, stop: int | None) -> tuple[int, Piece]:
-        """A stretch ahead, from and to a blank line if it can, and where it starts."""
-        is_last = not self.has_more_than(MAX_BLOCK_BYTES if stop is None else stop)
-        ahead = self._ahead
-        if start > 0:
-            start = ahead.find(b"\n\n", start, stop) + 1 or ahead.find(b"\n", start, stop) + 1
-            start = start or len(ahead)
-        start = max(start, 0)
-        if not is_last:
-            whole_lines = ahead.rfind(b"\n", start, stop) + 1
-            stop = ahead.rfind(b"\n\n", start, stop) + 1
-            if not stop or count_lines(ahead[stop:whole_lines]) > MAX_SENTENCE_WORDS:
-                stop = whole_lines
-        return start, Piece(self.name, self.dialect, ahead[start:stop], self.line, is_last)
-
-    def take(self, size: int | None) -> Piece:
-        """Hand over the next `size` bytes, or all that are left."""
-        size = MAX_BLOCK_BYTES if size is None else size
-        is_last = not self.has_more_than(size)
-        data, self._ahead = self._ahead[:size], self._ahead[size:]
-        piece = Piece(self.name, self.dialect, data, self.line, is_last)
-        self.line += piece.n_lines
-        return piece
+    def _read_on(self) -> None:
+        parts, size = [self._unfinished], 0
+        # Doubling keeps the reading of one very long sentence linear.
+        while size <= len(self._unfinished) and not self._has_ended:
+            parts.append(next(self._chunks, b""))
+            size, self._has_ended = size + len(parts[-1]), not parts[-1]
+        data = b"".join(parts)
+        end = len(data) if self._has_ended else data.rfind(b"\n\n") + 2
+        line = int(self._outline.starts[LINE, -1])
+        piece = Piece(self.name, self.dialect, data[: end if end > size // 2 else None], line)
+        outline, has_faults = outline_of(piece)
+        if not self._has_ended:
+            outline = outline.part(0, max(len(outline) - 1, 0))
+        end = outline.total(BYTE)
+        is_stuck = not len(outline) and (
+            len(data) > MAX_BLOCK_BYTES or data.count(b"\n") > 2 * MAX_BLOCK_WORDS
+        )
+        if has_faults or is_stuck:
+            faulty = data if is_stuck or self._has_ended else data[:end]
+            read_piece(Piece(self.name, self.dialect, faulty, line))
+        if is_stuck:
+            raise self.too_far()
+        if self._has_ended and data and not len(outline) and not self._outline.starts[BYTE, -1]:
+            hint = "Check that the parser finished, or name its format with --format."
+            raise DepaggError("no line of this file is a word", hint, self.name)
+        self._ahead.append(data[:end])
+        self._unfinished, self._outline = data[end:], self._outline.followed_by(outline)

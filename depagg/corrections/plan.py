@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from depagg.corpus.blocks import Block
 from depagg.corrections.place import Placed
@@ -23,7 +23,7 @@ class ShardChecks:
             if held is None:
                 held, placed = block, self.by_block.get(at, ())
             else:
-                held = _joined(held, block)
+                held = held.joined(block)
             if at + 1 not in self.continuing:
                 yield held, placed
                 held = None
@@ -45,11 +45,3 @@ def by_shard(placed: Sequence[Placed], block_starts: Sequence[Sequence[int]]) ->
     return [
         ShardChecks(dict(own), frozenset(cuts)) for own, cuts in zip(held, continuing, strict=True)
     ]
-
-
-def _joined(first: Block, second: Block) -> Block:
-    pieces = [
-        replace(a, data=a.data + b.data, is_last=b.is_last)
-        for a, b in zip(first.pieces, second.pieces, strict=True)
-    ]
-    return replace(first, pieces=pieces)

@@ -135,7 +135,7 @@ def _observe(
     """How the parsers do on the sentences, and which sentences each block holds."""
     observed, found = None, {}
     for number, block in enumerate(_blocks(shards, order) if sought else ()):
-        if located := locate(read_block(block, len(order))[: len(order)], sought):
+        if located := locate(read_block(block, len(order))[: len(order)], sought, block.layout):
             alignment, found[number] = located
             seen = observe(alignment, Labels(alignment.panel, recipe.label_map))
             observed = observed + seen if observed else seen

@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from depagg.align.panel import Panel
+from depagg.align.passages import Layout, common_text
 from depagg.align.placement import Placement
-from depagg.align.reference import Reference, common_text
+from depagg.align.reference import Reference
 from depagg.align.segmentation import segment
 from depagg.align.text import Text, normal_text
 from depagg.align.words import Alignment, align_words
@@ -56,11 +57,11 @@ def gold_sentences(parses: Iterable[Parse]) -> list[GoldSentence]:
 
 
 def locate(
-    parses: Sequence[Parse], sought: Sequence[GoldSentence]
+    parses: Sequence[Parse], sought: Sequence[GoldSentence], layout: Layout | None = None
 ) -> tuple[Alignment, list[GoldSentence]] | None:
     """Align parses with the gold sentences that their text holds, which are returned too."""
     texts = [normal_text(parse) for parse in parses]
-    reference = common_text(parses, texts, [False] * len(parses), False)
+    reference = common_text(texts, layout, parses, is_given=False)
     found = _occurrences(reference, parses, sought)
     if not found:
         return None

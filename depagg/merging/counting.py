@@ -8,6 +8,7 @@ import numpy as np
 from depagg.align.reference import excerpt
 from depagg.conll.parse import NO_HEAD
 from depagg.corpus.blocks import Block
+from depagg.corpus.mismatches import Mismatches
 from depagg.merging.assemble import Assembled, has_second_arcs
 from depagg.merging.filtering import Kept
 from depagg.merging.pipeline import Merged
@@ -52,6 +53,15 @@ def tally_block(
         conllu=assembled.conllu,
         second_arcs=has_second_arcs(merged.alignment.panel),
     )
+
+
+def count_whole_sentences(tally: Tally, mismatches: Sequence[Mismatches]) -> None:
+    """Add what the matching of sentences kept from the blocks, or reordered."""
+    for file, found in zip(tally.files, mismatches, strict=True):
+        file.unplaced += found.left_out
+        file.first_unplaced = found.first_left_out or file.first_unplaced
+        file.doubled, file.first_doubled = found.doubled, found.first_doubled
+        file.moved = found.moved
 
 
 def _count_mismatches(tally: FileTally, block: Block, merged: Merged, file: int) -> None:

@@ -137,7 +137,8 @@ def _task(
     sources: list[Source] = [*shard.corpus.sources, *([gold.source] if gold else [])]
     inputs = [(source.path, source.reading, _stamp(source.path)) for source in sources]
     record = Path(within(folders.output, RECORDS), f"{_digest(name)}.json")
-    return _Task(shard, checks, targets, gold, record, _digest(options, inputs, targets, checks))
+    fingerprint = _digest(options, shard.corpus.rule, inputs, targets, checks)
+    return _Task(shard, checks, targets, gold, record, fingerprint)
 
 
 def _digest(*things: object) -> str:

@@ -14,6 +14,7 @@ from depagg.corpus.spool import spool, temporary_file
 from depagg.corrections.plan import ShardChecks
 from depagg.io.outputs import Output, Writable
 from depagg.merging.block import Job, merge_block
+from depagg.merging.counting import count_whole_sentences
 from depagg.merging.sink import Sink, Writers
 from depagg.merging.tally import Tally
 from depagg.options import Progress, Reading
@@ -85,6 +86,7 @@ def merge_corpus(
             if progress:
                 progress("merging", done, corpus.n_blocks)
         tally = sink.finish()
+        count_whole_sentences(tally, corpus.mismatches)
         if gold:
             tally.scores = _score(to_score, corpus, job, gold, progress)
         return tally

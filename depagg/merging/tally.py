@@ -17,6 +17,9 @@ class FileTally:
     unplaced: int = 0  # its words that are not in the merged text
     first_unplaced: str = ""
     stops_at: str = ""  # where it ends before the text does
+    doubled: int = 0  # sentences that it has twice
+    first_doubled: str = ""
+    moved: int = 0  # places where its order departs from the merged one
     repairs: Counter[str] = field(default_factory=Counter)
     labels: Counter[str] = field(default_factory=Counter)
 

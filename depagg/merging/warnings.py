@@ -24,6 +24,13 @@ def merge_warnings(tally: Tally, voters: Sequence[str], given: str | None) -> li
                 f"{file}: {count(own.unplaced, 'word')} left out, for not being in the merged text "
                 f"(first at {own.first_unplaced})"
             )
+        if own.doubled:
+            warnings.append(
+                f"{file}: has {count(own.doubled, 'sentence')} twice, and only one copy votes "
+                f"(first at {own.first_doubled})"
+            )
+        if own.moved:
+            warnings.append(f"{file}: has sentences in another order; they were matched by text")
     if tally.unvoted:
         unvoted = count(tally.unvoted, "word")
         warnings.append(

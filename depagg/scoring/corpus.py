@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 
 import numpy as np
@@ -28,21 +29,30 @@ def count_corpus(
     progress: Progress | None = None,
 ) -> Totals:
     totals = Totals()
-    for block in Corpus([*systems, gold]):
-        *parses, truth = read_block(block, len(systems))
-        totals.update(_count_block(truth, parses, scoring, block.number == 0))
-        if progress:
-            progress("scoring", block.number + 1, None)
+    corpus = Corpus([*systems, gold], given=True)
+    with ExitStack() as cleanup:
+        for source in corpus.sources:
+            if source.path is None:  # It may have to be reordered. A named pipe stays streamed.
+                source.keep_for_rereading(cleanup)
+        for block in corpus:
+            *parses, truth = read_block(block, len(systems))
+            totals.update(_count_block(truth, parses, scoring))
+            if progress:
+                progress("scoring", block.number + 1, corpus.n_blocks)
+    for number, mismatches in enumerate(corpus.mismatches[:-1]):
+        totals[number, "uncovered"] += mismatches.left_out
+        if mismatches.left_out or mismatches.moved or mismatches.doubled:
+            totals[number, "unofficial", "text"] += 1
     return totals
 
 
-def _count_block(gold: Parse, systems: Sequence[Parse], scoring: Scoring, is_first: bool) -> Totals:
+def _count_block(gold: Parse, systems: Sequence[Parse], scoring: Scoring) -> Totals:
     totals = Totals({("gold", "scorer", scoring.scorer_for(gold)): 1})
     totals.update({("gold", "repair", kind): n for kind, n in gold.repairs.items()})
     some_right = np.zeros(gold.n_words, dtype=bool)
     judgements = []
     for number, system in enumerate(systems):
-        matching = match_words(gold, system, is_first)
+        matching = match_words(gold, system)
         renames = scoring.label_map if number >= scoring.n_merges else {}
         judgement = judge(gold, system, matching, replace(scoring, label_map=renames))
         judgements.append(judgement)

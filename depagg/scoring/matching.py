@@ -6,7 +6,6 @@ import numpy as np
 
 from depagg.align.diff import common_runs
 from depagg.align.placement import Placement, place
-from depagg.align.reference import refuse_other_text
 from depagg.align.text import literal_text, normal_form, normal_text, official_text
 from depagg.arrays import Bools, Ints, lookup
 from depagg.conll.parse import FORM, Parse
@@ -48,7 +47,7 @@ class _Words:
         return self.start[word] >= limit if self.in_multiword[word] else self.end[word] > limit
 
 
-def match_words(gold: Parse, system: Parse, is_first: bool) -> Matching:
+def match_words(gold: Parse, system: Parse) -> Matching:
     for spelling in literal_text, official_text, normal_text:
         gold_text, text = spelling(gold), spelling(system)
         if gold_text.chars == text.chars:
@@ -56,8 +55,6 @@ def match_words(gold: Parse, system: Parse, is_first: bool) -> Matching:
     same_characters = spelling is not normal_text
     own, placement = place(gold_text, gold_text), place(gold_text, text)
     same_words = np.array_equal(gold.columns[FORM].hashes, system.columns[FORM].hashes)
-    if not same_words:
-        refuse_other_text(gold, system, placement, is_first)
     gold_token = lookup(own.start, placement.start)
     gold_token[~placement.exact | (np.append(own.end, -2)[gold_token] != placement.end)] = -1
     if same_words and not same_characters:

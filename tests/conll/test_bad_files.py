@@ -5,7 +5,7 @@ import gzip
 import pytest
 
 from depagg import DepaggError
-from depagg.limits import MAX_BLOCK_LINES, MAX_INPUTS, MAX_LINE_BYTES, MAX_SENTENCE_WORDS
+from depagg.limits import MAX_BLOCK_WORDS, MAX_INPUTS, MAX_LINE_BYTES, MAX_SENTENCE_WORDS
 from tests.conll.samples import CLEAN, each_row
 from tests.parses import merged, scored, warnings_on
 from tests.support import arcs_of, row, run, save, sentence
@@ -91,7 +91,7 @@ def test_an_llm_answer_with_chatter_and_spaces_votes():
 TOO_MUCH = {
     "line": lambda: CLEAN + "x" * 3 * MAX_LINE_BYTES,
     "sentence": lambda: "".join(row(n + 1, "a", n, "dep") for n in range(MAX_SENTENCE_WORDS + 1)),
-    "blank-lines": lambda: CLEAN + "\n" * 3 * MAX_BLOCK_LINES,
+    "blank-lines": lambda: CLEAN + "\n" * 3 * MAX_BLOCK_WORDS,
 }
 
 

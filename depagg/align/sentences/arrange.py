@@ -1,0 +1,157 @@
+"""Decide which sentences the merged text has and in what order, and sort each file to match."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from depagg.align.passages import LEFT_OUT, Layout
+from depagg.align.sentences.doubles import second_copies
+from depagg.align.sentences.match import Stretches, match
+from depagg.align.sentences.order import majority_order
+from depagg.align.sentences.track import Track
+from depagg.arrays import Bools, Ints, first_maximum, offsets, run_starts, sums
+
+
+@dataclass(frozen=True)
+class Rule:
+    """Which text is kept. By default, what at least half of the files have."""
+
+    given: bool = False  # just the last file's, in its order
+    keep_all: bool = False
+
+
+@dataclass(frozen=True)
+class ArrangedFile:
+    """The sentences that have any kept text, in the merged order, cut into parts."""
+
+    sentences: Ints
+    first: Ints  # for each of those, its first and last stretch of the merged text
+    last: Ints
+    part_bounds: Ints  # for each of those, its bounds in parts
+    part_size: Ints  # in characters
+    part_stretch: Ints  # or LEFT_OUT
+    doubled: Ints  # the sentences that are left out as second copies
+    left_out: Ints  # and the others that are
+
+
+@dataclass(frozen=True)
+class Arrangement:
+    """The merged text is a row of stretches. Neighbours that the same files have are a passage."""
+
+    files: list[ArrangedFile]
+    size: Ints  # each stretch's characters
+    passage: Ints
+    texts: Sequence[Track]
+    stretches: Stretches  # all of them, kept or not, as they were matched
+
+    def cuts(self) -> Ints:
+        """The stretches before which no file is in mid-sentence, and the end."""
+        inside = np.zeros(len(self.size) + 1, dtype=np.int64)
+        for file in self.files:
+            inside[file.first + 1] += 1
+            inside[file.last + 1] -= 1
+        return np.flatnonzero(np.cumsum(inside) == 0)
+
+    def between(self, start: int, stop: int) -> tuple[list[Ints], Layout | None]:
+        """Each file's sentences between two cuts, and their layout unless it is one passage."""
+        sentences, sizes, passages = [], [], []
+        for file in self.files:
+            low, high = np.searchsorted(file.first, [start, stop])
+            parts = slice(file.part_bounds[low], file.part_bounds[high])
+            stretch = file.part_stretch[parts]
+            passage = np.where(stretch < 0, LEFT_OUT, self.passage[stretch] - self.passage[start])
+            opens = np.flatnonzero(run_starts(passage))
+            sentences.append(file.sentences[low:high])
+            sizes.append(np.diff(offsets(file.part_size[parts])[np.append(opens, len(passage))]))
+            passages.append(passage[opens])
+        is_plain = not any(own.any() for own in passages)
+        return sentences, None if is_plain else Layout.of(sizes, passages)
+
+
+def arrange(texts: Sequence[Track], ended: Sequence[bool], rule: Rule) -> Arrangement:
+    """A file that has `ended` abstains on all that follows its last sentence."""
+    stretches = match(texts, rule.given)
+    doubled = second_copies(texts, stretches, len(texts) - rule.given)
+    held = stretches.held & ~doubled
+    if rule.given:
+        order = np.flatnonzero(held[-1])
+    else:
+        order, unordered = majority_order(texts, stretches, held)
+        if not rule.keep_all:
+            order = order[_kept(held[:, order], np.array(ended))]
+            n_files = sum(len(text) > 0 or not end for text, end in zip(texts, ended, strict=True))
+            unordered = unordered[2 * held[:, unordered].sum(axis=0) >= n_files]
+        order = np.concatenate([order, unordered])
+    place = np.full(held.shape[1], LEFT_OUT)
+    place[order] = np.arange(len(order))
+    files = [
+        _arranged(text, stretches, file, place, doubled[file]) for file, text in enumerate(texts)
+    ]
+    size = (stretches.stop - stretches.start)[:, order].max(axis=0).astype(np.int64)
+    return Arrangement(files, size, _passages(files, len(order)), texts, stretches)
+
+
+def _kept(held: Bools, ended: Bools) -> Bools:
+    goes_on = np.logical_or.accumulate(held[:, ::-1], axis=1)[:, ::-1] | ~ended[:, None]
+    kept: Bools = 2 * held.sum(axis=0) >= goes_on.sum(axis=0)
+    return kept
+
+
+def _arranged(
+    text: Track, stretches: Stretches, file: int, place: Ints, doubled: Bools
+) -> ArrangedFile:
+    own = stretches.in_file_order(file)
+    start = stretches.start[file, own].astype(np.int64)
+    size = stretches.stop[file, own] - start
+    sentence = np.searchsorted(text.edges, start, "right") - 1
+    stretch = _untorn(sentence, np.where(doubled[own], LEFT_OUT, place[own]), size)
+    kept = np.flatnonzero(stretch != LEFT_OUT)
+    opens = run_starts(sentence[kept])
+    firsts, lasts = kept[opens], kept[np.roll(opens, -1)]
+    by_place = np.argsort(stretch[firsts])
+    firsts, lasts = firsts[by_place], lasts[by_place]
+    rank = np.full(len(text), -1)
+    rank[sentence[firsts]] = np.arange(len(firsts))
+    parts = np.flatnonzero(rank[sentence] >= 0)
+    parts = parts[np.argsort(rank[sentence[parts]], kind="stable")]
+    is_doubled = np.zeros(len(text), dtype=bool)
+    is_doubled[sentence[doubled[own]]] = True
+    return ArrangedFile(
+        sentences=sentence[firsts],
+        first=stretch[firsts],
+        last=stretch[lasts],
+        part_bounds=np.searchsorted(rank[sentence[parts]], np.arange(len(firsts) + 1)),
+        part_size=size[parts],
+        part_stretch=stretch[parts],
+        doubled=np.flatnonzero((rank < 0) & is_doubled),
+        left_out=np.flatnonzero((rank < 0) & ~is_doubled),
+    )
+
+
+def _untorn(sentence: Ints, stretch: Ints, size: Ints) -> Ints:
+    """A sentence whose parts belong in different places goes with the largest, without the rest."""
+    parts = np.flatnonzero(stretch != LEFT_OUT)
+    parts = parts[np.argsort(stretch[parts])]
+    opens = run_starts(sentence[parts])
+    opens[1:] |= np.diff(parts) < 0
+    group, group_sentence = np.cumsum(opens) - 1, sentence[parts[opens]]
+    by_sentence = np.argsort(group_sentence, kind="stable")
+    group_size = sums(group, size[parts], len(group_sentence))[by_sentence]
+    largest = first_maximum(group_sentence[by_sentence], group_size, sentence.max(initial=0) + 1)
+    stretch = stretch.copy()
+    stretch[parts[~np.isin(group, by_sentence[largest[largest >= 0]])]] = LEFT_OUT
+    return stretch
+
+
+def _passages(files: Sequence[ArrangedFile], n_stretches: int) -> Ints:
+    opens = np.zeros(n_stretches, dtype=bool)
+    for file in files:
+        has = np.zeros(n_stretches, dtype=bool)
+        has[file.part_stretch[file.part_stretch != LEFT_OUT]] = True
+        opens |= run_starts(has)
+        # Within a passage each file's text is unbroken.
+        resumed = file.part_stretch[1:][file.part_stretch[:-1] == LEFT_OUT]
+        opens[resumed[resumed != LEFT_OUT]] = True
+    passage: Ints = np.cumsum(opens) - 1
+    return passage

@@ -1,0 +1,81 @@
+"""Take back the matches that are likelier to be chance."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from depagg.align.sentences.claims import UNPLACED, Claims
+from depagg.align.sentences.track import DISTINCTIVE_CHARS
+
+_LONG_RUN = 10  # sentences
+_LONELY_SENTENCES = 3
+_LONELY_CHARS = 200
+
+
+def release_lone_matches(claims: Claims) -> None:
+    """Two different parts of a text share a greeting or a disclaimer here and there."""
+    if UNPLACED not in claims.start or 0 not in claims.taken:
+        return
+    runs = list(_runs(claims))
+    # Two scattered samples of a text share nothing but lone sentences.
+    is_scattered = all(len(run) < _LONG_RUN for run in runs)
+    for run in runs:
+        start, stop = claims.start[run[0]], claims.stop[run[-1]]
+        if len(run) >= _LONG_RUN or (is_scattered and stop - start >= DISTINCTIVE_CHARS):
+            continue
+        name = claims.text.ids[run[0]]
+        if name and name == claims.track.id_at(start, claims.stop[run[0]]):
+            continue
+        before = claims.start[max(run.start - _LONELY_SENTENCES, 0) : run.start]
+        after = claims.start[run.stop : run.stop + _LONELY_SENTENCES]
+        if (
+            before + after == [UNPLACED] * 2 * _LONELY_SENTENCES
+            and claims.is_free(start - _LONELY_CHARS, start)
+            and claims.is_free(stop, stop + _LONELY_CHARS)
+        ):
+            for fragment in run:
+                claims.release(fragment)
+
+
+def _runs(claims: Claims) -> Iterator[range]:
+    """Fragments that follow one another on the track too."""
+    first = 0
+    for fragment, (stop, start) in enumerate(
+        zip(claims.stop, [*claims.start[1:], -2], strict=True)
+    ):
+        if stop == UNPLACED or stop != start:
+            if stop != UNPLACED:
+                yield range(first, fragment + 1)
+            first = fragment + 1
+
+
+def gather_on_one_copy(all_claims: Sequence[Claims]) -> None:
+    """If the track has a sentence twice and no other file has, they should choose the same copy.
+
+    A file's choice stands if its order speaks for it and the copies have different IDs.
+    """
+    track = all_claims[0].track
+    if not all(0 in claims.taken for claims in all_claims):
+        return
+    fragment_at = [{start: at for at, start in enumerate(c.start)} for c in all_claims]
+    is_shuffled = [2 * claims.n_moved > len(claims.start) for claims in all_claims]
+    for text, starts in track.starts.items():
+        if len(starts) < 2:
+            continue
+        chosen = [[start for start in starts if claims.taken[start]] for claims in all_claims]
+        if any(len(own) > 1 for own in chosen):
+            continue
+        votes: Counter[int] = Counter()
+        for own, shuffled in zip(chosen, is_shuffled, strict=True):
+            votes.update(dict.fromkeys(own, 1 if shuffled else len(all_claims)))
+        best = max(starts, key=votes.__getitem__)
+        name = track.id_at(best, best + len(text))
+        for file, claims in enumerate(all_claims):
+            for start in set(chosen[file]) - {best}:
+                fragment, stop = fragment_at[file].get(start), start + len(text)
+                same_id = bool(name) and name == track.id_at(start, stop)
+                may_move = same_id or (is_shuffled[file] and not claims.trusts_ids)
+                if fragment is None or claims.stop[fragment] != stop or not may_move:
+                    continue
+                if claims.is_free(best, best + len(text)):
+                    claims.release(fragment)
+                    claims.place(fragment, best, best + len(text))

@@ -1,0 +1,103 @@
+"""Put stretches in the order that most files have them in."""
+
+import re
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from depagg.align.sentences.match import Stretches, ids_ascend
+from depagg.align.sentences.track import Track
+from depagg.arrays import Bools, Floats, Ints, ranges
+
+# Of a shuffled file's neighbouring sentences, another file has half in the same order.
+_SHUFFLED_BELOW = 0.75
+_MIN_PAIRS_TO_JUDGE = 12
+_NUMBER = re.compile(r"([0-9]{1,18})")
+
+
+def majority_order(texts: Sequence[Track], stretches: Stretches, held: Bools) -> tuple[Ints, Ints]:
+    """The stretches that are `held` in order, and apart those that only shuffled files have."""
+    files = [file for file in stretches.ranking if held[file].any()]
+    sequences = [(own := stretches.in_file_order(file))[held[file, own]] for file in files]
+    if not files or (len(sequences[0]) == held.any(axis=0).sum() and all(map(_ascends, sequences))):
+        return np.flatnonzero(held.any(axis=0)), np.zeros(0, dtype=np.int64)
+    backing = _backing(sequences, _places(sequences, held.shape[1]))
+    ordering = np.flatnonzero(backing >= _SHUFFLED_BELOW).tolist()
+    if not ordering:
+        ordering = [max(range(len(files)), key=lambda at: ids_ascend(texts[files[at]]))]
+    # A tie goes to the file with fewer sentences out of place, and then to the more typical.
+    weights = 1 + backing[ordering] / 1e3 - np.arange(len(ordering)) / 1e12
+
+    def tie_break(stretch: int) -> tuple[Any, ...]:
+        holders = np.flatnonzero(held[:, stretch]).tolist()
+        places = [(texts[file], int(stretches.start[file, stretch])) for file in holders]
+        name = max(_natural(text.ids[text.sentence_at(at)]) for text, at in places)
+        return name, len(holders), min(text[text.sentence_at(at)] for text, at in places)
+
+    order = _merged([sequences[at] for at in ordering], held.shape[1], weights, tie_break)
+    return order, np.setdiff1d(np.flatnonzero(held.any(axis=0)), order)
+
+
+def _ascends(sequence: Ints) -> bool:
+    return bool((np.diff(sequence) > 0).all())
+
+
+def _natural(name: str) -> list[Any]:
+    """`s9` sorts before `s10`."""
+    return [int(part) if at % 2 else part for at, part in enumerate(_NUMBER.split(name))]
+
+
+def _places(sequences: Sequence[Ints], size: int) -> Ints:
+    """(files, size) where each item is in each sequence, or -1."""
+    places = np.full((len(sequences), size), -1, dtype=np.int32)
+    for own, sequence in zip(places, sequences, strict=True):
+        own[sequence] = np.arange(len(sequence))
+    return places
+
+
+def _backing(sequences: Sequence[Ints], places: Ints) -> Floats:
+    """For each file, the share of its neighbours that the file most like it has in that order."""
+    backing = np.ones(len(sequences))
+    for file, sequence in enumerate(sequences):
+        others = np.delete(places, file, axis=0)[:, sequence]
+        both = (others[:, :-1] >= 0) & (others[:, 1:] >= 0)
+        n_pairs, agreeing = both.sum(axis=1), (both & (np.diff(others) > 0)).sum(axis=1)
+        if (judging := n_pairs >= _MIN_PAIRS_TO_JUDGE).any():
+            backing[file] = (agreeing[judging] / n_pairs[judging]).max()
+    return backing
+
+
+def _merged(
+    sequences: Sequence[Ints], size: int, weights: Floats, tie_break: Callable[[int], Any]
+) -> Ints:
+    """Again and again, take the best of the files' next stretches."""
+    places = _places(sequences, size)
+    # Stretches that follow one another in every file that has either are taken as one chain.
+    follows = np.where(places[:, :-1] < 0, places[:, 1:] < 0, np.diff(places) == 1).all(axis=0)
+    firsts = np.flatnonzero(np.append(True, ~follows))
+    places, chain = places[:, firsts], np.full(size, -1)
+    chain[firsts] = np.arange(len(firsts))
+    queues = [[c for c in chain[sequence[::-1]].tolist() if c >= 0] for sequence in sequences]
+    n_holders, order, done = (places >= 0).sum(axis=0).tolist(), [], set()
+    while queues:
+        heads = [queue[-1] for queue in queues]
+        different = list(dict.fromkeys(heads))
+        free = [head for head in different if heads.count(head) == n_holders[head]]
+        if len(free) > 1:
+            free.sort(key=lambda head: tie_break(int(firsts[head])))
+        best = free[0] if free else different[_least_defeated(places[:, different], weights)]
+        order.append(best)
+        done.add(best)
+        for queue in queues:
+            while queue and queue[-1] in done:
+                queue.pop()
+        queues = [queue for queue in queues if queue]
+    return ranges(firsts[order], np.diff(firsts, append=size)[order])
+
+
+def _least_defeated(places: Ints, weights: Floats) -> int:
+    """The column that no other is put before by much of a majority."""
+    a, b = places[:, :, None], places[:, None, :]
+    later = np.sign(a - b) * ((a >= 0) & (b >= 0))
+    return int((weights[:, None, None] * later).sum(axis=0).max(axis=1).argmin())

@@ -1,0 +1,98 @@
+"""A file's sentences as one string, and looking a sentence up in it."""
+
+from bisect import bisect_left, bisect_right
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate, pairwise
+
+# Text shorter than this, such as "Thank you.", turns up in many places by chance.
+DISTINCTIVE_CHARS = 24
+# Sentences cut from one template all open alike, and trying each of them would take too long.
+_MAX_TRIED = 400
+
+
+@dataclass(frozen=True)
+class Track:
+    """S sentences, or parts of sentences, in normal form and end to end."""
+
+    chars: str
+    edges: list[int]  # (S + 1,)
+    ids: list[str]  # (S,) each one's sent_id, or ""
+
+    @classmethod
+    def of(cls, sentences: Sequence[str], ids: Sequence[str]) -> "Track":
+        return cls("".join(sentences), list(accumulate(map(len, sentences), initial=0)), list(ids))
+
+    @classmethod
+    def joined(cls, parts: Sequence["Track"]) -> "Track":
+        edges = [0]
+        for part in parts:
+            shift = edges[-1]
+            edges += [shift + edge for edge in part.edges[1:]]
+        ids = [each for part in parts for each in part.ids]
+        return cls("".join(part.chars for part in parts), edges, ids)
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def __iter__(self) -> Iterator[str]:
+        return (self.chars[start:stop] for start, stop in pairwise(self.edges))
+
+    def __getitem__(self, sentence: int) -> str:
+        return self.chars[self.edges[sentence] : self.edges[sentence + 1]]
+
+    def opening(self, n_sentences: int) -> "Track":
+        edges = self.edges[: n_sentences + 1]
+        return Track(self.chars[: edges[-1]], edges, self.ids[:n_sentences])
+
+    def sentence_at(self, place: int) -> int:
+        return bisect_right(self.edges, place) - 1
+
+    def is_break(self, place: int) -> bool:
+        return self.edges[self.sentence_at(place)] == place
+
+    def breaks_within(self, start: int, stop: int) -> list[int]:
+        return self.edges[bisect_left(self.edges, start) : bisect_right(self.edges, stop)]
+
+    def id_at(self, start: int, stop: int) -> str:
+        """The ID of the sentence that is exactly there, if one is."""
+        sentence = self.sentence_at(start)
+        return self.ids[sentence] if self.edges[sentence : sentence + 2] == [start, stop] else ""
+
+    @cached_property
+    def starts(self) -> dict[str, list[int]]:
+        """Where each different sentence stands."""
+        starts = defaultdict(list)
+        for sentence, start in zip(self, self.edges, strict=False):
+            starts[sentence].append(start)
+        return dict(starts)
+
+    @cached_property
+    def by_id(self) -> dict[str, int]:
+        """The sentence that has an ID, for the IDs that only one has."""
+        uses = Counter(self.ids)
+        return {name: at for at, name in enumerate(self.ids) if name and uses[name] == 1}
+
+    def find_at_breaks(self, text: str, after: int = 0) -> Iterator[int]:
+        """Where a distinctive text starts that opens or closes a sentence."""
+        if len(text) < DISTINCTIVE_CHARS:
+            return
+        openings, closings = self._round_breaks
+        for places, shift in (
+            (openings.get(text[:DISTINCTIVE_CHARS], ()), 0),
+            (closings.get(text[-DISTINCTIVE_CHARS:], ()), len(text)),
+        ):
+            first = bisect_left(places, after + shift)
+            for place in places[first : first + _MAX_TRIED]:
+                if self.chars.startswith(text, place - shift):
+                    yield place - shift
+
+    @cached_property
+    def _round_breaks(self) -> tuple[dict[str, list[int]], dict[str, list[int]]]:
+        openings, closings = defaultdict(list), defaultdict(list)
+        for edge in self.edges:
+            openings[self.chars[edge : edge + DISTINCTIVE_CHARS]].append(edge)
+            closings[self.chars[max(edge - DISTINCTIVE_CHARS, 0) : edge]].append(edge)
+        return openings, closings

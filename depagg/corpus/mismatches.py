@@ -1,0 +1,74 @@
+"""How a file's sentences differ from the merged text's, and refusing a file of another text."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from depagg.align.reference import excerpt
+from depagg.align.sentences.arrange import ArrangedFile, Arrangement
+from depagg.arrays import Ints
+from depagg.conll.read import Piece, read_piece
+from depagg.corpus.outline import WORD, Outline
+from depagg.errors import DepaggError, printable
+
+# A file must share this much of its text, or of the others' if that is shorter.
+_SAME_TEXT_SHARE = 0.1
+
+# Gives a file's sentence, both by number.
+ReadSentence = Callable[[int, int], Piece]
+
+
+@dataclass
+class Mismatches:
+    """Each `first_` is a file and a line, and the words there."""
+
+    left_out: int = 0  # words, in whole sentences that the merged text does not have
+    first_left_out: str = ""
+    doubled: int = 0  # sentences
+    first_doubled: str = ""
+    moved: int = 0  # places where the file's order departs from the merged one
+
+    def add(self, own: ArrangedFile, outline: Outline, read: Callable[[int], Piece]) -> None:
+        def first_of(sentences: Ints) -> str:
+            return ", ".join(_quoted(read(int(sentences[0])))) if len(sentences) else ""
+
+        self.left_out += int(np.diff(outline.sizes(WORD))[own.left_out].sum())
+        self.first_left_out = self.first_left_out or first_of(own.left_out)
+        self.doubled += len(own.doubled)
+        self.first_doubled = self.first_doubled or first_of(own.doubled)
+        self.moved += int((np.diff(own.sentences) < 0).sum())
+
+
+def refuse_other_text(arrangement: Arrangement, given: bool, read: ReadSentence) -> None:
+    stretches = arrangement.stretches
+    size, n_holders = (stretches.stop - stretches.start).max(axis=0), stretches.held.sum(axis=0)
+    files = [file for file in stretches.ranking if stretches.held[file].any()]
+    for file in reversed(files[1:]):
+        own = stretches.held[file]
+        others = stretches.held[-1] if given else n_holders > own
+        if size[own & others].sum() < _SAME_TEXT_SHARE * min(size[own].sum(), size[others].sum()):
+            first_other = _first_without(arrangement, files[0], np.flatnonzero(own))
+            here = read(file, _first_without(arrangement, file, np.flatnonzero(others)))
+            there, other_words = _quoted(read(files[0], first_other))
+            parse = read_piece(here, peeking=True)
+            hint = "Give parses of the same text, or leave this file out."
+            raise DepaggError(
+                f"this is another text: it reads {excerpt(parse, 0)} "
+                f"where {printable(there)} reads {other_words}",
+                hint if given else f"{hint} If the files are parts of one text, pass --keep-all.",
+                parse.name,
+                parse.line_of_token(0),
+            )
+
+
+def _first_without(arrangement: Arrangement, file: int, shared: Sequence[int] | Ints) -> int:
+    """A file's first sentence that is not wholly among these stretches."""
+    own = arrangement.stretches.in_file_order(file)
+    start = arrangement.stretches.start[file, own[np.isin(own, shared).argmin()]]
+    return arrangement.texts[file].sentence_at(int(start))
+
+
+def _quoted(sentence: Piece) -> tuple[str, str]:
+    parse = read_piece(sentence, peeking=True)
+    return f"{parse.name}:{parse.line_of_token(0)}", excerpt(parse, 0)

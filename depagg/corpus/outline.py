@@ -1,0 +1,88 @@
+"""Where a file's sentences are, and what they say: all that is needed to cut it into blocks."""
+
+import re
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from depagg.align.sentences.track import Track
+from depagg.align.text import literal_text, normal_text
+from depagg.arrays import Ints
+from depagg.conll.parse import Parse
+from depagg.conll.read import Piece, read_piece
+
+_SENT_ID = re.compile(r"#+\s*sent_id[\s=:]+(.*\S)")
+BYTE, LINE, WORD, CHAR = range(4)
+
+
+@dataclass(frozen=True)
+class Outline:
+    # (4, S + 1) where each sentence starts and the last ends: its BYTE, LINE and WORD in the file,
+    # and its CHAR among all the file's forms.
+    starts: Ints
+    chars: str  # these sentences' forms as written, without spaces
+
+    def __len__(self) -> int:
+        return len(self.starts[BYTE]) - 1
+
+    def sizes(self, unit: int) -> Ints:
+        """(S + 1,) how much lies before each sentence, and before the end."""
+        sizes: Ints = self.starts[unit] - self.starts[unit, 0]
+        return sizes
+
+    def total(self, unit: int) -> int:
+        return int(self.starts[unit, -1] - self.starts[unit, 0])
+
+    def part(self, first: int, stop: int) -> "Outline":
+        low, high = self.starts[CHAR, [first, stop]] - self.starts[CHAR, 0]
+        return Outline(self.starts[:, first : stop + 1], self.chars[low:high])
+
+    def followed_by(self, later: "Outline") -> "Outline":
+        """`later` counts from its own start."""
+        starts = later.starts - later.starts[:, :1] + self.starts[:, -1:]
+        return Outline(np.hstack([self.starts[:, :-1], starts]), self.chars + later.chars)
+
+
+def outline_of(piece: Piece) -> tuple[Outline, bool]:
+    """Also whether the piece has faults, which this passes over."""
+    parse = read_piece(piece, peeking=True)
+    text = literal_text(parse)
+    line_starts = np.append(0, np.flatnonzero(np.frombuffer(piece.data, np.uint8) == 10) + 1)
+    lines = np.append(parse.line - piece.first_line, len(line_starts) - 1)
+    lines[0] = 0
+    starts = [line_starts[lines], lines, parse.sentences, text.bounds[parse.sentence_tokens]]
+    has_faults = bool(parse.repairs["invalid_line"] or parse.repairs["invalid_sentence"])
+    return Outline(np.array(starts), text.chars), has_faults
+
+
+@dataclass(frozen=True)
+class Portion:
+    """Sentences in a row of one file."""
+
+    piece: Piece
+    outline: Outline
+    longer_text: Track | None = None  # of a portion that this one opens
+
+    @cached_property
+    def text(self) -> Track:
+        if self.longer_text is not None:
+            return self.longer_text.opening(len(self.outline))
+        return track_of(read_piece(self.piece, peeking=True))
+
+    def opening(self, n_sentences: int) -> "Portion":
+        if n_sentences == len(self.outline):
+            return self
+        outline = self.outline.part(0, n_sentences)
+        piece = replace(self.piece, data=self.piece.data[: outline.total(BYTE)], is_last=False)
+        return Portion(piece, outline, vars(self).get("text"))
+
+
+def track_of(parse: Parse) -> Track:
+    text, ids = normal_text(parse), [""] * parse.n_sentences
+    if "sent_id" in parse.facts.comment_keys:
+        comments = zip(parse.comment_sentence.tolist(), parse.comments.strings(), strict=True)
+        for sentence, comment in comments:
+            if found := _SENT_ID.match(comment):
+                ids[sentence] = found[1]
+    return Track(text.chars, text.bounds[parse.sentence_tokens].tolist(), ids)

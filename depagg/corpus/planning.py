@@ -1,0 +1,168 @@
+"""Plan a corpus's blocks: as the files stream past if they are in order, else from all of them."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+import numpy as np
+
+from depagg.align.sentences.arrange import Arrangement, Rule, arrange
+from depagg.align.sentences.track import Track
+from depagg.conll.read import Piece
+from depagg.corpus.cuts import NoCut, cut_streams
+from depagg.corpus.echoes import Echoes
+from depagg.corpus.mismatches import Mismatches, ReadSentence, refuse_other_text
+from depagg.corpus.outline import BYTE, LINE, WORD, Outline, Portion
+from depagg.corpus.plans import ForwardReader, Plan, ReadRange, plans_of
+from depagg.corpus.sources import Source
+from depagg.corpus.stream import Stream
+from depagg.errors import DepaggError
+from depagg.limits import MAX_BLOCK_WORDS, MAX_REORDERED_WORDS
+
+# Past this many blocks without a shared break, matching whole files takes less than reading on.
+_BLOCKS_OF_PATIENCE = 4
+_WORDS_AT_ONCE = 30_000
+
+
+class _OutOfOrder(Exception):
+    """A sentence seems to belong in another block."""
+
+
+class Planner:
+    """Blocks have about `words` words."""
+
+    def __init__(self, sources: Sequence[Source], rule: Rule, words: int) -> None:
+        self._sources, self._rule, self._words = sources, rule, words
+        self.mismatches = [Mismatches() for _ in sources]
+
+    def plans(self) -> list[Plan]:
+        """For sources that can be read again."""
+        reach = min(_BLOCKS_OF_PATIENCE * self._words, MAX_BLOCK_WORDS)
+        try:
+            return [plan for plan, _ in self._streamed(self._streams(), reach, long_only=False)]
+        except (NoCut, _OutOfOrder):
+            pass
+        if not any(map(_is_too_long_to_reorder, self._sources)):
+            return self._reordered()
+        return [plan for plan, _ in self.plans_in_one_pass()]
+
+    def plans_in_one_pass(self) -> Iterator[tuple[Plan, list[ReadRange]]]:
+        """Each plan with the text that it selects from. Only within a block may sentences move."""
+        streams = self._streams()
+        try:
+            yield from self._streamed(streams, MAX_BLOCK_WORDS, long_only=True)
+        except (NoCut, _OutOfOrder) as problem:
+            raise self._cannot_reorder(streams, problem) from None
+
+    def _streams(self) -> list[Stream]:
+        self.mismatches = [Mismatches() for _ in self._sources]
+        return [Stream(source.file, source.dialect(), source.chunks()) for source in self._sources]
+
+    def _streamed(
+        self, streams: Sequence[Stream], reach: int, long_only: bool
+    ) -> Iterator[tuple[Plan, list[ReadRange]]]:
+        echoes = Echoes(self._rule.given, long_only)
+        for number, portions in enumerate(cut_streams(streams, self._words, reach)):
+            outlines, ended = [p.outline for p in portions], [p.piece.is_last for p in portions]
+            is_all = number == 0 and all(ended)
+            if are_alike(portions, self._rule):
+                plans = [Plan.of_all(outlines, ended)]
+                fullest = max(portions, key=lambda portion: len(portion.outline))
+                is_echo = not is_all and echoes.in_shared_text(fullest)
+            else:
+                arrangement = arrange([portion.text for portion in portions], ended, self._rule)
+                self._judge(arrangement, outlines, partial(_sentence_in, portions), is_all)
+                plans = list(plans_of(arrangement, outlines, ended, self._words))
+                kept = [file.sentences for file in arrangement.files]
+                is_echo = not is_all and echoes.in_matched_text(
+                    portions, arrangement.stretches, kept
+                )
+            if is_echo:
+                raise _OutOfOrder
+            yield from ((plan, list(map(reader_of, portions))) for plan in plans)
+
+    def _reordered(self) -> list[Plan]:
+        outlines, texts = zip(*map(_read_whole, self._streams()), strict=True)
+        ended = [True] * len(texts)
+        arrangement = arrange(texts, ended, self._rule)
+
+        def read(file: int, sentence: int) -> Piece:
+            source = self._sources[file]
+            (start, stop), (line, _) = outlines[file].starts[:2, sentence : sentence + 2].tolist()
+            return Piece(source.file, source.dialect(), ForwardReader(source)(start, stop), line)
+
+        self._judge(arrangement, outlines, read, is_all=True)
+        plans = list(plans_of(arrangement, outlines, ended, self._words))
+        for plan in plans:
+            for source, outline, own in zip(self._sources, outlines, plan.selections, strict=True):
+                first, stop = outline.starts[
+                    WORD, np.searchsorted(outline.starts[BYTE], own.runs[:2])
+                ]
+                if (stop - first).sum() > 2 * MAX_BLOCK_WORDS:
+                    raise Stream(source.file, source.dialect(), iter(()), own.runs[2, 0]).too_far()
+        return plans
+
+    def _judge(
+        self,
+        arrangement: Arrangement,
+        outlines: Sequence[Outline],
+        read: ReadSentence,
+        is_all: bool,
+    ) -> None:
+        if is_all and not self._rule.keep_all:
+            refuse_other_text(arrangement, self._rule.given, read)
+        for file, (own, outline) in enumerate(zip(arrangement.files, outlines, strict=True)):
+            self.mismatches[file].add(own, outline, partial(read, file))
+
+    def _cannot_reorder(self, streams: Sequence[Stream], problem: Exception) -> DepaggError:
+        cause = (
+            f"the files share no sentence break in the {MAX_BLOCK_WORDS:,} words from here"
+            if isinstance(problem, NoCut)
+            else "a file has sentences in another order than the rest, or twice, before this line"
+        )
+        pipes = [at for at, source in enumerate(self._sources) if not source.can_reread]
+        if pipes:
+            cause += ", and a pipe cannot be read again to reorder them"
+            hint = "Save this input to a file, and give that."
+        else:
+            cause += f", and files are reordered only up to {MAX_REORDERED_WORDS:,} words"
+            hint = "Give the same text in the same order, or split it into folders of shards."
+        stream = streams[pipes[0]] if pipes else max(streams, key=lambda each: each.line)
+        return DepaggError(cause, hint, stream.name, stream.line)
+
+
+def are_alike(portions: Sequence[Portion], rule: Rule) -> bool:
+    """Whether most files have the very same characters here, and the rest have ended."""
+    going = [p.outline.chars for p in portions if len(p.outline) or not p.piece.is_last]
+    are_enough = len(going) == len(portions) if rule.given else 2 * len(going) > len(portions)
+    return are_enough and all(chars == going[0] for chars in going)
+
+
+def reader_of(portion: Portion) -> ReadRange:
+    data, shift = portion.piece.data, int(portion.outline.starts[BYTE, 0])
+    return lambda start, stop: data[start - shift : stop - shift]
+
+
+def _sentence_in(portions: Sequence[Portion], file: int, sentence: int) -> Piece:
+    piece, starts = portions[file].piece, portions[file].outline.starts
+    data = reader_of(portions[file])(*starts[BYTE, sentence : sentence + 2].tolist())
+    return Piece(piece.name, piece.dialect, data, int(starts[LINE, sentence]))
+
+
+def _read_whole(stream: Stream) -> tuple[Outline, Track]:
+    starts, texts = [], []
+    while True:
+        portion = stream.window(_WORDS_AT_ONCE)
+        stream.skip(portion)
+        starts.append(portion.outline.starts[:, : None if portion.piece.is_last else -1])
+        texts.append(portion.text)
+        if portion.piece.is_last:
+            return Outline(np.hstack(starts), ""), Track.joined(texts)
+
+
+def _is_too_long_to_reorder(source: Source) -> bool:
+    n_rows = 0
+    for chunk in source.chunks():
+        n_rows += chunk.count(b"\n") - chunk.count(b"\n\n") - chunk.count(b"\n#")
+        if n_rows > MAX_REORDERED_WORDS:
+            return True
+    return False
