@@ -184,7 +184,7 @@ def merge(
         if page:
             page.write(_page(result, merge_again(inputs, keywords), made.reviewed))
         if doubts:
-            doubts.write(_doubtful_conllu(result, made.reviewed))
+            doubts.write(_doubtful_conllu(result))
     words = sinks.words if isinstance(sinks, Writers) else []
     merged = held.getvalue() if output is None else _file_at(output)
     return replace(result, _merged=merged, _words=tuple(words))
@@ -196,10 +196,10 @@ def _page(result: MergeResult, again: NextStep, reviewed: int) -> bytes:
     return render_page(result.to_dict(), result._doubtful, again, reviewed).encode(errors="replace")
 
 
-def _doubtful_conllu(result: MergeResult, reviewed: int) -> bytes:
+def _doubtful_conllu(result: MergeResult) -> bytes:
     from depagg.report.review_file import review_file
 
-    return review_file(result._doubtful, reviewed)
+    return review_file(result._doubtful)
 
 
 def _run(

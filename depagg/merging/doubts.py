@@ -1,17 +1,16 @@
-"""The alternatives to the merged arcs: their chances, the confidence table, and what to ask."""
+"""The alternatives to the merged arcs: their chances, and the confidence table."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from depagg.arrays import Floats, Ints, sums
+from depagg.arrays import Floats, Ints
 from depagg.conll.parse import DEPREL, FORM, HEAD, ROOT
 from depagg.conll.spans import Spans, numerals
 from depagg.conll.write import write_table
 from depagg.io.tables import encode_table
 from depagg.merging.assemble import Assembled, decimals
 from depagg.merging.pipeline import Merged
-from depagg.review import TIERS
 
 TABLE_HEADER = (
     b"sentence\tsent_id\tid\tform\thead\tdeprel\tconfidence\t"
@@ -46,19 +45,6 @@ def candidate_chances(merged: Merged) -> Floats:
     )
     chance[chosen[chosen >= 0]] = merged.confidence[chosen >= 0]
     return chance
-
-
-def priorities(merged: Merged) -> Floats:
-    """(N,) how much a person's answer on each word is worth; 0 where it is not worth asking.
-
-    An answer mends a likely error, and teaches most where it decides between parsers. So this
-    is the mean of the chance that the arc is wrong and the chance that a rival is right.
-    """
-    votes, chosen = merged.arcs.votes, merged.decoded.candidate
-    is_rival = np.arange(votes.n_candidates) != chosen[votes.item]
-    rivals = sums(votes.item, candidate_chances(merged) * is_rival, votes.n_items)
-    is_open = (rivals > 0) | (100 * merged.confidence < TIERS["sure"])
-    return np.where(is_open, np.round((1 - merged.confidence + rivals) / 2, _TABLE_DECIMALS), 0)
 
 
 def candidate_heads(merged: Merged) -> Ints:

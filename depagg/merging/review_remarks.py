@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from depagg.align.words import Alignment
+from depagg.arrays import Bools
 from depagg.conll.parse import DEPREL, FORM, NO_HEAD, ROOT, Parse
 from depagg.review import Remark, RemarkKind
 from depagg.schemes.rewrite import as_written
@@ -17,6 +18,7 @@ class Remarks:
     def __init__(self, alignment: Alignment, order: Sequence[int]) -> None:
         self._alignment, self._order = alignment, order
         self._parses = alignment.panel.parses
+        self._has_text = [self._covered(file) for file in range(len(order))]
         self._breaks = self._unshared_breaks()
 
     def on(self, word: int, counted_as: Mapping[int, str]) -> tuple[Remark, ...]:
@@ -47,7 +49,7 @@ class Remarks:
     def _no_vote(self, file: int, word: int) -> tuple[RemarkKind, str]:
         alignment, parse = self._alignment, self._parses[file]
         if alignment.same[file, word] < 0:
-            return "no_word" if self._has_text(file, word) else "no_text", ""
+            return "no_word" if self._has_text[file][word] else "no_text", ""
         own = int(alignment.same[file, word] - alignment.panel.word_bounds[file])
         if parse.dialect.role == "foreign":
             return "foreign", _arc_in_words(as_written(parse), own)
@@ -56,12 +58,14 @@ class Remarks:
             return "no_head", ""
         return "outside", _cell(parse, FORM, head)
 
-    def _has_text(self, file: int, word: int) -> bool:
+    def _covered(self, file: int) -> Bools:
+        """(N,) the words whose characters some token of the file has too."""
         segmentation = self._alignment.segmentation
-        own, token = self._alignment.panel.reference.placements[file], segmentation.word_token[word]
-        return bool(
-            np.any((own.start < segmentation.end[token]) & (own.end > segmentation.start[token]))
-        )
+        own = self._alignment.panel.reference.placements[file]
+        begun = np.searchsorted(np.sort(own.start), segmentation.end)
+        ended = np.searchsorted(np.sort(own.end), segmentation.start, "right")
+        covered: Bools = (begun > ended)[segmentation.word_token]
+        return covered
 
     def _unshared_breaks(self) -> dict[int, list[int]]:
         segmentation, panel = self._alignment.segmentation, self._alignment.panel

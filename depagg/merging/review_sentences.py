@@ -11,13 +11,9 @@ from depagg.conll.parse import DEPREL, FORM, HEAD, UPOS
 from depagg.conll.ud import base_relation
 from depagg.conll.write import write
 from depagg.merging.assemble import Assembled, sentence_confidence
-from depagg.merging.doubts import (
-    candidate_chances,
-    candidate_heads,
-    priorities,
-    relation_spellings,
-)
+from depagg.merging.doubts import candidate_chances, candidate_heads, relation_spellings
 from depagg.merging.pipeline import Merged
+from depagg.merging.priority import priorities
 from depagg.merging.review_remarks import Remarks
 from depagg.review import Candidate, Checked, ReviewSentence, ReviewWord
 

@@ -6,14 +6,10 @@ from depagg.conll.parse import ID, MISC
 from depagg.review import ReviewSentence, ReviewWord, words_to_check
 
 
-def review_file(sentences: Sequence[ReviewSentence], limit: int | None = None) -> bytes:
-    """Sentences in the order in which the page asks, with its `limit` words marked in MISC."""
-    asked: dict[int, set[int]] = {}
-    for sentence, word_id in words_to_check(sentences, limit):
-        asked.setdefault(sentence.number, set()).add(word_id)
-    by_number = {sentence.number: sentence for sentence in sentences}
-    lines = (line for number, ids in asked.items() for line in _lines(by_number[number], ids))
-    return "".join(f"{line}\n" for line in lines).encode()
+def review_file(sentences: Sequence[ReviewSentence]) -> bytes:
+    """Those with a word worth checking, in the page's order, and with such words marked in MISC."""
+    asked = {sentence.number: sentence for sentence, _ in words_to_check(sentences)}
+    return "".join(f"{line}\n" for each in asked.values() for line in _lines(each)).encode()
 
 
 def rows_of(sentence: ReviewSentence) -> list[list[str]]:
@@ -27,15 +23,15 @@ def rows_of(sentence: ReviewSentence) -> list[list[str]]:
     return [row for row in rows if "." not in row[ID]]
 
 
-def _lines(sentence: ReviewSentence, asked: set[int]) -> Iterator[str]:
+def _lines(sentence: ReviewSentence) -> Iterator[str]:
     # Other comments, such as `newdoc`, would be false of sentences out of their order.
     yield f"# sent_id = {sentence.sent_id or sentence.number}"
     yield f"# sentence_number = {sentence.number}"
     yield f"# text = {sentence.text}"
     for row in rows_of(sentence):
-        if row[ID].isdecimal() and int(row[ID]) in asked:
+        if row[ID].isdecimal() and (word := sentence.words[int(row[ID]) - 1]).priority:
             entries = [] if row[MISC] == "_" else [row[MISC]]
-            row[MISC] = "|".join([*entries, *_doubts(sentence.words[int(row[ID]) - 1])])
+            row[MISC] = "|".join([*entries, *_doubts(word)])
         yield "\t".join(row)
     yield ""
 

@@ -1,5 +1,7 @@
 """The doubtful sentences as data: what each parser wrote, and which words are asked about."""
 
+from statistics import mean
+
 import pytest
 
 import depagg
@@ -65,3 +67,18 @@ def test_the_page_holds_the_words_most_worth_checking_in_the_whole_corpus(monkey
     assert asked(few._doubtful) == asked(whole.review)
     assert asked(few.review) != asked(whole.review)
     assert len(few._doubtful) == len(asked(few._doubtful)) == 8
+
+
+def test_the_questions_lean_to_doubtful_words_but_are_spread_beyond_the_worst():
+    review = depagg.merge(SYSTEMS, method="families", review=70).review
+    asked = [each.words[word_id - 1].confidence for each, word_id in words_to_check(review, 40)]
+    open_words = sorted(w.confidence for each in review for w in each.words if w.priority)
+    assert open_words[120] < max(asked) < 0.9
+    assert mean(asked) < mean(open_words) - 0.05
+
+
+def test_the_questions_do_not_hang_on_the_order_of_the_files():
+    one, other = (depagg.merge(files, review=20)._doubtful for files in (SYSTEMS, SYSTEMS[::-1]))
+    assert [(each.number, word_id) for each, word_id in words_to_check(one, 20)] == [
+        (each.number, word_id) for each, word_id in words_to_check(other, 20)
+    ]

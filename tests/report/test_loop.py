@@ -86,8 +86,10 @@ def test_the_review_file_is_valid_and_once_edited_corrects_the_merge(folder, to)
     assert validation_errors(text) == ""
     sentences = conllu.parse(text)
     doubtful = [(s, word) for s in sentences for word in s if "Doubt" in (word["misc"] or {})]
-    assert len(doubtful) == 10
-    sentence, word = next(each for each in doubtful if each[1]["head"])
+    assert len(sentences) == len({id(each) for each, _ in doubtful}) == 10
+    sentence, word = next(
+        each for each in doubtful if each[1]["head"] and "Rivals" in each[1]["misc"]
+    )
     number = int(sentence.metadata["sentence_number"])
     assert arcs_of(first.text)[number - 1][word["id"] - 1][2] == word["deprel"]
     assert re.fullmatch(r"(\d+:[a-z:]+:0\.\d\d,?)+", word["misc"]["Rivals"])
