@@ -36,6 +36,9 @@ def are_one_parse(things: list[Any]) -> bool:
     """Whether these are one parser's documents, rather than several parsers' on one text."""
     if len(things) < 2 or not all(map(is_document, things)):
         return False
+    # One pipeline's documents are of one class and, in spaCy, share a vocabulary.
+    if len({(type(each), id(getattr(each, "vocab", None))) for each in things}) > 1:
+        return False
     from rapidfuzz.fuzz import ratio
 
     first, *others = map(_opening, things)
@@ -130,6 +133,6 @@ def _stanza_sentences(document: Any) -> Iterator[Sentence]:
         yield comments, rows
 
 
-def _misc(own: str | None, spacing: str | None) -> str:
-    entries = [*(own or "").split("|"), spacing or ""]
+def _misc(written: str | None, spacing: str | None) -> str:
+    entries = [*(written or "").split("|"), spacing or ""]
     return "|".join(dict.fromkeys(entry for entry in entries if entry not in ("", "_")))
