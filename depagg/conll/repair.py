@@ -264,6 +264,7 @@ class Repairer:
 
     def _refuse(self, cause: str, number: int, hint: str = SKIP_HINT) -> None:
         if not self.skip_invalid:
+            hint = "Fix the line." if self.dialect.is_gold else hint
             raise DepaggError(cause, hint, self.name, number)
 
     def _finish_sentence(self) -> None:

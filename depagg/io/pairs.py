@@ -10,7 +10,7 @@ from depagg.io.inputs import Readable, name_of, read_text
 from depagg.io.pair_lines import FORMAT_HINT, Pair, line_pairs
 
 # The start of a JSON object or a Python dict, perhaps after comments and `NAME =`.
-_OBJECT_START = re.compile(r"(?:\s|#.*\n)*(?:\w+ *= *)?(?=\{)")
+_OBJECT_START = re.compile(r"(?:\s|(?:#|//|```).*\n)*(?:\w+ *= *)?(?=\{)")
 _JSON_STRING = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"\s*(:)?')
 
 
@@ -24,7 +24,8 @@ def read_pairs(
     name = name_of(source)
     text = read_text(source, encoding).replace("\xa0", " ")
     if start := _OBJECT_START.match(text):
-        found = _object_pairs("\n" * start[0].count("\n") + text[start.end() :], name)
+        body = text[start.end() :].rstrip().removesuffix("```")
+        found = _object_pairs("\n" * start[0].count("\n") + body, name)
     else:
         found = line_pairs(text, name, numbers)
     pairs: dict[str, str] = {}

@@ -21,6 +21,7 @@ SPELLINGS = [
     "nsubj:pass: core\nobl: other\n",
     "nsubj:pass -> core\nobl -> other\n",
     '{"nsubj:pass": "core",\n "obl": "other"}',
+    '```json\n// mine\n{"nsubj:pass": "core", "obl": "other"}\n```\n',
     "nsubj:pass = 'core'\nobl = 'other'\n",
     "nsubj:pass: core,\nobl: other,\n",
     "nsubj:pass → ‘core’;\nobl → “other”;  // the rest\n",
