@@ -8,6 +8,7 @@ import numpy as np
 from depagg.align.words import Alignment
 from depagg.arrays import Bools
 from depagg.conll.parse import DEPREL, FORM, NO_HEAD, ROOT, Parse
+from depagg.conll.spans import Spans
 from depagg.review import Remark, RemarkKind
 from depagg.schemes.rewrite import as_written
 
@@ -15,17 +16,23 @@ from depagg.schemes.rewrite import as_written
 class Remarks:
     """`order` lists the inputs as the alignment has them; remarks name the inputs' places."""
 
-    def __init__(self, alignment: Alignment, order: Sequence[int]) -> None:
+    def __init__(self, alignment: Alignment, order: Sequence[int], deprels: Spans) -> None:
         self._alignment, self._order = alignment, order
         self._parses = alignment.panel.parses
         self._has_text = [self._covered(file) for file in range(len(order))]
+        written = np.append(alignment.panel.column(DEPREL).hashes, np.uint64(0))[alignment.arc]
+        unchanged = np.array([as_written(parse) is parse for parse in self._parses])
+        # (N, files) most votes are the merged label, just as it was written.
+        self._is_plain = (alignment.exact & (written == deprels.hashes) & unchanged[:, None]).T
         self._breaks = self._unshared_breaks()
 
-    def on(self, word: int, counted_as: Mapping[int, str]) -> tuple[Remark, ...]:
-        """`counted_as` has the label that each voting file is listed under."""
-        places = defaultdict(list)
+    def on(self, word: int, deprel: str, counted_as: Mapping[int, str]) -> tuple[Remark, ...]:
+        """`deprel` is the merged label, and `counted_as` the label of each voter's candidate."""
+        places, is_plain = defaultdict(list), self._is_plain[word].tolist()
         for file, place in enumerate(self._order):
             label = counted_as.get(file)
+            if is_plain[file] and label == deprel:
+                continue
             remark = self._no_vote(file, word) if label is None else self._vote(file, word, label)
             if remark:
                 places[remark].append(place)

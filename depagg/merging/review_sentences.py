@@ -1,11 +1,11 @@
 """A block's doubtful sentences, with every candidate arc, as the plain data of `depagg.review`."""
 
-from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 
-from depagg.arrays import Ints, offsets
+from depagg.arcs.labels import NO_LABEL
+from depagg.arrays import offsets
 from depagg.columns.comments import sentence_texts
 from depagg.conll.parse import DEPREL, FORM, HEAD, UPOS
 from depagg.conll.ud import base_relation
@@ -46,7 +46,7 @@ def review_sentences(
             assembled.comments.sent_id.at(at).decode() or None,
             texts.at(at).decode(),
             float(confidence[at]),
-            tuple(map(words.at, range(*bounds[at : at + 2]))),
+            words.between(*bounds[at : at + 2].tolist()),
             lines.at(at).decode(),
             merged.one_root,
         )
@@ -55,52 +55,57 @@ def review_sentences(
 
 
 class _Words:
-    def __init__(self, merged: Merged, assembled: Assembled, order: Sequence[int]) -> None:
-        votes = merged.arcs.votes
-        self.merged, self.columns, self.order = merged, assembled.treebank.columns, order
-        self.chance, self.head = candidate_chances(merged), candidate_heads(merged)
-        self.priority = priorities(merged)
-        self.checked = merged.checked_head + 2 * merged.checked_label
-        self.relations, self.labels = relation_spellings(merged), merged.spellings
-        self.candidates = offsets(np.bincount(votes.item, minlength=votes.n_items))
-        self.supporters = offsets(votes.supporters)
-        self.remarks = Remarks(merged.alignment, order)
+    """The block's arrays as lists, which are quicker to read an item at a time."""
 
-    def at(self, word: int) -> ReviewWord:
-        form, upos, head, deprel = (
-            self.columns[column - 1].at(word).decode() for column in (FORM, UPOS, HEAD, DEPREL)
-        )
-        candidates = []
+    def __init__(self, merged: Merged, assembled: Assembled, order: Sequence[int]) -> None:
+        votes, columns = merged.arcs.votes, assembled.treebank.columns
+        self.merged, self.order = merged, order
+        self.cells = [columns[column - 1] for column in (FORM, UPOS, HEAD, DEPREL)]
+        self.confidence = np.round(merged.confidence, _DECIMALS).tolist()
+        self.priority = priorities(merged).tolist()
+        self.checked = (merged.checked_head + 2 * merged.checked_label).tolist()
+        self.chosen = merged.decoded.candidate.tolist()
+        self.candidates = offsets(np.bincount(votes.item, minlength=votes.n_items)).tolist()
+        self.chance = np.round(candidate_chances(merged), _DECIMALS).tolist()
+        self.head = candidate_heads(merged).tolist()
+        self.relation = merged.arcs.candidate_relation.tolist()
+        self.supporters = offsets(votes.supporters).tolist()
+        self.bare_labels = relation_spellings(merged)
+        self.remarks = Remarks(merged.alignment, order, columns[DEPREL - 1])
+
+    def between(self, first: int, stop: int) -> tuple[ReviewWord, ...]:
+        rows = zip(*(column[first:stop].strings() for column in self.cells), strict=True)
+        return tuple(self._word(word, *row) for word, row in enumerate(rows, first))
+
+    def _word(self, word: int, form: str, upos: str, head: str, deprel: str) -> ReviewWord:
+        candidates, experts = [], self.merged.arcs.votes.expert
         counted_as: dict[int, str] = {}
         for at in range(self.candidates[word], self.candidates[word + 1]):
-            voters = self.merged.arcs.votes.expert[self.supporters[at] : self.supporters[at + 1]]
+            voters = experts[self.supporters[at] : self.supporters[at + 1]].tolist()
             label = self._label(word, at, voters, deprel)
-            counted_as |= dict.fromkeys(voters.tolist(), label)
-            places = tuple(sorted(self.order[voter] for voter in voters.tolist()))
-            chance = round(float(self.chance[at]), _DECIMALS)
-            candidates.append(Candidate(int(self.head[at]), label, chance, places))
+            counted_as |= dict.fromkeys(voters, label)
+            places = tuple(sorted(self.order[voter] for voter in voters))
+            candidates.append(Candidate(self.head[at], label, self.chance[at], places))
         return ReviewWord(
             form or "_",
             upos or "_",
             int(head),
             deprel,
-            round(float(self.merged.confidence[word]), _DECIMALS),
+            self.confidence[word],
             tuple(sorted(candidates, key=lambda candidate: -candidate.probability)),
-            float(self.priority[word]),
+            self.priority[word],
             _CHECKED[self.checked[word]],
-            self.remarks.on(word, counted_as),
+            self.remarks.on(word, deprel, counted_as),
             self.remarks.breaks_before(word),
         )
 
-    def _label(self, word: int, candidate: int, voters: Ints, merged_label: str) -> str:
+    def _label(self, word: int, candidate: int, voters: list[int], merged_label: str) -> str:
         """A rival has the subtype that most of its parsers wrote, ready to be taken as it is."""
-        labels, relation = self.merged.labels, int(self.merged.arcs.candidate_relation[candidate])
-        is_chosen = candidate == self.merged.decoded.candidate[word]
-        if is_chosen and base_relation(merged_label) == labels.relations[relation]:
+        labels, relation = self.merged.labels, self.relation[candidate]
+        name = labels.relations[relation]
+        if candidate == self.chosen[word] and base_relation(merged_label) == name:
             return merged_label
-        arcs = self.merged.alignment.arc[voters, word]
-        written = Counter[int](labels.label(arcs[labels.relation(arcs) == relation]).tolist())
-        if not written:
-            return self.relations[relation]
-        commonest: int = max(sorted(written), key=written.__getitem__)
-        return self.labels[commonest]
+        own = labels.label(self.merged.alignment.arc[voters, word]).tolist()
+        written = sorted(self.merged.spellings[label] for label in own if label != NO_LABEL)
+        fitting = [label for label in written if base_relation(label) == name]
+        return max(fitting, key=fitting.count, default=self.bare_labels[int(relation)])
