@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass, replace
+from itertools import chain
 from typing import Any
 
 from depagg.api.choices import FitChoices, check_needed
@@ -11,7 +12,7 @@ from depagg.api.evaluate import score_sources, scoring_of
 from depagg.api.fitting import fit_inputs, model_of
 from depagg.api.inputs import OpenInputs
 from depagg.api.parsers import ParserRating
-from depagg.corpus.blocks import read_panel
+from depagg.corpus.blocks import Corpus, read_panel
 from depagg.corpus.sources import Input, Inputs, source_of
 from depagg.errors import count, quote
 from depagg.fitting.fit import SampleFit
@@ -129,7 +130,10 @@ def _agreement(
 ) -> Agreement:
     """On the whole text, where the ratings need only a sample."""
     counts = AgreementCounts(len(fit.order), scoring)
-    for done, block in enumerate((b for shard in opened.shards for b in shard.corpus), 1):
+    # A sentence that only two of many annotators have still shows how those two agree.
+    given = opened.given is not None
+    corpora = (Corpus(shard.corpus.sources, given, keep_all=not given) for shard in opened.shards)
+    for done, block in enumerate(chain.from_iterable(corpora), 1):
         panel = read_panel(block.reordered(fit.order), len(fit.order))
         counts.add(merge_panel(panel, fit.model, MergeOptions(trees=False)).alignment)
         if progress:

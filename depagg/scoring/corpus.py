@@ -36,23 +36,28 @@ def count_corpus(
                 source.keep_for_rereading(cleanup)
         for block in corpus:
             *parses, truth = read_block(block, len(systems))
-            totals.update(_count_block(truth, parses, scoring))
+            partial = [mismatches.left_out > 0 for mismatches in corpus.mismatches]
+            totals.update(_count_block(truth, parses, partial, scoring))
             if progress:
                 progress("scoring", block.number + 1, corpus.n_blocks)
     for number, mismatches in enumerate(corpus.mismatches[:-1]):
         totals[number, "uncovered"] += mismatches.left_out
+        totals[number, "doubled"] += mismatches.doubled
+        totals[number, "moved"] += mismatches.moved
         if mismatches.left_out or mismatches.moved or mismatches.doubled:
             totals[number, "unofficial", "text"] += 1
     return totals
 
 
-def _count_block(gold: Parse, systems: Sequence[Parse], scoring: Scoring) -> Totals:
+def _count_block(
+    gold: Parse, systems: Sequence[Parse], partial: Sequence[bool], scoring: Scoring
+) -> Totals:
     totals = Totals({("gold", "scorer", scoring.scorer_for(gold)): 1})
     totals.update({("gold", "repair", kind): n for kind, n in gold.repairs.items()})
     some_right = np.zeros(gold.n_words, dtype=bool)
     judgements = []
     for number, system in enumerate(systems):
-        matching = match_words(gold, system)
+        matching = match_words(gold, system, partial[number])
         renames = scoring.label_map if number >= scoring.n_merges else {}
         judgement = judge(gold, system, matching, replace(scoring, label_map=renames))
         judgements.append(judgement)

@@ -97,6 +97,7 @@ def judge(truth: Parse, parse: Parse, matching: Matching, scoring: Scoring) -> J
         for part, value in zip(("correct", "gold", "system"), values, strict=True):
             counts[metric, part] = int(np.sum(value))
     counts["uncovered",] = int(np.sum(~matching.covered))
+    counts["lacking",] = matching.lacking
     counts.update(("unofficial", why) for why in _departures(truth, parse, matching, scorer))
     counts["unofficial", "case"] = int(np.sum(right & ~same_case))
     counts["unofficial", "renamed"] = is_renamed(parse, scoring.label_map)

@@ -12,7 +12,6 @@ from depagg.conll.parse import FORM, Parse
 
 # Far more than any real multiword token needs.
 _MAX_TABLE_CELLS = 250_000
-_MAX_INVENTED_TOKENS = 3
 
 
 @dataclass(frozen=True)
@@ -24,6 +23,7 @@ class Matching:
     same_words: bool
     gold_word: Ints  # for each system word, the gold's at that place in the text, or else before it
     covered: Bools  # for each system word: it is in a part of the text that the gold has
+    lacking: int  # the gold's tokens whose characters the system does not have
 
     def within(self, marked: Bools) -> Bools:
         """The system's words that stand where the gold's words are marked."""
@@ -47,7 +47,8 @@ class _Words:
         return self.start[word] >= limit if self.in_multiword[word] else self.end[word] > limit
 
 
-def match_words(gold: Parse, system: Parse) -> Matching:
+def match_words(gold: Parse, system: Parse, is_partial: bool = False) -> Matching:
+    """Unless the gold `is_partial`, words that it lacks are the system's inventions."""
     for spelling in literal_text, official_text, normal_text:
         gold_text, text = spelling(gold), spelling(system)
         if gold_text.chars == text.chars:
@@ -75,18 +76,20 @@ def match_words(gold: Parse, system: Parse) -> Matching:
         same_characters,
         same_words,
         gold_word=gold.tokens[np.maximum(nearest, 0)][system.word_token],
-        covered=same_words | _covered_tokens(gold, system, placement)[system.word_token],
+        covered=(same_words or not is_partial)
+        | _covered_tokens(gold, system, placement)[system.word_token],
+        lacking=sum(gap.stop - gap.first for gap in placement.gaps),
     )
 
 
 def _covered_tokens(gold: Parse, system: Parse, placement: Placement) -> Bools:
-    """Leave out text between the gold's sentences, unless it is a few words a parser made up."""
+    """All but the ends of the system's sentences that reach beyond a gold sentence."""
     covered = np.full(system.n_tokens, gold.n_tokens > 0)
     for first, stop, own_first, own_stop in placement.gaps:
-        if first == stop and gold.opens_sentence[first]:
-            has_sentence = system.opens_sentence[own_first : own_stop + 1].sum() > 1
-            if has_sentence or own_stop - own_first > _MAX_INVENTED_TOKENS:
-                covered[own_first:own_stop] = False
+        if gold.opens_sentence[first : stop + 1].any():
+            # Where the gold has words too, as many of the system's stand for them.
+            surplus = slice(own_first + stop - first, own_stop)
+            covered[surplus] &= placement.start[surplus] >= 0
     return covered
 
 

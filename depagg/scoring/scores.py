@@ -1,8 +1,7 @@
 """From counts to scores."""
 
-import math
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -99,6 +98,8 @@ def evaluation(
         raise DepaggError(
             "no word of the gold has a HEAD to score", "Give a parsed file as --gold.", gold
         )
+    for at in range(len(files)):
+        _count_garbled_words(own[at])
     systems = tuple(
         _system(file, own[at], own[0] if at else None, scorer, by, seed)
         for at, file in enumerate(files)
@@ -109,22 +110,46 @@ def evaluation(
     }
     warnings = repair_warnings([gold], [repairs["gold"]], gold=True)
     warnings += repair_warnings(files, [repairs[at] for at in range(len(files))])
-    for at, file in enumerate(files):
-        size = _percent(own[at]["words", "system"], own[at]["words", "gold"])
-        if size < _MOST_OF_THE_GOLD and (
-            own[at]["unofficial", "text"] or own[at]["unofficial", "words"]
-        ):
-            warnings.append(
-                f"{file}: has {size:.0f}% as many words as the gold; those it lacks count as wrong"
-            )
-    if (least := min(systems, key=lambda system: system.coverage)).coverage < 100:
-        lacking = count(own[systems.index(least)]["uncovered",], "word")
-        warnings.append(
-            f"{gold}: covers only part of the text ({math.floor(least.coverage)}%), and the scores "
-            f"are for that part; {least.file} has {lacking} outside it"
-        )
+    warnings += _text_warnings(gold, systems, [own[at] for at in range(len(files))])
     oracle = _percent(own["gold"]["oracle",], gold_words) if len(files) > 1 else None
     return Evaluation(gold, scorer, gold_words, systems, oracle, seed, TRIALS, tuple(warnings))
+
+
+def _count_garbled_words(counts: Counter[Any]) -> None:
+    """Text outside the gold counts against a system that lacks about as much of the gold's.
+
+    Those are sentences rewritten past recognition, as language models give them.
+    """
+    if counts["uncovered",] <= 2 * counts["lacking",]:
+        growth = 1 + counts.pop(("uncovered",), 0) / max(counts["words", "system"], 1)
+        for metric in (*_METRICS, *_UD_METRICS):
+            counts[metric, "system"] = round(counts[metric, "system"] * growth)
+
+
+def _text_warnings(
+    gold: str, systems: Sequence[SystemScore], own: Sequence[Counter[Any]]
+) -> Iterator[str]:
+    for system, counts in zip(systems, own, strict=True):
+        size = _percent(counts["words", "system"], counts["words", "gold"])
+        differs = counts["unofficial", "text"] or counts["unofficial", "words"]
+        if size < _MOST_OF_THE_GOLD and differs:
+            yield (
+                f"{system.file}: has {size:.0f}% as many words as the gold; "
+                "those it lacks count as wrong"
+            )
+        if counts["uncovered",]:
+            continue  # A short sentence of the gold may well recur in the rest of the text.
+        if doubled := counts["doubled",]:
+            yield f"{system.file}: repeats {count(doubled, 'sentence')}; each is scored once"
+        if counts["moved",]:
+            yield f"{system.file}: its sentences were put in the gold's order"
+    least = min(range(len(systems)), key=lambda at: systems[at].coverage)
+    if outside := own[least]["uncovered",]:
+        yield (
+            f"{gold}: covers only part of the text, and the scores are for that part; it lacks "
+            f"{count(outside, 'word')} ({100 - systems[least].coverage:.3g}%) of "
+            f"{systems[least].file}"
+        )
 
 
 def _section(counts: Counter[Any], name: str) -> Counter[Any]:

@@ -66,6 +66,11 @@ def test_a_head_beyond_the_others_sentence_is_a_disagreement():
     assert (pair.words, pair.uas) == (4, 75)
 
 
+def test_a_batch_that_few_annotators_have_counts_for_those_few():
+    short = ["".join(blocks_of(noisy(TRUTH, seed, 0.1))[:30]) for seed in (5, 6, 7)]
+    assert agreement(*ANNOTATORS[:2], *short).pairs[0].words == 986
+
+
 def test_the_command_shows_what_the_json_has(folder):
     files = save(folder, *ANNOTATORS[:2], "".join(blocks_of(ANNOTATORS[2])[:35]))
     found = json.loads(run("rank", *files, "--agreement", "--json", "-").stdout)["agreement"]

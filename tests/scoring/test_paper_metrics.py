@@ -73,6 +73,7 @@ PARTS = {
     "start": slice(10),
     "middle": slice(30, 40),
     "end": slice(60, 70),
+    "spread": slice(3, 70, 7),
 }
 
 
@@ -93,6 +94,30 @@ def test_a_word_that_a_parser_adds_counts_against_it():
     parse = sentence("Go/0/root on/1/obl !/1/punct") + sentence("Stay/0/root here/1/obl")
     result = scored(gold, parse)
     assert (result.systems[0].las, result.warnings) == (pytest.approx(800 / 9), ())
+
+
+def test_a_sentence_that_runs_on_past_partial_gold_is_scored_as_far_as_the_gold_goes():
+    gold = sentence("Go/0/root on/1/obl quickly/1/advmod") + SENTENCES[9]
+    parse = sentence("Go/0/root on/1/obl quickly/1/advmod then/1/advmod") + "".join(SENTENCES[:10])
+    assert scored(gold, parse).systems[0].las == 100
+
+
+def test_sentences_rewritten_past_recognition_are_no_gap_in_the_gold():
+    garbled = edited("".join(SENTENCES[60:]), lambda w, _: w._replace(form=f"ж{w.id}"))
+    result = scored(TRUTH, "".join(SENTENCES[:60]) + garbled)
+    assert result.systems[0].las == pytest.approx(100 * sum(map(len, words_of(TRUTH)[:60])) / 986)
+    assert (result.systems[0].coverage, result.warnings) == (100, ())
+
+
+@pytest.mark.parametrize(
+    ("parse", "warning"),
+    [(TRUTH * 2, "repeats 70 sentences"), ("".join(SENTENCES[::-1]), "in the gold's order")],
+    ids=["twice", "reversed"],
+)
+def test_repeated_and_moved_sentences_are_scored_once_with_a_warning(parse, warning):
+    result = scored(TRUTH, parse)
+    assert (result.systems[0].las, result.systems[0].official) == (100, False)
+    assert warning in result.warnings[0]
 
 
 def test_unannotated_gold_words_count_in_no_score():
