@@ -1,6 +1,8 @@
 """The doubtful sentences of a merge as plain data, and the order in which to check their words."""
 
-from collections.abc import Iterable
+import heapq
+import math
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -98,6 +100,22 @@ def shortlist(sentences: Iterable[ReviewSentence], limit: int) -> list[ReviewSen
     ranked = _least_certain_first(sentences)
     asked = {sentence.number for sentence, _ in words_to_check(ranked, limit)}
     return ranked[:limit] + [sentence for sentence in ranked[limit:] if sentence.number in asked]
+
+
+@dataclass(frozen=True)
+class Cutoffs:
+    """What a later sentence must pass to enter a shortlist: either of these."""
+
+    confidence: float = math.inf  # its own is lower
+    priority: float = 0.0  # one of its words has a higher
+
+    @classmethod
+    def of(cls, sentences: Sequence[ReviewSentence], limit: int) -> "Cutoffs":
+        if not 0 < limit <= len(sentences):
+            return cls()
+        confidence = sorted(sentence.confidence for sentence in sentences)[limit - 1]
+        priorities = (word.priority for sentence in sentences for word in sentence.words)
+        return cls(confidence, heapq.nlargest(limit, priorities)[-1])
 
 
 def doubtful_sentences(sentences: Iterable[ReviewSentence], limit: int) -> list[ReviewSentence]:

@@ -28,8 +28,9 @@ from depagg.merging.doubts import TableRows, table_rows
 from depagg.merging.filtering import Kept, kept_by, without_doubtful_arcs
 from depagg.merging.pipeline import Merged, MergeOptions, merge_panel
 from depagg.merging.records import BlockWords, block_words
-from depagg.merging.review_sentences import block_shortlist
+from depagg.merging.review_sentences import block_shortlist, review_sentences
 from depagg.merging.tally import CheckTally, Tally
+from depagg.review import Cutoffs
 from depagg.scoring.parts import LEFT_OUT_BY
 
 SCORING_DECIMALS = 4
@@ -82,9 +83,12 @@ class MergedBlock:
 
 
 def merge_block(
-    job: Job, task: tuple[Block, Sequence[Placed]], panel: Panel | None = None
+    job: Job, task: tuple[Block, Sequence[Placed], Cutoffs], panel: Panel | None = None
 ) -> MergedBlock:
-    """`task` is a block and its checked sentences; `panel` is that block, if already read."""
+    """`task` is a block, its checked sentences, and what its sentences must pass to be reviewed.
+
+    `panel` is that block, if already read.
+    """
     block, writing = task[0].reordered(job.order), job.writing
     panel = panel or read_panel(block, len(job.order))
     if writing.confidence and not job.settings.writes_conllu(panel):
@@ -98,10 +102,10 @@ def merge_block(
     assembled = assemble(merged, job.model, job.settings, block.number, writing.confidence)
     tally = tally_block(block, merged, assembled, job.order, kept)
     tally.checked = checked
-    if writing.reviewed:
+    if writing.reviewed and (doubtful := block_shortlist(merged, writing.reviewed, task[2])):
         as_conllu = replace(job.settings, to="conllu")
         shown = assemble(merged, job.model, as_conllu, block.number, rescored=True)
-        tally.review = block_shortlist(merged, shown, writing.reviewed, job.order)
+        tally.review = review_sentences(merged, shown, doubtful, job.order)
     treebank = assembled.treebank
     treebank = with_confidence(treebank, merged) if writing.confidence else treebank
     if not kept.arcs.all():

@@ -15,21 +15,24 @@ from depagg.merging.doubts import candidate_chances, candidate_heads, relation_s
 from depagg.merging.pipeline import Merged
 from depagg.merging.priority import priorities
 from depagg.merging.review_remarks import Remarks
-from depagg.review import Candidate, Checked, ReviewSentence, ReviewWord
+from depagg.review import Candidate, Checked, Cutoffs, ReviewSentence, ReviewWord
 
 _DECIMALS = 6
 _CHECKED: tuple[Checked, ...] = ("", "head", "deprel", "both")
 
 
-def block_shortlist(
-    merged: Merged, assembled: Assembled, limit: int, order: Sequence[int]
-) -> list[ReviewSentence]:
-    """The `limit` least certain sentences, and those with the `limit` words most worth checking."""
-    priority = priorities(merged)
-    words = np.argsort(-priority, kind="stable")[:limit]
-    least_certain = np.argsort(sentence_confidence(merged), kind="stable")[:limit]
-    wanted = np.union1d(least_certain, merged.arcs.word_sentence[words[priority[words] > 0]])
-    return review_sentences(merged, assembled, wanted.tolist(), order)
+def block_shortlist(merged: Merged, limit: int, cutoffs: Cutoffs) -> list[int]:
+    """The sentences that may be among the corpus's `limit` least certain, or hold its best words.
+
+    Without the `cutoffs` that earlier blocks set, describing them would take as long as merging.
+    """
+    priority, confidence = priorities(merged), sentence_confidence(merged)
+    words, least_certain = (
+        np.argsort(key, kind="stable")[:limit] for key in (-priority, confidence)
+    )
+    asked = merged.arcs.word_sentence[words[priority[words] > cutoffs.priority]]
+    least_certain = least_certain[confidence[least_certain] < cutoffs.confidence]
+    return sorted({*least_certain.tolist(), *asked.tolist()})
 
 
 def review_sentences(

@@ -19,6 +19,7 @@ from depagg.merging.sink import Sink, Writers
 from depagg.merging.tally import Tally
 from depagg.options import Progress, Reading
 from depagg.parallel.workers import run_tasks, usable_cores
+from depagg.review import Cutoffs
 from depagg.scoring.corpus import Scoring, Totals, count_corpus
 
 SCORED_MERGES = ("merge", "vote")
@@ -78,7 +79,11 @@ def merge_corpus(
         sink = Sink(writers, job.writing.reviewed, cleanup)
         to_score = [temporary_file(cleanup) for _ in SCORED_MERGES if gold]
         work = partial(merge_block, job, panel=None if workers.scheduler else whole)
-        merged = workers.run(work, checks.with_blocks(corpus))
+        tasks = (
+            (block, checked, Cutoffs.of(sink.tally.review, job.writing.reviewed))
+            for block, checked in checks.with_blocks(corpus)
+        )
+        merged = workers.run(work, tasks)
         for done, block in enumerate(cleanup.enter_context(closing(merged)), 1):
             sink.add(block)
             for file, text in zip(to_score, block.to_score, strict=True):

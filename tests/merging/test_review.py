@@ -65,6 +65,7 @@ def test_the_page_holds_the_words_most_worth_checking_in_the_whole_corpus(monkey
         use_blocks_of(monkeypatch, block_rows)
     whole, few = (depagg.merge(SYSTEMS, review=n) for n in (70, 8))
     assert asked(few._doubtful) == asked(whole.review)
+    assert few.review == whole.review[:8]
     assert asked(few.review) != asked(whole.review)
     assert len(few._doubtful) == len(asked(few._doubtful)) == 8
 
