@@ -36,8 +36,9 @@ class Votes:
         category_bits = int(category.max(initial=0)).bit_length()
         choice = item.astype(np.int64) << category_bits | category
         if n_items.bit_length() + category_bits + expert_bits < 64:
-            # Sorting one packed key is several times quicker than an indirect sort.
-            packed = np.sort(choice << expert_bits | expert)
+            # Sorting one packed key is several times quicker than an indirect sort. The stable
+            # sort gains as much again on a table's votes, which come item by item.
+            packed = np.sort(choice << expert_bits | expert, kind="stable")
             choice, expert = packed >> expert_bits, packed & ((1 << expert_bits) - 1)
         else:
             order = np.lexsort((expert, choice))

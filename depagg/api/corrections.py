@@ -20,6 +20,7 @@ class CorrectionReport:
     """What the corrections changed, against the same merge without them."""
 
     sentences: int
+    recut_sentences: int  # those that changed the merge's tokens or breaks
     checked_words: int  # with a HEAD, a DEPREL or both
     wrong_words: int  # of those, the ones that the merge had otherwise
     other_words_changed: int

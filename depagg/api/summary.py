@@ -83,6 +83,7 @@ def _corrections(tally: Tally, n_parsers: int) -> CorrectionReport:
     counts, parsers = tally.checked, range(n_parsers if tally.scores else 0)
     return CorrectionReport(
         counts.sentences,
+        counts.recut,
         counts.words,
         counts.wrong,
         counts.others_changed,

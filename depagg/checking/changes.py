@@ -8,7 +8,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from depagg.align.text import normal_form, normal_text
+from depagg.align.text import normal_form
 from depagg.checking.verbatim import Edit
 from depagg.conll.parse import DEPS, Parse
 from depagg.conll.read import read_piece
@@ -17,6 +17,7 @@ from depagg.corpus.blocks import Corpus
 from depagg.corpus.sources import Source
 from depagg.corrections.read import checked_sentences
 from depagg.corrections.sentences import CheckedSentence, CheckedWord
+from depagg.corrections.text import searched_text
 from depagg.errors import DepaggError, count, quote
 
 _NAMED = 5
@@ -96,7 +97,7 @@ def _with_text(treebank: Source, texts: set[str]) -> defaultdict[str, list[_Orig
     originals, done = defaultdict(list), 0
     for parse in _parses(treebank):
         filled = set(parse.word_sentence[~parse.columns[DEPS].blank].tolist())
-        text = normal_text(parse)
+        text = searched_text(parse)
         spans = enumerate(pairwise(text.bounds[parse.sentence_tokens].tolist()))
         found = [at for at, (start, end) in spans if text.chars[start:end] in texts]
         for at, sentence in zip(found, checked_sentences(parse, np.array(found)), strict=True):

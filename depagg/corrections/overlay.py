@@ -9,14 +9,13 @@ import numpy as np
 
 from depagg.align.panel import Panel
 from depagg.align.segmentation import Segmentation, same_tokens
-from depagg.align.text import normal_form
 from depagg.arcs.held import Held
 from depagg.arrays import Hashes, Ints, combine, lookup, offsets, ranges
 from depagg.conll.parse import NO_HEAD, ROOT
 from depagg.conll.spans import Spans
 from depagg.corrections.place import Placed
-from depagg.corrections.search import merged_text
 from depagg.corrections.sentences import CheckedWord
+from depagg.corrections.text import searched_form, searched_text
 from depagg.errors import DepaggError
 
 
@@ -31,8 +30,9 @@ class Overlay:
     """A block's voted segmentation with checked sentences in it, which are in order."""
 
     def __init__(self, panel: Panel, voted: Segmentation, placed: Sequence[Placed]) -> None:
-        self._panel, self._voted, self._text = panel, voted, merged_text(voted)
+        self._panel, self._voted, self._text = panel, voted, searched_text(voted)
         self.placed = [self._verified(each) for each in placed]
+        self.n_recut = 0  # the sentences that the merge had with other tokens or breaks
         self.segmentation, token_start = self._spliced()
         starts = np.array([each.start for each in self.placed], dtype=np.int64)
         first_word = self.segmentation.tokens[np.searchsorted(token_start, starts)]
@@ -81,6 +81,8 @@ class Overlay:
             if tokens != [self._voted_token(at) for at in range(first, stop)]:
                 stays[first:stop] = False
                 new += tokens
+            breaks = np.flatnonzero(text.opens_sentence[first : stop + 1]).tolist()
+            self.n_recut += not stays[first] or breaks != [0, stop - first]
         if not new and np.array_equal(opens[text.bounds], text.opens_sentence):
             return voted, text.bounds[:-1]
         new += self._remnants(new)
@@ -135,7 +137,7 @@ class Overlay:
         token = self._token_at(offset, is_end)
         form, size = self._voted.token_forms.at(token).decode(), offset - self._text.edges[token]
         cuts = range(1, len(form))
-        cut = bisect_right(cuts, size, key=lambda cut: len(normal_form(form[:cut])))
+        cut = bisect_right(cuts, size, key=lambda cut: len(searched_form(form[:cut])))
         return form if offset == self._text.edges[token + 1] else form[: cut if size else 0]
 
     def _in_reference(self, token: _NewToken) -> list[int]:
@@ -154,7 +156,7 @@ class Overlay:
 
 def _tokens_of(placed: Placed) -> list[_NewToken]:
     tokens, words = placed.sentence.tokens, [word.form for word in placed.sentence.words]
-    spans = pairwise(accumulate((len(normal_form(t.form)) for t in tokens), initial=placed.start))
+    spans = pairwise(accumulate((len(searched_form(t.form)) for t in tokens), initial=placed.start))
     bounds = pairwise(accumulate((token.size for token in tokens), initial=0))
     return [
         _NewToken(*span, token.form, words[low:high])

@@ -1,6 +1,6 @@
 """Give each checked sentence its place in the merged text, and settle those that share one."""
 
-from bisect import bisect_left, bisect_right
+from bisect import bisect_left, bisect_right, insort
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
@@ -42,7 +42,8 @@ def place_file(
         if at not in chosen and places[sentence.chars]:
             repeats[sentence.chars].append(at)
     warnings = []
-    for chars, copies in repeats.items():
+    # The longest go first, and so take their places from the shorter ones inside them.
+    for chars, copies in sorted(repeats.items(), key=lambda item: -len(item[0])):
         free = [p for p in places[chars] if not _overlaps(taken, p)] or places[chars]
         free = sorted(free, key=lambda place: -place.fit)
         n_best, first = sum(p.fit == free[0].fit for p in free), sentences[copies[0]]
@@ -55,6 +56,8 @@ def place_file(
             )
             continue
         in_order = sorted(free[: len(copies)])
+        for place in in_order:
+            insort(taken, place)
         for n, at in enumerate(copies):
             placed[at] = [Placed(in_order[min(n, len(in_order) - 1)].start, sentences[at])]
     return [each for at in sorted(placed) for each in placed[at]], warnings

@@ -8,15 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from depagg.align.segmentation import Segmentation
-from depagg.align.text import Text, normal_form
+from depagg.align.text import Text
 from depagg.arrays import Hashes, combine
 
 # How well a place suits the edge of a sentence.
 _IN_TOKEN, _AT_TOKEN, _AT_BREAK = 0, 1, 3
 WHOLE_SENTENCE = 2 * _AT_BREAK
-# A shorter text is found inside many words, so it must begin and end where tokens do.
-_DISTINCTIVE_CHARS = 12
+# A shorter text is found inside many words, so it must begin or end where a token does.
+_DISTINCTIVE_BYTES = 12
 _PREFIX_SIZES = (1, 2, 4, 8, 16)
 # "Yes" is part of any number of sentences. This many show that it is ambiguous.
 _MAX_PARTIAL_PLACES = 1000
@@ -38,15 +37,6 @@ class BlockText:
     sent_ids: Sequence[str]
     opens_shard: bool
     one_root: bool
-
-
-def merged_text(segmentation: Segmentation) -> Text:
-    """The text that a person saw in the output, in the spelling that files are compared in."""
-    forms, which = segmentation.token_forms.distinct()
-    spelling = [normal_form(form) for form in forms]
-    opens = np.zeros(len(which) + 1, dtype=bool)
-    opens[segmentation.sentence_tokens] = True
-    return Text.of_tokens([spelling[form] for form in which.tolist()], opens)
 
 
 class Search:
@@ -97,7 +87,7 @@ class Search:
 
     def _note(self, origin: int, start: int, end: int) -> None:
         edges, places = (self._edges[start], self._edges[end]), self.places[self._chars[start:end]]
-        if _IN_TOKEN in edges and end - start < _DISTINCTIVE_CHARS and _AT_BREAK not in edges:
+        if max(edges) == _IN_TOKEN and len(self._chars[start:end].encode()) < _DISTINCTIVE_BYTES:
             return
         if _AT_BREAK in edges or len(places) < _MAX_PARTIAL_PLACES:
             _, number, sent_id = self._sentences[self._sentence_at(origin + start)]

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from depagg.align.text import normal_form
 from depagg.conll.ud import base_relation
+from depagg.corrections.text import searched_form
 from depagg.errors import DepaggError, quote
 
 
@@ -42,7 +42,7 @@ class CheckedSentence:
     @cached_property
     def chars(self) -> str:
         """The text that it is found by."""
-        return "".join(normal_form(token.form) for token in self.tokens)
+        return "".join(searched_form(token.form) for token in self.tokens)
 
     @property
     def excerpt(self) -> str:
@@ -51,7 +51,7 @@ class CheckedSentence:
     @property
     def shape(self) -> list[tuple[str, int]]:
         """Equal for two sentences that cut one text into the same tokens and words."""
-        return [(normal_form(token.form), token.size) for token in self.tokens]
+        return [(searched_form(token.form), token.size) for token in self.tokens]
 
 
 def refuse_cycle(words: Sequence[CheckedWord]) -> None:

@@ -17,8 +17,9 @@ from depagg.corpus.shards import Shard
 from depagg.corrections.overlay import Overlay
 from depagg.corrections.place import Placed, place_file, refuse_missing, settle
 from depagg.corrections.plan import ShardChecks, by_shard
-from depagg.corrections.search import BlockText, Search, merged_text
+from depagg.corrections.search import BlockText, Search
 from depagg.corrections.sentences import CheckedSentence, refuse_second_root
+from depagg.corrections.text import searched_text
 from depagg.fitted.model import Fitted
 from depagg.fitting.offsets import Examples, examples_of, learn_offsets
 from depagg.merging.assemble import sent_ids
@@ -122,7 +123,7 @@ def _text_of(
     segmentation = segmented(panel, model)
     ids = sent_ids(panel, segmentation, model, block.number)
     return BlockText(
-        merged_text(segmentation), ids, opens_shard, settings.wants_one_root(panel, model)
+        searched_text(segmentation), ids, opens_shard, settings.wants_one_root(panel, model)
     )
 
 

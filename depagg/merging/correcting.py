@@ -42,6 +42,7 @@ def merge_corrected(
     )
     counts = CheckTally(
         sentences=len(placed),
+        recut=overlay.n_recut,
         words=int(held.has_either.sum()),
         wrong=int((wrong & held.has_either).sum()),
         others_changed=int((changed & ~held.has_either).sum()),

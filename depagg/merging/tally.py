@@ -27,6 +27,7 @@ class FileTally:
 @dataclass
 class CheckTally:
     sentences: int = 0
+    recut: int = 0  # of those, the ones whose tokens or breaks were not the merge's
     words: int = 0  # with a checked head or relation
     wrong: int = 0  # of those, in the merge without corrections
     others_changed: int = 0

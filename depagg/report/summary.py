@@ -74,6 +74,8 @@ def _show_corrections(out: Console, counts: Report) -> None:
         f"{counts['wrong_words']:,} wrong; "
         f"{count(counts['other_words_changed'], 'other word')} changed.",
     )
+    if recut := counts["recut_sentences"]:
+        show_line(out, f"They changed the tokens or the breaks of {count(recut, 'sentence')}.")
     if counts["unchecked_las"] is not None:
         best = max(las or 0 for las in counts["unchecked_parser_las"])
         own = counts["unchecked_las"]

@@ -70,6 +70,23 @@ def test_the_files_tokens_and_breaks_win():
     assert words_of(result.text)[0][2].upos == "ADP"
     assert arcs_of(result.text)[0][:2] == [("Él", "2", "nsubj"), ("vino", "0", "root")]
     assert "3-4\tdel" in result.text
+    assert result.corrections.recut_sentences == 1
+
+
+@pytest.mark.parametrize(
+    ("parsed", "given", "written"),
+    [
+        ("a & amp ; b", "a &amp; b", ["a &amp; b"]),
+        ("a &#39; b", "a & # 39 ; b", ["a & # 39 ; b"]),
+        ("penny .---- cgy", "---- cgy", ["penny .", "---- cgy"]),
+        ("ÉtéÉté là", "e\u0301Ét é là", ["Ét", "e\u0301Ét é là"]),
+    ],
+)
+def test_tokens_can_be_cut_and_joined_anywhere(parsed, given, written):
+    first, *others = parsed.split()
+    parse = sentence(" ".join([f"{first}/0/root", *(f"{form}/1/dep" for form in others)]))
+    result = corrected([parse] * 2, checked(given))
+    assert [" ".join(w.form for w in words) for words in words_of(result.text)] == written
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -223,6 +240,7 @@ def test_the_command_sums_up_and_guards_the_file(tmp_path):
     done = run("merge", *parses, "--corrections", file, "--json", tmp_path / "report.json")
     assert "2 words checked, of which the merge had 1 wrong; 0 other words changed" in done.stderr
     assert json.loads((tmp_path / "report.json").read_text())["corrections"]["sentences"] == 1
+    assert "tokens or the breaks" not in done.stderr
     assert run("merge", *parses, "--corrections", file, "-o", file).exit_code != 0
     with pytest.raises(depagg.DepaggError):
         depagg.merge(parses, file, corrections=file)
