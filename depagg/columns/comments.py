@@ -120,6 +120,9 @@ def _text_lines(
     # Such a text holds more than the tokens show: a double or a no-break space, say.
     votes = np.bincount(sentence[differs], minlength=len(lines))
     differs = differs[votes[sentence[differs]] == panel.n_voters]
+    is_proposed = (segmentation.same_token >= 0).any(axis=0)  # else a person has cut the token
+    as_parsed = np.logical_and.reduceat(is_proposed, segmentation.sentence_tokens[:-1])
+    differs = differs[as_parsed[sentence[differs]]]
     example = np.full(len(lines), -1)
     example[sentence[differs]] = differs
     example[sentence[differs[text.hashes[differs] != text.hashes[example[sentence[differs]]]]]] = -1

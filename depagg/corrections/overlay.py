@@ -77,8 +77,10 @@ class Overlay:
                 bisect_right(text.edges, each.start) - 1,
                 bisect_left(text.edges, each.end),
             )
-            tokens = _tokens_of(each)
-            if tokens != [self._voted_token(at) for at in range(first, stop)]:
+            own = {_unspelt(token): token for token in map(self._voted_token, range(first, stop))}
+            # An editor may have respelt a token that it did not cut, so the merge's form stays.
+            tokens = [own.get(_unspelt(token), token) for token in _tokens_of(each)]
+            if tokens != list(own.values()):
                 stays[first:stop] = False
                 new += tokens
             breaks = np.flatnonzero(text.opens_sentence[first : stop + 1]).tolist()
@@ -152,6 +154,11 @@ class Overlay:
             at_end = offset == self._text.edges[at + 1]
             span.append(end if at_end else min(start + inside, end - 1))
         return span
+
+
+def _unspelt(token: _NewToken) -> tuple[object, ...]:
+    """The words of a multiword token are annotation, and so count letter for letter."""
+    return token.first, token.stop, *(token.words if token.words[1:] else ())
 
 
 def _tokens_of(placed: Placed) -> list[_NewToken]:

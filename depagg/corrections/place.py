@@ -9,6 +9,8 @@ from depagg.corrections.search import WHOLE_SENTENCE, Place
 from depagg.corrections.sentences import CheckedSentence, CheckedWord, combined
 from depagg.errors import DepaggError, count
 
+_MANY_WORDS = 6
+
 
 class Placed(NamedTuple):
     start: int  # in the merged text's characters
@@ -30,9 +32,12 @@ def refuse_missing(sentences: Sequence[CheckedSentence], places: Mapping[str, li
 
 
 def place_file(
-    sentences: Sequence[CheckedSentence], places: Mapping[str, list[Place]], strict: bool
+    sentences: Sequence[CheckedSentence], places: Mapping[str, list[Place]], echoing: bool
 ) -> tuple[list[Placed], list[str]]:
-    """One file's sentences in its order, and warnings. If not `strict`, doubt takes the first."""
+    """One file's sentences in its order, and warnings.
+
+    If `echoing`, a sentence that nothing ties to one of the text's repeats goes to them all.
+    """
     chosen = {at: p for at, s in enumerate(sentences) if (p := _by_hints(s, places[s.chars]))}
     _by_neighbours(sentences, places, chosen)
     taken = sorted(chosen.values())
@@ -45,21 +50,20 @@ def place_file(
     # The longest go first, and so take their places from the shorter ones inside them.
     for chars, copies in sorted(repeats.items(), key=lambda item: -len(item[0])):
         free = [p for p in places[chars] if not _overlaps(taken, p)] or places[chars]
-        free = sorted(free, key=lambda place: -place.fit)
-        n_best, first = sum(p.fit == free[0].fit for p in free), sentences[copies[0]]
-        if strict and n_best > len(copies):
-            _refuse_unless_alike([sentences[at] for at in copies], free[0], n_best)
-            placed[copies[0]] = [Placed(p.start, first, p != free[0]) for p in free[:n_best]]
+        best_fit, first = max(place.fit for place in free), sentences[copies[0]]
+        n_best = sum(place.fit == best_fit for place in free)
+        is_ambiguous = n_best > len(copies)
+        everywhere = echoing and is_ambiguous and _is_one_answer(sentences, copies, best_fit)
+        own = _take(free, n_best if everywhere else len(copies), taken)
+        for n, at in enumerate(copies):
+            placed[at] = [Placed(own[min(n, len(own) - 1)].start, sentences[at])]
+        placed[copies[0]] += [Placed(place.start, first, True) for place in own[len(copies) :]]
+        if is_ambiguous:
+            fate = "each is corrected" if everywhere else f"that in sentence {own[0].number} is"
             warnings.append(
                 f"{first.file}:{first.line}: the text has this sentence {n_best:,} times, and "
-                "each is corrected; the merged file's `# sent_id` would pick one"
+                f"{fate} corrected; the merged file's `# sent_id` would pick one"
             )
-            continue
-        in_order = sorted(free[: len(copies)])
-        for place in in_order:
-            insort(taken, place)
-        for n, at in enumerate(copies):
-            placed[at] = [Placed(in_order[min(n, len(in_order) - 1)].start, sentences[at])]
     return [each for at in sorted(placed) for each in placed[at]], warnings
 
 
@@ -98,12 +102,21 @@ def _overlaps(taken: Sequence[Place], place: Place) -> bool:
     return before > 0 and taken[before - 1].end > place.start
 
 
-def _refuse_unless_alike(copies: Sequence[CheckedSentence], best: Place, n_places: int) -> None:
-    versions = {(s.tokens, tuple((w.head, w.deprel) for w in s.words)) for s in copies}
-    if best.fit < WHOLE_SENTENCE or len(versions) > 1:
-        cause = f"{copies[0].excerpt} fits {n_places:,} places in the text"
-        hint = "Give it the merged file's `# sent_id`, or put the sentence before it above it."
-        raise DepaggError(cause, hint, copies[0].file, copies[0].line)
+def _take(free: Sequence[Place], wanted: int, taken: list[Place]) -> list[Place]:
+    """The best places that overlap no other, in order. They are added to `taken`."""
+    ranked, own = sorted(free, key=lambda place: -place.fit), list[Place]()
+    for place in ranked:
+        if len(own) < wanted and not _overlaps(taken, place):
+            own.append(place)
+            insort(taken, place)
+    return sorted(own) or ranked[:1]
+
+
+def _is_one_answer(sentences: Sequence[CheckedSentence], copies: Sequence[int], fit: int) -> bool:
+    """Whether the copies agree, and the text repeats the sentence, not just a few of its words."""
+    alike = [sentences[at] for at in copies]
+    versions = {(s.tokens, tuple((w.head, w.deprel) for w in s.words)) for s in alike}
+    return len(versions) == 1 and (fit == WHOLE_SENTENCE or len(alike[0].words) >= _MANY_WORDS)
 
 
 def settle(placed: Iterable[Placed], one_root: bool) -> tuple[list[Placed], list[str]]:

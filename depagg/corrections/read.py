@@ -9,9 +9,9 @@ import numpy as np
 
 from depagg.arrays import Ints, ranges
 from depagg.conll.parse import DEPREL, FEATS, FORM, HEAD, LEMMA, ROOT, UPOS, XPOS, Parse
-from depagg.conll.read import read_piece, repair_warnings
+from depagg.conll.read import repair_warnings
 from depagg.conll.ud import base_relation
-from depagg.corpus.blocks import Corpus
+from depagg.corpus.blocks import Corpus, read_block
 from depagg.corpus.sources import Source
 from depagg.corrections.sentences import CheckedSentence, CheckedWord, Token, refuse_cycle
 from depagg.errors import DepaggError, quote
@@ -21,7 +21,7 @@ _HINT = re.compile(r"#\s*(sent_id|sentence_number)\s*=\s*(.*?)\s*")
 
 def read_corrections(source: Source) -> tuple[list[CheckedSentence], list[str]]:
     """The file's sentences, and warnings on it."""
-    parses = [read_piece(block.pieces[0]) for block in Corpus([source])]
+    parses = [read_block(block, 0)[0] for block in Corpus([source])]
     sentences = [sentence for parse in parses for sentence in checked_sentences(parse)]
     for sentence in sentences:
         refuse_cycle(sentence.words)

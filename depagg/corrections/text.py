@@ -1,5 +1,6 @@
 """The spelling in which a checked sentence is looked for."""
 
+import unicodedata
 from functools import lru_cache
 
 import numpy as np
@@ -12,7 +13,8 @@ from depagg.conll.parse import Parse
 @lru_cache(maxsize=1 << 15)
 def searched_form(form: str) -> str:
     """Normal forms, but letter by letter, so that `&amp;` reads the same however it is cut."""
-    letters = (normal_form(char) for char in form if char == "_" or normal_form(char) != "_")
+    chars = unicodedata.normalize("NFKD", form)
+    letters = (normal_form(char) for char in chars if char == "_" or normal_form(char) != "_")
     return "".join(letters) or "_"
 
 

@@ -87,11 +87,11 @@ def find_sentences(
         refuse_missing(file, search.places)
         for sentence in file if one_root else ():
             refuse_second_root(sentence.words)
-        own, remarks = place_file(file, search.places, strict=True)
+        own, remarks = place_file(file, search.places, echoing=True)
         placed += own
         warnings += remarks
     placed, overruled = settle(placed, one_root)
-    sample = settle(place_file(labelled, search.places, strict=False)[0], one_root=False)[0]
+    sample = settle(place_file(labelled, search.places, echoing=False)[0], one_root=False)[0]
     return Found(
         by_shard(placed, block_starts), by_shard(sample, block_starts), warnings + overruled
     )

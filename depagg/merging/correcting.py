@@ -9,6 +9,7 @@ from depagg.align.panel import Panel
 from depagg.arcs.offsets import Offsets
 from depagg.arrays import Bools
 from depagg.columns.tags import VOTED_COLUMNS
+from depagg.conll.parse import UPOS
 from depagg.conll.spans import Spans
 from depagg.corrections.overlay import Overlay, carried_heads, same_words
 from depagg.corrections.place import Placed
@@ -47,7 +48,7 @@ def merge_corrected(
         wrong=int((wrong & held.has_either).sum()),
         others_changed=int((changed & ~held.has_either).sum()),
     )
-    return replace(merged, columns=_with_given_tags(merged, overlay)), counts
+    return replace(merged, columns=_with_given_tags(merged, before, overlay)), counts
 
 
 def _changed(
@@ -61,11 +62,19 @@ def _changed(
     return changed
 
 
-def _with_given_tags(merged: Merged, overlay: Overlay) -> dict[int, Spans]:
+def _upos_of_new_words(merged: Merged, before: Merged) -> Spans:
+    """A word that no parser has takes the tag of the word that it began in."""
+    new, old = merged.alignment.segmentation, before.alignment.segmentation
+    words = np.flatnonzero((merged.alignment.same < 0).all(axis=0))
+    token = np.searchsorted(old.start, new.start[new.word_token[words]], "right") - 1
+    return merged.columns[UPOS].replaced(words, before.columns[UPOS][old.tokens[token]])
+
+
+def _with_given_tags(merged: Merged, before: Merged, overlay: Overlay) -> dict[int, Spans]:
     """A person's lemmas and tags stand on the checked words, and on those that no parser has."""
     unvoted = (merged.alignment.same[:, overlay.words] < 0).all(axis=0)
     wanted = unvoted | np.array([word.is_checked for word in overlay.checked])
-    columns = dict(merged.columns)
+    columns = merged.columns | {UPOS: _upos_of_new_words(merged, before)}
     for at, column in enumerate(VOTED_COLUMNS):
         given = Spans.of(word.tags[at].encode() for word in overlay.checked)
         taken = wanted & ~given.blank

@@ -80,6 +80,7 @@ def test_the_files_tokens_and_breaks_win():
         ("a &#39; b", "a & # 39 ; b", ["a & # 39 ; b"]),
         ("penny .---- cgy", "---- cgy", ["penny .", "---- cgy"]),
         ("ÉtéÉté là", "e\u0301Ét é là", ["Ét", "e\u0301Ét é là"]),
+        ("Café “open”", 'cafe\u0301 "open"', ["Café “open”"]),
     ],
 )
 def test_tokens_can_be_cut_and_joined_anywhere(parsed, given, written):
@@ -118,6 +119,13 @@ def test_two_sentences_are_joined_across_the_cut_between_blocks(monkeypatch):
     parse = "".join(sentence(f"{a}/0/root {b}/1/obj") for a, b in zip(words[::2], words[1::2]))  # noqa: B905
     result = corrected([parse] * 2, checked(" ".join(words[2:100])))
     assert list(map(len, words_of(result.text))) == [2, 98] + [2] * 10
+
+
+def test_new_tokens_leave_the_output_valid():
+    parse = sentence("New/2/amod/ADJ York/0/root/PROPN", "sent_id = 1", "text = New York")
+    result = corrected([parse] * 2, checked("NewYork/0/root"))
+    assert arcs_of(result.text) == [[("NewYork", "0", "root")]]
+    assert validation_errors(result.text) == ""
 
 
 def test_the_summary_counts_against_the_merge_without_corrections():
@@ -197,6 +205,11 @@ class TestRepeatedSentences:
         relations, warnings = self.relations(checked("Thank you/1/iobj"))
         assert relations == ["iobj", "iobj"]
         assert "has this sentence 2 times" in warnings
+
+    def test_a_few_words_inside_several_sentences_go_to_one(self):
+        result = corrected([self.TEXT] * 2, checked("you/0/root"))
+        assert list(map(len, arcs_of(result.text))) == [1, 1, 1, 2, 1, 5]
+        assert "that in sentence 1 is corrected" in " ".join(result.warnings)
 
     def test_as_many_copies_as_the_text_has_go_in_order(self):
         file = checked("Thank you/1/a") + checked("Thank you/1/b")

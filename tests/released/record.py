@@ -78,7 +78,7 @@ def python_surface():
                 members += [f.name for f in dataclasses.fields(public) if f.name[0] != "_"]
             surface[name] += [f".{member}" for member in sorted(set(members))]
             for member in members:
-                if inspect.isroutine(method := getattr(public, member, None)):
+                if inspect.isroutine(method := getattr(public, member, None)) and callable(method):
                     surface[f"{name}.{member}"] = list(_parameters(method))
     return surface
 
