@@ -204,7 +204,7 @@ class TestRepeatedSentences:
     def test_without_either_each_is_corrected(self):
         relations, warnings = self.relations(checked("Thank you/1/iobj"))
         assert relations == ["iobj", "iobj"]
-        assert "has this sentence 2 times" in warnings
+        assert "has this sentence 2 times, and each is corrected;" in warnings
 
     def test_a_few_words_inside_several_sentences_go_to_one(self):
         result = corrected([self.TEXT] * 2, checked("you/0/root"))
