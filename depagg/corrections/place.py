@@ -59,7 +59,7 @@ def place_file(
             placed[at] = [Placed(own[min(n, len(own) - 1)].start, sentences[at])]
         placed[copies[0]] += [Placed(place.start, first, True) for place in own[len(copies) :]]
         if is_ambiguous:
-            fate = "each is corrected" if everywhere else f"that in sentence {own[0].number} is"
+            fate = "each is" if everywhere else f"that in sentence {own[0].number} is"
             warnings.append(
                 f"{first.file}:{first.line}: the text has this sentence {n_best:,} times, and "
                 f"{fate} corrected; the merged file's `# sent_id` would pick one"
