@@ -41,6 +41,7 @@ class Source:
         self._unread: Iterator[bytes] | None = None
         self._dialect: Dialect | None = None
         self._size: int | None = None
+        self._checked: object = None  # the file's stamp when it was last read to its end
 
     @property
     def path(self) -> str | None:
@@ -72,7 +73,10 @@ class Source:
 
     def chunks(self) -> Iterator[bytes]:
         if self._spool is None or self._unread is None:
-            yield from self._unread or self._unchanged(self._read())
+            stamp = self._stamp()
+            checked = stamp is not None and stamp == self._checked
+            yield from self._unread or self._unchanged(self._read(checked))
+            self._checked = stamp
             return
         self._spool.seek(0)
         yield from map(self._spool.read, self._spooled)
@@ -91,9 +95,16 @@ class Source:
             raise changed_while_read(self.file)
         self._size = size
 
-    def _read(self) -> Iterator[bytes]:
+    def _stamp(self) -> tuple[int, int] | None:
+        if self.path is None or not self.can_reread:
+            return None
+        status = os.stat(self.path)
+        return status.st_mtime_ns, status.st_size
+
+    def _read(self, checked: bool = False) -> Iterator[bytes]:
         if self.path is not None or hasattr(self.origin, "read"):
-            return read_chunks(cast(Readable, self.origin), self.reading.encoding, self.file)
+            origin = cast(Readable, self.origin)
+            return read_chunks(origin, self.reading.encoding, self.file, checked)
         if as_bytes := getattr(self.origin, "as_bytes", None):  # The result of a merge.
             return read_chunks(io.BytesIO(as_bytes()), None, self.file)
         from depagg.conll.tokenlists import serialise

@@ -51,12 +51,13 @@ def count_lines(data: bytes | bytearray) -> int:
 
 
 def read_chunks(
-    source: Readable, encoding: str | None = None, name: str | None = None
+    source: Readable, encoding: str | None = None, name: str | None = None, checked: bool = False
 ) -> Generator[bytes, None, None]:
     """Yield whole lines, many at a time: decompressed, in UTF-8 without a BOM, ending in LF.
 
     Compression and Unicode encodings are recognised by content. `encoding` is for the files that
-    are not Unicode, so that one option serves a panel in which only some are.
+    are not Unicode, so that one option serves a panel in which only some are. A file that was
+    `checked` by an earlier reading is not decoded again if it is UTF-8.
     """
     name = name or name_of(source)
     if encoding is not None:
@@ -65,7 +66,7 @@ def read_chunks(
         with ExitStack() as stack:
             chunks = raw_chunks(source, stack)
             place = _Place(name)
-            yield from _whole_lines(_as_utf8(chunks, encoding, place), place)
+            yield from _whole_lines(_as_utf8(chunks, encoding, place, checked), place, checked)
     except FileNotFoundError:
         raise DepaggError("no such file", "Check the path.", name) from None
     except IsADirectoryError:
@@ -151,7 +152,9 @@ def marked_encoding(start: bytes) -> str | None:
     return None
 
 
-def _as_utf8(chunks: Iterator[bytes], fallback: str | None, place: _Place) -> Iterator[bytes]:
+def _as_utf8(
+    chunks: Iterator[bytes], fallback: str | None, place: _Place, checked: bool
+) -> Iterator[bytes]:
     start = next(chunks, b"")
     for magic, kind in _ARCHIVES.items():
         if start.startswith(magic):
@@ -166,6 +169,9 @@ def _as_utf8(chunks: Iterator[bytes], fallback: str | None, place: _Place) -> It
         if fallback and not is_settled and not chunk.isascii():
             encoding, is_settled = "utf-8" if _is_utf8(chunk) else fallback, True
             decoder = codecs.getincrementaldecoder(encoding)()
+        if checked and encoding == "utf-8":
+            yield chunk
+            continue
         try:
             text = decoder.decode(chunk, final=not chunk)
         except UnicodeError as error:
@@ -190,7 +196,7 @@ def _is_utf8(chunk: bytes) -> bool:
     return True
 
 
-def _whole_lines(chunks: Iterable[bytes], place: _Place) -> Iterator[bytes]:
+def _whole_lines(chunks: Iterable[bytes], place: _Place, checked: bool) -> Iterator[bytes]:
     partial = b""
     for chunk in chunks:
         data = partial + chunk
@@ -202,7 +208,7 @@ def _whole_lines(chunks: Iterable[bytes], place: _Place) -> Iterator[bytes]:
         partial = data[end:]
         if end:
             data = _tidy_line_ends(data[:end], first=place.line == 1)
-            place.line += count_lines(data)
+            place.line += 1 if checked else count_lines(data)  # Only an error needs the line.
             yield data
     if partial := partial.removeprefix(codecs.BOM_UTF8):
         yield partial.rstrip(b"\r") + b"\n"
