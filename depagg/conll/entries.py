@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from depagg.arrays import Ints, offsets
-from depagg.conll.spans import Spans, hash_of, padded
+from depagg.conll.spans import Spans, padded
 
 NO_SPACE = b"SpaceAfter=No"
 STANDARD_KEYS = ("newdoc", "newpar", "sent_id", "text")
@@ -41,9 +41,23 @@ def split_entries(fields: Spans) -> tuple[Spans, Ints]:
     return Spans(buffer, start, end), filled[np.searchsorted(bounds, start, "right") - 1]
 
 
-def distinct_keys(fields: Spans) -> frozenset[str]:
+def distinct_keys(fields: Spans) -> set[str]:
     """The keys in these MISC fields."""
-    filled = fields[~fields.blank]
-    others = filled[filled.hashes != hash_of(NO_SPACE)]
+    if not len(filled := np.flatnonzero(~fields.blank)):
+        return set()
+    fields = fields[filled]
+    others = fields[(fields.length != len(NO_SPACE)) | ~fields.ends_with(NO_SPACE)]
     keys = key_spans(split_entries(others)[0]).distinct()[0] if len(others) else []
-    return frozenset(keys + ["SpaceAfter"] * (len(others) < len(filled)))
+    return {*keys, *["SpaceAfter"] * (len(others) < len(fields))}
+
+
+def standard_keys(comments: Spans, known: frozenset[str]) -> set[str]:
+    """The standard keys of these comments; perhaps none, if they add nothing to those `known`."""
+    sought = [key.encode() for key in STANDARD_KEYS if key not in known]
+    if not sought or not len(comments):
+        return set()
+    text = comments.joined()
+    if not any(key in text for key in sought):
+        return set()
+    spellings = key_spans(comments).distinct()[0]
+    return {found[1] for found in map(STANDARD_KEY.match, spellings) if found}

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 from depagg.conll.sent_ids import IdSample
 
+LabelCounts = tuple[tuple[str, int], ...]
+
 # An opening this long shows a file's scheme and its habits of spelling.
 COUNTED_LABELS = 20_000
 KEPT_SENT_IDS = 200
@@ -19,10 +21,10 @@ class Facts:
     comment_keys: frozenset[str] = frozenset()  # of newdoc, newpar, sent_id and text
     # The opening's labels as written, with their counts. If only a later label has a subtype,
     # or in gold a capital, the first such label is here too.
-    labels: tuple[tuple[str, int], ...] = ()
+    labels: LabelCounts = ()
     first_sent_ids: tuple[bytes, ...] = ()  # their comment lines
     sent_id_sample: IdSample = ()
-    is_complete: bool = False  # false if only a part of the file was seen
+    is_surveyed: bool = False  # false for text that was made in memory, and is one piece
 
     @property
     def n_labels(self) -> int:

@@ -9,12 +9,13 @@ import numpy as np
 
 from depagg.arrays import Bools, Bytes, Hashes, Ints, combine, offsets, owners, ranges
 from depagg.conll.dialects import Dialect
-from depagg.conll.entries import STANDARD_KEY, distinct_keys, key_spans
+from depagg.conll.entries import distinct_keys, standard_keys
 from depagg.conll.facts import (
     COUNTED_LABELS,
     KEPT_SENT_IDS,
     MAX_MISC_KEYS,
     Facts,
+    LabelCounts,
     has_capital,
     has_subtype,
 )
@@ -104,30 +105,56 @@ class Parse:
 
     @cached_property
     def facts(self) -> Facts:
-        """Of the whole file; if that could not be read ahead, of its opening and this piece."""
+        """Of the whole file; of a pipe, as far as it has been read."""
         known = self.dialect.facts
-        if known.is_complete:
-            return known
-        added = self.added_to(known)
-        return replace(added, first_sent_ids=known.first_sent_ids or added.first_sent_ids)
+        return known if known.is_surveyed else self.added_to(self.counted_into(known))
+
+    def counted_into(self, known: Facts) -> Facts:
+        """Count the labels, and keep the IDs, of as much of this piece as is in the opening."""
+        labelled = np.flatnonzero(~self.columns[DEPREL].blank)[: COUNTED_LABELS - known.n_labels]
+        written, which = self.columns[DEPREL][labelled].distinct()
+        counts = Counter(dict(zip(written, np.bincount(which).tolist(), strict=True)))
+        is_full = known.n_labels + len(labelled) >= COUNTED_LABELS
+        last = self.word_sentence[labelled].max(initial=-1) if is_full else self.n_sentences
+        ids = sent_id_lines(self.comments[self.comment_sentence <= last])[:KEPT_SENT_IDS].tolist()
+        return replace(
+            known,
+            labels=tuple(sorted((counts + Counter(dict(known.labels))).items())),
+            first_sent_ids=(*known.first_sent_ids, *ids)[:KEPT_SENT_IDS],
+        )
 
     def added_to(self, known: Facts) -> Facts:
-        """The facts of a file, from those of the text before this piece."""
-        misc_keys = distinct_keys(self.columns[MISC])
-        misc_keys |= distinct_keys(column_of(self.buffer, self.multiword_cells, MISC))
-        filled = {column for column in TAG_COLUMNS if not self.columns[column].blank.all()}
-        spellings, which = key_spans(self.comments).distinct()
-        keys = [key[1] if (key := STANDARD_KEY.match(each)) else "" for each in spellings]
-        ids = self.comments[np.array([key == "sent_id" for key in keys], dtype=bool)[which]]
-        return Facts(
-            known.parsed or bool((self.head != NO_HEAD).any()),
-            known.filled | filled | ({MISC} if misc_keys else set()),
-            known.misc_keys | (misc_keys if len(known.misc_keys) < MAX_MISC_KEYS else set()),
-            known.comment_keys | set(filter(None, keys)),
-            _labels_added(self.columns[DEPREL], known, self.dialect.is_gold),
-            (*known.first_sent_ids, *ids[: KEPT_SENT_IDS - len(known.first_sent_ids)].tolist()),
-            sampled(known.sent_id_sample, sent_id_lines(ids)),
+        """With the columns, keys and kinds of label that this piece is the first to show."""
+        filled = {c for c in TAG_COLUMNS if c not in known.filled and self._fills(c)}
+        misc_keys: set[str] = set()
+        for cells in (self.cells, self.multiword_cells)[: 1 + bool(len(self.multiword))]:
+            if len(known.misc_keys) < MAX_MISC_KEYS:
+                misc_keys |= distinct_keys(column_of(self.buffer, cells, MISC))
+        comment_keys = known.comment_keys | standard_keys(self.comments, known.comment_keys)
+        sample = known.sent_id_sample
+        if "sent_id" in comment_keys:
+            sample = sampled(sample, sent_id_lines(self.comments))
+        return replace(
+            known,
+            parsed=known.parsed or bool((self.head != NO_HEAD).any()),
+            filled=known.filled | filled | ({MISC} if misc_keys else set()),
+            misc_keys=known.misc_keys | misc_keys,
+            comment_keys=comment_keys,
+            labels=self._with_first_of_each_kind(known.labels),
+            sent_id_sample=sample,
         )
+
+    def _fills(self, column: int) -> bool:
+        return not self.columns[column].blank.all()
+
+    def _with_first_of_each_kind(self, labels: LabelCounts) -> LabelCounts:
+        for is_of_kind in (has_subtype, has_capital)[: 1 + self.dialect.is_gold]:
+            if not any(is_of_kind(label) for label, _ in labels):
+                written, which = self.columns[DEPREL].distinct()
+                if found := [at for at, label in enumerate(written) if is_of_kind(label)]:
+                    first = written[which[np.isin(which, found).argmax()]]
+                    labels = tuple(sorted([*labels, (first, 1)]))
+        return labels
 
     def hash_of_words(self, first: Ints, stop: Ints) -> Hashes:
         """A hash of the forms of each non-empty run of words."""
@@ -140,17 +167,6 @@ class Parse:
         """The line of the file that a token is on; the last token's, if past the end."""
         word = int(self.tokens[min(token, self.n_tokens - 1)])
         return int(self.line[self.word_sentence[word]] + self.lines_above[word])
-
-
-def _labels_added(column: Spans, known: Facts, is_gold: bool) -> tuple[tuple[str, int], ...]:
-    written, which = column[~column.blank].distinct()
-    times = np.bincount(which[: max(COUNTED_LABELS - known.n_labels, 0)], minlength=len(written))
-    counts = Counter(dict(known.labels)) + Counter(dict(zip(written, times.tolist(), strict=True)))
-    for is_marked in (has_subtype, has_capital) if is_gold else (has_subtype,):
-        marked = [at for at, label in enumerate(written) if is_marked(label)]
-        if marked and not any(map(is_marked, counts)):
-            counts[written[which[np.isin(which, marked).argmax()]]] = 1
-    return tuple(sorted(counts.items()))
 
 
 class _Columns(dict[int, Spans]):

@@ -5,7 +5,6 @@ import re
 import numpy as np
 
 from depagg.arrays import combine
-from depagg.conll.entries import key_spans
 from depagg.conll.spans import Spans, hash_of
 
 # The IDs with the lowest hashes, which are the same ones in any file that has them. With each is
@@ -14,27 +13,32 @@ IdSample = tuple[tuple[int, str], ...]
 
 _SAMPLED_IDS = 256
 _FIRST_FORM = re.compile(rb"\n[0-9][-0-9]*\t([^\t]{0,4})")
-_OPENINGS = (b"# sent_id", b"#sent_id ", b"#sent_id=")
+_OPENINGS = (b"# sent_i", b"#sent_id")
+_BEFORE_VALUE = np.isin(np.arange(256), list(b" =:"))
 
 
 def sent_id_lines(comments: Spans) -> Spans:
     opening = comments.prefixes(len(_OPENINGS[0])).hashes
-    return comments[np.any([opening == hash_of(each) for each in _OPENINGS], axis=0)]
+    return comments[(opening == hash_of(_OPENINGS[0])) | (opening == hash_of(_OPENINGS[1]))]
 
 
 def sampled(known: IdSample, lines: Spans) -> IdSample:
     """Extend a sample by these comment lines, which must lie in their file's text."""
-    before = key_spans(lines)
-    start = np.where(before.end < lines.end, before.end + 1, lines.start + len(_OPENINGS[0]))
-    start += (lines.buffer[start] == ord(" ")) & (start < lines.end)
-    hashes, first = np.unique(combine(Spans(lines.buffer, start, lines.end).hashes), True)
-    is_low = hashes < np.uint64(known[-1][0] if len(known) == _SAMPLED_IDS else 2**64 - 1)
+    start = lines.start + len("#sent_id") + (lines.buffer[lines.start + 1] == ord(" "))
+    for _ in " = ":
+        start += _BEFORE_VALUE[lines.buffer[start]]
+    hashes = combine(Spans(lines.buffer, np.minimum(start, lines.end), lines.end).hashes)
+    highest = np.uint64(known[-1][0] if len(known) == _SAMPLED_IDS else 2**64 - 1)
+    if not len(low := np.flatnonzero(hashes < highest)):
+        return known
+    low = low[np.unique(hashes[low], return_index=True)[1][:_SAMPLED_IDS]]
     sample = dict(known)
-    ends = lines.end[first[is_low][:_SAMPLED_IDS]].tolist()
-    for key, end in zip(hashes[is_low].tolist(), ends, strict=False):
+    for key, end in zip(hashes[low].tolist(), lines.end[low].tolist(), strict=True):
+        if key in sample:
+            continue
         form = _FIRST_FORM.search(lines.buffer.data, end)
         letter = form[1].decode(errors="ignore")[:1].casefold() if form else ""
-        sample.setdefault(key, letter if letter.isalnum() else "")
+        sample[key] = letter if letter.isalnum() else ""
     return tuple(sorted(sample.items())[:_SAMPLED_IDS])
 
 

@@ -44,9 +44,8 @@ class Outline:
         return Outline(np.hstack([self.starts[:, :-1], starts]), self.chars + later.chars)
 
 
-def outline_of(piece: Piece) -> tuple[Outline, bool]:
-    """Also whether the piece has faults, which this passes over."""
-    parse = read_piece(piece, peeking=True)
+def outline_of(piece: Piece, parse: Parse) -> tuple[Outline, bool]:
+    """Also whether the piece has faults, which `parse` has passed over."""
     text = literal_text(parse)
     line_starts = np.append(0, np.flatnonzero(np.frombuffer(piece.data, np.uint8) == 10) + 1)
     lines = np.append(parse.line - piece.first_line, len(line_starts) - 1)

@@ -55,7 +55,7 @@ class Planner:
 
     def _streams(self) -> list[Stream]:
         self.mismatches = [Mismatches() for _ in self._sources]
-        return [Stream(source.file, source.dialect(), source.chunks()) for source in self._sources]
+        return [Stream(s.file, s.dialect(), s.chunks(), survey=s.survey()) for s in self._sources]
 
     def _streamed(
         self, streams: Sequence[Stream], reach: int, long_only: bool

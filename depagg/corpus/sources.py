@@ -10,7 +10,7 @@ from typing import IO, TYPE_CHECKING, Any, cast
 
 from depagg.conll.dialects import Dialect
 from depagg.conll.documents import Document, are_one_parse, is_document
-from depagg.conll.survey import read_opening, settle_dialect
+from depagg.conll.survey import Survey
 from depagg.corpus.names import split_name, unique_names
 from depagg.corpus.spool import spool, temporary_file
 from depagg.errors import DepaggError, count, quote
@@ -39,7 +39,7 @@ class Source:
         self._spool: IO[bytes] | None = None
         self._spooled: list[int] = []
         self._unread: Iterator[bytes] | None = None
-        self._dialect: Dialect | None = None
+        self._survey: Survey | None = None
         self._size: int | None = None
         self._checked: object = None  # the file's stamp when it was last read to its end
 
@@ -56,20 +56,21 @@ class Source:
         """If this input can be read only once, copy what is read to a temporary file."""
         if not self.can_reread and self.origin is not None:
             self._spool, self._unread = temporary_file(cleanup), self._unread or self._read()
-            self._dialect = None
+            self._survey = None
+
+    def survey(self) -> Survey:
+        """It has seen the opening, and as much more as any `Stream` has read."""
+        if self._survey is None:
+            chunks = self.chunks() if self.can_reread else self._read()
+            reread = self.chunks if self.can_reread else None
+            self._survey, taken = Survey.of_opening(chunks, reread, self.file, self.reading)
+            if not self.can_reread:
+                self._unread = chain(taken, chunks)
+        return self._survey
 
     def dialect(self) -> Dialect:
-        """The layout and the facts of the whole input, or of its opening if it cannot be reread."""
-        if self.origin is None:
-            return Dialect("conllx", role=self.reading.role)
-        if self._dialect is None:
-            chunks = self.chunks() if self.can_reread else self._read()
-            opening = read_opening(chunks)
-            if not self.can_reread:
-                self._unread = chain([opening], chunks)
-            reread = self.chunks if self.can_reread else None
-            self._dialect = settle_dialect(opening, reread, self.file, self.reading)
-        return replace(self._dialect, role=self.reading.role)
+        dialect = Dialect("conllx") if self.origin is None else self.survey().dialect
+        return replace(dialect, role=self.reading.role)
 
     def chunks(self) -> Iterator[bytes]:
         if self._spool is None or self._unread is None:

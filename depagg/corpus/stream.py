@@ -1,11 +1,13 @@
 """One file, read ahead just as far as the search for a cut needs."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from depagg.conll.dialects import Dialect
 from depagg.conll.read import Piece, read_piece
+from depagg.conll.survey import Survey
 from depagg.corpus.outline import BYTE, LINE, WORD, Outline, Portion, outline_of
 from depagg.errors import DepaggError
 from depagg.limits import MAX_BLOCK_BYTES, MAX_BLOCK_WORDS, MAX_SENTENCE_WORDS
@@ -14,9 +16,16 @@ from depagg.limits import MAX_BLOCK_BYTES, MAX_BLOCK_WORDS, MAX_SENTENCE_WORDS
 class Stream:
     """What it returns depends on the file's text alone, never on how the text arrived."""
 
-    def __init__(self, name: str, dialect: Dialect, chunks: Iterator[bytes], line: int = 1) -> None:
+    def __init__(
+        self,
+        name: str,
+        dialect: Dialect,
+        chunks: Iterator[bytes],
+        line: int = 1,
+        survey: Survey | None = None,
+    ) -> None:
         self.name, self.dialect = name, dialect
-        self._chunks = chunks
+        self._chunks, self._survey = chunks, survey
         self._outline = Outline(np.array([[0], [line], [0], [0]]), "")  # of what is ahead
         self._ahead: list[bytes] = []
         self._unfinished = b""  # from the start of the last sentence read, which may go on
@@ -69,7 +78,11 @@ class Stream:
         end = len(data) if self._has_ended else data.rfind(b"\n\n") + 2
         line = int(self._outline.starts[LINE, -1])
         piece = Piece(self.name, self.dialect, data[: end if end > size // 2 else None], line)
-        outline, has_faults = outline_of(piece)
+        parse = read_piece(piece, peeking=True)
+        if self._survey:
+            self._survey.note(parse)
+            self.dialect = replace(self._survey.dialect, role=self.dialect.role)
+        outline, has_faults = outline_of(piece, parse)
         if not self._has_ended:
             outline = outline.part(0, max(len(outline) - 1, 0))
         end = outline.total(BYTE)

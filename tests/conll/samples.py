@@ -9,6 +9,7 @@ import re
 import unicodedata
 
 from tests.support import row, sentence, words_of
+from tests.treebanks import blocks_of
 
 CLEAN = (
     "# sent_id = 1\n# text = Zoë can't pay 12 000 euros.\n"
@@ -66,6 +67,21 @@ def conll09(text, predicted):
 def conllu_plus(text):
     rows = each_row(text, lambda c: "\t".join([c[0], c[7], "*", c[1], c[6]]))
     return "# global.columns = ID DEPREL PARSEME:MWE FORM HEAD\n" + rows
+
+
+def with_running_ids(text, restart_every=None):
+    blocks, shift = [], 0
+    for number, block in enumerate(blocks_of(text)):
+        shift = 0 if restart_every and number % restart_every == 0 else shift
+        lines = [line.split("\t") for line in block.split("\n")]
+        for cells in lines:
+            for column in (0, 6) if len(cells) == 10 else ():
+                parts = re.split(r"([1-9]\d*)", cells[column])
+                parts[1::2] = [str(int(part) + shift) for part in parts[1::2]]
+                cells[column] = "".join(parts)
+        blocks.append("\n".join(map("\t".join, lines)))
+        shift += len(words_of(block)[0])
+    return "".join(blocks)
 
 
 ENCODINGS = {

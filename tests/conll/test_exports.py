@@ -6,10 +6,11 @@ import re
 import pytest
 
 from depagg import DepaggError
+from tests.conll.samples import with_running_ids
 from tests.corpus.corpora import conllu, trees, use_blocks_of
 from tests.parses import comments_of, merged, scored, warnings_on
-from tests.support import arcs_of, row, sentence, words_of
-from tests.treebanks import blocks_of, random_parse, random_text, validation_errors
+from tests.support import arcs_of, row, sentence
+from tests.treebanks import random_parse, random_text, validation_errors
 
 # The form and the tag of a whitespace token, as different writers leave them.
 WHITESPACE = [
@@ -61,21 +62,6 @@ def test_a_sentence_of_whitespace_passes_its_document_mark_on():
 def test_an_underscore_is_still_a_word():
     text = sentence("a/0/root/X _/1/punct/SYM")
     assert copies(text).text == text
-
-
-def with_running_ids(text, restart_every=None):
-    blocks, shift = [], 0
-    for number, block in enumerate(blocks_of(text)):
-        shift = 0 if restart_every and number % restart_every == 0 else shift
-        lines = [line.split("\t") for line in block.split("\n")]
-        for cells in lines:
-            for column in (0, 6) if len(cells) == 10 else ():
-                parts = re.split(r"([1-9]\d*)", cells[column])
-                parts[1::2] = [str(int(part) + shift) for part in parts[1::2]]
-                cells[column] = "".join(parts)
-        blocks.append("\n".join(map("\t".join, lines)))
-        shift += len(words_of(block)[0])
-    return "".join(blocks)
 
 
 @pytest.mark.parametrize("restart_every", [None, 7])

@@ -5,8 +5,7 @@ import re
 import pytest
 
 import depagg
-from depagg.corpus.sources import source_of
-from depagg.options import Reading
+from tests.conll.samples import with_running_ids
 from tests.corpus.corpora import conllu, trees, use_blocks_of
 from tests.parses import merged
 from tests.support import arcs_of, row, save, words_of
@@ -18,12 +17,11 @@ PLAIN = blocks_of(conllu(SENTENCES))
 
 @pytest.fixture(autouse=True)
 def _short_openings(monkeypatch):
-    """A small file then takes the way of a long one, skimming included."""
+    """A small file then takes the way of a long one."""
     monkeypatch.setattr("depagg.io.inputs.CHUNK_BYTES", 2000)
     monkeypatch.setattr("depagg.conll.survey.OPENING_BYTES", 2000)
     for module in "survey", "parse":
         monkeypatch.setattr(f"depagg.conll.{module}.COUNTED_LABELS", 50)
-        monkeypatch.setattr(f"depagg.conll.{module}.KEPT_SENT_IDS", 5)
 
 
 @pytest.fixture
@@ -48,14 +46,9 @@ def with_cell(blocks, at, column, value):
 @pytest.mark.parametrize(
     ("column", "value"), [(2, "x"), (4, "NN"), (5, "A=b"), (9, "SpaceAfter=No"), (9, "NE=PER")]
 )
-@pytest.mark.parametrize("tagged", [False, True])
-def test_files_that_fill_a_column_late_vote_on_it_early(merge_in_any_blocks, column, value, tagged):
-    # A file that fills every other column and has subtypes is skimmed in another way.
-    base = PLAIN
-    for other, cell in [(2, "x"), (4, "NN"), (5, "A=b"), (7, "obl:agent")] if tagged else ():
-        base = base if other == column else with_cell(base, 0, other, cell)
-    late = with_cell(base, 110, column, value)
-    words = words_of(merge_in_any_blocks(with_cell(base, 3, column, value), late, late))
+def test_files_that_fill_a_column_late_vote_on_it_early(merge_in_any_blocks, column, value):
+    late = with_cell(PLAIN, 110, column, value)
+    words = words_of(merge_in_any_blocks(with_cell(PLAIN, 3, column, value), late, late))
     assert (words[3][1][column], words[110][1][column]) == ("_", value)
 
 
@@ -137,6 +130,13 @@ def test_sentences_keep_getting_ids_after_the_only_file_with_ids_stops(monkeypat
     assert len(set(ids_of(text))) == 120
 
 
-def test_a_capital_late_in_the_gold_is_known_from_the_start(tmp_path):
-    [path] = save(tmp_path, "".join(with_cell(PLAIN, 110, 7, "DEP")))
-    assert ("DEP", 1) in source_of(path, "gold", Reading()).dialect().facts.labels
+def test_a_capital_late_in_the_gold_counts_from_the_start(monkeypatch, tmp_path):
+    upper = [block.replace("root", "ROOT") for block in PLAIN]
+    paths = save(tmp_path, "".join(with_cell(PLAIN, 110, 7, "DEP")), "".join(upper))
+    use_blocks_of(monkeypatch, 100)
+    assert depagg.evaluate(*paths).systems[0].las > 99
+
+
+def test_ids_may_first_run_on_late(merge_in_any_blocks):
+    running = [*PLAIN[:60], with_running_ids("".join(PLAIN[60:]))]
+    assert merge_in_any_blocks(running, running) == "".join(PLAIN)
