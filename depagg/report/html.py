@@ -6,6 +6,7 @@ browser draws only those on show.
 
 import base64
 import hashlib
+import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -46,7 +47,8 @@ def render_check_page(
 ) -> str:
     """The page for a treebank's suspect arcs: the words whose priority is above 0."""
     data = page_data("treebank", parsers, sentences, apply_to(treebank), None)
-    return _render(data, title=f"Suspects in {printable(treebank)}", report=None, warnings=warnings)
+    title = f"Suspect arcs in {printable(os.path.basename(treebank))}"
+    return _render(data, title=title, report=None, warnings=warnings)
 
 
 def _render(data: Mapping[str, Any], **values: Any) -> str:

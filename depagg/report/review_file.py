@@ -1,5 +1,6 @@
 """The doubtful sentences as CoNLL-U, to be corrected in an editor and given back."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from depagg.conll.parse import ID, MISC
@@ -9,7 +10,13 @@ from depagg.review import ReviewSentence, ReviewWord, words_to_check
 def review_file(sentences: Sequence[ReviewSentence]) -> bytes:
     """Those with a word worth checking, in the page's order, and with such words marked in MISC."""
     asked = {sentence.number: sentence for sentence, _ in words_to_check(sentences)}
-    return "".join(f"{line}\n" for each in asked.values() for line in _lines(each)).encode()
+    names = {number: sentence.sent_id or str(number) for number, sentence in asked.items()}
+    uses = Counter(names.values())
+    lines: list[str] = []
+    for number, name in names.items():
+        # Each shard may count its sentences from 1, but a valid file has no ID twice.
+        lines += _lines(asked[number], name if uses[name] == 1 else f"{name}@{number}")
+    return "".join(f"{line}\n" for line in lines).encode()
 
 
 def rows_of(sentence: ReviewSentence) -> list[list[str]]:
@@ -23,9 +30,9 @@ def rows_of(sentence: ReviewSentence) -> list[list[str]]:
     return [row for row in rows if "." not in row[ID]]
 
 
-def _lines(sentence: ReviewSentence) -> Iterator[str]:
+def _lines(sentence: ReviewSentence, sent_id: str) -> Iterator[str]:
     # Other comments, such as `newdoc`, would be false of sentences out of their order.
-    yield f"# sent_id = {sentence.sent_id or sentence.number}"
+    yield f"# sent_id = {sent_id}"
     yield f"# sentence_number = {sentence.number}"
     yield f"# text = {sentence.text}"
     for row in rows_of(sentence):

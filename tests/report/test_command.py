@@ -1,9 +1,12 @@
 """The command that the page shows for its saved answers."""
 
+import inspect
 import io
 import shlex
 from pathlib import Path
 
+import depagg
+from depagg.cli.merge import merge as merge_command
 from depagg.report.command import merge_again
 
 
@@ -29,3 +32,11 @@ def test_objects_in_memory_get_a_python_call():
         merge_again(["a", "b"], {"weights": {"a": 1}}),
     ):
         assert f"{step.before}new{step.after}" == 'depagg.merge(..., corrections="new")'
+
+
+def test_each_keyword_of_merge_has_the_flag_that_the_command_would_give_it():
+    flags = {flag for option in merge_command.params for flag in option.opts}
+    keywords = dict.fromkeys(inspect.signature(depagg.merge).parameters, "x")
+    words = shlex.split(merge_again(["a", "b"], keywords).before)
+    assert "--method" in words
+    assert {word for word in words if word.startswith("-")} <= flags

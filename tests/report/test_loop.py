@@ -98,3 +98,20 @@ def test_the_review_file_is_valid_and_once_edited_corrects_the_merge(folder, to)
     second = depagg.merge(SYSTEMS, corrections="doubts.conllu")
     assert arcs_of(second.text)[number - 1][word["id"] - 1][2] == "orphan"
     assert "Rivals" not in second.text
+
+
+def test_shards_that_repeat_ids_and_text_give_a_valid_review_file_that_finds_its_way_back(folder):
+    parsers = [folder / path.stem for path in SYSTEMS[2:4]]
+    for parser, path in zip(parsers, SYSTEMS[2:4], strict=True):
+        parser.mkdir()
+        for shard in "12":
+            opening = path.read_text().split("\n\n")[:8]
+            (parser / f"{shard}.conllu").write_text("\n\n".join(opening) + "\n\n")
+    depagg.merge(parsers, "out", review_file="doubts.conllu")
+    text = (folder / "doubts.conllu").read_text()
+    assert validation_errors(text) == ""
+    later = next(each for each in conllu.parse(text) if int(each.metadata["sentence_number"]) > 8)
+    later[-1]["deprel"] = "orphan"
+    (folder / "one.conllu").write_text(later.serialize())
+    depagg.merge(parsers, "out", corrections="one.conllu")
+    assert ["orphan" in (folder / "out" / f"{n}.conllu").read_text() for n in "12"] == [False, True]

@@ -47,7 +47,7 @@ function drawArc(arc, centres, base, rise) {
     // A label stays by its dependent, since the middle of a long arc may be off the screen.
     labelX = end - way * Math.min(Math.abs(end - start) / 2, arc.labelWidth / 2 + 22);
     // The words make no room for the arcs below them, so a label that would hide one stands aside.
-    if (up < 0 && Math.abs(end - start) < arc.labelWidth + 14) labelX = end + way * (arc.labelWidth / 2 + 3);
+    if (up < 0 && Math.abs(end - start) < arc.labelWidth + 14) labelX = start - way * (arc.labelWidth / 2 + 3);
   }
   return svg(
     "g",

@@ -30,7 +30,6 @@ class ListView {
   // Matches inside words wait behind a button while there are better ones.
   refresh(withParts = false) {
     const [typed, relation] = [this.search.value, this.relation.value];
-    setAddress({ view: "sentences", q: typed, relation, parts: withParts ? "1" : "" });
     const all = search(typed, relation);
     const whole = all.filter(({ kind }) => kind !== "part");
     this.found = withParts || !whole.length ? all : whole;
@@ -47,6 +46,7 @@ class ListView {
     this.card?.go(this.card.current);
     // From far down the old list, go back to the top of the new one.
     if (this.list.getBoundingClientRect().top < 0) this.list.scrollIntoView();
+    setAddress({ view: "sentences", q: typed, relation, parts: withParts ? "1" : "" });
   }
 
   showMore() {
