@@ -51,8 +51,10 @@ def fit_inputs(
         return fit
     settings = (settings or MergeOptions()).reordered(fit.order)
     whole = fit.sample if fit.is_whole else None
-    corpus = MergedCorpus(opened.shards, fit.model, fit.order, settings, whole)
-    found = find_sentences(corpus, corrections, fit.labelled, workers or Workers(), progress)
+    corpus = MergedCorpus(
+        opened.shards, fit.model, fit.order, settings, workers or Workers(), whole
+    )
+    found = find_sentences(corpus, corrections, fit.labelled, progress)
     fit.warnings.extend(found.warnings)
     model, uncorrected = taught(corpus, found, fit.sample)
     return replace(fit, model=model, found=found, uncorrected=uncorrected)

@@ -53,7 +53,7 @@ def plan_merge(
     if not choices.corrections:
         return Plan(fitted, order, warnings, no_checks)
     corrections, remarks = read_all(choices.corrections, opened.reading.encoding)
-    corpus = MergedCorpus(opened.shards, fitted, order, settings.reordered(order))
-    found = find_sentences(corpus, corrections, (), workers, progress)
+    corpus = MergedCorpus(opened.shards, fitted, order, settings.reordered(order), workers)
+    found = find_sentences(corpus, corrections, (), progress)
     warnings += remarks + found.warnings
     return Plan(fitted, order, warnings, found.corrections, uncorrected=fitted.offsets)

@@ -66,8 +66,11 @@ report_options = together(
 )
 
 
-def refuse_overwriting_a_parse(path: str | None, flag: str) -> None:
-    """`--json parser*.conll` would otherwise replace the first parse with the report."""
+def refuse_overwriting_a_parse(path: str | None, flag: str, own_mark: bytes | None = None) -> None:
+    """`--json parser*.conll` would otherwise replace the first parse with the report.
+
+    A CoNLL file with `own_mark` in it is what this flag wrote before.
+    """
     if path is None or path == "-" or not os.path.isfile(path):
         return
     from depagg.conll.dialects import recognise
@@ -75,7 +78,7 @@ def refuse_overwriting_a_parse(path: str | None, flag: str) -> None:
 
     try:
         opening = next(read_chunks(path, "latin-1"), b"")
-        if opening.startswith(_OWN_OPENINGS):
+        if opening.startswith(_OWN_OPENINGS) or (own_mark and own_mark in opening):
             return
         recognise(opening, path)
     except DepaggError:

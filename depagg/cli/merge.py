@@ -139,6 +139,7 @@ def merge(files: tuple[str, ...], json_path: str | None, quiet: bool, **options:
     )
     refuse_overwriting_a_parse(options["html"], "--html")
     refuse_overwriting_a_parse(options["confidence_table"], "--confidence-table")
+    refuse_overwriting_a_parse(options["review_file"], "--review-file", b"Doubt=")
     run_and_report(
         lambda progress: depagg.merge(files, **options, progress=progress),
         partial(

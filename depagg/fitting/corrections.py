@@ -38,7 +38,13 @@ class MergedCorpus:
     model: Fitted
     order: Sequence[int]  # the inputs, in the model's order
     settings: MergeOptions
+    workers: Workers
     whole: Panel | None = None  # its only block, if that has been read
+
+    @property
+    def at_hand(self) -> Panel | None:
+        """A cluster's workers read the block again, which is cheaper than sending it."""
+        return None if self.workers.scheduler else self.whole
 
 
 @dataclass(frozen=True)
@@ -62,17 +68,14 @@ def find_sentences(
     corpus: MergedCorpus,
     corrections: Sequence[CheckedFile],
     labelled: CheckedFile,
-    workers: Workers,
     progress: Progress | None,
 ) -> Found:
     """A correction that cannot be placed is an error; a labelled sentence is passed over."""
     search = Search(sentence.chars for file in (*corrections, labelled) for sentence in file)
     block_starts: list[list[int]] = []
     one_root = True
-    work = partial(
-        _text_of, corpus.model, corpus.settings, None if workers.scheduler else corpus.whole
-    )
-    with closing(workers.run(work, _blocks(corpus))) as texts:
+    work = partial(_text_of, corpus.model, corpus.settings, corpus.at_hand)
+    with closing(corpus.workers.run(work, _blocks(corpus))) as texts:
         for done, text in enumerate(texts, 1):
             if text.opens_shard:
                 block_starts.append([])
@@ -101,8 +104,8 @@ def taught(corpus: MergedCorpus, found: Found, sample: Panel) -> tuple[Fitted, O
     """The model with offsets from all the sentences, and the offsets from the labelled alone."""
     model = corpus.model
     voice = on_grid(np.sqrt(model.families.share / model.families.share.sum()))
-    labelled = list(_examples(corpus, found.labelled, voice, is_sample=True))
-    corrected = list(_examples(corpus, found.corrections, voice, is_sample=False))
+    labelled = _examples(corpus, found.labelled, voice, is_sample=True)
+    corrected = _examples(corpus, found.corrections, voice, is_sample=False)
     uncorrected = learn_offsets(labelled, voice)
     offsets = learn_offsets(labelled + corrected, voice) if corrected else uncorrected
     accuracy = model.accuracy + _gain_in_accuracy(corpus, sample, offsets)
@@ -129,14 +132,29 @@ def _text_of(
 
 def _examples(
     corpus: MergedCorpus, checks: Sequence[ShardChecks], voice: Floats, is_sample: bool
-) -> Iterator[Examples]:
-    for shard, own in zip(corpus.shards, checks, strict=True):
-        holding = (each for each in own.with_blocks(shard.corpus) if each[1])
-        for block, placed in islice(holding, len(own.by_block)):
-            panel = corpus.whole or read_panel(block.reordered(corpus.order), len(corpus.order))
-            voted = segmented(panel, corpus.model)
-            scored = score(panel, voted, corpus.model, corpus.settings)
-            yield examples_of(scored, Overlay(panel, voted, placed), voice, is_sample)
+) -> list[Examples]:
+    def tasks() -> Iterator[tuple[Block, Sequence[Placed]]]:
+        for shard, own in zip(corpus.shards, checks, strict=True):
+            holding = (each for each in own.with_blocks(shard.corpus) if each[1])
+            for block, placed in islice(holding, len(own.by_block)):
+                yield block.reordered(corpus.order), placed
+
+    work = partial(_examples_in, corpus.model, corpus.settings, corpus.at_hand, voice, is_sample)
+    return list(corpus.workers.run(work, tasks()))
+
+
+def _examples_in(
+    model: Fitted,
+    settings: MergeOptions,
+    whole: Panel | None,
+    voice: Floats,
+    is_sample: bool,
+    task: tuple[Block, Sequence[Placed]],
+) -> Examples:
+    panel = whole or read_panel(task[0], len(model.names))
+    voted = segmented(panel, model)
+    scored = score(panel, voted, model, settings)
+    return examples_of(scored, Overlay(panel, voted, task[1]), voice, is_sample)
 
 
 def _gain_in_accuracy(corpus: MergedCorpus, sample: Panel, offsets: Offsets) -> Floats:

@@ -257,3 +257,11 @@ def test_the_command_sums_up_and_guards_the_file(tmp_path):
     assert run("merge", *parses, "--corrections", file, "-o", file).exit_code != 0
     with pytest.raises(depagg.DepaggError):
         depagg.merge(parses, file, corrections=file)
+
+
+def test_the_review_file_replaces_itself_but_neither_a_parse_nor_answers(tmp_path):
+    *parses, answers = save(tmp_path, *PARSES, checked("I saw men with hats/1/obl"))
+    for _ in range(2):
+        assert run("merge", *parses, "--review-file", tmp_path / "doubts.conllu").exit_code == 0
+    assert "would overwrite" in run("merge", "--review-file", *parses).stderr
+    assert "would overwrite" in run("merge", *parses, "--review-file", answers).stderr
