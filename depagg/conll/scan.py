@@ -4,13 +4,17 @@ from collections import Counter
 
 import numpy as np
 
-from depagg.arrays import Bools, Bytes, Ints, ranges
+from depagg.arrays import Bools, Bytes, Ints, ranges, run_starts
 from depagg.conll.dialects import Dialect
 from depagg.conll.parse import DEPREL, HEAD, ID, NO_HEAD, ROOT, Parse, column_of
 from depagg.conll.spans import Spans, hash_of, padded
 from depagg.limits import MAX_SENTENCE_WORDS
 
 _TAB, _NEWLINE, _SPACE = 9, 10, 32
+# By a cell's first two bytes, its number if it is one of one or two digits; else -1.
+_SMALL_NUMBERS = np.full((256, 256), -1, dtype=np.int8)
+_SMALL_NUMBERS[48:58, _TAB] = np.arange(10)
+_SMALL_NUMBERS[48:58, 48:58] = np.arange(100).reshape(10, 10)
 
 
 class Untidy(Exception):
@@ -21,7 +25,8 @@ def scan(data: bytes, name: str, dialect: Dialect, first_line: int = 1) -> Parse
     """Read whole lines that end in LF, or raise `Untidy`."""
     # The leading newline gives the first line a delimiter before it, like every other.
     buffer = padded(b"\n", data)
-    delimiters = np.flatnonzero(buffer[: len(data) + 1] <= _NEWLINE)
+    is_delimiter = buffer <= _NEWLINE
+    delimiters = np.flatnonzero(is_delimiter[: len(data) + 1])
     kinds = buffer.take(delimiters)
     if kinds.min() < _TAB:
         delimiters, kinds = delimiters[kinds >= _TAB], kinds[kinds >= _TAB]
@@ -33,34 +38,29 @@ def scan(data: bytes, name: str, dialect: Dialect, first_line: int = 1) -> Parse
     _require(np.diff(newlines)[rows] == 10)
     _require(buffer[lines.end[is_comment] - 1] != _TAB)
     if b" " in data:
-        _require_no_stray_spaces(buffer, edges, is_comment)
+        _require_no_stray_spaces(buffer, is_delimiter, edges, is_comment)
     # Cells are the largest part of a parse, and a piece is far shorter than 2 GB.
     cells, delimiters = np.empty((11, len(rows)), dtype=np.int32), delimiters.astype(np.int32)
     row_start = newlines[rows]
     for column in range(11 if len(rows) else 0):
         delimiters[column:].take(row_start, out=cells[column], mode="clip")
 
-    ids = column_of(buffer, cells, ID)
-    number, stop = ids.leading_number()
-    is_word = stop == ids.end
-    words, others = np.flatnonzero(is_word), np.flatnonzero(~is_word)
+    number = _numbers(buffer, cells, ID)
+    words, others = np.flatnonzero(number >= 0), np.flatnonzero(number < 0)
     word_cells = cells.take(words, axis=1) if len(others) else cells
-    word_number = number[words]
+    word_number = number[words] if len(others) else number
     sentences = np.append(np.flatnonzero(word_number == 1), len(words))
     sizes = np.diff(sentences)
     _require(sentences[0] == 0 and sizes.max(initial=0) <= MAX_SENTENCE_WORDS)
     first_word = np.repeat(sentences[:-1], sizes)
-    _require(word_number == np.arange(len(words)) - first_word + 1)
+    _require(word_number + first_word == np.arange(1, len(words) + 1))
 
-    second, second_stop = Spans(buffer, stop[others] + 1, ids.end[others]).leading_number()
-    _require((number[others] >= 0) & (second >= 0) & (second_stop == ids.end[others]))
-    is_range = buffer[stop[others]] == ord("-")
-    _require(is_range | (buffer[stop[others]] == ord(".")))
+    low, high, is_range = _two_part_ids(column_of(buffer, cells[:2, others], ID))
     range_rows, empty_rows = others[is_range], others[~is_range]
     covered_from = np.searchsorted(words, range_rows)
     _require(covered_from < len(words))
-    _require(word_number[covered_from] == number[range_rows])
-    tokens, multiword = _tokens(covered_from, second[is_range] - number[range_rows], first_word)
+    _require(word_number[covered_from] == low[is_range])
+    tokens, multiword = _tokens(covered_from, (high - low)[is_range], first_word)
 
     word_lines = rows[words]
     last_lines = word_lines[sentences[1:] - 1]
@@ -69,13 +69,14 @@ def scan(data: bytes, name: str, dialect: Dialect, first_line: int = 1) -> Parse
     comment_lines = comment_lines[comment_sentence < len(sizes)]
     # An empty node follows its word; 0.1 comes before the first word of the next sentence.
     after = np.searchsorted(words, empty_rows)
-    empty_sentence = np.searchsorted(sentences, after - (number[empty_rows] > 0), "right") - 1
+    empty_sentence = np.searchsorted(sentences, after - (low[~is_range] > 0), "right") - 1
     _require((empty_sentence >= 0) & (empty_sentence < len(sizes)))
 
     repairs = _count_blank_line_repairs(is_blank, word_lines, sentences)
     previous_end = np.append(-1, last_lines)[:-1]
     opening = np.flatnonzero(~is_blank)
-    opening = np.delete(opening, np.searchsorted(opening, rows[empty_rows]))
+    if len(empty_rows):
+        opening = np.delete(opening, np.searchsorted(opening, rows[empty_rows]))
     first_lines = opening[np.searchsorted(opening, previous_end, "right")]
     return Parse(
         name,
@@ -102,15 +103,45 @@ def _require(condition: Bools | bool) -> None:
         raise Untidy
 
 
-def _require_no_stray_spaces(buffer: Bytes, edges: Ints, is_comment: Bools) -> None:
-    spaces = np.flatnonzero(buffer == _SPACE)
-    stray = spaces[
-        np.minimum(buffer[spaces - 1] - _TAB, buffer[spaces + 1] - _TAB) <= _NEWLINE - _TAB
-    ]
-    _require(is_comment[np.searchsorted(edges, stray) - 1])
+def _require_no_stray_spaces(
+    buffer: Bytes, is_delimiter: Bools, edges: Ints, is_comment: Bools
+) -> None:
+    is_stray = is_delimiter[:-2] | is_delimiter[2:]
+    is_stray &= buffer[1:-1] == _SPACE
+    if is_stray.any():
+        spaces = np.flatnonzero(is_stray) + 1
+        is_beside = np.isin(buffer[spaces + np.array([[-1], [1]])], (_TAB, _NEWLINE)).any(axis=0)
+        _require(is_comment[np.searchsorted(edges, spaces[is_beside]) - 1])
+
+
+def _numbers(buffer: Bytes, cells: Ints, column: int) -> Ints:
+    """The number in each of a column's cells, or -1 if it holds anything else."""
+    before = cells[column].astype(np.intp)
+    pair = buffer[1:].take(before).astype(np.intp) << 8
+    pair |= buffer[2:].take(before)
+    number = _SMALL_NUMBERS.take(pair).astype(np.int64)
+    if len(longer := np.flatnonzero(cells[column + 1] - cells[column] > 3)):
+        text = column_of(buffer, cells[column : column + 2, longer], 0)
+        value, stop = text.leading_number()
+        number[longer] = np.where(stop == text.end, value, -1)
+    return number
+
+
+def _two_part_ids(ids: Spans) -> tuple[Ints, Ints, Bools]:
+    """The numbers in IDs such as `2-3` and `2.1`, and which of them are ranges."""
+    if not len(ids):
+        return ids.start, ids.end, np.zeros(0, dtype=bool)
+    low, stop = ids.leading_number()
+    high, end = Spans(ids.buffer, stop + 1, ids.end).leading_number()
+    is_range = ids.buffer[stop] == ord("-")
+    _require((low >= 0) & (high >= 0) & (end == ids.end))
+    _require(is_range | (ids.buffer[stop] == ord(".")))
+    return low, high, is_range
 
 
 def _tokens(first: Ints, extra: Ints, first_word: Ints) -> tuple[Ints, Ints]:
+    if not len(first):
+        return np.arange(len(first_word) + 1), first
     last = first + extra
     _require((extra > 0) & (last < len(first_word)))
     _require(first_word[last] == first_word[first])
@@ -122,11 +153,11 @@ def _tokens(first: Ints, extra: Ints, first_word: Ints) -> tuple[Ints, Ints]:
 
 
 def _heads(buffer: Bytes, cells: Ints, first_word: Ints, size: Ints, repairs: Counter[str]) -> Ints:
-    column = column_of(buffer, cells, HEAD)
-    number, stop = column.leading_number()
-    unattached = np.flatnonzero((number < 0) | (stop != column.end))
+    number = _numbers(buffer, cells, HEAD)
+    unattached = np.flatnonzero(number < 0)
     if len(unattached):
-        _require(np.isin(column[unattached].hashes, [hash_of(b"_"), hash_of(b"-1")]))
+        written = column_of(buffer, cells[:, unattached], HEAD).hashes
+        _require((written == hash_of(b"_")) | (written == hash_of(b"-1")))
     _require(number <= size)
     head = first_word + number - 1
     head[number == 0] = ROOT
@@ -143,9 +174,9 @@ def _heads(buffer: Bytes, cells: Ints, first_word: Ints, size: Ints, repairs: Co
 
 
 def _count_blank_line_repairs(is_blank: Bools, word_lines: Ints, sentences: Ints) -> Counter[str]:
-    blank_above = np.diff(np.cumsum(is_blank)[word_lines]) > 0
-    at_breaks = int(blank_above[sentences[1:-1] - 1].sum())
-    return Counter(
-        missing_blank=len(sentences[1:-1]) - at_breaks,
-        inner_blank=int(blank_above.sum()) - at_breaks,
-    )
+    # The words that have a blank line between them and the word before.
+    below = np.searchsorted(word_lines, np.flatnonzero(is_blank))
+    below = below[run_starts(below) & (below > 0) & (below < len(word_lines))]
+    breaks = sentences[1:-1]
+    at_breaks = len(below) if np.array_equal(below, breaks) else int(np.isin(below, breaks).sum())
+    return Counter(missing_blank=len(breaks) - at_breaks, inner_blank=len(below) - at_breaks)

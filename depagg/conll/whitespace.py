@@ -6,16 +6,17 @@ from collections.abc import Collection, Mapping, Sequence
 import numpy as np
 
 from depagg.conll.parse import DEPREL, DEPS, FORM, HEAD, ID, LEMMA, MISC, UPOS, XPOS, Parse
-from depagg.conll.spans import hash_of
 
 Row = list[str]
 
 _TAGS = ("SPACE", "_SP")
 # What writers put in place of whitespace, which a row cannot hold.
 _STAND_IN = re.compile(r"(_|\\[nrts]|\s)*")
-_SPACES = [char.encode() for char in map(chr, range(0x3001)) if char.isspace()]
-_MAY_START = np.isin(np.arange(256), [*b"_\\", *(space[0] for space in _SPACES)])
-_WIDE_SPACES = [hash_of(space) for space in _SPACES if len(space) == 3]
+# By a form's first two bytes, whether it may be whitespace, a stand-in or empty.
+_MAY_START = np.zeros((256, 256), dtype=bool)
+_MAY_START[list(b"_\\")] = True
+for _space in (char.encode() for char in map(chr, range(0x3001)) if char.isspace()):
+    _MAY_START[tuple(_space[:2])] = True
 _DEPS_HEAD = re.compile(r"(?<![^|])[0-9]+")
 
 
@@ -30,17 +31,14 @@ def may_hold_whitespace(parse: Parse) -> bool:
     """A quick no for nearly all text."""
     forms = parse.columns[FORM]
     first = forms.buffer.take(forms.start)  # a tab, if the form is empty
-    if not len(words := np.flatnonzero(_MAY_START.take(first))):
+    pair = first.astype(np.intp) << 8 | forms.buffer[1:].take(forms.start)
+    if not len(words := np.flatnonzero(_MAY_START.take(pair))):
         return False
-    forms, first = forms[words], first[words]
-    opening = forms.prefixes(3).hashes
-    tags = [hash_of(tag.encode()) for tag in _TAGS]
-    is_tagged = np.zeros(len(words), dtype=bool)
-    for column in UPOS, XPOS:
-        is_tagged |= np.isin(parse.column_at(column, words).hashes, tags)
-    is_narrow = (first <= ord(" ")) | (first == 0xC2)
-    spelt = forms[is_narrow | np.isin(opening, _WIDE_SPACES)].strings()
-    return bool(is_tagged.any()) or not all(map(str.strip, spelt))
+    if not all(map(str.strip, forms[words].strings())):
+        return True
+    words = words[first[words] < 0x80]
+    tags = (parse.column_at(column, words).strings() for column in (UPOS, XPOS) if len(words))
+    return any(tag in _TAGS for column in tags for tag in column)
 
 
 def without_words(rows: Sequence[Row], dropped: Collection[str]) -> list[Row]:
