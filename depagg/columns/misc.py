@@ -8,7 +8,12 @@ import numpy as np
 from depagg.align.words import Alignment
 from depagg.arrays import Bools, Floats, Ints, offsets, owners, run_starts
 from depagg.columns.entries import keys_used, vote_entries
-from depagg.columns.spacing import ends_paragraph, inferred_spacing, spacing_in_given_text
+from depagg.columns.spacing import (
+    ends_paragraph,
+    inferred_spacing,
+    spacing_in_given_text,
+    voted_spacing,
+)
 from depagg.conll.entries import NO_SPACE, Entries, key_spans, split_entries
 from depagg.conll.parse import MISC
 from depagg.conll.spans import Spans, hash_of
@@ -48,8 +53,13 @@ def merge_misc(alignment: Alignment, weights: Floats, without: frozenset[str]) -
         for parse, votes in zip(panel.parses, voting, strict=True)
     ]
     fields = panel.token_column(MISC)
-    items = _items(fields, panel.token_file, voting)
-    unspaced = np.zeros(len(fields), dtype=bool)
+    fields, same_token = fields.only(voting[panel.token_file]), segmentation.same_token
+    # Most tokens have nothing in any file but perhaps SpaceAfter=No, and need no vote by key.
+    unspaced = fields.equal(NO_SPACE)
+    has_more = np.append(~(unspaced | fields.blank), False)
+    by_key = np.flatnonzero(has_more[same_token].any(axis=0))
+    has_more[same_token[:, by_key]] = True
+    items = _items(fields.only(has_more[:-1]), panel.token_file)
     unspaced[items.field[items.no_space]] = True
     writes_spacing = np.array(["SpaceAfter" in keys for keys in known])
     # 1 where a token must say SpaceAfter=No, -1 where it must not, 0 where the vote decides.
@@ -58,9 +68,12 @@ def merge_misc(alignment: Alignment, weights: Floats, without: frozenset[str]) -
         in_text = spacing_in_given_text(alignment)
         verdict = np.where(in_text != 0, in_text, verdict)
     verdict[ends_paragraph(alignment, unspaced)] = -1
-    tokens, no_space_after = _vote(
-        items, len(fields), segmentation.same_token, known, weights, without, verdict < 0
-    )
+    no_space_after = voted_spacing(same_token, unspaced, writes_spacing, weights) & (verdict >= 0)
+    tokens = Spans.repeated(NO_SPACE, len(verdict)).only(no_space_after)
+    if len(by_key):
+        same, spaced = same_token[:, by_key], verdict[by_key] < 0
+        voted, marked = _vote(items, len(fields), same, known, weights, without, spaced)
+        tokens, no_space_after[by_key] = tokens.replaced(by_key, voted), marked
     inferred = np.flatnonzero((verdict > 0) & ~no_space_after)
     if len(inferred):
         no_space_after[inferred] = True
@@ -71,7 +84,7 @@ def merge_misc(alignment: Alignment, weights: Floats, without: frozenset[str]) -
     inner = np.flatnonzero((segmentation.token_size > 1)[segmentation.word_token])
     if len(inner):
         fields, file = panel.column(MISC), owners(panel.word_bounds)
-        items = _items(fields, file, voting)
+        items = _items(fields.only(voting[file]), file)
         same, spaced = alignment.same[:, inner], np.ones(len(inner), bool)
         voted, _ = _vote(items, len(fields), same, known, weights, without, spaced)
         words = words.replaced(inner, voted)
@@ -85,8 +98,8 @@ def with_entry(fields: Spans, entry: Spans) -> Spans:
     return parts.grouped(3 * np.arange(len(fields) + 1))
 
 
-def _items(fields: Spans, file: Ints, voting: Bools) -> _Items:
-    text, field = split_entries(fields.only(voting[file]))
+def _items(fields: Spans, file: Ints) -> _Items:
+    text, field = split_entries(fields)
     keys, key = key_spans(text).distinct()
     index = np.arange(len(field))
     position = index - np.maximum.accumulate(np.where(run_starts(field), index, 0))

@@ -1,4 +1,4 @@
-"""What settles SpaceAfter besides the vote on MISC."""
+"""Which merged tokens have no space after them."""
 
 import numpy as np
 
@@ -7,10 +7,23 @@ from depagg.align.words import Alignment
 from depagg.arrays import Bools, Floats, Ints, lookup
 
 
+def voted_spacing(
+    same_token: Ints, unspaced: Bools, writes_spacing: Bools, weights: Floats
+) -> Bools:
+    """(T,) where SpaceAfter=No wins or ties. `unspaced` marks the panel tokens that have it."""
+    margin = np.zeros(same_token.shape[1])
+    is_proposed = np.zeros(len(margin), dtype=bool)
+    for same, weight in zip(same_token[writes_spacing], weights[writes_spacing], strict=True):
+        proposes = np.append(unspaced, False)[same]
+        margin += weight * (2 * proposes - (same >= 0))
+        is_proposed |= proposes
+    return is_proposed & (margin >= 0)
+
+
 def ends_paragraph(alignment: Alignment, unspaced: Bools) -> Bools:
     """(T,) the tokens that some file follows with a space and a new paragraph or document.
 
-    SpaceAfter=No is invalid there. `unspaced` marks the panel tokens that have it.
+    SpaceAfter=No is invalid there.
     """
     panel, segmentation = alignment.panel, alignment.segmentation
     comments = panel.comments
@@ -19,8 +32,11 @@ def ends_paragraph(alignment: Alignment, unspaced: Bools) -> Bools:
         marks &= comments.entries.file == panel.n_voters
     after = lookup(segmentation.start, comments.start[marks])
     token, file = after[after > 0] - 1, comments.entries.file[marks][after > 0]
-    same = segmentation.same_token[file, token]
     ends = np.zeros(len(segmentation.end), dtype=bool)
+    for each, parse in enumerate(panel.parses if len(ends) else ()):
+        if parse.precedes_paragraph and (not panel.has_given or each == panel.n_voters):
+            token, file = np.append(token, len(ends) - 1), np.append(file, each)
+    same = segmentation.same_token[file, token]
     ends[token[(same < 0) | ~unspaced[same]]] = True
     return ends
 

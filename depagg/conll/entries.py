@@ -46,7 +46,7 @@ def distinct_keys(fields: Spans) -> set[str]:
     if not len(filled := np.flatnonzero(~fields.blank)):
         return set()
     fields = fields[filled]
-    others = fields[(fields.length != len(NO_SPACE)) | ~fields.ends_with(NO_SPACE)]
+    others = fields[~fields.equal(NO_SPACE)]
     keys = key_spans(split_entries(others)[0]).distinct()[0] if len(others) else []
     return {*keys, *["SpaceAfter"] * (len(others) < len(fields))}
 

@@ -51,6 +51,7 @@ class Parse:
     line: Ints  # (S,) where each sentence starts in its file, comments included
     lines_above: Ints  # (N,) how many lines below its sentence's start each word is
     repairs: Counter[str] = field(default_factory=Counter)
+    precedes_paragraph: bool = False  # as in Piece
 
     @property
     def n_words(self) -> int:

@@ -1,5 +1,6 @@
 """A stretch of a file, and reading it into a `Parse`."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
@@ -37,6 +38,7 @@ _COUNTED = {
     "token": ("whitespace_token",),
     "range": ("one_word_range",),
 }
+_OPENING_MARK = re.compile(rb'(?:[\s"]*#.*\n)*?[\s"]*#+ *new(?:doc|par)\b')
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,11 @@ class Piece:
     data: bytes
     first_line: int = 1
     is_last: bool = True
+    precedes_paragraph: bool = False  # the file's next piece opens a paragraph or a document
+
+    @property
+    def opens_paragraph(self) -> bool:
+        return _OPENING_MARK.match(self.data) is not None
 
     @cached_property
     def n_lines(self) -> int:
@@ -60,7 +67,7 @@ def read_piece(piece: Piece, peeking: bool = False) -> Parse:
     last_line = piece.data[piece.data.rfind(b"\n", 0, -1) + 1 :]
     if not piece.is_last and last_line[:1].isdigit() and b"\t" in last_line:
         parse.repairs["missing_blank"] += 1  # The next piece's first sentence follows at once.
-    return parse
+    return replace(parse, precedes_paragraph=True) if piece.precedes_paragraph else parse
 
 
 def _read(piece: Piece, skip_invalid: bool) -> Parse:

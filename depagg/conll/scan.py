@@ -119,7 +119,7 @@ def _numbers(buffer: Bytes, cells: Ints, column: int) -> Ints:
     before = cells[column].astype(np.intp)
     pair = buffer[1:].take(before).astype(np.intp) << 8
     pair |= buffer[2:].take(before)
-    number = _SMALL_NUMBERS.take(pair).astype(np.int64)
+    number: Ints = _SMALL_NUMBERS.take(pair).astype(np.int64)
     if len(longer := np.flatnonzero(cells[column + 1] - cells[column] > 3)):
         text = column_of(buffer, cells[column : column + 2, longer], 0)
         value, stop = text.leading_number()

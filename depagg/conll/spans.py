@@ -152,16 +152,11 @@ class Spans:
     def prefixes(self, size: int) -> "Spans":
         return Spans(self.buffer, self.start, np.minimum(self.end, self.start + size))
 
-    def ends_with(self, suffix: bytes) -> Bools:
-        """Mark the strings that end in a suffix of at most 16 bytes."""
-        wanted, mask = (
-            np.frombuffer(part.ljust(16, b"\0"), "<u8") for part in (suffix, b"\xff" * len(suffix))
-        )
-        ends: Bools = self.length >= len(suffix)
-        loaded = _loads(self.buffer, np.maximum(self.end - len(suffix), 0), 16)
-        for half in range((len(suffix) + 7) // 8):
-            ends &= loaded[:, half] & mask[half] == wanted[half]
-        return ends
+    def equal(self, string: bytes) -> Bools:
+        """Mark the strings that are this one, which is not blank."""
+        marked: Bools = self.length == len(string)
+        marked[marked] = self[marked].hashes == hash_of(string)
+        return marked
 
     @cached_property
     def hashes(self) -> Hashes:

@@ -47,6 +47,12 @@ class Block:
             {files.index(file): lines for file, lines in self.lines.items()},
         )
 
+    def before(self, later: "Block") -> "Block":
+        """The last token may not have SpaceAfter=No if a paragraph follows."""
+        marks = [piece.opens_paragraph for piece in later.pieces]
+        pieces = [replace(p, precedes_paragraph=x) for p, x in zip(self.pieces, marks, strict=True)]
+        return replace(self, pieces=pieces)
+
     def joined(self, later: "Block") -> "Block":
         pieces, lines = [], {}
         for file, (first, second) in enumerate(zip(self.pieces, later.pieces, strict=True)):
@@ -57,7 +63,7 @@ class Block:
             lines[file] = np.hstack(
                 [self._lines(file), later._lines(file) + np.array([[shift], [0]])]
             )
-            pieces.append(replace(first, data=data + second.data, is_last=second.is_last))
+            pieces.append(replace(second, data=data + second.data, first_line=first.first_line))
         return Block(self.number, pieces, joined_layout([self, later]), lines)
 
     def _lines(self, file: int) -> Ints:
@@ -92,6 +98,14 @@ class Corpus:
         return len(self._plans) if self._plans else None
 
     def __iter__(self) -> Iterator[Block]:
+        blocks = self._blocks()
+        block = next(blocks, None)
+        while block:
+            following = next(blocks, None)
+            yield block.before(following) if following else block
+            block = following
+
+    def _blocks(self) -> Iterator[Block]:
         present = [source for source in self.sources if source.origin is not None]
         planner = Planner(present, self.rule, BLOCK_ROWS)
         if not all(source.can_reread for source in present):

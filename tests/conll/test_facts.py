@@ -140,3 +140,11 @@ def test_a_capital_late_in_the_gold_counts_from_the_start(monkeypatch, tmp_path)
 def test_ids_may_first_run_on_late(merge_in_any_blocks):
     running = [*PLAIN[:60], with_running_ids("".join(PLAIN[60:]))]
     assert merge_in_any_blocks(running, running) == "".join(PLAIN)
+
+
+@pytest.mark.parametrize("mark", ["", "# newpar\n"])
+def test_a_space_before_a_paragraph_wins_at_the_end_of_a_block_too(merge_in_any_blocks, mark):
+    unspaced = [block.removesuffix("_\n\n") + "SpaceAfter=No\n\n" for block in PLAIN]
+    marking = ["# newpar\n", unspaced[0], *(mark + block for block in PLAIN[1:])]
+    text = merge_in_any_blocks(marking, unspaced, unspaced)
+    assert text.count("SpaceAfter=No") == (2 if mark else 120)
