@@ -50,6 +50,7 @@ def place(reference: Text, text: Text) -> Placement:
         return Placement(start, end, exact)
     gaps = [part for gap in _gaps(reference, text) for part in _narrowed(reference, text, gap)]
     gaps = _slid_to_sentences(reference, text, gaps)
+    gaps = _with_doubled_marks(reference, text, gaps)
     shift: Ints = np.zeros(text.n_tokens + 1, dtype=np.int64)
     for gap in gaps:
         growth = reference.edges[gap.stop] - reference.edges[gap.first]
@@ -123,6 +124,22 @@ def _narrowed(reference: Text, text: Text, gap: Gap) -> list[Gap]:
             parts.append(part)
         token, own_token = part.stop + block.size, part.own_stop + block.size
     return parts
+
+
+def _with_doubled_marks(reference: Text, text: Text, gaps: list[Gap]) -> list[Gap]:
+    """`etc. .` against `etc .` is a word respelt, not a full stop added to a word joined up."""
+    widened: list[Gap] = []
+    for gap in gaps:
+        first, stop, own_first, own_stop = gap
+        previous = widened[-1] if widened else Gap(0, 0, 0, 0)
+        wider = Gap(stop - 2, stop, own_stop - 2, own_stop)
+        has_room = wider.first >= previous.stop and wider.own_first >= previous.own_stop
+        if has_room and stop - first + own_stop - own_first == 1:
+            pairs = reference.tokens(stop - 2, stop), text.tokens(own_stop - 2, own_stop)
+            (word, mark), doubled = pairs if first == stop else pairs[::-1]
+            gap = wider if doubled == [word + mark, mark] else gap
+        widened.append(gap)
+    return widened
 
 
 def _slid_to_sentences(reference: Text, text: Text, gaps: list[Gap]) -> list[Gap]:

@@ -24,6 +24,11 @@ class Facts:
     labels: LabelCounts = ()
     first_sent_ids: tuple[bytes, ...] = ()  # their comment lines
     sent_id_sample: IdSample = ()
+    # Some HEAD is no mere stand-in, as 0 throughout is, or the word before with no DEPREL.
+    has_trees: bool = False
+    # In the opening: the words beyond one for each sentence, and those that head themselves.
+    n_dependents: int = 0
+    n_own_heads: int = 0
     is_surveyed: bool = False  # false for text that was made in memory, and is one piece
 
     @property

@@ -122,6 +122,8 @@ class Parse:
             known,
             labels=tuple(sorted((counts + Counter(dict(known.labels))).items())),
             first_sent_ids=(*known.first_sent_ids, *ids)[:KEPT_SENT_IDS],
+            n_dependents=known.n_dependents + self.n_words - self.n_sentences,
+            n_own_heads=known.n_own_heads + self.repairs["own_head"],
         )
 
     def added_to(self, known: Facts) -> Facts:
@@ -138,12 +140,17 @@ class Parse:
         return replace(
             known,
             parsed=known.parsed or bool((self.head != NO_HEAD).any()),
+            has_trees=known.has_trees or self._has_trees(),
             filled=known.filled | filled | ({MISC} if misc_keys else set()),
             misc_keys=known.misc_keys | misc_keys,
             comment_keys=comment_keys,
             labels=self._with_first_of_each_kind(known.labels),
             sent_id_sample=sample,
         )
+
+    def _has_trees(self) -> bool:
+        is_chained = (self.head == np.arange(self.n_words) - 1) & self.columns[DEPREL].blank
+        return bool(((self.head >= 0) & ~is_chained).any())
 
     def _fills(self, column: int) -> bool:
         return not self.columns[column].blank.all()

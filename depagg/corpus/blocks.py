@@ -16,8 +16,8 @@ from depagg.conll.read import Piece, read_piece
 from depagg.corpus.mismatches import Mismatches
 from depagg.corpus.planning import Planner
 from depagg.corpus.plans import ForwardReader, Plan, ReadRange, range_reader
+from depagg.corpus.plausible import refuse_if_no_parse
 from depagg.corpus.sources import Source
-from depagg.errors import DepaggError
 from depagg.schemes.roles import as_voter, in_scheme
 
 BLOCK_ROWS = 30_000
@@ -173,9 +173,8 @@ def read_block(block: Block, parsed: int) -> list[Parse]:
         shift = (in_file - own)[np.searchsorted(own, line, "right") - 1]
         parses[file] = replace(parses[file], line=line + shift)
     for parse in parses[:parsed]:
-        if parse.n_words and not parse.facts.parsed:
-            hint = "Run a parser on it first; to take only its words, pass it as --segmentation."
-            raise DepaggError("this file is not parsed: no word has a HEAD", hint, parse.name)
+        if parse.n_words:
+            refuse_if_no_parse(parse.name, parse.dialect)
     return list(map(in_scheme, parses))
 
 

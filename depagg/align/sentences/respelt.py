@@ -76,8 +76,10 @@ def place_respelt(claims: Claims, witnesses: Witnesses, are_near: AreNear, may_m
 
 def _best_fit(claims: Claims, text: str, low: int) -> _Fit | None:
     """The free stretch a little after `low` that is most like the text."""
-    high = claims.free_until(low, low + 2 * len(text) + 2 * _REACH)
-    chars, breaks = claims.track.chars, claims.track.breaks_within(low + 1, high - 1)
+    track = claims.track
+    sentence_end = track.edges[min(track.sentence_at(low + len(text)) + 1, len(track))]
+    high = claims.free_until(low, max(low + 2 * len(text) + 2 * _REACH, sentence_end))
+    chars, breaks = track.chars, track.breaks_within(low + 1, high - 1)
     starts = [low, *breaks[:4], chars.find(text[:_EDGE_CHARS], low, high)]
     best = None
     for start in dict.fromkeys(start for start in starts if 0 <= start < high):
@@ -100,8 +102,9 @@ def _likeness(a: str, b: str, are_whole: bool) -> float:
     from rapidfuzz.distance import Indel
 
     if max(len(a), len(b)) > _MAX_EDIT_CHARS:
-        return _shared_grams(a, b, 2 * _GRAM) * min(len(a), len(b)) / max(len(a), len(b))
-    likeness = Indel.normalized_similarity(a, b)
+        likeness = _shared_grams(a, b, 2 * _GRAM) * min(len(a), len(b)) / max(len(a), len(b))
+    else:
+        likeness = Indel.normalized_similarity(a, b)
     # A long token replaced by <UNK>, or half of a sentence dropped, leaves the rest as it was.
     is_doubtful = are_whole and likeness < _ALIKE_IN_PLACE
     if is_doubtful and min(len(a), len(b)) >= 12 and _shared_grams(a, b, 4) >= _SHARED_GRAMS:
@@ -119,11 +122,14 @@ def _shared_grams(a: str, b: str, size: int) -> float:
 
 
 def _is_same_sentence(claims: Claims, fragment: int, fit: _Fit, in_place: bool) -> bool:
-    text = claims.text[fragment]
+    text, is_whole = claims.text[fragment], claims.fragments.is_whole[fragment]
     if fit.likeness < (_ALIKE_IN_PLACE if in_place else _ALIKE_ELSEWHERE):
         return False
     if len(text) < DISTINCTIVE_CHARS and not (in_place and claims.is_edge(fit.start)):
-        return fit.likeness == 1 and claims.n_moved > 0 and len(text) > _GRAM
+        return fit.likeness == 1 and is_whole and len(text) > _GRAM and claims.n_moved > 0
+    # A part of a sentence is cut out by a guess, and any two texts share some phrases.
+    if not (in_place or is_whole or (claims.is_edge(fit.start) and claims.is_edge(fit.stop))):
+        return False
     # Lines of a list or a form differ in little but their numbers.
     other = claims.track.chars[fit.start : fit.stop]
     fewer, more = sorted((_NOT_DIGIT.sub("", each) for each in (text, other)), key=len)
