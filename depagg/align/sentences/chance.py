@@ -26,11 +26,14 @@ def release_lone_matches(claims: Claims) -> None:
         if name and name == claims.track.id_at(start, claims.stop[run[0]]):
             continue
         before = claims.start[max(run.start - _LONELY_SENTENCES, 0) : run.start]
+        surroundings = start - _LONELY_CHARS, stop + _LONELY_CHARS - 1
         after = claims.start[run.stop : run.stop + _LONELY_SENTENCES]
         if (
             before + after == [UNPLACED] * 2 * _LONELY_SENTENCES
             and claims.is_free(start - _LONELY_CHARS, start)
             and claims.is_free(stop, stop + _LONELY_CHARS)
+            and claims.fragments.is_unbroken(run.start - len(before), run[-1] + len(after))
+            and claims.laid.is_unbroken(*map(claims.laid.text.sentence_at, surroundings))
         ):
             for fragment in run:
                 claims.release(fragment)
@@ -51,13 +54,12 @@ def _runs(claims: Claims) -> Iterator[range]:
 def gather_on_one_copy(all_claims: Sequence[Claims]) -> None:
     """If the track has a sentence twice and no other file has, they should choose the same copy.
 
-    A file's choice stands if its order speaks for it and the copies have different IDs.
+    A file's choice stands if the copies' IDs differ or, without IDs, if a neighbour speaks for it.
     """
     track = all_claims[0].track
     if not all(0 in claims.taken for claims in all_claims):
         return
     fragment_at = [{start: at for at, start in enumerate(c.start)} for c in all_claims]
-    is_shuffled = [2 * claims.n_moved > len(claims.start) for claims in all_claims]
     for text, starts in track.starts.items():
         if len(starts) < 2:
             continue
@@ -65,17 +67,30 @@ def gather_on_one_copy(all_claims: Sequence[Claims]) -> None:
         if any(len(own) > 1 for own in chosen):
             continue
         votes: Counter[int] = Counter()
-        for own, shuffled in zip(chosen, is_shuffled, strict=True):
-            votes.update(dict.fromkeys(own, 1 if shuffled else len(all_claims)))
+        movable = []
+        for claims, own, known in zip(all_claims, chosen, fragment_at, strict=True):
+            for start in own:
+                fragment, stop = known.get(start, UNPLACED), start + len(text)
+                is_whole = fragment != UNPLACED and claims.stop[fragment] == stop
+                is_sure = not is_whole or _has_neighbour(claims, fragment)
+                votes[start] += len(all_claims) if is_sure else 1
+                if is_whole:
+                    movable.append((claims, fragment, is_sure, track.id_at(start, stop)))
         best = max(starts, key=votes.__getitem__)
-        name = track.id_at(best, best + len(text))
-        for file, claims in enumerate(all_claims):
-            for start in set(chosen[file]) - {best}:
-                fragment, stop = fragment_at[file].get(start), start + len(text)
-                same_id = bool(name) and name == track.id_at(start, stop)
-                may_move = same_id or (is_shuffled[file] and not claims.trusts_ids)
-                if fragment is None or claims.stop[fragment] != stop or not may_move:
-                    continue
-                if claims.is_free(best, best + len(text)):
-                    claims.release(fragment)
-                    claims.place(fragment, best, best + len(text))
+        best_name = track.id_at(best, best + len(text))
+        for claims, fragment, is_sure, name in movable:
+            is_named = bool(name and best_name)
+            may_move = name == best_name if is_named and claims.trusts_ids else not is_sure
+            if may_move and claims.is_free(best, best + len(text)):
+                claims.release(fragment)
+                claims.place(fragment, best, best + len(text))
+
+
+def _has_neighbour(claims: Claims, fragment: int) -> bool:
+    """Whether the fragment before or after this one is close to it on the track too."""
+    return any(
+        claims.is_placed(first)
+        and claims.is_placed(first + 1)
+        and 0 <= claims.start[first + 1] - claims.stop[first] < _LONELY_CHARS
+        for first in (fragment - 1, fragment)
+    )

@@ -4,6 +4,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 from depagg.align.sentences.track import Track
 
@@ -26,16 +27,21 @@ class Fragments:
         text = Track.of([self.text[at] for at in kept], [self.text.ids[at] for at in kept])
         return Fragments(text, [self.origin[at] for at in kept], [self.is_whole[at] for at in kept])
 
+    def is_unbroken(self, first: int, last: int) -> bool:
+        """Whether the fragments from `first` to `last` are all that the file has there."""
+        edges = self.text.edges
+        return self.origin[last] - self.origin[first] == edges[last] - edges[first]
+
 
 class Claims:
     """Each fragment has the track's characters `start:stop`. No two have the same character."""
 
-    def __init__(self, fragments: Fragments, track: Track) -> None:
-        self.fragments, self.track = fragments, track
+    def __init__(self, fragments: Fragments, laid: Fragments, trusts_ids: bool = False) -> None:
+        self.fragments, self.laid, self.track = fragments, laid, laid.text
         self.start = [UNPLACED] * len(fragments.text)
         self.stop = [UNPLACED] * len(fragments.text)
-        self.taken = bytearray(len(track.chars))
-        self.trusts_ids = False  # the two files give the same sentence the same ID
+        self.taken = bytearray(len(laid.text.chars))
+        self.trusts_ids = trusts_ids  # the two files give the same sentence the same ID
         self.n_moved = 0
 
     @property
@@ -70,6 +76,14 @@ class Claims:
         while (start := self.taken.find(0, stop)) >= 0:
             stop = self.free_until(start, len(self.taken))
             yield start, stop
+
+    def free_sentences(self) -> dict[int, str]:
+        """What is free of each of the track's sentences, by where it starts."""
+        free = {}
+        for start, stop in self.holes():
+            edges = sorted({start, *self.track.breaks_within(start, stop), stop})
+            free.update({low: self.track.chars[low:high] for low, high in pairwise(edges)})
+        return free
 
     def place(self, fragment: int, start: int, stop: int) -> None:
         self.start[fragment], self.stop[fragment] = start, stop
@@ -161,9 +175,17 @@ class Witnesses:
 
     own: Surplus
     others: Sequence[Surplus]
+    # After all exact matches: what each other file has of the track, and the texts it has left.
+    unmatched: Sequence[tuple[bytes, frozenset[str]]] = ()
+
+    def have_unmatched(self, text: str) -> bool:
+        return any(text in texts for _, texts in self.unmatched)
 
     def tell_apart(self, claims: Claims, fragment: int, start: int, stop: int) -> bool:
         if not self.others:
             return False
         text, gap = claims.text[fragment], self.own.gap(claims.fragments.origin[fragment])
-        return any(other.has_both(text, gap, (start + stop) // 2) for other in self.others)
+        place = (start + stop) // 2
+        return any(other.has_both(text, gap, place) for other in self.others) or any(
+            taken[place] and text in texts for taken, texts in self.unmatched
+        )

@@ -6,12 +6,14 @@ from itertools import chain, groupby, islice
 import numpy as np
 
 from depagg.align.sentences.match import Stretches
-from depagg.align.sentences.track import DISTINCTIVE_CHARS, Track
+from depagg.align.sentences.track import Track
 from depagg.arrays import Bools
 
 # So many repeated sentences in a row are a batch written again, not a turn of phrase.
 _BATCH = 3
 _MAX_COPIES_TRIED = 50
+_IDS_COMPARED = 5
+_MIN_PART_CHARS = 6
 
 
 def second_copies(texts: Sequence[Track], stretches: Stretches, n_voters: int) -> Bools:
@@ -36,10 +38,8 @@ class _File:
         self.order = stretches.in_file_order(file)
         self._texts, self._stretches, self._file = texts, stretches, file
         self._text, self._n_holders = texts[file], stretches.held[:, self.order].sum(axis=0)
-        self._start, self._stop = (
-            stretches.start[file, self.order],
-            stretches.stop[file, self.order],
-        )
+        edges = [*stretches.start[file, self.order].tolist(), len(self._text.chars)]
+        self._cut = Track(self._text.chars, edges, [""] * len(self.order))
 
     def second_copies(self, run: list[int]) -> Iterator[int]:
         """Of a run of stretches that few files have."""
@@ -49,43 +49,40 @@ class _File:
             for place, own in copies.items()
         }
         n_new = sum(not own for own in shared.values())
-        is_named = (
-            self._others_share_id(run[-1] + 1) if run[-1] + 1 < len(self.order) else n_new > 0
-        )
+        following = range(run[-1] + 1, min(run[-1] + 1 + _IDS_COMPARED, len(self.order)))
+        is_named = any(map(self._others_share_id, following)) if following else n_new > 0
         for is_copy, places in groupby(run, lambda place: bool(shared[place])):
             streak = list(places)
             for place in streak:
-                name = self._id(place)
-                earlier = [copy for copy in copies[place] if copy < place and copy >= run[0]]
-                if name and name in map(self._id, shared[place] + earlier):
+                name = self._ids(place)[self._file]
+                earlier = [copy for copy in copies[place] if run[0] <= copy < place]
+                names = [self._ids(copy) for copy in (shared[place] + earlier if name else ())]
+                if any(name in each for each in names):
                     yield place
-                elif is_copy and not (name and is_named):
+                elif is_copy and not (name and is_named and all(map(any, names))):
                     is_odd = len(shared[place]) == 1 and n_new <= _BATCH
                     if is_odd or (len(streak) >= _BATCH and n_new <= _BATCH * len(streak)):
                         yield place
 
     def _copies(self, place: int) -> list[int]:
         """The other stretches at which the file has this one's text."""
-        start, stop = int(self._start[place]), int(self._stop[place])
-        if stop - start < DISTINCTIVE_CHARS and not (
-            self._text.is_break(start) and self._text.is_break(stop)
-        ):
+        text, start = self._cut[place], self._cut.edges[place]
+        is_whole = self._text.is_break(start) and self._text.is_break(start + len(text))
+        if len(text) < (1 if is_whole else _MIN_PART_CHARS):
             return []
-        text = self._text.chars[start:stop]
-        found = chain(self._text.starts.get(text, ()), self._text.find_at_breaks(text))
-        starts = sorted(set(islice(found, _MAX_COPIES_TRIED)) - {start})
-        keys = np.array(starts, dtype=self._start.dtype)
-        return (np.searchsorted(self._start, keys, "right") - 1).tolist() if starts else []
+        found = chain(self._cut.starts[text], self._cut.find_at_breaks(text))
+        starts = set(islice(found, _MAX_COPIES_TRIED)) - {start}
+        return sorted(map(self._cut.sentence_at, starts))
 
-    def _id(self, place: int) -> str:
-        return self._text.ids[self._text.sentence_at(int(self._start[place]))]
+    def _ids(self, place: int) -> list[str]:
+        """What each file calls the sentence that it starts with this stretch, if it does."""
+        starts = self._stretches.start[:, self.order[place]].tolist()
+        return [
+            text.ids[text.sentence_at(start)] if start >= 0 and text.is_break(start) else ""
+            for text, start in zip(self._texts, starts, strict=True)
+        ]
 
     def _others_share_id(self, place: int) -> bool:
         """If so, the IDs are the text's own, and no running count that a second copy shifted."""
-        starts = self._stretches.start[:, self.order[place]].tolist()
-        return any(
-            file != self._file
-            and start >= 0
-            and text.ids[text.sentence_at(start)] == self._id(place)
-            for file, (text, start) in enumerate(zip(self._texts, starts, strict=True))
-        )
+        ids = self._ids(place)
+        return bool(ids[self._file]) and ids.count(ids[self._file]) > 1

@@ -13,6 +13,7 @@ _SKIP_PER_CHAR = 32
 _SURE_CHARS = 2 * DISTINCTIVE_CHARS
 _TRUSTED_ID_SHARE = 0.9
 _NEARBY_CHARS = 2000
+_MIN_MOVED_PART_CHARS = 6
 
 
 def place_in_order(claims: Claims) -> None:
@@ -82,18 +83,19 @@ def _extend(claims: Claims, placed: int, step: int) -> None:
 def follow_ids(claims: Claims) -> None:
     """Where two files name their sentences alike, an ID tells which of several copies is meant."""
     track, text = claims.track, claims.text
-    if not (any(text.ids) and any(track.ids)) or 0 not in claims.taken:
+    if not (any(text.ids) and any(track.ids)) or (0 not in claims.taken and not claims.unplaced()):
         return
     id_at = dict(zip(track.edges, track.ids, strict=False))
     pairs = [(own, id_at.get(start)) for own, start in zip(text.ids, claims.start, strict=True)]
     agree = [own == other for own, other in pairs if own and other]
-    claims.trusts_ids = sum(agree) >= _TRUSTED_ID_SHARE * len(agree) > 0
+    claims.trusts_ids |= sum(agree) >= _TRUSTED_ID_SHARE * len(agree) > 0
     if not claims.trusts_ids:
         return
     targets = {
         fragment: track.edges[named]
         for fragment, (own, other) in enumerate(pairs)
         if own != other
+        and (other or not claims.is_placed(fragment))
         and (named := track.by_id.get(own)) is not None
         and track[named] == text[fragment]
     }
@@ -136,7 +138,7 @@ def place_moved(claims: Claims, witnesses: Witnesses, short: bool) -> None:
         text = claims.text[fragment]
         if claims.is_placed(fragment) or (len(text) < DISTINCTIVE_CHARS) != short:
             continue
-        if short and not claims.fragments.is_whole[fragment]:
+        if len(text) < _MIN_MOVED_PART_CHARS and not claims.fragments.is_whole[fragment]:
             continue
         for start in _free_places(claims, text, n_tried, remnants.get(text, ())):
             stop = start + len(text)
@@ -161,11 +163,16 @@ def _free_places(
 
 
 def _remnants(claims: Claims) -> dict[str, list[int]]:
-    """The short stretches that are still free, by their text."""
+    """Where each short text that is left is, opens or closes what is free of a sentence."""
+    texts = {text for at in claims.unplaced() if len(text := claims.text[at]) < DISTINCTIVE_CHARS}
+    sizes = sorted({len(text) for text in texts if len(text) >= DISTINCTIVE_CHARS // 2})
+    found = []
+    for start, free in claims.free_sentences().items() if texts else ():
+        found += [(0, free, start)] * (free in texts)
+        for size in (size for size in sizes if size < len(free)):
+            ends = (free[:size], start), (free[-size:], start + len(free) - size)
+            found += [(1, *end) for end in ends if end[0] in texts]
     remnants = defaultdict(list)
-    for start, stop in claims.holes():
-        edges = sorted({start, *claims.track.breaks_within(start, stop), stop})
-        for low, high in {(start, stop), (start, edges[1]), (edges[-2], stop)}:
-            if high - low < DISTINCTIVE_CHARS:
-                remnants[claims.track.chars[low:high]].append(low)
+    for _, text, start in sorted(found):
+        remnants[text].append(start)
     return remnants

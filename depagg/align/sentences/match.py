@@ -1,7 +1,7 @@
 """Find the stretches of text that files share."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import pairwise
 
@@ -14,6 +14,8 @@ from depagg.align.sentences.recut import recut
 from depagg.align.sentences.respelt import AreNear, place_respelt, take_in_punctuation
 from depagg.align.sentences.track import Track
 from depagg.arrays import Bools, Ints, combine, ranges
+
+_COST_OF_A_DOUBLE = 10
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,7 @@ def match(texts: Sequence[Track], given: bool) -> Stretches:
     left = {file: Fragments.of(texts[file]) for file in ranking}
     spans: list[list[Ints]] = [[] for _ in texts]
     gaps: dict[int, Surplus] = {}
+    trusting: set[int] = set()  # the files whose IDs are those of the first track
     track_start = 0
     for pivot in ranking:
         laid = left.pop(pivot)
@@ -48,13 +51,15 @@ def match(texts: Sequence[Track], given: bool) -> Stretches:
         spans[pivot].append(_spans(laid, edges[:-1], edges[1:], track_start))
         files = [file for file in left if left[file].origin]
         if laid.origin and files and not (given and track_start):
-            claims = [Claims(left[file], laid.text) for file in files]
+            claims = [Claims(left[file], laid, {file, pivot} <= trusting) for file in files]
             near = [
-                partial(_are_near, own, gaps.get(file), laid, gaps.get(pivot))
+                partial(_are_near, own, gaps.get(file), gaps.get(pivot))
                 for file, own in zip(files, claims, strict=True)
             ]
             surplus = _place(claims, near)
-            gaps = gaps or dict(zip(files, surplus, strict=True))
+            if not track_start:
+                gaps = dict(zip(files, surplus, strict=True))
+                trusting = {file for file, own in zip(files, claims, strict=True) if own.trusts_ids}
             for file, own in zip(files, claims, strict=True):
                 spans[file].append(_spans(own.fragments, own.start, own.stop, track_start))
                 left[file] = own.fragments.only(own.unplaced())
@@ -64,7 +69,7 @@ def match(texts: Sequence[Track], given: bool) -> Stretches:
 
 def match_in_order(text: Track, track: Track) -> Claims:
     """Only the sentences that are not moved, which is enough to find a place to cut."""
-    claims = Claims(Fragments.of(text), track)
+    claims = Claims(Fragments.of(text), Fragments.of(track))
     place_in_order(claims)
     witnesses = Witnesses(Surplus(claims), [])
     place_nearby(claims)
@@ -83,10 +88,24 @@ def _place(all_claims: Sequence[Claims], near: Sequence[AreNear]) -> list[Surplu
     for claims, others in pairs:
         follow_ids(claims)
         _place_exactly(claims, others)
-    recut(all_claims)
+    if any(UNPLACED in claims.start for claims in all_claims):
+        # Where one file breaks a sentence of the track, another's moved sentence may start.
+        edges = {edge for claims in all_claims for edge in (*claims.start, *claims.stop)}
+        track = all_claims[0].track.with_breaks(edges - {UNPLACED})
+        for claims, others in pairs:
+            claims.track = track
+            _place_exactly(claims, others)
+        recut(all_claims)
+        for claims, others in pairs:
+            _place_exactly(claims, others)
+    unmatched = {
+        claims: (bytes(claims.taken), frozenset(map(claims.text.__getitem__, left)))
+        for claims in all_claims
+        if (left := claims.unplaced())
+    }
     for (claims, others), are_near in zip(pairs, near, strict=True):
-        _place_exactly(claims, others)
-        place_respelt(claims, others, are_near, may_move=True)
+        rest = [each for other, each in unmatched.items() if other is not claims]
+        place_respelt(claims, replace(others, unmatched=rest), are_near, may_move=True)
         release_lone_matches(claims)
         take_in_punctuation(claims)
     gather_on_one_copy(all_claims)
@@ -94,7 +113,7 @@ def _place(all_claims: Sequence[Claims], near: Sequence[AreNear]) -> list[Surplu
 
 
 def _place_exactly(claims: Claims, witnesses: Witnesses) -> None:
-    if 0 in claims.taken:
+    if 0 in claims.taken and UNPLACED in claims.start:
         place_moved(claims, witnesses, short=False)
         place_nearby(claims)
         place_moved(claims, witnesses, short=True)
@@ -103,7 +122,6 @@ def _place_exactly(claims: Claims, witnesses: Witnesses) -> None:
 def _are_near(
     claims: Claims,
     gaps: Surplus | None,
-    laid: Fragments,
     track_gaps: Surplus | None,
     fragment: int,
     place: int,
@@ -112,7 +130,7 @@ def _are_near(
     if gaps is None or track_gaps is None:
         return True
     own = gaps.gap(claims.fragments.origin[fragment])
-    other = track_gaps.gap(laid.origin[laid.text.sentence_at(place)])
+    other = track_gaps.gap(claims.laid.origin[claims.laid.text.sentence_at(place)])
     return own[0] <= other[1] and other[0] <= own[1]
 
 
@@ -148,13 +166,23 @@ def by_typicality(texts: Sequence[Track]) -> list[int]:
     pairs = [np.unique(combine(own[:-1], own[1:])) for own in hashes]
     all_pairs, holders = np.unique(np.concatenate(pairs), return_counts=True)
 
+    excess = _excess_copies(hashes)
+
     def merit(file: int) -> tuple[object, ...]:
-        text, n_different = texts[file], len(np.unique(hashes[file]))
+        text = texts[file]
         shared = int((holders[np.searchsorted(all_pairs, pairs[file])] - 1).sum())
-        tidiness = ids_ascend(text), n_different, -len(text)
-        return len(text) > 0, shared, *tidiness, text.chars, text.edges, text.ids
+        # A sentence that stands twice on the track can draw the other files apart.
+        shared -= _COST_OF_A_DOUBLE * excess[file]
+        return len(text) > 0, shared, ids_ascend(text), len(text), text.chars, text.edges, text.ids
 
     return sorted(range(len(texts)), key=merit, reverse=True)
+
+
+def _excess_copies(hashes: Sequence[Ints]) -> list[int]:
+    """For each file, how many of the sentences that it repeats no other file repeats."""
+    repeated = [np.unique((own := np.sort(each))[1:][own[1:] == own[:-1]]) for each in hashes]
+    sentences, n_files = np.unique(np.concatenate(repeated), return_counts=True)
+    return [int(np.isin(own, sentences[n_files == 1]).sum()) for own in repeated]
 
 
 def ids_ascend(text: Track) -> bool:

@@ -36,6 +36,7 @@ def majority_order(texts: Sequence[Track], stretches: Stretches, held: Bools) ->
         return name, len(holders), min(text[text.sentence_at(at)] for text, at in places)
 
     order = _merged([sequences[at] for at in ordering], held.shape[1], weights, tie_break)
+    order = _beside_neighbours(order, [sequences[at] for at in ordering], held.shape[1])
     return order, np.setdiff1d(np.flatnonzero(held.any(axis=0)), order)
 
 
@@ -94,6 +95,24 @@ def _merged(
                 queue.pop()
         queues = [queue for queue in queues if queue]
     return ranges(firsts[order], np.diff(firsts, append=size)[order])
+
+
+def _beside_neighbours(order: Ints, sequences: Sequence[Ints], size: int) -> Ints:
+    """Put back what too few files have to outvote a move, if it is astray in all of them."""
+    place = np.zeros(size)
+    place[order] = np.arange(len(order))
+    is_settled = np.bincount(np.concatenate(sequences), minlength=size) >= min(3, len(sequences))
+    fits, proposed = is_settled.copy(), place.copy()
+    for sequence in reversed(sequences):
+        own, settled = place[sequence], np.flatnonzero(is_settled[sequence])
+        gap = np.searchsorted(settled, np.arange(len(own)))
+        before, after = np.append(-1, own[settled])[gap], np.append(own[settled], len(order))[gap]
+        is_between = is_settled[sequence] | ((before < own) & (own < after))
+        fits[sequence[is_between]] = True
+        latest = np.maximum.accumulate(np.where(is_between, np.arange(len(own)), -1))
+        astray = np.flatnonzero(~is_between & (before < after) & (latest >= 0))
+        proposed[sequence[astray]] = own[latest[astray]] + 0.5
+    return order[np.argsort(np.where(fits, place, proposed)[order], kind="stable")]
 
 
 def _least_defeated(places: Ints, weights: Floats) -> int:

@@ -4,48 +4,48 @@ from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
 from depagg.align.sentences.claims import Claims
+from depagg.align.sentences.track import DISTINCTIVE_CHARS
 
-_CONTEXT_CHARS = 12
-# Less than this at a sentence's end is its punctuation.
-_MIN_PART_CHARS = 4
+_CONTEXT_CHARS = 16
 
 
 class _Breaks:
-    """How some sentences open and close."""
+    """How some sentences open and close. A short one is known only as a whole."""
 
     def __init__(self, sentences: Iterable[str]) -> None:
         texts = set(sentences)
-        self.openings = {text[:_CONTEXT_CHARS] for text in texts}
-        self.closings = {text[-_CONTEXT_CHARS:] for text in texts}
+        self.short = {text for text in texts if 1 < len(text) < DISTINCTIVE_CHARS}
+        self.openings = {text[:_CONTEXT_CHARS] for text in texts - self.short}
+        self.closings = {text[-_CONTEXT_CHARS:] for text in texts - self.short}
+
+    def within(self, text: str) -> set[int]:
+        cuts = {0, len(text)}
+        for at in range(len(text) - _CONTEXT_CHARS + 1):
+            if (context := text[at : at + _CONTEXT_CHARS]) in self.openings:
+                cuts.add(at)
+            if context in self.closings:
+                cuts.add(at + _CONTEXT_CHARS)
+        for start, stop in pairwise(sorted(cuts)):
+            sizes = range(min(stop - start, DISTINCTIVE_CHARS) - 1, 1, -1)
+            cuts.add(start + next((n for n in sizes if text[start : start + n] in self.short), 0))
+            cuts.add(stop - next((n for n in sizes if text[stop - n : stop] in self.short), 0))
+        return cuts
 
 
 def recut(all_claims: Sequence[Claims]) -> None:
     """One part of such a sentence may be on the track, while the track lacks the other."""
     left = [{at: claims.text[at] for at in claims.unplaced()} for claims in all_claims]
-    if not any(left):
-        return
-    known = _Breaks(text for own in left for text in own.values())
     for claims, own in zip(all_claims, left, strict=True):
         if not own or 0 not in claims.taken:
             continue
-        free = _Breaks(_free_sentences(claims))
-        openings, closings = known.openings | free.openings, known.closings | free.closings
-        cuts = {at: found for at, text in own.items() if (found := _cuts(text, openings, closings))}
-        if cuts:
-            claims.split(cuts)
+        others = (text for other in left if other is not own for text in other.values())
+        breaks = _Breaks([*others, *claims.free_sentences().values()])
+        cuts = {at: _between_words(text, breaks.within(text)) for at, text in own.items()}
+        if any(cuts.values()):
+            claims.split({at: places for at, places in cuts.items() if places})
 
 
-def _free_sentences(claims: Claims) -> Iterable[str]:
-    for start, stop in claims.holes():
-        edges = sorted({start, *claims.track.breaks_within(start, stop), stop})
-        yield from (claims.track.chars[low:high] for low, high in pairwise(edges))
-
-
-def _cuts(text: str, openings: set[str], closings: set[str]) -> list[int]:
-    # Near the ends the context is shorter, and matches only a short sentence as a whole.
-    return [
-        at
-        for at in range(_MIN_PART_CHARS, len(text) - _MIN_PART_CHARS + 1)
-        if text[at : at + _CONTEXT_CHARS] in openings
-        or text[at - _CONTEXT_CHARS if at > _CONTEXT_CHARS else 0 : at] in closings
-    ]
+def _between_words(text: str, cuts: set[int]) -> list[int]:
+    """Punctuation that one file has more of, at either end, is left to the vote on words."""
+    letters = [at for at, char in enumerate(text) if char.isalnum()] if len(cuts) > 2 else []
+    return sorted(at for at in cuts if letters and letters[0] < at <= letters[-1])

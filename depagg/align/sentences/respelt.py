@@ -13,6 +13,7 @@ from depagg.arrays import Ints, first_maximum, offsets, ranges
 # Unrelated sentences of one language have about 0.4 of their letters in common, in order.
 _ALIKE_IN_PLACE = 0.65
 _ALIKE_ELSEWHERE = 0.8
+_ALIKE_IF_SHORT = 0.9
 _ALIKE_ENOUGH_TO_STOP = 0.95
 _SHARED_GRAMS = 0.5
 _REACH = 400  # characters from a placed neighbour
@@ -125,10 +126,12 @@ def _is_same_sentence(claims: Claims, fragment: int, fit: _Fit, in_place: bool) 
     text, is_whole = claims.text[fragment], claims.fragments.is_whole[fragment]
     if fit.likeness < (_ALIKE_IN_PLACE if in_place else _ALIKE_ELSEWHERE):
         return False
+    fills = claims.is_edge(fit.start) and claims.is_edge(fit.stop)
     if len(text) < DISTINCTIVE_CHARS and not (in_place and claims.is_edge(fit.start)):
-        return fit.likeness == 1 and is_whole and len(text) > _GRAM and claims.n_moved > 0
+        if not (is_whole and fills and len(text) >= 2 * _GRAM and fit.likeness >= _ALIKE_IF_SHORT):
+            return False
     # A part of a sentence is cut out by a guess, and any two texts share some phrases.
-    if not (in_place or is_whole or (claims.is_edge(fit.start) and claims.is_edge(fit.stop))):
+    elif not (in_place or is_whole or fills):
         return False
     # Lines of a list or a form differ in little but their numbers.
     other = claims.track.chars[fit.start : fit.stop]
@@ -140,7 +143,8 @@ def _is_same_sentence(claims: Claims, fragment: int, fit: _Fit, in_place: bool) 
 def _place_reworded_ends(claims: Claims, witnesses: Witnesses) -> None:
     """If both files have a few words left of a sentence that is placed, those are counterparts."""
     for fragment in claims.unplaced():
-        if claims.fragments.is_whole[fragment] or len(claims.text[fragment]) > _FEW_WORDS_CHARS:
+        text, is_whole = claims.text[fragment], claims.fragments.is_whole[fragment]
+        if is_whole or len(text) > _FEW_WORDS_CHARS or witnesses.have_unmatched(text):
             continue
         rests = []
         if claims.is_placed(fragment - 1):
@@ -181,10 +185,15 @@ def take_in_punctuation(claims: Claims) -> None:
         return
     ending_at = {stop: fragment for fragment, stop in enumerate(claims.stop)}
     starting_at = {start: fragment for fragment, start in enumerate(claims.start)}
+
+    def is_punctuation(start: int, stop: int) -> bool:
+        chars = claims.track.chars
+        return stop - start <= _PUNCTUATION_CHARS and not any(map(str.isalnum, chars[start:stop]))
+
     for start, stop in holes:
-        if start in ending_at and (end := _rest_after(claims, start)) - start <= _PUNCTUATION_CHARS:
+        if start in ending_at and is_punctuation(start, end := _rest_after(claims, start)):
             claims.place(ending_at[start], claims.start[ending_at[start]], end)
-        if stop in starting_at and stop - (end := _rest_before(claims, stop)) <= _PUNCTUATION_CHARS:
+        if stop in starting_at and is_punctuation(end := _rest_before(claims, stop), stop):
             claims.place(starting_at[stop], end, claims.stop[starting_at[stop]])
 
 

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate, pairwise
@@ -46,6 +46,14 @@ class Track:
     def opening(self, n_sentences: int) -> "Track":
         edges = self.edges[: n_sentences + 1]
         return Track(self.chars[: edges[-1]], edges, self.ids[:n_sentences])
+
+    def with_breaks(self, places: Iterable[int]) -> "Track":
+        """Cut at these places too. The parts of a sentence have no ID."""
+        edges = sorted({*self.edges, *places})
+        if len(edges) == len(self.edges):
+            return self
+        ids = dict(zip(pairwise(self.edges), self.ids, strict=True))
+        return Track(self.chars, edges, [ids.get(span, "") for span in pairwise(edges)])
 
     def sentence_at(self, place: int) -> int:
         return bisect_right(self.edges, place) - 1
