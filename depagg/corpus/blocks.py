@@ -16,7 +16,7 @@ from depagg.conll.read import Piece, read_piece
 from depagg.corpus.mismatches import Mismatches
 from depagg.corpus.planning import Planner
 from depagg.corpus.plans import ForwardReader, Plan, ReadRange, range_reader
-from depagg.corpus.plausible import refuse_if_no_parse
+from depagg.corpus.plausible import refuse_if_no_parse, without_skipped_sentences
 from depagg.corpus.sources import Source
 from depagg.schemes.roles import as_voter, in_scheme
 
@@ -175,7 +175,7 @@ def read_block(block: Block, parsed: int) -> list[Parse]:
     for parse in parses[:parsed]:
         if parse.n_words:
             refuse_if_no_parse(parse.name, parse.dialect)
-    return list(map(in_scheme, parses))
+    return [in_scheme(without_skipped_sentences(parse)) for parse in parses]
 
 
 def read_panel(block: Block, n_voters: int) -> Panel:

@@ -122,3 +122,37 @@ def test_a_short_sentence_between_gaps_is_not_lost_to_a_like_ending():
     parse = "".join([*SENTENCES[:3], decoy, *SENTENCES[3:9], wanted, *SENTENCES[9:20]])
     given = "".join([*SENTENCES[:3], wanted, *SENTENCES[15:20]])
     assert arcs_of(merged(parse, parse, segmentation=given).text) == arcs_of(given)
+
+
+PLAIN = "Open/0/root كَتَبَ/1/obj New York/1/obl وبها/1/obl café/1/obl etc/1/conj ./1/punct"
+
+
+@pytest.mark.parametrize(
+    ("written", "rewritten"),
+    [
+        ("كَتَبَ", "كتب"),
+        ("New York", "New_York"),
+        ("café", "cafe"),
+        ("etc", "etc."),
+        ("Open", "<UNK>"),
+    ],
+)
+def test_a_word_that_a_pipeline_rewrites_keeps_every_vote(written, rewritten):
+    file = sentence(PLAIN.replace("New York", "NY")).replace("NY", "New York")
+    result = merged(file + EXTRA, file.replace(written, rewritten) + EXTRA, file + EXTRA)
+    assert (result.text, result.parsers[1].voted, result.warnings) == (file + EXTRA, 100, ())
+
+
+@pytest.mark.parametrize("mark", "+_")
+def test_marked_clitics_are_the_words_of_a_multiword_token(mark):
+    words = "ف{0}/2/cc حملوا/0/root {0}ها/2/obj ب{0}/5/case أيدي/2/obl {0}هم/5/nmod"
+    file = sentence(words.format("").replace("ف", "فحملوها=3 ف").replace("ب/", "بأيديهم=3 ب/"))
+    result = merged(file, sentence(words.format(mark)), file)
+    assert (result.text, result.parsers[1].voted) == (file, 100)
+
+
+@pytest.mark.parametrize("size", [100, 3000])
+def test_a_long_token_replaced_by_a_placeholder_keeps_the_sentences_votes(size):
+    file = sentence(f"Paste/0/root the/3/det key/1/obj {'x7Q' * size}/3/appos here/1/advmod")
+    result = merged(file + EXTRA, file.replace("x7Q" * size, "<UNK>") + EXTRA, file + EXTRA)
+    assert (result.text, result.parsers[1].voted) == (file + EXTRA, 100)

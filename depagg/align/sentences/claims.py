@@ -42,6 +42,8 @@ class Claims:
         self.stop = [UNPLACED] * len(fragments.text)
         self.taken = bytearray(len(laid.text.chars))
         self.trusts_ids = trusts_ids  # the two files give the same sentence the same ID
+        # Past this place in the file, a sentence may be a retry that was given a new ID.
+        self.ids_agree_until = 0
         self.n_moved = 0
 
     @property

@@ -105,6 +105,8 @@ def follow_ids(claims: Claims) -> None:
         if claims.is_free(start, stop := start + len(text[fragment])):
             claims.place(fragment, start, stop)
             claims.n_moved += 1
+    agreeing = (at for at, (own, other) in enumerate(pairs) if own == other or at in targets)
+    claims.ids_agree_until = claims.fragments.origin[max(agreeing, default=0)]
 
 
 def place_nearby(claims: Claims) -> None:
@@ -142,7 +144,8 @@ def place_moved(claims: Claims, witnesses: Witnesses, short: bool) -> None:
             continue
         for start in _free_places(claims, text, n_tried, remnants.get(text, ())):
             stop = start + len(text)
-            if len(text) < _SURE_CHARS and claims.ids_differ(fragment, start, stop):
+            may_be_retry = claims.fragments.origin[fragment] > claims.ids_agree_until
+            if claims.ids_differ(fragment, start, stop) and not may_be_retry:
                 continue
             if not witnesses.tell_apart(claims, fragment, start, stop):
                 claims.place(fragment, start, stop)

@@ -40,12 +40,12 @@ def recut(all_claims: Sequence[Claims]) -> None:
             continue
         others = (text for other in left if other is not own for text in other.values())
         breaks = _Breaks([*others, *claims.free_sentences().values()])
-        cuts = {at: _between_words(text, breaks.within(text)) for at, text in own.items()}
+        cuts = {at: _inner(text, breaks.within(text)) for at, text in own.items()}
         if any(cuts.values()):
             claims.split({at: places for at, places in cuts.items() if places})
 
 
-def _between_words(text: str, cuts: set[int]) -> list[int]:
-    """Punctuation that one file has more of, at either end, is left to the vote on words."""
-    letters = [at for at, char in enumerate(text) if char.isalnum()] if len(cuts) > 2 else []
-    return sorted(at for at in cuts if letters and letters[0] < at <= letters[-1])
+def _inner(text: str, cuts: set[int]) -> list[int]:
+    """A mark that one file has more of, at either end, is left to the vote on words."""
+    first, last = 1 + (not text[0].isalnum()), len(text) - 1 - (not text[-1].isalnum())
+    return sorted(at for at in cuts if first <= at <= last)
