@@ -20,7 +20,14 @@ def release_lone_matches(claims: Claims) -> None:
     is_scattered = all(len(run) < _LONG_RUN for run in runs)
     for run in runs:
         start, stop = claims.start[run[0]], claims.stop[run[-1]]
-        if len(run) >= _LONG_RUN or (is_scattered and stop - start >= DISTINCTIVE_CHARS):
+        edges = claims.text.edges
+        is_exact = (
+            claims.track.chars[start:stop] == claims.text.chars[edges[run.start] : edges[run.stop]]
+        )
+        is_sure = (
+            is_exact and stop - start >= DISTINCTIVE_CHARS and claims.fragments.is_whole[run[0]]
+        )
+        if len(run) >= _LONG_RUN or (is_scattered and is_sure):
             continue
         name = claims.text.ids[run[0]]
         if name and name == claims.track.id_at(start, claims.stop[run[0]]):

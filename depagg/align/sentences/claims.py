@@ -27,6 +27,24 @@ class Fragments:
         text = Track.of([self.text[at] for at in kept], [self.text.ids[at] for at in kept])
         return Fragments(text, [self.origin[at] for at in kept], [self.is_whole[at] for at in kept])
 
+    def rejoined(self, whole: Track) -> "Fragments":
+        """Undo the cuts that led to nothing. `whole` is the file's own text."""
+        if all(self.is_whole):
+            return self
+        firsts = [
+            at
+            for at, origin in enumerate(self.origin)
+            if not at or whole.is_break(origin) or not self.is_unbroken(at - 1, at)
+        ]
+        edges = [*(self.text.edges[at] for at in firsts), len(self.text.chars)]
+        origin = [self.origin[at] for at in firsts]
+        spans = [
+            (at, at + high - low) for at, (low, high) in zip(origin, pairwise(edges), strict=True)
+        ]
+        is_whole = [whole.is_break(start) and whole.is_break(stop) for start, stop in spans]
+        text = Track(self.text.chars, edges, [whole.id_at(*span) for span in spans])
+        return Fragments(text, origin, is_whole)
+
     def is_unbroken(self, first: int, last: int) -> bool:
         """Whether the fragments from `first` to `last` are all that the file has there."""
         edges = self.text.edges

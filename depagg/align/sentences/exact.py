@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from depagg.align.diff import common_prefix
-from depagg.align.sentences.claims import Claims, Witnesses
+from depagg.align.sentences.claims import UNPLACED, Claims, Witnesses
 from depagg.align.sentences.track import DISTINCTIVE_CHARS
 
 # A match is believed after skipping this many times its length, and a long one after any skip.
@@ -13,6 +13,7 @@ _SKIP_PER_CHAR = 32
 _SURE_CHARS = 2 * DISTINCTIVE_CHARS
 _TRUSTED_ID_SHARE = 0.9
 _NEARBY_CHARS = 2000
+_SOME_SENTENCES, _SOME_CHARS = 8, 500
 _MIN_MOVED_PART_CHARS = 6
 
 
@@ -136,6 +137,7 @@ def place_moved(claims: Claims, witnesses: Witnesses, short: bool) -> None:
     """Place the distinctive fragments, or the `short` ones, wherever their text is free."""
     n_tried: Counter[str] = Counter()
     remnants = _remnants(claims) if short and claims.n_moved else {}
+    were_placed = [start != UNPLACED for start in claims.start] if short else []
     for fragment in claims.unplaced():
         text = claims.text[fragment]
         if claims.is_placed(fragment) or (len(text) < DISTINCTIVE_CHARS) != short:
@@ -147,12 +149,30 @@ def place_moved(claims: Claims, witnesses: Witnesses, short: bool) -> None:
             may_be_retry = claims.fragments.origin[fragment] > claims.ids_agree_until
             if claims.ids_differ(fragment, start, stop) and not may_be_retry:
                 continue
+            if short and _is_amid_unmatched_text(claims, were_placed, fragment, start):
+                continue
             if not witnesses.tell_apart(claims, fragment, start, stop):
                 claims.place(fragment, start, stop)
                 claims.n_moved += 1
                 _extend(claims, fragment, 1)
                 _extend(claims, fragment, -1)
                 break
+
+
+def _is_amid_unmatched_text(
+    claims: Claims, were_placed: Sequence[bool], fragment: int, start: int
+) -> bool:
+    """Whether in both files all is unmatched for some way to one side."""
+    own = [
+        first >= 0
+        and first + _SOME_SENTENCES < len(were_placed)
+        and not any(were_placed[first : first + _SOME_SENTENCES + 1])
+        and claims.fragments.is_unbroken(first, first + _SOME_SENTENCES)
+        for first in (fragment - _SOME_SENTENCES, fragment)
+    ]
+    return any(own) and any(
+        claims.is_free(low, low + _SOME_CHARS) for low in (start - _SOME_CHARS, start)
+    )
 
 
 def _free_places(

@@ -62,7 +62,7 @@ def match(texts: Sequence[Track], given: bool) -> Stretches:
                 trusting = {file for file, own in zip(files, claims, strict=True) if own.trusts_ids}
             for file, own in zip(files, claims, strict=True):
                 spans[file].append(_spans(own.fragments, own.start, own.stop, track_start))
-                left[file] = own.fragments.only(own.unplaced())
+                left[file] = own.fragments.only(own.unplaced()).rejoined(texts[file])
         track_start += len(laid.text.chars)
     return _stretches([np.concatenate(own, axis=1) for own in spans], ranking)
 

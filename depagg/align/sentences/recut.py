@@ -1,5 +1,6 @@
 """Cut a sentence that matches nowhere at the places where other files break it."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
@@ -7,24 +8,34 @@ from depagg.align.sentences.claims import Claims
 from depagg.align.sentences.track import DISTINCTIVE_CHARS
 
 _CONTEXT_CHARS = 16
+_MAX_TRIED = 50
 
 
 class _Breaks:
-    """How some sentences open and close. A short one is known only as a whole."""
+    """Known sentences. A short one is sought only at the ends of a text, or beside a long one."""
 
     def __init__(self, sentences: Iterable[str]) -> None:
         texts = set(sentences)
         self.short = {text for text in texts if 1 < len(text) < DISTINCTIVE_CHARS}
-        self.openings = {text[:_CONTEXT_CHARS] for text in texts - self.short}
-        self.closings = {text[-_CONTEXT_CHARS:] for text in texts - self.short}
+        self.by_opening: defaultdict[str, list[str]] = defaultdict(list)
+        self.by_closing: defaultdict[str, list[str]] = defaultdict(list)
+        for text in sorted(text for text in texts if len(text) >= DISTINCTIVE_CHARS):
+            self.by_opening[text[:_CONTEXT_CHARS]].append(text)
+            self.by_closing[text[-_CONTEXT_CHARS:]].append(text)
 
     def within(self, text: str) -> set[int]:
+        """Where a known sentence starts or ends that agrees with the text as far as both go."""
         cuts = {0, len(text)}
         for at in range(len(text) - _CONTEXT_CHARS + 1):
-            if (context := text[at : at + _CONTEXT_CHARS]) in self.openings:
-                cuts.add(at)
-            if context in self.closings:
-                cuts.add(at + _CONTEXT_CHARS)
+            stop = at + _CONTEXT_CHARS
+            if (context := text[at:stop]) in self.by_opening:
+                for known in self.by_opening[context][:_MAX_TRIED]:
+                    if known.startswith(text[at : at + len(known)]):
+                        cuts.add(at)
+            if context in self.by_closing:
+                for known in self.by_closing[context][:_MAX_TRIED]:
+                    if known.endswith(text[max(stop - len(known), 0) : stop]):
+                        cuts.add(stop)
         for start, stop in pairwise(sorted(cuts)):
             sizes = range(min(stop - start, DISTINCTIVE_CHARS) - 1, 1, -1)
             cuts.add(start + next((n for n in sizes if text[start : start + n] in self.short), 0))

@@ -23,6 +23,7 @@ _FEW_WORDS_CHARS = 40
 _MAX_EDIT_CHARS = 10_000
 _GRAM = 8
 _MAX_GRAM_HITS = 4
+_MIN_HIT_SHARE = 0.25
 _HASHED_AT_ONCE = 1 << 20
 # Not 0, which some parsers write for any digit.
 _NOT_DIGIT = re.compile(r"[^1-9]")
@@ -130,8 +131,8 @@ def _is_same_sentence(claims: Claims, fragment: int, fit: _Fit, in_place: bool) 
     if len(text) < DISTINCTIVE_CHARS and not (in_place and claims.is_edge(fit.start)):
         if not (is_whole and fills and len(text) >= 2 * _GRAM and fit.likeness >= _ALIKE_IF_SHORT):
             return False
-    # A part of a sentence is cut out by a guess, and any two texts share some phrases.
-    elif not (in_place or is_whole or fills):
+    # Any two texts share some phrases.
+    elif not (in_place or fills or (is_whole and fit.likeness >= _ALIKE_ENOUGH_TO_STOP)):
         return False
     # Lines of a list or a form differ in little but their numbers.
     other = claims.track.chars[fit.start : fit.stop]
@@ -201,25 +202,27 @@ def _likely_starts(claims: Claims) -> dict[int, int]:
     """For unplaced fragments, a place near the start of the free text most like each."""
     left = np.array(claims.unplaced())
     own = claims.fragments.only(left.tolist()).text
-    own_hash, own_place = _grams(own.chars, iter([(0, len(own.chars))]))
+    own_hash, sampled = _grams(own.chars, iter([(0, len(own.chars))]))
     hashes, place = _grams(claims.track.chars, claims.holes())
     order = np.argsort(hashes, kind="stable")
     first, stop = (np.searchsorted(hashes[order], own_hash, side) for side in ("left", "right"))
     n_hits = np.minimum(stop - first, _MAX_GRAM_HITS)
-    own_place, place = np.repeat(own_place, n_hits), place[order[ranges(first, n_hits)]]
+    own_place, place = np.repeat(sampled, n_hits), place[order[ranges(first, n_hits)]]
     fragment = np.searchsorted(own.edges, own_place, "right") - 1
     shift = place - own_place + np.array(own.edges)[fragment]
     # Hits that agree on where the fragment starts, to within a few words, vote together.
     votes = fragment * (len(claims.taken) + len(own.chars)) + shift // _FEW_WORDS_CHARS
     _, earliest, n_votes = np.unique(votes, return_index=True, return_counts=True)
     best = first_maximum(fragment[earliest], n_votes, len(left))
+    n_grams = np.diff(np.searchsorted(sampled, own.edges))
+    best[np.append(n_votes, 0)[best] < _MIN_HIT_SHARE * n_grams] = -1
     return dict(
         zip(left[best >= 0].tolist(), place[earliest[best[best >= 0]]].tolist(), strict=True)
     )
 
 
 def _grams(chars: str, spans: Iterator[tuple[int, int]]) -> tuple[Ints, Ints]:
-    """Hashes and places of a quarter of the runs of letters within spans, chosen by content."""
+    """Hashes and places of half of the runs of letters within spans, chosen by content."""
     starts, stops = np.array([*spans], dtype=np.int64).reshape(-1, 2).T
     text = "".join(chars[start:stop] for start, stop in zip(starts, stops, strict=True))
     hashes, places = [np.zeros(0, np.int64)], [np.zeros(0, np.int64)]
@@ -229,7 +232,7 @@ def _grams(chars: str, spans: Iterator[tuple[int, int]]) -> tuple[Ints, Ints]:
         mixed = np.zeros(len(codes) - _GRAM + 1, dtype=np.uint32)
         for at in range(_GRAM):
             mixed = (mixed + codes[at : at + len(mixed)]) * np.uint32(0x9E3779B1)
-        sampled = np.flatnonzero(mixed < 1 << 30)
+        sampled = np.flatnonzero(mixed < 1 << 31)
         hashes.append(mixed[sampled].astype(np.int64))
         places.append(done + sampled)
     place, bounds = np.concatenate(places), offsets(stops - starts)
