@@ -1,10 +1,12 @@
 """Run tasks on a Dask cluster."""
 
+import pickle
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
+from depagg._version import __version__
 from depagg.errors import DepaggError, quote
 
 Task = TypeVar("Task")
@@ -35,16 +37,32 @@ def on_cluster(
         raise DepaggError(cause, hint) from None
     with client:
         running: deque[Any] = deque()
+        guarded = _for_this_version_only()
         lost = dask.KilledWorker, dask.client.FutureCancelledError, OSError, ImportError
         try:
             for task in tasks:
-                running.append(client.submit(function, task, pure=False))
+                running.append(client.submit(guarded, pickle.dumps((function, task)), pure=False))
                 if len(running) > _TASKS_AHEAD * max(sum(client.nthreads().values()), 1):
                     yield _cluster_result(client, running.popleft(), hint)
             while running:
                 yield _cluster_result(client, running.popleft(), hint)
         except lost as error:
             raise DepaggError(f"the cluster failed: {error}", hint) from None
+
+
+def _for_this_version_only() -> Callable[[bytes], tuple[str, Any]]:
+    """A nested function travels as code, so it runs whichever depagg a worker has."""
+    wanted = __version__
+
+    def run(work: bytes) -> tuple[str, Any]:
+        from depagg import __version__ as installed
+
+        if installed != wanted:
+            return installed, None
+        function, task = pickle.loads(work)
+        return installed, function(task)
+
+    return run
 
 
 def _cluster_result(client: Any, future: Any, hint: str) -> Any:
@@ -54,9 +72,14 @@ def _cluster_result(client: Any, future: Any, hint: str) -> Any:
     staffed = time.monotonic()
     while True:
         try:
-            return future.result(timeout=2)
+            version, result = future.result(timeout=2)
         except (TimeoutError, asyncio.TimeoutError):
             if client.nthreads():
                 staffed = time.monotonic()
             elif time.monotonic() - staffed > _CLUSTER_PATIENCE_SECONDS:
                 raise DepaggError("the cluster has no workers", hint) from None
+        else:
+            if version != __version__:
+                cause = f"a worker has depagg {quote(version)}, but this is {__version__}"
+                raise DepaggError(cause, "Install the same version on every machine.")
+            return result

@@ -16,6 +16,8 @@ from tests.support import SYSTEMS, run
 
 distributed = pytest.importorskip("distributed")
 
+pytestmark = pytest.mark.slow
+
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 # Loaded by the first worker: it dies with its second shard written but not yet named.
 DOOMED = """
@@ -81,6 +83,14 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_result(cluster, folder, m
     model = depagg.fit([f"{parser}/0.conllu" for parser in parsers])
     with pytest.raises(depagg.DepaggError, match=r"b/3\.conllu:\d+: "):
         depagg.merge(parsers, "faulty", model=model, scheduler=cluster.address)
+
+
+def test_a_worker_with_another_version_is_refused(cluster, folder):
+    Path("older.py").write_text("import depagg; depagg.__version__ = '0.0.9'")
+    cluster.add_worker("--preload", folder / "older.py")
+    with pytest.raises(depagg.DepaggError, match=r"a worker has depagg '0\.0\.9'"):
+        depagg.merge(SYSTEMS, "out", scheduler=cluster.address)
+    assert not Path("out").exists()
 
 
 def test_a_cluster_without_workers_is_an_error_not_a_hang(cluster, monkeypatch):
