@@ -3,7 +3,7 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from depagg.conll import ud
@@ -16,8 +16,6 @@ BOM = "\ufeff"
 GLOBAL_COLUMNS = re.compile(r'^"?#\s*global\.columns\s*=([^"\n]*)', re.MULTILINE)
 
 _ROWS_EXAMINED = 2000
-# LEMMA, POS, FEAT, HEAD and DEPREL. The predicted column of each comes right after it.
-_CONLL09_GOLD = (2, 4, 6, 8, 10)
 _ROW_START = re.compile(r' *"?\d+(?:[-–.]\d+)?"?([\t ,;])')
 _WIDE_GAP = re.compile(r" {2,}")
 _QUOTED_CELL = re.compile(r'"((?:[^"]|"")*)"')
@@ -189,8 +187,7 @@ def _with_layout(dialect: Dialect, layout: str, rows: Sequence[Sequence[str]]) -
     if layout == "corenlp":
         return _laid_out(dialect, layout, (0, 1, 2, 3, None, None, 5, 6), 7, 7)
     if layout == "conll09":
-        columns = (0, 1, *_CONLL09_GOLD[:2], None, *_CONLL09_GOLD[2:])
-        return _laid_out(dialect, layout, columns, 12, None)
+        return _laid_out(dialect, layout, (0, 1, 2, 4, None, 6, 8, 10), 12, None)
     widths = Counter(min(len(row), 10) for row in numbered)
     if widths[6] > len(numbered) / 2:
         # CoNLL-X as it is given to a parser.
@@ -200,24 +197,6 @@ def _with_layout(dialect: Dialect, layout: str, rows: Sequence[Sequence[str]]) -
     # Short rows are a layout where they are common, and damage where they are rare.
     short = widths[8] + widths[9] > len(numbered) / 3
     return _laid_out(dialect, layout, TEN_COLUMNS, 8 if short else 10, 10)
-
-
-def with_conll09_columns(dialect: Dialect, chunks: Iterable[bytes]) -> Dialect:
-    """Of each pair of columns, a parser's is the predicted one and gold's the other, if filled."""
-    is_gold = dialect.is_gold
-    unfilled = {place + (not is_gold) for place in _CONLL09_GOLD}
-    lines = (line for chunk in chunks for line in chunk.decode().split("\n"))
-    for row in map(dialect.split, lines):
-        if len(row) >= dialect.min_width and row[0].lstrip(BOM)[:1].isdecimal():
-            unfilled = {place for place in unfilled if row[place] in ("_", "")}
-            if not unfilled:
-                break
-    # A pair's places differ in their lowest bit.
-    preferred = (place + (not is_gold) for place in _CONLL09_GOLD)
-    lemma, tag, *others = (place ^ (place in unfilled) for place in preferred)
-    if is_gold and 8 not in unfilled:
-        others[-1] = 10  # Predicted relations belong to the predicted heads.
-    return replace(dialect, columns=(0, 1, lemma, tag, None, *others, None, None), ud_tags=True)
 
 
 def with_tag_set(dialect: Dialect, tags: Sequence[str]) -> Dialect:

@@ -4,8 +4,15 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+from depagg.conll.conll09 import refuse_late_head
 from depagg.conll.dialects import BOM, GLOBAL_COLUMNS, TEN_COLUMNS, Dialect, split_on_spaces
 from depagg.conll.entries import STANDARD_KEY
+from depagg.conll.line_breaks import (
+    JOINED,
+    continued_key,
+    is_in_sentence,
+    with_whitespace_rows_joined,
+)
 from depagg.conll.parse import DEPREL, FORM, HEAD, ID
 from depagg.conll.sentence import NO_HEAD_CELLS, SKIP_HINT, SKIP_LINE_HINT, Sentence
 from depagg.errors import DepaggError, count, quote
@@ -20,14 +27,7 @@ _DATE = re.compile(
 )
 _EMPTY_NODE = re.compile(r"([0-9]{1,9})\.[0-9]{1,9}")
 _WORD_START = re.compile(r" *([0-9]{1,9})[\t ]+([^\t ]+)")
-# A row whose form, and perhaps lemma, is whitespace with tabs or line breaks in it.
-_WHITESPACE_ROW = re.compile(r"^([0-9]{1,9})\t((?=\s)\s{0,2000})\t([^\s].*)", re.MULTILINE)
-_TEXT_COMMENT = re.compile(r"#\s*(text|translit)\w*\s*=")
-_ROW_LIKE = re.compile(r"\s*[0-9][-.0-9]*\s.*(\t.*\t|\s_(\s|$))")
 _MARK = re.compile(r"#\s*new(doc|par)\b")
-# Stands for a line that was joined to the one above, so that later lines keep their numbers.
-_JOINED = "\0"
-_TEXT_MATCH_PERCENT = 80
 
 
 def _undated(cell: str) -> str:
@@ -69,22 +69,13 @@ class Repairer:
     def repair(self, data: bytes, first_line: int) -> bytes:
         text = data.decode()
         if self.dialect.columns[:2] == (ID, FORM) and self.dialect.separator == "\t":
-            text = _WHITESPACE_ROW.sub(self._on_one_line, text)
+            text = with_whitespace_rows_joined(text, self.dialect.max_width or 0)
         self._lines, self._first_line = text.split("\n"), first_line
         for number, line in enumerate(self._lines, first_line):
-            if line != _JOINED:
+            if line != JOINED:
                 self._take_line(line.lstrip(BOM), number)
         self._finish_sentence()
         return "".join(self._tidy).encode()
-
-    def _on_one_line(self, row: re.Match[str]) -> str:
-        id, space, rest = row.groups()
-        width = self.dialect.max_width or 0
-        missing = width - 2 - len(rest.rstrip("\t").split("\t"))
-        if missing not in (0, 1) or ("\n" not in space and space.count("\t") <= missing):
-            return row[0]
-        cells = [id, "\xa0", *"_" * missing, rest]
-        return "\t".join(cells) + f"\n{_JOINED}" * space.count("\n")
 
     def _take_line(self, line: str, number: int) -> None:
         cells = self.dialect.split(line) if line.strip() else []
@@ -104,30 +95,14 @@ class Repairer:
 
     def _take_continuation(self, line: str, number: int, problem: str) -> bool:
         """Join a line to the `# text` above it, if it may be the rest of that."""
-        key = _TEXT_COMMENT.match(self._comments[-1][1]) if self._comments else None
-        if not key or _ROW_LIKE.match(line) or line.startswith("```"):
-            return False
-        start, comment = self._comments[-1]
-        if len(comment) > MAX_LINE_BYTES:
+        start, comment = self._comments[-1] if self._comments else (0, "")
+        if not (key := continued_key(comment, line)) or len(comment) > MAX_LINE_BYTES:
             return False
         self._comments[-1] = start, " ".join([comment.rstrip(), *line.split()])
         self.repairs["broken_comment"] += 1
-        if STANDARD_KEY.match(key[0][:-1]):
+        if key == "text":
             self._continuations.append((number, line, problem))
         return True
-
-    def _check_continuations(self, sentence: Sentence) -> None:
-        """What was joined to `# text` must be in the sentence; else it was a damaged line."""
-        from rapidfuzz.fuzz import partial_ratio
-
-        tokens = [(first, 0, cells) for first, _, cells, _ in sentence.ranges]
-        inside = {id for first, last, *_ in sentence.ranges for id in range(first, last + 1)[:99]}
-        tokens += [(int(w[ID]), 1, w) for w in sentence.words if int(w[ID]) not in inside]
-        text = "".join("".join(cells[FORM] for *_, cells in sorted(tokens)).split()).casefold()
-        while self._continuations and self._continuations[0][0] < sentence.word_lines[-1]:
-            number, line, problem = self._continuations.pop(0)
-            if partial_ratio("".join(line.split()).casefold()[:60], text) < _TEXT_MATCH_PERCENT:
-                self._refuse(problem, number, SKIP_LINE_HINT)
 
     def _is_row_without_id(self, cells: list[str]) -> bool:
         id_place, head_place = self.dialect.columns[ID], self.dialect.columns[HEAD]
@@ -155,6 +130,8 @@ class Repairer:
             short_range and _RANGE.fullmatch(cells[0])
         ):
             return self._width_problem(width)
+        if dialect.format == "conll09" and width >= dialect.min_width:
+            refuse_late_head(dialect, cells, self.name, number)
         if width != 10 or dialect.columns != TEN_COLUMNS:
             cells = ["_" if at is None or at >= width else cells[at] for at in dialect.columns]
         if dialect.columns[ID] is None:
@@ -195,7 +172,7 @@ class Repairer:
             cells[HEAD] = str(int(head[1]))
         cells[ID] = str(word)
         restarts = self._after_gap and word <= self._sentence.last_id
-        self._continue_or_open(word == 1 or restarts or self._runs_on(word, number), number)
+        self._continue_or_open(word == 1 or self._runs_on(word, number) or restarts, number)
         self._sentence.words.append(cells)
         self._sentence.word_lines.append(number)
         if len(self._sentence.words) > MAX_SENTENCE_WORDS:
@@ -209,18 +186,17 @@ class Repairer:
         words = self._sentence.words
         if not self._after_gap or not words:
             return False
-        if (
-            not self._running_ids
-            and id == self._sentence.last_id + 1
-            and not self._sentence.has_gap
-        ):
-            following = self._arcs_from(number)
-            self._running_ids = len(words) + len(following) > 2 and (
-                any(STANDARD_KEY.match(line.partition("=")[0]) for _, line in self._comments)
-                or all(
-                    map(_is_tree_apart, [following, ((w[ID], w[HEAD], w[DEPREL]) for w in words)])
-                )
+        follows = id == self._sentence.last_id + 1
+        # One sentence that starts past 1 may have lost its first rows; two in a row have not.
+        both_start_late = min(id, int(words[0][ID])) > 2
+        if not self._running_ids and (follows or both_start_late) and not self._sentence.has_gap:
+            following, so_far = (
+                self._arcs_from(number),
+                [(w[ID], w[HEAD], w[DEPREL]) for w in words],
             )
+            has_comment = any(STANDARD_KEY.match(x.partition("=")[0]) for _, x in self._comments)
+            are_apart = has_comment or (_is_tree_apart(following) and _is_tree_apart(so_far))
+            self._running_ids = are_apart and len(words) + len(following) > 2
         return self._running_ids
 
     def _arcs_from(self, number: int) -> list[list[str]]:
@@ -273,8 +249,10 @@ class Repairer:
             if sentence.ranges:
                 self._refuse("this range has no words after it", sentence.ranges[0][3])
             return
-        if self._continuations:
-            self._check_continuations(sentence)
+        while self._continuations and self._continuations[0][0] < sentence.word_lines[-1]:
+            number, line, problem = self._continuations.pop(0)
+            if not is_in_sentence(line, sentence):
+                self._refuse(problem, number, SKIP_LINE_HINT)
         rows = sentence.tidy_rows(self._running_ids, self.repairs, self._refuse)
         comments = sentence.comments
         if self._marks or not rows:

@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
 from depagg.conll import ud
-from depagg.conll.dialects import Dialect, recognise, with_conll09_columns, with_tag_set
+from depagg.conll.conll09 import with_conll09_columns
+from depagg.conll.dialects import Dialect, recognise, with_tag_set
 from depagg.conll.facts import COUNTED_LABELS, Facts
 from depagg.conll.parse import UPOS, XPOS, Parse
 from depagg.conll.read import Piece, read_piece

@@ -10,7 +10,7 @@ from tests.conll.samples import with_running_ids
 from tests.corpus.corpora import conllu, trees, use_blocks_of
 from tests.parses import comments_of, merged, scored, warnings_on
 from tests.support import arcs_of, row, sentence
-from tests.treebanks import random_parse, random_text, validation_errors
+from tests.treebanks import blocks_of, random_parse, random_text, validation_errors
 
 # The form and the tag of a whitespace token, as different writers leave them.
 WHITESPACE = [
@@ -100,3 +100,16 @@ def test_a_stray_line_is_not_taken_for_the_rest_of_the_text():
     with pytest.raises(DepaggError, match="this line has 1 column") as caught:
         copies(text)
     assert caught.value.line == 2
+
+
+@pytest.mark.parametrize("step", [2, -1])
+def test_sentences_with_running_ids_may_be_picked_out_or_reordered(step):
+    text = conllu(trees(9))
+    running = blocks_of(with_running_ids(text))[1:][::step]
+    assert copies("".join(running)).text == "".join(blocks_of(text)[1:][::step])
+
+
+def test_a_sentence_that_lost_its_first_rows_is_not_taken_for_running_ids():
+    whole = sentence("The/3/det old/3/amod boat/0/root")
+    with pytest.raises(DepaggError, match="ID is 3, but 1 should come next"):
+        copies(whole + whole.split("\n", 2)[2] + whole)

@@ -7,7 +7,7 @@ import pytest
 import depagg
 from tests.conll.samples import with_running_ids
 from tests.corpus.corpora import conllu, trees, use_blocks_of
-from tests.parses import merged
+from tests.parses import merged, opened
 from tests.support import arcs_of, row, save, words_of
 from tests.treebanks import blocks_of
 
@@ -92,6 +92,13 @@ def test_a_conll09_column_may_be_first_filled_late():
 
     text = merged(file(110), file(110), "".join(PLAIN)).text
     assert arcs_of(text) == arcs_of("".join(PLAIN))
+    with pytest.raises(depagg.DepaggError, match="PHEAD is first filled here"):
+        merged(
+            file(110),
+            "".join(PLAIN),
+            method=None,
+            model=depagg.fit(map(opened, ["".join(PLAIN)] * 2)),
+        )
 
 
 def named(numbers, counting=False, prefix="s"):
