@@ -1,5 +1,6 @@
 """The tables of parsers and of scores. Each takes the same dict that `--json` writes."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -35,6 +36,9 @@ def show_parsers(out: Console, report: Report) -> None:
 
 def parser_parts(report: Report) -> Iterator[Part]:
     parsers = sorted(report["parsers"], key=lambda parser: -parser["accuracy"])
+    sizes = Counter(parser["family"] for parser in parsers)
+    letters = {family: _letters(at) for at, family in enumerate(f for f in sizes if sizes[f] > 1)}
+    parsers = [{**parser, "family": letters.get(parser["family"])} for parser in parsers]
     columns = {
         "accuracy": "est. accuracy",
         "las": "true LAS",
@@ -42,7 +46,7 @@ def parser_parts(report: Report) -> Iterator[Part]:
         "family": "family",
         "voted": "voted %",
     }
-    keys = [key for key in columns if parsers[0][key] is not None]
+    keys = [key for key in columns if any(parser[key] is not None for parser in parsers)]
     header = ["parser", *(columns[key] for key in keys)]
     rows = [[parser["file"], *(parser[key] for key in keys)] for parser in parsers]
     if any(parser["copy_of"] for parser in parsers):
@@ -50,6 +54,8 @@ def parser_parts(report: Report) -> Iterator[Part]:
         for row, parser in zip(rows, parsers, strict=True):
             row.append(f"copy of {parser['copy_of']}" if parser["copy_of"] else "")
     yield Table(header, rows, left=(0, len(keys) + 1))
+    if letters:
+        yield Note("Parsers of one family make the same mistakes.", "dim")
     known = {
         "labelled sentence": report["labelled_sentences"],
         "checked word": report["checked_words"],
@@ -58,6 +64,11 @@ def parser_parts(report: Report) -> Iterator[Part]:
         yield Note(f"Estimates use {' and '.join(used)}.", "dim")
     else:
         yield Note(_ESTIMATES_NOTE, "dim")
+
+
+def _letters(number: int) -> str:
+    """A, B, ... Z, AA: names that cannot be taken for ranks."""
+    return (_letters(number // 26 - 1) if number >= 26 else "") + chr(ord("A") + number % 26)
 
 
 def show_scores(out: Console, report: Report, markup: str | None = None) -> None:

@@ -47,3 +47,13 @@ def test_further_tables_follow_after_a_blank_line():
 def test_the_table_and_the_json_cannot_share_stdout():
     result = run(*EVAL, "a.conllu", "--table", "csv", "--json", "-")
     assert (result.exit_code, result.stdout) == (1, "")
+
+
+def test_a_family_is_shown_only_where_parsers_share_one():
+    def families(*files):
+        shown = run("rank", *files, "--method", "families", "--table", "csv").stdout
+        return {row["parser"]: row.get("family") for row in csv.DictReader(shown.splitlines())}
+
+    files = [f"{name}.conllu" for name in "abcde"]
+    assert families(*files) == dict(zip(files, ["", "", "A", "A", ""], strict=True))
+    assert set(families("a.conllu", "b.conllu", "e.conllu").values()) == {None}
