@@ -3,15 +3,20 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from depagg.report.tables import family_name
+
 Parser = dict[str, Any]
 
 
 def overview(report: Mapping[str, Any]) -> dict[str, Any]:
     """The values that the overview's templates use."""
     ranking = _ranking(report)
+    families = _families(ranking)
+    shared = (members[0]["family"] for members in families if members[1:])
     return {
         "ranking": ranking,
-        "families": _families(ranking),
+        "families": families,
+        "family_names": {family: family_name(at) for at, family in enumerate(shared)},
         "agreement_range": _agreement_range(report["agreement"]),
         "warnings": report["warnings"],
     }

@@ -37,7 +37,9 @@ def show_parsers(out: Console, report: Report) -> None:
 def parser_parts(report: Report) -> Iterator[Part]:
     parsers = sorted(report["parsers"], key=lambda parser: -parser["accuracy"])
     sizes = Counter(parser["family"] for parser in parsers)
-    letters = {family: _letters(at) for at, family in enumerate(f for f in sizes if sizes[f] > 1)}
+    letters = {
+        family: family_name(at) for at, family in enumerate(f for f in sizes if sizes[f] > 1)
+    }
     parsers = [{**parser, "family": letters.get(parser["family"])} for parser in parsers]
     columns = {
         "accuracy": "est. accuracy",
@@ -66,9 +68,9 @@ def parser_parts(report: Report) -> Iterator[Part]:
         yield Note(_ESTIMATES_NOTE, "dim")
 
 
-def _letters(number: int) -> str:
+def family_name(number: int) -> str:
     """A, B, ... Z, AA: names that cannot be taken for ranks."""
-    return (_letters(number // 26 - 1) if number >= 26 else "") + chr(ord("A") + number % 26)
+    return (family_name(number // 26 - 1) if number >= 26 else "") + chr(ord("A") + number % 26)
 
 
 def show_scores(out: Console, report: Report, markup: str | None = None) -> None:

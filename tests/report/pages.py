@@ -28,6 +28,7 @@ REPORT = {
     "sentences": 80,
     "confidence": 0.9,
     "labelled_sentences": 0,
+    "checked_words": 0,
     "warnings": [],
     "parsers": [parser("low", 80, 1, "top"), parser("top", 90, 1), parser("mid", 85, 2)],
     "agreement": [[100, 97, 71], [97, 100, 78], [71, 78, 100]],

@@ -11,7 +11,7 @@ pytestmark = pytest.mark.slow
 def test_the_ranking_is_best_first_and_flags_copies(show):
     page = show(view="overview")
     assert texts(page, "#ranking tbody th") == ["top", "mid", "low copy of top"]
-    assert rows(page, "#ranking")[1] == ["2", "mid", "85.0", "33.3%", "2", "100.0%"]
+    assert rows(page, "#ranking")[1] == ["2", "mid", "85.0", "33.3%", "", "100.0%"]
     bars = page.locator("#ranking .bar").evaluate_all("bars => bars.map(bar => bar.style.cssText)")
     assert bars == ["--share: 0.900;", "--share: 0.850;", "--share: 0.800;"]
     assert page.locator("#scores, #reliability").count() == 0
@@ -22,13 +22,14 @@ def test_only_estimates_without_gold_are_said_to_run_high():
     labelled = render_page({**REPORT, "labelled_sentences": 50}, [])
     assert "run high" not in labelled
     assert "50 labelled sentences" in labelled
+    assert "agreement and 9 checked words." in render_page({**REPORT, "checked_words": 9}, [])
 
 
 def test_the_heat_map_keeps_families_together(show):
     page = show(view="overview")
     assert texts(page, ".heat thead th") == ["1", "3", "2"]
     assert rows(page, ".heat") == [
-        ["top 1", "", "97", "78", "family 1"],
+        ["top 1", "", "97", "78", "family A"],
         ["low 3", "97", "", "71"],
         ["mid 2", "78", "71", ""],
     ]
