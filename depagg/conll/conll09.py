@@ -30,9 +30,15 @@ def with_conll09_columns(dialect: Dialect, chunks: Iterable[bytes]) -> Dialect:
     return replace(dialect, columns=(0, 1, lemma, tag, None, *others, None, None), ud_tags=True)
 
 
+def unread_head_place(dialect: Dialect) -> int | None:
+    """The column that would have given the heads, had it not seemed blank throughout."""
+    place = _HEAD_PLACE + (not dialect.is_gold)
+    return place if dialect.format == "conll09" and dialect.columns[HEAD] != place else None
+
+
 def refuse_late_head(dialect: Dialect, cells: Sequence[str], name: str, line: int) -> None:
     """A pipe's columns are chosen by its opening, where the right one may have been blank."""
-    place, title = (_HEAD_PLACE, "HEAD") if dialect.is_gold else (_HEAD_PLACE + 1, "PHEAD")
-    if dialect.columns[HEAD] != place and cells[place].isdecimal():
+    if (place := unread_head_place(dialect)) and cells[place].isdecimal():
+        title = "HEAD" if dialect.is_gold else "PHEAD"
         cause = f"{title} is first filled here, and a pipe cannot be read again to use it"
         raise DepaggError(cause, "Save this input to a file, and give that.", name, line)

@@ -11,6 +11,7 @@ import numpy as np
 
 from depagg.conll.dialects import Dialect
 from depagg.conll.parse import Parse
+from depagg.conll.rearrange import in_ten_columns
 from depagg.conll.repair import Repairer
 from depagg.conll.scan import Untidy, scan
 from depagg.conll.whitespace import may_hold_whitespace
@@ -71,12 +72,22 @@ def read_piece(piece: Piece, peeking: bool = False) -> Parse:
 
 
 def _read(piece: Piece, skip_invalid: bool) -> Parse:
-    if piece.dialect.is_plain:
-        with suppress(Untidy):
+    """By the quickest of three ways that can: as it stands, rearranged, or line by line."""
+    parse = None
+    with suppress(Untidy):
+        if piece.dialect.is_plain:
             parse = scan(piece.data, piece.name, piece.dialect, piece.first_line)
-            # A blank line inside a sentence may be the end of one, if IDs run on.
-            if not parse.repairs["inner_blank"] and not may_hold_whitespace(parse):
-                return parse
+    with suppress(Untidy):
+        if parse is None:
+            data = in_ten_columns(piece.data, piece.dialect)
+            parse = scan(data, piece.name, piece.dialect, piece.first_line)
+    # A blank line inside a sentence may be the end of one, if IDs run on.
+    if parse and not parse.repairs["inner_blank"] and not may_hold_whitespace(parse):
+        return parse
+    return _repaired(piece, skip_invalid)
+
+
+def _repaired(piece: Piece, skip_invalid: bool) -> Parse:
     repairer = Repairer(piece.name, piece.dialect, skip_invalid)
     parse = scan(repairer.repair(piece.data, piece.first_line), piece.name, piece.dialect)
     repairer.repairs.update(parse.repairs)

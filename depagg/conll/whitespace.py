@@ -21,7 +21,7 @@ _DEPS_HEAD = re.compile(r"(?<![^|])[0-9]+")
 
 
 def is_whitespace(word: Row) -> bool:
-    if _STAND_IN.fullmatch(word[FORM]) and (word[UPOS] in _TAGS or word[XPOS] in _TAGS):
+    if (word[UPOS] in _TAGS or word[XPOS] in _TAGS) and _STAND_IN.fullmatch(word[FORM]):
         return True
     # Reading a row strips the spaces round a cell. Some writers leave every `_` cell empty.
     return word[FORM].isspace() or (not word[FORM] and all(word[LEMMA + 1 :]))

@@ -7,6 +7,9 @@ from contextlib import suppress
 import pytest
 
 from depagg import DepaggError
+from depagg.conll.dialects import recognise
+from depagg.conll.parse import HEAD
+from depagg.conll.read import Piece, _repaired, read_piece
 from tests.conll.samples import CLEAN, DIALECTS, EDITS
 from tests.parses import merged, scored
 from tests.support import is_tree, words_of
@@ -51,3 +54,24 @@ def test_mutated_files_give_trees_or_a_clear_error(seed):
             n_scored += 1
     # Most damage is slight, so a reader that refuses everything must not pass.
     assert min(n_merged, n_scored) >= 10
+
+
+def contents(parse):
+    cells = [parse.columns[column].hashes for column in range(1, 10) if column != HEAD]
+    arrays = [*cells, parse.head, parse.sentences, parse.tokens, parse.token_forms.hashes]
+    lines = parse.line[parse.word_sentence] + parse.lines_above
+    return [each.tolist() for each in (*arrays, lines)], parse.comments.tolist()
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("DEPAGG_FUZZ_SEEDS", 3))))
+def test_the_quick_readers_agree_with_the_line_by_line_one(seed, monkeypatch):
+    draw, n_compared = random.Random(seed), 0
+    monkeypatch.setattr("depagg.conll.read._repaired", lambda *_: None)
+    for _ in range(150):
+        data = mutated(draw, draw.choice(SAVED[18:])).replace("\r", "").encode() + b"\n"
+        with suppress(DepaggError):
+            piece = Piece("file", recognise(data, "file"), data)
+            if quick := read_piece(piece):
+                assert contents(quick) == contents(_repaired(piece, skip_invalid=True)), data
+                n_compared += 1
+    assert n_compared >= 8
