@@ -46,6 +46,13 @@ class Layout:
     def n_passages(self) -> int:
         return max(int(own.max(initial=0)) for own in self.passages) + 1
 
+    def cut_to(self, n_chars: Sequence[int]) -> "Layout":
+        sizes = [
+            np.diff(np.minimum(offsets(own), n)) for own, n in zip(self.sizes, n_chars, strict=True)
+        ]
+        passages = [own[size > 0] for own, size in zip(self.passages, sizes, strict=True)]
+        return Layout.of([size[size > 0] for size in sizes], passages)
+
     def of_files(self, files: Sequence[int | None]) -> "Layout":
         """None stands for a file with no text."""
         empty = np.zeros(0, dtype=np.int32)

@@ -19,6 +19,7 @@ from depagg.io.inputs import Readable
 from depagg.merging.pipeline import MergeOptions
 from depagg.merging.run import Workers
 from depagg.options import Progress
+from depagg.parallel.workers import usable_cores
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,8 @@ def plan_merge(
     progress: Progress | None,
 ) -> Plan:
     no_checks = [ShardChecks()] * len(opened.shards)
+    if not opened.in_shards:
+        opened.shards[0].corpus.plan(workers.jobs or usable_cores(), progress)
     if model is None:
         fit = fit_inputs(opened, choices, progress, settings, workers)
         whole = fit.sample if fit.is_whole else None

@@ -158,6 +158,8 @@ class Parse:
     def _with_first_of_each_kind(self, labels: LabelCounts) -> LabelCounts:
         for is_of_kind in (has_subtype, has_capital)[: 1 + self.dialect.is_gold]:
             if not any(is_of_kind(label) for label, _ in labels):
+                if is_of_kind is has_subtype and b":" not in self.columns[DEPREL].joined():
+                    continue
                 written, which = self.columns[DEPREL].distinct()
                 if found := [at for at, label in enumerate(written) if is_of_kind(label)]:
                     first = written[which[np.isin(which, found).argmax()]]

@@ -18,6 +18,8 @@ from depagg.corpus.planning import Planner
 from depagg.corpus.plans import ForwardReader, Plan, ReadRange, range_reader
 from depagg.corpus.plausible import refuse_if_no_parse, without_skipped_sentences
 from depagg.corpus.sources import Source
+from depagg.options import Progress
+from depagg.parallel.threads import threaded_map
 from depagg.schemes.roles import as_voter, in_scheme
 
 BLOCK_ROWS = 30_000
@@ -32,6 +34,8 @@ class Block:
     layout: Layout | None = None
     # For a piece put together from R places: (2, R) each one's first line in it, and in the file.
     lines: dict[int, Ints] = field(default_factory=dict)
+    # (files + 1, cuts) where the block can be cut short: each piece's bytes, then about its words.
+    excerpts: Ints = field(default_factory=lambda: np.zeros((0, 0), dtype=np.int64))
 
     @property
     def is_last(self) -> bool:
@@ -71,14 +75,15 @@ class Block:
 
 
 def joined_layout(blocks: Sequence[Block]) -> Layout | None:
+    """A block's own layout may go on past its pieces, if those were cut short."""
     holders = {tuple(bool(piece.data) for piece in block.pieces) for block in blocks}
     if len(holders) == 1 and not any(block.layout for block in blocks):
         return None
-
-    def size(piece: Piece) -> int:
-        return len(normal_text(read_piece(piece)).chars)
-
-    return Layout.joined([b.layout or Layout.plain(list(map(size, b.pieces))) for b in blocks])
+    layouts = []
+    for block in blocks:
+        sizes = [len(normal_text(read_piece(piece)).chars) for piece in block.pieces]
+        layouts.append(block.layout.cut_to(sizes) if block.layout else Layout.plain(sizes))
+    return Layout.joined(layouts)
 
 
 class Corpus:
@@ -105,29 +110,38 @@ class Corpus:
             yield block.before(following) if following else block
             block = following
 
+    def plan(self, n_threads: int = 1, progress: Progress | None = None) -> list[Plan] | None:
+        """Read the files through, to find the blocks. With a pipe, they are found as they come."""
+        if self._plans is None and all(source.can_reread for source in self._present):
+            with threaded_map(min(n_threads, len(self._present))) as each:
+                planner = Planner(self._present, self.rule, BLOCK_ROWS, each, progress)
+                plans = planner.plans()
+            self._plans = [*plans[:-1], *(plan.as_last() for plan in plans[-1:])]
+            self._take_mismatches(planner)
+        return self._plans
+
     def _blocks(self) -> Iterator[Block]:
-        present = [source for source in self.sources if source.origin is not None]
-        planner = Planner(present, self.rule, BLOCK_ROWS)
-        if not all(source.can_reread for source in present):
+        if (plans := self.plan()) is None:
+            planner = Planner(self._present, self.rule, BLOCK_ROWS)
             for number, (plan, readers) in enumerate(_with_last(planner.plans_in_one_pass())):
                 yield self._block(number, plan, readers)
             self._take_mismatches(planner)
             return
-        if self._plans is None:
-            self._plans = planner.plans()
-            self._plans[-1:] = [plan.as_last() for plan in self._plans[-1:]]
-            self._take_mismatches(planner)
         with ExitStack() as cleanup:
             readers = [
-                range_reader(source, [plan.selections[at] for plan in self._plans], cleanup)
-                for at, source in enumerate(present)
+                range_reader(source, [plan.selections[at] for plan in plans], cleanup)
+                for at, source in enumerate(self._present)
             ]
-            for number, plan in enumerate(self._plans):
+            for number, plan in enumerate(plans):
                 block = self._block(number, plan, readers)
-                for reader in readers if plan is self._plans[-1] else ():
+                for reader in readers if plan is plans[-1] else ():
                     if isinstance(reader, ForwardReader):
                         reader.finish()
                 yield block
+
+    @property
+    def _present(self) -> list[Source]:
+        return [source for source in self.sources if source.origin is not None]
 
     @property
     def _places(self) -> list[int | None]:
@@ -141,18 +155,21 @@ class Corpus:
 
     def _block(self, number: int, plan: Plan, readers: Sequence[ReadRange]) -> Block:
         pieces, lines = [], {}
+        excerpts = np.zeros((len(self.sources) + 1, len(plan.excerpt_words)), dtype=np.int64)
+        excerpts[-1] = plan.excerpt_words
         for file, (source, at) in enumerate(zip(self.sources, self._places, strict=True)):
             if at is None:
                 pieces.append(Piece(source.file, source.dialect(), b""))
                 continue
             selection = plan.selections[at]
-            data, starts = selection.read(readers[at])
+            data, starts, excerpts[file] = selection.read(readers[at])
             # Only a missing shard is empty at line 1.
             line = int(starts[0, 0]) if data else 0
             pieces.append(Piece(source.file, source.dialect(), data, line, selection.is_last))
             if starts.shape[1] > 1:
                 lines[file] = starts
-        return Block(number, pieces, plan.layout and plan.layout.of_files(self._places), lines)
+        layout = plan.layout and plan.layout.of_files(self._places)
+        return Block(number, pieces, layout, lines, excerpts)
 
 
 def _with_last(

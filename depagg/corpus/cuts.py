@@ -1,7 +1,7 @@
 """Find a sentence break that all files share, a block's length ahead."""
 
 from collections.abc import Iterator, Sequence
-from functools import reduce
+from functools import partial
 
 import numpy as np
 
@@ -9,8 +9,9 @@ from depagg.align.sentences.claims import UNPLACED
 from depagg.align.sentences.match import by_typicality, match_in_order
 from depagg.align.sentences.track import Track
 from depagg.arrays import Ints, offsets
-from depagg.corpus.outline import CHAR, WORD, Portion
+from depagg.corpus.outline import CHAR, WORD, Portion, shared_breaks
 from depagg.corpus.stream import Stream
+from depagg.parallel.threads import Map
 
 _NO_CUT = -1
 # A file that ends in this few unmatched words has ended; more may match text further on.
@@ -21,22 +22,24 @@ class NoCut(Exception):
     """The files share no sentence break within reach."""
 
 
-def cut_streams(streams: Sequence[Stream], words: int, reach: int) -> Iterator[list[Portion]]:
+def cut_streams(
+    streams: Sequence[Stream], words: int, reach: int, each: Map
+) -> Iterator[list[Portion]]:
     """The files side by side, about so many words at a time; at the end, half as many again."""
     while True:
-        portions = _next_portions(streams, words, reach)
+        portions = _next_portions(streams, words, reach, each)
         for stream, portion in zip(streams, portions, strict=True):
             stream.skip(portion)
         yield portions
-        if all(portion.piece.is_last for portion in portions):
+        if all(portion.is_last for portion in portions):
             return
 
 
-def _next_portions(streams: Sequence[Stream], words: int, reach: int) -> list[Portion]:
+def _next_portions(streams: Sequence[Stream], words: int, reach: int, each: Map) -> list[Portion]:
     ahead = words + words // 2
     while True:
-        windows = [stream.window(ahead) for stream in streams]
-        if all(window.piece.is_last for window in windows):
+        windows = list(each(partial(Stream.window, words=ahead), streams))
+        if all(window.is_last for window in windows):
             return windows
         cut = _cut_in_same_text(windows, words) or _cut_by_matching(streams, windows, words)
         if cut:
@@ -49,7 +52,7 @@ def _next_portions(streams: Sequence[Stream], words: int, reach: int) -> list[Po
 def _cut_in_same_text(windows: Sequence[Portion], words: int) -> list[int] | None:
     """How many sentences of each window come before the cut, if they have the same characters."""
     going = [window.outline for window in windows if len(window.outline)]
-    shared = reduce(np.intersect1d, [outline.sizes(CHAR) for outline in going])[1:]
+    shared = shared_breaks(going)
     due = min(_chars_in(outline.sizes(CHAR), outline.sizes(WORD), words) for outline in going)
     if not len(later := shared[shared >= due]):
         return None
@@ -68,7 +71,7 @@ def _cut_by_matching(
     streams: Sequence[Stream], windows: Sequence[Portion], words: int
 ) -> list[int] | None:
     """The cut nearest to where it is due, among the breaks of a typical file that goes on."""
-    going = [window for window in windows if not window.piece.is_last]
+    going = [window for window in windows if not window.is_last]
     lead = going[by_typicality([window.text for window in going])[0]]
     cuts = np.array(
         [
@@ -99,5 +102,5 @@ def _cuts_at_breaks(lead: Track, window: Portion, is_at_start: bool) -> Ints:
     goes_on = (following == previous + 1) & (following < len(start))
     unmatched = offsets(np.diff(window.outline.sizes(WORD))[::-1])[len(start) - 1 - previous]
     has_ended = (following == len(start)) & (unmatched < _RAGGED_END_WORDS)
-    has_ended &= window.piece.is_last and (len(placed) > 0 or not is_at_start)
+    has_ended &= window.is_last and (len(placed) > 0 or not is_at_start)
     return np.where(is_clear & (goes_on | has_ended), following, _NO_CUT)

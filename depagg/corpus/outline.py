@@ -1,6 +1,7 @@
 """Where a file's sentences are, and what they say: all that is needed to cut it into blocks."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -8,7 +9,8 @@ import numpy as np
 
 from depagg.align.sentences.track import Track
 from depagg.align.text import literal_text, normal_text
-from depagg.arrays import Ints
+from depagg.arrays import Ints, lookup
+from depagg.conll.dialects import Dialect
 from depagg.conll.parse import Parse
 from depagg.conll.read import Piece, read_piece
 
@@ -44,6 +46,14 @@ class Outline:
         return Outline(np.hstack([self.starts[:, :-1], starts]), self.chars + later.chars)
 
 
+def shared_breaks(outlines: Sequence[Outline]) -> Ints:
+    """After how many characters all of these end a sentence."""
+    breaks, *others = (outline.sizes(CHAR)[1:] for outline in outlines)
+    for other in others:
+        breaks = breaks[lookup(other, breaks) >= 0]
+    return breaks
+
+
 def outline_of(piece: Piece, parse: Parse) -> tuple[Outline, bool]:
     """Also whether the piece has faults, which `parse` has passed over."""
     text = literal_text(parse)
@@ -57,24 +67,39 @@ def outline_of(piece: Piece, parse: Parse) -> tuple[Outline, bool]:
 
 @dataclass(frozen=True)
 class Portion:
-    """Sentences in a row of one file."""
+    """Sentences in a row of one file. Their bytes are put together only if they are asked for."""
 
-    piece: Piece
+    name: str
+    dialect: Dialect
     outline: Outline
+    is_last: bool
+    chunks: Sequence[tuple[int, bytes]]  # with the byte of the file at which each starts
     longer_text: Track | None = None  # of a portion that this one opens
+
+    def read(self, start: int, stop: int) -> bytes:
+        """The file's bytes between two places."""
+        return b"".join(
+            memoryview(chunk)[max(start - at, 0) : stop - at]
+            for at, chunk in self.chunks
+            if at < stop
+        )
+
+    def piece(self, first: int, stop: int) -> Piece:
+        """Of the sentences `first:stop`."""
+        (start, end), (line, _) = self.outline.starts[: LINE + 1, [first, stop]].tolist()
+        return Piece(self.name, self.dialect, self.read(start, end), line)
 
     @cached_property
     def text(self) -> Track:
         if self.longer_text is not None:
             return self.longer_text.opening(len(self.outline))
-        return track_of(read_piece(self.piece, peeking=True))
+        return track_of(read_piece(self.piece(0, len(self.outline)), peeking=True))
 
     def opening(self, n_sentences: int) -> "Portion":
         if n_sentences == len(self.outline):
             return self
-        outline = self.outline.part(0, n_sentences)
-        piece = replace(self.piece, data=self.piece.data[: outline.total(BYTE)], is_last=False)
-        return Portion(piece, outline, vars(self).get("text"))
+        outline, text = self.outline.part(0, n_sentences), vars(self).get("text")
+        return replace(self, outline=outline, is_last=False, longer_text=text)
 
 
 def track_of(parse: Parse) -> Track:

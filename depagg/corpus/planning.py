@@ -11,15 +11,19 @@ from depagg.conll.read import Piece
 from depagg.corpus.cuts import NoCut, cut_streams
 from depagg.corpus.echoes import Echoes
 from depagg.corpus.mismatches import Mismatches, ReadSentence, refuse_other_text
-from depagg.corpus.outline import BYTE, LINE, WORD, Outline, Portion
+from depagg.corpus.outline import Outline, Portion
 from depagg.corpus.plans import ForwardReader, Plan, ReadRange, plans_of
 from depagg.corpus.sources import Source
-from depagg.corpus.stream import Stream
+from depagg.corpus.stream import Stream, too_far
 from depagg.errors import DepaggError
 from depagg.limits import MAX_BLOCK_WORDS, MAX_REORDERED_WORDS
+from depagg.options import Progress
+from depagg.parallel.threads import Map
 
 # Past this many blocks without a shared break, matching whole files takes less than reading on.
 _BLOCKS_OF_PATIENCE = 4
+# With more files than this, blocks are shorter, so that they take no more memory.
+_FEW_FILES = 10
 _WORDS_AT_ONCE = 30_000
 
 
@@ -28,10 +32,21 @@ class _OutOfOrder(Exception):
 
 
 class Planner:
-    """Blocks have about `words` words."""
+    """Blocks have up to about `words` words, and half as many again if there is only one.
 
-    def __init__(self, sources: Sequence[Source], rule: Rule, words: int) -> None:
-        self._sources, self._rule, self._words = sources, rule, words
+    `each` runs the reading of the files, perhaps at once."""
+
+    def __init__(
+        self,
+        sources: Sequence[Source],
+        rule: Rule,
+        words: int,
+        each: Map = map,
+        progress: Progress | None = None,
+    ) -> None:
+        self._each, self._progress = each, progress
+        self._sources, self._rule, self._whole = sources, rule, words + words // 2
+        self._words = words * _FEW_FILES // max(len(sources), _FEW_FILES)
         self.mismatches = [Mismatches() for _ in sources]
 
     def plans(self) -> list[Plan]:
@@ -61,27 +76,35 @@ class Planner:
         self, streams: Sequence[Stream], reach: int, long_only: bool
     ) -> Iterator[tuple[Plan, list[ReadRange]]]:
         echoes = Echoes(self._rule.given, long_only)
-        for number, portions in enumerate(cut_streams(streams, self._words, reach)):
-            outlines, ended = [p.outline for p in portions], [p.piece.is_last for p in portions]
-            is_all = number == 0 and all(ended)
+        opening = list(self._each(partial(Stream.window, words=self._whole), streams))
+        is_all = all(portion.is_last for portion in opening)
+        cut = [opening] if is_all else cut_streams(streams, self._words, reach, self._each)
+        del opening
+        for number, portions in enumerate(cut):
+            outlines, ended = [p.outline for p in portions], [p.is_last for p in portions]
             if are_alike(portions, self._rule):
                 plans = [Plan.of_all(outlines, ended)]
                 fullest = max(portions, key=lambda portion: len(portion.outline))
                 is_echo = not is_all and echoes.in_shared_text(fullest)
             else:
                 arrangement = arrange([portion.text for portion in portions], ended, self._rule)
-                self._judge(arrangement, outlines, partial(_sentence_in, portions), is_all)
-                plans = list(plans_of(arrangement, outlines, ended, self._words))
+                is_whole = number == 0 and all(ended)
+                self._judge(arrangement, outlines, partial(_sentence_in, portions), is_whole)
+                words = self._whole if is_all else self._words
+                plans = list(plans_of(arrangement, outlines, ended, words))
                 kept = [file.sentences for file in arrangement.files]
                 is_echo = not is_all and echoes.in_matched_text(
                     portions, arrangement.stretches, kept
                 )
             if is_echo:
                 raise _OutOfOrder
-            yield from ((plan, list(map(reader_of, portions))) for plan in plans)
+            if self._progress and not is_all:
+                self._progress("reading", number + 1, None)
+            readers: list[ReadRange] = [portion.read for portion in portions]
+            yield from ((plan, readers) for plan in plans)
 
     def _reordered(self) -> list[Plan]:
-        outlines, texts = zip(*map(_read_whole, self._streams()), strict=True)
+        outlines, texts = zip(*self._each(_read_whole, self._streams()), strict=True)
         ended = [True] * len(texts)
         arrangement = arrange(texts, ended, self._rule)
 
@@ -93,12 +116,9 @@ class Planner:
         self._judge(arrangement, outlines, read, is_all=True)
         plans = list(plans_of(arrangement, outlines, ended, self._words))
         for plan in plans:
-            for source, outline, own in zip(self._sources, outlines, plan.selections, strict=True):
-                first, stop = outline.starts[
-                    WORD, np.searchsorted(outline.starts[BYTE], own.runs[:2])
-                ]
-                if (stop - first).sum() > 2 * MAX_BLOCK_WORDS:
-                    raise Stream(source.file, source.dialect(), iter(()), own.runs[2, 0]).too_far()
+            if plan.excerpt_words[-1] > MAX_BLOCK_WORDS + self._words:
+                file = next(at for at, own in enumerate(plan.selections) if own.runs.size)
+                raise too_far(self._sources[file].file, int(plan.selections[file].runs[2, 0]))
         return plans
 
     def _judge(
@@ -132,20 +152,13 @@ class Planner:
 
 def are_alike(portions: Sequence[Portion], rule: Rule) -> bool:
     """Whether most files have the very same characters here, and the rest have ended."""
-    going = [p.outline.chars for p in portions if len(p.outline) or not p.piece.is_last]
+    going = [p.outline.chars for p in portions if len(p.outline) or not p.is_last]
     are_enough = len(going) == len(portions) if rule.given else 2 * len(going) > len(portions)
     return are_enough and all(chars == going[0] for chars in going)
 
 
-def reader_of(portion: Portion) -> ReadRange:
-    data, shift = portion.piece.data, int(portion.outline.starts[BYTE, 0])
-    return lambda start, stop: data[start - shift : stop - shift]
-
-
 def _sentence_in(portions: Sequence[Portion], file: int, sentence: int) -> Piece:
-    piece, starts = portions[file].piece, portions[file].outline.starts
-    data = reader_of(portions[file])(*starts[BYTE, sentence : sentence + 2].tolist())
-    return Piece(piece.name, piece.dialect, data, int(starts[LINE, sentence]))
+    return portions[file].piece(sentence, sentence + 1)
 
 
 def _read_whole(stream: Stream) -> tuple[Outline, Track]:
@@ -153,9 +166,9 @@ def _read_whole(stream: Stream) -> tuple[Outline, Track]:
     while True:
         portion = stream.window(_WORDS_AT_ONCE)
         stream.skip(portion)
-        starts.append(portion.outline.starts[:, : None if portion.piece.is_last else -1])
+        starts.append(portion.outline.starts[:, : None if portion.is_last else -1])
         texts.append(portion.text)
-        if portion.piece.is_last:
+        if portion.is_last:
             return Outline(np.hstack(starts), ""), Track.joined(texts)
 
 

@@ -3,13 +3,14 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from depagg.align.passages import Layout
 from depagg.align.sentences.arrange import Arrangement
-from depagg.arrays import Ints, offsets
-from depagg.corpus.outline import BYTE, LINE, WORD, Outline
+from depagg.arrays import Floats, Ints, offsets
+from depagg.corpus.outline import BYTE, CHAR, LINE, WORD, Outline, shared_breaks
 from depagg.corpus.sources import Source, changed_while_read
 from depagg.corpus.spool import spool, temporary_file
 
@@ -17,45 +18,76 @@ from depagg.corpus.spool import spool, temporary_file
 ReadRange = Callable[[int, int], bytes]
 
 
+# A block can be cut short after about each multiple of this many words.
+EXCERPT_WORDS = 1250
+
+
+class Selected(NamedTuple):
+    data: bytes
+    lines: Ints  # (2, R) the line at which each run starts, in the data and in the file
+    excerpts: Ints  # the sizes at which the data can be cut short
+
+
 @dataclass(frozen=True)
 class Selection:
     """Runs of sentences of one file, in the merged order."""
 
     runs: Ints  # (4, R) the first byte, the byte after, the first line and the line after
+    excerpts: Ints  # how many of those bytes lie before each place where all files can be cut
     is_last: bool  # no later block has any of this file
 
     @classmethod
-    def of(cls, outline: Outline, sentences: Ints, is_last: bool) -> "Selection":
+    def of(cls, outline: Outline, sentences: Ints, cuts: Ints, is_last: bool) -> "Selection":
+        """`cuts` count the sentences before each of those places."""
         first = sentences[np.diff(sentences, prepend=-2) != 1]
         stop = sentences[np.diff(sentences, append=-2) != 1] + 1
-        starts = outline.starts
-        runs = [starts[BYTE, first], starts[BYTE, stop], starts[LINE, first], starts[LINE, stop]]
-        return cls(np.array(runs), is_last)
+        byte, line = outline.starts[BYTE], outline.starts[LINE]
+        excerpts = offsets(byte[sentences + 1] - byte[sentences])[cuts].astype(np.int32)
+        return cls(np.array([byte[first], byte[stop], line[first], line[stop]]), excerpts, is_last)
 
-    def read(self, read_range: ReadRange) -> tuple[bytes, Ints]:
-        """The text, and (2, R) the line at which each run starts in it and in the file."""
-        parts = [read_range(start, stop) for start, stop in self.runs[:2].T.tolist()]
-        n_lines = self.runs[3] - self.runs[2]
-        for at, part in enumerate(parts[:-1]):
-            if not part.endswith(b"\n\n"):
-                parts[at], n_lines[at] = part + b"\n", n_lines[at] + 1
-        first_lines = self.runs[2]
-        return b"".join(parts), np.array([first_lines[:1] + offsets(n_lines)[:-1], first_lines])
+    def read(self, read_range: ReadRange) -> Selected:
+        start, stop, first_line, stop_line = self.runs
+        parts = list(map(read_range, start.tolist(), stop.tolist()))
+        # A sentence that ended its file may lack the blank line that sets it off.
+        unended = np.array([at for at, part in enumerate(parts[:-1]) if part[-2:] != b"\n\n"], int)
+        for at in unended.tolist():
+            parts[at] += b"\n"
+        n_lines = stop_line - first_line
+        n_lines[unended] += 1
+        lines = np.array([first_line[:1] + offsets(n_lines)[:-1], first_line])
+        added = np.searchsorted(np.cumsum(stop - start)[unended], self.excerpts, "right")
+        return Selected(b"".join(parts), lines, self.excerpts + added)
 
 
 @dataclass(frozen=True)
 class Plan:
     selections: list[Selection]
+    excerpt_words: Ints  # about how long each excerpt is; the last is the whole block
     layout: Layout | None = None
 
     @classmethod
     def of_all(cls, outlines: Sequence[Outline], ended: Sequence[bool]) -> "Plan":
-        """For files that have the same text."""
-        every = [np.arange(len(outline)) for outline in outlines]
-        return cls(list(map(Selection.of, outlines, every, ended)))
+        """For files that have the same text, or none."""
+        going = [outline for outline in outlines if len(outline)]
+        breaks = shared_breaks(going)
+        words = np.max([o.sizes(WORD)[np.searchsorted(o.sizes(CHAR), breaks)] for o in going], 0)
+        ends = _excerpt_ends(words)
+        selections = [
+            Selection.of(
+                o, np.arange(len(o)), np.searchsorted(o.sizes(CHAR)[:-1], breaks[ends]), end
+            )
+            for o, end in zip(outlines, ended, strict=True)
+        ]
+        return cls(selections, words[ends])
 
     def as_last(self) -> "Plan":
         return replace(self, selections=[replace(own, is_last=True) for own in self.selections])
+
+
+def _excerpt_ends(words: Ints | Floats) -> Ints:
+    """Of cuts after so many words, the first past each multiple of an excerpt's, and the last."""
+    due = np.arange(EXCERPT_WORDS, words[-1], EXCERPT_WORDS)
+    return np.unique(np.append(np.searchsorted(words, due), len(words) - 1))
 
 
 def plans_of(
@@ -77,7 +109,13 @@ def plans_of(
             has_ended and not (file.first[-1:] >= cuts[to]).any()
             for file, has_ended in zip(arrangement.files, ended, strict=True)
         ]
-        yield Plan(list(map(Selection.of, outlines, sentences, is_last)), layout)
+        ends = at + 1 + _excerpt_ends(reached[at + 1 : to + 1] - reached[at])
+        excerpts = [
+            np.searchsorted(file.first, cuts[ends]) - np.searchsorted(file.first, cuts[at])
+            for file in arrangement.files
+        ]
+        selections = list(map(Selection.of, outlines, sentences, excerpts, is_last))
+        yield Plan(selections, (reached[ends] - reached[at]).astype(np.int64), layout)
         at = to
 
 

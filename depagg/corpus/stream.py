@@ -21,13 +21,12 @@ class Stream:
         name: str,
         dialect: Dialect,
         chunks: Iterator[bytes],
-        line: int = 1,
         survey: Survey | None = None,
     ) -> None:
         self.name, self.dialect = name, dialect
         self._chunks, self._survey = chunks, survey
-        self._outline = Outline(np.array([[0], [line], [0], [0]]), "")  # of what is ahead
-        self._ahead: list[bytes] = []
+        self._outline = Outline(np.array([[0], [1], [0], [0]]), "")  # of what is ahead
+        self._ahead: list[tuple[int, bytes]] = []
         self._unfinished = b""  # from the start of the last sentence read, which may go on
         self._has_ended = False
 
@@ -43,30 +42,20 @@ class Stream:
         """The sentences ahead, up to the first that takes them past so many words."""
         while self._outline.total(WORD) <= words + 1 and not self._has_ended:
             if self._outline.total(BYTE) > MAX_BLOCK_BYTES:
-                raise self.too_far()
+                raise too_far(self.name, self.line)
             self._read_on()
         n_sentences = int(np.searchsorted(self._outline.sizes(WORD), words, "right"))
         while n_sentences >= len(self._outline) and not self._has_ended:
             self._read_on()
         outline = self._outline.part(0, min(n_sentences, len(self._outline)))
-        self._ahead = [b"".join(self._ahead)]
-        data, is_last = self._ahead[0][: outline.total(BYTE)], len(outline) == len(self._outline)
-        return Portion(Piece(self.name, self.dialect, data, self.line, is_last), outline)
+        is_last = len(outline) == len(self._outline)
+        return Portion(self.name, self.dialect, outline, is_last, tuple(self._ahead))
 
     def skip(self, portion: Portion) -> None:
         """Pass over an opening of the last window."""
-        self._ahead = [self._ahead[0][len(portion.piece.data) :]]
+        end = portion.outline.starts[BYTE, -1]
+        self._ahead = [(at, chunk) for at, chunk in self._ahead if at + len(chunk) > end]
         self._outline = self._outline.part(len(portion.outline), len(self._outline))
-
-    def too_far(self) -> DepaggError:
-        return DepaggError(
-            f"no sentence break that all files share comes within the limit of "
-            f"{MAX_BLOCK_WORDS:,} words or {MAX_BLOCK_BYTES // 10**6} MB from here",
-            f"Check that the files hold the same text, in sentences of at most "
-            f"{MAX_SENTENCE_WORDS:,} words.",
-            self.name,
-            self.line,
-        )
 
     def _read_on(self) -> None:
         parts, size = [self._unfinished], 0
@@ -93,9 +82,20 @@ class Stream:
             faulty = data if is_stuck or self._has_ended else data[:end]
             read_piece(Piece(self.name, self.dialect, faulty, line))
         if is_stuck:
-            raise self.too_far()
+            raise too_far(self.name, self.line)
         if self._has_ended and data and not len(outline) and not self._outline.starts[BYTE, -1]:
             hint = "Check that the parser finished, or name its format with --format."
             raise DepaggError("no line of this file is a word", hint, self.name)
-        self._ahead.append(data[:end])
+        self._ahead.append((int(self._outline.starts[BYTE, -1]), data[:end]))
         self._unfinished, self._outline = data[end:], self._outline.followed_by(outline)
+
+
+def too_far(file: str, line: int) -> DepaggError:
+    return DepaggError(
+        f"no sentence break that all files share comes within the limit of "
+        f"{MAX_BLOCK_WORDS:,} words or {MAX_BLOCK_BYTES // 10**6} MB from here",
+        f"Check that the files hold the same text, in sentences of at most "
+        f"{MAX_SENTENCE_WORDS:,} words.",
+        file,
+        line,
+    )
