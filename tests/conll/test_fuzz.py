@@ -33,6 +33,7 @@ def mutated(draw, text):
     return text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(int(os.environ.get("DEPAGG_FUZZ_SEEDS", 10))))
 def test_mutated_files_give_trees_or_a_clear_error(seed):
     draw = random.Random(seed)
