@@ -6,7 +6,8 @@ from pathlib import PurePath
 from typing import TypeVar
 
 from depagg.io.inputs import STDIN
-from depagg.io.outputs import DESCRIPTOR, split_compression
+from depagg.io.outputs import split_compression
+from depagg.io.paths import DESCRIPTOR
 
 Origin = TypeVar("Origin")
 

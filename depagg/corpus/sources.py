@@ -15,7 +15,7 @@ from depagg.corpus.names import split_name, unique_names
 from depagg.corpus.spool import spool, temporary_file
 from depagg.errors import DepaggError, count, quote
 from depagg.io.inputs import STDIN, Readable, name_of, read_chunks
-from depagg.io.outputs import DESCRIPTOR, paths_among
+from depagg.io.paths import DESCRIPTOR, paths_among
 from depagg.limits import MAX_INPUTS
 from depagg.options import Reading
 

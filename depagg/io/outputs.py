@@ -17,10 +17,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from depagg.errors import DepaggError
-from depagg.io.paths import DESCRIPTOR as DESCRIPTOR
-from depagg.io.paths import STDOUT as STDOUT
-from depagg.io.paths import paths_among as paths_among
-from depagg.io.paths import refuse_clashes as refuse_clashes
+from depagg.io.paths import DESCRIPTOR, STDOUT
 
 Writable = str | os.PathLike[str] | IO[str] | IO[bytes]
 

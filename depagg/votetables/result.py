@@ -6,8 +6,8 @@ from typing import Any
 
 from depagg.arrays import Floats
 from depagg.errors import count
-from depagg.io.outputs import STDOUT, Writable, write_whole
-from depagg.io.paths import refuse_clashes
+from depagg.io.outputs import Writable, write_whole
+from depagg.io.paths import STDOUT, refuse_clashes
 from depagg.io.tables import encode_table, format_of, json_value, text_of
 from depagg.votetables.gold import LabelScores
 
