@@ -11,6 +11,7 @@ import numpy as np
 
 from depagg.arrays import Bools, Ints, offsets
 from depagg.conll.parse import Parse
+from depagg.conll.spans import Spans
 
 _BRACKETS = dict(zip(("lrb", "rrb", "lsb", "rsb", "lcb", "rcb"), "()[]{}", strict=True))
 _ESCAPE = re.compile(r"-([lr][rsc]b)-|\\([/*])")
@@ -115,5 +116,7 @@ def _without_spaces(form: str) -> str:
 
 def _respelt(parse: Parse, respell: Callable[[str], str]) -> Text:
     forms, which = parse.token_forms.distinct()
-    spelling = [respell(form) for form in forms]
-    return Text.of_tokens([spelling[form] for form in which.tolist()], parse.opens_sentence)
+    spelling = list(map(respell, forms))
+    lengths = np.fromiter(map(len, spelling), np.int64, len(spelling))
+    chars = Spans.of(map(str.encode, spelling))[which].joined().decode()
+    return Text(chars, offsets(lengths[which]), parse.opens_sentence)

@@ -7,8 +7,8 @@ import numpy as np
 from depagg.align.sentences.match import Stretches
 from depagg.align.sentences.track import DISTINCTIVE_CHARS
 from depagg.arrays import Bools, Hashes, Ints, combine, lookup
-from depagg.conll.spans import Spans, padded
-from depagg.corpus.outline import CHAR, Portion
+from depagg.conll.spans import Spans
+from depagg.corpus.outline import Portion
 
 _LONG_BYTES = 2 * DISTINCTIVE_CHARS
 _LONG = np.uint64(1)  # the bit of a key that marks the whole of a long sentence
@@ -53,7 +53,7 @@ class Echoes:
         """Take in sentences that all files have. True if one was extra in an earlier block."""
         if self._given:
             return False
-        keys = self._keys(_literal(portion))[0]
+        keys = self._keys(portion.outline.sentences)[0]
         self._common.add(keys)
         return self._kept_extra.share_of(keys[keys > 0]) > 0
 
@@ -66,7 +66,7 @@ class Echoes:
             is_extra, lacking = self._standing(portion, stretches, file)
             if self._given and not (is_extra.any() or lacking.any()):
                 continue
-            literal, normal = self._keys(_literal(portion)), self._keys(_normal(portion))
+            literal, normal = self._keys(portion.outline.sentences), self._keys(_normal(portion))
             keys, wholes = np.vstack([literal, normal]), np.vstack([literal[0], normal[0]])
             extra.append(_paired(keys[:, is_extra], np.array(file)))
             others, sentences = np.nonzero(lacking)
@@ -118,11 +118,6 @@ class Echoes:
         keys = combine(np.array([each.hashes for each in (sentences, opening, closing)])) & ~_LONG
         keys[0, sentences.length >= _LONG_BYTES] |= _LONG
         return keys * (keys & _LONG) if self._long_only else keys
-
-
-def _literal(portion: Portion) -> Spans:
-    edges = portion.outline.sizes(CHAR)
-    return Spans(padded(portion.outline.chars.encode("latin-1")), edges[:-1], edges[1:])
 
 
 def _normal(portion: Portion) -> Spans:

@@ -13,6 +13,7 @@ from depagg.arrays import Ints, lookup
 from depagg.conll.dialects import Dialect
 from depagg.conll.parse import Parse
 from depagg.conll.read import Piece, read_piece
+from depagg.conll.spans import Spans, padded
 
 _SENT_ID = re.compile(r"#+\s*sent_id[\s=:]+(.*\S)")
 BYTE, LINE, WORD, CHAR = range(4)
@@ -35,6 +36,11 @@ class Outline:
 
     def total(self, unit: int) -> int:
         return int(self.starts[unit, -1] - self.starts[unit, 0])
+
+    @property
+    def sentences(self) -> Spans:
+        edges = self.sizes(CHAR)
+        return Spans(padded(self.chars.encode("latin-1")), edges[:-1], edges[1:])
 
     def part(self, first: int, stop: int) -> "Outline":
         low, high = self.starts[CHAR, [first, stop]] - self.starts[CHAR, 0]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import combinations
 
 import numpy as np
 
@@ -22,8 +23,8 @@ from depagg.parallel.threads import Map
 
 # Past this many blocks without a shared break, matching whole files takes less than reading on.
 _BLOCKS_OF_PATIENCE = 4
-# With more files than this, blocks are shorter, so that they take no more memory.
 _FEW_FILES = 10
+_FEW_MOVES = 10
 _WORDS_AT_ONCE = 30_000
 
 
@@ -46,7 +47,7 @@ class Planner:
     ) -> None:
         self._each, self._progress = each, progress
         self._sources, self._rule, self._whole = sources, rule, words + words // 2
-        self._words = words * _FEW_FILES // max(len(sources), _FEW_FILES)
+        self._words = fewer_for_many(words, len(sources))
         self.mismatches = [Mismatches() for _ in sources]
 
     def plans(self) -> list[Plan]:
@@ -78,6 +79,8 @@ class Planner:
         echoes = Echoes(self._rule.given, long_only)
         opening = list(self._each(partial(Stream.window, words=self._whole), streams))
         is_all = all(portion.is_last for portion in opening)
+        if not (is_all or long_only) and _seem_shuffled(opening):
+            raise _OutOfOrder
         cut = [opening] if is_all else cut_streams(streams, self._words, reach, self._each)
         del opening
         for number, portions in enumerate(cut):
@@ -150,11 +153,32 @@ class Planner:
         return DepaggError(cause, hint, stream.name, stream.line)
 
 
+def fewer_for_many(words: int, n_files: int) -> int:
+    """How many words of each file to take, so that many files need no more memory than a few."""
+    return words * _FEW_FILES // max(n_files, _FEW_FILES)
+
+
 def are_alike(portions: Sequence[Portion], rule: Rule) -> bool:
     """Whether most files have the very same characters here, and the rest have ended."""
     going = [p.outline.chars for p in portions if len(p.outline) or not p.is_last]
     are_enough = len(going) == len(portions) if rule.given else 2 * len(going) > len(portions)
     return are_enough and all(chars == going[0] for chars in going)
+
+
+def _seem_shuffled(portions: Sequence[Portion]) -> bool:
+    """A quick look, which spares the search for a cut that is not there."""
+    places = []
+    for portion in portions:
+        _, first, times = np.unique(
+            hashes := portion.outline.sentences.hashes, return_index=True, return_counts=True
+        )
+        places.append((hashes[first[times == 1]], first[times == 1]))
+    for (hashes, own), (other_hashes, other) in combinations(places, 2):
+        _, at, other_at = np.intersect1d(hashes, other_hashes, True, True)
+        steps = np.diff(other[other_at[np.argsort(own[at])]])
+        if np.count_nonzero(steps < 0) > max(len(steps) // 4, _FEW_MOVES):
+            return True
+    return False
 
 
 def _sentence_in(portions: Sequence[Portion], file: int, sentence: int) -> Piece:
@@ -175,7 +199,9 @@ def _read_whole(stream: Stream) -> tuple[Outline, Track]:
 def _is_too_long_to_reorder(source: Source) -> bool:
     n_rows = 0
     for chunk in source.chunks():
-        n_rows += chunk.count(b"\n") - chunk.count(b"\n\n") - chunk.count(b"\n#")
+        text = np.frombuffer(chunk, np.uint8)
+        first = text[1:][text[:-1] == ord("\n")]
+        n_rows += np.count_nonzero((first != ord("\n")) & (first != ord("#")))
         if n_rows > MAX_REORDERED_WORDS:
             return True
     return False

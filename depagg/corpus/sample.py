@@ -10,6 +10,7 @@ from depagg.conll.dialects import TEN_COLUMNS
 from depagg.conll.read import Piece
 from depagg.conll.spans import PADDING
 from depagg.corpus.blocks import Block, joined_layout, read_block
+from depagg.corpus.planning import fewer_for_many
 from depagg.corpus.plans import EXCERPT_WORDS
 
 SAMPLE_ROWS = 40_000
@@ -27,14 +28,15 @@ def draw_sample(blocks: Iterable[Block], n_voters: int) -> Block:
     """The one block of a small corpus; else the openings of randomly chosen blocks, joined."""
     draw = random.Random(SEED)
     kept: list[_Excerpt] = []
+    words = fewer_for_many(SAMPLE_ROWS, n_voters)
     for block in blocks:
         if not kept and not block.is_last:
             read_block(block, n_voters)  # Refuse a wrong file now, not at the end.
         kept.append(_Excerpt(draw.random(), block, int(block.excerpts[-1, -1])))
-        if sum(min(each.words, EXCERPT_WORDS) for each in kept) > SAMPLE_ROWS + EXCERPT_WORDS:
+        if sum(min(each.words, EXCERPT_WORDS) for each in kept) > words + EXCERPT_WORDS:
             kept.remove(max(_dispensable(kept) or kept, key=lambda excerpt: excerpt.priority))
         if len(kept) > 1:
-            kept = [_shortened(each, SAMPLE_ROWS // len(kept)) for each in kept]
+            kept = [_shortened(each, words // len(kept)) for each in kept]
     if len(kept) == 1:
         return kept[0].block
     excerpts = [each.block for each in kept]

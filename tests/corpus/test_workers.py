@@ -1,5 +1,6 @@
 import multiprocessing
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -24,8 +25,9 @@ def files(folder, monkeypatch):
     return save(folder, *map(conllu, parses))
 
 
-def merge_everything(files, into, jobs):
+def merge_everything(files, jobs, into="merged"):
     """Every output of a merge, and the most workers seen at once."""
+    shutil.rmtree(into, ignore_errors=True)
     Path(into).mkdir()
     Path("gold").write_text(conllu(GOLD))
     workers = []
@@ -44,9 +46,9 @@ def merge_everything(files, into, jobs):
 
 
 def test_the_bytes_do_not_depend_on_the_number_of_jobs(files):
-    alone, workers = merge_everything(files, "one", 1)
+    alone, workers = merge_everything(files, 1)
     assert (len(alone), workers) == (4, 0)
-    assert merge_everything(files, "three", 3) == (alone, 3)
+    assert merge_everything(files, 3) == (alone, 3)
 
 
 def test_workers_can_be_started_beside_other_threads(files):

@@ -76,7 +76,7 @@ def _extend(claims: Claims, placed: int, step: int) -> None:
         claims.place(fragment, start, stop)
         unsure = [] if is_sure else [*unsure, fragment]
         fragment += step
-    if sum(len(claims.text[each]) for each in unsure) < DISTINCTIVE_CHARS:
+    if unsure and sum(len(claims.text[each]) for each in unsure) < DISTINCTIVE_CHARS:
         for each in unsure:
             claims.release(each)
 

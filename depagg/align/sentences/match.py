@@ -16,6 +16,7 @@ from depagg.align.sentences.track import Track
 from depagg.arrays import Bools, Ints, combine, ranges
 
 _COST_OF_A_DOUBLE = 10
+_IDS_COMPARED = 500
 
 
 @dataclass(frozen=True)
@@ -187,5 +188,5 @@ def _excess_copies(hashes: Sequence[Ints]) -> list[int]:
 
 def ids_ascend(text: Track) -> bool:
     """Whether nearly every ID comes after the one before it, as in a file that is not shuffled."""
-    ascending = sum((len(a), a) < (len(b), b) for a, b in pairwise(text.ids))
-    return 4 * ascending > 3 * (len(text) - 1)
+    ids = text.ids[:_IDS_COMPARED]
+    return 4 * sum((len(a), a) < (len(b), b) for a, b in pairwise(ids)) > 3 * (len(ids) - 1)
