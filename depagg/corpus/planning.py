@@ -201,7 +201,7 @@ def _is_too_long_to_reorder(source: Source) -> bool:
     for chunk in source.chunks():
         text = np.frombuffer(chunk, np.uint8)
         first = text[1:][text[:-1] == ord("\n")]
-        n_rows += np.count_nonzero((first != ord("\n")) & (first != ord("#")))
+        n_rows += int(np.count_nonzero((first != ord("\n")) & (first != ord("#"))))
         if n_rows > MAX_REORDERED_WORDS:
             return True
     return False

@@ -1,6 +1,7 @@
-"""The benchmark's inputs: parses with one segmentation, repeated to size and perhaps re-cut."""
+"""The inputs: parses with one segmentation, repeated to size, and perhaps re-cut or shuffled."""
 
 import os
+import random
 import re
 from collections import Counter
 from collections.abc import Iterable
@@ -10,6 +11,7 @@ from pathlib import Path
 
 import click
 
+from scripts.bench.cases import DIFFERING, SHUFFLED, Case
 from scripts.bench.recut import recut
 from scripts.panels import PanelFiles, find_panels, unpacked
 
@@ -90,19 +92,22 @@ def load(panel: PanelFiles) -> Material:
     return Material(panel.name, shared, left_out, [len(forms) for forms in commonest])
 
 
-def write_inputs(
-    material: Material, folder: Path, words: int, parsers: int, differing: bool, seed: int
-) -> list[Path]:
-    """Files that end with the sentence in which they reach `words`, counted before any re-cut."""
-    copies, rest = divmod(words, sum(material.lengths))
+def write_inputs(material: Material, folder: Path, case: Case, seed: int) -> list[Path]:
+    """Files that end with the sentence in which they reach the case's words, before any re-cut."""
+    copies, rest = divmod(case.words, sum(material.lengths))
     in_rest = sum(start < rest for start in accumulate(material.lengths, initial=0))
     paths = []
-    for at, parse in enumerate(material.chosen(parsers), 1):
-        parts = parse.sentences, parse.sentences[:in_rest]
-        whole, last = (_bytes(recut(part, f"{seed} {at}") if differing else part) for part in parts)
+    for at, parse in enumerate(material.chosen(case.parsers), 1):
+        whole, last = parse.sentences, parse.sentences[:in_rest]
+        if case.inputs == DIFFERING:
+            whole, last = (list(recut(part, f"{seed} {at}")) for part in (whole, last))
+        if case.inputs == SHUFFLED and at == 1:
+            last = whole * copies + last
+            whole = []
+            random.Random(seed).shuffle(last)
         paths.append(folder / f"{at:02}-{parse.name}.conllu")
         with open(paths[-1], "wb") as file:
-            file.writelines([*[whole] * copies, last])
+            file.writelines([*[_bytes(whole)] * copies, _bytes(last)])
             file.flush()
             os.fsync(file.fileno())  # or writing back would slow the first command timed
     return paths

@@ -1,22 +1,10 @@
 """The benchmark's measurements, and the ratios between them that have targets."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from scripts.bench.cases import FAMILIES, FLOOR, ONE_JOB, RELEASE, TWO_JOBS, USUAL, Case
 from scripts.reporting import Cell, Table
-
-FLOOR, ONE_JOB, TWO_JOBS = "floor", "merge --jobs 1", "merge --jobs 2"
-VOTE, CROWDKIT = "merge --method vote --jobs 1", "conllu + crowd-kit"
-SHARED, DIFFERING = "shared", "differing"
-
-
-class Case(NamedTuple):
-    words: int
-    parsers: int
-    segmentation: str
-
-    def __str__(self) -> str:
-        return f"{self.words:,} words, {self.parsers} parsers, {self.segmentation} segmentation"
 
 
 class Usage(NamedTuple):
@@ -24,64 +12,87 @@ class Usage(NamedTuple):
     megabytes: float
 
 
-class Ratio(NamedTuple):
+# A case's name and a command.
+Run = tuple[str, str]
+# A command that was not run, or failed, is absent.
+Measurements = Mapping[Run, Usage]
+
+
+class Target(NamedTuple):
     name: str
-    value: float
-    at_most: float | None = None
-    at_least: float | None = None
+    measure: str  # a field of Usage
+    run: Run
+    over: Run | None
+    bound: float
+    is_least: bool = False
 
-    def verdict(self) -> tuple[str | None, str | None]:
-        if self.at_most:
-            return f"at most {self.at_most:g}", "yes" if self.value <= self.at_most else "no"
-        if self.at_least:
-            return f"at least {self.at_least:g}", "yes" if self.value >= self.at_least else "no"
-        return None, None
-
-
-# By case and then by command. A command that was not run, or failed, is absent.
-Measurements = Mapping[Case, Mapping[str, Usage]]
-HEADLINE = Case(1_000_000, 5, SHARED)
-PARALLEL_WORDS = 10_000_000
+    def value(self, measured: Measurements) -> float | None:
+        if self.run not in measured or (self.over and self.over not in measured):
+            return None
+        unit = getattr(measured[self.over], self.measure) if self.over else 1.0
+        return getattr(measured[self.run], self.measure) / unit
 
 
-def measurements_table(measured: Measurements, notes: Sequence[str]) -> Table:
+def _over_floor(name: str, case: str, command: str, bound: float) -> Target:
+    return Target(
+        f"{name}: time over the floor's", "seconds", (case, command), (case, FLOOR), bound
+    )
+
+
+_HEADLINE, _LONG = ("shared", ONE_JOB), ("long", ONE_JOB)
+TARGETS = (
+    _over_floor("the default, shared segmentation", "shared", ONE_JOB, 3),
+    _over_floor("the default, differing segmentation", "differing", ONE_JOB, 3),
+    _over_floor("families, shared segmentation", "shared", FAMILIES, 2.2),
+    _over_floor("families, differing segmentation", "differing", FAMILIES, 2.2),
+    Target(
+        "the default: time over that of families", "seconds", _HEADLINE, ("shared", FAMILIES), 1.5
+    ),
+    Target("peak MB, 5 parsers", "megabytes", _HEADLINE, None, 300),
+    Target("peak MB, 25 parsers", "megabytes", ("wide", ONE_JOB), None, 500),
+    Target(
+        "ten times the words: speed-up from two jobs",
+        "seconds",
+        _LONG,
+        ("long", TWO_JOBS),
+        1.7,
+        True,
+    ),
+    Target("ten times the words: growth in time", "seconds", _LONG, _HEADLINE, 10),
+    Target("ten times the words: growth in memory", "megabytes", _LONG, _HEADLINE, 1.25),
+    Target("one file shuffled: time over none", "seconds", ("shuffled", ONE_JOB), _HEADLINE, 2),
+    Target(
+        "the usual case: time over the release's",
+        "seconds",
+        ("usual", USUAL),
+        ("usual", RELEASE),
+        1.3,
+    ),
+)
+
+
+def measurements_table(
+    measured: Measurements, cases: Mapping[str, Case], notes: Sequence[str]
+) -> Table:
     rows: list[list[Cell]] = []
-    for case, usages in measured.items():
-        for command, usage in usages.items():
-            ratio = usage.seconds / usages[FLOOR].seconds if FLOOR in usages else None
-            rows.append([*case, command, usage.seconds, ratio, round(usage.megabytes)])
+    for (case, command), usage in measured.items():
+        floor = measured.get((case, FLOOR))
+        ratio = usage.seconds / floor.seconds if floor else None
+        rows.append([*cases[case], command, usage.seconds, ratio, round(usage.megabytes)])
     header = [*Case._fields, "command", "seconds", "× floor", "peak MB"]
     return Table("bench", "Time and memory", header, rows, notes)
 
 
-def targets_table(measured: Measurements) -> Table:
-    rows: list[list[Cell]] = [
-        [*case, ratio.name, ratio.value, *ratio.verdict()]
-        for case in measured
-        for ratio in _ratios(measured, case)
-    ]
-    header = [*Case._fields, "measure", "value", "target", "met"]
-    note = f"Of `depagg {ONE_JOB}`. A ratio is shown when both of its runs were made."
-    return Table("bench-targets", "Against the targets", header, rows, [note])
-
-
-def _ratios(measured: Measurements, case: Case) -> Iterator[Ratio]:
-    def usage(command: str, **changes: int | str | float) -> Usage | None:
-        return measured.get(case._replace(**changes), {}).get(command)
-
-    own = usage(ONE_JOB)
-    if not own:
-        return
-    if floor := usage(FLOOR):
-        limit = 3 if case == HEADLINE else None
-        yield Ratio("time over the floor's", own.seconds / floor.seconds, limit)
-    if case == HEADLINE:
-        yield Ratio("peak MB", own.megabytes, at_most=600)
-    if tenth := usage(ONE_JOB, words=case.words / 10):
-        yield Ratio("time growth, 10 × the words", own.seconds / tenth.seconds, 11)
-        yield Ratio("memory growth, 10 × the words", own.megabytes / tenth.megabytes, 1.25)
-    if case.segmentation == DIFFERING and (shared := usage(ONE_JOB, segmentation=SHARED)):
-        yield Ratio("time over shared segmentation's", own.seconds / shared.seconds, 2)
-    if two := usage(TWO_JOBS):
-        target = 1.5 if case.words >= PARALLEL_WORDS else None
-        yield Ratio("speed-up from two jobs", own.seconds / two.seconds, at_least=target)
+def targets_table(measured: Measurements, headline: Case) -> Table:
+    rows: list[list[Cell]] = []
+    for target in TARGETS:
+        value, verdict = target.value(measured), "not measured"
+        if value is not None:
+            is_met = value >= target.bound if target.is_least else value <= target.bound
+            verdict = "yes" if is_met else "no"
+        bound = f"at {'least' if target.is_least else 'most'} {target.bound:g}"
+        rows.append([target.name, value, bound, verdict])
+    note = f"One job and {headline}, unless said. The targets are set for a million words."
+    return Table(
+        "bench-targets", "Against the targets", ["measure", "value", "target", "met"], rows, [note]
+    )

@@ -3,30 +3,47 @@ import shutil
 import tempfile
 
 import conllu
+import pytest
 from click.testing import CliRunner
 
 import depagg
 from scripts.bench import inputs as bench_inputs
+from scripts.bench.cases import (
+    DIFFERING,
+    FLOOR,
+    ONE_JOB,
+    RELEASE,
+    SHARED,
+    SHUFFLED,
+    TWO_JOBS,
+    USUAL,
+    Case,
+)
 from scripts.bench.inputs import EXAMPLE, choose_panel, load, write_inputs
 from scripts.bench.main import main
 from scripts.bench.recut import recut
-from scripts.bench.tables import FLOOR, ONE_JOB, TWO_JOBS, Case, Usage, targets_table
+from scripts.bench.tables import Usage, targets_table
 
 
+@pytest.mark.slow
 def test_a_tiny_run_measures_each_command_and_survives_a_failure(tmp_path, monkeypatch):
-    scratch = tmp_path / "scratch"
+    scratch, release = tmp_path / "scratch", tmp_path / "release"
     scratch.mkdir()
+    (release / "depagg").mkdir(parents=True)
+    (release / "depagg" / "__init__.py").touch()
+    (release / "depagg" / "__main__.py").write_text("open('was-run', 'w')")
     monkeypatch.setattr(tempfile, "tempdir", str(scratch))
     monkeypatch.setattr(bench_inputs, "NEARBY_PANELS", tmp_path / "absent")
-    options = ["--words", "300", "--parsers", "5", "--segmentation", "shared", "--panels", ""]
-    options += ["--crowdkit", shutil.which("false"), "--out", str(tmp_path)]
-    assert CliRunner().invoke(main, options, catch_exceptions=False).exit_code == 1
+    options = ["--words", "5000", "--case", "usual", "--case", "short", "--repeats", "1"]
+    options += ["--crowdkit", shutil.which("false"), "--release", str(release)]
+    run = CliRunner().invoke(main, [*options, "--out", str(tmp_path)], catch_exceptions=False)
+    assert run.exit_code == 1
 
     rows = list(csv.DictReader((tmp_path / "bench.csv").read_text("utf-8").splitlines()))
-    assert [row["command"] for row in rows[:3]] == [FLOOR, ONE_JOB, TWO_JOBS]
-    assert len(rows) == 4
+    assert [row["command"] for row in rows] == [USUAL, RELEASE, FLOOR, ONE_JOB]
+    assert (release / "was-run").exists()
     # The floor loads no numpy, and must not be charged for this process's memory.
-    assert 0 < int(rows[0]["peak MB"]) < int(rows[1]["peak MB"])
+    assert 0 < int(rows[2]["peak MB"]) < int(rows[3]["peak MB"])
     notes = (tmp_path / "bench.md").read_text("utf-8")
     assert "data/example" in notes
     assert "copies" in notes
@@ -34,13 +51,23 @@ def test_a_tiny_run_measures_each_command_and_survives_a_failure(tmp_path, monke
     assert not any(scratch.iterdir())
 
 
+def test_just_one_file_is_shuffled(tmp_path):
+    material = load(choose_panel(str(EXAMPLE)))
+    plain, shuffled = (
+        [p.read_text("utf-8").split("\n\n") for p in write_inputs(material, tmp_path, case, 0)]
+        for case in (Case(2500, 3, SHARED), Case(2500, 3, SHUFFLED))
+    )
+    assert [a == b for a, b in zip(plain, shuffled, strict=True)] == [False, True, True]
+    assert sorted(plain[0]) == sorted(shuffled[0])
+
+
 def test_inputs_have_one_text_and_the_segmentation_asked_for(tmp_path):
     material = load(choose_panel(str(EXAMPLE)))
     assert material.left_out == ["b", "e"]
     texts = set()
-    for differing, segmentations in ((False, 1), (True, 5)):
+    for kind, segmentations in ((SHARED, 1), (DIFFERING, 5)):
         cuts = set()
-        for path in write_inputs(material, tmp_path, 2500, 5, differing, seed=0):
+        for path in write_inputs(material, tmp_path, Case(2500, 5, kind), seed=0):
             sentences = conllu.parse(path.read_text("utf-8"))
             cut = tuple(tuple(w["form"] for w in s if isinstance(w["id"], int)) for s in sentences)
             cuts.add(cut)
@@ -68,18 +95,19 @@ def test_a_heavy_recut_still_gives_trees_over_the_same_characters(tmp_path):
 
 
 def test_ratios_are_held_against_their_targets():
-    table = targets_table(
-        {
-            Case(10**6, 5, "shared"): {FLOOR: Usage(2, 9), ONE_JOB: Usage(5, 700)},
-            Case(10**6, 5, "differing"): {ONE_JOB: Usage(11, 700)},
-            Case(10**7, 5, "shared"): {ONE_JOB: Usage(60, 770), TWO_JOBS: Usage(30, 900)},
-        }
-    )
-    assert [tuple(row[4:]) for row in table.rows] == [
+    measured = {
+        ("shared", FLOOR): Usage(2, 9),
+        ("shared", ONE_JOB): Usage(5, 400),
+        ("shuffled", ONE_JOB): Usage(11, 700),
+        ("long", ONE_JOB): Usage(60, 440),
+        ("long", TWO_JOBS): Usage(30, 900),
+    }
+    rows = targets_table(measured, Case(10**6, 5, SHARED)).rows
+    assert [tuple(row[1:]) for row in rows if row[-1] != "not measured"] == [
         (2.5, "at most 3", "yes"),
-        (700, "at most 600", "no"),
-        (2.2, "at most 2", "no"),
-        (12, "at most 11", "no"),
+        (400, "at most 300", "no"),
+        (2, "at least 1.7", "yes"),
+        (12, "at most 10", "no"),
         (1.1, "at most 1.25", "yes"),
-        (2, "at least 1.5", "yes"),
+        (2.2, "at most 2", "no"),
     ]

@@ -1,0 +1,43 @@
+"""What the benchmark runs: each case's inputs, and the commands that are timed on them."""
+
+from typing import NamedTuple
+
+FLOOR, ONE_JOB, TWO_JOBS = "floor", "merge --jobs 1", "merge --jobs 2"
+FAMILIES = "merge --method families --jobs 1"
+USUAL, RELEASE = "merge", "merge, as released"
+CROWDKIT = "conllu + crowd-kit"
+SHARED, DIFFERING, SHUFFLED = "shared segmentation", "differing segmentation", "one file shuffled"
+
+
+class Case(NamedTuple):
+    words: int
+    parsers: int
+    inputs: str
+
+    def __str__(self) -> str:
+        return f"{self.words:,} words, {self.parsers} parsers, {self.inputs}"
+
+
+def cases(words: int) -> dict[str, Case]:
+    """By name, for a headline size of so many words."""
+    return {
+        "usual": Case(words // 100, 3, SHARED),
+        # crowd-kit holds a table of all words by all labels, which takes gigabytes at this size.
+        "short": Case(words // 10, 5, SHARED),
+        "shared": Case(words, 5, SHARED),
+        "differing": Case(words, 5, DIFFERING),
+        "shuffled": Case(words, 5, SHUFFLED),
+        "wide": Case(words, 25, SHARED),
+        "long": Case(words * 10, 5, SHARED),
+    }
+
+
+COMMANDS = {
+    "usual": (USUAL, RELEASE),
+    "short": (FLOOR, ONE_JOB, CROWDKIT),
+    "shared": (FLOOR, ONE_JOB, FAMILIES, TWO_JOBS),
+    "differing": (FLOOR, ONE_JOB, FAMILIES),
+    "shuffled": (FLOOR, ONE_JOB),
+    "wide": (FLOOR, ONE_JOB),
+    "long": (FLOOR, ONE_JOB, TWO_JOBS),
+}
