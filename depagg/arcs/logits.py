@@ -1,5 +1,6 @@
 """Any scorer's scores as logits, so that offsets can be added to them."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -20,11 +21,19 @@ def logit_of(scores: Scores) -> Floats:
     return np.log(scores.probability + _LEAST_PROBABILITY)
 
 
-def shifted(scores: Scores, votes: Votes, additions: Floats) -> Scores:
-    logit = np.clip(logit_of(scores) + additions, -_LOGIT_LIMIT, _LOGIT_LIMIT)
-    odds = np.exp(logit)
+def shifted(scores: Scores, votes: Votes, additions: Floats, somebody: Sequence[float]) -> Scores:
+    """The additions move the odds among a word's candidates, not the odds that any is right.
+
+    People skip the words that are cut wrongly, so their answers would make those too high.
+    `somebody` is a shift and a slope for them, from a random sample.
+    """
+    odds = np.exp(np.clip(logit_of(scores) + additions, -_LOGIT_LIMIT, _LOGIT_LIMIT))
     probability = odds / votes.per_item(odds)[votes.item]
-    return replace(scores, probability=probability, logit=None if scores.logit is None else logit)
+    if scores.logit is None:
+        return replace(scores, probability=probability)
+    any_right = np.log(votes.per_item(np.exp(scores.logit))[votes.item])
+    logit = np.log(probability) + somebody[0] + somebody[1] * any_right
+    return replace(scores, probability=probability, logit=logit)
 
 
 def chances(scores: Scores, votes: Votes) -> Floats:

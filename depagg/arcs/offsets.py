@@ -20,6 +20,7 @@ from depagg.conll.spans import Spans
 
 _MAX_OFFSET = 1e3
 _LOGIT_RANGE = 6.0
+_DISTANCES = (2, 3, 5, 9)  # where each band of lengths begins
 
 
 class Kind(IntEnum):
@@ -32,8 +33,9 @@ class Kind(IntEnum):
     RELATION = 4
     RELATION_TAGS = 5
     RELATION_FORM = 6
-    HEAD_TAGS = 7
-    PARSER_TAG = 8
+    PARSER_TAG = 7
+    FORM_STEP = 8  # a form, and the side and distance of its head
+    BOTH_FORMS = 9
 
 
 class Features(NamedTuple):
@@ -58,6 +60,8 @@ def features(
     relation = Spans.of(name.encode() for name in arcs.relations).hashes[arcs.candidate_relation]
     tag, head_tag = tags.hashes[word], np.append(tags.hashes, np.uint64(0))[head]
     side = np.where(head == ROOT, 0, 1 + (head > word))
+    form, head_form = forms.hashes[word], np.append(forms.hashes, np.uint64(0))[head]
+    distance = np.searchsorted(_DISTANCES, np.abs(head - word), "right") * (head != ROOT)
     ones, voiced = np.ones(len(every)), voice[votes.expert]
     parts: dict[Kind, tuple[Ints, Floats, list[Any]]] = {
         Kind.ANY: (every, ones, []),
@@ -66,8 +70,9 @@ def features(
         Kind.PARSER_RELATION: (votes.candidate, voiced, [votes.expert, relation[votes.candidate]]),
         Kind.RELATION: (every, ones, [relation]),
         Kind.RELATION_TAGS: (every, ones, [relation, tag, head_tag, side]),
-        Kind.RELATION_FORM: (every, ones, [relation, forms.hashes[word]]),
-        Kind.HEAD_TAGS: (every, ones, [tag, head_tag, side]),
+        Kind.RELATION_FORM: (every, ones, [relation, form]),
+        Kind.FORM_STEP: (every, ones, [form, side, distance]),
+        Kind.BOTH_FORMS: (every, ones, [form, head_form]),
         Kind.PARSER_TAG: (votes.candidate, voiced, [votes.expert, tag[votes.candidate]]),
     }
     return {
@@ -80,6 +85,8 @@ def features(
 class Offsets:
     voice: tuple[float, ...] = ()
     by_feature: Mapping[int, float] = field(default_factory=dict)
+    # A shift and a slope on the log-odds that some candidate is right.
+    somebody: tuple[float, ...] = (0.0, 1.0)
 
     def __bool__(self) -> bool:
         return bool(self.by_feature)
@@ -100,17 +107,22 @@ class Offsets:
 
     def to_json(self) -> dict[str, Any]:
         by_feature = {f"{key:016x}": value for key, value in sorted(self.by_feature.items())}
-        return {"voice": list(self.voice), "by_feature": by_feature}
+        return {
+            "voice": list(self.voice),
+            "by_feature": by_feature,
+            "somebody": list(self.somebody),
+        }
 
     @classmethod
     def from_json(cls, saved: Any, n_parsers: int) -> "Offsets":
         """Damage is a KeyError, TypeError, ValueError or AttributeError."""
-        voice = tuple(map(float, saved["voice"]))
+        voice, somebody = (tuple(map(float, saved[key])) for key in ("voice", "somebody"))
         by_feature = {int(key, 16): float(value) for key, value in saved["by_feature"].items()}
         if not (
             len(voice) == (n_parsers if by_feature else 0)
+            and len(somebody) == 2
             and all(0 <= key < 2**64 for key in by_feature)
-            and all(math.fabs(x) <= _MAX_OFFSET for x in (*voice, *by_feature.values()))
+            and all(math.fabs(x) <= _MAX_OFFSET for x in (*voice, *somebody, *by_feature.values()))
         ):
             raise ValueError("'offsets' has an impossible value")
-        return cls(voice, by_feature)
+        return cls(voice, by_feature, somebody)

@@ -21,7 +21,7 @@ from depagg.corrections.search import BlockText, Search
 from depagg.corrections.sentences import CheckedSentence, refuse_second_root
 from depagg.corrections.text import searched_text
 from depagg.fitted.model import Fitted
-from depagg.fitting.offsets import Examples, examples_of, learn_offsets
+from depagg.fitting.offsets import Examples, calibrated, examples_of, learn_offsets
 from depagg.merging.assemble import sent_ids
 from depagg.merging.pipeline import MergeOptions, score, segmented
 from depagg.merging.run import Workers
@@ -106,8 +106,10 @@ def taught(corpus: MergedCorpus, found: Found, sample: Panel) -> tuple[Fitted, O
     voice = on_grid(np.sqrt(model.families.share / model.families.share.sum()))
     labelled = _examples(corpus, found.labelled, voice, is_sample=True)
     corrected = _examples(corpus, found.corrections, voice, is_sample=False)
-    uncorrected = learn_offsets(labelled, voice)
-    offsets = learn_offsets(labelled + corrected, voice) if corrected else uncorrected
+    uncorrected = calibrated(learn_offsets(labelled, voice), labelled)
+    offsets = uncorrected
+    if corrected:
+        offsets = calibrated(learn_offsets(labelled + corrected, voice), labelled)
     accuracy = model.accuracy + _gain_in_accuracy(corpus, sample, offsets)
     return replace(model, offsets=offsets, accuracy=np.clip(accuracy, 0, 1)), uncorrected
 

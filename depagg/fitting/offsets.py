@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from depagg.arcs.confidence import fit_correction
 from depagg.arcs.held import Held
 from depagg.arcs.logits import logit_of
 from depagg.arcs.offsets import Features, Kind, Offsets, features
@@ -23,12 +24,16 @@ PRIORS: Mapping[Kind, float] = {
     Kind.SCORE: 0.1,
     Kind.PARSER: 0.7,
     Kind.PARSER_RELATION: 0.5,
-    Kind.RELATION: 0.3,
+    Kind.RELATION: 0.35,
     Kind.RELATION_TAGS: 0.4,
-    Kind.RELATION_FORM: 0.4,
-    Kind.HEAD_TAGS: 0.2,
-    Kind.PARSER_TAG: 0.2,
+    Kind.RELATION_FORM: 0.8,
+    Kind.PARSER_TAG: 0.25,
+    Kind.FORM_STEP: 0.4,
+    Kind.BOTH_FORMS: 0.7,
 }
+# The priors have half their variance at this many words. Most panels need no offsets and a few
+# need large ones; a handful of words cannot tell which, and must do no harm.
+_HALF_TRUST_WORDS = 25
 _LOGIT_LIMIT = 200.0
 
 
@@ -41,6 +46,7 @@ class Examples:
     logit: Floats  # (C,)
     right: Bools  # (C,) as far as the word was checked
     features: Mapping[Kind, Features]
+    whole: Bools  # (N,) not just the head or the relation is known
     has_nobody: bool  # the logits are against "nobody is right"
 
 
@@ -74,6 +80,7 @@ def examples_of(scored: Scored, overlay: Overlay, voice: Floats, is_sample: bool
         logit[kept],
         right[kept],
         {kind: each.of_candidates(kept) for kind, each in every.items()},
+        ((theirs < 0) | (held.has_head & held.has_deprel)[theirs])[checked],
         scored.scores.logit is not None,
     )
 
@@ -90,6 +97,7 @@ def learn_offsets(
     word, n_words, right = examples.word, examples.n_words, examples.right
     candidate, key, value = map(np.concatenate, zip(*examples.features.values(), strict=True))
     spread = np.concatenate([np.full(len(f.key), priors[k]) for k, f in examples.features.items()])
+    spread *= np.sqrt(n_words / (n_words + _HALF_TRUST_WORDS))
     keys, first, feature = np.unique(key, return_index=True, return_inverse=True)
     scaled, nobody_right = value * spread, np.bincount(word[right], minlength=n_words) == 0
 
@@ -106,6 +114,18 @@ def learn_offsets(
     learnt = zip(keys.tolist(), on_grid(best * spread[first]).tolist(), strict=True)
     by_feature = {key: offset for key, offset in learnt if offset}
     return Offsets(tuple(voice.tolist()), by_feature) if by_feature else Offsets()
+
+
+def calibrated(learnt: Offsets, sample: Sequence[Examples]) -> Offsets:
+    """With the odds that some candidate is right fitted to a random sample of words."""
+    if not learnt or not sample:
+        return learnt
+    examples = _pooled(sample)
+    odds = sums(examples.word, np.exp(examples.logit), examples.n_words)
+    any_right = sums(examples.word, examples.right, examples.n_words) > 0
+    judged = examples.whole & (odds > 0)
+    somebody = fit_correction((odds / (1 + odds))[judged], any_right[judged])
+    return replace(learnt, somebody=tuple(on_grid(somebody).tolist()))
 
 
 def _pooled(parts: Sequence[Examples]) -> Examples:
@@ -125,5 +145,6 @@ def _pooled(parts: Sequence[Examples]) -> Examples:
         word=np.concatenate([p.word + shift for p, shift in zip(parts, words, strict=False)]),
         logit=np.concatenate([part.logit for part in parts]),
         right=np.concatenate([part.right for part in parts]),
+        whole=np.concatenate([part.whole for part in parts]),
         features={kind: pooled(kind) for kind in Kind},
     )

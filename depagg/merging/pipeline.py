@@ -67,7 +67,7 @@ class Scored:
             return self.scores
         forms, tags = self.columns[FORM], self.columns[UPOS]
         additions = offsets.additions(self.arcs, forms, tags, logit_of(self.scores))
-        return shifted(self.scores, self.arcs.votes, additions)
+        return shifted(self.scores, self.arcs.votes, additions, offsets.somebody)
 
 
 @dataclass(frozen=True)
