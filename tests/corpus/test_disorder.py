@@ -227,3 +227,11 @@ def test_a_pipe_is_reordered_unless_a_model_has_it_read_just_once(folder, monkey
     assert depagg.merge(inputs([1, 0, *ALL[2:]]), model=model).text == written(ALL)
     with pytest.raises(depagg.DepaggError, match="a pipe cannot be read again"):
         depagg.merge(inputs(moved), model=model)
+
+
+def test_short_sentences_inside_anothers_long_one_survive_a_third_files_gaps(folder):
+    text = [[(words[0][0] + words[1][0] + "um", 0, "root")] for words in trees(120, seed=5)]
+    text = [TEXT[n] if n % 9 == 8 else words for n, words in enumerate(text)]
+    paragraphs = [tuple(ALL[at : at + 12]) for at in ALL[::12]]
+    result = merge(folder, [without(*ALL[3::5]), without(50), paragraphs], text, ids=False)
+    assert forms(result.text) == forms(written(ALL, text))

@@ -9,6 +9,7 @@ from itertools import pairwise
 from depagg.align.sentences.track import Track
 
 UNPLACED = -1
+_FEW_MOVES = 10
 
 
 @dataclass(frozen=True)
@@ -67,6 +68,10 @@ class Claims:
     @property
     def text(self) -> Track:
         return self.fragments.text
+
+    @property
+    def is_shuffled(self) -> bool:
+        return self.n_moved > max(len(self.start) // 10, _FEW_MOVES)
 
     def unplaced(self) -> list[int]:
         if UNPLACED not in self.start:

@@ -51,7 +51,9 @@ class _File:
         n_new = sum(not own for own in shared.values())
         following = range(run[-1] + 1, min(run[-1] + 1 + _IDS_COMPARED, len(self.order)))
         is_named = any(map(self._others_share_id, following)) if following else n_new > 0
-        for is_copy, places in groupby(run, lambda place: bool(shared[place])):
+        # Within a batch written again, the first copy may be one that only this file has.
+        twins = copies if n_new * _BATCH < len(run) - _BATCH else shared
+        for is_copy, places in groupby(run, lambda place: bool(twins[place])):
             streak = list(places)
             for place in streak:
                 name = self._ids(place)[self._file]
@@ -70,7 +72,9 @@ class _File:
         is_whole = self._text.is_break(start) and self._text.is_break(start + len(text))
         if len(text) < (1 if is_whole else _MIN_PART_CHARS):
             return []
-        found = chain(self._cut.starts[text], self._cut.find_at_breaks(text))
+        found = chain(
+            self._cut.starts[text], self._text.starts.get(text, ()), self._cut.find_at_breaks(text)
+        )
         starts = set(islice(found, _MAX_COPIES_TRIED)) - {start}
         return sorted(map(self._cut.sentence_at, starts))
 

@@ -138,7 +138,9 @@ def place_moved(claims: Claims, witnesses: Witnesses, short: bool) -> None:
     n_tried: Counter[str] = Counter()
     remnants = _remnants(claims) if short and claims.n_moved else {}
     were_placed = [start != UNPLACED for start in claims.start] if short else []
-    for fragment in claims.unplaced():
+    left = claims.unplaced()
+    # The longer of two short texts is the less likely to fit by chance.
+    for fragment in sorted(left, key=lambda at: -len(claims.text[at])) if short else left:
         text = claims.text[fragment]
         if claims.is_placed(fragment) or (len(text) < DISTINCTIVE_CHARS) != short:
             continue
@@ -188,7 +190,8 @@ def _free_places(
 def _remnants(claims: Claims) -> dict[str, list[int]]:
     """Where each short text that is left is, opens or closes what is free of a sentence."""
     texts = {text for at in claims.unplaced() if len(text := claims.text[at]) < DISTINCTIVE_CHARS}
-    sizes = sorted({len(text) for text in texts if len(text) >= DISTINCTIVE_CHARS // 2})
+    shortest = 2 if claims.is_shuffled else DISTINCTIVE_CHARS // 2
+    sizes = sorted({len(text) for text in texts if len(text) >= shortest})
     found = []
     for start, free in claims.free_sentences().items() if texts else ():
         found += [(0, free, start)] * (free in texts)

@@ -1,14 +1,17 @@
 """Cut a sentence that matches nowhere at the places where other files break it."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from itertools import pairwise
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import count, pairwise
 
 from depagg.align.sentences.claims import Claims
 from depagg.align.sentences.track import DISTINCTIVE_CHARS
 
 _CONTEXT_CHARS = 16
 _MAX_TRIED = 50
+_MIN_SOUGHT_CHARS = 8
+_MAX_MISSED = 10  # sentences in a row
+_REACH = 1000
 
 
 class _Breaks:
@@ -51,9 +54,32 @@ def recut(all_claims: Sequence[Claims]) -> None:
             continue
         others = (text for other in left if other is not own for text in other.values())
         breaks = _Breaks([*others, *claims.free_sentences().values()])
-        cuts = {at: _inner(text, breaks.within(text)) for at, text in own.items()}
+        found = {at: breaks.within(text) for at, text in own.items()}
+        for place in _breaks_in_place(claims):
+            if (at := claims.text.sentence_at(place)) in found:
+                found[at].add(place - claims.text.edges[at])
+        cuts = {at: _inner(text, found[at]) for at, text in own.items()}
         if any(cuts.values()):
             claims.split({at: places for at, places in cuts.items() if places})
+
+
+def _breaks_in_place(claims: Claims) -> Iterator[int]:
+    """Where unplaced text starts or stops reading as the track's next sentences, however short."""
+    own, track, is_placed = claims.text, claims.track, claims.is_placed
+    for first in (at for at in claims.unplaced() if at == 0 or is_placed(at - 1)):
+        last = next(at for at in count(first) if is_placed(at + 1) or at + 1 == len(own))
+        place, end = own.edges[first], own.edges[last + 1]
+        start, n_missed = claims.stop[first - 1] if first else 0, 0
+        while place < end and n_missed < _MAX_MISSED and claims.is_free(start, start + 1):
+            stop = claims.free_until(start, track.edges[track.sentence_at(start) + 1])
+            reach = _REACH if stop - start >= _MIN_SOUGHT_CHARS else 0
+            found = own.chars.find(
+                track.chars[start:stop], place, min(place + stop - start + reach, end)
+            )
+            if found >= 0:
+                place = found + stop - start
+                yield from (found, place)
+            start, n_missed = stop, 0 if found >= 0 else n_missed + 1
 
 
 def _inner(text: str, cuts: set[int]) -> list[int]:

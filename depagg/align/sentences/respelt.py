@@ -66,7 +66,9 @@ def place_respelt(claims: Claims, witnesses: Witnesses, are_near: AreNear, may_m
         start = likely.get(fragment, -1)
         if start >= (0 if may_move else after) and not claims.taken[start]:
             start = claims.free_since(start, start - len(claims.text[fragment]) - _EDGE_CHARS)
-            take(fragment, _best_fit(claims, claims.text[fragment], start), False)
+            fit = _best_fit(claims, claims.text[fragment], start)
+            # In a shuffled file a sentence has no place, but the one gap that it fits is as good.
+            take(fragment, fit, claims.is_shuffled and fit is not None and _fills(claims, fit))
     for fragment in reversed(claims.unplaced()):
         if claims.is_placed(fragment + 1):
             before, size = claims.start[fragment + 1], len(claims.text[fragment])
@@ -123,11 +125,15 @@ def _shared_grams(a: str, b: str, size: int) -> float:
     return len(few & many) / max(len(few), 1)
 
 
+def _fills(claims: Claims, fit: _Fit) -> bool:
+    return claims.is_edge(fit.start) and claims.is_edge(fit.stop)
+
+
 def _is_same_sentence(claims: Claims, fragment: int, fit: _Fit, in_place: bool) -> bool:
     text, is_whole = claims.text[fragment], claims.fragments.is_whole[fragment]
     if fit.likeness < (_ALIKE_IN_PLACE if in_place else _ALIKE_ELSEWHERE):
         return False
-    fills = claims.is_edge(fit.start) and claims.is_edge(fit.stop)
+    fills = _fills(claims, fit)
     if len(text) < DISTINCTIVE_CHARS and not (in_place and claims.is_edge(fit.start)):
         if not (is_whole and fills and len(text) >= 2 * _GRAM and fit.likeness >= _ALIKE_IF_SHORT):
             return False
