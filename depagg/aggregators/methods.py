@@ -22,7 +22,10 @@ class Method:
         return getattr(import_module(f"depagg.aggregators.{self.module}"), name)
 
 
+# The trained scorer reads words and trees, so it is not for tables of votes.
+TRAINED = "trained"
 METHODS = {
+    TRAINED: Method("families", has_types=True, is_papers=False),
     "families": Method("families", has_types=True, is_papers=False),
     "vote": Method("vote"),
     "independent": Method("independent", observed=False),
@@ -30,12 +33,13 @@ METHODS = {
     "exchangeable": Method("exchangeable", has_types=True),
 }
 DEFAULT_METHOD = next(iter(METHODS))
+TABLE_METHODS = tuple(name for name in METHODS if name != TRAINED)
 TYPED_METHODS = tuple(name for name, method in METHODS.items() if method.has_types)
 
 
 def fit_method(name: str, votes: "Votes", n_categories: int, **options: Any) -> "Aggregator":
     """Fit a model. Only the independent experts use `n_categories`."""
-    check_choice("method", str(name), METHODS)
+    check_choice("method", str(name), TABLE_METHODS)
     method = METHODS[name]
     extra = () if method.observed is None else (n_categories, method.observed)
     model: Aggregator = method.load(f"fit_{method.module}")(votes, *extra, **options)

@@ -49,9 +49,7 @@ class Panel:
         reference = replace(
             self.reference, placements=[self.reference.placements[f] for f in files]
         )
-        return Panel(
-            [self.parses[file] for file in files], reference, self.n_voters, self.is_verbatim
-        )
+        return Panel([self.parses[file] for file in files], reference, len(order), self.is_verbatim)
 
     @property
     def has_given(self) -> bool:

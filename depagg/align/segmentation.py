@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Protocol
 
 import numpy as np
 
@@ -10,10 +11,13 @@ from depagg.aggregators.plurality import chosen, plurality
 from depagg.aggregators.votes import Votes
 from depagg.align.comment_lines import document_starts
 from depagg.align.panel import Panel
-from depagg.arrays import Bools, Floats, Hashes, Ints, lookup, offsets, owners, ranges
+from depagg.arrays import Bools, Floats, Hashes, Ints, lookup, offsets, on_grid, owners, ranges
 from depagg.conll.parse import FORM
 from depagg.conll.spans import Spans
 from depagg.schemes.roles import deferring
+
+# A token raises F1 if its chance of being right is above half of that F1.
+_WRONG_TOKEN_COST = 0.4375
 
 
 @dataclass(frozen=True)
@@ -54,7 +58,23 @@ class Segmentation:
         return np.diff(self.tokens)
 
 
-def segment(panel: Panel, token_weights: Floats, break_weights: Floats) -> Segmentation:
+class SegmentJudge(Protocol):
+    """Settles disputes in place of the weighted vote. `token` has a panel token for each one."""
+
+    def token_chances(
+        self, panel: Panel, votes: Votes, token: Ints, rows: Ints, weights: Floats
+    ) -> Floats:
+        """For these rows of the proposed tokens, the chance of being right."""
+
+    def are_breaks(
+        self, panel: Panel, start: Ints, token: Ints, breaks: Bools, rows: Ints, weights: Floats
+    ) -> Bools:
+        """Whether these rows of the merged tokens begin sentences. `breaks` is (K, T)."""
+
+
+def segment(
+    panel: Panel, token_weights: Floats, break_weights: Floats, judge: SegmentJudge | None = None
+) -> Segmentation:
     """The given segmentation if the panel has one, else the one with most weight behind it."""
     token_weights = deferring(panel.parses, token_weights)
     break_weights = deferring(panel.parses, break_weights)
@@ -64,11 +84,11 @@ def segment(panel: Panel, token_weights: Floats, break_weights: Floats) -> Segme
         same_token, spelt_as = same_tokens(panel, start, end), word_source
         sentence_tokens = panel.parses[-1].sentence_tokens
     else:
-        start, end = _choose_tokens(panel, token_weights)
+        start, end = _choose_tokens(panel, token_weights, judge)
         same_token = same_tokens(panel, start, end)
         spelt_as = _choose_spelling(panel, same_token, token_weights)
         word_source = _choose_words(panel, start, end, same_token, spelt_as, token_weights)
-        sentence_tokens = _choose_breaks(panel, start, break_weights)
+        sentence_tokens = _choose_breaks(panel, start, spelt_as, break_weights, judge)
     size = panel.token_size[word_source]
     forms = panel.forms[ranges(panel.token_words[word_source], size)]
     token_forms = panel.token_column(FORM)[np.where(size > 1, spelt_as, word_source)]
@@ -86,7 +106,7 @@ def token_votes(panel: Panel, with_words: bool = False) -> Votes:
     return Votes.from_triples(start, file, length, panel.reference.size, panel.n_voters)
 
 
-def _choose_tokens(panel: Panel, weights: Floats) -> tuple[Ints, Ints]:
+def _choose_tokens(panel: Panel, weights: Floats, judge: SegmentJudge | None) -> tuple[Ints, Ints]:
     """Tokens that some file has, covering the text, with most support per character."""
     first, *others = panel.reference.placements
     if not any(placement.gaps for placement in (first, *others)) and all(
@@ -95,6 +115,8 @@ def _choose_tokens(panel: Panel, weights: Floats) -> tuple[Ints, Ints]:
         return first.start, first.end
     votes, size = token_votes(panel), panel.reference.size
     start, end, support = votes.item, votes.item + votes.category, votes.support(weights)
+    if judge:
+        return _judged_tokens(panel, votes, weights, judge)
     # No two majorities overlap, so only what lies between them needs a search.
     taken = support > weights.sum() / 2
     next_start = np.append(start[taken], size)[np.searchsorted(end[taken], start, "right")]
@@ -102,6 +124,23 @@ def _choose_tokens(panel: Panel, weights: Floats) -> tuple[Ints, Ints]:
     # Covering a character counts for more than any support does.
     gain = votes.category[disputed] * (support[disputed] + 1024 * weights.sum())
     taken[disputed[_best_disjoint(start[disputed], end[disputed], gain)]] = True
+    return start[taken], end[taken]
+
+
+def _judged_tokens(
+    panel: Panel, votes: Votes, weights: Floats, judge: SegmentJudge
+) -> tuple[Ints, Ints]:
+    start, end = votes.item, votes.item + votes.category
+    taken = np.append(0, np.maximum.accumulate(end)[:-1]) <= start
+    taken[:-1] &= end[:-1] <= start[1:]
+    if len(disputed := np.flatnonzero(~taken)):
+        token = np.empty(len(start), dtype=np.int64)
+        stride, usable = panel.reference.size + 1, np.flatnonzero(panel.exact)
+        proposal = lookup(start * stride + end, panel.start[usable] * stride + panel.end[usable])
+        token[proposal[proposal >= 0]] = usable[proposal >= 0]
+        chance = on_grid(judge.token_chances(panel, votes, token, disputed, weights))
+        gain = chance - _WRONG_TOKEN_COST + 1024 * votes.category[disputed]
+        taken[disputed[_best_disjoint(start[disputed], end[disputed], gain)]] = True
     return start[taken], end[taken]
 
 
@@ -197,10 +236,18 @@ def sentence_break_votes(panel: Panel, start: Ints) -> tuple[Bools, Bools]:
     return breaks, voting
 
 
-def _choose_breaks(panel: Panel, start: Ints, weights: Floats) -> Ints:
+def _choose_breaks(
+    panel: Panel, start: Ints, token: Ints, weights: Floats, judge: SegmentJudge | None
+) -> Ints:
     breaks, voting = sentence_break_votes(panel, start)
     proposed = np.flatnonzero(breaks.any(axis=0))
     wins = 2 * (weights @ breaks[:, proposed]) >= weights @ voting[:, proposed]
+    is_disputed = (
+        voting[:, proposed].all(axis=0) & ~breaks[:, proposed].all(axis=0) & (proposed > 0)
+    )
+    if judge and is_disputed.any():
+        rows = proposed[is_disputed]
+        wins[is_disputed] = judge.are_breaks(panel, start, token, breaks, rows, weights)
     documents = lookup(start, document_starts(panel.comments, panel.parses))
     bounds: Ints = np.unique(
         np.concatenate([[0, len(start)], proposed[wins], documents[documents >= 0]])

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from depagg.aggregators.methods import METHODS
+from depagg.aggregators.methods import TABLE_METHODS
 from depagg.aggregators.votes import Votes
 from depagg.arrays import Ints
 from depagg.errors import DepaggError, count, quote
@@ -62,7 +62,7 @@ def aggregate(
     been given, for the independent method; the default is how many were. `gold`, a file or a dict
     of tasks' right labels, adds scores and changes no label.
     """
-    check_choice("method", str(method), METHODS)
+    check_choice("method", str(method), TABLE_METHODS)
     if types not in ("none", "auto"):
         raise DepaggError(f"unknown types {quote(str(types))}", "Choose none or auto.")
     if types == "auto" and type_map is not None:

@@ -11,7 +11,7 @@ from depagg.aggregators.methods import DEFAULT_METHOD, METHODS, TYPED_METHODS
 from depagg.corpus.names import stem
 from depagg.corpus.sources import Input, Source, check_readable
 from depagg.errors import DepaggError, quote
-from depagg.fitting.estimate import Recipe
+from depagg.fitting.recipe import Recipe
 from depagg.io.inputs import Readable, name_of
 from depagg.io.pairs import read_pairs
 from depagg.options import (

@@ -6,7 +6,7 @@ from depagg.api.choices import FitChoices
 from depagg.api.corrections import read_all
 from depagg.api.inputs import OpenInputs
 from depagg.api.model import Model
-from depagg.api.parsers import rate_parsers, scheme_warnings
+from depagg.api.parsers import gamble_warnings, rate_parsers, scheme_warnings
 from depagg.api.schemes import settle_schemes
 from depagg.arcs.labels import Labels
 from depagg.conll.parse import DEPREL
@@ -42,11 +42,8 @@ def fit_inputs(
     fit.warnings.extend(on_schemes + lacking_shards(opened.voters, opened.shards) + warnings)
     if fit.model.label_map and not _renames_a_label(fit):
         fit.warnings.append("the label map renames no label; each of its lines is old, then new")
-    if len(names) == 2 and not choices.rereads and choices.weights is None:
-        fit.warnings.append(
-            "with two parsers, agreement alone cannot tell which is better; "
-            "a third parser, --labelled or --weights can"
-        )
+    if not choices.rereads and choices.weights is None:
+        fit.warnings.extend(gamble_warnings(fit.model))
     if not (corrections or fit.labelled):
         return fit
     settings = (settings or MergeOptions()).reordered(fit.order)

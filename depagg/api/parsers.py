@@ -12,6 +12,7 @@ from depagg.arrays import Floats
 from depagg.errors import quote
 from depagg.fitted.model import Fitted
 from depagg.schemes.foreign import foreign_labels
+from depagg.schemes.roles import FOREIGN
 
 
 @dataclass(frozen=True)
@@ -61,6 +62,26 @@ def _weights(model: Fitted) -> Floats:
         accuracy = np.clip(model.accuracy, 1e-3, 1 - 1e-3)
         weight = np.ones(len(weight)) if model.method == "vote" else -np.log1p(-accuracy)
     return weight / float(weight.sum())
+
+
+def gamble_warnings(model: Fitted) -> list[str]:
+    """Say so if agreement cannot tell skill from kinship on this panel."""
+    names, families = np.array(model.names), model.families.family
+    voting = [at for at in range(len(names)) if not model.roles or model.roles[at] != FOREIGN]
+    n_different = len({model.agreement[at].tobytes() for at in voting})
+    groups = sorted((names[voting][families[voting] == x] for x in set(families[voting])), key=len)
+    remedy = "checked words (--html, then --corrections), --labelled or --weights"
+    if len(voting) == 2 or n_different == 2:
+        cause = "with two parsers, agreement alone cannot tell which is better"
+    elif not model.trained or n_different < 2 or len(groups) > 2:
+        return []
+    elif len(groups) == 1:
+        cause = "these parsers are one family, and their agreement hides the mistakes they share"
+    else:
+        listed = [", ".join(map(quote, sorted(group.tolist())[:3])) for group in groups]
+        listed = [x + ", ..." * (len(g) > 3) for x, g in zip(listed, groups, strict=True)]
+        cause = f"{listed[1]} make the same mistakes, so outnumbering {listed[0]} proves nothing"
+    return [f"this merge is a gamble: {cause}; an unrelated parser, {remedy} would settle it"]
 
 
 def scheme_warnings(files: Sequence[str], labels: Sequence[Counter[str]]) -> list[str]:

@@ -11,7 +11,7 @@ from functools import partial
 import numpy as np
 
 from depagg.arcs.arcs import Arcs
-from depagg.arcs.settings import ParsingSettings
+from depagg.arcs.settings import PARSING, ParsingSettings
 from depagg.arcs.shapes import WordShapes
 from depagg.arrays import Bools, Floats, Ints, any_in_runs, numbered, scatter
 from depagg.conll.parse import NO_HEAD, ROOT
@@ -63,10 +63,19 @@ def _own_lifts(shapes: WordShapes, smoothing: float, heads: Ints, relations: Int
     ]
     lifts = []
     for weight, first, second in views:
-        keys = _pair(first, second), first.astype(np.int64), second
-        lift = np.log(_ratio((np.bincount(key)[key] - 1 for key in keys), len(word), smoothing))
+        lift = _lifts(first, second, smoothing)
         lifts.append((weight * lift.mean(), lift.std()))
     return np.array(lifts).T
+
+
+def mean_lift(first: Ints, second: Ints) -> float:
+    """How much each of two features tells of the other."""
+    return float(_lifts(first, second, PARSING.smoothing).sum()) / max(len(first), 1)
+
+
+def _lifts(first: Ints | Bools, second: Ints, smoothing: float) -> Floats:
+    keys = _pair(first, second), first.astype(np.int64), second
+    return np.log(_ratio((np.bincount(key)[key] - 1 for key in keys), len(first), smoothing))
 
 
 def candidate_lifts(arcs: Arcs, shapes: WordShapes, best: Ints, smoothing: float) -> Floats:

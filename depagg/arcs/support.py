@@ -15,7 +15,7 @@ from depagg.conll.parse import ROOT
 @dataclass(frozen=True)
 class Scores:
     support: Floats  # (C,) the share of the word's weight
-    lift: Floats  # (C,) summed over the views
+    lift: Floats  # (C,) what the text and the tree say, apart from the votes
     probability: Floats  # (C,) of being right, if any candidate of the word is
     logit: Floats | None = None  # (C,) against "nobody is right", if the scorer has that outcome
 

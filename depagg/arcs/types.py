@@ -54,6 +54,9 @@ class ArcTypes:
         return np.array([self.type_of.get(key, len(self.names) - 1) for key in keys], np.int64)
 
 
+UNTYPED = ArcTypes("none", SHAPE_TYPES["none"], 0)
+
+
 def choose_types(
     scheme: str, threshold: int, type_map: Mapping[str, str] | None, arcs: Arcs, tags: Spans
 ) -> ArcTypes:

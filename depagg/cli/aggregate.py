@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 import depagg
-from depagg.aggregators.methods import METHODS
+from depagg.aggregators.methods import TABLE_METHODS
 from depagg.cli.common import PATH, GroupedCommand, option, report_options, run_and_report
 from depagg.cli.options import input_option, model_option, report_option
 from depagg.errors import DepaggError
@@ -51,10 +51,10 @@ _output = partial(option, "Output")
 @input_option("--encoding", metavar="NAME", help="The encoding of files that are not Unicode.")
 @model_option(
     "--method",
-    type=click.Choice(METHODS),
+    type=click.Choice(TABLE_METHODS),
     default="exchangeable",
     metavar="NAME",
-    help=f"One of {', '.join(METHODS)}. The default is exchangeable.",
+    help=f"One of {', '.join(TABLE_METHODS)}. The default is exchangeable.",
 )
 @model_option(
     "--types",

@@ -1,5 +1,8 @@
 """Vote on LEMMA, UPOS, XPOS and FEATS."""
 
+from dataclasses import dataclass
+from typing import Protocol
+
 import numpy as np
 
 from depagg.aggregators.plurality import chosen, plurality
@@ -11,6 +14,28 @@ from depagg.conll.spans import Spans
 from depagg.schemes.roles import deferring
 
 VOTED_COLUMNS = (LEMMA, UPOS, XPOS, FEATS)
+
+
+@dataclass(frozen=True)
+class ColumnVote:
+    """One column of N merged words, after the weighted vote."""
+
+    column: int
+    values: Spans  # of the panel words
+    same: Ints  # (K, N) each voter's panel word
+    keys: Hashes  # (K, N) and its value
+    voting: Bools  # (K, N)
+    has_tag: Bools  # (K, N) the voter does not dispute the merged tag
+    forms: Spans
+    tag: Hashes
+    winner: Hashes  # the winning value
+    source: Ints  # a panel word with the winning value, or -1
+    disputed: Ints  # the words that have several values
+
+
+class ColumnJudge(Protocol):
+    def sources(self, vote: ColumnVote, weights: Floats) -> Ints:
+        """For each disputed word, a panel word with the value that it should have."""
 
 
 def column_voters(panel: Panel, column: int) -> Bools:
@@ -34,19 +59,27 @@ def column_votes(alignment: Alignment, column: int) -> tuple[Spans, Hashes, Bool
     return panel.column(column), keys, (same >= 0) & fills[:, None]
 
 
-def vote_columns(alignment: Alignment, weights: Floats, keep: int | None) -> dict[int, Spans]:
+def vote_columns(
+    alignment: Alignment, weights: Floats, keep: int | None, judge: ColumnJudge | None = None
+) -> dict[int, Spans]:
     """The merged columns. `weights` is (4, K); `keep` is a file to copy from where it can be."""
     merged: dict[int, Spans] = {}
-    has_winning_tag = np.zeros(0, dtype=bool)
-    for column, weight in zip(VOTED_COLUMNS, weights, strict=True):
+    same, forms = alignment.same[: alignment.panel.n_voters], alignment.segmentation.forms
+    tag, has_tag = np.zeros(0, dtype=np.uint64), np.zeros(0, dtype=bool)
+    for column in UPOS, LEMMA, XPOS, FEATS:
         values, keys, voting = column_votes(alignment, column)
         if column == FEATS:
-            voting &= has_winning_tag
-        weight = deferring(alignment.panel.parses, weight)
-        word, winner = _winners(alignment.same, keys, voting, weight)
+            voting &= has_tag
+        weight = deferring(alignment.panel.parses, weights[VOTED_COLUMNS.index(column)])
+        word, winner, disputed = _winners(alignment.same, keys, voting, weight)
         if column == UPOS:
-            has_winning_tag = (keys == winner) | (word < 0)
-            has_winning_tag[~column_voters(alignment.panel, UPOS)] = True
+            tag, has_tag = winner, (keys == winner) | (word < 0)
+            has_tag[~column_voters(alignment.panel, UPOS)] = True
+        if judge and len(disputed):
+            vote = ColumnVote(
+                column, values, same, keys, voting, has_tag, forms, tag, winner, word, disputed
+            )
+            word[disputed] = judge.sources(vote, weight)
         if alignment.panel.has_given:
             word = _or_else(word, alignment.same[-1])
         if keep is not None:
@@ -55,8 +88,8 @@ def vote_columns(alignment: Alignment, weights: Floats, keep: int | None) -> dic
     return merged
 
 
-def _winners(same: Ints, keys: Hashes, voting: Bools, weights: Floats) -> tuple[Ints, Hashes]:
-    """(N,) a panel word with the winning value, or -1; and that value."""
+def _winners(same: Ints, keys: Hashes, voting: Bools, weights: Floats) -> tuple[Ints, Hashes, Ints]:
+    """(N,) a panel word with the winning value, or -1; that value; and the disputed words."""
     word = np.full(keys.shape[1], -1)
     key, disputed = np.zeros(len(word), dtype=np.uint64), np.zeros(len(word), dtype=bool)
     for file in np.flatnonzero(voting.any(axis=1)).tolist():
@@ -67,7 +100,7 @@ def _winners(same: Ints, keys: Hashes, voting: Bools, weights: Floats) -> tuple[
     at = np.flatnonzero(disputed)
     voter = plurality(keys[:, at], voting[:, at], weights)
     word[at], key[at] = chosen(same[:, at], voter), keys[voter, at]
-    return word, key
+    return word, key, at
 
 
 def _or_else(first: Ints, second: Ints) -> Ints:

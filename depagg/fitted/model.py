@@ -5,10 +5,15 @@ from dataclasses import dataclass, field
 
 from depagg.aggregators.aggregator import Aggregator
 from depagg.aggregators.families import Families
+from depagg.align.panel import Panel
 from depagg.arcs.offsets import Offsets
 from depagg.arcs.scorers import FamiliesScorer, PaperScorer, Scorer
 from depagg.arcs.types import ArcTypes
 from depagg.arrays import Floats
+from depagg.trained.judges import TrainedJudge
+from depagg.trained.scorer import TrainedFit, TrainedScorer
+
+_JUDGED_CHARACTERS = 4000
 
 
 @dataclass(frozen=True)
@@ -17,7 +22,7 @@ class Fitted:
 
     names: tuple[str, ...]
     method: str
-    # Every method's confidence comes from the families model, so that is always fitted.
+    # The parsers' ratings and weights. The paper's methods take their confidence from it.
     families: Families
     paper_model: Aggregator | None
     arc_types: ArcTypes
@@ -36,13 +41,23 @@ class Fitted:
     labelled_sentences: int
     roles: tuple[str, ...] = ()  # each parser's, if any has another scheme than the output
     offsets: Offsets = field(default_factory=Offsets)  # learnt from checked words
+    trained: TrainedFit | None = None
 
     @property
     def aggregator(self) -> Aggregator:
         return self.paper_model or self.families
 
+    def judge(self, panel: Panel) -> TrainedJudge | None:
+        """It needs a text to learn from, and does not know that other schemes must defer."""
+        if not self.trained or self.paper_model or self.roles:
+            return None
+        is_long = panel.reference.size >= _JUDGED_CHARACTERS
+        return TrainedJudge(self.trained.weights, self.families) if is_long else None
+
     @property
     def scorer(self) -> Scorer:
         if self.paper_model:
             return PaperScorer(self.families, self.usual_agreement, self.paper_model)
+        if self.trained:
+            return TrainedScorer(self.families, self.trained)
         return FamiliesScorer(self.families, self.usual_agreement)

@@ -1,6 +1,9 @@
 """A model as versioned JSON. docs/scale.md describes each key."""
 
+import base64
 import json
+import zlib
+from dataclasses import replace
 from typing import Any, TypeVar
 
 import numpy as np
@@ -8,8 +11,9 @@ import numpy as np
 from depagg.aggregators.exchangeable import Exchangeable
 from depagg.aggregators.families import Families
 from depagg.aggregators.independent import Independent
-from depagg.aggregators.methods import METHODS
+from depagg.aggregators.methods import METHODS, TRAINED
 from depagg.aggregators.vote import Vote
+from depagg.arcs.offsets import Offsets
 from depagg.arcs.types import SHAPE_TYPES, ArcTypes
 from depagg.arrays import Floats
 from depagg.errors import DepaggError
@@ -17,19 +21,23 @@ from depagg.fitted.model import Fitted
 from depagg.io.inputs import Readable, name_of, read_text
 from depagg.options import TYPINGS
 from depagg.schemes.roles import ROLES
+from depagg.trained.scorer import TrainedFit
+from depagg.trained.weights import Weights
 
-FORMAT, VERSION = "depagg-model", 1
+FORMAT, VERSION = "depagg-model", 2
 # Each saved part's keys, in order. `key=field` is for a field that has another name.
 _KEYS: dict[type, str] = {
     Fitted: "names method families paper_model typing=arc_types label_map token_weights "
     "break_weights column_weights naming=sent_id_fit one_root usual_agreement correction "
-    "accuracy agreement sample_words labelled_sentences",
+    "accuracy agreement sample_words labelled_sentences roles offsets trained",
+    TrainedFit: "draft_weights certainty is_ud many_roots root_bound networks=weights",
     ArcTypes: "scheme names threshold type_of",
     Families: "accuracy weight share family iterations converged",
     Vote: "accuracy iterations converged",
     Independent: "accuracy n_categories observed iterations converged",
     Exchangeable: "theta phi psi alpha accuracy iterations converged",
 }
+_NEW_IN_VERSION_2: dict[str, Any] = {"roles": [], "offsets": Offsets().to_json(), "trained": None}
 # Each array's shape, in parsers and types, and its range.
 _POSITIVE, _RATE, _OPEN_RATE = (1e-300, 1e12), (0.0, 1.0), (1e-300, 1 - 1e-16)
 _ARRAYS: dict[str, tuple[tuple[str | int, ...], tuple[float, float]]] = {
@@ -39,10 +47,12 @@ _ARRAYS: dict[str, tuple[tuple[str | int, ...], tuple[float, float]]] = {
     "break_weights": (("K",), _POSITIVE),
     "column_weights": ((4, "K"), _POSITIVE),
     "correction": ((2,), (-1e3, 1e3)),
+    "draft_weights": (("K",), _POSITIVE),
     "family": (("K",), (0.0, 1e6)),
     "naming": (("K",), (0.0, 2.0)),
     "phi": (("K", "Y"), _POSITIVE),
     "psi": (("Y",), _POSITIVE),
+    "root_bound": (("K",), _RATE),
     "share": (("K",), _POSITIVE),
     "theta": (("K", "Y"), _OPEN_RATE),
     "token_weights": (("K",), _POSITIVE),
@@ -55,7 +65,11 @@ Part = TypeVar("Part")
 
 def encode_model(model: Fitted) -> bytes:
     saved = {"format": FORMAT, "version": VERSION} | _encoded(model)
-    saved |= {"roles": model.roles} if model.roles else {}
+    if json.dumps([saved[key] for key in _NEW_IN_VERSION_2]) == json.dumps(
+        [*_NEW_IN_VERSION_2.values()]
+    ):
+        # Version 1 holds all of this model, and the first release can open that.
+        saved = {key: saved[key] for key in saved if key not in _NEW_IN_VERSION_2} | {"version": 1}
     return json.dumps(saved, indent=1, allow_nan=False).encode() + b"\n"
 
 
@@ -66,6 +80,10 @@ def _fields_by_key(kind: type) -> dict[str, str]:
 def _encoded(value: Any) -> Any:
     if type(value) in _KEYS:
         return {key: _encoded(getattr(value, f)) for key, f in _fields_by_key(type(value)).items()}
+    if isinstance(value, Offsets):
+        return value.to_json()
+    if isinstance(value, Weights):
+        return base64.b64encode(zlib.compress(value.to_json().encode())).decode()
     return value.tolist() if isinstance(value, np.ndarray | np.generic) else value
 
 
@@ -83,11 +101,11 @@ def read_model(source: Readable) -> Fitted:
         cause = f"this model has format version {version}, and this depagg reads up to {VERSION}"
         raise DepaggError(cause, "Upgrade depagg, or fit the model again.", name)
     try:
-        _expect(type(version) is int and version == VERSION, "version")
-        return _decoded(saved)
+        _expect(type(version) is int and version >= 1, "version")
+        return _decoded(saved | _NEW_IN_VERSION_2 if version == 1 else saved)
     except KeyError as error:
         raise DepaggError(f"this model is damaged: {error} is missing", _REFIT_HINT, name) from None
-    except (TypeError, ValueError, AttributeError, OverflowError) as error:
+    except (TypeError, ValueError, AttributeError, OverflowError, zlib.error) as error:
         raise DepaggError(f"this model is damaged: {error}", _REFIT_HINT, name) from None
 
 
@@ -107,7 +125,8 @@ def _decoded(saved: dict[str, Any]) -> Fitted:
         METHODS[method].load(METHODS[method].module.title()) if METHODS[method].is_papers else None
     )
     _expect((saved["paper_model"] is None) == (paper is None), "paper_model")
-    roles = saved.get("roles", [])
+    _expect((saved["trained"] is None) == (method != TRAINED), "trained")
+    roles = saved["roles"]
     _expect(_are_strings(roles) and len(roles) in (0, len(names)) and {*roles} <= {*ROLES}, "roles")
     return _built(
         Fitted,
@@ -115,11 +134,21 @@ def _decoded(saved: dict[str, Any]) -> Fitted:
         sizes,
         names=tuple(names),
         roles=tuple(roles),
+        offsets=Offsets.from_json(saved["offsets"], len(names)),
+        trained=_trained(saved["trained"], sizes) if method == TRAINED else None,
         arc_types=typing,
         label_map=saved["label_map"],
         families=_built(Families, saved["families"], sizes | {"Y": 1} if paper else sizes),
         paper_model=paper and _built(paper, saved["paper_model"], sizes),
     )
+
+
+def _trained(saved: dict[str, Any], sizes: dict[str, int]) -> TrainedFit:
+    # The packing has a checksum, so damaged networks are refused.
+    weights = Weights.from_json(zlib.decompress(base64.b64decode(saved["networks"], validate=True)))
+    fit = _built(TrainedFit, saved, sizes, weights=weights)
+    _expect(0 <= fit.certainty <= 1, "certainty")
+    return replace(fit, root_bound=fit.root_bound > 0)
 
 
 def _built(kind: type[Part], saved: dict[str, Any], sizes: dict[str, int], **ready: Any) -> Part:

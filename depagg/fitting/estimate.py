@@ -1,80 +1,53 @@
 """Fit every weight of a merge on one panel."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from depagg.aggregators.families import (
-    best_weights,
-    corrected,
-    hedged_weights,
-    rate,
-    weigh,
-    with_types,
-)
-from depagg.aggregators.kinship import Agreement
-from depagg.aggregators.methods import fit_method
+from depagg.aggregators.families import best_weights, corrected
+from depagg.aggregators.methods import METHODS, TRAINED, fit_method
 from depagg.align.panel import Panel
 from depagg.align.reference import copy_discounts
-from depagg.align.segmentation import segment
-from depagg.align.words import Alignment, align_words
-from depagg.arcs.arcs import Arcs, arcs_of
+from depagg.arcs.arcs import Arcs
 from depagg.arcs.confidence import UNCORRECTED
-from depagg.arcs.evidence import text_merit
-from depagg.arcs.labels import Labels
-from depagg.arcs.settings import PARSING, ParsingSettings
-from depagg.arcs.shapes import WordShapes
 from depagg.arcs.types import choose_types
-from depagg.arrays import Floats, any_in_runs, on_grid
+from depagg.arrays import Floats
 from depagg.columns.sentence_ids import sent_id_scores
-from depagg.columns.tags import VOTED_COLUMNS, vote_columns
-from depagg.conll.parse import NO_HEAD, ROOT, UPOS, Parse
-from depagg.conll.spans import Spans
-from depagg.errors import DepaggError
+from depagg.columns.tags import VOTED_COLUMNS
+from depagg.conll.parse import UPOS
 from depagg.fitted.model import Fitted
+from depagg.fitting.aligned import AlignedSample, several_roots
+from depagg.fitting.copies import copies_in, with_copies
 from depagg.fitting.labelled import ARCS, COLUMNS, WORDS, Observed
-from depagg.fitting.schemes import below_natives, with_natives_first
+from depagg.fitting.parsers import Told, by_families, by_training
+from depagg.fitting.recipe import Recipe
 from depagg.fitting.segmenters import rate_tokenisers, weigh_breaks
 from depagg.fitting.taggers import rate_taggers, with_popularity
-from depagg.options import LENGTH_THRESHOLD
-from depagg.schemes.foreign import foreign_labels
 from depagg.schemes.roles import roles_to_save
 
 _ONE_ROOT_SHARE = 0.9
 
 
-@dataclass(frozen=True)
-class Recipe:
-    """The user's choices for a fit."""
-
-    method: str = "families"
-    types: str = "none"
-    length_threshold: int = LENGTH_THRESHOLD
-    type_map: Mapping[str, str] | None = None
-    label_map: Mapping[str, str] = field(default_factory=dict)
-    accuracies: Mapping[str, float] | None = None
-    settings: ParsingSettings = PARSING
-
-
-@dataclass(frozen=True)
-class AlignedSample:
-    """The parsers' arcs on common words, before any of them is rated."""
-
-    alignment: Alignment
-    labels: Labels
-    arcs: Arcs
-    agreement: Agreement
-    copy_discount: Floats  # (K,) 1/n for each of n parsers with the same arcs
-    tags: Spans
-
-
 def estimate(
     panel: Panel, names: Sequence[str], recipe: Recipe, observed: Observed | None
 ) -> Fitted:
-    equal: Floats = np.ones(panel.n_voters)
-    weighted, settings = recipe.method == "families", recipe.settings
     observed = observed or Observed(*np.zeros((2, 6, panel.n_voters)))
+    given = None if recipe.accuracies is None else np.array([recipe.accuracies[x] for x in names])
+    if recipe.method != TRAINED:
+        return replace(_fitted(panel, recipe, observed, given), names=tuple(names))
+    distinct, which = copies_in(panel)
+    if len(distinct) < panel.n_voters:
+        panel = panel.reordered(distinct)
+        observed = Observed(observed.hits[:, distinct], observed.trials[:, distinct])
+        given = None if given is None else np.bincount(which, given) / np.bincount(which)
+    return with_copies(_fitted(panel, recipe, observed, given), which, tuple(names))
+
+
+def _fitted(panel: Panel, recipe: Recipe, observed: Observed, given: Floats | None) -> Fitted:
+    """`given` (K,) are accuracies that the user knows."""
+    equal: Floats = np.ones(panel.n_voters)
+    weighted, settings = not METHODS[recipe.method].is_papers, recipe.settings
 
     def informed(accuracy: Floats, row: int) -> Floats:
         hits, trials = observed.hits[row], observed.trials[row]
@@ -86,40 +59,44 @@ def estimate(
         tokens, rated = rate_tokenisers(panel, settings)
         token_weights = best_weights(tokens, informed(rated, WORDS))
         break_weights = copy_discounts(panel.parses[: panel.n_voters])
-    sample = _aligned(panel, token_weights, break_weights, recipe)
+    sample = AlignedSample.of(panel, token_weights, break_weights, recipe.label_map, settings)
     alignment, arcs, agreement = sample.alignment, sample.arcs, sample.agreement
+    tags = sample.candidates.columns[UPOS]
+    types = choose_types(recipe.types, recipe.length_threshold, recipe.type_map, arcs, tags)
+    votes = types.typed(arcs, tags)
 
-    unlabelled = _rated(sample, settings)
-    accuracy = informed(unlabelled, ARCS)
-    if recipe.accuracies is not None:
-        accuracy = np.array([recipe.accuracies[name] for name in names])
-    families = weigh(agreement, accuracy)
+    n_labelled = float(observed.trials[ARCS].max())
+    told = Told(
+        lambda own: informed(own, ARCS), n_labelled / (n_labelled + settings.unlabelled_worth)
+    )
+    if given is not None:
+        told = Told(lambda _: given, 1.0)
+    if recipe.method == TRAINED:
+        parsers = by_training(sample, votes, told, token_weights)
+    else:
+        parsers = by_families(sample, votes if weighted else arcs.votes, told, settings)
+    families, accuracy = parsers.families, parsers.accuracy
 
     column_weights = np.tile(equal, (len(VOTED_COLUMNS), 1))
+    paper_model = None
     if weighted:
-        # Labelled words are scored within the gold's sentences, so they say nothing of splitting.
-        splitters = hedged_weights(agreement, unlabelled if recipe.accuracies is None else accuracy)
-        break_weights = weigh_breaks(
-            panel, alignment.segmentation, splitters / sample.copy_discount
-        )
+        discount = sample.copy_discount
+        break_weights = weigh_breaks(panel, alignment.segmentation, parsers.splitters / discount)
         for row, column in enumerate(VOTED_COLUMNS):
-            values, rated = rate_taggers(
-                alignment, column, accuracy, sample.copy_discount, settings
-            )
+            values, rated = rate_taggers(alignment, column, families.accuracy, discount, settings)
             weights = best_weights(values, informed(rated, COLUMNS.start + row))
-            column_weights[row] = with_popularity(
-                weights, sample.copy_discount, settings.popularity_share
-            )
-    types = choose_types(recipe.types, recipe.length_threshold, recipe.type_map, arcs, sample.tags)
-    votes = types.typed(arcs, sample.tags)
-    paper_model = None if weighted else fit_method(recipe.method, votes, _categories_per_word(arcs))
-    one_root = np.median([_one_root_share(parse) for parse in panel.parses[: panel.n_voters]])
-    families = with_types(families, agreement, votes) if weighted else families
-    is_told = recipe.accuracies is not None or observed.trials.any()
+            column_weights[row] = with_popularity(weights, discount, settings.popularity_share)
+    else:
+        paper_model = fit_method(recipe.method, votes, _categories_per_word(arcs))
+        accuracy = paper_model.accuracy
+    if recipe.method == "vote":
+        # The vote has no ratings of its own.
+        audited = by_training(sample, arcs.votes, told, sample.copy_discount)
+        families, accuracy = replace(families, family=audited.families.family), audited.accuracy
     return Fitted(
-        names=tuple(names),
+        names=(),
         method=recipe.method,
-        families=families if is_told else with_natives_first(families, panel),
+        families=families,
         paper_model=paper_model,
         arc_types=types,
         label_map=dict(recipe.label_map),
@@ -127,57 +104,18 @@ def estimate(
         break_weights=break_weights,
         column_weights=column_weights,
         sent_id_fit=sent_id_scores(panel, alignment.segmentation),
-        one_root=bool(one_root >= _ONE_ROOT_SHARE),
-        usual_agreement=float(unlabelled.max()),
+        one_root=bool(np.median(1 - several_roots(panel)) >= _ONE_ROOT_SHARE),
+        usual_agreement=float(parsers.unlabelled.max()),
         correction=UNCORRECTED,
-        accuracy=paper_model.accuracy if paper_model else accuracy * _usable_share(alignment),
+        accuracy=accuracy,
         agreement=np.where(agreement.original == agreement.original[:, None], 1.0, agreement.rate),
         sample_words=arcs.n_words,
         labelled_sentences=0,
         roles=roles_to_save(panel.parses[: panel.n_voters]),
+        trained=parsers.trained,
     )
-
-
-def _aligned(
-    panel: Panel, token_weights: Floats, break_weights: Floats, recipe: Recipe
-) -> AlignedSample:
-    alignment = align_words(panel, segment(panel, token_weights, break_weights))
-    labels = Labels(panel, recipe.label_map)
-    arcs = arcs_of(alignment, labels, any(parse.dialect.is_conllu for parse in panel.parses))
-    if not arcs.votes.n_candidates:
-        raise DepaggError("no parser has an arc on these words", "Check that the files are parsed.")
-    agreement = Agreement.of(arcs.votes, recipe.settings)
-    _, which, copies = agreement.distinct
-    copy_discount = on_grid(1 / copies[which])
-    tags = vote_columns(alignment, np.tile(copy_discount, (len(VOTED_COLUMNS), 1)), None)[UPOS]
-    return AlignedSample(alignment, labels, arcs, agreement, copy_discount, tags)
-
-
-def _rated(sample: AlignedSample, settings: ParsingSettings) -> Floats:
-    """(K,) accuracies, from agreement and from how much each parser's arcs tell of the words."""
-    panel = sample.alignment.panel
-    shapes = WordShapes.of(sample.alignment.segmentation.forms, sample.tags)
-    merit = text_merit(sample.arcs, shapes, sample.copy_discount, settings)
-    # Finer labels tell more about the words without being any more right.
-    is_foreign = [bool(found) for found in foreign_labels(sample.labels.counts[: panel.n_voters])]
-    merit[is_foreign] = merit.min()
-    return below_natives(rate(sample.agreement, merit), panel)
 
 
 def _categories_per_word(arcs: Arcs) -> int:
     """Any word of the sentence or the root, with any relation."""
     return round(float(np.diff(arcs.sentences)[arcs.word_sentence].mean()) * len(arcs.relations))
-
-
-def _one_root_share(parse: Parse) -> float:
-    roots = np.bincount(parse.word_sentence[parse.head == ROOT], minlength=parse.n_sentences)
-    return float(np.mean(roots <= 1)) if parse.n_sentences else 1.0
-
-
-def _usable_share(alignment: Alignment) -> Floats:
-    """(K,) in the sentences that a parser has, the share of words with an arc of its own."""
-    voters, segmentation = slice(alignment.panel.n_voters), alignment.segmentation
-    usable = alignment.exact[voters] & (alignment.head[voters] != NO_HEAD)
-    present = any_in_runs(alignment.same[voters] >= 0, segmentation.sentences)
-    share: Floats = usable.sum(axis=1) / np.maximum(present @ np.diff(segmentation.sentences), 1)
-    return share

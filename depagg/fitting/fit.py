@@ -24,7 +24,7 @@ from depagg.corrections.sentences import CheckedSentence
 from depagg.errors import DepaggError, count
 from depagg.fitted.model import Fitted
 from depagg.fitting.corrections import Found
-from depagg.fitting.estimate import Recipe, estimate
+from depagg.fitting.estimate import estimate
 from depagg.fitting.labelled import (
     GoldSentence,
     Observed,
@@ -33,6 +33,7 @@ from depagg.fitting.labelled import (
     locate,
     observe,
 )
+from depagg.fitting.recipe import Recipe
 from depagg.merging.block import scorable_text
 from depagg.merging.pipeline import MergeOptions, merge_panel
 from depagg.options import Progress

@@ -14,7 +14,7 @@ from depagg.arcs.decode import Decoded, decode, in_cycle
 from depagg.arcs.held import Held
 from depagg.arcs.holding import decode_holding, held_confidence
 from depagg.arcs.labels import NO_LABEL, Labels
-from depagg.arcs.logits import logit_of, shifted
+from depagg.arcs.logits import chances, logit_of, shifted
 from depagg.arcs.offsets import Offsets
 from depagg.arcs.support import Scores
 from depagg.arrays import Bools, Floats, Ints
@@ -45,6 +45,8 @@ class MergeOptions:
     def wants_one_root(self, panel: Panel, model: Fitted) -> bool:
         if self.roots != "auto":
             return self.roots == "one"
+        if model.trained and model.trained.many_roots:
+            return False
         return self.writes_conllu(panel) or model.one_root
 
 
@@ -93,19 +95,21 @@ def merge_panel(panel: Panel, model: Fitted, settings: MergeOptions) -> Merged:
 
 
 def segmented(panel: Panel, model: Fitted) -> Segmentation:
-    return segment(panel, model.token_weights, model.break_weights)
+    return segment(panel, model.token_weights, model.break_weights, model.judge(panel))
 
 
 def score(
     panel: Panel, segmentation: Segmentation, model: Fitted, settings: MergeOptions
 ) -> Scored:
     alignment = align_words(panel, segmentation)
-    columns = vote_columns(alignment, model.column_weights, settings.keep_columns)
+    columns = vote_columns(
+        alignment, model.column_weights, settings.keep_columns, model.judge(panel)
+    )
     columns[FORM] = alignment.segmentation.forms
     labels = Labels(panel, model.label_map)
     arcs = arcs_of(alignment, labels, settings.writes_conllu(panel))
 
-    candidates = describe(alignment, arcs, columns[UPOS], model.arc_types)
+    candidates = describe(alignment, arcs, columns, model.arc_types)
     return Scored(alignment, labels, columns, candidates, model.scorer.score(candidates))
 
 
@@ -119,10 +123,11 @@ def choose(
     if settings.keep_arcs:
         kept = _kept_arcs(alignment, scored.labels, spellings)
         held = corrected.over(kept, arcs.word_sentence) if corrected else kept
+    chance = chances(scores, arcs.votes)
     if held:
-        decoded = decode_holding(arcs, scores.probability, settings.trees, one_root, held)
+        decoded = decode_holding(arcs, chance, settings.trees, one_root, held)
     else:
-        decoded = decode(arcs, scores.probability, settings.trees, one_root, None)
+        decoded = decode(arcs, chance, settings.trees, one_root, None)
     label = _with_subtypes(scored, decoded, model.scorer.subtype_weights)
     sureness = _confidence(scored, scores, decoded, model)
     if held:

@@ -109,7 +109,7 @@ def test_a_version_1_file_opens_whole_and_merges_well(name):
         (lambda text: GOLD.read_text(), "not JSON"),
         (lambda text: "[]", "not a depagg model"),
         (lambda text: '{"version": 1}', "not a depagg model"),
-        (lambda text: text.replace('"version": 1', '"version": 2'), "version 2.*\n.*Upgrade"),
+        (lambda text: text.replace('"version": 1', '"version": 3'), "version 3.*\n.*Upgrade"),
         (lambda text: text.replace('"label_map": {}', '"label_map": {"a": "\\t"}'), "label_map"),
     ],
 )

@@ -1,0 +1,1 @@
+"""The trained scorer: small networks over candidate arcs. scripts/training makes the weights."""

@@ -1,0 +1,109 @@
+"""Signs for and against the lemmas and the features that parsers dispute."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from depagg.aggregators.plurality import chosen
+from depagg.arrays import Floats, Hashes, Ints, first_maximum, hashed, run_starts, sums
+from depagg.columns.tags import ColumnVote
+from depagg.conll.parse import LEMMA
+from depagg.conll.spans import Spans
+from depagg.trained.disputes import Voters, elsewhere
+from depagg.trained.network import Table
+
+_FEW_VOTES = 20
+
+
+@dataclass(frozen=True)
+class Options:
+    """The different values of the disputed words, in the order of the words."""
+
+    word: Ints
+    source: Ints  # a panel word with the value
+    features: Table
+
+    def best(self, scores: Floats) -> Ints:
+        disputed = np.cumsum(run_starts(self.word)) - 1
+        return self.source[first_maximum(disputed, scores, disputed[-1] + 1)]
+
+
+def options_of(vote: ColumnVote, voters: Voters) -> Options:
+    keys, voting = vote.keys[:, vote.disputed], vote.voting[:, vote.disputed]
+    # An option stands for the first parser that has its value.
+    is_first = voting.copy()
+    for file in range(len(keys) - 1):
+        is_first[file + 1 :] &= ~(voting[file] & (keys[file + 1 :] == keys[file]))
+    place, proposer = np.nonzero(is_first.T)
+    word, key = vote.disputed[place], keys[proposer, place]
+    source, present = chosen(vote.same[:, word], proposer), voting[:, place]
+    backs = present & (keys[:, place] == key)
+
+    settled = np.flatnonzero((vote.source >= 0) & (np.bincount(word, None, len(vote.source)) == 0))
+    support = np.append(voters.weight @ backs / (voters.weight @ present), np.ones(len(settled)))
+    signs = _signs(
+        vote,
+        len(word),
+        support,
+        np.append(word, settled),
+        np.append(source, vote.source[settled]),
+        np.append(key, vote.winner[settled]),
+    )
+    features = voters.features(backs, present) | {
+        "n_rivals": np.log(np.bincount(place)[place]),
+        "has_tag": 4 * (voters.weight @ (backs & vote.has_tag[:, word])) / (voters.weight @ backs),
+    }
+    n_votes = present.sum(axis=1) + _FEW_VOTES
+    for name, values in (signs | {"support": 4 * support[: len(word)]}).items():
+        # A parser whose values usually look better than their rivals is likelier to be right.
+        lead = values - (sums(place, values, 0) / np.bincount(place))[place]
+        features[f"habit_{name}"] = 8 * voters.habit(backs @ lead / n_votes, backs, present)
+    return Options(word, source, features | signs)
+
+
+def _signs(
+    vote: ColumnVote, n_options: int, support: Floats, word: Ints, source: Ints, value: Hashes
+) -> Table:
+    """What the other words say of the first `n_options` of these values."""
+    rows, values, forms = np.arange(n_options), vote.values[source], vote.forms
+    form, tag, ending = forms.hashes[word], vote.tag[word], _tail(forms, 3)[word]
+
+    def count(*parts: Ints | Hashes) -> Floats:
+        return elsewhere(hashed(parts), support, rows)[0]
+
+    with_form = count(form, value)
+    counts = {"with_form": with_form, "with_other_forms": np.maximum(count(value) - with_form, 0)}
+    signs: Table = {"is_blank": values.blank[rows]}
+    if vote.column == LEMMA:
+        growth = np.clip(values.length - forms.length[word], -12, 12)
+        known = np.sort(forms.hashes)
+        as_form = np.searchsorted(known, value[rows], "right") - np.searchsorted(known, value[rows])
+        is_copy = (value == form)[rows]
+        counts |= {
+            "as_form": as_form - is_copy,
+            "edit": np.maximum(count(ending, _tail(values, 2), growth, tag) - with_form, 0),
+            "ending": count(_tail(values, 3), tag),
+        }
+        signs |= {
+            "is_copy": is_copy,
+            "growth": growth[rows] / 4,
+            "same_opening": values.buffer[values.start[rows]]
+            == forms.buffer[forms.start[word[rows]]],
+        }
+    else:
+        voted = np.append(vote.winner, np.uint64(0))
+        counts |= {
+            "ending": np.maximum(count(ending, tag, value) - with_form, 0),
+            "after": count(voted[word - 1], value),
+            "before": count(voted[word + 1], value),
+        }
+        signs["length"] = np.log1p(values.length[rows])
+    return signs | {name: 0.5 * np.log(each + 0.2) for name, each in counts.items()}
+
+
+def _tail(strings: Spans, size: int) -> Ints:
+    """The last bytes of each string, as a number."""
+    tail = np.zeros(len(strings), dtype=np.int64)
+    for back in range(1, size + 1):
+        tail = tail << 8 | strings.buffer[np.maximum(strings.end - back, strings.start)]
+    return tail

@@ -1,0 +1,43 @@
+"""Settle disputes over tokens, sentence breaks, lemmas and features with the trained networks."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from depagg.aggregators.families import Families
+from depagg.aggregators.votes import Votes
+from depagg.align.panel import Panel
+from depagg.arrays import Bools, Floats, Ints
+from depagg.columns.tags import ColumnVote
+from depagg.conll.parse import FEATS, LEMMA
+from depagg.trained.column_features import options_of
+from depagg.trained.disputes import Voters
+from depagg.trained.segment_features import break_features, token_features
+from depagg.trained.weights import Weights
+
+COLUMN_NETWORKS = {LEMMA: "lemmas", FEATS: "feats"}
+
+
+@dataclass(frozen=True)
+class TrainedJudge:
+    weights: Weights
+    families: Families
+
+    def token_chances(
+        self, panel: Panel, votes: Votes, token: Ints, rows: Ints, weights: Floats
+    ) -> Floats:
+        features = token_features(panel, votes, token, rows, Voters(weights, self.families))
+        chance: Floats = 1 / (1 + np.exp(-self.weights.networks["tokens"](features).clip(-30, 30)))
+        return chance
+
+    def are_breaks(
+        self, panel: Panel, start: Ints, token: Ints, breaks: Bools, rows: Ints, weights: Floats
+    ) -> Bools:
+        features = break_features(panel, start, token, breaks, rows, Voters(weights, self.families))
+        return self.weights.networks["breaks"](features) > 0
+
+    def sources(self, vote: ColumnVote, weights: Floats) -> Ints:
+        if vote.column not in COLUMN_NETWORKS:
+            return vote.source[vote.disputed]
+        options = options_of(vote, Voters(weights, self.families))
+        return options.best(self.weights.networks[COLUMN_NETWORKS[vote.column]](options.features))

@@ -1,0 +1,85 @@
+"""What the trained scorer reads of a block: the parsers' arcs, and a few facts about each word."""
+
+import string
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from depagg.arcs.arcs import Arcs
+from depagg.arcs.candidates import Candidates
+from depagg.arcs.shapes import WordShapes
+from depagg.arrays import Bools, Ints
+from depagg.conll import ud
+from depagg.conll.parse import FEATS, ROOT, UPOS
+from depagg.conll.spans import Spans
+
+# Weights are stored in these orders. 0 is for anything else, and the last tag for the root.
+UD_RELATIONS = ("", *sorted(ud.RELATIONS))
+UD_TAGS = ("", *sorted(ud.TAGS), "(root)")
+_MORPHOLOGY = ("Case", "Number", "Gender", "VerbForm")
+_IS_PUNCTUATION = np.isin(np.arange(256), list(string.punctuation.encode()))
+
+
+@dataclass(frozen=True)
+class WordFacts:
+    """Arrays are as in `WordShapes`. Only the UD tags' numbers mean the same in every text."""
+
+    shapes: WordShapes
+    length: Ints  # of the form
+    is_punctuation: Bools
+    ud_tag: Ints
+    feats: Ints
+    morphology: Ints  # (4, N + 1) case, number, gender and verb form; 0 for none
+
+    @classmethod
+    def of(cls, shapes: WordShapes, forms: Spans, tags: Spans, feats: Spans) -> "WordFacts":
+        names, which = tags.distinct()
+        ud_tag = np.append(numbers_in(UD_TAGS, names)[which], len(UD_TAGS) - 1)
+        is_punctuation = np.append(is_symbol(forms), False) | (ud_tag == UD_TAGS.index("PUNCT"))
+        bundles, bundle = feats.distinct()
+        bundle = np.append(bundle, len(bundles))
+        values = np.array([_values_of(name, [*bundles, ""]) for name in _MORPHOLOGY])
+        length = np.append(forms.length, 0)
+        return cls(shapes, length, is_punctuation, ud_tag, bundle, values.take(bundle, axis=1))
+
+
+@dataclass(frozen=True)
+class Proposals:
+    arcs: Arcs
+    words: WordFacts
+    has_word: Bools  # (K, N) the parser has this very word
+    exact: Bools  # (K, N) and its head too
+    has_tag: Bools  # (K, N) and does not dispute its merged tag
+
+    @classmethod
+    def of(cls, candidates: Candidates) -> "Proposals":
+        alignment, tags = candidates.alignment, candidates.columns[UPOS]
+        forms, feats = alignment.segmentation.forms, candidates.columns[FEATS]
+        own = alignment.panel.column(UPOS)
+        word = alignment.same[: alignment.panel.n_voters]
+        has_tag = candidates.has_word & ((own.hashes[word] == tags.hashes) | own.blank[word])
+        words = WordFacts.of(candidates.shapes, forms, tags, feats)
+        return cls(candidates.arcs, words, candidates.has_word, candidates.exact, has_tag)
+
+    def sparing(self, root_bound: Bools) -> "Proposals":
+        """A parser that cannot give a further root says nothing against one that the others see."""
+        if not root_bound.any():
+            return self
+        is_root = self.arcs.head == ROOT
+        wanted = is_root[~root_bound].sum(axis=0) > np.sum(~root_bound) / 2
+        return replace(self, exact=self.exact & ~(root_bound[:, None] & wanted & ~is_root))
+
+
+def is_symbol(forms: Spans) -> Bools:
+    symbol: Bools = _IS_PUNCTUATION[forms.buffer[forms.start]] & (forms.length <= 3)
+    return symbol
+
+
+def numbers_in(known: tuple[str, ...], names: list[str]) -> Ints:
+    return np.array([known.index(name) if name in known else 0 for name in names], dtype=np.int64)
+
+
+def _values_of(feature: str, bundles: list[str]) -> list[int]:
+    number, key = {"": 0}, f"{feature}="
+    values = (bundle.partition(key)[2].partition("|")[0] for bundle in bundles)
+    return [number.setdefault(value, len(number)) for value in values]

@@ -1,0 +1,91 @@
+"""Score candidate arcs with the trained networks."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from depagg.aggregators.families import Families, hedged_weights
+from depagg.aggregators.kinship import Agreement
+from depagg.aggregators.votes import Votes
+from depagg.arcs.candidates import Candidates
+from depagg.arcs.decode import Decoded
+from depagg.arcs.logits import chances
+from depagg.arcs.support import Scores
+from depagg.arrays import Bools, Floats, Ints, positive_on_grid
+from depagg.trained.draft import Draft
+from depagg.trained.proposals import Proposals
+from depagg.trained.relatives import voices
+from depagg.trained.text_features import TextFeatures
+from depagg.trained.vote_features import Standing, VoteFeatures
+from depagg.trained.weights import Weights
+
+_LOGIT_LIMIT = 12.0
+# The chance of an arc that nobody proposed, which only the need for a tree brings in.
+_UNPROPOSED = 0.05
+
+
+@dataclass(frozen=True)
+class TrainedFit:
+    """What the networks need to know of a panel, beside its ratings."""
+
+    weights: Weights
+    draft_weights: Floats  # (K,)
+    certainty: float  # 0 for ratings made without labels, 1 for known ones
+    is_ud: bool
+    many_roots: bool
+    root_bound: Bools  # (K,) the parser never gives the further roots that the scheme has
+
+
+@dataclass(frozen=True)
+class TrainedScorer:
+    families: Families
+    fit: TrainedFit
+
+    @property
+    def subtype_weights(self) -> Floats:
+        return self.families.weight[:, 0]
+
+    def score(self, candidates: Candidates) -> Scores:
+        proposals = Proposals.of(candidates).sparing(self.fit.root_bound)
+        return self.score_proposals(proposals, candidates.votes)
+
+    def score_proposals(self, proposals: Proposals, typed: Votes) -> Scores:
+        fit, networks = self.fit, self.fit.weights.networks
+        draft = Draft.of(proposals, fit.draft_weights)
+        by_text, logit = np.zeros((2, typed.n_candidates))
+        if not typed.n_candidates:
+            return Scores(draft.support, by_text, logit, logit)
+        text = TextFeatures(draft, proposals.words, fit.is_ud, fit.many_roots)
+        votes = VoteFeatures(proposals, draft, standing(self.families, typed, fit.certainty))
+        logit[draft.agreed] = networks["agreed"](text.of_agreed() | votes.of_agreed())
+        if len(draft.contested):
+            features = text.of_contested()
+            by_text[draft.contested] = own = networks["text"](features)
+            features |= votes.of_contested(softmax(own, typed.item[draft.contested]))
+            logit[draft.contested] = networks["contested"](features)
+        logit = logit.clip(-_LOGIT_LIMIT, _LOGIT_LIMIT)
+        return Scores(draft.support, by_text, softmax(logit, typed.item), logit)
+
+    def log_odds(self, candidates: Candidates, scores: Scores, decoded: Decoded) -> Floats:
+        chance = np.append(chances(scores, candidates.votes), _UNPROPOSED)[decoded.candidate]
+        chance = chance.clip(1e-6, 1 - 1e-6)
+        log_odds: Floats = np.log(chance / (1 - chance))
+        return log_odds
+
+
+def standing(families: Families, typed: Votes, certainty: float) -> Standing:
+    kind = typed.kind[typed.candidate] if families.weight.shape[1] > 1 else 0
+    weight = families.weight[typed.expert, kind]
+    return Standing(families.accuracy, weight, families.share, certainty)
+
+
+def draft_weights(agreement: Agreement, guess: Floats) -> Floats:
+    """Halfway to one voice for each family, so that a wrong rating cannot confirm itself."""
+    voice = voices(agreement)
+    return positive_on_grid((hedged_weights(agreement, guess) + voice / voice.sum()) / 2)
+
+
+def softmax(scores: Floats, word: Ints) -> Floats:
+    odds = np.exp(scores.clip(-_LOGIT_LIMIT, _LOGIT_LIMIT))
+    shares: Floats = odds / np.bincount(word, odds)[word]
+    return shares

@@ -1,0 +1,276 @@
+"""What the text and the draft tree say of candidate arcs, whoever proposed them.
+
+Right arcs recur and wrong ones scatter. A *view* is a few properties of an arc, such as both tags
+with the relation. It gives two features: how often arcs that look the same won on the other words
+of the block, and how often they won when they were proposed.
+"""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from depagg.arrays import Bools, Floats, Ints, hashed, offsets, ranges, sums
+from depagg.conll.parse import ROOT
+from depagg.trained.draft import Draft
+from depagg.trained.network import Singles, Table
+from depagg.trained.proposals import UD_RELATIONS, WordFacts, numbers_in
+
+VIEWS = {
+    "form": "form relation",
+    "stem": "stem head_tag relation",
+    "pair": "stem head_stem",
+    "pair_relation": "stem head_stem relation",
+    "head": "head_stem relation side",
+    "tags": "tag head_tag relation side",
+    "reach": "tag head_tag relation reach",
+    "chain": "relation head_relation head_tag",
+    "marker": "marker head_stem",
+    "marker_relation": "marker head_tag relation side",
+    "twins": "relation twins",
+    "dependents": "dependents tag relation",
+    "head_dependents": "head_dependents head_tag relation",
+    "endings": "ending head_ending relation",
+    "ending": "ending head_tag relation",
+    "feats": "feats tag relation",
+    "head_feats": "head_feats case marker relation",
+    "concord": "concord tag head_tag relation",
+    "around": "form before after relation side",
+    "skipped": "head_tag relation side skipped commas",
+    "form_reach": "form reach relation",
+    "form_chain": "form head_relation side gap",
+    "head_marker": "marker head_marker relation",
+    "before_phrase": "before_phrase tag relation side",
+}
+# Where the parsers agree there is only a confidence to give, for which a few views will do.
+AGREED_VIEWS = ("form", "pair", "reach", "marker_relation", "chain")
+# Dependents that tell what kind of phrase a word heads.
+_SIGNS = ("case", "mark", "cc", "cop", "nsubj", "obj", "det", "aux", "punct")
+_SUPPORT_STEPS, _PROPOSED = 64, 2.0**26
+_FURTHEST_CROSSING, _LONGEST_CYCLE = 12, 4
+# A class for each side and each doubling of an arc's length, for heads 16 before to 16 after.
+_REACH = np.array([2 * abs(step).bit_length() + (step > 0) for step in range(-16, 17)])
+
+
+class TextFeatures:
+    """Arrays over candidates here hold the contested ones first, and then the agreed ones."""
+
+    def __init__(self, draft: Draft, words: WordFacts, is_ud: bool, many_roots: bool) -> None:
+        self.draft, self.words, arcs = draft, words, draft.arcs
+        self.many_roots = many_roots
+        order = np.concatenate([draft.contested, draft.agreed])
+        self.word, self.head = arcs.votes.item[order], arcs.candidate_head[order]
+        self.relation = arcs.candidate_relation[order] + 1
+        self.ud_relation = is_ud * numbers_in(UD_RELATIONS, ["", *arcs.relations])
+        self.to_root = self.head == ROOT
+        # For measuring spans, an arc to the root ends where it starts.
+        self.end = np.where(self.to_root, self.word, self.head)
+        self.low, self.high = np.minimum(self.word, self.end), np.maximum(self.word, self.end)
+        self.in_draft = order == draft.best[self.word]
+        # One sum counts both: proposals in its high bits, and their support in the low ones.
+        self._tally: Floats = np.rint(_SUPPORT_STEPS * draft.support[order]) + _PROPOSED
+        self._keys: dict[str, tuple[Ints, Floats]] = {}
+
+    def of_contested(self) -> Table:
+        rows, rival = slice(len(self.draft.contested)), self.draft.rival
+        word, head, relation = self.word[rows], self.head[rows], self.relation[rows]
+        draft, words, look = self.draft, self.words, self._looks
+        length, rival_head = self.high[rows] - self.low[rows], head[rival]
+        is_dependent = (draft.head[word] == head) & (head != ROOT)
+        features = self._common(rows, list(VIEWS)) | {
+            "rightward": head > word,
+            "adjacent": length == 1,
+            "skipped": _log1p(self._skipped[rows]),
+            "commas": _log1p(self._commas[rows]),
+            "gap": _log1p(self._gap[rows]),
+            "has_twin": look["twins"][rows] > 0,
+            "crossings": _log1p(self._crossings(rows)),
+            "cycle": self._cycle(rows),
+            "n_dependents": _log1p(draft.n_dependents[word]),
+            "head_n_dependents": _log1p(draft.n_dependents[head] - is_dependent),
+            "same_ending": look["ending"][rows] == look["head_ending"][rows],
+            "same_feats": look["feats"][rows] == look["head_feats"][rows],
+            "same_tag": look["tag"][rows] == look["head_tag"][rows],
+            "same_marker": (look["marker"] == look["head_marker"])[rows]
+            & (look["marker"][rows] > 0),
+            "is_punctuation": words.is_punctuation[word],
+            "head_is_punctuation": words.is_punctuation[head],
+            "rival_has_head": rival_head == head,
+            "rival_has_relation": relation[rival] == relation,
+            "longer_than_rival": np.sign(length - length[rival]),
+            "above_rival": draft.head[rival_head] == head,
+            "below_rival": draft.head[head] == rival_head,
+            "head_relation": self.ud_relation[draft.relation[head]],
+            "rival_relation": self.ud_relation[relation[rival]],
+        }
+        for name, concord in zip(("case", "number", "gender"), self._concord, strict=True):
+            features[f"{name}_concord"] = concord[rows]
+        for bit, name in enumerate(_SIGNS):
+            features[f"has_{name}"] = look["dependents"][rows] >> bit & 1
+            features[f"head_has_{name}"] = look["head_dependents"][rows] >> bit & 1
+        return features
+
+    def of_agreed(self) -> Table:
+        return self._common(slice(len(self.draft.contested), None), AGREED_VIEWS)
+
+    def _common(self, rows: slice, views: Sequence[str]) -> Table:
+        word, head, arcs = self.word[rows], self.head[rows], self.draft.arcs
+        features: Table = {
+            "length": _log1p(self.high[rows] - self.low[rows]),
+            "to_root": self.to_root[rows],
+            "head_sureness": self.draft.sureness[head],
+            "sentence_length": _log1p(np.diff(arcs.sentences))[arcs.word_sentence[word]],
+            "form_count": self._form_count[word],
+            "head_count": self._form_count[head],
+            "text_length": np.full(len(word), np.log(min(arcs.n_words + 1, 20_000)) - 8),
+            "relation": self.ud_relation[self.relation[rows]],
+            "tag": self.words.ud_tag[word],
+            "head_tag": self.words.ud_tag[head],
+        }
+        for view in views:
+            won, proposed = self._elsewhere(view, rows)
+            features[f"won_{view}"] = 0.5 * np.log(won + 0.1)
+            features[f"rate_{view}"] = 4 * (won + 0.4) / (proposed + 1)
+        return features
+
+    def _elsewhere(self, view: str, rows: slice) -> tuple[Singles, Singles]:
+        """The support and the number of like candidates, leaving out these and their rivals."""
+        if view not in self._keys:
+            key = hashed([self._looks[name] for name in VIEWS[view].split()])
+            self._keys[view] = key, sums(key, self._tally, 0)
+        key, table = self._keys[view][0][rows], self._keys[view][1]
+        tally = table.take(key) - self._tally[rows]
+        if rows.start is None:
+            tally -= (key == key[self.draft.rival]) * self._rival_tally
+        proposed = np.floor(tally * (1 / _PROPOSED))
+        won = (tally - _PROPOSED * proposed).astype(np.float32) * (1 / _SUPPORT_STEPS)
+        return won, proposed.astype(np.float32)
+
+    @cached_property
+    def _rival_tally(self) -> Floats:
+        return self._tally[self.draft.rival]
+
+    @cached_property
+    def _form(self) -> NDArray[np.uint32]:
+        """Stands for the form in lower case."""
+        shapes = self.words.shapes
+        return hashed([shapes.stem, shapes.ending, self.words.length]).astype(np.uint32)
+
+    @cached_property
+    def _form_count(self) -> Singles:
+        return 0.5 * _log1p(np.bincount(self._form)[self._form])
+
+    @cached_property
+    def _looks(self) -> dict[str, NDArray[np.uint32]]:
+        """The properties that views are made of."""
+        draft, words, word, head = self.draft, self.words, self.word, self.head
+        shapes, opener = words.shapes, draft.outer_dependents[0]
+        sign = np.array([1 << _SIGNS.index(x) if x in _SIGNS else 0 for x in UD_RELATIONS])
+        dependents = np.zeros(len(draft.head), dtype=np.int64)
+        np.bitwise_or.at(dependents, draft.head, sign[self.ud_relation][draft.relation])
+        dependents[ROOT] = 0
+        of_both = {
+            "stem": shapes.stem,
+            "ending": shapes.ending,
+            "tag": shapes.tag,
+            "feats": words.feats,
+            # A word's first dependent on the left is often its preposition or its conjunction.
+            "marker": self._form[opener] * (opener != np.arange(len(opener))),
+            "dependents": dependents,
+        }
+        of_word = {
+            "form": self._form,
+            "case": words.morphology[0] + 64 * words.morphology[3],
+            "before": np.roll(shapes.tag, 1),
+            "after": np.roll(shapes.tag, -1),
+            "before_phrase": self._form[draft.phrase_edges[0] - 1],
+        }
+        case, number, gender = self._concord
+        looks = {
+            "relation": self.relation,
+            "head_relation": draft.relation[head],
+            "side": (head > word) + 2 * self.to_root,
+            "reach": _REACH[np.clip(self.end - word, -16, 16) + 16],
+            "twins": np.minimum(self._twins, 2),
+            "skipped": np.minimum(self._skipped, 3),
+            "commas": np.minimum(self._commas, 2),
+            "gap": self._gap > 0,
+            "concord": 9 * case + 3 * number + gender + 13,
+        }
+        small = {name: each.astype(np.uint32) for name, each in (of_both | of_word).items()}
+        return (
+            {name: each.astype(np.uint32) for name, each in looks.items()}
+            | {name: each.take(word) for name, each in small.items()}
+            | {f"head_{name}": small[name].take(head) for name in of_both}
+        )
+
+    @cached_property
+    def _concord(self) -> NDArray[np.int8]:
+        """(3, C) in case, number and gender: 1 if word and head agree, -1 if they clash."""
+        values = self.words.morphology[:3].astype(np.uint8)
+        own, heads = values.take(self.word, axis=1), values.take(self.head, axis=1)
+        concord: NDArray[np.int8] = (2 * (own == heads).view(np.int8) - 1) * (
+            (own > 0) & (heads > 0)
+        )
+        return concord
+
+    @cached_property
+    def _twins(self) -> Ints:
+        """How many other words have this head and relation in the draft."""
+        arcs = self.draft.arcs
+        rivalry = self.word if self.many_roots else arcs.word_sentence[self.word]
+        governor = np.where(self.to_root, arcs.n_words + rivalry, self.head)
+        key = hashed([governor, self.relation])
+        in_draft = np.bincount(key[self.in_draft], minlength=key.max(initial=0) + 1)
+        twins: Ints = in_draft[key] - self.in_draft
+        return twins
+
+    @cached_property
+    def _commas(self) -> Ints:
+        before = offsets(self.words.is_punctuation.view(np.int8))
+        between: Ints = np.maximum(before[self.high] - before[self.low + 1], 0)
+        return between
+
+    @cached_property
+    def _skipped(self) -> Ints:
+        """How many words with the head's tag lie between the word and the head."""
+        tag = self.words.shapes.tag
+        place = np.sort(tag * len(tag) + np.arange(len(tag)))
+        rank = np.empty(len(tag), dtype=np.int64)
+        rank[place % len(tag)] = np.arange(len(tag))
+        far = np.flatnonzero(self.high - self.low > 1)
+        word, head = self.word[far], self.head[far]
+        beside = np.searchsorted(place, tag[head] * len(tag) + word + (head > word))
+        skipped = np.zeros(len(self.word), dtype=np.int64)
+        skipped[far] = np.abs(rank[head] - beside + (head < word))
+        return skipped
+
+    @cached_property
+    def _gap(self) -> Ints:
+        """How many words part the word's phrase from the head's."""
+        first, last = self.draft.phrase_edges
+        gap: Ints = np.maximum(first[self.high] - last[self.low] - 1, 0)
+        return gap
+
+    def _crossings(self, rows: slice) -> NDArray[Any]:
+        """How many words under the arc have a draft arc that leaves it."""
+        low, high, (first, last) = self.low[rows], self.high[rows], self.draft.outer_dependents
+        leftmost, rightmost = np.minimum(first, self.draft.head), np.maximum(last, self.draft.head)
+        n_under = np.clip(high - low - 1, 0, _FURTHEST_CROSSING)
+        under = ranges(np.where(self.word[rows] == low, low + 1, high - n_under), n_under)
+        arc = np.repeat(np.arange(len(low)), n_under)
+        return sums(arc, (leftmost[under] < low[arc]) | (rightmost[under] > high[arc]), len(low))
+
+    def _cycle(self, rows: slice) -> Bools:
+        ancestor, closed = self.head[rows], np.zeros(len(self.word[rows]), dtype=bool)
+        for _ in range(_LONGEST_CYCLE):
+            ancestor = self.draft.head[ancestor]
+            closed |= ancestor == self.word[rows]
+        return closed
+
+
+def _log1p(counts: NDArray[Any]) -> Singles:
+    logarithm: Singles = np.log(counts.astype(np.float32) + 1)
+    return logarithm

@@ -1,0 +1,68 @@
+"""All that training makes, and the file in which it ships."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from depagg.arrays import Floats
+from depagg.trained.network import Network
+
+SHIPPED = Path(__file__).with_name("weights.json")
+
+
+@dataclass(frozen=True)
+class Weights:
+    networks: Mapping[str, Network]
+    # For arcs, tokens and so on: how far each sign moves a parser's rating.
+    raters: Mapping[str, Mapping[str, float]]
+
+    def adjustment(self, rater: str, signs: Mapping[str, Floats]) -> Floats:
+        """(K,) what to add to the ratings."""
+        total: Floats = np.sum(
+            [signs[x] * slope for x, slope in self.raters[rater].items()], axis=0
+        )
+        return total
+
+    def to_json(self) -> str:
+        """A line for each network or rater."""
+        networks = {
+            name: {
+                "numbers": network.numbers,
+                "embeddings": {k: _whole(table) for k, table in network.embeddings.items()},
+                "layers": list(map(_whole, network.layers)),
+            }
+            for name, network in self.networks.items()
+        }
+        text = json.dumps({"raters": self.raters, "networks": networks}, separators=(",", ":"))
+        return text.replace("},", "},\n") + "\n"
+
+    @classmethod
+    def from_json(cls, text: str | bytes) -> "Weights":
+        saved = json.loads(text)
+        networks = {
+            name: Network(
+                tuple(each["numbers"]),
+                {k: np.array(table, np.float32) for k, table in each["embeddings"].items()},
+                tuple(np.array(layer, np.float32) for layer in each["layers"]),
+            )
+            for name, each in saved["networks"].items()
+        }
+        return cls(networks, saved["raters"])
+
+
+def shipped_weights() -> Weights:
+    return _read(SHIPPED)
+
+
+@lru_cache
+def _read(path: Path) -> Weights:
+    return Weights.from_json(path.read_bytes())
+
+
+def _whole(table: Any) -> Any:
+    return table.astype(np.int64).tolist()
