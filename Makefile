@@ -3,7 +3,7 @@ BIN := .venv/bin
 # `make X ARGS="--help"` passes options to the script behind a target.
 ARGS ?=
 
-.PHONY: demo test quick lint scoreboard schemes suspects synthetic conll07 tables panels bench bench-votes
+.PHONY: demo test quick lint train folds scoreboard schemes suspects synthetic conll07 tables panels bench bench-votes
 
 .venv/ready: pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -44,6 +44,12 @@ schemes: .venv/ready-dev
 
 suspects: .venv/ready-dev
 	$(BIN)/python -m scripts.scoreboard.suspects --panels "$(PANELS)" --later "$(LATER)" $(ARGS)
+
+train: .venv/ready-dev
+	$(BIN)/python -m scripts.training.main --panels "$(PANELS)" $(ARGS)
+
+folds: .venv/ready-dev
+	$(BIN)/python -m scripts.training.main --panels "$(PANELS)" --folds $(ARGS)
 
 synthetic: .venv/ready-dev
 	$(BIN)/python -m scripts.paper.synthetic $(ARGS)

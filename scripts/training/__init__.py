@@ -1,0 +1,1 @@
+"""Train the weights of `--method trained`."""
