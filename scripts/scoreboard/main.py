@@ -9,15 +9,14 @@ import click
 import depagg
 from scripts.panels import find_panels
 from scripts.reporting import RESULTS
-from scripts.scoreboard.runs import VOTE, Plan, run_panel
+from scripts.scoreboard.runs import DEFAULT, FAMILIES, VOTE, Plan, run_panel
 from scripts.scoreboard.subsets import SUBSETS, read_reference
 from scripts.scoreboard.tables import publish_all
 from scripts.side_by_side import run_panels
 
-PAPER_METHODS = ("exchangeable", "independent", "independent-observed")
+PAPER_METHODS = (VOTE, "exchangeable", "independent", "independent-observed")
 TYPINGS = ("root", "length", "root,length", "label", "upos", "auto")
-USUAL_PARTS = ("methods", "confidence", "labelled")
-PARTS = (*USUAL_PARTS, "types", "invariance", "none")
+PARTS = ("methods", "labelled", "types", "invariance")
 
 
 @click.command(help=__doc__, context_settings={"show_default": True})
@@ -29,9 +28,9 @@ PARTS = (*USUAL_PARTS, "types", "invariance", "none")
     "parts",
     type=click.Choice(PARTS),
     multiple=True,
-    default=USUAL_PARTS,
-    help="What to measure besides the default and the vote; may be repeated.",
+    help="What to measure besides trained and families; may be repeated.",
 )
+@click.option("--unseen", is_flag=True, help="Training saw none of these panels: no folds needed.")
 @click.option("--seed", type=int, default=0, help="For random subsets and labelled sentences.")
 @click.option("--jobs", type=click.IntRange(1), default=2, help="Panels to run at once.")
 @click.option("--out", type=click.Path(file_okay=False, path_type=Path), default=RESULTS)
@@ -40,6 +39,7 @@ def main(
     only: str,
     subsets: tuple[str, ...],
     parts: tuple[str, ...],
+    unseen: bool,
     seed: int,
     jobs: int,
     out: Path,
@@ -49,18 +49,18 @@ def main(
         raise click.ClickException(
             "no panel found. Give PANELS=DIR, where DIR holds folders with gold.* and systems/*."
         )
-    merges: dict[str, dict[str, Any]] = {VOTE: {"method": VOTE}}
+    merges: dict[str, dict[str, Any]] = {x: {"method": x} for x in (DEFAULT, FAMILIES)}
     if "methods" in parts:
         merges |= {method: {"method": method} for method in PAPER_METHODS}
     if "types" in parts:
         merges |= {f"types {typing}": {"types": typing} for typing in TYPINGS}
-    plan = Plan(merges, subsets, parts, read_reference(Path(panels)), seed)
+    plan = Plan(merges, subsets, parts, read_reference(Path(panels)), seed, unseen)
     try:
         runs = run_panels(partial(run_panel, plan=plan), found, jobs)
     except depagg.DepaggError as error:
         raise click.ClickException(str(error)) from error
     publish_all([run for own in runs.values() for run in own], out)
-    click.echo(f"Tables and plots are in {out}/", err=True)
+    click.echo(f"The tables are in {out}/", err=True)
 
 
 if __name__ == "__main__":

@@ -2,21 +2,23 @@
 
 import io
 import random
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 import depagg
 from scripts.panels import PanelFiles
-from scripts.scoreboard.subsets import ALL, RANDOM, SPREAD5, Row, Subset, subsets_of
+from scripts.scoreboard.subsets import ALL, SPREAD5, Row, Subset, subsets_of
+from scripts.training.folds import out_of_fold
 
-DEFAULT, VOTE = "families", "vote"
+DEFAULT, FAMILIES, VOTE = "trained", "families", "vote"
 FEW, MANY = 5, 50  # labelled sentences
-SHARES_KEPT = (5, 10, 20, 30, 40, 50, 60, 70, 80, 90, 100)
 _COPIES = 10
-_EVERY_SENTENCE = 10_000
-_HEAD, _MISC = 6, 9
+_HEAD = 6
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,7 @@ class Plan:
     parts: Sequence[str]
     reference: Mapping[tuple[str, str], Row]
     seed: int
+    unseen: bool  # training saw none of the panels, so the shipped weights will do
 
 
 @dataclass(frozen=True)
@@ -36,28 +39,17 @@ class Labelled:
     best_on_others: float
 
 
-@dataclass(frozen=True)
-class Silver:
-    """LAS on the words that are kept, in percent."""
-
-    by_confidence: dict[int, float]  # for each share of the words
-    unanimous: float  # on the sentences where all parsers agree
-    unanimous_share: float
-    at_unanimous_share: float  # keeping as many words by confidence
-
-
 @dataclass
 class Run:
     panel: str
     subset: Subset
     parsers: list[depagg.SystemScore]
     merges: dict[str, depagg.SystemScore] = field(default_factory=dict)
-    first_ranked: float = 0.0  # its true LAS
-    agreement_auc: float | None = None
+    first_ranked: dict[str, float] = field(default_factory=dict)  # its true LAS, by each merge
+    expected_las: float = 0.0
     labelled: dict[int, Labelled] = field(default_factory=dict)
     with_true_weights: float | None = None
-    silver: Silver | None = None
-    moved_by_copies: float | None = None
+    same_with_copies: bool | None = None
     same_in_reverse: bool | None = None
 
     def best(self, metric: str = "las") -> float:
@@ -94,56 +86,38 @@ class Bench:
 def run_panel(name: str, panel: PanelFiles, plan: Plan) -> list[Run]:
     bench = Bench(panel)
     las = {path: score.las for path, score in bench.parsers.items()}
-    subsets = subsets_of(name, las, plan.reference, plan.seed)
-    return [_run(name, bench, subset, plan) for subset in subsets if subset.kind in plan.subsets]
+
+    def agreement() -> np.ndarray:
+        return np.array(bench.merge(panel.systems, method=FAMILIES).agreement) / 100
+
+    subsets = subsets_of(
+        name, las, plan.reference, plan.seed, agreement if "kin3" in plan.subsets else None
+    )
+    with nullcontext() if plan.unseen else out_of_fold(name):
+        return [_run(name, bench, each, plan) for each in subsets if each.kind in plan.subsets]
 
 
 def _run(name: str, bench: Bench, subset: Subset, plan: Plan) -> Run:
-    systems, named = subset.systems, subset.kind != RANDOM
+    systems, stated = subset.systems, {"confidence": True, "to": "conllu"}
     run = Run(name, subset, [bench.parsers[path] for path in systems])
-    reviewed = _EVERY_SENTENCE if "confidence" in plan.parts and named else 0
-    default = bench.merge(systems, review=reviewed, to="conllu")
-    sentences = sorted(default.review, key=lambda sentence: sentence.number)
-    words = [word for sentence in sentences for word in sentence.words]
-    whole = len(sentences) == default.n_sentences
-    stated = _with_confidence(default.text, (word.confidence for word in words)) if whole else None
-    run.merges[DEFAULT] = bench.score(stated or default.text)
-    run.first_ranked = run.parsers[max(range(len(systems)), key=_accuracy(default))].las
-    for column, options in plan.merges.items():
-        if named or column == VOTE or "method" not in options:
-            run.merges[column] = bench.score(bench.merge(systems, **options).text)
-    if whole:
-        shares = [_supporters(word) / len(systems) for word in words]
-        run.agreement_auc = bench.score(_with_confidence(default.text, shares)).calibration.auc
-        if subset.kind == SPREAD5:
-            run.silver = _silver(bench, default.text, sentences, len(systems))
-    if "labelled" in plan.parts and subset.kind in (ALL, SPREAD5):
+    results = {x: bench.merge(systems, **stated, **options) for x, options in plan.merges.items()}
+    for column, result in results.items():
+        run.merges[column] = bench.score(result.text)
+        first = np.argmax([parser.accuracy for parser in result.parsers])
+        run.first_ranked[column] = run.parsers[first].las
+    default = results[DEFAULT]
+    run.expected_las = 100 * default.confidence
+    if "labelled" in plan.parts and subset.kind == SPREAD5:
         draw = random.Random(f"{plan.seed} {name}")
         run.labelled = {size: _labelled(bench, systems, size, draw) for size in (FEW, MANY)}
         weights = {str(path): bench.parsers[path].las / 100 for path in systems}
         run.with_true_weights = bench.score(bench.merge(systems, weights=weights).text).las
     if "invariance" in plan.parts and subset.kind in (ALL, SPREAD5):
-        ranked = sorted(systems, key=lambda path: bench.parsers[path].las)
-        run.moved_by_copies = max(
-            abs(_las_with_copies(bench, systems, path) - run.merges[DEFAULT].las)
-            for path in (ranked[0], ranked[len(ranked) // 2], ranked[-1])
-        )
-        run.same_in_reverse = bench.merge(systems[::-1], to="conllu").text == default.text
+        worst = min(systems, key=lambda path: bench.parsers[path].las)
+        copies = [io.BytesIO(worst.read_bytes()) for _ in range(_COPIES)]
+        run.same_with_copies = bench.merge([*systems, *copies], **stated).text == default.text
+        run.same_in_reverse = bench.merge(systems[::-1], **stated).text == default.text
     return run
-
-
-def _accuracy(result: depagg.MergeResult) -> Callable[[int], float]:
-    return lambda parser: result.parsers[parser].accuracy
-
-
-def _supporters(word: Any) -> int:
-    arc = word.head, word.deprel
-    return sum(len(c.supporters) for c in word.candidates if (c.head, c.deprel) == arc)
-
-
-def _las_with_copies(bench: Bench, systems: Sequence[Path], copied: Path) -> float:
-    copies = [io.BytesIO(copied.read_bytes()) for _ in range(_COPIES)]
-    return bench.score(bench.merge([*systems, *copies]).text).las
 
 
 def _labelled(bench: Bench, systems: Sequence[Path], size: int, draw: random.Random) -> Labelled:
@@ -157,52 +131,18 @@ def _labelled(bench: Bench, systems: Sequence[Path], size: int, draw: random.Ran
     return Labelled(bench.score(text), bench.score(text, others).las, best)
 
 
-def _silver(bench: Bench, text: str, review: Sequence[Any], n_parsers: int) -> Silver:
-    sentences, sizes = _sentences(text), [len(sentence.words) for sentence in review]
-    surest = sorted(range(len(review)), key=lambda at: -review[at].confidence)
-
-    def las_of(kept: Iterable[int]) -> float:
-        dropped = set(range(len(review))).difference(kept)
-        classes = bench.score(_without_arcs(sentences, dropped), by="root").by["root"].values()
-        return sum(c.precision * c.system for c in classes) / sum(c.system for c in classes)
-
-    def las_at(share: float) -> float:
-        kept, room = [], share * sum(sizes) / 100
-        for at in surest:
-            if room > 0 or not kept:
-                kept.append(at)
-                room -= sizes[at]
-        return las_of(kept)
-
-    agreed = [
-        at
-        for at, sentence in enumerate(review)
-        if all(_supporters(word) == n_parsers for word in sentence.words)
-    ]
-    share = 100 * sum(sizes[at] for at in agreed) / sum(sizes)
-    curve = {each: las_at(each) for each in SHARES_KEPT}
-    return Silver(curve, las_of(agreed or surest[:1]), share, las_at(share))
-
-
 def _sentences(text: str) -> list[str]:
     return [block.strip("\n") + "\n\n" for block in text.split("\n\n") if block.strip()]
 
 
 def _without_arcs(sentences: Sequence[str], dropped: set[int]) -> str:
-    """In gold these sentences are then not scored, and in a parse they make no claim."""
+    """In gold these sentences are then not scored."""
+
+    def blanked(line: str) -> str:
+        row = line.split("\t")
+        return "\t".join([*row[:_HEAD], "_", *row[_HEAD + 1 :]]) if row[0].isdecimal() else line
+
     return "".join(
-        _with_column(sentence, _HEAD, lambda: "_") if at in dropped else sentence
+        "\n".join(map(blanked, sentence.split("\n"))) if at in dropped else sentence
         for at, sentence in enumerate(sentences)
     )
-
-
-def _with_confidence(text: str, values: Iterable[float]) -> str:
-    return _with_column(text, _MISC, (f"Confidence={value:.4f}" for value in values).__next__)
-
-
-def _with_column(text: str, column: int, value: Callable[[], str]) -> str:
-    rows = [line.split("\t") for line in text.split("\n")]
-    for row in rows:
-        if row[0].isdecimal():
-            row[column] = value()
-    return "\n".join(map("\t".join, rows))

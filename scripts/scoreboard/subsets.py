@@ -1,14 +1,17 @@
-"""Which of a panel's parsers the scoreboard merges, and the published figures for them."""
+"""Which of a panel's parsers the scoreboard merges. The gold picks them."""
 
 import csv
 import random
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 
-ALL, TOP3, SPREAD5, RANDOM = "all", "top3", "spread5", "random"
-SUBSETS = (ALL, TOP3, SPREAD5, RANDOM)
-_RANDOM_SIZES = (3, 5, 10)
+import numpy as np
+
+from scripts.training.subsets import kin_pairs
+
+ALL, TOP3, SPREAD5, WEAK = "all", "top3", "spread5", "top3+weak"
+SUBSETS = (ALL, TOP3, SPREAD5, "strong2", "strong3", "kin3", WEAK)
 
 Row = Mapping[str, str]
 
@@ -17,7 +20,6 @@ Row = Mapping[str, str]
 class Subset:
     kind: str
     systems: list[Path]  # by name, so that their order says nothing of their scores
-    reference: Mapping[str, float] = field(default_factory=dict)
 
 
 def read_reference(root: Path) -> dict[tuple[str, str], Row]:
@@ -29,25 +31,28 @@ def read_reference(root: Path) -> dict[tuple[str, str], Row]:
 
 
 def subsets_of(
-    panel: str, las: Mapping[Path, float], reference: Mapping[tuple[str, str], Row], seed: int
+    panel: str,
+    las: Mapping[Path, float],
+    reference: Mapping[tuple[str, str], Row],
+    seed: int,
+    agreement: Callable[[], np.ndarray] | None = None,
 ) -> list[Subset]:
-    """The reference's own subsets where it lists the panel, so that the figures compare."""
-    if (panel, ALL) in reference:
-        rows = {kind: reference.get((panel, kind)) for kind in (ALL, TOP3, SPREAD5)}
-        subsets = [_listed(kind, row, list(las)) for kind, row in rows.items() if row]
-    else:
-        ranked = sorted(las, key=lambda path: -las[path])
-        middles = [ranked[int((fifth + 0.5) * len(ranked) / 5)] for fifth in range(5)]
-        subsets = [Subset(ALL, sorted(las))]
-        subsets += [Subset(TOP3, sorted(ranked[:3]))] * (len(ranked) > 3)
-        subsets += [Subset(SPREAD5, sorted(middles))] * (len(ranked) > 5)
-    draw = random.Random(f"{seed} {panel}")
-    sizes = [size for size in _RANDOM_SIZES if size < len(las)]
-    return subsets + [Subset(RANDOM, sorted(draw.sample(sorted(las), size))) for size in sizes]
+    """The reference's own subsets where it lists the panel, so that the figures compare.
 
-
-def _listed(kind: str, row: Row, systems: list[Path]) -> Subset:
-    names = row["systems"].split(",")
-    chosen = [path for path in systems if names == ["*"] or path.stem in names]
-    figures = {column: float(row[column]) for column in ("vote", "prototype") if row.get(column)}
-    return Subset(kind, sorted(chosen), figures)
+    `agreement` gives that of each pair of parsers, in the order of `las`; kin3 needs it.
+    """
+    paths, draw = list(las), random.Random(f"{seed} {panel} scoreboard")
+    ranked, size = sorted(paths, key=lambda path: -las[path]), len(paths)
+    chosen = {ALL: ranked} | ({TOP3: ranked[:3]} if size > 3 else {})
+    if size > 5:
+        strong = ranked[: max(5, size // 2)]
+        chosen[SPREAD5] = [ranked[(2 * fifth + 1) * size // 10] for fifth in range(5)]
+        chosen |= {f"strong{n}": draw.sample(strong, n) for n in (2, 3)}
+        if agreement and (pairs := kin_pairs(np.array([*las.values()]), agreement())):
+            chosen["kin3"] = [draw.choice(ranked[: size // 4 + 1]), *(paths[k] for k in pairs[0])]
+    for kind in ALL, TOP3, SPREAD5:
+        if (row := reference.get((panel, kind))) and row["systems"] != "*":
+            chosen[kind] = [path for path in paths if path.stem in row["systems"].split(",")]
+    if size > 5:
+        chosen[WEAK] = [*chosen[TOP3], [path for path in ranked if path not in chosen[TOP3]][-2]]
+    return [Subset(kind, sorted(systems)) for kind, systems in chosen.items()]

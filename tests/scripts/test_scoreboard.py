@@ -14,24 +14,32 @@ def rows(path):
         return list(csv.DictReader(file))
 
 
+@pytest.mark.slow
 def test_the_tables_hold_the_official_scores_of_plain_merges(tmp_path):
     parts = [f"--with={part}" for part in PARTS]
     outcome = CliRunner().invoke(
-        main, ["--panels", EXAMPLE.parent, "--out", tmp_path, *parts], catch_exceptions=False
+        main,
+        ["--panels", EXAMPLE.parent, "--out", tmp_path, "--unseen", *parts],
+        catch_exceptions=False,
     )
     assert outcome.exit_code == 0
-    (row,) = rows(tmp_path / "scoreboard-all.csv")
+    row = rows(tmp_path / "scoreboard-panels.csv")[0]
     truth = GOLD.read_text(encoding="utf-8")
-    for method in "families", "vote", "exchangeable":
+    for method in "trained", "families", "vote", "exchangeable":
         official = official_scores(truth, depagg.merge(SYSTEMS, method=method).text)["las"]
         assert float(row[method]) == pytest.approx(official, abs=0.005)
     best = max(official_scores(truth, path.read_text(encoding="utf-8"))["las"] for path in SYSTEMS)
     assert float(row["best parser"]) == pytest.approx(best, abs=0.005)
-    assert [r["parsers"] for r in rows(tmp_path / "scoreboard.csv")] == ["all", "top3", "random"]
+    assert [r["subset"] for r in rows(tmp_path / "scoreboard.csv")] == ["all", "top3"]
     assert float(rows(tmp_path / "scoreboard-confidence.csv")[0]["AUC"]) > 0.7
-    assert (
-        rows(tmp_path / "scoreboard-invariance.csv")[0]["same bytes in reverse order"] == "1 of 1"
-    )
+    assert set(rows(tmp_path / "scoreboard-invariance.csv")[0].values()) == {"all", "1 of 1"}
+
+
+def test_panels_that_training_may_have_seen_are_not_scored_without_folds(tmp_path, monkeypatch):
+    monkeypatch.setenv("DEPAGG_FOLDS", str(tmp_path))
+    outcome = CliRunner().invoke(main, ["--panels", EXAMPLE.parent, "--out", tmp_path])
+    assert outcome.exit_code == 1
+    assert "make folds" in outcome.output
 
 
 def test_a_folder_without_panels_is_refused(tmp_path):
