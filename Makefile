@@ -3,7 +3,7 @@ BIN := .venv/bin
 # `make X ARGS="--help"` passes options to the script behind a target.
 ARGS ?=
 
-.PHONY: demo test quick lint train folds scoreboard schemes suspects synthetic conll07 tables panels bench bench-votes
+.PHONY: demo test quick lint train folds scoreboard corrections silver schemes suspects synthetic conll07 tables panels bench bench-votes
 
 .venv/ready: pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -38,6 +38,9 @@ quick: .venv/ready-dev
 
 scoreboard: .venv/ready-dev
 	$(BIN)/python -m scripts.scoreboard.main --panels "$(PANELS)" $(ARGS)
+
+corrections silver: .venv/ready-dev
+	$(BIN)/python -m scripts.scoreboard.$@ --panels "$(PANELS)" $(ARGS)
 
 schemes: .venv/ready-dev
 	$(BIN)/python -m scripts.scoreboard.schemes --panels "$(PANELS)" --spacy "$(SPACY)" $(ARGS)

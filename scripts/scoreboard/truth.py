@@ -1,0 +1,45 @@
+"""A panel's gold, word by word, for the scoreboards that need more than a total."""
+
+import io
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from depagg.arrays import Bools, Ints
+from depagg.conll.parse import Parse
+from depagg.conll.read import Piece, read_piece
+from depagg.corpus.sources import source_of
+from depagg.options import Reading
+from depagg.scoring.counts import Scoring, judge
+from depagg.scoring.matching import match_words
+
+
+@dataclass(frozen=True)
+class Marked:
+    """A parse, marked against the gold."""
+
+    parse: Parse
+    gold_word: Ints  # for each of its words, or -1
+    right: Bools  # for each of its words
+
+    def las(self, gold: Parse, left_out: Bools | None = None) -> float:
+        """F1 in percent, without the gold words that are `left_out` and the words for them."""
+        left_out = np.zeros(gold.n_words, dtype=bool) if left_out is None else left_out
+        counted = ~np.append(left_out, False)[self.gold_word]
+        return float(200 * np.sum(self.right & counted) / (np.sum(counted) + np.sum(~left_out)))
+
+
+def read_whole(file: Path | str, skip_invalid: bool = False) -> Parse:
+    """A string is a file's content."""
+    origin = io.BytesIO(file.encode()) if isinstance(file, str) else file
+    source = source_of(origin, "merge", Reading(skip_invalid=skip_invalid))
+    return read_piece(Piece(source.file, source.dialect(), b"".join(source.chunks())))
+
+
+def marked(gold: Parse, file: Path | str) -> Marked:
+    parse = read_whole(file, skip_invalid=True)
+    judgement = judge(gold, parse, match_words(gold, parse, True), Scoring())
+    gold_word = np.full(parse.n_words, -1)
+    gold_word[judgement.system.paired] = judgement.gold.paired
+    return Marked(parse, gold_word, judgement.system.right)
