@@ -69,7 +69,8 @@ def examples_of(scored: Scored, overlay: Overlay, voice: Floats, is_sample: bool
     if is_sample:
         given = overlay.segmentation
         token = np.searchsorted(given.start, voted.start[voted.word_token], "right") - 1
-        checked |= (theirs < 0) & teaches[given.tokens[token]]
+        theirs = np.where(theirs < 0, given.tokens[token], theirs)
+        checked = teaches[theirs]
     if scored.scores.logit is None:
         checked &= arcs.votes.per_item(right * 1.0) > 0
     kept, logit = checked[arcs.votes.item], logit_of(scored.scores)
@@ -80,7 +81,7 @@ def examples_of(scored: Scored, overlay: Overlay, voice: Floats, is_sample: bool
         logit[kept],
         right[kept],
         {kind: each.of_candidates(kept) for kind, each in every.items()},
-        ((theirs < 0) | (held.has_head & held.has_deprel)[theirs])[checked],
+        (held.has_head & held.has_deprel)[theirs[checked]],
         scored.scores.logit is not None,
     )
 

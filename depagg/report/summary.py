@@ -2,6 +2,7 @@
 
 from rich.console import Console
 
+from depagg.aggregators.methods import METHODS
 from depagg.errors import count
 from depagg.report.tables import ALPHAS_SHOWN, Report, show_parsers, show_scores
 from depagg.report.terminal import show_line
@@ -10,7 +11,7 @@ from depagg.report.terminal import show_line
 def show_fit(out: Console, report: Report) -> None:
     show_parsers(out, report)
     facts = [f"Method {report['method']}", f"fitted on {count(report['sample_words'], 'word')}"]
-    if report["iterations"]:
+    if report["iterations"] and METHODS[report["method"]].is_papers:
         facts.append(
             count(report["iterations"], "iteration")
             + ("" if report["converged"] else " (not converged)")

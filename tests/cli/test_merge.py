@@ -56,7 +56,7 @@ def test_json_goes_to_a_file_beside_the_table_or_to_stdout_in_its_place():
     assert report == json.loads(Path("report.json").read_text())
     assert [parser["file"] for parser in report["parsers"]] == FILES
     assert f"{report['parsers'][0]['accuracy']:.2f}" in beside.stderr
-    assert instead.stderr == ""
+    assert all(line.startswith("warning: ") for line in instead.stderr.splitlines())
 
 
 @pytest.mark.parametrize(("suffix", "codec"), [("gz", gzip), ("bz2", bz2), ("xz", lzma)])

@@ -36,7 +36,7 @@ def test_words_below_the_threshold_lose_their_arcs_and_nothing_else_changes():
 
 @pytest.mark.parametrize("option", ["min_word_confidence", "min_confidence"])
 def test_gold_scores_the_kept_part(option):
-    options = {"segmentation": GOLD, "gold": GOLD, "confidence": True}
+    options = {"segmentation": GOLD, "gold": GOLD, "confidence": True, "method": "families"}
     result, whole = (depagg.merge(SYSTEMS, **options, **{option: x}) for x in (0.9, None))
     truth = zip(blocks_of(whole.text), words_of(GOLD.read_text(encoding="utf-8")), strict=True)
     right = [
