@@ -88,6 +88,7 @@ class Merged:
     checked_head: Bools
     checked_label: Bools
     corrected: Held | None  # by --corrections alone
+    chance: Floats | None  # (C,) that each candidate is right, if the scorer allows for nobody
 
 
 def merge_panel(panel: Panel, model: Fitted, settings: MergeOptions) -> Merged:
@@ -150,6 +151,7 @@ def choose(
         checked_head=held.has_head if held else unchecked,
         checked_label=held.has_deprel if held else unchecked,
         corrected=corrected,
+        chance=None if scores.logit is None else chances(scores, arcs.votes),
     )
 
 

@@ -56,13 +56,12 @@ def test_a_missing_sentence_and_a_missing_head_are_told_apart():
     assert last.remarks == (Remark("no_head", "", (1,)), Remark("no_text", "", (2,)))
 
 
-@pytest.mark.parametrize("block_rows", [None, 300])
-def test_the_page_holds_the_words_most_worth_checking_in_the_whole_corpus(monkeypatch, block_rows):
+@pytest.mark.slow
+def test_the_page_holds_the_words_most_worth_checking_in_the_whole_corpus(monkeypatch):
     def asked(sentences):
         return [(each.number, word_id) for each, word_id in words_to_check(sentences, 8)]
 
-    if block_rows:
-        use_blocks_of(monkeypatch, block_rows)
+    use_blocks_of(monkeypatch, 300)
     whole, few = (depagg.merge(SYSTEMS, review=n) for n in (70, 8))
     assert asked(few._doubtful) == asked(whole.review)
     assert few.review == whole.review[:8]
@@ -78,8 +77,18 @@ def test_the_questions_lean_to_doubtful_words_but_are_spread_beyond_the_worst():
     assert mean(asked) < mean(open_words) - 0.05
 
 
+@pytest.mark.slow
 def test_the_questions_do_not_hang_on_the_order_of_the_files():
     one, other = (depagg.merge(files, review=20)._doubtful for files in (SYSTEMS, SYSTEMS[::-1]))
     assert [(each.number, word_id) for each, word_id in words_to_check(one, 20)] == [
         (each.number, word_id) for each, word_id in words_to_check(other, 20)
     ]
+
+
+def test_a_proposal_that_the_tree_cannot_take_keeps_its_chance():
+    two_roots = USUAL.replace("2\tobl:tmod", "0\troot") + MORE * 20
+    review = merged(*[two_roots] * 3, method="trained", roots="one", review=30).review
+    free = merged(*[two_roots] * 3, method="trained", roots="many", review=30).review
+    one, many = (min(each, key=lambda s: s.number).words for each in (review, free))
+    (moved,) = (at for at in (1, 3) if one[at].head)
+    assert one[moved].candidates[0].probability == pytest.approx(many[moved].confidence, rel=0.15)

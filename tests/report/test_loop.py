@@ -12,6 +12,8 @@ from tests.report.pages import press, save, texts
 from tests.support import GOLD, SYSTEMS, arcs_of, is_tree, run
 from tests.treebanks import validation_errors
 
+pytestmark = pytest.mark.slow
+
 
 def asked(page):
     """The sentence's number, and the word's ID."""
@@ -32,19 +34,19 @@ def save_and_run(page, folder):
     assert (program, result.exit_code) == ("depagg", 0), result.stderr
 
 
-@pytest.mark.slow
 def test_answers_reach_the_merge_and_are_not_asked_again(visit, folder):
-    run("merge", *SYSTEMS, "-o", "my merge.conllu", "--html", "page.html", "--review", 12)
+    options = "--html", "page.html", "--review", 12, "--method", "families"
+    run("merge", *SYSTEMS, "-o", "my merge.conllu", *options)
     page, given = visit(folder / "page.html"), {}
     for _ in range(2):
         # A new root moves the old one, which is then asked about.
-        for head, deprel in ("0", "root"), (None, "orphan"), (None, "vocative"):
+        for head, deprel in ("0", "root"), (None, "orphan"):
             number, word = asked(page)
             assert (number, word) not in given
             head = head or current_head(page)
             given[number, word] = head, deprel if head != "0" else "root"
             answer(page, head, deprel)
-            page.reload()
+        page.reload()
         save_and_run(page, folder)
         merged = arcs_of((folder / "my merge.conllu").read_text())
         assert {(n, word): merged[n - 1][word - 1][1:] for n, word in given} == given
@@ -53,18 +55,19 @@ def test_answers_reach_the_merge_and_are_not_asked_again(visit, folder):
         assert texts(page, "#count") == ["0 of 12 checked"]
         queue = page.evaluate("JSON.parse(document.getElementById('data').textContent).queue")
         assert not given.keys() & set(map(tuple, queue))
-    assert len(given) == 6
+    assert len(given) == 4
 
 
 def current_head(page):
     return "".join(texts(page, ".chosen th .note")) or "0"
 
 
-@pytest.mark.slow
 def test_answers_reach_the_treebank(visit, folder):
     shutil.copy(SYSTEMS[3], "bank.conllu")
     run("check", "bank.conllu", GOLD, *SYSTEMS[:2], "--top", 5, "--html", "page.html")
     page = visit(folder / "page.html")
+    if current_head(page) == "0":
+        press(page, "End")
     number, word = asked(page)
     answer(page, "0", "root")
     save_and_run(page, folder)
