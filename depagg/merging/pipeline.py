@@ -10,6 +10,7 @@ from depagg.align.words import Alignment, align_words
 from depagg.arcs.arcs import Arcs, arcs_of
 from depagg.arcs.candidates import Candidates, describe
 from depagg.arcs.confidence import confidence
+from depagg.arcs.converted import with_handicap
 from depagg.arcs.decode import Decoded, decode, in_cycle
 from depagg.arcs.held import Held
 from depagg.arcs.holding import decode_holding, held_confidence
@@ -111,7 +112,10 @@ def score(
     arcs = arcs_of(alignment, labels, settings.writes_conllu(panel))
 
     candidates = describe(alignment, arcs, columns, model.arc_types)
-    return Scored(alignment, labels, columns, candidates, model.scorer.score(candidates))
+    scores = model.scorer.score(candidates)
+    if model.trained:
+        scores = with_handicap(scores, arcs.votes, panel, model.trained.certainty)
+    return Scored(alignment, labels, columns, candidates, scores)
 
 
 def choose(

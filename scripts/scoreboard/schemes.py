@@ -13,6 +13,7 @@ import click
 import depagg
 from depagg.io.inputs import read_text
 from scripts.reporting import RESULTS, Cell, Table, publish
+from scripts.training.folds import out_of_fold
 
 PANEL = "conll2018/en_ewt"
 MODELS = ("sm", "md")
@@ -99,7 +100,9 @@ def main(panels: Path, spacy: Path, method: str | None, out: Path) -> None:
         if (path := next(folder.glob(f"{stem}.*"), None)) is None:
             raise click.ClickException(f"{folder} has no file {stem}.*")
         texts[name] = read_text(path)
-    for table in tables(halves(texts), method):
+    with out_of_fold(PANEL):
+        measured = tables(halves(texts), method)
+    for table in measured:
         publish(table, out)
 
 

@@ -78,6 +78,7 @@ def random_sentence(draw, as_tree):
     return "".join(rows) + "\n"
 
 
+@pytest.mark.slow
 def test_any_tree_gives_a_tree_with_one_root_and_ud_labels():
     draw = random.Random(0)
     text = "".join(random_sentence(draw, as_tree=True) for _ in range(4000))

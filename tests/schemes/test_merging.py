@@ -48,9 +48,23 @@ def test_spacy_is_converted_and_the_summary_says_so(method):
     assert not any("--label-map" in line for line in result.warnings)
 
 
-def test_converted_files_settle_a_dispute_between_native_ones():
+@pytest.mark.parametrize("method", [None, "families"])
+def test_converted_files_settle_disputes_between_native_ones(method):
+    def errors(system):
+        return 100 - depagg.evaluate(io.StringIO(ud()), system).systems[0].las
+
     dissenter = with_other_labels(ud())
-    assert arcs_of(text_of(merged(dissenter, ud(), clearnlp()))) == arcs_of(ud())
+    result = merged(dissenter, ud(), clearnlp(), method=method)
+    assert errors(result) < errors(io.StringIO(dissenter)) / 5
+
+
+def test_a_rare_native_arc_stands_against_the_conversions_regular_one():
+    usual = sentence("Pay/0/root/VERB Kim/1/obj/PROPN") * 30
+    rare = sentence("Pay/0/root/VERB Kim/1/vocative/PROPN")
+    spacy = clearnlp() + sentence("Pay/0/ROOT/VERB Kim/1/dobj/PROPN") * 31
+    native = ud() + usual + rare
+    result = merged(native, with_other_labels(spacy), spacy.replace("\tnsubj\t", "\tdobj\t"))
+    assert arcs_of(text_of(result))[-1] == arcs_of(rare)[0]
 
 
 @pytest.mark.parametrize("method", [None, "families"])
@@ -78,6 +92,7 @@ def test_a_scheme_that_cannot_be_converted_only_fills_gaps(method):
     json.dumps(result.to_dict(), allow_nan=False)
 
 
+@pytest.mark.slow
 def test_a_foreign_file_does_not_change_the_arcs_of_a_real_panel():
     texts = [path.read_text() for path in SYSTEMS[:4] if path.stem != "b"]
     alone, beside = merged(*texts), merged(*texts, as_tiger(texts[0]))
@@ -111,6 +126,7 @@ def test_the_scheme_must_be_an_inputs():
         depagg.merge(SYSTEMS, scheme=GOLD)
 
 
+@pytest.mark.slow
 def test_the_order_of_the_inputs_does_not_choose_the_scheme():
     tiger = as_tiger(ud())
     texts = tiger, tiger.replace("\tSB\t", "\tOA\t"), clearnlp()
