@@ -89,7 +89,7 @@ def check(
         page = None if html is None else open_output(html)
         opened = _with_treebank_voting(checked, parsers, reading)
         opened.keep_for_rereading(cleanup)
-        choices = FitChoices(label_map=label_map, scheme=opened.voters[-1].origin)
+        choices = FitChoices("trained", label_map=label_map, scheme=opened.voters[-1].origin)
         fit = fit_inputs(opened, choices, progress)
         warnings = _on_schemes(opened.voters[:-1])
         found = check_corpus(opened.shards[0].corpus, fit.model, fit.order, names, top, progress)

@@ -7,12 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from depagg.checking.suspects import Shortlist
+from depagg.checking.suspicion import weigh_suspicion
 from depagg.conll.parse import NO_HEAD
 from depagg.conll.read import repair_warnings
 from depagg.corpus.blocks import Corpus, read_panel
 from depagg.fitted.model import Fitted
 from depagg.merging.assemble import assemble
-from depagg.merging.pipeline import MergeOptions, merge_panel
+from depagg.merging.pipeline import MergeOptions, choose, score, segmented
 from depagg.options import Progress
 from depagg.schemes.roles import FOREIGN
 
@@ -45,8 +46,10 @@ def check_corpus(
         panel = read_panel(block.reordered(order), len(order))
         if not panel.parses[-1].n_words:
             continue
-        merged = merge_panel(panel, model, options)
-        shortlist.add(merged, assemble(merged, model, options, block.number, False))
+        scored = score(panel, segmented(panel, model), model, options)
+        merged = choose(scored, model, options)
+        suspicion = weigh_suspicion(merged, int(own[-1]), scored.scores)
+        shortlist.add(merged, assemble(merged, model, options, block.number, False), suspicion)
         table, has_arc = merged.arcs.table[own], merged.arcs.head[own] != NO_HEAD
         voted += has_arc.sum(axis=1)
         agreeing += (has_arc & (table == table[-1])).sum(axis=1)

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from depagg.checking.suspicion import Suspicion, weigh_suspicion
+from depagg.checking.suspicion import Suspicion
 from depagg.conll.parse import DEPREL, FEATS, FORM, MISC, NO_HEAD, ROOT, UPOS
 from depagg.conll.spans import Spans
 from depagg.conll.write import Treebank, write
@@ -36,7 +36,7 @@ class Suspect:
     suggested_deprel: str
     head_form: str | None  # None for the root
     suggested_head_form: str | None
-    score: float  # the suggestion's log-odds against the treebank's arc; the list's order
+    score: float  # how far the suggestion leads the treebank's arc; the list's order
     suggested_by: tuple[str, ...]  # the names of the parsers that have the suggested arc
     confirmed_by: tuple[str, ...]  # and of those that have the treebank's
     line: int  # in the treebank's file
@@ -60,10 +60,9 @@ class Shortlist:
         self.suspects: list[Suspect] = []
         self.n_sentences = self.n_words = self.n_disputed = 0
 
-    def add(self, merged: Merged, assembled: Assembled) -> None:
+    def add(self, merged: Merged, assembled: Assembled, suspicion: Suspicion) -> None:
         """Take in the next block."""
         treebank = merged.alignment.panel.parses[-1]
-        suspicion = weigh_suspicion(merged, self._order.index(len(self._names)))
         score = np.round(suspicion.margin, _DECIMALS)
         lowest = self.suspects[-1].score if len(self.suspects) == self._top else -np.inf
         words = np.argsort(-score, kind="stable")[: self._top]

@@ -13,6 +13,7 @@ import conllu
 import depagg
 from depagg.io.inputs import read_text
 from scripts.reporting import RESULTS, Cell, Table, publish
+from scripts.training.folds import out_of_fold
 
 PARSERS = ("HIT-SCIR-18", "Stanford-18", "TurkuNLP-18", "UDPipe-Future", "ICS-PAS")
 TOP = 100
@@ -69,7 +70,8 @@ def main(panels: Path, later: Path, only: tuple[str, ...], out: Path) -> None:
             continue
         folder = panels / "conll2018" / name
         systems = [next((folder / "systems").glob(f"{parser}.*")) for parser in PARSERS]
-        figures[name] = measure(next(folder.glob("gold.*")), systems, path)
+        with out_of_fold(f"conll2018/{name}"):
+            figures[name] = measure(next(folder.glob("gold.*")), systems, path)
     if not figures:
         raise click.ClickException(f"no later release of a treebank is in {later}")
     figures["mean"] = list(map(statistics.fmean, zip(*figures.values(), strict=True)))

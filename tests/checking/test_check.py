@@ -58,6 +58,7 @@ def assert_on_the_treebanks_words(suspects, text):
 
 
 @pytest.mark.parametrize("rows", [30_000, 150])
+@pytest.mark.slow
 def test_suspects_are_the_treebanks_words_in_any_block(planted, monkeypatch, rows):
     monkeypatch.setattr("depagg.corpus.blocks.BLOCK_ROWS", rows)
     text = planted[0].read_text()
@@ -67,6 +68,7 @@ def test_suspects_are_the_treebanks_words_in_any_block(planted, monkeypatch, row
     assert depagg.check(planted[0], SYSTEMS, top=7).suspects == every.suspects[:7]
 
 
+@pytest.mark.slow
 def test_neither_the_order_of_the_parses_nor_their_form_matters(planted):
     def arcs(result):
         return [(s.sentence, s.id, s.score, {*s.suggested_by}) for s in result.suspects]
@@ -76,6 +78,26 @@ def test_neither_the_order_of_the_parses_nor_their_form_matters(planted):
     assert (
         arcs(depagg.check(iter(conllu.parse(planted[0].read_text())), objects, top=20)) == expected
     )
+
+
+def test_the_text_orders_disputes_with_equal_votes():
+    def text(of_the, of_it):
+        return io.StringIO(
+            ud() * 3
+            + sentence(f"it/2/{of_it}/PRON sleeps/0/root/VERB")
+            + sentence(f"the/2/{of_the}/DET mat/0/root/NOUN")
+        )
+
+    treebank, parse = text("advcl", "nsubj"), text("det", "advcl")
+    assert [each.form for each in depagg.check(treebank, parse).suspects] == ["the", "it"]
+
+
+def test_a_copy_of_a_parse_adds_no_vote():
+    def scores(*texts):
+        result = depagg.check(io.StringIO(with_errors(ud())[0]), list(map(io.StringIO, texts)))
+        return [each.score for each in result.suspects]
+
+    assert scores(ud(), ud(), ud()) == pytest.approx(scores(ud()), abs=0.3)
 
 
 def test_one_parser_is_enough_and_spacy_is_converted():
@@ -116,6 +138,7 @@ def test_a_parser_that_knows_the_treebank_by_heart_is_named():
     ]
 
 
+@pytest.mark.slow
 def test_the_command_gives_a_table_json_and_a_page(planted, tmp_path):
     page, report = tmp_path / "check.html", tmp_path / "check.json"
     done = run("check", planted[0], *SYSTEMS, "--top", 3, "--html", page, "--json", report)
