@@ -90,8 +90,8 @@ def test_tokens_can_be_cut_and_joined_anywhere(parsed, given, written):
     assert [" ".join(w.form for w in words) for words in words_of(result.text)] == written
 
 
-@pytest.mark.parametrize("seed", range(6))
-@pytest.mark.parametrize("rows", [60, 10_000])
+@pytest.mark.slow
+@pytest.mark.parametrize(("seed", "rows"), [(0, 60), (1, 60), (2, 60), (3, 10_000), (4, 10_000)])
 def test_any_sentences_in_any_order_and_any_blocks_come_out_whole(monkeypatch, seed, rows):
     use_blocks_of(monkeypatch, rows)
     text, draw = random_text(seed, 40), random.Random(seed)

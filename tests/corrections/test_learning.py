@@ -85,6 +85,7 @@ def test_a_fitted_model_keeps_what_it_learnt():
         Offsets.from_json(offsets.to_json(), 3)
 
 
+@pytest.mark.slow
 def test_in_shards_only_the_shard_with_a_new_correction_is_merged_again(folder):
     folders = write_folders(["1.conllu", "2.conllu.gz", "3.conllu"])
     model = depagg.fit(folders)

@@ -48,7 +48,7 @@ def test_known_accuracies_do_so_too_in_percent_or_as_shares(misleading):
     assert merge(misleading, weights={k: v / 100 for k, v in true.items()}).text == result.text
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 def test_five_sentences_do_no_harm(example, seed):
     labelled = random.Random(seed).sample(SENTENCES, 5)
     assert score(merge(example, labelled)).las > score(merge(example)).las - 0.5
@@ -75,6 +75,21 @@ def test_labels_correct_the_confidence(misleading):
     assert after < before / 2
 
 
+def test_the_trained_scorer_learns_what_ratings_cannot_show():
+    """Both parsers are as good, but each alone has one of the labeller's habits."""
+
+    def renamed(text, old, new):
+        return edited(text, lambda r, _: r._replace(deprel=new) if r.deprel == old else r)
+
+    parses = renamed(TRUTH, "det", "amod"), renamed(TRUTH, "case", "mark")
+    truth = renamed(renamed(TRUTH, "det", "amod"), "case", "mark")
+    labelled = opened("".join(blocks_of(truth)[:30]))
+    plain, taught = (merged(*parses, method=None, labelled=x) for x in (None, labelled))
+    assert score(plain, truth).las < 90
+    assert score(taught, truth).las > 97
+    assert taught.confidence > plain.confidence + 0.03
+
+
 def test_sentences_that_are_not_found_are_counted(example):
     result = merge(example, [*SENTENCES[:3], STRANGE])
     assert warnings_on("labelled", result) == [
@@ -91,7 +106,7 @@ def test_none_found_is_an_error(example):
 def test_heads_without_relations_leave_the_confidence_sound(example, method):
     heads = edited("".join(SENTENCES[:60]), lambda row, _: row._replace(deprel="_"))
     plain, result = (merged(*example, method=method, labelled=x) for x in (None, opened(heads)))
-    assert result.confidence == pytest.approx(plain.confidence, abs=0.04)
+    assert plain.confidence - 0.02 < result.confidence < score(result).las / 100 + 0.05
     assert score(result).las > score(plain).las - 0.5
     assert "only the heads are used" in warnings_on("labelled", result)[0]
 

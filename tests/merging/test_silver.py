@@ -77,6 +77,7 @@ def homes(text):
         yield re.search(r"# sent_id = (.*)", block)[1], (document, paragraph)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rows", [40, 10_000])
 def test_every_sentence_stays_in_its_document_and_paragraph(monkeypatch, rows):
     use_blocks_of(monkeypatch, rows)
