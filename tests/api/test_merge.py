@@ -32,6 +32,7 @@ def closed_file():
         return file
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", INPUT_KINDS)
 def test_every_kind_of_input_gives_the_same_results_and_prints_nothing(kind, merged, capfd):
     with ExitStack() as stack:

@@ -72,6 +72,7 @@ def test_stdin_may_be_compressed_and_named():
     assert Path("out").read_bytes() == merge().stdout_bytes
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", METHODS)
 def test_gold_scores_the_merge_and_never_changes_it(method):
     plain = merge(f"--method {method}").stdout
@@ -86,6 +87,7 @@ def test_gold_scores_the_merge_and_never_changes_it(method):
     assert f"{las(plain):.2f}" in scored.stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", TYPED_METHODS)
 def test_every_typing_gives_good_trees_and_a_fit_of_its_own(method):
     def fit_with(types):
@@ -194,6 +196,7 @@ def test_an_error_says_what_to_do_and_leaves_every_file_as_it_was(example, optio
     assert (contents(example), set(example.iterdir())) == (before, names)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["families", "exchangeable"])
 @pytest.mark.parametrize("types", ["root", "length", "root,length", "label", "upos"])
 def test_types_change_the_weights(method, types):

@@ -14,7 +14,7 @@ import pytest
 from tests.cli.processes import DEPAGG, PATIENCE, environment, shell, started, wait_until
 from tests.support import run
 
-pytestmark = pytest.mark.usefixtures("example")
+pytestmark = [pytest.mark.usefixtures("example"), pytest.mark.slow]
 FILES = ["a.conllu", "b.conllu", "c.conllu"]
 MERGE = f"depagg merge {' '.join(FILES)}"
 EVAL = "depagg eval --gold gold.conllu a.conllu"
