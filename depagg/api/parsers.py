@@ -12,7 +12,7 @@ from depagg.arrays import Floats
 from depagg.errors import quote
 from depagg.fitted.model import Fitted
 from depagg.schemes.foreign import foreign_labels
-from depagg.schemes.roles import FOREIGN
+from depagg.schemes.roles import FOREIGN, NATIVE
 
 
 @dataclass(frozen=True)
@@ -66,6 +66,8 @@ def _weights(model: Fitted) -> Floats:
 
 def gamble_warnings(model: Fitted) -> list[str]:
     """Say so if agreement cannot tell skill from kinship on this panel."""
+    if model.roles.count(NATIVE) == 1:
+        return []  # The others defer to it.
     names, families = np.array(model.names), model.families.family
     voting = [at for at in range(len(names)) if not model.roles or model.roles[at] != FOREIGN]
     n_different = len({model.agreement[at].tobytes() for at in voting})

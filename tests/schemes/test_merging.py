@@ -45,7 +45,7 @@ def test_spacy_is_converted_and_the_summary_says_so(method):
         "input1",
         "input3",
     ]
-    assert not any("--label-map" in line for line in result.warnings)
+    assert not any("--label-map" in line or "gamble" in line for line in result.warnings)
 
 
 @pytest.mark.parametrize("method", [None, "families"])
