@@ -10,6 +10,7 @@ from scripts.paper.parsing_runs import FEWEST_PARSERS, Protocol, run_language
 from scripts.paper.parsing_tables import PAPER_SIZES, Dataset, publish_all
 from scripts.reporting import RESULTS
 from scripts.side_by_side import run_panels
+from scripts.training import folds
 
 CONLL07 = Dataset(
     name="conll07",
@@ -88,8 +89,11 @@ def main(
 
     most = max(len(panel.systems) for panel in chosen.values())
     possible = sorted({min(size, most) for size in sizes})
+    has_folds = (folds.folder() / "folds.json").is_file()
+    if not has_folds:
+        click.echo("trained: skipped; run `make folds PANELS=DIR` to include it", err=True)
     protocol = Protocol(
-        data.scorer, possible, draws or data.draws, seed, typings_by_k, skip_invalid
+        data.scorer, possible, draws or data.draws, seed, typings_by_k, skip_invalid, has_folds
     )
     runs = run_panels(partial(run_language, protocol=protocol), chosen, jobs)
     publish_all(data, protocol, runs, out)

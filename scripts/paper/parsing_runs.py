@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,8 +12,11 @@ import numpy as np
 
 import depagg
 from scripts.panels import PanelFiles
+from scripts.paper.languages import TREEBANKS
+from scripts.training.folds import out_of_fold
 
-BEST, VOTE, PAPER, DEFAULT = "best parser", "vote", "paper's model", "default"
+BEST, VOTE, PAPER = "best parser", "vote", "paper's model"
+FAMILIES, TRAINED = "families", "trained"
 TYPINGS = ("root", "length", "root,length", "label", "upos", "auto")
 _PAPER_MODEL = {"method": "exchangeable", "decode": "word"}
 # The vote is first, since `evaluate` tests every system against the first.
@@ -20,7 +24,8 @@ MERGES: dict[str, dict[str, Any]] = {
     VOTE: {"method": "vote", "decode": "word"},
     PAPER: _PAPER_MODEL,
     **{typing: {**_PAPER_MODEL, "types": typing} for typing in TYPINGS},
-    DEFAULT: {},
+    FAMILIES: {"method": FAMILIES},
+    TRAINED: {"method": TRAINED},
 }
 FEWEST_PARSERS = 3
 
@@ -33,10 +38,20 @@ class Protocol:
     seed: int
     typings_by_size: bool
     skip_invalid: bool
+    has_folds: bool  # without weights that are out of fold, `trained` is not run
+
+    @property
+    def merges(self) -> list[str]:
+        return [name for name in MERGES if self.has_folds or name != TRAINED]
+
+    @property
+    def own_methods(self) -> list[str]:
+        """Those that are not the paper's."""
+        return [name for name in self.merges if name in (FAMILIES, TRAINED)]
 
     @property
     def merges_by_size(self) -> list[str]:
-        return [name for name in MERGES if self.typings_by_size or name not in TYPINGS]
+        return [name for name in self.merges if self.typings_by_size or name not in TYPINGS]
 
 
 @dataclass(frozen=True)
@@ -69,6 +84,13 @@ def bucket_sample(las: Mapping[Path, float], size: int, rng: np.random.Generator
 
 
 def run_language(language: str, panel: PanelFiles, protocol: Protocol) -> LanguageRun:
+    # The fold follows the language, whatever the panel's folder is called.
+    treebank = f"conll2018/{TREEBANKS[language][0]}"
+    with out_of_fold(treebank) if protocol.has_folds else nullcontext():
+        return _run_language(language, panel, protocol)
+
+
+def _run_language(language: str, panel: PanelFiles, protocol: Protocol) -> LanguageRun:
     las, left_out, words = {}, [], 0
     for path in panel.systems:
         try:
@@ -82,7 +104,7 @@ def run_language(language: str, panel: PanelFiles, protocol: Protocol) -> Langua
         problem = f"{panel.name} needs {FEWEST_PARSERS} parses that can be scored, not {len(las)}."
         raise click.ClickException("\n".join([problem, *left_out]))
 
-    whole = _trial(panel, las, list(MERGES), protocol)
+    whole = _trial(panel, las, protocol.merges, protocol)
     trials = {tuple(sorted(las)): whole}  # a panel that is drawn twice is merged once
     by_size: dict[int, list[Trial]] = {}
     for size in protocol.sizes:

@@ -8,8 +8,6 @@ from statistics import fmean
 from scripts.paper.languages import TREEBANKS
 from scripts.paper.parsing_runs import (
     BEST,
-    DEFAULT,
-    MERGES,
     PAPER,
     TYPINGS,
     VOTE,
@@ -56,13 +54,13 @@ def publish_all(data: Dataset, protocol: Protocol, runs: Runs, out: Path) -> Non
         return [Panel(f"{data.title}: all parsers", series)]
 
     # Each baseline is drawn too, which keeps zero on the axis.
-    over_vote = gains([BEST, VOTE, PAPER, DEFAULT], VOTE)
+    over_vote = gains([BEST, VOTE, PAPER, *protocol.own_methods], VOTE)
     over_untyped = gains([PAPER, *TYPINGS], PAPER)
     plot(f"{data.name}-by-language", over_vote, "", "LAS over the vote", out)
     plot(f"{data.name}-typings", over_untyped, "", "LAS over the paper's untyped model", out)
     means = {
         name: {size: _mean(_trials(runs, size), name) for size in protocol.sizes}
-        for name in (BEST, VOTE, PAPER, DEFAULT)
+        for name in (BEST, VOTE, PAPER, *protocol.own_methods)
     }
     reference = {
         name: {size: las for size, las in figures.items() if size in protocol.sizes}
@@ -73,7 +71,7 @@ def publish_all(data: Dataset, protocol: Protocol, runs: Runs, out: Path) -> Non
 
 
 def language_table(data: Dataset, protocol: Protocol, runs: Runs) -> Table:
-    names = [BEST, *MERGES]
+    names = [BEST, *protocol.merges]
     rows: list[list[Cell]] = [
         [language, run.panel, run.words, run.whole.parsers, *_figures([run.whole], names)]
         for language, run in runs.items()
@@ -90,7 +88,7 @@ def language_table(data: Dataset, protocol: Protocol, runs: Runs) -> Table:
 
 
 def language_significance(data: Dataset, protocol: Protocol, runs: Runs) -> Table:
-    names = [name for name in MERGES if name != VOTE]
+    names = [name for name in protocol.merges if name != VOTE]
     rows: list[list[Cell]] = [
         [language, *(run.whole.p_values[name] for name in names)] for language, run in runs.items()
     ]
@@ -104,14 +102,17 @@ def language_significance(data: Dataset, protocol: Protocol, runs: Runs) -> Tabl
 
 def size_table(data: Dataset, protocol: Protocol, runs: Runs) -> Table:
     names = [BEST, *protocol.merges_by_size]
+    compared = [PAPER, *protocol.own_methods]
     rows: list[list[Cell]] = []
     for size in protocol.sizes:
-        gains = [_gain(runs, size, name) for name in (PAPER, DEFAULT)]
+        gains = [_gain(runs, size, name) for name in compared]
         rows.append([size, "here", *_figures(_trials(runs, size), names), *gains])
         if size in PAPER_SIZES:
             paper = {name: figures[size] for name, figures in PAPER_FIGURES.items()}
             gap = paper[PAPER] - paper[VOTE]
-            rows.append([size, "paper", None, *map(paper.get, names), gap, None])
+            rows.append(
+                [size, "paper", None, *map(paper.get, names), gap, *[None] * len(compared[1:])]
+            )
     sampling = (
         "Parsers are sorted by LAS and cut into K buckets, and one is drawn from each; a language "
         f"with fewer than K gives all it has. Draws for each language and K: {protocol.draws} "
@@ -119,7 +120,13 @@ def size_table(data: Dataset, protocol: Protocol, runs: Runs) -> Table:
         "standard error over languages."
     )
     notes = [_method_note(protocol), sampling, data.paper_note, *_missing_notes(runs)]
-    header = ["K", "source", "candidates per word", *names, f"{PAPER} − vote", f"{DEFAULT} − vote"]
+    header = [
+        "K",
+        "source",
+        "candidates per word",
+        *names,
+        *(f"{name} − vote" for name in compared),
+    ]
     return Table(f"{data.name}-by-k", f"{data.title}: K parsers", header, rows, notes)
 
 
@@ -161,10 +168,14 @@ def _wins_and_losses(trials: Sequence[Trial], name: str) -> tuple[int, int]:
 
 
 def _method_note(protocol: Protocol) -> str:
+    trained = (
+        "trained, the default, does too, with weights that never saw the language."
+        if protocol.has_folds
+        else "trained is left out: `make folds` makes the weights that a fair figure needs."
+    )
     return (
         f"LAS by the {protocol.scorer} scorer. The best parser is picked with the gold. The vote "
-        "and the paper's model choose word by word; the default is a plain `depagg merge`, which "
-        "builds trees."
+        f"and the paper's model choose word by word; families builds trees. The method {trained}"
     )
 
 

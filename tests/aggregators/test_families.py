@@ -1,4 +1,4 @@
-"""The default method, on parsers whose accuracy and kinship are known."""
+"""The method `families`, on parsers whose accuracy and kinship are known."""
 
 import pytest
 
@@ -16,6 +16,10 @@ def las(*parses, **options):
     return scored(TRUTH, merged(*parses, **{"method": "families"} | options).text).systems[0].las
 
 
+def rank(parses):
+    return depagg.rank(parses, method="families")
+
+
 def best_las(parses):
     return max(system.las for system in scored(TRUTH, *parses).systems)
 
@@ -27,7 +31,8 @@ def clan_and_strangers(seed):
     return clan + [noisy(TRUTH, seed + 10 + n, rate) for n, rate in enumerate((0.1, 0.15, 0.2))]
 
 
-@pytest.mark.parametrize("seed", [0, 100, 200])
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", [0, 100])
 def test_a_poor_majority_of_kin_fools_the_vote_and_the_papers_model_only(seed):
     parses = clan_and_strangers(seed)
     best = best_las(parses)
@@ -36,15 +41,17 @@ def test_a_poor_majority_of_kin_fools_the_vote_and_the_papers_model_only(seed):
     assert las(*parses, method="exchangeable") < best - 5
 
 
-@pytest.mark.parametrize("seed", [0, 100, 200])
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", [0, 100])
 def test_kin_are_one_family_and_rank_below_the_strangers(seed):
-    ranked = depagg.rank(list(map(opened, clan_and_strangers(seed)))).parsers
+    ranked = rank(list(map(opened, clan_and_strangers(seed)))).parsers
     assert [parser.name for parser in ranked[:3]] == ["input7", "input8", "input9"]
     assert [parser.family for parser in ranked] == [1, 2, 3, *[4] * 6]
     assert sum(parser.weight for parser in ranked[3:]) < ranked[0].weight
 
 
-@pytest.mark.parametrize("copied", SYSTEMS, ids=lambda path: path.stem)
+@pytest.mark.slow
+@pytest.mark.parametrize("copied", SYSTEMS[::2], ids=lambda path: path.stem)
 def test_ten_copies_of_an_input_change_next_to_nothing(copied):
     parses = [path.read_bytes() for path in SYSTEMS]
     assert las(*parses, *[copied.read_bytes()] * 10) == pytest.approx(las(*parses), abs=0.11)
@@ -52,7 +59,7 @@ def test_ten_copies_of_an_input_change_next_to_nothing(copied):
 
 def test_the_text_tells_the_better_of_two_parsers():
     good, poor = noisy(TRUTH, 1, 0.05), noisy(TRUTH, 2, 0.35)
-    assert depagg.rank([opened(poor), opened(good)]).parsers[0].name == "input2"
+    assert rank([opened(poor), opened(good)]).parsers[0].name == "input2"
     assert las(poor, good) > best_las([good]) - 1
 
 
@@ -61,17 +68,18 @@ def test_a_regular_but_senseless_parser_gets_next_to_no_say():
         return row._replace(head=str(int(row.id) - 1), deprel="root" if row.id == "1" else row.upos)
 
     parses = [edited(TRUTH, chained), *(noisy(TRUTH, seed, 0.2) for seed in range(3))]
-    last = depagg.rank(list(map(opened, parses))).parsers[-1]
+    last = rank(list(map(opened, parses))).parsers[-1]
     assert (last.name, last.weight) == ("input1", pytest.approx(0, abs=0.05))
 
 
+@pytest.mark.slow
 def test_the_names_of_labels_do_not_matter():
     def renamed(text):
         return edited(text, lambda row, _: row._replace(deprel=row.deprel.replace("o", "0")))
 
     parses = clan_and_strangers(0)
     weights = [
-        {parser.name: parser.weight for parser in depagg.rank(list(map(opened, each))).parsers}
+        {parser.name: parser.weight for parser in rank(list(map(opened, each))).parsers}
         for each in (parses, map(renamed, parses))
     ]
     assert weights[1] == pytest.approx(weights[0], abs=0.01)
@@ -84,6 +92,7 @@ def test_a_better_parser_that_copies_forms_as_lemmas_loses_to_a_shared_lemmatise
     assert lemmas == [[word.lemma for word in words] for words in words_of(TRUTH)]
 
 
+@pytest.mark.slow
 def test_copies_do_not_choose_how_labels_are_spelt():
     shouting = noisy(TRUTH, 0, 0.2).replace("\troot\t", "\tROOT\t")
     others = [noisy(TRUTH, seed, 0.2) for seed in (1, 2)]

@@ -70,6 +70,7 @@ def test_the_vote_gives_shares_and_rates_experts_by_agreement():
     assert model.accuracy.tolist() == [0.75, 0.75, 0]
 
 
+@pytest.mark.slow
 def test_the_exchangeable_model_starts_without_scipy():
     program = """
 import sys, numpy

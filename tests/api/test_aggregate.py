@@ -84,6 +84,7 @@ def test_row_order_and_workers_names_do_not_matter(method):
     assert first == sorted(second, key=lambda row: row["task"])
 
 
+@pytest.mark.slow
 def test_true_and_inferred_types_help_on_the_papers_data():
     panels = [sample_panel(BALANCED, 5, seed) for seed in range(5)]
     untyped, typed, inferred = (

@@ -57,6 +57,7 @@ def test_a_forgotten_path_does_not_cost_the_first_parse(command):
     assert Path(FILES[0]).read_bytes() == before
 
 
+@pytest.mark.slow
 def test_rank_lists_the_best_first_whatever_the_order_of_the_files():
     parsers = report("rank", *reversed(FILES))["parsers"]
     assert parsers == report("rank", *FILES)["parsers"]
@@ -65,12 +66,14 @@ def test_rank_lists_the_best_first_whatever_the_order_of_the_files():
     assert "it is their order that counts" in run("rank", *FILES).stdout
 
 
+@pytest.mark.slow
 def test_rank_sets_the_truth_beside_estimates_that_it_does_not_change():
     parsers = report("rank", *reversed(FILES), "--gold", "gold.conllu")["parsers"]
     assert {parser["file"]: round(parser["las"], 2) for parser in parsers} == TRUE_LAS
     assert [parser | {"las": None} for parser in parsers] == report("rank", *FILES)["parsers"]
 
 
+@pytest.mark.slow
 def test_rank_flags_a_copy_and_puts_it_in_its_originals_family():
     shutil.copy("b.conllu", "twin.conllu")
     parsers = {
@@ -87,6 +90,7 @@ def test_rank_by_label_finds_a_parsers_weak_spot():
     assert by["a"]["nsubj"] < 30 < min(by["a"]["det"], by["b"]["nsubj"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("by", "row"), [("label", "nsubj"), ("root", "non-root"), ("length", "1")])
 def test_rank_by_class_shows_the_true_score_in_brackets(by, row):
     options = "--by", by, "--gold", "gold.conllu"
@@ -98,6 +102,7 @@ def test_rank_by_class_shows_the_true_score_in_brackets(by, row):
     )
 
 
+@pytest.mark.slow
 def test_fit_writes_the_model_to_stdout_and_merge_reads_it_from_stdin():
     fitted = run("fit", *FILES)
     assert "fitted on 986 words" in fitted.stderr

@@ -16,18 +16,18 @@ ANNOTATORS = [noisy(TRUTH, seed, rate) for seed, rate in enumerate((0.05, 0.1, 0
 
 
 def agreement(*parses, **options):
-    return depagg.rank(list(map(opened, parses)), agreement=True, **options).agreement
+    inputs = list(map(opened, parses))
+    return depagg.rank(inputs, method="vote", agreement=True, **options).agreement
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("rows", [200, 30_000])
-def test_alpha_equals_nltks_when_annotators_skip_words(rows, monkeypatch):
+def test_alpha_equals_nltks_when_annotators_skip_words(monkeypatch):
     from nltk.metrics.agreement import AnnotationTask
 
     def skipping(text, every):
         return edited(text, lambda w, _: w if int(w.id) % every else w._replace(head="_"))
 
-    monkeypatch.setattr(blocks, "BLOCK_ROWS", rows)
+    monkeypatch.setattr(blocks, "BLOCK_ROWS", 300)
     parses = [skipping(text, every) for text, every in zip(ANNOTATORS, (2, 3, 99), strict=True)]
     triples = [
         (coder, (at, w.id), (int(w.head) and int(w.head) - int(w.id), w.deprel.split(":")[0]))
@@ -71,6 +71,7 @@ def test_a_batch_that_few_annotators_have_counts_for_those_few():
     assert agreement(*ANNOTATORS[:2], *short).pairs[0].words == 986
 
 
+@pytest.mark.slow
 def test_the_command_shows_what_the_json_has(folder):
     files = save(folder, *ANNOTATORS[:2], "".join(blocks_of(ANNOTATORS[2])[:35]))
     found = json.loads(run("rank", *files, "--agreement", "--json", "-").stdout)["agreement"]

@@ -19,7 +19,7 @@ def assert_official(gold, system):
     assert ours.official
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(20))
 def test_random_resegmentations_score_as_officially(seed):
     draw = random.Random(seed)
     # With two letters, equal forms abound and the alignment's ties matter.

@@ -7,6 +7,7 @@ from scripts.paper.naive_bayes import BALANCED, sample_panel
 from scripts.paper.synthetic import main
 
 
+@pytest.mark.slow
 def test_the_experiment_writes_its_tables_and_plots(tmp_path):
     options = ["--runs", "1", "--type-runs", "2", "--max-experts", "3", "--out", str(tmp_path)]
     assert CliRunner().invoke(main, options, catch_exceptions=False).exit_code == 0

@@ -1,12 +1,14 @@
 import csv
 import lzma
 import random
+import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
 from click.testing import CliRunner
 
+from depagg.trained import weights
 from scripts.paper.languages import public_panels
 from scripts.paper.parsing import main
 from scripts.paper.parsing_runs import bucket_sample
@@ -42,6 +44,12 @@ def write_panel(folder, gold_name="gold.conll"):
         (folder / "systems" / f"team{errors}.xz").write_bytes(lzma.compress(conllx(arcs).encode()))
 
 
+@pytest.fixture(autouse=True)
+def folds(tmp_path, monkeypatch):
+    monkeypatch.setenv("DEPAGG_FOLDS", str(tmp_path / "folds"))
+    return tmp_path / "folds"
+
+
 def run(*options):
     return CliRunner().invoke(main, list(map(str, options)), catch_exceptions=False)
 
@@ -50,19 +58,21 @@ def rows(path):
     return list(csv.DictReader(path.read_text("utf-8").splitlines()))
 
 
+@pytest.mark.slow
 def test_conll07_tables_from_a_folder_with_many_roots(tmp_path):
     data, out = tmp_path / "data", tmp_path / "out"
     write_panel(data / "czech")
     write_panel(data / "Arabic")
     (data / "czech" / "systems" / "notes.txt").write_text("not a parse\n")
-    assert run("--conll07", data, "-k", 3, "--draws", 2, "--out", out).exit_code == 0
+    assert run("--conll07", data, "-k", 3, "--draws", 2, "--jobs", 1, "--out", out).exit_code == 0
 
     arabic, czech, mean = rows(out / "conll07-by-language.csv")
     assert [arabic["language"], czech["language"], czech["parsers"]] == ["Arabic", "Czech", "4"]
     assert float(mean["best parser"]) == pytest.approx(100 * 99 / 108, abs=0.005)
     assert float(mean["candidates per word"]) == pytest.approx(1 + 66 / 108, abs=0.005)
     assert mean["vote"] == "100.00"
-    assert float(mean["default"]) > float(mean["best parser"])
+    assert float(mean["families"]) > float(mean["best parser"])
+    assert "trained" not in mean
     assert {"root", "length", "root,length", "label", "upos", "auto"} < set(mean)
     notes = (out / "conll07-by-language.md").read_text("utf-8")
     assert "skipped: Basque, Catalan, Chinese, English" in notes
@@ -74,6 +84,21 @@ def test_conll07_tables_from_a_folder_with_many_roots(tmp_path):
     assert (out / "conll07-by-k.png").stat().st_size
 
 
+@pytest.mark.slow
+def test_trained_is_run_with_the_weights_of_the_languages_fold(tmp_path, folds):
+    write_panel(tmp_path / "data" / "czech")
+    folds.mkdir()
+    (folds / "folds.json").write_text('{"conll2018/en_ewt": 0, "other/cs_pdt": 3}')
+    options = "--conll07", tmp_path / "data", "-k", 4, "--jobs", 1, "--out", tmp_path / "out"
+    with pytest.raises(OSError, match=r"3\.json"):
+        run(*options)
+    shutil.copy(weights.SHIPPED, folds / "3.json")
+    assert run(*options).exit_code == 0
+    mean = rows(tmp_path / "out" / "conll07-by-language.csv")[-1]
+    assert float(mean["trained"]) > float(mean["best parser"])
+
+
+@pytest.mark.slow
 def test_public_figures_are_never_labelled_conll07(tmp_path):
     data, out = tmp_path / "data", tmp_path / "out"
     write_panel(data / "conll2018" / "en_ewt", "gold.conllu")
