@@ -152,6 +152,13 @@ def test_a_sentence_that_the_text_repeats_stays_repeated(files, ids, folder):
     assert merge(folder, files, text, ids).text == written(ALL, text, ids)
 
 
+def test_a_sentence_is_not_found_inside_its_longer_neighbour(folder):
+    text = [*TEXT[:20], TEXT[20][:1] + TEXT[21] + TEXT[20][1:], *TEXT[21:]]
+    text[20] = [(form, min(at, 1), "dep") for at, (form, _, _) in enumerate(text[20])]
+    files = [without(20), without(21, 50, 60), without(70, 80, 90, 100)]
+    assert merge(folder, files, text, ids=False).text == written(ALL, text, ids=False)
+
+
 def test_ids_tell_two_files_gaps_from_a_move(folder):
     text = [THANKS if number in (20, 90) else words for number, words in enumerate(TEXT)]
     assert merge(folder, [without(20), without(90)], text).text == written(ALL, text)
@@ -159,7 +166,7 @@ def test_ids_tell_two_files_gaps_from_a_move(folder):
 
 def test_sentences_that_differ_in_a_number_are_not_taken_for_each_other(folder):
     text = [[("Measurement", 0, "root"), (str(n), 1, "dep"), ("succeeded", 1, "acl")] for n in ALL]
-    result = merge(folder, [without(17, 41), without(18, 93)], text, ids=False)
+    result = merge(folder, [without(17, 41, 10), without(18, 93, 101)], text, ids=False)
     assert sorted(arcs_of(result.text)) == sorted(arcs_of(written(ALL, text)))
 
 

@@ -1,7 +1,7 @@
 """Where one file's sentences lie on another file's track, as far as that is known."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -10,6 +10,9 @@ from depagg.align.sentences.track import Track
 
 UNPLACED = -1
 _FEW_MOVES = 10
+
+# Whether a fragment and a place on the track have the same neighbours in their files.
+AreNear = Callable[[int, int], bool]
 
 
 @dataclass(frozen=True)
@@ -126,6 +129,11 @@ class Claims:
         self.taken[start:stop] = bytes(stop - start)
         self.start[fragment] = self.stop[fragment] = UNPLACED
 
+    def is_repeated(self, fragment: int) -> bool:
+        """Whether either file has this text more than once."""
+        text = self.text[fragment]
+        return len(self.text.starts[text]) > 1 or len(self.track.starts.get(text, ())) > 1
+
     def ids_differ(self, fragment: int, start: int, stop: int) -> bool:
         own, other = self.text.ids[fragment], self.track.id_at(start, stop)
         return self.trusts_ids and bool(own and other) and own != other
@@ -162,6 +170,7 @@ class Surplus:
         self._taken = bytes(claims.taken)
         left = claims.unplaced()
         self._fragments, self._left = claims.fragments, left
+        self._matched: set[int] = set()
         self._origin = [claims.fragments.origin[at] for at in left]
         self._after, self._before = [0] * len(left), [len(claims.taken)] * len(left)
         for at, fragment in enumerate(left):
@@ -178,7 +187,13 @@ class Surplus:
 
     @cached_property
     def _text(self) -> Track:
-        return self._fragments.only(self._left).text
+        texts = ["" if at in self._matched else self._fragments.text[at] for at in self._left]
+        return Track.of(texts, [""] * len(texts))
+
+    def note(self, claims: Claims) -> None:
+        """What has been matched since, without any cutting, is no longer left over."""
+        self._taken = bytes(claims.taken)
+        self._matched = set(filter(claims.is_placed, self._left))
 
     def gap(self, origin: int) -> tuple[int, int]:
         """The stretch of the track within which the file's text at `origin` would belong."""

@@ -5,14 +5,15 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from depagg.align.diff import common_prefix
-from depagg.align.sentences.claims import UNPLACED, Claims, Witnesses
-from depagg.align.sentences.track import DISTINCTIVE_CHARS
+from depagg.align.sentences.claims import UNPLACED, AreNear, Claims, Witnesses
+from depagg.align.sentences.track import DISTINCTIVE_CHARS, Track
 
 # A match is believed after skipping this many times its length, and a long one after any skip.
 _SKIP_PER_CHAR = 32
 _SURE_CHARS = 2 * DISTINCTIVE_CHARS
 _TRUSTED_ID_SHARE = 0.9
 _NEARBY_CHARS = 2000
+_MAX_COPIES = 200
 _SOME_SENTENCES, _SOME_CHARS = 8, 500
 _MIN_MOVED_PART_CHARS = 6
 
@@ -54,7 +55,10 @@ def _next_match(claims: Claims, first: int, after: int) -> tuple[int, int] | Non
         at = bisect_left(starts, after)
         start = starts[at] if at < len(starts) else next(track.find_at_breaks(sentence, after), -1)
         if start >= 0 and (cost := skipped + start - after) < least:
-            size = text.edges[_end_of_run(claims, fragment, start)] - text.edges[fragment]
+            stop = _end_of_run(claims, fragment, start)
+            if stop == fragment + 1 and claims.is_repeated(fragment):
+                continue  # Its neighbours will show which copy it is.
+            size = text.edges[stop] - text.edges[fragment]
             if size >= _SURE_CHARS or (size and size * _SKIP_PER_CHAR >= cost):
                 best, least = (fragment, start), cost
     return best
@@ -70,7 +74,7 @@ def _extend(claims: Claims, placed: int, step: int) -> None:
         stop = start + len(text)
         if not (claims.is_free(start, stop) and claims.track.chars.startswith(text, start)):
             break
-        if claims.ids_differ(fragment, start, stop) and len(text) < _SURE_CHARS:
+        if claims.ids_differ(fragment, start, stop):
             break
         is_sure = len(text) >= DISTINCTIVE_CHARS or claims.is_edge(stop if step > 0 else start)
         claims.place(fragment, start, stop)
@@ -81,7 +85,7 @@ def _extend(claims: Claims, placed: int, step: int) -> None:
             claims.release(each)
 
 
-def follow_ids(claims: Claims) -> None:
+def follow_ids(claims: Claims, others: Sequence[Track]) -> None:
     """Where two files name their sentences alike, an ID tells which of several copies is meant."""
     track, text = claims.track, claims.text
     if not (any(text.ids) and any(track.ids)) or (0 not in claims.taken and not claims.unplaced()):
@@ -100,14 +104,37 @@ def follow_ids(claims: Claims) -> None:
         and (named := track.by_id.get(own)) is not None
         and track[named] == text[fragment]
     }
-    for fragment in filter(claims.is_placed, targets):
-        claims.release(fragment)
+    for fragment, (own, other) in enumerate(pairs):
+        if own != other and claims.is_placed(fragment):
+            is_misnamed = claims.ids_differ(fragment, claims.start[fragment], claims.stop[fragment])
+            # Else a sentence that reads the same in the same place has merely been renamed.
+            is_another = is_misnamed and (
+                claims.is_repeated(fragment) or any(own in other.by_id for other in others)
+            )
+            if fragment in targets or is_another:
+                claims.release(fragment)
     for fragment, start in targets.items():
         if claims.is_free(start, stop := start + len(text[fragment])):
             claims.place(fragment, start, stop)
             claims.n_moved += 1
     agreeing = (at for at, (own, other) in enumerate(pairs) if own == other or at in targets)
     claims.ids_agree_until = claims.fragments.origin[max(agreeing, default=0)]
+
+
+def place_repeats(claims: Claims, are_near: AreNear) -> None:
+    """Among leftovers, pair the copies of a repeated text that stood in the same place."""
+    repeated = list(filter(claims.is_repeated, range(len(claims.text))))
+    for fragment in filter(claims.is_placed, repeated):
+        if not are_near(fragment, claims.start[fragment]):
+            claims.release(fragment)
+    for fragment in repeated:
+        text = claims.text[fragment]
+        for start in (
+            () if claims.is_placed(fragment) else claims.track.starts.get(text, ())[:_MAX_COPIES]
+        ):
+            if claims.is_free(start, start + len(text)) and are_near(fragment, start):
+                claims.place(fragment, start, start + len(text))
+                break
 
 
 def place_nearby(claims: Claims) -> None:

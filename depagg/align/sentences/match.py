@@ -8,10 +8,16 @@ from itertools import pairwise
 import numpy as np
 
 from depagg.align.sentences.chance import gather_on_one_copy, release_lone_matches
-from depagg.align.sentences.claims import UNPLACED, Claims, Fragments, Surplus, Witnesses
-from depagg.align.sentences.exact import follow_ids, place_in_order, place_moved, place_nearby
+from depagg.align.sentences.claims import UNPLACED, AreNear, Claims, Fragments, Surplus, Witnesses
+from depagg.align.sentences.exact import (
+    follow_ids,
+    place_in_order,
+    place_moved,
+    place_nearby,
+    place_repeats,
+)
 from depagg.align.sentences.recut import recut
-from depagg.align.sentences.respelt import AreNear, place_respelt, take_in_punctuation
+from depagg.align.sentences.respelt import place_respelt, take_in_punctuation
 from depagg.align.sentences.track import Track
 from depagg.arrays import Bools, Ints, combine, ranges
 
@@ -57,7 +63,7 @@ def match(texts: Sequence[Track], given: bool) -> Stretches:
                 partial(_are_near, own, gaps.get(file), gaps.get(pivot))
                 for file, own in zip(files, claims, strict=True)
             ]
-            surplus = _place(claims, near)
+            surplus = _place(claims, near, is_first=not track_start)
             if not track_start:
                 gaps = dict(zip(files, surplus, strict=True))
                 trusting = {file for file, own in zip(files, claims, strict=True) if own.trusts_ids}
@@ -79,15 +85,21 @@ def match_in_order(text: Track, track: Track) -> Claims:
     return claims
 
 
-def _place(all_claims: Sequence[Claims], near: Sequence[AreNear]) -> list[Surplus]:
+def _place(all_claims: Sequence[Claims], near: Sequence[AreNear], is_first: bool) -> list[Surplus]:
     """The surest steps come first, and each is taken for all files before the next."""
     for claims in all_claims:
         place_in_order(claims)
     surplus = list(map(Surplus, all_claims))
     witnesses = [Witnesses(own, [s for s in surplus if s and s is not own]) for own in surplus]
     pairs = list(zip(all_claims, witnesses, strict=True))
+    for (claims, others), are_near in zip(pairs, near, strict=True):
+        if not is_first:
+            place_repeats(claims, are_near)
+        follow_ids(claims, [other.text for other in all_claims if other is not claims])
+        if 2 * len(claims.unplaced()) < len(claims.start):
+            place_nearby(claims)
+        others.own.note(claims)
     for claims, others in pairs:
-        follow_ids(claims)
         _place_exactly(claims, others)
     if any(UNPLACED in claims.start for claims in all_claims):
         # Where one file breaks a sentence of the track, another's moved sentence may start.

@@ -49,18 +49,32 @@ class _Breaks:
 def recut(all_claims: Sequence[Claims]) -> None:
     """One part of such a sentence may be on the track, while the track lacks the other."""
     left = [{at: claims.text[at] for at in claims.unplaced()} for claims in all_claims]
-    for claims, own in zip(all_claims, left, strict=True):
-        if not own or 0 not in claims.taken:
+    if not any(left):
+        return
+    texts = [frozenset(own.values()) for own in left]
+    for file, (claims, own) in enumerate(zip(all_claims, left, strict=True)):
+        free = defaultdict(list)
+        for start, text in claims.free_sentences().items() if own else ():
+            free[text].append(start)
+        if not free:
             continue
-        others = (text for other in left if other is not own for text in other.values())
-        breaks = _Breaks([*others, *claims.free_sentences().values()])
+        others = [other for other in range(len(left)) if other != file]
+        breaks = _Breaks(set(free).union(*(texts[other] for other in others)))
         found = {at: breaks.within(text) for at, text in own.items()}
         for place in _breaks_in_place(claims):
             if (at := claims.text.sentence_at(place)) in found:
                 found[at].add(place - claims.text.edges[at])
-        cuts = {at: _inner(text, found[at]) for at, text in own.items()}
-        if any(cuts.values()):
-            claims.split({at: places for at, places in cuts.items() if places})
+        cuts = {}
+        for at, text in own.items():
+            if places := _inner(text, found[at]):
+                parts = (text[start:stop] for start, stop in pairwise([0, *places, len(text)]))
+                starts = [start for part in parts for start in free.get(part, ())]
+                # A file that has this sentence, and such a part besides, shows that they are two.
+                sharers = [all_claims[other].taken for other in others if text in texts[other]]
+                if not (starts and any(all(taken[at] for at in starts) for taken in sharers)):
+                    cuts[at] = places
+        if cuts:
+            claims.split(cuts)
 
 
 def _breaks_in_place(claims: Claims) -> Iterator[int]:

@@ -1,12 +1,12 @@
 """Place the sentences that a parser has respelt, shortened or added to."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from depagg.align.sentences.claims import Claims, Witnesses
+from depagg.align.sentences.claims import AreNear, Claims, Witnesses
 from depagg.align.sentences.track import DISTINCTIVE_CHARS
 from depagg.arrays import Ints, first_maximum, offsets, ranges
 
@@ -25,11 +25,8 @@ _GRAM = 8
 _MAX_GRAM_HITS = 4
 _MIN_HIT_SHARE = 0.25
 _HASHED_AT_ONCE = 1 << 20
-# Not 0, which some parsers write for any digit.
-_NOT_DIGIT = re.compile(r"[^1-9]")
-
-# Whether a fragment and a place on the track have the same neighbours in their files.
-AreNear = Callable[[int, int], bool]
+# Not 000, which some parsers write for any number.
+_NUMBER = re.compile(r"[1-9][0-9]*")
 
 
 class _Fit(NamedTuple):
@@ -142,9 +139,9 @@ def _is_same_sentence(claims: Claims, fragment: int, fit: _Fit, in_place: bool) 
         return False
     # Lines of a list or a form differ in little but their numbers.
     other = claims.track.chars[fit.start : fit.stop]
-    fewer, more = sorted((_NOT_DIGIT.sub("", each) for each in (text, other)), key=len)
-    digits = iter(more)
-    return all(digit in digits for digit in fewer) and not claims.ids_differ(fragment, *fit[1:])
+    fewer, more = sorted(map(_NUMBER.findall, (text, other)), key=len)
+    numbers = iter(more)
+    return all(each in numbers for each in fewer) and not claims.ids_differ(fragment, *fit[1:])
 
 
 def _place_reworded_ends(claims: Claims, witnesses: Witnesses) -> None:
