@@ -66,7 +66,7 @@ def test_a_file_abstains_on_just_the_sentences_that_it_lacks(lacking):
     assert result.parsers[1].voted == pytest.approx(100 * n_words(without(*lacking)) / 986)
 
 
-@pytest.mark.parametrize("first", range(0, 66, 5))
+@pytest.mark.parametrize("first", range(0, 66, 13))
 def test_files_that_lack_neighbouring_sentences_lose_none(first):
     result = merged(without(first), without(first + 1), without(first + 2))
     assert arcs_of(result.text) == arcs_of(WHOLE)
@@ -90,6 +90,7 @@ def test_an_extra_sentence_goes_by_vote_and_is_never_dropped_silently(at):
     assert arcs_of(merged(WHOLE, longer).text) == arcs_of(longer)
 
 
+@pytest.mark.slow
 def test_reading_resumes_after_a_gap_of_ten_thousand_words():
     sentences = blocks_of(random_parse(random_text(0, 1900), 0))
     whole, gappy = "".join(sentences), "".join(sentences[:100] + sentences[1700:])

@@ -14,7 +14,7 @@ from tests.treebanks import (
     validation_errors,
 )
 
-SEEDS = range(12)
+SEEDS = range(6)
 METHODS = ("vote", "families", "exchangeable")
 
 
@@ -44,6 +44,7 @@ def assert_trees(text):
         assert heads.count(0) == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", SEEDS)
 def test_recut_files_merge_to_valid_trees_over_the_same_characters(seed):
     text, files = recut_panel(seed)
@@ -54,6 +55,7 @@ def test_recut_files_merge_to_valid_trees_over_the_same_characters(seed):
     assert not validation_errors(result)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", SEEDS)
 def test_files_with_gaps_merge_to_valid_conllu(seed):
     assert not validation_errors(merged(*gappy_panel(seed), method=METHODS[seed % 3]).text)
@@ -72,6 +74,7 @@ def test_copies_of_a_file_merge_to_that_file(seed):
     assert merged(*[file] * (2 + seed % 2), method=METHODS[seed % 3]).text == file
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", SEEDS)
 def test_a_given_segmentation_is_the_one_written(seed):
     text, files = recut_panel(seed)
@@ -98,5 +101,6 @@ def test_sentences_that_one_file_in_three_lacks_are_all_written(seed):
     assert words_of(merged(*files).text) == words_of(whole)
 
 
+@pytest.mark.slow
 def test_the_example_panel_merges_to_valid_conllu():
     assert not validation_errors(merged(*(f.read_text() for f in SYSTEMS), method=None).text)

@@ -8,7 +8,9 @@ import depagg
 from tests.corpus.corpora import conllu, cut_otherwise, parsers_of, trees, use_blocks_of
 from tests.support import save, words_of
 
-ROWS = 250
+pytestmark = pytest.mark.slow
+
+ROWS = 400
 GOLD = trees(250)
 A, B, C = parsers_of(GOLD)
 

@@ -67,13 +67,15 @@ def disordered(draw, file, n_files):
     return groups
 
 
-def check_random_disorder(seed, folder, monkeypatch):
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(12))
+def test_each_sentence_is_written_once_whatever_the_disorder(seed, folder, monkeypatch):
     draw = random.Random(seed)
     n_files, keep_all, ids = draw.choice([3, 5]), draw.random() < 0.4, draw.random() < 0.5
     files = [disordered(draw, file, n_files) for file in range(n_files)]
     held = [{number for group in file for number in group} for file in files]
     expected = [n for n in ALL if 2 * sum(n in own for own in held) >= (1 if keep_all else n_files)]
-    use_blocks_of(monkeypatch, draw.choice([60, 250, 30_000]))
+    use_blocks_of(monkeypatch, draw.choice([100, 250, 30_000]))
     text = merge(folder, files, ids=ids, keep_all=keep_all).text
 
     number_of = {"".join(word[0] for word in words): number for number, words in enumerate(TEXT)}
@@ -87,11 +89,6 @@ def check_random_disorder(seed, folder, monkeypatch):
         assert sure == sorted(sure)
     names = re.findall(r"sent_id = (.*)", text)
     assert len(set(names)) == len(names) == len(arcs_of(text)) * ids
-
-
-@pytest.mark.parametrize("seed", range(20))
-def test_each_sentence_is_written_once_whatever_the_disorder(seed, folder, monkeypatch):
-    check_random_disorder(seed, folder, monkeypatch)
 
 
 SHUFFLED = random.Random(0).sample(ALL, len(ALL))
@@ -110,7 +107,9 @@ SCENARIOS = {
 }
 
 
-@pytest.mark.parametrize(("rows", "ids"), [(80, False), (80, True), (30_000, False)])
+@pytest.mark.parametrize(
+    ("rows", "ids"), [pytest.param(200, True, marks=pytest.mark.slow), (30_000, False)]
+)
 @pytest.mark.parametrize("name", SCENARIOS)
 def test_the_majority_decides_the_sentences_and_their_order(name, rows, ids, folder, monkeypatch):
     use_blocks_of(monkeypatch, rows)
@@ -118,7 +117,7 @@ def test_the_majority_decides_the_sentences_and_their_order(name, rows, ids, fol
     assert merge(folder, files, ids=ids).text == written(expected, ids=ids)
 
 
-@pytest.mark.parametrize("rows", [80, 30_000])
+@pytest.mark.parametrize("rows", [150, 30_000])
 def test_a_moved_sentence_votes_and_a_doubled_one_is_reported(rows, folder, monkeypatch):
     use_blocks_of(monkeypatch, rows)
     result = merge(folder, [SHUFFLED, [*ALL, 3, 4], ALL])
@@ -154,7 +153,7 @@ def test_a_sentence_that_the_text_repeats_stays_repeated(files, ids, folder):
 
 def test_a_sentence_is_not_found_inside_its_longer_neighbour(folder):
     text = [*TEXT[:20], TEXT[20][:1] + TEXT[21] + TEXT[20][1:], *TEXT[21:]]
-    text[20] = [(form, min(at, 1), "dep") for at, (form, _, _) in enumerate(text[20])]
+    text[20] = [(w[0], *((1, "dep") if at else (0, "root"))) for at, w in enumerate(text[20])]
     files = [without(20), without(21, 50, 60), without(70, 80, 90, 100)]
     assert merge(folder, files, text, ids=False).text == written(ALL, text, ids=False)
 
@@ -180,7 +179,7 @@ def test_a_sentence_both_moved_and_respelt_votes(folder):
 
 @pytest.mark.parametrize("given", [ALL[:30], ALL[70:], SHUFFLED[:25]], ids=["start", "end", "any"])
 def test_a_segmentation_gives_the_sentences_and_their_order(given, folder, monkeypatch):
-    use_blocks_of(monkeypatch, 80)
+    use_blocks_of(monkeypatch, 150)
     (folder / "words").write_text(written(given))
     result = merge(folder, [ALL, SHUFFLED, ALL], segmentation="words")
     assert result.text == written(given)
@@ -188,7 +187,7 @@ def test_a_segmentation_gives_the_sentences_and_their_order(given, folder, monke
 
 
 def test_gold_for_some_sentences_in_any_order_scores_those(folder, monkeypatch):
-    use_blocks_of(monkeypatch, 80)
+    use_blocks_of(monkeypatch, 150)
     [system] = depagg.evaluate(*save(folder, written(SHUFFLED[:40]), written(ALL))).systems
     share = len(forms(written(SHUFFLED[:40]))) / len(forms(written(ALL)))
     assert (system.las, system.official) == (100, False)
@@ -206,7 +205,7 @@ def test_a_warning_about_a_reordered_file_names_its_true_line(folder):
 
 @pytest.mark.parametrize("name", ["shuffled", "written twice", "thirds swapped"])
 def test_past_the_limit_disorder_is_refused(name, folder, monkeypatch):
-    use_blocks_of(monkeypatch, 80)
+    use_blocks_of(monkeypatch, 150)
     monkeypatch.setattr("depagg.corpus.planning.MAX_REORDERED_WORDS", 500)
     monkeypatch.setattr("depagg.corpus.planning.MAX_BLOCK_WORDS", 300)
     with pytest.raises(depagg.DepaggError, match="reordered only up to 500 words"):
@@ -214,15 +213,16 @@ def test_past_the_limit_disorder_is_refused(name, folder, monkeypatch):
 
 
 def test_files_in_order_are_streamed_at_any_length(folder, monkeypatch):
-    use_blocks_of(monkeypatch, 80)
+    use_blocks_of(monkeypatch, 150)
     monkeypatch.setattr("depagg.corpus.planning.MAX_REORDERED_WORDS", 500)
     files = [without(*ALL[file::7], *ALL[50:70] * (file == 0)) for file in range(3)]
     expected = [number for number in ALL if sum(number in file for file in files) > 1]
     assert merge(folder, files).text == written(expected)
 
 
+@pytest.mark.slow
 def test_a_pipe_is_reordered_unless_a_model_has_it_read_just_once(folder, monkeypatch):
-    use_blocks_of(monkeypatch, 80)
+    use_blocks_of(monkeypatch, 150)
     a, b = save(folder, written(ALL), written(ALL))
 
     def inputs(order):

@@ -8,6 +8,8 @@ import pytest
 import depagg
 from tests.corpus.corpora import conllu, parsers_of, trees, use_blocks_of
 
+pytestmark = pytest.mark.slow
+
 TEXTS = {name: conllu(parse) for name, parse in zip("abc", parsers_of(trees(150)), strict=True)}
 
 
@@ -30,7 +32,7 @@ def pipes():
 
 @pytest.fixture
 def files(folder, monkeypatch):
-    use_blocks_of(monkeypatch, 250)
+    use_blocks_of(monkeypatch, 500)
     (folder / "tmp").mkdir()
     monkeypatch.setenv("TMPDIR", str(folder / "tmp"))
     monkeypatch.setattr(tempfile, "tempdir", None)

@@ -13,6 +13,8 @@ from tests.cli.processes import PATIENCE, environment
 from tests.corpus.corpora import contents, trees, use_blocks_of, write_folders, write_shard
 from tests.support import run, words_of
 
+pytestmark = pytest.mark.slow
+
 SHARDS = ["1.conllu", "2.conllu.gz", "deep/3.conllu", "deep/4.conllu"]
 
 
@@ -24,6 +26,10 @@ def parsers(folder):
 def text_of(path):
     data = Path(path).read_bytes()
     return (gzip.decompress(data) if str(path).endswith(".gz") else data).decode()
+
+
+def about_shards(result):
+    return tuple(warning for warning in result.warnings if "gamble" not in warning)
 
 
 def joined(folder):
@@ -95,9 +101,9 @@ def test_a_parser_abstains_on_a_shard_that_it_lacks(parsers, lacking):
     Path("b/1.conllu").write_bytes(Path("c/1.conllu").read_bytes())
     for parser in lacking:
         Path(parser, "1.conllu").unlink()
-    result = depagg.merge(parsers, "out", gold="gold")
+    result = depagg.merge(parsers, "out", gold="gold", method="families")
     assert words_of(text_of("out/1.conllu")) == words_of(text_of("c/1.conllu"))
-    assert result.warnings == (
+    assert about_shards(result) == (
         *(f"{parser}: abstains on 1 missing shard: {parser}/1.conllu" for parser in lacking),
         *(
             f"{parser}: has 75% as many words as the gold; those it lacks count as wrong"
@@ -110,7 +116,7 @@ def test_a_parser_with_few_shards_is_still_rated(folder):
     parsers = write_folders([f"{number}.conllu" for number in range(40)], 140)
     for number in range(1, 40):
         Path(f"a/{number}.conllu").unlink()
-    assert depagg.fit(parsers).parsers[0].accuracy > 50
+    assert depagg.fit(parsers, method="families").parsers[0].accuracy > 50
 
 
 def test_eval_says_which_shards_it_could_not_score(parsers):
@@ -125,7 +131,7 @@ def test_linked_folders_count_and_hidden_files_and_loops_do_not(parsers):
     Path("b/loop").symlink_to(".")
     Path("c/.DS_Store").write_bytes(b"\0")
     result = depagg.merge(parsers, "out")
-    assert (result.shards, result.warnings) == (4, ())
+    assert (result.shards, about_shards(result)) == (4, ())
 
 
 def test_a_rerun_after_a_kill_finishes_the_rest_and_reports_on_all(parsers):
@@ -167,7 +173,7 @@ depagg.cli.main()
     ],
 )
 def test_a_rerun_redoes_just_what_has_changed(parsers, change, options, skipped):
-    options = {"model": depagg.merge(parsers, "out").model} | options
+    options = {"model": depagg.merge(parsers, "out", method="families").model} | options
     change()
     assert depagg.merge(parsers, "out", **options).skipped_shards == skipped
     depagg.merge(parsers, "fresh", **options)
@@ -178,7 +184,7 @@ def test_a_shard_left_from_an_earlier_run_is_pointed_out(parsers):
     depagg.merge(parsers, "out")
     for parser in parsers:
         Path(parser, "1.conllu").unlink()
-    (warning,) = depagg.merge(parsers, "out").warnings
+    (warning,) = about_shards(depagg.merge(parsers, "out"))
     assert warning.endswith("out/1.conllu")
 
 

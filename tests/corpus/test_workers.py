@@ -15,6 +15,8 @@ from tests.cli.processes import PATIENCE, started
 from tests.corpus.corpora import conllu, contents, cut_otherwise, parsers_of, trees, use_blocks_of
 from tests.support import save
 
+pytestmark = pytest.mark.slow
+
 GOLD = trees(300)
 
 
@@ -53,17 +55,19 @@ def test_the_bytes_do_not_depend_on_the_number_of_jobs(files):
 
 def test_workers_can_be_started_beside_other_threads(files):
     texts = []
-    thread = threading.Thread(target=lambda: texts.append(depagg.merge(files, jobs=2).text))
+    thread = threading.Thread(
+        target=lambda: texts.append(depagg.merge(files, method="families", jobs=2).text)
+    )
     thread.start()
     thread.join(PATIENCE)
-    assert texts == [depagg.merge(files).text]
+    assert texts == [depagg.merge(files, method="families").text]
 
 
 @pytest.mark.parametrize(("rows", "expected"), [(200, 2), (1500, 0)])
 def test_by_default_only_a_large_input_gets_the_cores(files, monkeypatch, rows, expected):
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: {0, 1}, raising=False)
     use_blocks_of(monkeypatch, rows)
-    assert merge_everything(files, "out", None)[1] == expected
+    assert merge_everything(files, None)[1] == expected
 
 
 def test_a_worker_that_dies_is_an_error_and_spares_the_output(files):
