@@ -1,6 +1,5 @@
 """Choose the merged tokens, their words and the sentence breaks."""
 
-from bisect import bisect_right
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Protocol
@@ -147,12 +146,11 @@ def _judged_tokens(
 def _best_disjoint(start: Ints, end: Ints, gain: Floats) -> Ints:
     """Weighted interval scheduling."""
     order = np.lexsort((start, end))
-    ends = end[order].tolist()
-    before = [bisect_right(ends, at) for at in start[order].tolist()]
+    before = np.searchsorted(end[order], start[order], "right").tolist()
     best = [0.0]
     for earlier, value in zip(before, gain[order].tolist(), strict=True):
         best.append(max(best[-1], best[earlier] + value))
-    picked, at = [], len(ends)
+    picked, at = [], len(before)
     while at:
         if best[at] > best[at - 1]:
             picked.append(at - 1)

@@ -23,7 +23,7 @@ from depagg.parallel.threads import Map
 
 # Past this many blocks without a shared break, matching whole files takes less than reading on.
 _BLOCKS_OF_PATIENCE = 4
-_FEW_FILES = 10
+_FILES_AT_FULL_LENGTH = 9
 _FEW_MOVES = 10
 _WORDS_AT_ONCE = 30_000
 
@@ -33,9 +33,10 @@ class _OutOfOrder(Exception):
 
 
 class Planner:
-    """Blocks have up to about `words` words, and half as many again if there is only one.
+    """A corpus of up to one and a half times `words` is one block.
 
-    `each` runs the reading of the files, perhaps at once."""
+    `each` runs the reading of the files, perhaps several at once.
+    """
 
     def __init__(
         self,
@@ -47,7 +48,7 @@ class Planner:
     ) -> None:
         self._each, self._progress = each, progress
         self._sources, self._rule, self._whole = sources, rule, words + words // 2
-        self._words = fewer_for_many(words, len(sources))
+        self._words = at_a_time(words, len(sources))
         self.mismatches = [Mismatches() for _ in sources]
 
     def plans(self) -> list[Plan]:
@@ -153,9 +154,9 @@ class Planner:
         return DepaggError(cause, hint, stream.name, stream.line)
 
 
-def fewer_for_many(words: int, n_files: int) -> int:
-    """How many words of each file to take, so that many files need no more memory than a few."""
-    return words * _FEW_FILES // max(n_files, _FEW_FILES)
+def at_a_time(words: int, n_files: int) -> int:
+    """A long corpus is taken in smaller parts than a short one, to bound the memory."""
+    return min(2 * words // 3, words * _FILES_AT_FULL_LENGTH // n_files)
 
 
 def are_alike(portions: Sequence[Portion], rule: Rule) -> bool:

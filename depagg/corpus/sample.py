@@ -10,7 +10,7 @@ from depagg.conll.dialects import TEN_COLUMNS
 from depagg.conll.read import Piece
 from depagg.conll.spans import PADDING
 from depagg.corpus.blocks import Block, joined_layout, read_block
-from depagg.corpus.planning import fewer_for_many
+from depagg.corpus.planning import at_a_time
 from depagg.corpus.plans import EXCERPT_WORDS
 
 SAMPLE_ROWS = 40_000
@@ -28,7 +28,7 @@ def draw_sample(blocks: Iterable[Block], n_voters: int) -> Block:
     """The one block of a small corpus; else the openings of randomly chosen blocks, joined."""
     draw = random.Random(SEED)
     kept: list[_Excerpt] = []
-    words = fewer_for_many(SAMPLE_ROWS, n_voters)
+    words = at_a_time(SAMPLE_ROWS, n_voters)
     for block in blocks:
         if not kept and not block.is_last:
             read_block(block, n_voters)  # Refuse a wrong file now, not at the end.
