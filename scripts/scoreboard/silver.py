@@ -22,7 +22,7 @@ from scripts.training.folds import out_of_fold
 
 SHARES_KEPT = (10, 20, 30, 40, 50, 60, 70, 80, 90, 100)
 BY_WORD, BY_SENTENCE = "--min-word-confidence", "--min-confidence"
-EXPECTED, LENGTH = "expected, by word", "sentence length, by sentence"
+EXPECTED = "expected, by word"
 
 
 def kept_mean(values: Floats, confidence: Floats) -> dict[int, float]:
@@ -46,12 +46,10 @@ def measure(
     by_word = np.array([word["confidence"] for word in result.words])
     sentence, size = merge.parse.word_sentence, np.diff(merge.parse.sentences)
     by_sentence = (sums(sentence, by_word, len(size)) / size)[sentence]
-    words_per_sentence = {n: 1 / x for n, x in kept_mean(1 / size[sentence], by_sentence).items()}
     return {
         BY_WORD: kept_mean(100.0 * merge.right, by_word),
         EXPECTED: kept_mean(100 * by_word, by_word),
         BY_SENTENCE: kept_mean(100.0 * merge.right, by_sentence),
-        LENGTH: words_per_sentence,
     }
 
 
