@@ -12,6 +12,9 @@ from depagg.corpus.outline import BYTE, LINE, WORD, Outline, Portion, outline_of
 from depagg.errors import DepaggError
 from depagg.limits import MAX_BLOCK_BYTES, MAX_BLOCK_WORDS, MAX_SENTENCE_WORDS
 
+# With less at a time, the overhead of each array operation shows.
+_READ_BYTES = 1_400_000
+
 
 class Stream:
     """What it returns depends on the file's text alone, never on how the text arrived."""
@@ -60,7 +63,7 @@ class Stream:
     def _read_on(self) -> None:
         parts, size = [self._unfinished], 0
         # Doubling keeps the reading of one very long sentence linear.
-        while size <= len(self._unfinished) and not self._has_ended:
+        while size <= max(len(self._unfinished), _READ_BYTES) and not self._has_ended:
             parts.append(next(self._chunks, b""))
             size, self._has_ended = size + len(parts[-1]), not parts[-1]
         data = b"".join(parts)
@@ -81,7 +84,7 @@ class Stream:
         if has_faults or is_stuck:
             faulty = data if is_stuck or self._has_ended else data[:end]
             read_piece(Piece(self.name, self.dialect, faulty, line))
-        if is_stuck:
+        if is_stuck or np.diff(outline.starts[LINE]).max(initial=0) > 2 * MAX_BLOCK_WORDS:
             raise too_far(self.name, self.line)
         if self._has_ended and data and not len(outline) and not self._outline.starts[BYTE, -1]:
             hint = "Check that the parser finished, or name its format with --format."

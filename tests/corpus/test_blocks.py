@@ -149,3 +149,14 @@ def test_the_table_and_the_review_number_sentences_across_blocks(folder, monkeyp
     assert len(result.review) == 40
     for each in result.review:
         assert [word.form for word in each.words] == [word[0] for word in GOLD[each.number - 1]]
+
+
+@pytest.mark.parametrize("name", ["differing", "comments in one", "no blank lines", "two gaps"])
+def test_it_does_not_matter_where_a_read_ends(name, folder, monkeypatch):
+    files = files_of(folder, PANELS[name])
+    use_blocks_of(monkeypatch, ROWS)
+    at_once = depagg.merge(files, method="vote")
+    monkeypatch.setattr("depagg.io.inputs.CHUNK_BYTES", 1500)
+    monkeypatch.setattr("depagg.corpus.stream._READ_BYTES", 0)
+    in_bits = depagg.merge(files, method="vote")
+    assert (in_bits.text, in_bits.warnings) == (at_once.text, at_once.warnings)
