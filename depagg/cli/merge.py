@@ -74,9 +74,7 @@ _scale = partial(option, "Scale")
 @aligning_options
 @input_option("--keep-arcs", is_flag=True, help="Hold the arcs of the --segmentation file fixed.")
 @fitting_options
-@model_option(
-    "--model", type=PATH, metavar="FILE", help="Apply a model from `depagg fit`, in one pass."
-)
+@model_option("--model", type=PATH, metavar="FILE", help="Apply a model from `depagg fit`.")
 @_trust("--confidence", is_flag=True, help="Write each word's and each sentence's confidence.")
 @_trust(
     "--confidence-table", type=PATH, metavar="FILE", help="Write confidences and runners-up as TSV."
