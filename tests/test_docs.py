@@ -24,11 +24,15 @@ def anchors_of(page):
     return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "page", [p for p in PAGES if _BLOCK.search(text_of(p))], ids=lambda p: p.name
 )
 def test_the_examples_run(page, folder, monkeypatch):
     shutil.copytree(REPOSITORY / "data", folder / "data")
+    # The gold's first sentence stands in for the answers that a person saves from the page.
+    checked = text_of(folder / "data/example/gold.conllu").partition("\n\n")[0]
+    (folder / "corrections.conllu").write_text(checked + "\n\n", encoding="utf-8")
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     names = {}
     for language, code in _BLOCK.findall(text_of(page)):
