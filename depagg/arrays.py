@@ -6,7 +6,6 @@ Docstrings give shapes in these letters:
     C  candidates              V  votes              Y  types of arc or label
 """
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -19,7 +18,6 @@ Hashes = NDArray[np.uint64]
 Bytes = NDArray[np.uint8]
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
-_GOLDEN_32 = np.uint32(0x9E3779B1)
 _SLOT_BITS = 14
 _WEIGHT_GRID = 2.0**24
 
@@ -125,19 +123,6 @@ def combine(*parts: NDArray[Any]) -> Hashes:
 def scatter(keys: Hashes, bits: int) -> Ints:
     """Hash keys down to so many bits."""
     return (keys * _GOLDEN >> np.uint64(64 - bits)).view(np.int64)
-
-
-def hashed(parts: Sequence[NDArray[Any]]) -> Ints:
-    """A slot for each combination of values, in a table with a few slots for each element."""
-    key = np.zeros(len(parts[0]), dtype=np.uint32)
-    for part in parts:
-        key += (scatter(part, 32) if part.dtype == np.uint64 else part).astype(
-            np.uint32, copy=False
-        )
-        key *= _GOLDEN_32
-        key ^= key >> np.uint32(15)
-    key *= _GOLDEN_32
-    return (key >> np.uint32(32 - min(len(key).bit_length() + 3, 20))).astype(np.int64)
 
 
 def on_grid(weights: Floats) -> Floats:

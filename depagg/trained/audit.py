@@ -1,14 +1,14 @@
 """Fit the trained scorer to a panel, and see what it makes of each parser."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from depagg.aggregators.families import Families, weigh, with_types
+from depagg.aggregators.families import Families, best_weights, with_types
 from depagg.aggregators.kinship import Agreement
 from depagg.aggregators.votes import Votes
 from depagg.arcs.logits import chances
-from depagg.arrays import Bools, Floats, any_in_runs, on_grid, sums
+from depagg.arrays import Bools, Floats, any_in_runs, on_grid, positive_on_grid, sums
 from depagg.conll.parse import NO_HEAD
 from depagg.trained.proposals import Proposals
 from depagg.trained.rating import Signs, arc_signs
@@ -35,7 +35,13 @@ class Audit:
 
 
 def weighed(agreement: Agreement, rating: Floats, typed: Votes) -> Families:
-    families = replace(weigh(agreement, rating), share=voices(agreement))
+    """As in `families`, but the weight that is spread evenly goes by voices, not by files."""
+    voice = voices(agreement)
+    hedge = agreement.settings.hedge / max(voice.sum(), 1)
+    weight = (1 - hedge) * best_weights(agreement, rating) + hedge * voice / voice.sum()
+    families = Families(
+        rating, positive_on_grid(weight)[:, None], voice, agreement.original.astype(np.float64)
+    )
     return with_types(families, agreement, typed)
 
 
@@ -53,7 +59,7 @@ def rated_panel(proposals: Proposals, several_roots: Floats, is_ud: bool) -> Rat
 def audit(proposals: Proposals, typed: Votes, scorer: TrainedScorer, tokens: Floats) -> Audit:
     """`tokens` (K,) are the parsers' weights as tokenisers."""
     arcs, n_parsers = proposals.arcs, typed.n_experts
-    chance = chances(scorer.score_proposals(proposals.sparing(scorer.fit.root_bound), typed), typed)
+    chance = chances(scorer.score_proposals(proposals, typed), typed)
     exact = proposals.exact[typed.expert, typed.vote_item]
     right = sums(typed.expert, chance[typed.candidate] * exact, n_parsers)
     precision = right / np.maximum(sums(typed.expert, exact, n_parsers), 1)

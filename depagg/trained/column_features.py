@@ -5,12 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from depagg.aggregators.plurality import chosen
-from depagg.arrays import Floats, Hashes, Ints, first_maximum, hashed, run_starts, sums
+from depagg.arrays import Floats, Hashes, Ints, first_maximum, lookup, run_starts, sums
 from depagg.columns.tags import ColumnVote
 from depagg.conll.parse import LEMMA
 from depagg.conll.spans import Spans
-from depagg.trained.disputes import Voters, elsewhere
-from depagg.trained.network import Table
+from depagg.trained.disputes import Voters
+from depagg.trained.network import Singles, Table
+from depagg.trained.recurrence import Recurrence, wins
 
 _FEW_VOTES = 20
 
@@ -65,19 +66,21 @@ def _signs(
     vote: ColumnVote, n_options: int, support: Floats, word: Ints, source: Ints, value: Hashes
 ) -> Table:
     """What the other words say of the first `n_options` of these values."""
-    rows, values, forms = np.arange(n_options), vote.values[source], vote.forms
+    rows, values, forms = slice(n_options), vote.values[source], vote.forms
     form, tag, ending = forms.hashes[word], vote.tag[word], _tail(forms, 3)[word]
 
-    def count(*parts: Ints | Hashes) -> Floats:
-        return elsewhere(hashed(parts), support, rows)[0]
+    recurrence = Recurrence(support)
+
+    def count(*parts: Ints | Hashes) -> Singles:
+        return wins(recurrence.elsewhere(parts)[rows])
 
     with_form = count(form, value)
     counts = {"with_form": with_form, "with_other_forms": np.maximum(count(value) - with_form, 0)}
-    signs: Table = {"is_blank": values.blank[rows]}
+    signs: Table = {"is_blank": values[rows].blank}
     if vote.column == LEMMA:
         growth = np.clip(values.length - forms.length[word], -12, 12)
-        known = np.sort(forms.hashes)
-        as_form = np.searchsorted(known, value[rows], "right") - np.searchsorted(known, value[rows])
+        known, uses = np.unique(forms.hashes, return_counts=True)
+        as_form = np.append(uses, 0)[lookup(known, value[rows])]
         is_copy = (value == form)[rows]
         counts |= {
             "as_form": as_form - is_copy,

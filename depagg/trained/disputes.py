@@ -5,10 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from depagg.aggregators.families import Families
-from depagg.arrays import Bools, Floats, Ints, sums
+from depagg.arrays import Bools, Floats
 from depagg.trained.network import Table
 
 _TEMPERATURES = {"peaked": 0.02, "flat": 0.08}
+
+
+def weightings(share: Floats, rating: Floats) -> dict[str, Floats]:
+    """(K,) one voice for each family, and that times exp(rating / temperature)."""
+    lag = np.minimum(rating.max() - rating, 0.5)
+    return {"even": share} | {name: share * np.exp(-lag / x) for name, x in _TEMPERATURES.items()}
 
 
 @dataclass(frozen=True)
@@ -18,14 +24,11 @@ class Voters:
 
     def features(self, backs: Bools, votes: Bools) -> Table:
         """Of D options, given (K, D) who backs each and who has a vote on it."""
-        share, lag = self.families.share, self.families.accuracy.max() - self.families.accuracy
-        weightings = {"weighted": self.weight, "even": share} | {
-            name: share * np.exp(-np.minimum(lag, 0.5) / x) for name, x in _TEMPERATURES.items()
-        }
-        weights = np.array(list(weightings.values()))
-        cast = weights @ votes
-        features: Table = {"voices": np.log(np.clip(cast[1], 0.5, 8))}
-        for name, support in zip(weightings, weights @ backs / cast, strict=True):
+        named = {"weighted": self.weight} | weightings(self.families.share, self.families.accuracy)
+        weights = np.array(list(named.values()))
+        total = weights @ votes
+        features: Table = {"voices": np.log(np.clip(total[1], 0.5, 8))}
+        for name, support in zip(named, weights @ backs / total, strict=True):
             features[name] = 4 * support
             features[f"odds_{name}"] = np.log((support + 0.03) / (1.03 - support))
         return features
@@ -36,17 +39,3 @@ class Voters:
         backers, all_voters = ((share * values) @ x / (share @ x) for x in (backs, votes))
         lead: Floats = backers - all_voters
         return lead
-
-
-def elsewhere(key: Ints, support: Floats, rows: Ints) -> tuple[Floats, Floats]:
-    """For some options, the support of the others with their key, and the number of those."""
-    won = sums(key, support, 0)[key[rows]] - support[rows]
-    return np.maximum(won, 0), np.bincount(key)[key[rows]].astype(np.float64) - 1
-
-
-def recurrence(name: str, key: Ints, support: Floats, rows: Ints, usual: float) -> Table:
-    won, proposed = elsewhere(key, support, rows)
-    return {
-        f"won_{name}": 0.5 * np.log(won + 0.1),
-        f"rate_{name}": 4 * (won + usual) / (proposed + 1),
-    }

@@ -8,7 +8,7 @@ import numpy as np
 from depagg.arcs.arcs import Arcs
 from depagg.arcs.candidates import Candidates
 from depagg.arcs.shapes import WordShapes
-from depagg.arrays import Bools, Ints
+from depagg.arrays import Bools, Ints, any_in_runs
 from depagg.conll import ud
 from depagg.conll.parse import FEATS, ROOT, UPOS
 from depagg.conll.spans import Spans
@@ -61,13 +61,19 @@ class Proposals:
         words = WordFacts.of(candidates.shapes, forms, tags, feats)
         return cls(candidates.arcs, words, candidates.has_word, candidates.exact, has_tag)
 
-    def sparing(self, root_bound: Bools) -> "Proposals":
-        """A parser that cannot give a further root says nothing against one that the others see."""
+    def barred_from_roots(self, root_bound: Bools) -> Bools:
+        """(K, N) the further roots that most others see, and that a parser of one root cannot."""
         if not root_bound.any():
-            return self
+            return np.zeros_like(self.exact)
         is_root = self.arcs.head == ROOT
-        wanted = is_root[~root_bound].sum(axis=0) > np.sum(~root_bound) / 2
-        return replace(self, exact=self.exact & ~(root_bound[:, None] & wanted & ~is_root))
+        is_seen = is_root[~root_bound].sum(axis=0) > np.sum(~root_bound) / 2
+        has_one = any_in_runs(is_root & is_seen, self.arcs.sentences)[:, self.arcs.word_sentence]
+        barred: Bools = root_bound[:, None] & has_one & is_seen & ~is_root
+        return barred
+
+    def sparing(self, root_bound: Bools) -> "Proposals":
+        """A parser says nothing against an arc that it could not have given."""
+        return replace(self, exact=self.exact & ~self.barred_from_roots(root_bound))
 
 
 def is_symbol(forms: Spans) -> Bools:

@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from depagg.aggregators.families import Families, hedged_weights
+from depagg.aggregators.families import Families, hedged_weights, sample_trust
 from depagg.aggregators.kinship import Agreement
 from depagg.aggregators.votes import Votes
 from depagg.arcs.candidates import Candidates
 from depagg.arcs.decode import Decoded
 from depagg.arcs.logits import chances
 from depagg.arcs.support import Scores
-from depagg.arrays import Bools, Floats, Ints, positive_on_grid
+from depagg.arrays import Bools, Floats, Ints, positive_on_grid, sums
 from depagg.trained.draft import Draft
 from depagg.trained.proposals import Proposals
 from depagg.trained.relatives import voices
@@ -20,6 +20,7 @@ from depagg.trained.vote_features import Standing, VoteFeatures
 from depagg.trained.weights import Weights
 
 _LOGIT_LIMIT = 12.0
+_SHORT_TEXT_PULL = 2.0
 # The chance of an arc that nobody proposed, which only the need for a tree brings in.
 _UNPROPOSED = 0.05
 
@@ -46,10 +47,11 @@ class TrainedScorer:
         return self.families.weight[:, 0]
 
     def score(self, candidates: Candidates) -> Scores:
-        proposals = Proposals.of(candidates).sparing(self.fit.root_bound)
-        return self.score_proposals(proposals, candidates.votes)
+        return self.score_proposals(Proposals.of(candidates), candidates.votes)
 
     def score_proposals(self, proposals: Proposals, typed: Votes) -> Scores:
+        barred = proposals.barred_from_roots(self.fit.root_bound)
+        proposals = proposals.sparing(self.fit.root_bound)
         fit, networks = self.fit, self.fit.weights.networks
         draft = Draft.of(proposals, fit.draft_weights)
         by_text, logit = np.zeros((2, typed.n_candidates))
@@ -58,11 +60,20 @@ class TrainedScorer:
         text = TextFeatures(draft, proposals.words, fit.is_ud, fit.many_roots)
         votes = VoteFeatures(proposals, draft, standing(self.families, typed, fit.certainty))
         logit[draft.agreed] = networks["agreed"](text.of_agreed() | votes.of_agreed())
-        if len(draft.contested):
-            features = text.of_contested()
-            by_text[draft.contested] = own = networks["text"](features)
-            features |= votes.of_contested(softmax(own, typed.item[draft.contested]))
-            logit[draft.contested] = networks["contested"](features)
+        if len(rows := draft.contested):
+            features = text.of_contested() | votes.of_contested()
+            by_text[rows], logit[rows] = (networks[x](features) for x in ("text", "contested"))
+            # With many voices the text mostly echoes the majority, and on a few words it says
+            # nothing. Then the vote decides more of the choice.
+            pull = max(1 - 2 / self.families.share.sum(), 0)
+            pull += _SHORT_TEXT_PULL * (1 - sample_trust(typed.n_items))
+            leaning = (logit[rows] + pull * features["log_weighted"]) / (1 + min(pull, 1) / 2)
+            if barred.any():
+                has_a_free_vote = (
+                    sums(typed.candidate, ~barred[typed.expert, typed.vote_item], 0) > 0
+                )
+                leaning[~has_a_free_vote[rows]] = -_LOGIT_LIMIT
+            logit[rows] = _reshared(logit[rows], leaning, typed.item[rows])
         logit = logit.clip(-_LOGIT_LIMIT, _LOGIT_LIMIT)
         return Scores(draft.support, by_text, softmax(logit, typed.item), logit)
 
@@ -89,3 +100,10 @@ def softmax(scores: Floats, word: Ints) -> Floats:
     odds = np.exp(scores.clip(-_LOGIT_LIMIT, _LOGIT_LIMIT))
     shares: Floats = odds / np.bincount(word, odds)[word]
     return shares
+
+
+def _reshared(logit: Floats, leaning: Floats, word: Ints) -> Floats:
+    """Logits that leave "nobody is right" its chance, and share out the rest by `leaning`."""
+    somebody = np.bincount(word, np.exp(logit.clip(-_LOGIT_LIMIT, _LOGIT_LIMIT)))[word]
+    logits: Floats = np.log(somebody * softmax(leaning, word))
+    return logits

@@ -6,11 +6,12 @@ import numpy as np
 
 from depagg.aggregators.votes import Votes
 from depagg.align.panel import Panel
-from depagg.arrays import Bools, Floats, Ints, hashed, offsets, sums
+from depagg.arrays import Bools, Floats, Ints, offsets, sums
 from depagg.conll.parse import FORM, Parse
-from depagg.trained.disputes import Voters, recurrence
+from depagg.trained.disputes import Voters
 from depagg.trained.network import Table
 from depagg.trained.proposals import is_symbol
+from depagg.trained.recurrence import Recurrence, view_features
 
 
 def token_features(panel: Panel, votes: Votes, token: Ints, rows: Ints, voters: Voters) -> Table:
@@ -51,8 +52,9 @@ def token_features(panel: Panel, votes: Votes, token: Ints, rows: Ints, voters: 
     }
     for name, marked in ("split", splits), ("joined", joins), ("linked", linked):
         features[name] = 4 * (share @ marked) / (share @ present)
+    recurrence = Recurrence(support)
     for name, parts in views.items():
-        features |= recurrence(name, hashed(parts), support, rows, 0.5)
+        features |= view_features(name, recurrence.elsewhere(parts)[rows], 0.5)
     return features
 
 
@@ -92,8 +94,9 @@ def break_features(
         "both": [previous, opening],
         "two_before": [np.roll(forms.hashes, 2), previous],
     }
+    recurrence = Recurrence(support)
     for name, parts in views.items():
-        features |= recurrence(name, hashed(parts), support, rows, 0.3)
+        features |= view_features(name, recurrence.elsewhere(parts)[rows], 0.3)
     return features
 
 

@@ -12,11 +12,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from depagg.arrays import Bools, Floats, Ints, hashed, offsets, ranges, sums
+from depagg.arrays import Bools, Ints, offsets, ranges, sums
 from depagg.conll.parse import ROOT
 from depagg.trained.draft import Draft
 from depagg.trained.network import Singles, Table
 from depagg.trained.proposals import UD_RELATIONS, WordFacts, numbers_in
+from depagg.trained.recurrence import Recurrence, hashed, view_features
 
 VIEWS = {
     "form": "form relation",
@@ -48,7 +49,6 @@ VIEWS = {
 AGREED_VIEWS = ("form", "pair", "reach", "marker_relation", "chain")
 # Dependents that tell what kind of phrase a word heads.
 _SIGNS = ("case", "mark", "cc", "cop", "nsubj", "obj", "det", "aux", "punct")
-_SUPPORT_STEPS, _PROPOSED = 64, 2.0**26
 _FURTHEST_CROSSING, _LONGEST_CYCLE = 12, 4
 # A class for each side and each doubling of an arc's length, for heads 16 before to 16 after.
 _REACH = np.array([2 * abs(step).bit_length() + (step > 0) for step in range(-16, 17)])
@@ -69,9 +69,8 @@ class TextFeatures:
         self.end = np.where(self.to_root, self.word, self.head)
         self.low, self.high = np.minimum(self.word, self.end), np.maximum(self.word, self.end)
         self.in_draft = order == draft.best[self.word]
-        # One sum counts both: proposals in its high bits, and their support in the low ones.
-        self._tally: Floats = np.rint(_SUPPORT_STEPS * draft.support[order]) + _PROPOSED
-        self._keys: dict[str, tuple[Ints, Floats]] = {}
+        self._recurrence = Recurrence(draft.support[order])
+        self._tallies: dict[str, Ints] = {}
 
     def of_contested(self) -> Table:
         rows, rival = slice(len(self.draft.contested)), self.draft.rival
@@ -130,27 +129,11 @@ class TextFeatures:
             "head_tag": self.words.ud_tag[head],
         }
         for view in views:
-            won, proposed = self._elsewhere(view, rows)
-            features[f"won_{view}"] = 0.5 * np.log(won + 0.1)
-            features[f"rate_{view}"] = 4 * (won + 0.4) / (proposed + 1)
+            if view not in self._tallies:
+                parts = [self._looks[name] for name in VIEWS[view].split()]
+                self._tallies[view] = self._recurrence.elsewhere(parts, self.draft.rival)
+            features |= view_features(view, self._tallies[view][rows], 0.4)
         return features
-
-    def _elsewhere(self, view: str, rows: slice) -> tuple[Singles, Singles]:
-        """The support and the number of like candidates, leaving out these and their rivals."""
-        if view not in self._keys:
-            key = hashed([self._looks[name] for name in VIEWS[view].split()])
-            self._keys[view] = key, sums(key, self._tally, 0)
-        key, table = self._keys[view][0][rows], self._keys[view][1]
-        tally = table.take(key) - self._tally[rows]
-        if rows.start is None:
-            tally -= (key == key[self.draft.rival]) * self._rival_tally
-        proposed = np.floor(tally * (1 / _PROPOSED))
-        won = (tally - _PROPOSED * proposed).astype(np.float32) * (1 / _SUPPORT_STEPS)
-        return won, proposed.astype(np.float32)
-
-    @cached_property
-    def _rival_tally(self) -> Floats:
-        return self._tally[self.draft.rival]
 
     @cached_property
     def _form(self) -> NDArray[np.uint32]:

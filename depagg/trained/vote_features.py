@@ -1,4 +1,4 @@
-"""What the votes say of candidate arcs: who proposed each, and how they fare around it."""
+"""What the votes say of candidate arcs: who proposed each, and how sure they are around it."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,12 +7,12 @@ import numpy as np
 
 from depagg.arrays import Floats, Ints, any_in_runs, first_maximum, run_starts, sums
 from depagg.conll.parse import NO_HEAD
+from depagg.trained.disputes import weightings
 from depagg.trained.draft import Draft
 from depagg.trained.network import Table
 from depagg.trained.proposals import Proposals
 
-# Supporters are also weighed by exp(rating / temperature), at each of these temperatures.
-_TEMPERATURES = {"peaked": 0.02, "flat": 0.08}
+_BY_FEWNESS = ("log_weighted", "weighted", "flat", "peaked", "even", "lag")
 _FEW_WORDS = 6
 
 
@@ -31,8 +31,7 @@ class VoteFeatures:
         self.proposals, self.draft, self.standing = proposals, draft, standing
         self.arcs, self.votes = proposals.arcs, proposals.arcs.votes
 
-    def of_contested(self, by_text: Floats) -> Table:
-        """`by_text` has the contested candidates' chances by the text and the tree alone."""
+    def of_contested(self) -> Table:
         arcs, votes, rows, rival = self.arcs, self.votes, self.draft.contested, self.draft.rival
         word, head = votes.item[rows], arcs.candidate_head[rows]
         opens = run_starts(word)
@@ -61,15 +60,10 @@ class VoteFeatures:
             "proposer_has_tag": has_tag[parser, word],
             "proposer_has_head_tag": has_tag[parser, end],
             "rival_has_tag": has_tag[parser[rival], word],
-            "by_text": np.log(by_text + 0.01),
-            "rival_by_text": np.log(by_text[rival] + 0.01),
         }
-        for name, chance in ("votes", self._supports["flat"][rows]), ("text", by_text):
-            fair_share = np.bincount(contest, chance**2) / np.bincount(contest, chance)
-            for scope, lead in self._proposers_leads(chance - fair_share[contest]).items():
-                features[f"{scope}_{name}"] = lead
-                features[f"rival_{scope}_{name}"] = lead[rival]
-        return features
+        # Among few voices the ratings say less. Small networks learn such products poorly.
+        fewness = 2 * np.exp(-features["voices"]) - 0.6
+        return features | {f"few_{name}": fewness * features[name] for name in _BY_FEWNESS}
 
     def of_agreed(self) -> Table:
         return self._common(self.draft.agreed)
@@ -113,10 +107,8 @@ class VoteFeatures:
     def _supports(self) -> dict[str, Floats]:
         """(C,) each candidate's share of its word's votes, under several weightings."""
         votes, standing = self.votes, self.standing
-        lag = np.minimum(standing.rating.max() - standing.rating, 0.5)
-        weights = {"weighted": standing.weight, "even": standing.share[votes.expert]}
-        for name, temperature in _TEMPERATURES.items():
-            weights[name] = (standing.share * np.exp(-lag / temperature))[votes.expert]
+        by_rating = weightings(standing.share, standing.rating).items()
+        weights = {"weighted": standing.weight} | {x: each[votes.expert] for x, each in by_rating}
         supports = {}
         for name, weight in weights.items():
             support = sums(votes.candidate, weight * self.draft.trust, votes.n_candidates)
@@ -129,46 +121,3 @@ class VoteFeatures:
         votes = self.votes
         merit = self.standing.rating[votes.expert] + self.draft.trust
         return votes.expert[first_maximum(votes.candidate, merit, votes.n_candidates)]
-
-    @cached_property
-    def _contested_votes(self) -> tuple[Ints, dict[str, tuple[Ints, Ints]]]:
-        """The contested votes' candidates, and for each scope how votes and candidates fall in it.
-
-        A parser's mistakes come in bundles, so a candidate is judged by its proposer's other arcs.
-        """
-        arcs, votes, rows = self.arcs, self.votes, self.draft.contested
-        place = np.full(votes.n_candidates, -1)
-        place[rows] = np.arange(len(rows))
-        cast = np.flatnonzero(place[votes.candidate] >= 0)
-        candidate, voter, proposer = (
-            place[votes.candidate[cast]],
-            votes.expert[cast],
-            self._proposer[rows],
-        )
-        word, head = votes.item[rows] + 1, arcs.candidate_head[rows] + 1
-        sentence, relation = arcs.word_sentence[word - 1], arcs.candidate_relation[rows]
-        scopes = {
-            "sentence": (sentence, sentence),
-            "relation": (relation, relation),
-            "siblings": (np.where(head == 0, word, head), np.where(head == 0, word, head)),
-            "dependents": (head, word),
-            "head": (word, head),
-        }
-        size = votes.n_experts
-        return candidate, {
-            scope: (of_vote[candidate] * size + voter, of_candidate * size + proposer)
-            for scope, (of_vote, of_candidate) in scopes.items()
-        }
-
-    def _proposers_leads(self, lead: Floats) -> dict[str, Floats]:
-        """For each scope, how far the proposer's other arcs there lead their rivals."""
-        candidate, scopes = self._contested_votes
-        leads = {}
-        for scope, (of_vote, of_candidate) in scopes.items():
-            total = sums(of_vote, lead[candidate], of_candidate.max(initial=0) + 1)[of_candidate]
-            if scope in ("sentence", "relation"):
-                total = 3 * (total - lead) / (np.bincount(of_vote)[of_candidate] + _FEW_WORDS)
-            elif scope == "siblings":
-                total -= lead
-            leads[scope] = 3 * np.clip(total, -2, 2)
-        return leads

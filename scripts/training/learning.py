@@ -1,4 +1,4 @@
-"""From cases to weights: the rater, the text's network, and then the two that use them."""
+"""From cases to weights: the rater first, since the networks see its ratings."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
@@ -11,7 +11,7 @@ from depagg.arrays import run_starts
 from depagg.trained.audit import weighed
 from depagg.trained.draft import Draft
 from depagg.trained.network import Features, Network
-from depagg.trained.scorer import draft_weights, softmax, standing
+from depagg.trained.scorer import draft_weights, standing
 from depagg.trained.text_features import TextFeatures
 from depagg.trained.vote_features import VoteFeatures
 from depagg.trained.weights import Weights
@@ -31,15 +31,15 @@ class Course:
 COURSES = {
     "text": Course(Design(30, nobody=False, epochs=1, decay=0.5), 1500),
     "contested": Course(
-        Design(30, nobody=True, epochs=2, decay=0.7),
-        1200,
-        lambda name: name not in N_VALUES and not name.startswith(("won_", "rate_")),
+        Design(30, nobody=True, epochs=1, anchor="log_weighted"),
+        1800,
+        lambda name: name not in N_VALUES,
     ),
-    "agreed": Course(Design(14, nobody=True, epochs=2, decay=0.7), 1200),
-    "tokens": Course(Design(14, nobody=True, epochs=4, decay=0.7)),
-    "breaks": Course(Design(14, nobody=True, epochs=8, decay=0.7)),
-    "lemmas": Course(Design(14, nobody=False, epochs=3, decay=0.7)),
-    "feats": Course(Design(14, nobody=False, epochs=3, decay=0.7)),
+    "agreed": Course(Design(14, nobody=True, epochs=1), 1500),
+    "tokens": Course(Design(14, nobody=True, epochs=4, anchor="odds_weighted")),
+    "breaks": Course(Design(14, nobody=True, epochs=8, anchor="odds_weighted")),
+    "lemmas": Course(Design(14, nobody=False, epochs=2, anchor="odds_weighted")),
+    "feats": Course(Design(14, nobody=False, epochs=2, anchor="odds_weighted")),
 }
 # These are the same all through a text. Unless they are blurred, a network learns texts by them.
 _BLUR = {"sureness": 0.15, "level": 0.15, "cut_otherwise": 0.15, "text_length": 0.4, "voices": 0.1}
@@ -60,38 +60,33 @@ def learn(cases: Sequence[Case], held_out: Mapping[str, set[str]], seed: int) ->
     def models_seeing(case: Case) -> list[str]:
         return [model for model, panels in held_out.items() if case.panel not in panels]
 
-    def train_on_examples() -> None:
-        for model, name in list(examples):
-            own, design = examples.pop((model, name)), COURSES[name].design
-            networks[model][name] = train(own, design, np.random.default_rng(seed))
-
     lessons = defaultdict(list)
-    for case, importance in tqdm(weighted, "the text", disable=None):
-        view = View(case, importance, 0)
-        on_text = view.examples("text", view.text.of_contested(), random)
-        for model in models_seeing(case):
-            for name, own in {"text": on_text, **case.disputes}.items():
-                examples[model, name].append(own)
-            if case.proposals.arcs.n_words >= _RATED_WORDS:
-                lessons[model].append((case.rated.signs, case.accuracy, importance))
-    train_on_examples()
+    for case, importance in weighted:
+        for model in models_seeing(case) if case.proposals.arcs.n_words >= _RATED_WORDS else ():
+            lessons[model].append((case.rated.signs, case.accuracy, importance))
+    if held_out.keys() - lessons.keys():
+        raise SystemExit(f"Training needs a panel of at least {_RATED_WORDS:,} words.")
     models = {x: Weights(networks[x], {"arcs": fit_rater(lessons[x])}) for x in held_out}
 
-    for case, importance in tqdm(weighted, "the votes", disable=None):
+    for case, importance in tqdm(weighted, unit="case", disable=None):
         is_told = random.random() < _TOLD_SHARE and case.proposals.arcs.n_words >= _RATED_WORDS
         view = View(case, importance, is_told * min(random.uniform(0.3, 1.7), 1))
         on_contested, on_agreed = view.text.of_contested(), view.text.of_agreed()
+        common = {"text": view.examples("text", on_contested, random), **case.disputes}
         for model in models_seeing(case):
             votes = view.votes(models[model])
-            by_text = softmax(
-                networks[model]["text"](on_contested), view.word[view.draft.contested]
-            )
-            for name, features in (
-                ("contested", on_contested | votes.of_contested(by_text)),
-                ("agreed", on_agreed | votes.of_agreed()),
-            ):
-                examples[model, name].append(view.examples(name, features, random))
-    train_on_examples()
+            for name, own in {
+                "contested": view.examples(
+                    "contested", on_contested | votes.of_contested(), random
+                ),
+                "agreed": view.examples("agreed", on_agreed | votes.of_agreed(), random),
+                **common,
+            }.items():
+                examples[model, name].append(own)
+    if lacking := {name for model in models for name in COURSES if (model, name) not in examples}:
+        raise SystemExit(f"Training needs parsers that differ in: {', '.join(sorted(lacking))}.")
+    for (model, name), own in sorted(examples.items()):
+        networks[model][name] = train(own, COURSES[name].design, np.random.default_rng(seed))
     return models
 
 

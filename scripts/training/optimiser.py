@@ -23,8 +23,9 @@ class Design:
     nobody: bool  # whether "nobody is right" is an outcome, with a score of 0
     epochs: int = 3
     rate: float = 4e-3
-    decay: float = 0.15
-    direct_decay: float = 0.02
+    decay: float = 0.7
+    direct_decay: float = 0.3
+    anchor: str | None = None  # the feature that the score falls back to as the weights decay
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,9 @@ def train(parts: Sequence[Examples], design: Design, random: np.random.Generator
         random.normal(0, 0.05, design.hidden).astype(np.float32),
         np.zeros(n_inputs, np.float32),
     ]
+    anchor = np.zeros(n_inputs, np.float32)
+    if design.anchor:
+        anchor[numbers.index(design.anchor)] = spread[numbers.index(design.anchor)] / INPUT_STEPS
     decays = design.decay, design.decay, design.direct_decay
     momentum, energy = [0 * layer for layer in layers], [0 * layer for layer in layers]
     n_batches = len(sizes) // _BATCH_WORDS + 1
@@ -76,7 +80,8 @@ def train(parts: Sequence[Examples], design: Design, random: np.random.Generator
         inputs[:, -1] = 1
         inputs[:, :n_numbers] = (batch[:, :n_numbers] - mean) / spread
         np.put_along_axis(inputs, batch[:, n_numbers:] + one_hot[:-1], 1.5, axis=1)
-        slopes = loss_and_slopes(layers, inputs, right[rows], sizes[words], design.nobody)[1]
+        anchored = [*layers[:2], layers[2] + anchor]
+        slopes = loss_and_slopes(anchored, inputs, right[rows], sizes[words], design.nobody)[1]
         rate = design.rate * min(1 - step / n_steps, (step + 1) / 30)
         for layer, slope, first, second, decay in zip(
             layers, slopes, momentum, energy, decays, strict=True
@@ -86,7 +91,7 @@ def train(parts: Sequence[Examples], design: Design, random: np.random.Generator
             layer -= rate * (first / (np.sqrt(second) + 1e-6) + decay * layer)
 
     # The direct path becomes two more units, since x = max(x, 0) - max(-x, 0).
-    hidden, output, direct = layers
+    hidden, output, direct = *layers[:2], layers[2] + anchor
     first = np.column_stack([hidden, direct, -direct])
     # The network takes features as they are, so their scaling moves into the first layer.
     weights = first[:n_numbers] * (INPUT_STEPS / spread[:, None])
