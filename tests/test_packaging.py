@@ -1,5 +1,6 @@
 """The wheel, installed where the checkout cannot be imported, does the main job."""
 
+import json
 import os
 import subprocess
 import sys
@@ -9,9 +10,11 @@ import zipfile
 from importlib.util import find_spec
 from pathlib import Path
 
+import pytest
+
 import depagg
 from tests.cli.processes import PATIENCE
-from tests.support import REPOSITORY, SYSTEMS
+from tests.support import GOLD, REPOSITORY, SYSTEMS
 
 
 def call(*command):
@@ -21,7 +24,8 @@ def call(*command):
     return done.stdout.decode()
 
 
-def test_an_installed_wheel_merges_and_writes_the_page(folder):
+@pytest.mark.slow
+def test_an_installed_wheel_merges_checks_and_writes_the_page(folder):
     pip = sys.executable, "-m", "pip", "--disable-pip-version-check"
     offline = ["--no-build-isolation"] if find_spec("hatchling") else []
     call(*pip, "wheel", "--no-deps", *offline, REPOSITORY)
@@ -36,7 +40,16 @@ def test_an_installed_wheel_merges_and_writes_the_page(folder):
     (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
     assert call(python, "-c", "import depagg; print(depagg.__file__)").startswith(str(packages))
 
-    merged = depagg.merge(SYSTEMS, html="expected.html").text
-    assert call(python.with_name("depagg"), "merge", *SYSTEMS, "--html", "page.html") == merged
-    assert Path("page.html").read_bytes() == Path("expected.html").read_bytes()
+    merged, command = depagg.merge(SYSTEMS, html="page.html").text, python.with_name("depagg")
+    expected = Path("page.html").rename("expected.html").read_bytes()
+    assert call(command, "merge", *SYSTEMS, "--html", "page.html") == merged
+    assert Path("page.html").read_bytes() == expected
     assert call(python, "-m", "depagg", "merge", *SYSTEMS) == merged
+    assert (
+        len(
+            json.loads(call(command, "check", GOLD, *SYSTEMS, "--top", "3", "--json", "-"))[
+                "suspects"
+            ]
+        )
+        == 3
+    )

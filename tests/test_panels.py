@@ -9,7 +9,7 @@ import depagg
 from tests.support import PANELS, is_tree, needs_panels, panel, words_of
 from tests.treebanks import official_scores
 
-pytestmark = needs_panels
+pytestmark = [needs_panels, pytest.mark.slow]
 
 
 def text_of(path):

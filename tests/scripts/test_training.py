@@ -1,0 +1,75 @@
+import json
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+
+import depagg
+from depagg.trained import weights
+from scripts.training import folds, learning, main
+from scripts.training.optimiser import Design, Examples, loss_and_slopes, train
+from tests.support import EXAMPLE, GOLD, SYSTEMS
+
+
+@pytest.mark.parametrize("nobody", [False, True])
+def test_the_gradient_is_the_slope_of_the_loss(nobody):
+    random = np.random.default_rng(0)
+    layers = [random.normal(size=shape) for shape in ((4, 3), 3, 4)]
+    batch = random.normal(size=(5, 4)), np.array([0, 1, 1, 0, 0], bool), np.array([2, 3]), nobody
+    loss, slopes = loss_and_slopes(layers, *batch)
+    for layer, slope in zip(layers, slopes, strict=True):
+        for at in np.ndindex(layer.shape):
+            layer[at] += 1e-6
+            measured = (loss_and_slopes(layers, *batch)[0] - loss) / 1e-6
+            layer[at] -= 1e-6
+            assert slope[at] == pytest.approx(measured, abs=1e-4)
+
+
+def test_a_network_learns_the_true_chances():
+    random, size = np.random.default_rng(0), 30_000
+    features = {"x": random.normal(3, 2, size), "tag": random.integers(2, size=size)}
+    chance = 1 / (1 + np.exp(2 - np.abs(features["x"] - 3) - features["tag"]))
+    examples = Examples.of(features, np.arange(size), random.random(size) < chance)
+    network = train(
+        [examples], Design(8, True, epochs=8, rate=0.02, decay=0, direct_decay=0), random
+    )
+    assert np.abs(1 / (1 + np.exp(-network(features))) - chance).mean() < 0.02
+
+
+def test_no_language_and_no_small_source_is_in_two_folds():
+    task = [
+        f"task/{code}_x" for code in ["ar", "ca", "de", "en", "eu", "fi", "la", "ru", "sl", "sv"]
+    ]
+    others = ["ittb/test", "kupari/la_a", "kupari/la_b", "icl/ca", "icl/eu", "russian/gsd"]
+    fold = folds.assign_folds(task + others)
+    for together in (
+        ["task/la_x", "ittb/test", "kupari/la_a", "kupari/la_b"],
+        ["task/ca_x", "icl/ca", "icl/eu", "task/eu_x"],
+        ["task/ru_x", "russian/gsd"],
+    ):
+        assert len({fold[panel] for panel in together}) == 1
+    assert len(set(fold.values())) == folds.N_FOLDS
+
+
+def test_out_of_fold_a_fit_uses_the_weights_of_the_panels_fold(tmp_path, monkeypatch):
+    monkeypatch.setenv("DEPAGG_FOLDS", str(tmp_path))
+    doubtful = json.loads(weights.SHIPPED.read_text())
+    doubtful["networks"]["agreed"]["layers"][-1][-1][0] -= 5000
+    (tmp_path / "3.json").write_text(json.dumps(doubtful))
+    (tmp_path / "folds.json").write_text(json.dumps({"task/la_x": 3, "task/en_x": 0}))
+    with folds.out_of_fold("ittb/test"):
+        assert depagg.merge(SYSTEMS).confidence < 0.5
+    assert depagg.merge(SYSTEMS).confidence > 0.7
+
+
+@pytest.mark.slow
+def test_training_from_a_seed_gives_the_same_weights_and_they_merge_well(tmp_path, monkeypatch):
+    monkeypatch.setattr(learning, "_RATED_WORDS", 500)
+    for name in "first.json", "second.json":
+        monkeypatch.setattr(main, "SHIPPED", tmp_path / name)
+        outcome = CliRunner().invoke(main.main, ["--panels", EXAMPLE], catch_exceptions=False)
+        assert outcome.exit_code == 0
+    assert (tmp_path / "first.json").read_text() == (tmp_path / "second.json").read_text()
+    monkeypatch.setattr(weights, "SHIPPED", tmp_path / "first.json")
+    merge, _, *parsers = (each.las for each in depagg.merge(SYSTEMS, gold=GOLD).scores.systems)
+    assert merge > max(parsers)
