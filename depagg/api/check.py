@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from depagg.api.choices import FitChoices, check_count
+from depagg.api.corrections import refuse_as_parsers
 from depagg.api.fitting import fit_inputs
 from depagg.api.inputs import OpenInputs
 from depagg.checking.run import check_corpus
@@ -89,6 +90,7 @@ def check(
         page = None if html is None else open_output(html)
         opened = _with_treebank_voting(checked, parsers, reading)
         opened.keep_for_rereading(cleanup)
+        refuse_as_parsers(opened.voters[:-1], "Leave it out here, and give it to `apply`.")
         choices = FitChoices("trained", label_map=label_map, scheme=opened.voters[-1].origin)
         fit = fit_inputs(opened, choices, progress)
         warnings = _on_schemes(opened.voters[:-1])

@@ -4,15 +4,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from depagg.corpus.sources import Input, source_of
+from depagg.conll.parse import MISC
+from depagg.corpus.shards import is_folder
+from depagg.corpus.sources import Input, Source, source_of
 from depagg.corrections.read import read_corrections
 from depagg.corrections.sentences import CheckedSentence
+from depagg.errors import DepaggError
 from depagg.options import Reading
 
 if TYPE_CHECKING:
     Corrections = Input | Sequence[Input]
 else:
     Corrections = Any
+
+_REPEAT_THE_OPTION = "Repeat the option for each file: --corrections A --corrections B."
 
 
 @dataclass(frozen=True)
@@ -49,3 +54,22 @@ def read_all(
         for file, name in zip(files, ["corrections"] if len(files) == 1 else names, strict=True)
     ]
     return [sentences for sentences, _ in read], [line for _, lines in read for line in lines]
+
+
+def refuse_as_parsers(parsers: Sequence[Source], hint: str = _REPEAT_THE_OPTION) -> None:
+    """After `--corrections *.conllu`, all files but the first would vote, and not be held.
+
+    If every input is such a file, they are people's answers, being compared or merged.
+    """
+    answers = [source for source in parsers if not is_folder(source) and _holds_answers(source)]
+    if 0 < len(answers) < len(parsers):
+        cause = "this is a corrections file, but it is given as a parser's output"
+        otherwise = "To let it vote, delete its `# sentence_number` lines."
+        raise DepaggError(cause, f"{hint} {otherwise}", answers[0].file)
+
+
+def _holds_answers(source: Source) -> bool:
+    """Both writers number the sentences. The page leaves out tags; `--review-file` marks doubts."""
+    survey = source.survey()
+    facts = survey.dialect.facts
+    return survey.numbers_sentences and (facts.filled <= {MISC} or "Doubt" in facts.misc_keys)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from contextlib import ExitStack
 
 from depagg.api.choices import FitChoices
-from depagg.api.corrections import Corrections, listed
+from depagg.api.corrections import Corrections, listed, refuse_as_parsers
 from depagg.api.fitting import fit_inputs, model_of
 from depagg.api.inputs import OpenInputs
 from depagg.api.model import Model
@@ -49,4 +49,5 @@ def fit(
         opened = OpenInputs(inputs, segmentation, reading, choices.files, keep_all)
         if choices.rereads:
             opened.keep_for_rereading(cleanup)
+        refuse_as_parsers(opened.voters)
         return model_of(opened, fit_inputs(opened, choices, progress))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from depagg.align.panel import Panel
 from depagg.api.choices import FitChoices
-from depagg.api.corrections import read_all
+from depagg.api.corrections import read_all, refuse_as_parsers
 from depagg.api.fitting import fit_inputs
 from depagg.api.inputs import OpenInputs
 from depagg.api.model import Model
@@ -40,6 +40,7 @@ def plan_merge(
     workers: Workers,
     progress: Progress | None,
 ) -> Plan:
+    refuse_as_parsers(opened.voters)
     no_checks = [ShardChecks()] * len(opened.shards)
     if not opened.in_shards:
         opened.shards[0].corpus.plan(workers.jobs or usable_cores(), progress)

@@ -7,7 +7,7 @@ from itertools import chain
 from typing import Any
 
 from depagg.api.choices import FitChoices, check_needed
-from depagg.api.corrections import Corrections, listed
+from depagg.api.corrections import Corrections, listed, refuse_as_parsers
 from depagg.api.evaluate import score_sources, scoring_of
 from depagg.api.fitting import fit_inputs, model_of
 from depagg.api.inputs import OpenInputs
@@ -97,6 +97,7 @@ def rank(
     with ExitStack() as cleanup:
         if choices.rereads or gold is not None or agreement:
             opened.keep_for_rereading(cleanup)
+        refuse_as_parsers(opened.voters)
         fit = fit_inputs(opened, choices, progress)
         scoring = replace(scoring, label_map=fit.model.label_map)
         agreed = _agreement(opened, fit, scoring, progress) if agreement else None

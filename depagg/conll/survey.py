@@ -1,5 +1,6 @@
 """Settle a file's dialect and `Facts`, before any block of it is merged."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
@@ -14,12 +15,14 @@ from depagg.options import Reading
 
 OPENING_BYTES = 1 << 18
 _MAX_PIECE_BYTES = 1 << 23
+_SENTENCE_NUMBER = re.compile(rb"#\s*sentence_number\s*=")
 
 
 class Survey:
     """What is known of a file. Whoever reads it past its opening shows each part to `note`."""
 
-    def __init__(self, dialect: Dialect) -> None:
+    def __init__(self, dialect: Dialect, numbers_sentences: bool = False) -> None:
+        self.numbers_sentences = numbers_sentences  # its opening has `# sentence_number`
         self.dialect = replace(dialect, facts=Facts(is_surveyed=True))
 
     @classmethod
@@ -50,7 +53,7 @@ class Survey:
                 taken.extend([] if reread else [chunk])
                 yield chunk
 
-        survey = cls(dialect)
+        survey = cls(dialect, _SENTENCE_NUMBER.search(start) is not None)
         survey._count_labels(_whole_sentences(text()), name)
         return survey, taken
 
