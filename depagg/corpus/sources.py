@@ -166,7 +166,10 @@ def sources_of(inputs: Input | Inputs, reading: Reading) -> list[Source]:
     if len(named) > MAX_INPUTS:
         cause = f"{count(len(named), 'input')} are more than the limit of {MAX_INPUTS}"
         raise DepaggError(cause, "Give fewer; for a corpus in many files, give folders.")
-    sources = [source_of(each, f"input{n}", reading) for n, (_, each) in enumerate(named, 1)]
+    sources = [
+        source_of(each, name or f"input{number}", reading)
+        for number, (name, each) in enumerate(named, 1)
+    ]
     given = [name for name, _ in named]
     if twice := next((name for name in given if name and given.count(name) > 1), None):
         raise DepaggError(f"two inputs are named {quote(twice)}", "Give each its own name.")

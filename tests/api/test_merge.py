@@ -164,3 +164,15 @@ def test_an_error_has_its_parts_as_attributes():
 def test_every_public_name_is_what_it_says():
     assert [getattr(depagg, name).__name__ for name in depagg.__all__] == depagg.__all__
     assert not hasattr(depagg, "absent")
+
+
+def test_messages_call_an_input_in_memory_by_its_key():
+    def inputs(head):
+        parses = {"sure": "We/2/nsubj left/0/root", "odd": f"We/{head}/nsubj left/0/root"}
+        return {name: io.StringIO(sentence(words)) for name, words in parses.items()}
+
+    result = depagg.merge(inputs("_"), method="vote")
+    assert any(warning.startswith("odd: abstains on 1 word") for warning in result.warnings)
+    assert [parser.file for parser in result.parsers] == ["sure", "odd"]
+    with pytest.raises(depagg.DepaggError, match=r"^odd:1: HEAD is 7"):
+        depagg.merge(inputs(7))
