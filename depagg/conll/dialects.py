@@ -23,6 +23,7 @@ _QUOTED_ID = re.compile(r'"[0-9]+"\t')
 _POINT_ZERO = re.compile(r"(?<=[0-9])\.0+\b")
 _UD_COMMENT = re.compile(r'^"?#\s*(?:sent_id|text|newdoc|newpar)\b', re.MULTILINE)
 _FORMAT_HINT = "Give a parser's output in one of the formats that --format lists."
+_GOLD_FORMAT_HINT = "Give CoNLL-U, or another CoNLL dialect."  # --format is for parsers' files
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,7 @@ def split_on_spaces(line: str, width: int) -> list[str]:
     return cells if len(cells) == width else [cell for cell in line.split(" ") if cell]
 
 
-def recognise(start: bytes, name: str, format: str | None = None) -> Dialect:
+def recognise(start: bytes, name: str, format: str | None = None, is_gold: bool = False) -> Dialect:
     """Tell the dialect from the start of a file. A given `format` overrides the guess."""
     text = start.decode().replace("\n" + BOM, "\n")
     lines = [line for line in text.split("\n") if line.strip()]
@@ -97,11 +98,12 @@ def recognise(start: bytes, name: str, format: str | None = None) -> Dialect:
     else:
         layout = format or _guess_layout(rows)
         if layout is None:
+            hint = _GOLD_FORMAT_HINT if is_gold else _FORMAT_HINT
             if all(line.startswith("#") for line in lines):
-                raise DepaggError("the file has comments but no words", _FORMAT_HINT, name)
+                raise DepaggError("the file has comments but no words", hint, name)
             first = next(line for line in lines if not line.startswith("#"))
             cause = f"this is not a CoNLL file: {quote(first)} is not a row of a known format"
-            raise DepaggError(cause, _FORMAT_HINT, name, text.split("\n").index(first) + 1)
+            raise DepaggError(cause, hint, name, text.split("\n").index(first) + 1)
         dialect = _with_layout(dialect, layout, rows)
     rows = [row for row in rows if len(row) >= dialect.min_width and _has_head(row, dialect)]
     return _with_scheme(dialect, rows, bool(_UD_COMMENT.search(comments)), format)

@@ -88,6 +88,7 @@ class Stream:
             raise too_far(self.name, self.line)
         if self._has_ended and data and not len(outline) and not self._outline.starts[BYTE, -1]:
             hint = "Check that the parser finished, or name its format with --format."
+            hint = "Check that this is the right file." if self.dialect.is_gold else hint
             raise DepaggError("no line of this file is a word", hint, self.name)
         self._ahead.append((int(self._outline.starts[BYTE, -1]), data[:end]))
         self._unfinished, self._outline = data[end:], self._outline.followed_by(outline)

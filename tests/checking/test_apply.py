@@ -179,3 +179,11 @@ def test_a_parse_corrected_by_the_gold_has_its_arcs(monkeypatch):
     assert arcs_of(text.decode()) == arcs_of(gold)
     lines = zip(text.split(b"\n"), SYSTEMS[0].read_bytes().split(b"\n"), strict=True)
     assert sum(new != old for new, old in lines) == result.changed_words > 0
+
+
+@pytest.mark.parametrize("broken", ["junk\n", "# only this\n", treebank("x"), treebank(9)])
+def test_an_error_suggests_no_option_that_apply_lacks(broken):
+    for files in (broken, answer("1/obl")), (treebank(), broken):
+        with pytest.raises(depagg.DepaggError) as raised:
+            applied(*files)
+        assert "--" not in raised.value.hint
