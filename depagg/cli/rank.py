@@ -49,7 +49,7 @@ def rank(
 ) -> None:
     """List the parsers best first, with estimated accuracy, weight and family.
 
-    Estimates without gold run high; it is their order that counts.
+    Estimates without gold can run high or low by several points: it is their order that counts.
     """
     from depagg.report.ranking import show_ranking
 

@@ -14,7 +14,7 @@ Report = Mapping[str, Any]
 ALPHAS_SHOWN = 6
 _CONFUSIONS_SHOWN = 10
 _ESTIMATES_NOTE = (
-    "Estimates without gold often run high, and can run low: it is their order that counts."
+    "Estimates without gold can run high or low by several points: it is their order that counts."
 )
 _SCORERS = {
     "ud": "labels without subtypes, words aligned as in the CoNLL 2018 task",

@@ -63,7 +63,7 @@ def test_rank_lists_the_best_first_whatever_the_order_of_the_files():
     assert parsers == report("rank", *FILES)["parsers"]
     assert (parsers[0]["file"], parsers[-1]["file"]) == ("a.conllu", "e.conllu")
     assert sum(parser["weight"] for parser in parsers) == pytest.approx(1)
-    assert "it is their order that counts" in run("rank", *FILES).stdout
+    assert "high or low by several points" in run("rank", *FILES).stdout
 
 
 @pytest.mark.slow
