@@ -116,7 +116,8 @@ def merge(
         rejected: Where to write the sentences below `min_confidence`.
         html: Where to write the page for checking doubtful words.
         review_file: Where to write the doubtful sentences as CoNLL-U, to edit into corrections.
-        review: How many doubtful sentences those two and `result.review` hold.
+        review: How many words the page asks about, and the most sentences that `review_file`
+            and `result.review` hold.
         gold: Score the merge, the vote and each parser against this. It never affects the merge.
         scorer: "ud", "conll07" or "conll06". By default it follows the gold's format.
         format: The inputs' dialect, if the guess from their content is wrong.

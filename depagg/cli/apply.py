@@ -8,8 +8,8 @@ from depagg.cli.options import encoding_option
 
 _EXAMPLES = """\b
 Examples:
-  depagg check train.conllu parses/*.conllu --html check.html
-  depagg apply train.conllu corrections.conllu -o corrected.conllu"""
+  depagg check test.conllu parses/*.conllu --html check.html
+  depagg apply test.conllu corrections.conllu -o corrected.conllu"""
 
 
 @click.command(

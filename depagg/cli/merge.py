@@ -29,7 +29,7 @@ from depagg.options import DECODERS, OUTPUT_FORMATS, REVIEWED_SENTENCES, ROOTS
 _EXAMPLES = """\b
 Examples:
   depagg merge stanza.conllu udpipe.conllu trankit.conllu -o merged.conllu
-  depagg merge parses/*.conllu -o merged.conllu --confidence --html report.html
+  depagg merge parses/*.conllu -o merged.conllu --confidence --html page.html
   depagg merge parses/*.conllu -o merged.conllu --corrections corrections.conllu
   depagg merge parses/*.conllu -o silver.conllu --min-confidence 0.9 --rejected rest.conllu
   depagg merge stanza/ udpipe/ trankit/ -o merged/"""
@@ -37,6 +37,7 @@ _INPUTS = ("segmentation", "label_map", "labelled", "weights", "type_map", "mode
 
 _output = partial(option, "Output")
 _trust = partial(option, "Confidence")
+_by_hand = partial(option, "Checking by hand")
 _scale = partial(option, "Scale")
 
 
@@ -92,20 +93,25 @@ _scale = partial(option, "Scale")
     metavar="X",
     help="Write _ for the HEAD and DEPREL of words below X.",
 )
-@_trust(
-    "--html", type=PATH, metavar="FILE", help="Write a page for reviewing the doubtful sentences."
+@_by_hand(
+    "--html",
+    type=PATH,
+    metavar="FILE",
+    help="Write a page that asks about doubtful words, and saves the answers for --corrections.",
 )
-@_trust(
+@_by_hand(
     "--review-file",
     type=PATH,
     metavar="FILE",
-    help="Write the doubtful sentences as CoNLL-U, to edit into corrections.",
+    help="Write the doubtful sentences as CoNLL-U, to edit for --corrections. "
+    "Every arc left in it counts as checked.",
 )
-@_trust(
+@_by_hand(
     "--review",
     type=int,
     metavar="N",
-    help=f"How many sentences those two hold.  [default: {REVIEWED_SENTENCES}]",
+    help="How many words the page asks about, and the most sentences in the review file.  "
+    f"[default: {REVIEWED_SENTENCES}]",
 )
 @_scale(
     "-j",

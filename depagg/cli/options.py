@@ -74,7 +74,8 @@ corrections_option = model_option(
     type=PATH,
     metavar="FILE",
     multiple=True,
-    help="Hold the arcs that a person has checked, and learn from them. Repeatable.",
+    help="Hold the arcs that a person has checked, and learn from them. "
+    "Repeat the option for each file.",
 )
 
 fitting_options = together(

@@ -22,7 +22,7 @@ def show_suspects(out: Console, report: Mapping[str, Any]) -> None:
     show_line(
         out,
         f"The {len(suspects):,} most suspect of {count(report['disputed_words'], 'disputed arc')} "
-        f"in {words}. Votes are the parsers for the suggestion : for the treebank.",
+        f"in {words}. Votes of 3:1 mean three parsers for the suggestion, one for the treebank.",
         "dim",
     )
 
