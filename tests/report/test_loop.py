@@ -118,3 +118,12 @@ def test_shards_that_repeat_ids_and_text_give_a_valid_review_file_that_finds_its
     (folder / "one.conllu").write_text(later.serialize())
     depagg.merge(parsers, "out", corrections="one.conllu")
     assert ["orphan" in (folder / "out" / f"{n}.conllu").read_text() for n in "12"] == [False, True]
+
+
+def test_a_saved_file_is_not_taken_for_a_parser(visit, folder):
+    run("merge", *SYSTEMS, "-o", "merged.conllu", "--html", "page.html", "--method", "vote")
+    page = visit(folder / "page.html")
+    press(page, "Enter")
+    saved, _ = save(page, folder)
+    result = run("merge", *SYSTEMS, "--corrections", saved, saved)
+    assert "this is a corrections file" in result.stderr
