@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ import depagg
 from depagg.trained import weights
 from scripts.training import folds, learning, main
 from scripts.training.optimiser import Design, Examples, loss_and_slopes, train
+from tests.simulated import edited
 from tests.support import EXAMPLE, GOLD, SYSTEMS
 
 
@@ -65,9 +67,15 @@ def test_out_of_fold_a_fit_uses_the_weights_of_the_panels_fold(tmp_path, monkeyp
 @pytest.mark.slow
 def test_training_from_a_seed_gives_the_same_weights_and_they_merge_well(tmp_path, monkeypatch):
     monkeypatch.setattr(learning, "_RATED_WORDS", 500)
+    panel = shutil.copytree(EXAMPLE, tmp_path / "panel")
+    careless = edited(
+        SYSTEMS[0].read_text(encoding="utf-8"),
+        lambda row, _: row._replace(lemma=row.form, feats="Case=Nom") if row.id == "2" else row,
+    )
+    (panel / "systems" / SYSTEMS[0].name).write_text(careless, encoding="utf-8")
     for name in "first.json", "second.json":
         monkeypatch.setattr(main, "SHIPPED", tmp_path / name)
-        outcome = CliRunner().invoke(main.main, ["--panels", EXAMPLE], catch_exceptions=False)
+        outcome = CliRunner().invoke(main.main, ["--panels", panel], catch_exceptions=False)
         assert outcome.exit_code == 0
     assert (tmp_path / "first.json").read_text() == (tmp_path / "second.json").read_text()
     monkeypatch.setattr(weights, "SHIPPED", tmp_path / "first.json")
