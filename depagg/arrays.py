@@ -18,7 +18,6 @@ Hashes = NDArray[np.uint64]
 Bytes = NDArray[np.uint8]
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
-_SLOT_BITS = 14
 _WEIGHT_GRID = 2.0**24
 
 
@@ -66,22 +65,19 @@ def occurrence(keys: NDArray[Any]) -> Ints:
 
 def numbered(keys: NDArray[Any]) -> tuple[Ints, Ints]:
     """A place where each different key is, from the lowest key up, and which one each key is."""
-    table = np.sort(keys)
-    table = table[run_starts(table)]
-    slots = scatter(table.astype(np.uint64), _SLOT_BITS)
-    if len(table) < 1 << _SLOT_BITS // 2 and len(set(slots.tolist())) == len(table):
-        # Few keys, such as labels or tags: a table lookup is quicker than an indirect sort.
-        number = np.zeros(1 << _SLOT_BITS, dtype=np.int64)
-        number[slots] = np.arange(len(table))
-        which = number[scatter(keys.astype(np.uint64, copy=False), _SLOT_BITS)]
-        example = np.empty(len(table), dtype=np.int64)
-        example[which] = np.arange(len(keys))
-        return example, which
-    order = np.argsort(keys)
+    # Most repeats meet in a hash table, which leaves few keys to sort.
+    bits, place = len(keys).bit_length() + 1, np.arange(len(keys))
+    slots = scatter(keys.astype(np.uint64, copy=False), bits)
+    table = np.empty(1 << bits, dtype=np.int64)
+    table[slots] = place
+    twin = table.take(slots)
+    np.copyto(twin, place, where=keys.take(twin) != keys)
+    left = np.flatnonzero(twin == place)
+    order = left[np.argsort(keys[left])]
     first = run_starts(keys[order])
     which = np.empty(len(keys), dtype=np.int64)
     which[order] = np.cumsum(first) - 1
-    return order[first], which
+    return order[first], which.take(twin)
 
 
 def lookup(table: NDArray[Any], keys: NDArray[Any]) -> Ints:
@@ -94,13 +90,12 @@ def lookup(table: NDArray[Any], keys: NDArray[Any]) -> Ints:
 
 def first_maximum(group: Ints, score: NDArray[Any], n_groups: int) -> Ints:
     """The index of each group's first highest score, or -1. `group` is sorted."""
-    best = np.full(n_groups, -1)
-    if len(group):
-        starts = np.flatnonzero(run_starts(group))
-        top = np.repeat(np.maximum.reduceat(score, starts), np.diff(starts, append=len(group)))
-        winners = np.flatnonzero(score == top)
-        winners = winners[run_starts(group[winners])]
-        best[group[winners]] = winners
+    best, top = np.full(n_groups, -1), np.empty(n_groups, dtype=score.dtype)
+    top[group] = score
+    np.maximum.at(top, group, score)
+    winners = np.flatnonzero(score == top[group])
+    winners = winners[run_starts(group[winners])]
+    best[group[winners]] = winners
     return best
 
 

@@ -181,11 +181,12 @@ def _as_utf8(
                 hint = "The text above it is UTF-8. Save the whole file in one encoding."
             cause = f"this line is not valid {encoding.upper()}"
             raise DepaggError(cause, hint, place.name, place.line + before.count(b"\n")) from None
-        if "\0" in text:
-            line = place.line + text.count("\n", 0, text.index("\0"))
+        data = chunk if encoding == "utf-8" else text.encode(errors="replace")
+        if b"\0" in data:
+            line = place.line + data.count(b"\n", 0, data.index(b"\0"))
             hint = "Check that this is a text file, or pass --encoding."
             raise DepaggError("this line holds a NUL byte", hint, place.name, line)
-        yield chunk if encoding == "utf-8" else text.encode(errors="replace")
+        yield data
 
 
 def _is_utf8(chunk: bytes) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from depagg.aggregators.plurality import chosen
-from depagg.arrays import Floats, Hashes, Ints, first_maximum, lookup, run_starts, sums
+from depagg.arrays import Floats, Hashes, Ints, first_maximum, numbered, run_starts, sums
 from depagg.columns.tags import ColumnVote
 from depagg.conll.parse import LEMMA
 from depagg.conll.spans import Spans
@@ -37,8 +37,10 @@ def options_of(vote: ColumnVote, voters: Voters) -> Options:
         is_first[file + 1 :] &= ~(voting[file] & (keys[file + 1 :] == keys[file]))
     place, proposer = np.nonzero(is_first.T)
     word, key = vote.disputed[place], keys[proposer, place]
-    source, present = chosen(vote.same[:, word], proposer), voting[:, place]
-    backs = present & (keys[:, place] == key)
+    source, present = chosen(vote.same[:, word], proposer), voting.take(place, axis=1)
+    backs = present & (keys.take(place, axis=1) == key)
+    # As floats, or each of the many products below would convert them again.
+    backs, present = backs.astype(float), present.astype(float)
 
     settled = np.flatnonzero((vote.source >= 0) & (np.bincount(word, None, len(vote.source)) == 0))
     support = np.append(voters.weight @ backs / (voters.weight @ present), np.ones(len(settled)))
@@ -50,14 +52,15 @@ def options_of(vote: ColumnVote, voters: Voters) -> Options:
         np.append(source, vote.source[settled]),
         np.append(key, vote.winner[settled]),
     )
+    n_options, has_tag = np.bincount(place), vote.has_tag.take(word, axis=1)
     features = voters.features(backs, present) | {
-        "n_rivals": np.log(np.bincount(place)[place]),
-        "has_tag": 4 * (voters.weight @ (backs & vote.has_tag[:, word])) / (voters.weight @ backs),
+        "n_rivals": np.log(n_options[place]),
+        "has_tag": 4 * (voters.weight @ (backs * has_tag)) / (voters.weight @ backs),
     }
-    n_votes = present.sum(axis=1) + _FEW_VOTES
+    n_votes = voting @ n_options + _FEW_VOTES
     for name, values in (signs | {"support": 4 * support[: len(word)]}).items():
         # A parser whose values usually look better than their rivals is likelier to be right.
-        lead = values - (sums(place, values, 0) / np.bincount(place))[place]
+        lead = values - (sums(place, values, 0) / n_options)[place]
         features[f"habit_{name}"] = 8 * voters.habit(backs @ lead / n_votes, backs, present)
     return Options(word, source, features | signs)
 
@@ -79,8 +82,8 @@ def _signs(
     signs: Table = {"is_blank": values[rows].blank}
     if vote.column == LEMMA:
         growth = np.clip(values.length - forms.length[word], -12, 12)
-        known, uses = np.unique(forms.hashes, return_counts=True)
-        as_form = np.append(uses, 0)[lookup(known, value[rows])]
+        string = numbered(np.append(value[rows], forms.hashes))[1]
+        as_form = np.bincount(string[n_options:], minlength=len(string))[string[rows]]
         is_copy = (value == form)[rows]
         counts |= {
             "as_form": as_form - is_copy,

@@ -22,7 +22,7 @@ class Voters:
     weight: Floats  # (K,) at the task in hand
     families: Families  # as parsers
 
-    def features(self, backs: Bools, votes: Bools) -> Table:
+    def features(self, backs: Bools | Floats, votes: Bools | Floats) -> Table:
         """Of D options, given (K, D) who backs each and who has a vote on it."""
         named = {"weighted": self.weight} | weightings(self.families.share, self.families.accuracy)
         weights = np.array(list(named.values()))
@@ -33,7 +33,7 @@ class Voters:
             features[f"odds_{name}"] = np.log((support + 0.03) / (1.03 - support))
         return features
 
-    def habit(self, values: Floats, backs: Bools, votes: Bools) -> Floats:
+    def habit(self, values: Floats, backs: Bools | Floats, votes: Bools | Floats) -> Floats:
         """(D,) how far each option's backers lead the other voters in a (K,) value."""
         share = self.families.share
         backers, all_voters = ((share * values) @ x / (share @ x) for x in (backs, votes))
