@@ -4,6 +4,7 @@ Each category has one of Y types, and Y = 1 is the untyped model. See docs/paper
 """
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -80,8 +81,7 @@ class _Layout:
         return total.reshape(shape)
 
 
-@dataclass(frozen=True)
-class _Belief:
+class _Belief(NamedTuple):
     right: Floats  # (C,) the candidate is the truth
     nobody: Floats  # (P, Y) the expected number of a panel's items with an unnamed truth of type t
 

@@ -1,6 +1,6 @@
 """How often experts agree, and which of them agree more than skill can explain."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,8 +12,7 @@ _DENSE_EXPERTS = 64
 _ROUNDS = 30
 
 
-@dataclass(frozen=True)
-class Agreement:
+class Agreement(NamedTuple):
     same: Floats  # (K, K) items on which two experts name the same category
     both: Floats  # (K, K) items on which both vote
     settings: FamiliesSettings = FAMILIES  # for every step that starts from these counts

@@ -1,8 +1,7 @@
 """The one list of methods. Each is loaded on first use, so that `--help` imports no numpy."""
 
-from dataclasses import dataclass
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from depagg.options import check_choice
 
@@ -11,8 +10,7 @@ if TYPE_CHECKING:
     from depagg.aggregators.votes import Votes
 
 
-@dataclass(frozen=True)
-class Method:
+class Method(NamedTuple):
     module: str  # which holds the class `Module` and the function `fit_module`
     has_types: bool = False
     is_papers: bool = True  # from Titov et al. (2010)

@@ -1,7 +1,7 @@
 """A panel's comments, with their keys and where their sentences are in the text."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,8 +12,7 @@ from depagg.conll.parse import Parse
 from depagg.conll.spans import Spans
 
 
-@dataclass(frozen=True)
-class CommentLines:
+class CommentLines(NamedTuple):
     entries: Entries
     keys: list[str]
     value: Spans

@@ -1,8 +1,8 @@
 """Align words within passages: runs of matched sentences that the same files have."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cache, partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,8 +15,7 @@ from depagg.conll.parse import Parse
 LEFT_OUT = -1
 
 
-@dataclass(frozen=True)
-class Layout:
+class Layout(NamedTuple):
     """For each file, its normal text in runs: how long each is, and which passage it is in."""
 
     sizes: list[Ints]

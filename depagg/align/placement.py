@@ -2,7 +2,6 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -28,8 +27,7 @@ class Gap(NamedTuple):
     own_stop: int
 
 
-@dataclass(frozen=True)
-class Placement:
+class Placement(NamedTuple):
     """For each of a file's tokens, its characters in the reference, or NOWHERE."""
 
     start: Ints

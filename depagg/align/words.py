@@ -1,6 +1,6 @@
 """Carry each file's words and arcs over to the merged words."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,8 +12,7 @@ from depagg.conll.parse import FORM, NO_HEAD, ROOT
 from depagg.conll.spans import Spans
 
 
-@dataclass(frozen=True)
-class Alignment:
+class Alignment(NamedTuple):
     """What each file says about each of the N merged words."""
 
     panel: Panel

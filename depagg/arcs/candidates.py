@@ -1,7 +1,7 @@
 """All that a scorer may know of a block's candidate arcs."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from depagg.aggregators.votes import Votes
 from depagg.align.words import Alignment
@@ -13,8 +13,7 @@ from depagg.conll.parse import UPOS
 from depagg.conll.spans import Spans
 
 
-@dataclass(frozen=True)
-class Candidates:
+class Candidates(NamedTuple):
     alignment: Alignment
     arcs: Arcs
     votes: Votes  # those of `arcs`, with types

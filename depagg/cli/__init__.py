@@ -1,5 +1,7 @@
 """The `depagg` command. Nothing here imports numpy until a command runs."""
 
+import atexit
+import gc
 import io
 import os
 import signal
@@ -23,6 +25,7 @@ from depagg.errors import DepaggError, printable
 from depagg.parallel.heap import keep_freed_memory
 
 _BLAS_THREADS = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS")
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 _ENDING_SIGNALS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
 
@@ -39,6 +42,9 @@ class _Program(click.Group):
         for variable in _BLAS_THREADS:
             os.environ.setdefault(variable, "1")
         keep_freed_memory()
+        # Nearly all objects come from imports, so the search for cycles among them finds nothing.
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        atexit.register(gc.freeze)
         for number in _ENDING_SIGNALS:
             with suppress(ValueError):  # Only the main thread may set a handler.
                 if signal.getsignal(number) == signal.SIG_DFL:  # Not under nohup.

@@ -1,6 +1,6 @@
 """The comments of the merged sentences. docs/formats.md gives the rule."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,8 +12,7 @@ from depagg.columns.sentence_ids import renumbered_parallel_ids, sentence_ids
 from depagg.conll.spans import Spans
 
 
-@dataclass(frozen=True)
-class Comments:
+class Comments(NamedTuple):
     lines: Spans
     sentence: Ints  # sorted
     sent_id: Spans  # (S,) empty where there is none

@@ -1,7 +1,7 @@
 """Merge MISC key by key, and tell which tokens have no space after them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,15 +19,13 @@ from depagg.conll.parse import MISC
 from depagg.conll.spans import Spans, hash_of
 
 
-@dataclass(frozen=True)
-class Misc:
+class Misc(NamedTuple):
     tokens: Spans  # (T,) for range lines
     words: Spans  # (N,)
     no_space_after: Bools  # (T,) no space follows the token
 
 
-@dataclass(frozen=True)
-class _Items:
+class _Items(NamedTuple):
     """The entries of many MISC fields."""
 
     entries: Entries

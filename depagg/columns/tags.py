@@ -1,7 +1,6 @@
 """Vote on LEMMA, UPOS, XPOS and FEATS."""
 
-from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -16,8 +15,7 @@ from depagg.schemes.roles import deferring
 VOTED_COLUMNS = (LEMMA, UPOS, XPOS, FEATS)
 
 
-@dataclass(frozen=True)
-class ColumnVote:
+class ColumnVote(NamedTuple):
     """One column of N merged words, after the weighted vote."""
 
     column: int

@@ -1,7 +1,7 @@
 """Read `key=value` entries: the items of MISC, and comments."""
 
 import re
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,8 +14,7 @@ STANDARD_KEYS = ("newdoc", "newpar", "sent_id", "text")
 STANDARD_KEY = re.compile(rf"#+\s*({'|'.join(STANDARD_KEYS)})(?:\s+id\s*$|\s*$|[\s:]+)")
 
 
-@dataclass(frozen=True)
-class Entries:
+class Entries(NamedTuple):
     text: Spans
     key: Ints  # numbered in an order that depends on the keys alone
     file: Ints

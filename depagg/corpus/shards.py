@@ -2,8 +2,8 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from depagg.corpus.blocks import Corpus
 from depagg.corpus.sources import Source
@@ -11,8 +11,7 @@ from depagg.errors import DepaggError, count, quote
 from depagg.io.outputs import split_compression
 
 
-@dataclass(frozen=True)
-class Shard:
+class Shard(NamedTuple):
     """`name` is the output's path within its folder; None when the inputs are plain files."""
 
     name: str | None

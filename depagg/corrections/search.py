@@ -3,7 +3,6 @@
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -31,8 +30,7 @@ class Place(NamedTuple):
     sent_id: str
 
 
-@dataclass(frozen=True)
-class BlockText:
+class BlockText(NamedTuple):
     text: Text
     sent_ids: Sequence[str]
     opens_shard: bool

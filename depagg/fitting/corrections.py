@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 
@@ -30,8 +31,7 @@ from depagg.options import Progress
 CheckedFile = Sequence[CheckedSentence]
 
 
-@dataclass(frozen=True)
-class MergedCorpus:
+class MergedCorpus(NamedTuple):
     """A corpus, and all that decides how it is merged."""
 
     shards: Sequence[Shard]
@@ -47,8 +47,7 @@ class MergedCorpus:
         return None if self.workers.scheduler else self.whole
 
 
-@dataclass(frozen=True)
-class Found:
+class Found(NamedTuple):
     """For each shard, where the sentences are."""
 
     corrections: list[ShardChecks]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -27,8 +28,7 @@ ARCS, WORDS = 0, 1
 COLUMNS = slice(2, None)
 
 
-@dataclass(frozen=True)
-class GoldSentence:
+class GoldSentence(NamedTuple):
     chars: str
     rows: bytes
 

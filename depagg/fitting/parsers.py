@@ -1,7 +1,8 @@
 """Rate and weigh the parsers on their arcs: by the rule of `families`, or by the trained rater."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,16 +20,14 @@ from depagg.trained.scorer import TrainedFit, TrainedScorer, draft_weights
 from depagg.trained.weights import shipped_weights
 
 
-@dataclass(frozen=True)
-class Told:
+class Told(NamedTuple):
     """What the user has said of the parsers' accuracies, with --weights or --labelled."""
 
     revise: Callable[[Floats], Floats]  # estimated accuracies
     certainty: float  # 0 if nothing was said, and 1 if the accuracies were given
 
 
-@dataclass(frozen=True)
-class RatedParsers:
+class RatedParsers(NamedTuple):
     families: Families
     unlabelled: Floats  # (K,) the ratings before anything was told
     # (K,) Labelled words are scored within the gold's sentences, so say nothing of splitting.

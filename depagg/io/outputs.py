@@ -7,7 +7,6 @@ import io
 import lzma
 import os
 import re
-import secrets
 import stat
 import sys
 from collections.abc import Callable, Iterable, Iterator
@@ -68,7 +67,7 @@ class Output:
         else:
             self._final = os.path.realpath(self._name)
             folder, base = os.path.split(self._final)
-            name = f".{base[:_PARTIAL_NAME_CHARS]}.{secrets.token_hex(4)}.depagg-partial"
+            name = f".{base[:_PARTIAL_NAME_CHARS]}.{os.urandom(4).hex()}.depagg-partial"
             self._stream = open(os.path.join(folder, name), "xb")  # noqa: SIM115
             self._partial = os.path.join(folder, name)
             with suppress(OSError):  # The file is new, or its file system has no modes.

@@ -4,7 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from depagg.errors import DepaggError, quote
 
@@ -36,8 +36,7 @@ _QUOTED = re.compile(r"'(.+)'|`(.+)`|[‘“„](.+)[’”“]")
 _HEADER_LINES = 5
 
 
-@dataclass(frozen=True)
-class _Header:
+class _Header(NamedTuple):
     separator: str
     key: int
     value: int

@@ -1,6 +1,7 @@
 """Put merged arcs, columns, MISC and comments together as sentences."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,8 +22,7 @@ WORD_DECIMALS, SENTENCE_DECIMALS = 2, 3
 _CHECKED_MARKS = b"Checked=Head", b"Checked=Deprel", b"Checked=Yes"
 
 
-@dataclass(frozen=True)
-class Assembled:
+class Assembled(NamedTuple):
     treebank: Treebank
     misc: Misc
     comments: Comments

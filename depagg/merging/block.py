@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -65,14 +66,12 @@ class Job:
     uncorrected: Offsets | None = None
 
 
-@dataclass(frozen=True)
-class FilteredText:
+class FilteredText(NamedTuple):
     sentences: bytes
     is_kept: bytes = b""  # a byte for each sentence, if there is a threshold on sentences
 
 
-@dataclass(frozen=True)
-class MergedBlock:
+class MergedBlock(NamedTuple):
     text: FilteredText
     # The same with DEPS or PHEAD kept, or None if this block's inputs do not agree on them.
     with_second_arcs: FilteredText | None

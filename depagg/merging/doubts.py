@@ -1,6 +1,6 @@
 """The alternatives to the merged arcs: their chances, and the confidence table."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,8 +19,7 @@ TABLE_HEADER = (
 _TABLE_DECIMALS = 4
 
 
-@dataclass(frozen=True)
-class TableRows:
+class TableRows(NamedTuple):
     """A block's rows, still without their sentences' numbers, which depend on earlier blocks."""
 
     rows: Spans

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,8 +21,7 @@ _NEW_DOCUMENT, _NEW_PARAGRAPH = (
 _NO_SPACE = re.compile(rb"(?<=\t)SpaceAfter=No$|(?<=\t)SpaceAfter=No\||\|SpaceAfter=No")
 
 
-@dataclass(frozen=True)
-class Kept:
+class Kept(NamedTuple):
     sentences: Bools  # (S,)
     arcs: Bools  # (N,) sure enough to be written, in whichever file its sentence goes to
     words: Bools  # (N,) those with an arc in the output

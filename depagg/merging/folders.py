@@ -6,10 +6,10 @@ import os
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import closing, suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 from depagg._version import __version__
 from depagg.corpus.shards import Shard, counterparts
@@ -29,8 +29,7 @@ RECORDS = ".depagg"
 _BYTES_WORTH_WORKERS = 20_000_000
 
 
-@dataclass(frozen=True)
-class _Task:
+class _Task(NamedTuple):
     shard: Shard
     checks: ShardChecks
     targets: Targets

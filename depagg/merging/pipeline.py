@@ -1,6 +1,7 @@
 """The way from a panel to merged arcs: align, describe, score, decode."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -51,8 +52,7 @@ class MergeOptions:
         return self.writes_conllu(panel) or model.one_root
 
 
-@dataclass(frozen=True)
-class Scored:
+class Scored(NamedTuple):
     """A block's candidates as the scorer sees them, before any offsets."""
 
     alignment: Alignment

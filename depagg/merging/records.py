@@ -1,8 +1,7 @@
 """A record for each merged word, held in columns until it is asked for."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from typing import TypedDict
+from typing import NamedTuple, TypedDict
 
 import numpy as np
 
@@ -31,8 +30,7 @@ class WordRecord(TypedDict):
     runner_up_probability: float | None
 
 
-@dataclass(frozen=True)
-class BlockWords:
+class BlockWords(NamedTuple):
     sent_ids: Spans  # (S,)
     sentences: Ints  # (S + 1,) bounds in words
     forms: Spans

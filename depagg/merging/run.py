@@ -5,7 +5,7 @@ from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain, islice
-from typing import IO, TypeVar
+from typing import IO, NamedTuple, TypeVar
 
 from depagg.align.panel import Panel
 from depagg.corpus.blocks import Corpus
@@ -41,8 +41,7 @@ class Targets:
         return Writers(open_output(self.output).write, *sides)
 
 
-@dataclass(frozen=True)
-class Workers:
+class Workers(NamedTuple):
     """`jobs` of None means the usable cores, if the input is large enough to gain."""
 
     jobs: int | None = 1

@@ -1,12 +1,8 @@
 """Run one function over many tasks: here, in worker processes, or on a Dask cluster."""
 
-import multiprocessing
 import os
 from collections.abc import Callable, Generator, Iterable
 from typing import TypeVar
-
-from depagg.parallel.cluster import on_cluster
-from depagg.parallel.processes import in_processes
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -23,8 +19,18 @@ def run_tasks(
 ) -> Generator[Result, None, None]:
     """Each task's result, in order, holding only a few at a time."""
     if scheduler is not None:
+        from depagg.parallel.cluster import on_cluster
+
         yield from on_cluster(function, iter(tasks), scheduler)
-    elif jobs > 1 and not multiprocessing.current_process().daemon:  # A daemon may start none.
+    elif jobs > 1 and _may_start_processes():
+        from depagg.parallel.processes import in_processes
+
         yield from in_processes(function, iter(tasks), jobs)
     else:
         yield from map(function, tasks)
+
+
+def _may_start_processes() -> bool:
+    import multiprocessing
+
+    return not multiprocessing.current_process().daemon

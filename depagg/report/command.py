@@ -4,16 +4,15 @@ import os
 import shlex
 import subprocess
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import PurePath
+from typing import NamedTuple
 
 # Options left at these values need no flag. The command line picks its own number of workers.
 _DEFAULTS = {"decode": "tree", "roots": "auto"}
 _LEFT_OUT = ("inputs", "output", "corrections", "jobs", "progress")
 
 
-@dataclass(frozen=True)
-class NextStep:
+class NextStep(NamedTuple):
     """The text on either side of the saved file's name, which only the browser knows."""
 
     before: str

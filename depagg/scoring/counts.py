@@ -4,6 +4,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
@@ -39,8 +40,7 @@ class Scoring:
         return self.scorer or ("ud" if gold.dialect.is_conllu else "conll07")
 
 
-@dataclass(frozen=True)
-class Side:
+class Side(NamedTuple):
     """The gold's or the system's words in a comparison."""
 
     parse: Parse
@@ -50,8 +50,7 @@ class Side:
     right: Bools  # (N,) head and label are right
 
 
-@dataclass(frozen=True)
-class Judgement:
+class Judgement(NamedTuple):
     counts: Counts
     gold: Side
     system: Side

@@ -1,7 +1,7 @@
 """Labels as a scorer compares them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,8 +11,7 @@ from depagg.conll.spans import Spans
 from depagg.schemes.roles import rename
 
 
-@dataclass(frozen=True)
-class ScoredLabels:
+class ScoredLabels(NamedTuple):
     names: list[str]  # not all different, once subtypes are dropped
     which: Ints  # (N,)
 

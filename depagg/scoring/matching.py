@@ -1,6 +1,7 @@
 """Pair a system's words with the gold's, as the official UD scorer does."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,8 +15,7 @@ from depagg.conll.parse import FORM, Parse
 _MAX_TABLE_CELLS = 250_000
 
 
-@dataclass(frozen=True)
-class Matching:
+class Matching(NamedTuple):
     system_word: Ints  # for each gold word, or -1
     tokens: int  # how many tokens, and sentences, have the same characters in both
     sentences: int

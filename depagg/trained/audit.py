@@ -1,6 +1,6 @@
 """Fit the trained scorer to a panel, and see what it makes of each parser."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,15 +21,13 @@ _ALLOWS_ROOTS, _HABIT_OF_ROOTS = 0.1, 0.5
 _GOOD_LAG = 0.03
 
 
-@dataclass(frozen=True)
-class RatedPanel:
+class RatedPanel(NamedTuple):
     signs: Signs
     many_roots: bool
     root_bound: Bools  # (K,) the parser never gives the further roots that the scheme has
 
 
-@dataclass(frozen=True)
-class Audit:
+class Audit(NamedTuple):
     accuracy: Floats  # (K,) expected LAS
     family: Floats  # (K,) the first member of each parser's family
 

@@ -1,6 +1,6 @@
 """Signs for and against the lemmas and the features that parsers dispute."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,8 +16,7 @@ from depagg.trained.recurrence import Recurrence, wins
 _FEW_VOTES = 20
 
 
-@dataclass(frozen=True)
-class Options:
+class Options(NamedTuple):
     """The different values of the disputed words, in the order of the words."""
 
     word: Ints

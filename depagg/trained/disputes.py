@@ -1,6 +1,6 @@
 """What the choices of tokens, sentence breaks, lemmas and features have in common."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,8 +17,7 @@ def weightings(share: Floats, rating: Floats) -> dict[str, Floats]:
     return {"even": share} | {name: share * np.exp(-lag / x) for name, x in _TEMPERATURES.items()}
 
 
-@dataclass(frozen=True)
-class Voters:
+class Voters(NamedTuple):
     weight: Floats  # (K,) at the task in hand
     families: Families  # as parsers
 

@@ -1,6 +1,6 @@
 """Settle disputes over tokens, sentence breaks, lemmas and features with the trained networks."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,8 +18,7 @@ from depagg.trained.weights import Weights
 COLUMN_NETWORKS = {LEMMA: "lemmas", FEATS: "feats"}
 
 
-@dataclass(frozen=True)
-class TrainedJudge:
+class TrainedJudge(NamedTuple):
     weights: Weights
     families: Families
 

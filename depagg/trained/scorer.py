@@ -1,6 +1,7 @@
 """Score candidate arcs with the trained networks."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -37,8 +38,7 @@ class TrainedFit:
     root_bound: Bools  # (K,) the parser never gives the further roots that the scheme has
 
 
-@dataclass(frozen=True)
-class TrainedScorer:
+class TrainedScorer(NamedTuple):
     families: Families
     fit: TrainedFit
 

@@ -1,7 +1,7 @@
 """What the votes say of candidate arcs: who proposed each, and how sure they are around it."""
 
-from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,8 +16,7 @@ _BY_FEWNESS = ("log_weighted", "weighted", "flat", "peaked", "even", "lag")
 _FEW_WORDS = 6
 
 
-@dataclass(frozen=True)
-class Standing:
+class Standing(NamedTuple):
     """How K parsers stand in their panel."""
 
     rating: Floats  # (K,) estimated accuracies; only the differences count

@@ -1,7 +1,7 @@
 """Decide which sentences the merged text has and in what order, and sort each file to match."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,16 +13,14 @@ from depagg.align.sentences.track import Track
 from depagg.arrays import Bools, Ints, first_maximum, offsets, run_starts, sums
 
 
-@dataclass(frozen=True)
-class Rule:
+class Rule(NamedTuple):
     """Which text is kept. By default, what at least half of the files have."""
 
     given: bool = False  # just the last file's, in its order
     keep_all: bool = False
 
 
-@dataclass(frozen=True)
-class ArrangedFile:
+class ArrangedFile(NamedTuple):
     """The sentences that have any kept text, in the merged order, cut into parts."""
 
     sentences: Ints
@@ -35,8 +33,7 @@ class ArrangedFile:
     left_out: Ints  # and the others that are
 
 
-@dataclass(frozen=True)
-class Arrangement:
+class Arrangement(NamedTuple):
     """The merged text is a row of stretches. Neighbours that the same files have are a passage."""
 
     files: list[ArrangedFile]

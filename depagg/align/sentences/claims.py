@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
+from typing import NamedTuple
 
 from depagg.align.sentences.track import Track
 
@@ -15,8 +16,7 @@ _FEW_MOVES = 10
 AreNear = Callable[[int, int], bool]
 
 
-@dataclass(frozen=True)
-class Fragments:
+class Fragments(NamedTuple):
     """Sentences of one file that are yet to be placed, and parts of such sentences."""
 
     text: Track
