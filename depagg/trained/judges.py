@@ -12,10 +12,14 @@ from depagg.columns.tags import ColumnVote
 from depagg.conll.parse import FEATS, LEMMA
 from depagg.trained.column_features import options_of
 from depagg.trained.disputes import Voters
+from depagg.trained.network import Features
 from depagg.trained.segment_features import break_features, token_features
 from depagg.trained.weights import Weights
 
 COLUMN_NETWORKS = {LEMMA: "lemmas", FEATS: "feats"}
+# A parser cuts like places alike, so one wrong verdict is wrong all through the text. The networks
+# for segmentation therefore decide only where the vote is close.
+_VOTE_PULL = 2.5
 
 
 class TrainedJudge(NamedTuple):
@@ -26,17 +30,23 @@ class TrainedJudge(NamedTuple):
         self, panel: Panel, votes: Votes, token: Ints, rows: Ints, weights: Floats
     ) -> Floats:
         features = token_features(panel, votes, token, rows, Voters(weights, self.families))
-        chance: Floats = 1 / (1 + np.exp(-self.weights.networks["tokens"](features).clip(-30, 30)))
+        chance: Floats = 1 / (1 + np.exp(-self._log_odds("tokens", features).clip(-30, 30)))
         return chance
 
     def are_breaks(
         self, panel: Panel, start: Ints, token: Ints, breaks: Bools, rows: Ints, weights: Floats
     ) -> Bools:
         features = break_features(panel, start, token, breaks, rows, Voters(weights, self.families))
-        return self.weights.networks["breaks"](features) > 0
+        return self._log_odds("breaks", features) > 0
 
     def sources(self, vote: ColumnVote, weights: Floats) -> Ints:
         if vote.column not in COLUMN_NETWORKS:
             return vote.source[vote.disputed]
         options = options_of(vote, Voters(weights, self.families))
         return options.best(self.weights.networks[COLUMN_NETWORKS[vote.column]](options.features))
+
+    def _log_odds(self, network: str, features: Features) -> Floats:
+        odds: Floats = (
+            self.weights.networks[network](features) + _VOTE_PULL * features["odds_weighted"]
+        )
+        return odds

@@ -42,9 +42,9 @@ COURSES = {
     "feats": Course(Design(14, nobody=False, epochs=2, anchor="odds_weighted")),
 }
 # These are the same all through a text. Unless they are blurred, a network learns texts by them.
-_BLUR = {"sureness": 0.15, "level": 0.15, "cut_otherwise": 0.15, "text_length": 0.4, "voices": 0.1}
+_BLUR = {"sureness": 0.1, "level": 0.1, "cut_otherwise": 0.15, "text_length": 0.4, "voices": 0.1}
 _TOLD_SHARE = 0.12
-_POOR, _POOR_IMPORTANCE = 0.5, 0.4
+_POOR, _POOR_IMPORTANCE = 0.55, 0.2
 _RATED_WORDS = 1000
 
 
