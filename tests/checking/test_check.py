@@ -35,9 +35,11 @@ def planted(tmp_path_factory):
 
 def test_planted_errors_come_first_with_their_true_labels(planted):
     treebank, truth = planted
-    suspects = depagg.check(treebank, SYSTEMS, top=len(truth) + 2).suspects
+    # The example's parsers all share a few mistakes, and those are as suspect.
+    suspects = depagg.check(treebank, SYSTEMS, top=2 * len(truth)).suspects
     found = {(each.sentence, each.id): each.suggested_deprel for each in suspects}
-    assert sum(found.get(place) == label for place, label in truth.items()) >= len(truth) - 1
+    assert truth.items() <= found.items()
+    assert list(found)[: len(truth) // 2] == [x for x in found if x in truth][: len(truth) // 2]
 
 
 def assert_on_the_treebanks_words(suspects, text):

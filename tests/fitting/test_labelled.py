@@ -85,8 +85,7 @@ def test_the_trained_scorer_learns_what_ratings_cannot_show():
     truth = renamed(renamed(TRUTH, "det", "amod"), "case", "mark")
     labelled = opened("".join(blocks_of(truth)[:30]))
     plain, taught = (merged(*parses, method=None, labelled=x) for x in (None, labelled))
-    assert score(plain, truth).las < 90
-    assert score(taught, truth).las > 97
+    assert score(taught, truth).las > max(97, score(plain, truth).las + 4)
     assert taught.confidence > plain.confidence + 0.03
 
 

@@ -63,7 +63,8 @@ def test_a_rare_native_arc_stands_against_the_conversions_regular_one():
     rare = sentence("Pay/0/root/VERB Kim/1/vocative/PROPN")
     spacy = clearnlp() + sentence("Pay/0/ROOT/VERB Kim/1/dobj/PROPN") * 31
     native = ud() + usual + rare
-    result = merged(native, with_other_labels(spacy), spacy.replace("\tnsubj\t", "\tdobj\t"))
+    result = merged(native, *(spacy.replace("\tdet\t", f"\t{x}\t") for x in ("amod", "poss")))
+    assert sum("converted from" in warning for warning in result.warnings) == 2
     assert arcs_of(text_of(result))[-1] == arcs_of(rare)[0]
 
 
