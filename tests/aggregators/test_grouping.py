@@ -22,6 +22,7 @@ def inferred(table, n_labels=N_LABELS):
 
 
 @pytest.mark.parametrize("n_types", [1, 2, 3, 5])
+@pytest.mark.slow
 def test_finds_the_types_and_their_number(n_types):
     assert inferred(specialists(n_types)[1]).tolist() == [n % n_types for n in range(N_LABELS)]
 

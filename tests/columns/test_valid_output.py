@@ -30,6 +30,7 @@ def valid_merge(*files, level=2, **options):
         (["1", "2", "3"], ["1", "3"]),
     ],
 )
+@pytest.mark.slow
 def test_parallel_ids_have_no_gap_after_sentences_are_joined(ids, expected):
     parts = "".join(
         chain(x, x, f"parallel_id = pud/{id}") for x, id in zip("abc", ids, strict=True)

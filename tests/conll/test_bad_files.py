@@ -96,6 +96,7 @@ TOO_MUCH = {
 
 
 @pytest.mark.parametrize("name", TOO_MUCH)
+@pytest.mark.slow
 def test_input_past_a_limit_is_refused_also_when_compressed(name):
     with pytest.raises(DepaggError, match=r"input2:\d+: .*limit of"):
         merged(CLEAN, gzip.compress(TOO_MUCH[name]().encode(), 1))

@@ -67,6 +67,7 @@ def test_an_underscore_is_still_a_word():
 @pytest.mark.parametrize("restart_every", [None, 7])
 @pytest.mark.parametrize("comments", [True, False])
 @pytest.mark.parametrize("block_rows", [60, 30_000])
+@pytest.mark.slow
 def test_ids_may_run_through_a_document(monkeypatch, restart_every, comments, block_rows):
     use_blocks_of(monkeypatch, block_rows)
     text = random_parse(random_text(1, 40), 1, 0.2)

@@ -46,6 +46,7 @@ def with_cell(blocks, at, column, value):
 @pytest.mark.parametrize(
     ("column", "value"), [(2, "x"), (4, "NN"), (5, "A=b"), (9, "SpaceAfter=No"), (9, "NE=PER")]
 )
+@pytest.mark.slow
 def test_files_that_fill_a_column_late_vote_on_it_early(merge_in_any_blocks, column, value):
     late = with_cell(PLAIN, 110, column, value)
     words = words_of(merge_in_any_blocks(with_cell(PLAIN, 3, column, value), late, late))

@@ -44,6 +44,7 @@ def assert_same_merge_through_a_file(inputs, **recipe):
 
 
 @pytest.mark.parametrize("recipe", RECIPES, ids=lambda r: "-".join(map(str, r.values()))[-30:])
+@pytest.mark.slow
 def test_a_saved_model_gives_the_plain_merge_in_any_order(recipe):
     assert_same_merge_through_a_file(SYSTEMS, **recipe)
 

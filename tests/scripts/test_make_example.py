@@ -23,6 +23,7 @@ def test_the_script_reproduces_the_committed_parses(tmp_path):
 
 
 @pytest.mark.parametrize("path", [GOLD, *SYSTEMS], ids=lambda path: path.stem)
+@pytest.mark.slow
 def test_files_are_valid_conllu(path):
     validator = Path(sys.executable).with_name("udvalidate")
     result = subprocess.run(
