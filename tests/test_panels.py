@@ -83,3 +83,8 @@ def test_confidence_is_calibrated_where_the_parsers_are_good():
     calibration = depagg.evaluate(gold, [result]).systems[0].calibration
     assert calibration.error < 0.05
     assert calibration.auc > 0.8
+
+
+def test_accents_count_in_the_choice_of_a_tokeniser():
+    gold, systems = panel("conll2018/vi_vtb")
+    assert las(gold, depagg.merge(systems, method="families")) == pytest.approx(57.76, abs=0.005)

@@ -98,12 +98,12 @@ def comparable_texts(parses: Sequence[Parse]) -> list[Text]:
 
 
 @lru_cache(maxsize=1 << 15)
-def normal_form(form: str) -> str:
+def normal_form(form: str, keeps_marks: bool = False) -> str:
     plain = html.unescape(form) if ";" in form else form
     plain = _ESCAPE.sub(lambda escape: escape[2] or _BRACKETS[escape[1]], plain.casefold())
     plain = unicodedata.normalize("NFKD", plain).translate(_LOOKALIKES)
     if not plain.isalnum() or "\u0640" in plain:
-        plain = _OPTIONAL.sub("", plain) or plain
+        plain = plain if keeps_marks else _OPTIONAL.sub("", plain) or plain
         plain = "".join(c for c in plain if not c.isspace() and unicodedata.category(c) != "Cf")
     return plain or "_"
 

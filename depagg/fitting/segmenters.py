@@ -15,6 +15,8 @@ from depagg.arcs.settings import ParsingSettings
 from depagg.arrays import Floats, Ints, positive_on_grid
 from depagg.conll.parse import FORM, Parse
 
+_STRIPPED_MARKS = 0.1  # characters, for each one that all files have
+
 
 def rate_tokenisers(panel: Panel, settings: ParsingSettings) -> tuple[Agreement, Floats]:
     """Agreement on tokens and their numbers of words, and (K,) estimated accuracies."""
@@ -44,23 +46,33 @@ def weigh_breaks(panel: Panel, segmentation: Segmentation, parser_weights: Float
 
 def _excess_length(panel: Panel, files: Ints) -> Floats:
     """Right words recur, so the best tokeniser gives the text its shortest description."""
+    parses = [panel.parses[file] for file in files.tolist()]
+    covered = np.array([panel.reference.placements[file].covered for file in files.tolist()])
+    present = np.flatnonzero(covered)
+    # Accents tell words apart, but a file that strips them must not win by that.
+    words = [_word_counts(parses[at], keeps_marks=True) for at in present]
+    letters = [sum(len(word) * n for word, n in each.items()) for each in words] / covered[present]
+    if len(present) and np.ptp(letters) > _STRIPPED_MARKS:
+        words = [_word_counts(parses[at], keeps_marks=False) for at in present]
     cost = np.full(len(files), np.inf)
-    for at, file in enumerate(files.tolist()):
-        if covered := panel.reference.placements[file].covered:
-            cost[at] = _description_length(panel.parses[file]) / covered
+    cost[present] = list(map(_description_length, words)) / covered[present]
     excess: Floats = np.minimum(cost / max(np.min(cost, initial=1e9), 1e-9), 2) - 1
     return excess
 
 
-def _description_length(parse: Parse) -> float:
-    """Nats to spell each different word once, and to pick every word by a Chinese restaurant."""
+def _word_counts(parse: Parse, keeps_marks: bool) -> Counter[str]:
     forms, which = parse.columns[FORM].distinct()
     uses: Counter[str] = Counter()
     for form, times in zip(forms, np.bincount(which).tolist(), strict=True):
-        uses[normal_form(form)] += times
+        uses[normal_form(form, keeps_marks)] += times
+    return uses
+
+
+def _description_length(uses: Counter[str]) -> float:
+    """Nats to spell each different word once, and to pick every word by a Chinese restaurant."""
     letters = np.array(sorted(Counter(" ".join(uses) + " ").values()))
     spelling = -letters @ np.log(letters / letters.sum())
     novelty = len(uses) / 2
-    choosing = math.lgamma(novelty + parse.n_words) - math.lgamma(novelty)
+    choosing = math.lgamma(novelty + uses.total()) - math.lgamma(novelty)
     choosing -= len(uses) * math.log(novelty) + math.fsum(map(math.lgamma, uses.values()))
     return float(spelling + choosing)
