@@ -16,9 +16,10 @@ import click
 
 import depagg
 from depagg.cli import main
-from tests.support import GOLD, SYSTEMS, run
+from tests.support import run
 
 HERE = Path(__file__).parent
+GOLD, SYSTEMS = HERE / "example/gold.conllu", sorted(HERE.glob("example/systems/*.conllu"))
 # b differs from the rest in sentences, and e in tokens.
 A, B, C, D, E = SYSTEMS
 TYPES = ("root", "length", "root,length", "label", "upos", "auto")
