@@ -17,8 +17,8 @@ if TYPE_CHECKING:
     from depagg.api.parsers import ParserRating
     from depagg.api.rank import Ranking, rank
     from depagg.api.result import MergeResult
-    from depagg.checking.suspects import Suspect
-    from depagg.scoring.scores import Evaluation, SystemScore
+    from depagg.evaluation.scores import Evaluation, SystemScore
+    from depagg.review.suspects import Suspect
 
 __all__ = [
     "AggregateResult",
@@ -46,13 +46,13 @@ _HOMES = {
     "AggregateResult": "api.aggregate",
     "ApplyResult": "api.apply",
     "CheckResult": "api.check",
-    "Evaluation": "scoring.scores",
+    "Evaluation": "evaluation.scores",
     "MergeResult": "api.result",
     "Model": "api.model",
     "ParserRating": "api.parsers",
     "Ranking": "api.rank",
-    "Suspect": "checking.suspects",
-    "SystemScore": "scoring.scores",
+    "Suspect": "review.suspects",
+    "SystemScore": "evaluation.scores",
 }
 
 

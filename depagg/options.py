@@ -30,7 +30,7 @@ class Reading:
     encoding: str | None = None
     skip_invalid: bool = False
     is_gold: bool = False  # people's annotation, not a parser's
-    role: str = "native"  # what the merge does about its scheme; see `depagg.schemes.roles`
+    role: str = "native"  # what the merge does about its scheme; see `depagg.ud.roles`
 
     def __post_init__(self) -> None:
         check_choice("format", self.format, FORMATS)

@@ -13,7 +13,7 @@ from depagg.align.panel import Panel
 from depagg.arrays import Bools, Floats, Hashes, Ints, lookup, offsets, on_grid, owners, ranges
 from depagg.conll.parse import FORM
 from depagg.conll.spans import Spans
-from depagg.schemes.roles import deferring
+from depagg.ud.roles import deferring
 
 # A token raises F1 if its chance of being right is above half of that F1.
 _WRONG_TOKEN_COST = 0.4375

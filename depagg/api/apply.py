@@ -8,6 +8,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+from depagg.annotations.read import read_corrections
 from depagg.checking.changes import plan_changes, refuse_unless_made
 from depagg.checking.verbatim import edited
 from depagg.corpus.sources import (
@@ -18,7 +19,6 @@ from depagg.corpus.sources import (
     refuse_double_stdin,
     source_of,
 )
-from depagg.corrections.read import read_corrections
 from depagg.errors import DepaggError
 from depagg.io.inputs import STDIN, Readable
 from depagg.io.outputs import Writable, writing

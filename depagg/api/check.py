@@ -11,7 +11,6 @@ from depagg.api.corrections import refuse_as_parsers
 from depagg.api.fitting import fit_inputs
 from depagg.api.inputs import OpenInputs
 from depagg.checking.run import check_corpus
-from depagg.checking.suspects import Suspect
 from depagg.corpus.roles import conversion_note
 from depagg.corpus.shards import is_folder
 from depagg.corpus.sources import Input, Inputs, Source, refuse_double_stdin, source_of, sources_of
@@ -20,7 +19,8 @@ from depagg.io.inputs import Readable
 from depagg.io.outputs import Writable, writing
 from depagg.io.paths import refuse_clashes
 from depagg.options import MAX_REVIEWED_SENTENCES, SUSPECTS, Progress, Reading
-from depagg.schemes.roles import FOREIGN, TO_CONVERT
+from depagg.review.suspects import Suspect
+from depagg.ud.roles import FOREIGN, TO_CONVERT
 
 
 @dataclass(frozen=True, repr=False)

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from depagg.annotations.read import read_corrections
+from depagg.annotations.sentences import CheckedSentence
 from depagg.conll.parse import MISC
 from depagg.corpus.shards import is_folder
 from depagg.corpus.sources import Input, Source, source_of
-from depagg.corrections.read import read_corrections
-from depagg.corrections.sentences import CheckedSentence
 from depagg.errors import DepaggError
 from depagg.options import Reading
 

@@ -8,11 +8,11 @@ from depagg.corpus.roles import convert_to_ud
 from depagg.corpus.shards import counterparts, lacking_shards, shards_of, unscored_shards
 from depagg.corpus.sources import Input, Inputs, Source, refuse_double_stdin, source_of, sources_of
 from depagg.errors import DepaggError
+from depagg.evaluation.corpus import Scoring, Totals, count_corpus
+from depagg.evaluation.official import REASONS
+from depagg.evaluation.scores import Evaluation, evaluation
 from depagg.io.inputs import Readable
 from depagg.options import BREAKDOWNS, SCORERS, Progress, Reading, check_choice
-from depagg.scoring.corpus import Scoring, Totals, count_corpus
-from depagg.scoring.official import REASONS
-from depagg.scoring.scores import Evaluation, evaluation
 
 
 def evaluate(

@@ -16,9 +16,9 @@ from depagg.corpus.sources import source_of
 from depagg.fitting.corrections import MergedCorpus, find_sentences, taught
 from depagg.fitting.fit import SampleFit, fit_corpus
 from depagg.merging.pipeline import MergeOptions
-from depagg.merging.run import Workers
 from depagg.options import Progress, Reading
-from depagg.schemes.roles import rename
+from depagg.running.run import Workers
+from depagg.ud.roles import rename
 
 _MOST_OF_THE_TEXT = 0.9
 

@@ -19,12 +19,7 @@ from depagg.corpus.sources import Input, Inputs, source_of
 from depagg.io.inputs import Readable
 from depagg.io.outputs import Writable, writing
 from depagg.io.paths import DESCRIPTOR, STDOUT, refuse_clashes
-from depagg.merging.block import Job, Writing
-from depagg.merging.folders import make_folders, merge_folders
 from depagg.merging.pipeline import MergeOptions
-from depagg.merging.run import Gold, Targets, Workers, merge_corpus
-from depagg.merging.sink import Writers
-from depagg.merging.tally import Tally
 from depagg.options import (
     DECODERS,
     MAX_REVIEWED_SENTENCES,
@@ -37,6 +32,11 @@ from depagg.options import (
     check_range,
 )
 from depagg.report.command import NextStep, merge_again
+from depagg.running.block import Job, Writing
+from depagg.running.folders import make_folders, merge_folders
+from depagg.running.run import Gold, Targets, Workers, merge_corpus
+from depagg.running.sink import Writers
+from depagg.running.tally import Tally
 
 _MAX_JOBS = 1024
 # With an output, memory must stay flat, so `result.words` is kept for a short text only.

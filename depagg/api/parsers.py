@@ -11,8 +11,8 @@ from depagg.aggregators.families import family_numbers
 from depagg.arrays import Floats
 from depagg.errors import quote
 from depagg.fitted.model import Fitted
-from depagg.schemes.foreign import foreign_labels
-from depagg.schemes.roles import FOREIGN, NATIVE
+from depagg.ud.foreign import foreign_labels
+from depagg.ud.roles import FOREIGN, NATIVE
 
 
 @dataclass(frozen=True)

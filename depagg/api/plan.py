@@ -4,22 +4,22 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from depagg.align.panel import Panel
+from depagg.annotations.plan import ShardChecks
 from depagg.api.choices import FitChoices
 from depagg.api.corrections import read_all, refuse_as_parsers
 from depagg.api.fitting import fit_inputs
 from depagg.api.inputs import OpenInputs
 from depagg.api.model import Model
 from depagg.api.schemes import restore_schemes
-from depagg.arcs.offsets import Offsets
 from depagg.corpus.shards import lacking_shards
-from depagg.corrections.plan import ShardChecks
 from depagg.fitted.model import Fitted
 from depagg.fitting.corrections import MergedCorpus, find_sentences
 from depagg.io.inputs import Readable
+from depagg.learning.offsets import Offsets
 from depagg.merging.pipeline import MergeOptions
-from depagg.merging.run import Workers
 from depagg.options import Progress
 from depagg.parallel.workers import usable_cores
+from depagg.running.run import Workers
 
 
 @dataclass(frozen=True)

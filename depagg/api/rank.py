@@ -15,14 +15,14 @@ from depagg.api.parsers import ParserRating
 from depagg.corpus.blocks import Corpus, read_panel
 from depagg.corpus.sources import Input, Inputs, source_of
 from depagg.errors import count, quote
+from depagg.evaluation.agreement import Agreement, AgreementCounts
+from depagg.evaluation.counts import Scoring
+from depagg.evaluation.scores import Evaluation
 from depagg.fitting.fit import SampleFit
 from depagg.fitting.specialities import accuracy_by_class
 from depagg.io.inputs import Readable
 from depagg.merging.pipeline import MergeOptions, merge_panel
 from depagg.options import Progress, Reading
-from depagg.scoring.agreement import Agreement, AgreementCounts
-from depagg.scoring.counts import Scoring
-from depagg.scoring.scores import Evaluation
 
 
 @dataclass(frozen=True)

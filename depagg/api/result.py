@@ -9,12 +9,12 @@ from depagg.api.corrections import CorrectionReport
 from depagg.api.model import Model
 from depagg.api.parsers import ParserRating
 from depagg.errors import DepaggError, count
+from depagg.evaluation.scores import Evaluation
 from depagg.io.inputs import read_chunks
 from depagg.io.outputs import Writable, write_whole
 from depagg.io.paths import refuse_clashes
-from depagg.merging.records import BlockWords, WordRecord, word_records
-from depagg.review import ReviewSentence
-from depagg.scoring.scores import Evaluation
+from depagg.review.sentences import ReviewSentence
+from depagg.running.records import BlockWords, WordRecord, word_records
 
 if TYPE_CHECKING:
     from conllu import TokenList

@@ -7,8 +7,8 @@ from depagg.corpus.roles import commonest, conversion_note, give_role, opening_l
 from depagg.corpus.sources import Input
 from depagg.errors import DepaggError
 from depagg.fitted.model import Fitted
-from depagg.schemes.identify import Scheme, scheme_of
-from depagg.schemes.roles import (
+from depagg.ud.identify import Scheme, scheme_of
+from depagg.ud.roles import (
     FOREIGN,
     NATIVE,
     TO_CONVERT,

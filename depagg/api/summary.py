@@ -12,14 +12,14 @@ from depagg.api.parsers import rate_parsers, scheme_warnings
 from depagg.api.result import MergeResult
 from depagg.corpus.shards import unscored_shards
 from depagg.errors import count
-from depagg.merging.block import Job
-from depagg.merging.counting import HISTOGRAM_BINS
-from depagg.merging.run import SCORED_MERGES, Gold
-from depagg.merging.tally import Tally
-from depagg.merging.warnings import merge_warnings
-from depagg.review import doubtful_sentences
-from depagg.scoring.parts import kept_las, unchecked_las
-from depagg.scoring.scores import evaluation
+from depagg.evaluation.parts import kept_las, unchecked_las
+from depagg.evaluation.scores import evaluation
+from depagg.review.sentences import doubtful_sentences
+from depagg.running.block import Job
+from depagg.running.counting import HISTOGRAM_BINS
+from depagg.running.run import SCORED_MERGES, Gold
+from depagg.running.tally import Tally
+from depagg.running.warnings import merge_warnings
 
 
 def summarise(

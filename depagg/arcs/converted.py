@@ -7,7 +7,7 @@ import numpy as np
 from depagg.aggregators.votes import Votes
 from depagg.align.panel import Panel
 from depagg.arcs.support import Scores
-from depagg.schemes.roles import CONVERTED, having_role
+from depagg.ud.roles import CONVERTED, having_role
 
 # In log-odds. With less, spaCy's models cost a parser of 88 LAS up to a point.
 _HANDICAP = 2.0

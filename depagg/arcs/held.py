@@ -10,7 +10,7 @@ from depagg.arcs.arcs import Arcs
 from depagg.arcs.decode import in_cycle
 from depagg.arrays import Bools, Ints
 from depagg.conll.parse import NO_HEAD, ROOT
-from depagg.conll.ud import base_relation
+from depagg.ud.labels import base_relation
 
 UNPROPOSED = -1
 

@@ -12,8 +12,8 @@ from depagg.align.panel import Panel
 from depagg.arrays import Bools, Floats, Ints, on_grid, owners
 from depagg.conll.facts import has_subtype
 from depagg.conll.parse import DEPREL
-from depagg.conll.ud import base_relation
-from depagg.schemes.roles import (
+from depagg.ud.labels import base_relation
+from depagg.ud.roles import (
     CONVERTED,
     FOREIGN,
     NATIVE,

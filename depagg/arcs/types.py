@@ -11,7 +11,7 @@ from depagg.arcs.arcs import Arcs
 from depagg.arrays import Ints
 from depagg.conll.parse import ROOT
 from depagg.conll.spans import Spans
-from depagg.conll.ud import base_relation
+from depagg.ud.labels import base_relation
 
 SHAPE_TYPES = {
     "none": ("all",),

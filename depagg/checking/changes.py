@@ -9,16 +9,16 @@ from itertools import pairwise
 import numpy as np
 
 from depagg.align.text import normal_form
+from depagg.annotations.read import checked_sentences
+from depagg.annotations.sentences import CheckedSentence, CheckedWord
+from depagg.annotations.text import searched_text
 from depagg.checking.verbatim import Edit
 from depagg.conll.parse import DEPS, Parse
 from depagg.conll.read import read_piece
-from depagg.conll.ud import base_relation
 from depagg.corpus.blocks import Corpus
 from depagg.corpus.sources import Source
-from depagg.corrections.read import checked_sentences
-from depagg.corrections.sentences import CheckedSentence, CheckedWord
-from depagg.corrections.text import searched_text
 from depagg.errors import DepaggError, count, quote
+from depagg.ud.labels import base_relation
 
 _NAMED = 5
 

@@ -6,8 +6,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from depagg.checking.suspects import Shortlist
-from depagg.checking.suspicion import weigh_suspicion
 from depagg.conll.parse import NO_HEAD
 from depagg.conll.read import repair_warnings
 from depagg.corpus.blocks import Corpus, read_panel
@@ -15,7 +13,9 @@ from depagg.fitted.model import Fitted
 from depagg.merging.assemble import assemble
 from depagg.merging.pipeline import MergeOptions, choose, score, segmented
 from depagg.options import Progress
-from depagg.schemes.roles import FOREIGN
+from depagg.review.suspects import Shortlist
+from depagg.review.suspicion import weigh_suspicion
+from depagg.ud.roles import FOREIGN
 
 _MOST_WORDS = 0.9
 # Parsers seldom pass 95 LAS on new text, and often do on what they were trained on.

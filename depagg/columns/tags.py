@@ -10,7 +10,7 @@ from depagg.align.words import Alignment
 from depagg.arrays import Bools, Floats, Hashes, Ints
 from depagg.conll.parse import FEATS, LEMMA, UPOS, XPOS
 from depagg.conll.spans import Spans
-from depagg.schemes.roles import deferring
+from depagg.ud.roles import deferring
 
 VOTED_COLUMNS = (LEMMA, UPOS, XPOS, FEATS)
 

@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from depagg.conll import ud
 from depagg.conll.facts import Facts
 from depagg.errors import DepaggError, quote
+from depagg.ud import labels as ud
 
 COLUMN_NAMES = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC")
 TEN_COLUMNS: tuple[int | None, ...] = tuple(range(10))
@@ -38,7 +38,7 @@ class Dialect:
     quoted: bool = False
     ud_tags: bool = True
     skip_invalid: bool = False  # the parser abstains where its file is malformed
-    role: str = "native"  # what the merge does about the file's scheme; see `depagg.schemes`
+    role: str = "native"  # what the merge does about the file's scheme; see `depagg.ud`
     is_gold: bool = False
     running_ids: bool = False  # IDs count through a document, not through each sentence
     may_be_conllu: bool = False  # taken for CoNLL-X only for lack of any sign of CoNLL-U

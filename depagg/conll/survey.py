@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
-from depagg.conll import ud
 from depagg.conll.conll09 import with_conll09_columns
 from depagg.conll.dialects import Dialect, recognise, with_tag_set
 from depagg.conll.facts import COUNTED_LABELS, Facts
@@ -12,6 +11,7 @@ from depagg.conll.parse import UPOS, XPOS, Parse
 from depagg.conll.read import Piece, read_piece
 from depagg.io.inputs import count_lines
 from depagg.options import Reading
+from depagg.ud import labels as ud
 
 OPENING_BYTES = 1 << 18
 _MAX_PIECE_BYTES = 1 << 23

@@ -20,7 +20,7 @@ from depagg.corpus.plausible import refuse_if_no_parse, without_skipped_sentence
 from depagg.corpus.sources import Source
 from depagg.options import Progress
 from depagg.parallel.threads import threaded_map
-from depagg.schemes.roles import as_voter, in_scheme
+from depagg.ud.roles import as_voter, in_scheme
 
 BLOCK_ROWS = 30_000
 

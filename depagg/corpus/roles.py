@@ -8,7 +8,7 @@ from depagg.conll.facts import COUNTED_LABELS
 from depagg.corpus.shards import Shard, is_folder, shards_of
 from depagg.corpus.sources import Source
 from depagg.errors import quote
-from depagg.schemes.roles import FOREIGN, TO_CONVERT, LabelCounts, roles_under_ud
+from depagg.ud.roles import FOREIGN, TO_CONVERT, LabelCounts, roles_under_ud
 
 
 def opening_labels(shards: Sequence[Shard], voter: int) -> Counter[str]:

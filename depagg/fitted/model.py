@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from depagg.aggregators.aggregator import Aggregator
 from depagg.aggregators.families import Families
 from depagg.align.panel import Panel
-from depagg.arcs.offsets import Offsets
 from depagg.arcs.scorers import FamiliesScorer, PaperScorer, Scorer
 from depagg.arcs.types import ArcTypes
 from depagg.arrays import Floats
+from depagg.learning.offsets import Offsets
 from depagg.trained.judges import TrainedJudge
 from depagg.trained.scorer import TrainedFit, TrainedScorer
 

@@ -13,16 +13,16 @@ from depagg.aggregators.families import Families
 from depagg.aggregators.independent import Independent
 from depagg.aggregators.methods import METHODS, TRAINED
 from depagg.aggregators.vote import Vote
-from depagg.arcs.offsets import Offsets
 from depagg.arcs.types import SHAPE_TYPES, ArcTypes
 from depagg.arrays import Floats
 from depagg.errors import DepaggError
 from depagg.fitted.model import Fitted
 from depagg.io.inputs import Readable, name_of, read_text
+from depagg.learning.offsets import Offsets
 from depagg.options import TYPINGS
-from depagg.schemes.roles import ROLES
 from depagg.trained.scorer import TrainedFit
 from depagg.trained.weights import Weights
+from depagg.ud.roles import ROLES
 
 FORMAT, VERSION = "depagg-model", 2
 # Each saved part's keys, in order. `key=field` is for a field that has another name.

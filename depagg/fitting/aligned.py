@@ -19,7 +19,7 @@ from depagg.arrays import Bools, Floats, any_in_runs, on_grid
 from depagg.columns.tags import VOTED_COLUMNS, vote_columns
 from depagg.conll.parse import NO_HEAD, ROOT
 from depagg.errors import DepaggError
-from depagg.schemes.foreign import foreign_labels
+from depagg.ud.foreign import foreign_labels
 
 
 @dataclass(frozen=True)

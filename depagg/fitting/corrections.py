@@ -10,23 +10,23 @@ from typing import NamedTuple
 import numpy as np
 
 from depagg.align.panel import Panel
+from depagg.annotations.overlay import Overlay
+from depagg.annotations.place import Placed, place_file, refuse_missing, settle
+from depagg.annotations.plan import ShardChecks, by_shard
+from depagg.annotations.search import BlockText, Search
+from depagg.annotations.sentences import CheckedSentence, refuse_second_root
+from depagg.annotations.text import searched_text
 from depagg.arcs.logits import chances
-from depagg.arcs.offsets import Offsets
 from depagg.arrays import Floats, on_grid
 from depagg.corpus.blocks import Block, read_panel
 from depagg.corpus.shards import Shard
-from depagg.corrections.overlay import Overlay
-from depagg.corrections.place import Placed, place_file, refuse_missing, settle
-from depagg.corrections.plan import ShardChecks, by_shard
-from depagg.corrections.search import BlockText, Search
-from depagg.corrections.sentences import CheckedSentence, refuse_second_root
-from depagg.corrections.text import searched_text
 from depagg.fitted.model import Fitted
 from depagg.fitting.offsets import Examples, calibrated, examples_of, learn_offsets
+from depagg.learning.offsets import Offsets
 from depagg.merging.assemble import sent_ids
 from depagg.merging.pipeline import MergeOptions, score, segmented
-from depagg.merging.run import Workers
 from depagg.options import Progress
+from depagg.running.run import Workers
 
 CheckedFile = Sequence[CheckedSentence]
 

@@ -24,7 +24,7 @@ from depagg.fitting.parsers import Told, by_families, by_training
 from depagg.fitting.recipe import Recipe
 from depagg.fitting.segmenters import rate_tokenisers, weigh_breaks
 from depagg.fitting.taggers import rate_taggers, with_popularity
-from depagg.schemes.roles import roles_to_save
+from depagg.ud.roles import roles_to_save
 
 _ONE_ROOT_SHARE = 0.9
 

@@ -9,9 +9,10 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from depagg.align.panel import Panel
+from depagg.annotations.read import checked_sentences
+from depagg.annotations.sentences import CheckedSentence
 from depagg.arcs.confidence import fit_correction
 from depagg.arcs.labels import Labels
-from depagg.arcs.offsets import Offsets
 from depagg.conll.dialects import Dialect
 from depagg.conll.parse import DEPREL
 from depagg.conll.read import Piece, read_piece, repair_warnings
@@ -19,8 +20,6 @@ from depagg.corpus.blocks import Block, Corpus, read_block, read_panel
 from depagg.corpus.sample import SAMPLE_ROWS, SEED, draw_sample
 from depagg.corpus.shards import Shard
 from depagg.corpus.sources import Source
-from depagg.corrections.read import checked_sentences
-from depagg.corrections.sentences import CheckedSentence
 from depagg.errors import DepaggError, count
 from depagg.fitted.model import Fitted
 from depagg.fitting.corrections import Found
@@ -34,10 +33,11 @@ from depagg.fitting.labelled import (
     observe,
 )
 from depagg.fitting.recipe import Recipe
-from depagg.merging.block import scorable_text
+from depagg.learning.offsets import Offsets
 from depagg.merging.pipeline import MergeOptions, merge_panel
 from depagg.options import Progress
 from depagg.parallel.heap import release_freed_memory
+from depagg.running.block import scorable_text
 
 # Of a corpus in shards, this many are sampled from, or more if they are too short.
 _SAMPLED_SHARDS = 32

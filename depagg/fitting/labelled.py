@@ -19,7 +19,7 @@ from depagg.columns.tags import VOTED_COLUMNS, column_votes
 from depagg.conll.dialects import Dialect
 from depagg.conll.parse import NO_HEAD, Parse
 from depagg.conll.read import Piece, read_piece
-from depagg.scoring.calibration import written_confidence
+from depagg.evaluation.calibration import written_confidence
 
 # A shorter sentence must be a whole sentence in some input: "Yes." is found inside many.
 _DISTINCTIVE_CHARS = 24

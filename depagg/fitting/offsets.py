@@ -9,13 +9,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from depagg.annotations.overlay import Overlay, carried_heads, same_words
 from depagg.arcs.confidence import fit_correction
 from depagg.arcs.held import Held
 from depagg.arcs.logits import logit_of
-from depagg.arcs.offsets import Features, Kind, Offsets, features
 from depagg.arrays import Bools, Floats, Ints, offsets, on_grid, sums
 from depagg.conll.parse import FORM, NO_HEAD, UPOS
-from depagg.corrections.overlay import Overlay, carried_heads, same_words
+from depagg.learning.offsets import Features, Kind, Offsets, features
 from depagg.merging.pipeline import Scored
 
 # The standard deviation of each kind's Gaussian prior.

@@ -13,11 +13,11 @@ from depagg.arcs.settings import ParsingSettings
 from depagg.arrays import Floats
 from depagg.fitting.aligned import AlignedSample, several_roots
 from depagg.fitting.schemes import below_natives, with_natives_first
-from depagg.schemes.roles import deferring
 from depagg.trained.audit import audit, rated_panel, weighed
 from depagg.trained.proposals import Proposals
 from depagg.trained.scorer import TrainedFit, TrainedScorer, draft_weights
 from depagg.trained.weights import shipped_weights
+from depagg.ud.roles import deferring
 
 
 class Told(NamedTuple):

@@ -7,7 +7,7 @@ import numpy as np
 from depagg.aggregators.families import Families
 from depagg.align.panel import Panel
 from depagg.arrays import Floats, positive_on_grid
-from depagg.schemes.roles import FOREIGN, NATIVE, deferring, having_role
+from depagg.ud.roles import FOREIGN, NATIVE, deferring, having_role
 
 
 def below_natives(accuracy: Floats, panel: Panel) -> Floats:

@@ -4,9 +4,9 @@ import numpy as np
 
 from depagg.align.panel import Panel
 from depagg.arrays import sums
+from depagg.evaluation.counts import classes
 from depagg.fitted.model import Fitted
 from depagg.merging.pipeline import MergeOptions, merge_panel
-from depagg.scoring.counts import classes
 
 
 def accuracy_by_class(panel: Panel, model: Fitted, breakdown: str) -> list[dict[str, float]]:

@@ -1,1 +1,1 @@
-"""Applying a `Model`: block by block, to files and to folders of shards."""
+"""Merge one block: align, describe, score, adapt and decode."""

@@ -17,7 +17,6 @@ from depagg.arcs.held import Held
 from depagg.arcs.holding import decode_holding, held_confidence
 from depagg.arcs.labels import NO_LABEL, Labels
 from depagg.arcs.logits import chances, logit_of, shifted
-from depagg.arcs.offsets import Offsets
 from depagg.arcs.support import Scores
 from depagg.arrays import Bools, Floats, Ints
 from depagg.columns.tags import vote_columns
@@ -25,6 +24,7 @@ from depagg.conll.parse import FORM, NO_HEAD, UPOS
 from depagg.conll.spans import Spans
 from depagg.errors import DepaggError
 from depagg.fitted.model import Fitted
+from depagg.learning.offsets import Offsets
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from depagg.errors import count, printable
 from depagg.report.command import NextStep, apply_to, merge_again
 from depagg.report.overview import overview
 from depagg.report.page_data import page_data
-from depagg.review import TIERS, ReviewSentence
+from depagg.review.sentences import TIERS, ReviewSentence
 
 _STYLES = ("page.css", "overview.css", "sentences.css", "check.css")
 # Joined in this order into one script.

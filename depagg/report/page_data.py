@@ -6,11 +6,11 @@ import math
 from collections.abc import Sequence
 from typing import Any, Literal
 
-from depagg.conll.ud import RELATIONS, base_relation
 from depagg.errors import printable
 from depagg.report.command import NextStep
 from depagg.report.review_file import rows_of
-from depagg.review import TIERS, ReviewSentence, ReviewWord, words_to_check
+from depagg.review.sentences import TIERS, ReviewSentence, ReviewWord, words_to_check
+from depagg.ud.labels import RELATIONS, base_relation
 
 
 def page_data(

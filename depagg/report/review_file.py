@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from depagg.conll.parse import ID, MISC
-from depagg.review import ReviewSentence, ReviewWord, words_to_check
+from depagg.review.sentences import ReviewSentence, ReviewWord, words_to_check
 
 
 def review_file(sentences: Sequence[ReviewSentence]) -> bytes:

@@ -9,9 +9,9 @@ from depagg.arcs.arcs import Arcs
 from depagg.arcs.candidates import Candidates
 from depagg.arcs.shapes import WordShapes
 from depagg.arrays import Bools, Ints, any_in_runs
-from depagg.conll import ud
 from depagg.conll.parse import FEATS, ROOT, UPOS
 from depagg.conll.spans import Spans
+from depagg.ud import labels as ud
 
 # Weights are stored in these orders. 0 is for anything else, and the last tag for the root.
 UD_RELATIONS = ("", *sorted(ud.RELATIONS))

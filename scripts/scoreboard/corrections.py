@@ -16,7 +16,7 @@ import numpy as np
 import depagg
 from depagg.conll.parse import DEPREL, HEAD, ROOT, Parse
 from depagg.report.review_file import rows_of
-from depagg.review import ReviewSentence, words_to_check
+from depagg.review.sentences import ReviewSentence, words_to_check
 from scripts.panels import PanelFiles, find_panels
 from scripts.reporting import RESULTS, Cell, Estimate, Panel, Table, plot, publish
 from scripts.scoreboard.subsets import ALL, SPREAD5, Row, read_reference, subsets_of

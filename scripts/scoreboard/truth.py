@@ -10,9 +10,9 @@ from depagg.arrays import Bools, Ints
 from depagg.conll.parse import Parse
 from depagg.conll.read import Piece, read_piece
 from depagg.corpus.sources import source_of
+from depagg.evaluation.counts import Scoring, judge
+from depagg.evaluation.matching import match_words
 from depagg.options import Reading
-from depagg.scoring.counts import Scoring, judge
-from depagg.scoring.matching import match_words
 
 
 @dataclass(frozen=True)

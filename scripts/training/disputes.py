@@ -8,16 +8,16 @@ from depagg.align.panel import Panel
 from depagg.align.segmentation import segment
 from depagg.align.words import Alignment
 from depagg.columns.tags import ColumnVote, vote_columns
-from depagg.conll import ud
 from depagg.conll.parse import FEATS, Parse
 from depagg.conll.spans import Spans
+from depagg.evaluation.matching import match_words
 from depagg.fitted.model import Fitted
-from depagg.scoring.matching import match_words
 from depagg.trained.column_features import options_of
 from depagg.trained.disputes import Voters
 from depagg.trained.judges import COLUMN_NETWORKS
 from depagg.trained.network import Features
 from depagg.trained.segment_features import break_features, token_features
+from depagg.ud import labels as ud
 from scripts.training.optimiser import Examples
 
 _MOST_DISPUTES = 1500

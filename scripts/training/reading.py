@@ -12,18 +12,18 @@ from depagg.align.panel import Panel
 from depagg.conll.dialects import Dialect
 from depagg.conll.parse import DEPREL, ROOT, Parse
 from depagg.conll.read import Piece, read_piece
-from depagg.conll.ud import base_relation
 from depagg.corpus.blocks import Block, Corpus, read_block, read_panel
 from depagg.corpus.sources import source_of, sources_of
 from depagg.errors import DepaggError
+from depagg.evaluation.matching import match_words
 from depagg.fitting.aligned import several_roots
 from depagg.fitting.estimate import estimate
 from depagg.fitting.recipe import Recipe
-from depagg.merging.block import scorable_text
 from depagg.merging.pipeline import MergeOptions, choose, score, segmented
 from depagg.options import Reading
-from depagg.scoring.matching import match_words
+from depagg.running.block import scorable_text
 from depagg.trained.proposals import Proposals
+from depagg.ud.labels import base_relation
 from scripts.panels import PanelFiles
 from scripts.training.cases import NO_MATCH, Case
 from scripts.training.disputes import disputes_of

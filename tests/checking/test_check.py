@@ -8,8 +8,8 @@ import conllu
 import pytest
 
 import depagg
-from tests.schemes.constructions import clearnlp, ud
 from tests.support import GOLD, SYSTEMS, run, save, sentence, words_of
+from tests.ud.constructions import clearnlp, ud
 
 
 def with_errors(text, n_errors=8):

@@ -1,6 +1,6 @@
 """Reports and sentences for the page's tests, and ways to read a page."""
 
-from depagg.review import Candidate, ReviewSentence, ReviewWord
+from depagg.review.sentences import Candidate, ReviewSentence, ReviewWord
 
 MARKUP = '</script><!--<b id="x">&amp;"{{ 1 }}'
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from depagg.report.html import render_check_page
-from depagg.review import Candidate
+from depagg.review.sentences import Candidate
 from tests.report.pages import (
     BIRDS,
     CAFE,

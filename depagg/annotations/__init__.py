@@ -1,0 +1,1 @@
+"""Read, validate and locate whatever a person annotated."""

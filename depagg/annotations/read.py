@@ -1,0 +1,94 @@
+"""Read a corrections file: CoNLL-U in which `_` stands for what was not checked."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+
+import numpy as np
+
+from depagg.annotations.sentences import CheckedSentence, CheckedWord, Token, refuse_cycle
+from depagg.arrays import Ints, ranges
+from depagg.conll.parse import DEPREL, FEATS, FORM, HEAD, LEMMA, ROOT, UPOS, XPOS, Parse
+from depagg.conll.read import repair_warnings
+from depagg.corpus.blocks import Corpus, read_block
+from depagg.corpus.sources import Source
+from depagg.errors import DepaggError, quote
+from depagg.ud.labels import base_relation
+
+_HINT = re.compile(r"#\s*(sent_id|sentence_number)\s*=\s*(.*?)\s*")
+
+
+def read_corrections(source: Source) -> tuple[list[CheckedSentence], list[str]]:
+    """The file's sentences, and warnings on it."""
+    parses = [read_block(block, 0)[0] for block in Corpus([source])]
+    sentences = [sentence for parse in parses for sentence in checked_sentences(parse)]
+    for sentence in sentences:
+        refuse_cycle(sentence.words)
+        for word in sentence.words:
+            if word.deprel and word.deprel.split() != [word.deprel]:
+                cause = f"{quote(word.deprel)} cannot be a relation"
+                raise DepaggError(cause, "Write it without spaces.", word.file, word.line)
+    mended = sum((parse.repairs for parse in parses), Counter[str]())
+    del mended["no_head"]
+    warnings = repair_warnings([source.file], [mended], gold=True)
+    if not any(word.is_checked for sentence in sentences for word in sentence.words):
+        warnings.append(f"{source.file}: no word here has a HEAD or a DEPREL, so none is checked")
+    return sentences, warnings
+
+
+def checked_sentences(parse: Parse, only: Ints | None = None) -> Iterator[CheckedSentence]:
+    """All the sentences, or `only` some."""
+    chosen = np.arange(parse.n_sentences) if only is None else only
+    if not len(chosen):
+        return
+    own, own_tokens = (
+        ranges(bounds[chosen], np.diff(bounds)[chosen])
+        for bounds in (parse.sentences, parse.sentence_tokens)
+    )
+    forms, deprels, *tags = (
+        [cell or "_" for cell in parse.columns[column][own].strings()]
+        for column in (FORM, DEPREL, LEMMA, UPOS, XPOS, FEATS)
+    )
+    lines = (parse.line[parse.word_sentence] + parse.lines_above)[own].tolist()
+    heads = _heads(parse)[own].tolist()
+    words = (
+        CheckedWord(form, own_tags, *_arc(head, deprel), parse.name, line)
+        for form, own_tags, head, deprel, line in zip(
+            forms, zip(*tags, strict=True), heads, deprels, lines, strict=True
+        )
+    )
+    sizes = np.diff(parse.tokens)[own_tokens].tolist()
+    tokens = map(Token, parse.token_forms[own_tokens].strings(), sizes)
+    hints = {
+        (at, hint[1]): hint[2]
+        for at, comment in zip(
+            parse.comment_sentence.tolist(), parse.comments.strings(), strict=True
+        )
+        if (hint := _HINT.fullmatch(comment))
+    }
+    for at in chosen.tolist():
+        number = hints.get((at, "sentence_number"), "")
+        yield CheckedSentence(
+            parse.name,
+            int(parse.line[at]),
+            hints.get((at, "sent_id")),
+            int(number) if number.isdecimal() and len(number) < 19 else None,
+            tuple(islice(tokens, parse.sentence_tokens[at + 1] - parse.sentence_tokens[at])),
+            tuple(islice(words, parse.sentences[at + 1] - parse.sentences[at])),
+        )
+
+
+def _arc(head: int, deprel: str) -> tuple[int | None, str | None]:
+    if head < 0 and base_relation(deprel) == "root":
+        head = 0
+    return None if head < 0 else head, None if deprel == "_" else deprel
+
+
+def _heads(parse: Parse) -> Ints:
+    """As written, or -1. A word that is its own head stays so, to be refused as a cycle."""
+    first_word = parse.sentences[parse.word_sentence]
+    written = parse.columns[HEAD].leading_number()[0]
+    own = np.where(written == np.arange(parse.n_words) - first_word + 1, written, -1)
+    head = np.where(parse.head >= 0, parse.head - first_word + 1, own)
+    return np.where(parse.head == ROOT, 0, head)

@@ -1,1 +1,0 @@
-"""The arcs that a person has checked: reading them, finding them, and holding them."""

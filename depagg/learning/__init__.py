@@ -1,0 +1,1 @@
+"""What annotation teaches, and applying it to a block."""

@@ -1,0 +1,60 @@
+"""How strongly the parsers and the rest of the text speak against each arc of a treebank.
+
+The merge's own score is not used: it would rate the treebank as the best voter, and believe it.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from depagg.arcs.support import Scores
+from depagg.arrays import Floats, Ints, numbered, sums
+from depagg.merging.pipeline import Merged
+from depagg.ud.roles import CONVERTED, having_role
+
+# What a parser's vote adds to an arc's score by the text and the tree.
+_PER_VOTE = 0.5
+# And what it adds that some parser has the head, since relations are more a matter of taste.
+_FOR_THE_HEAD = 1.0
+# Scores as chances, set roughly by the arcs that later releases of treebanks have changed.
+_SLOPE, _FOR_THE_TREEBANK = 0.25, 1.0
+
+
+@dataclass(frozen=True)
+class Suspicion:
+    chance: Floats  # (C,) that each candidate is right; those of a word sum to 1
+    own: Ints  # (N,) the treebank's candidate, or -1
+    rival: Ints  # (N,) the best other candidate, or -1
+    margin: Floats  # (N,) the rival's score less the treebank's; -inf where either is missing
+
+
+def weigh_suspicion(merged: Merged, treebank: int, scores: Scores) -> Suspicion:
+    """`treebank` is its place among the voters of a trained merge on its own words."""
+    votes = merged.arcs.votes
+    own = np.full(votes.n_items, -1)
+    by_treebank = votes.expert == treebank
+    own[votes.vote_item[by_treebank]] = votes.candidate[by_treebank]
+    is_own = np.arange(votes.n_candidates) == own[votes.item]
+
+    score = scores.lift + _by_the_parsers(merged, treebank)
+    rival = votes.best(np.where(is_own, -np.inf, score))
+    contested = (own >= 0) & (rival != own)
+    margin = np.full(votes.n_items, -np.inf)
+    margin[contested] = score[rival[contested]] - score[own[contested]]
+    odds = np.exp(_SLOPE * score + _FOR_THE_TREEBANK * is_own)
+    chance = odds / votes.per_item(odds)[votes.item]
+    return Suspicion(chance, own, np.where(contested, rival, -1), margin)
+
+
+def _by_the_parsers(merged: Merged, treebank: int) -> Floats:
+    """(C,) copies share a vote, and a converted file has half of one."""
+    arcs, panel = merged.arcs, merged.alignment.panel
+    parsers = np.delete(np.arange(panel.n_voters), treebank)
+    table = [row.tobytes() for row in arcs.table[parsers]]
+    voice = np.zeros(panel.n_voters)
+    voice[parsers] = [1 / table.count(row) for row in table]
+    voice[having_role(panel.parses[: panel.n_voters], CONVERTED)] /= 2
+    support = arcs.votes.support(voice)
+    head = numbered(arcs.votes.item * (arcs.n_words + 1) + arcs.candidate_head + 1)[1]
+    has_head = sums(head, support, 0)[head] > 0
+    return _PER_VOTE * support + _FOR_THE_HEAD * has_head

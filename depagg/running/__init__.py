@@ -1,0 +1,1 @@
+"""Run a merge over a corpus: block by block, to files and to folders of shards."""

@@ -1,0 +1,99 @@
+"""What a merge did, in counts that add up across blocks and shards."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field, is_dataclass, replace
+from functools import cache
+from typing import Any, get_args, get_origin, get_type_hints
+
+from depagg.evaluation.corpus import Totals
+from depagg.review.sentences import ReviewSentence, shortlist
+
+
+@dataclass
+class FileTally:
+    voted: int = 0  # merged words that it has an arc for
+    lacking: int = 0  # tokens of the merged text
+    unplaced: int = 0  # its words that are not in the merged text
+    first_unplaced: str = ""
+    stops_at: str = ""  # where it ends before the text does
+    doubled: int = 0  # sentences that it has twice
+    first_doubled: str = ""
+    moved: int = 0  # places where its order departs from the merged one
+    repairs: Counter[str] = field(default_factory=Counter)
+    labels: Counter[str] = field(default_factory=Counter)
+
+
+@dataclass
+class CheckTally:
+    sentences: int = 0
+    recut: int = 0  # of those, the ones whose tokens or breaks were not the merge's
+    words: int = 0  # with a checked head or relation
+    wrong: int = 0  # of those, in the merge without corrections
+    others_changed: int = 0
+
+
+@dataclass
+class Tally:
+    """Numbers and counters add up, a flag stays set, and the first text stands as an example."""
+
+    files: list[FileTally]  # the inputs, then the segmentation
+    words: int = 0
+    sentences: int = 0
+    candidates: int = 0
+    unvoted: int = 0
+    not_trees: int = 0
+    dropped_comments: int = 0
+    confidence_millionths: int = 0
+    histogram: Counter[int] = field(default_factory=Counter)
+    rejected_sentences: int = 0
+    rejected_words: int = 0
+    blanked_words: int = 0  # in the kept sentences
+    kept_confidence_millionths: int = 0
+    checked: CheckTally = field(default_factory=CheckTally)
+    conllu: bool = False
+    second_arcs: bool = False  # some input has DEPS or PHEAD
+    second_arcs_kept: bool = False
+    second_arcs_blanked: bool = False
+    shards: int = 0
+    skipped_shards: int = 0
+    stale_shards: list[str] = field(default_factory=list)
+    scores: Totals = field(default_factory=Counter)
+    review: list[ReviewSentence] = field(default_factory=list)
+
+    def add(self, later: "Tally", review_limit: int) -> None:
+        self.review += [replace(s, number=s.number + self.sentences) for s in later.review]
+        self.review = shortlist(self.review, review_limit)
+        self.files = self.files or [FileTally() for _ in later.files]
+        parts: list[tuple[Any, Any]] = [(self, later), (self.checked, later.checked)]
+        for total, part in *parts, *zip(self.files, later.files, strict=True):
+            for name, value in vars(part).items():
+                if isinstance(value, bool | str):
+                    setattr(total, name, getattr(total, name) or value)
+                elif isinstance(value, int | Counter):
+                    setattr(total, name, getattr(total, name) + value)
+
+
+def to_json(value: Any) -> Any:
+    if is_dataclass(value):
+        return {name: to_json(getattr(value, name)) for name in _field_types(type(value))}
+    if isinstance(value, list | tuple):
+        return list(map(to_json, value))
+    return list(value.items()) if isinstance(value, Counter) else value
+
+
+def from_json(kind: Any, saved: Any) -> Any:
+    """A record that lacks a field of `kind`, as an older version's may, is a KeyError."""
+    outer, inner = get_origin(kind), get_args(kind)
+    if outer is Counter:
+        return Counter({tuple(key) if isinstance(key, list) else key: n for key, n in saved})
+    if outer in (list, tuple):
+        return outer(from_json(inner[0], each) for each in saved)
+    if inner and saved is not None:  # X | None
+        return from_json(inner[0], saved)
+    if isinstance(kind, type) and is_dataclass(kind):
+        return kind(**{name: from_json(t, saved[name]) for name, t in _field_types(kind).items()})
+    return saved
+
+
+_field_types: Callable[[type], dict[str, Any]] = cache(get_type_hints)

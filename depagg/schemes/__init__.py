@@ -1,1 +1,0 @@
-"""Annotation schemes: telling them apart, and converting between them."""

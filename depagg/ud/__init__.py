@@ -1,0 +1,1 @@
+"""What UD is: its labels, its rules, and converters to it."""
