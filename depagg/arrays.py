@@ -104,6 +104,29 @@ def sums(group: Ints, values: NDArray[Any], n_groups: int) -> Floats:
     return np.bincount(group, weights=values, minlength=n_groups).astype(np.float64, copy=False)
 
 
+def softmax(scores: Floats, group: Ints, limit: float = 50.0, nobody_odds: float = 0.0) -> Floats:
+    """Return each element's share of its group's odds, with the scores clipped to ± `limit`.
+
+    `nobody_odds` are those of one more outcome in every group, whose share is not returned.
+    """
+    odds = np.exp(scores.clip(-limit, limit))
+    shares: Floats = odds / (nobody_odds + np.bincount(group, odds)[group])
+    return shares
+
+
+def logistic(log_odds: Floats) -> Floats:
+    """Return the probabilities that have these log-odds."""
+    probability: Floats = 1 / (1 + np.exp(-np.clip(log_odds, -30, 30)))
+    return probability
+
+
+def log_odds_of(probability: Floats, margin: float) -> Floats:
+    """Return the log-odds of probabilities, kept at least `margin` from 0 and 1."""
+    probability = np.clip(probability, margin, 1 - margin)
+    odds: Floats = np.log(probability / (1 - probability))
+    return odds
+
+
 def combine(*parts: NDArray[Any]) -> Hashes:
     """One 64-bit hash of several integer arrays, element by element."""
     mixed = np.zeros(np.shape(parts[0]), dtype=np.uint64)

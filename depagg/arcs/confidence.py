@@ -9,8 +9,8 @@ import numpy as np
 from depagg.aggregators.families import Families
 from depagg.arcs.candidates import Candidates
 from depagg.arcs.decode import Decoded
-from depagg.arcs.support import Scores
-from depagg.arrays import Bools, Floats, any_in_runs, sums
+from depagg.arcs.scores import Scores
+from depagg.arrays import Bools, Floats, any_in_runs, log_odds_of, logistic, sums
 
 UNCORRECTED = np.array([0.0, 1.0])
 _ONE_VOICE = 1.001
@@ -35,47 +35,36 @@ def confidence_log_odds(
     log_odds: Floats = (
         -1.12
         + 2.24 * support
-        + 0.12 * _log_odds(support, 0.02) * _log_odds(np.array(usual), 0.05)
-        + 0.23 * _log_odds((backers + 0.25) / (voices + 0.5), 0.02)
+        + 0.12 * log_odds_of(support, 0.02) * log_odds_of(np.array(usual), 0.05)
+        + 0.23 * log_odds_of((backers + 0.25) / (voices + 0.5), 0.02)
         - 2.58 / np.maximum(voices, 2)
         + 0.10 * np.clip(lift, -10, 10)
-        + 0.31 * _log_odds(on_relation, 0.05)[decoded.relation]
+        + 0.31 * log_odds_of(on_relation, 0.05)[decoded.relation]
         - 0.20 * np.log(np.diff(bounds))[sentence]
         - 4.36 * min(cut_otherwise, 0.15)
     )
     if len(alone := np.flatnonzero(voices < _ONE_VOICE)):
         # Agreeing with oneself shows nothing: there, the parser is as good as it is elsewhere.
         accuracy = ((share * model.accuracy) @ present)[sentence[alone]] / voices[alone]
-        ceiling = _log_odds(accuracy, 0.02) + 0.10 * np.clip(lift[alone] - lift.mean(), -10, 10)
+        ceiling = log_odds_of(accuracy, 0.02) + 0.10 * np.clip(lift[alone] - lift.mean(), -10, 10)
         log_odds[alone] = np.minimum(log_odds[alone], ceiling)
     return log_odds
 
 
 def confidence(log_odds: Floats, correction: Floats) -> Floats:
-    """(N,). `correction` is a shift and a slope on the log-odds."""
-    return _logistic(correction[0] + correction[1] * log_odds)
+    """Return (N,) probabilities, after a `correction`: a shift and a slope on the log-odds."""
+    return logistic(correction[0] + correction[1] * log_odds)
 
 
 def fit_correction(confidence: Floats, right: Bools) -> Floats:
     """The shift and slope that fit uncorrected confidences to labelled words (Newton's method)."""
-    design = np.stack([np.ones(len(right)), _log_odds(confidence, 1e-4)])
+    design = np.stack([np.ones(len(right)), log_odds_of(confidence, 1e-4)])
     correction = UNCORRECTED.copy()
     for _ in range(50):
-        fitted = _logistic(correction @ design)
+        fitted = logistic(correction @ design)
         slope = design @ (right - fitted) - _CORRECTION_PRIOR @ (correction - UNCORRECTED)
         step = np.linalg.solve(
             design * (fitted * (1 - fitted)) @ design.T + _CORRECTION_PRIOR, slope
         )
         correction += step / max(1.0, 2 * np.abs(step).max())
     return correction
-
-
-def _log_odds(probability: Floats, margin: float) -> Floats:
-    probability = np.clip(probability, margin, 1 - margin)
-    odds: Floats = np.log(probability / (1 - probability))
-    return odds
-
-
-def _logistic(log_odds: Floats) -> Floats:
-    chance: Floats = 1 / (1 + np.exp(-np.clip(log_odds, -30, 30)))
-    return chance

@@ -8,10 +8,11 @@ import numpy as np
 from depagg.aggregators.aggregator import Aggregator
 from depagg.aggregators.families import Families
 from depagg.arcs.candidates import Candidates
-from depagg.arcs.confidence import confidence_log_odds
+from depagg.arcs.confidence import confidence, confidence_log_odds
 from depagg.arcs.decode import Decoded
+from depagg.arcs.scores import Scores
 from depagg.arcs.settings import PARSING, ParsingSettings
-from depagg.arcs.support import Scores, weigh_support
+from depagg.arcs.support import weigh_support
 from depagg.arrays import Floats
 
 
@@ -20,16 +21,23 @@ class Scorer(Protocol):
     def subtype_weights(self) -> Floats:
         """(K,) for the vote on a relation's subtype."""
 
-    def score(self, candidates: Candidates) -> Scores: ...
+    def score(self, candidates: Candidates) -> Scores:
+        """Return the scores of a block's candidates."""
 
-    def log_odds(self, candidates: Candidates, scores: Scores, decoded: Decoded) -> Floats:
-        """(N,) that each decoded arc is right."""
+    def confidence(
+        self, candidates: Candidates, scores: Scores, adapted: Scores, decoded: Decoded
+    ) -> Floats:
+        """Return the (N,) chance that each decoded arc is right.
+
+        `scores` are this scorer's own, and `adapted` is what annotation has made of them.
+        """
 
 
 @dataclass(frozen=True)
 class FamiliesScorer:
     families: Families
     usual_agreement: float
+    correction: Floats  # (2,) a shift and a slope on the log-odds of the confidence
     settings: ParsingSettings = field(default=PARSING, kw_only=True)
 
     @property
@@ -39,8 +47,18 @@ class FamiliesScorer:
     def score(self, candidates: Candidates) -> Scores:
         return weigh_support(self.families, candidates, self.settings)
 
-    def log_odds(self, candidates: Candidates, scores: Scores, decoded: Decoded) -> Floats:
-        return confidence_log_odds(candidates, scores, decoded, self.families, self.usual_agreement)
+    def confidence(
+        self, candidates: Candidates, scores: Scores, adapted: Scores, decoded: Decoded
+    ) -> Floats:
+        odds = confidence_log_odds(candidates, scores, decoded, self.families, self.usual_agreement)
+        sureness = confidence(odds, self.correction)
+        if adapted is scores:
+            return sureness
+        # The regression does not see offsets, which moved the odds among the candidates.
+        old, new = (np.append(s.probability, 0.0)[decoded.candidate] for s in (scores, adapted))
+        somebody_right = np.minimum(sureness / np.maximum(old, 1e-9), 1)
+        moved: Floats = sureness + somebody_right * (new - old)
+        return moved.clip(0, np.maximum(sureness, 0.99))
 
 
 @dataclass(frozen=True)

@@ -1,23 +1,13 @@
 """The families model on arcs: weighted support, times a base distribution from the text."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from depagg.aggregators.families import Families, normalised, sample_trust
 from depagg.arcs.candidates import Candidates
 from depagg.arcs.evidence import candidate_lifts
+from depagg.arcs.scores import Scores
 from depagg.arcs.settings import ParsingSettings
-from depagg.arrays import Floats
 from depagg.conll.parse import ROOT
-
-
-@dataclass(frozen=True)
-class Scores:
-    support: Floats  # (C,) the share of the word's weight
-    lift: Floats  # (C,) what the text and the tree say, apart from the votes
-    probability: Floats  # (C,) of being right, if any candidate of the word is
-    logit: Floats | None = None  # (C,) against "nobody is right", if the scorer has that outcome
 
 
 def weigh_support(model: Families, candidates: Candidates, settings: ParsingSettings) -> Scores:

@@ -48,7 +48,10 @@ class Fitted:
         return self.paper_model or self.families
 
     def judge(self, panel: Panel) -> TrainedJudge | None:
-        """It needs a text to learn from, and does not know that other schemes must defer."""
+        """Return the networks that settle close votes on tokens and columns, or None for the vote.
+
+        Short texts give them too little to count, and they were not trained on converted files.
+        """
         if not self.trained or self.paper_model or self.roles:
             return None
         is_long = panel.reference.size >= _JUDGED_CHARACTERS
@@ -57,7 +60,9 @@ class Fitted:
     @property
     def scorer(self) -> Scorer:
         if self.paper_model:
-            return PaperScorer(self.families, self.usual_agreement, self.paper_model)
+            return PaperScorer(
+                self.families, self.usual_agreement, self.correction, self.paper_model
+            )
         if self.trained:
             return TrainedScorer(self.families, self.trained)
-        return FamiliesScorer(self.families, self.usual_agreement)
+        return FamiliesScorer(self.families, self.usual_agreement, self.correction)

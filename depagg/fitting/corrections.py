@@ -16,7 +16,6 @@ from depagg.annotations.plan import ShardChecks, by_shard
 from depagg.annotations.search import BlockText, Search
 from depagg.annotations.sentences import CheckedSentence, refuse_second_root
 from depagg.annotations.text import searched_text
-from depagg.arcs.logits import chances
 from depagg.arrays import Floats, on_grid
 from depagg.corpus.blocks import Block, read_panel
 from depagg.corpus.shards import Shard
@@ -162,5 +161,5 @@ def _gain_in_accuracy(corpus: MergedCorpus, sample: Panel, offsets: Offsets) -> 
     """(K,) how far the offsets move each parser's expected accuracy on the sample."""
     scored = score(sample, segmented(sample, corpus.model), corpus.model, corpus.settings)
     votes = scored.arcs.votes
-    gain = chances(scored.with_offsets(offsets), votes) - chances(scored.scores, votes)
+    gain = scored.with_offsets(offsets).chances(votes) - scored.scores.chances(votes)
     return on_grid(votes.per_expert(gain) / np.maximum(votes.per_expert(np.ones(len(gain))), 1))

@@ -12,7 +12,6 @@ import numpy as np
 from depagg.annotations.overlay import Overlay, carried_heads, same_words
 from depagg.arcs.confidence import fit_correction
 from depagg.arcs.held import Held
-from depagg.arcs.logits import logit_of
 from depagg.arrays import Bools, Floats, Ints, offsets, on_grid, sums
 from depagg.conll.parse import FORM, NO_HEAD, UPOS
 from depagg.learning.offsets import Features, Kind, Offsets, features
@@ -47,7 +46,7 @@ class Examples:
     right: Bools  # (C,) as far as the word was checked
     features: Mapping[Kind, Features]
     whole: Bools  # (N,) not just the head or the relation is known
-    has_nobody: bool  # the logits are against "nobody is right"
+    nobody_odds: float  # as in `Scores`
 
 
 def examples_of(scored: Scored, overlay: Overlay, voice: Floats, is_sample: bool) -> Examples:
@@ -71,9 +70,9 @@ def examples_of(scored: Scored, overlay: Overlay, voice: Floats, is_sample: bool
         token = np.searchsorted(given.start, voted.start[voted.word_token], "right") - 1
         theirs = np.where(theirs < 0, given.tokens[token], theirs)
         checked = teaches[theirs]
-    if scored.scores.logit is None:
+    if not scored.scores.nobody_odds:
         checked &= arcs.votes.per_item(right * 1.0) > 0
-    kept, logit = checked[arcs.votes.item], logit_of(scored.scores)
+    kept, logit = checked[arcs.votes.item], scored.scores.logit
     every = features(arcs, scored.columns[FORM], scored.columns[UPOS], logit, voice)
     return Examples(
         int(checked.sum()),
@@ -82,7 +81,7 @@ def examples_of(scored: Scored, overlay: Overlay, voice: Floats, is_sample: bool
         right[kept],
         {kind: each.of_candidates(kept) for kind, each in every.items()},
         (held.has_head & held.has_deprel)[theirs[checked]],
-        scored.scores.logit is not None,
+        scored.scores.nobody_odds,
     )
 
 
@@ -105,7 +104,7 @@ def learn_offsets(
     def loss(standard: Floats) -> tuple[float, Floats]:
         logit = examples.logit + sums(candidate, scaled * standard[feature], len(word))
         odds = np.exp(np.clip(logit, -_LOGIT_LIMIT, _LOGIT_LIMIT))
-        total = sums(word, odds, n_words) + examples.has_nobody
+        total = sums(word, odds, n_words) + examples.nobody_odds
         truth = sums(word, odds * right, n_words) + nobody_right
         excess = odds / total[word] - odds * right / truth[word]
         slope = sums(feature, scaled * excess[candidate], len(keys)) + standard

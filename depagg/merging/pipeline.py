@@ -10,14 +10,11 @@ from depagg.align.segmentation import Segmentation, segment
 from depagg.align.words import Alignment, align_words
 from depagg.arcs.arcs import Arcs, arcs_of
 from depagg.arcs.candidates import Candidates, describe
-from depagg.arcs.confidence import confidence
-from depagg.arcs.converted import with_handicap
 from depagg.arcs.decode import Decoded, decode, in_cycle
 from depagg.arcs.held import Held
 from depagg.arcs.holding import decode_holding, held_confidence
 from depagg.arcs.labels import NO_LABEL, Labels
-from depagg.arcs.logits import chances, logit_of, shifted
-from depagg.arcs.support import Scores
+from depagg.arcs.scores import Scores
 from depagg.arrays import Bools, Floats, Ints
 from depagg.columns.tags import vote_columns
 from depagg.conll.parse import FORM, NO_HEAD, UPOS
@@ -69,8 +66,8 @@ class Scored(NamedTuple):
         if not offsets:
             return self.scores
         forms, tags = self.columns[FORM], self.columns[UPOS]
-        additions = offsets.additions(self.arcs, forms, tags, logit_of(self.scores))
-        return shifted(self.scores, self.arcs.votes, additions, offsets.somebody)
+        additions = offsets.additions(self.arcs, forms, tags, self.scores.logit)
+        return self.scores.shifted(self.arcs.votes, additions, offsets.somebody)
 
 
 @dataclass(frozen=True)
@@ -89,7 +86,7 @@ class Merged:
     checked_head: Bools
     checked_label: Bools
     corrected: Held | None  # by --corrections alone
-    chance: Floats | None  # (C,) that each candidate is right, if the scorer allows for nobody
+    any_right: Floats  # (N,) the chance that some candidate is
 
 
 def merge_panel(panel: Panel, model: Fitted, settings: MergeOptions) -> Merged:
@@ -113,8 +110,6 @@ def score(
 
     candidates = describe(alignment, arcs, columns, model.arc_types)
     scores = model.scorer.score(candidates)
-    if model.trained:
-        scores = with_handicap(scores, arcs.votes, panel, model.trained.certainty)
     return Scored(alignment, labels, columns, candidates, scores)
 
 
@@ -128,13 +123,13 @@ def choose(
     if settings.keep_arcs:
         kept = _kept_arcs(alignment, scored.labels, spellings)
         held = corrected.over(kept, arcs.word_sentence) if corrected else kept
-    chance = chances(scores, arcs.votes)
+    chance = scores.chances(arcs.votes)
     if held:
         decoded = decode_holding(arcs, chance, settings.trees, one_root, held)
     else:
         decoded = decode(arcs, chance, settings.trees, one_root, None)
     label = _with_subtypes(scored, decoded, model.scorer.subtype_weights)
-    sureness = _confidence(scored, scores, decoded, model)
+    sureness = model.scorer.confidence(scored.candidates, scored.scores, scores, decoded)
     if held:
         sureness = held_confidence(sureness, arcs, scores.probability, decoded, held)
         spellings += sorted(set(held.deprel.values()).difference(spellings))
@@ -155,20 +150,8 @@ def choose(
         checked_head=held.has_head if held else unchecked,
         checked_label=held.has_deprel if held else unchecked,
         corrected=corrected,
-        chance=None if scores.logit is None else chances(scores, arcs.votes),
+        any_right=scores.any_right(arcs.votes),
     )
-
-
-def _confidence(scored: Scored, scores: Scores, decoded: Decoded, model: Fitted) -> Floats:
-    log_odds = model.scorer.log_odds(scored.candidates, scores, decoded)
-    sureness = confidence(log_odds, model.correction)
-    if scores is scored.scores or scores.logit is not None:
-        return sureness
-    # This scorer's confidence does not see offsets, which moved the odds among the candidates.
-    old, new = (np.append(s.probability, 0.0)[decoded.candidate] for s in (scored.scores, scores))
-    somebody_right = np.minimum(sureness / np.maximum(old, 1e-9), 1)
-    moved: Floats = sureness + somebody_right * (new - old)
-    return moved.clip(0, np.maximum(sureness, 0.99))
 
 
 def _with_subtypes(scored: Scored, decoded: Decoded, weights: Floats) -> Ints:

@@ -39,8 +39,7 @@ def candidate_chances(merged: Merged) -> Floats:
         (1 - merged.confidence) / np.maximum(1 - own, 1e-9),
         merged.confidence / np.maximum(own, 1e-9),
     )
-    somebody_right = 0.5 if merged.chance is None else votes.per_item(merged.chance)
-    room = np.where(chosen >= 0, room, (1 - merged.confidence) * somebody_right)
+    room = np.where(chosen >= 0, room, (1 - merged.confidence) * merged.any_right)
     chance: Floats = merged.probability * room[votes.item]
     chance[chosen[chosen >= 0]] = merged.confidence[chosen >= 0]
     return chance

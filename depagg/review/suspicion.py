@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from depagg.arcs.support import Scores
-from depagg.arrays import Floats, Ints, numbered, sums
+from depagg.arcs.scores import Scores
+from depagg.arrays import Floats, Ints, numbered, softmax, sums
 from depagg.merging.pipeline import Merged
 from depagg.ud.roles import CONVERTED, having_role
 
@@ -41,8 +41,7 @@ def weigh_suspicion(merged: Merged, treebank: int, scores: Scores) -> Suspicion:
     contested = (own >= 0) & (rival != own)
     margin = np.full(votes.n_items, -np.inf)
     margin[contested] = score[rival[contested]] - score[own[contested]]
-    odds = np.exp(_SLOPE * score + _FOR_THE_TREEBANK * is_own)
-    chance = odds / votes.per_item(odds)[votes.item]
+    chance = softmax(_SLOPE * score + _FOR_THE_TREEBANK * is_own, votes.item)
     return Suspicion(chance, own, np.where(contested, rival, -1), margin)
 
 

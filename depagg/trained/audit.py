@@ -7,7 +7,6 @@ import numpy as np
 from depagg.aggregators.families import Families, best_weights, with_types
 from depagg.aggregators.kinship import Agreement
 from depagg.aggregators.votes import Votes
-from depagg.arcs.logits import chances
 from depagg.arrays import Bools, Floats, any_in_runs, on_grid, positive_on_grid, sums
 from depagg.conll.parse import NO_HEAD
 from depagg.trained.proposals import Proposals
@@ -57,7 +56,7 @@ def rated_panel(proposals: Proposals, several_roots: Floats, is_ud: bool) -> Rat
 def audit(proposals: Proposals, typed: Votes, scorer: TrainedScorer, tokens: Floats) -> Audit:
     """`tokens` (K,) are the parsers' weights as tokenisers."""
     arcs, n_parsers = proposals.arcs, typed.n_experts
-    chance = chances(scorer.score_proposals(proposals, typed), typed)
+    chance = scorer.score_proposals(proposals, typed).chances(typed)
     exact = proposals.exact[typed.expert, typed.vote_item]
     right = sums(typed.expert, chance[typed.candidate] * exact, n_parsers)
     precision = right / np.maximum(sums(typed.expert, exact, n_parsers), 1)

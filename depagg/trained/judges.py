@@ -2,12 +2,10 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from depagg.aggregators.families import Families
 from depagg.aggregators.votes import Votes
 from depagg.align.panel import Panel
-from depagg.arrays import Bools, Floats, Ints
+from depagg.arrays import Bools, Floats, Ints, logistic
 from depagg.columns.tags import ColumnVote
 from depagg.conll.parse import FEATS, LEMMA
 from depagg.trained.column_features import options_of
@@ -30,8 +28,7 @@ class TrainedJudge(NamedTuple):
         self, panel: Panel, votes: Votes, token: Ints, rows: Ints, weights: Floats
     ) -> Floats:
         features = token_features(panel, votes, token, rows, Voters(weights, self.families))
-        chance: Floats = 1 / (1 + np.exp(-self._log_odds("tokens", features).clip(-30, 30)))
-        return chance
+        return logistic(self._log_odds("tokens", features))
 
     def are_breaks(
         self, panel: Panel, start: Ints, token: Ints, breaks: Bools, rows: Ints, weights: Floats

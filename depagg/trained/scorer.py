@@ -9,10 +9,19 @@ from depagg.aggregators.families import Families, hedged_weights, sample_trust
 from depagg.aggregators.kinship import Agreement
 from depagg.aggregators.votes import Votes
 from depagg.arcs.candidates import Candidates
+from depagg.arcs.converted import with_handicap
 from depagg.arcs.decode import Decoded
-from depagg.arcs.logits import chances
-from depagg.arcs.support import Scores
-from depagg.arrays import Bools, Floats, Ints, positive_on_grid, sums
+from depagg.arcs.scores import OpenScores, Scores
+from depagg.arrays import (
+    Bools,
+    Floats,
+    Ints,
+    log_odds_of,
+    logistic,
+    positive_on_grid,
+    softmax,
+    sums,
+)
 from depagg.trained.draft import Draft
 from depagg.trained.proposals import Proposals
 from depagg.trained.relatives import voices
@@ -47,16 +56,18 @@ class TrainedScorer(NamedTuple):
         return self.families.weight[:, 0]
 
     def score(self, candidates: Candidates) -> Scores:
-        return self.score_proposals(Proposals.of(candidates), candidates.votes)
+        scores = self.score_proposals(Proposals.of(candidates), candidates.votes)
+        panel = candidates.alignment.panel
+        return with_handicap(scores, candidates.votes, panel, self.fit.certainty)
 
-    def score_proposals(self, proposals: Proposals, typed: Votes) -> Scores:
+    def score_proposals(self, proposals: Proposals, typed: Votes) -> OpenScores:
         barred = proposals.barred_from_roots(self.fit.root_bound)
         proposals = proposals.sparing(self.fit.root_bound)
         fit, networks = self.fit, self.fit.weights.networks
         draft = Draft.of(proposals, fit.draft_weights)
         by_text, logit = np.zeros((2, typed.n_candidates))
         if not typed.n_candidates:
-            return Scores(draft.support, by_text, logit, logit)
+            return OpenScores(draft.support, by_text, logit, logit)
         text = TextFeatures(draft, proposals.words, fit.is_ud, fit.many_roots)
         votes = VoteFeatures(proposals, draft, standing(self.families, typed, fit.certainty))
         logit[draft.agreed] = networks["agreed"](text.of_agreed() | votes.of_agreed())
@@ -75,13 +86,13 @@ class TrainedScorer(NamedTuple):
                 leaning[~has_a_free_vote[rows]] = -_LOGIT_LIMIT
             logit[rows] = _reshared(logit[rows], leaning, typed.item[rows])
         logit = logit.clip(-_LOGIT_LIMIT, _LOGIT_LIMIT)
-        return Scores(draft.support, by_text, softmax(logit, typed.item), logit)
+        return OpenScores(draft.support, by_text, softmax(logit, typed.item), logit)
 
-    def log_odds(self, candidates: Candidates, scores: Scores, decoded: Decoded) -> Floats:
-        chance = np.append(chances(scores, candidates.votes), _UNPROPOSED)[decoded.candidate]
-        chance = chance.clip(1e-6, 1 - 1e-6)
-        log_odds: Floats = np.log(chance / (1 - chance))
-        return log_odds
+    def confidence(
+        self, candidates: Candidates, scores: Scores, adapted: Scores, decoded: Decoded
+    ) -> Floats:
+        chance = np.append(adapted.chances(candidates.votes), _UNPROPOSED)[decoded.candidate]
+        return logistic(log_odds_of(chance, 1e-6))
 
 
 def standing(families: Families, typed: Votes, certainty: float) -> Standing:
@@ -96,14 +107,8 @@ def draft_weights(agreement: Agreement, guess: Floats) -> Floats:
     return positive_on_grid((hedged_weights(agreement, guess) + voice / voice.sum()) / 2)
 
 
-def softmax(scores: Floats, word: Ints) -> Floats:
-    odds = np.exp(scores.clip(-_LOGIT_LIMIT, _LOGIT_LIMIT))
-    shares: Floats = odds / np.bincount(word, odds)[word]
-    return shares
-
-
 def _reshared(logit: Floats, leaning: Floats, word: Ints) -> Floats:
     """Logits that leave "nobody is right" its chance, and share out the rest by `leaning`."""
     somebody = np.bincount(word, np.exp(logit.clip(-_LOGIT_LIMIT, _LOGIT_LIMIT)))[word]
-    logits: Floats = np.log(somebody * softmax(leaning, word))
+    logits: Floats = np.log(somebody * softmax(leaning, word, _LOGIT_LIMIT))
     return logits
