@@ -7,6 +7,7 @@ from depagg.corpus.roles import commonest, conversion_note, give_role, opening_l
 from depagg.corpus.sources import Input
 from depagg.errors import DepaggError
 from depagg.fitted.model import Fitted
+from depagg.ud.converters import CONVERTERS
 from depagg.ud.identify import Scheme, scheme_of
 from depagg.ud.roles import (
     FOREIGN,
@@ -29,7 +30,8 @@ def settle_schemes(
     if isinstance(scheme, str) and scheme.lower() == _UD and scheme not in names:
         roles = roles_under_ud(labels, label_map)
         if set(roles) == {FOREIGN}:
-            hint = "Only ClearNLP trees, from spaCy's English models, can be. Leave out --scheme."
+            known = (f"{c.name} trees, from {c.parser}'s {c.language} models," for c in CONVERTERS)
+            hint = f"Only {' and '.join(known)} can be. Leave out --scheme."
             raise DepaggError("no input is in UD's scheme, or can be converted to it", hint)
     else:
         chosen = opened.place_of(scheme, "--scheme")
@@ -49,8 +51,9 @@ def restore_schemes(opened: OpenInputs, model: Fitted, order: Sequence[int]) -> 
     schemes = list(map(scheme_of, labels))
     natives = [scheme for scheme, role in zip(schemes, roles, strict=True) if role == NATIVE]
     is_ud = TO_CONVERT in roles or Scheme.UD in natives
-    for source, *now in zip(opened.voters, roles, schemes, strict=True):
-        if is_ud and now in ([TO_CONVERT, Scheme.UD], [NATIVE, Scheme.CLEARNLP]):
+    for source, role, scheme in zip(opened.voters, roles, schemes, strict=True):
+        was_converted = (role, scheme) == (TO_CONVERT, Scheme.UD)
+        if is_ud and (was_converted or (role == NATIVE and scheme in CONVERTERS)):
             cause = "this file has another annotation scheme than it had when the model was fitted"
             raise DepaggError(cause, "Fit the model again, on files like these.", source.file)
     return _give_roles(opened, roles, labels)

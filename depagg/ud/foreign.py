@@ -9,7 +9,7 @@ _UNSHARED = 0.25
 
 
 def foreign_labels(counts: Sequence[Counter[str]]) -> list[list[str]]:
-    """For each parser that has another scheme, its commonest strange labels; else none."""
+    """Return, for each parser, its three commonest strange labels if it has another scheme."""
     used = [{ud.base_relation(label) for label in each} for each in counts]
     strange = [_outside(each, ud.RELATIONS, ud.FOREIGN_SHARE) for each in counts]
     if any(each and not labels for each, labels in zip(counts, strange, strict=True)):

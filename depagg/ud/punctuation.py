@@ -11,8 +11,10 @@ _MAX_CLIMB = 50
 
 
 def attach_punctuation(tree: Tree) -> None:
-    """A mark hangs from the phrase that it sets off, a pair from what it encloses, and a mark at
-    either end of the sentence from the root. Marks that have dependents stay.
+    """Hang each punctuation mark from the phrase that it sets off.
+
+    A pair hangs from what it encloses, and a mark at either end of the sentence from the root.
+    Marks that have dependents stay.
     """
     is_mark = tree.labelled("punct") & (tree.head >= 0) & ~tree.has(tree.head >= 0)
     marks, words = np.flatnonzero(is_mark), np.append(np.flatnonzero(~is_mark)[:-2], NONE)
@@ -50,7 +52,7 @@ def _attach_pairs(tree: Tree, opens: Bools, closes: Bools, words: Ints) -> None:
 
 
 def _climb(tree: Tree, words: Ints, low: Ints, high: Ints) -> Ints:
-    """Each word's highest ancestor that is reached without leaving the open range."""
+    """Return each word's highest ancestor that is reached without leaving the open range."""
     top, going = words.copy(), np.arange(len(words))
     for _ in range(_MAX_CLIMB):
         head = tree.head[top[going]]

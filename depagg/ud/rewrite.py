@@ -17,16 +17,18 @@ class Rewritten(Parse):
 
 
 def as_written(parse: Parse) -> Parse:
+    """Return the parse with the arcs that its file has."""
     return parse.as_written if isinstance(parse, Rewritten) else parse
 
 
 def rewritten(parse: Parse, **changes: Any) -> Parse:
+    """Return a copy with these fields changed, from which `as_written` gives the original."""
     kept = {each.name: getattr(parse, each.name) for each in fields(Parse)}
     return Rewritten(**kept | changes, as_written=as_written(parse))
 
 
 def with_arcs(parse: Parse, head: Ints, names: Sequence[str], label: Ints) -> Parse:
-    """Word i gets `head[i]` and `names[label[i]]`. DEPS, which told of the old arcs, is blanked."""
+    """Return the parse with `head[i]` and `names[label[i]]` on word i, and DEPS blanked."""
     number = np.where(head == ROOT, 0, head - parse.sentences[parse.word_sentence] + 1)
     heads = numerals(np.maximum(number, 0), b"%d\t")
     heads = heads.replaced(np.flatnonzero(head == NO_HEAD), Spans.repeated(b"_\t", parse.n_words))

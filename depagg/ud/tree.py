@@ -6,8 +6,9 @@ from functools import cache
 import numpy as np
 
 from depagg.arrays import Bools, Hashes, Ints, lookup, numbered
-from depagg.conll.parse import DEPREL, FORM, NO_HEAD, UPOS, XPOS, Parse
+from depagg.conll.parse import DEPREL, FORM, NO_HEAD, ROOT, UPOS, XPOS, Parse
 from depagg.conll.spans import Spans
+from depagg.ud.labels import RELATIONS, base_relation
 
 NONE = -1
 
@@ -38,14 +39,17 @@ class Tree:
         return np.array([self._tags.index(tag_of.get(x, "")) for x in written], dtype=int)[which]
 
     def code(self, label: str) -> int:
+        """Return a label's number, giving it one if it is new."""
         if label not in self._labels:
             self._labels.append(label)
         return self._labels.index(label)
 
     def labelled(self, labels: str) -> Bools:
+        """Mark the words that have one of these labels."""
         return _among(self._labels, labels.split()).take(self.label)
 
     def tagged(self, tags: str) -> Bools:
+        """Mark the words that have one of these universal tags."""
         return _among(self._tags, tags.split()).take(self._tag)
 
     def spelt(self, forms: str) -> Bools:
@@ -75,7 +79,7 @@ class Tree:
         return heads
 
     def first(self, dependents: Bools) -> Ints:
-        """Each word's first marked dependent, or NONE."""
+        """Return each word's first marked dependent, or NONE."""
         words = np.flatnonzero(dependents & (self.head >= 0))
         heads, place = np.unique(self.head[words], return_index=True)
         first = np.full(len(self.word), NONE)
@@ -90,8 +94,10 @@ class Tree:
         self.label = np.array([self.code(names.get(x, x)) for x in list(self._labels)])[self.label]
 
     def promote(self, heir: Ints, label: str, staying: Bools | None = None) -> Bools:
-        """Each word that has an `heir` among its dependents hands it its arc and its dependents,
-        except those `staying`, and hangs from it with `label`. Returns a mask of those words.
+        """Swap each word with its dependent `heir[word]`, if it has one, and mark those words.
+
+        The heir takes the word's arc, and its dependents except those `staying`. The word then
+        hangs from the heir, with `label`.
         """
         heir = np.where(chain_ends(heir) == NONE, NONE, heir)
         demoted: Bools = heir != NONE
@@ -114,13 +120,21 @@ class Tree:
         moves = chained & (self.head >= 0) & (top != NONE)
         self.head[moves] = top[moves]
 
-    def labels(self) -> tuple[Sequence[str], Ints]:
-        """The names of the labels, and which of them each of the N words has."""
-        return self._labels, self.label[:-2]
+    def ud_arcs(self) -> tuple[Ints, Sequence[str], Ints]:
+        """Return the N heads, the labels' names, and which name each word has.
+
+        Roots are labelled `root`, and any label that UD lacks becomes `dep`.
+        """
+        strange = {x for x in self._labels if base_relation(x) not in RELATIONS} - {"", "_"}
+        self.rename(dict.fromkeys(strange, "dep"))
+        self.relabel(self.head == ROOT, "root")
+        # Only a cycle in the input can leave a word as its own head.
+        head = np.where(self.head == self.word, NO_HEAD, self.head)
+        return head[:-2], self._labels, self.label[:-2]
 
 
 def chain_ends(step: Ints) -> Ints:
-    """Where following `step` from each word stops at NONE; NONE where it goes round for ever."""
+    """Return the last word reached by following `step` from each word; NONE in a cycle."""
     end = np.where(step == NONE, np.arange(len(step)), step)
     going = np.flatnonzero(step[end] != NONE)
     for _ in range(len(step).bit_length()):
