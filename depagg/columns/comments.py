@@ -92,7 +92,7 @@ def _opening_a_sentence(panel: Panel, starts: Ints) -> Bools:
 
 
 def _needs_comment(panel: Panel, key: str, present: Bools, starts: Ints) -> Bools:
-    """(S,) all sentences but those that every file with such comments leaves without one."""
+    """(S,) mark the sentences that get a `key` comment: unless all files that use it omit it."""
     writes = [key in parse.facts.comment_keys for parse in panel.parses]
     needed: Bools = np.count_nonzero(~present[writes], axis=0) > 0
     sentence = lookup(starts, panel.comments.start[panel.comments.with_key(key)])

@@ -1,4 +1,4 @@
-"""A word typed with a space in it is annotated on its first part alone.
+"""Keep UD's rule that a word typed with a space in it is annotated on its first part alone.
 
 Tags and relations are voted apart, so the merge could break that rule where no parser does.
 """
@@ -18,7 +18,10 @@ _TYPO = b"Typo=Yes"
 def with_goeswith_tags(
     columns: dict[int, Spans], alignment: Alignment, parts: Ints, heads: Ints, proposing: Bools
 ) -> dict[int, Spans]:
-    """`parts` are the merged `goeswith` words, and `proposing` (K, parts) their supporters."""
+    """Return the columns with `goeswith` words tagged X and blanked, where their proposers did so.
+
+    `parts` are the merged `goeswith` words, and `proposing` (K, parts) their supporters.
+    """
     panel = alignment.panel
     same = alignment.same[: panel.n_voters, parts]
     proposing = proposing & (same >= 0) & column_voters(panel, UPOS)[:, None]
@@ -36,7 +39,7 @@ def with_goeswith_tags(
 
 
 def _with_typos(feats: Spans, alignment: Alignment, words: Ints) -> Spans:
-    """These words keep Typo=Yes if any parser gave it."""
+    """Return FEATS with Typo=Yes added on those of `words` to which any parser gave it."""
     written, marked = alignment.panel.column(FEATS), []
     for word, field in zip(words.tolist(), feats[words].tolist(), strict=True):
         same = alignment.same[:, word]

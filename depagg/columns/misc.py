@@ -39,7 +39,7 @@ class _Items(NamedTuple):
 
 
 def merge_misc(alignment: Alignment, weights: Floats, without: frozenset[str]) -> Misc:
-    """Each key is voted on by the files that use it. Keys in `without` are left out."""
+    """Return the merged MISC. Each key not in `without` is voted on by the files that use it."""
     panel, segmentation = alignment.panel, alignment.segmentation
     voting = np.array([parse.dialect.is_conllu for parse in panel.parses])
     if panel.has_given:

@@ -45,7 +45,7 @@ def sentence_ids(
 
 
 def _id_givers(panel: Panel, sent_id_fit: Floats) -> list[int]:
-    """The file whose sentences fit best, then those whose IDs cannot be mistaken for its.
+    """Return the files whose IDs may be written: the best fit, then those that do not clash.
 
     Only facts of whole files count, so that every block has the same list.
     """
@@ -85,7 +85,7 @@ def _written_id_lines(panel: Panel, sent_id_fit: Floats) -> Ints:
 
 
 def _made_unique(ids: Spans, is_new: Bools) -> Spans:
-    """A new `7-2` gives way to the file's own `7-2`, and becomes `7-2b`."""
+    """Append `b` to each made-up ID that a file already uses, so that `7-2` becomes `7-2b`."""
     while len(taken := np.flatnonzero(is_new & np.isin(ids.hashes, ids.hashes[~is_new]))):
         ids = ids.replaced(taken, Spans.of(each + b"b" for each in ids[taken].tolist()))
     return ids

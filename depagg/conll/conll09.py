@@ -13,7 +13,10 @@ _HEAD_PLACE, _DEPREL_PLACE = _GOLD_PLACES[-2:]
 
 
 def with_conll09_columns(dialect: Dialect, chunks: Iterable[bytes]) -> Dialect:
-    """Of each pair of columns, a parser's is the predicted one and gold's the other, if filled."""
+    """Return the dialect with one column chosen from each pair.
+
+    A parser is read from the predicted column and gold from the other, unless that is all blank.
+    """
     is_gold = dialect.is_gold
     unfilled = {place + (not is_gold) for place in _GOLD_PLACES}
     lines = (line for chunk in chunks for line in chunk.decode().split("\n"))
@@ -31,13 +34,13 @@ def with_conll09_columns(dialect: Dialect, chunks: Iterable[bytes]) -> Dialect:
 
 
 def unread_head_place(dialect: Dialect) -> int | None:
-    """The column that would have given the heads, had it not seemed blank throughout."""
+    """Return the preferred column of heads if it was passed over as blank, else None."""
     place = _HEAD_PLACE + (not dialect.is_gold)
     return place if dialect.format == "conll09" and dialect.columns[HEAD] != place else None
 
 
 def refuse_late_head(dialect: Dialect, cells: Sequence[str], name: str, line: int) -> None:
-    """A pipe's columns are chosen by its opening, where the right one may have been blank."""
+    """Refuse a row that fills the column of heads which a pipe's opening left blank."""
     if (place := unread_head_place(dialect)) and cells[place].isdecimal():
         title = "HEAD" if dialect.is_gold else "PHEAD"
         cause = f"{title} is first filled here, and a pipe cannot be read again to use it"

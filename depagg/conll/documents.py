@@ -46,7 +46,7 @@ def are_one_parse(things: list[Any]) -> bool:
 
 
 def sentences_of(document: Any, first_number: int) -> Iterator[Sentence]:
-    """Sentences without an ID of their own are numbered on from `first_number`."""
+    """Yield a document's sentences. Those without an ID are numbered on from `first_number`."""
     read = _stanza_sentences if _is_stanza(document) else _spacy_sentences
     number = first_number
     for comments, rows in read(document):
@@ -63,7 +63,7 @@ def _is_stanza(thing: object) -> bool:
 
 
 def _has(thing: object, name: str) -> bool:
-    """Asks the class first, since spaCy's `sents` may raise on text that is not split."""
+    """`hasattr` that asks the class first, since spaCy's `sents` raises on unsplit text."""
     return hasattr(type(thing), name) or hasattr(thing, name)
 
 
@@ -87,7 +87,7 @@ def _text(rows: list[Row]) -> str:
 
 
 def _spacy_sentences(document: Any) -> Iterator[Sentence]:
-    """`document` may be a `Span` too."""
+    """Yield the sentences of a `Doc` or a `Span`."""
     whole = getattr(document, "doc", document)
     if not len(document):
         return

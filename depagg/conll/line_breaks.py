@@ -39,7 +39,7 @@ def continued_key(comment: str, line: str) -> str | None:
 
 
 def is_in_sentence(line: str, sentence: Sentence) -> bool:
-    """What was joined to `# text` must be among the tokens; else it was a damaged line."""
+    """Return whether the sentence's tokens spell out a line that was joined to its `# text`."""
     from rapidfuzz.fuzz import partial_ratio
 
     tokens = [(first, cells[FORM]) for first, _, cells, _ in sentence.ranges]

@@ -106,7 +106,7 @@ class Parse:
 
     @cached_property
     def facts(self) -> Facts:
-        """Of the whole file; of a pipe, as far as it has been read."""
+        """The facts of the whole file; for a pipe, of as much as has been read."""
         known = self.dialect.facts
         return known if known.is_surveyed else self.added_to(self.counted_into(known))
 
@@ -127,7 +127,7 @@ class Parse:
         )
 
     def added_to(self, known: Facts) -> Facts:
-        """With the columns, keys and kinds of label that this piece is the first to show."""
+        """Return `known` with any new columns, keys and kinds of label that this piece shows."""
         filled = {c for c in TAG_COLUMNS if c not in known.filled and self._fills(c)}
         misc_keys: set[str] = set()
         for cells in (self.cells, self.multiword_cells)[: 1 + bool(len(self.multiword))]:

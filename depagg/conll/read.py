@@ -63,7 +63,7 @@ class Piece:
 
 
 def read_piece(piece: Piece, peeking: bool = False) -> Parse:
-    """`peeking` passes over faults, which a later reading reports."""
+    """Read a piece into a `Parse`. `peeking` passes over faults, which a later reading reports."""
     parse = _read(piece, peeking or piece.dialect.skip_invalid)
     last_line = piece.data[piece.data.rfind(b"\n", 0, -1) + 1 :]
     if not piece.is_last and last_line[:1].isdigit() and b"\t" in last_line:
@@ -72,7 +72,7 @@ def read_piece(piece: Piece, peeking: bool = False) -> Parse:
 
 
 def _read(piece: Piece, skip_invalid: bool) -> Parse:
-    """By the quickest of three ways that can: as it stands, rearranged, or line by line."""
+    """Read by the quickest way that works: as it stands, rearranged, or line by line."""
     parse = None
     with suppress(Untidy):
         if piece.dialect.is_plain:

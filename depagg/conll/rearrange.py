@@ -11,7 +11,7 @@ _BLANKS = [b"_"] * 3
 
 
 def in_ten_columns(data: bytes, dialect: Dialect) -> bytes:
-    """Line for line, so that line numbers hold. Raises `Untidy` at anything else that is odd."""
+    """Return the text in ten columns, line for line. Raises `Untidy` at anything else odd."""
     if dialect.separator != "\t" or dialect.quoted or dialect.columns[ID] != 0:
         raise Untidy
     pick = itemgetter(*(-1 if place is None else place for place in dialect.columns))

@@ -31,7 +31,7 @@ _MARK = re.compile(r"#\s*new(doc|par)\b")
 
 
 def _undated(cell: str) -> str:
-    """A spreadsheet takes the range 2-3 for a date, and writes 3-Feb, 02-Mar or Feb-03."""
+    """Return the range 2-3 for a spreadsheet's 3-Feb, 02-Mar or Feb-03; other cells as they are."""
     if cell.isdecimal() or not (date := _DATE.fullmatch(cell)):
         return cell
     month, day = _MONTHS.index((date[2] or date[3]).lower()) + 1, int(date[1] or date[4])

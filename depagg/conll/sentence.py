@@ -31,7 +31,7 @@ class Sentence:
         return int(self.words[-1][ID]) if self.words else 0
 
     def tidy_rows(self, running_ids: bool, repairs: Counter[str], refuse: Refuse) -> list[Row]:
-        """Numbered from 1, and without whitespace. `word_lines` is left holding the kept words'."""
+        """Return the rows numbered from 1, and drop whitespace from them and from `word_lines`."""
         offset = max(int(self.words[0][ID]) - 1, 0) if running_ids else 0
         self._check_numbers(offset, repairs, refuse)
         before = self._checked_ranges(offset, repairs, refuse)

@@ -52,7 +52,7 @@ def _sentences(objects: Iterable[Any], name: str) -> Iterator[Sentence]:
 
 
 def _rows(sentence: TokenList) -> Sentence:
-    """Fields that a token lacks are left blank."""
+    """Return a `TokenList`'s comments and rows. Fields that a token lacks are left blank."""
     comments = [
         f"# {key}" if value in (None, "") else f"# {key} = {value}"
         for key, value in sentence.metadata.items()

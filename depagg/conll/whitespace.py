@@ -1,4 +1,4 @@
-"""spaCy and GiNZA make tokens of line breaks and extra spaces. They are not words."""
+"""Remove the tokens that spaCy and GiNZA make of line breaks and extra spaces."""
 
 import re
 from collections.abc import Collection, Mapping, Sequence
@@ -28,7 +28,7 @@ def is_whitespace(word: Row) -> bool:
 
 
 def may_hold_whitespace(parse: Parse) -> bool:
-    """A quick no for nearly all text."""
+    """Return False if no form can be whitespace: a quick test, which nearly all text passes."""
     forms = parse.columns[FORM]
     first = forms.buffer.take(forms.start)  # a tab, if the form is empty
     pair = first.astype(np.intp) << 8 | forms.buffer[1:].take(forms.start)

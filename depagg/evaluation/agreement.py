@@ -84,7 +84,7 @@ class AgreementCounts:
         return present, distance, label
 
     def result(self, files: Sequence[str], order: Sequence[int]) -> Agreement:
-        """`order` gives the place in `files` of each of the alignment's files."""
+        """Return the agreement. `order` gives the place in `files` of each aligned file."""
         pairs = {}
         for (a, b), (words, *same) in zip(self._pairs, self._counts.tolist(), strict=True):
             first, second = sorted((order[a], order[b]))

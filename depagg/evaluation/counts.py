@@ -28,7 +28,7 @@ SHAPE_CLASSES = {"root": ("root", "non-root"), "length": ("root", "1", "2", "3-6
 
 @dataclass(frozen=True)
 class Scoring:
-    """Without a `scorer`, CoNLL-U gold gets "ud" and other gold "conll07"."""
+    """How to score. Without a `scorer`, CoNLL-U gold gets "ud" and other gold "conll07"."""
 
     scorer: str | None = None
     by: Sequence[str] = ()
@@ -58,6 +58,7 @@ class Judgement(NamedTuple):
 
 
 def judge(truth: Parse, parse: Parse, matching: Matching, scoring: Scoring) -> Judgement:
+    """Compare a system's words with the gold's, and count what is right for each metric."""
     scorer = scoring.scorer_for(truth)
     partner = matching.system_word
     if scorer != "ud" and matching.same_words:
@@ -158,7 +159,7 @@ def _ud_metrics(gold: Side, system: Side, matching: Matching) -> Iterator[_Metri
 
 
 def _departures(gold: Parse, system: Parse, matching: Matching, scorer: str) -> Iterator[str]:
-    """Keys of `official.REASONS`."""
+    """Yield the keys of `official.REASONS` for which the official scorer would differ."""
     if system.dialect.role == CONVERTED:
         yield "converted"
     if scorer != "ud":

@@ -33,7 +33,7 @@ class ScoredLabels(NamedTuple):
 
 
 def ignores_case(gold: Parse, scorer: str) -> bool:
-    """UD's labels are in lower case. A gold that says ROOT cannot mean that `root` is wrong."""
+    """Return whether to ignore the case of labels: under ud, if the gold has capitals."""
     relations = (label.partition(":")[0] for label, _ in gold.facts.labels)
     return scorer == "ud" and any(relation != relation.lower() for relation in relations)
 

@@ -48,7 +48,7 @@ class _Words:
 
 
 def match_words(gold: Parse, system: Parse, is_partial: bool = False) -> Matching:
-    """Unless the gold `is_partial`, words that it lacks are the system's inventions."""
+    """Pair the words. Those that the gold lacks count as errors, unless the gold `is_partial`."""
     for spelling in literal_text, official_text, normal_text:
         gold_text, text = spelling(gold), spelling(system)
         if gold_text.chars == text.chars:
@@ -83,7 +83,7 @@ def match_words(gold: Parse, system: Parse, is_partial: bool = False) -> Matchin
 
 
 def _covered_tokens(gold: Parse, system: Parse, placement: Placement) -> Bools:
-    """All but the ends of the system's sentences that reach beyond a gold sentence."""
+    """Mark the system's tokens, except where its sentences reach beyond the gold's text."""
     covered = np.full(system.n_tokens, gold.n_tokens > 0)
     for first, stop, own_first, own_stop in placement.gaps:
         if gold.opens_sentence[first : stop + 1].any():

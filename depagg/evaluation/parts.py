@@ -18,7 +18,7 @@ Totals = Counter[tuple[str | int, ...]]
 
 
 def count_parts(judgements: Sequence[Judgement]) -> Totals:
-    """The first system is the merge. The others lose the words that stand for its marked ones."""
+    """Count each system's LAS without the words that the first system, the merge, has marked."""
     merge, totals = judgements[0], Totals()
     for part, marked in _marked_words(merge):
         gold_out = np.zeros(len(merge.gold.scored), dtype=bool)

@@ -116,7 +116,7 @@ def evaluation(
 
 
 def _count_garbled_words(counts: Counter[Any]) -> None:
-    """Text outside the gold counts against a system that lacks about as much of the gold's.
+    """Count a system's text outside the gold as wrong, if it lacks about as much of the gold's.
 
     Those are sentences rewritten past recognition, as language models give them.
     """

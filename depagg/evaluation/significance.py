@@ -24,8 +24,9 @@ def differences(gold: Parse, first: Judgement, second: Judgement) -> Differences
 def p_value(
     first: tuple[int, int], second: tuple[int, int], by_sentence: Differences, seed: int
 ) -> float:
-    """Two-sided, for the gap in F1. Each system is (correct words, gold plus system words).
+    """Return the two-sided p-value of the gap in F1.
 
+    Each system is given as (correct words, gold plus system words).
     Sentences with the same difference are interchangeable, so a trial need only draw how many of
     each kind change sides.
     """

@@ -121,7 +121,7 @@ class Output:
 
 
 def write_all(file: Any, data: bytes) -> None:
-    """An unbuffered file takes what fits, and reports a full disk only at the next write."""
+    """Write all of `data` to an unbuffered file, which may take only a part at each call."""
     rest = memoryview(data)
     while rest:
         rest = rest[file.write(rest) or 0 :]

@@ -63,7 +63,7 @@ def line_pairs(text: str, name: str, numbers: bool) -> Iterator[Pair]:
 
 
 def _bare(line: str) -> str:
-    """Without a comment, a bullet, or the punctuation round an entry that came from code."""
+    """Strip a line's comment, its bullet, and the punctuation round an entry copied from code."""
     line = _BULLET.sub("", _TRAILING_COMMENT.sub("", line)).rstrip(" ").rstrip(",;")
     if line.lstrip().startswith(("('", '("')) and line.endswith(")"):
         line = line.lstrip()[1:-1]
@@ -108,7 +108,7 @@ def _numbered_pair(cells: list[str]) -> tuple[str, str] | None:
 
 
 def _below_header(lines: list[tuple[int, str]]) -> tuple[_Header | None, list[tuple[int, str]]]:
-    """A header settles the separator and the columns. Anything above it is a title."""
+    """Return the header, if there is one, and the lines below it. Those above it are a title."""
     for at, (_, titles) in enumerate(lines[:_HEADER_LINES]):
         if header := _header(titles):
             above = (_cells(line, header.separator) for _, line in lines[:at])
@@ -166,7 +166,7 @@ def _unquoted(cell: str) -> str:
 
 
 def _filled(cells: list[str], separator: str) -> list[str]:
-    """Less the empty cells that spreadsheets add at the ends, and that tabs leave to line up."""
+    """Drop the empty cells that spreadsheets add at the ends, and that tabs leave to line up."""
     filled = [at for at, cell in enumerate(cells) if cell]
     if separator == "\t" or not filled:
         return [cells[at] for at in filled]

@@ -54,7 +54,7 @@ def paths_among(things: Iterable[object]) -> list[str]:
 
 
 def _identity(path: str, standard: IO[str]) -> object:
-    """The same for all names of one file. `-` is the `standard` stream, which may be a file."""
+    """Return a key that all names of one file share. `-` names the `standard` stream."""
     if path == STDOUT:
         with suppress(OSError, ValueError, AttributeError):
             if stat.S_ISREG((status := os.fstat(standard.fileno())).st_mode):

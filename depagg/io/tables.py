@@ -62,7 +62,7 @@ def encode_table(
 
 
 def _as_text(cell: str, terminal: bool) -> str:
-    """A leading apostrophe keeps a spreadsheet from running the cell as a formula."""
+    """Escape a cell, with a leading apostrophe if a spreadsheet would run it as a formula."""
     cell = printable(cell) if terminal else cell.replace("\0", "\\x00")
     return f"'{cell}" if cell.startswith(_FORMULA_STARTS) and not _NUMBER.fullmatch(cell) else cell
 

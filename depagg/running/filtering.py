@@ -28,14 +28,14 @@ class Kept(NamedTuple):
 
 
 def kept_by(merged: Merged, min_sentence: float | None, min_word: float | None) -> Kept:
-    """Confidences are rounded as they are written, so that a threshold means what it shows."""
+    """Mark the sentences and arcs that pass the thresholds, by their confidences as written."""
     sentences = sentence_confidence(merged) >= (min_sentence or 0)
     arcs = np.round(merged.confidence, WORD_DECIMALS) >= (min_word or 0)
     return Kept(sentences, arcs, arcs & sentences[merged.arcs.word_sentence])
 
 
 def without_doubtful_arcs(treebank: Treebank, merged: Merged, kept: Kept) -> Treebank:
-    """A head or a relation that a person checked stays, whatever the other half's doubt."""
+    """Blank the HEAD and DEPREL of doubtful words, except for a half that a person checked."""
     columns = list(treebank.columns)
     columns[HEAD - 1] = columns[HEAD - 1].only(kept.arcs | merged.checked_head)
     columns[DEPREL - 1] = columns[DEPREL - 1].only(kept.arcs | merged.checked_label)
@@ -80,7 +80,7 @@ class _File:
         self._sentences.append(rows)
 
     def flush(self, holding: int) -> None:
-        """The last sentence is held, since its ending may depend on the next."""
+        """Write all but the last `holding` sentences, whose ending may depend on the next."""
         ready = max(len(self._sentences) - holding, 0)
         if self._write:
             self._write(b"\n\n".join([*self._sentences[:ready], b""]))
@@ -95,7 +95,7 @@ def _marks_of(rows: bytes) -> tuple[bytes, bytes]:
 
 
 def _spaced_at_end(rows: bytes) -> bytes:
-    """SpaceAfter=No is invalid before a new paragraph."""
+    """Remove SpaceAfter=No from the last token, as UD asks before a new paragraph."""
     lines = rows.split(b"\n")
     last = [line for line in lines if line.partition(b"\t")[0].isdigit()][-1].partition(b"\t")[0]
     for at, line in enumerate(lines):

@@ -21,9 +21,10 @@ class Writers:
 
 
 class Sink:
-    """DEPS and PHEAD stay in the whole file or in none of it.
+    """Takes merged blocks in order, writes them, and adds up their counts.
 
-    So while all inputs have agreed on them, blocks wait in a temporary file, written both ways.
+    DEPS and PHEAD stay in the whole file or in none of it. So while all inputs have agreed on
+    them, blocks wait in a temporary file, written both ways.
     """
 
     def __init__(self, writers: Writers, reviewed: int, cleanup: ExitStack) -> None:
