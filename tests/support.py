@@ -9,7 +9,7 @@ from click.testing import CliRunner
 from depagg.cli import main
 
 REPOSITORY = Path(__file__).resolve().parent.parent
-EXAMPLE = REPOSITORY / "data" / "example"
+EXAMPLE = REPOSITORY / "tests" / "released" / "example"  # frozen, unlike data/example
 GOLD = EXAMPLE / "gold.conllu"
 SYSTEMS = sorted((EXAMPLE / "systems").glob("*.conllu"))
 PANELS = REPOSITORY.parent / "shared" / "panels"

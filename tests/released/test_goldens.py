@@ -2,7 +2,7 @@ from functools import cache
 
 import pytest
 
-from tests.released.record import CASES, outcome, recorded
+from tests.released.cases import CASES, outcome, recorded
 
 GOLDENS = recorded("goldens.json")
 outcome = cache(outcome)

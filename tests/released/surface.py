@@ -1,60 +1,16 @@
-"""What the tests here compare with release 0.1.0, through the public API and the CLI alone.
-
-`python -m tests.released.record` rewrites the JSON files from whichever depagg is imported. Do that
-only for a fault that was in them.
-"""
+"""List the public names, parameters, flags and JSON keys of the depagg that is imported."""
 
 import dataclasses
-import hashlib
 import inspect
-import io
 import json
-import tempfile
 from pathlib import Path
 
 import click
 
 import depagg
 from depagg.cli import main
+from tests.released.cases import GOLD, STORED, A, B, E
 from tests.support import run
-
-HERE = Path(__file__).parent
-GOLD, SYSTEMS = HERE / "example/gold.conllu", sorted(HERE.glob("example/systems/*.conllu"))
-# b differs from the rest in sentences, and e in tokens.
-A, B, C, D, E = SYSTEMS
-TYPES = ("root", "length", "root,length", "label", "upos", "auto")
-METHODS = ("families", "vote", "independent", "independent-observed", "exchangeable")
-FAMILIES = {"method": "families"}
-CASES = {
-    **{method: (SYSTEMS, {"method": method}) for method in METHODS},
-    **{
-        f"{method}, types {types}": (SYSTEMS, {"method": method, "types": types})
-        for method in ("families", "exchangeable")
-        for types in TYPES
-    },
-    "families, same words": ([A, C, D], FAMILIES),
-    "families, two that differ in words": ([B, E], FAMILIES),
-    "families, a copy": ([A, f"copy={C}", C, E], FAMILIES),
-    "families, by word": (SYSTEMS, FAMILIES | {"decode": "word", "roots": "many"}),
-    "families, CoNLL-X": (SYSTEMS, FAMILIES | {"to": "conllx"}),
-    "families, segmentation": ([A, B, C], FAMILIES | {"segmentation": E}),
-    "families, weights": ([A, B, E], FAMILIES | {"weights": {"a": 70, "b": 80, "e": 90}}),
-    "families, labelled": (SYSTEMS, FAMILIES | {"labelled": GOLD}),
-}
-
-
-def outcome(case):
-    inputs, options = CASES[case]
-    table = io.BytesIO()
-    result = depagg.merge(inputs, confidence_table=table, **options)
-    confidences = [float(row.split(b"\t")[6]) for row in table.getvalue().splitlines()[1:]]
-    return {
-        "text": hashlib.sha256(result.as_bytes()).hexdigest()[:16],
-        "weights": [round(parser.weight, 6) for parser in result.parsers],
-        # Sums over interleaved words are short, and still show one word's change.
-        "confidences": [round(sum(confidences[start::10]), 4) for start in range(10)],
-        "ratings": [round(parser.accuracy, 4) for parser in result.parsers],
-    }
 
 
 def _parameters(function):
@@ -108,29 +64,17 @@ def json_surface(folder):
     votes, output = Path(folder, "votes.csv"), Path(folder, "output")
     rows = [f"{task},{who},{task * who % 3}\n" for task in range(9) for who in (1, 4, 5)]
     votes.write_text("task,worker,label\n" + "".join(rows))
+    checked = "--corrections", STORED / "corrections.conllu"
     commands = {
-        "merge": [A, B, E, "--method", "families", "--gold", GOLD, "-o", output],
+        "merge": [A, B, E, "--method", "families", "--gold", GOLD, "-o", output, *checked],
         "fit": [A, B, E, "--method", "families", "-o", Path(folder, "model")],
         "rank": [A, B, E, "--gold", GOLD, "--by", "root"],
         "eval": [A, B, "--gold", GOLD, "--by", "root"],
         "aggregate": [votes, "-o", output],
+        "check": [GOLD, A, B, E, "--top", 3],
+        "apply": [GOLD, STORED / "check-corrections.conllu", "-o", output],
     }
     return {
         f"depagg {name} --json": sorted(_keys(json.loads(run(name, *rest, "--json", "-").stdout)))
         for name, rest in commands.items()
     }
-
-
-def recorded(name):
-    return json.loads((HERE / name).read_text())
-
-
-def _save(name, entries):
-    lines = ",\n".join(f"{json.dumps(key)}: {json.dumps(value)}" for key, value in entries.items())
-    (HERE / name).write_text(f"{{\n{lines}\n}}\n")
-
-
-if __name__ == "__main__":
-    _save("goldens.json", {case: outcome(case) for case in CASES})
-    with tempfile.TemporaryDirectory() as scratch:
-        _save("surface.json", python_surface() | command_surface() | json_surface(scratch))
