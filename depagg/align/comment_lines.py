@@ -20,10 +20,12 @@ class CommentLines(NamedTuple):
     end: Ints
 
     def with_key(self, *keys: str) -> Bools:
+        """Mark the comments that have any of these keys."""
         return np.array([key in keys for key in self.keys], dtype=bool)[self.entries.key]
 
 
 def comment_lines(parses: Sequence[Parse], placements: Sequence[Placement]) -> CommentLines:
+    """Split all the files' comments into keys and values, and locate their sentences."""
     text = Spans.chain([parse.comments for parse in parses])
     before = key_spans(text)
     spellings, which = before.distinct()
@@ -60,7 +62,7 @@ def _without_trailing_spaces(values: Spans) -> Spans:
 
 
 def document_starts(comments: CommentLines, parses: Sequence[Parse]) -> Ints:
-    """Where at least half of the files that mark documents start one."""
+    """Return the offsets at which at least half of the files that use `newdoc` have one."""
     marks = comments.with_key("newdoc")
     places, votes = np.unique(comments.start[marks], return_counts=True)
     return places[2 * votes >= sum("newdoc" in parse.facts.comment_keys for parse in parses)]

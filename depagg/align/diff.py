@@ -1,4 +1,4 @@
-"""The stretches that two long texts share, found in about linear time."""
+"""Find the substrings that two long texts share, in about linear time."""
 
 from typing import NamedTuple
 
@@ -22,7 +22,7 @@ class Run(NamedTuple):
 
 
 def common_runs(a: str, b: str) -> list[Run]:
-    """Runs in order. After each mismatch, reading resumes at the nearest believable match."""
+    """Return the common substrings in order, resuming after each mismatch at the nearest match."""
     runs = []
     i = j = 0
     # A size that the rest of the texts do not share is never sought again, which keeps this linear.
@@ -41,6 +41,7 @@ def common_runs(a: str, b: str) -> list[Run]:
 
 
 def common_prefix(a: str, i: int, b: str, j: int) -> int:
+    """Return the length of the common prefix of `a[i:]` and `b[j:]`."""
     limit = min(len(a) - i, len(b) - j)
     size, step, growing = 0, 16, True
     while step:
@@ -54,7 +55,10 @@ def common_prefix(a: str, i: int, b: str, j: int) -> int:
 
 
 def _resynchronise(a: str, i: int, b: str, j: int, longest: int) -> tuple[int, int] | None:
-    """The nearest believable match, asking for no more than `longest` characters."""
+    """Return the offsets of the nearest match from `i` and `j` on, or None.
+
+    The further away a match is, the longer it must be, up to `longest` characters.
+    """
     shorter, longer = sorted((len(a) - i, len(b) - j))
     searches = [search for search in _SEARCHES if search[0] < longer]
     reach = _SEARCHES[-1][0]
@@ -72,7 +76,7 @@ def _resynchronise(a: str, i: int, b: str, j: int, longest: int) -> tuple[int, i
 
 
 def _past_a_gap(a: str, i: int, b: str, j: int) -> tuple[int, int] | None:
-    """Where one text goes on, if the other only has something extra first."""
+    """Return where the texts match again if only one of them has extra text here, or None."""
     reach = _SEARCHES[-1][0]
     if i + _PHRASE <= len(a) and (y := b.find(a[i : i + _PHRASE], j, j + reach)) >= 0:
         return i, y
@@ -82,6 +86,7 @@ def _past_a_gap(a: str, i: int, b: str, j: int) -> tuple[int, int] | None:
 
 
 def _nearest_match(a: str, i: int, b: str, j: int, reach: int, size: int) -> tuple[int, int] | None:
+    """Return the offsets of the nearest common substring of `size` characters within `reach`."""
     # Probing b at every few places is enough: a is tried at all of them.
     last = min(j + reach, len(b) - size)
     probes = {b[y : y + size]: y for y in reversed(range(j, last + 1, max(1, size // 8)))}

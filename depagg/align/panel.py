@@ -38,13 +38,14 @@ class Panel:
 
     @classmethod
     def of(cls, parses: Sequence[Parse], n_voters: int, layout: Layout | None = None) -> "Panel":
-        """Without a layout, the files that are not empty have the same sentences."""
+        """Align parses to their voted text. Without a layout, all have the same text or none."""
         texts = list(map(normal_text, parses)) if layout else comparable_texts(parses)
         is_given = n_voters < len(parses)
         reference = common_text(texts, layout, parses, is_given)
         return cls(parses, reference, n_voters, not is_given and all(t.is_verbatim for t in texts))
 
     def reordered(self, order: Sequence[int]) -> "Panel":
+        """Return the panel with its voters in this order."""
         files = [*order, *range(self.n_voters, len(self.parses))]
         reference = replace(
             self.reference, placements=[self.reference.placements[f] for f in files]
@@ -56,11 +57,11 @@ class Panel:
         return self.n_voters < len(self.parses)
 
     def column(self, column: int) -> Spans:
-        """A column for each panel word."""
+        """Return a column's value for each panel word."""
         return self._pooled([parse.cells[column : column + 2] for parse in self.parses])
 
     def token_column(self, column: int) -> Spans:
-        """A column for each panel token: from its range line if it has one, else from its word."""
+        """Return a column's value for each panel token: its range line's, or else its word's."""
         words = self.forms if column == FORM else self.column(column)
         if not any(len(parse.multiword) for parse in self.parses):
             return words
@@ -77,10 +78,11 @@ class Panel:
         return np.concatenate([parse.buffer for parse in self.parses])
 
     def _pooled(self, delimiters: Sequence[Ints]) -> Spans:
-        bounds = offsets(np.array([own.shape[1] for own in delimiters]))
+        """Return a column of all files as spans of `_pool`, given each file's delimiters."""
+        bounds = offsets(np.array([pair.shape[1] for pair in delimiters]))
         edges, shift = np.empty((2, bounds[-1]), dtype=np.int64), 0
-        for parse, own, (low, high) in zip(self.parses, delimiters, pairwise(bounds), strict=True):
-            edges[:, low:high] = own
+        for parse, pair, (low, high) in zip(self.parses, delimiters, pairwise(bounds), strict=True):
+            edges[:, low:high] = pair
             edges[:, low:high] += [[shift + 1], [shift]]
             shift += len(parse.buffer)
         return Spans(self._pool, *edges)
@@ -95,12 +97,13 @@ class Panel:
 
     @cached_property
     def token_words(self) -> Ints:
-        """Each panel token's bounds in panel words."""
+        """The first panel word of each panel token, and then the number of words."""
         starts = zip(self.parses, self.word_bounds, strict=False)
         return np.concatenate([*(p.tokens[:-1] + at for p, at in starts), self.word_bounds[-1:]])
 
     @cached_property
     def token_size(self) -> Ints:
+        """The number of words in each panel token."""
         return np.diff(self.token_words)
 
     @cached_property
@@ -114,7 +117,3 @@ class Panel:
     @cached_property
     def exact(self) -> Bools:
         return np.concatenate([placement.exact for placement in self.reference.placements])
-
-    def files_with(self, marked: Bools, bounds: Ints) -> Bools:
-        """Which files have any marked word or token, given their `bounds`."""
-        return np.array([marked[lo:hi].any() for lo, hi in pairwise(bounds)])

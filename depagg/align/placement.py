@@ -19,12 +19,12 @@ _MAX_SLIDE = 100
 
 
 class Gap(NamedTuple):
-    """The reference's tokens `first:stop` stand where the file has its `own_first:own_stop`."""
+    """The reference's tokens `first:stop` differ from the file's `file_first:file_stop`."""
 
     first: int
     stop: int
-    own_first: int
-    own_stop: int
+    file_first: int
+    file_stop: int
 
 
 class Placement(NamedTuple):
@@ -42,6 +42,7 @@ class Placement(NamedTuple):
 
 
 def place(reference: Text, text: Text) -> Placement:
+    """Diff a text against the reference, and return where each of its tokens lies there."""
     start, end = text.bounds[:-1], text.bounds[1:]
     exact = np.ones(text.n_tokens, dtype=bool)
     if reference.chars == text.chars:
@@ -52,34 +53,39 @@ def place(reference: Text, text: Text) -> Placement:
     shift: Ints = np.zeros(text.n_tokens + 1, dtype=np.int64)
     for gap in gaps:
         growth = reference.edges[gap.stop] - reference.edges[gap.first]
-        shift[gap.own_stop] += growth - (text.edges[gap.own_stop] - text.edges[gap.own_first])
+        shift[gap.file_stop] += growth - (text.edges[gap.file_stop] - text.edges[gap.file_first])
     shift = np.cumsum(shift[:-1])
     start, end = start + shift, end + shift
-    for first, stop, own_first, own_stop in gaps:
-        own, sizes = slice(own_first, own_stop), (stop - first, own_stop - own_first)
+    for first, stop, file_first, file_stop in gaps:
+        tokens, sizes = slice(file_first, file_stop), (stop - first, file_stop - file_first)
         if not min(sizes) or max(sizes) > _RESPELT_TOKENS:
-            start[own], end[own], exact[own] = NOWHERE, NOWHERE, False
+            start[tokens], end[tokens], exact[tokens] = NOWHERE, NOWHERE, False
         elif sizes[0] == sizes[1]:
-            start[own], end[own] = (
+            start[tokens], end[tokens] = (
                 reference.edges[first:stop],
                 reference.edges[first + 1 : stop + 1],
             )
         else:
-            start[own], end[own], exact[own] = reference.edges[first], reference.edges[stop], False
+            start[tokens], end[tokens], exact[tokens] = (
+                reference.edges[first],
+                reference.edges[stop],
+                False,
+            )
     return Placement(start, end, exact, tuple(gaps))
 
 
 def _gaps(reference: Text, text: Text) -> Iterator[Gap]:
-    """The tokens between the common runs, each run cut back to token edges that both have."""
-    token = own_token = 0
+    """Yield the gaps between common substrings, widened to token boundaries in both texts."""
+    token = file_token = 0
     for run in common_runs(reference.chars, text.chars):
         if shared := _whole_tokens(reference.edges, text.edges, run):
-            yield Gap(token, shared.first, own_token, shared.own_first)
-            token, own_token = shared.stop, shared.own_stop
-    yield Gap(token, reference.n_tokens, own_token, text.n_tokens)
+            yield Gap(token, shared.first, file_token, shared.file_first)
+            token, file_token = shared.stop, shared.file_stop
+    yield Gap(token, reference.n_tokens, file_token, text.n_tokens)
 
 
 def _whole_tokens(a: list[int], b: list[int], run: Run) -> Gap | None:
+    """Return the token ranges of a common run, trimmed to boundaries in both `a` and `b`."""
     shift = run.a_start - run.b_start
     i, j = bisect_left(a, run.a_start), bisect_left(b, run.b_start)
     x, y = bisect_right(a, run.a_start + run.size) - 1, bisect_right(b, run.b_start + run.size) - 1
@@ -92,17 +98,17 @@ def _whole_tokens(a: list[int], b: list[int], run: Run) -> Gap | None:
 
 def _narrowed(reference: Text, text: Text, gap: Gap) -> list[Gap]:
     """Split a gap at the whole tokens that its two sides share."""
-    if reference.between(gap.first, gap.stop) == text.between(gap.own_first, gap.own_stop):
+    if reference.between(gap.first, gap.stop) == text.between(gap.file_first, gap.file_stop):
         return []
-    theirs, own = reference.tokens(gap.first, gap.stop), text.tokens(gap.own_first, gap.own_stop)
-    if not 1 < len(theirs) * len(own) <= _MAX_EDIT_CELLS:
+    theirs, ours = reference.tokens(gap.first, gap.stop), text.tokens(gap.file_first, gap.file_stop)
+    if not 1 < len(theirs) * len(ours) <= _MAX_EDIT_CELLS:
         return [gap]
     from rapidfuzz.distance import Indel
 
-    number = {token: at for at, token in enumerate(dict.fromkeys(theirs + own))}
-    edits = Indel.editops([number[token] for token in theirs], [number[token] for token in own])
+    number = {token: at for at, token in enumerate(dict.fromkeys(theirs + ours))}
+    edits = Indel.editops([number[token] for token in theirs], [number[token] for token in ours])
     blocks = edits.as_matching_blocks()
-    shorter, longer = sorted((len(theirs), len(own)))
+    shorter, longer = sorted((len(theirs), len(ours)))
     if longer > 2 * (shorter + _RESPELT_TOKENS):
         # A long stretch holds any few common words somewhere: trust only its edges, and phrases.
         blocks = [
@@ -110,30 +116,32 @@ def _narrowed(reference: Text, text: Text, gap: Gap) -> list[Gap]:
             for block in blocks
             if block.size >= _PHRASE_TOKENS
             or max(block.a, block.b) <= 1
-            or max(len(theirs) - block.a, len(own) - block.b) - block.size <= 1
+            or max(len(theirs) - block.a, len(ours) - block.b) - block.size <= 1
         ]
     if shorter > 2 * _RESPELT_TOKENS and 2 * sum(block.size for block in blocks) < shorter:
         return [gap]  # Unrelated texts share commas and articles too.
     parts = []
-    token, own_token = gap.first, gap.own_first
+    token, file_token = gap.first, gap.file_first
     for block in blocks:
-        part = Gap(token, gap.first + block.a, own_token, gap.own_first + block.b)
-        if reference.between(part.first, part.stop) != text.between(part.own_first, part.own_stop):
+        part = Gap(token, gap.first + block.a, file_token, gap.file_first + block.b)
+        if reference.between(part.first, part.stop) != text.between(
+            part.file_first, part.file_stop
+        ):
             parts.append(part)
-        token, own_token = part.stop + block.size, part.own_stop + block.size
+        token, file_token = part.stop + block.size, part.file_stop + block.size
     return parts
 
 
 def _with_doubled_marks(reference: Text, text: Text, gaps: list[Gap]) -> list[Gap]:
-    """`etc. .` against `etc .` is a word respelt, not a full stop added to a word joined up."""
+    """Widen the gap between `etc. .` and `etc .` to both tokens, so that they pair one to one."""
     widened: list[Gap] = []
     for gap in gaps:
-        first, stop, own_first, own_stop = gap
+        first, stop, file_first, file_stop = gap
         previous = widened[-1] if widened else Gap(0, 0, 0, 0)
-        wider = Gap(stop - 2, stop, own_stop - 2, own_stop)
-        has_room = wider.first >= previous.stop and wider.own_first >= previous.own_stop
-        if has_room and stop - first + own_stop - own_first == 1:
-            pairs = reference.tokens(stop - 2, stop), text.tokens(own_stop - 2, own_stop)
+        wider = Gap(stop - 2, stop, file_stop - 2, file_stop)
+        has_room = wider.first >= previous.stop and wider.file_first >= previous.file_stop
+        if has_room and stop - first + file_stop - file_first == 1:
+            pairs = reference.tokens(stop - 2, stop), text.tokens(file_stop - 2, file_stop)
             (word, mark), doubled = pairs if first == stop else pairs[::-1]
             gap = wider if doubled == [word + mark, mark] else gap
         widened.append(gap)
@@ -148,20 +156,21 @@ def _slid_to_sentences(reference: Text, text: Text, gaps: list[Gap]) -> list[Gap
     slid: list[Gap] = []
     for gap in gaps:
         previous = slid[-1] if slid else Gap(0, 0, 0, 0)
-        room = min(gap.first - previous.stop, gap.own_first - previous.own_stop, _MAX_SLIDE)
+        room = min(gap.first - previous.stop, gap.file_first - previous.file_stop, _MAX_SLIDE)
         back = 0
         # One text simply ends. In a repetitive one, its last words would fit anywhere.
-        if (gap.stop, gap.own_stop) == (reference.n_tokens, text.n_tokens):
+        if (gap.stop, gap.file_stop) == (reference.n_tokens, text.n_tokens):
             room = 0
-        if gap.own_first == gap.own_stop:
-            back = _slide(reference, gap.first, gap.stop, text, gap.own_first, room)
+        if gap.file_first == gap.file_stop:
+            back = _slide(reference, gap.first, gap.stop, text, gap.file_first, room)
         elif gap.first == gap.stop:
-            back = _slide(text, gap.own_first, gap.own_stop, reference, gap.first, room)
+            back = _slide(text, gap.file_first, gap.file_stop, reference, gap.first, room)
         slid.append(Gap(*(edge - back for edge in gap)))
     return slid
 
 
 def _slide(longer: Text, first: int, stop: int, shorter: Text, at: int, room: int) -> int:
+    """Return how many tokens back, up to `room`, a gap spans whole sentences; else 0."""
     for back in range(room + 1):
         if longer.opens_sentence[first - back] and longer.opens_sentence[stop - back]:
             return back

@@ -17,6 +17,8 @@ _AMENDING_ROUNDS = 3
 
 @dataclass(frozen=True)
 class Reference:
+    """The voted text of a block, and where each file's tokens lie in it."""
+
     chars: str
     placements: list[Placement]
     kept: Bools  # (size,) false for characters that most files leave out
@@ -27,7 +29,7 @@ class Reference:
 
 
 def voted_text(texts: Sequence[Text], weights: Floats) -> tuple[Text, list[Placement], Bools]:
-    """The wording of one passage, each file's place in it, and which characters are kept."""
+    """Vote on a passage. Return its text, each file's placement, and the characters to keep."""
     reference = texts[_most_typical(texts, weights)]
     placements = [place(reference, text) for text in texts]
     for _ in range(_AMENDING_ROUNDS):
@@ -41,6 +43,7 @@ def voted_text(texts: Sequence[Text], weights: Floats) -> tuple[Text, list[Place
 
 
 def excerpt(parse: Parse, token: int) -> str:
+    """Return a few tokens from this one on, quoted for a message."""
     return quote(" ".join(parse.token_forms[token : token + 8].strings()))
 
 
@@ -52,7 +55,7 @@ def copy_discounts(parses: Sequence[Parse]) -> Floats:
 
 
 def _most_typical(texts: Sequence[Text], weights: Floats) -> int:
-    """The file with most of what most files have, and least of what they lack."""
+    """Return the file whose text has the majority or, failing that, the best supported n-grams."""
     support: defaultdict[str, float] = defaultdict(float)
     for text, weight in zip(texts, weights, strict=True):
         support[text.chars] += weight
@@ -76,6 +79,7 @@ def _most_typical(texts: Sequence[Text], weights: Floats) -> int:
 
 
 def _gram_hashes(chars: str, size: int = 12) -> Hashes:
+    """Return the distinct hashes of a quarter of the character n-grams, sampled by hash."""
     codes = np.frombuffer(chars.encode("utf-32-le"), "<u4").astype(np.uint64)
     hashes = np.zeros(max(len(codes) - size + 1, 0), dtype=np.uint64)
     for at in range(size):
@@ -90,17 +94,17 @@ def _amended(
     placements: Sequence[Placement],
     weights: Floats,
 ) -> Text | None:
-    """The reference with the additions and rewordings that most files have, if there are any."""
+    """Return the reference with the majority's additions and rewordings, or None if it has none."""
     proposals: defaultdict[tuple[int, int], list[tuple[int, Gap]]] = defaultdict(list)
     for file, placement in enumerate(placements):
         for gap in placement.gaps:
-            if gap.own_stop > gap.own_first:
+            if gap.file_stop > gap.file_first:
                 proposals[gap.first, gap.stop].append((file, gap))
     tokens: list[str] = []
     opens: list[bool] = []
     done = 0
     for (first, stop), proposers in sorted(proposals.items()):
-        wording = [texts[file].between(gap.own_first, gap.own_stop) for file, gap in proposers]
+        wording = [texts[file].between(gap.file_first, gap.file_stop) for file, gap in proposers]
         support: defaultdict[str, float] = defaultdict(float)
         for chars, (file, _) in zip(wording, proposers, strict=True):
             support[chars] += weights[file]
@@ -113,8 +117,8 @@ def _amended(
             (
                 support[chars],
                 len(chars),
-                texts[file].tokens(gap.own_first, gap.own_stop),
-                texts[file].opens_sentence[gap.own_first : gap.own_stop].tolist(),
+                texts[file].tokens(gap.file_first, gap.file_stop),
+                texts[file].opens_sentence[gap.file_first : gap.file_stop].tolist(),
             )
             for chars, (file, gap) in zip(wording, proposers, strict=True)
         )
@@ -128,9 +132,10 @@ def _amended(
 
 
 def _kept_tokens(reference: Text, placements: Sequence[Placement], weights: Floats) -> Bools:
+    """Mark the reference's tokens that at least half of the weight has."""
     margin = np.full(reference.n_tokens, weights.sum())
     for placement, weight in zip(placements, weights, strict=True):
         for gap in placement.gaps:
-            if gap.own_first == gap.own_stop:
+            if gap.file_first == gap.file_stop:
                 margin[gap.first : gap.stop] -= 2 * weight
     return margin >= 0

@@ -63,7 +63,7 @@ class SegmentJudge(Protocol):
     def token_chances(
         self, panel: Panel, votes: Votes, token: Ints, rows: Ints, weights: Floats
     ) -> Floats:
-        """For these rows of the proposed tokens, the chance of being right."""
+        """Return the probability that each of these rows of the proposed tokens is right."""
 
     def are_breaks(
         self, panel: Panel, start: Ints, token: Ints, breaks: Bools, rows: Ints, weights: Floats
@@ -74,7 +74,7 @@ class SegmentJudge(Protocol):
 def segment(
     panel: Panel, token_weights: Floats, break_weights: Floats, judge: SegmentJudge | None = None
 ) -> Segmentation:
-    """The given segmentation if the panel has one, else the one with most weight behind it."""
+    """Return the given segmentation if the panel has one; else choose tokens, words and breaks."""
     token_weights = deferring(panel.parses, token_weights)
     break_weights = deferring(panel.parses, break_weights)
     if panel.has_given:
@@ -95,7 +95,10 @@ def segment(
 
 
 def token_votes(panel: Panel, with_words: bool = False) -> Votes:
-    """An item is a character, and a vote is the length of the token that starts there."""
+    """Return the votes on tokens: an item is a character, a vote the length of a token there.
+
+    `with_words` also tells tokens apart by their number of words.
+    """
     usable = np.flatnonzero(panel.exact & (panel.token_file < panel.n_voters))
     usable = usable[panel.reference.kept[panel.start[usable]]]
     start, length = panel.start[usable], panel.end[usable] - panel.start[usable]
@@ -106,7 +109,7 @@ def token_votes(panel: Panel, with_words: bool = False) -> Votes:
 
 
 def _choose_tokens(panel: Panel, weights: Floats, judge: SegmentJudge | None) -> tuple[Ints, Ints]:
-    """Tokens that some file has, covering the text, with most support per character."""
+    """Return the starts and ends of the proposed tokens that cover the text with most support."""
     first, *others = panel.reference.placements
     if not any(placement.gaps for placement in (first, *others)) and all(
         np.array_equal(first.end, other.end) for other in others
@@ -129,6 +132,7 @@ def _choose_tokens(panel: Panel, weights: Floats, judge: SegmentJudge | None) ->
 def _judged_tokens(
     panel: Panel, votes: Votes, weights: Floats, judge: SegmentJudge
 ) -> tuple[Ints, Ints]:
+    """Like `_choose_tokens`, but the judge's probabilities decide among overlapping tokens."""
     start, end = votes.item, votes.item + votes.category
     taken = np.append(0, np.maximum.accumulate(end)[:-1]) <= start
     taken[:-1] &= end[:-1] <= start[1:]
@@ -144,7 +148,7 @@ def _judged_tokens(
 
 
 def _best_disjoint(start: Ints, end: Ints, gain: Floats) -> Ints:
-    """Weighted interval scheduling."""
+    """Return the disjoint intervals with the highest total gain: weighted interval scheduling."""
     order = np.lexsort((start, end))
     before = np.searchsorted(end[order], start[order], "right").tolist()
     best = [0.0]
@@ -162,6 +166,7 @@ def _best_disjoint(start: Ints, end: Ints, gain: Floats) -> Ints:
 
 
 def same_tokens(panel: Panel, start: Ints, end: Ints) -> Ints:
+    """Return (files, T): each file's panel token on exactly each of these spans, or -1."""
     starting_at = np.full(panel.reference.size + 1, -1, dtype=np.int32)
     starting_at[start] = np.arange(len(start))
     merged = starting_at[panel.start]
@@ -172,6 +177,7 @@ def same_tokens(panel: Panel, start: Ints, end: Ints) -> Ints:
 
 
 def _choose_spelling(panel: Panel, same_token: Ints, weights: Floats) -> Ints:
+    """Return, for each merged token, a panel token that has its best supported spelling."""
     if panel.is_verbatim:
         any_token: Ints = same_token.max(axis=0)
         return any_token
@@ -185,7 +191,7 @@ def _choose_spelling(panel: Panel, same_token: Ints, weights: Floats) -> Ints:
 def _choose_words(
     panel: Panel, start: Ints, end: Ints, same_token: Ints, spelt_as: Ints, weights: Floats
 ) -> Ints:
-    """For each merged token, the panel token whose words it gets."""
+    """Return, for each merged token, the panel token whose split into words it gets."""
     if not any(len(parse.multiword) for parse in panel.parses):
         return spelt_as
     is_multiword = (same_token >= 0) & (panel.token_size[same_token] > 1)
@@ -204,7 +210,7 @@ def _choose_words(
 
 
 def _words_within(panel: Panel, start: Ints, end: Ints) -> tuple[Ints, Hashes]:
-    """How many words each file has on exactly each of these spans, and a hash of them."""
+    """Return (files, spans): the number of words on exactly each span, and a hash of them."""
     size = np.zeros((len(panel.parses), len(start)), dtype=np.int64)
     key = np.zeros(size.shape, dtype=np.uint64)
     for file, (parse, at) in enumerate(zip(panel.parses, panel.reference.placements, strict=True)):
@@ -217,7 +223,7 @@ def _words_within(panel: Panel, start: Ints, end: Ints) -> tuple[Ints, Hashes]:
 
 
 def sentence_break_votes(panel: Panel, start: Ints) -> tuple[Bools, Bools]:
-    """(K, T) where each file starts a sentence at a merged token, and where it votes at all."""
+    """Return (K, T): whether each file starts a sentence at each token, and whether it votes."""
     breaks = np.zeros((len(panel.parses), len(start)), dtype=bool)
     voting = np.ones_like(breaks)
     for file, (parse, at) in enumerate(zip(panel.parses, panel.reference.placements, strict=True)):
@@ -237,6 +243,7 @@ def sentence_break_votes(panel: Panel, start: Ints) -> tuple[Bools, Bools]:
 def _choose_breaks(
     panel: Panel, start: Ints, token: Ints, weights: Floats, judge: SegmentJudge | None
 ) -> Ints:
+    """Return the sentences' bounds in merged tokens. A new document always starts a sentence."""
     breaks, voting = sentence_break_votes(panel, start)
     proposed = np.flatnonzero(breaks.any(axis=0))
     wins = 2 * (weights @ breaks[:, proposed]) >= weights @ voting[:, proposed]

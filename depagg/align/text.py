@@ -52,10 +52,12 @@ class Text:
         return edges
 
     def tokens(self, first: int, stop: int) -> list[str]:
+        """Return the tokens `first:stop` as strings."""
         chars, edges = self.chars, self.edges
         return [chars[edges[token] : edges[token + 1]] for token in range(first, stop)]
 
     def part(self, first: int, stop: int) -> "Text":
+        """Return the tokens `first:stop` as a text that starts and ends a sentence."""
         if (first, stop) == (0, self.n_tokens):
             return self
         opens = self.opens_sentence[first : stop + 1].copy()
@@ -65,11 +67,12 @@ class Text:
         )
 
     def between(self, first: int, stop: int) -> str:
+        """Return the characters of the tokens `first:stop`."""
         return self.chars[self.bounds[first] : self.bounds[stop]]
 
 
 def literal_text(parse: Parse) -> Text:
-    """The forms as written. A character here is a byte, which is enough to test for equality."""
+    """Return the forms as written, without spaces. Each byte counts as a character."""
     data, bounds = parse.token_forms.joined(), offsets(parse.token_forms.length)
     if not parse.token_forms.length.all():
         return _respelt(parse, lambda form: form.encode().replace(b" ", b"").decode("latin-1"))
@@ -80,17 +83,17 @@ def literal_text(parse: Parse) -> Text:
 
 
 def official_text(parse: Parse) -> Text:
-    """The forms as the official UD scorer compares them."""
+    """Return the forms as the official UD scorer compares them."""
     return _respelt(parse, _without_spaces)
 
 
 def normal_text(parse: Parse) -> Text:
-    """The forms with the differences that parsers introduce ironed out."""
+    """Return the forms as `normal_form` spells them."""
     return _respelt(parse, normal_form)
 
 
 def comparable_texts(parses: Sequence[Parse]) -> list[Text]:
-    """Literal texts if they are all the same, which is quick; else normal ones."""
+    """Return the literal texts if they are all equal, which is quick; else the normal ones."""
     texts = [literal_text(parse) for parse in parses]
     if len({text.chars for text in texts if text.chars}) <= 1:
         return texts
@@ -99,6 +102,11 @@ def comparable_texts(parses: Sequence[Parse]) -> list[Text]:
 
 @lru_cache(maxsize=1 << 15)
 def normal_form(form: str, keeps_marks: bool = False) -> str:
+    """Return a form without the differences that parsers introduce.
+
+    It folds case, escapes, compatibility characters, quotes and dashes, and drops whitespace.
+    Accents, vowel marks and clitic joints are dropped too, unless it `keeps_marks`.
+    """
     plain = html.unescape(form) if ";" in form else form
     plain = _ESCAPE.sub(lambda escape: escape[2] or _BRACKETS[escape[1]], plain.casefold())
     plain = unicodedata.normalize("NFKD", plain).translate(_LOOKALIKES)
@@ -115,6 +123,7 @@ def _without_spaces(form: str) -> str:
 
 
 def _respelt(parse: Parse, respell: Callable[[str], str]) -> Text:
+    """Return the text of a parse, with `respell` applied once to each distinct form."""
     forms, which = parse.token_forms.distinct()
     spelling = list(map(respell, forms))
     lengths = np.fromiter(map(len, spelling), np.int64, len(spelling))

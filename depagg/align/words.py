@@ -25,6 +25,7 @@ class Alignment(NamedTuple):
 
 
 def align_words(panel: Panel, segmentation: Segmentation) -> Alignment:
+    """Map each file's words, and their heads, to the merged words."""
     shape = len(panel.parses), segmentation.n_words
     same, head, arc = np.full(shape, -1), np.full(shape, NO_HEAD), np.full(shape, -1)
     forms = segmentation.forms
@@ -48,9 +49,9 @@ def align_words(panel: Panel, segmentation: Segmentation) -> Alignment:
         # A word's own arc is written last, over those of other pieces of it.
         for words in np.flatnonzero(usable), is_same[usable[is_same]]:
             head[file, merged[words]], arc[file, merged[words]] = target[words], words + shift
-        is_own = np.zeros(parse.n_words + 2, dtype=bool)
-        is_own[is_same] = is_own[ROOT] = True
-        exact[file, merged[is_same]] = usable[is_same] & is_own[parse.head[is_same]]
+        is_kept = np.zeros(parse.n_words + 2, dtype=bool)
+        is_kept[is_same] = is_kept[ROOT] = True
+        exact[file, merged[is_same]] = usable[is_same] & is_kept[parse.head[is_same]]
         _keep_within_sentences(head[file], segmentation)
         unplaced.append(np.flatnonzero(merged < 0))
     return Alignment(panel, segmentation, same, head, arc, unplaced, exact)
@@ -65,6 +66,7 @@ def _has_merged_words(panel: Panel, file: int, segmentation: Segmentation) -> bo
 
 
 def _keep_within_sentences(head: Ints, segmentation: Segmentation) -> None:
+    """Set to NO_HEAD, in place, each head that lies in another merged sentence."""
     sentence = segmentation.word_sentence
     leaving = np.flatnonzero((head >= 0) & (sentence[np.maximum(head, 0)] != sentence))
     head[leaving] = NO_HEAD
@@ -73,7 +75,11 @@ def _keep_within_sentences(head: Ints, segmentation: Segmentation) -> None:
 def _merged_words(
     panel: Panel, file: int, segmentation: Segmentation, forms: Spans
 ) -> tuple[Ints, Ints]:
-    """The merged word that each of a file's words is or falls in, and those that *are* one."""
+    """Return the merged word that each of a file's words falls in, and the words that equal theirs.
+
+    Words of identical one-word tokens pair at once. The rest (`left` in the file, `free` in the
+    merge) pair by form within overlapping tokens, then in order, and last by position.
+    """
     parse, placement = panel.parses[file], panel.reference.placements[file]
     merged = np.full(parse.n_words, -1)
     same_token = segmentation.same_token[file]
@@ -82,66 +88,66 @@ def _merged_words(
     merged[panel.token_words[same_token[plain]] - panel.word_bounds[file]] = segmentation.tokens[
         plain
     ]
-    own = np.flatnonzero((merged < 0) & (placement.start >= 0)[parse.word_token])
+    left = np.flatnonzero((merged < 0) & (placement.start >= 0)[parse.word_token])
     is_free = np.ones(segmentation.n_words, dtype=bool)
     is_free[segmentation.tokens[plain]] = False
     free = np.flatnonzero(is_free)
-    if not len(own) or not len(free):
+    if not len(left) or not len(free):
         return merged, np.flatnonzero(merged >= 0)
 
-    own_token, free_token = parse.word_token[own], segmentation.word_token[free]
-    own_span = placement.start[own_token], placement.end[own_token]
+    left_token, free_token = parse.word_token[left], segmentation.word_token[free]
+    left_span = placement.start[left_token], placement.end[left_token]
     free_span = segmentation.start[free_token], segmentation.end[free_token]
-    own_region, free_region = _regions(own_span, free_span)
-    own_forms, free_forms = parse.columns[FORM][own], forms[free]
-    spellings, which = Spans.chain([own_forms, free_forms]).distinct()
+    left_region, free_region = _regions(left_span, free_span)
+    left_forms, free_forms = parse.columns[FORM][left], forms[free]
+    spellings, which = Spans.chain([left_forms, free_forms]).distinct()
     form = Spans.of(normal_form(spelling).encode() for spelling in spellings).hashes[which]
     match = _pair_equal(
-        combine(own_region, form[: len(own)]), combine(free_region, form[len(own) :])
+        combine(left_region, form[: len(left)]), combine(free_region, form[len(left) :])
     )
-    _pair_leftovers(match, own_region, free_region)
-    merged[own[match >= 0]] = free[match[match >= 0]]
+    _pair_leftovers(match, left_region, free_region)
+    merged[left[match >= 0]] = free[match[match >= 0]]
     is_same = np.flatnonzero(merged >= 0)
 
     # What remains is cut differently: each such word goes to the merged word at its middle.
-    own_end = _ends_within_tokens(own_span, own_forms)
+    left_end = _ends_within_tokens(left_span, left_forms)
     free_end = _ends_within_tokens(free_span, free_forms)
-    middle = (own_end + np.maximum(np.append(0, own_end[:-1]), own_span[0])) / 2
+    middle = (left_end + np.maximum(np.append(0, left_end[:-1]), left_span[0])) / 2
     nearest = np.minimum(np.searchsorted(free_end, middle), len(free) - 1)
-    inside = (match < 0) & (free_region[nearest] == own_region)
-    merged[own[inside]] = free[nearest[inside]]
+    inside = (match < 0) & (free_region[nearest] == left_region)
+    merged[left[inside]] = free[nearest[inside]]
     return merged, is_same
 
 
-def _regions(own: tuple[Ints, Ints], free: tuple[Ints, Ints]) -> tuple[Ints, Ints]:
-    """Number the stretches in which two lists of spans overlap one another."""
-    start, end = np.concatenate([own[0], free[0]]), np.concatenate([own[1], free[1]])
+def _regions(left: tuple[Ints, Ints], free: tuple[Ints, Ints]) -> tuple[Ints, Ints]:
+    """Number the groups of overlapping spans. Return each span's group, for both lists."""
+    start, end = np.concatenate([left[0], free[0]]), np.concatenate([left[1], free[1]])
     order = np.argsort(start, kind="stable")
     reached = np.append(-1, np.maximum.accumulate(end[order])[:-1])
     region = np.empty(len(start), dtype=np.int64)
     region[order] = np.cumsum(start[order] >= reached)
-    return region[: len(own[0])], region[len(own[0]) :]
+    return region[: len(left[0])], region[len(left[0]) :]
 
 
-def _pair_equal(own: Hashes, free: Hashes) -> Ints:
-    """Pair the first of each key with the first, the second with the second, and so on."""
-    own, free = combine(own, occurrence(own)), combine(free, occurrence(free))
+def _pair_equal(left: Hashes, free: Hashes) -> Ints:
+    """Return each key's match in `free`, or -1. Equal keys pair in order."""
+    left, free = combine(left, occurrence(left)), combine(free, occurrence(free))
     order = np.argsort(free)
-    return np.append(order, -1)[lookup(free[order], own)]
+    return np.append(order, -1)[lookup(free[order], left)]
 
 
-def _pair_leftovers(match: Ints, own_region: Ints, free_region: Ints) -> None:
-    """Where a region has as many unpaired words on each side, pair them in order."""
-    own = np.flatnonzero(match < 0)
+def _pair_leftovers(match: Ints, left_region: Ints, free_region: Ints) -> None:
+    """Add to `match` the unpaired words, in order, of regions with as many on each side."""
+    left = np.flatnonzero(match < 0)
     free = np.setdiff1d(np.arange(len(free_region)), match)
-    n_regions = max(own_region[-1], free_region[-1]) + 1
-    own_count = np.bincount(own_region[own], minlength=n_regions)
-    even = own_count == np.bincount(free_region[free], minlength=n_regions)
-    match[own[even[own_region[own]]]] = free[even[free_region[free]]]
+    n_regions = max(left_region[-1], free_region[-1]) + 1
+    left_count = np.bincount(left_region[left], minlength=n_regions)
+    even = left_count == np.bincount(free_region[free], minlength=n_regions)
+    match[left[even[left_region[left]]]] = free[even[free_region[free]]]
 
 
 def _ends_within_tokens(span: tuple[Ints, Ints], forms: Spans) -> Floats:
-    """Where each word ends, if the words on one span share it by the lengths of their forms."""
+    """Return where each word ends, if a token's words share its span by their forms' lengths."""
     start, end = span
     first = np.flatnonzero(np.append(True, start[1:] != start[:-1]))
     count = np.diff(first, append=len(start))

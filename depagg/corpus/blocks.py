@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
+from typing import TypeVar
 
 import numpy as np
 
@@ -24,10 +25,15 @@ from depagg.ud.roles import as_voter, in_scheme
 
 BLOCK_ROWS = 30_000
 
+Item = TypeVar("Item")
+
 
 @dataclass(frozen=True)
 class Block:
-    """Without a layout, the pieces that are not empty all have the same sentences."""
+    """One piece of each file, all covering the same part of the text.
+
+    Without a layout, the pieces that are not empty all have the same sentences.
+    """
 
     number: int
     pieces: Sequence[Piece]
@@ -42,7 +48,7 @@ class Block:
         return all(piece.is_last for piece in self.pieces)
 
     def reordered(self, order: Sequence[int]) -> "Block":
-        """With the first pieces in this order; any further ones stay behind them."""
+        """Return the block with its first pieces in this order, and any others after them."""
         files = [*order, *range(len(order), len(self.pieces))]
         return Block(
             self.number,
@@ -52,12 +58,16 @@ class Block:
         )
 
     def before(self, later: "Block") -> "Block":
-        """The last token may not have SpaceAfter=No if a paragraph follows."""
+        """Return the block with each piece marked if its file's `later` piece opens a paragraph.
+
+        The last token before a paragraph may not have SpaceAfter=No.
+        """
         marks = [piece.opens_paragraph for piece in later.pieces]
         pieces = [replace(p, precedes_paragraph=x) for p, x in zip(self.pieces, marks, strict=True)]
         return replace(self, pieces=pieces)
 
     def joined(self, later: "Block") -> "Block":
+        """Return this block and the next as one, keeping pivot of the files' line numbers."""
         pieces, lines = [], {}
         for file, (first, second) in enumerate(zip(self.pieces, later.pieces, strict=True)):
             data = first.data + b"\n" * (not first.data.endswith(b"\n\n") and bool(first.data))
@@ -75,7 +85,10 @@ class Block:
 
 
 def joined_layout(blocks: Sequence[Block]) -> Layout | None:
-    """A block's own layout may go on past its pieces, if those were cut short."""
+    """Return the layout of these blocks end to end, or None if they form one passage.
+
+    A block's layout is trimmed to its pieces, which may have been cut short.
+    """
     holders = {tuple(bool(piece.data) for piece in block.pieces) for block in blocks}
     if len(holders) == 1 and not any(block.layout for block in blocks):
         return None
@@ -103,15 +116,11 @@ class Corpus:
         return len(self._plans) if self._plans else None
 
     def __iter__(self) -> Iterator[Block]:
-        blocks = self._blocks()
-        block = next(blocks, None)
-        while block:
-            following = next(blocks, None)
+        for block, following in _with_next(self._blocks()):
             yield block.before(following) if following else block
-            block = following
 
     def plan(self, n_threads: int = 1, progress: Progress | None = None) -> list[Plan] | None:
-        """Read the files through, to find the blocks. With a pipe, they are found as they come."""
+        """Return the blocks' plans, from a first pass over the files; None if one is a pipe."""
         if self._plans is None and all(source.can_reread for source in self._present):
             with threaded_map(min(n_threads, len(self._present))) as each:
                 planner = Planner(self._present, self.rule, BLOCK_ROWS, each, progress)
@@ -123,8 +132,10 @@ class Corpus:
     def _blocks(self) -> Iterator[Block]:
         if (plans := self.plan()) is None:
             planner = Planner(self._present, self.rule, BLOCK_ROWS)
-            for number, (plan, readers) in enumerate(_with_last(planner.plans_in_one_pass())):
-                yield self._block(number, plan, readers)
+            planned = _with_next(planner.plans_in_one_pass())
+            for number, ((plan, readers), following) in enumerate(planned):
+                # What follows the last block in a file may all be left out.
+                yield self._block(number, plan if following else plan.as_last(), readers)
             self._take_mismatches(planner)
             return
         with ExitStack() as cleanup:
@@ -154,6 +165,7 @@ class Corpus:
         self.mismatches = [Mismatches() if at is None else found[at] for at in self._places]
 
     def _block(self, number: int, plan: Plan, readers: Sequence[ReadRange]) -> Block:
+        """Read the bytes that a plan selects from each file."""
         pieces, lines = [], {}
         excerpts = np.zeros((len(self.sources) + 1, len(plan.excerpt_words)), dtype=np.int64)
         excerpts[-1] = plan.excerpt_words
@@ -172,22 +184,21 @@ class Corpus:
         return Block(number, pieces, layout, lines, excerpts)
 
 
-def _with_last(
-    planned: Iterator[tuple[Plan, list[ReadRange]]],
-) -> Iterator[tuple[Plan, list[ReadRange]]]:
-    """What follows the last block in a file may all be left out."""
-    latest = next(planned, None)
-    while latest:
-        (plan, readers), latest = latest, next(planned, None)
-        yield plan if latest else plan.as_last(), readers
+def _with_next(items: Iterator[Item]) -> Iterator[tuple[Item, Item | None]]:
+    """Yield each item with the one after it, or with None if it is the last."""
+    item = next(items, None)
+    while item is not None:
+        following = next(items, None)
+        yield item, following
+        item = following
 
 
 def read_block(block: Block, parsed: int) -> list[Parse]:
-    """Read each piece. The first `parsed` files must have arcs."""
+    """Parse each piece, converted to its scheme. The first `parsed` files must have arcs."""
     parses = [read_piece(piece) for piece in block.pieces]
-    for file, (own, in_file) in block.lines.items():
+    for file, (in_piece, in_file) in block.lines.items():
         line = parses[file].line
-        shift = (in_file - own)[np.searchsorted(own, line, "right") - 1]
+        shift = (in_file - in_piece)[np.searchsorted(in_piece, line, "right") - 1]
         parses[file] = replace(parses[file], line=line + shift)
     for parse in parses[:parsed]:
         if parse.n_words:
@@ -196,4 +207,5 @@ def read_block(block: Block, parsed: int) -> list[Parse]:
 
 
 def read_panel(block: Block, n_voters: int) -> Panel:
+    """Parse a block and align its files to their voted text."""
     return Panel.of(list(map(as_voter, read_block(block, n_voters))), n_voters, block.layout)

@@ -5,11 +5,11 @@ from functools import partial
 
 import numpy as np
 
-from depagg.align.sentences.claims import UNPLACED
 from depagg.align.sentences.match import by_typicality, match_in_order
-from depagg.align.sentences.track import Track
+from depagg.align.sentences.matching import UNPLACED
+from depagg.align.sentences.sequence import Sentences
 from depagg.arrays import Ints, offsets
-from depagg.corpus.outline import CHAR, WORD, Portion, shared_breaks
+from depagg.corpus.outline import CHAR, WORD, Window, shared_breaks
 from depagg.corpus.stream import Stream
 from depagg.parallel.threads import Map
 
@@ -24,18 +24,21 @@ class NoCut(Exception):
 
 def cut_streams(
     streams: Sequence[Stream], words: int, reach: int, each: Map
-) -> Iterator[list[Portion]]:
-    """The files side by side, about so many words at a time; at the end, half as many again."""
+) -> Iterator[list[Window]]:
+    """Yield a window of each file, all ending at a shared break after about `words` words.
+
+    The last may be half as long again. Raises NoCut if no break comes within `reach` words.
+    """
     while True:
-        portions = _next_portions(streams, words, reach, each)
-        for stream, portion in zip(streams, portions, strict=True):
-            stream.skip(portion)
-        yield portions
-        if all(portion.is_last for portion in portions):
+        windows = _next_windows(streams, words, reach, each)
+        for stream, window in zip(streams, windows, strict=True):
+            stream.skip(window)
+        yield windows
+        if all(window.is_last for window in windows):
             return
 
 
-def _next_portions(streams: Sequence[Stream], words: int, reach: int, each: Map) -> list[Portion]:
+def _next_windows(streams: Sequence[Stream], words: int, reach: int, each: Map) -> list[Window]:
     ahead = words + words // 2
     while True:
         windows = list(each(partial(Stream.window, words=ahead), streams))
@@ -43,14 +46,14 @@ def _next_portions(streams: Sequence[Stream], words: int, reach: int, each: Map)
             return windows
         cut = _cut_in_same_text(windows, words) or _cut_by_matching(streams, windows, words)
         if cut:
-            return list(map(Portion.opening, windows, cut))
+            return list(map(Window.opening, windows, cut))
         if ahead >= reach:
             raise NoCut
         ahead = min(3 * ahead, reach)
 
 
-def _cut_in_same_text(windows: Sequence[Portion], words: int) -> list[int] | None:
-    """How many sentences of each window come before the cut, if they have the same characters."""
+def _cut_in_same_text(windows: Sequence[Window], words: int) -> list[int] | None:
+    """Return each window's sentences before a shared break, or None if their texts differ."""
     going = [window.outline for window in windows if len(window.outline)]
     shared = shared_breaks(going)
     due = min(_chars_in(outline.sizes(CHAR), outline.sizes(WORD), words) for outline in going)
@@ -63,14 +66,17 @@ def _cut_in_same_text(windows: Sequence[Portion], words: int) -> list[int] | Non
 
 
 def _chars_in(chars: Ints, words: Ints, n_words: int) -> int:
-    """How long the sentences are that first reach so many words."""
+    """Return the length in characters of the fewest sentences that reach `n_words`."""
     return int(chars[min(int(np.searchsorted(words, n_words)), len(chars) - 1)])
 
 
 def _cut_by_matching(
-    streams: Sequence[Stream], windows: Sequence[Portion], words: int
+    streams: Sequence[Stream], windows: Sequence[Window], words: int
 ) -> list[int] | None:
-    """The cut nearest to where it is due, among the breaks of a typical file that goes on."""
+    """Return each window's sentences before a shared break, found by matching; or None.
+
+    The break is the first after `words` words, among those of the most typical unfinished file.
+    """
     going = [window for window in windows if not window.is_last]
     lead = going[by_typicality([window.text for window in going])[0]]
     cuts = np.array(
@@ -82,18 +88,23 @@ def _cut_by_matching(
     possible = np.flatnonzero((cuts != _NO_CUT).all(axis=0))
     if not len(possible := possible[possible > 0]):
         return None
-    sizes = [window.outline.sizes(WORD)[own] for window, own in zip(windows, cuts, strict=True)]
+    sizes = [
+        window.outline.sizes(WORD)[counts] for window, counts in zip(windows, cuts, strict=True)
+    ]
     first_after = int(np.searchsorted(np.max(sizes, axis=0)[possible], words))
     cut: list[int] = cuts[:, possible[min(first_after, len(possible) - 1)]].tolist()
     return cut
 
 
-def _cuts_at_breaks(lead: Track, window: Portion, is_at_start: bool) -> Ints:
-    """For the start of each of the lead's sentences, the window's sentences that lie before it."""
+def _cuts_at_breaks(lead: Sentences, window: Window, is_at_start: bool) -> Ints:
+    """For the start of each of `lead`'s sentences, count the window's sentences before it.
+
+    The count is _NO_CUT where the window has no certain break there.
+    """
     if not len(window.outline):
         return np.zeros(len(lead), dtype=np.int64)
-    claims, breaks = match_in_order(window.text, lead), np.array(lead.edges[:-1])
-    start, stop = np.array(claims.start), np.array(claims.stop)
+    matching, breaks = match_in_order(window.text, lead), np.array(lead.edges[:-1])
+    start, stop = np.array(matching.start), np.array(matching.stop)
     placed = np.flatnonzero(start != UNPLACED)
     n_before = np.searchsorted(np.maximum.accumulate(start[placed]), breaks)
     previous, following = np.append(-1, placed)[n_before], np.append(placed, len(start))[n_before]

@@ -21,7 +21,7 @@ ReadSentence = Callable[[int, int], Piece]
 
 @dataclass
 class Mismatches:
-    """Each `first_` is a file and a line, and the words there."""
+    """Counts for one file's warnings. Each `first_` is a file and line, and the words there."""
 
     left_out: int = 0  # words, in whole sentences that the merged text does not have
     first_left_out: str = ""
@@ -29,26 +29,29 @@ class Mismatches:
     first_doubled: str = ""
     moved: int = 0  # places where the file's order departs from the merged one
 
-    def add(self, own: ArrangedFile, outline: Outline, read: Callable[[int], Piece]) -> None:
+    def add(self, file: ArrangedFile, outline: Outline, read: Callable[[int], Piece]) -> None:
+        """Count the sentences that an arrangement left out of a file or moved."""
+
         def first_of(sentences: Ints) -> str:
             return ", ".join(_quoted(read(int(sentences[0])))) if len(sentences) else ""
 
-        self.left_out += int(np.diff(outline.sizes(WORD))[own.left_out].sum())
-        self.first_left_out = self.first_left_out or first_of(own.left_out)
-        self.doubled += len(own.doubled)
-        self.first_doubled = self.first_doubled or first_of(own.doubled)
-        self.moved += int((np.diff(own.sentences) < 0).sum())
+        self.left_out += int(np.diff(outline.sizes(WORD))[file.left_out].sum())
+        self.first_left_out = self.first_left_out or first_of(file.left_out)
+        self.doubled += len(file.doubled)
+        self.first_doubled = self.first_doubled or first_of(file.doubled)
+        self.moved += int((np.diff(file.sentences) < 0).sum())
 
 
 def refuse_other_text(arrangement: Arrangement, given: bool, read: ReadSentence) -> None:
+    """Raise an error if a file shares under a tenth of its text with the others."""
     stretches = arrangement.stretches
     size, n_holders = (stretches.stop - stretches.start).max(axis=0), stretches.held.sum(axis=0)
     files = [file for file in stretches.ranking if stretches.held[file].any()]
     for file in reversed(files[1:]):
-        own = stretches.held[file]
-        others = stretches.held[-1] if given else n_holders > own
-        if size[own & others].sum() < _SAME_TEXT_SHARE * min(size[own].sum(), size[others].sum()):
-            first_other = _first_without(arrangement, files[0], np.flatnonzero(own))
+        held = stretches.held[file]
+        others = stretches.held[-1] if given else n_holders > held
+        if size[held & others].sum() < _SAME_TEXT_SHARE * min(size[held].sum(), size[others].sum()):
+            first_other = _first_without(arrangement, files[0], np.flatnonzero(held))
             here = read(file, _first_without(arrangement, file, np.flatnonzero(others)))
             there, other_words = _quoted(read(files[0], first_other))
             parse = read_piece(here, peeking=True)
@@ -63,12 +66,13 @@ def refuse_other_text(arrangement: Arrangement, given: bool, read: ReadSentence)
 
 
 def _first_without(arrangement: Arrangement, file: int, shared: Sequence[int] | Ints) -> int:
-    """A file's first sentence that is not wholly among these stretches."""
-    own = arrangement.stretches.in_file_order(file)
-    start = arrangement.stretches.start[file, own[np.isin(own, shared).argmin()]]
+    """Return a file's first sentence that is not wholly among the `shared` stretches."""
+    held = arrangement.stretches.in_file_order(file)
+    start = arrangement.stretches.start[file, held[np.isin(held, shared).argmin()]]
     return arrangement.texts[file].sentence_at(int(start))
 
 
 def _quoted(sentence: Piece) -> tuple[str, str]:
+    """Return a sentence's `file:line` and its first words."""
     parse = read_piece(sentence, peeking=True)
     return f"{parse.name}:{parse.line_of_token(0)}", excerpt(parse, 0)

@@ -13,13 +13,14 @@ Origin = TypeVar("Origin")
 
 
 def stem(file: str) -> str:
+    """Return a folder's name, or a file's without its extension and compression suffix."""
     if os.path.isdir(file):
         return os.path.basename(os.path.abspath(file))
     return PurePath(split_compression(file)[0]).stem
 
 
 def split_name(origin: Origin) -> tuple[str | None, Origin | str]:
-    """`NAME=FILE` as its parts, unless a file has that very name."""
+    """Split `NAME=FILE` into name and file. The name is None if a file is called just that."""
     if isinstance(origin, str) and not os.path.exists(origin):
         name, equals, file = origin.partition("=")
         if name and equals and file and os.sep not in name:
@@ -28,7 +29,7 @@ def split_name(origin: Origin) -> tuple[str | None, Origin | str]:
 
 
 def unique_names(files: Sequence[str], given: Sequence[str | None]) -> list[str]:
-    """Whichever is first unique: the stem, the folder or one above it, the path, the place."""
+    """Name each input by the first that is unique: given name, stem, a folder, path, position."""
     above = [PurePath(os.path.abspath(file)).parts[-2:0:-1] for file in files]
     folders: Iterable[Sequence[str]] = zip(*above, strict=False)
     places = [f"input{number}" for number in range(1, len(files) + 1)]
@@ -38,7 +39,7 @@ def unique_names(files: Sequence[str], given: Sequence[str | None]) -> list[str]
     ]
     for fallback in *folders, files, places:
         names = [
-            name if own or names.count(name) == 1 else other
-            for name, own, other in zip(names, given, fallback, strict=True)
+            name if chosen or names.count(name) == 1 else other
+            for name, chosen, other in zip(names, given, fallback, strict=True)
         ]
     return names

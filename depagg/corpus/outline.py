@@ -1,4 +1,4 @@
-"""Where a file's sentences are, and what they say: all that is needed to cut it into blocks."""
+"""An index of a file's sentences and their text, which is all that cutting it into blocks needs."""
 
 import re
 from collections.abc import Sequence
@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from depagg.align.sentences.track import Track
+from depagg.align.sentences.sequence import Sentences
 from depagg.align.text import literal_text, normal_text
 from depagg.arrays import Ints, lookup
 from depagg.conll.dialects import Dialect
@@ -21,6 +21,8 @@ BYTE, LINE, WORD, CHAR = range(4)
 
 @dataclass(frozen=True)
 class Outline:
+    """The positions and the literal text of S consecutive sentences of a file."""
+
     # (4, S + 1) where each sentence starts and the last ends: its BYTE, LINE and WORD in the file,
     # and its CHAR among all the file's forms.
     starts: Ints
@@ -30,7 +32,7 @@ class Outline:
         return len(self.starts[BYTE]) - 1
 
     def sizes(self, unit: int) -> Ints:
-        """(S + 1,) how much lies before each sentence, and before the end."""
+        """Return (S + 1,) each sentence's offset from the first, in this unit, and the total."""
         sizes: Ints = self.starts[unit] - self.starts[unit, 0]
         return sizes
 
@@ -47,13 +49,13 @@ class Outline:
         return Outline(self.starts[:, first : stop + 1], self.chars[low:high])
 
     def followed_by(self, later: "Outline") -> "Outline":
-        """`later` counts from its own start."""
+        """Return this outline with `later` appended, whose positions are shifted to follow on."""
         starts = later.starts - later.starts[:, :1] + self.starts[:, -1:]
         return Outline(np.hstack([self.starts[:, :-1], starts]), self.chars + later.chars)
 
 
 def shared_breaks(outlines: Sequence[Outline]) -> Ints:
-    """After how many characters all of these end a sentence."""
+    """Return the character offsets at which all these outlines end a sentence."""
     breaks, *others = (outline.sizes(CHAR)[1:] for outline in outlines)
     for other in others:
         breaks = breaks[lookup(other, breaks) >= 0]
@@ -61,7 +63,7 @@ def shared_breaks(outlines: Sequence[Outline]) -> Ints:
 
 
 def outline_of(piece: Piece, parse: Parse) -> tuple[Outline, bool]:
-    """Also whether the piece has faults, which `parse` has passed over."""
+    """Return a parsed piece's outline, and whether the parse skipped any faults."""
     text = literal_text(parse)
     line_starts = np.append(0, np.flatnonzero(np.frombuffer(piece.data, np.uint8) == 10) + 1)
     lines = np.append(parse.line - piece.first_line, len(line_starts) - 1)
@@ -72,18 +74,18 @@ def outline_of(piece: Piece, parse: Parse) -> tuple[Outline, bool]:
 
 
 @dataclass(frozen=True)
-class Portion:
-    """Sentences in a row of one file. Their bytes are put together only if they are asked for."""
+class Window:
+    """Consecutive sentences of one file, read ahead. Their bytes are joined only on request."""
 
     name: str
     dialect: Dialect
     outline: Outline
     is_last: bool
     chunks: Sequence[tuple[int, bytes]]  # with the byte of the file at which each starts
-    longer_text: Track | None = None  # of a portion that this one opens
+    longer_text: Sentences | None = None  # of a window that this one opens
 
     def read(self, start: int, stop: int) -> bytes:
-        """The file's bytes between two places."""
+        """Return the file's bytes `start:stop`."""
         return b"".join(
             memoryview(chunk)[max(start - at, 0) : stop - at]
             for at, chunk in self.chunks
@@ -91,28 +93,31 @@ class Portion:
         )
 
     def piece(self, first: int, stop: int) -> Piece:
-        """Of the sentences `first:stop`."""
+        """Return the sentences `first:stop`, ready to be parsed."""
         (start, end), (line, _) = self.outline.starts[: LINE + 1, [first, stop]].tolist()
         return Piece(self.name, self.dialect, self.read(start, end), line)
 
     @cached_property
-    def text(self) -> Track:
+    def text(self) -> Sentences:
+        """The sentences in normal form, with their IDs."""
         if self.longer_text is not None:
             return self.longer_text.opening(len(self.outline))
-        return track_of(read_piece(self.piece(0, len(self.outline)), peeking=True))
+        return sentences_of(read_piece(self.piece(0, len(self.outline)), peeking=True))
 
-    def opening(self, n_sentences: int) -> "Portion":
+    def opening(self, n_sentences: int) -> "Window":
+        """Return the first `n_sentences` sentences."""
         if n_sentences == len(self.outline):
             return self
         outline, text = self.outline.part(0, n_sentences), vars(self).get("text")
         return replace(self, outline=outline, is_last=False, longer_text=text)
 
 
-def track_of(parse: Parse) -> Track:
+def sentences_of(parse: Parse) -> Sentences:
+    """Return a parse's sentences in normal form, with their IDs."""
     text, ids = normal_text(parse), [""] * parse.n_sentences
     if "sent_id" in parse.facts.comment_keys:
         comments = zip(parse.comment_sentence.tolist(), parse.comments.strings(), strict=True)
         for sentence, comment in comments:
             if found := _SENT_ID.match(comment):
                 ids[sentence] = found[1]
-    return Track(text.chars, text.bounds[parse.sentence_tokens].tolist(), ids)
+    return Sentences(text.chars, text.bounds[parse.sentence_tokens].tolist(), ids)

@@ -7,12 +7,12 @@ from itertools import combinations
 import numpy as np
 
 from depagg.align.sentences.arrange import Arrangement, Rule, arrange
-from depagg.align.sentences.track import Track
+from depagg.align.sentences.sequence import Sentences
 from depagg.conll.read import Piece
 from depagg.corpus.cuts import NoCut, cut_streams
-from depagg.corpus.echoes import Echoes
 from depagg.corpus.mismatches import Mismatches, ReadSentence, refuse_other_text
-from depagg.corpus.outline import Outline, Portion
+from depagg.corpus.moves import MoveDetector
+from depagg.corpus.outline import Outline, Window
 from depagg.corpus.plans import ForwardReader, Plan, ReadRange, plans_of
 from depagg.corpus.sources import Source
 from depagg.corpus.stream import Stream, too_far
@@ -33,9 +33,9 @@ class _OutOfOrder(Exception):
 
 
 class Planner:
-    """A corpus of up to one and a half times `words` is one block.
+    """Cuts files into blocks of about `words` words. Up to half as many again stay one block.
 
-    `each` runs the reading of the files, perhaps several at once.
+    `each` maps a function over the files, perhaps in threads.
     """
 
     def __init__(
@@ -52,7 +52,11 @@ class Planner:
         self.mismatches = [Mismatches() for _ in sources]
 
     def plans(self) -> list[Plan]:
-        """For sources that can be read again."""
+        """Plan all blocks, for sources that can be read again.
+
+        It streams the files. If their sentences turn out to be in different orders, it starts again
+        and matches them whole.
+        """
         reach = min(_BLOCKS_OF_PATIENCE * self._words, MAX_BLOCK_WORDS)
         try:
             return [plan for plan, _ in self._streamed(self._streams(), reach, long_only=False)]
@@ -63,7 +67,7 @@ class Planner:
         return [plan for plan, _ in self.plans_in_one_pass()]
 
     def plans_in_one_pass(self) -> Iterator[tuple[Plan, list[ReadRange]]]:
-        """Each plan with the text that it selects from. Only within a block may sentences move."""
+        """Yield each plan with readers of its text. Sentences may move only within a block."""
         streams = self._streams()
         try:
             yield from self._streamed(streams, MAX_BLOCK_WORDS, long_only=True)
@@ -77,37 +81,39 @@ class Planner:
     def _streamed(
         self, streams: Sequence[Stream], reach: int, long_only: bool
     ) -> Iterator[tuple[Plan, list[ReadRange]]]:
-        echoes = Echoes(self._rule.given, long_only)
+        """Cut the streams at shared breaks, and plan each part. Raises NoCut or _OutOfOrder."""
+        moves = MoveDetector(self._rule.given, long_only)
         opening = list(self._each(partial(Stream.window, words=self._whole), streams))
-        is_all = all(portion.is_last for portion in opening)
+        is_all = all(window.is_last for window in opening)
         if not (is_all or long_only) and _seem_shuffled(opening):
             raise _OutOfOrder
         cut = [opening] if is_all else cut_streams(streams, self._words, reach, self._each)
         del opening
-        for number, portions in enumerate(cut):
-            outlines, ended = [p.outline for p in portions], [p.is_last for p in portions]
-            if are_alike(portions, self._rule):
+        for number, windows in enumerate(cut):
+            outlines, ended = [p.outline for p in windows], [p.is_last for p in windows]
+            if are_alike(windows, self._rule):
                 plans = [Plan.of_all(outlines, ended)]
-                fullest = max(portions, key=lambda portion: len(portion.outline))
-                is_echo = not is_all and echoes.in_shared_text(fullest)
+                fullest = max(windows, key=lambda window: len(window.outline))
+                is_moved = not is_all and moves.in_shared_text(fullest)
             else:
-                arrangement = arrange([portion.text for portion in portions], ended, self._rule)
+                arrangement = arrange([window.text for window in windows], ended, self._rule)
                 is_whole = number == 0 and all(ended)
-                self._judge(arrangement, outlines, partial(_sentence_in, portions), is_whole)
+                self._check(arrangement, outlines, partial(_sentence_in, windows), is_whole)
                 words = self._whole if is_all else self._words
                 plans = list(plans_of(arrangement, outlines, ended, words))
                 kept = [file.sentences for file in arrangement.files]
-                is_echo = not is_all and echoes.in_matched_text(
-                    portions, arrangement.stretches, kept
+                is_moved = not is_all and moves.in_matched_text(
+                    windows, arrangement.stretches, kept
                 )
-            if is_echo:
+            if is_moved:
                 raise _OutOfOrder
             if self._progress and not is_all:
                 self._progress("reading", number + 1, None)
-            readers: list[ReadRange] = [portion.read for portion in portions]
+            readers: list[ReadRange] = [window.read for window in windows]
             yield from ((plan, readers) for plan in plans)
 
     def _reordered(self) -> list[Plan]:
+        """Plan the blocks by matching the files' whole texts in memory."""
         outlines, texts = zip(*self._each(_read_whole, self._streams()), strict=True)
         ended = [True] * len(texts)
         arrangement = arrange(texts, ended, self._rule)
@@ -117,27 +123,31 @@ class Planner:
             (start, stop), (line, _) = outlines[file].starts[:2, sentence : sentence + 2].tolist()
             return Piece(source.file, source.dialect(), ForwardReader(source)(start, stop), line)
 
-        self._judge(arrangement, outlines, read, is_all=True)
+        self._check(arrangement, outlines, read, is_all=True)
         plans = list(plans_of(arrangement, outlines, ended, self._words))
         for plan in plans:
             if plan.excerpt_words[-1] > MAX_BLOCK_WORDS + self._words:
-                file = next(at for at, own in enumerate(plan.selections) if own.runs.size)
+                file = next(
+                    at for at, selection in enumerate(plan.selections) if selection.runs.size
+                )
                 raise too_far(self._sources[file].file, int(plan.selections[file].runs[2, 0]))
         return plans
 
-    def _judge(
+    def _check(
         self,
         arrangement: Arrangement,
         outlines: Sequence[Outline],
         read: ReadSentence,
         is_all: bool,
     ) -> None:
+        """Count each file's mismatches and, if this `is_all` of the text, refuse another text."""
         if is_all and not self._rule.keep_all:
             refuse_other_text(arrangement, self._rule.given, read)
-        for file, (own, outline) in enumerate(zip(arrangement.files, outlines, strict=True)):
-            self.mismatches[file].add(own, outline, partial(read, file))
+        for file, (arranged, outline) in enumerate(zip(arrangement.files, outlines, strict=True)):
+            self.mismatches[file].add(arranged, outline, partial(read, file))
 
     def _cannot_reorder(self, streams: Sequence[Stream], problem: Exception) -> DepaggError:
+        """Return the error for disorder in input that is too long, or a pipe."""
         cause = (
             f"the files share no sentence break in the {MAX_BLOCK_WORDS:,} words from here"
             if isinstance(problem, NoCut)
@@ -155,49 +165,54 @@ class Planner:
 
 
 def at_a_time(words: int, n_files: int) -> int:
-    """A long corpus is taken in smaller parts than a short one, to bound the memory."""
+    """Return the words to hold at once of a long corpus: fewer than `words`, to bound memory."""
     return min(2 * words // 3, words * _FILES_AT_FULL_LENGTH // n_files)
 
 
-def are_alike(portions: Sequence[Portion], rule: Rule) -> bool:
+def are_alike(windows: Sequence[Window], rule: Rule) -> bool:
     """Whether most files have the very same characters here, and the rest have ended."""
-    going = [p.outline.chars for p in portions if len(p.outline) or not p.is_last]
-    are_enough = len(going) == len(portions) if rule.given else 2 * len(going) > len(portions)
+    going = [p.outline.chars for p in windows if len(p.outline) or not p.is_last]
+    are_enough = len(going) == len(windows) if rule.given else 2 * len(going) > len(windows)
     return are_enough and all(chars == going[0] for chars in going)
 
 
-def _seem_shuffled(portions: Sequence[Portion]) -> bool:
-    """A quick look, which spares the search for a cut that is not there."""
+def _seem_shuffled(windows: Sequence[Window]) -> bool:
+    """Whether two files have many of their common sentences in different orders.
+
+    This quick look spares the search for a cut that is not there.
+    """
     places = []
-    for portion in portions:
+    for window in windows:
         _, first, times = np.unique(
-            hashes := portion.outline.sentences.hashes, return_index=True, return_counts=True
+            hashes := window.outline.sentences.hashes, return_index=True, return_counts=True
         )
         places.append((hashes[first[times == 1]], first[times == 1]))
-    for (hashes, own), (other_hashes, other) in combinations(places, 2):
+    for (hashes, place), (other_hashes, other) in combinations(places, 2):
         _, at, other_at = np.intersect1d(hashes, other_hashes, True, True)
-        steps = np.diff(other[other_at[np.argsort(own[at])]])
+        steps = np.diff(other[other_at[np.argsort(place[at])]])
         if np.count_nonzero(steps < 0) > max(len(steps) // 4, _FEW_MOVES):
             return True
     return False
 
 
-def _sentence_in(portions: Sequence[Portion], file: int, sentence: int) -> Piece:
-    return portions[file].piece(sentence, sentence + 1)
+def _sentence_in(windows: Sequence[Window], file: int, sentence: int) -> Piece:
+    return windows[file].piece(sentence, sentence + 1)
 
 
-def _read_whole(stream: Stream) -> tuple[Outline, Track]:
+def _read_whole(stream: Stream) -> tuple[Outline, Sentences]:
+    """Read a stream to its end. Return its sentences' positions and normal text."""
     starts, texts = [], []
     while True:
-        portion = stream.window(_WORDS_AT_ONCE)
-        stream.skip(portion)
-        starts.append(portion.outline.starts[:, : None if portion.is_last else -1])
-        texts.append(portion.text)
-        if portion.is_last:
-            return Outline(np.hstack(starts), ""), Track.joined(texts)
+        window = stream.window(_WORDS_AT_ONCE)
+        stream.skip(window)
+        starts.append(window.outline.starts[:, : None if window.is_last else -1])
+        texts.append(window.text)
+        if window.is_last:
+            return Outline(np.hstack(starts), ""), Sentences.joined(texts)
 
 
 def _is_too_long_to_reorder(source: Source) -> bool:
+    """Whether a file has more than MAX_REORDERED_WORDS rows."""
     n_rows = 0
     for chunk in source.chunks():
         text = np.frombuffer(chunk, np.uint8)

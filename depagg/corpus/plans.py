@@ -38,7 +38,7 @@ class Selection:
 
     @classmethod
     def of(cls, outline: Outline, sentences: Ints, cuts: Ints, is_last: bool) -> "Selection":
-        """`cuts` count the sentences before each of those places."""
+        """Select these sentences. `cuts` counts those before each place where a sample may end."""
         first = sentences[np.diff(sentences, prepend=-2) != 1]
         stop = sentences[np.diff(sentences, append=-2) != 1] + 1
         byte, line = outline.starts[BYTE], outline.starts[LINE]
@@ -46,6 +46,7 @@ class Selection:
         return cls(np.array([byte[first], byte[stop], line[first], line[stop]]), excerpts, is_last)
 
     def read(self, read_range: ReadRange) -> Selected:
+        """Read and join the runs."""
         start, stop, first_line, stop_line = self.runs
         parts = list(map(read_range, start.tolist(), stop.tolist()))
         # A sentence that ended its file may lack the blank line that sets it off.
@@ -61,13 +62,15 @@ class Selection:
 
 @dataclass(frozen=True)
 class Plan:
+    """What to read from each file for one block."""
+
     selections: list[Selection]
     excerpt_words: Ints  # about how long each excerpt is; the last is the whole block
     layout: Layout | None = None
 
     @classmethod
     def of_all(cls, outlines: Sequence[Outline], ended: Sequence[bool]) -> "Plan":
-        """For files that have the same text, or none."""
+        """Plan one block of all the sentences of files that have the same text, or none."""
         going = [outline for outline in outlines if len(outline)]
         breaks = shared_breaks(going)
         words = np.max([o.sizes(WORD)[np.searchsorted(o.sizes(CHAR), breaks)] for o in going], 0)
@@ -81,11 +84,15 @@ class Plan:
         return cls(selections, words[ends])
 
     def as_last(self) -> "Plan":
-        return replace(self, selections=[replace(own, is_last=True) for own in self.selections])
+        """Return the plan marked as the last of every file."""
+        return replace(self, selections=[replace(each, is_last=True) for each in self.selections])
 
 
 def _excerpt_ends(words: Ints | Floats) -> Ints:
-    """Of cuts after so many words, the first past each multiple of an excerpt's, and the last."""
+    """Return the indexes of the first cut past each multiple of EXCERPT_WORDS, and of the last.
+
+    `words` counts the words before each cut.
+    """
     due = np.arange(EXCERPT_WORDS, words[-1], EXCERPT_WORDS)
     return np.unique(np.append(np.searchsorted(words, due), len(words) - 1))
 
@@ -93,7 +100,7 @@ def _excerpt_ends(words: Ints | Floats) -> Ints:
 def plans_of(
     arrangement: Arrangement, outlines: Sequence[Outline], ended: Sequence[bool], words: int
 ) -> Iterator[Plan]:
-    """Blocks of about so many words; the last takes up to half as many again."""
+    """Cut an arrangement into blocks of about `words` words; the last may be half as long again."""
     n_words = sum(outline.total(WORD) for outline in outlines)
     cuts = arrangement.cuts()
     reached = offsets(arrangement.size)[cuts] * (
@@ -138,13 +145,16 @@ class ForwardReader:
             self._chunk = chunk
 
     def finish(self) -> None:
-        """The source checks, at its end, that it is as long as before."""
+        """Read to the end, where the source checks that its length has not changed."""
         for _ in self._chunks:
             pass
 
 
 def range_reader(source: Source, selections: Sequence[Selection], cleanup: ExitStack) -> ReadRange:
-    """A file that is out of order is first copied, uncompressed, to a temporary one."""
+    """Return a function that reads the selections' byte ranges from a source.
+
+    If they do not ascend, the source is first copied, uncompressed, to a temporary file.
+    """
     starts = np.concatenate([selection.runs[0] for selection in selections])
     if (np.diff(starts) > 0).all():
         return ForwardReader(source)

@@ -1,4 +1,4 @@
-"""Files and sentences that are plainly no parse, and would otherwise vote like any other."""
+"""Catch files and sentences that are plainly not parsed, and would otherwise vote."""
 
 from collections import Counter
 from dataclasses import replace
@@ -17,6 +17,7 @@ _TOO_MANY_FOR_CHANCE = 10
 
 
 def refuse_if_no_parse(name: str, dialect: Dialect) -> None:
+    """Raise an error if a file has no trees, or heads that are off by one."""
     facts = dialect.facts
     limit = _MAX_OWN_HEADS_IF_SKIPPING if dialect.skip_invalid else _MAX_OWN_HEADS
     own_heads, n_words = facts.n_own_heads, facts.n_dependents
@@ -34,7 +35,10 @@ def refuse_if_no_parse(name: str, dialect: Dialect) -> None:
 
 
 def without_skipped_sentences(parse: Parse) -> Parse:
-    """Annotation tools export a sentence that nobody has parsed with HEAD 0 and DEPREL `_`."""
+    """Remove the heads of sentences in which every word has HEAD 0 and DEPREL `_`.
+
+    Annotation tools export a sentence that nobody has parsed in that way.
+    """
     is_root = parse.head == ROOT
     if np.count_nonzero(is_root) <= parse.n_sentences:
         return parse

@@ -25,7 +25,7 @@ class _Excerpt(NamedTuple):
 
 
 def draw_sample(blocks: Iterable[Block], n_voters: int) -> Block:
-    """The one block of a small corpus; else the openings of randomly chosen blocks, joined."""
+    """Return a small corpus's one block, or the openings of randomly chosen blocks, joined."""
     draw = random.Random(SEED)
     kept: list[_Excerpt] = []
     words = at_a_time(SAMPLE_ROWS, n_voters)
@@ -45,14 +45,14 @@ def draw_sample(blocks: Iterable[Block], n_voters: int) -> Block:
 
 
 def _dispensable(kept: Sequence[_Excerpt]) -> list[_Excerpt]:
-    """Those without which every parser is still in the sample."""
+    """Return the excerpts that can be dropped without leaving any parser out of the sample."""
     has = np.array([[bool(piece.data) for piece in each.block.pieces] for each in kept])
     needed = (has & (has.sum(axis=0) == 1)).any(axis=1)
     return [each for each, is_needed in zip(kept, needed, strict=True) if not is_needed]
 
 
 def _shortened(excerpt: _Excerpt, words: int) -> _Excerpt:
-    """Cut at the place nearest to so many words."""
+    """Return an excerpt cut at the shared break nearest to `words` words."""
     block = excerpt.block
     nearest = int(np.abs(block.excerpts[-1] - words).argmin())
     *sizes, words = block.excerpts[:, nearest].tolist()
@@ -64,7 +64,7 @@ def _shortened(excerpt: _Excerpt, words: int) -> _Excerpt:
 
 
 def _tidied(block: Block) -> list[Piece]:
-    """As plain ten columns."""
+    """Return a block's pieces as plain ten-column text, so that they can be joined."""
     pieces = []
     for parse in read_block(block, 0):
         format = "conllu" if parse.dialect.is_conllu else "conllx"

@@ -12,7 +12,10 @@ from depagg.io.outputs import split_compression
 
 
 class Shard(NamedTuple):
-    """`name` is the output's path within its folder; None when the inputs are plain files."""
+    """The parsers' files for one part of the text.
+
+    `name` is the output's path within its folder, or None when the inputs are plain files.
+    """
 
     name: str | None
     corpus: Corpus
@@ -23,19 +26,22 @@ def is_folder(source: Source) -> bool:
 
 
 def shards_of(sources: Sequence[Source], n_voters: int, keep_all: bool = False) -> list[Shard]:
-    """Pair same-named files. Any source after the voters must have every shard."""
+    """Group the folders' files by name into shards. Plain files make a single shard.
+
+    A voter may lack shards, but a source after the voters must have every one.
+    """
     given = len(sources) > n_voters
     if not any(map(is_folder, sources[:n_voters])):
         return [Shard(None, Corpus(sources, given, keep_all))]
     listings = [listing(source) for source in sources[:n_voters]]
     keys = sorted(set[str]().union(*listings))
     if n_voters > 1 and len(keys) == sum(map(len, listings)):
-        some = " and ".join(quote(min(own)) for own in listings[:2])
+        some = " and ".join(quote(min(files)) for files in listings[:2])
         hint = f"Give a shard the same name in every folder; here are {some}."
         raise DepaggError("no two of these folders have a file of the same name", hint)
     shards = []
     for key in keys:
-        paths = [own.get(key) for own in listings]
+        paths = [files.get(key) for files in listings]
         members = [_member(source, key, path) for source, path in zip(sources, paths, strict=False)]
         suffixes = sorted(split_compression(path)[1] for path in paths if path)
         name = key + max(suffixes, key=suffixes.count)
@@ -47,7 +53,7 @@ def shards_of(sources: Sequence[Source], n_voters: int, keep_all: bool = False) 
 
 
 def counterparts(source: Source, shards: Sequence[Shard]) -> list[Source]:
-    """For each shard, the same-named file in a folder such as the gold's."""
+    """Return each shard's file of the same name in another folder, such as the gold's."""
     if shards[0].name is None:
         return [source]
     files = listing(source)
@@ -59,7 +65,7 @@ def counterparts(source: Source, shards: Sequence[Shard]) -> list[Source]:
 
 
 def lacking_shards(voters: Sequence[Source], shards: Sequence[Shard]) -> list[str]:
-    """A warning for each parser that lacks some."""
+    """Return a warning for each parser that lacks some shards."""
     warnings = []
     for place, voter in enumerate(voters):
         members = [shard.corpus.sources[place] for shard in shards]
@@ -70,14 +76,13 @@ def lacking_shards(voters: Sequence[Source], shards: Sequence[Shard]) -> list[st
 
 
 def unscored_shards(gold: Source, shards: Sequence[Shard]) -> list[str]:
-    """A warning if the gold has shards that no system has, since scores leave those out."""
+    """Return a warning if the gold has shards that no system has, which scores leave out."""
     if shards[0].name is None:
         return []
     unused = sorted(listing(gold).keys() - {_key(shard.name or "") for shard in shards})
     number = count(len(unused), "shard")
-    return [f"{gold.file}: {number} not scored, for lack of a parse: {_some(unused)}"][
-        : len(unused)
-    ]
+    warning = f"{gold.file}: {number} not scored, for lack of a parse: {_some(unused)}"
+    return [warning] if unused else []
 
 
 def _some(names: Sequence[str]) -> str:
@@ -85,7 +90,7 @@ def _some(names: Sequence[str]) -> str:
 
 
 def listing(source: Source) -> dict[str, str]:
-    """A folder's files, those below it too, by their names without compression."""
+    """Map the names of all files under a folder, without compression suffixes, to their paths."""
     if not is_folder(source):
         cause = "this is not a folder" if os.path.exists(source.file) else "no such folder"
         raise DepaggError(cause, "Give folders for all the inputs, or files for all.", source.file)
@@ -100,7 +105,10 @@ def listing(source: Source) -> dict[str, str]:
 
 
 def _files_below(folder: str, above: tuple[str, ...]) -> Iterator[str]:
-    """Unlike `os.walk`, this skips neither a linked folder nor an unreadable one in silence."""
+    """Yield the paths under a folder, following links but not into the folders `above`.
+
+    Unlike `os.walk`, it reports a folder that cannot be listed.
+    """
     if (real := os.path.realpath(folder)) in above:
         return
     try:

@@ -59,7 +59,7 @@ class Source:
             self._survey = None
 
     def survey(self) -> Survey:
-        """It has seen the opening, and as much more as any `Stream` has read."""
+        """Return what is known of the file's format: from its opening, and what was streamed."""
         if self._survey is None:
             chunks = self.chunks() if self.can_reread else self._read()
             reread = self.chunks if self.can_reread else None
@@ -73,6 +73,7 @@ class Source:
         return replace(dialect, role=self.reading.role)
 
     def chunks(self) -> Iterator[bytes]:
+        """Yield the input from its start, as UTF-8 in chunks of whole lines."""
         if self._spool is None or self._unread is None:
             stamp = self._stamp()
             checked = stamp is not None and stamp == self._checked
@@ -87,7 +88,7 @@ class Source:
             yield chunk
 
     def _unchanged(self, chunks: Iterator[bytes]) -> Iterator[bytes]:
-        """Refuse a file whose length differs from one whole reading to the next."""
+        """Yield the chunks, and raise an error if their total differs from the last reading's."""
         size = 0
         for chunk in chunks:
             size += len(chunk)
@@ -119,7 +120,10 @@ def changed_while_read(file: str) -> DepaggError:
 
 
 def check_readable(origin: object, role: str, otherwise: str) -> None:
-    """Refuse at once what could only fail later, perhaps after hours of other work."""
+    """Raise an error unless `origin` is an existing path or a file open for reading.
+
+    `role` names the input in the message, and `otherwise` what else it could have been.
+    """
     if isinstance(origin, str | os.PathLike):
         path = os.fspath(origin)
         if not path or "\0" in path or ("\n" in path and not os.path.exists(path)):
@@ -141,12 +145,12 @@ def check_readable(origin: object, role: str, otherwise: str) -> None:
 
 
 def paths_of(origins: Iterable[object]) -> tuple[str, ...]:
-    """Where those inputs are that are on disk, so that no output overwrites them."""
+    """Return the absolute paths of the inputs on disk, so that no output overwrites them."""
     return tuple(path if path == STDIN else os.path.abspath(path) for path in paths_among(origins))
 
 
 def source_of(origin: Input, fallback: str, reading: Reading) -> Source:
-    """An input beside the parses, such as gold. `--format` is not about these."""
+    """Wrap an input other than the parses, such as gold. `--format` does not apply to it."""
     is_file = isinstance(origin, str | os.PathLike) or hasattr(origin, "read")
     is_objects = is_document(origin) or isinstance(origin, Iterable)
     if is_file or isinstance(origin, bytes) or not is_objects:
@@ -186,7 +190,7 @@ def refuse_double_stdin(origins: Iterable[object]) -> None:
 
 
 def listed_inputs(inputs: Any) -> list[Input]:
-    """A list of inputs, from that or from a single one, which may be a list of sentences."""
+    """Return `inputs` as a list. A single input, even a list of sentences, is wrapped in one."""
     is_single = isinstance(inputs, str | bytes) or not isinstance(inputs, Iterable)
     if is_single or hasattr(inputs, "read") or hasattr(inputs, "as_bytes") or is_document(inputs):
         return [inputs]

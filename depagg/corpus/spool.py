@@ -9,7 +9,7 @@ from depagg.io.outputs import write_all
 
 
 def temporary_file(cleanup: ExitStack) -> IO[bytes]:
-    """A file under TMPDIR that has no name, and so is gone even after a kill."""
+    """Open a file under TMPDIR that has no name, and so is gone even after a kill."""
     try:
         return cleanup.enter_context(tempfile.TemporaryFile(buffering=0, prefix="depagg-"))
     except OSError as error:
@@ -17,6 +17,7 @@ def temporary_file(cleanup: ExitStack) -> IO[bytes]:
 
 
 def spool(file: IO[bytes], data: bytes) -> None:
+    """Append to a temporary file, with a clear error if the disk is full."""
     try:
         write_all(file, data)
     except OSError as error:

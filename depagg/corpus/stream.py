@@ -8,7 +8,7 @@ import numpy as np
 from depagg.conll.dialects import Dialect
 from depagg.conll.read import Piece, read_piece
 from depagg.conll.survey import Survey
-from depagg.corpus.outline import BYTE, LINE, WORD, Outline, Portion, outline_of
+from depagg.corpus.outline import BYTE, LINE, WORD, Outline, Window, outline_of
 from depagg.errors import DepaggError
 from depagg.limits import MAX_BLOCK_BYTES, MAX_BLOCK_WORDS, MAX_SENTENCE_WORDS
 
@@ -17,7 +17,7 @@ _READ_BYTES = 1_400_000
 
 
 class Stream:
-    """What it returns depends on the file's text alone, never on how the text arrived."""
+    """Reads a file ahead in whole sentences. The result never depends on the chunks' sizes."""
 
     def __init__(
         self,
@@ -41,8 +41,8 @@ class Stream:
     def is_at_start(self) -> bool:
         return not self._outline.starts[BYTE, 0]
 
-    def window(self, words: int) -> Portion:
-        """The sentences ahead, up to the first that takes them past so many words."""
+    def window(self, words: int) -> Window:
+        """Return the sentences ahead, up to the first that takes them past `words` words."""
         while self._outline.total(WORD) <= words + 1 and not self._has_ended:
             if self._outline.total(BYTE) > MAX_BLOCK_BYTES:
                 raise too_far(self.name, self.line)
@@ -52,15 +52,16 @@ class Stream:
             self._read_on()
         outline = self._outline.part(0, min(n_sentences, len(self._outline)))
         is_last = len(outline) == len(self._outline)
-        return Portion(self.name, self.dialect, outline, is_last, tuple(self._ahead))
+        return Window(self.name, self.dialect, outline, is_last, tuple(self._ahead))
 
-    def skip(self, portion: Portion) -> None:
-        """Pass over an opening of the last window."""
-        end = portion.outline.starts[BYTE, -1]
+    def skip(self, window: Window) -> None:
+        """Advance past these first sentences of the last window."""
+        end = window.outline.starts[BYTE, -1]
         self._ahead = [(at, chunk) for at, chunk in self._ahead if at + len(chunk) > end]
-        self._outline = self._outline.part(len(portion.outline), len(self._outline))
+        self._outline = self._outline.part(len(window.outline), len(self._outline))
 
     def _read_on(self) -> None:
+        """Read more of the file, check it, and add its complete sentences to the outline."""
         parts, size = [self._unfinished], 0
         # Doubling keeps the reading of one very long sentence linear.
         while size <= max(len(self._unfinished), _READ_BYTES) and not self._has_ended:
@@ -95,6 +96,7 @@ class Stream:
 
 
 def too_far(file: str, line: int) -> DepaggError:
+    """Return the error for files that share no sentence break within the limits."""
     return DepaggError(
         f"no sentence break that all files share comes within the limit of "
         f"{MAX_BLOCK_WORDS:,} words or {MAX_BLOCK_BYTES // 10**6} MB from here",

@@ -26,16 +26,16 @@ def tally_block(
     order: Sequence[int],
     kept: Kept,
 ) -> Tally:
-    """`order` lists the inputs in the model's order."""
+    """Return one merged block's counts. `order` lists the inputs in the model's order."""
     arcs, parses = merged.arcs, merged.alignment.panel.parses
     voted = arcs.head != NO_HEAD
     histogram = np.histogram(merged.confidence, HISTOGRAM_BINS, (0, 1))[0].tolist()
     rejected = ~kept.sentences
     files = [FileTally(repairs=parse.repairs) for parse in parses]
-    for file, own in enumerate(files[: len(order)]):
-        own.voted = int(voted[file].sum())
-        own.labels.update(dict(merged.labels.counts[file].most_common(_LABELS_COUNTED)))
-        _count_mismatches(own, block, merged, file)
+    for file, counts in enumerate(files[: len(order)]):
+        counts.voted = int(voted[file].sum())
+        counts.labels.update(dict(merged.labels.counts[file].most_common(_LABELS_COUNTED)))
+        _count_mismatches(counts, block, merged, file)
     return Tally(
         files=[*(files[file] for file in np.argsort(order)), *files[len(order) :]],
         words=arcs.n_words,
@@ -56,7 +56,7 @@ def tally_block(
 
 
 def count_whole_sentences(tally: Tally, mismatches: Sequence[Mismatches]) -> None:
-    """Add what the matching of sentences kept from the blocks, or reordered."""
+    """Add to the tally the sentences that matching left out or reordered."""
     for file, found in zip(tally.files, mismatches, strict=True):
         file.unplaced += found.left_out
         file.first_unplaced = found.first_left_out or file.first_unplaced
@@ -65,7 +65,7 @@ def count_whole_sentences(tally: Tally, mismatches: Sequence[Mismatches]) -> Non
 
 
 def _count_mismatches(tally: FileTally, block: Block, merged: Merged, file: int) -> None:
-    """Where a parser's text is not the merged text."""
+    """Count the words that a parser has beyond the merged text, and those that it lacks."""
     alignment, piece = merged.alignment, block.pieces[file]
     parse = alignment.panel.parses[file]
     if piece.is_last and piece.first_line == 1 and not piece.data:
@@ -75,8 +75,8 @@ def _count_mismatches(tally: FileTally, block: Block, merged: Merged, file: int)
         tally.unplaced = len(unplaced)
         tally.first_unplaced = f"{parse.name}:{parse.line_of_token(token)}, {excerpt(parse, token)}"
     gaps = alignment.panel.reference.placements[file].gaps
-    tally.lacking = sum(gap.stop - gap.first for gap in gaps if gap.own_first == gap.own_stop)
+    tally.lacking = sum(gap.stop - gap.first for gap in gaps if gap.file_first == gap.file_stop)
     if piece.is_last and parse.n_words:
-        cut_short = gaps and gaps[-1].own_stop == parse.n_tokens and alignment.same[file][-1] < 0
+        cut_short = gaps and gaps[-1].file_stop == parse.n_tokens and alignment.same[file][-1] < 0
         if cut_short or not block.is_last:
             tally.stops_at = f"{parse.name}:{parse.line_of_token(parse.n_tokens)}"

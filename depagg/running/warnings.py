@@ -8,28 +8,30 @@ from depagg.running.tally import Tally
 
 
 def merge_warnings(tally: Tally, voters: Sequence[str], given: str | None) -> list[str]:
-    repairs = [own.repairs for own in tally.files]
+    """Return a merge's warnings: repairs, each parser's mismatches, and what was left out."""
+    repairs = [counts.repairs for counts in tally.files]
     warnings = repair_warnings(voters, repairs[: len(voters)])
     if given:
         del repairs[-1]["no_head"]
         warnings += repair_warnings([given], repairs[-1:], gold=True)
-    for file, own in zip(voters, tally.files, strict=False):
-        if own.stops_at:
-            warnings.append(f"{own.stops_at}: stops early, and has no vote from here on")
-        elif own.lacking:
-            lacking = count(own.lacking, "token")
+    for file, counts in zip(voters, tally.files, strict=False):
+        if counts.stops_at:
+            warnings.append(f"{counts.stops_at}: stops early, and has no vote from here on")
+        elif counts.lacking:
+            lacking = count(counts.lacking, "token")
             warnings.append(f"{file}: lacks {lacking} of the text, and has no vote there")
-        if own.unplaced:
+        if counts.unplaced:
+            words = count(counts.unplaced, "word")
             warnings.append(
-                f"{file}: {count(own.unplaced, 'word')} left out, for not being in the merged text "
-                f"(first at {own.first_unplaced})"
+                f"{file}: {words} left out, for not being in the merged text "
+                f"(first at {counts.first_unplaced})"
             )
-        if own.doubled:
+        if counts.doubled:
             warnings.append(
-                f"{file}: has {count(own.doubled, 'sentence')} twice, and only one copy votes "
-                f"(first at {own.first_doubled})"
+                f"{file}: has {count(counts.doubled, 'sentence')} twice, and only one copy votes "
+                f"(first at {counts.first_doubled})"
             )
-        if own.moved:
+        if counts.moved:
             warnings.append(f"{file}: has sentences in another order; they were matched by text")
     if tally.unvoted:
         unvoted = count(tally.unvoted, "word")

@@ -1,7 +1,19 @@
 """Match several files' sentences by their text, wherever in the files they are.
 
-`match` lays one file's text out as a *track*, and places the other files' sentences on it: first
-those that read the same (`exact`), then those that nearly do (`respelt`). What is left over makes
-the next track. The tracks are then cut into *stretches*, each of which a file has whole or not at
-all. `arrange` puts the stretches in the majority's order and votes on which are kept.
+This is a multiple alignment against a *pivot*: one file's text, on which the other files'
+sentences are placed. `arrange.arrange` runs all the steps, and `match.match` the first eight.
+
+1. Rank the files, and take the most typical as the pivot (`match.by_typicality`).
+2. Place the runs of sentences that match the pivot in order (`exact.place_in_order`).
+3. Let sentence IDs say which copy of a repeated sentence is meant (`exact.follow_ids`).
+4. Place exact matches beside placed neighbours, then anywhere (`exact.place_nearby`,
+   `exact.place_moved`).
+5. Split what is left where other files break sentences (`split.split_unplaced`), and repeat step 4.
+6. Place sentences that are only similar to the pivot's (`fuzzy.place_fuzzy`).
+7. Undo coincidences (`coincidences.release_lone_matches`, `coincidences.gather_on_one_copy`).
+8. Repeat from step 2, with what is left of the next file as the pivot. Then cut the pivots into
+   *stretches*, each of which a file has whole or not at all (`match._stretches`).
+9. Drop what a file has written twice (`duplicates.duplicates`).
+10. Put the stretches in the majority's order (`order.majority_order`).
+11. Keep those that half of the files have (`arrange._kept`), and sort each file to match.
 """

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from depagg.align.passages import LEFT_OUT, Layout
-from depagg.align.sentences.doubles import second_copies
+from depagg.align.sentences.duplicates import duplicates
 from depagg.align.sentences.match import Stretches, match
 from depagg.align.sentences.order import majority_order
-from depagg.align.sentences.track import Track
+from depagg.align.sentences.sequence import Sentences
 from depagg.arrays import Bools, Ints, first_maximum, offsets, run_starts, sums
 
 
@@ -21,7 +21,7 @@ class Rule(NamedTuple):
 
 
 class ArrangedFile(NamedTuple):
-    """The sentences that have any kept text, in the merged order, cut into parts."""
+    """One file's sentences that have any kept text, in the merged order, cut into parts."""
 
     sentences: Ints
     first: Ints  # for each of those, its first and last stretch of the merged text
@@ -34,16 +34,19 @@ class ArrangedFile(NamedTuple):
 
 
 class Arrangement(NamedTuple):
-    """The merged text is a row of stretches. Neighbours that the same files have are a passage."""
+    """The merged text as a row of stretches, and each file's sentences sorted to match.
+
+    A *passage* is a run of stretches that the same files have.
+    """
 
     files: list[ArrangedFile]
     size: Ints  # each stretch's characters
     passage: Ints
-    texts: Sequence[Track]
+    texts: Sequence[Sentences]
     stretches: Stretches  # all of them, kept or not, as they were matched
 
     def cuts(self) -> Ints:
-        """The stretches before which no file is in mid-sentence, and the end."""
+        """Return the stretches before which no file is in mid-sentence, and the end."""
         inside = np.zeros(len(self.size) + 1, dtype=np.int64)
         for file in self.files:
             inside[file.first + 1] += 1
@@ -51,7 +54,7 @@ class Arrangement(NamedTuple):
         return np.flatnonzero(np.cumsum(inside) == 0)
 
     def between(self, start: int, stop: int) -> tuple[list[Ints], Layout | None]:
-        """Each file's sentences between two cuts, and their layout unless it is one passage."""
+        """Return each file's sentences between two cuts, and their layout unless it is trivial."""
         sentences, sizes, passages = [], [], []
         for file in self.files:
             low, high = np.searchsorted(file.first, [start, stop])
@@ -62,14 +65,17 @@ class Arrangement(NamedTuple):
             sentences.append(file.sentences[low:high])
             sizes.append(np.diff(offsets(file.part_size[parts])[np.append(opens, len(passage))]))
             passages.append(passage[opens])
-        is_plain = not any(own.any() for own in passages)
+        is_plain = not any(numbers.any() for numbers in passages)
         return sentences, None if is_plain else Layout.of(sizes, passages)
 
 
-def arrange(texts: Sequence[Track], ended: Sequence[bool], rule: Rule) -> Arrangement:
-    """A file that has `ended` abstains on all that follows its last sentence."""
+def arrange(texts: Sequence[Sentences], ended: Sequence[bool], rule: Rule) -> Arrangement:
+    """Match the files' sentences, vote on which are kept and in what order, and sort each file.
+
+    A file that has `ended` abstains on all that follows its last sentence.
+    """
     stretches = match(texts, rule.given)
-    doubled = second_copies(texts, stretches, len(texts) - rule.given)
+    doubled = duplicates(texts, stretches, len(texts) - rule.given)
     held = stretches.held & ~doubled
     if rule.given:
         order = np.flatnonzero(held[-1])
@@ -90,19 +96,21 @@ def arrange(texts: Sequence[Track], ended: Sequence[bool], rule: Rule) -> Arrang
 
 
 def _kept(held: Bools, ended: Bools) -> Bools:
+    """Mark the stretches that at least half of the files have, of those that have not ended."""
     goes_on = np.logical_or.accumulate(held[:, ::-1], axis=1)[:, ::-1] | ~ended[:, None]
     kept: Bools = 2 * held.sum(axis=0) >= goes_on.sum(axis=0)
     return kept
 
 
 def _arranged(
-    text: Track, stretches: Stretches, file: int, place: Ints, doubled: Bools
+    text: Sentences, stretches: Stretches, file: int, place: Ints, doubled: Bools
 ) -> ArrangedFile:
-    own = stretches.in_file_order(file)
-    start = stretches.start[file, own].astype(np.int64)
-    size = stretches.stop[file, own] - start
+    """Sort one file's sentences by `place`, which gives each stretch's rank or LEFT_OUT."""
+    held = stretches.in_file_order(file)
+    start = stretches.start[file, held].astype(np.int64)
+    size = stretches.stop[file, held] - start
     sentence = np.searchsorted(text.edges, start, "right") - 1
-    stretch = _untorn(sentence, np.where(doubled[own], LEFT_OUT, place[own]), size)
+    stretch = _largest_parts(sentence, np.where(doubled[held], LEFT_OUT, place[held]), size)
     kept = np.flatnonzero(stretch != LEFT_OUT)
     opens = run_starts(sentence[kept])
     firsts, lasts = kept[opens], kept[np.roll(opens, -1)]
@@ -113,7 +121,7 @@ def _arranged(
     parts = np.flatnonzero(rank[sentence] >= 0)
     parts = parts[np.argsort(rank[sentence[parts]], kind="stable")]
     is_doubled = np.zeros(len(text), dtype=bool)
-    is_doubled[sentence[doubled[own]]] = True
+    is_doubled[sentence[doubled[held]]] = True
     return ArrangedFile(
         sentences=sentence[firsts],
         first=stretch[firsts],
@@ -126,8 +134,11 @@ def _arranged(
     )
 
 
-def _untorn(sentence: Ints, stretch: Ints, size: Ints) -> Ints:
-    """A sentence whose parts belong in different places goes with the largest, without the rest."""
+def _largest_parts(sentence: Ints, stretch: Ints, size: Ints) -> Ints:
+    """Return `stretch` with only the largest contiguous group of each sentence's parts kept.
+
+    A sentence cannot be in two places, so its other parts become LEFT_OUT.
+    """
     parts = np.flatnonzero(stretch != LEFT_OUT)
     parts = parts[np.argsort(stretch[parts])]
     opens = run_starts(sentence[parts])
@@ -142,6 +153,7 @@ def _untorn(sentence: Ints, stretch: Ints, size: Ints) -> Ints:
 
 
 def _passages(files: Sequence[ArrangedFile], n_stretches: int) -> Ints:
+    """Return the number of each kept stretch's passage."""
     opens = np.zeros(n_stretches, dtype=bool)
     for file in files:
         has = np.zeros(n_stretches, dtype=bool)

@@ -1,11 +1,11 @@
-"""Cut a sentence that matches nowhere at the places where other files break it."""
+"""Split a sentence that matches nowhere at the places where other files break it."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import count, pairwise
 
-from depagg.align.sentences.claims import Claims
-from depagg.align.sentences.track import DISTINCTIVE_CHARS
+from depagg.align.sentences.matching import Matching
+from depagg.align.sentences.sequence import DISTINCTIVE_CHARS
 
 _CONTEXT_CHARS = 16
 _MAX_TRIED = 50
@@ -15,7 +15,7 @@ _REACH = 1000
 
 
 class _Breaks:
-    """Known sentences. A short one is sought only at the ends of a text, or beside a long one."""
+    """An index of known sentences, to find their boundaries inside a longer text."""
 
     def __init__(self, sentences: Iterable[str]) -> None:
         texts = set(sentences)
@@ -27,7 +27,10 @@ class _Breaks:
             self.by_closing[text[-_CONTEXT_CHARS:]].append(text)
 
     def within(self, text: str) -> set[int]:
-        """Where a known sentence starts or ends that agrees with the text as far as both go."""
+        """Return the offsets in `text` where a known sentence starts or ends.
+
+        A short sentence is sought only at the ends of the text, or beside a long one.
+        """
         cuts = {0, len(text)}
         for at in range(len(text) - _CONTEXT_CHARS + 1):
             stop = at + _CONTEXT_CHARS
@@ -46,49 +49,52 @@ class _Breaks:
         return cuts
 
 
-def recut(all_claims: Sequence[Claims]) -> None:
-    """One part of such a sentence may be on the track, while the track lacks the other."""
-    left = [{at: claims.text[at] for at in claims.unplaced()} for claims in all_claims]
+def split_unplaced(matchings: Sequence[Matching]) -> None:
+    """Split unplaced fragments at other files' sentence boundaries, to place the parts apart.
+
+    The pivot may have one part of such a fragment and lack the other, or have it elsewhere.
+    """
+    left = [{at: matching.text[at] for at in matching.unplaced()} for matching in matchings]
     if not any(left):
         return
-    texts = [frozenset(own.values()) for own in left]
-    for file, (claims, own) in enumerate(zip(all_claims, left, strict=True)):
+    texts = [frozenset(unplaced.values()) for unplaced in left]
+    for file, (matching, unplaced) in enumerate(zip(matchings, left, strict=True)):
         free = defaultdict(list)
-        for start, text in claims.free_sentences().items() if own else ():
+        for start, text in matching.free_sentences().items() if unplaced else ():
             free[text].append(start)
         if not free:
             continue
         others = [other for other in range(len(left)) if other != file]
         breaks = _Breaks(set(free).union(*(texts[other] for other in others)))
-        found = {at: breaks.within(text) for at, text in own.items()}
-        for place in _breaks_in_place(claims):
-            if (at := claims.text.sentence_at(place)) in found:
-                found[at].add(place - claims.text.edges[at])
+        found = {at: breaks.within(text) for at, text in unplaced.items()}
+        for place in _breaks_in_place(matching):
+            if (at := matching.text.sentence_at(place)) in found:
+                found[at].add(place - matching.text.edges[at])
         cuts = {}
-        for at, text in own.items():
+        for at, text in unplaced.items():
             if places := _inner(text, found[at]):
                 parts = (text[start:stop] for start, stop in pairwise([0, *places, len(text)]))
                 starts = [start for part in parts for start in free.get(part, ())]
                 # A file that has this sentence, and such a part besides, shows that they are two.
-                sharers = [all_claims[other].taken for other in others if text in texts[other]]
-                if not (starts and any(all(taken[at] for at in starts) for taken in sharers)):
+                sharers = [matchings[other].covered for other in others if text in texts[other]]
+                if not (starts and any(all(covered[at] for at in starts) for covered in sharers)):
                     cuts[at] = places
         if cuts:
-            claims.split(cuts)
+            matching.split(cuts)
 
 
-def _breaks_in_place(claims: Claims) -> Iterator[int]:
-    """Where unplaced text starts or stops reading as the track's next sentences, however short."""
-    own, track, is_placed = claims.text, claims.track, claims.is_placed
-    for first in (at for at in claims.unplaced() if at == 0 or is_placed(at - 1)):
-        last = next(at for at in count(first) if is_placed(at + 1) or at + 1 == len(own))
-        place, end = own.edges[first], own.edges[last + 1]
-        start, n_missed = claims.stop[first - 1] if first else 0, 0
-        while place < end and n_missed < _MAX_MISSED and claims.is_free(start, start + 1):
-            stop = claims.free_until(start, track.edges[track.sentence_at(start) + 1])
+def _breaks_in_place(matching: Matching) -> Iterator[int]:
+    """Yield the offsets in unplaced text where the pivot's next free sentences start and end."""
+    text, pivot, is_placed = matching.text, matching.pivot, matching.is_placed
+    for first in (at for at in matching.unplaced() if at == 0 or is_placed(at - 1)):
+        last = next(at for at in count(first) if is_placed(at + 1) or at + 1 == len(text))
+        place, end = text.edges[first], text.edges[last + 1]
+        start, n_missed = matching.stop[first - 1] if first else 0, 0
+        while place < end and n_missed < _MAX_MISSED and matching.is_free(start, start + 1):
+            stop = matching.free_until(start, pivot.edges[pivot.sentence_at(start) + 1])
             reach = _REACH if stop - start >= _MIN_SOUGHT_CHARS else 0
-            found = own.chars.find(
-                track.chars[start:stop], place, min(place + stop - start + reach, end)
+            found = text.chars.find(
+                pivot.chars[start:stop], place, min(place + stop - start + reach, end)
             )
             if found >= 0:
                 place = found + stop - start
@@ -97,6 +103,6 @@ def _breaks_in_place(claims: Claims) -> Iterator[int]:
 
 
 def _inner(text: str, cuts: set[int]) -> list[int]:
-    """A mark that one file has more of, at either end, is left to the vote on words."""
+    """Return the cuts in order, except those that split off nothing or one punctuation mark."""
     first, last = 1 + (not text[0].isalnum()), len(text) - 1 - (not text[-1].isalnum())
     return sorted(at for at in cuts if first <= at <= last)

@@ -1,4 +1,4 @@
-"""A file's sentences as one string, and looking a sentence up in it."""
+"""A file's sentences joined into one string, with indexes to look a sentence up."""
 
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
@@ -14,19 +14,19 @@ _MAX_TRIED = 400
 
 
 @dataclass(frozen=True)
-class Track:
-    """S sentences, or parts of sentences, in normal form and end to end."""
+class Sentences:
+    """S sentences, or parts of sentences, in normal form and joined into one string."""
 
     chars: str
     edges: list[int]  # (S + 1,)
     ids: list[str]  # (S,) each one's sent_id, or ""
 
     @classmethod
-    def of(cls, sentences: Sequence[str], ids: Sequence[str]) -> "Track":
+    def of(cls, sentences: Sequence[str], ids: Sequence[str]) -> "Sentences":
         return cls("".join(sentences), list(accumulate(map(len, sentences), initial=0)), list(ids))
 
     @classmethod
-    def joined(cls, parts: Sequence["Track"]) -> "Track":
+    def joined(cls, parts: Sequence["Sentences"]) -> "Sentences":
         edges = [0]
         for part in parts:
             shift = edges[-1]
@@ -43,35 +43,38 @@ class Track:
     def __getitem__(self, sentence: int) -> str:
         return self.chars[self.edges[sentence] : self.edges[sentence + 1]]
 
-    def opening(self, n_sentences: int) -> "Track":
+    def opening(self, n_sentences: int) -> "Sentences":
+        """Return the first `n_sentences` sentences."""
         edges = self.edges[: n_sentences + 1]
-        return Track(self.chars[: edges[-1]], edges, self.ids[:n_sentences])
+        return Sentences(self.chars[: edges[-1]], edges, self.ids[:n_sentences])
 
-    def with_breaks(self, places: Iterable[int]) -> "Track":
-        """Cut at these places too. The parts of a sentence have no ID."""
+    def with_breaks(self, places: Iterable[int]) -> "Sentences":
+        """Return the same text, also split at `places`. The parts of a sentence have no ID."""
         edges = sorted({*self.edges, *places})
         if len(edges) == len(self.edges):
             return self
         ids = dict(zip(pairwise(self.edges), self.ids, strict=True))
-        return Track(self.chars, edges, [ids.get(span, "") for span in pairwise(edges)])
+        return Sentences(self.chars, edges, [ids.get(span, "") for span in pairwise(edges)])
 
     def sentence_at(self, place: int) -> int:
+        """Return the index of the sentence that holds the character at `place`."""
         return bisect_right(self.edges, place) - 1
 
     def is_break(self, place: int) -> bool:
         return self.edges[self.sentence_at(place)] == place
 
     def breaks_within(self, start: int, stop: int) -> list[int]:
+        """Return the sentence boundaries from `start` to `stop`, both included."""
         return self.edges[bisect_left(self.edges, start) : bisect_right(self.edges, stop)]
 
     def id_at(self, start: int, stop: int) -> str:
-        """The ID of the sentence that is exactly there, if one is."""
+        """Return the ID of the sentence that spans exactly `start:stop`, or "" if none does."""
         sentence = self.sentence_at(start)
         return self.ids[sentence] if self.edges[sentence : sentence + 2] == [start, stop] else ""
 
     @cached_property
     def starts(self) -> dict[str, list[int]]:
-        """Where each different sentence stands."""
+        """Map each distinct sentence to the offsets at which its copies start."""
         starts = defaultdict(list)
         for sentence, start in zip(self, self.edges, strict=False):
             starts[sentence].append(start)
@@ -79,15 +82,18 @@ class Track:
 
     @cached_property
     def by_id(self) -> dict[str, int]:
-        """The sentence that has an ID, for the IDs that only one has."""
+        """Map each ID that is used only once to its sentence's index."""
         uses = Counter(self.ids)
         return {name: at for at, name in enumerate(self.ids) if name and uses[name] == 1}
 
     def find_at_breaks(self, text: str, after: int = 0) -> Iterator[int]:
-        """Where a distinctive text starts that opens or closes a sentence."""
+        """Yield the offsets, from `after` on, where `text` starts or ends at a sentence boundary.
+
+        A text shorter than DISTINCTIVE_CHARS is never found.
+        """
         if len(text) < DISTINCTIVE_CHARS:
             return
-        openings, closings = self._round_breaks
+        openings, closings = self._break_contexts
         for places, shift in (
             (openings.get(text[:DISTINCTIVE_CHARS], ()), 0),
             (closings.get(text[-DISTINCTIVE_CHARS:], ()), len(text)),
@@ -98,7 +104,8 @@ class Track:
                     yield place - shift
 
     @cached_property
-    def _round_breaks(self) -> tuple[dict[str, list[int]], dict[str, list[int]]]:
+    def _break_contexts(self) -> tuple[dict[str, list[int]], dict[str, list[int]]]:
+        """Index the boundaries by the characters that follow them, and by those before them."""
         openings, closings = defaultdict(list), defaultdict(list)
         for edge in self.edges:
             openings[self.chars[edge : edge + DISTINCTIVE_CHARS]].append(edge)

@@ -6,7 +6,7 @@ from itertools import chain, groupby, islice
 import numpy as np
 
 from depagg.align.sentences.match import Stretches
-from depagg.align.sentences.track import Track
+from depagg.align.sentences.sequence import Sentences
 from depagg.arrays import Bools
 
 # So many repeated sentences in a row are a batch written again, not a turn of phrase.
@@ -16,39 +16,41 @@ _IDS_COMPARED = 5
 _MIN_PART_CHARS = 6
 
 
-def second_copies(texts: Sequence[Track], stretches: Stretches, n_voters: int) -> Bools:
-    """(K, M) the stretches that a file has again where the other files do not."""
+def duplicates(texts: Sequence[Sentences], stretches: Stretches, n_voters: int) -> Bools:
+    """Return (K, M): the stretches that a file has again where most other files do not."""
     doubled = np.zeros_like(stretches.held)
     n_holders = stretches.held.sum(axis=0)
     is_rare = (n_holders == 1) | (2 * n_holders < len(texts))
     if n_voters < len(texts):
         is_rare = ~stretches.held[-1]
     for file in np.flatnonzero((stretches.held & is_rare).any(axis=1)).tolist():
-        own = _File(texts, stretches, file)
-        for rare, places in groupby(range(len(own.order)), is_rare[own.order].tolist().__getitem__):
+        finder = _File(texts, stretches, file)
+        for rare, places in groupby(
+            range(len(finder.order)), is_rare[finder.order].tolist().__getitem__
+        ):
             if rare:
-                doubled[file, own.order[list(own.second_copies(list(places)))]] = True
+                doubled[file, finder.order[list(finder.duplicates(list(places)))]] = True
     return doubled
 
 
 class _File:
-    """One file's stretches, by their places in it."""
+    """One file's stretches. A `place` is an index into them, in the file's order."""
 
-    def __init__(self, texts: Sequence[Track], stretches: Stretches, file: int) -> None:
+    def __init__(self, texts: Sequence[Sentences], stretches: Stretches, file: int) -> None:
         self.order = stretches.in_file_order(file)
         self._texts, self._stretches, self._file = texts, stretches, file
         self._text, self._n_holders = texts[file], stretches.held[:, self.order].sum(axis=0)
         edges = [*stretches.start[file, self.order].tolist(), len(self._text.chars)]
-        self._cut = Track(self._text.chars, edges, [""] * len(self.order))
+        self._cut = Sentences(self._text.chars, edges, [""] * len(self.order))
 
-    def second_copies(self, run: list[int]) -> Iterator[int]:
-        """Of a run of stretches that few files have."""
+    def duplicates(self, run: list[int]) -> Iterator[int]:
+        """Yield the duplicates among a run of places whose stretches few files have."""
         copies = {place: self._copies(place) for place in run}
         shared = {
-            place: [copy for copy in own if self._n_holders[copy] > self._n_holders[place]]
-            for place, own in copies.items()
+            place: [copy for copy in found if self._n_holders[copy] > self._n_holders[place]]
+            for place, found in copies.items()
         }
-        n_new = sum(not own for own in shared.values())
+        n_new = sum(not found for found in shared.values())
         following = range(run[-1] + 1, min(run[-1] + 1 + _IDS_COMPARED, len(self.order)))
         is_named = any(map(self._others_share_id, following)) if following else n_new > 0
         # Within a batch written again, the first copy may be one that only this file has.
@@ -67,7 +69,7 @@ class _File:
                         yield place
 
     def _copies(self, place: int) -> list[int]:
-        """The other stretches at which the file has this one's text."""
+        """Return the other places at which the file has this one's text."""
         text, start = self._cut[place], self._cut.edges[place]
         is_whole = self._text.is_break(start) and self._text.is_break(start + len(text))
         if len(text) < (1 if is_whole else _MIN_PART_CHARS):
@@ -79,7 +81,7 @@ class _File:
         return sorted(map(self._cut.sentence_at, starts))
 
     def _ids(self, place: int) -> list[str]:
-        """What each file calls the sentence that it starts with this stretch, if it does."""
+        """Return each file's ID for the sentence that starts with this stretch, or ""."""
         starts = self._stretches.start[:, self.order[place]].tolist()
         return [
             text.ids[text.sentence_at(start)] if start >= 0 and text.is_break(start) else ""
@@ -87,6 +89,9 @@ class _File:
         ]
 
     def _others_share_id(self, place: int) -> bool:
-        """If so, the IDs are the text's own, and no running count that a second copy shifted."""
+        """Whether another file gives this sentence the same ID.
+
+        If so, the IDs belong to the text, and are no running count that a duplicate has shifted.
+        """
         ids = self._ids(place)
         return bool(ids[self._file]) and ids.count(ids[self._file]) > 1
