@@ -1,15 +1,26 @@
 """How often experts agree, and which of them agree more than skill can explain."""
 
+from collections import Counter
+from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from depagg.aggregators.settings import FAMILIES, FamiliesSettings
 from depagg.aggregators.votes import Votes
-from depagg.arrays import Floats, Ints
+from depagg.arrays import Floats, Ints, on_grid
 
 _DENSE_EXPERTS = 64
 _ROUNDS = 30
+
+
+def copy_discount(contents: Sequence[Hashable], trust: float = 1.0) -> Floats:
+    """Return a weight for each voter: 1/n for each of n voters with equal `contents`.
+
+    A `trust` below 1 moves the weights toward 1, for texts so short that voters may just agree.
+    """
+    copies = Counter(contents)
+    return np.array([copies[each] for each in contents], dtype=np.float64) ** -trust
 
 
 class Agreement(NamedTuple):
@@ -55,6 +66,11 @@ class Agreement(NamedTuple):
         Returns each group's first expert, (K,) each expert's group, and each group's size.
         """
         return np.unique(self.original, return_inverse=True, return_counts=True)
+
+    @property
+    def copy_discount(self) -> Floats:
+        """(K,) 1/n for each of n experts whose votes are identical."""
+        return on_grid(copy_discount(self.original.tolist()))
 
     def among(self, experts: Ints) -> "Agreement":
         pairs = np.ix_(experts, experts)

@@ -7,6 +7,7 @@ so any scheme and any language will do.
 
 from collections.abc import Iterable
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,9 +18,27 @@ from depagg.arrays import Bools, Floats, Ints, any_in_runs, numbered, scatter
 from depagg.conll.parse import NO_HEAD, ROOT
 
 _MOST_OF_THE_TEXT = 0.9
-# A class for each side and each doubling of an arc's length, for heads 16 before to 16 after.
 _REACH = np.array([2 * abs(step).bit_length() + (step > 0) for step in range(-16, 17)])
 _TABLE_BITS = 18
+
+
+class VotedTree(NamedTuple):
+    """Each word's best supported arc. The arcs may form cycles."""
+
+    candidate: Ints  # (N,) or -1 for a word with no arc
+    head: Ints  # (N,) or NO_HEAD
+    relation: Ints  # (N,) or 0
+
+    @classmethod
+    def of(cls, arcs: Arcs, support: Floats) -> "VotedTree":
+        best = arcs.votes.best(support)
+        head = np.append(arcs.candidate_head, NO_HEAD)[best]
+        return cls(best, head, np.append(arcs.candidate_relation, 0)[best])
+
+
+def reach_class(step: Ints) -> Ints:
+    """Class the signed distances from words to their heads, by side and by doubling of length."""
+    return _REACH[np.clip(step, -16, 16) + 16]
 
 
 def text_merit(
@@ -29,19 +48,17 @@ def text_merit(
 
     `copy_discount` (K,) is 1/n for each of n copies of one parse.
     """
-    own_lifts = partial(_own_lifts, shapes, settings.smoothing)
+    lifts_of = partial(_tree_lifts, shapes, settings.smoothing)
     voted = arcs.head != NO_HEAD
     voters = np.flatnonzero(voted.any(axis=1))
-    lifts = np.array([own_lifts(arcs.head[k], arcs.relation[k]) for k in voters])
+    lifts = np.array([lifts_of(arcs.head[k], arcs.relation[k]) for k in voters])
     # Pairs recur less in a shorter text, so a parser that has only part of it gets back what the
     # plain vote would lose on that part.
-    best = arcs.votes.best(arcs.votes.support(copy_discount))
-    head = np.append(arcs.candidate_head, NO_HEAD)[best]
-    relation = np.append(arcs.candidate_relation, 0)[best]
+    _, head, relation = VotedTree.of(arcs, arcs.votes.support(copy_discount))
     has_sentence = any_in_runs(voted, arcs.sentences)[:, arcs.word_sentence]
     for at in np.flatnonzero(has_sentence[voters].mean(axis=1) < _MOST_OF_THE_TEXT):
         part = np.where(has_sentence[voters[at]], head, NO_HEAD)
-        lifts[at, 0] += (own_lifts(head, relation) - own_lifts(part, relation))[0]
+        lifts[at, 0] += (lifts_of(head, relation) - lifts_of(part, relation))[0]
     # Copies must not move the median.
     spread = np.median(np.unique(lifts, axis=0)[:, 1], axis=0) + 0.01
     merit = np.full(len(voted), (lifts[:, 0] / spread).sum(axis=1).min())
@@ -50,7 +67,7 @@ def text_merit(
     return merit
 
 
-def _own_lifts(shapes: WordShapes, smoothing: float, heads: Ints, relations: Ints) -> Floats:
+def _tree_lifts(shapes: WordShapes, smoothing: float, heads: Ints, relations: Ints) -> Floats:
     """(2, views) the weighted mean lift of one parser's arcs, and the lifts' spread."""
     word = np.flatnonzero(heads != NO_HEAD)
     head, relation, stem = heads[word], relations[word], shapes.stem[word]
@@ -69,7 +86,7 @@ def _own_lifts(shapes: WordShapes, smoothing: float, heads: Ints, relations: Int
 
 
 def mean_lift(first: Ints, second: Ints) -> float:
-    """How much each of two features tells of the other."""
+    """Return the mean lift of these pairs: an estimate of their mutual information."""
     return float(_lifts(first, second, PARSING.smoothing).sum()) / max(len(first), 1)
 
 
@@ -81,11 +98,11 @@ def _lifts(first: Ints | Bools, second: Ints, smoothing: float) -> Floats:
 def candidate_lifts(arcs: Arcs, shapes: WordShapes, best: Ints, smoothing: float) -> Floats:
     """(C,) each candidate's lift among the `best` candidates of the other words, over all views."""
     word, head, relation = arcs.votes.item, arcs.candidate_head, arcs.candidate_relation
-    winners, own_winner = best[best >= 0], best[word]
+    winners, word_winner = best[best >= 0], best[word]
 
     def among_others(key: Ints) -> Ints:
         counts = np.bincount(key[winners], minlength=key.max(initial=0) + 1)
-        others: Ints = counts[key] - (key == key[own_winner])
+        others: Ints = counts[key] - (key == key[word_winner])
         return others
 
     merged_relation = np.zeros(arcs.n_words + 1, dtype=np.int64)
@@ -96,7 +113,7 @@ def candidate_lifts(arcs: Arcs, shapes: WordShapes, best: Ints, smoothing: float
     marker[head[before]] = shapes.stem[word[before]]
     governor = np.where(head == ROOT, arcs.n_words + arcs.word_sentence[word], head)
     has_twin = among_others(numbered(governor * len(arcs.relations) + relation)[1]) > 0
-    reach = np.where(head == ROOT, 0, _REACH[np.clip(head - word, -16, 16) + 16])
+    reach = np.where(head == ROOT, 0, reach_class(head - word))
     n_relations = among_others(relation)
     ratio = np.ones(len(word))
     for context in (

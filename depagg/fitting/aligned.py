@@ -15,7 +15,7 @@ from depagg.arcs.candidates import Candidates, describe
 from depagg.arcs.labels import Labels
 from depagg.arcs.settings import PARSING, ParsingSettings
 from depagg.arcs.types import UNTYPED
-from depagg.arrays import Bools, Floats, any_in_runs, on_grid
+from depagg.arrays import Bools, Floats, any_in_runs
 from depagg.columns.tags import VOTED_COLUMNS, vote_columns
 from depagg.conll.parse import NO_HEAD, ROOT
 from depagg.errors import DepaggError
@@ -51,15 +51,9 @@ class AlignedSample:
         return self.alignment.panel
 
     @cached_property
-    def copy_discount(self) -> Floats:
-        """(K,) 1/n for each of n parsers with the same arcs."""
-        _, which, copies = self.agreement.distinct
-        return on_grid(1 / copies[which])
-
-    @cached_property
     def candidates(self) -> Candidates:
         """With the tags of a plain vote."""
-        weights = np.tile(self.copy_discount, (len(VOTED_COLUMNS), 1))
+        weights = np.tile(self.agreement.copy_discount, (len(VOTED_COLUMNS), 1))
         columns = vote_columns(self.alignment, weights, None)
         return describe(self.alignment, self.arcs, columns, UNTYPED)
 

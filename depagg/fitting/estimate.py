@@ -80,7 +80,7 @@ def _fitted(panel: Panel, recipe: Recipe, observed: Observed, given: Floats | No
     column_weights = np.tile(equal, (len(VOTED_COLUMNS), 1))
     paper_model = None
     if weighted:
-        discount = sample.copy_discount
+        discount = agreement.copy_discount
         break_weights = weigh_breaks(panel, alignment.segmentation, parsers.splitters / discount)
         for row, column in enumerate(VOTED_COLUMNS):
             values, rated = rate_taggers(alignment, column, families.accuracy, discount, settings)
@@ -91,7 +91,7 @@ def _fitted(panel: Panel, recipe: Recipe, observed: Observed, given: Floats | No
         accuracy = paper_model.accuracy
     if recipe.method == "vote":
         # The vote has no ratings of its own.
-        audited = by_training(sample, arcs.votes, told, sample.copy_discount)
+        audited = by_training(sample, arcs.votes, told, agreement.copy_discount)
         families, accuracy = replace(families, family=audited.families.family), audited.accuracy
     return Fitted(
         names=(),

@@ -40,7 +40,9 @@ def by_families(
     sample: AlignedSample, typed: Votes, told: Told, settings: ParsingSettings
 ) -> RatedParsers:
     """From agreement, and from how much each parser's arcs tell of the words."""
-    merit = text_merit(sample.arcs, sample.candidates.shapes, sample.copy_discount, settings)
+    merit = text_merit(
+        sample.arcs, sample.candidates.shapes, sample.agreement.copy_discount, settings
+    )
     # Finer labels tell more about the words without being any more right.
     merit[sample.has_strange_labels] = merit.min()
     unlabelled = below_natives(rate(sample.agreement, merit), sample.panel)

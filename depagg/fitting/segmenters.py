@@ -6,7 +6,7 @@ from collections import Counter
 import numpy as np
 
 from depagg.aggregators.families import rate, sample_trust
-from depagg.aggregators.kinship import Agreement
+from depagg.aggregators.kinship import Agreement, copy_discount
 from depagg.align.panel import Panel
 from depagg.align.reference import copy_discounts
 from depagg.align.segmentation import Segmentation, sentence_break_votes, token_votes
@@ -35,12 +35,13 @@ def weigh_breaks(panel: Panel, segmentation: Segmentation, parser_weights: Float
     breaks = sentence_break_votes(panel, segmentation.start)[0][: panel.n_voters]
     splitters = [row.tobytes() for row in breaks]
     which = np.array([splitters.index(splitter) for splitter in splitters])
-    sharers = np.maximum(np.bincount(which), 1)
-    heaviest = np.zeros(len(sharers))
+    heaviest = np.zeros(len(which))
     np.maximum.at(heaviest, which, parser_weights)
     trust = sample_trust(segmentation.n_words)
-    even = sharers[which] ** -trust
-    weights = trust * (heaviest / sharers)[which] + (1 - trust) * even / even.sum()
+    even = copy_discount(splitters, trust)
+    weights = (
+        trust * (heaviest[which] / np.bincount(which)[which]) + (1 - trust) * even / even.sum()
+    )
     return positive_on_grid(weights)
 
 

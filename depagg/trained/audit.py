@@ -1,4 +1,4 @@
-"""Fit the trained scorer to a panel, and see what it makes of each parser."""
+"""Weigh a panel's parsers for the trained scorer, and estimate their accuracies under it."""
 
 from typing import NamedTuple
 
@@ -32,7 +32,7 @@ class Audit(NamedTuple):
 
 
 def weighed(agreement: Agreement, rating: Floats, typed: Votes) -> Families:
-    """As in `families`, but the weight that is spread evenly goes by voices, not by files."""
+    """Weigh the parsers as `families` does, but hedge evenly over voices, not over files."""
     voice = voices(agreement)
     hedge = agreement.settings.hedge / max(voice.sum(), 1)
     weight = (1 - hedge) * best_weights(agreement, rating) + hedge * voice / voice.sum()
@@ -43,7 +43,10 @@ def weighed(agreement: Agreement, rating: Floats, typed: Votes) -> Families:
 
 
 def rated_panel(proposals: Proposals, several_roots: Floats, is_ud: bool) -> RatedPanel:
-    """`several_roots` (K,) is the share of each parser's sentences that have more than one."""
+    """Compute the rater's features, and settle whether sentences may have several roots.
+
+    `several_roots` (K,) is the share of each parser's sentences that have more than one.
+    """
     signs = arc_signs(proposals)
     is_good = signs.guess >= signs.guess.max() - _GOOD_LAG
     among_good = 0 if is_ud else several_roots[is_good].max()
@@ -54,7 +57,10 @@ def rated_panel(proposals: Proposals, several_roots: Floats, is_ud: bool) -> Rat
 
 
 def audit(proposals: Proposals, typed: Votes, scorer: TrainedScorer, tokens: Floats) -> Audit:
-    """`tokens` (K,) are the parsers' weights as tokenisers."""
+    """Return each parser's expected LAS under the scorer, and its family by shared errors.
+
+    `tokens` (K,) are the parsers' weights as tokenisers.
+    """
     arcs, n_parsers = proposals.arcs, typed.n_experts
     chance = scorer.score_proposals(proposals, typed).chances(typed)
     exact = proposals.exact[typed.expert, typed.vote_item]

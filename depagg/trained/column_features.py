@@ -1,4 +1,4 @@
-"""Signs for and against the lemmas and the features that parsers dispute."""
+"""Features of the LEMMA and FEATS values that parsers dispute."""
 
 from typing import NamedTuple
 
@@ -24,11 +24,13 @@ class Options(NamedTuple):
     features: Table
 
     def best(self, scores: Floats) -> Ints:
+        """Return, for each disputed word, a panel word with its highest scoring value."""
         disputed = np.cumsum(run_starts(self.word)) - 1
         return self.source[first_maximum(disputed, scores, disputed[-1] + 1)]
 
 
 def options_of(vote: ColumnVote, voters: Voters) -> Options:
+    """List the values that the parsers give each disputed word, with their features."""
     keys, voting = vote.keys[:, vote.disputed], vote.voting[:, vote.disputed]
     # An option stands for the first parser that has its value.
     is_first = voting.copy()
@@ -43,7 +45,7 @@ def options_of(vote: ColumnVote, voters: Voters) -> Options:
 
     settled = np.flatnonzero((vote.source >= 0) & (np.bincount(word, None, len(vote.source)) == 0))
     support = np.append(voters.weight @ backs / (voters.weight @ present), np.ones(len(settled)))
-    signs = _signs(
+    by_text = _text_features(
         vote,
         len(word),
         support,
@@ -57,17 +59,17 @@ def options_of(vote: ColumnVote, voters: Voters) -> Options:
         "has_tag": 4 * (voters.weight @ (backs * has_tag)) / (voters.weight @ backs),
     }
     n_votes = voting @ n_options + _FEW_VOTES
-    for name, values in (signs | {"support": 4 * support[: len(word)]}).items():
+    for name, values in (by_text | {"support": 4 * support[: len(word)]}).items():
         # A parser whose values usually look better than their rivals is likelier to be right.
         lead = values - (sums(place, values, 0) / n_options)[place]
         features[f"habit_{name}"] = 8 * voters.habit(backs @ lead / n_votes, backs, present)
-    return Options(word, source, features | signs)
+    return Options(word, source, features | by_text)
 
 
-def _signs(
+def _text_features(
     vote: ColumnVote, n_options: int, support: Floats, word: Ints, source: Ints, value: Hashes
 ) -> Table:
-    """What the other words say of the first `n_options` of these values."""
+    """Return features of the first `n_options` values, from how they recur on other words."""
     rows, values, forms = slice(n_options), vote.values[source], vote.forms
     form, tag, ending = forms.hashes[word], vote.tag[word], _tail(forms, 3)[word]
 
@@ -78,7 +80,7 @@ def _signs(
 
     with_form = count(form, value)
     counts = {"with_form": with_form, "with_other_forms": np.maximum(count(value) - with_form, 0)}
-    signs: Table = {"is_blank": values[rows].blank}
+    by_text: Table = {"is_blank": values[rows].blank}
     if vote.column == LEMMA:
         growth = np.clip(values.length - forms.length[word], -12, 12)
         string = numbered(np.append(value[rows], forms.hashes))[1]
@@ -89,7 +91,7 @@ def _signs(
             "edit": np.maximum(count(ending, _tail(values, 2), growth, tag) - with_form, 0),
             "ending": count(_tail(values, 3), tag),
         }
-        signs |= {
+        by_text |= {
             "is_copy": is_copy,
             "growth": growth[rows] / 4,
             "same_opening": values.buffer[values.start[rows]]
@@ -102,8 +104,8 @@ def _signs(
             "after": count(voted[word - 1], value),
             "before": count(voted[word + 1], value),
         }
-        signs["length"] = np.log1p(values.length[rows])
-    return signs | {name: 0.5 * np.log(each + 0.2) for name, each in counts.items()}
+        by_text["length"] = np.log1p(values.length[rows])
+    return by_text | {name: 0.5 * np.log(each + 0.2) for name, each in counts.items()}
 
 
 def _tail(strings: Spans, size: int) -> Ints:

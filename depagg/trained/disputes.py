@@ -1,4 +1,4 @@
-"""What the choices of tokens, sentence breaks, lemmas and features have in common."""
+"""Features of the votes on disputed tokens, sentence breaks, lemmas and FEATS."""
 
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ _TEMPERATURES = {"peaked": 0.02, "flat": 0.08}
 
 
 def weightings(share: Floats, rating: Floats) -> dict[str, Floats]:
-    """(K,) one voice for each family, and that times exp(rating / temperature)."""
+    """Return three (K,) weightings: one voice for each family, and two that favour good ratings."""
     lag = np.minimum(rating.max() - rating, 0.5)
     return {"even": share} | {name: share * np.exp(-lag / x) for name, x in _TEMPERATURES.items()}
 
@@ -22,7 +22,7 @@ class Voters(NamedTuple):
     families: Families  # as parsers
 
     def features(self, backs: Bools | Floats, votes: Bools | Floats) -> Table:
-        """Of D options, given (K, D) who backs each and who has a vote on it."""
+        """Return the weighted support of D options, given (K, D) who backs each and who votes."""
         named = {"weighted": self.weight} | weightings(self.families.share, self.families.accuracy)
         weights = np.array(list(named.values()))
         total = weights @ votes
@@ -33,7 +33,7 @@ class Voters(NamedTuple):
         return features
 
     def habit(self, values: Floats, backs: Bools | Floats, votes: Bools | Floats) -> Floats:
-        """(D,) how far each option's backers lead the other voters in a (K,) value."""
+        """Return (D,) the mean of (K,) `values` over an option's backers, less that over voters."""
         share = self.families.share
         backers, all_voters = ((share * values) @ x / (share @ x) for x in (backs, votes))
         lead: Floats = backers - all_voters

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from depagg.arcs.arcs import Arcs
+from depagg.arcs.evidence import VotedTree
 from depagg.arrays import Floats, Ints, first_maximum, sums
 from depagg.conll.parse import ROOT
 from depagg.trained.proposals import Proposals
@@ -17,7 +18,10 @@ _SUBTREE_DOUBLINGS = 3
 
 @dataclass(frozen=True)
 class Draft:
-    """Arrays over words have one more entry, at index ROOT. A word with no arc hangs there."""
+    """The tree of a weighted vote, in which each candidate is seen.
+
+    Arrays over words have one more entry, at index ROOT. A word with no arc hangs there.
+    """
 
     arcs: Arcs
     trust: Floats  # (V,) of each vote
@@ -28,17 +32,16 @@ class Draft:
 
     @classmethod
     def of(cls, proposals: Proposals, weights: Floats) -> "Draft":
+        """Take each word's best supported arc, under the parsers' (K,) `weights`."""
         arcs, votes = proposals.arcs, proposals.arcs.votes
         trust = np.ones(len(votes.expert))
         if not proposals.exact.all():
             trust[~proposals.exact[votes.expert, votes.vote_item]] = INEXACT_TRUST
         support = sums(votes.candidate, weights[votes.expert] * trust, votes.n_candidates)
         support /= votes.per_item(support)[votes.item]
-        best = votes.best(support)
-        chosen = np.append(best, -1)
-        head = np.append(arcs.candidate_head, ROOT)[chosen]
-        relation = np.append(arcs.candidate_relation + 1, 0)[chosen]
-        return cls(arcs, trust, support, best, head, relation)
+        best, head, relation = VotedTree.of(arcs, support)
+        head = np.append(np.where(best < 0, ROOT, head), ROOT)
+        return cls(arcs, trust, support, best, head, np.append(relation + (best >= 0), 0))
 
     @cached_property
     def contested(self) -> Ints:

@@ -27,16 +27,19 @@ class TrainedJudge(NamedTuple):
     def token_chances(
         self, panel: Panel, votes: Votes, token: Ints, rows: Ints, weights: Floats
     ) -> Floats:
+        """Return the chance that each disputed token is right."""
         features = token_features(panel, votes, token, rows, Voters(weights, self.families))
         return logistic(self._log_odds("tokens", features))
 
     def are_breaks(
         self, panel: Panel, start: Ints, token: Ints, breaks: Bools, rows: Ints, weights: Floats
     ) -> Bools:
+        """Decide which of the disputed places begin a sentence."""
         features = break_features(panel, start, token, breaks, rows, Voters(weights, self.families))
         return self._log_odds("breaks", features) > 0
 
     def sources(self, vote: ColumnVote, weights: Floats) -> Ints:
+        """Return, for each disputed word, a panel word with the value that it should have."""
         if vote.column not in COLUMN_NETWORKS:
             return vote.source[vote.disputed]
         options = options_of(vote, Voters(weights, self.families))

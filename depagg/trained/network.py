@@ -4,7 +4,7 @@ Inputs, weights and activations are rounded to whole numbers of small steps. The
 exact in 32-bit floats, so a score does not depend on the linear algebra library or its threads.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from depagg.arrays import Floats
+from depagg.errors import DepaggError, quote
 
 Singles = NDArray[np.float32]
 Features = Mapping[str, NDArray[Any]]
@@ -30,6 +31,8 @@ class Network:
     layers: tuple[Singles, ...]
 
     def __call__(self, features: Features) -> Floats:
+        """Return a score for each row of the features."""
+        require(features, [*self.numbers, *self.embeddings])
         inputs = stepped(features, self.numbers)
         first, *later = self.layers
         tables = [(INPUT_STEPS * table, features[name]) for name, table in self.embeddings.items()]
@@ -48,8 +51,16 @@ class Network:
         return scores / (INPUT_STEPS * WEIGHT_STEPS)
 
 
+def require(features: Features, names: Iterable[str]) -> None:
+    """Refuse weights that name a feature which this version does not compute."""
+    for name in names:
+        if name not in features:
+            cause = f"the model uses the feature {quote(name)}, which this depagg does not compute"
+            raise DepaggError(cause, "Upgrade depagg, or fit the model again.")
+
+
 def stepped(features: Features, names: tuple[str, ...]) -> Singles:
-    """The features in steps, a row for each, and then a row of ones for the bias."""
+    """Return the named features in whole steps, a row for each, and a last row for the bias."""
     inputs = np.empty((len(names) + 1, len(features[names[0]])), dtype=np.float32)
     for row, name in zip(inputs, names, strict=False):
         row[:] = features[name]

@@ -55,14 +55,14 @@ class Proposals:
     def of(cls, candidates: Candidates) -> "Proposals":
         alignment, tags = candidates.alignment, candidates.columns[UPOS]
         forms, feats = alignment.segmentation.forms, candidates.columns[FEATS]
-        own = alignment.panel.column(UPOS)
+        tagged = alignment.panel.column(UPOS)
         word = alignment.same[: alignment.panel.n_voters]
-        has_tag = candidates.has_word & ((own.hashes[word] == tags.hashes) | own.blank[word])
+        has_tag = candidates.has_word & ((tagged.hashes[word] == tags.hashes) | tagged.blank[word])
         words = WordFacts.of(candidates.shapes, forms, tags, feats)
         return cls(candidates.arcs, words, candidates.has_word, candidates.exact, has_tag)
 
     def barred_from_roots(self, root_bound: Bools) -> Bools:
-        """(K, N) the further roots that most others see, and that a parser of one root cannot."""
+        """Mark (K, N) the further roots that most parsers give and a `root_bound` one cannot."""
         if not root_bound.any():
             return np.zeros_like(self.exact)
         is_root = self.arcs.head == ROOT
@@ -72,20 +72,23 @@ class Proposals:
         return barred
 
     def sparing(self, root_bound: Bools) -> "Proposals":
-        """A parser says nothing against an arc that it could not have given."""
+        """Return the proposals with those votes marked inexact that a parser had no choice in."""
         return replace(self, exact=self.exact & ~self.barred_from_roots(root_bound))
 
 
 def is_symbol(forms: Spans) -> Bools:
+    """Mark the short forms that begin with ASCII punctuation."""
     symbol: Bools = _IS_PUNCTUATION[forms.buffer[forms.start]] & (forms.length <= 3)
     return symbol
 
 
 def numbers_in(known: tuple[str, ...], names: list[str]) -> Ints:
+    """Return each name's place among the `known`, or 0."""
     return np.array([known.index(name) if name in known else 0 for name in names], dtype=np.int64)
 
 
 def _values_of(feature: str, bundles: list[str]) -> list[int]:
+    """Number the values that the FEATS bundles have for one feature; 0 is for none."""
     number, key = {"": 0}, f"{feature}="
     values = (bundle.partition(key)[2].partition("|")[0] for bundle in bundles)
     return [number.setdefault(value, len(number)) for value in values]

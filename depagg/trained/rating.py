@@ -11,7 +11,7 @@ import numpy as np
 from depagg.aggregators.families import rate, sample_trust
 from depagg.aggregators.kinship import Agreement
 from depagg.arcs.arcs import Arcs
-from depagg.arcs.evidence import mean_lift, text_merit
+from depagg.arcs.evidence import VotedTree, mean_lift, text_merit
 from depagg.arcs.settings import PARSING
 from depagg.arrays import Floats, Ints, any_in_runs, on_grid
 from depagg.conll.parse import NO_HEAD, ROOT
@@ -27,14 +27,17 @@ _FEW_ARCS = 20
 
 @dataclass(frozen=True)
 class Signs:
-    """What is known of K parsers' skill at one task."""
+    """The features by which K parsers are rated."""
 
     agreement: Agreement
     guess: Floats  # (K,) accuracies by the rule of `families`
-    values: dict[str, Floats]  # (K,) for each sign
+    values: dict[str, Floats]  # (K,) for each feature
 
     def rating(self, weights: Weights, rater: str) -> Floats:
-        """(K,) the guess, moved by the signs. Only the differences mean anything."""
+        """Return (K,) estimated accuracies: the guess, corrected by a regression on the features.
+
+        Only their differences mean anything.
+        """
         _, which, copies = self.agreement.distinct
         moved = sample_trust(self.agreement.n_votes.max() / 2) * weights.adjustment(
             rater, self.values
@@ -48,13 +51,13 @@ class Signs:
 
 
 def arc_signs(proposals: Proposals) -> Signs:
+    """Compute the features by which parsers are rated, from their agreement and their trees."""
     arcs, words = proposals.arcs, proposals.words
-    own = replace(arcs, head=np.where(proposals.exact, arcs.head, NO_HEAD))
-    agreement = Agreement.of(own.votes if own.votes.n_candidates else arcs.votes)
-    distinct, which, copies = agreement.distinct
-    copy_discount = on_grid(1 / copies[which])
-    trees = completed(proposals, copy_discount)
-    merit = text_merit(trees, words.shapes, copy_discount, PARSING)
+    exact = replace(arcs, head=np.where(proposals.exact, arcs.head, NO_HEAD))
+    agreement = Agreement.of(exact.votes if exact.votes.n_candidates else arcs.votes)
+    distinct, which, _ = agreement.distinct
+    trees = completed(proposals, agreement.copy_discount)
+    merit = text_merit(trees, words.shapes, agreement.copy_discount, PARSING)
     guess = rate(agreement, merit)
 
     regularity = [_regularity(trees.head[k], trees.relation[k], arcs, words) for k in distinct]
@@ -65,22 +68,25 @@ def arc_signs(proposals: Proposals) -> Signs:
 
 
 def completed(proposals: Proposals, weights: Floats) -> Arcs:
-    """The parsers' arcs, with the vote's where one cut the words otherwise: all on equal terms."""
+    """Return the parsers' arcs, with the vote's arc wherever a parser has other words.
+
+    All parsers can then be compared on the same words.
+    """
     arcs = proposals.arcs
     if proposals.exact.all():
         return arcs
-    best = arcs.votes.best(arcs.votes.support(weights))
+    voted = VotedTree.of(arcs, arcs.votes.support(weights))
     present = any_in_runs(proposals.has_word & (arcs.head != NO_HEAD), arcs.sentences)
     borrowed = present[:, arcs.word_sentence] & ~proposals.exact
     return replace(
         arcs,
-        head=np.where(borrowed, np.append(arcs.candidate_head, NO_HEAD)[best], arcs.head),
-        relation=np.where(borrowed, np.append(arcs.candidate_relation, 0)[best], arcs.relation),
+        head=np.where(borrowed, voted.head, arcs.head),
+        relation=np.where(borrowed, voted.relation, arcs.relation),
     )
 
 
 def _regularity(heads: Ints, relations: Ints, arcs: Arcs, words: WordFacts) -> dict[str, float]:
-    """How much one parser's relations tell of the words, and how often its cases clash."""
+    """Return how well one parser's relations predict the words, and how often its cases clash."""
     shapes, word = words.shapes, np.flatnonzero(heads != NO_HEAD)
     head, relation = heads[word], relations[word]
     head_relation = np.append(relations + 1, 0)[head]
@@ -104,7 +110,7 @@ def _regularity(heads: Ints, relations: Ints, arcs: Arcs, words: WordFacts) -> d
 
 
 def _twin_rates(arcs: Arcs, parsers: Ints, voice: Floats) -> Floats:
-    """How often each of these parsers gives a head two subjects, two objects and the like."""
+    """Return how often each of these parsers gives a head two subjects, two objects or the like."""
     n_relations = len(arcs.relations)
     twinned, used = np.zeros((2, len(parsers), n_relations))
     for row, parser in enumerate(parsers):

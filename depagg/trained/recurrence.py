@@ -19,30 +19,32 @@ Parts = Sequence[NDArray[Any]]
 class Recurrence:
     def __init__(self, support: Floats) -> None:
         """`support` is each option's share of the votes in its dispute."""
-        self._own = np.rint(_SUPPORT_STEPS * support).astype(np.int64) + (1 << _PROPOSAL_BIT)
+        self._tally = np.rint(_SUPPORT_STEPS * support).astype(np.int64) + (1 << _PROPOSAL_BIT)
         # Every count uses this table and then clears it: fresh memory is slow.
         self._table = np.zeros(1 << _bits_for(len(support)), dtype=np.int64)
 
     def elsewhere(self, parts: Parts, rival: Ints | None = None) -> Ints:
-        """For each option, the tally of the others with the same parts.
+        """Return, for each option, the packed tally of the other options with the same `parts`.
 
         The first options may each have a `rival`, which is left out too.
         """
         key = hashed(parts)
-        np.add.at(self._table, key, self._own)
-        tally: Ints = self._table.take(key) - self._own
+        np.add.at(self._table, key, self._tally)
+        tally: Ints = self._table.take(key) - self._tally
         self._table[key] = 0
         if rival is not None:
-            tally[: len(rival)] -= (key[: len(rival)] == key[rival]) * self._own[rival]
+            tally[: len(rival)] -= (key[: len(rival)] == key[rival]) * self._tally[rival]
         return tally
 
 
 def wins(tally: Ints) -> Singles:
+    """Unpack the summed support from tallies."""
     won: Singles = (tally & (1 << _PROPOSAL_BIT) - 1).astype(np.float32) * (1 / _SUPPORT_STEPS)
     return won
 
 
 def view_features(view: str, tally: Ints, usual_rate: float) -> Table:
+    """Return two features from tallies: the support won, and its rate per proposal."""
     won, proposed = wins(tally), (tally >> _PROPOSAL_BIT).astype(np.float32)
     return {
         f"won_{view}": 0.5 * np.log(won + 0.1),
@@ -51,7 +53,7 @@ def view_features(view: str, tally: Ints, usual_rate: float) -> Table:
 
 
 def hashed(parts: Parts) -> Ints:
-    """A slot for each combination of values, in a table with a few slots for each element."""
+    """Hash each combination of values into a table that has a few slots for each element."""
     key = np.zeros(len(parts[0]), dtype=np.uint32)
     for part in parts:
         key += (scatter(part, 32) if part.dtype == np.uint64 else part).astype(

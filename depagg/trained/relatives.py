@@ -46,7 +46,7 @@ def error_overlap(votes: Votes, counted: Bools, chance: Floats) -> Floats:
 
 
 def groups(overlap: Floats) -> Floats:
-    """(K,) the first member of each parser's family, by average linkage."""
+    """Cluster parsers by average linkage. Return (K,) the first member of each one's family."""
     family, size = np.arange(len(overlap)), np.ones(len(overlap))
     link = np.where(np.eye(len(overlap), dtype=bool), 0.0, overlap)
     while link.max() >= FAMILY_OVERLAP:

@@ -96,19 +96,23 @@ class TrainedScorer(NamedTuple):
 
 
 def standing(families: Families, typed: Votes, certainty: float) -> Standing:
+    """Return the ratings and the weight of each vote, as the features take them."""
     kind = typed.kind[typed.candidate] if families.weight.shape[1] > 1 else 0
     weight = families.weight[typed.expert, kind]
     return Standing(families.accuracy, weight, families.share, certainty)
 
 
 def draft_weights(agreement: Agreement, guess: Floats) -> Floats:
-    """Halfway to one voice for each family, so that a wrong rating cannot confirm itself."""
+    """Return the parsers' (K,) weights in the draft.
+
+    They lie halfway to one voice for each family, so that a wrong rating cannot confirm itself.
+    """
     voice = voices(agreement)
     return positive_on_grid((hedged_weights(agreement, guess) + voice / voice.sum()) / 2)
 
 
 def _reshared(logit: Floats, leaning: Floats, word: Ints) -> Floats:
-    """Logits that leave "nobody is right" its chance, and share out the rest by `leaning`."""
+    """Return logits that keep the chance of "nobody is right", and share the rest by `leaning`."""
     somebody = np.bincount(word, np.exp(logit.clip(-_LOGIT_LIMIT, _LOGIT_LIMIT)))[word]
     logits: Floats = np.log(somebody * softmax(leaning, word, _LOGIT_LIMIT))
     return logits

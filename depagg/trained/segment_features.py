@@ -1,4 +1,4 @@
-"""Signs for and against the tokens and sentence breaks that parsers dispute."""
+"""Features of the tokens and sentence breaks that parsers dispute."""
 
 from typing import Any
 
@@ -15,7 +15,7 @@ from depagg.trained.recurrence import Recurrence, view_features
 
 
 def token_features(panel: Panel, votes: Votes, token: Ints, rows: Ints, voters: Voters) -> Table:
-    """Of the `rows` of C proposed tokens. `token` (C,) has a panel token for each."""
+    """Return features of the `rows` of C proposed tokens. `token` has a panel token for each."""
     start, end = votes.item[rows], (votes.item + votes.category)[rows]
     shape = panel.n_voters, len(rows)
     backs, present, splits, joins, linked = np.zeros((5, *shape), dtype=bool)
@@ -61,7 +61,7 @@ def token_features(panel: Panel, votes: Votes, token: Ints, rows: Ints, voters: 
 def break_features(
     panel: Panel, start: Ints, token: Ints, breaks: Bools, rows: Ints, voters: Voters
 ) -> Table:
-    """Of breaks before the `rows` of T tokens, on which all vote. `breaks` is (K, T)."""
+    """Return features of breaks before the `rows` of T tokens. `breaks` (K, T) are the votes."""
     backs, share = breaks[:, rows], voters.families.share
     everyone, forms = np.ones_like(backs), panel.token_column(FORM)[token]
     support = voters.weight @ breaks / voters.weight.sum()
@@ -101,7 +101,7 @@ def break_features(
 
 
 def _log_counts(panel: Panel, counts: Ints) -> Floats:
-    """(K,) for each character of text that the file has."""
+    """Return the logarithm of (K,) counts per character of the text that each file has."""
     covered = np.array([at.covered for at in panel.reference.placements])
     density: Floats = np.log((counts + 1) / (covered + 1))
     return density
@@ -117,6 +117,7 @@ def _neighbours_are_linked(parse: Parse) -> Bools:
 
 
 def _arcs_across(panel: Panel, file: int, places: Ints) -> Floats:
+    """Count one file's arcs that span each of these places in the text."""
     parse, at = panel.parses[file], panel.reference.placements[file]
     word = np.flatnonzero(parse.head >= 0)
     low, high = np.minimum(word, parse.head[word]), np.maximum(word, parse.head[word])

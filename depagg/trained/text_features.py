@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from depagg.arcs.evidence import reach_class
 from depagg.arrays import Bools, Ints, offsets, ranges, sums
 from depagg.conll.parse import ROOT
 from depagg.trained.draft import Draft
@@ -48,10 +49,8 @@ VIEWS = {
 # Where the parsers agree there is only a confidence to give, for which a few views will do.
 AGREED_VIEWS = ("form", "pair", "reach", "marker_relation", "chain")
 # Dependents that tell what kind of phrase a word heads.
-_SIGNS = ("case", "mark", "cc", "cop", "nsubj", "obj", "det", "aux", "punct")
+_TELLING_DEPENDENTS = ("case", "mark", "cc", "cop", "nsubj", "obj", "det", "aux", "punct")
 _FURTHEST_CROSSING, _LONGEST_CYCLE = 12, 4
-# A class for each side and each doubling of an arc's length, for heads 16 before to 16 after.
-_REACH = np.array([2 * abs(step).bit_length() + (step > 0) for step in range(-16, 17)])
 
 
 class TextFeatures:
@@ -73,9 +72,10 @@ class TextFeatures:
         self._tallies: dict[str, Ints] = {}
 
     def of_contested(self) -> Table:
+        """Return the features of the candidates that have rivals."""
         rows, rival = slice(len(self.draft.contested)), self.draft.rival
         word, head, relation = self.word[rows], self.head[rows], self.relation[rows]
-        draft, words, look = self.draft, self.words, self._looks
+        draft, words, part = self.draft, self.words, self._properties
         length, rival_head = self.high[rows] - self.low[rows], head[rival]
         is_dependent = (draft.head[word] == head) & (head != ROOT)
         features = self._common(rows, list(VIEWS)) | {
@@ -84,21 +84,21 @@ class TextFeatures:
             "skipped": _log1p(self._skipped[rows]),
             "commas": _log1p(self._commas[rows]),
             "gap": _log1p(self._gap[rows]),
-            "has_twin": look["twins"][rows] > 0,
+            "has_twin": part["twins"][rows] > 0,
             "crossings": _log1p(self._crossings(rows)),
             "cycle": self._cycle(rows),
             "n_dependents": _log1p(draft.n_dependents[word]),
             "head_n_dependents": _log1p(draft.n_dependents[head] - is_dependent),
-            "same_ending": look["ending"][rows] == look["head_ending"][rows],
-            "same_feats": look["feats"][rows] == look["head_feats"][rows],
-            "same_tag": look["tag"][rows] == look["head_tag"][rows],
-            "same_marker": (look["marker"] == look["head_marker"])[rows]
-            & (look["marker"][rows] > 0),
+            "same_ending": part["ending"][rows] == part["head_ending"][rows],
+            "same_feats": part["feats"][rows] == part["head_feats"][rows],
+            "same_tag": part["tag"][rows] == part["head_tag"][rows],
+            "same_marker": (part["marker"] == part["head_marker"])[rows]
+            & (part["marker"][rows] > 0),
             "is_punctuation": words.is_punctuation[word],
             "head_is_punctuation": words.is_punctuation[head],
             "rival_has_head": rival_head == head,
             "rival_has_relation": relation[rival] == relation,
-            "longer_than_rival": np.sign(length - length[rival]),
+            "longer_than_rival": np.bit(length - length[rival]),
             "above_rival": draft.head[rival_head] == head,
             "below_rival": draft.head[head] == rival_head,
             "head_relation": self.ud_relation[draft.relation[head]],
@@ -106,12 +106,13 @@ class TextFeatures:
         }
         for name, concord in zip(("case", "number", "gender"), self._concord, strict=True):
             features[f"{name}_concord"] = concord[rows]
-        for bit, name in enumerate(_SIGNS):
-            features[f"has_{name}"] = look["dependents"][rows] >> bit & 1
-            features[f"head_has_{name}"] = look["head_dependents"][rows] >> bit & 1
+        for bit, name in enumerate(_TELLING_DEPENDENTS):
+            features[f"has_{name}"] = part["dependents"][rows] >> bit & 1
+            features[f"head_has_{name}"] = part["head_dependents"][rows] >> bit & 1
         return features
 
     def of_agreed(self) -> Table:
+        """Return the features of the candidates that are their word's only one."""
         return self._common(slice(len(self.draft.contested), None), AGREED_VIEWS)
 
     def _common(self, rows: slice, views: Sequence[str]) -> Table:
@@ -130,14 +131,14 @@ class TextFeatures:
         }
         for view in views:
             if view not in self._tallies:
-                parts = [self._looks[name] for name in VIEWS[view].split()]
+                parts = [self._properties[name] for name in VIEWS[view].split()]
                 self._tallies[view] = self._recurrence.elsewhere(parts, self.draft.rival)
             features |= view_features(view, self._tallies[view][rows], 0.4)
         return features
 
     @cached_property
     def _form(self) -> NDArray[np.uint32]:
-        """Stands for the form in lower case."""
+        """A hash of each form in lower case."""
         shapes = self.words.shapes
         return hashed([shapes.stem, shapes.ending, self.words.length]).astype(np.uint32)
 
@@ -146,13 +147,18 @@ class TextFeatures:
         return 0.5 * _log1p(np.bincount(self._form)[self._form])
 
     @cached_property
-    def _looks(self) -> dict[str, NDArray[np.uint32]]:
+    def _properties(self) -> dict[str, NDArray[np.uint32]]:
         """The properties that views are made of."""
         draft, words, word, head = self.draft, self.words, self.word, self.head
         shapes, opener = words.shapes, draft.outer_dependents[0]
-        sign = np.array([1 << _SIGNS.index(x) if x in _SIGNS else 0 for x in UD_RELATIONS])
+        bit = np.array(
+            [
+                1 << _TELLING_DEPENDENTS.index(x) if x in _TELLING_DEPENDENTS else 0
+                for x in UD_RELATIONS
+            ]
+        )
         dependents = np.zeros(len(draft.head), dtype=np.int64)
-        np.bitwise_or.at(dependents, draft.head, sign[self.ud_relation][draft.relation])
+        np.bitwise_or.at(dependents, draft.head, bit[self.ud_relation][draft.relation])
         dependents[ROOT] = 0
         of_both = {
             "stem": shapes.stem,
@@ -171,11 +177,11 @@ class TextFeatures:
             "before_phrase": self._form[draft.phrase_edges[0] - 1],
         }
         case, number, gender = self._concord
-        looks = {
+        of_arc = {
             "relation": self.relation,
             "head_relation": draft.relation[head],
             "side": (head > word) + 2 * self.to_root,
-            "reach": _REACH[np.clip(self.end - word, -16, 16) + 16],
+            "reach": reach_class(self.end - word),
             "twins": np.minimum(self._twins, 2),
             "skipped": np.minimum(self._skipped, 3),
             "commas": np.minimum(self._commas, 2),
@@ -184,7 +190,7 @@ class TextFeatures:
         }
         small = {name: each.astype(np.uint32) for name, each in (of_both | of_word).items()}
         return (
-            {name: each.astype(np.uint32) for name, each in looks.items()}
+            {name: each.astype(np.uint32) for name, each in of_arc.items()}
             | {name: each.take(word) for name, each in small.items()}
             | {f"head_{name}": small[name].take(head) for name in of_both}
         )
@@ -193,9 +199,9 @@ class TextFeatures:
     def _concord(self) -> NDArray[np.int8]:
         """(3, C) in case, number and gender: 1 if word and head agree, -1 if they clash."""
         values = self.words.morphology[:3].astype(np.uint8)
-        own, heads = values.take(self.word, axis=1), values.take(self.head, axis=1)
-        concord: NDArray[np.int8] = (2 * (own == heads).view(np.int8) - 1) * (
-            (own > 0) & (heads > 0)
+        words, heads = values.take(self.word, axis=1), values.take(self.head, axis=1)
+        concord: NDArray[np.int8] = (2 * (words == heads).view(np.int8) - 1) * (
+            (words > 0) & (heads > 0)
         )
         return concord
 
@@ -238,7 +244,7 @@ class TextFeatures:
         return gap
 
     def _crossings(self, rows: slice) -> NDArray[Any]:
-        """How many words under the arc have a draft arc that leaves it."""
+        """Count the words under each arc that have a draft arc which leaves it."""
         low, high, (first, last) = self.low[rows], self.high[rows], self.draft.outer_dependents
         leftmost, rightmost = np.minimum(first, self.draft.head), np.maximum(last, self.draft.head)
         n_under = np.clip(high - low - 1, 0, _FURTHEST_CROSSING)
@@ -247,6 +253,7 @@ class TextFeatures:
         return sums(arc, (leftmost[under] < low[arc]) | (rightmost[under] > high[arc]), len(low))
 
     def _cycle(self, rows: slice) -> Bools:
+        """Mark the arcs that would close a short cycle in the draft."""
         ancestor, closed = self.head[rows], np.zeros(len(self.word[rows]), dtype=bool)
         for _ in range(_LONGEST_CYCLE):
             ancestor = self.draft.head[ancestor]

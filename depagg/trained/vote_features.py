@@ -17,7 +17,7 @@ _FEW_WORDS = 6
 
 
 class Standing(NamedTuple):
-    """How K parsers stand in their panel."""
+    """K parsers' ratings and weights."""
 
     rating: Floats  # (K,) estimated accuracies; only the differences count
     weight: Floats  # (V,) of each vote, for the least squared error
@@ -31,6 +31,7 @@ class VoteFeatures:
         self.arcs, self.votes = proposals.arcs, proposals.arcs.votes
 
     def of_contested(self) -> Table:
+        """Return the features of the candidates that have rivals."""
         arcs, votes, rows, rival = self.arcs, self.votes, self.draft.contested, self.draft.rival
         word, head = votes.item[rows], arcs.candidate_head[rows]
         opens = run_starts(word)
@@ -40,12 +41,14 @@ class VoteFeatures:
         with_relation = np.unique(relation, return_inverse=True)[1]
         features = self._common(rows)
         for name, support in self._supports.items():
-            own = support[rows]
-            features[name], features[f"log_{name}"] = 4 * own, np.log(own + 0.02)
-            features[f"rival_{name}"] = 4 * own[rival]
+            backing = support[rows]
+            features[name], features[f"log_{name}"] = 4 * backing, np.log(backing + 0.02)
+            features[f"rival_{name}"] = 4 * backing[rival]
             if name in ("weighted", "flat"):
-                features[f"head_{name}"] = 4 * np.bincount(with_head, own)[with_head]
-                features[f"relation_{name}"] = 4 * np.bincount(with_relation, own)[with_relation]
+                features[f"head_{name}"] = 4 * np.bincount(with_head, backing)[with_head]
+                features[f"relation_{name}"] = (
+                    4 * np.bincount(with_relation, backing)[with_relation]
+                )
 
         rating = self.standing.rating
         parser = self._proposer[rows]
@@ -65,6 +68,7 @@ class VoteFeatures:
         return features | {f"few_{name}": fewness * features[name] for name in _BY_FEWNESS}
 
     def of_agreed(self) -> Table:
+        """Return the features of the candidates that are their word's only one."""
         return self._common(self.draft.agreed)
 
     def _common(self, rows: Ints) -> Table:

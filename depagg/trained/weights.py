@@ -1,4 +1,4 @@
-"""All that training makes, and the file in which it ships."""
+"""The trained networks and regressions, and their JSON file."""
 
 import json
 from collections.abc import Mapping
@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from depagg.arrays import Floats
-from depagg.trained.network import Network
+from depagg.trained.network import Network, require
 
 SHIPPED = Path(__file__).with_name("weights.json")
 
@@ -18,18 +18,19 @@ SHIPPED = Path(__file__).with_name("weights.json")
 @dataclass(frozen=True)
 class Weights:
     networks: Mapping[str, Network]
-    # For arcs, tokens and so on: how far each sign moves a parser's rating.
+    # The coefficients of linear regressions, by feature.
     raters: Mapping[str, Mapping[str, float]]
 
-    def adjustment(self, rater: str, signs: Mapping[str, Floats]) -> Floats:
-        """(K,) what to add to the ratings."""
+    def adjustment(self, rater: str, features: Mapping[str, Floats]) -> Floats:
+        """Return a regression's prediction from these features."""
+        require(features, self.raters[rater])
         total: Floats = np.sum(
-            [signs[x] * slope for x, slope in self.raters[rater].items()], axis=0
+            [features[x] * coefficient for x, coefficient in self.raters[rater].items()], axis=0
         )
         return total
 
     def to_json(self) -> str:
-        """A line for each network or rater."""
+        """Return the weights as JSON, with a line for each network or regression."""
         networks = {
             name: {
                 "numbers": network.numbers,

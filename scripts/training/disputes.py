@@ -35,8 +35,8 @@ def _gold_words(panel: Panel, gold: Parse) -> np.ndarray:
     """For each panel word, the gold word that it is, or -1."""
     gold_word = np.full(panel.word_bounds[-1], -1)
     for parse, shift in zip(panel.parses, panel.word_bounds, strict=False):
-        own = match_words(gold, parse).system_word
-        gold_word[own[own >= 0] + shift] = np.flatnonzero(own >= 0)
+        ours = match_words(gold, parse).system_word
+        gold_word[ours[ours >= 0] + shift] = np.flatnonzero(ours >= 0)
     return gold_word
 
 
@@ -69,10 +69,10 @@ class _Recorder:
                 self.gold.columns[vote.column],
             )
             word = self.gold_word[vote.source[options.word]]
-            own, truth = (
+            ours, truth = (
                 _scored(x, vote.column) for x in (vote.values[options.source], truths[word])
             )
-            right = (own == truth) & (word >= 0) & ~truths.blank.all()
+            right = (ours == truth) & (word >= 0) & ~truths.blank.all()
             # Two values may differ only in features that are not scored.
             telling = np.bincount(options.word, right)[options.word] == 1
             self._note(COLUMN_NETWORKS[vote.column], options.features, options.word, right, telling)

@@ -35,14 +35,14 @@ def language(panel: str) -> str:
 
 
 def shared_task(panels: Sequence[str]) -> set[str]:
-    """The panels of a source that has more than a fold's worth: too many to leave out at once."""
+    """Return the panels of any source that has too many to leave out at once."""
     sources = Counter(panel.rpartition("/")[0] for panel in panels)
     large = {source for source, n in sources.items() if n > max(len(panels) / N_FOLDS, 4)}
     return {panel for panel in panels if panel.rpartition("/")[0] in large}
 
 
 def assign_folds(panels: Sequence[str]) -> dict[str, int]:
-    """Panels with one language are in one fold, and so are those from one small source."""
+    """Return each panel's fold. Panels that share a language or a small source share a fold."""
     shared = shared_task(panels)
     groups: list[tuple[set[str], list[str]]] = []
     for panel in sorted(panels):

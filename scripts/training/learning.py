@@ -21,25 +21,25 @@ from scripts.training.raters import fit_rater
 
 
 @dataclass(frozen=True)
-class Course:
+class Task:
     design: Design
     words: int = 0  # from a case, for the networks of arcs
     uses: Callable[[str], bool] = lambda feature: True
 
 
 # There are few languages to learn from, so the networks are small and held tight.
-COURSES = {
-    "text": Course(Design(30, nobody=False, epochs=1, decay=0.5), 1500),
-    "contested": Course(
+TASKS = {
+    "text": Task(Design(30, nobody=False, epochs=1, decay=0.5), 1500),
+    "contested": Task(
         Design(30, nobody=True, epochs=1, anchor="log_weighted"),
         1800,
         lambda name: name not in N_VALUES,
     ),
-    "agreed": Course(Design(14, nobody=True, epochs=1), 1500),
-    "tokens": Course(Design(14, nobody=True, epochs=4, anchor="odds_weighted")),
-    "breaks": Course(Design(14, nobody=True, epochs=8, anchor="odds_weighted")),
-    "lemmas": Course(Design(14, nobody=False, epochs=2, anchor="odds_weighted")),
-    "feats": Course(Design(14, nobody=False, epochs=2, anchor="odds_weighted")),
+    "agreed": Task(Design(14, nobody=True, epochs=1), 1500),
+    "tokens": Task(Design(14, nobody=True, epochs=4, anchor="odds_weighted")),
+    "breaks": Task(Design(14, nobody=True, epochs=8, anchor="odds_weighted")),
+    "lemmas": Task(Design(14, nobody=False, epochs=2, anchor="odds_weighted")),
+    "feats": Task(Design(14, nobody=False, epochs=2, anchor="odds_weighted")),
 }
 # These are the same all through a text. Unless they are blurred, a network learns texts by them.
 _BLUR = {"sureness": 0.1, "level": 0.1, "cut_otherwise": 0.15, "text_length": 0.4, "voices": 0.1}
@@ -49,7 +49,7 @@ _RATED_WORDS = 1000
 
 
 def learn(cases: Sequence[Case], held_out: Mapping[str, set[str]], seed: int) -> dict[str, Weights]:
-    """A set of weights for each set of panels that is left out."""
+    """Train a set of weights for each named set of panels, on the cases of all other panels."""
     random, weighted = (
         np.random.default_rng(seed),
         list(zip(cases, _importance(cases), strict=True)),
@@ -60,38 +60,38 @@ def learn(cases: Sequence[Case], held_out: Mapping[str, set[str]], seed: int) ->
     def models_seeing(case: Case) -> list[str]:
         return [model for model, panels in held_out.items() if case.panel not in panels]
 
-    lessons = defaultdict(list)
+    rated = defaultdict(list)
     for case, importance in weighted:
         for model in models_seeing(case) if case.proposals.arcs.n_words >= _RATED_WORDS else ():
-            lessons[model].append((case.rated.signs, case.accuracy, importance))
-    if held_out.keys() - lessons.keys():
+            rated[model].append((case.rated.signs, case.accuracy, importance))
+    if held_out.keys() - rated.keys():
         raise SystemExit(f"Training needs a panel of at least {_RATED_WORDS:,} words.")
-    models = {x: Weights(networks[x], {"arcs": fit_rater(lessons[x])}) for x in held_out}
+    models = {x: Weights(networks[x], {"arcs": fit_rater(rated[x])}) for x in held_out}
 
     for case, importance in tqdm(weighted, unit="case", disable=None):
         is_told = random.random() < _TOLD_SHARE and case.proposals.arcs.n_words >= _RATED_WORDS
-        view = View(case, importance, is_told * min(random.uniform(0.3, 1.7), 1))
+        view = CaseFeatures(case, importance, is_told * min(random.uniform(0.3, 1.7), 1))
         on_contested, on_agreed = view.text.of_contested(), view.text.of_agreed()
         common = {"text": view.examples("text", on_contested, random), **case.disputes}
         for model in models_seeing(case):
             votes = view.votes(models[model])
-            for name, own in {
+            for name, part in {
                 "contested": view.examples(
                     "contested", on_contested | votes.of_contested(), random
                 ),
                 "agreed": view.examples("agreed", on_agreed | votes.of_agreed(), random),
                 **common,
             }.items():
-                examples[model, name].append(own)
-    if lacking := {name for model in models for name in COURSES if (model, name) not in examples}:
+                examples[model, name].append(part)
+    if lacking := {name for model in models for name in TASKS if (model, name) not in examples}:
         raise SystemExit(f"Training needs parsers that differ in: {', '.join(sorted(lacking))}.")
-    for (model, name), own in sorted(examples.items()):
-        networks[model][name] = train(own, COURSES[name].design, np.random.default_rng(seed))
+    for (model, name), part in sorted(examples.items()):
+        networks[model][name] = train(part, TASKS[name].design, np.random.default_rng(seed))
     return models
 
 
 def _importance(cases: Sequence[Case]) -> list[float]:
-    """A panel with few cases gives more of each. Panels of poor parsers are not what users have."""
+    """Return each case's weight: more in a panel with few cases, and less in a poor panel."""
     sizes = Counter(case.panel for case in cases)
     best = dict.fromkeys(sizes, 0.0)
     for case in cases:
@@ -104,7 +104,7 @@ def _importance(cases: Sequence[Case]) -> list[float]:
     ]
 
 
-class View:
+class CaseFeatures:
     """A case as the scorer sees it. With some `certainty`, the true accuracies are partly known."""
 
     def __init__(self, case: Case, importance: float, certainty: float) -> None:
@@ -129,14 +129,14 @@ class View:
         return rating + self.certainty * (self.case.accuracy - rating)
 
     def examples(self, name: str, features: Features, random: np.random.Generator) -> Examples:
-        course, n_words = COURSES[name], self.draft.arcs.n_words
+        task, n_words = TASKS[name], self.draft.arcs.n_words
         rows = self.draft.agreed if name == "agreed" else self.draft.contested
         word, right = self.word[rows], self.right[rows]
-        taken = random.random(n_words) * run_starts(word).sum() < self.importance * course.words
-        if not course.design.nobody:
+        taken = random.random(n_words) * run_starts(word).sum() < self.importance * task.words
+        if not task.design.nobody:
             taken &= np.bincount(word, right, n_words) > 0
         rows = np.flatnonzero(taken[word])
-        used = {x: values[rows] for x, values in features.items() if course.uses(x)}
+        used = {x: values[rows] for x, values in features.items() if task.uses(x)}
         for feature in sorted(_BLUR.keys() & used.keys()):
             used[feature] = used[feature] + random.normal(0, _BLUR[feature], n_words)[word[rows]]
         return Examples.of(used, word[rows], right[rows])

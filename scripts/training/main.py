@@ -25,7 +25,7 @@ def main(panels: str, in_folds: bool, seed: int, jobs: int) -> None:
             "no panel found. Give PANELS=DIR, where DIR holds folders with gold.* and systems/*."
         )
     by_panel = run_panels(partial(cases_of, seed=seed), found, jobs)
-    cases = [case for own in by_panel.values() for case in own]
+    cases = [case for part in by_panel.values() for case in part]
     if not in_folds:
         SHIPPED.write_text(learn(cases, {"all": set()}, seed)["all"].to_json())
         click.echo(f"Wrote {SHIPPED}", err=True)

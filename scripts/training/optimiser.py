@@ -48,7 +48,7 @@ class Examples:
 
 
 def train(parts: Sequence[Examples], design: Design, random: np.random.Generator) -> Network:
-    """AdamW, with a rate that falls to zero."""
+    """Fit a network by AdamW, with a learning rate that falls to zero."""
     numbers, categories = parts[0].numbers, parts[0].categories
     values, right, sizes = (
         np.concatenate([getattr(part, field) for part in parts])
@@ -68,7 +68,7 @@ def train(parts: Sequence[Examples], design: Design, random: np.random.Generator
     if design.anchor:
         anchor[numbers.index(design.anchor)] = spread[numbers.index(design.anchor)] / INPUT_STEPS
     decays = design.decay, design.decay, design.direct_decay
-    momentum, energy = [0 * layer for layer in layers], [0 * layer for layer in layers]
+    momentum, variance = [0 * layer for layer in layers], [0 * layer for layer in layers]
     n_batches = len(sizes) // _BATCH_WORDS + 1
     n_steps = design.epochs * n_batches
     for step in range(n_steps):
@@ -81,13 +81,15 @@ def train(parts: Sequence[Examples], design: Design, random: np.random.Generator
         inputs[:, :n_numbers] = (batch[:, :n_numbers] - mean) / spread
         np.put_along_axis(inputs, batch[:, n_numbers:] + one_hot[:-1], 1.5, axis=1)
         anchored = [*layers[:2], layers[2] + anchor]
-        slopes = loss_and_slopes(anchored, inputs, right[rows], sizes[words], design.nobody)[1]
+        gradients = loss_and_gradients(anchored, inputs, right[rows], sizes[words], design.nobody)[
+            1
+        ]
         rate = design.rate * min(1 - step / n_steps, (step + 1) / 30)
-        for layer, slope, first, second, decay in zip(
-            layers, slopes, momentum, energy, decays, strict=True
+        for layer, gradient, first, second, decay in zip(
+            layers, gradients, momentum, variance, decays, strict=True
         ):
-            first += 0.1 * (slope - first)
-            second += 0.01 * (slope * slope + 1e-20 - second)
+            first += 0.1 * (gradient - first)
+            second += 0.01 * (gradient * gradient + 1e-20 - second)
             layer -= rate * (first / (np.sqrt(second) + 1e-6) + decay * layer)
 
     # The direct path becomes two more units, since x = max(x, 0) - max(-x, 0).
@@ -104,22 +106,26 @@ def train(parts: Sequence[Examples], design: Design, random: np.random.Generator
     )
 
 
-def loss_and_slopes(
+def loss_and_gradients(
     layers: Sequence[np.ndarray],
     inputs: np.ndarray,
     right: np.ndarray,
     sizes: np.ndarray,
     nobody: bool,
 ) -> tuple[float, list[np.ndarray]]:
-    """The words' mean cross-entropy, and its gradient for each layer."""
+    """Return the words' mean cross-entropy, and its gradient for each layer."""
     hidden, output, direct = layers
     active = np.maximum(inputs @ hidden, 0)
     score = np.clip(active @ output + inputs @ direct, -30, 30)
     odds = np.exp(score)
     total = np.add.reduceat(odds, offsets(sizes)[:-1]) + nobody
     error = (odds / np.repeat(total, sizes) - right) / len(sizes)
-    slopes = [inputs.T @ (np.outer(error, output) * (active > 0)), error @ active, error @ inputs]
-    return float(np.log(total).sum() - score[right].sum()) / len(sizes), slopes
+    gradients = [
+        inputs.T @ (np.outer(error, output) * (active > 0)),
+        error @ active,
+        error @ inputs,
+    ]
+    return float(np.log(total).sum() - score[right].sum()) / len(sizes), gradients
 
 
 def _in_steps(weights: np.ndarray) -> np.ndarray:

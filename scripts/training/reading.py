@@ -66,7 +66,7 @@ def _scores(gold: Parse, parses: Sequence[Parse]) -> tuple[np.ndarray, np.ndarra
     truth = np.stack([gold.head, _relations(gold, relations)])
     arcs = np.array([_carried(p, match_words(gold, p).system_word, relations) for p in parses])
     sizes = np.array([parse.n_words + gold.n_words for parse in parses])
-    alike = [((arcs == own).all(axis=1) & (own[0] != NO_MATCH)).mean(axis=1) for own in arcs]
+    alike = [((arcs == one).all(axis=1) & (one[0] != NO_MATCH)).mean(axis=1) for one in arcs]
     return 200 * (arcs == truth).all(axis=1).sum(axis=1) / sizes, np.array(alike)
 
 
@@ -88,7 +88,7 @@ def _case(name: str, panel: Panel, gold: Parse, seed: int) -> Case:
 
 
 def _carried(parse: Parse, word: np.ndarray, relations: Sequence[str]) -> np.ndarray:
-    """(2, N) a parse's heads and relations on other words. `word` is its own for each, or -1."""
+    """(2, N) a parse's heads and relations on other words. `word` has its word for each, or -1."""
     other = np.full(parse.n_words + 2, NO_MATCH)
     other[word[word >= 0]], other[ROOT] = np.flatnonzero(word >= 0), ROOT
     arcs = np.stack([other[parse.head], _relations(parse, relations)])

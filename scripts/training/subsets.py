@@ -10,7 +10,7 @@ _NEAR_COPY = 0.98
 
 
 def kin_pairs(las: np.ndarray, alike: np.ndarray) -> list[tuple[int, int]]:
-    """Pairs of weaker parsers, those that agree most first. `alike` is (K, K)."""
+    """Return pairs of weaker parsers, those that agree most first. `alike` is (K, K)."""
     weaker = np.argsort(-las, kind="stable")[len(las) // 4 + 1 :].tolist()
     pairs = combinations([k for k in weaker if las[k] > las.max() - _KIN_LAG], 2)
     return sorted((pair for pair in pairs if alike[pair] < _NEAR_COPY), key=lambda p: -alike[p])

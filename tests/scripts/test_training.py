@@ -8,7 +8,7 @@ from click.testing import CliRunner
 import depagg
 from depagg.trained import weights
 from scripts.training import folds, learning, main
-from scripts.training.optimiser import Design, Examples, loss_and_slopes, train
+from scripts.training.optimiser import Design, Examples, loss_and_gradients, train
 from tests.simulated import edited
 from tests.support import EXAMPLE, GOLD, SYSTEMS
 
@@ -18,13 +18,13 @@ def test_the_gradient_is_the_slope_of_the_loss(nobody):
     random = np.random.default_rng(0)
     layers = [random.normal(size=shape) for shape in ((4, 3), 3, 4)]
     batch = random.normal(size=(5, 4)), np.array([0, 1, 1, 0, 0], bool), np.array([2, 3]), nobody
-    loss, slopes = loss_and_slopes(layers, *batch)
-    for layer, slope in zip(layers, slopes, strict=True):
+    loss, gradients = loss_and_gradients(layers, *batch)
+    for layer, gradient in zip(layers, gradients, strict=True):
         for at in np.ndindex(layer.shape):
             layer[at] += 1e-6
-            measured = (loss_and_slopes(layers, *batch)[0] - loss) / 1e-6
+            measured = (loss_and_gradients(layers, *batch)[0] - loss) / 1e-6
             layer[at] -= 1e-6
-            assert slope[at] == pytest.approx(measured, abs=1e-4)
+            assert gradient[at] == pytest.approx(measured, abs=1e-4)
 
 
 def test_a_network_learns_the_true_chances():
