@@ -88,6 +88,16 @@ class TrainedScorer(NamedTuple):
         logit = logit.clip(-_LOGIT_LIMIT, _LOGIT_LIMIT)
         return OpenScores(draft.support, by_text, softmax(logit, typed.item), logit)
 
+    def score_by_text(self, candidates: Candidates) -> Floats:
+        """Return (C,) scores from the text and the draft tree, whoever proposed the arcs."""
+        proposals = Proposals.of(candidates).sparing(self.fit.root_bound)
+        draft = Draft.of(proposals, self.fit.draft_weights)
+        scores = np.zeros(candidates.votes.n_candidates)
+        if len(draft.contested):
+            text = TextFeatures(draft, proposals.words, self.fit.is_ud, self.fit.many_roots)
+            scores[draft.contested] = self.fit.weights.networks["text"](text.of_contested())
+        return scores
+
     def confidence(
         self, candidates: Candidates, scores: Scores, adapted: Scores, decoded: Decoded
     ) -> Floats:

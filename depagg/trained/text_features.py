@@ -49,7 +49,7 @@ VIEWS = {
 # Where the parsers agree there is only a confidence to give, for which a few views will do.
 AGREED_VIEWS = ("form", "pair", "reach", "marker_relation", "chain")
 # Dependents that tell what kind of phrase a word heads.
-_TELLING_DEPENDENTS = ("case", "mark", "cc", "cop", "nsubj", "obj", "det", "aux", "punct")
+_TELLING = ("case", "mark", "cc", "cop", "nsubj", "obj", "det", "aux", "punct")
 _FURTHEST_CROSSING, _LONGEST_CYCLE = 12, 4
 
 
@@ -98,7 +98,7 @@ class TextFeatures:
             "head_is_punctuation": words.is_punctuation[head],
             "rival_has_head": rival_head == head,
             "rival_has_relation": relation[rival] == relation,
-            "longer_than_rival": np.bit(length - length[rival]),
+            "longer_than_rival": np.sign(length - length[rival]),
             "above_rival": draft.head[rival_head] == head,
             "below_rival": draft.head[head] == rival_head,
             "head_relation": self.ud_relation[draft.relation[head]],
@@ -106,7 +106,7 @@ class TextFeatures:
         }
         for name, concord in zip(("case", "number", "gender"), self._concord, strict=True):
             features[f"{name}_concord"] = concord[rows]
-        for bit, name in enumerate(_TELLING_DEPENDENTS):
+        for bit, name in enumerate(_TELLING):
             features[f"has_{name}"] = part["dependents"][rows] >> bit & 1
             features[f"head_has_{name}"] = part["head_dependents"][rows] >> bit & 1
         return features
@@ -151,12 +151,7 @@ class TextFeatures:
         """The properties that views are made of."""
         draft, words, word, head = self.draft, self.words, self.word, self.head
         shapes, opener = words.shapes, draft.outer_dependents[0]
-        bit = np.array(
-            [
-                1 << _TELLING_DEPENDENTS.index(x) if x in _TELLING_DEPENDENTS else 0
-                for x in UD_RELATIONS
-            ]
-        )
+        bit = np.array([1 << _TELLING.index(x) if x in _TELLING else 0 for x in UD_RELATIONS])
         dependents = np.zeros(len(draft.head), dtype=np.int64)
         np.bitwise_or.at(dependents, draft.head, bit[self.ud_relation][draft.relation])
         dependents[ROOT] = 0
@@ -199,9 +194,9 @@ class TextFeatures:
     def _concord(self) -> NDArray[np.int8]:
         """(3, C) in case, number and gender: 1 if word and head agree, -1 if they clash."""
         values = self.words.morphology[:3].astype(np.uint8)
-        words, heads = values.take(self.word, axis=1), values.take(self.head, axis=1)
-        concord: NDArray[np.int8] = (2 * (words == heads).view(np.int8) - 1) * (
-            (words > 0) & (heads > 0)
+        ours, heads = values.take(self.word, axis=1), values.take(self.head, axis=1)
+        concord: NDArray[np.int8] = (2 * (ours == heads).view(np.int8) - 1) * (
+            (ours > 0) & (heads > 0)
         )
         return concord
 
