@@ -11,7 +11,8 @@ if TYPE_CHECKING:
 
 
 class Method(NamedTuple):
-    module: str  # which holds the class `Module` and the function `fit_module`
+    # Holds the class `Module` and the function `fit_module`, for methods that need only votes.
+    module: str = ""
     has_types: bool = False
     is_papers: bool = True  # from Titov et al. (2010)
     observed: bool | None = None  # for the independent experts: see `Independent`
@@ -23,7 +24,7 @@ class Method(NamedTuple):
 # The trained scorer reads words and trees, so it is not for tables of votes.
 TRAINED = "trained"
 METHODS = {
-    TRAINED: Method("families", has_types=True, is_papers=False),
+    TRAINED: Method(has_types=True, is_papers=False),
     "families": Method("families", has_types=True, is_papers=False),
     "vote": Method("vote"),
     "independent": Method("independent", observed=False),
