@@ -1,4 +1,10 @@
+import inspect
+
 import pytest
+
+from tests import parses
+
+_UNDER_BOTH_METHODS = ("align", "columns")
 
 
 @pytest.fixture
@@ -6,3 +12,20 @@ def folder(tmp_path, monkeypatch):
     """An empty folder that is also the working directory."""
     monkeypatch.chdir(tmp_path)
     return tmp_path
+
+
+def pytest_generate_tests(metafunc):
+    """Run the tests of alignment and columns under the vote and the default, if they name none."""
+    if (
+        metafunc.definition.path.parent.name in _UNDER_BOTH_METHODS
+        and getattr(metafunc.module, "merged", None) is parses.merged
+        and "method=" not in inspect.getsource(metafunc.function)
+    ):
+        metafunc.parametrize(
+            "_usual_method", ["vote", None], ids=["vote", "default"], indirect=True
+        )
+
+
+@pytest.fixture(autouse=True)
+def _usual_method(request, monkeypatch):
+    monkeypatch.setattr(parses, "METHOD", getattr(request, "param", parses.METHOD))

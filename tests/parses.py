@@ -4,15 +4,17 @@ import io
 
 import depagg
 
+METHOD = "vote"  # conftest.py runs some tests again under the default
+
 
 def opened(content):
     return io.BytesIO(content.encode() if isinstance(content, str) else content)
 
 
 def merged(*contents, segmentation=None, **options):
-    """Merge by plain vote, unless told otherwise. The inputs are named input1, input2 and so on."""
+    """Merge by METHOD, unless told otherwise. The inputs are named input1, input2 and so on."""
     given = None if segmentation is None else opened(segmentation)
-    options = {"method": "vote", "segmentation": given} | options
+    options = {"method": METHOD, "segmentation": given} | options
     return depagg.merge(list(map(opened, contents)), **options)
 
 
