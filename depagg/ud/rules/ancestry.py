@@ -18,7 +18,7 @@ class Ancestry:
         while (left := np.count_nonzero((jump := self._jumps[-1]) != top)) not in (0, below):
             self._depth += self._depth.take(jump)
             self._jumps.append(jump.take(jump))
-            below = left
+            below = int(left)
         self.rootless: Bools = self._jumps[-1][:-1] != top
 
     def in_cycles(self) -> Ints:
