@@ -21,7 +21,7 @@ from tests.support import words_of
 from tests.trained.naive_draft import ROOT, Arc, NaiveDraft, NaiveVotes, Parser, Vote, Word
 from tests.trained.naive_text import NaiveText
 
-SENTENCES = words_of(stored_text("panels/disputed/p.conllu"))[::3]
+SENTENCES = words_of(stored_text("panels/disputed/p.conllu"))[2::3]
 RELATIONS = sorted({row.deprel.partition(":")[0] for rows in SENTENCES for row in rows} | {"own"})
 BOUNDS = [0, *accumulate(map(len, SENTENCES))]
 WORDS = [Word(x.form, x.upos, x.feats, n) for n, rows in enumerate(SENTENCES) for x in rows]
