@@ -206,10 +206,9 @@ def join_hyphenated(words: list[Word]) -> None:
                 word.head = kept
 
 
-def split_at_semicolon(words: list[Word]) -> list[list[Word]]:
-    cut = next((place for place, word in enumerate(words, 1) if word.form == ";"), None)
-    if cut is None:
-        return [words]
+def split_after(words: list[Word], last: Word) -> list[list[Word]]:
+    """Cut a sentence in two, each with its highest word as the root."""
+    cut = words.index(last) + 1
     halves = [words[:cut], words[cut:]]
     for half, root in [(half, min(half, key=depth)) for half in halves]:
         for word in half:
@@ -249,8 +248,10 @@ def simulate(parser: Parser, gold: list[conllu.TokenList]) -> str:
             join_hyphenated(words)
         if sent_id in parser.runs_on:
             run_on(sentences[-1], words)
+        elif parser.splits_at_semicolons and (marks := [x for x in words if x.form == ";"]):
+            sentences += split_after(words, marks[0])
         else:
-            sentences += split_at_semicolon(words) if parser.splits_at_semicolons else [words]
+            sentences.append(words)
     return "".join(format_sentence(parser, n, words) for n, words in enumerate(sentences, 1))
 
 
