@@ -5,9 +5,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from depagg.conll.facts import COUNTED_LABELS
-from depagg.corpus.shards import Shard, is_folder, shards_of
+from depagg.corpus.shards import Shard, shards_of
 from depagg.corpus.sources import Source
 from depagg.errors import quote
+from depagg.ud.converters import converter_for
 from depagg.ud.roles import FOREIGN, TO_CONVERT, LabelCounts, roles_under_ud
 
 
@@ -30,10 +31,7 @@ def convert_to_ud(sources: Sequence[Source]) -> list[str]:
     """Have those inputs that can be converted read as UD. Returns what to tell the user."""
     warnings = []
     for source in sources:
-        if is_folder(source):
-            labels = opening_labels(shards_of([source], 1), 0)
-        else:
-            labels = Counter(dict(source.dialect().facts.labels))
+        labels = opening_labels(shards_of([source], 1), 0)
         [role] = roles_under_ud([labels], {})
         if role == TO_CONVERT:
             give_role([source], role)
@@ -44,7 +42,8 @@ def convert_to_ud(sources: Sequence[Source]) -> list[str]:
 
 
 def conversion_note(source: Source) -> str:
-    return f"{source.file}: converted from spaCy's ClearNLP scheme to UD, heads and labels"
+    name, parser, *_ = converter_for(opening_labels(shards_of([source], 1), 0))
+    return f"{source.file}: converted from {parser}'s {name} scheme to UD, heads and labels"
 
 
 def commonest(labels: LabelCounts) -> str:
