@@ -13,8 +13,9 @@ from depagg.conll.parse import DEPREL
 from depagg.conll.read import repair_warnings
 from depagg.corpus.shards import lacking_shards
 from depagg.corpus.sources import source_of
-from depagg.fitting.corrections import MergedCorpus, find_sentences, taught
+from depagg.fitting.corrections import taught
 from depagg.fitting.fit import SampleFit, fit_corpus
+from depagg.fitting.locate import MergedCorpus, find_sentences
 from depagg.merging.pipeline import MergeOptions
 from depagg.options import Progress, Reading
 from depagg.running.run import Workers

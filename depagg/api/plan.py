@@ -13,7 +13,7 @@ from depagg.api.model import Model
 from depagg.api.schemes import restore_schemes
 from depagg.corpus.shards import lacking_shards
 from depagg.fitted.model import Fitted
-from depagg.fitting.corrections import MergedCorpus, find_sentences
+from depagg.fitting.locate import MergedCorpus, find_sentences
 from depagg.io.inputs import Readable
 from depagg.learning.offsets import Offsets
 from depagg.merging.pipeline import MergeOptions
