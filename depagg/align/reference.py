@@ -1,11 +1,12 @@
 """The text that several files hold, by vote where they differ, and each file's place in it."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from depagg.aggregators.kinship import copy_discount
 from depagg.align.placement import Gap, Placement, place
 from depagg.align.text import Text
 from depagg.arrays import Bools, Floats, Hashes, on_grid
@@ -50,8 +51,7 @@ def excerpt(parse: Parse, token: int) -> str:
 def copy_discounts(parses: Sequence[Parse]) -> Floats:
     """Copies share one vote, with just enough extra to break a tie."""
     contents = [(parse.head.tobytes(), parse.token_forms.hashes.tobytes()) for parse in parses]
-    copies = Counter(contents)
-    return on_grid(np.array([1 / copies[content] for content in contents]) + 1e-3)
+    return on_grid(copy_discount(contents) + 1e-3)
 
 
 def _most_typical(texts: Sequence[Text], weights: Floats) -> int:

@@ -7,6 +7,7 @@ from itertools import compress, pairwise
 import numpy as np
 
 from depagg.aggregators.families import sample_trust
+from depagg.aggregators.kinship import copy_discount
 from depagg.aggregators.plurality import chosen, plurality
 from depagg.align.panel import Panel
 from depagg.arrays import Bools, Floats, Ints, on_grid, owners
@@ -125,8 +126,7 @@ def _discounting_copies(panel: Panel, label: Ints) -> Floats:
         (parse.head.tobytes(), label[low:high].tobytes())
         for parse, (low, high) in zip(panel.parses, pairwise(panel.word_bounds), strict=True)
     ]
-    copies = np.array([arcs.count(each) for each in arcs], dtype=np.float64)
-    return on_grid(copies ** -sample_trust(np.diff(panel.word_bounds).max()))
+    return on_grid(copy_discount(arcs, sample_trust(np.diff(panel.word_bounds).max())))
 
 
 def _counted(written: list[str], uses: Ints) -> Counter[str]:

@@ -15,6 +15,7 @@ from depagg.merging.pipeline import MergeOptions, choose, score, segmented
 from depagg.options import Progress
 from depagg.review.suspects import Shortlist
 from depagg.review.suspicion import weigh_suspicion
+from depagg.trained.scorer import TrainedScorer
 from depagg.ud.roles import FOREIGN
 
 _MOST_WORDS = 0.9
@@ -40,6 +41,8 @@ def check_corpus(
     """The corpus has the parsers that `names` lists, then the treebank as a voter and as given."""
     shortlist, own = Shortlist(top, names, order), np.argsort(order)
     options = MergeOptions(trees=False, to="conllu")
+    scorer = model.scorer
+    assert isinstance(scorer, TrainedScorer)
     repairs = [Counter[str]() for _ in order]
     voted, agreeing = np.zeros((2, len(order)), dtype=np.int64)
     for done, block in enumerate(corpus, 1):
@@ -48,7 +51,8 @@ def check_corpus(
             continue
         scored = score(panel, segmented(panel, model), model, options)
         merged = choose(scored, model, options)
-        suspicion = weigh_suspicion(merged, int(own[-1]), scored.scores)
+        by_text = scorer.score_by_text(scored.candidates)
+        suspicion = weigh_suspicion(merged, int(own[-1]), by_text)
         shortlist.add(merged, assemble(merged, model, options, block.number, False), suspicion)
         table, has_arc = merged.arcs.table[own], merged.arcs.head[own] != NO_HEAD
         voted += has_arc.sum(axis=1)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from depagg.arcs.scores import Scores
+from depagg.aggregators.kinship import copy_discount
 from depagg.arrays import Floats, Ints, numbered, softmax, sums
 from depagg.merging.pipeline import Merged
 from depagg.ud.roles import CONVERTED, having_role
@@ -28,7 +28,7 @@ class Suspicion:
     margin: Floats  # (N,) the rival's score less the treebank's; -inf where either is missing
 
 
-def weigh_suspicion(merged: Merged, treebank: int, scores: Scores) -> Suspicion:
+def weigh_suspicion(merged: Merged, treebank: int, by_text: Floats) -> Suspicion:
     """`treebank` is its place among the voters of a trained merge on its own words."""
     votes = merged.arcs.votes
     own = np.full(votes.n_items, -1)
@@ -36,7 +36,7 @@ def weigh_suspicion(merged: Merged, treebank: int, scores: Scores) -> Suspicion:
     own[votes.vote_item[by_treebank]] = votes.candidate[by_treebank]
     is_own = np.arange(votes.n_candidates) == own[votes.item]
 
-    score = scores.lift + _by_the_parsers(merged, treebank)
+    score = by_text + _by_the_parsers(merged, treebank)
     rival = votes.best(np.where(is_own, -np.inf, score))
     contested = (own >= 0) & (rival != own)
     margin = np.full(votes.n_items, -np.inf)
@@ -49,9 +49,8 @@ def _by_the_parsers(merged: Merged, treebank: int) -> Floats:
     """(C,) copies share a vote, and a converted file has half of one."""
     arcs, panel = merged.arcs, merged.alignment.panel
     parsers = np.delete(np.arange(panel.n_voters), treebank)
-    table = [row.tobytes() for row in arcs.table[parsers]]
     voice = np.zeros(panel.n_voters)
-    voice[parsers] = [1 / table.count(row) for row in table]
+    voice[parsers] = copy_discount([row.tobytes() for row in arcs.table[parsers]])
     voice[having_role(panel.parses[: panel.n_voters], CONVERTED)] /= 2
     support = arcs.votes.support(voice)
     head = numbered(arcs.votes.item * (arcs.n_words + 1) + arcs.candidate_head + 1)[1]

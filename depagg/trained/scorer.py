@@ -65,15 +65,15 @@ class TrainedScorer(NamedTuple):
         proposals = proposals.sparing(self.fit.root_bound)
         fit, networks = self.fit, self.fit.weights.networks
         draft = Draft.of(proposals, fit.draft_weights)
-        by_text, logit = np.zeros((2, typed.n_candidates))
+        no_lift, logit = np.zeros((2, typed.n_candidates))
         if not typed.n_candidates:
-            return OpenScores(draft.support, by_text, logit, logit)
+            return OpenScores(draft.support, no_lift, logit, logit)
         text = TextFeatures(draft, proposals.words, fit.is_ud, fit.many_roots)
         votes = VoteFeatures(proposals, draft, standing(self.families, typed, fit.certainty))
         logit[draft.agreed] = networks["agreed"](text.of_agreed() | votes.of_agreed())
         if len(rows := draft.contested):
             features = text.of_contested() | votes.of_contested()
-            by_text[rows], logit[rows] = (networks[x](features) for x in ("text", "contested"))
+            logit[rows] = networks["contested"](features)
             # With many voices the text mostly echoes the majority, and on a few words it says
             # nothing. Then the vote decides more of the choice.
             pull = max(1 - 2 / self.families.share.sum(), 0)
@@ -86,7 +86,7 @@ class TrainedScorer(NamedTuple):
                 leaning[~has_a_free_vote[rows]] = -_LOGIT_LIMIT
             logit[rows] = _reshared(logit[rows], leaning, typed.item[rows])
         logit = logit.clip(-_LOGIT_LIMIT, _LOGIT_LIMIT)
-        return OpenScores(draft.support, by_text, softmax(logit, typed.item), logit)
+        return OpenScores(draft.support, no_lift, softmax(logit, typed.item), logit)
 
     def score_by_text(self, candidates: Candidates) -> Floats:
         """Return (C,) scores from the text and the draft tree, whoever proposed the arcs."""
