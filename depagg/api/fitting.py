@@ -41,6 +41,11 @@ def fit_inputs(
     on_schemes = settle_schemes(opened, choices.scheme, recipe.label_map)
     fit = fit_corpus(opened.shards, names, recipe, labelled, progress)
     fit.warnings.extend(on_schemes + lacking_shards(opened.voters, opened.shards) + warnings)
+    if len(names) == 1 and opened.in_shards:
+        fit.warnings.append(
+            f"{opened.voters[0].file}: a folder is one parser's shards, so nothing is merged with "
+            "them; if its files are different parsers', give FOLDER/*"
+        )
     if fit.model.label_map and not _renames_a_label(fit):
         fit.warnings.append("the label map renames no label; each of its lines is old, then new")
     if not choices.rereads and choices.weights is None:

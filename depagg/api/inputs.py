@@ -34,12 +34,8 @@ class OpenInputs:
             raise DepaggError("--keep-all and --segmentation do not go together", hint)
         self.reading = reading
         self.voters = sources_of(inputs, reading)
-        if len(self.voters) < 2:
-            cause = f"at least two parsers are needed, not {len(self.voters)}"
-            hint = "Give each parser's output for the same text."
-            if any(os.path.isdir(source.path or "") for source in self.voters):
-                hint = "A folder is one parser's shards. To merge the files in it, give FOLDER/*."
-            raise DepaggError(cause, hint)
+        if not self.voters:
+            raise DepaggError("there is no parse to merge", "Give at least one parser's output.")
         self.given = (
             None if segmentation is None else source_of(segmentation, "segmentation", reading)
         )

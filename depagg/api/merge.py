@@ -86,7 +86,7 @@ def merge(
     Each keyword is the command's option of that name.
 
     Args:
-        inputs: Two or more parses of one text. A mapping gives the parsers names.
+        inputs: One or more parses of one text. A mapping gives the parsers names.
         output: A path or an open file, written as the merge goes, so that memory stays flat; a
             folder if the inputs are folders. Without one, the result holds the sentences.
         method: The model that chooses the arcs.

@@ -111,7 +111,7 @@ def read_model(source: Readable) -> Fitted:
 
 def _decoded(saved: dict[str, Any]) -> Fitted:
     names, method, types = saved["names"], saved["method"], saved["typing"]
-    _expect(_are_strings(names) and len(set(names)) == len(names) >= 2, "names")
+    _expect(_are_strings(names) and len(set(names)) == len(names) >= 1, "names")
     _expect(method in list(METHODS), "method")
     labels = list(saved["label_map"].values())
     _expect(_are_strings(labels) and all(label.split() == [label] for label in labels), "label_map")

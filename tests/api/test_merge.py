@@ -123,7 +123,7 @@ def test_a_dict_names_the_parsers_for_other_arguments():
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ({"inputs": SYSTEMS[0]}, "at least two parsers"),
+        ({"inputs": []}, "no parse to merge"),
         ({"inputs": None}, "input1 is of type NoneType"),
         ({"inputs": [SYSTEMS[0], b"bytes"]}, "input2 is of type bytes"),
         ({"inputs": [SYSTEMS[0], ["a line"]]}, "not a TokenList"),
