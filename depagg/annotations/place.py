@@ -3,10 +3,12 @@
 from bisect import bisect_left, bisect_right, insort
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from depagg.annotations.search import WHOLE_SENTENCE, Place
-from depagg.annotations.sentences import CheckedSentence, CheckedWord, combined
+from depagg.annotations.sentences import CheckedSentence, CheckedWord
+from depagg.annotations.validate import cycles
 from depagg.errors import DepaggError, count
 
 _MANY_WORDS = 6
@@ -34,7 +36,7 @@ def refuse_missing(sentences: Sequence[CheckedSentence], places: Mapping[str, li
 def place_file(
     sentences: Sequence[CheckedSentence], places: Mapping[str, list[Place]], echoing: bool
 ) -> tuple[list[Placed], list[str]]:
-    """One file's sentences in its order, and warnings.
+    """Place one file's sentences; return them in its order, with warnings.
 
     If `echoing`, a sentence that nothing ties to one of the text's repeats goes to them all.
     """
@@ -54,7 +56,8 @@ def place_file(
         n_best = sum(place.fit == best_fit for place in free)
         is_ambiguous = n_best > len(copies)
         everywhere = echoing and is_ambiguous and _is_one_answer(sentences, copies, best_fit)
-        own = _take(free, n_best if everywhere else len(copies), taken)
+        own = take_best(free, n_best if everywhere else len(copies), taken)
+        own = own or [max(free, key=lambda place: place.fit)]
         for n, at in enumerate(copies):
             placed[at] = [Placed(own[min(n, len(own) - 1)].start, sentences[at])]
         placed[copies[0]] += [Placed(place.start, first, True) for place in own[len(copies) :]]
@@ -68,6 +71,7 @@ def place_file(
 
 
 def _by_hints(sentence: CheckedSentence, places: Sequence[Place]) -> Place | None:
+    """Return the sentence's only place, or the one that its ID or number picks."""
     named = [p for p in places if p.sent_id == sentence.sent_id]
     best_fit = max((place.fit for place in named or places), default=0)
     if len(places) == 1 or (named and 2 * best_fit > WHOLE_SENTENCE):
@@ -86,7 +90,7 @@ def _by_neighbours(
     places: Mapping[str, list[Place]],
     chosen: dict[int, Place],
 ) -> None:
-    """A sentence that follows or precedes a placed one in its file does so in the text too."""
+    """Add to `chosen` each sentence that adjoins a placed one both in its file and in the text."""
     for step in 1, -1:
         for at in range(len(sentences))[::step]:
             if at not in chosen and (neighbour := chosen.get(at - step)):
@@ -102,25 +106,25 @@ def _overlaps(taken: Sequence[Place], place: Place) -> bool:
     return before > 0 and taken[before - 1].end > place.start
 
 
-def _take(free: Sequence[Place], wanted: int, taken: list[Place]) -> list[Place]:
-    """The best places that overlap no other, in order. They are added to `taken`."""
-    ranked, own = sorted(free, key=lambda place: -place.fit), list[Place]()
-    for place in ranked:
+def take_best(places: Sequence[Place], wanted: int, taken: list[Place]) -> list[Place]:
+    """Add the `wanted` best places that overlap no other to `taken`, and return them in order."""
+    own: list[Place] = []
+    for place in sorted(places, key=lambda place: -place.fit):
         if len(own) < wanted and not _overlaps(taken, place):
             own.append(place)
             insort(taken, place)
-    return sorted(own) or ranked[:1]
+    return sorted(own)
 
 
 def _is_one_answer(sentences: Sequence[CheckedSentence], copies: Sequence[int], fit: int) -> bool:
     """Whether the copies agree, and the text repeats the sentence, not just a few of its words."""
     alike = [sentences[at] for at in copies]
-    versions = {(s.tokens, tuple((w.head, w.deprel) for w in s.words)) for s in alike}
+    versions = {(s.tokens, tuple(word.arc for word in s.words)) for s in alike}
     return len(versions) == 1 and (fit == WHOLE_SENTENCE or len(alike[0].words) >= _MANY_WORDS)
 
 
 def settle(placed: Iterable[Placed], one_root: bool) -> tuple[list[Placed], list[str]]:
-    """In the text's order and without overlaps: what comes later wins. Warnings say where."""
+    """Sort sentences by place, the later one winning where two overlap; also return warnings."""
     settled: list[Placed] = []
     overruled: defaultdict[tuple[str, str], list[CheckedWord]] = defaultdict(list)
     warnings = []
@@ -145,3 +149,35 @@ def settle(placed: Iterable[Placed], one_root: bool) -> tuple[list[Placed], list
         f"corrections in {winner}" + (", this one first" if words[1:] else "")
         for (file, winner), words in overruled.items()
     ]
+
+
+def combined(
+    earlier: CheckedSentence, later: CheckedSentence, one_root: bool
+) -> tuple[CheckedSentence, list[CheckedWord]]:
+    """Join two versions of a sentence; also return the earlier's words that the later overrules."""
+    words, overruled, added = list(later.words), [], set()
+    has_root = any(word.head == 0 for word in words)
+    for at, (old, new) in enumerate(zip(earlier.words, later.words, strict=True)):
+        if _contradicts(old, new) or (one_root and has_root and old.head == 0 and new.head != 0):
+            overruled.append(old)
+        elif old.is_checked:
+            head = old.head if new.head is None else new.head
+            kept = new if new.is_checked else old
+            words[at] = kept._replace(head=head, deprel=new.deprel or old.deprel)
+            if new.head is None:
+                added.add(at)
+    while cycle := next(cycles(words), None):
+        at = min(added.intersection(word - 1 for word in cycle))
+        overruled.append(earlier.words[at])
+        words[at] = later.words[at]
+    return replace(later, words=tuple(words)), overruled
+
+
+def _contradicts(old: CheckedWord, new: CheckedWord) -> bool:
+    pairs = (old.head, new.head), (old.deprel, new.deprel)
+    differs = any(a is not None and b is not None and a != b for a, b in pairs)
+    # A relation given alone says that the word is not the root.
+    return differs or any(
+        a.head == 0 and b.head is None and b.deprel not in (None, a.deprel)
+        for a, b in ((old, new), (new, old))
+    )

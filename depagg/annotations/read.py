@@ -1,4 +1,4 @@
-"""Read a corrections file: CoNLL-U in which `_` stands for what was not checked."""
+"""Read an annotated file: CoNLL-U in which `_` stands for what was not checked."""
 
 import re
 from collections import Counter
@@ -7,29 +7,35 @@ from itertools import islice
 
 import numpy as np
 
-from depagg.annotations.sentences import CheckedSentence, CheckedWord, Token, refuse_cycle
+from depagg.annotations.sentences import CheckedSentence, CheckedWord, Token
+from depagg.annotations.validate import refuse_cycle
 from depagg.arrays import Ints, ranges
 from depagg.conll.parse import DEPREL, FEATS, FORM, HEAD, LEMMA, ROOT, UPOS, XPOS, Parse
 from depagg.conll.read import repair_warnings
 from depagg.corpus.blocks import Corpus, read_block
 from depagg.corpus.sources import Source
-from depagg.errors import DepaggError, quote
+from depagg.errors import quote
 from depagg.ud.labels import base_relation
 
 _HINT = re.compile(r"#\s*(sent_id|sentence_number)\s*=\s*(.*?)\s*")
 
 
-def read_corrections(source: Source) -> tuple[list[CheckedSentence], list[str]]:
-    """The file's sentences, and warnings on it."""
+def read_annotated(source: Source) -> tuple[list[Parse], Counter[str]]:
+    """Read an annotated file; return its blocks, and a count of the repairs that they needed."""
     parses = [read_block(block, 0)[0] for block in Corpus([source])]
+    return parses, sum((parse.repairs for parse in parses), Counter[str]())
+
+
+def read_corrections(source: Source) -> tuple[list[CheckedSentence], list[str]]:
+    """Return the sentences of a corrections file, and warnings on it."""
+    parses, mended = read_annotated(source)
     sentences = [sentence for parse in parses for sentence in checked_sentences(parse)]
     for sentence in sentences:
         refuse_cycle(sentence.words)
         for word in sentence.words:
             if word.deprel and word.deprel.split() != [word.deprel]:
                 cause = f"{quote(word.deprel)} cannot be a relation"
-                raise DepaggError(cause, "Write it without spaces.", word.file, word.line)
-    mended = sum((parse.repairs for parse in parses), Counter[str]())
+                raise word.error(cause, "Write it without spaces.")
     del mended["no_head"]
     warnings = repair_warnings([source.file], [mended], gold=True)
     if not any(word.is_checked for sentence in sentences for word in sentence.words):
@@ -38,7 +44,7 @@ def read_corrections(source: Source) -> tuple[list[CheckedSentence], list[str]]:
 
 
 def checked_sentences(parse: Parse, only: Ints | None = None) -> Iterator[CheckedSentence]:
-    """All the sentences, or `only` some."""
+    """Yield all the sentences of a parse, or `only` those with these numbers."""
     chosen = np.arange(parse.n_sentences) if only is None else only
     if not len(chosen):
         return
@@ -86,7 +92,7 @@ def _arc(head: int, deprel: str) -> tuple[int | None, str | None]:
 
 
 def _heads(parse: Parse) -> Ints:
-    """As written, or -1. A word that is its own head stays so, to be refused as a cycle."""
+    """Return each HEAD as written, or -1. A self-loop stays, to be refused as a cycle."""
     first_word = parse.sentences[parse.word_sentence]
     written = parse.columns[HEAD].leading_number()[0]
     own = np.where(written == np.arange(parse.n_words) - first_word + 1, written, -1)

@@ -1,8 +1,9 @@
-"""Find every place at which the merged text reads like a checked sentence."""
+"""Find every place at which a text reads like an annotated sentence."""
 
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -26,8 +27,8 @@ class Place(NamedTuple):
     start: int
     end: int
     fit: int  # of both edges
-    number: int  # of the merged sentence that it starts in, from 1
-    sent_id: str
+    number: int = 0  # of the merged sentence that it starts in, from 1
+    sent_id: str = ""
 
 
 class BlockText(NamedTuple):
@@ -37,21 +38,43 @@ class BlockText(NamedTuple):
     one_root: bool
 
 
+class Finder:
+    """Finds many strings in a text in one pass, by hashes of their prefixes."""
+
+    def __init__(self, sought: Iterable[str]) -> None:
+        self._sought = set(sought)
+        self._lengths: defaultdict[str, set[int]] = defaultdict(set)
+        for chars in self._sought:
+            self._lengths[chars[: max(n for n in _PREFIX_SIZES if n <= len(chars))]].add(len(chars))
+        self._prefixes = {}
+        for size in _PREFIX_SIZES:
+            joined = "".join(prefix for prefix in self._lengths if len(prefix) == size)
+            self._prefixes[size] = dict(_window_hashes(joined))[size][::size]
+
+    def occurrences(self, chars: str) -> Iterator[tuple[int, str]]:
+        """Yield the start and the string of each occurrence; those of one string in order."""
+        for size, hashes in _window_hashes(chars):
+            for at in np.flatnonzero(np.isin(hashes, self._prefixes[size])).tolist():
+                for length in self._lengths.get(chars[at : at + size], ()):
+                    if at + length <= len(chars) and chars[at : at + length] in self._sought:
+                        yield at, chars[at : at + length]
+
+    def whole_sentences(self, text: Text) -> list[int]:
+        """Return the numbers of the text's sentences that are sought strings."""
+        spans = enumerate(pairwise(text.bounds[text.opens_sentence].tolist()))
+        return [at for at, (start, end) in spans if text.chars[start:end] in self._sought]
+
+
 class Search:
-    """Takes the blocks in order. The end of each is kept, since a sentence may span two."""
+    """Collects the places of the sought strings in a text that comes block by block.
+
+    The end of each block is kept, since a sentence may span two.
+    """
 
     def __init__(self, sought: Iterable[str]) -> None:
         self.places: dict[str, list[Place]] = {chars: [] for chars in sought}
         self.size = 0  # of the text so far
-        self._lengths: defaultdict[str, set[int]] = defaultdict(set)
-        for chars in self.places:
-            self._lengths[chars[: max(n for n in _PREFIX_SIZES if n <= len(chars))]].add(len(chars))
-        self._prefixes = {
-            size: dict(_window_hashes("".join(p for p in self._lengths if len(p) == size)))[size][
-                ::size
-            ]
-            for size in _PREFIX_SIZES
-        }
+        self._finder = Finder(self.places)
         self._longest = max(map(len, self.places), default=0)
         self._chars, self._edges = "", b""
         self._sentences: list[tuple[int, int, str]] = []  # start, number and ID
@@ -60,12 +83,9 @@ class Search:
     def add(self, block: BlockText) -> None:
         kept = 0 if block.opens_shard else min(self._longest, len(self._chars))
         self._extend(block, kept)
-        origin, chars = self.size - len(self._chars), self._chars
-        for size, hashes in _window_hashes(chars):
-            for at in np.flatnonzero(np.isin(hashes, self._prefixes[size])).tolist():
-                for length in self._lengths.get(chars[at : at + size], ()):
-                    if kept < at + length <= len(chars) and chars[at : at + length] in self.places:
-                        self._note(origin, at, at + length)
+        for at, chars in self._finder.occurrences(self._chars):
+            if at + len(chars) > kept:
+                self._note(self.size - len(self._chars), at, at + len(chars))
 
     def _extend(self, block: BlockText, kept: int) -> None:
         text, dropped = block.text, len(self._chars) - kept
@@ -93,7 +113,7 @@ class Search:
 
 
 def _window_hashes(chars: str) -> Iterator[tuple[int, Hashes]]:
-    """For each size of prefix, a hash of the characters from each position on."""
+    """Yield each size of prefix, with a hash of the characters from each position on."""
     hashes = np.frombuffer(chars.encode("utf-32-le"), "<u4").astype(np.uint64)
     for size in _PREFIX_SIZES:
         yield size, hashes

@@ -4,21 +4,21 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import pairwise
 
 import numpy as np
 
 from depagg.align.text import normal_form
 from depagg.annotations.read import checked_sentences
+from depagg.annotations.search import Finder
 from depagg.annotations.sentences import CheckedSentence, CheckedWord
 from depagg.annotations.text import searched_text
+from depagg.annotations.validate import refuse_broken_tree
 from depagg.checking.verbatim import Edit
 from depagg.conll.parse import DEPS, Parse
 from depagg.conll.read import read_piece
 from depagg.corpus.blocks import Corpus
 from depagg.corpus.sources import Source
 from depagg.errors import DepaggError, count, quote
-from depagg.ud.labels import base_relation
 
 _NAMED = 5
 
@@ -81,7 +81,7 @@ def refuse_unless_made(changes: Changes, result: Source, treebank: str) -> None:
             is_edited = np.isin(parse.line[parse.word_sentence] + parse.lines_above, [*missing])
             for sentence in checked_sentences(parse, np.unique(parse.word_sentence[is_edited])):
                 for word in sentence.words:
-                    if missing.get(word.line) == (word.head, word.deprel):
+                    if missing.get(word.line) == word.arc:
                         del missing[word.line]
     if missing:
         cause = "this line cannot be changed in place, as the file is laid out or encoded"
@@ -90,16 +90,16 @@ def refuse_unless_made(changes: Changes, result: Source, treebank: str) -> None:
 
 
 def _parses(source: Source) -> Iterator[Parse]:
+    """Yield the blocks with their arcs as written, even where an editor left HEAD 0 throughout."""
     return (read_piece(block.pieces[0]) for block in Corpus([source]))
 
 
 def _with_text(treebank: Source, texts: set[str]) -> defaultdict[str, list[_Original]]:
-    originals, done = defaultdict(list), 0
+    """Return the treebank's sentences that have one of these texts, by text."""
+    originals, done, finder = defaultdict(list), 0, Finder(texts)
     for parse in _parses(treebank):
         filled = set(parse.word_sentence[~parse.columns[DEPS].blank].tolist())
-        text = searched_text(parse)
-        spans = enumerate(pairwise(text.bounds[parse.sentence_tokens].tolist()))
-        found = [at for at, (start, end) in spans if text.chars[start:end] in texts]
+        found = finder.whole_sentences(searched_text(parse))
         for at, sentence in zip(found, checked_sentences(parse, np.array(found)), strict=True):
             originals[sentence.chars].append(_Original(done + at + 1, sentence, at in filled))
         done += parse.n_sentences
@@ -139,7 +139,7 @@ def _latest(versions: Sequence[CheckedSentence]) -> tuple[list[CheckedWord], lis
         for at, (old, new) in enumerate(zip(words, version.words, strict=True)):
             if new.is_checked:
                 words[at] = _overlaid(old, new)
-                if _overlaid(words[at], old)[:4] != words[at][:4]:
+                if _overlaid(words[at], old).arc != words[at].arc:
                     overruled.append(old)
     return words, overruled
 
@@ -155,49 +155,18 @@ def _add(changes: Changes, original: _Original, answers: Sequence[CheckedWord]) 
     before = original.sentence.words
     after = list(map(_overlaid, before, answers))
     changes.n_checked += sum(answer.is_checked for answer in answers)
-    changed = [at for at, word in enumerate(after) if word[:4] != before[at][:4]]
+    changed = [at for at, word in enumerate(after) if word.arc != before[at].arc]
     if not changed:
         return
-    _refuse_a_broken_tree(before, after, changed)
+    refuse_broken_tree(before, after)
     changes.n_sentences += 1
     for old, new in ((before[at], after[at]) for at in changed):
         head = None if new.head == old.head else new.head
         deprel = None if new.deprel == old.deprel else new.deprel
         changes.edits[old.line] = Edit(head, before[head - 1].line if head else None, deprel)
-        changes.arcs[old.line] = new.head, new.deprel
+        changes.arcs[old.line] = new.arc
         if original.has_deps:
             changes.stale_deps.append(old.line)
-
-
-def _refuse_a_broken_tree(
-    before: Sequence[CheckedWord], after: Sequence[CheckedWord], changed: Sequence[int]
-) -> None:
-    """Only what the answers break is refused, so a faulty tree can be mended step by step."""
-    for start in changed:
-        path = [start + 1]
-        while len(path) <= len(after) and (head := after[path[-1] - 1].head):
-            path.append(head)
-            if head == path[0] and after[start].head != before[start].head:
-                shown = " → ".join(map(str, path[:12]))
-                cause = f"with the treebank's other arcs, this head makes a cycle: {shown}"
-                hint = "Give another word on the cycle a new head too."
-                raise DepaggError(cause, hint, after[start].file, after[start].line)
-    old_roots = [word for word in before if word.head == 0]
-    roots = [word for word in after if word.head == 0]
-    root_is_labelled = any(base_relation(word.deprel or "_") == "root" for word in old_roots)
-    for word in (after[at] for at in changed):
-        says_root = base_relation(word.deprel or "_") == "root"
-        if word.head == 0 and len(old_roots) <= 1 < len(roots) and root_is_labelled:
-            other = next(root for root in roots if root is not word)
-            cause = f"{quote(word.form)} would be a second root, beside {quote(other.form)}"
-            raise DepaggError(cause, "Give one of them another head.", word.file, word.line)
-        if root_is_labelled and says_root != (word.head == 0):
-            cause = (
-                f"{quote(word.form)} would have HEAD {word.head} "
-                f"and the relation {quote(word.deprel or '_')}"
-            )
-            hint = "Give both HEAD and DEPREL; the relation root goes with HEAD 0."
-            raise DepaggError(cause, hint, word.file, word.line)
 
 
 def _retagged(original: CheckedSentence, versions: Sequence[CheckedSentence]) -> list[CheckedWord]:

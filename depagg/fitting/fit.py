@@ -2,27 +2,25 @@
 
 import random
 import zlib
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from depagg.align.panel import Panel
-from depagg.annotations.read import checked_sentences
+from depagg.annotations.read import checked_sentences, read_annotated
 from depagg.annotations.sentences import CheckedSentence
 from depagg.arcs.confidence import fit_correction
 from depagg.arcs.labels import Labels
 from depagg.conll.dialects import Dialect
 from depagg.conll.parse import DEPREL
 from depagg.conll.read import Piece, read_piece, repair_warnings
-from depagg.corpus.blocks import Block, Corpus, read_block, read_panel
+from depagg.corpus.blocks import Block, read_block, read_panel
 from depagg.corpus.sample import SAMPLE_ROWS, SEED, draw_sample
 from depagg.corpus.shards import Shard
 from depagg.corpus.sources import Source
 from depagg.errors import DepaggError, count
 from depagg.fitted.model import Fitted
-from depagg.fitting.corrections import Found
 from depagg.fitting.estimate import estimate
 from depagg.fitting.labelled import (
     GoldSentence,
@@ -32,6 +30,7 @@ from depagg.fitting.labelled import (
     locate,
     observe,
 )
+from depagg.fitting.locate import Found
 from depagg.fitting.recipe import Recipe
 from depagg.learning.offsets import Offsets
 from depagg.merging.pipeline import MergeOptions, merge_panel
@@ -76,8 +75,7 @@ def fit_corpus(
     if labelled is None:
         return SampleFit(estimate(panel, names, recipe, None), order, panel, is_whole, [])
 
-    gold = [read_block(block, 0)[0] for block in Corpus([labelled])]
-    mended = sum((parse.repairs for parse in gold), Counter[str]())
+    gold, mended = read_annotated(labelled)
     warnings = repair_warnings([labelled.file], [mended], gold=True)
     sought = gold_sentences(gold)
     observed, found = _observe(shards, order, sought, recipe)
@@ -103,7 +101,7 @@ def fit_corpus(
 
 
 def _by_content(sentence: CheckedSentence) -> tuple[str, str]:
-    return sentence.chars, str([(word.head, word.deprel) for word in sentence.words])
+    return sentence.chars, str([word.arc for word in sentence.words])
 
 
 def _sampled_blocks(shards: Sequence[Shard], progress: Progress | None) -> Iterator[Block]:
@@ -133,7 +131,7 @@ def _observe(
     sought: Sequence[GoldSentence],
     recipe: Recipe,
 ) -> tuple[Observed | None, dict[int, list[GoldSentence]]]:
-    """How the parsers do on the sentences, and which sentences each block holds."""
+    """Return how the parsers do on the sentences, and which sentences each block holds."""
     observed, found = None, {}
     for number, block in enumerate(_blocks(shards, order) if sought else ()):
         if located := locate(read_block(block, len(order))[: len(order)], sought, block.layout):

@@ -1,5 +1,6 @@
 """Find a few gold sentences by their text, and see how the parsers do on them."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -13,6 +14,8 @@ from depagg.align.reference import Reference
 from depagg.align.segmentation import segment
 from depagg.align.text import Text, normal_text
 from depagg.align.words import Alignment, align_words
+from depagg.annotations.place import take_best
+from depagg.annotations.search import Finder, Place
 from depagg.arcs.labels import NO_LABEL, Labels
 from depagg.arrays import Bools, Floats, any_in_runs, offsets, owners
 from depagg.columns.tags import VOTED_COLUMNS, column_votes
@@ -23,7 +26,6 @@ from depagg.evaluation.calibration import written_confidence
 
 # A shorter sentence must be a whole sentence in some input: "Yes." is found inside many.
 _DISTINCTIVE_CHARS = 24
-_MAX_OCCURRENCES = 1000
 ARCS, WORDS = 0, 1
 COLUMNS = slice(2, None)
 
@@ -45,7 +47,7 @@ class Observed:
 
 
 def gold_sentences(parses: Iterable[Parse]) -> list[GoldSentence]:
-    """The sentences that have arcs, in an order that does not depend on the file's."""
+    """Return the sentences that have arcs, in an order that does not depend on the file's."""
     sentences = set()
     for parse in parses:
         text, first = normal_text(parse), parse.sentence_tokens.tolist()
@@ -82,6 +84,7 @@ def locate(
 def _occurrences(
     reference: Reference, parses: Sequence[Parse], sought: Sequence[GoldSentence]
 ) -> list[tuple[int, GoldSentence]]:
+    """Give each sentence the free place at whose edges most parsers break, in the text's order."""
     breaks = np.zeros(reference.size + 1, dtype=np.int64)
     for parse, placement in zip(parses, reference.placements, strict=True):
         edges = (
@@ -89,24 +92,20 @@ def _occurrences(
             placement.end[parse.sentence_tokens[1:] - 1],
         )
         breaks[np.setdiff1d(np.concatenate(edges), [-1])] += 1
-    taken = np.zeros(reference.size, dtype=bool)
-    found = []
-    for sentence in sought:
-        size, at, options = len(sentence.chars), -1, []
-        for _ in range(_MAX_OCCURRENCES):
-            if (at := reference.chars.find(sentence.chars, at + 1)) < 0:
-                break
-            fit = min(breaks[at], breaks[at + size]), breaks[at] + breaks[at + size]
-            if (fit[0] or size >= _DISTINCTIVE_CHARS) and not taken[at : at + size].any():
-                options.append((fit, -at))
-        if options:
-            at = -max(options)[1]
-            taken[at : at + size] = True
-            found.append((at, sentence))
-    return sorted(found, key=lambda pair: pair[0])
+    places: defaultdict[str, list[Place]] = defaultdict(list)
+    for at, chars in Finder(sentence.chars for sentence in sought).occurrences(reference.chars):
+        low, high = sorted(breaks[[at, at + len(chars)]].tolist())
+        if low or len(chars) >= _DISTINCTIVE_CHARS:
+            # The worse edge decides, and then the better.
+            places[chars].append(Place(at, at + len(chars), low * (len(parses) + 1) + high))
+    taken: list[Place] = []
+    return sorted(
+        (p.start, each) for each in sought for p in take_best(places[each.chars], 1, taken)
+    )
 
 
 def observe(alignment: Alignment, labels: Labels) -> Observed:
+    """Count each parser's right answers against the gold, which is the alignment's last file."""
     has_word, has_arc = alignment.same[:-1] >= 0, alignment.head[:-1] != NO_HEAD
     # A parser's words are on trial in the sentences that it has at all.
     segmentation = alignment.segmentation
@@ -122,7 +121,7 @@ def observe(alignment: Alignment, labels: Labels) -> Observed:
 
 
 def judge_confidence(alignment: Alignment, labels: Labels) -> tuple[Floats, Bools]:
-    """Of the one parse's words in the gold sentences: their confidence, and which are right."""
+    """Return the confidence of one parse's words in the gold sentences, and which are right."""
     parse, placement = alignment.panel.parses[0], alignment.panel.reference.placements[0]
     segmentation, same = alignment.segmentation, alignment.same[0]
     start = placement.start[parse.word_token]

@@ -9,8 +9,9 @@ from depagg.align.panel import Panel
 from depagg.annotations.place import Placed, place_file, refuse_missing, settle
 from depagg.annotations.plan import ShardChecks, by_shard
 from depagg.annotations.search import BlockText, Search
-from depagg.annotations.sentences import CheckedSentence, refuse_second_root
+from depagg.annotations.sentences import CheckedSentence
 from depagg.annotations.text import searched_text
+from depagg.annotations.validate import refuse_second_root
 from depagg.corpus.blocks import Block, read_panel
 from depagg.corpus.shards import Shard
 from depagg.fitted.model import Fitted
