@@ -15,6 +15,7 @@ from depagg.errors import count, printable
 from depagg.report.command import NextStep, apply_to, merge_again
 from depagg.report.overview import overview
 from depagg.report.page_data import page_data
+from depagg.review.asking import Asking
 from depagg.review.sentences import TIERS, ReviewSentence
 
 _STYLES = ("page.css", "overview.css", "sentences.css", "check.css")
@@ -31,6 +32,7 @@ def render_page(
     sentences: Sequence[ReviewSentence],
     next_step: NextStep | None = None,
     words: int | None = None,
+    asking: Asking | None = None,
 ) -> str:
     """The page for a `merge --json` report and its sentences. It asks about `words` at most."""
     names = [parser["name"] for parser in report["parsers"]]

@@ -11,22 +11,27 @@ from depagg.conll.parse import DEPREL, FORM, HEAD, UPOS
 from depagg.conll.write import write
 from depagg.merging.assemble import Assembled, sentence_confidence
 from depagg.merging.pipeline import Merged
+from depagg.review.asking import Asking
 from depagg.review.doubts import candidate_chances, candidate_heads, relation_spellings
-from depagg.review.priority import priorities
+from depagg.review.priority import in_part, priorities
 from depagg.review.remarks import Remarks
 from depagg.review.sentences import Candidate, Checked, Cutoffs, ReviewSentence, ReviewWord
 from depagg.ud.labels import base_relation
 
 _DECIMALS = 6
+_BY_WORD = Asking()
 _CHECKED: tuple[Checked, ...] = ("", "head", "deprel", "both")
 
 
-def block_shortlist(merged: Merged, limit: int, cutoffs: Cutoffs) -> list[int]:
-    """The sentences that may be among the corpus's `limit` least certain, or hold its best words.
+def block_shortlist(
+    merged: Merged, limit: int, cutoffs: Cutoffs, asking: Asking = _BY_WORD
+) -> list[int]:
+    """Return the sentences that may be among the `limit` least certain, or hold the best words.
 
     Without the `cutoffs` that earlier blocks set, describing them would take as long as merging.
     """
-    priority, confidence = priorities(merged), sentence_confidence(merged)
+    priority, confidence = priorities(merged, asking), sentence_confidence(merged)
+    confidence = np.where(in_part(merged, asking), confidence, np.inf)
     words, least_certain = (
         np.argsort(key, kind="stable")[:limit] for key in (-priority, confidence)
     )
@@ -36,13 +41,17 @@ def block_shortlist(merged: Merged, limit: int, cutoffs: Cutoffs) -> list[int]:
 
 
 def review_sentences(
-    merged: Merged, assembled: Assembled, wanted: Sequence[int], order: Sequence[int]
+    merged: Merged,
+    assembled: Assembled,
+    wanted: Sequence[int],
+    order: Sequence[int],
+    asking: Asking = _BY_WORD,
 ) -> list[ReviewSentence]:
     """`wanted` counts the block's sentences from 0. `order` lists the inputs as the model does."""
     alignment, bounds = merged.alignment, merged.arcs.sentences
     texts = sentence_texts(alignment.panel, alignment.segmentation, assembled.misc.no_space_after)
     lines, confidence = write(assembled.treebank), sentence_confidence(merged)
-    words = _Words(merged, assembled, order)
+    words = _Words(merged, assembled, order, asking)
     return [
         ReviewSentence(
             at + 1,
@@ -60,12 +69,14 @@ def review_sentences(
 class _Words:
     """The block's arrays as lists, which are quicker to read an item at a time."""
 
-    def __init__(self, merged: Merged, assembled: Assembled, order: Sequence[int]) -> None:
+    def __init__(
+        self, merged: Merged, assembled: Assembled, order: Sequence[int], asking: Asking
+    ) -> None:
         votes, columns = merged.arcs.votes, assembled.treebank.columns
         self.merged, self.order = merged, order
         self.cells = [columns[column - 1] for column in (FORM, UPOS, HEAD, DEPREL)]
         self.confidence = np.round(merged.confidence, _DECIMALS).tolist()
-        self.priority = priorities(merged).tolist()
+        self.priority = priorities(merged, asking).tolist()
         self.checked = (merged.checked_head + 2 * merged.checked_label).tolist()
         self.chosen = merged.decoded.candidate.tolist()
         self.candidates = offsets(np.bincount(votes.item, minlength=votes.n_items)).tolist()

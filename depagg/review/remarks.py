@@ -5,8 +5,9 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from depagg.align.text import normal_form
 from depagg.align.words import Alignment
-from depagg.arrays import Bools
+from depagg.arrays import Bools, Hashes
 from depagg.conll.parse import DEPREL, FORM, NO_HEAD, ROOT, Parse
 from depagg.conll.spans import Spans
 from depagg.review.sentences import Remark, RemarkKind
@@ -22,8 +23,9 @@ class Remarks:
         self._has_text = [self._covered(file) for file in range(len(order))]
         written = np.append(alignment.panel.column(DEPREL).hashes, np.uint64(0))[alignment.arc]
         unchanged = np.array([as_written(parse) is parse for parse in self._parses])
+        self._is_exact = _on_the_same_words(alignment)
         # (N, files) most votes are the merged label, just as it was written.
-        self._is_plain = (alignment.exact & (written == deprels.hashes) & unchanged[:, None]).T
+        self._is_plain = (self._is_exact & (written == deprels.hashes) & unchanged[:, None]).T
         self._breaks = self._unshared_breaks()
 
     def on(self, word: int, deprel: str, counted_as: Mapping[int, str]) -> tuple[Remark, ...]:
@@ -48,7 +50,7 @@ class Remarks:
         original = as_written(parse)
         if original is not parse and _arc_in_words(original, own) != _arc_in_words(parse, own):
             return "converted", _arc_in_words(original, own)
-        if not alignment.exact[file, word]:
+        if not self._is_exact[file, word]:
             return "tokens", _arc_in_words(parse, own)
         written = _cell(parse, DEPREL, own)
         return None if written == label else ("label", written)
@@ -85,6 +87,23 @@ class Remarks:
             for token in np.setdiff1d(tokens, segmentation.sentence_tokens):
                 breaks[int(segmentation.tokens[token])].append(place)
         return breaks
+
+
+def _on_the_same_words(alignment: Alignment) -> Bools:
+    """Return (files, N) whether a file's arc joins words that are spelt as the merged ones are.
+
+    The alignment also pairs words that merely stand in the same place, such as `-2` and `Зенит-2`.
+    """
+    own = np.append(_spellings(alignment.panel.column(FORM)), np.uint64(0))[alignment.same]
+    is_same = own == _spellings(alignment.segmentation.forms)
+    head_is_same = np.take_along_axis(is_same, np.maximum(alignment.head, 0), axis=1)
+    is_exact: Bools = alignment.exact & is_same & (head_is_same | (alignment.head < 0))
+    return is_exact
+
+
+def _spellings(forms: Spans) -> Hashes:
+    distinct, which = forms.distinct()
+    return Spans.of(normal_form(form).encode() for form in distinct).hashes[which]
 
 
 def _cell(parse: Parse, column: int, word: int) -> str:

@@ -2,12 +2,14 @@
 
 import heapq
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 # Confidence in percent at which a word stops being doubtful, and at which it is sure.
 TIERS = {"unsure": 60, "sure": 90}
+# Punctuation is often disputed, but its arcs matter least and teach little of other words.
+_PUNCTUATION_SHARE = 0.1
 
 RemarkKind = Literal[
     # On a vote that is not counted as the parser wrote it:
@@ -45,6 +47,17 @@ class Remark:
 
 
 @dataclass(frozen=True)
+class GoldArc:
+    """A word's arc in the gold, and who has it, as the scorer counts."""
+
+    head: int | None  # None if the gold's head is no word of the merged sentence
+    deprel: str
+    head_form: str
+    is_merged: bool
+    parsers: tuple[int, ...]
+
+
+@dataclass(frozen=True)
 class ReviewWord:
     """A merged word. Its arc is among `candidates` unless the tree needed one nobody proposed."""
 
@@ -58,6 +71,11 @@ class ReviewWord:
     checked: Checked = ""
     remarks: tuple[Remark, ...] = ()
     breaks_before: tuple[int, ...] = ()  # the parsers that start another sentence at this word
+    gold: GoldArc | None = None  # only with --gold
+
+    @property
+    def is_punctuation(self) -> bool:
+        return self.upos == "PUNCT" or not any(map(str.isalnum, self.form))
 
 
 @dataclass(frozen=True)
@@ -76,29 +94,52 @@ class ReviewSentence:
 def words_to_check(
     sentences: Iterable[ReviewSentence], limit: int | None = None
 ) -> list[tuple[ReviewSentence, int]]:
-    """The `limit` words most worth checking, as sentence and word ID, in the page's order.
+    """Return the `limit` words to ask about, as sentence and word ID, in the page's order.
 
-    Reading a sentence is most of the work, so its other words follow its best one.
+    Punctuation gets a tenth of the places, and any that other words leave. Reading a sentence is
+    most of the work, so its other words follow its best one.
     """
+    words = _by_priority(sentences)
+    if limit is not None:
+        marks = [at for at, (own, word) in enumerate(words) if own.words[word - 1].is_punctuation]
+        surplus = set(marks[math.floor(_PUNCTUATION_SHARE * limit) :])
+        kept = sorted(range(len(words)), key=surplus.__contains__)[:limit]
+        words = [words[at] for at in sorted(kept)]
+    return [word for own in _by_sentence(words) for word in own]
+
+
+def sentences_to_check(sentences: Iterable[ReviewSentence]) -> list[tuple[ReviewSentence, int]]:
+    """Return each sentence that has a word worth checking, with its best word's ID, best first."""
+    return [own[0] for own in _by_sentence(_by_priority(sentences))]
+
+
+def _by_priority(sentences: Iterable[ReviewSentence]) -> list[tuple[ReviewSentence, int]]:
+    """Return the words worth checking, as sentence and word ID, the highest priority first."""
     words = [
         (-word.priority, sentence.number, word_id, sentence)
         for sentence in sentences
         for word_id, word in enumerate(sentence.words, 1)
         if word.priority > 0
     ]
-    by_sentence: dict[int, list[tuple[ReviewSentence, int]]] = {}
-    for _, number, word_id, sentence in sorted(words, key=lambda word: word[:3])[:limit]:
-        by_sentence.setdefault(number, []).append((sentence, word_id))
-    return [word for own in by_sentence.values() for word in own]
+    return [(sentence, word_id) for *_, word_id, sentence in sorted(words, key=lambda w: w[:3])]
+
+
+def _by_sentence(
+    words: Iterable[tuple[ReviewSentence, int]],
+) -> Iterator[list[tuple[ReviewSentence, int]]]:
+    groups: dict[int, list[tuple[ReviewSentence, int]]] = {}
+    for word in words:
+        groups.setdefault(word[0].number, []).append(word)
+    return iter(groups.values())
 
 
 def shortlist(sentences: Iterable[ReviewSentence], limit: int) -> list[ReviewSentence]:
-    """What to keep of a corpus so far.
+    """Return the sentences to keep of a corpus so far.
 
     The first `limit` are its least certain sentences; the others hold a word worth checking.
     """
     ranked = _least_certain_first(sentences)
-    asked = {sentence.number for sentence, _ in words_to_check(ranked, limit)}
+    asked = {sentence.number for sentence, _ in _by_priority(ranked)[:limit]}
     return ranked[:limit] + [sentence for sentence in ranked[limit:] if sentence.number in asked]
 
 
@@ -119,12 +160,13 @@ class Cutoffs:
 
 
 def doubtful_sentences(sentences: Iterable[ReviewSentence], limit: int) -> list[ReviewSentence]:
-    """The page's `limit` sentences, least certain first.
+    """Return the page's `limit` sentences, least certain first.
 
-    They hold the `limit` words most worth checking; any room left goes to the least certain.
+    They hold the `limit` words of highest priority; any room left goes to the least certain.
+    A page of release 0.2.0 stored its answers under a hash of this choice, so it must stay.
     """
     ranked = _least_certain_first(sentences)
-    asked = {sentence.number for sentence, _ in words_to_check(ranked, limit)}
+    asked = {sentence.number for sentence, _ in _by_priority(ranked)[:limit]}
     chosen = sorted(ranked, key=lambda sentence: sentence.number not in asked)[:limit]
     return _least_certain_first(chosen)
 
