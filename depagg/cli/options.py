@@ -72,10 +72,10 @@ method_option = model_option(
 corrections_option = model_option(
     "--corrections",
     type=PATH,
-    metavar="FILE",
+    metavar="PATH",
     multiple=True,
     help="Hold the arcs that a person has checked, and learn from them. "
-    "Repeat the option for each file.",
+    "Repeat the option for each file, or give a folder.",
 )
 
 fitting_options = together(

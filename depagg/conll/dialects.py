@@ -80,7 +80,8 @@ def recognise(start: bytes, name: str, format: str | None = None, is_gold: bool 
     text = start.decode().replace("\n" + BOM, "\n")
     lines = [line for line in text.split("\n") if line.strip()]
     if not lines:
-        raise DepaggError("the file is empty", "Check that the parser finished.", name)
+        hint = "Check that it was saved." if is_gold else "Check that the parser finished."
+        raise DepaggError("the file is empty", hint, name)
     dialect = Dialect(separator=_separator(lines))
     if dialect.separator == "\t" and '"' in text:
         dialect = replace(dialect, quoted=_shows_quoting(lines))

@@ -16,13 +16,15 @@ from depagg.ud import labels as ud
 OPENING_BYTES = 1 << 18
 _MAX_PIECE_BYTES = 1 << 23
 _SENTENCE_NUMBER = re.compile(rb"#\s*sentence_number\s*=")
+_ANSWERS = re.compile(rb"#\s*depagg_answers\s*=")
 
 
 class Survey:
     """What is known of a file. Whoever reads it past its opening shows each part to `note`."""
 
-    def __init__(self, dialect: Dialect, numbers_sentences: bool = False) -> None:
-        self.numbers_sentences = numbers_sentences  # its opening has `# sentence_number`
+    def __init__(self, dialect: Dialect, opening: bytes = b"") -> None:
+        self.numbers_sentences = _SENTENCE_NUMBER.search(opening) is not None
+        self.holds_answers = _ANSWERS.search(opening) is not None  # the page saved it
         self.dialect = replace(dialect, facts=Facts(is_surveyed=True))
 
     @classmethod
@@ -53,7 +55,7 @@ class Survey:
                 taken.extend([] if reread else [chunk])
                 yield chunk
 
-        survey = cls(dialect, _SENTENCE_NUMBER.search(start) is not None)
+        survey = cls(dialect, start)
         survey._count_labels(_whole_sentences(text()), name)
         return survey, taken
 
