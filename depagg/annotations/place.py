@@ -3,15 +3,21 @@
 from bisect import bisect_left, bisect_right, insort
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 from depagg.annotations.search import WHOLE_SENTENCE, Place
 from depagg.annotations.sentences import CheckedSentence, CheckedWord
-from depagg.annotations.validate import cycles
+from depagg.annotations.versions import combined
 from depagg.errors import DepaggError, count
 
 _MANY_WORDS = 6
+_OTHER_CHARACTERS = (
+    "Tokens and breaks may change, but not the characters. Restore them, or remove it."
+)
+_OTHER_TEXT = (
+    "To learn from work on another text, give each parser a folder that holds its files for the "
+    "old batches and the new, or pass the finished text as --treebank."
+)
 
 
 class Placed(NamedTuple):
@@ -25,12 +31,15 @@ class Placed(NamedTuple):
 
 
 def refuse_missing(sentences: Sequence[CheckedSentence], places: Mapping[str, list[Place]]) -> None:
+    """Raise an error if one of a file's sentences is nowhere in the text."""
     if missing := [sentence for sentence in sentences if not places[sentence.chars]]:
         cause = f"this sentence is not in the merged text: {missing[0].excerpt}"
         if missing[1:]:
             cause += f", nor are {len(missing) - 1:,} more of the {len(sentences):,} here"
-        hint = "Tokens and breaks may change, but not the characters. Restore them, or remove it."
-        raise DepaggError(cause, hint, missing[0].file, missing[0].line)
+        ways_out = [_OTHER_CHARACTERS, _OTHER_TEXT]
+        if 2 * len(missing) > len(sentences):
+            ways_out.reverse()
+        raise DepaggError(cause, "\n  ".join(ways_out), missing[0].file, missing[0].line)
 
 
 def place_file(
@@ -40,7 +49,8 @@ def place_file(
 
     If `echoing`, a sentence that nothing ties to one of the text's repeats goes to them all.
     """
-    chosen = {at: p for at, s in enumerate(sentences) if (p := _by_hints(s, places[s.chars]))}
+    options = {chars: _Options(places[chars]) for chars in {each.chars for each in sentences}}
+    chosen = {at: p for at, s in enumerate(sentences) if (p := options[s.chars].by_hints(s))}
     _by_neighbours(sentences, places, chosen)
     taken = sorted(chosen.values())
     placed = {at: [Placed(place.start, sentences[at])] for at, place in chosen.items()}
@@ -70,19 +80,32 @@ def place_file(
     return [each for at in sorted(placed) for each in placed[at]], warnings
 
 
-def _by_hints(sentence: CheckedSentence, places: Sequence[Place]) -> Place | None:
-    """Return the sentence's only place, or the one that its ID or number picks."""
-    named = [p for p in places if p.sent_id == sentence.sent_id]
-    best_fit = max((place.fit for place in named or places), default=0)
-    if len(places) == 1 or (named and 2 * best_fit > WHOLE_SENTENCE):
-        places = [place for place in named or places if place.fit == best_fit]
+class _Options:
+    """The places of one text, indexed, since it may be repeated thousands of times."""
+
+    def __init__(self, places: list[Place]) -> None:
+        self._places = places
+        self._by_id: defaultdict[str | None, list[Place]] = defaultdict(list)
+        self._by_number: defaultdict[int, list[Place]] = defaultdict(list)
+        for place in places:
+            self._by_id[place.sent_id].append(place)
+            self._by_number[place.number].append(place)
+
+    def by_hints(self, sentence: CheckedSentence) -> Place | None:
+        """Return the sentence's only place, or the one that its ID or number picks."""
+        places, named = self._places, self._by_id.get(sentence.sent_id, [])
         if len(places) == 1:
             return places[0]
-    if sentence.number is None or not places:
-        return None
-    # Earlier corrections may have moved breaks, and with them the numbers.
-    number = sentence.number
-    return min(places, key=lambda p: (p.number != number, -p.fit, abs(p.number - number)))
+        best_fit = max((place.fit for place in named), default=0)
+        if is_named := 2 * best_fit > WHOLE_SENTENCE:
+            places = [place for place in named if place.fit == best_fit]
+            if len(places) == 1:
+                return places[0]
+        if (number := sentence.number) is None or not places:
+            return None
+        places = places if is_named else self._by_number.get(number, places)
+        # Earlier corrections may have moved breaks, and with them the numbers.
+        return min(places, key=lambda p: (p.number != number, -p.fit, abs(p.number - number)))
 
 
 def _by_neighbours(
@@ -126,7 +149,7 @@ def _is_one_answer(sentences: Sequence[CheckedSentence], copies: Sequence[int], 
 def settle(placed: Iterable[Placed], one_root: bool) -> tuple[list[Placed], list[str]]:
     """Sort sentences by place, the later one winning where two overlap; also return warnings."""
     settled: list[Placed] = []
-    overruled: defaultdict[tuple[str, str], list[CheckedWord]] = defaultdict(list)
+    overruled: defaultdict[tuple[str, str, bool], list[CheckedWord]] = defaultdict(list)
     warnings = []
     for later in placed:
         low = bisect_right(settled, later.start, key=lambda each: each.end)
@@ -136,8 +159,8 @@ def settle(placed: Iterable[Placed], one_root: bool) -> tuple[list[Placed], list
             if earlier.start == later.start and old.shape == new.shape:
                 both, lost = combined(old, new, one_root)
                 later = Placed(later.start, both, earlier.is_echo and later.is_echo)
-                for word in lost:
-                    overruled[word.file, new.file].append(word)
+                for word, winner, by_later in lost:
+                    overruled[word.file, winner, by_later].append(word)
             else:
                 warnings.append(
                     f"{old.file}:{old.line}: this sentence gives way to {new.file}:{new.line}, "
@@ -145,39 +168,8 @@ def settle(placed: Iterable[Placed], one_root: bool) -> tuple[list[Placed], list
                 )
         settled[low:high] = [later]
     return settled, warnings + [
-        f"{file}:{words[0].line}: {count(len(words), 'checked word')} overruled by later "
-        f"corrections in {winner}" + (", this one first" if words[1:] else "")
-        for (file, winner), words in overruled.items()
+        f"{file}:{words[0].line}: {count(len(words), 'checked word')} overruled by "
+        f"{'later corrections' if by_later else 'edited tags'} in {winner}"
+        + (", this one first" if words[1:] else "")
+        for (file, winner, by_later), words in overruled.items()
     ]
-
-
-def combined(
-    earlier: CheckedSentence, later: CheckedSentence, one_root: bool
-) -> tuple[CheckedSentence, list[CheckedWord]]:
-    """Join two versions of a sentence; also return the earlier's words that the later overrules."""
-    words, overruled, added = list(later.words), [], set()
-    has_root = any(word.head == 0 for word in words)
-    for at, (old, new) in enumerate(zip(earlier.words, later.words, strict=True)):
-        if _contradicts(old, new) or (one_root and has_root and old.head == 0 and new.head != 0):
-            overruled.append(old)
-        elif old.is_checked:
-            head = old.head if new.head is None else new.head
-            kept = new if new.is_checked else old
-            words[at] = kept._replace(head=head, deprel=new.deprel or old.deprel)
-            if new.head is None:
-                added.add(at)
-    while cycle := next(cycles(words), None):
-        at = min(added.intersection(word - 1 for word in cycle))
-        overruled.append(earlier.words[at])
-        words[at] = later.words[at]
-    return replace(later, words=tuple(words)), overruled
-
-
-def _contradicts(old: CheckedWord, new: CheckedWord) -> bool:
-    pairs = (old.head, new.head), (old.deprel, new.deprel)
-    differs = any(a is not None and b is not None and a != b for a, b in pairs)
-    # A relation given alone says that the word is not the root.
-    return differs or any(
-        a.head == 0 and b.head is None and b.deprel not in (None, a.deprel)
-        for a, b in ((old, new), (new, old))
-    )

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import islice
 
 import numpy as np
@@ -10,7 +11,7 @@ import numpy as np
 from depagg.annotations.sentences import CheckedSentence, CheckedWord, Token
 from depagg.annotations.validate import refuse_cycle
 from depagg.arrays import Ints, ranges
-from depagg.conll.parse import DEPREL, FEATS, FORM, HEAD, LEMMA, ROOT, UPOS, XPOS, Parse
+from depagg.conll.parse import DEPREL, FEATS, FORM, HEAD, LEMMA, MISC, ROOT, UPOS, XPOS, Parse
 from depagg.conll.read import repair_warnings
 from depagg.corpus.blocks import Corpus, read_block
 from depagg.corpus.sources import Source
@@ -18,17 +19,12 @@ from depagg.errors import quote
 from depagg.ud.labels import base_relation
 
 _HINT = re.compile(r"#\s*(sent_id|sentence_number)\s*=\s*(.*?)\s*")
-
-
-def read_annotated(source: Source) -> tuple[list[Parse], Counter[str]]:
-    """Read an annotated file; return its blocks, and a count of the repairs that they needed."""
-    parses = [read_block(block, 0)[0] for block in Corpus([source])]
-    return parses, sum((parse.repairs for parse in parses), Counter[str]())
+_EDITABLE = {"Lemma": LEMMA, "Upos": UPOS, "Xpos": XPOS, "Feats": FEATS}
 
 
 def read_corrections(source: Source) -> tuple[list[CheckedSentence], list[str]]:
     """Return the sentences of a corrections file, and warnings on it."""
-    parses, mended = read_annotated(source)
+    parses = [read_block(block, 0)[0] for block in Corpus([source])]
     sentences = [sentence for parse in parses for sentence in checked_sentences(parse)]
     for sentence in sentences:
         refuse_cycle(sentence.words)
@@ -36,9 +32,10 @@ def read_corrections(source: Source) -> tuple[list[CheckedSentence], list[str]]:
             if word.deprel and word.deprel.split() != [word.deprel]:
                 cause = f"{quote(word.deprel)} cannot be a relation"
                 raise word.error(cause, "Write it without spaces.")
+    mended = sum((parse.repairs for parse in parses), Counter[str]())
     del mended["no_head"]
     warnings = repair_warnings([source.file], [mended], gold=True)
-    if not any(word.is_checked for sentence in sentences for word in sentence.words):
+    if not any(word.is_checked or word.edited for each in sentences for word in each.words):
         warnings.append(f"{source.file}: no word here has a HEAD or a DEPREL, so none is checked")
     return sentences, warnings
 
@@ -52,20 +49,21 @@ def checked_sentences(parse: Parse, only: Ints | None = None) -> Iterator[Checke
         ranges(bounds[chosen], np.diff(bounds)[chosen])
         for bounds in (parse.sentences, parse.sentence_tokens)
     )
-    forms, deprels, *tags = (
+    forms, deprels, miscs, *tags = (
         [cell or "_" for cell in parse.columns[column][own].strings()]
-        for column in (FORM, DEPREL, LEMMA, UPOS, XPOS, FEATS)
+        for column in (FORM, DEPREL, MISC, LEMMA, UPOS, XPOS, FEATS)
     )
-    lines = (parse.line[parse.word_sentence] + parse.lines_above)[own].tolist()
-    heads = _heads(parse)[own].tolist()
+    lines = word_lines(parse)[own].tolist()
+    heads = written_heads(parse)[own].tolist()
     words = (
-        CheckedWord(form, own_tags, *_arc(head, deprel), parse.name, line)
-        for form, own_tags, head, deprel, line in zip(
-            forms, zip(*tags, strict=True), heads, deprels, lines, strict=True
+        CheckedWord(form, own_tags, *_arc(head, deprel), parse.name, line, *_marks(misc))
+        for form, own_tags, head, deprel, line, misc in zip(
+            forms, zip(*tags, strict=True), heads, deprels, lines, miscs, strict=True
         )
     )
     sizes = np.diff(parse.tokens)[own_tokens].tolist()
-    tokens = map(Token, parse.token_forms[own_tokens].strings(), sizes)
+    glued = ("SpaceAfter=No" in misc for misc in parse.token_column(MISC)[own_tokens].strings())
+    tokens = map(Token, parse.token_forms[own_tokens].strings(), sizes, glued)
     hints = {
         (at, hint[1]): hint[2]
         for at, comment in zip(
@@ -85,13 +83,27 @@ def checked_sentences(parse: Parse, only: Ints | None = None) -> Iterator[Checke
         )
 
 
+@lru_cache(maxsize=256)
+def _marks(misc: str) -> tuple[frozenset[int], bool]:
+    """Return the columns that MISC marks as edited, and whether it marks the arc as moved."""
+    entries = misc.split("|")
+    named = (x.removeprefix("Edited=").split(",") for x in entries if x.startswith("Edited="))
+    edited = frozenset(_EDITABLE[name] for names in named for name in names if name in _EDITABLE)
+    return edited, "Answer=Moved" in entries
+
+
 def _arc(head: int, deprel: str) -> tuple[int | None, str | None]:
     if head < 0 and base_relation(deprel) == "root":
         head = 0
     return None if head < 0 else head, None if deprel == "_" else deprel
 
 
-def _heads(parse: Parse) -> Ints:
+def word_lines(parse: Parse) -> Ints:
+    """Return the line of its file that each word is on."""
+    return parse.line[parse.word_sentence] + parse.lines_above
+
+
+def written_heads(parse: Parse) -> Ints:
     """Return each HEAD as written, or -1. A self-loop stays, to be refused as a cycle."""
     first_word = parse.sentences[parse.word_sentence]
     written = parse.columns[HEAD].leading_number()[0]

@@ -2,13 +2,15 @@
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from depagg.align.text import Text
+from depagg.annotations.slips import Conventions
+from depagg.annotations.text import Multiword
 from depagg.arrays import Hashes, combine
 
 # How well a place suits the edge of a sentence.
@@ -36,6 +38,8 @@ class BlockText(NamedTuple):
     sent_ids: Sequence[str]
     opens_shard: bool
     one_root: bool
+    multiwords: Mapping[int, Multiword]  # by token
+    conventions: Conventions
 
 
 class Finder:

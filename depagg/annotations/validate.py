@@ -27,20 +27,31 @@ def refuse_cycle(words: Sequence[CheckedWord]) -> None:
         raise words[cycle[0] - 1].error(cause, "Change one of them, or set it to _.")
 
 
-def refuse_second_root(words: Sequence[CheckedWord]) -> None:
-    """Raise an error if two words have HEAD 0, or one with a head has the relation `root`."""
+def refuse_wrong_roots(
+    words: Sequence[CheckedWord], one_root: bool, root_is_labelled: bool
+) -> None:
+    """Raise an error for a second root, or where only one of HEAD and DEPREL says root."""
     roots = [word for word in words if word.head == 0]
-    if len(roots) > 1:
+    if one_root and len(roots) > 1:
         cause = f"{quote(roots[1].form)} is a second root, after {quote(roots[0].form)}"
         hint = "Give one of them another head, split the sentence, or merge with --roots many."
         raise roots[1].error(cause, hint)
-    for word in words:
-        if word.head and word.says_root:
+    for word in filter(_has_wrong_root_label, words):
+        if word.head and (one_root or root_is_labelled):
             cause = f"{quote(word.form)} has the relation root, but its HEAD is {word.head}"
             raise word.error(cause, "Set HEAD to 0, or give another relation.")
+        if root_is_labelled:
+            cause = f"{quote(word.form)} has HEAD 0, but the relation {quote(word.deprel or '_')}"
+            raise word.error(cause, "Write root as its relation, or give it another head.")
 
 
-def refuse_broken_tree(before: Sequence[CheckedWord], after: Sequence[CheckedWord]) -> None:
+def _has_wrong_root_label(word: CheckedWord) -> bool:
+    return None not in word.arc and word.says_root != (word.head == 0)
+
+
+def refuse_broken_tree(
+    before: Sequence[CheckedWord], after: Sequence[CheckedWord], root_is_labelled: bool
+) -> None:
     """Raise an error if changes to a tree add a cycle, a root or a wrong root label.
 
     Faults that the tree already had are let through, so that it can be mended step by step.
@@ -52,16 +63,16 @@ def refuse_broken_tree(before: Sequence[CheckedWord], after: Sequence[CheckedWor
         path = " → ".join(map(str, [*cycle[at:], *cycle[: at + 1]][:12]))
         cause = f"with the treebank's other arcs, this head makes a cycle: {path}"
         raise after[cycle[at] - 1].error(cause, "Give another word on the cycle a new head too.")
-    old_roots = [word for word in before if word.head == 0]
-    if not any(word.says_root for word in old_roots):
+    if not root_is_labelled:
         return
+    had_several = sum(word.head == 0 for word in before) > 1
     roots = [word for word in after if word.head == 0]
     for word in (new for old, new in zip(before, after, strict=True) if new.arc != old.arc):
-        if word.head == 0 and len(old_roots) == 1 < len(roots):
+        if word.head == 0 and len(roots) > 1 and not had_several:
             other = next(root for root in roots if root is not word)
             cause = f"{quote(word.form)} would be a second root, beside {quote(other.form)}"
             raise word.error(cause, "Give one of them another head.")
-        if word.says_root != (word.head == 0):
+        if _has_wrong_root_label(word):
             cause = (
                 f"{quote(word.form)} would have HEAD {word.head} "
                 f"and the relation {quote(word.deprel or '_')}"

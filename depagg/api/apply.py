@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from depagg.annotations.read import read_corrections
+from depagg.api.corrections import read_all
 from depagg.checking.changes import plan_changes, refuse_unless_made
 from depagg.checking.verbatim import edited
 from depagg.corpus.sources import (
@@ -29,10 +29,11 @@ from depagg.options import Reading
 @dataclass(frozen=True)
 class ApplyResult:
     checked_words: int  # that the corrections have an answer for
-    changed_words: int  # of those, the ones whose arc was another
+    changed_words: int  # of those, the ones whose arc or tags were others
     changed_sentences: int
     stale_deps_lines: tuple[int, ...]  # the changed words of sentences that have DEPS
     warnings: tuple[str, ...]
+    moved_words: int = 0  # changed too, because the page had to move them to keep a tree
 
     def to_dict(self) -> dict[str, Any]:
         """The report, as `--json` gives it."""
@@ -47,12 +48,13 @@ def apply(
     *,
     encoding: str | None = None,
 ) -> ApplyResult:
-    """Copy a treebank with the HEAD and DEPREL of the checked words changed, and no other byte.
+    """Copy a treebank with the checked arcs and the edited tags changed, and no other byte.
 
     Args:
         treebank: A path or an open file.
         corrections: CoNLL-U with some of its sentences, as the page of `check` saves it; `_`
-            leaves a cell as it is. Of several files, the later wins.
+            leaves a cell as it is. A lemma, tag or FEATS is written only if MISC marks it, as in
+            `Edited=Lemma,Upos,Feats`. Of several files, or those of a folder, the later wins.
         output: A path or an open file.
         encoding: That of the files which are not Unicode.
     """
@@ -69,16 +71,16 @@ def apply(
 
     with writing() as open_output:
         target = open_output(output)
-        read = [read_corrections(source_of(file, "corrections", reading)) for file in files]
+        read, warnings = read_all(files, encoding)
         saved = _content(treebank, given.file)
         original = source(saved)
-        changes = plan_changes(original, [each for sentences, _ in read for each in sentences])
+        changes = plan_changes(original, [each for sentences in read for each in sentences])
         result = edited(saved, original.dialect(), changes.edits)
         refuse_unless_made(changes, source(result), given.file)
         target.write(result)
-    warnings = *(line for _, lines in read for line in lines), *changes.warnings
-    counts = changes.n_checked, len(changes.edits), changes.n_sentences
-    return ApplyResult(*counts, tuple(changes.stale_deps), warnings)
+    counts = changes.n_checked, len(changes.edits) - changes.n_moved, changes.n_sentences
+    warnings += changes.warnings
+    return ApplyResult(*counts, tuple(changes.stale_deps), tuple(warnings), changes.n_moved)
 
 
 def _content(treebank: Readable, name: str) -> bytes:

@@ -4,20 +4,22 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from depagg.annotations.folders import annotated_sources
 from depagg.annotations.read import read_corrections
 from depagg.annotations.sentences import CheckedSentence
 from depagg.conll.parse import MISC
-from depagg.corpus.shards import is_folder
-from depagg.corpus.sources import Input, Source, source_of
+from depagg.corpus.shards import is_folder, shards_of
+from depagg.corpus.sources import Input, Source
 from depagg.errors import DepaggError
-from depagg.options import Reading
 
 if TYPE_CHECKING:
     Corrections = Input | Sequence[Input]
 else:
     Corrections = Any
 
-_REPEAT_THE_OPTION = "Repeat the option for each file: --corrections A --corrections B."
+_REPEAT_THE_OPTION = (
+    "Repeat the option, as in --corrections A --corrections B, or give it a folder."
+)
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,7 @@ class CorrectionReport:
 
 
 def listed(corrections: Corrections | None) -> tuple[Input, ...]:
-    """One input or several, as several. A list of `conllu.TokenList` is one."""
+    """Return one input or several as a tuple. A list of `conllu.TokenList` is one."""
     given: Any = corrections
     if given is None:
         return ()
@@ -47,29 +49,35 @@ def listed(corrections: Corrections | None) -> tuple[Input, ...]:
 def read_all(
     files: Sequence[Input], encoding: str | None
 ) -> tuple[list[list[CheckedSentence]], list[str]]:
-    """Each file's sentences, and the warnings. No line of a person's work is ever skipped."""
-    names = [f"corrections{number}" for number in range(1, len(files) + 1)]
-    read = [
-        read_corrections(source_of(file, name, Reading(encoding=encoding)))
-        for file, name in zip(files, ["corrections"] if len(files) == 1 else names, strict=True)
-    ]
-    return [sentences for sentences, _ in read], [line for _, lines in read for line in lines]
+    """Return each file's sentences, a folder's files in the order of their names, and warnings."""
+    sources, warnings = annotated_sources(files, "corrections", encoding)
+    read = list(map(read_corrections, sources))
+    warnings += [line for _, lines in read for line in lines]
+    return [sentences for sentences, _ in read], warnings
 
 
 def refuse_as_parsers(parsers: Sequence[Source], hint: str = _REPEAT_THE_OPTION) -> None:
-    """After `--corrections *.conllu`, all files but the first would vote, and not be held.
+    """Raise an error if a corrections file is among the parsers.
 
+    After `--corrections *.conllu`, all files but the first would vote, and not be held.
     If every input is such a file, they are people's answers, being compared or merged.
     """
-    answers = [source for source in parsers if not is_folder(source) and _holds_answers(source)]
+    answers = [source for source in parsers if _holds_answers(source)]
     if 0 < len(answers) < len(parsers):
         cause = "this is a corrections file, but it is given as a parser's output"
-        otherwise = "To let it vote, delete its `# sentence_number` lines."
+        otherwise = "To let it vote, delete its `# sentence_number` and `# depagg_answers` lines."
         raise DepaggError(cause, f"{hint} {otherwise}", answers[0].file)
 
 
 def _holds_answers(source: Source) -> bool:
-    """Both writers number the sentences. The page leaves out tags; `--review-file` marks doubts."""
+    """Whether a file, or the first of a folder, was written by the page or by `--review-file`.
+
+    Both number the sentences. Older pages leave out all tags, and review files mark doubts.
+    """
+    if is_folder(source):
+        source = shards_of([source], 1)[0].corpus.sources[0]
     survey = source.survey()
     facts = survey.dialect.facts
+    if survey.holds_answers:
+        return True
     return survey.numbers_sentences and (facts.filled <= {MISC} or "Doubt" in facts.misc_keys)

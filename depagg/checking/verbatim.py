@@ -17,11 +17,12 @@ _LITTLE_ENDIAN = codecs.BOM_UTF16_LE  # UTF-32's starts with it too
 
 
 class Edit(NamedTuple):
-    """A word's new arc. None leaves a cell as it is."""
+    """A word's new arc and tags. None leaves a cell as it is."""
 
     head: int | None  # counted from 1 in the sentence; 0 is the root
     head_line: int | None  # where that word is, since the file's IDs may count otherwise
     deprel: str | None
+    tags: Mapping[int, str]  # by column
 
 
 def edited(saved: bytes, dialect: Dialect, edits: Mapping[int, Edit]) -> bytes:
@@ -50,10 +51,14 @@ def _edited(text: bytes, dialect: Dialect, edits: Mapping[int, Edit]) -> bytes:
             return text[slice(*span)].removeprefix(codecs.BOM_UTF8).strip(b'"')
         return None if edit.head is None else b"%d" % edit.head
 
+    def new_cells(edit: Edit) -> dict[int, bytes | None]:
+        given = {DEPREL: edit.deprel or "", **edit.tags}
+        return {HEAD: head_as_written(edit)} | {at: new.encode() for at, new in given.items()}
+
     changes = sorted(
         (span, new)
         for line, edit in edits.items()
-        for column, new in ((HEAD, head_as_written(edit)), (DEPREL, (edit.deprel or "").encode()))
+        for column, new in new_cells(edit).items()
         if new and (span := cell(line, column))
     )
     view, parts, done = memoryview(text), [], 0

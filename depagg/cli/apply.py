@@ -36,10 +36,11 @@ def apply(
     json_path: str | None,
     quiet: bool,
 ) -> None:
-    """Copy TREEBANK with the HEAD and DEPREL that CORRECTIONS give, and no other byte changed.
+    """Copy TREEBANK with the arcs and edits that CORRECTIONS give, and no other byte changed.
 
     CORRECTIONS is CoNLL-U with some of the sentences, in which `_` leaves a cell as it is.
-    Of several files, the later wins.
+    A lemma, tag or FEATS is written only if MISC marks it, as in `Edited=Lemma,Upos,Feats`.
+    Of several files, or those of a folder, the later wins.
     """
     from depagg.report.checking import show_applied
 

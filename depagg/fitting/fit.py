@@ -8,13 +8,16 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from depagg.align.panel import Panel
-from depagg.annotations.read import checked_sentences, read_annotated
+from depagg.align.text import normal_form
+from depagg.annotations.folders import files_of
+from depagg.annotations.read import checked_sentences
 from depagg.annotations.sentences import CheckedSentence
+from depagg.annotations.treebanks import mended_blocks
 from depagg.arcs.confidence import fit_correction
 from depagg.arcs.labels import Labels
 from depagg.conll.dialects import Dialect
-from depagg.conll.parse import DEPREL
-from depagg.conll.read import Piece, read_piece, repair_warnings
+from depagg.conll.parse import DEPREL, Parse
+from depagg.conll.read import Piece, read_piece
 from depagg.corpus.blocks import Block, read_block, read_panel
 from depagg.corpus.sample import SAMPLE_ROWS, SEED, draw_sample
 from depagg.corpus.shards import Shard
@@ -29,6 +32,7 @@ from depagg.fitting.labelled import (
     judge_confidence,
     locate,
     observe,
+    without_chance_matches,
 )
 from depagg.fitting.locate import Found
 from depagg.fitting.recipe import Recipe
@@ -40,6 +44,7 @@ from depagg.running.block import scorable_text
 
 # Of a corpus in shards, this many are sampled from, or more if they are too short.
 _SAMPLED_SHARDS = 32
+_OTHER_TEXT = "Label a few sentences of the text that is merged, or give other text as --treebank."
 
 
 @dataclass(frozen=True)
@@ -75,29 +80,49 @@ def fit_corpus(
     if labelled is None:
         return SampleFit(estimate(panel, names, recipe, None), order, panel, is_whole, [])
 
-    gold, mended = read_annotated(labelled)
-    warnings = repair_warnings([labelled.file], [mended], gold=True)
+    gold, warnings = _read_labelled(labelled)
     sought = gold_sentences(gold)
     observed, found = _observe(shards, order, sought, recipe)
-    n_found = sum(map(len, found.values()))
-    if not n_found:
-        cause = (
-            "none of these sentences is in the inputs' text"
-            if sought
-            else "no word here has a HEAD"
+    matched = [sentence for own in found.values() for sentence in own]
+    if not matched:
+        cause = "none of these sentences is in the inputs' text"
+        raise DepaggError(
+            cause if sought else "no word here has a HEAD", _OTHER_TEXT, labelled.file
         )
-        raise DepaggError(cause, "Label a few sentences of the text that is merged.", labelled.file)
-    if n_found < len(sought):
-        lost = count(len(sought) - n_found, "labelled sentence")
-        warnings.append(f"{labelled.file}: {lost} of {len(sought):,} not found in the inputs' text")
+    used = without_chance_matches(matched, sought)
+    if lost := len(sought) - len(matched):
+        remark = (
+            f"{count(lost, 'labelled sentence')} of {len(sought):,} not found in the inputs' text"
+        )
+        if by_chance := len(matched) - len(used):
+            remark += f", and {by_chance:,} more left out as chance matches"
+        if 2 * len(used) < len(sought):
+            remark += "; to learn from annotation of another text, give it as --treebank"
+        warnings.append(f"{labelled.file}: {remark}")
+    if not used:
+        return SampleFit(estimate(panel, names, recipe, None), order, panel, is_whole, warnings)
+    if len(used) < len(matched):
+        observed, found = _observe(shards, order, used, recipe)
     if all(parse.columns[DEPREL].blank.all() for parse in gold):
         warnings.append(f"{labelled.file}: no word has a DEPREL, so only the heads are used")
-    model = replace(estimate(panel, names, recipe, observed), labelled_sentences=n_found)
+    model = replace(estimate(panel, names, recipe, observed), labelled_sentences=len(used))
     if recipe.method == "families":
         return SampleFit(_calibrated(model, shards, order, found), order, panel, is_whole, warnings)
-    # A trained scorer's confidence follows its offsets, and needs no correction of its own.
+    # A trained scorer's confidence follows what it learns, and needs no correction of its own.
     sentences = sorted((s for parse in gold for s in checked_sentences(parse)), key=_by_content)
+    if 2 * len(used) < len(sought):
+        # A later, looser search would find the short ones of the rest inside other sentences.
+        texts = {sentence.chars for sentence in used}
+        sentences = [
+            s for s in sentences if "".join(normal_form(t.form) for t in s.tokens) in texts
+        ]
     return SampleFit(model, order, panel, is_whole, warnings, sentences)
+
+
+def _read_labelled(labelled: Source) -> tuple[list[Parse], list[str]]:
+    """Return the blocks of a labelled file, or of a folder's files, and warnings."""
+    sources, warnings = files_of(labelled)
+    return [parse for source in sources for parse in mended_blocks(source, warnings)], warnings
 
 
 def _by_content(sentence: CheckedSentence) -> tuple[str, str]:

@@ -26,6 +26,9 @@ from depagg.evaluation.calibration import written_confidence
 
 # A shorter sentence must be a whole sentence in some input: "Yes." is found inside many.
 _DISTINCTIVE_CHARS = 24
+# Of a file's characters. Two parts of one treebank share less than 1%.
+_MOST_BY_CHANCE = 0.05
+_FEWEST_LONG_MATCHES = 3
 ARCS, WORDS = 0, 1
 COLUMNS = slice(2, None)
 
@@ -56,6 +59,24 @@ def gold_sentences(parses: Iterable[Parse]) -> list[GoldSentence]:
             rows = parse.buffer[edges[at] : edges[at + 1] + 1].tobytes()
             sentences.add((text.between(first[at], first[at + 1]), rows))
     return [GoldSentence(*each) for each in sorted(sentences, key=lambda s: (-len(s[0]), s))]
+
+
+def without_chance_matches(
+    matched: Sequence[GoldSentence], sought: Sequence[GoldSentence]
+) -> Sequence[GoldSentence]:
+    """Return the matches, less those that two unrelated texts would share.
+
+    Such matches are few, and much shorter than the usual sentence: "Thanks." or a date.
+    """
+    lengths = [len(sentence.chars) for sentence in sought]
+    if sum(len(sentence.chars) for sentence in matched) >= _MOST_BY_CHANCE * sum(lengths):
+        return matched
+    usual = float(np.median(lengths))
+    long = [sentence for sentence in matched if len(sentence.chars) >= usual]
+    if len(long) < _FEWEST_LONG_MATCHES:
+        return []
+    # Half of a true part of the file would be long.
+    return matched if 3 * len(long) >= len(matched) else long
 
 
 def locate(

@@ -1,17 +1,23 @@
 """Find annotated sentences anywhere in the merged text of a corpus."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
 from depagg.align.panel import Panel
 from depagg.annotations.place import Placed, place_file, refuse_missing, settle
 from depagg.annotations.plan import ShardChecks, by_shard
-from depagg.annotations.search import BlockText, Search
+from depagg.annotations.ranges import RangeSearch
+from depagg.annotations.search import BlockText, Place, Search
 from depagg.annotations.sentences import CheckedSentence
-from depagg.annotations.text import searched_text
-from depagg.annotations.validate import refuse_second_root
+from depagg.annotations.slips import Conventions, mend_sentences
+from depagg.annotations.text import multiwords_of, searched_text
+from depagg.annotations.validate import refuse_wrong_roots
+from depagg.annotations.versions import without_moved
+from depagg.arcs.labels import Labels
+from depagg.conll.parse import UPOS
 from depagg.corpus.blocks import Block, read_panel
 from depagg.corpus.shards import Shard
 from depagg.fitted.model import Fitted
@@ -55,6 +61,13 @@ class Found(NamedTuple):
         )
 
 
+class _Searched(NamedTuple):
+    places: Mapping[str, list[Place]]
+    block_starts: list[list[int]]  # for each shard, in the whole text
+    one_root: bool
+    conventions: Conventions
+
+
 def find_sentences(
     corpus: MergedCorpus,
     corrections: Sequence[CheckedFile],
@@ -65,9 +78,52 @@ def find_sentences(
 
     A correction that cannot be placed is an error; a labelled sentence is passed over.
     """
-    search = Search(sentence.chars for file in (*corrections, labelled) for sentence in file)
+    files = [*corrections, labelled]
+    ranges = RangeSearch(sentence for file in files for sentence in file)
+    text = _search(corpus, files, ranges, progress)
+    *corrections, labelled = files = [ranges.restored(file, text.places) for file in files]
+    if any(sentence.chars not in text.places for file in files for sentence in file):
+        text = _search(corpus, files, RangeSearch(()), progress)
+    # Other schemes may give their roots several relations.
+    root_is_labelled = text.conventions.ud_relations or (
+        text.one_root and "root" in text.conventions.spelling
+    )
+    placed: list[Placed] = []
+    warnings: list[str] = []
+    for file in corrections:
+        refuse_missing(file, text.places)
+        mended, slips = mend_sentences(file, text.conventions)
+        for sentence in mended:
+            refuse_wrong_roots(sentence.words, text.one_root, root_is_labelled)
+        own, remarks = place_file(mended, text.places, echoing=True)
+        placed += own
+        warnings += slips + remarks
+    placed, overruled = settle(placed, text.one_root)
+    sample = settle(place_file(labelled, text.places, echoing=False)[0], one_root=False)[0]
+    held, rated = (by_shard(_answers(own), text.block_starts) for own in (placed, sample))
+    return Found(held, rated, warnings + overruled)
+
+
+def _answers(placed: Sequence[Placed]) -> list[Placed]:
+    """Open the arcs that the page moved: a merge completes each tree by itself."""
+    return [
+        each._replace(
+            sentence=replace(each.sentence, words=tuple(without_moved(each.sentence.words)))
+        )
+        for each in placed
+    ]
+
+
+def _search(
+    corpus: MergedCorpus,
+    files: Sequence[CheckedFile],
+    ranges: RangeSearch,
+    progress: Progress | None,
+) -> _Searched:
+    """Go through the merged text once, and show each block to `ranges` too."""
+    search = Search(sentence.chars for file in files for sentence in file)
     block_starts: list[list[int]] = []
-    one_root = True
+    one_root, conventions = True, Conventions()
     work = partial(_text_of, corpus.model, corpus.settings, corpus.at_hand)
     with closing(corpus.workers.run(work, _blocks(corpus))) as texts:
         for done, text in enumerate(texts, 1):
@@ -75,23 +131,12 @@ def find_sentences(
                 block_starts.append([])
             block_starts[-1].append(search.size)
             search.add(text)
+            ranges.add(text)
             one_root &= text.one_root
+            conventions |= text.conventions
             if progress:
                 progress("finding checked sentences", done, None)
-    placed: list[Placed] = []
-    warnings: list[str] = []
-    for file in corrections:
-        refuse_missing(file, search.places)
-        for sentence in file if one_root else ():
-            refuse_second_root(sentence.words)
-        own, remarks = place_file(file, search.places, echoing=True)
-        placed += own
-        warnings += remarks
-    placed, overruled = settle(placed, one_root)
-    sample = settle(place_file(labelled, search.places, echoing=False)[0], one_root=False)[0]
-    return Found(
-        by_shard(placed, block_starts), by_shard(sample, block_starts), warnings + overruled
-    )
+    return _Searched(search.places, block_starts, one_root, conventions)
 
 
 def _blocks(corpus: MergedCorpus) -> Iterator[tuple[Block, bool]]:
@@ -107,6 +152,13 @@ def _text_of(
     panel = whole or read_panel(block, len(model.names))
     segmentation = segmented(panel, model)
     ids = sent_ids(panel, segmentation, model, block.number)
+    labels = Labels(panel, model.label_map)
+    ud_tags = any(each.dialect.ud_tags and UPOS in each.facts.filled for each in panel.parses)
     return BlockText(
-        searched_text(segmentation), ids, opens_shard, settings.wants_one_root(panel, model)
+        searched_text(segmentation),
+        ids,
+        opens_shard,
+        settings.wants_one_root(panel, model),
+        multiwords_of(segmentation),
+        Conventions(frozenset(labels.spellings()), labels.is_ud, ud_tags),
     )

@@ -45,8 +45,10 @@ def _row(suspect: Mapping[str, Any]) -> list[str]:
 
 
 def show_applied(out: Console, report: Mapping[str, Any]) -> None:
+    moved = report["moved_words"]
     show_line(
         out,
         f"Changed {report['changed_words']:,} of {count(report['checked_words'], 'checked word')}, "
-        f"in {count(report['changed_sentences'], 'sentence')}.",
+        f"in {count(report['changed_sentences'], 'sentence')}"
+        + (f", and moved {moved:,} more to keep the trees whole." if moved else "."),
     )

@@ -97,8 +97,36 @@ def test_sentences_that_are_not_found_are_counted(example):
 
 
 def test_none_found_is_an_error(example):
-    with pytest.raises(depagg.DepaggError, match="none of these sentences"):
+    with pytest.raises(depagg.DepaggError, match=r"(?s)none of these sentences.*--treebank"):
         merge(example, [STRANGE])
+
+
+class TestGoldForAnotherText:
+    """Its short sentences are in this text too, by chance, and labelled otherwise."""
+
+    SHORT = tuple(sentence(f"Thanks{n}/0/root !/1/punct") for n in range(20))
+    OTHER = (
+        *(sentence(f"Other{n}/0/root " + "unrelated/1/obj " * 6) for n in range(400)),
+        *(each.replace("punct", "discourse") for each in SHORT),
+    )
+
+    def merge(self, method, labelled):
+        parses = [noisy(TRUTH, seed, 0.1) + "".join(self.SHORT) for seed in range(3)]
+        given = labelled and opened("".join(labelled))
+        return merged(*parses, method=method, labelled=given, confidence=True)
+
+    @pytest.mark.parametrize("method", [None, "families"])
+    def test_it_changes_nothing_and_points_to_treebank(self, method):
+        result = self.merge(method, self.OTHER)
+        assert result.text == self.merge(method, None).text
+        [warning] = warnings_on("labelled", result)
+        assert "20 more left out as chance matches" in warning
+        assert "--treebank" in warning
+
+    @pytest.mark.parametrize("method", [None, "families"])
+    def test_true_matches_among_them_still_count(self, method):
+        own = sorted(SENTENCES, key=len)[-4:]
+        assert self.merge(method, [*self.OTHER, *own]).text == self.merge(method, own).text
 
 
 @pytest.mark.parametrize("method", [None, "families"])
