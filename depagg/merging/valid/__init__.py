@@ -1,0 +1,1 @@
+"""`merge --valid`: the likeliest analysis that breaks none of UD's universal rules."""
