@@ -62,7 +62,10 @@ class Chances:
         self._bounds = offsets(np.bincount(arcs.votes.item, minlength=arcs.n_words))
         self.relation_codes = np.array([encode_label(modern_label(x))[0] for x in arcs.relations])
         self.kept = np.maximum(merged.confidence, _LEAST_CHANCE)
-        self.nobody = np.clip(1 - merged.any_right, _LEAST_CHANCE, 1 - _LEAST_CHANCE)
+        share = np.append(merged.probability, 0.0)[merged.decoded.candidate]
+        any_right = np.where(share > 0, self.kept / np.maximum(share, 1e-9), merged.any_right)
+        # (N,) the chance that none of a word's candidates is right.
+        self.nobody = np.clip(1 - any_right, _LEAST_CHANCE, 1 - _LEAST_CHANCE)
 
     def proposed(self, words: Ints) -> Proposed:
         arcs, size = self._merged.arcs, self._bounds[words + 1] - self._bounds[words]

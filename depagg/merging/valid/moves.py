@@ -105,7 +105,7 @@ def _other_arcs(drafts: Drafts, at: Ints, rival: Ints, remedy: Ints, chances: Ch
     rows = drafts.rows[at]
     proposed = chances.proposed(rows[:, WORD])
     unproposed = _unproposed(drafts, at, rival, proposed, chances)
-    asked, step, relation, chance = map(np.concatenate, zip(proposed, unproposed, strict=True))
+    asked, step, relation, chance = Proposed(*map(np.append, proposed, unproposed))
     old = rows[asked]
     changed = _HEAD * (step != old[:, STEP]) | _RELATION * (relation != old[:, RELATION_OF])
     barred = _HEAD * (old[:, FIXED] & HEAD_FIXED > 0)

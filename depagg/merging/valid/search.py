@@ -74,7 +74,8 @@ def _beam(sentence: Ints, expected_cost: Ints, n_sentences: int) -> Ints:
     least = np.full(n_sentences, np.iinfo(np.int64).max)
     np.minimum.at(least, sentence, expected_cost)
     is_close = (expected_cost <= least[sentence] + _BEAM_COST)[order]
-    return order[is_close & (occurrence(sentence[order]) < _BEAM)]
+    beam: Ints = order[is_close & (occurrence(sentence[order]) < _BEAM)]
+    return beam
 
 
 def _gravest(drafts: Drafts, beam: Ints) -> Faults:
