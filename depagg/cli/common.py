@@ -6,6 +6,7 @@ import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import takewhile
 from typing import Any, TypeVar
 
 import click
@@ -19,6 +20,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 PATH = click.Path(allow_dash=True, readable=False)
 # How the JSON, the page and the confidence table begin. Their lines can pass for CoNLL rows.
 _OWN_OPENINGS = (b"{\n", b"<!DOCTYPE html>", b"sentence\tsent_id\t")
+_ARGUMENTS = "depagg.arguments"
 
 
 class _GroupedOption(click.Option):
@@ -28,7 +30,11 @@ class _GroupedOption(click.Option):
 
 
 class GroupedCommand(click.Command):
-    """Lists options under the headings that `option` gave them."""
+    """Lists options under the headings that `option` gave them, and keeps the words as typed."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        ctx.meta[_ARGUMENTS] = list(args)
+        return super().parse_args(ctx, args)
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         groups = defaultdict(list)
@@ -67,24 +73,47 @@ report_options = together(
 
 
 def refuse_overwriting_a_parse(path: str | None, flag: str, own_mark: bytes | None = None) -> None:
-    """`--json parser*.conll` would otherwise replace the first parse with the report.
+    """Refuse a report's path if it holds a parse, as after `--json parser*.conll`.
 
     A CoNLL file with `own_mark` in it is what this flag wrote before.
     """
-    if path is None or path == "-" or not os.path.isfile(path):
-        return
+    if path is not None and _is_parse(path, own_mark):
+        hint = f"Give {flag} a path of its own, before the input files."
+        raise DepaggError(f"{flag} would overwrite this CoNLL file", hint, path)
+
+
+def _is_parse(path: str, own_mark: bytes | None = None) -> bool:
+    if path == "-" or not os.path.isfile(path):
+        return False
     from depagg.conll.dialects import recognise
     from depagg.io.inputs import read_chunks
 
     try:
         opening = next(read_chunks(path, "latin-1"), b"")
         if opening.startswith(_OWN_OPENINGS) or (own_mark and own_mark in opening):
-            return
+            return False
         recognise(opening, path)
     except DepaggError:
-        return
-    hint = f"Give {flag} a path of its own, before the input files."
-    raise DepaggError(f"{flag} would overwrite this CoNLL file", hint, path)
+        return False
+    return True
+
+
+def _refuse_first_of_wildcard(outputs: Sequence[str | None], inputs: Sequence[str]) -> None:
+    """Refuse `-o *.conllu`, which makes the first parse the output."""
+    from depagg.io.lookalikes import opens_wildcard
+    from depagg.io.overwriting import like_an_input
+
+    arguments = click.get_current_context().meta.get(_ARGUMENTS, [])
+    for at, path in enumerate(arguments):
+        if path in outputs:
+            following = list(takewhile(inputs.__contains__, arguments[at + 1 :]))
+            if opens_wildcard(path, following) and _is_parse(path, b"Doubt="):
+                flag = arguments[at - 1]
+                hint = (
+                    f"After a wildcard, {flag} takes the first file: give it a path of its own. "
+                    f"If this is an earlier output, put {flag} after the inputs."
+                )
+                raise like_an_input(path, hint)
 
 
 def _json_bytes(report: Mapping[str, Any]) -> bytes:
@@ -140,12 +169,15 @@ def run_and_report(
     """
     from depagg.corpus.names import split_name
     from depagg.io.outputs import holding_back, writing
+    from depagg.io.overwriting import refuse_shard_clashes
     from depagg.io.paths import refuse_clashes
     from depagg.report.terminal import console
 
     refuse_overwriting_a_parse(json_path, "--json")
     paths = [split_name(path)[1] for path in inputs if isinstance(path, str)]
     refuse_clashes([*outputs, json_path], paths)
+    refuse_shard_clashes([path for path in (*outputs, json_path) if path], paths)
+    _refuse_first_of_wildcard(outputs, paths)
     with holding_back(), writing() as open_output, progress_bars(quiet) as progress:
         # Opened first, to refuse a wrong path at once, unless the work has yet to make its folder.
         early = json_path and not any(_is_inside(json_path, folder) for folder in outputs)
