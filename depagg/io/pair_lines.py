@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from depagg.errors import DepaggError, quote
+from depagg.io.tables import unguarded
 
 # A key, its value and their line.
 Pair = tuple[str, str, int]
@@ -162,7 +163,7 @@ def _cells(line: str, separator: str) -> list[str]:
 
 def _unquoted(cell: str) -> str:
     quoted = _QUOTED.fullmatch(cell)
-    return quoted[quoted.lastindex or 0] if quoted else cell
+    return quoted[quoted.lastindex or 0] if quoted else unguarded(cell)
 
 
 def _filled(cells: list[str], separator: str) -> list[str]:

@@ -67,6 +67,11 @@ def _as_text(cell: str, terminal: bool) -> str:
     return f"'{cell}" if cell.startswith(_FORMULA_STARTS) and not _NUMBER.fullmatch(cell) else cell
 
 
+def unguarded(cell: str) -> str:
+    """Return a cell without the apostrophe that `encode_table` puts before a formula's sign."""
+    return cell[1:] if cell[:1] == "'" and cell[1:].startswith(_FORMULA_STARTS) else cell
+
+
 def text_of(value: Any) -> str:
     """The text by which values are compared: 1, 1.0 and " 1" are one name. Empty for no value."""
     if isinstance(value, np.generic):
