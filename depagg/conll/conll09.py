@@ -1,6 +1,7 @@
 """CoNLL-2009 has a gold and a predicted column for each of LEMMA, POS, FEAT, HEAD and DEPREL."""
 
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from depagg.conll.dialects import BOM, Dialect
@@ -10,6 +11,9 @@ from depagg.errors import DepaggError
 # The predicted column of each comes right after it.
 _GOLD_PLACES = (2, 4, 6, 8, 10)
 _HEAD_PLACE, _DEPREL_PLACE = _GOLD_PLACES[-2:]
+_FILLPRED_PLACE = 12
+
+_NumberedRow = tuple[int, list[str]]
 
 
 def with_conll09_columns(dialect: Dialect, chunks: Iterable[bytes]) -> Dialect:
@@ -20,17 +24,57 @@ def with_conll09_columns(dialect: Dialect, chunks: Iterable[bytes]) -> Dialect:
     is_gold = dialect.is_gold
     unfilled = {place + (not is_gold) for place in _GOLD_PLACES}
     lines = (line for chunk in chunks for line in chunk.decode().split("\n"))
-    for row in map(dialect.split, lines):
-        if len(row) >= dialect.min_width and row[0].lstrip(BOM)[:1].isdecimal():
-            unfilled = {place for place in unfilled if row[place] in ("_", "")}
-            if not unfilled:
-                break
+    for sentence in _sentences(lines, dialect):
+        shifted = _shifted(sentence)
+        rows = [row for at, row in sentence if at not in shifted]
+        unfilled = {place for place in unfilled if all(row[place] in ("_", "") for row in rows)}
+        if not unfilled:
+            break
     # A pair's places differ in their lowest bit.
     preferred = (place + (not is_gold) for place in _GOLD_PLACES)
     lemma, tag, *others = (place ^ (place in unfilled) for place in preferred)
     if is_gold and _HEAD_PLACE not in unfilled:
         others[-1] = _DEPREL_PLACE  # Predicted relations belong to the predicted heads.
     return replace(dialect, columns=(0, 1, lemma, tag, None, *others, None, None), ud_tags=True)
+
+
+def shifted_lines(lines: Iterable[str], dialect: Dialect) -> set[int]:
+    """Return the places of the lines whose cells an extra tab has pushed to the right."""
+    return {at for sentence in _sentences(lines, dialect) for at in _shifted(sentence)}
+
+
+def _sentences(lines: Iterable[str], dialect: Dialect) -> Iterator[list[_NumberedRow]]:
+    sentence: list[_NumberedRow] = []
+    for at, row in enumerate(map(dialect.split, lines)):
+        id = row[0].lstrip(BOM) if len(row) >= dialect.min_width else ""
+        if sentence and (id == "1" or not any(row)):
+            yield sentence
+            sentence = []
+        if id[:1].isdecimal():
+            sentence.append((at, row))
+    if sentence:
+        yield sentence
+
+
+def _shifted(sentence: Sequence[_NumberedRow]) -> set[int]:
+    """Find the rows with a number for a relation, or longer than the rest and filled otherwise.
+
+    The width alone is no sign: it differs between sentences, and some writers trim their rows.
+    """
+    shifted = {at for at, row in sentence if row[_DEPREL_PLACE].isdecimal()}
+    widths = Counter(len(row) - row.count("") for _, row in sentence)
+    if len(widths) > 1:
+        usual = max(sorted(widths), key=widths.__getitem__)
+        patterns = {_pattern(row) for _, row in sentence if len(row) - row.count("") == usual}
+        wider = ((at, row) for at, row in sentence if len(row) - row.count("") > usual)
+        shifted |= {at for at, row in wider if _pattern(row) not in patterns}
+    return shifted
+
+
+def _pattern(row: Sequence[str]) -> str:
+    """Return `9`, `_` or `a` for each cell from HEAD to FILLPRED: a number, a blank or a word."""
+    cells = [*row, ""][_HEAD_PLACE : _FILLPRED_PLACE + 1]
+    return "".join("9" if x.isdecimal() else "_" if x in ("_", "", "Y") else "a" for x in cells)
 
 
 def unread_head_place(dialect: Dialect) -> int | None:

@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from depagg.conll.facts import Facts
+from depagg.conll.markdown import TABLE_ROW, shows_markdown, table_cells
+from depagg.conll.short_rows import is_short_row, short_columns
 from depagg.errors import DepaggError, quote
 from depagg.ud import labels as ud
 
@@ -36,6 +38,7 @@ class Dialect:
     max_width: int | None = 10
     separator: str = "\t"
     quoted: bool = False
+    is_markdown: bool = False  # it has tables, fences or headings, as a language model's answer
     ud_tags: bool = True
     skip_invalid: bool = False  # the parser abstains where its file is malformed
     role: str = "native"  # what the merge does about the file's scheme; see `depagg.ud`
@@ -51,10 +54,18 @@ class Dialect:
     @property
     def is_plain(self) -> bool:
         """Whether tidy rows of this dialect are ten columns as they stand."""
-        layout = (self.columns, self.separator, self.quoted)
-        return layout == (TEN_COLUMNS, "\t", False) and self.format != "conllu-plus"
+        return self.has_bare_tabs and self.columns == TEN_COLUMNS and self.format != "conllu-plus"
+
+    @property
+    def has_bare_tabs(self) -> bool:
+        """Whether cells stand between tabs, with no quotes or Markdown round them."""
+        return self.separator == "\t" and not self.quoted and not self.is_markdown
 
     def split(self, line: str) -> list[str]:
+        if self.is_markdown and TABLE_ROW.match(line) and "\t" not in line:
+            return table_cells(line)
+        if self.separator == "|" and "\t" not in line:
+            return table_cells(line) if line.count("|") >= 3 else [line.strip()]
         if self.separator == " " and "\t" not in line:
             return split_on_spaces(line, self.min_width)
         if self.separator in ",;":
@@ -75,14 +86,24 @@ def split_on_spaces(line: str, width: int) -> list[str]:
     return cells if len(cells) == width else [cell for cell in line.split(" ") if cell]
 
 
-def recognise(start: bytes, name: str, format: str | None = None, is_gold: bool = False) -> Dialect:
+def recognise(
+    start: bytes,
+    name: str,
+    format: str | None = None,
+    is_gold: bool = False,
+    skip_invalid: bool = False,
+) -> Dialect:
     """Tell the dialect from the start of a file. A given `format` overrides the guess."""
     text = start.decode().replace("\n" + BOM, "\n")
     lines = [line for line in text.split("\n") if line.strip()]
     if not lines:
         hint = "Check that it was saved." if is_gold else "Check that the parser finished."
         raise DepaggError("the file is empty", hint, name)
-    dialect = Dialect(separator=_separator(lines))
+    separator = _separator(lines)
+    is_markdown = separator == "|" or shows_markdown(text.split("\n")[:-1], skip_invalid)
+    dialect = Dialect(
+        separator=separator, is_markdown=is_markdown, is_gold=is_gold, skip_invalid=skip_invalid
+    )
     if dialect.separator == "\t" and '"' in text:
         dialect = replace(dialect, quoted=_shows_quoting(lines))
     rows = [
@@ -115,11 +136,15 @@ def _separator(lines: Sequence[str]) -> str:
     for line in lines[:_ROWS_EXAMINED]:
         if line.strip("\t").count("\t") >= 3:
             votes["\t"] += 1
-        elif (row := _ROW_START.match(line)) and line.count(row[1]) >= 6:
+        elif TABLE_ROW.match(line) and line.count("|") >= 3:
+            votes["|"] += 1
+        elif (row := _ROW_START.match(line)) and (
+            line.count(row[1]) >= 6 or is_short_row(line.replace('"', "").strip().split(row[1]))
+        ):
             votes[row[1]] += 1
         elif len(cells := line.split()) == 4 and cells[2].isdecimal():
             votes[" "] += 1
-    return max("\t ,;", key=votes.__getitem__)
+    return max("\t ,;|", key=votes.__getitem__)
 
 
 def _unquoted(cell: str) -> str:
@@ -165,9 +190,13 @@ def _filled_width(row: Sequence[str]) -> int:
 
 def _guess_layout(rows: Sequence[Sequence[str]]) -> str | None:
     votes: Counter[str] = Counter()
-    for row in rows:
+    for row, above in zip(rows, [[""], *rows], strict=False):
         width, numbered = _filled_width(row), row[0].isdecimal()
-        if width == 4 and _is_head(row[2]) and row[2] not in ("_", ""):
+        # In Malt-TAB the first cell is the form, which may be a number but does not count up.
+        is_counted = numbered and (width > 4 or row[0] == "1" or _follows(row[0], above[0]))
+        if is_counted and is_short_row(row[:width]):
+            votes["short"] += 1
+        elif width == 4 and _is_head(row[2]) and row[2] not in ("_", ""):
             votes["malt-tab"] += 1
         elif numbered and width >= 11 and _is_head(row[8]) and _is_head(row[9]):
             has_head = row[8].isdecimal() or row[9].isdecimal()
@@ -183,6 +212,10 @@ def _guess_layout(rows: Sequence[Sequence[str]]) -> str | None:
     return max(sorted(votes), key=votes.__getitem__, default=None)
 
 
+def _follows(id: str, previous: str) -> bool:
+    return len(id) < 10 and previous == str(int(id) - 1)
+
+
 def _with_layout(dialect: Dialect, layout: str, rows: Sequence[Sequence[str]]) -> Dialect:
     numbered = [row for row in rows if row[0].isdecimal()]
     if layout == "malt-tab":
@@ -191,6 +224,12 @@ def _with_layout(dialect: Dialect, layout: str, rows: Sequence[Sequence[str]]) -
         return _laid_out(dialect, layout, (0, 1, 2, 3, None, None, 5, 6), 7, 7)
     if layout == "conll09":
         return _laid_out(dialect, layout, (0, 1, 2, 4, None, 6, 8, 10), 12, None)
+    trimmed = (row[: _filled_width(row)] for row in numbered)
+    short_rows = [row for row in trimmed if is_short_row(row)]
+    if layout == "short" or 2 * len(short_rows) > len(numbered):
+        [(width, _)] = Counter(map(len, short_rows)).most_common(1)
+        columns = short_columns([row for row in short_rows if len(row) == width])
+        return _laid_out(dialect, "conllu" if layout == "short" else layout, columns, width, width)
     widths = Counter(min(len(row), 10) for row in numbered)
     if widths[6] > len(numbered) / 2:
         # CoNLL-X as it is given to a parser.
@@ -249,7 +288,7 @@ def _with_scheme(
     relation = {label: ud.base_relation(label) for label in set(filled(7))}
     labels = [relation[label] for label in filled(7)]
     ud_content = dialect.ud_tags and _mostly(labels, ud.RELATIONS | ud.VERSION_1_RELATIONS)
-    ud_content &= any(len(row) > 8 for row in rows) or not rows
+    ud_content &= any(len(row) not in (7, 8) for row in rows) or not rows
     has_ranges = any("-" in cell for cell in filled(0))
     has_misc = any("=" in cell for cell in filled(9))
     numeric_phead = any(cell.isdecimal() for cell in filled(8))

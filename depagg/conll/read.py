@@ -29,12 +29,13 @@ REPAIRS = {
     "inner_blank": "ignored {} left blank inside a sentence",
     "one_word_range": "read {} of one word as a plain word",
     "header": "skipped {} of column names",
+    "other_layout": "read {} with other columns than the rest",
     "whitespace_token": "left out {} of whitespace",
     "running_ids": "renumbered {} whose IDs run on from the one before",
     "broken_comment": "joined {} to the comment above",
 }
 _COUNTED = {
-    "line": ("invalid_line", "inner_blank", "header", "broken_comment"),
+    "line": ("invalid_line", "inner_blank", "header", "broken_comment", "other_layout"),
     "sentence": ("invalid_sentence", "renumbered", "missing_blank", "running_ids"),
     "token": ("whitespace_token",),
     "range": ("one_word_range",),

@@ -12,16 +12,19 @@ _BLANKS = [b"_"] * 3
 
 def in_ten_columns(data: bytes, dialect: Dialect) -> bytes:
     """Return the text in ten columns, line for line. Raises `Untidy` at anything else odd."""
-    if dialect.separator != "\t" or dialect.quoted or dialect.columns[ID] != 0:
+    if not dialect.has_bare_tabs or dialect.columns[ID] != 0:
         raise Untidy
     pick = itemgetter(*(-1 if place is None else place for place in dialect.columns))
     least, most, unread = dialect.min_width, dialect.max_width, unread_head_place(dialect)
-    lines = data.split(b"\n")
+    lines, width = data.split(b"\n"), 0
     for at, line in enumerate(lines):
         if line[:1].isdigit():
             cells = line.split(b"\t")
             if len(cells) < least or (most and any(cells[most:])):
                 raise Untidy
+            if not most and (cells[10].isdigit() or (len(cells) != width and cells[ID] != b"1")):
+                raise Untidy  # A row of CoNLL-2009 may be shifted.
+            width = len(cells)
             if unread and cells[unread].strip().isdigit():
                 raise Untidy
             lines[at] = b"\t".join(pick(cells + _BLANKS))

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from depagg.conll.conll09 import refuse_late_head
+from depagg.conll.conll09 import refuse_late_head, shifted_lines
 from depagg.conll.dialects import BOM, GLOBAL_COLUMNS, TEN_COLUMNS, Dialect, split_on_spaces
 from depagg.conll.entries import STANDARD_KEY
 from depagg.conll.line_breaks import (
@@ -13,8 +13,10 @@ from depagg.conll.line_breaks import (
     is_in_sentence,
     with_whitespace_rows_joined,
 )
+from depagg.conll.markdown import RULE, is_heading
 from depagg.conll.parse import DEPREL, FORM, HEAD, ID
 from depagg.conll.sentence import NO_HEAD_CELLS, SKIP_HINT, SKIP_LINE_HINT, Sentence
+from depagg.conll.short_rows import is_header, is_relation, is_short_row, short_columns
 from depagg.errors import DepaggError, count, quote
 from depagg.limits import MAX_LINE_BYTES, MAX_SENTENCE_WORDS
 
@@ -65,12 +67,15 @@ class Repairer:
         self._marks: dict[str, str] = {}  # newdoc and newpar, from sentences of whitespace alone
         self._lines: list[str] = []
         self._first_line = 1
+        self._shifted: set[int] = set()  # places in `_lines`
 
     def repair(self, data: bytes, first_line: int) -> bytes:
         text = data.decode()
         if self.dialect.columns[:2] == (ID, FORM) and self.dialect.separator == "\t":
             text = with_whitespace_rows_joined(text, self.dialect.max_width or 0)
         self._lines, self._first_line = text.split("\n"), first_line
+        if self.dialect.format == "conll09":
+            self._shifted = shifted_lines(self._lines, self.dialect)
         for number, line in enumerate(self._lines, first_line):
             if line != JOINED:
                 self._take_line(line.lstrip(BOM), number)
@@ -79,19 +84,38 @@ class Repairer:
 
     def _take_line(self, line: str, number: int) -> None:
         cells = self.dialect.split(line) if line.strip() else []
-        if not any(cells) or line.strip() == "\x1a":
+        is_markdown = self.dialect.is_markdown
+        if not any(cells) or line.strip() == "\x1a" or (is_markdown and RULE.fullmatch(line)):
             self._after_gap = True
+        elif is_header(cells) and not line.startswith("# "):
+            self.repairs["header"] += not is_markdown
         elif cells[0].startswith("#") and not self._is_row_without_id(cells):
-            self._take_comment(line, cells, number)
-        elif cells[0].lower() == "id" and cells[1:2] in (["FORM"], ["form"], ["Form"]):
-            self.repairs["header"] += 1
+            if is_markdown and is_heading(line.strip()):
+                self._after_gap |= not self._comments
+            else:
+                self._take_comment(line, cells, number)
         else:
             if self.skip_invalid and len(cells) == 1:
                 cells = split_on_spaces(line, self.dialect.min_width) or cells
             problem = self._take_row(cells, number)
+            if problem and self.skip_invalid and self._take_other_layout(cells, number):
+                return
             if problem and not self._take_continuation(line, number, problem):
                 self._refuse(problem, number, SKIP_LINE_HINT)
                 self._skip_line(line, number)
+
+    def _take_other_layout(self, cells: list[str], number: int) -> bool:
+        """Add a whole row with more or fewer columns than the file's, as a model's next answer."""
+        if self.dialect.format not in ("conllu", "conllx") or not _NUMBER.fullmatch(cells[ID]):
+            return False
+        if len(cells) == self.dialect.min_width or (len(cells) != 10 and not is_short_row(cells)):
+            return False
+        columns = TEN_COLUMNS if len(cells) == 10 else short_columns([cells])
+        word = ["_" if at is None else cells[at] for at in columns]
+        if not is_relation(word[DEPREL]) or self._take_word(int(float(word[ID])), word, number):
+            return False
+        self.repairs["other_layout"] += 1
+        return True
 
     def _take_continuation(self, line: str, number: int, problem: str) -> bool:
         """Join a line to the `# text` above it, if it may be the rest of that."""
@@ -130,6 +154,8 @@ class Repairer:
             short_range and _RANGE.fullmatch(cells[0])
         ):
             return self._width_problem(width)
+        if number - self._first_line in self._shifted:
+            return "this line has a column too many, as when a cell holds a tab"
         if dialect.format == "conll09" and width >= dialect.min_width:
             refuse_late_head(dialect, cells, self.name, number)
         if width != 10 or dialect.columns != TEN_COLUMNS:

@@ -42,8 +42,7 @@ class Survey:
         opening = b"".join(taken)
         # The same stretch, however the text arrived.
         start = opening[: opening.find(b"\n", OPENING_BYTES - 1) + 1 or None]
-        dialect = recognise(start, name, reading.format, reading.is_gold)
-        dialect = replace(dialect, skip_invalid=reading.skip_invalid, is_gold=reading.is_gold)
+        dialect = recognise(start, name, reading.format, reading.is_gold, reading.skip_invalid)
         if dialect.format == "conll09":
             dialect = with_conll09_columns(dialect, reread() if reread else [start])
 

@@ -1,0 +1,63 @@
+"""Rows of four to six columns that start with ID and FORM, as language models write them."""
+
+import re
+from collections.abc import Callable, Sequence
+
+from depagg.ud import labels as ud
+
+Columns = tuple[int | None, ...]
+
+SHORT_WIDTHS = range(4, 7)
+_HEAD_TITLE = re.compile(r"(head|governor|parent)([ _-]?(id|index))?", re.IGNORECASE)
+_FINE_TAG = re.compile(r"[A-Z][A-Z$-]*|\W+")
+
+
+def is_header(cells: Sequence[str]) -> bool:
+    """Return whether a row names the columns, as `ID FORM …` or `# Word POS Head Relation` do."""
+    if cells[0].isdecimal():
+        return False
+    if cells[0].lower() == "id" and cells[1:2] in (["FORM"], ["form"], ["Form"]):
+        return True
+    is_titled = len(cells) >= 4 and any(map(_HEAD_TITLE.fullmatch, cells[2:]))
+    return is_titled and not any(cell[:1].isdecimal() or cell == "_" for cell in cells)
+
+
+def is_short_row(cells: Sequence[str]) -> bool:
+    """Return whether a row has a short width, an ID, and a HEAD with a label beside it."""
+    if len(cells) not in SHORT_WIDTHS or not cells[0].isdecimal():
+        return False
+    return any(
+        head.isdecimal() and (is_relation(before) or after[:1].isalpha())
+        for before, head, after in zip(cells[1:], cells[2:], [*cells[3:], ""], strict=False)
+    )
+
+
+def is_relation(cell: str) -> bool:
+    relation = ud.base_relation(cell)
+    return relation in ud.RELATIONS or relation in ud.VERSION_1_RELATIONS
+
+
+def short_columns(rows: Sequence[Sequence[str]]) -> Columns:
+    """Return where each CoNLL-U column is in these rows of one width, going by what they hold."""
+    free = list(range(len(rows[0]) - 1, 1, -1))
+
+    def take(fits: Callable[[Sequence[str], int], object], least: float = 0.5) -> int | None:
+        """Take the free column that fits most rows, the last on a tie, if over `least` do."""
+        share = {at: sum(bool(fits(row, at)) for row in rows) / len(rows) for at in free}
+        if not share or share[best := max(free, key=share.__getitem__)] <= least:
+            return None
+        free.remove(best)
+        return best
+
+    head = take(lambda row, at: row[at].isdecimal(), 0)
+    upos = take(lambda row, at: row[at] in ud.TAGS) if len(free) > 1 else None
+    lemma = take(_is_lemma) if len(free) > 1 else None
+    deprel = take(lambda row, at: is_relation(row[at]), 1 / 3)
+    deprel = deprel or take(lambda _, at: at - 1 == head) or take(lambda _, at: at + 1 == head)
+    feats = take(lambda row, at: "=" in row[at] and at < (head or 0), 0.1)
+    xpos = take(lambda row, at: _FINE_TAG.fullmatch(row[at]))
+    return 0, 1, lemma, upos or xpos, xpos if upos else None, feats, head, deprel, None, None
+
+
+def _is_lemma(row: Sequence[str], at: int) -> bool:
+    return at == 2 and row[at][:2].lower() == row[1][:2].lower()
