@@ -5,9 +5,11 @@ Run it as `python -m scripts.make_example`. The same gold always gives the same 
 
 from __future__ import annotations
 
+import math
 import random
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import NormalDist
 
 import click
 import conllu
@@ -16,11 +18,18 @@ EXAMPLE = Path(__file__).resolve().parent.parent / "data" / "example"
 SEED = 2015
 
 # The share of words on which related parsers behave alike.
-KINSHIP = 0.8
+KINSHIP = 0.5
+# The next five are set so that the errors look like those of CoNLL 2018 systems with 73 to 91 LAS.
+# There, two parsers err on the same word in 60 to 70% of their errors and in the same way in 36 to
+# 47%; 15 to 28% of errors are in the relation alone; a word's errors correlate with its head's at
+# 0.3; and long arcs are wrong three to five times as often as those between neighbours.
+HARDNESS = 3.4  # the standard deviation of a word's log odds of an error, for all parsers alike
+CONTAGION = 0.7  # the correlation of a word's hardness with its head's
+LENGTH_POWER = 1.7
 # How often a parser that errs falls for the word's one most tempting mistake.
-TEMPTATION = 0.45
-# The share of words that are hard for every parser, and how many times harder they are.
-HARD_SHARE, HARD_FACTOR = 0.15, 6.0
+TEMPTATION = 0.6
+# The weight of a wrong relation, where a wrong head next to the word has 1.
+RELABELLING = 0.03
 
 # How error-prone a relation is, when not 1.
 DIFFICULTY = {
@@ -58,7 +67,7 @@ class Parser:
 
     name: str
     family: str
-    error_rate: float
+    error_odds: float  # on a word of middling difficulty
     multiword_tokens: bool = True
     splits_hyphens: bool = True
     splits_at_semicolons: bool = False
@@ -66,11 +75,11 @@ class Parser:
 
 
 PARSERS = (
-    Parser("a", "a", 0.075),
-    Parser("b", "b", 0.105, splits_at_semicolons=True, runs_on=("soup-4", "clock-5")),
-    Parser("c", "cd", 0.14),
-    Parser("d", "cd", 0.17),
-    Parser("e", "e", 0.19, multiword_tokens=False, splits_hyphens=False),
+    Parser("a", "a", 0.0045),
+    Parser("b", "b", 0.0052, splits_at_semicolons=True, runs_on=("soup-4", "clock-5")),
+    Parser("c", "cd", 0.008),
+    Parser("d", "cd", 0.013),
+    Parser("e", "e", 0.02, multiword_tokens=False, splits_hyphens=False),
 )
 
 
@@ -150,7 +159,7 @@ def plausible_mistakes(words: list[Word], word: Word) -> list[Mistake]:
     mistakes = []
     for confusion in CONFUSIONS.get(word.relation, []):
         deprel, _, upos = confusion.partition("/")
-        mistakes.append(Mistake(word.head, deprel, upos or word.upos, 0.1))
+        mistakes.append(Mistake(word.head, deprel, upos or word.upos, RELABELLING))
     if word.relation in CLAUSES and word.upos == "VERB" and word.head.head is None:
         mistakes.append(Mistake(word.head, "parataxis", word.upos, 0.15, takes_root=True))
     for place, head in enumerate(words):
@@ -174,17 +183,32 @@ def make_mistake(word: Word, mistake: Mistake) -> None:
     word.head, word.deprel = mistake.head, mistake.deprel
 
 
+def difficulties(sent_id: str, words: list[Word]) -> list[float]:
+    """Return by how much each word multiplies every parser's odds of an error."""
+
+    def hardness(word: Word) -> float:
+        own = NormalDist().inv_cdf(stream("hardness", sent_id, words.index(word)).random())
+        if word.head is None:
+            return own
+        return CONTAGION * hardness(word.head) + math.sqrt(1 - CONTAGION**2) * own
+
+    return [
+        DIFFICULTY.get(word.relation, 1.0)
+        * abs(place - words.index(word.head or word)) ** LENGTH_POWER
+        * math.exp(HARDNESS * hardness(word))
+        for place, word in enumerate(words)
+    ]
+
+
 def add_errors(parser: Parser, sent_id: str, words: list[Word]) -> None:
-    for place, word in enumerate(words):
-        common = stream("word", sent_id, place)
-        difficulty = DIFFICULTY.get(word.relation, 1.0)
-        difficulty *= HARD_FACTOR if common.random() < HARD_SHARE else 1.0
+    for place, difficulty in enumerate(difficulties(sent_id, words)):
+        word, odds = words[place], parser.error_odds * difficulty
         like_family = stream("kinship", sent_id, place).random() < KINSHIP
         own = stream("parser", parser.family if like_family else parser.name, sent_id, place)
-        if own.random() >= parser.error_rate * difficulty:
+        if own.random() >= odds / (1 + odds):
             continue
         if mistakes := plausible_mistakes(words, word):
-            chooser = common if own.random() < TEMPTATION else own
+            chooser = stream("word", sent_id, place) if own.random() < TEMPTATION else own
             make_mistake(word, chooser.choices(mistakes, [m.weight for m in mistakes])[0])
 
 

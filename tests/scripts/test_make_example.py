@@ -9,6 +9,7 @@ import pytest
 from click.testing import CliRunner
 from udtools.udeval import evaluate, load_conllu_file
 
+import depagg
 from scripts.make_example import EXAMPLE, main
 
 GOLD = EXAMPLE / "gold.conllu"
@@ -46,7 +47,19 @@ def arcs(path):
     return {(place, word["head"], word["deprel"]) for place, word in enumerate(words)}
 
 
-def test_related_parsers_share_most_errors_and_others_share_some():
+def test_the_parsers_share_errors_as_real_ones_do_and_relatives_share_most():
     a, c, d = (arcs(SYSTEMS[place]) - arcs(GOLD) for place in (0, 2, 3))
-    assert len(c & d) > len(c) / 2
-    assert 0 < len(a & c) < len(a) / 3
+
+    def overlap(first, second):
+        return len(first & second) / (len(first) * len(second)) ** 0.5
+
+    assert overlap(c, d) > 0.6
+    assert 0.35 < overlap(a, c) < 0.5
+    assert 0.35 < overlap(a, d) < 0.5
+
+
+def test_the_demo_beats_its_best_parser_and_expects_about_what_it_scores():
+    result = depagg.merge(SYSTEMS, gold=GOLD)
+    merge, *others = (system.las for system in result.scores.systems)
+    assert merge > max(others)
+    assert 100 * result.confidence == pytest.approx(merge, abs=7)
