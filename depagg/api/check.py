@@ -10,7 +10,7 @@ from depagg.api.choices import FitChoices, check_count
 from depagg.api.corrections import refuse_as_parsers
 from depagg.api.fitting import fit_inputs
 from depagg.api.inputs import OpenInputs
-from depagg.checking.run import check_corpus
+from depagg.checking.run import Findings, check_corpus
 from depagg.corpus.roles import conversion_note
 from depagg.corpus.shards import is_folder
 from depagg.corpus.sources import Input, Inputs, Source, refuse_double_stdin, source_of, sources_of
@@ -19,7 +19,7 @@ from depagg.io.inputs import Readable
 from depagg.io.outputs import Writable, writing
 from depagg.io.paths import refuse_clashes
 from depagg.options import MAX_REVIEWED_SENTENCES, SUSPECTS, Progress, Reading
-from depagg.review.suspects import Suspect
+from depagg.review.suspects import Shortlist, Suspect
 from depagg.ud.roles import FOREIGN, TO_CONVERT
 
 
@@ -31,6 +31,7 @@ class CheckResult:
     n_words: int
     n_disputed: int  # the words for which some parser has another arc
     warnings: tuple[str, ...]
+    n_breaking: int = 0  # the words that break a rule
 
     def to_dict(self) -> dict[str, Any]:
         """The report, as `--json` gives it."""
@@ -40,6 +41,7 @@ class CheckResult:
             "sentences": self.n_sentences,
             "words": self.n_words,
             "disputed_words": self.n_disputed,
+            "rule_breaking_words": self.n_breaking,
             "warnings": list(self.warnings),
         }
 
@@ -58,6 +60,7 @@ def check(
     inputs: Input | Inputs,
     *,
     top: int = SUSPECTS,
+    rules: bool = True,
     html: Writable | None = None,
     label_map: Readable | Mapping[str, str] | None = None,
     format: str | None = None,
@@ -72,6 +75,8 @@ def check(
         inputs: One or more parses of its text, as for `merge`. A parser that was trained on
             these very sentences repeats their errors.
         top: How many arcs to list.
+        rules: List first the words that break one of UD's universal rules; in another scheme,
+            those without a head or on a cycle.
         html: Where to write the page for checking them. `apply` takes the file that it saves.
         label_map: Labels to rename before anything else, as a dict or a file of two columns.
         format: The parses' dialect, if the guess from their content is wrong.
@@ -86,6 +91,8 @@ def check(
     _refuse_unusable(checked, parsers, label_map)
     refuse_clashes([html], [treebank, label_map, *(source.origin for source in parsers)])
     names = [source.name for source in parsers]
+    findings = Findings(Shortlist(top, names), rules)
+    shortlist, warnings = findings.shortlist, findings.warnings
     with ExitStack() as cleanup, writing() as open_output:
         page = None if html is None else open_output(html)
         opened = _with_treebank_voting(checked, parsers, reading)
@@ -93,17 +100,17 @@ def check(
         refuse_as_parsers(opened.voters[:-1], "Leave it out here, and give it to `apply`.")
         choices = FitChoices("trained", label_map=label_map, scheme=opened.voters[-1].origin)
         fit = fit_inputs(opened, choices, progress)
-        warnings = _on_schemes(opened.voters[:-1])
-        found = check_corpus(opened.shards[0].corpus, fit.model, fit.order, names, top, progress)
-        warnings += found.warnings
-        shortlist = found.shortlist
+        findings.warnings += _on_schemes(opened.voters[:-1])
+        check_corpus(opened.shards[0].corpus, fit.model, fit.order, findings, progress)
         if page:
             from depagg.report.html import render_check_page
 
             text = render_check_page(checked.file, names, shortlist.sentences(), warnings)
             page.write(text.encode(errors="replace"))
     sizes = shortlist.n_sentences, shortlist.n_words, shortlist.n_disputed
-    return CheckResult(tuple(shortlist.suspects), tuple(names), *sizes, tuple(warnings))
+    return CheckResult(
+        tuple(shortlist.suspects), tuple(names), *sizes, tuple(warnings), shortlist.n_breaking
+    )
 
 
 def _refuse_unusable(treebank: Source, parsers: Sequence[Source], label_map: object) -> None:

@@ -2,18 +2,22 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from depagg.conll.parse import NO_HEAD
+from depagg.annotations.slips import name_lines
+from depagg.checking.by_parsers import ParserEvidence
+from depagg.checking.rules import breaches, unannotated
+from depagg.conll.parse import NO_HEAD, Parse
 from depagg.conll.read import repair_warnings
 from depagg.corpus.blocks import Corpus, read_panel
+from depagg.errors import count
 from depagg.fitted.model import Fitted
 from depagg.merging.assemble import assemble
 from depagg.merging.pipeline import MergeOptions, choose, score, segmented
 from depagg.options import Progress
-from depagg.review.suspects import Shortlist
+from depagg.review.suspects import Evidence, Shortlist
 from depagg.review.suspicion import weigh_suspicion
 from depagg.trained.scorer import TrainedScorer
 from depagg.ud.roles import FOREIGN
@@ -24,22 +28,36 @@ _LEARNT_BY_HEART = 0.97
 _WORDS_TO_TELL = 500
 
 
-@dataclass(frozen=True)
+@dataclass
 class Findings:
     shortlist: Shortlist
-    warnings: list[str]
+    by_rules: bool  # the words that break a rule come first
+    warnings: list[str] = field(default_factory=list)
+    _unannotated: list[int] = field(default_factory=list)  # the first lines of such sentences
+
+    def add(self, treebank: Parse, evidence: Evidence) -> None:
+        """Take in the next block."""
+        broken = breaches(treebank, evidence.margin) if self.by_rules else {}
+        self.shortlist.add(treebank, evidence, broken)
+        self._unannotated += treebank.line[unannotated(treebank)].tolist()
+
+    def finish(self, file: str, repairs: Counter[str]) -> None:
+        """Add the warnings on the treebank's file."""
+        self.warnings += repair_warnings([file], [repairs], gold=True)
+        if lines := self._unannotated:
+            number = count(len(lines), "sentence")
+            self.warnings.append(f"{file}: {number} without any arc, on {name_lines(lines)}")
 
 
 def check_corpus(
     corpus: Corpus,
     model: Fitted,
     order: Sequence[int],
-    names: Sequence[str],
-    top: int,
+    findings: Findings,
     progress: Progress | None,
-) -> Findings:
-    """The corpus has the parsers that `names` lists, then the treebank as a voter and as given."""
-    shortlist, own = Shortlist(top, names, order), np.argsort(order)
+) -> None:
+    """Add to `findings` from a corpus of the parsers, then the treebank as a voter and as given."""
+    own = np.argsort(order)
     options = MergeOptions(trees=False, to="conllu")
     scorer = model.scorer
     assert isinstance(scorer, TrainedScorer)
@@ -53,7 +71,8 @@ def check_corpus(
         merged = choose(scored, model, options)
         by_text = scorer.score_by_text(scored.candidates)
         suspicion = weigh_suspicion(merged, int(own[-1]), by_text)
-        shortlist.add(merged, assemble(merged, model, options, block.number, False), suspicion)
+        assembled = assemble(merged, model, options, block.number, False)
+        findings.add(panel.parses[-1], ParserEvidence(merged, assembled, suspicion, order))
         table, has_arc = merged.arcs.table[own], merged.arcs.head[own] != NO_HEAD
         voted += has_arc.sum(axis=1)
         agreeing += (has_arc & (table == table[-1])).sum(axis=1)
@@ -63,15 +82,15 @@ def check_corpus(
             progress("checking", done, corpus.n_blocks)
 
     *parsers, treebank = corpus.sources[: len(order)]
-    warnings = repair_warnings([treebank.file], repairs[-1:], gold=True)
+    warnings, n_words = findings.warnings, findings.shortlist.n_words
+    findings.finish(treebank.file, repairs[-1])
     warnings += repair_warnings([source.file for source in parsers], repairs[:-1])
     for source, votes, same in zip(parsers, voted, agreeing, strict=False):
-        if votes < _MOST_WORDS * shortlist.n_words and source.reading.role != FOREIGN:
-            share = votes / shortlist.n_words
+        if votes < _MOST_WORDS * n_words and source.reading.role != FOREIGN:
+            share = votes / n_words
             warnings.append(f"{source.file}: has an arc for {share:.0%} of the treebank's words")
         if votes >= _WORDS_TO_TELL and same >= _LEARNT_BY_HEART * votes:
             warnings.append(
                 f"{source.file}: has the treebank's arc for {same / votes:.1%} of the words; "
                 "a parser that was trained on these sentences repeats their errors"
             )
-    return Findings(shortlist, warnings)

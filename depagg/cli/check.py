@@ -37,6 +37,11 @@ Examples:
     help=f"How many arcs to list.  [default: {SUSPECTS}]",
 )
 @report_option(
+    "--rules/--no-rules",
+    default=True,
+    help="List first the words that break one of UD's universal rules.  [default: on]",
+)
+@report_option(
     "--html", type=PATH, metavar="PATH", help="Write a page on which to check and correct them."
 )
 @report_options

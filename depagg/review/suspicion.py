@@ -38,11 +38,12 @@ def weigh_suspicion(merged: Merged, treebank: int, by_text: Floats) -> Suspicion
 
     score = by_text + _by_the_parsers(merged, treebank)
     rival = votes.best(np.where(is_own, -np.inf, score))
-    contested = (own >= 0) & (rival != own)
+    rival[rival == own] = -1
+    contested = (own >= 0) & (rival >= 0)
     margin = np.full(votes.n_items, -np.inf)
     margin[contested] = score[rival[contested]] - score[own[contested]]
     chance = softmax(_SLOPE * score + _FOR_THE_TREEBANK * is_own, votes.item)
-    return Suspicion(chance, own, np.where(contested, rival, -1), margin)
+    return Suspicion(chance, own, rival, margin)
 
 
 def _by_the_parsers(merged: Merged, treebank: int) -> Floats:

@@ -129,7 +129,11 @@ def test_cycles_and_unannotated_words_do_not_stop_it():
     faulty = sentence("it/2/nsubj works/1/conj well/_/_")
     parse = sentence("it/2/nsubj works/0/root well/2/advmod")
     result = depagg.check(io.StringIO(ud() + faulty), io.StringIO(ud() + parse), html=io.BytesIO())
-    assert [(s.form, s.head, s.suggested_head) for s in result.suspects] == [("works", 1, 0)]
+    assert {(s.form, s.head, s.suggested_head, s.rule) for s in result.suspects} == {
+        ("works", 1, 0, "cycle"),
+        ("it", 2, 2, "cycle"),
+        ("well", None, 2, "missing-head"),
+    }
 
 
 def test_a_parser_that_knows_the_treebank_by_heart_is_named():
