@@ -9,7 +9,7 @@ import numpy as np
 from depagg.annotations.folders import annotated_sources
 from depagg.annotations.read import checked_sentences, word_lines, written_heads
 from depagg.annotations.slips import CHECKED_COLUMNS, Conventions, Slip, slip_warnings
-from depagg.annotations.validate import refuse_cycle
+from depagg.annotations.validate import cycles, refuse_cycle
 from depagg.arcs.decode import in_cycle
 from depagg.arrays import Ints, combine
 from depagg.conll.dialects import Dialect
@@ -40,7 +40,6 @@ def read_treebanks(
     n_words, has_arcs, ud_tags, is_sample = 0, False, True, False
     for source in sources:
         for parse in mended_blocks(source, warnings):
-            _refuse_cycles(parse)
             n_words += parse.n_words
             has_arcs |= bool((parse.head != NO_HEAD).any())
             ud_tags &= parse.dialect.ud_tags
@@ -67,19 +66,22 @@ def read_treebanks(
     return [sample], warnings
 
 
-def mended_blocks(source: Source, warnings: list[str]) -> Iterator[Parse]:
-    """Yield a file's blocks with their slips mended; at its end, add to `warnings`."""
+def mended_blocks(source: Source, warnings: list[str], strict: bool = True) -> Iterator[Parse]:
+    """Yield a file's blocks with their slips mended; at its end, add to `warnings`.
+
+    A cycle is an error if `strict`; otherwise its heads are named and left open.
+    """
     slips: list[Slip] = []
     repairs = Counter[str]()
     for block in Corpus([source]):
         parse = read_block(block, 0)[0]
         repairs += parse.repairs
         if parse.n_words:
-            yield _mended(parse, slips)
+            yield _mended(parse, slips, strict)
     warnings += repair_warnings([source.file], [repairs], gold=True) + slip_warnings(slips)
 
 
-def _mended(parse: Parse, slips: list[Slip]) -> Parse:
+def _mended(parse: Parse, slips: list[Slip], strict: bool) -> Parse:
     """Return the parse with its slips mended, and add them to `slips`."""
     conventions = Conventions.of_file(parse)
     if conventions.ud_relations:
@@ -104,7 +106,13 @@ def _mended(parse: Parse, slips: list[Slip]) -> Parse:
             clashes &= (relation != "_") & (parse.head != NO_HEAD)
             remark = "the relation root goes with HEAD 0, so this word's is read as not given"
             note(np.flatnonzero(clashes), DEPREL, "_", remark)
-    return _with_cells(parse, new) if new else parse
+    looping = _on_cycles(parse, strict)
+    note(looping, HEAD, "_", "this head is part of a cycle, and is read as not given")
+    if not new:
+        return parse
+    head = parse.head.copy()
+    head[looping] = NO_HEAD
+    return replace(_with_cells(parse, new), head=head)
 
 
 def _is_ud(label: str) -> bool:
@@ -118,14 +126,23 @@ def _with_cells(parse: Parse, new: dict[tuple[int, int], str]) -> Parse:
         parts += [text[done : parse.cells[column, word] + 1], cell.encode()]
         done = parse.cells[column + 1, word]
     mended = scan(b"".join([*parts, text[done:]]), parse.name, parse.dialect)
-    return replace(mended, head=parse.head, line=parse.line, lines_above=parse.lines_above)
+    return replace(mended, line=parse.line, lines_above=parse.lines_above)
 
 
-def _refuse_cycles(parse: Parse) -> None:
+def _on_cycles(parse: Parse, strict: bool) -> Ints:
+    """Return the words that are their own ancestors; if `strict`, raise an error for the first."""
     word_id = np.arange(parse.n_words) - parse.sentences[parse.word_sentence] + 1
-    faulty = in_cycle(parse.head) | (written_heads(parse) == word_id)
-    for sentence in checked_sentences(parse, parse.word_sentence[faulty][:1]):
-        refuse_cycle(sentence.words)
+    faulty = np.unique(
+        parse.word_sentence[in_cycle(parse.head) | (written_heads(parse) == word_id)]
+    )
+    words = []
+    for first, sentence in zip(
+        parse.sentences[faulty], checked_sentences(parse, faulty), strict=True
+    ):
+        if strict:
+            refuse_cycle(sentence.words)
+        words += [first + word - 1 for cycle in cycles(sentence.words) for word in cycle]
+    return np.array(words, dtype=np.int64)
 
 
 def _keyed_sentences(parse: Parse) -> Iterator[tuple[int, tuple[int, bytes]]]:

@@ -4,6 +4,7 @@ import random
 import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 
 import numpy as np
 
@@ -122,7 +123,8 @@ def fit_corpus(
 def _read_labelled(labelled: Source) -> tuple[list[Parse], list[str]]:
     """Return the blocks of a labelled file, or of a folder's files, and warnings."""
     sources, warnings = files_of(labelled)
-    return [parse for source in sources for parse in mended_blocks(source, warnings)], warnings
+    blocks = (mended_blocks(source, warnings, strict=False) for source in sources)
+    return list(chain.from_iterable(blocks)), warnings
 
 
 def _by_content(sentence: CheckedSentence) -> tuple[str, str]:

@@ -108,6 +108,14 @@ def test_labelled_sentences_are_mended_too():
     assert "null" not in result.text
 
 
+@pytest.mark.parametrize(("head", "lines"), [(4, "4"), (5, "5")])
+def test_a_cycle_in_labelled_sentences_is_named_and_left_open(head, lines):
+    labelled = opened(parsed(hats={"head": head}) * 2)
+    result = merged(parsed(), parsed(), method=None, labelled=labelled)
+    assert f"labelled:{lines}: this head is part of a cycle" in " ".join(result.warnings)
+    assert rows(result.text) == rows(parsed())
+
+
 @both_ways
 def test_an_empty_file_blames_no_parser(way):
     with pytest.raises(depagg.DepaggError, match="is empty") as raised:

@@ -50,7 +50,8 @@ def test_a_ud_folder_and_objects_give_what_the_file_gives(folder):
 def test_the_sample_depends_on_the_contents_alone(monkeypatch, limit):
     whole = rows_in(read(TRUTH)[0])
     parse, [warning] = read(TRUTH, limit=limit)
-    assert limit - 40 < parse.n_words <= limit
+    n_next = sum(row.id.isdecimal() for row in whole[parse.n_sentences])
+    assert limit - n_next < parse.n_words <= limit
     assert rows_in(parse) == whole[: parse.n_sentences]
     assert f"a sample of {parse.n_words} is used" in warning
     use_blocks_of(monkeypatch, 100)
