@@ -20,6 +20,7 @@ from depagg.io.inputs import Readable
 from depagg.io.outputs import Writable, writing
 from depagg.io.paths import DESCRIPTOR, STDOUT, refuse_clashes
 from depagg.merging.pipeline import MergeOptions
+from depagg.merging.valid.block import valid_options
 from depagg.options import (
     DECODERS,
     MAX_REVIEWED_SENTENCES,
@@ -64,6 +65,7 @@ def merge(
     decode: str = "tree",
     roots: str = "auto",
     to: str | None = None,
+    valid: bool = False,
     confidence: bool = False,
     confidence_table: Writable | None = None,
     min_confidence: float | None = None,
@@ -109,6 +111,7 @@ def merge(
         decode: "tree" for the best tree, or "word" for each word's best arc.
         roots: "one" or "many" in a sentence; "auto" goes by the inputs.
         to: "conllu" or "conllx". By default CoNLL-U, if any input is.
+        valid: Write the likeliest analysis that breaks none of UD's universal rules.
         confidence: Write each word's and each sentence's confidence into the output.
         confidence_table: Where to write the confidences and the runners-up as TSV.
         min_confidence: Keep only the sentences at or above this, from 0 to 1.
@@ -157,6 +160,7 @@ def merge(
     targets = Targets(held if output is None else output, rejected, confidence_table)
     kept = opened.place_of(keep_columns, "--keep-columns")
     settings = MergeOptions(decode == "tree", roots, to, keep_arcs, kept)
+    settings = valid_options(settings, min_word_confidence) if valid else settings
     truth = None if gold is None else Gold(source_of(gold, "gold", reading), scoring_of(scorer, ()))
     is_reviewed = html is not None or review_file is not None
     made = Writing(

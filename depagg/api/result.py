@@ -51,6 +51,9 @@ class MergeResult:
     blanked_words: int = 0  # in the kept sentences, written without their arcs
     kept_confidence: float | None = None  # the expected LAS of the kept words, from 0 to 1
     kept_las: float | None = None  # with gold and a filter: the percentage of them that is right
+    invalid_sentences: int | None = None  # those that break a universal rule; None if not UD
+    mended_arcs: int = 0  # by `valid`
+    mended_tags: int = 0
 
     @property
     def kept_words(self) -> int:
@@ -107,6 +110,9 @@ class MergeResult:
             "confidence": self.confidence,
             "confidence_histogram": list(self.confidence_histogram),
             "non_trees": self.non_trees,
+            "invalid_sentences": self.invalid_sentences,
+            "mended_arcs": self.mended_arcs,
+            "mended_tags": self.mended_tags,
             "kept_sentences": self.n_sentences - self.rejected_sentences,
             "kept_words": self.kept_words,
             "kept_share": self.kept_words / max(self.n_words, 1),

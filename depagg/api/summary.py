@@ -30,6 +30,7 @@ def summarise(
     warnings = list(earlier_warnings)
     warnings += merge_warnings(tally, files, opened.given.file if opened.given else None)
     warnings += scheme_warnings(files, [own.labels for own in tally.files[: len(files)]])
+    warnings += tally.rules.warnings()
     if stale := tally.stale_shards:
         warnings.append(
             f"the output still holds {count(len(stale), 'shard')} of an earlier run that the "
@@ -73,6 +74,9 @@ def summarise(
         _merged=None,
         _inputs=opened.paths,
         corrections=None if job.uncorrected is None else _corrections(tally, len(files)),
+        invalid_sentences=tally.rules.invalid_sentences if tally.rules.is_ud else None,
+        mended_arcs=tally.rules.moved_arcs,
+        mended_tags=tally.rules.changed_tags,
         blanked_words=tally.blanked_words,
         kept_confidence=tally.kept_confidence_millionths / 1e6 / kept if kept else None,
         kept_las=kept_las(tally.scores) if job.writing.filters else None,

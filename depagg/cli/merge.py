@@ -54,6 +54,9 @@ _scale = partial(option, "Scale")
 )
 @_output("--to", type=click.Choice(OUTPUT_FORMATS), help="By default conllu if any input is.")
 @_output(
+    "--valid", is_flag=True, help="Write the likeliest analysis that obeys UD's universal rules."
+)
+@_output(
     "--decode",
     type=click.Choice(DECODERS),
     default="tree",
@@ -149,6 +152,7 @@ def merge(files: tuple[str, ...], json_path: str | None, quiet: bool, **options:
         partial(
             show_merge,
             by_word=options["decode"] == "word",
+            valid=options["valid"],
             filtered=options["min_confidence"] is not None,
             blanked=options["min_word_confidence"] is not None,
         ),

@@ -78,12 +78,12 @@ def spacing_in_given_text(alignment: Alignment) -> Ints:
     spacing = np.zeros(len(segmentation.end), dtype=np.int64)
     for sentence, text in zip(sentences, comments.value[lines].strings(), strict=True):
         first, stop = bounds[sentence], bounds[sentence + 1]
-        if sentence >= 0 and (found := _spacing_in(text.strip(), forms[first:stop])):
+        if sentence >= 0 and (found := spacing_in(text.strip(), forms[first:stop])):
             spacing[first : stop - 1] = found[:-1]
     return spacing
 
 
-def _spacing_in(text: str, forms: list[str]) -> list[int] | None:
+def spacing_in(text: str, forms: list[str]) -> list[int] | None:
     spacing, at = [], 0
     for form in forms:
         if not text.startswith(form, at):

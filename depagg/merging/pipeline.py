@@ -1,6 +1,7 @@
 """The way from a panel to merged arcs: align, describe, score, decode."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from depagg.align.panel import Panel
 from depagg.align.segmentation import Segmentation, segment
 from depagg.align.words import Alignment, align_words
+from depagg.annotations.sentences import CheckedWord
 from depagg.arcs.arcs import Arcs, arcs_of
 from depagg.arcs.candidates import Candidates, describe
 from depagg.arcs.decode import Decoded, decode, in_cycle
@@ -33,6 +35,7 @@ class MergeOptions:
     to: str | None = None
     keep_arcs: bool = False
     keep_columns: int | None = None
+    valid: bool = False
 
     def reordered(self, order: list[int]) -> "MergeOptions":
         kept = self.keep_columns
@@ -87,6 +90,7 @@ class Merged:
     checked_label: Bools
     corrected: Held | None  # by --corrections alone
     any_right: Floats  # (N,) the chance that some candidate is
+    annotated: Mapping[int, CheckedWord] = field(default_factory=dict)  # by word
 
 
 def merge_panel(panel: Panel, model: Fitted, settings: MergeOptions) -> Merged:

@@ -33,6 +33,7 @@ def show_merge(
     by_word: bool = False,
     filtered: bool = False,
     blanked: bool = False,
+    valid: bool = False,
 ) -> None:
     """The flags ask for counts even where they are zero."""
     show_fit(out, report)
@@ -50,6 +51,7 @@ def show_merge(
         )
     if by_word or report["non_trees"]:
         show_line(out, f"Sentences that are not trees: {report['non_trees']:,}.")
+    _show_rules(out, report, valid)
     if report["corrections"]:
         _show_corrections(out, report["corrections"])
     if filtered or report["rejected_words"]:
@@ -66,6 +68,15 @@ def show_merge(
     if report["scores"]:
         show_line(out, "")
         show_scores(out, report["scores"])
+
+
+def _show_rules(out: Console, report: Report, valid: bool) -> None:
+    if valid:
+        arcs, tags = count(report["mended_arcs"], "arc"), count(report["mended_tags"], "tag")
+        show_line(out, f"Changed {arcs} and {tags} to obey UD's universal rules.")
+    if invalid := report["invalid_sentences"]:
+        way_out = "see the warnings" if valid else "--valid mends them"
+        show_line(out, f"Sentences that break a universal rule of UD: {invalid:,}; {way_out}.")
 
 
 def _show_corrections(out: Console, counts: Report) -> None:

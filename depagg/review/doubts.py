@@ -24,11 +24,15 @@ class TableRows(NamedTuple):
 
     rows: Spans
     sentence: Ints
+    sent_ids: Spans
 
     def numbered(self, first: int) -> bytes:
         count = self.sentence.max(initial=0) + 1
         numbers = Spans.of(b"%d" % number for number in range(first, first + count))
-        return write_table([numbers[self.sentence], self.rows]) if len(self.rows) else b""
+        if not len(self.rows):
+            return b""
+        sent_ids = _as_cells(self.sent_ids)
+        return write_table([numbers[self.sentence], sent_ids[self.sentence], self.rows])
 
 
 def candidate_chances(merged: Merged) -> Floats:
@@ -71,7 +75,6 @@ def table_rows(merged: Merged, assembled: Assembled) -> TableRows:
     exists = runner_up >= 0
     relations = _as_cells(Spans.of(name.encode() for name in relation_spellings(merged)))
     cells = [
-        _as_cells(assembled.comments.sent_id)[arcs.word_sentence],
         numerals(np.arange(arcs.n_words) - arcs.sentences[arcs.word_sentence] + 1),
         _as_cells(columns[FORM - 1]),
         columns[HEAD - 1],
@@ -81,9 +84,8 @@ def table_rows(merged: Merged, assembled: Assembled) -> TableRows:
         relations[np.append(arcs.candidate_relation, 0)[runner_up]].only(exists),
         decimals(chance, _TABLE_DECIMALS).only(exists),
     ]
-    return TableRows(
-        Spans.of(write_table(cells).split(b"\n")[:-1] if arcs.n_words else []), arcs.word_sentence
-    )
+    rows = Spans.of(write_table(cells).split(b"\n")[:-1] if arcs.n_words else [])
+    return TableRows(rows, arcs.word_sentence, assembled.comments.sent_id.compact())
 
 
 def _as_cells(strings: Spans) -> Spans:

@@ -25,6 +25,7 @@ from depagg.merging.assemble import (
     with_second_arcs,
 )
 from depagg.merging.pipeline import Merged, MergeOptions, merge_panel
+from depagg.merging.valid.block import count_invalid, made_valid
 from depagg.review.describe import block_shortlist, review_sentences
 from depagg.review.doubts import TableRows, table_rows
 from depagg.review.sentences import Cutoffs
@@ -97,10 +98,14 @@ def merge_block(
         merged, checked = merge_panel(panel, job.model, job.settings), CheckTally()
     else:
         merged, checked = merge_corrected(panel, job.model, job.settings, task[1], job.uncorrected)
-    kept = kept_by(merged, writing.min_confidence, writing.min_word_confidence)
     assembled = assemble(merged, job.model, job.settings, block.number, writing.confidence)
+    if job.settings.valid:
+        merged, assembled, rules = made_valid(merged, assembled, job.model, job.settings)
+    else:
+        rules = count_invalid(merged, assembled)
+    kept = kept_by(merged, writing.min_confidence, writing.min_word_confidence)
     tally = tally_block(block, merged, assembled, job.order, kept)
-    tally.checked = checked
+    tally.checked, tally.rules = checked, rules
     if writing.reviewed and (doubtful := block_shortlist(merged, writing.reviewed, task[2])):
         as_conllu = replace(job.settings, to="conllu")
         shown = assemble(merged, job.model, as_conllu, block.number, rescored=True)
@@ -111,7 +116,8 @@ def merge_block(
         treebank = without_doubtful_arcs(treebank, merged, kept)
     is_kept = b"" if writing.min_confidence is None else kept.sentences.tobytes()
     text = FilteredText(select(write(treebank)), is_kept)
-    second = text if kept.arcs.all() and agree_on_second_arcs(merged, assembled.conllu) else None
+    may_keep = kept.arcs.all() and not job.settings.valid
+    second = text if may_keep and agree_on_second_arcs(merged, assembled.conllu) else None
     if second and tally.second_arcs:
         second = FilteredText(select(write(with_second_arcs(treebank, panel.parses[0]))), is_kept)
     table = table_rows(merged, assembled) if writing.table else None

@@ -48,7 +48,9 @@ def merge_corrected(
         wrong=int((wrong & held.has_either).sum()),
         others_changed=int((changed & ~held.has_either).sum()),
     )
-    return replace(merged, columns=_with_given_tags(merged, before, overlay)), counts
+    annotated = dict(zip(overlay.words.tolist(), overlay.checked, strict=True))
+    columns = _with_given_tags(merged, before, overlay)
+    return replace(merged, columns=columns, annotated=annotated), counts
 
 
 def _changed(

@@ -183,7 +183,9 @@ def _prepare(folder: Path, names: Iterable[str]) -> None:
 def _merge_shard(job: Job, workers: Workers, task: _Task) -> None:
     with writing(at_once=True) as open_output:
         writers = task.targets.opened(open_output)
-        tally = merge_corpus(job, task.shard.corpus, task.checks, writers, task.gold, workers)
+        tally = merge_corpus(
+            job, task.shard.corpus, task.checks, writers, task.gold, workers, shard=task.shard.name
+        )
     record = {
         "shard": task.shard.name,
         "fingerprint": task.fingerprint,

@@ -14,6 +14,7 @@ from depagg.corpus.sources import Source
 from depagg.corpus.spool import spool, temporary_file
 from depagg.evaluation.corpus import Scoring, Totals, count_corpus
 from depagg.io.outputs import Output, Writable
+from depagg.merging.valid.ids import SentenceIds
 from depagg.options import Progress, Reading
 from depagg.parallel.workers import run_tasks, usable_cores
 from depagg.review.sentences import Cutoffs
@@ -72,10 +73,12 @@ def merge_corpus(
     workers: Workers,
     progress: Progress | None = None,
     whole: Panel | None = None,
+    shard: str | None = None,
 ) -> Tally:
     """`whole` is the corpus's only block, if that has been read already."""
     with ExitStack() as cleanup:
-        sink = Sink(writers, job.writing.reviewed, cleanup)
+        ids = SentenceIds(shard) if job.settings.valid else None
+        sink = Sink(writers, job.writing.reviewed, cleanup, ids)
         to_score = [temporary_file(cleanup) for _ in SCORED_MERGES if gold]
         work = partial(merge_block, job, panel=None if workers.scheduler else whole)
         tasks = (

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import IO
 
 from depagg.corpus.spool import spool, temporary_file
+from depagg.merging.valid.ids import SentenceIds
 from depagg.review.doubts import TABLE_HEADER
 from depagg.running.block import FilteredText, MergedBlock
 from depagg.running.filtering import Splitter, Write
@@ -27,7 +28,10 @@ class Sink:
     them, blocks wait in a temporary file, written both ways.
     """
 
-    def __init__(self, writers: Writers, reviewed: int, cleanup: ExitStack) -> None:
+    def __init__(
+        self, writers: Writers, reviewed: int, cleanup: ExitStack, ids: SentenceIds | None = None
+    ) -> None:
+        self._ids = ids
         self.tally = Tally([])
         self._output, self._table = writers.output, writers.table
         self._words = writers.words
@@ -41,6 +45,8 @@ class Sink:
             self._table(TABLE_HEADER)
 
     def add(self, block: MergedBlock) -> None:
+        if self._ids:
+            block = _with_ids(block, self._ids)
         if self._table and block.table:
             self._table(block.table.numbered(self.tally.sentences + 1))
         if block.words:
@@ -84,3 +90,12 @@ class Sink:
             self._splitter.add(text.sentences, text.is_kept)
         else:
             self._output(text.sentences)
+
+
+def _with_ids(block: MergedBlock, ids: SentenceIds) -> MergedBlock:
+    sentences, sent_ids = ids.filled(block.text.sentences)
+    return block._replace(
+        text=block.text._replace(sentences=sentences),
+        table=block.table and block.table._replace(sent_ids=sent_ids),
+        words=block.words and block.words._replace(sent_ids=sent_ids),
+    )

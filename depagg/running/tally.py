@@ -7,6 +7,7 @@ from functools import cache
 from typing import Any, get_args, get_origin, get_type_hints
 
 from depagg.evaluation.corpus import Totals
+from depagg.merging.valid.block import RuleTally
 from depagg.review.sentences import ReviewSentence, shortlist
 
 
@@ -51,6 +52,7 @@ class Tally:
     blanked_words: int = 0  # in the kept sentences
     kept_confidence_millionths: int = 0
     checked: CheckTally = field(default_factory=CheckTally)
+    rules: RuleTally = field(default_factory=RuleTally)
     conllu: bool = False
     second_arcs: bool = False  # some input has DEPS or PHEAD
     second_arcs_kept: bool = False
@@ -66,6 +68,7 @@ class Tally:
         self.review = shortlist(self.review, review_limit)
         self.files = self.files or [FileTally() for _ in later.files]
         parts: list[tuple[Any, Any]] = [(self, later), (self.checked, later.checked)]
+        parts.append((self.rules, later.rules))
         for total, part in *parts, *zip(self.files, later.files, strict=True):
             for name, value in vars(part).items():
                 if isinstance(value, bool | str):
