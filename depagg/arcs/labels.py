@@ -12,8 +12,8 @@ from depagg.aggregators.plurality import chosen, plurality
 from depagg.align.panel import Panel
 from depagg.arrays import Bools, Floats, Ints, on_grid, owners
 from depagg.conll.facts import has_subtype
-from depagg.conll.parse import DEPREL
-from depagg.ud.labels import base_relation
+from depagg.conll.parse import DEPREL, UPOS
+from depagg.ud.labels import RELATIONS, base_relation
 from depagg.ud.roles import (
     CONVERTED,
     FOREIGN,
@@ -35,7 +35,7 @@ class Labels:
     Both are numbered in alphabetical order, so a tie does not depend on the order of the files.
     """
 
-    def __init__(self, panel: Panel, renames: Mapping[str, str]) -> None:
+    def __init__(self, panel: Panel, renames: Mapping[str, str], conllu: bool = False) -> None:
         written, which = panel.column(DEPREL).distinct()
         written, file = rename(written, renames), owners(panel.word_bounds)
         if (is_foreign := having_role(panel.parses, FOREIGN)).any():
@@ -52,6 +52,12 @@ class Labels:
             )
         ]
         self.is_ud = output_is_ud(panel.parses[: panel.n_voters], renames)
+        used = {base_relation(label) for habits in self._habits for label in habits}
+        # A short text may show no scheme, and yet have only UD's relations.
+        is_ud = conllu and (self.is_ud or used <= RELATIONS)
+        # Without tags the output cannot be valid, and only `root` departs from the inputs' case.
+        is_tagged = any(UPOS in parse.facts.filled for parse in panel.parses)
+        self._in_lower_case = (RELATIONS if is_tagged else {"root"}) if is_ud else set()
         lower = {label.lower() for label in written} - {"_"}
         self.relations = sorted({base_relation(label) for label in lower} | {UNSPECIFIED})
         self.labels = sorted(lower | set(self.relations))
@@ -100,7 +106,16 @@ class Labels:
         return label
 
     def spellings(self) -> list[str]:
-        """Each label in the case that most files give it, or labels like it; lower on a tie."""
+        """Return each label in the case that most files give it, or labels like it.
+
+        A tie goes to lower case, which UD's relations have anyway in CoNLL-U.
+        """
+        return [
+            x.lower() if base_relation(x) in self._in_lower_case else x
+            for x in self._usual_spellings()
+        ]
+
+    def _usual_spellings(self) -> list[str]:
         votes = {label: defaultdict[str, float](float) for label in self.labels}
         trust = sample_trust(max(used.total() for used in self._habits))
         for used, here in compress(zip(self._habits, self.counts, strict=True), self._habits):

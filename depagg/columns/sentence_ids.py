@@ -91,27 +91,41 @@ def _made_unique(ids: Spans, is_new: Bools) -> Spans:
     return ids
 
 
-def renumbered_parallel_ids(kept: Spans, offered: Spans) -> Spans:
-    """Close the gaps in `altN` and `partN` that joining sentences leaves among these lines."""
-    lowest: dict[tuple[bytes, int | None], int] = {}
-    for sentence, alt, part in map(_parallel_id, offered.tolist()):
+class ParallelIds:
+    """Numbers `altN` and `partN` without gaps, where only some of the `parallel_id`s are kept."""
+
+    def __init__(self) -> None:
+        # Keyed by a sentence and its alt, for parts; by a sentence and None, for alts.
+        self._lowest: dict[tuple[bytes, int | None], int] = {}
+        self._alts: defaultdict[bytes, dict[int, int]] = defaultdict(dict)
+        self._parts: defaultdict[tuple[bytes, int], int] = defaultdict(int)
+
+    def note(self, line: bytes) -> None:
+        """Take note of a comment line, kept or not, since numbering starts at the lowest."""
+        sentence, alt, part = _parallel_id(line)
         for key, number in ((sentence, None), alt), ((sentence, alt), part):
             if number:
-                lowest[key] = min(lowest.get(key, number), number)
-    alts: defaultdict[bytes, dict[int, int]] = defaultdict(dict)
-    parts: defaultdict[tuple[bytes, int], int] = defaultdict(int)
-    lines = []
-    for line in kept.tolist():
+                self._lowest[key] = min(self._lowest.get(key, number), number)
+
+    def renumbered(self, line: bytes) -> bytes:
+        """Return the next kept line, which must have been noted, with its new numbers."""
         sentence, alt, _ = _parallel_id(line)
         suffix = b""
         if alt:
-            place = alts[sentence].setdefault(alt, len(alts[sentence]))
-            suffix += b"alt%d" % (lowest[sentence, None] + place)
-        if first_part := lowest.get((sentence, alt)):
-            suffix += b"part%d" % (first_part + parts[sentence, alt])
-            parts[sentence, alt] += 1
-        lines.append(sentence + b"/" + suffix if suffix else line)
-    return Spans.of(lines)
+            place = self._alts[sentence].setdefault(alt, len(self._alts[sentence]))
+            suffix += b"alt%d" % (self._lowest[sentence, None] + place)
+        if first_part := self._lowest.get((sentence, alt)):
+            suffix += b"part%d" % (first_part + self._parts[sentence, alt])
+            self._parts[sentence, alt] += 1
+        return sentence + b"/" + suffix if suffix else line
+
+
+def renumbered_parallel_ids(kept: Spans, offered: Spans) -> Spans:
+    """Close the gaps in `altN` and `partN` that joining sentences leaves among these lines."""
+    ids = ParallelIds()
+    for line in offered.tolist():
+        ids.note(line)
+    return Spans.of(map(ids.renumbered, kept.tolist()))
 
 
 def _parallel_id(line: bytes) -> tuple[bytes, int, int]:

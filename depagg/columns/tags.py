@@ -9,10 +9,13 @@ from depagg.align.panel import Panel
 from depagg.align.words import Alignment
 from depagg.arrays import Bools, Floats, Hashes, Ints
 from depagg.conll.parse import FEATS, LEMMA, UPOS, XPOS
-from depagg.conll.spans import Spans
-from depagg.ud.roles import deferring
+from depagg.conll.spans import Spans, hash_of
+from depagg.ud import labels as ud
+from depagg.ud.roles import deferring, output_is_ud
 
 VOTED_COLUMNS = (LEMMA, UPOS, XPOS, FEATS)
+# CONJ is the first version's name for CCONJ.
+_UD_TAGS = Spans.of(tag.encode() for tag in sorted(ud.TAGS - {"CONJ"})).hashes
 
 
 class ColumnVote(NamedTuple):
@@ -70,6 +73,12 @@ def vote_columns(
             voting &= has_tag
         weight = deferring(alignment.panel.parses, weights[VOTED_COLUMNS.index(column)])
         word, winner, disputed = _winners(alignment.same, keys, voting, weight)
+        strange = np.zeros(0, dtype=np.int64)
+        if column == UPOS and _has_ud_tags(alignment.panel):
+            strange = np.flatnonzero(~np.isin(winner, _UD_TAGS) & (word >= 0))
+            voting[:, strange] = _ud_votes(keys[:, strange], voting[:, strange])
+            if len(strange):
+                word, winner, disputed = _winners(alignment.same, keys, voting, weight)
         if column == UPOS:
             tag, has_tag = winner, (keys == winner) | (word < 0)
             has_tag[~column_voters(alignment.panel, UPOS)] = True
@@ -82,8 +91,33 @@ def vote_columns(
             word = _or_else(word, alignment.same[-1])
         if keep is not None:
             word = _or_else(alignment.same[keep], word)
+            strange = strange[alignment.same[keep, strange] < 0]
         merged[column] = values[word].only(word >= 0)
+        if len(strange):
+            merged[column] = merged[column].replaced(strange, _as_ud(merged[column][strange]))
     return merged
+
+
+def _has_ud_tags(panel: Panel) -> bool:
+    """Return whether the merge is CoNLL-U in UD's scheme, with some file that has UD's tags."""
+    voters = panel.parses[: panel.n_voters]
+    is_tagged = any(parse.dialect.ud_tags and UPOS in parse.facts.filled for parse in voters)
+    is_conllu = any(parse.dialect.is_conllu for parse in panel.parses)
+    return is_tagged and is_conllu and output_is_ud(voters, {})
+
+
+def _ud_votes(keys: Hashes, voting: Bools) -> Bools:
+    """(K, n) mark the votes for UD's tags; on a word that has none, all the votes."""
+    has_cconj = (voting & (keys == hash_of(b"CCONJ"))).any(axis=0)
+    known = voting & (np.isin(keys, _UD_TAGS) | ((keys == hash_of(b"CONJ")) & ~has_cconj))
+    return np.where(known.any(axis=0), known, voting)
+
+
+def _as_ud(tags: Spans) -> Spans:
+    """Return the tags in capitals, with X for any that UD lacks. Blanks stay."""
+    written, which = tags.distinct()
+    known = (tag if tag in ud.TAGS or tag == "_" else "X" for tag in map(str.upper, written))
+    return Spans.of(map(str.encode, known))[which]
 
 
 def _winners(same: Ints, keys: Hashes, voting: Bools, weights: Floats) -> tuple[Ints, Hashes, Ints]:

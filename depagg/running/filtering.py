@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from depagg.arrays import Bools
+from depagg.columns.sentence_ids import ParallelIds
 from depagg.conll.parse import DEPREL, HEAD
 from depagg.conll.write import Treebank
 from depagg.merging.assemble import WORD_DECIMALS, sentence_confidence
@@ -18,6 +19,8 @@ Write = Callable[[bytes], object]
 _NEW_DOCUMENT, _NEW_PARAGRAPH = (
     re.compile(rb"^#+\s*%b\b.*\n" % mark, re.M) for mark in (b"newdoc", b"newpar")
 )
+_GLOBAL = re.compile(rb"^#\s*(global\.\w+).*\n", re.M)
+_PARALLEL_ID = re.compile(rb"^#\s*parallel_id\s*=.*", re.M)
 _NO_SPACE = re.compile(rb"(?<=\t)SpaceAfter=No$|(?<=\t)SpaceAfter=No\||\|SpaceAfter=No")
 
 
@@ -43,7 +46,10 @@ def without_doubtful_arcs(treebank: Treebank, merged: Merged, kept: Kept) -> Tre
 
 
 class Splitter:
-    """Sends each sentence to one of two files, where it stays in its document and paragraph."""
+    """Sends each sentence to one of two files, and keeps both valid.
+
+    A sentence stays in its document and paragraph, and under the `global.*` declarations.
+    """
 
     def __init__(self, kept: Write, rejected: Write | None) -> None:
         self._files = _File(rejected), _File(kept)
@@ -53,6 +59,11 @@ class Splitter:
             marks = _marks_of(rows)
             for file in self._files if any(marks) else ():
                 file.note(*marks)
+            if b"global." in rows:
+                self._files[not kept].owe({line[1]: line[0] for line in _GLOBAL.finditer(rows)})
+            for line in _PARALLEL_ID.findall(rows) if b"parallel_id" in rows else ():
+                for file in self._files:
+                    file.parallel_ids.note(line)
             self._files[kept].add(rows, marks)
         for file in self._files:
             file.flush(holding=1)
@@ -66,18 +77,31 @@ class _File:
     def __init__(self, write: Write | None) -> None:
         self._write = write
         self._sentences: list[bytes] = []
-        # The marks since this file's last sentence.
+        self.parallel_ids = ParallelIds()
+        # The marks and declarations since this file's last sentence.
         self._document = self._paragraph = b""
+        self._declarations: dict[bytes, bytes] = {}
+
+    def owe(self, declarations: dict[bytes, bytes]) -> None:
+        self._declarations |= declarations
 
     def note(self, document: bytes, paragraph: bytes) -> None:
         self._document, self._paragraph = document or self._document, paragraph
 
     def add(self, rows: bytes, own: tuple[bytes, bytes]) -> None:
+        if b"parallel_id" in rows:
+            rows = _PARALLEL_ID.sub(lambda line: self.parallel_ids.renumbered(line[0]), rows)
+        columns = b""
+        if self._declarations:
+            own_keys = _GLOBAL.findall(rows)
+            lines = {key: x for key, x in self._declarations.items() if key not in own_keys}
+            columns = lines.pop(b"global.columns", b"")  # It must be a file's first line.
+            rows, self._declarations = b"".join([*lines.values(), rows]), {}
         if self._document or self._paragraph:
             owed = (b"" if own[0] else self._document) + (b"" if any(own) else self._paragraph)
             rows, self._document, self._paragraph = owed + rows, b"", b""
             self._sentences[-1:] = map(_spaced_at_end, self._sentences[-1:])
-        self._sentences.append(rows)
+        self._sentences.append(columns + rows)
 
     def flush(self, holding: int) -> None:
         """Write all but the last `holding` sentences, whose ending may depend on the next."""

@@ -4,6 +4,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from typing import IO
 
+from depagg.columns.mentions import with_whole_mentions
 from depagg.corpus.spool import spool, temporary_file
 from depagg.merging.valid.ids import SentenceIds
 from depagg.review.doubts import TABLE_HEADER
@@ -86,10 +87,11 @@ class Sink:
         self._spool = self._latest = None
 
     def _write(self, text: FilteredText) -> None:
+        sentences = with_whole_mentions(text.sentences)
         if text.is_kept:
-            self._splitter.add(text.sentences, text.is_kept)
+            self._splitter.add(sentences, text.is_kept)
         else:
-            self._output(text.sentences)
+            self._output(sentences)
 
 
 def _with_ids(block: MergedBlock, ids: SentenceIds) -> MergedBlock:
