@@ -1,11 +1,13 @@
 """spaCy `Doc`s and Stanza `Document`s as rows. Neither library is imported."""
 
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain, groupby, islice
 from typing import Any, Protocol
 
-from depagg.conll.parse import FORM, ID
+from depagg.conll.parse import DEPREL, FORM, ID
 from depagg.conll.whitespace import Row, without_words
+from depagg.errors import DepaggError
+from depagg.ud.labels import RELATIONS, base_relation
 
 # Comment lines, and rows.
 Sentence = tuple[list[str], list[Row]]
@@ -13,6 +15,7 @@ Sentence = tuple[list[str], list[Row]]
 _NO_SPACE = "SpaceAfter=No"
 _COMPARED_CHARS = 200
 _SAME_TEXT_PERCENT = 80
+_JUDGED_SENTENCES = 1000
 
 
 class SpacyDoc(Protocol):
@@ -32,6 +35,14 @@ def is_document(thing: object) -> bool:
     return _is_stanza(thing) or _has(thing, "sents")
 
 
+def refuse_trankit_result(thing: object, name: str | None = None) -> None:
+    """Refuse the dict that Trankit gives for a text or for a sentence, and say what to give."""
+    parts = thing.get("sentences", thing.get("tokens")) if isinstance(thing, Mapping) else None
+    if type(parts) is list and all(type(part) is dict for part in parts[:1]):
+        hint = "Give io.StringIO(trankit.trankit2conllu(result)) in its place."
+        raise DepaggError("this input is a dict, like Trankit's result", hint, name)
+
+
 def are_one_parse(things: list[Any]) -> bool:
     """Whether these are one parser's documents, rather than several parsers' on one text."""
     if len(things) < 2 or not all(map(is_document, things)):
@@ -45,11 +56,12 @@ def are_one_parse(things: list[Any]) -> bool:
     return any(ratio(first, other) < _SAME_TEXT_PERCENT for other in others)
 
 
-def sentences_of(document: Any, first_number: int) -> Iterator[Sentence]:
-    """Yield a document's sentences. Those without an ID are numbered on from `first_number`."""
-    read = _stanza_sentences if _is_stanza(document) else _spacy_sentences
+def sentences_of(documents: Iterable[Any], first_number: int) -> Iterator[Sentence]:
+    """Yield the documents' sentences. Those without an ID are numbered on from `first_number`."""
+    runs = groupby(documents, _is_stanza)
+    read = (_from_stanza(run) if is_stanza else _from_spacy(run) for is_stanza, run in runs)
     number = first_number
-    for comments, rows in read(document):
+    for comments, rows in chain.from_iterable(read):
         spaces = {row[ID] for row in rows if row[ID].isdecimal() and row[FORM].isspace()}
         if rows := without_words(rows, spaces) if spaces else rows:
             if not any(line.startswith("# sent_id") for line in comments):
@@ -68,7 +80,7 @@ def _has(thing: object, name: str) -> bool:
 
 
 def _opening(document: Any) -> str:
-    sentences = islice(sentences_of(document, 1), _COMPARED_CHARS)
+    sentences = islice(sentences_of([document], 1), _COMPARED_CHARS)
     text = "".join(_text(rows) for _, rows in sentences)
     return "".join(text.split()).casefold()[:_COMPARED_CHARS]
 
@@ -80,10 +92,25 @@ def _row(*cells: object) -> Row:
 def _text(rows: list[Row]) -> str:
     parts, covered = [], 0
     for id, form, *_, misc in rows:
-        if int(id.partition("-")[0]) > covered:
+        if "." not in id and int(id.partition("-")[0]) > covered:
             covered = int(id.rpartition("-")[2])
             parts.append(form if _NO_SPACE in misc.split("|") else f"{form} ")
     return "".join(parts).rstrip()
+
+
+def _from_spacy(documents: Iterable[Any]) -> Iterator[Sentence]:
+    """Yield the sentences, with `root` for spaCy's `ROOT` if all the first labels are UD's.
+
+    Otherwise `ROOT` stays, since it helps to tell the scheme.
+    """
+    sentences = chain.from_iterable(map(_spacy_sentences, documents))
+    opening = list(islice(sentences, _JUDGED_SENTENCES))
+    labels = {row[DEPREL] for _, rows in opening for row in rows} - {"_"}
+    is_ud = set(map(base_relation, labels)) <= RELATIONS
+    for comments, rows in chain(opening, sentences):
+        for row in rows if is_ud else ():
+            row[DEPREL] = "root" if row[DEPREL] == "ROOT" else row[DEPREL]
+        yield comments, rows
 
 
 def _spacy_sentences(document: Any) -> Iterator[Sentence]:
@@ -97,7 +124,7 @@ def _spacy_sentences(document: Any) -> Iterator[Sentence]:
         for token in whole[start:end]:
             head, label = token.head.i, token.dep_
             if head == token.i:
-                arc = (0, "root" if label == "ROOT" else label) if label else (None, None)
+                arc = (0, label) if label else (None, None)
             else:
                 arc = (head - start + 1, label) if start <= head < end else (None, None)
             after = token.whitespace_ or token.i + 1 == len(whole) or whole[token.i + 1].is_space
@@ -107,18 +134,33 @@ def _spacy_sentences(document: Any) -> Iterator[Sentence]:
         yield [], rows
 
 
-def _stanza_sentences(document: Any) -> Iterator[Sentence]:
-    # Stanza numbers each document's sentences from 0, so those numbers repeat in a list.
-    numbered = [str(each.sent_id) for each in document.sentences]
-    has_ids = numbered != list(map(str, range(len(numbered))))
-    made_again = ("text",) if has_ids else ("text", "sent_id")
+def _from_stanza(documents: Iterable[Any]) -> Iterator[Sentence]:
+    """Yield the sentences, without the IDs that Stanza made up.
+
+    It counts from 0 in each document, or in `Pipeline.stream` through them all.
+    """
+    counted = 0
+    for document in documents:
+        ids = [str(each.sent_id) for each in document.sentences]
+        start = 0 if ids[:1] == ["0"] else counted
+        is_counted = ids == [str(start + at) for at in range(len(ids))]
+        counted = start + len(ids) if is_counted else 0
+        yield from _stanza_sentences(document, ("text", "sent_id") if is_counted else ("text",))
+
+
+def _stanza_sentences(document: Any, made_again: tuple[str, ...]) -> Iterator[Sentence]:
+    """Yield a `Document`'s sentences, without the comments whose keys are `made_again`."""
     for sentence in document.sentences:
         comments = [
             line
             for line in sentence.comments
             if line.partition("=")[0].strip("# ") not in made_again
         ]
-        rows = []
+        empty: dict[int, list[Row]] = {}
+        for node in sorted(getattr(sentence, "empty_words", ()), key=lambda node: node.id):
+            row = _stanza_row(".".join(map(str, node.id)), node, node.misc)
+            empty.setdefault(node.id[0], []).append(row)
+        rows = empty.get(0, [])
         for token in sentence.tokens:
             words = token.words
             is_last = sentence is document.sentences[-1] and token is sentence.tokens[-1]
@@ -127,10 +169,14 @@ def _stanza_sentences(document: Any) -> Iterator[Sentence]:
                 id, misc = f"{words[0].id}-{words[-1].id}", _misc(token.misc, spacing)
                 rows.append(_row(id, token.text, *[None] * 7, misc))
             for word in words:
-                tags = word.lemma, word.upos, word.xpos, word.feats
                 misc = _misc(word.misc, spacing if len(words) == 1 else None)
-                rows.append(_row(word.id, word.text, *tags, word.head, word.deprel, None, misc))
+                rows += [_stanza_row(word.id, word, misc), *empty.get(word.id, [])]
         yield comments, rows
+
+
+def _stanza_row(id: object, word: Any, misc: str | None) -> Row:
+    tags = word.lemma, word.upos, word.xpos, word.feats
+    return _row(id, word.text, *tags, word.head, word.deprel, getattr(word, "deps", None), misc)
 
 
 def _misc(written: str | None, spacing: str | None) -> str:

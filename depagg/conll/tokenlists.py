@@ -1,6 +1,7 @@
 """Python objects to CoNLL-U text, and text to the `conllu` library's sentences."""
 
 from collections.abc import Iterable, Iterator
+from itertools import groupby
 from typing import Any
 
 from conllu import Metadata, Token, TokenList
@@ -9,10 +10,14 @@ from conllu.parser import DEFAULT_FIELD_PARSERS, DEFAULT_FIELDS
 from conllu.serializer import serialize_field
 
 from depagg.conll.dialects import COLUMN_NAMES
-from depagg.conll.documents import Sentence, is_document, sentences_of
+from depagg.conll.documents import Sentence, is_document, refuse_trankit_result, sentences_of
 from depagg.errors import DepaggError
 
 _CHUNK_LINES = 20_000
+_KINDS_HINT = (
+    "Give each input as a path, an open file, a list of conllu.TokenList, "
+    "or one or more spaCy Docs or Stanza Documents."
+)
 _LINE_ENDS = str.maketrans("\n\r", "  ")
 # The names that older files and versions of `conllu` give to two of the fields.
 _OTHER_NAMES = {"upos": "upostag", "xpos": "xpostag"}
@@ -37,18 +42,25 @@ def _encoded(lines: list[str]) -> bytes:
 
 def _sentences(objects: Iterable[Any], name: str) -> Iterator[Sentence]:
     done = 0
-    for each in objects:
+    for are_documents, run in groupby(_checked(objects, name), is_document):
         try:
-            for sentence in sentences_of(each, done + 1) if is_document(each) else [_rows(each)]:
+            for sentence in sentences_of(run, done + 1) if are_documents else map(_rows, run):
                 done += 1
                 yield sentence
         except (AttributeError, TypeError, ValueError, ParseException) as error:
-            cause = f"sentence {done + 1} is not a TokenList or document that can be read ({error})"
-            hint = (
-                "Give each input as a path, an open file, a list of conllu.TokenList, "
-                "or one or more spaCy Docs or Stanza Documents."
-            )
-            raise DepaggError(cause, hint, name) from None
+            cause = f"sentence {done + 1}, or one soon after it, cannot be read ({error})"
+            raise DepaggError(cause, _KINDS_HINT, name) from None
+
+
+def _checked(objects: Iterable[Any], name: str) -> Iterator[Any]:
+    """Yield the objects, and refuse any that is neither a document nor a `TokenList`."""
+    refuse_trankit_result(objects, name)
+    for number, each in enumerate(objects, 1):
+        refuse_trankit_result(each, name)
+        if not (is_document(each) or hasattr(each, "metadata")):
+            cause = f"item {number} is a {type(each).__name__}, not a TokenList or document"
+            raise DepaggError(cause, _KINDS_HINT, name)
+        yield each
 
 
 def _rows(sentence: TokenList) -> Sentence:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Mapping
 from enum import Enum
 
+from depagg.conll.facts import has_subtype
 from depagg.ud import labels as ud
 from depagg.ud.converters import Converter, converter_for
 
@@ -13,6 +14,8 @@ _TYPICAL_OF_UD = ("case", "cop", "fixed", "flat", "nmod", "obj", "obl")
 # These it never has at all. A file with some is UD under other names, and its heads must stay.
 _ONLY_UD = ("fixed", "flat", "obj", "obl")
 _STRAY_SHARE = 0.005
+# Like subtypes, these show UD's first version, which spaCy's Chinese models follow.
+_VERSION_1_SIGNS = ("cop", "discourse", "etc", "mwe", "name")
 # A language model's answers may have many made-up labels. TIGER has 80% strange ones, SUD 50%.
 _STRANGE_SHARE = 1 / 3
 
@@ -32,8 +35,9 @@ def scheme_of(labels: Mapping[str, int]) -> Scheme | Converter:
         return Scheme.UNKNOWN
     typical_of_ud = _share(relations, _TYPICAL_OF_UD)
     converter = converter_for(labels)
-    # The first version of UD has `dobj` too, but not spaCy's `ROOT`.
-    telling = converter.labels if "ROOT" in labels else converter.labels - _UD
+    is_version_1 = any(has_subtype(label) or label in _VERSION_1_SIGNS for label in labels)
+    # The first version of UD has `dobj` too, so that tells only beside spaCy's `ROOT`.
+    telling = converter.labels - (set() if "ROOT" in labels and not is_version_1 else _UD)
     if (
         _share(relations, telling) > typical_of_ud
         and _share(relations, _ONLY_UD) <= _STRAY_SHARE

@@ -7,7 +7,7 @@ import pytest
 
 import depagg
 from tests.parses import comments_of, opened
-from tests.support import GOLD, SYSTEMS, arcs_of, sentence, words_of
+from tests.support import GOLD, SYSTEMS, arcs_of, row, sentence, words_of
 from tests.treebanks import blocks_of, validation_errors
 
 pytestmark = pytest.mark.slow
@@ -32,7 +32,7 @@ def stanza_document():
     pytest.importorskip("stanza", reason=_EXTRA)
     from stanza.utils.conll import CoNLL
 
-    return lambda text: CoNLL.conll2doc(input_str=text)
+    return lambda text: CoNLL.conll2doc(input_str=text, ignore_gapping=False)
 
 
 def triples(text):
@@ -121,3 +121,28 @@ def test_rank_and_check_take_both_kinds(doc, stanza_document):
 def test_neither_library_is_imported():
     code = "import sys, depagg.api.merge; sys.exit(bool({'spacy', 'stanza'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_a_short_doc_is_converted_as_its_file_is(doc):
+    text = sentence("We/2/nsubj like/0/ROOT tea/2/dobj")
+    parsed = doc(triples(text))
+    for options, label in ({"scheme": "ud"}, "obj"), ({}, "dobj"):
+        from_docs = arcs_of(depagg.merge([parsed, parsed], **options).text)
+        assert from_docs == arcs_of(depagg.merge([opened(text), opened(text)], **options).text)
+        assert from_docs[0][2] == ("tea", "2", label)
+
+
+def test_stanzas_stream_gets_unique_ids(stanza_document):
+    documents = [stanza_document(sentence("Go/0/root") * size) for size in (1, 2)]
+    documents[1].reindex_sentences(1)  # as Pipeline.stream does
+    ids = comments_of(depagg.merge([documents, documents]).text)[::2]
+    assert ids == ["# sent_id = 1", "# sent_id = 2", "# sent_id = 3"]
+
+
+def test_stanzas_enhanced_graph_is_kept_or_blanked_as_its_files_is(stanza_document):
+    text = "# sent_id = a\n# text = Go on\n" + row(1, "Go", 0, "root", deps="0:root")
+    text += row("1.1", "go", deps="1:conj") + row(2, "on", 1, "obj", deps="1.1:obj") + "\n"
+    document = stanza_document(text)
+    assert depagg.merge([document, [document]]).text == text
+    result = depagg.merge([document, opened(sentence("Go/0/root on/1/obl"))])
+    assert any("DEPS and empty nodes are blanked" in line for line in result.warnings)
