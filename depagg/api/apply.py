@@ -22,7 +22,7 @@ from depagg.corpus.sources import (
 from depagg.errors import DepaggError
 from depagg.io.inputs import STDIN, Readable
 from depagg.io.outputs import Writable, writing
-from depagg.io.paths import refuse_clashes
+from depagg.io.overwriting import refuse_overwriting
 from depagg.options import Reading
 
 
@@ -63,7 +63,7 @@ def apply(
     if not files:
         raise DepaggError("there are no corrections to apply", "Give at least one file.")
     refuse_double_stdin([treebank, *files])
-    refuse_clashes([output], [treebank, *files])
+    refuse_overwriting([output], [treebank, *files])
     given = source_of(treebank, "treebank", reading)
 
     def source(data: bytes) -> Source:

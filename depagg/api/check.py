@@ -17,7 +17,7 @@ from depagg.corpus.sources import Input, Inputs, Source, refuse_double_stdin, so
 from depagg.errors import DepaggError, count
 from depagg.io.inputs import Readable
 from depagg.io.outputs import Writable, writing
-from depagg.io.paths import refuse_clashes
+from depagg.io.overwriting import refuse_overwriting
 from depagg.options import MAX_REVIEWED_SENTENCES, SUSPECTS, Progress, Reading
 from depagg.review.suspects import Shortlist, Suspect
 from depagg.ud.roles import FOREIGN, TO_CONVERT
@@ -89,7 +89,7 @@ def check(
     checked = source_of(treebank, "treebank", reading)
     parsers = sources_of(inputs, reading)
     _refuse_unusable(checked, parsers, label_map)
-    refuse_clashes([html], [treebank, label_map, *(source.origin for source in parsers)])
+    refuse_overwriting([html], [treebank, label_map, *(source.origin for source in parsers)])
     names = [source.name for source in parsers]
     findings = Findings(Shortlist(top, names), rules)
     shortlist, warnings = findings.shortlist, findings.warnings

@@ -18,7 +18,8 @@ from depagg.api.summary import summarise
 from depagg.corpus.sources import Input, Inputs, source_of
 from depagg.io.inputs import Readable
 from depagg.io.outputs import Writable, writing
-from depagg.io.paths import DESCRIPTOR, STDOUT, refuse_clashes
+from depagg.io.overwriting import refuse_overwriting, sealed_review
+from depagg.io.paths import DESCRIPTOR, STDOUT
 from depagg.merging.pipeline import MergeOptions
 from depagg.merging.valid.block import valid_options
 from depagg.options import (
@@ -33,6 +34,7 @@ from depagg.options import (
     check_range,
 )
 from depagg.report.command import NextStep, merge_again
+from depagg.review.asking import Asking
 from depagg.running.block import Job, Writing
 from depagg.running.folders import make_folders, merge_folders
 from depagg.running.run import Gold, Targets, Workers, merge_corpus
@@ -74,6 +76,8 @@ def merge(
     html: Writable | None = None,
     review_file: Writable | None = None,
     review: int | None = None,
+    review_by: str | None = None,
+    part: str | None = None,
     gold: Input | None = None,
     scorer: str | None = None,
     format: str | None = None,
@@ -121,6 +125,8 @@ def merge(
         review_file: Where to write the doubtful sentences as CoNLL-U, to edit into corrections.
         review: How many words the page asks about, and the most sentences that `review_file`
             and `result.review` hold.
+        review_by: "word", or "sentence" to ask for `review` whole sentences.
+        part: One annotator's share of the sentences to review, such as "2/3".
         gold: Score the merge, the vote and each parser against this. It never affects the merge.
         scorer: "ud", "conll07" or "conll06". By default it follows the gold's format.
         format: The inputs' dialect, if the guess from their content is wrong.
@@ -155,7 +161,7 @@ def merge(
     )
     choices.refuse_beside(model)
     opened = OpenInputs(inputs, segmentation, reading, [*choices.files, model, gold], keep_all)
-    refuse_clashes([output, rejected, confidence_table, html, review_file], opened.paths)
+    refuse_overwriting([output, rejected, confidence_table, html], opened.paths, review_file)
     held = io.BytesIO()
     targets = Targets(held if output is None else output, rejected, confidence_table)
     kept = opened.place_of(keep_columns, "--keep-columns")
@@ -171,6 +177,7 @@ def merge(
         reviewed=REVIEWED_SENTENCES * is_reviewed if review is None else review,
         scoring=bool(truth),
         recorded_blocks=math.inf if output is None else 0 if opened.in_shards else _RECORDED_BLOCKS,
+        asking=Asking.of(review_by, part),
     )
     workers = Workers(jobs, scheduler)
     if opened.in_shards:
@@ -187,18 +194,19 @@ def merge(
         tally = _run(job, plan, opened, sinks, truth, workers, progress)
         result = summarise(job, opened, tally, truth, plan.warnings)
         if page:
-            page.write(_page(result, merge_again(inputs, keywords), made.reviewed))
+            page.write(_page(result, merge_again(inputs, keywords), made))
         if doubts:
-            doubts.write(_doubtful_conllu(result))
+            doubts.write(sealed_review(_doubtful_conllu(result), review_file))
     words = sinks.words if isinstance(sinks, Writers) else []
     merged = held.getvalue() if output is None else _file_at(output)
     return replace(result, _merged=merged, _words=tuple(words))
 
 
-def _page(result: MergeResult, again: NextStep, reviewed: int) -> bytes:
+def _page(result: MergeResult, again: NextStep, made: Writing) -> bytes:
     from depagg.report.html import render_page
 
-    return render_page(result.to_dict(), result._doubtful, again, reviewed).encode(errors="replace")
+    page = render_page(result.to_dict(), result._doubtful, again, made.reviewed, made.asking)
+    return page.encode(errors="replace")
 
 
 def _doubtful_conllu(result: MergeResult) -> bytes:

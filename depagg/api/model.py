@@ -11,7 +11,7 @@ from depagg.fitted.model import Fitted
 from depagg.fitted.store import encode_model, read_model
 from depagg.io.inputs import Readable
 from depagg.io.outputs import Writable, write_whole
-from depagg.io.paths import refuse_clashes
+from depagg.io.overwriting import refuse_overwriting
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +31,7 @@ class Model:
         return cls(fitted, rate_parsers(fitted, range(len(fitted.names)), fitted.names))
 
     def save(self, target: Writable) -> None:
-        refuse_clashes([target], self._inputs)
+        refuse_overwriting([target], self._inputs)
         write_whole(target, encode_model(self._fitted))
 
     def __repr__(self) -> str:

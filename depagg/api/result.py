@@ -12,7 +12,7 @@ from depagg.errors import DepaggError, count
 from depagg.evaluation.scores import Evaluation
 from depagg.io.inputs import read_chunks
 from depagg.io.outputs import Writable, write_whole
-from depagg.io.paths import refuse_clashes
+from depagg.io.overwriting import refuse_overwriting
 from depagg.review.sentences import ReviewSentence
 from depagg.running.records import BlockWords, WordRecord, word_records
 
@@ -86,7 +86,7 @@ class MergeResult:
 
     def write(self, target: Writable) -> None:
         """Write the merged sentences, compressed if the name ends in .gz, .bz2 or .xz."""
-        refuse_clashes([target], self._inputs)
+        refuse_overwriting([target], self._inputs)
         write_whole(target, self.as_bytes())
 
     def __repr__(self) -> str:

@@ -25,6 +25,7 @@ from depagg.cli.options import (
     scorer_option,
 )
 from depagg.options import DECODERS, OUTPUT_FORMATS, REVIEWED_SENTENCES, ROOTS
+from depagg.review.asking import REVIEW_UNITS
 
 _EXAMPLES = """\b
 Examples:
@@ -66,7 +67,8 @@ _scale = partial(option, "Scale")
     "--roots",
     type=click.Choice(ROOTS),
     default="auto",
-    help="Roots in a sentence. auto: one for CoNLL-U, else as in the inputs.",
+    help="Roots in a sentence. auto: one for CoNLL-U, else as in the inputs; under trained, "
+    "several if the scheme is not UD and a good parser gives them.",
 )
 @_output(
     "--keep-columns",
@@ -116,6 +118,12 @@ _scale = partial(option, "Scale")
     help="How many words the page asks about, and the most sentences in the review file.  "
     f"[default: {REVIEWED_SENTENCES}]",
 )
+@_by_hand(
+    "--review-by",
+    type=click.Choice(REVIEW_UNITS),
+    help="Ask about single words (default), or for N whole sentences.",
+)
+@_by_hand("--part", metavar="K/N", help="Ask only about the Kth of N annotators' sentences.")
 @_scale(
     "-j",
     "--jobs",
@@ -138,12 +146,13 @@ def merge(files: tuple[str, ...], json_path: str | None, quiet: bool, **options:
     from depagg.api.choices import check_needed
     from depagg.report.summary import show_merge
 
-    check_needed(
-        "--review",
-        options["review"],
-        "--html FILE or --review-file FILE",
-        options["html"] or options["review_file"],
-    )
+    for flag in ("--review", "--review-by", "--part"):
+        check_needed(
+            flag,
+            options[flag[2:].replace("-", "_")],
+            "--html FILE or --review-file FILE",
+            options["html"] or options["review_file"],
+        )
     refuse_overwriting_a_parse(options["html"], "--html")
     refuse_overwriting_a_parse(options["confidence_table"], "--confidence-table")
     refuse_overwriting_a_parse(options["review_file"], "--review-file", b"Doubt=")

@@ -1,7 +1,7 @@
 """Count, block by block, what several systems get right."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 
@@ -11,8 +11,8 @@ from depagg.conll.parse import Parse
 from depagg.corpus.blocks import Corpus, read_block
 from depagg.corpus.sources import Source
 from depagg.evaluation.calibration import histogram, written_confidence
+from depagg.evaluation.counts import Judgement, judge
 from depagg.evaluation.counts import Scoring as Scoring
-from depagg.evaluation.counts import judge
 from depagg.evaluation.matching import match_words
 from depagg.evaluation.parts import count_parts
 from depagg.evaluation.significance import differences
@@ -20,6 +20,8 @@ from depagg.options import Progress
 
 # Keyed by a system's number, or by "gold", and then by what is counted.
 Totals = Counter[tuple[str | int, ...]]
+# Called for each block, with a judgement for each system.
+Observer = Callable[[Sequence[Judgement]], None]
 
 
 def count_corpus(
@@ -27,6 +29,7 @@ def count_corpus(
     systems: Sequence[Source],
     scoring: Scoring,
     progress: Progress | None = None,
+    observe: Observer | None = None,
 ) -> Totals:
     totals = Totals()
     corpus = Corpus([*systems, gold], given=True)
@@ -37,7 +40,7 @@ def count_corpus(
         for block in corpus:
             *parses, truth = read_block(block, len(systems))
             partial = [mismatches.left_out > 0 for mismatches in corpus.mismatches]
-            totals.update(_count_block(truth, parses, partial, scoring))
+            totals.update(_count_block(truth, parses, partial, scoring, observe))
             if progress:
                 progress("scoring", block.number + 1, corpus.n_blocks)
     for number, mismatches in enumerate(corpus.mismatches[:-1]):
@@ -50,7 +53,11 @@ def count_corpus(
 
 
 def _count_block(
-    gold: Parse, systems: Sequence[Parse], partial: Sequence[bool], scoring: Scoring
+    gold: Parse,
+    systems: Sequence[Parse],
+    partial: Sequence[bool],
+    scoring: Scoring,
+    observe: Observer | None,
 ) -> Totals:
     totals = Totals({("gold", "scorer", scoring.scorer_for(gold)): 1})
     totals.update({("gold", "repair", kind): n for kind, n in gold.repairs.items()})
@@ -76,6 +83,8 @@ def _count_block(
         }
         totals.update({(number, *key): n for key, n in own.items()})
     totals["gold", "oracle"] = int(some_right.sum())
+    if observe:
+        observe(judgements)
     if scoring.n_merges:
         totals.update(count_parts(judgements))
     return totals

@@ -1,7 +1,7 @@
 """One block in, its text and its counts out. This is what a worker runs."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -26,6 +26,7 @@ from depagg.merging.assemble import (
 )
 from depagg.merging.pipeline import Merged, MergeOptions, merge_panel
 from depagg.merging.valid.block import count_invalid, made_valid
+from depagg.review.asking import Asking
 from depagg.review.describe import block_shortlist, review_sentences
 from depagg.review.doubts import TableRows, table_rows
 from depagg.review.sentences import Cutoffs
@@ -49,6 +50,7 @@ class Writing:
     scoring: bool = False
     min_word_confidence: float | None = None
     recorded_blocks: float = 0  # how many of the first blocks give a record for each word
+    asking: Asking = field(default_factory=Asking)
 
     @property
     def filters(self) -> bool:
@@ -106,10 +108,12 @@ def merge_block(
     kept = kept_by(merged, writing.min_confidence, writing.min_word_confidence)
     tally = tally_block(block, merged, assembled, job.order, kept)
     tally.checked, tally.rules = checked, rules
-    if writing.reviewed and (doubtful := block_shortlist(merged, writing.reviewed, task[2])):
+    if writing.reviewed and (
+        doubtful := block_shortlist(merged, writing.reviewed, task[2], writing.asking)
+    ):
         as_conllu = replace(job.settings, to="conllu")
         shown = assemble(merged, job.model, as_conllu, block.number, rescored=True)
-        tally.review = review_sentences(merged, shown, doubtful, job.order)
+        tally.review = review_sentences(merged, shown, doubtful, job.order, writing.asking)
     treebank = assembled.treebank
     treebank = with_confidence(treebank, merged) if writing.confidence else treebank
     if not kept.arcs.all():

@@ -18,6 +18,7 @@ from depagg.corpus.sources import Source
 from depagg.errors import DepaggError
 from depagg.fitted.store import encode_model
 from depagg.io.outputs import remove_leftovers, split_compression, write_whole, writing
+from depagg.io.overwriting import RECORDS
 from depagg.io.paths import STDOUT, refuse_clashes
 from depagg.options import Progress
 from depagg.parallel.workers import run_tasks, usable_cores
@@ -25,7 +26,6 @@ from depagg.running.block import Job
 from depagg.running.run import Gold, Targets, Workers, merge_corpus
 from depagg.running.tally import Tally, from_json, to_json
 
-RECORDS = ".depagg"
 _BYTES_WORTH_WORKERS = 20_000_000
 
 

@@ -12,11 +12,12 @@ from depagg.annotations.plan import ShardChecks
 from depagg.corpus.blocks import Corpus
 from depagg.corpus.sources import Source
 from depagg.corpus.spool import spool, temporary_file
-from depagg.evaluation.corpus import Scoring, Totals, count_corpus
+from depagg.evaluation.corpus import Observer, Scoring, Totals, count_corpus
 from depagg.io.outputs import Output, Writable
 from depagg.merging.valid.ids import SentenceIds
 from depagg.options import Progress, Reading
 from depagg.parallel.workers import run_tasks, usable_cores
+from depagg.review.gold import GoldArcs
 from depagg.review.sentences import Cutoffs
 from depagg.running.block import Job, merge_block
 from depagg.running.counting import count_whole_sentences
@@ -95,7 +96,10 @@ def merge_corpus(
         tally = sink.finish()
         count_whole_sentences(tally, corpus.mismatches)
         if gold:
-            tally.scores = _score(to_score, corpus, job, gold, progress)
+            to_score[0].seek(0)
+            arcs = GoldArcs(tally.review, to_score[0], len(SCORED_MERGES))
+            tally.scores = _score(to_score, corpus, job, gold, progress, arcs.add)
+            tally.review = arcs.sentences
         return tally
 
 
@@ -105,6 +109,7 @@ def _score(
     job: Job,
     gold: Gold,
     progress: Progress | None,
+    observe: Observer,
 ) -> Totals:
     systems = []
     for file, name in zip(merges, SCORED_MERGES, strict=True):
@@ -114,4 +119,4 @@ def _score(
         )
     systems += corpus.sources[: len(job.order)]
     scoring = replace(gold.scoring, label_map=job.model.label_map, n_merges=len(merges))
-    return count_corpus(gold.source, systems, scoring, progress)
+    return count_corpus(gold.source, systems, scoring, progress, observe)
