@@ -79,7 +79,7 @@ class MergeResult:
             raise DepaggError(
                 "the words of shards, or of a long text, are not kept in memory", hint
             )
-        return list(word_records(self._words))
+        return list(word_records(self._words, [parser.name for parser in self.parsers]))
 
     def __iter__(self) -> "Iterator[TokenList]":
         return iter(self.sentences)

@@ -9,7 +9,7 @@ from itertools import chain
 from typing import IO, TYPE_CHECKING, Any, cast
 
 from depagg.conll.dialects import Dialect
-from depagg.conll.documents import Document, are_one_parse, is_document
+from depagg.conll.documents import Document, are_one_parse, is_document, refuse_trankit_result
 from depagg.conll.survey import Survey
 from depagg.corpus.names import split_name, unique_names
 from depagg.corpus.spool import spool, temporary_file
@@ -163,6 +163,7 @@ def source_of(origin: Input, fallback: str, reading: Reading) -> Source:
 def sources_of(inputs: Input | Inputs, reading: Reading) -> list[Source]:
     """Wrap and name the inputs. A mapping, or `NAME=FILE`, gives names of the user's own."""
     named: list[tuple[str | None, Input]]
+    refuse_trankit_result(inputs)
     if isinstance(inputs, Mapping):
         named = [(str(name), origin) for name, origin in inputs.items()]
     else:

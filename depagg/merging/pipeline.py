@@ -109,7 +109,7 @@ def score(
         alignment, model.column_weights, settings.keep_columns, model.judge(panel)
     )
     columns[FORM] = alignment.segmentation.forms
-    labels = Labels(panel, model.label_map)
+    labels = Labels(panel, model.label_map, settings.writes_conllu(panel))
     arcs = arcs_of(alignment, labels, settings.writes_conllu(panel))
 
     candidates = describe(alignment, arcs, columns, model.arc_types)

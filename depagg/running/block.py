@@ -126,7 +126,8 @@ def merge_block(
         second = FilteredText(select(write(with_second_arcs(treebank, panel.parses[0]))), is_kept)
     table = table_rows(merged, assembled) if writing.table else None
     to_score = _to_score(job, merged, kept) if writing.scoring else ()
-    words = block_words(merged, assembled) if block.number < writing.recorded_blocks else None
+    is_recorded = block.number < writing.recorded_blocks
+    words = block_words(merged, assembled, job.order) if is_recorded else None
     return MergedBlock(text, second, table, to_score, tally, words)
 
 

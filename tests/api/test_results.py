@@ -21,8 +21,8 @@ def test_words_are_the_rows_of_the_confidence_table(monkeypatch):
     rows = list(csv.DictReader(io.StringIO(table.getvalue().decode()), delimiter="\t"))
     assert len(result.words) == len(rows) == result.n_words
     for word, row in zip(result.words, rows, strict=True):
-        assert list(word) == list(row)
-        for key in word.keys() - {"form"}:
+        assert list(word)[: len(row)] == list(row)
+        for key in row.keys() - {"form"}:
             cell = None if row[key] == "_" else type(word[key])(row[key])
             assert word[key] == cell
     written = [arc for arcs in arcs_of(result.text) for arc in arcs]
