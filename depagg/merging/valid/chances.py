@@ -1,6 +1,6 @@
 """How likely a word's other arcs and tags are, whether or not any parser proposed them."""
 
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +10,7 @@ from depagg.columns.tags import column_voters
 from depagg.conll.parse import ROOT, UPOS
 from depagg.conll.spans import Spans
 from depagg.merging.pipeline import Merged
-from depagg.merging.valid.spelling import modern_label, modern_tags
+from depagg.merging.valid.spelling import modern_label, modern_tag
 from depagg.ud.rules import Analysis
 from depagg.ud.rules.analysis import (
     RELATION,
@@ -18,9 +18,10 @@ from depagg.ud.rules.analysis import (
     TAG,
     TAG_NAMES,
     encode_label,
-    encode_tags,
+    tags_in,
 )
 from depagg.ud.rules.faults import TAG_FITS
+from depagg.ud.rules.tables import NOMINAL_TAGS
 
 _N_RELATIONS, _N_TAGS = len(RELATION_NAMES), len(TAG_NAMES)
 _TYPICAL = {
@@ -37,9 +38,6 @@ _TYPICAL = {
 }
 # The tag that each relation suggests; X for those that suggest none.
 TYPICAL_TAG = np.array([TAG[_TYPICAL.get(name, "X")] for name in RELATION_NAMES])
-# What counts as seen once in a text too short to have shown it: a tag, and its relations.
-_USUAL = {"NOUN": "nmod obl", "PROPN": "flat nmod obl", "PRON": "nmod obl", "ADJ": "amod"}
-_ALL_TAGGERS_WRONG = 0.05
 _LEAST_CHANCE = 0.02
 
 
@@ -55,8 +53,11 @@ class Proposed(NamedTuple):
 class Chances:
     """Those of one block. What nobody proposed is judged by the rest of the merged block."""
 
-    def __init__(self, merged: Merged, analysis: Analysis, tag_weights: Floats) -> None:
-        self._merged, self._analysis = merged, analysis
+    def __init__(
+        self, merged: Merged, analysis: Analysis, faulty: Ints, tag_weights: Floats
+    ) -> None:
+        """The arcs of the `faulty` words teach nothing."""
+        self._merged, self._analysis, self._faulty = merged, analysis, faulty
         self._tag_weights = tag_weights * column_voters(merged.alignment.panel, UPOS)
         arcs = merged.arcs
         self._bounds = offsets(np.bincount(arcs.votes.item, minlength=arcs.n_words))
@@ -86,7 +87,8 @@ class Chances:
         """(K, n) each parser's tag for these words; the unknown tag if it has none."""
         alignment = self._merged.alignment
         same = alignment.same[: alignment.panel.n_voters, words]
-        tags = encode_tags(modern_tags(self._panel_tags[same.ravel()])).reshape(same.shape)
+        written = self._panel_tags[same.ravel()].strings()
+        tags = np.array(list(map(_tag_code, written)), dtype=np.int64).reshape(same.shape)
         return np.where((same >= 0) & (self._tag_weights > 0)[:, None], tags, TAG["_"])
 
     def tag_votes(self, words: Ints) -> Floats:
@@ -98,9 +100,10 @@ class Chances:
         shares: Floats = votes / np.maximum(votes.sum(axis=1, keepdims=True), 1e-9)
         return shares
 
-    def of_unvoted_tags(self, relation: Ints) -> Floats:
-        """(n, tags) that a word with this relation has a tag which no parser gave it."""
-        chances: Floats = _ALL_TAGGERS_WRONG * self._tag_shares[relation]
+    def of_unvoted_tags(self, words: Ints, relation: Ints) -> Floats:
+        """(n, tags) the chance that a word with this relation has a tag which no parser gave it."""
+        # All the parsers miss a word's tag about as readily as its arc.
+        chances: Floats = self.nobody[words, None] * self._tag_shares[relation]
         return chances
 
     @cached_property
@@ -111,7 +114,9 @@ class Chances:
     def _counts(self) -> Floats:
         """(tags, the head's tags, 2, relations); the 2 is for a head to the left or right."""
         analysis, shape = self._analysis, (_N_TAGS, _N_TAGS, 2, _N_RELATIONS)
-        words = np.flatnonzero(analysis.head >= 0)
+        counted = analysis.head >= 0
+        counted[self._faulty] = False
+        words = np.flatnonzero(counted)
         head = analysis.head[words]
         cell = analysis.tag[words], analysis.tag[head], head > words, analysis.relation[words]
         counts = np.bincount(np.ravel_multi_index(cell, shape), minlength=np.prod(shape))
@@ -122,9 +127,12 @@ class Chances:
         by_tag = self._counts.sum(axis=(1, 2)) + 0.01
         by_tag[:, RELATION["dep"]] += 0.1
         by_tag[TYPICAL_TAG, np.arange(_N_RELATIONS)] += TAG["X"] != TYPICAL_TAG
-        for tag, relations in _USUAL.items():
-            by_tag[TAG[tag], [RELATION[name] for name in relations.split()]] += 1
-        return _shares(self._counts + 2 * _shares(by_tag)[:, None, None])
+        by_tag[TAG["ADJ"], RELATION["amod"]] += 1
+        # A short text may not show that a nominal is `nmod` of a nominal, and else `obl`.
+        usual, nominal = np.zeros_like(self._counts), tags_in(NOMINAL_TAGS)
+        usual[np.outer(nominal, nominal), :, RELATION["nmod"]] = 2
+        usual[np.outer(nominal, ~nominal), :, RELATION["obl"]] = 2
+        return _shares(self._counts + usual + _shares(by_tag)[:, None, None])
 
     @cached_property
     def _tag_shares(self) -> Floats:
@@ -133,6 +141,11 @@ class Chances:
         counts[RELATION["goeswith"]] = np.arange(_N_TAGS) == TAG["X"]
         counts[:, TAG["_"]] = 0
         return _shares(counts * TAG_FITS)
+
+
+@lru_cache(maxsize=256)
+def _tag_code(written: str) -> int:
+    return TAG.get(modern_tag(written), TAG["_"])
 
 
 def _shares(counts: Floats) -> Floats:

@@ -55,6 +55,8 @@ _MAX_CLIMB = 12
 # These restate an analysis in UD's terms, and so cost little.
 _CONVENTION_COST, _TURNING_COST = 100, 2500
 _LEAST_COST = 10
+# An arc stays unless moving it is e times likelier than changing a tag, or than moving fewer.
+_MOVING_COST = 1000
 
 
 def moves_for(drafts: Drafts, faults: Faults, chances: Chances, forms: Spans) -> Moves:
@@ -105,7 +107,8 @@ def _other_arcs(drafts: Drafts, at: Ints, rival: Ints, remedy: Ints, chances: Ch
     rows = drafts.rows[at]
     proposed = chances.proposed(rows[:, WORD])
     unproposed = _unproposed(drafts, at, rival, proposed, chances)
-    asked, step, relation, chance = Proposed(*map(np.append, proposed, unproposed))
+    asked, step, relation = map(np.append, proposed[:-1], unproposed[:-1])
+    chance = np.append(proposed.chance, unproposed.chance)
     old = rows[asked]
     changed = _HEAD * (step != old[:, STEP]) | _RELATION * (relation != old[:, RELATION_OF])
     barred = _HEAD * (old[:, FIXED] & HEAD_FIXED > 0)
@@ -117,7 +120,7 @@ def _other_arcs(drafts: Drafts, at: Ints, rival: Ints, remedy: Ints, chances: Ch
     order = order[run_starts(asked[order]) | run_starts(step[order]) | run_starts(relation[order])]
     cost = _cost(chances.kept[old[order, WORD]], chance[order])
     moved = with_arc(old[order], step[order], relation[order], cost)
-    return Moves.single(at[asked[order]], moved, cost)
+    return Moves.single(at[asked[order]], moved, cost + _MOVING_COST)
 
 
 def _unproposed(
@@ -136,6 +139,7 @@ def _unproposed(
     called = np.zeros((len(at), len(RELATION)))
     np.add.at(called, (proposed.asked, proposed.relation), proposed.chance)
     called[np.arange(len(at)), rows[at, RELATION_OF]] += 0.1
+    called[:, RELATION["nmod"]] += called[:, RELATION["obl"]]  # its name under a nominal
     called /= called.sum(axis=1, keepdims=True)
     usual = chances.of_relations(tag, rows[new, TAG_OF], step)
     chance = (usual + called[asked] * np.sqrt(usual / usual.max(axis=1, keepdims=True))) / 2
@@ -176,7 +180,7 @@ def _other_tags(drafts: Drafts, at: Ints, unvoted: Bools, chances: Chances, form
     at, unvoted = at[free], unvoted[free]
     rows, each = drafts.rows[at], np.arange(len(at))
     relation, votes = rows[:, RELATION_OF], chances.tag_votes(rows[:, WORD])
-    suggested = chances.of_unvoted_tags(relation) * unvoted[:, None]
+    suggested = chances.of_unvoted_tags(rows[:, WORD], relation) * unvoted[:, None]
     suggested *= np.arange(len(TAG)) == suggested.argmax(axis=1)[:, None]
     marks = np.flatnonzero(relation == RELATION["punct"])
     is_word = [any(map(str.isalnum, form)) for form in forms[rows[marks, WORD]].strings()]
@@ -228,5 +232,5 @@ def _turned_round(drafts: Drafts, at: Ints) -> Moves:
     step = np.where(head[above] < 0, 0, head[above] - at)
     first = with_arc(rows[at], step, rows[above, RELATION_OF], _TURNING_COST // 2)
     second = with_arc(rows[above], at - above, rows[at, RELATION_OF], _TURNING_COST // 2)
-    cost = np.full(len(at), _TURNING_COST)
+    cost = np.full(len(at), _TURNING_COST + _MOVING_COST)
     return Moves(np.stack([at, above], axis=1), np.stack([first, second], axis=1), cost)

@@ -18,7 +18,7 @@ from depagg.merging.valid.given import Given
 from depagg.merging.valid.search import mended
 from depagg.merging.valid.spelling import (
     modern_label,
-    modern_tags,
+    modern_tag,
     plain_cells,
     respelt,
     sorted_features,
@@ -62,12 +62,11 @@ def repaired(merged: Merged, misc: Spans, given: Given, model: Fitted) -> Merged
     # What `goeswith` asks of lemmas and features is done afterwards, and so is no fault here.
     free = ~given.columns[FEATS] * (HAS_FEATS | LACKS_TYPO) | ~given.columns[LEMMA] * HAS_LEMMA
     analysis = replace(analysis, traits=analysis.traits & ~free)
-    faulty = np.unique(merged.arcs.word_sentence[find_faults(analysis).word])
-    if len(faulty):
+    if len(faulty := find_faults(analysis).word):
         fixed = cells.HEAD_FIXED * given.head | cells.LABEL_FIXED * given.label
         fixed |= cells.TAG_FIXED * given.columns[UPOS] | cells.FEATS_FIXED * given.columns[FEATS]
-        start = Drafts.of(analysis, fixed).copies(faulty)
-        chances = Chances(merged, analysis, _weights(model, UPOS))
+        start = Drafts.of(analysis, fixed).copies(np.unique(merged.arcs.word_sentence[faulty]))
+        chances = Chances(merged, analysis, faulty, _weights(model, UPOS))
         rows = mended(start, chances, merged.columns[FORM]).rows
         differs = rows != start.rows
         moved = differs[:, [cells.STEP, cells.RELATION_OF, cells.TRAITS]].any(axis=1)
@@ -95,7 +94,7 @@ def _respelt(merged: Merged, given: Given) -> Merged:
     )
     columns = old | {
         LEMMA: plain_cells(old[LEMMA]),
-        UPOS: modern_tags(old[UPOS]).replaced(tagged, old[UPOS][tagged]),
+        UPOS: respelt(old[UPOS], modern_tag).replaced(tagged, old[UPOS][tagged]),
         XPOS: plain_cells(old[XPOS], "_"),
         FEATS: respelt(old[FEATS], valid_features).replaced(
             featured, respelt(old[FEATS][featured], sorted_features)
@@ -110,7 +109,7 @@ def _respelt(merged: Merged, given: Given) -> Merged:
 
 def _tags_for(words: Ints, merged: Merged, analysis: Analysis, model: Fitted) -> Ints:
     """For words without a universal tag: the best that a parser has, or what the relation needs."""
-    votes = Chances(merged, analysis, _weights(model, UPOS)).tag_votes(words)
+    votes = Chances(merged, analysis, words, _weights(model, UPOS)).tag_votes(words)
     return np.where(votes.any(axis=1), votes.argmax(axis=1), TYPICAL_TAG[analysis.relation[words]])
 
 
@@ -139,9 +138,15 @@ def _with_arcs(merged: Merged, rows: Ints, old: Ints, chances: Chances, model: F
         elif row[cells.RELATION_OF] == before[cells.RELATION_OF]:
             continue
         label[row[cells.WORD]] = place.setdefault(spelling, len(place))
-    confidence[words] *= np.exp(-rows[:, cells.ARC_COST] / 1000)
+    confidence[words] = _confidence(confidence[words], rows[:, cells.ARC_COST])
     decoded = replace(decoded, head=head, relation=relation, candidate=candidate)
     return replace(merged, decoded=decoded, label=label, spellings=[*place], confidence=confidence)
+
+
+def _confidence(old: Floats, cost: Ints) -> Floats:
+    """The new arcs' own chances, raised since an arc in a fault is right about half as often."""
+    rest = 1 - old / 2
+    return np.where(cost > 0, np.minimum(old * np.exp(-cost / 1000) / rest, rest), old)
 
 
 def _labels(merged: Merged, words: Ints, head: Ints, code: Ints, model: Fitted) -> list[str]:

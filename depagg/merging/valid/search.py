@@ -22,8 +22,8 @@ from depagg.merging.valid.last_resort import made_vague
 from depagg.merging.valid.moves import moves_for
 from depagg.ud.rules import Faults, Rule
 
-_BEAM = 3  # drafts of a sentence that are carried on
-_MOVES = 6  # tried on each
+_BEAM = 2  # drafts of a sentence that are carried on
+_MOVES = 5  # tried on each
 _FAULT_COST = 2000  # what a fault is expected to cost, in ranking drafts
 _BEAM_COST = 4000  # drafts further behind their sentence's best are dropped
 _WAIVING_COST = 100_000

@@ -25,10 +25,14 @@ _SUBTYPE = re.compile("[a-z]+")
 _FEATURE = re.compile(r"[A-Z][A-Za-z0-9]*(\[[a-z0-9]+\])?")
 _VALUE = re.compile("[A-Z0-9][A-Za-z0-9]*")
 _SINGLE_KEYS = ("SpaceAfter", "Lang", "Translit", "LTranslit", "Gloss", "LId", "LDeriv", "Ref")
-_ODD_SPACE = re.compile(r"[^\S\n](?:\s|(?<=\n.)|(?<=^.))")
-_ODD_MISC = re.compile(
-    rf"SpaceAfter=(?!No[|\n])|NoSpaceAfter=Yes|({'|'.join(_SINGLE_KEYS)})=.*\|\1="
-)
+# Apart, since a pattern that starts with plain text is found many times faster.
+_ODD_MISC = [
+    re.compile(pattern)
+    for pattern in (
+        r"SpaceAfter=(?!No[|\n])",
+        *(rf"{key}=.*\|{key}=" for key in _SINGLE_KEYS),
+    )
+]
 
 
 def respelt(strings: Spans, respell: Callable[[str], str]) -> Spans:
@@ -45,8 +49,8 @@ def modern_label(label: str) -> str:
     return ":".join([relation, *filter(_SUBTYPE.fullmatch, subtypes[:1])])
 
 
-def modern_tags(tags: Spans) -> Spans:
-    return respelt(tags, lambda tag: "CCONJ" if tag.upper() == "CONJ" else tag.upper())
+def modern_tag(tag: str) -> str:
+    return "CCONJ" if tag.upper() == "CONJ" else tag.upper()
 
 
 def sorted_features(field: str) -> str:
@@ -96,18 +100,21 @@ def plain_text(text: str) -> str:
 
 def plain_cells(cells: Spans, space: str | None = None) -> Spans:
     """`plain_text` of each. If the cells may hold no whitespace, `space` takes its place."""
-    text = cells.separated(b"\n").decode()
-    spaces = _ODD_SPACE if space is None else re.compile(r"[^\S\n]")
-    if unicodedata.is_normalized("NFC", text) and not spaces.search(text):
+    text = cells.joined().decode()
+    is_composed = unicodedata.is_normalized("NFC", text)
+    if is_composed and text.split(maxsplit=1) in ([], [text]):
         return cells
-    return respelt(cells, lambda x: plain_text(x if space is None else space.join(x.split())))
+    odd = np.flatnonzero([not is_composed or [x] != x.split() for x in cells.strings()])
+    plain = respelt(cells[odd], lambda x: plain_text(x if space is None else space.join(x.split())))
+    return cells.replaced(odd, plain)
 
 
 def valid_misc(fields: Spans) -> Spans:
     """Without a SpaceAfter other than No, or a second value for a key that takes one."""
     filled = np.flatnonzero(~fields.blank & ~fields.equal(b"SpaceAfter=No"))
     some = plain_cells(fields[filled])
-    if _ODD_MISC.search(some.separated(b"\n").decode()):
+    text = some.separated(b"\n").decode()
+    if any(pattern.search(text) for pattern in _ODD_MISC):
         some = respelt(some, _valid_entries)
     return fields.replaced(filled, some)
 

@@ -3,11 +3,11 @@
 import re
 import unicodedata
 from dataclasses import replace
-from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
-from depagg.arrays import Bools, Ints, offsets, owners
+from depagg.arrays import Bools, Ints, occurrence
 from depagg.columns.misc import with_entry
 from depagg.columns.spacing import spacing_in
 from depagg.conll.entries import NO_SPACE, STANDARD_KEY
@@ -18,55 +18,20 @@ from depagg.merging.valid.ids import ID_LINE, valid_id
 from depagg.merging.valid.spelling import plain_cells, valid_misc
 from depagg.ud.rules.analysis import having
 
-_TEXT_LINE = "# text = "
+_TEXT_LINE = b"# text = "
+_KEYS = ("", "newdoc", "newpar", "sent_id", "text", "parallel_id")
+_OTHER, _NEWDOC, _NEWPAR, _ID, _TEXT, _PARALLEL = range(len(_KEYS))
+_WELL_FORMED = re.compile(r"# (?:(sent_id) = [^\s/]+|(text) = \S.*\S)")
 _PARALLEL_ID = re.compile(
     r"#\s*parallel_id\s*=\s*[a-z]+/[-0-9a-z]+(/(?=.)(alt[1-9][0-9]*)?(part[1-9][0-9]*)?)?"
 )
-_RESERVED = re.compile(r"#\s*(?=sent_id|parallel_id|text\s*=)")
+_RESERVED = re.compile(r"#\s*(?=sent_id|parallel_id)")
 
 
-class _Comments:
-    """One sentence's comments, with each of UD's own once and well-formed."""
-
-    def __init__(self, lines: list[str]) -> None:
-        self.lines: list[str] = []
-        self.keys: dict[str, int] = {}  # where each of UD's own is
-        for line in lines:
-            self._add(line)
-        if "sent_id" not in self.keys:
-            self._insert("sent_id", ID_LINE, self.keys.get("text", len(self.lines)))
-        if "text" not in self.keys:
-            self._insert("text", _TEXT_LINE, self.keys["sent_id"] + 1)
-
-    @property
-    def text(self) -> str:
-        return self.lines[self.keys["text"]][len(_TEXT_LINE) :]
-
-    @text.setter
-    def text(self, text: str) -> None:
-        self.lines[self.keys["text"]] = _TEXT_LINE + text
-
-    def _add(self, line: str) -> None:
-        before, equals, value = line.partition("=")
-        if found := STANDARD_KEY.match(before):
-            key, value = found[1], value if equals else line[found.end() :]
-            if key == "sent_id":
-                line = ID_LINE + valid_id(value)
-            elif key == "text":
-                line = _TEXT_LINE + value.strip()
-        else:
-            key = "parallel_id" if _PARALLEL_ID.fullmatch(line) else ""
-        if key and key not in self.keys:
-            self.keys[key] = len(self.lines)
-            self.lines.append(line)
-        elif reserved := _RESERVED.match(line):
-            self.lines.append(f"# original_{line[reserved.end() :]}")
-        elif not key:
-            self.lines.append(line)
-
-    def _insert(self, key: str, line: str, place: int) -> None:
-        self.lines.insert(place, line)
-        self.keys = {name: at + (at >= place) for name, at in self.keys.items()} | {key: place}
+class _Comments(NamedTuple):
+    lines: Spans
+    sentence: Ints
+    key: Ints  # places in _KEYS
 
 
 def tidied(treebank: Treebank, ends_paragraph: bool) -> Treebank:
@@ -80,48 +45,92 @@ def tidied(treebank: Treebank, ends_paragraph: bool) -> Treebank:
     word_forms, word_misc = plain_cells(columns[FORM - 1]), valid_misc(columns[MISC - 1])
     forms = word_forms[first_word].replaced(ranges, plain_cells(treebank.token_forms[ranges], ""))
     misc = word_misc[first_word].replaced(ranges, valid_misc(treebank.token_misc[ranges]))
-
-    lines = [unicodedata.normalize("NFC", line) for line in treebank.comments.strings()]
-    bounds = np.searchsorted(treebank.comment_sentence, np.arange(len(treebank.sentences)))
-    comments = [_Comments(lines[low:high]) for low, high in pairwise(bounds.tolist())]
     sentences = np.searchsorted(treebank.tokens, treebank.sentences)
+    comments = _completed(_valid_comments(treebank), len(sentences) - 1)
+
     had_no_space = np.zeros(len(forms), dtype=bool)
     had_no_space[having(misc, np.arange(len(forms)), NO_SPACE)] = True
-    no_space = _agree_on_text(comments, forms, had_no_space, sentences)
-    opens = [not own.keys.keys().isdisjoint(("newdoc", "newpar")) for own in comments]
-    no_space[sentences[1:][[*opens, ends_paragraph][1:]] - 1] = False
+    texts = np.flatnonzero(comments.key == _TEXT)
+    written, no_space = _agree_on_text(comments.lines[texts], forms, had_no_space, sentences)
+    opening = comments.sentence[(comments.key == _NEWDOC) | (comments.key == _NEWPAR)]
+    no_space[sentences[opening[opening > 0]] - 1] = False
+    no_space[-1:] &= not ends_paragraph
     misc = _with_spacing(misc, had_no_space, no_space)
 
     columns[FORM - 1] = word_forms
     columns[MISC - 1] = word_misc.replaced(first_word[~is_range], misc[~is_range])
-    sizes = np.array([len(own.lines) for own in comments], dtype=np.int64)
     return replace(
         treebank,
         columns=columns,
         token_forms=forms,
         token_misc=misc,
-        comments=Spans.of(line.encode() for own in comments for line in own.lines),
-        comment_sentence=owners(offsets(sizes)),
+        comments=comments.lines.replaced(texts, written),
+        comment_sentence=comments.sentence,
     )
 
 
-def _agree_on_text(comments: list[_Comments], forms: Spans, no_space: Bools, bounds: Ints) -> Bools:
-    """Return the spacing of each text that spells its tokens, and write the other texts anew."""
+def _valid_comments(treebank: Treebank) -> _Comments:
+    """UD's own comments are well-formed, and a second one of a kind goes under another key."""
+    comments = [_valid_comment(line) for line in treebank.comments.strings()]
+    key = np.array([key for key, _ in comments], dtype=np.int64)
+    lines, sentence = [line for _, line in comments], treebank.comment_sentence
+    for at in np.flatnonzero((key != _OTHER) & (occurrence(sentence * len(_KEYS) + key) > 0)):
+        key[at], lines[at] = _OTHER, _set_aside(lines[at])
+    return _Comments(Spans.of(line.encode() for line in lines), sentence, key)
+
+
+def _valid_comment(line: str) -> tuple[int, str]:
+    line = unicodedata.normalize("NFC", line)
+    if found := _WELL_FORMED.fullmatch(line):
+        return _ID if found[1] else _TEXT, line
+    before, equals, value = line.partition("=")
+    if not (found := STANDARD_KEY.match(before)):
+        if _PARALLEL_ID.fullmatch(line):
+            return _PARALLEL, line
+        return _OTHER, _set_aside(line) if _RESERVED.match(line) else line
+    key = _KEYS.index(found[1])
+    value = value if equals and found.end() == len(before) else line[found.end() :]
+    if key == _ID:
+        return key, ID_LINE + valid_id(value)
+    return key, _TEXT_LINE.decode() + value.strip() if key == _TEXT else line
+
+
+def _set_aside(line: str) -> str:
+    return "# original_" + line.lstrip("#").lstrip()
+
+
+def _completed(comments: _Comments, n_sentences: int) -> _Comments:
+    """Add an empty ID before each text that lacks one, and an empty text after each lone ID."""
+    place = np.full((len(_KEYS), n_sentences), np.inf)
+    place[comments.key, comments.sentence] = np.arange(len(comments.key))
+    no_id, no_text = (np.flatnonzero(np.isinf(place[key])) for key in (_ID, _TEXT))
+    empty = Spans.repeated(ID_LINE.encode(), len(no_id)), Spans.repeated(_TEXT_LINE, len(no_text))
+    sentence = np.concatenate([comments.sentence, no_id, no_text])
+    key = np.concatenate([comments.key, np.repeat([_ID, _TEXT], [len(no_id), len(no_text)])])
+    places = [np.arange(len(comments.key)), place[_TEXT, no_id] - 0.5, place[_ID, no_text] + 0.5]
+    order = np.lexsort((np.concatenate(places), sentence))
+    return _Comments(Spans.chain([comments.lines, *empty])[order], sentence[order], key[order])
+
+
+def _agree_on_text(
+    lines: Spans, forms: Spans, no_space: Bools, bounds: Ints
+) -> tuple[Spans, Bools]:
+    """A text that spells its tokens stays and gives their spacing. Others are written anew."""
     spaced, no_space = ~no_space, no_space.copy()
     spaced[bounds[1:] - 1] = False
     empty = np.flatnonzero(forms.length == 0)
     forms = forms.replaced(empty, Spans.repeated(b"_", len(empty)))
     spelt = Spans.zip([forms, Spans.repeated(b" ", len(forms)).only(spaced)]).grouped(2 * bounds)
-    for sentence, (own, text) in enumerate(zip(comments, spelt.strings(), strict=True)):
-        if own.text == text:
-            continue
-        first, stop = bounds[sentence : sentence + 2]
-        has_same_letters = own.text and "".join(own.text.split()) == "".join(text.split())
-        if has_same_letters and (spacing := spacing_in(own.text, forms[first:stop].strings())):
+    texts = Spans(lines.buffer, lines.start + len(_TEXT_LINE), lines.end)
+    anew = texts.length == 0
+    for sentence in np.flatnonzero(~anew & (texts.hashes != spelt.hashes)).tolist():
+        text, (first, stop) = texts.at(sentence).decode(), bounds[sentence : sentence + 2]
+        has_same_letters = "".join(text.split()) == "".join(spelt.at(sentence).decode().split())
+        if has_same_letters and (spacing := spacing_in(text, forms[first:stop].strings())):
             no_space[first : stop - 1] = np.array(spacing[:-1]) > 0
         else:
-            own.text = text
-    return no_space
+            anew[sentence] = True
+    return lines.replaced(np.flatnonzero(anew), spelt[anew].after(_TEXT_LINE)), no_space
 
 
 def _with_spacing(misc: Spans, had_no_space: Bools, no_space: Bools) -> Spans:

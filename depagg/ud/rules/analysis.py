@@ -118,6 +118,7 @@ def _encode_features(field: str) -> tuple[int, int]:
 def having(misc: Spans, words: Ints, entry: bytes) -> Ints:
     """Those of the words whose MISC has this entry."""
     words = words[misc.end[words] - misc.start[words] >= len(entry)]
-    if entry not in misc[words].joined():
-        return words[:0]
-    return words[[entry in field.split(b"|") for field in misc[words].tolist()]]
+    has = misc[words].equal(entry)
+    if entry in (others := misc[words[~has]]).joined():
+        has[~has] = [entry in field.split(b"|") for field in others.tolist()]
+    return words[has]
