@@ -91,6 +91,13 @@ def test_a_long_tangled_sentence():
     assert valid(scrambled(text + "\n", 0)).n_sentences == 1
 
 
+def test_a_long_chain_of_punctuation_stays_but_for_the_word_below_it():
+    marks = " ".join(f"./{at}/punct/PUNCT" for at in range(1, 300))
+    text = sentence(f"go/0/root/VERB {marks} home/300/obj/NOUN")
+    result = merged(text, text, valid=True)
+    assert (result.mended_arcs, result.invalid_sentences) == (1, 0)
+
+
 def test_five_inputs_with_one_subject_each():
     # Three make Ann the subject. Two make Bo, and the others disagree on Bo.
     relations = [("nsubj", "obj"), ("nsubj", "obl"), ("nsubj", "iobj"), *[("obl", "nsubj")] * 2]

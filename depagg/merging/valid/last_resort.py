@@ -8,6 +8,7 @@ import numpy as np
 from depagg.arrays import Bools, Ints
 from depagg.merging.valid.chances import TYPICAL_TAG
 from depagg.merging.valid.drafts import (
+    ARC_COST,
     EXTERNAL_TAG,
     FIXED,
     HEAD_FIXED,
@@ -19,6 +20,7 @@ from depagg.merging.valid.drafts import (
 from depagg.merging.valid.moves import can_be_retagged, with_arc, with_tag
 from depagg.ud.rules import Rule
 from depagg.ud.rules.analysis import RELATION, TAG
+from depagg.ud.rules.faults import CHILD_FITS
 
 _COST = 3000
 # Rules that a vaguer relation on the fault's other word also mends.
@@ -35,7 +37,7 @@ def made_vague(drafts: Drafts) -> Drafts:
     """The drafts without any fault that a vaguer analysis can mend."""
     for step in _with_typical_tags, _with_punctuation_beside:
         drafts = step(drafts) if len(drafts.faults.word) else drafts
-    while len(at := _culprits(drafts)):
+    while len(at := _culprits(drafts := _lifted(drafts))):
         rows = drafts.rows.copy()
         marks = at[rows[at, EXTERNAL_TAG] == TAG["PUNCT"]]
         rows[marks] = with_tag(rows[marks], TAG["SYM"])
@@ -65,6 +67,21 @@ def _with_punctuation_beside(drafts: Drafts) -> Drafts:
     head = np.where(drafts.draft[before] == drafts.draft[at], before, after)
     rows[at] = with_arc(rows[at], head - at, RELATION["punct"], _COST)
     rows[at, FIXED] = drafts.rows[at, FIXED]
+    return Drafts(rows, drafts.bounds)
+
+
+def _lifted(drafts: Drafts) -> Drafts:
+    """Move what a function word may not have to the nearest content word above it."""
+    (word, rule, _), head = drafts.faults, drafts.head
+    at = word[rule == Rule.FUNCTION_WORD_DEPENDENT]
+    if not len(at := at[drafts.rows[at, FIXED] & HEAD_FIXED == 0]):
+        return drafts
+    is_content = CHILD_FITS.all(axis=1)[drafts.rows[:, RELATION_OF]] | (head < 0)
+    above = np.where(is_content, np.arange(len(head)), head)
+    for _ in range(int(drafts.size.max()).bit_length()):
+        above = above[above]
+    rows = drafts.rows.copy()
+    rows[at, STEP], rows[at, ARC_COST] = above[head[at]] - at, _COST
     return Drafts(rows, drafts.bounds)
 
 

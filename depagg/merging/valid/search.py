@@ -27,7 +27,7 @@ _MOVES = 5  # tried on each
 _FAULT_COST = 2000  # what a fault is expected to cost, in ranking drafts
 _BEAM_COST = 4000  # drafts further behind their sentence's best are dropped
 _WAIVING_COST = 100_000
-# The search takes time in proportion to a sentence's faults times its words, up to this.
+# The search takes time in proportion to a sentence's changes times its words, up to this.
 _MAX_WORK = 50_000
 _ARC_CELLS, _TAG_CELLS = [STEP, RELATION_OF, TRAITS, ARC_COST], [TAG_OF, EXTERNAL_TAG]
 
@@ -35,19 +35,22 @@ _ARC_CELLS, _TAG_CELLS = [STEP, RELATION_OF, TRAITS, ARC_COST], [TAG_OF, EXTERNA
 def mended(start: Drafts, chances: Chances, forms: Spans) -> Drafts:
     """The sentences without their faults, but for those that lie in what is fixed."""
     searched = np.flatnonzero(start.n_faults * start.size <= _MAX_WORK)
-    small = start.copies(searched)
-    drafts = start.replaced(searched, _searched(small, chances, forms))
+    drafts = start.replaced(searched, _searched(start.copies(searched), chances, forms))
     drafts.rows[:, [FIXED, WAIVED]] = start.rows[:, [FIXED, WAIVED]]
     drafts = made_vague(drafts)
-    return drafts.replaced(searched, _without_needless_moves(drafts.copies(searched), small))
+    changed = drafts.draft[(drafts.rows != start.rows).any(axis=1)]
+    small = np.flatnonzero(np.bincount(changed, minlength=len(start)) * start.size <= _MAX_WORK)
+    pruned = _without_needless_moves(drafts.copies(small), start.copies(small))
+    return drafts.replaced(small, pruned)
 
 
 def _searched(start: Drafts, chances: Chances, forms: Spans) -> Drafts:
     """A beam search. Each round tries the moves that may mend each draft's gravest fault."""
     best, best_cost = start.rows.copy(), np.full(len(start), np.iinfo(np.int64).max)
     drafts, sentence = start, np.arange(len(start))
-    cost, beam = np.zeros_like(sentence), sentence
-    while len(beam):
+    cost, beam, rounds = np.zeros_like(sentence), sentence, 0
+    while len(beam := beam[rounds * drafts.size[beam] <= _MAX_WORK]):
+        rounds += 1
         faults = _gravest(drafts, beam)
         moves = moves_for(drafts, faults, chances, forms)
         moves = Moves.chain(moves, _waivers(drafts, faults, moves))
