@@ -15,12 +15,13 @@ import depagg
 from depagg.aggregators.kinship import Agreement
 from depagg.aggregators.votes import Votes
 from depagg.trained.rating import Signs
+from depagg.trained.relatives import voices
 from depagg.trained.weights import shipped_weights
 from scripts.make_example import Parser, Word, format_sentence, read_words, run_on, split_after
 from scripts.training.raters import fit_rater
 from tests.parses import merged, scored
 from tests.simulated import TRUTH, edited, noisy
-from tests.support import words_of
+from tests.support import sentence, words_of
 
 SEEDS = 1, 2
 
@@ -28,8 +29,8 @@ SEEDS = 1, 2
 def recut(seed, change):
     """`change` gets the random numbers, the sentences so far and the next one's words."""
     draw, sentences = random.Random(seed), []
-    for sentence in conllu.parse(TRUTH):
-        change(draw, sentences, read_words(sentence))
+    for tokens in conllu.parse(TRUTH):
+        change(draw, sentences, read_words(tokens))
     parser = Parser("", "", 0)
     text = "".join(format_sentence(parser, n, words) for n, words in enumerate(sentences, 1))
     return noisy(text, seed, 0.08)
@@ -105,6 +106,22 @@ def test_the_text_alone_points_to_a_treebanks_errors(tmp_path):
     suspects = depagg.check(treebank, [parse], top=40).suspects
     errors = [gold[x.sentence - 1][x.id - 1][6:8] != (str(x.head), x.deprel) for x in suspects]
     assert sum(errors) > 30
+
+
+def test_an_arc_that_nobody_proposed_is_doubted():
+    cycle = sentence("dogs/2/nsubj bark/1/acl loudly/0/root")
+    result = merged(cycle, cycle, cycle, method=None)
+    arcs = zip(result.words, words_of(cycle)[0], strict=True)
+    (new,) = [word for word, given in arcs if word["head"] != int(given.head)]
+    assert new["confidence"] < 0.5
+
+
+def test_near_twins_share_one_voice():
+    random = np.random.default_rng(0)
+    table = (random.random((3000, 5)) > 0.85) * [1, 2, 3, 4, 5]
+    table[100:, 1] = table[100:, 0]
+    voice = voices(Agreement.of(Votes.from_table(table)))
+    assert voice == pytest.approx([0.5, 0.5, 1, 1, 1], abs=0.1)
 
 
 def panel_of_three(random):
