@@ -94,7 +94,7 @@ def halves(silver: Silver, gold_text: str) -> tuple[dict[str, str], str]:
     first = in_first_half(merge)
     threshold = np.median(silver.by_sentence[first[merge.parse.word_sentence]])
     is_sure = silver.by_sentence[merge.parse.sentences[:-1]] >= threshold
-    best_text = _with_plain_roots(silver.best_parser.read_text(encoding="utf-8"))
+    best_text = _as_udpipe_demands(silver.best_parser.read_text(encoding="utf-8"))
     training = {
         BEST: _sentences(best_text, in_first_half(marked(gold, best_text))),
         WHOLE: _sentences(silver.text, first),
@@ -105,8 +105,9 @@ def halves(silver: Silver, gold_text: str) -> tuple[dict[str, str], str]:
     return training, _sentences(gold_text, np.arange(len(gold.sentences) - 1) >= n_first)
 
 
-def _with_plain_roots(text: str) -> str:
-    """Give `root` to the roots and to no other word, as UDPipe demands. A merge already does."""
+def _as_udpipe_demands(text: str) -> str:
+    """Fill a parser's empty cells, and give `root` to the roots and to no other word."""
+    text = re.sub(r"\t(?=\t|$)", "\t_", text, flags=re.MULTILINE)
     cells = r"^(\d+\t(?:[^\t]*\t){5})"
     text = re.sub(cells + r"([1-9]\d*)\troot\b", r"\1\2\tdep", text, flags=re.MULTILINE)
     return re.sub(cells + r"0\t[^\t]*", r"\g<1>0\troot", text, flags=re.MULTILINE)
