@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from depagg.api.check import CheckResult, check
     from depagg.api.evaluate import evaluate
     from depagg.api.fit import fit
+    from depagg.api.learning import LearningReport
     from depagg.api.merge import merge
     from depagg.api.model import Model
     from depagg.api.parsers import ParserRating
@@ -26,6 +27,7 @@ __all__ = [
     "CheckResult",
     "DepaggError",
     "Evaluation",
+    "LearningReport",
     "MergeResult",
     "Model",
     "ParserRating",
@@ -47,6 +49,7 @@ _HOMES = {
     "ApplyResult": "api.apply",
     "CheckResult": "api.check",
     "Evaluation": "evaluation.scores",
+    "LearningReport": "api.learning",
     "MergeResult": "api.result",
     "Model": "api.model",
     "ParserRating": "api.parsers",

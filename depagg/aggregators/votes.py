@@ -62,6 +62,21 @@ class Votes:
         item, expert = np.nonzero(voted)
         return cls.from_triples(item, expert, table[voted], *table.shape)
 
+    def with_candidates(self, item: Ints, category: Ints) -> "Votes":
+        """Return the same votes, without types, and with candidates that nobody may have named."""
+        nobody = self.n_experts
+        votes = Votes.from_triples(
+            np.append(self.vote_item, item),
+            np.append(self.expert, np.full(len(item), nobody)),
+            np.append(self.category[self.candidate], category),
+            self.n_items,
+            nobody + 1,
+        )
+        cast = votes.expert != nobody
+        return replace(
+            votes, n_experts=nobody, candidate=votes.candidate[cast], expert=votes.expert[cast]
+        )
+
     def typed(self, kind: Ints, n_kinds: int) -> "Votes":
         """The same votes, with a type for each candidate."""
         return replace(self, kind=kind, n_kinds=n_kinds)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from numbers import Integral
 from typing import Any
 
-from depagg.aggregators.methods import DEFAULT_METHOD, METHODS, TYPED_METHODS
+from depagg.aggregators.methods import DEFAULT_METHOD, METHODS, TRAINED, TYPED_METHODS
 from depagg.corpus.names import stem
 from depagg.corpus.sources import Input, Source, check_readable
 from depagg.errors import DepaggError, quote
@@ -35,10 +35,13 @@ class FitChoices:
     weights: Readable | Mapping[str, float] | None = None
     scheme: Input | None = None
     corrections: Sequence[Input] = field(default=(), kw_only=True)
+    treebanks: Sequence[Input] = field(default=(), kw_only=True)
+    encoder: "str | os.PathLike[str] | None" = field(default=None, kw_only=True)
 
     @property
     def files(self) -> list[object]:
-        return [self.type_map, self.label_map, self.labelled, self.weights, *self.corrections]
+        tables = self.type_map, self.label_map, self.weights
+        return [*tables, self.labelled, *self.corrections, *self.treebanks]
 
     @property
     def rereads(self) -> bool:
@@ -47,7 +50,7 @@ class FitChoices:
 
     def refuse_beside(self, model: object) -> None:
         fitting = (choice for name, choice in vars(self).items() if name != "corrections")
-        if model is not None and any(choice is not None for choice in fitting):
+        if model is not None and any(choice is not None and choice != () for choice in fitting):
             hint = "Give --method, --labelled and other fitting options to `depagg fit` instead."
             raise DepaggError("--model is already fitted", hint)
 
@@ -67,6 +70,12 @@ class FitChoices:
         if (self.labelled is not None or self.weights is not None) and METHODS[method].is_papers:
             hint = "Leave out --method, or use --method families."
             raise DepaggError(f"the method {method} takes neither --labelled nor --weights", hint)
+        if (self.treebanks or self.encoder is not None) and method != TRAINED:
+            cause = f"the method {method} takes neither --treebank nor --encoder"
+            raise DepaggError(cause, "Leave out --method.")
+        if self.encoder is not None and not (self.rereads or self.treebanks):
+            hint = "Add --corrections, --labelled or --treebank."
+            raise DepaggError("--encoder has nothing to learn from", hint)
         if self.labelled is not None and self.weights is not None:
             raise DepaggError("--labelled and --weights both set the weights", "Give one of them.")
         return Recipe(

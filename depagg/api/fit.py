@@ -1,5 +1,6 @@
 """Fit a model once, to apply it many times."""
 
+import os
 from collections.abc import Mapping
 from contextlib import ExitStack
 
@@ -24,6 +25,8 @@ def fit(
     scheme: Input | None = None,
     labelled: Input | None = None,
     corrections: Corrections | None = None,
+    treebank: Corrections | None = None,
+    encoder: "str | os.PathLike[str] | None" = None,
     weights: Readable | Mapping[str, float] | None = None,
     segmentation: Input | None = None,
     keep_all: bool = False,
@@ -44,6 +47,8 @@ def fit(
         weights,
         scheme,
         corrections=listed(corrections),
+        treebanks=listed(treebank),
+        encoder=encoder,
     )
     with ExitStack() as cleanup:
         opened = OpenInputs(inputs, segmentation, reading, choices.files, keep_all)

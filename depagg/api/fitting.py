@@ -1,10 +1,10 @@
 """The fit that `merge`, `fit` and `rank` share."""
 
-from dataclasses import replace
-
+from depagg.annotations.treebanks import read_treebanks
 from depagg.api.choices import FitChoices
 from depagg.api.corrections import read_all
 from depagg.api.inputs import OpenInputs
+from depagg.api.learning import Teaching, taught
 from depagg.api.model import Model
 from depagg.api.parsers import gamble_warnings, rate_parsers, scheme_warnings
 from depagg.api.schemes import settle_schemes
@@ -13,9 +13,10 @@ from depagg.conll.parse import DEPREL
 from depagg.conll.read import repair_warnings
 from depagg.corpus.shards import lacking_shards
 from depagg.corpus.sources import source_of
-from depagg.fitting.corrections import taught
 from depagg.fitting.fit import SampleFit, fit_corpus
-from depagg.fitting.locate import MergedCorpus, find_sentences
+from depagg.fitting.locate import MergedCorpus
+from depagg.learning.encoder import Encoder
+from depagg.limits import MAX_LEARNT_WORDS
 from depagg.merging.pipeline import MergeOptions
 from depagg.options import Progress, Reading
 from depagg.running.run import Workers
@@ -37,6 +38,9 @@ def fit_inputs(
     if choices.labelled is not None:
         labelled = source_of(choices.labelled, "labelled", strictly)
     corrections, warnings = read_all(choices.corrections, strictly.encoding)
+    treebanks, remarks = read_treebanks(choices.treebanks, strictly.encoding, MAX_LEARNT_WORDS)
+    warnings += remarks
+    encoder = None if choices.encoder is None else Encoder.named(choices.encoder)
     names = [source.name for source in opened.voters]
     on_schemes = settle_schemes(opened, choices.scheme, recipe.label_map)
     fit = fit_corpus(opened.shards, names, recipe, labelled, progress)
@@ -50,17 +54,16 @@ def fit_inputs(
         fit.warnings.append("the label map renames no label; each of its lines is old, then new")
     if not choices.rereads and choices.weights is None:
         fit.warnings.extend(gamble_warnings(fit.model))
-    if not (corrections or fit.labelled):
+    if not (corrections or fit.labelled or treebanks or encoder):
         return fit
     settings = (settings or MergeOptions()).reordered(fit.order)
     whole = fit.sample if fit.is_whole else None
     corpus = MergedCorpus(
         opened.shards, fit.model, fit.order, settings, workers or Workers(), whole
     )
-    found = find_sentences(corpus, corrections, fit.labelled, progress)
-    fit.warnings.extend(found.warnings)
-    model, uncorrected = taught(corpus, found, fit.sample)
-    return replace(fit, model=model, found=found, uncorrected=uncorrected)
+    return taught(
+        fit, corpus, Teaching(corrections, next(iter(treebanks), None), encoder), progress
+    )
 
 
 def model_of(opened: OpenInputs, fit: SampleFit) -> Model:

@@ -58,6 +58,8 @@ def merge(
     scheme: Input | None = None,
     labelled: Input | None = None,
     corrections: Corrections | None = None,
+    treebank: Corrections | None = None,
+    encoder: "str | os.PathLike[str] | None" = None,
     weights: Readable | Mapping[str, float] | None = None,
     model: Model | Readable | None = None,
     segmentation: Input | None = None,
@@ -102,9 +104,12 @@ def merge(
         label_map: Labels to rename before anything else, likewise.
         scheme: The input whose annotation scheme is written, or "ud". By default UD's, if any
             input has it. spaCy's English trees are converted to UD; other schemes get no vote.
-        labelled: Gold trees for a few random sentences, to rate the parsers. They are not copied.
+        labelled: Gold trees for a few random sentences, to learn from. They are not copied.
         corrections: One CoNLL-U input or a list of them, in which a person has checked some words.
             Their arcs are held, and the merge learns from them. The later input wins.
+        treebank: One CoNLL-U input or a list of them, with other text in the wanted conventions.
+            The merge learns from it; no parser need have been run on it.
+        encoder: A Hugging Face model's name, or its folder, to learn from the annotation with.
         weights: Each parser's known accuracy, as a dict or a file of two columns.
         model: A result of `fit`, or its file, in place of the fitting keywords above.
             Corrections are then held, and nothing is learnt from them.
@@ -158,6 +163,8 @@ def merge(
         weights,
         scheme,
         corrections=listed(corrections),
+        treebanks=listed(treebank),
+        encoder=encoder,
     )
     choices.refuse_beside(model)
     opened = OpenInputs(inputs, segmentation, reading, [*choices.files, model, gold], keep_all)

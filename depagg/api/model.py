@@ -1,9 +1,11 @@
 """A fitted model, as users hold it."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
 from depagg._version import __version__
+from depagg.api.learning import LearningReport
 from depagg.api.parsers import ParserRating, rate_parsers
 from depagg.corpus.sources import check_readable
 from depagg.errors import count
@@ -48,6 +50,7 @@ class Model:
         """The summary, as `--json` gives it."""
         fitted, aggregator = self._fitted, self._fitted.aggregator
         alpha = getattr(aggregator, "alpha", ())
+        learnt = LearningReport.of(fitted.learner, Counter())
         return {
             "version": __version__,
             "method": fitted.method,
@@ -58,6 +61,7 @@ class Model:
             "sample_words": fitted.sample_words,
             "labelled_sentences": fitted.labelled_sentences,
             "checked_words": self.checked_words,
+            "learnt": learnt and learnt.to_dict(),
             "parsers": [parser.to_dict() for parser in self.parsers],
             "warnings": list(self.warnings),
         }

@@ -15,7 +15,6 @@ from depagg.corpus.shards import lacking_shards
 from depagg.fitted.model import Fitted
 from depagg.fitting.locate import MergedCorpus, find_sentences
 from depagg.io.inputs import Readable
-from depagg.learning.offsets import Offsets
 from depagg.merging.pipeline import MergeOptions
 from depagg.options import Progress
 from depagg.parallel.workers import usable_cores
@@ -29,7 +28,7 @@ class Plan:
     warnings: list[str]
     checks: Sequence[ShardChecks]
     whole: Panel | None = None  # the corpus's only block, if the fit has read it
-    uncorrected: Offsets | None = None  # with corrections: the model's offsets without them
+    uncorrected: Fitted | None = None  # with corrections: the model without them
 
 
 def plan_merge(
@@ -60,4 +59,4 @@ def plan_merge(
     corpus = MergedCorpus(opened.shards, fitted, order, settings.reordered(order), workers)
     found = find_sentences(corpus, corrections, (), progress)
     warnings += remarks + found.warnings
-    return Plan(fitted, order, warnings, found.corrections, uncorrected=fitted.offsets)
+    return Plan(fitted, order, warnings, found.corrections, uncorrected=fitted)

@@ -1,5 +1,6 @@
 """Which parser is best on this text, without gold."""
 
+import os
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass, replace
@@ -68,6 +69,8 @@ def rank(
     scheme: Input | None = None,
     labelled: Input | None = None,
     corrections: Corrections | None = None,
+    treebank: Corrections | None = None,
+    encoder: "str | os.PathLike[str] | None" = None,
     segmentation: Input | None = None,
     keep_all: bool = False,
     gold: Input | None = None,
@@ -89,6 +92,8 @@ def rank(
         labelled=labelled,
         scheme=scheme,
         corrections=listed(corrections),
+        treebanks=listed(treebank),
+        encoder=encoder,
     )
     check_needed("--scorer", scorer, "--gold FILE or --agreement", agreement or gold)
     scoring = scoring_of(scorer, by)

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from depagg.api.corrections import CorrectionReport
+from depagg.api.learning import LearningReport
 from depagg.api.model import Model
 from depagg.api.parsers import ParserRating
 from depagg.errors import DepaggError, count
@@ -54,6 +55,7 @@ class MergeResult:
     invalid_sentences: int | None = None  # those that break a universal rule; None if not UD
     mended_arcs: int = 0  # by `valid`
     mended_tags: int = 0
+    learnt: LearningReport | None = None  # with annotation, under the default method
 
     @property
     def kept_words(self) -> int:
@@ -122,6 +124,7 @@ class MergeResult:
             "rejected_sentences": self.rejected_sentences,
             "rejected_words": self.rejected_words,
             "corrections": self.corrections and asdict(self.corrections),
+            "learnt": self.learnt and self.learnt.to_dict(),
             "shards": self.shards,
             "skipped_shards": self.skipped_shards,
             "parsers": [parser.to_dict() for parser in self.parsers],

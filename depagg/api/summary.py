@@ -7,6 +7,7 @@ import numpy as np
 
 from depagg.api.corrections import CorrectionReport
 from depagg.api.inputs import OpenInputs
+from depagg.api.learning import LearningReport
 from depagg.api.model import Model
 from depagg.api.parsers import rate_parsers, scheme_warnings
 from depagg.api.result import MergeResult
@@ -41,7 +42,7 @@ def summarise(
         scores = evaluation(tally.scores, gold.source.file, [*SCORED_MERGES, *files], (), 0)
         warnings += [line for line in scores.warnings if line not in warnings]
         warnings += unscored_shards(gold.source, opened.shards)
-    learnt_from = 0 if job.model.offsets == job.uncorrected else tally.checked.words
+    learnt_from = 0 if job.model is job.uncorrected else tally.checked.words
     rated = rate_parsers(job.model, job.order, files)
     parsers = tuple(
         replace(
@@ -77,6 +78,7 @@ def summarise(
         invalid_sentences=tally.rules.invalid_sentences if tally.rules.is_ud else None,
         mended_arcs=tally.rules.moved_arcs,
         mended_tags=tally.rules.changed_tags,
+        learnt=LearningReport.of(job.model.learner, tally.checked.learnt),
         blanked_words=tally.blanked_words,
         kept_confidence=tally.kept_confidence_millionths / 1e6 / kept if kept else None,
         kept_las=kept_las(tally.scores) if job.writing.filters else None,

@@ -22,6 +22,7 @@ class Arcs:
     relations: list[str]
     sentences: Ints  # (S + 1,) bounds in words
     root_relation: int | None  # the relation that all roots have and no other word may
+    learnt: tuple[Ints, Ints] | None = None  # the words and categories of candidates without votes
 
     @property
     def n_words(self) -> int:
@@ -43,7 +44,8 @@ class Arcs:
 
     @cached_property
     def votes(self) -> Votes:
-        return Votes.from_table(self.table.T)
+        votes = Votes.from_table(self.table.T)
+        return votes.with_candidates(*self.learnt) if self.learnt else votes
 
     @cached_property
     def candidate_head(self) -> Ints:

@@ -1,7 +1,7 @@
 """The relation labels of a panel: one vote across spellings and subtypes, and how to write them."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import compress, pairwise
 
 import numpy as np
@@ -35,7 +35,14 @@ class Labels:
     Both are numbered in alphabetical order, so a tie does not depend on the order of the files.
     """
 
-    def __init__(self, panel: Panel, renames: Mapping[str, str], conllu: bool = False) -> None:
+    def __init__(
+        self,
+        panel: Panel,
+        renames: Mapping[str, str],
+        conllu: bool = False,
+        learnt: Sequence[str] = (),
+    ) -> None:
+        """`learnt` are further labels, which keep their spelling unless a file has them."""
         written, which = panel.column(DEPREL).distinct()
         written, file = rename(written, renames), owners(panel.word_bounds)
         if (is_foreign := having_role(panel.parses, FOREIGN)).any():
@@ -59,6 +66,10 @@ class Labels:
         is_tagged = any(UPOS in parse.facts.filled for parse in panel.parses)
         self._in_lower_case = (RELATIONS if is_tagged else {"root"}) if is_ud else set()
         lower = {label.lower() for label in written} - {"_"}
+        spelt = {x.partition(":")[0].lower(): x.partition(":")[0] for x in learnt}
+        spelt |= {label.lower(): label for label in learnt}
+        self._learnt = {label: spelt[label] for label in spelt.keys() - lower}
+        lower |= self._learnt.keys()
         self.relations = sorted({base_relation(label) for label in lower} | {UNSPECIFIED})
         self.labels = sorted(lower | set(self.relations))
         number = {label: at for at, label in enumerate(self.labels)}
@@ -130,7 +141,8 @@ class Labels:
                 if spelling := as_used.get(label, habit):
                     tally[spelling] += voice
         return [
-            max(tally, key=lambda x: (tally[x], x == label, x), default=label)
+            self._learnt.get(label)
+            or max(tally, key=lambda x: (tally[x], x == label, x), default=label)
             for label, tally in votes.items()
         ]
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import ClassVar
 
 import numpy as np
 
@@ -16,8 +15,6 @@ _LEAST_PROBABILITY = 1e-3
 @dataclass(frozen=True)
 class Scores:
     """Scores that share out each word among its candidates, as if one of them must be right."""
-
-    nobody_odds: ClassVar[float] = 0.0  # of "nobody is right", on the scale of exp(logit)
 
     support: Floats  # (C,) the share of the word's weight
     lift: Floats  # (C,) what the text and the tree say, apart from the votes
@@ -49,8 +46,6 @@ class Scores:
 class OpenScores(Scores):
     """Scores that also leave a chance to "nobody is right"."""
 
-    nobody_odds: ClassVar[float] = 1.0
-
     against_nobody: Floats  # (C,) log-odds
 
     @property
@@ -58,7 +53,7 @@ class OpenScores(Scores):
         return self.against_nobody
 
     def chances(self, votes: Votes) -> Floats:
-        return softmax(self.logit, votes.item, nobody_odds=self.nobody_odds)
+        return softmax(self.logit, votes.item, nobody_odds=1.0)
 
     def any_right(self, votes: Votes) -> Floats:
         return votes.per_item(self.chances(votes))

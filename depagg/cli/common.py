@@ -137,9 +137,10 @@ def progress_bars(quiet: bool) -> Iterator[Progress | None]:
     bars: dict[str, Any] = {}
 
     def show(stage: str, done: int, total: int | None) -> None:
-        if stage not in bars:
+        if stage not in bars or done < bars[stage].n:
             for bar in bars.values():
                 bar.close()
+            bars.clear()
             bars[stage] = tqdm(desc=stage, total=total, unit="", delay=1, leave=False)
         bars[stage].update(done - bars[stage].n)
 

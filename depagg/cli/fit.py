@@ -52,7 +52,12 @@ def fit(
         return model
 
     refuse_overwriting_a_parse(output, "-o")
-    inputs = [*files, *options["corrections"], *(options[key] for key in _INPUTS)]
+    inputs = [
+        *files,
+        *options["corrections"],
+        *options["treebank"],
+        *(options[key] for key in _INPUTS),
+    ]
     run_and_report(
         work, show_fit, json_path=json_path, quiet=quiet, outputs=[output], inputs=inputs
     )

@@ -171,5 +171,10 @@ def merge(files: tuple[str, ...], json_path: str | None, quiet: bool, **options:
             options[key]
             for key in ("output", "rejected", "confidence_table", "html", "review_file")
         ],
-        inputs=[*files, *options["corrections"], *(options[key] for key in _INPUTS)],
+        inputs=[
+            *files,
+            *options["corrections"],
+            *options["treebank"],
+            *(options[key] for key in _INPUTS),
+        ],
     )

@@ -59,7 +59,7 @@ labelled_option = model_option(
     "--labelled",
     type=PATH,
     metavar="FILE",
-    help="Gold trees for a few of the sentences, to set the weights.",
+    help="Gold trees for a few of the sentences, to learn from.",
 )
 
 method_option = model_option(
@@ -78,10 +78,28 @@ corrections_option = model_option(
     "Repeat the option for each file, or give a folder.",
 )
 
+treebank_options = together(
+    model_option(
+        "--treebank",
+        type=PATH,
+        metavar="PATH",
+        multiple=True,
+        help="Learn from other annotated text, such as the language's training set. "
+        "Repeat the option for each file, or give a folder.",
+    ),
+    model_option(
+        "--encoder",
+        metavar="NAME",
+        help="Learn with this Hugging Face model or folder too, such as "
+        "FacebookAI/xlm-roberta-base.",
+    ),
+)
+
 fitting_options = together(
     method_option,
     labelled_option,
     corrections_option,
+    treebank_options,
     model_option(
         "--weights",
         type=PATH,

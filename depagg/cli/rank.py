@@ -17,6 +17,7 @@ from depagg.cli.options import (
     reading_options,
     report_option,
     scorer_option,
+    treebank_options,
 )
 from depagg.cli.tables import refuse_table_beside_json, table_option
 
@@ -36,6 +37,7 @@ Examples:
 @method_option
 @labelled_option
 @corrections_option
+@treebank_options
 @by_option
 @report_option(
     "--agreement", is_flag=True, help="Add each pair's agreement, and Krippendorff's alpha."
@@ -62,6 +64,7 @@ def rank(
         inputs=[
             *files,
             *options["corrections"],
+            *options["treebank"],
             *(options[key] for key in ("segmentation", "label_map", "labelled", "gold")),
         ],
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from depagg.aggregators.aggregator import Aggregator
 from depagg.aggregators.families import Families
@@ -12,6 +13,9 @@ from depagg.arrays import Floats
 from depagg.learning.offsets import Offsets
 from depagg.trained.judges import TrainedJudge
 from depagg.trained.scorer import TrainedFit, TrainedScorer
+
+if TYPE_CHECKING:
+    from depagg.learning.learner import Learner
 
 _JUDGED_CHARACTERS = 4000
 
@@ -42,6 +46,7 @@ class Fitted:
     roles: tuple[str, ...] = ()  # each parser's, if any has another scheme than the output
     offsets: Offsets = field(default_factory=Offsets)  # learnt from checked words
     trained: TrainedFit | None = None
+    learner: "Learner | None" = None  # in place of the offsets, under the trained method
 
     @property
     def aggregator(self) -> Aggregator:

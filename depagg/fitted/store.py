@@ -19,12 +19,13 @@ from depagg.errors import DepaggError
 from depagg.fitted.model import Fitted
 from depagg.io.inputs import Readable, name_of, read_text
 from depagg.learning.offsets import Offsets
+from depagg.learning.saved import learner_from_json, learner_to_json
 from depagg.options import TYPINGS
 from depagg.trained.scorer import TrainedFit
 from depagg.trained.weights import Weights
 from depagg.ud.roles import ROLES
 
-FORMAT, VERSION = "depagg-model", 2
+FORMAT, VERSION = "depagg-model", 3
 # Each saved part's keys, in order. `key=field` is for a field that has another name.
 _KEYS: dict[type, str] = {
     Fitted: "names method families paper_model typing=arc_types label_map token_weights "
@@ -64,8 +65,11 @@ Part = TypeVar("Part")
 
 
 def encode_model(model: Fitted) -> bytes:
-    saved = {"format": FORMAT, "version": VERSION} | _encoded(model)
-    if json.dumps([saved[key] for key in _NEW_IN_VERSION_2]) == json.dumps(
+    """Return a model's file, in the oldest version of the format that holds all of it."""
+    saved = {"format": FORMAT, "version": 2} | _encoded(model)
+    if model.learner or len(model.names) == 1:
+        saved |= {"version": VERSION, "learner": model.learner and learner_to_json(model.learner)}
+    elif json.dumps([saved[key] for key in _NEW_IN_VERSION_2]) == json.dumps(
         [*_NEW_IN_VERSION_2.values()]
     ):
         # Version 1 holds all of this model, and the first release can open that.
@@ -105,7 +109,7 @@ def read_model(source: Readable) -> Fitted:
         return _decoded(saved | _NEW_IN_VERSION_2 if version == 1 else saved)
     except KeyError as error:
         raise DepaggError(f"this model is damaged: {error} is missing", _REFIT_HINT, name) from None
-    except (TypeError, ValueError, AttributeError, OverflowError, zlib.error) as error:
+    except (TypeError, ValueError, AttributeError, OverflowError, IndexError, zlib.error) as error:
         raise DepaggError(f"this model is damaged: {error}", _REFIT_HINT, name) from None
 
 
@@ -126,7 +130,8 @@ def _decoded(saved: dict[str, Any]) -> Fitted:
     )
     _expect((saved["paper_model"] is None) == (paper is None), "paper_model")
     _expect((saved["trained"] is None) == (method != TRAINED), "trained")
-    roles = saved["roles"]
+    roles, learner = saved["roles"], saved["learner"] if saved["version"] > 2 else None
+    _expect(learner is None or method == TRAINED, "learner")
     _expect(_are_strings(roles) and len(roles) in (0, len(names)) and {*roles} <= {*ROLES}, "roles")
     return _built(
         Fitted,
@@ -136,6 +141,7 @@ def _decoded(saved: dict[str, Any]) -> Fitted:
         roles=tuple(roles),
         offsets=Offsets.from_json(saved["offsets"], len(names)),
         trained=_trained(saved["trained"], sizes) if method == TRAINED else None,
+        learner=learner_from_json(learner) if learner else None,
         arc_types=typing,
         label_map=saved["label_map"],
         families=_built(Families, saved["families"], sizes | {"Y": 1} if paper else sizes),

@@ -3,7 +3,7 @@
 import random
 import zlib
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from itertools import chain
 
 import numpy as np
@@ -37,7 +37,6 @@ from depagg.fitting.labelled import (
 )
 from depagg.fitting.locate import Found
 from depagg.fitting.recipe import Recipe
-from depagg.learning.offsets import Offsets
 from depagg.merging.pipeline import MergeOptions, merge_panel
 from depagg.options import Progress
 from depagg.parallel.heap import release_freed_memory
@@ -55,9 +54,9 @@ class SampleFit:
     sample: Panel  # in that order
     is_whole: bool  # the sample is the corpus's one block
     warnings: list[str]
-    labelled: Sequence[CheckedSentence] = ()  # those that offsets are yet to be learnt from
+    labelled: Sequence[CheckedSentence] = ()  # those that are yet to be learnt from
     found: Found | None = None  # where they and the corrections are
-    uncorrected: Offsets = field(default_factory=Offsets)  # the offsets without corrections
+    uncorrected: Fitted | None = None  # the model without corrections
 
 
 def fit_corpus(

@@ -5,17 +5,16 @@ choice of words hangs on the votes alone, and this likelihood takes the votes as
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from depagg.annotations.overlay import Overlay, carried_heads, same_words
-from depagg.arcs.confidence import fit_correction
 from depagg.arcs.held import Held
 from depagg.arrays import Bools, Floats, Ints, offsets, on_grid, sums
 from depagg.conll.parse import FORM, NO_HEAD, UPOS
 from depagg.learning.offsets import Features, Kind, Offsets, features
-from depagg.merging.pipeline import Scored
+from depagg.merging.scored import Scored
 
 # The standard deviation of each kind's Gaussian prior.
 PRIORS: Mapping[Kind, float] = {
@@ -45,15 +44,10 @@ class Examples:
     logit: Floats  # (C,)
     right: Bools  # (C,) as far as the word was checked
     features: Mapping[Kind, Features]
-    whole: Bools  # (N,) not just the head or the relation is known
-    nobody_odds: float  # as in `Scores`
 
 
-def examples_of(scored: Scored, overlay: Overlay, voice: Floats, is_sample: bool) -> Examples:
-    """On the words that the merge has without corrections, since those were the ones shown.
-
-    In a random sample of whole sentences, a word that the person did not keep is wrong too.
-    """
+def examples_of(scored: Scored, overlay: Overlay, voice: Floats) -> Examples:
+    """Return the checked words that have a right candidate, among those that the merge showed."""
     arcs, voted, held = scored.arcs, scored.alignment.segmentation, overlay.held()
     sizes = [len(each.sentence.words) for each in overlay.placed]
     teaches = held.has_either
@@ -65,13 +59,7 @@ def examples_of(scored: Scored, overlay: Overlay, voice: Floats, is_sample: bool
     deprel = {own: held.deprel[at] for own, at in pairs if at in held.deprel}
     possible = checked & ~(held.has_head[theirs] & (head == NO_HEAD))
     right = Held(head, deprel).allows(arcs) & possible[arcs.votes.item]
-    if is_sample:
-        given = overlay.segmentation
-        token = np.searchsorted(given.start, voted.start[voted.word_token], "right") - 1
-        theirs = np.where(theirs < 0, given.tokens[token], theirs)
-        checked = teaches[theirs]
-    if not scored.scores.nobody_odds:
-        checked &= arcs.votes.per_item(right * 1.0) > 0
+    checked &= arcs.votes.per_item(right * 1.0) > 0
     kept, logit = checked[arcs.votes.item], scored.scores.logit
     every = features(arcs, scored.columns[FORM], scored.columns[UPOS], logit, voice)
     return Examples(
@@ -80,8 +68,6 @@ def examples_of(scored: Scored, overlay: Overlay, voice: Floats, is_sample: bool
         logit[kept],
         right[kept],
         {kind: each.of_candidates(kept) for kind, each in every.items()},
-        (held.has_head & held.has_deprel)[theirs[checked]],
-        scored.scores.nobody_odds,
     )
 
 
@@ -99,13 +85,13 @@ def learn_offsets(
     spread = np.concatenate([np.full(len(f.key), priors[k]) for k, f in examples.features.items()])
     spread *= np.sqrt(n_words / (n_words + _HALF_TRUST_WORDS))
     keys, first, feature = np.unique(key, return_index=True, return_inverse=True)
-    scaled, nobody_right = value * spread, np.bincount(word[right], minlength=n_words) == 0
+    scaled = value * spread
 
     def loss(standard: Floats) -> tuple[float, Floats]:
         logit = examples.logit + sums(candidate, scaled * standard[feature], len(word))
         odds = np.exp(np.clip(logit, -_LOGIT_LIMIT, _LOGIT_LIMIT))
-        total = sums(word, odds, n_words) + examples.nobody_odds
-        truth = sums(word, odds * right, n_words) + nobody_right
+        total = sums(word, odds, n_words)
+        truth = sums(word, odds * right, n_words)
         excess = odds / total[word] - odds * right / truth[word]
         slope = sums(feature, scaled * excess[candidate], len(keys)) + standard
         return float(np.log(total / truth).sum() + standard @ standard / 2), slope
@@ -114,18 +100,6 @@ def learn_offsets(
     learnt = zip(keys.tolist(), on_grid(best * spread[first]).tolist(), strict=True)
     by_feature = {key: offset for key, offset in learnt if offset}
     return Offsets(tuple(voice.tolist()), by_feature) if by_feature else Offsets()
-
-
-def calibrated(learnt: Offsets, sample: Sequence[Examples]) -> Offsets:
-    """With the odds that some candidate is right fitted to a random sample of words."""
-    if not learnt or not sample:
-        return learnt
-    examples = _pooled(sample)
-    odds = sums(examples.word, np.exp(examples.logit), examples.n_words)
-    any_right = sums(examples.word, examples.right, examples.n_words) > 0
-    judged = examples.whole & (odds > 0)
-    somebody = fit_correction((odds / (1 + odds))[judged], any_right[judged])
-    return replace(learnt, somebody=tuple(on_grid(somebody).tolist()))
 
 
 def _pooled(parts: Sequence[Examples]) -> Examples:
@@ -139,12 +113,10 @@ def _pooled(parts: Sequence[Examples]) -> Examples:
         ]
         return Features(*map(np.concatenate, zip(*moved, strict=True)))
 
-    return replace(
-        parts[0],
+    return Examples(
         n_words=int(words[-1]),
         word=np.concatenate([p.word + shift for p, shift in zip(parts, words, strict=False)]),
         logit=np.concatenate([part.logit for part in parts]),
         right=np.concatenate([part.right for part in parts]),
-        whole=np.concatenate([part.whole for part in parts]),
         features={kind: pooled(kind) for kind in Kind},
     )

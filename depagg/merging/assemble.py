@@ -48,10 +48,9 @@ def assemble(
     )
     head, first_word = merged.decoded.head, segmentation.sentences[segmentation.word_sentence]
     blank = Spans.repeated(b"_", len(head))
-    spelt = Spans.of(label.encode() for label in merged.spellings)
     columns = _with_goeswith(merged) if settings.keep_columns is None else merged.columns
     voted = [columns[column] for column in (FORM, LEMMA, UPOS, XPOS, FEATS)]
-    arcs = [numerals(np.where(head == ROOT, 0, head - first_word + 1)), spelt[merged.label]]
+    arcs = [numerals(np.where(head == ROOT, 0, head - first_word + 1)), merged.deprels]
     commented = slice(0 if settings.to == "conllx" else None)
     treebank = Treebank(
         [*voted, *arcs, blank, misc.words if conllu else blank],

@@ -1,8 +1,9 @@
 """The way from a panel to merged arcs: align, describe, score, decode."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from functools import cached_property
 
 import numpy as np
 
@@ -11,19 +12,18 @@ from depagg.align.segmentation import Segmentation, segment
 from depagg.align.words import Alignment, align_words
 from depagg.annotations.sentences import CheckedWord
 from depagg.arcs.arcs import Arcs, arcs_of
-from depagg.arcs.candidates import Candidates, describe
+from depagg.arcs.candidates import describe
 from depagg.arcs.decode import Decoded, decode, in_cycle
 from depagg.arcs.held import Held
 from depagg.arcs.holding import decode_holding, held_confidence
 from depagg.arcs.labels import NO_LABEL, Labels
-from depagg.arcs.scores import Scores
 from depagg.arrays import Bools, Floats, Ints
 from depagg.columns.tags import vote_columns
-from depagg.conll.parse import FORM, NO_HEAD, UPOS
+from depagg.conll.parse import FORM, NO_HEAD
 from depagg.conll.spans import Spans
 from depagg.errors import DepaggError
 from depagg.fitted.model import Fitted
-from depagg.learning.offsets import Offsets
+from depagg.merging.scored import Scored
 
 
 @dataclass(frozen=True)
@@ -52,27 +52,6 @@ class MergeOptions:
         return self.writes_conllu(panel) or model.one_root
 
 
-class Scored(NamedTuple):
-    """A block's candidates as the scorer sees them, before any offsets."""
-
-    alignment: Alignment
-    labels: Labels
-    columns: dict[int, Spans]  # FORM to FEATS
-    candidates: Candidates
-    scores: Scores
-
-    @property
-    def arcs(self) -> Arcs:
-        return self.candidates.arcs
-
-    def with_offsets(self, offsets: Offsets) -> Scores:
-        if not offsets:
-            return self.scores
-        forms, tags = self.columns[FORM], self.columns[UPOS]
-        additions = offsets.additions(self.arcs, forms, tags, self.scores.logit)
-        return self.scores.shifted(self.arcs.votes, additions, offsets.somebody)
-
-
 @dataclass(frozen=True)
 class Merged:
     alignment: Alignment
@@ -92,13 +71,24 @@ class Merged:
     any_right: Floats  # (N,) the chance that some candidate is
     annotated: Mapping[int, CheckedWord] = field(default_factory=dict)  # by word
 
+    @cached_property
+    def deprels(self) -> Spans:
+        """Each word's label, as it is written."""
+        return Spans.of(spelling.encode() for spelling in self.spellings)[self.label]
+
 
 def merge_panel(panel: Panel, model: Fitted, settings: MergeOptions) -> Merged:
     return choose(score(panel, segmented(panel, model), model, settings), model, settings)
 
 
 def segmented(panel: Panel, model: Fitted) -> Segmentation:
-    return segment(panel, model.token_weights, model.break_weights, model.judge(panel))
+    return retokenised(panel, model)[0]
+
+
+def retokenised(panel: Panel, model: Fitted) -> tuple[Segmentation, Counter[tuple[str, str]]]:
+    """Return the merged tokens and sentences, and the changes that learnt rules made to them."""
+    voted = segment(panel, model.token_weights, model.break_weights, model.judge(panel))
+    return model.learner.tokenisation.applied(panel, voted) if model.learner else (voted, Counter())
 
 
 def score(
@@ -120,7 +110,9 @@ def score(
 def choose(
     scored: Scored, model: Fitted, settings: MergeOptions, corrected: Held | None = None
 ) -> Merged:
-    """Decode the trees, round any arcs that are held, and say how sure each word is."""
+    """Apply what was learnt, decode the trees round any held arcs, and give confidences."""
+    conllu = settings.writes_conllu(scored.alignment.panel)
+    scored = scored.with_learner(model, conllu, settings.keep_columns is not None)
     alignment, arcs, spellings = scored.alignment, scored.arcs, scored.labels.spellings()
     scores = scored.with_offsets(model.offsets)
     one_root, held = settings.wants_one_root(alignment.panel, model), corrected
@@ -133,6 +125,8 @@ def choose(
     else:
         decoded = decode(arcs, chance, settings.trees, one_root, None)
     label = _with_subtypes(scored, decoded, model.scorer.subtype_weights)
+    if model.learner:
+        label = scored.with_learnt_subtypes(model.learner, decoded, label, spellings)
     sureness = model.scorer.confidence(scored.candidates, scored.scores, scores, decoded)
     if held:
         sureness = held_confidence(sureness, arcs, scores.probability, decoded, held)

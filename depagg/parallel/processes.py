@@ -52,6 +52,7 @@ def in_processes(
 def _start_worker(function: Callable[[Any], Any], stack: ExitStack) -> Connection:
     # Forking is quick and needs no `__main__` guard, but is unsafe beside other threads.
     can_fork = sys.platform == "linux" and threading.active_count() == 1
+    can_fork &= "torch" not in sys.modules  # Its threads and its GPU are not seen above.
     context: Any = multiprocessing.get_context("fork" if can_fork else "spawn")
     ours, theirs = context.Pipe()
     stack.enter_context(ours)

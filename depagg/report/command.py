@@ -59,9 +59,10 @@ def _flags(options: Mapping[str, object]) -> list[str] | None:
     for name, value in options.items():
         if name in _LEFT_OUT or value is None or value is False or value == _DEFAULTS.get(name):
             continue
-        if not (_is_path(value) or isinstance(value, int | float)):
-            return None
-        words += [f"--{name.replace('_', '-')}", *([] if value is True else [_text(value)])]
+        for each in value if isinstance(value, list | tuple) else [value]:
+            if not (_is_path(each) or isinstance(each, int | float)):
+                return None
+            words += [f"--{name.replace('_', '-')}", *([] if each is True else [_text(each)])]
     return words
 
 

@@ -1,11 +1,15 @@
 """The terminal summary of a fit or a merge."""
 
+from collections.abc import Sequence
+
 from rich.console import Console
 
 from depagg.aggregators.methods import METHODS
 from depagg.errors import count
 from depagg.report.tables import ALPHAS_SHOWN, Report, show_parsers, show_scores
 from depagg.report.terminal import show_line
+
+_CHANGES_SHOWN = 5
 
 
 def show_fit(out: Console, report: Report) -> None:
@@ -25,6 +29,32 @@ def show_fit(out: Console, report: Report) -> None:
             f"alpha {', '.join(alphas[:ALPHAS_SHOWN])}{', ...' if alphas[ALPHAS_SHOWN:] else ''}"
         )
     show_line(out, ", ".join(facts) + ".")
+    if report["learnt"]:
+        _show_learning(out, report["learnt"])
+
+
+def _show_learning(out: Console, learnt: Report) -> None:
+    sizes = {"annotated word": learnt["annotated_words"], "treebank word": learnt["treebank_words"]}
+    if sources := " and ".join(count(n, noun) for noun, n in sizes.items() if n):
+        line = f"Learnt from {sources}" + (
+            f", with {learnt['encoder']}" if learnt["encoder"] else ""
+        )
+        if learnt["expected_gain"] is not None:
+            line += f"; cross-validation expects {learnt['expected_gain']:+.1f} LAS"
+        show_line(out, line + ".")
+
+
+def _show_changes(out: Console, changes: Sequence[Report]) -> None:
+    """Show the commonest change to each column, and a few more of the commonest."""
+    firsts = {change["column"]: change for change in reversed(changes)}.values()
+    shown = [x for at, x in enumerate(changes) if at < _CHANGES_SHOWN or x in firsts]
+    if shown:
+        show_line(out, "The commonest changes to other words:")
+    for change in shown:
+        old, new, words = change["old"], change["new"], count(change["words"], "word")
+        if change["column"] == "HEAD":
+            new += " of another head"
+        show_line(out, f"  {change['column']:6} {old} → {new}, {words}")
 
 
 def show_merge(
@@ -54,6 +84,7 @@ def show_merge(
     _show_rules(out, report, valid)
     if report["corrections"]:
         _show_corrections(out, report["corrections"])
+    _show_changes(out, report["learnt"]["changes"] if report["learnt"] else ())
     if filtered or report["rejected_words"]:
         kept, rejected = (
             f"{count(report[f'{fate}_sentences'], 'sentence')} ({count(words, 'word')})"

@@ -30,7 +30,7 @@ from depagg.review.asking import Asking
 from depagg.review.describe import block_shortlist, review_sentences
 from depagg.review.doubts import TableRows, table_rows
 from depagg.review.sentences import Cutoffs
-from depagg.running.correcting import merge_corrected
+from depagg.running.correcting import merge_taught
 from depagg.running.counting import tally_block
 from depagg.running.filtering import Kept, kept_by, without_doubtful_arcs
 from depagg.running.records import BlockWords, block_words
@@ -65,8 +65,8 @@ class Job:
     order: Sequence[int]
     settings: MergeOptions
     writing: Writing
-    # With corrections: the model's offsets without them, to count what they changed.
-    uncorrected: Offsets | None = None
+    # With corrections: the model without them, to count what they changed.
+    uncorrected: Fitted | None = None
 
 
 class FilteredText(NamedTuple):
@@ -96,10 +96,10 @@ def merge_block(
     if writing.confidence and not job.settings.writes_conllu(panel):
         hint = "Pass --confidence-table FILE instead, or add --to conllu."
         raise DepaggError("CoNLL-X has no column for --confidence", hint)
-    if job.uncorrected is None:
+    if job.uncorrected is None and job.model.learner is None:
         merged, checked = merge_panel(panel, job.model, job.settings), CheckTally()
     else:
-        merged, checked = merge_corrected(panel, job.model, job.settings, task[1], job.uncorrected)
+        merged, checked = merge_taught(panel, job.model, job.settings, task[1], job.uncorrected)
     assembled = assemble(merged, job.model, job.settings, block.number, writing.confidence)
     if job.settings.valid:
         merged, assembled, rules = made_valid(merged, assembled, job.model, job.settings)
@@ -149,6 +149,7 @@ def _to_score(job: Job, merged: Merged, kept: Kept) -> tuple[bytes, bytes]:
         job.model,
         paper_model=Vote(equal),
         offsets=Offsets(),
+        learner=None,
         token_weights=equal,
         break_weights=equal,
         column_weights=np.ones_like(job.model.column_weights),

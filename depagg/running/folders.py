@@ -68,10 +68,9 @@ def merge_folders(
     progress: Progress | None,
 ) -> Tally:
     """`inputs` are the paths that no shard's output may land on."""
-    options = (
-        vars(job) | {"model": (encode_model(job.model), job.model.offsets)},
-        gold and gold.scoring,
-    )
+    models = {"model": job.model, "uncorrected": job.uncorrected}
+    saved = {name: model and encode_model(model) for name, model in models.items()}
+    options = vars(job) | saved, gold and gold.scoring
     golds = (
         [replace(gold, source=each) for each in counterparts(gold.source, shards)]
         if gold

@@ -10,6 +10,8 @@ from depagg.evaluation.corpus import Totals
 from depagg.merging.valid.block import RuleTally
 from depagg.review.sentences import ReviewSentence, shortlist
 
+Change = tuple[str, str, str]  # a column, and its old and new values
+
 
 @dataclass
 class FileTally:
@@ -32,6 +34,7 @@ class CheckTally:
     words: int = 0  # with a checked head or relation
     wrong: int = 0  # of those, in the merge without corrections
     others_changed: int = 0
+    learnt: Counter[Change] = field(default_factory=Counter)  # on the other words
 
 
 @dataclass
