@@ -14,8 +14,8 @@ from tests.treebanks import (
     validation_errors,
 )
 
-SEEDS = range(6)
-METHODS = ("vote", "families", "exchangeable")
+SEEDS = range(8)
+METHODS = ("vote", "families", "exchangeable", "trained")
 
 
 def recut_panel(seed):
@@ -49,7 +49,7 @@ def assert_trees(text):
 def test_recut_files_merge_to_valid_trees_over_the_same_characters(seed):
     text, files = recut_panel(seed)
     assert not validation_errors(files[0])
-    result = merged(*files, method=METHODS[seed % 3]).text
+    result = merged(*files, method=METHODS[seed % len(METHODS)]).text
     assert characters_of(result) == "".join(map("".join, text))
     assert_trees(result)
     assert not validation_errors(result)
@@ -58,20 +58,22 @@ def test_recut_files_merge_to_valid_trees_over_the_same_characters(seed):
 @pytest.mark.slow
 @pytest.mark.parametrize("seed", SEEDS)
 def test_files_with_gaps_merge_to_valid_conllu(seed):
-    assert not validation_errors(merged(*gappy_panel(seed), method=METHODS[seed % 3]).text)
+    assert not validation_errors(
+        merged(*gappy_panel(seed), method=METHODS[seed % len(METHODS)]).text
+    )
 
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_the_order_of_the_inputs_changes_no_byte(seed):
     files = gappy_panel(seed) if seed % 2 else recut_panel(seed)[1]
-    method = METHODS[seed % 3]
+    method = METHODS[seed % len(METHODS)]
     assert merged(*files, method=method).text == merged(*files[::-1], method=method).text
 
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_copies_of_a_file_merge_to_that_file(seed):
     file = recut_panel(seed)[1][0]
-    assert merged(*[file] * (2 + seed % 2), method=METHODS[seed % 3]).text == file
+    assert merged(*[file] * (2 + seed % 2), method=METHODS[seed % len(METHODS)]).text == file
 
 
 @pytest.mark.slow
@@ -79,7 +81,7 @@ def test_copies_of_a_file_merge_to_that_file(seed):
 def test_a_given_segmentation_is_the_one_written(seed):
     text, files = recut_panel(seed)
     given = random_parse(text, seed, 0.3)
-    result = merged(*files, segmentation=given, method=METHODS[seed % 3]).text
+    result = merged(*files, segmentation=given, method=METHODS[seed % len(METHODS)]).text
 
     def outline(text):
         return [line.split("\t")[:2] for line in text.split("\n")]
