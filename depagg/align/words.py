@@ -1,5 +1,6 @@
 """Carry each file's words and arcs over to the merged words."""
 
+import re
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,9 @@ from depagg.align.text import normal_form
 from depagg.arrays import Bools, Floats, Hashes, Ints, combine, lookup, occurrence, offsets
 from depagg.conll.parse import FORM, NO_HEAD, ROOT
 from depagg.conll.spans import Spans
+
+# Hebrew treebanks spell out words that a token only implies: `_של_`, and the article `ה_`.
+_UNWRITTEN = re.compile(r"_[^\W\d_]+_|\u05d4_")
 
 
 class Alignment(NamedTuple):
@@ -105,7 +109,10 @@ def _merged_words(
     match = _pair_equal(
         combine(left_region, form[: len(left)]), combine(free_region, form[len(left) :])
     )
-    _pair_leftovers(match, left_region, free_region)
+    is_written = np.array([not _UNWRITTEN.fullmatch(spelling) for spelling in spellings])[which]
+    if not is_written.all():
+        _pair_leftovers(match, left_region, free_region, is_written)
+    _pair_leftovers(match, left_region, free_region, np.ones_like(is_written))
     merged[left[match >= 0]] = free[match[match >= 0]]
     is_same = np.flatnonzero(merged >= 0)
 
@@ -136,10 +143,13 @@ def _pair_equal(left: Hashes, free: Hashes) -> Ints:
     return np.append(order, -1)[lookup(free[order], left)]
 
 
-def _pair_leftovers(match: Ints, left_region: Ints, free_region: Ints) -> None:
-    """Add to `match` the unpaired words, in order, of regions with as many on each side."""
-    left = np.flatnonzero(match < 0)
-    free = np.setdiff1d(np.arange(len(free_region)), match)
+def _pair_leftovers(match: Ints, left_region: Ints, free_region: Ints, counted: Bools) -> None:
+    """Add to `match` the unpaired words, in order, of regions with as many on each side.
+
+    Only the `counted` words take part. The mask covers the file's words, then the merged ones.
+    """
+    left = np.flatnonzero((match < 0) & counted[: len(match)])
+    free = np.setdiff1d(np.flatnonzero(counted[len(match) :]), match)
     n_regions = max(left_region[-1], free_region[-1]) + 1
     left_count = np.bincount(left_region[left], minlength=n_regions)
     even = left_count == np.bincount(free_region[free], minlength=n_regions)

@@ -157,3 +157,23 @@ def test_a_long_token_replaced_by_a_placeholder_keeps_the_sentences_votes(size):
     file = sentence(f"Paste/0/root the/3/det key/1/obj {'x7Q' * size}/3/appos here/1/advmod")
     result = merged(file + EXTRA, file.replace("x7Q" * size, "<UNK>") + EXTRA, file + EXTRA)
     assert (result.text, result.parsers[1].voted) == (file + EXTRA, 100)
+
+
+SPELT_OUT = "ראה/0/root אחיהם=3 אח_/1/obj _של_/4/case _הם/2/nmod"
+WITH_ARTICLE = "ראה/0/root לאחיו=5 ל/4/case ה_/4/det אח_/1/obj _של_/6/case _הוא/4/nmod"
+
+
+@pytest.mark.parametrize(
+    ("majority", "other"),
+    [
+        ("ראה/0/root אחיהם=2 אחי/1/{} הם/2/nmod", SPELT_OUT),
+        ("ראה/0/root לאחיו=3 ל/3/case אחי/1/{} ו/3/nmod", WITH_ARTICLE),
+        (SPELT_OUT.replace("obj", "{}"), "ראה/0/root אחיהם=2 אחי/1/obj הם/2/nmod"),
+    ],
+    ids=["stem", "article", "reversed"],
+)
+@pytest.mark.parametrize("wrong", ["acl", "iobj", "nsubj"])
+def test_a_hebrew_stem_votes_among_words_that_are_only_implied(majority, other, wrong):
+    right = sentence(majority.format("obj"))
+    files = right, sentence(majority.format(wrong)), sentence(other)
+    assert arcs_of(merged(*files, method="vote").text) == arcs_of(right)
