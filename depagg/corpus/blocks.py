@@ -84,6 +84,11 @@ class Block:
         return self.lines.get(file, np.full((2, 1), self.pieces[file].first_line))
 
 
+def is_missing_shard(piece: Piece) -> bool:
+    """Whether a piece stands for a shard that its parser lacks. No other is empty at line 1."""
+    return piece.first_line == 1 and not piece.data
+
+
 def joined_layout(blocks: Sequence[Block]) -> Layout | None:
     """Return the layout of these blocks end to end, or None if they form one passage.
 
@@ -175,8 +180,7 @@ class Corpus:
                 continue
             selection = plan.selections[at]
             data, starts, excerpts[file] = selection.read(readers[at])
-            # Only a missing shard is empty at line 1.
-            line = int(starts[0, 0]) if data else 0
+            line = int(starts[0, 0]) if data else 0  # See `is_missing_shard`.
             pieces.append(Piece(source.file, source.dialect(), data, line, selection.is_last))
             if starts.shape[1] > 1:
                 lines[file] = starts

@@ -10,12 +10,13 @@ import numpy as np
 from depagg.conll.dialects import TEN_COLUMNS
 from depagg.conll.read import Piece
 from depagg.conll.spans import PADDING
-from depagg.corpus.blocks import Block, joined_layout, read_block
+from depagg.corpus.blocks import Block, is_missing_shard, joined_layout, read_block
 from depagg.corpus.planning import at_a_time
 from depagg.corpus.plans import EXCERPT_WORDS
 
 SAMPLE_ROWS = 40_000
 SEED = 2010
+_LEAST_SHARE = 4  # A parser keeps a quarter of the excerpts, if it has so many.
 
 
 class _Excerpt(NamedTuple):
@@ -32,11 +33,26 @@ def draw_sample(blocks: Iterable[Block], n_voters: int) -> Block:
     for block in blocks:
         if not kept and not block.is_last:
             read_block(block, n_voters)  # Refuse a wrong file now, not at the end.
-        kept.append(_Excerpt(draw.random(), block, int(block.excerpts[-1, -1])))
+        kept.append(
+            _Excerpt(draw.random() + _is_alone(block, n_voters), block, int(block.excerpts[-1, -1]))
+        )
         if sum(min(each.words, EXCERPT_WORDS) for each in kept) > words + EXCERPT_WORDS:
-            kept.remove(max(_dispensable(kept) or kept, key=lambda excerpt: excerpt.priority))
+            kept.remove(max(_dispensable(kept), key=lambda excerpt: excerpt.priority))
         if len(kept) > 1:
-            kept = [_shortened(each, words // len(kept)) for each in kept]
+            # A parser that lacks most shards still gets enough words to be rated on.
+            least = words // max(n_voters, _LEAST_SHARE)
+            kept = [
+                _shortened(each, max(words // len(kept), least // n))
+                for each, n in zip(kept, _rarest_counts(kept), strict=True)
+            ]
+    # A shard that only one parser has says nothing of how it compares, and skews its rating.
+    compared = [each.block for each in kept if not _is_alone(each.block, n_voters)]
+    rated = set[int]().union(*(_voters_in(block, n_voters) for block in compared))
+    kept = [
+        each
+        for each in kept
+        if not (_is_alone(each.block, n_voters) and _voters_in(each.block, n_voters) <= rated)
+    ]
     if len(kept) == 1:
         return kept[0].block
     excerpts = [each.block for each in kept]
@@ -44,11 +60,27 @@ def draw_sample(blocks: Iterable[Block], n_voters: int) -> Block:
     return Block(1, pieces, joined_layout(excerpts))
 
 
-def _dispensable(kept: Sequence[_Excerpt]) -> list[_Excerpt]:
-    """Return the excerpts that can be dropped without leaving any parser out of the sample."""
+def _voters_in(block: Block, n_voters: int) -> set[int]:
+    return {file for file, piece in enumerate(block.pieces[:n_voters]) if piece.data}
+
+
+def _is_alone(block: Block, n_voters: int) -> bool:
+    """Whether just one of several parsers has this block's shard."""
+    return 1 == sum(not is_missing_shard(piece) for piece in block.pieces[:n_voters]) < n_voters
+
+
+def _rarest_counts(kept: Sequence[_Excerpt]) -> list[int]:
+    """Return, for each excerpt, how many excerpts have the rarest of its parsers."""
     has = np.array([[bool(piece.data) for piece in each.block.pieces] for each in kept])
-    needed = (has & (has.sum(axis=0) == 1)).any(axis=1)
-    return [each for each, is_needed in zip(kept, needed, strict=True) if not is_needed]
+    counts: list[int] = np.where(has, has.sum(axis=0), len(kept)).min(axis=1).tolist()
+    return counts
+
+
+def _dispensable(kept: Sequence[_Excerpt]) -> list[_Excerpt]:
+    """Return the excerpts that can be dropped without leaving any parser short of its share."""
+    counts = _rarest_counts(kept)
+    least = min(max(len(kept) // _LEAST_SHARE, 1), max(counts) - 1)
+    return [each for each, n in zip(kept, counts, strict=True) if n > least]
 
 
 def _shortened(excerpt: _Excerpt, words: int) -> _Excerpt:

@@ -1,9 +1,11 @@
 import gzip
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
+from itertools import product
 from pathlib import Path
 
 import pytest
@@ -117,6 +119,31 @@ def test_a_parser_with_few_shards_is_still_rated(folder):
     for number in range(1, 40):
         Path(f"a/{number}.conllu").unlink()
     assert depagg.fit(parsers, method="families").parsers[0].accuracy > 50
+
+
+def test_new_parsers_need_only_the_newest_shard(folder):
+    parsers = write_folders([f"{number}.conllu" for number in range(8)], 60)
+    for parser, number in product("bc", range(7)):
+        Path(parser, f"{number}.conllu").unlink()
+    result = depagg.merge(parsers, "out")
+    for number in range(7):
+        assert words_of(text_of(f"out/{number}.conllu")) == words_of(text_of(f"a/{number}.conllu"))
+    assert len(words_of(text_of("out/7.conllu"))) == 60
+    about_text = [w for w in result.warnings if re.search("abstains|lacks|stops|left out", w)]
+    assert [w[:31] for w in about_text] == [f"{p}: abstains on 7 missing shards" for p in "bc"]
+    # The shards that only one parser has do not count against it.
+    newest = depagg.fit({parser: f"{parser}/7.conllu" for parser in parsers})
+    ratings = [[parser.accuracy for parser in each.parsers] for each in (result, newest)]
+    assert ratings[0] == pytest.approx(ratings[1], abs=0.5)
+
+
+def test_one_parsers_shards_keep_every_sentence_even_twice(folder):
+    for name in "12":
+        write_shard(f"a/{name}.conllu", trees(10) * 2)
+    depagg.merge(["a"], "out")
+    assert [words_of(text_of(f"out/{n}.conllu")) for n in "12"] == [
+        words_of(text_of("a/1.conllu"))
+    ] * 2
 
 
 def test_eval_says_which_shards_it_could_not_score(parsers):
