@@ -9,7 +9,7 @@ from depagg.align.sentences.match import by_typicality, match_in_order
 from depagg.align.sentences.matching import UNPLACED
 from depagg.align.sentences.sequence import Sentences
 from depagg.arrays import Ints, offsets
-from depagg.corpus.outline import CHAR, WORD, Window, shared_breaks
+from depagg.corpus.outline import CHAR, WORD, Window, have_same_sentences, shared_breaks
 from depagg.corpus.stream import Stream
 from depagg.parallel.threads import Map
 
@@ -59,10 +59,9 @@ def _cut_in_same_text(windows: Sequence[Window], words: int) -> list[int] | None
     due = min(_chars_in(outline.sizes(CHAR), outline.sizes(WORD), words) for outline in going)
     if not len(later := shared[shared >= due]):
         return None
-    chars = going[0].chars[: later[0]]
-    if not all(outline.chars.startswith(chars) for outline in going):
-        return None
-    return [int(np.searchsorted(w.outline.sizes(CHAR)[:-1], later[0])) for w in windows]
+    cut = [int(np.searchsorted(w.outline.sizes(CHAR)[:-1], later[0])) for w in windows]
+    parts = [window.outline.part(0, n) for window, n in zip(windows, cut, strict=True) if n]
+    return cut if have_same_sentences(parts) else None
 
 
 def _chars_in(chars: Ints, words: Ints, n_words: int) -> int:

@@ -29,6 +29,9 @@ class Mismatches:
     first_doubled: str = ""
     moved: int = 0  # places where the file's order departs from the merged one
 
+    # Only reordered files have text after its end, which is no sign that it was cut short.
+    is_complete: bool = False
+
     def add(self, file: ArrangedFile, outline: Outline, read: Callable[[int], Piece]) -> None:
         """Count the sentences that an arrangement left out of a file or moved."""
 
@@ -39,7 +42,7 @@ class Mismatches:
         self.first_left_out = self.first_left_out or first_of(file.left_out)
         self.doubled += len(file.doubled)
         self.first_doubled = self.first_doubled or first_of(file.doubled)
-        self.moved += int((np.diff(file.sentences) < 0).sum())
+        self.moved += file.n_moves
 
 
 def refuse_other_text(arrangement: Arrangement, given: bool, read: ReadSentence) -> None:

@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
+from depagg.align.sentences.ids import differ_in_copies
 from depagg.align.sentences.sequence import Sentences
 from depagg.align.text import literal_text, normal_text
 from depagg.arrays import Ints, lookup
@@ -27,6 +28,7 @@ class Outline:
     # and its CHAR among all the file's forms.
     starts: Ints
     chars: str  # these sentences' forms as written, without spaces
+    ids: list[str]  # each sentence's sent_id, or ""
 
     def __len__(self) -> int:
         return len(self.starts[BYTE]) - 1
@@ -46,12 +48,22 @@ class Outline:
 
     def part(self, first: int, stop: int) -> "Outline":
         low, high = self.starts[CHAR, [first, stop]] - self.starts[CHAR, 0]
-        return Outline(self.starts[:, first : stop + 1], self.chars[low:high])
+        return Outline(self.starts[:, first : stop + 1], self.chars[low:high], self.ids[first:stop])
 
     def followed_by(self, later: "Outline") -> "Outline":
         """Return this outline with `later` appended, whose positions are shifted to follow on."""
         starts = later.starts - later.starts[:, :1] + self.starts[:, -1:]
-        return Outline(np.hstack([self.starts[:, :-1], starts]), self.chars + later.chars)
+        starts = np.hstack([self.starts[:, :-1], starts])
+        return Outline(starts, self.chars + later.chars, self.ids + later.ids)
+
+
+def have_same_sentences(outlines: Sequence[Outline]) -> bool:
+    """Whether these have equal text, and no IDs say that they hold different copies of a part."""
+    if any(outline.chars != outlines[0].chars for outline in outlines):
+        return False
+    return not differ_in_copies(
+        [Sentences(o.chars, o.sizes(CHAR).tolist(), o.ids) for o in outlines]
+    )
 
 
 def shared_breaks(outlines: Sequence[Outline]) -> Ints:
@@ -70,7 +82,7 @@ def outline_of(piece: Piece, parse: Parse) -> tuple[Outline, bool]:
     lines[0] = 0
     starts = [line_starts[lines], lines, parse.sentences, text.bounds[parse.sentence_tokens]]
     has_faults = bool(parse.repairs["invalid_line"] or parse.repairs["invalid_sentence"])
-    return Outline(np.array(starts), text.chars), has_faults
+    return Outline(np.array(starts), text.chars, _sent_ids(parse)), has_faults
 
 
 @dataclass(frozen=True)
@@ -114,10 +126,19 @@ class Window:
 
 def sentences_of(parse: Parse) -> Sentences:
     """Return a parse's sentences in normal form, with their IDs."""
-    text, ids = normal_text(parse), [""] * parse.n_sentences
-    if "sent_id" in parse.facts.comment_keys:
-        comments = zip(parse.comment_sentence.tolist(), parse.comments.strings(), strict=True)
-        for sentence, comment in comments:
-            if found := _SENT_ID.match(comment):
-                ids[sentence] = found[1]
-    return Sentences(text.chars, text.bounds[parse.sentence_tokens].tolist(), ids)
+    text = normal_text(parse)
+    return Sentences(text.chars, text.bounds[parse.sentence_tokens].tolist(), _sent_ids(parse))
+
+
+def _sent_ids(parse: Parse) -> list[str]:
+    """Return each sentence's sent_id, or ""."""
+    ids, comments = [""] * parse.n_sentences, parse.comments
+    # Most comments are long and have no `sent` at their start, and so are never decoded.
+    second, third = (comments.buffer[comments.start + at] for at in (1, 2))
+    rows = np.flatnonzero((second != ord(" ")) | np.isin(third, list(b"s \t")))
+    for sentence, line in zip(
+        parse.comment_sentence[rows].tolist(), comments[rows].strings(), strict=True
+    ):
+        if found := _SENT_ID.match(line):
+            ids[sentence] = found[1]
+    return ids

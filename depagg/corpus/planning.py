@@ -12,7 +12,7 @@ from depagg.conll.read import Piece
 from depagg.corpus.cuts import NoCut, cut_streams
 from depagg.corpus.mismatches import Mismatches, ReadSentence, refuse_other_text
 from depagg.corpus.moves import MoveDetector
-from depagg.corpus.outline import Outline, Window
+from depagg.corpus.outline import Outline, Window, have_same_sentences
 from depagg.corpus.plans import ForwardReader, Plan, ReadRange, plans_of
 from depagg.corpus.sources import Source
 from depagg.corpus.stream import Stream, too_far
@@ -145,6 +145,8 @@ class Planner:
             refuse_other_text(arrangement, self._rule.given, read)
         for file, (arranged, outline) in enumerate(zip(arrangement.files, outlines, strict=True)):
             self.mismatches[file].add(arranged, outline, partial(read, file))
+            if len(arranged.sentences):
+                self.mismatches[file].is_complete = arrangement.reaches_end(file)
 
     def _cannot_reorder(self, streams: Sequence[Stream], problem: Exception) -> DepaggError:
         """Return the error for disorder in input that is too long, or a pipe."""
@@ -171,9 +173,9 @@ def at_a_time(words: int, n_files: int) -> int:
 
 def are_alike(windows: Sequence[Window], rule: Rule) -> bool:
     """Whether most files have the very same characters here, and the rest have ended."""
-    going = [p.outline.chars for p in windows if len(p.outline) or not p.is_last]
+    going = [p.outline for p in windows if len(p.outline) or not p.is_last]
     are_enough = len(going) == len(windows) if rule.given else 2 * len(going) > len(windows)
-    return are_enough and all(chars == going[0] for chars in going)
+    return are_enough and have_same_sentences(going)
 
 
 def _seem_shuffled(windows: Sequence[Window]) -> bool:
@@ -208,7 +210,7 @@ def _read_whole(stream: Stream) -> tuple[Outline, Sentences]:
         starts.append(window.outline.starts[:, : None if window.is_last else -1])
         texts.append(window.text)
         if window.is_last:
-            return Outline(np.hstack(starts), ""), Sentences.joined(texts)
+            return Outline(np.hstack(starts), "", []), Sentences.joined(texts)
 
 
 def _is_too_long_to_reorder(source: Source) -> bool:

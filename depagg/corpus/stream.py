@@ -28,7 +28,7 @@ class Stream:
     ) -> None:
         self.name, self.dialect = name, dialect
         self._chunks, self._survey = chunks, survey
-        self._outline = Outline(np.array([[0], [1], [0], [0]]), "")  # of what is ahead
+        self._outline = Outline(np.array([[0], [1], [0], [0]]), "", [])  # of what is ahead
         self._ahead: list[tuple[int, bytes]] = []
         self._unfinished = b""  # from the start of the last sentence read, which may go on
         self._has_ended = False

@@ -7,7 +7,7 @@ import numpy as np
 
 from depagg.align.reference import excerpt
 from depagg.conll.parse import NO_HEAD
-from depagg.corpus.blocks import Block
+from depagg.corpus.blocks import Block, is_missing_shard
 from depagg.corpus.mismatches import Mismatches
 from depagg.merging.assemble import Assembled, has_second_arcs
 from depagg.merging.pipeline import Merged
@@ -62,13 +62,14 @@ def count_whole_sentences(tally: Tally, mismatches: Sequence[Mismatches]) -> Non
         file.first_unplaced = found.first_left_out or file.first_unplaced
         file.doubled, file.first_doubled = found.doubled, found.first_doubled
         file.moved = found.moved
+        file.stops_at = "" if found.is_complete else file.stops_at
 
 
 def _count_mismatches(tally: FileTally, block: Block, merged: Merged, file: int) -> None:
     """Count the words that a parser has beyond the merged text, and those that it lacks."""
     alignment, piece = merged.alignment, block.pieces[file]
     parse = alignment.panel.parses[file]
-    if piece.is_last and piece.first_line == 1 and not piece.data:
+    if is_missing_shard(piece):
         return  # A missing shard has a warning of its own.
     if (unplaced := alignment.unplaced[file]).size:
         token = int(parse.word_token[unplaced[0]])

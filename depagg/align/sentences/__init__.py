@@ -3,13 +3,15 @@
 This is a multiple alignment against a *pivot*: one file's text, on which the other files'
 sentences are placed. `arrange.arrange` runs all the steps, and `match.match` the first eight.
 
-1. Rank the files, and take the most typical as the pivot (`match.by_typicality`).
+1. Rank the files (`match.by_typicality`), and find those that share sentence IDs (`ids.SharedIds`).
+   The most typical is the pivot.
 2. Place the runs of sentences that match the pivot in order (`exact.place_in_order`).
-3. Let sentence IDs say which copy of a repeated sentence is meant (`exact.follow_ids`).
+3. Let the IDs say which copy of a repeated sentence is meant (`exact.follow_ids`).
 4. Place exact matches beside placed neighbours, then anywhere (`exact.place_nearby`,
    `exact.place_moved`).
 5. Split what is left where other files break sentences (`split.split_unplaced`), and repeat step 4.
-6. Place sentences that are only similar to the pivot's (`fuzzy.place_fuzzy`).
+6. Place what is only part of a pivot's sentence (`exact.place_at_ends`), or similar to one: nearby
+   (`fuzzy.place_fuzzy`), then anywhere (`gaps.place_in_gaps`).
 7. Undo coincidences (`coincidences.release_lone_matches`, `coincidences.gather_on_one_copy`).
 8. Repeat from step 2, with what is left of the next file as the pivot. Then cut the pivots into
    *stretches*, each of which a file has whole or not at all (`match._stretches`).

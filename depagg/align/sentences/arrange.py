@@ -12,6 +12,8 @@ from depagg.align.sentences.order import majority_order
 from depagg.align.sentences.sequence import Sentences
 from depagg.arrays import Bools, Ints, first_maximum, offsets, run_starts, sums
 
+_FEW_MOVES = 10
+
 
 class Rule(NamedTuple):
     """Which text is kept. By default, what at least half of the files have."""
@@ -31,6 +33,11 @@ class ArrangedFile(NamedTuple):
     part_stretch: Ints  # or LEFT_OUT
     doubled: Ints  # the sentences that are left out as second copies
     left_out: Ints  # and the others that are
+
+    @property
+    def n_moves(self) -> int:
+        """The number of places at which the file's order departs from the merged one."""
+        return int(np.count_nonzero(np.diff(self.sentences) < 0))
 
 
 class Arrangement(NamedTuple):
@@ -53,6 +60,14 @@ class Arrangement(NamedTuple):
             inside[file.last + 1] -= 1
         return np.flatnonzero(np.cumsum(inside) == 0)
 
+    def reaches_end(self, file: int) -> bool:
+        """Whether other files go on after this one only because it or they are out of order."""
+        end = self.files[file].last.max()
+        later = [other for other in self.files if other.last.max(initial=0) > end]
+        return bool(later) and (
+            self.files[file].n_moves > _FEW_MOVES or all(o.n_moves for o in later)
+        )
+
     def between(self, start: int, stop: int) -> tuple[list[Ints], Layout | None]:
         """Return each file's sentences between two cuts, and their layout unless it is trivial."""
         sentences, sizes, passages = [], [], []
@@ -74,8 +89,7 @@ def arrange(texts: Sequence[Sentences], ended: Sequence[bool], rule: Rule) -> Ar
 
     A file that has `ended` abstains on all that follows its last sentence.
     """
-    stretches = match(texts, rule.given)
-    doubled = duplicates(texts, stretches, len(texts) - rule.given)
+    stretches, doubled = duplicates(texts, match(texts, rule.given), rule.given)
     held = stretches.held & ~doubled
     if rule.given:
         order = np.flatnonzero(held[-1])

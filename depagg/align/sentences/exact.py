@@ -5,13 +5,14 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from depagg.align.diff import common_prefix
+from depagg.align.sentences.ids import TRUSTED_ID_SHARE
 from depagg.align.sentences.matching import UNPLACED, AreNear, Evidence, Matching
-from depagg.align.sentences.sequence import DISTINCTIVE_CHARS, Sentences
+from depagg.align.sentences.sequence import DISTINCTIVE_CHARS
 
 # A match is believed after skipping this many times its length, and a long one after any skip.
 _SKIP_PER_CHAR = 32
 _SURE_CHARS = 2 * DISTINCTIVE_CHARS
-_TRUSTED_ID_SHARE = 0.9
+
 _NEARBY_CHARS = 2000
 _MAX_COPIES = 200
 _SOME_SENTENCES, _SOME_CHARS = 8, 500
@@ -31,6 +32,11 @@ def place_in_order(matching: Matching) -> None:
         if stop > first:
             _extend(matching, first, -1)
         resume = _next_match(matching, stop, matching.stop[stop - 1] if stop > first else start)
+
+
+def is_sure(size: int, skipped: int) -> bool:
+    """Whether a match of `size` characters, after skipping so many, is too long to be chance."""
+    return size >= _SURE_CHARS or size * _SKIP_PER_CHAR >= skipped
 
 
 def _end_of_run(matching: Matching, first: int, start: int) -> int:
@@ -66,7 +72,7 @@ def _next_match(matching: Matching, first: int, after: int) -> tuple[int, int] |
             if stop == fragment + 1 and matching.is_repeated(fragment):
                 continue  # Its neighbours will show which copy it is.
             size = text.edges[stop] - text.edges[fragment]
-            if size >= _SURE_CHARS or (size and size * _SKIP_PER_CHAR >= cost):
+            if size and is_sure(size, cost):
                 best, least = (fragment, start), cost
     return best
 
@@ -85,51 +91,51 @@ def _extend(matching: Matching, placed: int, step: int) -> None:
             break
         if matching.ids_differ(fragment, start, stop):
             break
-        is_sure = len(text) >= DISTINCTIVE_CHARS or matching.is_edge(stop if step > 0 else start)
+        is_clear = len(text) >= DISTINCTIVE_CHARS or matching.is_edge(stop if step > 0 else start)
         matching.place(fragment, start, stop)
-        unsure = [] if is_sure else [*unsure, fragment]
+        unsure = [] if is_clear else [*unsure, fragment]
         fragment += step
     if unsure and sum(len(matching.text[each]) for each in unsure) < DISTINCTIVE_CHARS:
         for each in unsure:
             matching.release(each)
 
 
-def follow_ids(matching: Matching, others: Sequence[Sentences]) -> None:
-    """Decide whether the file shares the pivot's IDs, and if so place sentences by them."""
+def follow_ids(matching: Matching) -> None:
+    """If the file has the pivot's IDs, undo the matches that they contradict, and place by them."""
     pivot, text = matching.pivot, matching.text
-    if not (any(text.ids) and any(pivot.ids)) or (
-        0 not in matching.covered and not matching.unplaced()
-    ):
-        return
     id_at = dict(zip(pivot.edges, pivot.ids, strict=False))
-    pairs = [(name, id_at.get(start)) for name, start in zip(text.ids, matching.start, strict=True)]
+    pairs = list(zip(text.ids, map(id_at.get, matching.start), strict=True))
     agree = [name == found for name, found in pairs if name and found]
-    matching.trusts_ids |= sum(agree) >= _TRUSTED_ID_SHARE * len(agree) > 0
+    is_complete = 0 not in matching.covered and UNPLACED not in matching.start
+    matching.trusts_ids |= sum(agree) >= TRUSTED_ID_SHARE * len(agree) > 0 and not is_complete
     if not matching.trusts_ids:
         return
-    targets = {
-        fragment: pivot.edges[named]
-        for fragment, (name, found) in enumerate(pairs)
-        if name != found
-        and (found or not matching.is_placed(fragment))
-        and (named := pivot.by_id.get(name)) is not None
-        and pivot[named] == text[fragment]
-    }
+    targets = {}
     for fragment, (name, found) in enumerate(pairs):
-        if name != found and matching.is_placed(fragment):
-            is_misnamed = matching.ids_differ(
-                fragment, matching.start[fragment], matching.stop[fragment]
-            )
-            # Else a sentence that reads the same in the same place has merely been renamed.
-            is_another = is_misnamed and (
-                matching.is_repeated(fragment) or any(name in found.by_id for found in others)
-            )
-            if fragment in targets or is_another:
-                matching.release(fragment)
+        if name == found or not name:
+            continue
+        sentence, named = text[fragment], pivot.by_id.get(name)
+        is_placed, start = matching.is_placed(fragment), matching.start[fragment]
+        if named is not None and (found or not is_placed or matching.shares_ids):
+            is_same = pivot[named] == sentence
+            if is_same or (
+                matching.shares_ids and pivot.chars.startswith(sentence, pivot.edges[named])
+            ):
+                targets[fragment] = pivot.edges[named]
+        # A sentence that reads the same in the same place may merely have been renamed.
+        is_another = (
+            found
+            and matching.ids_differ(fragment, start, start + len(sentence))
+            and matching.ids.are_distinct(name, found, sentence)
+        )
+        if is_placed and (fragment in targets or is_another):
+            matching.release(fragment)
     for fragment, start in targets.items():
         if matching.is_free(start, stop := start + len(text[fragment])):
             matching.place(fragment, start, stop)
-            matching.n_moved += 1
+            is_unique = text[fragment] not in matching.ids.repeated
+            matching.n_moved += is_unique
+            matching.n_unique_moved += is_unique
     agreeing = (at for at, (name, found) in enumerate(pairs) if name == found or at in targets)
     matching.ids_agree_until = matching.fragments.origin[max(agreeing, default=0)]
 
@@ -175,14 +181,47 @@ def place_nearby(matching: Matching) -> None:
             _extend(matching, fragment + 1, -1)
 
 
+def place_at_ends(matching: Matching, evidence: Evidence) -> None:
+    """Place fragments that start or end a free sentence of the pivot between their neighbours.
+
+    The pivot has joined two sentences there, and the file lacks one of them.
+    """
+    after, chars = 0, matching.pivot.chars
+    for fragment in matching.unplaced():
+        if matching.is_placed(fragment - 1):
+            after = matching.stop[fragment - 1]
+        text, gaps = matching.text[fragment], []
+        if fragment == 0 or matching.is_placed(fragment - 1):
+            gaps.append((after, matching.free_until(after, after + _SOME_CHARS)))
+        if matching.is_placed(fragment + 1) or fragment + 1 == len(matching.start):
+            before = (
+                matching.start[fragment + 1] if matching.is_placed(fragment + 1) else len(chars)
+            )
+            gaps.append((matching.free_since(before, before - _SOME_CHARS), before))
+        for start, stop in (
+            span
+            for low, high in gaps
+            for edge in sorted({low, *matching.pivot.breaks_within(low, high), high})
+            for span in ((edge, edge + len(text)), (edge - len(text), edge))
+            if low <= span[0] and span[1] <= high and chars.startswith(text, span[0])
+        ):
+            is_another = matching.ids_differ(fragment, start, stop)
+            if not is_another and not evidence.tell_apart(matching, fragment, start, stop):
+                matching.place(fragment, start, stop)
+                break
+
+
 def place_moved(matching: Matching, evidence: Evidence, short: bool) -> None:
     """Place the long fragments, or the `short` ones, wherever their text is free in the pivot."""
     n_tried: Counter[str] = Counter()
     remnants = _remnants(matching) if short and matching.n_moved else {}
     were_placed = [start != UNPLACED for start in matching.start] if short else []
-    left = matching.unplaced()
-    # The longer of two short texts is the less likely to fit by chance.
-    for fragment in sorted(left, key=lambda at: -len(matching.text[at])) if short else left:
+    left, ids = matching.unplaced(), matching.ids
+    if short:  # The longer of two short texts is the less likely to fit by chance.
+        left.sort(key=lambda at: -len(matching.text[at]))
+    else:  # Unique sentences show whether the file moves any, before the repeated are judged.
+        left.sort(key=lambda at: matching.text[at] in ids.repeated)
+    for fragment in left:
         text = matching.text[fragment]
         if matching.is_placed(fragment) or (len(text) < DISTINCTIVE_CHARS) != short:
             continue
@@ -190,7 +229,10 @@ def place_moved(matching: Matching, evidence: Evidence, short: bool) -> None:
             continue
         for start in _free_places(matching, text, n_tried, remnants.get(text, ())):
             stop = start + len(text)
-            may_be_retry = matching.fragments.origin[fragment] > matching.ids_agree_until
+            may_be_retry = matching.fragments.origin[fragment] > matching.ids_agree_until and not (
+                matching.shares_ids
+                and (text in ids.repeated or ids.is_known(matching.text.ids[fragment]))
+            )
             if matching.ids_differ(fragment, start, stop) and not may_be_retry:
                 continue
             if short and _is_amid_unmatched_text(matching, were_placed, fragment, start):
@@ -198,6 +240,7 @@ def place_moved(matching: Matching, evidence: Evidence, short: bool) -> None:
             if not evidence.tell_apart(matching, fragment, start, stop):
                 matching.place(fragment, start, stop)
                 matching.n_moved += 1
+                matching.n_unique_moved += text not in ids.repeated
                 _extend(matching, fragment, 1)
                 _extend(matching, fragment, -1)
                 break

@@ -1,13 +1,13 @@
 """Place by fuzzy matching the sentences that a parser has respelt, shortened or added to."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from depagg.align.sentences.matching import AreNear, Evidence, Matching
-from depagg.align.sentences.sequence import DISTINCTIVE_CHARS
+from depagg.align.sentences.matching import Evidence, Matching
+from depagg.align.sentences.sequence import DISTINCTIVE_CHARS, letters_of
 from depagg.arrays import Ints, first_maximum, offsets, ranges
 
 # Unrelated sentences of one language have about 0.4 of their letters in common, in order.
@@ -35,7 +35,7 @@ class _Fit(NamedTuple):
     stop: int
 
 
-def place_fuzzy(matching: Matching, evidence: Evidence, are_near: AreNear, may_move: bool) -> None:
+def place_fuzzy(matching: Matching, evidence: Evidence, may_move: bool) -> None:
     """Place each unplaced fragment on the most similar free text, if it is similar enough.
 
     It looks beside placed neighbours first, and then wherever character n-grams point: further on
@@ -55,7 +55,8 @@ def place_fuzzy(matching: Matching, evidence: Evidence, are_near: AreNear, may_m
 
     def take_from(fragment: int, start: int) -> bool:
         fit = _best_fit(matching, matching.text[fragment], start)
-        return take(fragment, fit, are_near(fragment, fit.start if fit else 0))
+        are_near = evidence.are_near
+        return take(fragment, fit, not (fit and are_near) or are_near(fragment, fit.start))
 
     likely: dict[int, int] | None = None
     after = file_after = 0
@@ -64,7 +65,7 @@ def place_fuzzy(matching: Matching, evidence: Evidence, are_near: AreNear, may_m
             after, file_after = matching.stop[fragment - 1], matching.text.edges[fragment]
         if matching.text.edges[fragment] - file_after <= _REACH and take_from(fragment, after):
             continue
-        likely = _likely_starts(matching) if likely is None else likely
+        likely = likely_starts(matching) if likely is None else likely
         start = likely.get(fragment, -1)
         if start >= (0 if may_move else after) and not matching.covered[start]:
             start = matching.free_since(start, start - len(matching.text[fragment]) - _EDGE_CHARS)
@@ -75,9 +76,6 @@ def place_fuzzy(matching: Matching, evidence: Evidence, are_near: AreNear, may_m
         if matching.is_placed(fragment + 1):
             before, size = matching.start[fragment + 1], len(matching.text[fragment])
             take_from(fragment, matching.free_since(before, before - size - _FEW_WORDS_CHARS))
-    _place_reworded_ends(matching, evidence)
-    for fragment in filter(matching.is_placed, left):
-        _widen(matching, fragment)
 
 
 def _best_fit(matching: Matching, text: str, low: int) -> _Fit | None:
@@ -110,6 +108,8 @@ def _similarity_of(a: str, b: str, are_whole: bool) -> float:
     """Return the edit similarity of two texts, from 0 to 1. `are_whole` sentences get leeway."""
     from rapidfuzz.distance import Indel
 
+    if are_whole and len(letters := letters_of(a)) >= _GRAM and letters == letters_of(b):
+        return 1.0
     if max(len(a), len(b)) > _MAX_EDIT_CHARS:
         similarity = _shared_grams(a, b, 2 * _GRAM) * min(len(a), len(b)) / max(len(a), len(b))
     else:
@@ -149,15 +149,22 @@ def _is_same_sentence(matching: Matching, fragment: int, fit: _Fit, in_place: bo
     # Any two texts share some phrases.
     elif not (in_place or fills or (is_whole and fit.similarity >= _SIMILAR_ENOUGH_TO_STOP)):
         return False
-    # Lines of a list or a form differ in little but their numbers.
     other = matching.pivot.chars[fit.start : fit.stop]
-    fewer, more = sorted(map(_NUMBER.findall, (text, other)), key=len)
+    return have_same_numbers(text, other) and not matching.ids_differ(fragment, *fit[1:])
+
+
+def have_same_numbers(a: str, b: str) -> bool:
+    """Whether one text has all of the other's numbers. Lines of a list differ in little else."""
+    fewer, more = sorted(map(_NUMBER.findall, (a, b)), key=len)
     numbers = iter(more)
-    return all(each in numbers for each in fewer) and not matching.ids_differ(fragment, *fit[1:])
+    return all(each in numbers for each in fewer)
 
 
-def _place_reworded_ends(matching: Matching, evidence: Evidence) -> None:
-    """Pair the last or first few words of a placed sentence, if both files have some unmatched."""
+def complete_ends(matching: Matching, evidence: Evidence, inexact: Sequence[int]) -> None:
+    """Settle the ends of the sentences that are placed only in part.
+
+    A few unmatched words on both sides are paired. Then the `inexact` fragments are widened.
+    """
     for fragment in matching.unplaced():
         text, is_whole = matching.text[fragment], matching.fragments.is_whole[fragment]
         if is_whole or len(text) > _FEW_WORDS_CHARS or evidence.have_unmatched(text):
@@ -172,6 +179,8 @@ def _place_reworded_ends(matching: Matching, evidence: Evidence) -> None:
             if is_few and not evidence.tell_apart(matching, fragment, start, stop):
                 matching.place(fragment, start, stop)
                 break
+    for fragment in filter(matching.is_placed, inexact):
+        _widen(matching, fragment)
 
 
 def _rest_after(matching: Matching, place: int) -> int:
@@ -217,7 +226,7 @@ def absorb_punctuation(matching: Matching) -> None:
             matching.place(starting_at[stop], end, matching.stop[starting_at[stop]])
 
 
-def _likely_starts(matching: Matching) -> dict[int, int]:
+def likely_starts(matching: Matching) -> dict[int, int]:
     """Map unplaced fragments to a pivot offset near the free text that shares most n-grams."""
     left = np.array(matching.unplaced())
     unplaced = matching.fragments.only(left.tolist()).text

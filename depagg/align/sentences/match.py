@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -10,12 +10,15 @@ import numpy as np
 from depagg.align.sentences.coincidences import gather_on_one_copy, release_lone_matches
 from depagg.align.sentences.exact import (
     follow_ids,
+    place_at_ends,
     place_in_order,
     place_moved,
     place_nearby,
     place_repeats,
 )
-from depagg.align.sentences.fuzzy import absorb_punctuation, place_fuzzy
+from depagg.align.sentences.fuzzy import absorb_punctuation, complete_ends, place_fuzzy
+from depagg.align.sentences.gaps import place_in_gaps
+from depagg.align.sentences.ids import SharedIds
 from depagg.align.sentences.matching import (
     UNPLACED,
     AreNear,
@@ -30,6 +33,7 @@ from depagg.arrays import Bools, Ints, combine, occurrence, ranges
 
 _COST_OF_A_DOUBLE = 10
 _IDS_COMPARED = 500
+_EXACT_ROUNDS = 6
 
 
 @dataclass(frozen=True)
@@ -62,24 +66,27 @@ def match(texts: Sequence[Sentences], given: bool) -> Stretches:
     """
     ranking = by_typicality(texts[:-1]) if given else by_typicality(texts)
     ranking = [len(texts) - 1, *ranking] if given else ranking
+    ids = SharedIds(texts, ranking)
+    # Only a pivot with IDs can say which copy of a sentence the other files mean.
+    are_first = set(ids.files if ids.files and ids.repeated and not given else ())
     left = {file: Fragments.of(texts[file]) for file in ranking}
     spans: list[list[Ints]] = [[] for _ in texts]
-    gaps: dict[int, Leftovers] = {}
-    trusting: set[int] = set()  # the files whose IDs are those of the first pivot
+    earlier: dict[int, tuple[Matching, Leftovers]] = {}  # how each file fared with the first pivot
     shift = 0  # the characters of all earlier pivots
-    for first in ranking:
+    for first in sorted(ranking, key=lambda file: file not in are_first):
         pivot = left.pop(first)
         edges = pivot.text.edges
         spans[first].append(_spans(pivot, edges[:-1], edges[1:], shift))
         files = [file for file in left if left[file].origin]
         if pivot.origin and files and not (given and shift):
-            matchings = {f: Matching(left[f], pivot, {f, first} <= trusting) for f in files}
-            near = [partial(_are_near, matchings[f], gaps.get(f), gaps.get(first)) for f in files]
-            all_leftovers = _place(list(matchings.values()), near, is_first=not shift)
-            if not shift:
-                gaps = dict(zip(files, all_leftovers, strict=True))
-                trusting = {file for file in files if matchings[file].trusts_ids}
-            for file, matching in matchings.items():
+            matchings = [Matching(left[file], pivot, ids) for file in files]
+            near: list[AreNear | None] = []
+            for file, matching in zip(files, matchings, strict=True):
+                matching.shares_ids = matching.trusts_ids = {file, first} <= {*ids.files}
+                near.append(_resume(matching, *earlier[file], *earlier[first]) if shift else None)
+            all_leftovers = _place(matchings, near)
+            for file, matching, leftovers in zip(files, matchings, all_leftovers, strict=True):
+                earlier.setdefault(file, (matching, leftovers))
                 spans[file].append(_spans(matching.fragments, matching.start, matching.stop, shift))
                 left[file] = matching.fragments.only(matching.unplaced()).rejoined(texts[file])
         shift += len(pivot.text.chars)
@@ -88,18 +95,22 @@ def match(texts: Sequence[Sentences], given: bool) -> Stretches:
 
 def match_in_order(text: Sentences, pivot: Sentences) -> Matching:
     """Align a text to a pivot without looking for moved sentences. Used to cut blocks."""
-    matching = Matching(Fragments.of(text), Fragments.of(pivot))
+    ids = SharedIds([text, pivot], [0, 1])
+    matching = Matching(Fragments.of(text), Fragments.of(pivot), ids)
     place_in_order(matching)
     evidence = Evidence(Leftovers(matching), [])
+    if ids.files:
+        matching.shares_ids = matching.trusts_ids = True
+        follow_ids(matching)
     place_nearby(matching)
-    place_fuzzy(matching, evidence, lambda *_: True, may_move=False)
+    inexact = matching.unplaced()
+    place_fuzzy(matching, evidence, may_move=False)
+    complete_ends(matching, evidence, inexact)
     release_lone_matches(matching)
     return matching
 
 
-def _place(
-    matchings: Sequence[Matching], near: Sequence[AreNear], is_first: bool
-) -> list[Leftovers]:
+def _place(matchings: Sequence[Matching], near: Sequence[AreNear | None]) -> list[Leftovers]:
     """Run steps 2 to 7 against one pivot. Return what each file had left after step 2.
 
     The surest steps come first, and each is taken for all files before the next.
@@ -107,65 +118,87 @@ def _place(
     for matching in matchings:
         place_in_order(matching)
     all_leftovers = list(map(Leftovers, matchings))
-    evidence = [Evidence(a, [b for b in all_leftovers if b and b is not a]) for a in all_leftovers]
-    pairs = list(zip(matchings, evidence, strict=True))
-    for (matching, others), are_near in zip(pairs, near, strict=True):
-        if not is_first:
-            place_repeats(matching, are_near)
-        follow_ids(matching, [other.text for other in matchings if other is not matching])
+    pairs = [
+        (
+            matching,
+            Evidence(leftovers, [b for b in all_leftovers if b and b is not leftovers], are_near),
+        )
+        for matching, leftovers, are_near in zip(matchings, all_leftovers, near, strict=True)
+    ]
+    for matching, others in pairs:
+        if others.are_near:
+            place_repeats(matching, others.are_near)
+        follow_ids(matching)
         if 2 * len(matching.unplaced()) < len(matching.start):
             place_nearby(matching)
         others.leftovers.note(matching)
-    for matching, others in pairs:
-        _place_exactly(matching, others)
-    if any(UNPLACED in matching.start for matching in matchings):
-        # Where one file breaks a sentence of the pivot, another's moved sentence may start.
-        edges = {edge for matching in matchings for edge in (*matching.start, *matching.stop)}
-        pivot = matchings[0].pivot.with_breaks(edges - {UNPLACED})
-        for matching, others in pairs:
-            matching.pivot = pivot
-            _place_exactly(matching, others)
-        split_unplaced(matchings)
-        for matching, others in pairs:
-            _place_exactly(matching, others)
+    _place_exactly(pairs)
+    split_unplaced(matchings)
+    _place_exactly(pairs)
     unmatched = {
         matching: (bytes(matching.covered), frozenset(map(matching.text.__getitem__, left)))
         for matching in matchings
         if (left := matching.unplaced())
     }
-    for (matching, others), are_near in zip(pairs, near, strict=True):
+    for matching, others in pairs:
         rest = [each for other, each in unmatched.items() if other is not matching]
-        place_fuzzy(matching, replace(others, unmatched=rest), are_near, may_move=True)
+        others = replace(others, unmatched=rest)
+        place_at_ends(matching, others)
+        inexact = matching.unplaced()
+        place_fuzzy(matching, others, may_move=True)
+        place_in_gaps(matching, others, inexact)
+        complete_ends(matching, others, inexact)
         release_lone_matches(matching)
         absorb_punctuation(matching)
     gather_on_one_copy(matchings)
     return all_leftovers
 
 
-def _place_exactly(matching: Matching, evidence: Evidence) -> None:
-    """Place moved fragments whose text is in the pivot: the long ones, then the short."""
-    if 0 in matching.covered and UNPLACED in matching.start:
-        place_moved(matching, evidence, short=False)
-        place_nearby(matching)
-        place_moved(matching, evidence, short=True)
+def _place_exactly(pairs: Sequence[tuple[Matching, Evidence]]) -> None:
+    """Place moved fragments whose text is in the pivot: the long ones, then the short.
 
-
-def _are_near(
-    matching: Matching,
-    gaps: Leftovers | None,
-    pivot_gaps: Leftovers | None,
-    fragment: int,
-    place: int,
-) -> bool:
-    """Whether a fragment and a place in a later pivot lie in the same gap of the first pivot.
-
-    A later pivot is made of leftovers, so its neighbouring sentences may be far apart in the text.
+    Where a placed fragment ends, another may start, so each round adds those breaks to the pivot.
     """
-    if gaps is None or pivot_gaps is None:
-        return True
-    gap, pivot = gaps.gap(matching.fragments.origin[fragment]), matching.pivot_fragments
-    pivot_gap = pivot_gaps.gap(pivot.origin[pivot.text.sentence_at(place)])
-    return gap[0] <= pivot_gap[1] and pivot_gap[0] <= gap[1]
+    for _ in range(_EXACT_ROUNDS):
+        unfinished = [(m, e) for m, e in pairs if 0 in m.covered and UNPLACED in m.start]
+        if not unfinished:
+            return
+        for matching, evidence in unfinished:
+            place_moved(matching, evidence, short=False)
+            place_nearby(matching)
+            place_moved(matching, evidence, short=True)
+        edges = {edge for matching, _ in pairs for edge in (*matching.start, *matching.stop)}
+        pivot = pairs[0][0].pivot.with_breaks(edges - {UNPLACED})
+        if pivot is pairs[0][0].pivot:
+            return
+        for matching, _ in pairs:
+            matching.pivot = pivot
+
+
+def _resume(
+    matching: Matching,
+    before: Matching,
+    leftovers: Leftovers,
+    pivot_before: Matching,
+    pivot_leftovers: Leftovers,
+) -> AreNear:
+    """Carry over to a later pivot what the first showed of the two files.
+
+    Returns a test of whether a fragment and a place lie in the same gap of the first pivot. A later
+    pivot is made of leftovers, so its neighbouring sentences may be far apart in the text.
+    """
+    matching.trusts_ids |= before.trusts_ids and pivot_before.trusts_ids
+    matching.may_move_copies = any(
+        m.is_shuffled or m.may_move_copies for m in (before, pivot_before)
+    )
+    pivot = matching.pivot_fragments
+
+    def are_near(fragment: int, place: int) -> bool:
+        gap = leftovers.gap(matching.fragments.origin[fragment])
+        pivot_gap = pivot_leftovers.gap(pivot.origin[pivot.text.sentence_at(place)])
+        return gap[0] <= pivot_gap[1] and pivot_gap[0] <= gap[1]
+
+    return are_near
 
 
 def _spans(fragments: Fragments, start: list[int], stop: list[int], shift: int) -> Ints:

@@ -7,7 +7,8 @@ from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
-from depagg.align.sentences.sequence import Sentences
+from depagg.align.sentences.ids import SharedIds
+from depagg.align.sentences.sequence import DISTINCTIVE_CHARS, Sentences
 
 UNPLACED = -1
 _FEW_MOVES = 10
@@ -47,7 +48,7 @@ class Fragments(NamedTuple):
             (at, at + high - low) for at, (low, high) in zip(origin, pairwise(edges), strict=True)
         ]
         is_whole = [whole.is_break(start) and whole.is_break(stop) for start, stop in spans]
-        text = Sentences(self.text.chars, edges, [whole.id_at(*span) for span in spans])
+        text = Sentences(self.text.chars, edges, [whole.id_from(start) for start in origin])
         return Fragments(text, origin, is_whole)
 
     def is_unbroken(self, first: int, last: int) -> bool:
@@ -63,15 +64,17 @@ class Matching:
     fragments overlap. A character that none covers is *free*.
     """
 
-    def __init__(self, fragments: Fragments, pivot: Fragments, trusts_ids: bool = False) -> None:
+    def __init__(self, fragments: Fragments, pivot: Fragments, ids: SharedIds) -> None:
         self.fragments, self.pivot_fragments, self.pivot = fragments, pivot, pivot.text
         self.start = [UNPLACED] * len(fragments.text)
         self.stop = [UNPLACED] * len(fragments.text)
         self.covered = bytearray(len(pivot.text.chars))
-        self.trusts_ids = trusts_ids  # the two files give the same sentence the same ID
+        self.ids = ids
+        # Both files are among those that share IDs; or at least most of their matches agree in ID.
+        self.shares_ids = self.trusts_ids = False
         # Past this place in the file, a sentence may be a retry that was given a new ID.
         self.ids_agree_until = 0
-        self.n_moved = 0
+        self.n_moved = self.n_unique_moved = 0
 
     @property
     def text(self) -> Sentences:
@@ -81,6 +84,17 @@ class Matching:
     def is_shuffled(self) -> bool:
         """Whether so many fragments were found out of order that order is no evidence."""
         return self.n_moved > max(len(self.start) // 10, _FEW_MOVES)
+
+    @cached_property
+    def may_move_copies(self) -> bool:
+        """Whether a repeated sentence out of place is likelier one move than two omissions.
+
+        The rates of both are taken from the unique sentences, when this is first asked.
+        """
+        repeated = self.ids.repeated
+        n_extra = sum(self.text[at] not in repeated for at in self.unplaced())
+        n_lacking = sum(text not in repeated for text in self.free_sentences().values())
+        return n_extra * n_lacking <= self.n_unique_moved * len(self.start)
 
     def unplaced(self) -> list[int]:
         if UNPLACED not in self.start:
@@ -145,21 +159,27 @@ class Matching:
 
     def ids_differ(self, fragment: int, start: int, stop: int) -> bool:
         """Whether trusted IDs say that the fragment is not the pivot's sentence at `start:stop`."""
-        name, pivot_name = self.text.ids[fragment], self.pivot.id_at(start, stop)
-        return self.trusts_ids and bool(name and pivot_name) and name != pivot_name
+        name, pivot = self.text.ids[fragment], self.pivot_fragments.text
+        if not (name and self.trusts_ids):
+            return False
+        if self.fragments.is_whole[fragment] and (pivot_name := pivot.id_at(start, stop)):
+            return name != pivot_name
+        other = pivot.id_from(start)
+        return self.shares_ids and self.ids.are_distinct(name, other, self.text[fragment])
 
     def split(self, cuts: Mapping[int, Sequence[int]]) -> None:
         """Split unplaced fragments. `cuts` maps each one to offsets within it."""
         old, rows = self.fragments, []
         for at, (edge, origin) in enumerate(zip(old.text.edges, old.origin, strict=False)):
+            name = old.text.ids[at]
             if at in cuts:
                 rows += [
-                    (edge + cut, origin + cut, "", False, UNPLACED, UNPLACED)
+                    (edge + cut, origin + cut, "" if cut else name, False, UNPLACED, UNPLACED)
                     for cut in (0, *cuts[at])
                 ]
             else:
                 place = self.start[at], self.stop[at]
-                rows.append((edge, origin, old.text.ids[at], old.is_whole[at], *place))
+                rows.append((edge, origin, name, old.is_whole[at], *place))
         edges, origins, ids, is_whole, self.start, self.stop = map(list, zip(*rows, strict=True))
         text = Sentences(old.text.chars, [*edges, len(old.text.chars)], ids)
         self.fragments = Fragments(text, origins, is_whole)
@@ -217,6 +237,8 @@ class Evidence:
 
     leftovers: Leftovers  # of the file that is being placed
     others: Sequence[Leftovers]
+    # For a later pivot: whether two places lie in the same gap of the first.
+    are_near: AreNear | None = None
     # After all exact matches: what each other file has of the pivot, and the texts it has left.
     unmatched: Sequence[tuple[bytes, frozenset[str]]] = ()
 
@@ -225,10 +247,19 @@ class Evidence:
         return any(text in texts for _, texts in self.unmatched)
 
     def tell_apart(self, matching: Matching, fragment: int, start: int, stop: int) -> bool:
-        """Whether another file has both the fragment and the pivot's `start:stop`, separately."""
+        """Whether the fragment and the pivot's `start:stop` are two sentences, though alike.
+
+        They are if another file has both, or if they are distant copies in a file without moves.
+        """
+        text, gap = matching.text[fragment], self.leftovers.gap(matching.fragments.origin[fragment])
+        is_near = self.are_near(fragment, start) if self.are_near else gap[0] <= start <= gap[1]
+        # A long sentence that just one file has twice is likelier a duplicate than a repetition.
+        is_repeated = matching.ids.repeated[text] > (len(text) >= DISTINCTIVE_CHARS)
+        may_move = is_near or matching.is_shuffled or not is_repeated
+        if not (may_move or matching.may_move_copies):
+            return True
         if not self.others:
             return False
-        text, gap = matching.text[fragment], self.leftovers.gap(matching.fragments.origin[fragment])
         place = (start + stop) // 2
         return any(other.has_both(text, gap, place) for other in self.others) or any(
             covered[place] and text in texts for covered, texts in self.unmatched

@@ -1,5 +1,6 @@
 """A file's sentences joined into one string, with indexes to look a sentence up."""
 
+import re
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -11,6 +12,13 @@ from itertools import accumulate, pairwise
 DISTINCTIVE_CHARS = 24
 # Sentences cut from one template all open alike, and trying each of them would take too long.
 _MAX_TRIED = 400
+# Tokenisers cut escapes such as `&#39;` apart, which hides them from `normal_form`.
+NOT_LETTERS = re.compile(r"&#?\w{1,6};|[\W_]")
+
+
+def letters_of(text: str) -> str:
+    """Return a text's letters and digits, without those of escapes."""
+    return NOT_LETTERS.sub("", text)
 
 
 @dataclass(frozen=True)
@@ -71,6 +79,11 @@ class Sentences:
         """Return the ID of the sentence that spans exactly `start:stop`, or "" if none does."""
         sentence = self.sentence_at(start)
         return self.ids[sentence] if self.edges[sentence : sentence + 2] == [start, stop] else ""
+
+    def id_from(self, start: int) -> str:
+        """Return the ID of the sentence that starts at `start`, or "" if none does."""
+        sentence = self.sentence_at(start)
+        return self.ids[sentence] if 0 <= sentence < len(self) and self.is_break(start) else ""
 
     @cached_property
     def starts(self) -> dict[str, list[int]]:

@@ -100,6 +100,11 @@ def _breaks_in_place(matching: Matching) -> Iterator[int]:
                 place = found + stop - start
                 yield from (found, place)
             start, n_missed = stop, 0 if found >= 0 else n_missed + 1
+        # The same backwards, for the one sentence before the next match.
+        stop = matching.start[last + 1] if is_placed(last + 1) else len(pivot.chars)
+        start = matching.free_since(stop, pivot.edges[pivot.sentence_at(stop - 1)])
+        if start < stop and text.chars.endswith(pivot.chars[start:stop], place, end):
+            yield end - (stop - start)
 
 
 def _inner(text: str, cuts: set[int]) -> list[int]:
