@@ -12,6 +12,7 @@ from typing import Any
 
 from depagg._version import __version__
 from depagg.errors import count, printable
+from depagg.report.bundle import bundle
 from depagg.report.command import NextStep, apply_to, merge_again
 from depagg.report.overview import overview
 from depagg.report.page_data import page_data
@@ -19,12 +20,6 @@ from depagg.review.asking import Asking
 from depagg.review.sentences import TIERS, ReviewSentence
 
 _STYLES = ("page.css", "overview.css", "sentences.css", "check.css")
-# Joined in this order into one script.
-_SCRIPTS = (
-    *("common.js", "data.js", "tree.js", "answers.js", "conllu.js"),
-    *("arcs.js", "diagram.js", "reasons.js", "candidates.js", "editor.js", "line.js", "card.js"),
-    *("check.js", "search.js", "list.js", "files.js", "views.js", "keys.js"),
-)
 
 
 def render_page(
@@ -34,10 +29,14 @@ def render_page(
     words: int | None = None,
     asking: Asking | None = None,
 ) -> str:
-    """The page for a `merge --json` report and its sentences. It asks about `words` at most."""
+    """Return the page for a `merge --json` report and its sentences, with `words` questions."""
     names = [parser["name"] for parser in report["parsers"]]
-    data = page_data("merge", names, sentences, next_step or merge_again(None, {}), words)
+    asking, learnt = asking or Asking(), report.get("learnt")
+    data = page_data("merge", names, sentences, next_step or merge_again(None, {}), words, asking)
+    only_treebank = learnt and learnt["treebank_words"] and not learnt["annotated_words"]
+    data["teacher"] = "treebank" if only_treebank else "answers"
     title = f"A merge of {count(len(names), 'parser')}"
+    title += f", part {asking.part} of {asking.parts}" if asking.parts > 1 else ""
     return _render(data, title=title, report=report, **overview(report))
 
 
@@ -47,8 +46,9 @@ def render_check_page(
     sentences: Sequence[ReviewSentence],
     warnings: Sequence[str] = (),
 ) -> str:
-    """The page for a treebank's suspect arcs: the words whose priority is above 0."""
-    data = page_data("treebank", parsers, sentences, apply_to(treebank), None)
+    """Return the page for a treebank's suspect arcs: the words whose priority is above 0."""
+    data = page_data("treebank", parsers, sentences, apply_to(treebank), None, Asking())
+    data["teacher"] = "treebank"
     title = f"Suspect arcs in {printable(os.path.basename(treebank))}"
     return _render(data, title=title, report=None, warnings=warnings)
 
@@ -68,16 +68,16 @@ def _render(data: Mapping[str, Any], **values: Any) -> str:
     environment.filters.update(printable=printable, counted=count)
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
 
-    def joined(names: Sequence[str]) -> str:
-        return "\n".join(loader.get_source(environment, name)[0] for name in names)
+    def source_of(name: str) -> str:
+        return loader.get_source(environment, name)[0]
 
-    script = joined(_SCRIPTS)
+    script = bundle("main.js", source_of)
     return environment.get_template("page.html").render(
         **values,
         data=data,
         version=__version__,
         tiers=TIERS,
-        style=joined(_STYLES),
+        style="\n".join(map(source_of, _STYLES)),
         script=script,
         # The page's security policy lets this one script run, and nothing else run or load.
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),

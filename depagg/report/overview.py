@@ -9,7 +9,7 @@ Parser = dict[str, Any]
 
 
 def overview(report: Mapping[str, Any]) -> dict[str, Any]:
-    """The values that the overview's templates use."""
+    """Return the values that the overview's templates use."""
     ranking = _ranking(report)
     families = _families(ranking)
     shared = (members[0]["family"] for members in families if members[1:])
@@ -19,7 +19,23 @@ def overview(report: Mapping[str, Any]) -> dict[str, Any]:
         "family_names": {family: family_name(at) for at, family in enumerate(shared)},
         "agreement_range": _agreement_range(report["agreement"]),
         "warnings": report["warnings"],
+        "leaders": _leaders(report, ranking),
+        "learnt": report.get("learnt"),
     }
+
+
+def _leaders(report: Mapping[str, Any], ranking: list[Parser]) -> list[Parser]:
+    """Return the best parser, or those that may be, in the order of the ranking.
+
+    The gold decides if there is one. Otherwise the estimates decide only through the verdict.
+    """
+    if report["scores"]:
+        highest = max(parser["score"]["las"] for parser in ranking)
+        return [parser for parser in ranking if parser["score"]["las"] == highest]
+    verdict = report.get("verdict") or {"winner": None, "contenders": []}
+    names = verdict["contenders"] if verdict["winner"] is None else [verdict["winner"]]
+    named = [parser for parser in ranking if parser["name"] in names]
+    return named if verdict["winner"] is not None or named[1:] else ranking
 
 
 def _ranking(report: Mapping[str, Any]) -> list[Parser]:

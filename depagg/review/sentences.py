@@ -2,6 +2,7 @@
 
 import heapq
 import math
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -9,7 +10,7 @@ from typing import Literal
 # Confidence in percent at which a word stops being doubtful, and at which it is sure.
 TIERS = {"unsure": 60, "sure": 90}
 # Punctuation is often disputed, but its arcs matter least and teach little of other words.
-_PUNCTUATION_SHARE = 0.1
+_PLACES_PER_MARK = 10
 
 RemarkKind = Literal[
     # On a vote that is not counted as the parser wrote it:
@@ -96,15 +97,11 @@ def words_to_check(
 ) -> list[tuple[ReviewSentence, int]]:
     """Return the `limit` words to ask about, as sentence and word ID, in the page's order.
 
-    Punctuation gets a tenth of the places, and any that other words leave. Reading a sentence is
-    most of the work, so its other words follow its best one.
+    Reading a sentence is most of the work, so its other words follow its best one.
     """
     words = _by_priority(sentences)
     if limit is not None:
-        marks = [at for at, (own, word) in enumerate(words) if own.words[word - 1].is_punctuation]
-        surplus = set(marks[math.floor(_PUNCTUATION_SHARE * limit) :])
-        kept = sorted(range(len(words)), key=surplus.__contains__)[:limit]
-        words = [words[at] for at in sorted(kept)]
+        words = _with_little_punctuation(words)[:limit]
     return [word for own in _by_sentence(words) for word in own]
 
 
@@ -122,6 +119,22 @@ def _by_priority(sentences: Iterable[ReviewSentence]) -> list[tuple[ReviewSenten
         if word.priority > 0
     ]
     return [(sentence, word_id) for *_, word_id, sentence in sorted(words, key=lambda w: w[:3])]
+
+
+def _with_little_punctuation(
+    words: Sequence[tuple[ReviewSentence, int]],
+) -> list[tuple[ReviewSentence, int]]:
+    """Return the words with punctuation held back to one place in ten, while others are left."""
+    ordered: list[tuple[ReviewSentence, int]] = []
+    waiting: deque[tuple[ReviewSentence, int]] = deque()
+    marks = 0
+    for sentence, word_id in words:
+        line = waiting if sentence.words[word_id - 1].is_punctuation else ordered
+        line.append((sentence, word_id))
+        if waiting and _PLACES_PER_MARK * (marks + 1) <= len(ordered) + 1:
+            ordered.append(waiting.popleft())
+            marks += 1
+    return [*ordered, *waiting]
 
 
 def _by_sentence(

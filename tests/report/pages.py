@@ -40,6 +40,7 @@ WITH_GOLD = {
     **REPORT,
     "scores": {
         "scorer": "ud",
+        "oracle": 93.5,
         "systems": [
             score("merge", 88),
             score("vote", 87),

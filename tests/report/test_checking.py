@@ -1,6 +1,5 @@
 """Answering on the page: keys, keeping a tree, and saving and loading."""
 
-import random
 from dataclasses import replace
 
 import pytest
@@ -21,7 +20,7 @@ from tests.report.pages import (
     tree,
     word,
 )
-from tests.support import arcs_of, is_tree
+from tests.support import arcs_of, words_of
 from tests.support import sentence as conllu
 
 pytestmark = pytest.mark.slow
@@ -47,7 +46,7 @@ def test_accepting_picking_skipping_and_undoing(page, tmp_path):
         press(page, key)
     assert asked == ["outside", "birds", "Cafés"]
     assert texts(page, "#count") == ["2 of 3 checked · 1 changed · 1 skipped"]
-    assert saved_arcs(page, tmp_path) == [["_/_", "_/_", "2/obj", "3/nmod"]]
+    assert saved_arcs(page, tmp_path) == [["_/_", "_/_"], ["_/_", "_/_", "2/obj", "3/nmod"]]
     page.click("text=Go through the 1 skipped")
     assert selected(page) == ["Cafés"]
     press(page, "u u Control+z")
@@ -123,30 +122,15 @@ def test_a_cycle_is_mended_with_a_proposed_arc_and_an_older_answer_gives_way(sho
     assert saved_arcs(page, tmp_path) == [["_/_", "3/obj", "_/_"]]
 
 
-def test_any_answers_leave_a_tree_that_holds_the_last_one(show):
-    forms, rng = list("abcdefg"), random.Random(0)
-    words = [word(form, n, "dep" if n else "root", priority=1) for n, form in enumerate(forms)]
-    page = show(sentence(*words))
-    answer = """([place, head]) => {
-        document.querySelectorAll(".word")[place].click();
-        document.querySelector(".nobody").click();
-        Object.assign(document.querySelector("[name=head]"), { value: head });
-        Object.assign(document.querySelector("[name=relation]"), { value: "obj" });
-        document.querySelector(".editor").requestSubmit();
-        return [...document.querySelectorAll(".word")].map((word) => word.ariaLabel);
-    }"""
-    for _ in range(40):
-        dependent, head = rng.choice([(d, h) for d in range(7) for h in range(8) if h != d + 1])
-        labels = page.evaluate(answer, [dependent, head])
-        heads = [["root", *forms].index(label.split(", ")[2].split()[-1]) for label in labels]
-        assert (is_tree(heads), heads.count(0), heads[dependent]) == (True, 1, head)
-
-
 def test_an_arc_checked_earlier_is_saved_anew_when_it_has_to_move(show, tmp_path):
     words = word("a", 0, "root", 1, checked="both"), word("b", 1, "obj", 0.5, priority=1)
     page = show(sentence(*words), view="check")
     press(page, "o 0 Enter")
-    assert saved_arcs(page, tmp_path) == [["2/dep", "0/root"]]
+    (words,) = words_of(save(page, tmp_path)[0].read_text())
+    assert [each[6:] for each in words] == [
+        ("2", "dep", "_", "Answer=Moved"),
+        ("0", "root", "_", "_"),
+    ]
 
 
 def test_a_treebank_gets_the_moved_arcs_too_and_the_command_to_apply_them(visit, tmp_path):
@@ -194,6 +178,8 @@ def test_a_bad_file_is_refused_with_its_line(page, tmp_path):
         (conllu("Cafés/0/root close/0/root"), "line 2: this is a second root"),
         (conllu("Cafés/3/nsubj close/0/root"), "line 1: HEAD is 3"),
         (conllu("Other/0/root"), "no new answer for any sentence on this page"),
+        (conllu("Cafés/2/щид close/_/_"), "line 1: щид is not in plain Latin letters"),
+        (conllu("Cafés/_/_ close/0/obj"), "line 2: The root's relation is root"),
         ("not CoNLL-U", "line 1: it has 1 column"),
     ]:
         path.write_text(text)

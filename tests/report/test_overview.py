@@ -55,7 +55,7 @@ def test_gold_adds_scores_and_a_reliability_plot(show):
         ["low †", "70.00"],
     ]
     assert [row[3] for row in rows(page, "#ranking")] == ["81.00", "82.00", "70.00"]
-    assert "On the gold, mid scores highest." in page.inner_text("#verdict")
+    assert page.inner_text("#verdict").startswith("On the gold, mid scores highest.")
     worse, better = boxes(page, "#reliability .point")
     assert worse["x"] < better["x"]
     assert worse["y"] > better["y"]
@@ -63,17 +63,36 @@ def test_gold_adds_scores_and_a_reliability_plot(show):
 
 
 @pytest.mark.parametrize(
+    ("winner", "contenders", "said", "bold"),
+    [
+        ("top", ["top"], "top is likely to be the best parser.", ["top"]),
+        (None, ["mid", "top"], "top and mid cannot be told apart: either of them may be", []),
+    ],
+)
+def test_a_winner_is_named_only_if_the_verdict_has_one(show, winner, contenders, said, bold):
+    verdict = {"winner": winner, "contenders": contenders}
+    page = show(view="overview", report={**REPORT, "verdict": verdict})
+    assert texts(page, "#verdict")[0].startswith(said)
+    assert texts(page, "#verdict strong") == bold
+
+
+@pytest.mark.parametrize(
     ("families", "said"),
     [
-        ((1, 1, 2), "It is related to low: they tend to make the same mistakes."),
-        ((2, 1, 2), "No other parser is related to it. mid and low are related to each other."),
+        ((2, 1, 2), "mid and low are related: they tend to make the same mistakes."),
         ((3, 1, 2), "None of the parsers seem to be related."),
     ],
 )
-def test_the_best_parser_and_its_relatives_are_said(show, families, said):
+def test_related_parsers_are_named(show, families, said):
     parsers = [{**each, "family": n} for each, n in zip(REPORT["parsers"], families, strict=True)]
     page = show(view="overview", report={**REPORT, "parsers": parsers})
-    assert texts(page, "#verdict") == [f"top seems to be the best parser. {said}"]
+    assert texts(page, "#verdict")[0].endswith(said)
+
+
+def test_one_parser_is_compared_with_none(show):
+    report = {**REPORT, "parsers": REPORT["parsers"][2:], "agreement": [[100]]}
+    page = show(view="overview", report=report)
+    assert texts(page, "#verdict, #agreement") == ["mid is the only parser."]
 
 
 def test_fifty_long_names_stay_whole_in_a_narrow_window(show):

@@ -44,7 +44,9 @@ def test_ids_and_numbers_come_first_and_an_absent_one_is_said_to_be(show):
     assert found(page, "1") == ["1", "s1"]
     assert found(page, "Sentence 1,200") == found(page, "1200") == ["walk-7"]
     assert found(page, "9") == ["s1"]
-    assert "No sentence with the number or sent_id 9 is on this page" in page.inner_text("#status")
+    assert texts(page, "#status") == [
+        "1 sentence, the least certain match first. Sentence 9 is not on this page."
+    ]
     assert found(page, "walk-8") == []
     assert texts(page, "#status") == ["No sentence with the sent_id walk-8 is on this page."]
 

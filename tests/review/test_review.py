@@ -39,6 +39,18 @@ def test_other_tokens_are_said_to_change_a_vote_or_to_leave_none():
     }
 
 
+def test_a_word_or_head_that_only_stands_in_the_same_place_is_no_exact_vote():
+    usual = sentence("``/2/punct Zenit-2/3/nsubj won/0/root") + MORE * 3
+    other = sentence("``Zenit/2/punct -2/3/nsubj won/0/root") + MORE * 3
+    assert [
+        word.remarks for word in words_of(usual, usual, usual.replace("won", "Won"), other)
+    ] == [
+        (Remark("tokens", "punct(-2, ``Zenit)", (3,)),),
+        (Remark("tokens", "nsubj(won, -2)", (3,)),),
+        (),
+    ]
+
+
 def test_other_sentence_breaks_are_named():
     split = sentence("They/2/nsubj left/0/root") + sentence("last/2/amod night/0/root")
     joined = sentence(
@@ -58,15 +70,16 @@ def test_a_missing_sentence_and_a_missing_head_are_told_apart():
 
 @pytest.mark.slow
 def test_the_page_holds_the_words_most_worth_checking_in_the_whole_corpus(monkeypatch):
-    def asked(sentences):
-        return [(each.number, word_id) for each, word_id in words_to_check(sentences, 8)]
+    def best(sentences):
+        words = [(w.priority, s.number, at) for s in sentences for at, w in enumerate(s.words)]
+        return sorted(words, reverse=True)[:8]
 
     use_blocks_of(monkeypatch, 300)
     whole, few = (depagg.merge(SYSTEMS, review=n) for n in (70, 8))
-    assert asked(few._doubtful) == asked(whole.review)
+    assert best(few._doubtful) == best(whole.review)
     assert few.review == whole.review[:8]
-    assert asked(few.review) != asked(whole.review)
-    assert len(few._doubtful) == len(asked(few._doubtful)) == 8
+    assert best(few.review) != best(whole.review)
+    assert len(few._doubtful) == len(words_to_check(few._doubtful, 8)) == 8
 
 
 def test_the_questions_lean_to_doubtful_words_but_are_spread_beyond_the_worst():

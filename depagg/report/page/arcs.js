@@ -1,17 +1,33 @@
-// Arc geometry. An arc is {from, to, label}: the places of its head and its dependent among the
-// words on show. `from` is null for the root and for a head that is not on show.
+// Arc geometry.
+
+import { svg } from "./dom.js";
+
+/**
+ * @typedef {object} DrawnArc
+ * @property {number | null} from its head's place among the words on show; null for the root or a head out of sight
+ * @property {number} to its dependent's place
+ * @property {string} label
+ * @property {number} labelWidth
+ * @property {string} style
+ * @property {number} level
+ * @property {number} port how far from its head's centre it starts
+ */
 
 const LEVEL_HEIGHT = 21;
 const LOWEST_LEVEL = 12;
 const LABEL_HEIGHT = 13;
 
-// Lifts each arc just above the shorter ones under it, and returns the number of levels.
-// It looks only at spans, so cycles and crossing arcs need no special care.
-function assignLevels(arcs, wordCount) {
+/**
+ * Lifts each arc just above the shorter ones under it, and returns the number of levels.
+ * It looks only at spans, so cycles and crossing arcs need no special care.
+ * @type {(arcs: DrawnArc[], wordCount: number) => number}
+ */
+export function assignLevels(arcs, wordCount) {
   const skyline = new Array(wordCount).fill(0);
-  const spans = arcs.filter((arc) => arc.from !== null);
-  for (const arc of spans.sort((a, b) => Math.abs(a.from - a.to) - Math.abs(b.from - b.to))) {
-    const [start, end] = [Math.min(arc.from, arc.to), Math.max(arc.from, arc.to)];
+  const spans = arcs.flatMap((arc) =>
+    arc.from === null ? [] : [{ arc, start: Math.min(arc.from, arc.to), end: Math.max(arc.from, arc.to) }],
+  );
+  for (const { arc, start, end } of spans.sort((a, b) => a.end - a.start - (b.end - b.start))) {
     arc.level = 1 + Math.max(...skyline.slice(start, end));
     skyline.fill(arc.level, start, end);
   }
@@ -21,17 +37,24 @@ function assignLevels(arcs, wordCount) {
   return stems.length ? top + 1 : top;
 }
 
-// Fans out the arcs that leave one side of a word, the lowest outermost, so that none cross.
-function assignPorts(arcs) {
+/**
+ * Fans out the arcs that leave one side of a word, the lowest outermost, so that none cross.
+ * @param {DrawnArc[]} arcs
+ */
+export function assignPorts(arcs) {
+  /** @param {DrawnArc} arc */
+  const side = ({ from, to }) => Math.sign(to - (from ?? to));
   for (const arc of arcs) {
-    const side = Math.sign(arc.to - arc.from);
-    const fan = arcs.filter((other) => other.from === arc.from && Math.sign(other.to - other.from) === side);
+    const fan = arcs.filter((other) => other.from === arc.from && side(other) === side(arc));
     const above = fan.filter((other) => other.level > arc.level).length;
     arc.port = 7 + above * Math.min(5, 20 / fan.length);
   }
 }
 
-// One arc, rising from y = `base` by `rise`; a negative rise hangs it below.
+/**
+ * Draws one arc, rising from y = `base` by `rise`; a negative rise hangs it below.
+ * @type {(arc: DrawnArc, centres: number[], base: number, rise: number) => SVGElement}
+ */
 function drawArc(arc, centres, base, rise) {
   const up = Math.sign(rise);
   const [end, top, tip] = [centres[arc.to], base - rise, base - 6 * up];
@@ -55,18 +78,28 @@ function drawArc(arc, centres, base, rise) {
     svg("path", { class: "halo", d: path }),
     svg("path", { class: "line", d: path }),
     svg("path", { class: "tip", d: `M${end} ${base}l-3.5 ${-7 * up}h7z` }),
-    svg("rect", { x: labelX - arc.labelWidth / 2, y: top - LABEL_HEIGHT / 2, width: arc.labelWidth, height: LABEL_HEIGHT, rx: 4 }),
+    svg("rect", {
+      x: labelX - arc.labelWidth / 2,
+      y: top - LABEL_HEIGHT / 2,
+      width: arc.labelWidth,
+      height: LABEL_HEIGHT,
+      rx: 4,
+    }),
     svg("text", { x: labelX, y: top }, arc.label),
   );
 }
 
-// Draws arcs that have levels and ports, above the words or below them. Each keeps its `node`.
-function drawArcs(arcs, { centres, width, levels, tallest = Infinity, below = false }) {
+/**
+ * Draws arcs that have levels and ports, above the words or below them, as one child each.
+ * @type {(arcs: DrawnArc[], frame: {centres: number[], width: number, levels: number, tallest: number, below?: boolean}) => SVGElement}
+ */
+export function drawArcs(arcs, { centres, width, levels, tallest, below = false }) {
   const step = Math.max(LOWEST_LEVEL, Math.min(LEVEL_HEIGHT, tallest / levels));
+  /** @param {number} level */
   const rise = (level) => LEVEL_HEIGHT + (level - 1) * step;
   const height = rise(levels) + LABEL_HEIGHT;
-  for (const arc of arcs) {
-    arc.node = below ? drawArc(arc, centres, 1, -rise(arc.level)) : drawArc(arc, centres, height - 1, rise(arc.level));
-  }
-  return svg("svg", { width, height, "aria-hidden": true }, arcs.map((arc) => arc.node));
+  const nodes = arcs.map((arc) =>
+    below ? drawArc(arc, centres, 1, -rise(arc.level)) : drawArc(arc, centres, height - 1, rise(arc.level)),
+  );
+  return svg("svg", { width, height, "aria-hidden": true }, nodes);
 }

@@ -1,19 +1,40 @@
 // The table of a word's numbered choices, with who proposed each.
 
+/** @import { Child } from "./dom.js" */
+/** @import { Arc, Word } from "./sentences.js" */
+import { DATA, IS_TREEBANK, SCHEME } from "./data.js";
+import { button, html, joined } from "./dom.js";
+import { ABSENCES, CHANGES, conflictOf, headName } from "./reasons.js";
+import { sameArc } from "./sentences.js";
+import { wholePercent } from "./text.js";
+
+/** @typedef {Arc & {number: number, probability: number | null, supporters: number[]}} Choice */
+
 const CHIPS_SHOWN = 5;
 
-// The given arc is always the first, so that the numbers stay put when an answer changes.
-function choicesOf(word) {
-  const given = word.candidates.find((arc) => sameArc(arc, word.given)) ?? { ...word.given, probability: word.confidence, supporters: [] };
+/**
+ * Returns a word's choices. The given arc is the first, so the numbers stay put when an answer changes.
+ * @type {(word: Word) => Choice[]}
+ */
+export function choicesOf(word) {
+  const given = word.candidates.find((arc) => sameArc(arc, word.given)) ?? {
+    ...word.given,
+    probability: word.confidence,
+    supporters: [],
+  };
+  /** @type {Omit<Choice, "number">[]} */
   const arcs = [given, ...word.candidates.filter((arc) => arc !== given)];
-  if (!arcs.some((arc) => sameArc(arc, word))) arcs.push({ head: word.head, deprel: word.deprel, probability: null, supporters: [] });
+  if (!arcs.some((arc) => sameArc(arc, word)))
+    arcs.push({ head: word.head, deprel: word.deprel, probability: null, supporters: [] });
   return arcs.map((arc, place) => ({ ...arc, number: place + 1 }));
 }
 
+/** @param {number[]} places */
 function chips(places) {
   const all = places.map((place) => html("bdi", { class: "chip" }, DATA.parsers[place]));
   if (all.length <= CHIPS_SHOWN + 1) return joined(all, " ");
   const rest = html("span", { hidden: "" }, joined(all.slice(CHIPS_SHOWN), " "));
+  /** @param {Event} event */
   const reveal = (event) => {
     event.stopPropagation();
     [rest.hidden, more.hidden] = [false, true];
@@ -22,8 +43,23 @@ function chips(places) {
   return [joined(all.slice(0, CHIPS_SHOWN), " "), " ", rest, more];
 }
 
-// Those who wrote just this arc, then each group that wrote something else.
-function proposers(word, { supporters }) {
+/**
+ * Says where an arc that no parser proposed came from.
+ * @type {(word: Word, choice: Choice) => string}
+ */
+function origin(word, choice) {
+  const isTheirs = choice.number === 1 && (IS_TREEBANK || word.checked !== "");
+  return !isTheirs && word.candidates.some((arc) => sameArc(arc, choice))
+    ? `learnt from your ${DATA.teacher}`
+    : "no parser";
+}
+
+/**
+ * Names those who wrote just this arc, then each group that wrote something else.
+ * @type {(word: Word, choice: Choice) => Child}
+ */
+function proposers(word, choice) {
+  const { supporters } = choice;
   const groups = word.remarks
     .map((remark) => ({ ...remark, parsers: remark.parsers.filter((place) => supporters.includes(place)) }))
     .filter(({ kind, parsers }) => parsers.length && kind in CHANGES);
@@ -31,26 +67,37 @@ function proposers(word, { supporters }) {
   const changed = groups.map(({ kind, detail, parsers }) =>
     html("span", { class: "changed" }, chips(parsers), " ", html("span", { class: "note" }, CHANGES[kind](detail))),
   );
-  return supporters.length ? [chips(exact), " ", joined(changed, " ")] : html("span", { class: "note" }, "no parser");
+  return supporters.length
+    ? [chips(exact), " ", joined(changed, " ")]
+    : html("span", { class: "note" }, origin(word, choice));
 }
 
-// Whole percents that add up to 100, by largest remainders. The first is the word's own figure.
+/**
+ * Returns whole percents that add up to 100, by largest remainders. The first is the word's own figure.
+ * @param {number[]} shares
+ */
 function wholePercents(shares) {
   const figures = shares.map(wholePercent);
+  /** @param {number} place */
   const remainder = (place) => 100 * shares[place] - figures[place];
   const missing = figures.reduce((left, figure) => left - figure, 100);
-  const raised = [...shares.keys()].slice(1).filter((place) => shares[place] > 0).sort((a, b) => remainder(b) - remainder(a));
+  const raised = [...shares.keys()]
+    .slice(1)
+    .filter((place) => shares[place] > 0)
+    .sort((a, b) => remainder(b) - remainder(a));
   for (const place of raised.slice(0, Math.max(0, missing))) figures[place]++;
   return figures;
 }
 
+/** @type {(share: number | null, figure: number) => Child} */
 function chanceCell(share, figure) {
   if (share === null) return html("td", {});
   const bar = html("span", { class: "bar" });
-  bar.style.setProperty("--share", share);
+  bar.style.setProperty("--share", `${share}`);
   return html("td", { class: "measure" }, bar, figure === 0 && share > 0 ? "<1%" : `${figure}%`);
 }
 
+/** @type {(word: Word, choice: Choice, chance: Child, onChoose: (arc: Arc) => void) => Child} */
 function choiceRow(word, choice, chance, onChoose) {
   const isCurrent = sameArc(choice, word);
   const conflict = conflictOf(word, choice);
@@ -59,17 +106,29 @@ function choiceRow(word, choice, chance, onChoose) {
     isCurrent && word.state ? { answered: "✓ your answer", moved: "moved here" }[word.state] : null,
     conflict ? `makes a ${conflict}` : null,
   ];
-  const arc = choice.head === 0 && choice.deprel === ROOT_LABEL ? [] : [" of ", headName(word.sentence, choice.head)];
+  const arc =
+    choice.head === 0 && choice.deprel === SCHEME.rootLabel ? [] : [" of ", headName(word.sentence, choice.head)];
   return html(
     "tr",
     { class: isCurrent ? "choice chosen" : "choice", click: () => onChoose(choice) },
-    html("td", { class: "pick" }, html("button", { type: "button", "aria-label": `Choose arc ${choice.number}` }, choice.number)),
-    html("th", { scope: "row" }, html("bdi", { class: "relation" }, choice.deprel), arc, tags.map((tag) => tag && [" ", html("span", { class: "tag" }, tag)])),
+    html(
+      "td",
+      { class: "pick" },
+      html("button", { type: "button", "aria-label": `Choose arc ${choice.number}` }, choice.number),
+    ),
+    html(
+      "th",
+      { scope: "row" },
+      html("bdi", { class: "relation" }, choice.deprel),
+      arc,
+      tags.map((tag) => tag && [" ", html("span", { class: "tag" }, tag)]),
+    ),
     chance,
     html("td", { class: "supporters" }, proposers(word, choice)),
   );
 }
 
+/** @type {(chance: Child, onOther: () => void) => Child} */
 function nobodyRow(chance, onOther) {
   return html(
     "tr",
@@ -81,25 +140,52 @@ function nobodyRow(chance, onOther) {
   );
 }
 
-function silentParsers(word) {
+/** @param {Word} word */
+export function silentParsers(word) {
   const voters = new Set(word.candidates.flatMap((candidate) => candidate.supporters));
   const groups = word.remarks.filter(({ kind }) => kind in ABSENCES);
-  const unexplained = [...DATA.parsers.keys()].filter((place) => !voters.has(place) && !groups.some(({ parsers }) => parsers.includes(place)));
-  return [...groups, { parsers: unexplained }]
+  const unexplained = [...DATA.parsers.keys()].filter(
+    (place) => !voters.has(place) && !groups.some(({ parsers }) => parsers.includes(place)),
+  );
+  return [...groups, { kind: "", detail: "", parsers: unexplained }]
     .filter(({ parsers }) => parsers.length)
-    .map(({ kind, detail, parsers }) => html("p", { class: "note silent" }, "No vote from ", chips(parsers), kind ? [": ", ABSENCES[kind](detail), "."] : null));
+    .map(({ kind, detail, parsers }) =>
+      html(
+        "p",
+        { class: "note silent" },
+        "No vote from ",
+        chips(parsers),
+        kind ? [": ", ABSENCES[kind](detail), "."] : null,
+      ),
+    );
 }
 
-function choiceTable(word, choices, onChoose, onOther) {
+/** @type {(word: Word, choices: Choice[], onChoose: (arc: Arc) => void, onOther: () => void) => Child} */
+export function choiceTable(word, choices, onChoose, onOther) {
   const shares = choices.map((choice) => choice.probability);
-  shares.push(Math.max(0, shares.reduce((left, share) => left - share, 1)));
-  const chances = wholePercents(shares).map((figure, place) => chanceCell(shares[place], figure));
+  shares.push(
+    Math.max(
+      0,
+      choices.reduce((left, choice) => left - (choice.probability ?? 0), 1),
+    ),
+  );
+  const chances = wholePercents(shares.map((share) => share ?? 0)).map((figure, place) =>
+    chanceCell(shares[place], figure),
+  );
   const rows = choices.map((choice, place) => choiceRow(word, choice, chances[place], onChoose));
   const titles = ["Key", "Relation and head", "Chance", "Proposed by"];
   return html(
     "table",
     { class: "rows" },
-    html("thead", { class: "unseen" }, html("tr", {}, titles.map((title) => html("th", { scope: "col" }, title)))),
+    html(
+      "thead",
+      { class: "unseen" },
+      html(
+        "tr",
+        {},
+        titles.map((title) => html("th", { scope: "col" }, title)),
+      ),
+    ),
     html("tbody", {}, rows, nobodyRow(chances.at(-1), onOther)),
   );
 }

@@ -1,26 +1,78 @@
 // One sentence's card: which of its words are on show, which is selected, and answering for it.
 
+/** @import { Choice } from "./candidates.js" */
+/** @import { Child } from "./dom.js" */
+/** @import { Arc, Sentence, TagName, Word } from "./sentences.js" */
+import { isReal } from "./answers.js";
+import { choiceTable, choicesOf, silentParsers } from "./candidates.js";
+import { SCHEME, answers, rulesBrokenIn, tier } from "./data.js";
+import { Diagram, wordStyle } from "./diagram.js";
+import { button, html, setChildren } from "./dom.js";
+import { ArcEditor } from "./editor.js";
+import { relationFault } from "./labels.js";
+import { textLine } from "./line.js";
+import { goldName, named, ruleName, whyMoved, whyOutvoted } from "./reasons.js";
+import { sameArc } from "./sentences.js";
+import { TagEditor } from "./tag-editor.js";
+import { counted, grouped, percent } from "./text.js";
+
+/** @typedef {Record<string, (() => unknown) | undefined>} Keys what each key does; keys.js names them */
+
+/**
+ * @typedef {object} CardOptions
+ * @property {Set<Word>} [matches] the words that a search found
+ * @property {boolean} [closes] Escape hides the choices
+ * @property {(word: Word, what: "arc" | "tags" | "sentence") => void} onAnswer
+ * @property {(card: Card) => Child} actions the buttons under the choices
+ */
+
 // A longer sentence is drawn a part at a time, so that its length costs nothing.
 const WORDS_DRAWN = 80;
 
-class Card {
-  // `onAnswer` is called with each word answered here. `actions` gives the buttons under the choices.
-  constructor(sentence, { matches = new Set(), closes = false, onAnswer, actions }) {
-    Object.assign(this, { sentence, words: sentence.words, matches, closes, onAnswer, actions });
+export class Card {
+  /** @type {Word[]} those on show */
+  part = [];
+  /** @type {Set<Word>} */
+  seen = new Set();
+  /** @type {Choice[]} */
+  choices = [];
+  /** @type {ArcEditor | TagEditor | null} */
+  editor = null;
+  /** @type {Diagram | undefined} */
+  diagram;
+  selected = false;
+
+  /**
+   * @param {Sentence} sentence
+   * @param {CardOptions} options
+   */
+  constructor(sentence, options) {
+    this.sentence = sentence;
+    this.words = sentence.words;
+    this.current = this.words[0];
+    this.options = options;
     this.text = html("p", { class: this.words.length > 30 ? "text long" : "text", dir: sentence.dir });
     this.pager = html("div", { class: "pager" });
     this.viewport = html("div", { class: "viewport", dir: sentence.dir });
     this.candidates = html("div", { class: "candidates" });
     this.buttons = html("div", { class: "actions" });
-    this.node = html("article", { class: "card sentence" }, this.header(), this.text, this.viewport, this.candidates, this.buttons);
+    this.node = html(
+      "article",
+      { class: "card sentence" },
+      this.header(),
+      this.text,
+      this.viewport,
+      this.candidates,
+      this.buttons,
+    );
   }
 
   header() {
-    const { number, id, confidence } = this.sentence;
+    const { key, id, confidence } = this.sentence;
     return html(
       "header",
       {},
-      html("h3", {}, `Sentence ${grouped(number)}`),
+      html("h3", {}, `Sentence ${grouped(key)}`),
       id === null ? null : html("span", { class: "note" }, "sent_id ", html("bdi", { class: "id" }, id)),
       html("span", { class: "note" }, counted(this.words.length, "word")),
       this.pager,
@@ -28,13 +80,17 @@ class Card {
     );
   }
 
-  // Moves to `word`, if there is one, and shows or hides its choices. The card must be on the page.
+  /**
+   * Moves to `word`, if there is one, and shows or hides its choices. The card must be on the page.
+   * @type {(word: Word | undefined, selected?: boolean) => void}
+   */
   go(word, selected = true) {
     if (!word) return;
     [this.current, this.selected, this.editor] = [word, selected, null];
-    if (!this.part?.includes(word)) {
+    if (!this.part.includes(word)) {
       const start = Math.max(0, Math.min(word.id - WORDS_DRAWN / 2, this.words.length - WORDS_DRAWN));
       this.part = this.words.slice(start, start + WORDS_DRAWN);
+      for (const shown of this.part) this.seen.add(shown);
     }
     this.draw();
     const mark = this.text.querySelector("mark");
@@ -43,7 +99,10 @@ class Card {
     this.scrollTo(selected ? this.choices.map((choice) => choice.head) : []);
   }
 
-  // Goes to a word at the reader's wish, so the focus and the window follow.
+  /**
+   * Goes to a word at the reader's wish, so the focus and the window follow.
+   * @type {(word: Word | undefined, selected?: boolean) => void}
+   */
   visit(word, selected = true) {
     this.go(word, selected);
     this.focus();
@@ -51,30 +110,35 @@ class Card {
   }
 
   focus() {
-    if (this.editor) this.editor.open("head");
-    else this.diagram.buttonOf(this.current.id).focus({ preventScroll: true });
+    if (this.editor) this.editor.open();
+    else this.diagram?.buttonOf(this.current.id).focus({ preventScroll: true });
   }
 
-  // The choices come into view, but never at the price of the word itself.
+  /** Brings the choices into view, but never at the price of the word itself. */
   reveal() {
     this.buttons.scrollIntoView({ block: "nearest" });
     this.candidates.scrollIntoView({ block: "nearest" });
-    this.diagram.buttonOf(this.current.id).scrollIntoView({ block: "nearest", inline: "nearest" });
+    this.diagram?.buttonOf(this.current.id).scrollIntoView({ block: "nearest", inline: "nearest" });
   }
 
   draw() {
     const { current: word, selected } = this;
     const hadFocus = this.node.contains(document.activeElement);
+    const matches = this.options.matches ?? new Set();
+    /** @param {Word} picked */
     const pick = (picked) => this.pick(picked);
     this.editor = null;
     this.choices = selected ? choicesOf(word) : [];
-    setChildren(this.text, textLine(this.part, selected ? word : null, this.choices, pick));
+    setChildren(this.text, textLine(this.part, selected ? word : null, this.choices, matches, pick));
     setChildren(this.pager, this.part.length < this.words.length ? this.pagerParts() : null);
     setChildren(this.candidates, selected ? this.describe(word) : null);
-    setChildren(this.buttons, selected ? this.actions(this) : null);
+    setChildren(this.buttons, selected ? this.options.actions(this) : null);
     // Last, since in the check view it has only the room that the rest leaves.
-    const room = getComputedStyle(this.viewport).flexGrow > 0 ? this.viewport.clientHeight : Math.max(260, innerHeight - 400);
-    this.diagram = new Diagram(this.part, this.matches, pick, room);
+    const room =
+      Number(getComputedStyle(this.viewport).flexGrow) > 0
+        ? this.viewport.clientHeight
+        : Math.max(260, innerHeight - 400);
+    this.diagram = new Diagram(this.part, matches, pick, room);
     this.diagram.mark(word, selected ? this.choices.filter((choice) => !sameArc(choice, word)) : null);
     this.viewport.replaceChildren(this.diagram.node);
     this.viewport.scrollTop = this.viewport.scrollHeight;
@@ -83,24 +147,57 @@ class Card {
   }
 
   pagerParts() {
-    const [first, last] = [this.part[0].id, this.part.at(-1).id];
-    const turn = (label, word) => button(label, null, () => word && this.visit(word, this.selected), { "aria-disabled": !word });
+    const [first, last] = [this.part[0].id, this.part[this.part.length - 1].id];
+    /** @type {(label: string, word: Word | undefined) => Child} */
+    const turn = (label, word) =>
+      button(label, null, () => word && this.visit(word, this.selected), {
+        "aria-disabled": !word,
+        "data-repeats": "",
+      });
     const range = `Words ${grouped(first)}–${grouped(last)} of ${grouped(this.words.length)}`;
-    return [turn("Earlier", this.words[first - 2]), turn("Later", this.words[last]), html("span", { class: "note range" }, range)];
+    return [
+      turn("Earlier", this.words[first - 2]),
+      turn("Later", this.words[last]),
+      html("span", { class: "note range" }, range),
+    ];
   }
 
+  /** @param {Word} word */
   describe(word) {
     const why = word.state === "moved" ? whyMoved(word) : whyOutvoted(word);
-    const title = html("h4", {}, named(word), html("span", { class: "note" }, ` word ${word.id} · `, html("bdi", {}, word.upos)));
+    const tags = [word.tags.upos, word.tags.lemma, word.tags.feats].filter((tag) => tag !== "_");
+    const facts = html(
+      "span",
+      { class: "note" },
+      ` word ${word.id}`,
+      tags.map((tag) => [" · ", html("bdi", {}, tag)]),
+    );
+    const broken = rulesBrokenIn(this.sentence).filter((rule) => rule.word === word || rule.other === word);
     return [
-      html("div", { class: "question" }, title, why && html("p", { class: `why ${word.state}` }, why)),
-      choiceTable(word, this.choices, (choice) => this.answer(choice), () => this.edit("head")),
+      html(
+        "div",
+        { class: "question" },
+        html("h4", {}, named(word), facts),
+        why && html("p", { class: `why ${word.state}` }, why),
+        broken.map((rule) => html("p", { class: "rule" }, "⚠ Against UD's rules, at ", ruleName(rule))),
+        this.words.some(({ gold }) => gold) && html("p", { class: "note truth" }, goldName(word)),
+      ),
+      choiceTable(
+        word,
+        this.choices,
+        (choice) => this.answer(choice),
+        () => this.edit("head"),
+      ),
       silentParsers(word),
     ];
   }
 
-  // Centres the word with as many of `heads` as fit beside it.
+  /**
+   * Centres the word with as many of `heads` as fit beside it.
+   * @param {number[]} heads
+   */
   scrollTo(heads) {
+    if (!this.diagram) return;
     const frame = this.viewport.getBoundingClientRect();
     const own = this.diagram.buttonOf(this.current.id).getBoundingClientRect();
     let { left, right } = own;
@@ -109,39 +206,93 @@ class Card {
       const span = [Math.min(left, box.left), Math.max(right, box.right)];
       if (span[1] - span[0] < frame.width - 40) [left, right] = span;
     }
-    if (left < frame.left + 20 || right > frame.right - 20) this.viewport.scrollLeft += (left + right - frame.left - frame.right) / 2;
+    if (left < frame.left + 20 || right > frame.right - 20)
+      this.viewport.scrollLeft += (left + right - frame.left - frame.right) / 2;
     this.viewport.scrollTop = this.viewport.scrollHeight;
   }
 
+  /** @param {Word} word */
   pick(word) {
-    if (this.editor) this.editor.pickHead(word.id);
+    if (this.editor instanceof ArcEditor) this.editor.pickHead(word.id);
     else this.visit(word);
   }
 
+  /** @param {Arc} arc */
   answer(arc) {
     const word = this.current;
+    if (this.refuses(word, arc)) return;
     answers.give(word, arc);
-    this.onAnswer(word, this);
+    this.options.onAnswer(word, "arc");
   }
 
+  /**
+   * Opens the editor on an arc that cannot be an answer, such as a treebank's mislabelled root.
+   * @type {(word: Word, arc: Arc) => boolean}
+   */
+  refuses(word, arc) {
+    const fault = relationFault(SCHEME, arc);
+    if (!fault) return false;
+    this.visit(word);
+    this.edit("relation");
+    if (this.editor) this.editor.problem.textContent = fault;
+    return true;
+  }
+
+  /** Confirms the whole sentence. In a long one, it first turns to any words that were never on show. */
+  confirm() {
+    const unseen = this.words.find((word) => !this.seen.has(word));
+    if (unseen) return this.visit(unseen);
+    if (this.words.some((word) => this.refuses(word, word))) return undefined;
+    answers.confirm(this.sentence);
+    return this.options.onAnswer(this.current, "sentence");
+  }
+
+  /** @param {"head" | "relation"} field */
   edit(field) {
     const word = this.current;
+    /** @param {Arc} arc */
     const preview = (arc) => {
-      this.diagram.mark(word, [arc]);
+      this.diagram?.mark(word, [arc]);
       this.scrollTo([arc.head]);
     };
-    this.editor = new Editor(word, preview, (arc) => (arc ? this.answer(arc) : this.visit(word)));
-    setChildren(this.buttons, this.editor.node);
-    this.editor.open(field);
+    this.openEditor(new ArcEditor(word, field, preview, (arc) => (arc ? this.answer(arc) : this.visit(word))));
+  }
+
+  /** @param {TagName} field */
+  editTags(field) {
+    const word = this.current;
+    this.openEditor(
+      new TagEditor(word, field, (tags) => {
+        if (tags) answers.editTags(word, tags);
+        this.visit(word);
+        if (tags) this.options.onAnswer(word, "tags");
+      }),
+    );
+  }
+
+  /** @param {ArcEditor | TagEditor} editor */
+  openEditor(editor) {
+    this.editor = editor;
+    setChildren(this.buttons, editor.node);
+    editor.open();
     this.reveal();
   }
 
-  nextUncertain() {
-    const uncertain = this.words.filter((word) => !["sure", "checked"].includes(wordStyle(word)));
-    return uncertain.find((word) => word.id > this.current.id) ?? uncertain[0];
+  /** Returns the buttons that a card has in every view. */
+  editButtons() {
+    return [
+      button("Other arc", "O", () => this.edit("head")),
+      button("Relation", "R", () => this.edit("relation")),
+      button("Tags", "T", () => this.editTags("upos")),
+      isReal(answers.of(this.current)) && button("Clear", "X", () => answers.withdraw(this.current)),
+    ];
   }
 
-  // What each key does here; keys.js names them.
+  get uncertain() {
+    return this.words.filter((word) => !["sure", "checked"].includes(wordStyle(word)));
+  }
+
+  /** @returns {Keys} */
   keys() {
     const right = this.sentence.dir === "rtl" ? -1 : 1;
     const { id, head } = this.current;
@@ -151,8 +302,8 @@ class Card {
       home: () => this.visit(this.words[0]),
       end: () => this.visit(this.words.at(-1)),
       h: () => this.visit(this.words[head - 1]),
-      n: () => this.visit(this.nextUncertain()),
-      ...(this.closes && { escape: () => this.visit(this.current, false) }),
+      n: () => this.visit(this.uncertain.find((word) => word.id > id) ?? this.uncertain[0]),
+      ...(this.options.closes && { escape: () => this.visit(this.current, false) }),
     };
     if (!this.selected) return moves;
     const digits = this.choices.slice(0, 9).map((choice) => [choice.number, () => this.answer(choice)]);
@@ -162,17 +313,11 @@ class Card {
       o: () => this.edit("head"),
       0: () => this.edit("head"),
       r: () => this.edit("relation"),
-      x: () => answers.of(this.sentence).has(id) && answers.withdraw(this.current),
+      t: () => this.editTags("upos"),
+      l: () => this.editTags("lemma"),
+      f: () => this.editTags("feats"),
+      c: () => this.confirm(),
+      x: () => isReal(answers.of(this.current)) && answers.withdraw(this.current),
     };
   }
 }
-
-// The buttons that a card has in every view.
-const editButtons = (card) => [
-  button("Other arc", "O", () => card.edit("head")),
-  button("Relation", "R", () => card.edit("relation")),
-  answers.of(card.sentence).has(card.current.id) ? button("Clear", "X", () => answers.withdraw(card.current)) : null,
-];
-
-// A word that an answer moved, and that still waits to be checked.
-const movedWord = (sentence) => sentence.words.find((word) => word.state === "moved" && !answers.skipped.has(word));

@@ -1,128 +1,239 @@
-// The check view: the words most worth checking, one at a time.
+// The check view: the words or sentences most worth checking, one at a time.
 
-class CheckView {
+/** @import { CardOptions, Keys } from "./card.js" */
+/** @import { Child } from "./dom.js" */
+/** @import { Word } from "./sentences.js" */
+import { Card } from "./card.js";
+import { DATA, answers, movedWord, rulesBrokenByAnswers, sentences } from "./data.js";
+import { button, byId, html, inputById, setChildren } from "./dom.js";
+import { save } from "./files.js";
+import { arcName, named, ruleName, sentenceName } from "./reasons.js";
+import { TAGS, isChecked, isOnPage, sameArc } from "./sentences.js";
+import { grouped } from "./text.js";
+
+/** @typedef {{first: Word, words: Word[]}} Question it opens at `first`, and is done when all `words` are checked */
+
+const UNIT = DATA.bySentence ? "sentence" : "word";
+
+/** @param {Word} word */
+const isOpen = (word) => !isChecked(word) && !answers.of(word).isSkipped;
+
+/** @param {Question} question */
+const isWaiting = ({ words }) => words.some(isOpen);
+
+/** @param {Question} question */
+const openingWord = ({ first, words }) => [first, ...words].find(isOpen) ?? first;
+
+export class CheckView {
+  /** @type {Question[]} */
+  questions = DATA.queue.map(([number, id]) => {
+    const first = answers.wordAt(number, id);
+    return { first, words: DATA.bySentence ? first.sentence.words : [first] };
+  });
+  placeOf = new Map(this.questions.flatMap(({ words }, place) => words.map((word) => [word, place])));
+  /** The question that was last on show. */
+  place = 0;
+  /** @type {Card | null} */
+  card = null;
+  stage = byId("stage");
+  jump = inputById("question");
+
   constructor() {
-    this.queue = new Set(DATA.queue.map(([number, id]) => wordAt(number, id)));
-    this.stage = byId("stage");
-    this.card = null;
     // Not while typing: on a phone, the keyboard itself resizes the window.
-    addEventListener("resize", () => view === this && !this.card?.editor && this.card?.go(this.card.current));
+    addEventListener("resize", () => this.stage.offsetParent && !this.card?.editor && this.card?.go(this.card.current));
+    byId("jump").hidden = !this.questions.length;
+    byId("jump").addEventListener("submit", (event) => {
+      event.preventDefault();
+      this.goTo(this.jump.valueAsNumber - 1);
+    });
+    this.jump.max = `${this.questions.length}`;
+    byId("previous").addEventListener("click", () => this.goTo(this.place - 1));
+    byId("following").addEventListener("click", () => this.goTo(this.place + 1));
   }
 
-  isOpen(word) {
-    return !isChecked(word) && !answers.skipped.has(word);
-  }
-
-  // A moved word comes before the next of the queue, while its cause is fresh in the mind.
+  /**
+   * Returns the next word to ask about. A moved word comes first, while its cause is fresh in the mind.
+   * @param {Word} [after]
+   */
   next(after) {
     const moved = (after ? [after.sentence] : sentences).map(movedWord).find(Boolean);
-    const open = [...this.queue].filter((word) => this.isOpen(word));
-    return moved ?? open.find((word) => word.sentence === after?.sentence) ?? open[0];
+    const waiting = [...this.questions.slice(this.place), ...this.questions.slice(0, this.place)].filter(isWaiting);
+    const own = waiting.find(({ first }) => first.sentence === after?.sentence);
+    // A whole sentence stays on show until it is confirmed or skipped.
+    if (own && DATA.bySentence) return moved ?? this.card?.uncertain.find(isOpen) ?? after;
+    const question = own ?? waiting[0];
+    return moved ?? (question && openingWord(question)) ?? sentences.map(movedWord).find(Boolean);
   }
 
   open() {
-    this.show(this.card && this.isOpen(this.card.current) ? this.card.current : this.next());
+    this.show(this.card && isOpen(this.card.current) ? this.card.current : this.next());
   }
 
+  /** @param {number} place */
+  goTo(place) {
+    if (this.questions[place]) this.show(openingWord(this.questions[place]));
+  }
+
+  /** @param {Word | undefined} word */
   show(word) {
     if (!word) return this.showEnd();
     if (this.card?.sentence !== word.sentence) {
-      this.card = new Card(word.sentence, { onAnswer: (answered) => this.advance(answered), actions: (card) => this.actions(card) });
+      this.card = new Card(word.sentence, {
+        onAnswer: (...answer) => this.onAnswer(...answer),
+        actions: (card) => this.actions(card),
+      });
       this.stage.replaceChildren(this.card.node);
     }
-    this.card.go(word);
-    this.focus();
+    this.place = this.placeOf.get(word) ?? this.place;
     this.showProgress();
+    this.card.go(word);
+    return this.focus();
   }
 
-  advance(word, news = [named(word), " is ", arcName(word, word)]) {
+  /** @type {CardOptions["onAnswer"]} */
+  onAnswer(word, what) {
+    const news = {
+      arc: [named(word), " is ", arcName(word, word)],
+      tags: ["The tags of ", named(word), " are set"],
+      sentence: `Confirmed ${sentenceName(word.sentence)}`,
+    };
+    const broken = rulesBrokenByAnswers(word.sentence).filter(
+      (rule) => what === "sentence" || rule.word === word || rule.other === word,
+    );
+    const warning = broken.length > 0 && [
+      "⚠ That answer breaks a rule of UD, at ",
+      ruleName(broken[0]),
+      broken.length > 1 && ` It breaks ${broken.length - 1} more.`,
+      " ",
+      button("Show", null, () => this.advance(broken[0].word, news[what])),
+    ];
+    this.advance(what === "tags" ? word : this.next(word), news[what], warning);
+  }
+
+  /** @type {(to: Word | undefined, news: Child, warning?: Child) => void} */
+  advance(to, news, warning = null) {
     setChildren(byId("latest"), news);
-    this.show(this.next(word));
+    setChildren(byId("broken"), warning);
+    this.show(to);
   }
 
-  accept() {
-    const { current } = this.card;
-    this.card.answer(current);
-  }
-
-  skip() {
-    const { current } = this.card;
+  /** @param {Card} card */
+  skip({ current }) {
     answers.skip(isChecked(current) ? [] : [current]);
-    this.advance(current, [named(current), " was skipped"]);
+    this.advance(this.next(current), [named(current), " was skipped"]);
   }
 
-  // For a sentence that is not worth the time, such as a table or a wrongly split one.
-  skipSentence() {
-    const { current, sentence } = this.card;
-    const waiting = [current, ...sentence.words.filter((word) => word.state === "moved" || this.queue.has(word))];
-    answers.skip([...new Set(waiting)].filter((word) => this.isOpen(word)));
-    this.advance(current, `Sentence ${grouped(sentence.number)} was skipped`);
+  /**
+   * Skips a sentence that is not worth the time, such as a table or a wrongly split one.
+   * @param {Card} card
+   */
+  skipSentence({ current, sentence }) {
+    const waiting = [current, ...sentence.words.filter((word) => word.state === "moved" || this.placeOf.has(word))];
+    answers.skip([...new Set(waiting)].filter(isOpen));
+    this.advance(this.next(current), `Skipped ${sentenceName(sentence)}`);
   }
 
   undo() {
-    if (!answers.log.length) return;
-    const word = answers.undo();
-    setChildren(byId("latest"), "Undone");
-    this.show(word ?? this.next());
+    if (answers.canUndo) this.advance(answers.undo() ?? this.next(), "Undone");
   }
 
   undoButton() {
-    return button("Undo", "U", () => this.undo(), { "aria-disabled": !answers.log.length });
+    return button("Undo", "U", () => this.undo(), { "aria-disabled": !answers.canUndo });
   }
 
+  /** @param {Card} card */
   actions(card) {
-    const accept = button("Accept", "Enter", () => this.accept(), { class: "primary" });
-    const skipAll = button("Skip sentence", "J", () => this.skipSentence());
-    return [accept, editButtons(card), button("Skip", "S", () => this.skip()), skipAll, this.undoButton()];
+    const [first, second] = DATA.bySentence ? ["", "primary"] : ["primary", ""];
+    return [
+      button("Accept", "Enter", () => card.answer(card.current), { class: first }),
+      card.editButtons(),
+      button("Confirm sentence", "C", () => card.confirm(), { class: second }),
+      button("Skip", "S", () => this.skip(card)),
+      button("Skip sentence", "J", () => this.skipSentence(card)),
+      this.undoButton(),
+    ];
   }
 
   showProgress() {
-    const done = [...this.queue].filter(isChecked).length;
-    const changed = answers.words.filter((word) => word.state === "answered" && !sameArc(word, word.given)).length;
-    const others = answers.words.filter((word) => !this.queue.has(word)).length;
-    const skipped = this.skipped.length;
-    const facts = [others && `${grouped(others)} more besides`, changed && `${grouped(changed)} changed`, skipped && `${grouped(skipped)} skipped`];
-    byId("count").textContent = [`${grouped(done)} of ${grouped(this.queue.size)} checked`, ...facts.filter(Boolean)].join(" · ");
-    Object.assign(byId("progress"), { max: this.queue.size || 1, value: done });
+    const done = this.questions.filter(({ words }) => words.every(isChecked)).length;
+    const words = answers.words.filter((word) => isOnPage(word.sentence));
+    /** @param {Word} word */
+    const isChanged = (word) =>
+      (word.state === "answered" && !sameArc(word, word.given)) ||
+      TAGS.some(({ name }) => word.tags[name] !== word.given[name]);
+    const counts = {
+      "more besides": words.filter((word) => !this.placeOf.has(word)).length,
+      changed: words.filter(isChanged).length,
+      skipped: this.skippedCount,
+    };
+    const facts = Object.entries(counts).flatMap(([what, count]) => (count ? [`${grouped(count)} ${what}`] : []));
+    const total = `${grouped(this.questions.length)}${DATA.bySentence ? " sentences" : ""}`;
+    byId("count").textContent = [`${grouped(done)} of ${total} checked`, ...facts].join(" · ");
+    Object.assign(byId("progress"), { max: this.questions.length || 1, value: done });
+    this.jump.value = `${this.place + 1}`;
   }
 
   get skipped() {
-    return [...answers.skipped].filter((word) => !isChecked(word));
+    return answers.touched.filter((word) => isOnPage(word.sentence) && answers.of(word).isSkipped && !isChecked(word));
+  }
+
+  get skippedCount() {
+    return new Set(this.skipped.map((word) => (DATA.bySentence ? word.sentence : word))).size;
   }
 
   reopenSkipped() {
-    answers.reopen(this.skipped);
+    answers.skip(this.skipped, false);
     this.show(this.next());
   }
 
   showEnd() {
     this.card = null;
-    const title = this.queue.size ? "That was the last word" : "No word here needs checking";
-    const advice = answers.words.length ? "Save your answers, and run the command that is then shown." : "You can still correct any word under Sentences.";
+    const title = this.questions.length ? `That was the last ${UNIT}` : `No ${UNIT} here needs checking`;
+    const hasAnswers = answers.words.length > 0;
+    const advice = hasAnswers
+      ? "Save your answers, and run the command that is then shown."
+      : "You can still correct any word under Sentences.";
     const buttons = [
-      answers.words.length ? button("Save", null, save, { class: "primary" }) : null,
-      this.skipped.length ? button(`Go through the ${grouped(this.skipped.length)} skipped`, null, () => this.reopenSkipped()) : null,
-      answers.log.length ? this.undoButton() : null,
+      hasAnswers && button("Save", null, save, { class: "primary" }),
+      this.skippedCount > 0 &&
+        button(`Go through the ${grouped(this.skippedCount)} skipped`, null, () => this.reopenSkipped()),
+      answers.canUndo && this.undoButton(),
     ];
-    setChildren(this.stage, html("div", { class: "card end", tabindex: -1 }, html("h3", {}, title), html("p", {}, advice), html("div", { class: "actions" }, buttons)));
+    const parts = [html("h3", {}, title), html("p", {}, advice), html("div", { class: "actions" }, buttons)];
+    setChildren(this.stage, html("div", { class: "card end", tabindex: -1 }, parts));
     this.focus();
     this.showProgress();
   }
 
   focus() {
-    (this.card ?? this.stage.firstChild).focus({ preventScroll: true });
+    if (this.card) this.card.focus();
+    else this.stage.querySelector("div")?.focus({ preventScroll: true });
   }
 
   redraw() {
+    setChildren(byId("broken"));
     if (this.card) this.card.draw();
-    else this.showEnd();
+    else this.show(this.next());
     this.showProgress();
   }
 
+  /** @returns {Keys} */
   keys() {
-    const undo = { u: () => this.undo() };
-    if (!this.card) return undo;
-    const skips = { s: () => this.skip(), j: () => this.skipSentence() };
-    return { ...this.card.keys(), ...undo, enter: () => this.accept(), ...skips, escape: () => this.show(this.next()) };
+    const { card } = this;
+    const always = {
+      u: () => this.undo(),
+      g: () => (this.jump.focus(), this.jump.select()),
+      pageup: () => this.goTo(this.place - 1),
+      pagedown: () => this.goTo(this.place + 1),
+    };
+    if (!card) return always;
+    const skips = { s: () => this.skip(card), j: () => this.skipSentence(card) };
+    return {
+      ...card.keys(),
+      ...always,
+      ...skips,
+      enter: () => card.answer(card.current),
+      escape: () => this.show(this.next()),
+    };
   }
 }

@@ -1,98 +1,168 @@
-// Answers to a corrections file, and back.
+// Answers to a corrections file, and back. docs/formats.md describes the file.
 
-// What the file says of a word. A merge completes the tree itself, so a moved word is left open,
-// unless its old arc would be held: in a treebank, or by an earlier corrections file.
-function savedArc(word) {
-  const heldHead = ["head", "both"].includes(word.checked);
-  if (word.state === "moved" && (IS_TREEBANK || heldHead)) return [word.head, word.deprel];
-  const answer = answers.of(word.sentence).get(word.id);
-  return [
-    answer?.head ?? (heldHead ? word.head : "_"),
-    answer?.deprel ?? (["deprel", "both"].includes(word.checked) ? word.deprel : "_"),
-  ];
+/** @import { Answer, Answers } from "./answers.js" */
+/** @import { Sentence, Word } from "./sentences.js" */
+import { hasArc } from "./answers.js";
+import { DEPREL, FORM, HEAD, ID, MISC, TAGS, XPOS, checkedEarlier, isOnPage, isWordRow } from "./sentences.js";
+import { counted, shorten } from "./text.js";
+import { conflictWith } from "./tree.js";
+
+/**
+ * One sentence of a file.
+ * @typedef {object} Block
+ * @property {Map<string, string>} comments
+ * @property {string[][]} rows
+ * @property {{cells: string[], line: number, answer: Answer}[]} words
+ */
+
+const MARKS = /^(Answer|Edited|Doubt|Rivals)=/;
+
+/** @param {string[]} row */
+const entriesOf = (row) => row[MISC].split("|").filter((entry) => entry !== "_");
+
+/** @param {string[]} row */
+const isMarkedMoved = (row) => entriesOf(row).includes("Answer=Moved");
+
+/**
+ * Returns the arc to write for a word that was moved, or null. A merge completes the tree itself,
+ * so one is needed only where the old arc would be held: in a treebank, or by an earlier file.
+ * @type {(word: Word, row: string[], isTreebank: boolean) => [number | string, string] | null}
+ */
+function movedArc(word, row, isTreebank) {
+  if (!isOnPage(word.sentence)) return isMarkedMoved(row) ? [row[HEAD], row[DEPREL]] : null;
+  const isHeld = isTreebank || hasArc(checkedEarlier(word));
+  return word.state === "moved" && isHeld ? [word.head, word.deprel] : null;
 }
 
-function writeSentence(sentence) {
-  const comments = [["sent_id", sentence.id], ["sentence_number", sentence.number], ["text", sentence.text]];
-  const rows = sentence.rows.map((row) => {
-    const word = sentence.words[row[ID] - 1];
-    // Nobody checked the lemma and the tags here, and a merge would hold them if they were given.
-    return word ? [row[ID], row[FORM], "_", "_", "_", "_", ...savedArc(word), "_", row[MISC]] : row;
-  });
-  const lines = comments.filter(([, value]) => value).map(([key, value]) => `# ${key} = ${value}`);
-  return [...lines, ...rows.map((row) => row.join("\t"))].join("\n");
+/** @type {(word: Word, row: string[], answer: Answer, isTreebank: boolean) => (string | number)[]} */
+function wordRow(word, row, answer, isTreebank) {
+  const moved = hasArc(answer) ? null : movedArc(word, row, isTreebank);
+  const edited = TAGS.filter(({ name }) => answer[name]?.isEdited).map(({ mark }) => mark);
+  const misc = entriesOf(row).filter((entry) => !MARKS.test(entry));
+  if (moved || answer.isSkipped) misc.push(moved ? "Answer=Moved" : "Answer=Skipped");
+  if (edited.length) misc.push(`Edited=${edited.join(",")}`);
+  const xpos = isOnPage(word.sentence) ? "_" : row[XPOS];
+  const arc = moved ?? [answer.head ?? "_", answer.deprel ?? "_"];
+  const cells = [row[ID], row[FORM], "_", "_", xpos, "_", ...arc, "_", misc.join("|") || "_"];
+  for (const { name, column } of TAGS) cells[column] = answer[name]?.value ?? "_";
+  return cells;
 }
 
-function writeCorrections() {
-  const answered = sentences.filter((sentence) => answers.of(sentence).size).sort((a, b) => a.number - b.number);
-  return [...answered.map(writeSentence), ...answers.elsewhere].map((text) => `${text}\n\n`).join("");
+/**
+ * Returns the file of the answers and skips of `words`. It repeats no arc that an earlier file
+ * checked, since that could overrule another annotator's change to it.
+ * @type {(answers: Answers, isTreebank: boolean, words?: Word[]) => string}
+ */
+export function writeCorrections(answers, isTreebank, words = answers.touched) {
+  const chosen = new Set(words);
+  /** @param {Sentence} sentence */
+  const block = (sentence) => {
+    const comments = { sent_id: sentence.id, sentence_number: sentence.number, depagg_answers: 2, text: sentence.text };
+    const rows = sentence.rows.map((row) => {
+      const word = isWordRow(row) && sentence.words[Number(row[ID]) - 1];
+      return word ? wordRow(word, row, chosen.has(word) ? answers.standing(word) : {}, isTreebank) : row;
+    });
+    const lines = Object.entries(comments).flatMap(([key, value]) => (value ? [`# ${key} = ${value}`] : []));
+    return `${[...lines, ...rows.map((row) => row.join("\t"))].join("\n")}\n\n`;
+  };
+  const sentences = [...new Set(words.map((word) => word.sentence))];
+  return sentences
+    .sort((a, b) => (a.number ?? 0) - (b.number ?? 0) || b.key - a.key)
+    .map(block)
+    .join("");
 }
 
-class FileError extends Error {
+export class FileError extends Error {
+  /**
+   * @param {number} line
+   * @param {string} cause
+   */
   constructor(line, cause) {
     super(`line ${line}: ${cause}`);
   }
 }
 
-// Each sentence of a CoNLL-U text, as its lines, its comments and its words' rows.
-function readBlocks(text) {
+/**
+ * Returns a file's sentences with their answers, or throws a FileError.
+ * @param {string} text
+ */
+export function readBlocks(text) {
+  /** @type {Block[]} */
   const blocks = [];
-  let block = null;
-  text.split(/\r\n?|\n/).forEach((line, place) => {
-    if (!line.trim()) return (block = null);
-    if (!block) blocks.push((block = { lines: [], comments: new Map(), rows: [] }));
-    block.lines.push(line);
-    if (line.startsWith("#")) {
-      const [, key, value] = line.match(/^#\s*(\w+)\s*=\s*(.*?)\s*$/) ?? [];
-      return block.comments.set(key, value);
+  let isOpen = false;
+  text.split(/\r\n?|\n/).forEach((written, place) => {
+    const [content, line] = [written.trim(), place + 1];
+    if (content && !isOpen) blocks.push({ comments: new Map(), rows: [], words: [] });
+    if (!(isOpen = content !== "")) return;
+    const { comments, rows, words } = blocks[blocks.length - 1];
+    if (content.startsWith("#")) {
+      const [, key, value] = content.match(/^#\s*(\w+)\s*=\s*(.*)$/s) ?? [];
+      if (key) comments.set(key, value);
+      return;
     }
-    const cells = line.trim().split("\t");
-    if (cells.length !== 10) throw new FileError(place + 1, `it has ${counted(cells.length, "column")}, where CoNLL-U has 10`);
-    if (/^\d+$/.test(cells[ID])) block.rows.push({ cells, line: place + 1 });
+    const cells = content.split("\t").map((cell, column) => (column === FORM ? cell : cell.trim()) || "_");
+    if (cells.length !== 10)
+      throw new FileError(line, `it has ${counted(cells.length, "column")}, where CoNLL-U has 10`);
+    if (/^\d+\.\d+$/.test(cells[ID])) return;
+    rows.push(cells);
+    if (/^\d+-\d+$/.test(cells[ID])) return;
+    if (cells[ID] !== `${words.length + 1}`) {
+      throw new FileError(line, `the ID is ${shorten(cells[ID], 20)}, where ${words.length + 1} is due`);
+    }
+    words.push({ cells, line, answer: readAnswer(cells) });
   });
-  return blocks.filter(({ rows }) => rows.length);
+  for (const block of blocks) refuseBadHeads(block, false);
+  return blocks.filter(({ words }) => words.length);
 }
 
-// The words must be the same. Among repeats of a sentence, its number or its ID decides.
-function findSentence({ comments, rows }, taken) {
-  const [number, id] = [comments.get("sentence_number"), comments.get("sent_id")];
-  const alike = sentences.filter(
-    ({ words }) => words.length === rows.length && words.every((word, at) => word.form.normalize() === rows[at].cells[FORM].normalize()),
-  );
-  const named = alike.find((sentence) => `${sentence.number}` === number) ?? alike.find((sentence) => sentence.id === id);
-  return named ?? (number === undefined ? alike.find((sentence) => !taken.has(sentence)) : undefined);
-}
-
-function readArcs({ rows }, sentence) {
-  const arcs = rows.map(({ cells, line }, place) => {
-    const [head, deprel] = [cells[HEAD], cells[DEPREL]].map((cell) => (cell === "_" || cell === "" ? null : cell));
-    if (head !== null && !(/^\d+$/.test(head) && Number(head) <= rows.length)) {
-      throw new FileError(line, `HEAD is ${shorten(head, 20)}, but this sentence has ${counted(rows.length, "word")}`);
-    }
-    return { id: place + 1, head: head === null ? null : Number(head), deprel, line };
-  });
-  const fault = findFault({ words: arcs, oneRoot: sentence?.oneRoot });
-  if (fault) throw new FileError(fault.words.at(-1).line, fault.kind === "cycle" ? "the heads form a cycle" : "this is a second root");
-  return arcs.filter((arc) => arc.head !== null || arc.deprel !== null);
-}
-
-// A step for the log of answers. Throws a FileError, and then nothing is loaded.
-function readCorrections(text) {
-  const step = { arcs: [], elsewhere: [] };
-  const taken = new Set();
-  for (const block of readBlocks(text)) {
-    const sentence = findSentence(block, taken);
-    const arcs = readArcs(block, sentence);
-    if (!sentence) {
-      if (arcs.length) step.elsewhere.push(block.lines.join("\n"));
-      continue;
-    }
-    taken.add(sentence);
-    const isNew = (arc) => {
-      const word = sentence.words[arc.id - 1];
-      return !(word.checked === "both" && word.state === "" && sameArc(arc, word.given));
-    };
-    step.arcs.push(...arcs.filter(isNew).map(({ id, head, deprel }) => [sentence.number, id, head, deprel]));
+/**
+ * Returns what a row answers. An arc that a page moved is no answer.
+ * @param {string[]} cells
+ */
+function readAnswer(cells) {
+  /** @type {Answer} */
+  const answer = {};
+  const entries = entriesOf(cells);
+  if (!isMarkedMoved(cells)) {
+    if (cells[HEAD] !== "_") answer.head = /^\d+$/.test(cells[HEAD]) ? Number(cells[HEAD]) : NaN;
+    if (cells[DEPREL] !== "_") answer.deprel = cells[DEPREL];
+    if (answer.deprel?.toLowerCase() === "root") answer.head ??= 0;
   }
-  return step;
+  const edited = entries.flatMap((entry) => entry.match(/^Edited=(.*)/)?.[1].split(",") ?? []);
+  for (const { name, column, mark } of TAGS) {
+    const isEdited = edited.includes(mark);
+    if (isEdited || cells[column] !== "_") answer[name] = { value: cells[column], isEdited };
+  }
+  if (entries.includes("Answer=Skipped")) answer.isSkipped = true;
+  return answer;
+}
+
+/**
+ * Throws a FileError unless a sentence's answered heads could be part of a tree.
+ * @type {(block: Block, oneRoot: boolean) => void}
+ */
+export function refuseBadHeads({ words }, oneRoot) {
+  const heads = new Map();
+  words.forEach(({ cells, line, answer: { head } }, place) => {
+    if (head === undefined) return;
+    if (!(head <= words.length)) {
+      throw new FileError(
+        line,
+        `HEAD is ${shorten(cells[HEAD], 20)}, but this sentence has ${counted(words.length, "word")}`,
+      );
+    }
+    const kind = conflictWith(heads, place + 1, head, oneRoot)?.kind;
+    if (kind) throw new FileError(line, kind === "cycle" ? "the heads form a cycle" : "this is a second root");
+    heads.set(place + 1, head);
+  });
+}
+
+/**
+ * Returns whether a sentence may be a parser's work: no page saved it, and most words have heads.
+ * @param {Block} block
+ */
+export function looksParsed({ comments, words }) {
+  const isBare = words.every(({ cells, answer }) => !answer.upos && !cells[MISC].includes("Doubt="));
+  const isFromPage = comments.has("depagg_answers") || (comments.has("sentence_number") && isBare);
+  return !isFromPage && 2 * words.filter(({ answer }) => answer.head !== undefined).length > words.length;
 }

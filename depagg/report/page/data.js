@@ -1,40 +1,74 @@
-// The sentences and their words. A word's `head` and `deprel` are its arc as it now stands, and
-// `given` is the arc that the merge or the treebank gave it. tree.js keeps `state` up to date:
-// "answered" on this page, "moved" to keep a tree, or "" if untouched.
+// This page's data, which page_data.py writes, and its answers.
 
-const ID = 0, FORM = 1, HEAD = 6, DEPREL = 7, MISC = 9;
+/** @import { Scheme } from "./labels.js" */
+/** @import { RuleTables } from "./rules.js" */
+/** @import { Sentence, SentenceData, Word } from "./sentences.js" */
+import { Answers, isReal } from "./answers.js";
+import { byId } from "./dom.js";
+import { brokenRules } from "./rules.js";
+import { isOnPage, readSentences } from "./sentences.js";
+import { Store } from "./storage.js";
+import { wholePercent } from "./text.js";
 
-const IS_TREEBANK = DATA.subject === "treebank";
+/**
+ * @typedef {object} PageData
+ * @property {string} key
+ * @property {"merge" | "treebank"} subject
+ * @property {{sure: number, unsure: number}} tiers
+ * @property {string[]} parsers
+ * @property {string[]} relations
+ * @property {string[]} tags
+ * @property {RuleTables | null} rules null unless the trees are UD's
+ * @property {"answers" | "treebank"} teacher what gave the arcs that no parser proposed
+ * @property {[before: string, after: string, isPython: boolean]} next the command, round the saved file's name
+ * @property {string} fileStem
+ * @property {boolean} bySentence
+ * @property {[number, number][]} queue sentence numbers and word IDs
+ * @property {SentenceData[]} sentences
+ */
 
-function readWord(sentence, [form, upos, head, deprel, confidence, candidates, checked, remarks, breaksBefore], place) {
-  return {
-    sentence, id: place + 1, form, upos, head, deprel, confidence, checked, breaksBefore,
-    given: { head, deprel },
-    state: "",
-    candidates: candidates.map(([head, deprel, probability, supporters]) => ({ head, deprel, probability, supporters })),
-    remarks: remarks.map(([kind, detail, parsers]) => ({ kind, detail, parsers })),
-  };
+/** @type {PageData} */
+export const DATA = JSON.parse(byId("data").textContent ?? "");
+export const IS_TREEBANK = DATA.subject === "treebank";
+
+export const sentences = readSentences(DATA.sentences);
+export const answers = new Answers(sentences);
+export const store = new Store(() => localStorage, answers, {
+  key: DATA.key,
+  path: location.pathname,
+  isTreebank: IS_TREEBANK,
+});
+
+const features = new Set(sentences.flatMap(({ words }) => words.flatMap(({ given }) => given.feats.split("|"))));
+
+/** @type {Scheme} */
+export const SCHEME = {
+  relations: DATA.relations,
+  tags: DATA.tags,
+  features: [...features].filter((feature) => feature !== "_").sort(),
+  rootLabel: sentences[0]?.rootLabel ?? null,
+  isUD: DATA.rules !== null,
+};
+
+/** @param {number} confidence */
+export function tier(confidence) {
+  const shown = wholePercent(confidence);
+  return shown >= DATA.tiers.sure ? "sure" : shown >= DATA.tiers.unsure ? "unsure" : "doubtful";
 }
 
-function readSentence(saved) {
-  const sentence = { ...saved, rows: saved.rows.map((row) => row.split("\t")) };
-  sentence.words = saved.words.map((word, place) => readWord(sentence, word, place));
-  sentence.dir = direction(sentence.words);
-  return sentence;
-}
+/** @param {Sentence} sentence */
+export const rulesBrokenIn = (sentence) => (DATA.rules && isOnPage(sentence) ? brokenRules(DATA.rules, sentence) : []);
 
-const sentences = DATA.sentences.map(readSentence);
-const sentenceNumbered = new Map(sentences.map((sentence) => [sentence.number, sentence]));
-const wordAt = (number, id) => sentenceNumbered.get(number)?.words[id - 1];
+/**
+ * Returns the broken rules in which an answered word has a part.
+ * @param {Sentence} sentence
+ */
+export const rulesBrokenByAnswers = (sentence) =>
+  rulesBrokenIn(sentence).filter(({ word, other }) => [word, other].some((each) => isReal(answers.standing(each))));
 
-const sameArc = (a, b) => a.head === b.head && a.deprel === b.deprel;
-const isChecked = (word) => word.state === "answered" || (word.state === "" && word.checked === "both");
-const leastCertain = (words) => best(words, (word) => (isChecked(word) ? -2 : -word.confidence));
-
-// The label that nearly all roots have and no other word has, as UD's `root`; else null.
-const ROOT_LABEL = (() => {
-  const words = sentences.flatMap((sentence) => sentence.words);
-  const label = words.find((word) => word.head === 0 && word.deprel.toLowerCase() === "root")?.deprel;
-  const strays = words.filter((word) => (word.head === 0) !== (word.deprel === label));
-  return label && 2 * strays.length <= sentences.length ? label : null;
-})();
+/**
+ * Returns a word that an answer moved, and that still waits to be checked.
+ * @type {(sentence: Sentence) => Word | undefined}
+ */
+export const movedWord = (sentence) =>
+  sentence.words.find((word) => word.state === "moved" && !answers.of(word).isSkipped);

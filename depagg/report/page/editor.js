@@ -1,113 +1,135 @@
 // The form for an arc that nobody proposed: any head, and any relation.
 
-const SUGGESTIONS = 10;
+/** @import { Arc, Word } from "./sentences.js" */
+import { SCHEME } from "./data.js";
+import { html, setChildren } from "./dom.js";
+import { Form, field } from "./form.js";
+import { completions, relationFault } from "./labels.js";
+import { headName } from "./reasons.js";
+import { best, fold } from "./text.js";
 
-class Editor {
-  // `onPreview` gets the arc as it is typed; `onDone` gets it at the end, or null on Escape.
-  constructor(word, onPreview, onDone) {
-    Object.assign(this, { word, onPreview, onDone });
-    const input = (name, value) =>
-      html("input", { name, value, dir: "auto", autocomplete: "off", autocapitalize: "off", spellcheck: false, input: () => this.update() });
-    this.head = input("head", word.head);
-    this.relation = input("relation", word.deprel);
+const HINT = "Click the head, or type its number or its first letters; 0 is the root. ↑ and ↓ step from word to word.";
+
+export class ArcEditor {
+  #isRelationTyped = false;
+
+  /**
+   * @param {Word} word
+   * @param {"head" | "relation"} first the field that opens
+   * @param {(arc: Arc) => void} onPreview gets the arc as it is typed
+   * @param {(arc: Arc | null) => void} onDone gets null on Escape
+   */
+  constructor(word, first, onPreview, onDone) {
+    this.word = word;
+    this.onPreview = onPreview;
+    this.onDone = onDone;
+    this.head = field("head", word.head);
+    this.relation = field("relation", word.deprel);
+    this.first = first;
     this.headName = html("span", { class: "head-name" });
-    // Pressing a suggestion must not take the focus from the relation, which would hide it.
-    this.suggestions = html("div", { class: "suggestions", mousedown: (event) => event.preventDefault() });
-    this.problem = html("p", { class: "problem", role: "alert" });
-    this.node = html(
-      "form",
-      { class: "editor", submit: (event) => this.submit(event), keydown: (event) => this.onKey(event) },
+    const fields = [
       html("label", {}, "Head ", this.head),
       this.headName,
       html("label", {}, "Relation ", this.relation),
-      html("button", { class: "primary" }, "Set", html("kbd", { "aria-hidden": true }, "Enter")),
-      button("Cancel", "Esc", () => onDone(null)),
-      html("p", { class: "note hint" }, "Click the head, or type its number or its first letters; 0 is the root. ↑ and ↓ step from word to word."),
-      this.suggestions,
-      this.problem,
-    );
+    ];
+    this.form = new Form(fields, {
+      submit: () => this.submit(),
+      cancel: () => onDone(null),
+      input: () => this.update(),
+    });
+    this.node = this.form.node;
+    this.problem = this.form.problem;
+    this.node.classList.add("arc-editor");
+    this.form.suggestions.before(html("p", { class: "note hint" }, HINT));
+    this.head.addEventListener("input", () => this.followHead());
+    this.relation.addEventListener("input", () => (this.#isRelationTyped = true));
+    this.node.addEventListener("keydown", (event) => this.onKey(event));
   }
 
-  open(field) {
+  open(name = this.first) {
     this.update();
-    this[field].focus({ preventScroll: true });
-    this[field].select();
+    this[name].focus({ preventScroll: true });
+    this[name].select();
   }
 
+  /** @param {number} id */
   pickHead(id) {
-    this.head.value = id;
+    this.head.value = `${id}`;
+    this.followHead();
     this.open("relation");
   }
 
-  // A number; else the nearest word that is, or starts with, what was typed.
+  /** Shows the root's relation for head 0, and takes it away for another. What was typed stays. */
+  followHead() {
+    const [{ rootLabel }, { deprel }] = [SCHEME, this.word];
+    if (!rootLabel || this.#isRelationTyped) return;
+    this.relation.value = this.headId === 0 ? rootLabel : deprel === rootLabel ? "" : deprel;
+  }
+
+  /** The number typed; else the nearest word that is, or starts with, what was typed. */
   get headId() {
     const { id, sentence } = this.word;
     const typed = fold(this.head.value);
     if (/^\d+$/.test(typed)) return Number(typed) <= sentence.words.length ? Number(typed) : undefined;
     const alike = sentence.words.filter((word) => typed && word.id !== id && fold(word.form).startsWith(typed));
-    const nearest = best(alike, (word) => (fold(word.form) === typed ? 1e6 : 0) - Math.abs(word.id - id));
-    return nearest?.id ?? (typed === "root" ? 0 : undefined);
+    if (!alike.length) return typed === "root" ? 0 : undefined;
+    return best(alike, (word) => (fold(word.form) === typed ? 1e6 : 0) - Math.abs(word.id - id)).id;
   }
 
-  // The known labels that start with what was typed, the very one first.
+  /** The known labels that start with what was typed. */
   get labels() {
-    const typed = this.relation.value.trim().toLowerCase();
-    const known = DATA.relations.filter((label) => label !== ROOT_LABEL && label.toLowerCase().startsWith(typed));
-    return known.sort((a, b) => (b.toLowerCase() === typed) - (a.toLowerCase() === typed));
+    const known = SCHEME.relations.filter((label) => label !== SCHEME.rootLabel || this.headId === 0);
+    return completions(this.relation.value.trim(), known);
   }
 
-  get arc() {
-    const [head, typed] = [this.headId, this.relation.value.trim()];
-    if (head === 0 && ROOT_LABEL) return { head, deprel: ROOT_LABEL };
-    return { head, deprel: typed && !DATA.relations.includes(typed) ? (this.labels[0] ?? typed) : typed };
+  get deprel() {
+    const typed = this.relation.value.trim();
+    const isWhole = !typed || SCHEME.relations.includes(typed) || typed === this.word.deprel;
+    return isWhole ? typed : (this.labels[0] ?? typed);
   }
 
   update() {
-    const { arc, word } = this;
-    [this.problem.textContent, this.queried] = ["", null];
-    setChildren(this.headName, arc.head === undefined ? "no such word" : headName(word.sentence, arc.head));
-    const take = (label) => () => {
+    const { headId: head, deprel, word } = this;
+    setChildren(this.headName, head === undefined ? "no such word" : headName(word.sentence, head));
+    this.form.suggest(this.labels, deprel, (label) => {
       this.relation.value = label;
-      this.node.requestSubmit();
-    };
-    const offer = (label) => button(label, null, take(label), { class: label === arc.deprel ? "chip taken" : "chip", tabindex: -1 });
-    setChildren(this.suggestions, joined(this.labels.slice(0, SUGGESTIONS).map(offer), " "));
-    if (arc.head !== undefined && arc.head !== word.id) this.onPreview(arc);
+      this.submit();
+    });
+    if (head !== undefined && head !== word.id) this.onPreview({ head, deprel });
   }
 
-  refusal({ head, deprel }) {
-    const size = this.word.sentence.words.length;
-    if (head === undefined) return `The head must be a word of this sentence, or a number from 0 to ${size}.`;
-    if (head === this.word.id) return "A word cannot be its own head.";
-    if (!/^\S+$/.test(deprel) || deprel === "_") return "Give a relation, without spaces.";
-    if (head !== 0 && deprel === ROOT_LABEL) return `Only a word whose head is 0 can be ${ROOT_LABEL}.`;
-    if (DATA.relations.includes(deprel) || this.queried === deprel) return null;
-    this.queried = deprel;
-    return `No word on this page has the relation ${deprel}. Press Enter again to use it.`;
+  submit() {
+    const { headId: head, deprel, word, form } = this;
+    if (head === undefined) {
+      form.allows(
+        `The head must be a word of this sentence, or a number from 0 to ${word.sentence.words.length}.`,
+        null,
+      );
+      return;
+    }
+    const fault = head === word.id ? "A word cannot be its own head." : relationFault(SCHEME, { head, deprel });
+    const isKnown = SCHEME.relations.includes(deprel) || deprel === word.deprel;
+    if (form.allows(fault, isKnown ? null : `the relation ${deprel}`)) this.onDone({ head, deprel });
   }
 
-  submit(event) {
-    event.preventDefault();
-    const refusal = this.refusal(this.arc);
-    if (refusal) this.problem.textContent = refusal;
-    else this.onDone(this.arc);
-  }
-
-  step(input, by) {
+  /** @type {(name: "head" | "relation", by: number) => void} */
+  step(name, by) {
     const ids = [0, ...this.word.sentence.words.map((word) => word.id)].filter((id) => id !== this.word.id);
-    const [all, now] = input === this.head ? [ids, this.headId] : [DATA.relations, this.arc.deprel];
-    input.value = all.at((all.indexOf(now) + by) % all.length);
-    this.open(input.name);
+    const [all, now] = name === "head" ? [ids.map(String), `${this.headId}`] : [SCHEME.relations, this.deprel];
+    this[name].value = all.at((all.indexOf(now) + by) % all.length) ?? "";
+    this[name].dispatchEvent(new Event("input", { bubbles: true }));
+    this.open(name);
   }
 
+  /** @param {KeyboardEvent} event */
   onKey(event) {
     const { key, target } = event;
-    const { head } = this.arc;
-    const needsRelation = head !== undefined && head !== this.word.id && !(head === 0 && ROOT_LABEL);
-    if (event.isComposing) return;
-    if (key === "Escape") this.onDone(null);
-    else if (key === "Enter" && target === this.head && needsRelation) this.open("relation");
-    else if (["ArrowUp", "ArrowDown"].includes(key) && target.matches("input")) this.step(target, key === "ArrowUp" ? -1 : 1);
+    const head = this.headId;
+    const needsRelation = head !== undefined && head !== this.word.id && !(head === 0 && SCHEME.rootLabel);
+    if (event.isComposing || event.defaultPrevented || !(target instanceof HTMLInputElement)) return;
+    if (key === "Enter" && target === this.head && needsRelation) this.open("relation");
+    else if (key === "ArrowUp" || key === "ArrowDown")
+      this.step(target === this.head ? "head" : "relation", key === "ArrowUp" ? -1 : 1);
     else return;
     event.preventDefault();
   }

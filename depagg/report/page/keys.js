@@ -1,39 +1,73 @@
-// The keyboard. Keys go to the view on show, wherever the focus is.
+// The keyboard and the mouse. Keys go to the view on show, wherever the focus is.
 
-// On a layout without Latin letters, or whose top row needs Shift, a key is known by its place.
+import { dialogById } from "./dom.js";
+import { save } from "./files.js";
+import { currentView } from "./views.js";
+
+// Holding a key down may move, but never answer for words that nobody saw.
+const MAY_REPEAT = new Set(["arrowleft", "arrowright", "pageup", "pagedown"]);
+const DOUBLE_TAP_MS = 300;
+
+export const showHelp = () => dialogById("help").showModal();
+
+/**
+ * Returns a key's name. On a layout without Latin letters, or whose top row needs Shift, its place tells.
+ * @param {KeyboardEvent} event
+ */
 function keyName({ key, code }) {
   const place = code.match(/^(?:Key|Digit)(.)$/)?.[1].toLowerCase();
   if (/^[a-z/?]$/i.test(key) || !place) return code === "Slash" && !/^[a-z?-]$/i.test(key) ? "/" : key.toLowerCase();
   return place;
 }
 
-const showHelp = () => byId("help").showModal();
+/** @param {Event} event */
+const targetOf = ({ target }) => (target instanceof Element ? target : document.body);
 
-// Holding a key down may move, but never answer for words that nobody saw.
-const MAY_REPEAT = new Set(["arrowleft", "arrowright"]);
-
+/** @param {KeyboardEvent} event */
 function actionFor(event) {
-  const name = keyName(event);
-  const isTyping = event.target.matches("input, select");
+  const [name, target, keys] = [keyName(event), targetOf(event), currentView().keys()];
+  const isTyping = target.matches("input, select");
   if (event.altKey || document.querySelector("dialog[open]")) return undefined;
-  if (event.ctrlKey || event.metaKey) return name === "s" ? save : name === "z" && !isTyping && !event.shiftKey ? view.keys().u : undefined;
-  if (isTyping || event.target.closest(".editor")) return undefined;
-  // Enter belongs to a button or link that was reached with Tab.
-  if (name === "enter" && event.target.matches("a, summary, button:not(.word)")) return undefined;
-  return name === "?" ? showHelp : view.keys()[name];
+  if (event.ctrlKey || event.metaKey)
+    return name === "s" ? save : name === "z" && !isTyping && !event.shiftKey ? keys.u : undefined;
+  if (isTyping && name === "escape" && target.id === "question") return () => currentView().focus();
+  if (isTyping || target.closest(".editor")) return undefined;
+  // Enter belongs to a button or link that was reached with Tab, but not while it is held.
+  if (name === "enter" && target.matches("a, summary, button:not(.word)") && !event.repeat) return undefined;
+  return name === "?" ? showHelp : keys[name];
 }
 
-addEventListener("keydown", (event) => {
+/** @param {KeyboardEvent} event */
+export function onKey(event) {
   const action = event.defaultPrevented ? undefined : actionFor(event);
   if (!action) return;
   event.preventDefault();
   if (!event.repeat || MAY_REPEAT.has(keyName(event))) action();
-});
+}
 
-// A clicked button would keep the focus, and take the next Enter for itself.
-addEventListener("click", (event) => {
-  const control = event.target.closest("a, button");
-  if (event.detail && control && !control.closest(".editor, dialog") && document.activeElement === control) view.focus();
-});
-for (const dialog of document.querySelectorAll("dialog")) dialog.addEventListener("close", () => view.focus());
-byId("keys").addEventListener("click", showHelp);
+let lastTap = -Infinity;
+
+/**
+ * Drops the second half of a double click or tap, which would land on whatever the first brought up.
+ * @param {MouseEvent} event
+ */
+export function dropSecondClick(event) {
+  // Not every browser counts taps as it does clicks.
+  const isTap = event.detail > 0 && matchMedia("(pointer: coarse)").matches;
+  const isSecond = event.detail > 1 || (isTap && event.timeStamp - lastTap < DOUBLE_TAP_MS);
+  if (isTap) lastTap = event.timeStamp;
+  if (!isSecond || targetOf(event).closest("input, [data-repeats]")) return;
+  event.stopPropagation();
+  event.preventDefault();
+  if (!document.querySelector("dialog[open]")) currentView().focus();
+}
+
+/**
+ * Takes the focus from a clicked button, which would keep the next Enter for itself.
+ * @param {MouseEvent} event
+ */
+export function releaseFocus(event) {
+  const control = targetOf(event).closest("a, button");
+  if (event.detail && control && !control.closest(".editor, dialog") && document.activeElement === control)
+    currentView().focus();
+}

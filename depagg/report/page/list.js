@@ -1,44 +1,96 @@
 // The list of sentences: its toolbar, and drawing a few cards at a time.
 
+/** @import { Keys } from "./card.js" */
+/** @import { Match } from "./search.js" */
+/** @import { Word } from "./sentences.js" */
+import { address, setAddress } from "./address.js";
+import { Card } from "./card.js";
+import { answers, movedWord, sentences } from "./data.js";
+import { button, byId, html, inputById } from "./dom.js";
+import { KINDS, hasRelation, numberIn, search } from "./search.js";
+import { leastCertain } from "./sentences.js";
+import { counted, grouped, shorten } from "./text.js";
+
 const CARDS_AT_ONCE = 15;
 
-class ListView {
+/** @type {Record<string, ((word: Word) => boolean) | undefined>} */
+const BY_GOLD = {
+  errors: ({ gold }) => gold !== null && !gold.isMerged,
+  missed: ({ gold }) => gold !== null && !gold.isMerged && gold.parsers.length > 0,
+};
+
+/**
+ * Says why a search found nothing.
+ * @type {(typed: string, isFiltered: boolean) => string}
+ */
+function absenceOf(typed, isFiltered) {
+  if (!isFiltered && numberIn(typed))
+    return `No sentence with the number or sent_id ${numberIn(typed)} is on this page.`;
+  if (!isFiltered && /^\S*\d\S*$/.test(typed))
+    return `No sentence with the sent_id ${shorten(typed, 80)} is on this page.`;
+  return "No sentence on this page matches.";
+}
+
+export class ListView {
+  search = inputById("search");
+  relation = inputById("relation");
+  gold = inputById("gold");
+  list = byId("sentences");
+  more = byId("more");
+  /** @type {Match[]} */
+  found = [];
+  /** @type {Card[]} */
+  cards = [];
+  /** @type {Card | undefined} the one that takes the keys */
+  card;
+
   constructor() {
-    [this.search, this.relation, this.list, this.more] = ["search", "relation", "sentences", "more"].map(byId);
-    const labels = sentences.flatMap(({ words }) => words.flatMap(({ deprel }) => [deprel, deprel.split(":")[0] || deprel]));
+    const labels = sentences.flatMap(({ words }) =>
+      words.flatMap(({ deprel }) => [deprel, deprel.split(":")[0] || deprel]),
+    );
     for (const label of [...new Set(labels)].sort()) this.relation.append(html("option", { value: label }, label));
+    this.gold.hidden = !sentences.some(({ words }) => words.some(({ gold }) => gold));
     this.search.addEventListener("input", () => this.refresh());
-    this.relation.addEventListener("change", () => this.refresh());
+    for (const menu of [this.relation, this.gold]) menu.addEventListener("change", () => this.refresh());
     this.search.addEventListener("keydown", (event) => {
       if (event.key !== "Enter" || event.isComposing) return;
       event.preventDefault();
       this.card?.visit(this.card.current);
     });
     byId("parts").addEventListener("click", () => this.refresh(true));
-    this.more.addEventListener("click", () => this.activate(this.showMore()[0]).focus());
-    this.cards = [];
+    this.more.addEventListener("click", () => this.showMore()[0].focus());
   }
 
-  // The search lives in the address, so a reload keeps it.
   open() {
     this.search.value = address().get("q") ?? "";
     this.relation.value = address().get("relation") ?? "";
+    this.gold.value = this.gold.hidden ? "" : (address().get("gold") ?? "");
     this.refresh(address().has("parts"));
     this.focus();
   }
 
-  // Matches inside words wait behind a button while there are better ones.
+  /** What a word must pass to match, by the two menus; null if neither is set. */
+  get filter() {
+    const [relation, byGold] = [this.relation.value, BY_GOLD[this.gold.value]];
+    /** @param {Word} word */
+    const passes = (word) => (!relation || hasRelation(word, relation)) && (byGold?.(word) ?? true);
+    return relation || byGold ? passes : null;
+  }
+
+  /** Searches again. Matches inside words wait behind a button while there are better ones. */
   refresh(withParts = false) {
-    const [typed, relation] = [this.search.value, this.relation.value];
-    const all = search(typed, relation);
+    const [typed, filter] = [this.search.value, this.filter];
+    const all = search(sentences, typed, filter);
     const whole = all.filter(({ kind }) => kind !== "part");
     this.found = withParts || !whole.length ? all : whole;
     const waiting = all.length - this.found.length;
-    Object.assign(byId("parts"), { hidden: !waiting, textContent: `Show ${grouped(waiting)} more with it inside a word` });
-    const order = typed.trim() || relation ? "the least certain match first" : "the least certain first";
-    const outcome = this.found.length ? `${counted(this.found.length, "sentence")}, ${order}.` : "No sentence on this page matches.";
-    const absence = absenceOf(typed);
-    byId("status").textContent = absence && !this.found.length ? absence : `${absence ?? ""} ${outcome}`.trim();
+    Object.assign(byId("parts"), {
+      hidden: !waiting,
+      textContent: `Show ${grouped(waiting)} more with it inside a word`,
+    });
+    byId("status").textContent = this.found.length
+      ? this.outcome(typed.trim())
+      : absenceOf(typed.trim(), filter !== null);
     this.list.replaceChildren();
     this.cards = [];
     [this.card] = this.showMore();
@@ -46,26 +98,33 @@ class ListView {
     this.card?.go(this.card.current);
     // From far down the old list, go back to the top of the new one.
     if (this.list.getBoundingClientRect().top < 0) this.list.scrollIntoView();
-    setAddress({ view: "sentences", q: typed, relation, parts: withParts ? "1" : "" });
+    setAddress({
+      view: "sentences",
+      q: typed,
+      relation: this.relation.value,
+      gold: this.gold.value,
+      parts: withParts ? "1" : "",
+    });
+  }
+
+  /** @param {string} typed */
+  outcome(typed) {
+    const words = this.filter ? `${counted(this.found.flatMap((match) => match.words).length, "word")} in ` : "";
+    const order = typed || this.filter ? "the least certain match first" : "the least certain first";
+    const number = numberIn(typed);
+    const isAbsent = number && !answers.sentences.has(number) && this.found[0].kind !== "id";
+    return `${words}${counted(this.found.length, "sentence")}, ${order}.${isAbsent ? ` Sentence ${grouped(number)} is not on this page.` : ""}`;
   }
 
   showMore() {
     const shown = this.cards.length;
-    const cards = this.found.slice(shown, shown + CARDS_AT_ONCE).map(({ sentence, kind, words }, place) => {
+    const cards = this.found.slice(shown, shown + CARDS_AT_ONCE).map((match, place) => {
+      const { kind } = match;
       if (kind && kind !== this.found[shown + place - 1]?.kind) {
-        const size = this.found.filter((match) => match.kind === kind).length;
+        const size = this.found.filter((other) => other.kind === kind).length;
         this.list.append(html("h3", { class: "group" }, `${KINDS[kind]}: ${counted(size, "sentence")}`));
       }
-      const card = new Card(sentence, {
-        matches: new Set(words),
-        closes: true,
-        onAnswer: (word) => card.visit(movedWord(sentence) ?? word),
-        actions: () => [editButtons(card), button("Close", "Esc", () => card.visit(card.current, false))],
-      });
-      for (const type of ["focusin", "pointerdown"]) card.node.addEventListener(type, () => this.activate(card));
-      this.list.append(card.node);
-      card.go(leastCertain(words.length ? words : sentence.words), false);
-      return card;
+      return this.addCard(match);
     });
     this.cards.push(...cards);
     const left = this.found.length - this.cards.length;
@@ -73,16 +132,32 @@ class ListView {
     return cards;
   }
 
-  activate(card) {
-    return (this.card = card);
+  /** @type {(match: Match) => Card} */
+  addCard({ sentence, words }) {
+    /** @type {Card} */
+    const card = new Card(sentence, {
+      matches: new Set(words),
+      closes: true,
+      onAnswer: (word) => card.visit(movedWord(sentence) ?? word),
+      actions: () => [
+        card.editButtons(),
+        button("Confirm sentence", "C", () => card.confirm()),
+        button("Close", "Esc", () => card.visit(card.current, false)),
+      ],
+    });
+    for (const type of ["focusin", "pointerdown"]) card.node.addEventListener(type, () => (this.card = card));
+    this.list.append(card.node);
+    card.go(leastCertain(words.length ? words : sentence.words), false);
+    return card;
   }
 
-  turn(by) {
-    const place = this.cards.indexOf(this.card) + by;
+  /** @type {(from: Card, by: number) => void} */
+  turn(from, by) {
+    const place = this.cards.indexOf(from) + by;
     if (place === this.cards.length) this.showMore();
     const card = this.cards[place];
     if (!card) return;
-    this.card.go(this.card.current, false);
+    from.go(from.current, false);
     card.node.scrollIntoView({ block: "nearest" });
     card.visit(card.current);
   }
@@ -100,8 +175,10 @@ class ListView {
     for (const card of this.cards) card.draw();
   }
 
+  /** @returns {Keys} */
   keys() {
+    const { card } = this;
     const always = { "/": () => this.search.select(), u: () => this.undo() };
-    return this.card ? { ...this.card.keys(), ...always, j: () => this.turn(1), k: () => this.turn(-1) } : always;
+    return card ? { ...card.keys(), ...always, j: () => this.turn(card, 1), k: () => this.turn(card, -1) } : always;
   }
 }

@@ -1,18 +1,67 @@
 // Sentences that say why: a word was moved, a likelier arc lost, or a parser has no vote.
 
-const named = (word) => html("bdi", { class: "named" }, shorten(word.form, 40));
+/** @import { Child } from "./dom.js" */
+/** @import { BrokenRule } from "./rules.js" */
+/** @import { Arc, Candidate, Sentence, Word } from "./sentences.js" */
+import { hasArc } from "./answers.js";
+import { DATA, IS_TREEBANK, answers } from "./data.js";
+import { html, joined } from "./dom.js";
+import { sameArc } from "./sentences.js";
+import { best, counted, grouped, shorten } from "./text.js";
+import { dominates, rootsOf } from "./tree.js";
 
-function headName(sentence, head) {
+/** @param {Sentence} sentence */
+export const sentenceName = ({ number, id }) =>
+  number ? `sentence ${grouped(number)}` : `sentence ${id ?? "without a number"}`;
+
+/** @param {Word} word */
+export const named = (word) => html("bdi", { class: "named" }, shorten(word.form, 40));
+
+/** @type {(sentence: Sentence, head: number) => Child} */
+export function headName(sentence, head) {
   if (head === 0) return [html("em", {}, "root")];
   const word = sentence.words[head - 1];
   return word ? [named(word), " ", html("span", { class: "note" }, head)] : [html("em", {}, "no word")];
 }
 
-const arcName = (word, { head, deprel }) =>
-  head === 0 ? ["the root"] : [html("bdi", {}, deprel), " of ", headName(word.sentence, head)];
+/**
+ * Names an arc of `word`, or half of one.
+ * @type {(word: Word, arc: Partial<Arc>) => Child}
+ */
+export function arcName(word, { head, deprel }) {
+  if (head === 0) return "the root";
+  return [
+    deprel ? html("bdi", {}, deprel) : "a dependent",
+    head !== undefined && [" of ", headName(word.sentence, head)],
+  ];
+}
 
-const parserNames = (places) => (places.length > 3 ? counted(places.length, "parser") : joined(places.map((place) => html("bdi", {}, DATA.parsers[place])), ", "));
+/** @param {BrokenRule} rule */
+export const ruleName = ({ word, description }) => [headName(word.sentence, word.id), `: ${description}.`];
 
+/** @param {Word} word */
+export function goldName({ sentence, gold }) {
+  if (!gold) return "The gold has no such word.";
+  const far = [
+    html("bdi", {}, gold.deprel),
+    " of ",
+    html("bdi", { class: "named" }, gold.headForm),
+    ", which is no word here",
+  ];
+  const arc = gold.head === null ? far : arcName(sentence.words[0], { head: gold.head, deprel: gold.deprel });
+  return ["Gold: ", arc, ". ", gold.parsers.length ? [parserNames(gold.parsers), " had it."] : "No parser had it."];
+}
+
+/** @param {number[]} places */
+const parserNames = (places) =>
+  places.length > 3
+    ? counted(places.length, "parser")
+    : joined(
+        places.map((place) => html("bdi", {}, DATA.parsers[place])),
+        ", ",
+      );
+
+/** @type {(words: Word[], first: Word) => Child} */
 function cycleName(words, first) {
   const at = words.indexOf(first);
   const path = [...words.slice(at), ...words.slice(0, at), first].map(named);
@@ -20,51 +69,100 @@ function cycleName(words, first) {
   return joined(path.length > 7 ? [...path.slice(0, 3), "…", ...path.slice(-3)] : path, "\u200e → \u200e");
 }
 
-function whyMoved(word) {
+/** @param {Word} word */
+export function whyMoved(word) {
+  if (!word.fault) return null;
   const { kind, words, cause } = word.fault;
   const fault =
     kind === "cycle"
       ? ["The arc of ", named(cause), " made a cycle: ", cycleName(words, cause), ". "]
       : ["With ", named(cause), " as the root, ", named(word), " was a second root. "];
-  return [fault, "To keep a tree, ", named(word), " is now ", arcName(word, word), ". Accept that, choose another arc, or undo."];
+  const own = answers.of(word);
+  const displaced = hasArc(own) && [
+    "You had answered ",
+    arcName(word, own),
+    "; clearing ",
+    named(cause),
+    " brings that back. ",
+  ];
+  return [
+    fault,
+    "To keep a tree, ",
+    named(word),
+    " is now ",
+    arcName(word, word),
+    ". ",
+    displaced,
+    "Accept this arc, choose another, or undo.",
+  ];
 }
 
-// What taking `arc` would do to the tree: "second root", "cycle" or null.
-function conflictOf(word, { head }) {
+/**
+ * Returns what taking an arc would do to the tree.
+ * @type {(word: Word, arc: Arc) => "second root" | "cycle" | null}
+ */
+export function conflictOf(word, { head }) {
   if (head === word.head) return null;
   if (head === 0) return word.sentence.oneRoot && rootsOf(word.sentence).length ? "second root" : null;
   return dominates(word, head) ? "cycle" : null;
 }
 
-// Parsers that root the word because they cut the sentence in two, and where most of them cut.
+/**
+ * Names the parsers that root the word because they cut the sentence in two, and where most cut.
+ * @type {(word: Word, arc: Candidate) => Child}
+ */
 function whyRooted(word, arc) {
+  /** @param {Word} at */
   const cutters = (at) => at.breaksBefore.filter((place) => arc.supporters.includes(place));
   const cut = best(word.sentence.words, (at) => cutters(at).length);
   if (!cutters(cut).length) return null;
   const verb = cutters(cut).length === 1 ? " starts" : " start";
-  return [parserNames(cutters(cut)), verb, " a new sentence at ", headName(word.sentence, cut.id), `, and the ${DATA.subject} does not. `];
+  return [
+    parserNames(cutters(cut)),
+    verb,
+    " a new sentence at ",
+    headName(word.sentence, cut.id),
+    `, and the ${DATA.subject} does not. `,
+  ];
 }
 
-function whyOutvoted(word) {
+/** @param {Word} word */
+export function whyOutvoted(word) {
   const likeliest = word.candidates[0];
   if (IS_TREEBANK || word.state || word.checked || !likeliest) return null;
-  const needed = word.candidates.some((arc) => sameArc(arc, word)) ? null : "No parser proposed the merged arc: the tree needed it. ";
+  const needed = word.candidates.some((arc) => sameArc(arc, word))
+    ? null
+    : "No parser proposed the merged arc: the tree needed it. ";
   if (sameArc(likeliest, word) || likeliest.probability <= word.confidence) return needed;
   const reason = {
-    "second root": () => [whyRooted(word, likeliest), "The likelier arc would be a second root, beside ", named(rootsOf(word.sentence)[0]), "."],
-    cycle: () => ["The likelier arc would make a cycle, since ", named(word.sentence.words[likeliest.head - 1]), " hangs from this word."],
-  }[conflictOf(word, likeliest)];
-  return reason ? [needed, reason()] : needed;
+    "second root": () => [
+      whyRooted(word, likeliest),
+      "The likelier arc would be a second root, beside ",
+      named(rootsOf(word.sentence)[0]),
+      ".",
+    ],
+    cycle: () => [
+      "The likelier arc would make a cycle, since ",
+      named(word.sentence.words[likeliest.head - 1]),
+      " hangs from this word.",
+    ],
+  };
+  const conflict = conflictOf(word, likeliest);
+  return conflict ? [needed, reason[conflict]()] : needed;
 }
 
-// How a parser's own arc differs from the row that it is listed in.
-const CHANGES = {
+/**
+ * How a parser's own arc differs from the row that it is listed in.
+ * @type {Record<string, (detail: string) => Child>}
+ */
+export const CHANGES = {
   label: (detail) => (detail === "_" ? ["wrote no relation"] : ["wrote ", html("bdi", {}, detail)]),
   tokens: (detail) => ["on other tokens, wrote ", html("bdi", { dir: "ltr" }, detail)],
   converted: (detail) => ["converted from ", html("bdi", { dir: "ltr" }, detail)],
 };
 
-const ABSENCES = {
+/** @type {Record<string, (detail: string) => Child>} */
+export const ABSENCES = {
   outside: (detail) => ["its head, ", html("bdi", { class: "named" }, detail), ", is no word of this sentence"],
   foreign: (detail) => ["it uses another scheme, and wrote ", html("bdi", { dir: "ltr" }, detail)],
   no_word: () => ["it splits this text into other words"],

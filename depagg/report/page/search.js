@@ -1,104 +1,152 @@
 // Which sentences a search finds, and in what order.
 
-// Case, spacing, the shapes of quotes and dashes, and marks that writers may leave out do not
-// count: accents on Latin and Greek letters, Cyrillic stress, Hebrew and Arabic vowel points.
-// Marks that make another letter do, as in й, أ, が and the vowel signs of India and Thailand.
-const OPTIONAL_MARKS = /(?<=[\p{sc=Latin}\p{sc=Greek}])\p{Mn}+|[\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7\u0640\u064b-\u0652\u0670]/gu;
+/** @import { Sentence, Word } from "./sentences.js" */
+import { FORM, ID, leastCertain } from "./sentences.js";
+import { fold, plain } from "./text.js";
 
-// Folded, but with its accents.
-const plain = (text) =>
-  text
-    .normalize("NFKC")
-    .toLowerCase()
-    .replace(/ς/g, "σ")
-    .replace(/[‘’‛ʼ`]/g, "'")
-    .replace(/[“”„«»]/g, '"')
-    .replace(/[‐-―−]/g, "-")
-    .replace(/\p{Cf}/gu, "")
-    .replace(/\s+/g, " ")
-    .trim();
-
-const fold = (text) =>
-  plain(text).normalize("NFD").replace(OPTIONAL_MARKS, "").normalize("NFC").replace(/(?<=\p{sc=Cyrillic})[\u0300\u0301]/gu, "");
-
-// How well a sentence matches, best first. These also head the groups of the list.
-const KINDS = {
+/** How well a sentence matches, best first. These also head the groups of the list. */
+export const KINDS = {
   id: "With this sent_id",
   number: "With this number",
   word: "As a whole word",
   loose: "As a whole word, with other accents",
+  relation: "With this relation",
   part: "Inside a word or a sent_id",
 };
 
-// The words, and the multiword tokens too, since either may be what the reader types.
+/**
+ * @typedef {{plain: string, folded: string}} Spelt
+ * @typedef {Spelt & {words: Word[], isSpaced: boolean}} Unit a word or a token; `isSpaced` if a space follows
+ * @typedef {{sentence: Sentence, kind: keyof KINDS | null, words: Word[]}} Match
+ */
+
+/** @type {WeakMap<Sentence, {words: Unit[], tokens: Unit[]}>} */
+const knownUnits = new WeakMap();
+
+/**
+ * Returns a sentence as words and as tokens, since either may be what the reader types.
+ * @param {Sentence} sentence
+ */
 function unitsOf(sentence) {
-  const ranges = sentence.rows.filter((row) => row[ID].includes("-"));
-  const unit = (form, words) => ({ plain: plain(form), folded: fold(form), words });
-  return {
-    words: sentence.words.map((word) => unit(word.form, [word])),
-    tokens: ranges.map((row) => unit(row[FORM], sentence.words.slice(parseInt(row[ID]) - 1, Number(row[ID].split("-")[1])))),
-    text: fold(sentence.text),
-  };
+  const known = knownUnits.get(sentence);
+  if (known) return known;
+  /** @type {(form: string, words: Word[], isSpaced: boolean) => Unit} */
+  const unit = (form, words, isSpaced) => ({ plain: plain(form), folded: fold(form), words, isSpaced });
+  /** @type {Unit[]} */
+  const tokens = [];
+  let [read, lastId] = [0, 0];
+  for (const row of sentence.rows) {
+    const [first, last = first] = row[ID].split("-").map(Number);
+    if (first <= lastId) continue;
+    const start = sentence.text.indexOf(row[FORM], read);
+    [read, lastId] = [start < 0 ? read : start + row[FORM].length, last];
+    tokens.push(unit(row[FORM], sentence.words.slice(first - 1, last), start < 0 || !sentence.text[read]?.trim()));
+  }
+  const words = tokens.flatMap(({ words, isSpaced }) =>
+    words.map((word) => unit(word.form, [word], isSpaced && word === words.at(-1))),
+  );
+  knownUnits.set(sentence, { words, tokens });
+  return { words, tokens };
 }
 
-// The words of each run that spells `query`, however it is spaced: "don't" finds do + n't.
-function spelling(units, query, key) {
-  const found = units.tokens.filter((token) => token[key] === query).flatMap((token) => token.words);
-  const asWritten = (run) => run.length === 1 || query.includes(" ") || units.text.includes(fold(query));
-  const letters = query.replaceAll(" ", "");
-  units.words.forEach((_, start) => {
-    let [spelt, stop] = ["", start];
-    while (stop < units.words.length && spelt.length < letters.length && letters.startsWith(spelt)) {
-      spelt += units.words[stop++][key].replaceAll(" ", "");
+/**
+ * Returns the runs of whole units that spell `query`. It must have every space of the text, and
+ * may have one between any two units: "don't" and "do n't" find do + n't, "a long" never "along".
+ * @type {(units: Unit[], query: string, key: keyof Spelt) => Unit[][]}
+ */
+function runsSpelling(units, query, key) {
+  return units.flatMap((_, start) => {
+    let read = 0;
+    for (let at = start; units[at]?.[key] && query.startsWith(units[at][key], read); at++) {
+      read += units[at][key].length;
+      if (read === query.length) return [units.slice(start, at + 1)];
+      if (query[read] === " ") read++;
+      else if (units[at].isSpaced) break;
     }
-    const run = spelt === letters ? units.words.slice(start, stop) : [];
-    if (run.length && asWritten(run)) found.push(...run.flatMap((unit) => unit.words));
+    return [];
   });
-  return found;
 }
 
-const hasRelation = (word, relation) => !relation || word.deprel === relation || word.deprel.startsWith(`${relation}:`);
+/**
+ * Returns the units that `query` touches anywhere in the running text.
+ * @type {(units: Unit[], query: string) => Unit[]}
+ */
+function unitsTouched(units, query) {
+  const pieces = units.map((unit) => unit.folded + (unit.isSpaced ? " " : ""));
+  const line = pieces.join("");
+  let start = 0;
+  return units.filter((unit, at) => {
+    const around = line.slice(Math.max(0, start - query.length + 1), start + unit.folded.length + query.length - 1);
+    start += pieces[at].length;
+    return around.includes(query);
+  });
+}
 
-const numberIn = (query) => Number(query.match(/^(?:sentence |#)?(\d[\d,]*)$/)?.[1].replaceAll(",", ""));
+/**
+ * Returns whether two spellings put different marks on one alef, as أن and إن, which are two words.
+ * @type {(a: string, b: string) => boolean}
+ */
+function differInHamza(a, b) {
+  const [first, second] = [a, b].map((text) => text.match(/[اأإآٱ]/g) ?? []);
+  return first.some((alef, at) => ![alef, "ا"].includes(second[at]) && alef !== "ا");
+}
 
-// The best kind of match that a sentence has, with the words that match; or null.
-function matchOf(sentence, query, relation) {
-  const related = (words) => words.filter((word) => hasRelation(word, relation));
+/** @type {(word: Word, relation: string) => boolean} */
+export const hasRelation = ({ deprel }, relation) =>
+  `${deprel}:`.toLowerCase().startsWith(`${relation}:`.toLowerCase());
+
+/**
+ * Returns the sentence number that was typed, or NaN.
+ * @param {string} typed
+ */
+export const numberIn = (typed) =>
+  Number(
+    plain(typed)
+      .match(/^(?:sentence |#)?(\d[\d,]*)$/)?.[1]
+      .replaceAll(",", ""),
+  );
+
+/**
+ * Returns the best kind of match that a sentence has, with the words that match; or null.
+ * @type {(sentence: Sentence, query: Spelt, filter: ((word: Word) => boolean) | null) => Match | null}
+ */
+function matchOf(sentence, query, filter) {
+  /** @param {Match["kind"]} kind */
   const whole = (kind) => {
-    const words = related(sentence.words);
-    return words.length ? { kind, words: relation ? words : [] } : null;
+    const words = filter ? sentence.words.filter(filter) : [];
+    return words.length || !filter ? { sentence, kind, words } : null;
   };
   if (!query.plain) return whole(null);
   const id = plain(sentence.id ?? "");
   if (id === query.plain) return whole("id");
   if (sentence.number === numberIn(query.plain)) return whole("number");
-  const units = (sentence.units ??= unitsOf(sentence));
-  const inside = [...units.words, ...units.tokens].filter((unit) => unit.folded.includes(query.folded));
-  const found = {
-    word: spelling(units, query.plain, "plain"),
-    loose: spelling(units, query.folded, "folded"),
-    part: inside.flatMap((unit) => unit.words),
-  };
-  for (const [kind, words] of Object.entries(found)) {
-    if (related(words).length) return { kind, words: related(words) };
+  const both = Object.values(unitsOf(sentence));
+  const loose = both.flatMap((units) => runsSpelling(units, query.folded, "folded"));
+  /** @type {[keyof KINDS, {words: Word[]}[]][]} */
+  const found = [
+    ["word", both.flatMap((units) => runsSpelling(units, query.plain, "plain")).flat()],
+    ["loose", loose.filter((run) => !differInHamza(query.plain, run.map((unit) => unit.plain).join(""))).flat()],
+    ["relation", [{ words: sentence.words.filter((word) => hasRelation(word, query.plain)) }]],
+    ["part", both.flatMap((units) => unitsTouched(units, query.folded))],
+  ];
+  for (const [kind, units] of found) {
+    const words = [...new Set(units.flatMap((unit) => unit.words))].filter((word) => filter?.(word) ?? true);
+    if (words.length) return { sentence, kind, words };
   }
-  return !relation && (id.includes(query.plain) || units.text.includes(query.folded)) ? { kind: "part", words: [] } : null;
+  return id.includes(query.plain) ? whole("part") : null;
 }
 
-// Matches by kind. Within a kind the least certain come first: by the matching words, if any.
-function search(typed, relation) {
+/**
+ * Returns the matches by kind, and within a kind the least certain first. With a `filter`, only
+ * the words that pass it can match.
+ * @type {(sentences: Sentence[], typed: string, filter?: ((word: Word) => boolean) | null) => Match[]}
+ */
+export function search(sentences, typed, filter = null) {
   const query = { plain: plain(typed), folded: fold(typed) || plain(typed) };
-  const rank = ({ kind }) => Object.keys(KINDS).indexOf(kind);
+  /** @param {Match} match */
+  const rank = ({ kind }) => Object.keys(KINDS).indexOf(kind ?? "");
+  /** @param {Match} match */
   const sureness = ({ sentence, words }) => (words.length ? leastCertain(words) : sentence).confidence;
-  const found = sentences.map((sentence) => ({ sentence, ...matchOf(sentence, query, relation) })).filter(({ words }) => words);
-  return query.plain || relation ? found.sort((a, b) => rank(a) - rank(b) || sureness(a) - sureness(b)) : found;
-}
-
-// Says so when what looks like an ID or a number is not on the page.
-function absenceOf(typed) {
-  const query = plain(typed);
-  const hasId = sentences.some((sentence) => plain(sentence.id ?? "") === query);
-  if (hasId || sentenceNumbered.has(numberIn(query))) return null;
-  if (numberIn(query)) return `No sentence with the number or sent_id ${numberIn(query)} is on this page.`;
-  return /^\S*\d\S*$/.test(query) ? `No sentence with the sent_id ${shorten(typed.trim(), 80)} is on this page.` : null;
+  const found = sentences.flatMap((sentence) => matchOf(sentence, query, filter) ?? []);
+  return query.plain || filter ? found.sort((a, b) => rank(a) - rank(b) || sureness(a) - sureness(b)) : found;
 }

@@ -1,0 +1,32 @@
+// Starts the page. bundle.py joins this module and those that it imports into one script.
+
+import { answers, store } from "./data.js";
+import { byId, inputById } from "./dom.js";
+import { load, save } from "./files.js";
+import { dropSecondClick, onKey, releaseFocus, showHelp } from "./keys.js";
+import { startNotices } from "./notices.js";
+import { currentView, openView } from "./views.js";
+
+startNotices();
+openView();
+
+answers.addEventListener("change", () => currentView().redraw());
+addEventListener("hashchange", openView);
+addEventListener("keydown", onKey);
+addEventListener("click", dropSecondClick, { capture: true });
+addEventListener("click", releaseFocus);
+addEventListener("beforeunload", (event) => answers.isUnsaved && event.preventDefault());
+// Another tab may have this page open too.
+addEventListener("storage", ({ key }) => key === store.key && store.restore());
+for (const dialog of document.querySelectorAll("dialog")) dialog.addEventListener("close", () => currentView().focus());
+
+const chooser = inputById("file");
+byId("keys").addEventListener("click", showHelp);
+byId("save").addEventListener("click", save);
+byId("load").addEventListener("click", () => chooser.click());
+chooser.addEventListener("change", async () => {
+  const [file] = chooser.files ?? [];
+  if (file) await load(file);
+  chooser.value = "";
+  openView();
+});

@@ -1,0 +1,71 @@
+// What the top of the page says of the answers: where they came from, and what is still due.
+
+/** @import { Child } from "./dom.js" */
+/** @import { Offer } from "./legacy.js" */
+/** @import { Inherited } from "./storage.js" */
+import { clashList } from "./clashes.js";
+import { DATA, answers, store } from "./data.js";
+import { button, byId, html, setChildren, tell } from "./dom.js";
+import { oldAnswers } from "./legacy.js";
+import { counted, grouped } from "./text.js";
+
+/** @type {(text: Child, accept?: {label: string, run: () => void}, onDismiss?: () => void) => void} */
+function notify(text, accept, onDismiss) {
+  /** @param {(() => void) | undefined} action */
+  const closing = (action) => () => {
+    node.remove();
+    action?.();
+    dispatchEvent(new Event("resize"));
+  };
+  const buttons = [
+    accept && [button(accept.label, null, closing(accept.run)), " "],
+    button("Dismiss", null, closing(onDismiss)),
+  ];
+  const node = html("p", { class: "why moved" }, text, " ", buttons);
+  byId("notices").append(node);
+}
+
+/** @param {Inherited} inherited */
+function describe({ unsaved, unmerged, contested, withdrawn, lastFile }) {
+  const [command] = DATA.next;
+  const isLeftOut = unmerged > 0 || (lastFile && /corrections-.*\d{6}/.test(command) && !command.includes(lastFile));
+  const file = lastFile ? html("bdi", {}, lastFile) : "the saved file";
+  const sentences = [
+    unsaved > 0 &&
+      `${counted(unsaved, "answer")} that you had not saved ${unsaved === 1 ? "is" : "are"} kept: save again. `,
+    isLeftOut && ["This page may have been made without ", file, "; if so, give that file to depagg too. "],
+    withdrawn > 0 && `You took back ${counted(withdrawn, "answer")} after saving, which the saved file still has. `,
+    contested > 0 && `${counted(contested, "displaced or undecided answer")} did not come along. `,
+  ].filter(Boolean);
+  if (sentences.length) notify(["This page was rewritten. ", sentences]);
+}
+
+/** @param {Offer} offer */
+function offerOld({ isSamePage, size, missing, take, dismiss }) {
+  if (isSamePage) return take();
+  const others = missing
+    ? ` Another ${grouped(missing)} fit no sentence here, and only the old page can save them.`
+    : "";
+  const text = `This browser has ${counted(size, "answer")} from a page of depagg 0.2.0, which seem to be for this text.${others}`;
+  return notify(text, { label: "Take them", run: take }, dismiss);
+}
+
+function showState() {
+  const { isUnsaved, clashes } = answers;
+  byId("save").classList.toggle("primary", isUnsaved);
+  byId("unsaved").textContent = isUnsaved ? "unsaved answers" : answers.touched.length ? "saved" : "";
+  byId("unstored").hidden = store.isWorking;
+  const decide = button("Decide", null, () => tell("Clashes", clashList()));
+  setChildren(
+    byId("waiting"),
+    clashes.size > 0 && [`${counted(clashes.size, "loaded answer")} against this page's, not yet decided. `, decide],
+  );
+}
+
+/** Takes over what earlier pages left in the browser, and from then on shows the answers' state. */
+export function startNotices() {
+  store.inherit().forEach(describe);
+  oldAnswers(store).forEach(offerOld);
+  answers.addEventListener("change", showState);
+  showState();
+}

@@ -1,0 +1,151 @@
+// Sentences and their words, read from what page_data.py writes.
+
+import { best, direction } from "./text.js";
+
+export const ID = 0;
+export const FORM = 1;
+export const XPOS = 4;
+export const HEAD = 6;
+export const DEPREL = 7;
+export const MISC = 9;
+
+/** @typedef {"lemma" | "upos" | "feats"} TagName */
+/** @typedef {Record<TagName, string>} Tags */
+
+/**
+ * The columns that can be edited besides the arc, each with its name in `Edited=`.
+ * @type {{name: TagName, column: number, mark: string}[]}
+ */
+export const TAGS = [
+  { name: "feats", column: 5, mark: "Feats" },
+  { name: "lemma", column: 2, mark: "Lemma" },
+  { name: "upos", column: 3, mark: "Upos" },
+];
+
+/** @typedef {{head: number, deprel: string}} Arc */
+/** @typedef {Arc & {probability: number, supporters: number[]}} Candidate */
+/** @typedef {{kind: string, detail: string, parsers: number[]}} Remark */
+/** @typedef {{head: number | null, deprel: string, headForm: string, isMerged: boolean, parsers: number[]}} Gold */
+/** @typedef {{kind: "cycle" | "roots", words: Word[]}} Fault */
+
+/**
+ * @typedef {object} Word
+ * @property {Sentence} sentence
+ * @property {number} id
+ * @property {string} form
+ * @property {number} head as it now stands, like `deprel` and `tags`
+ * @property {string} deprel
+ * @property {Tags} tags
+ * @property {Arc & Tags} given by the merge or the treebank
+ * @property {number} confidence
+ * @property {"" | "head" | "deprel" | "both"} checked how much of its arc was checked before this page
+ * @property {"" | "answered" | "moved"} state "moved" if the page changed its arc to keep a tree
+ * @property {(Fault & {cause: Word}) | null} fault why it was moved
+ * @property {Candidate[]} candidates
+ * @property {Remark[]} remarks
+ * @property {number[]} breaksBefore the parsers that start a sentence here
+ * @property {Gold | null} gold
+ */
+
+/**
+ * @typedef {object} Sentence
+ * @property {number} key its number if it is on the page, and below 0 if only a file has it
+ * @property {number | null} number
+ * @property {string | null} id
+ * @property {string} text
+ * @property {number} confidence
+ * @property {boolean} oneRoot
+ * @property {string | null} rootLabel
+ * @property {string[][]} rows of its words and multiword tokens
+ * @property {Word[]} words
+ * @property {string} dir
+ */
+
+/**
+ * @typedef {[form: string, upos: string, head: number, deprel: string, confidence: number,
+ *   candidates: [number, string, number, number[]][], checked: Word["checked"],
+ *   remarks: [string, string, number[]][], breaksBefore: number[]]} WordData
+ * @typedef {Pick<Sentence, "number" | "id" | "text" | "oneRoot"> & {rows: string[]}} SentenceRows
+ * @typedef {SentenceRows & {number: number, confidence: number, words: WordData[], gold?: (Gold | null)[]}} SentenceData
+ */
+
+/** @param {string[]} row */
+export const isWordRow = (row) => /^\d+$/.test(row[ID]);
+
+/** @param {Sentence} sentence */
+export const isOnPage = (sentence) => sentence.key > 0;
+
+/** @type {(a: Partial<Arc>, b: Partial<Arc>) => boolean} */
+export const sameArc = (a, b) => a.head === b.head && a.deprel === b.deprel;
+
+/** @param {Word} word */
+export const isChecked = (word) => word.state === "answered" || (word.state === "" && word.checked === "both");
+
+/** @param {Word[]} words */
+export const leastCertain = (words) => best(words, (word) => (isChecked(word) ? -2 : -word.confidence));
+
+/**
+ * Returns the part of a word's arc that was checked before this page.
+ * @type {(word: Word) => Partial<Arc>}
+ */
+export const checkedEarlier = ({ checked, given }) => ({
+  head: checked === "head" || checked === "both" ? given.head : undefined,
+  deprel: checked === "deprel" || checked === "both" ? given.deprel : undefined,
+});
+
+/**
+ * Returns a sentence that only a loaded file has. Its words have no arcs but their answers.
+ * @type {(data: SentenceRows, key: number) => Sentence}
+ */
+export function offPageSentence(data, key) {
+  const rows = data.rows.map((row) => row.split("\t")).filter(isWordRow);
+  /** @type {WordData[]} */
+  const words = rows.map((row) => [row[FORM], "_", -1, "_", 0, [], "", [], []]);
+  return Object.assign(readSentence({ ...data, number: key, confidence: 0, words }, null), { number: data.number });
+}
+
+/** @param {SentenceData[]} data */
+export function readSentences(data) {
+  const rootLabel = findRootLabel(data);
+  return data.map((sentence) => readSentence(sentence, rootLabel));
+}
+
+/**
+ * Returns the label that nearly all roots have and no other word has, as UD's `root`; else null.
+ * @param {SentenceData[]} sentences
+ */
+function findRootLabel(sentences) {
+  const arcs = sentences.flatMap(({ words }) => words.map(([, , head, deprel]) => ({ head, deprel })));
+  const label = arcs.find(({ head, deprel }) => head === 0 && deprel.toLowerCase() === "root")?.deprel;
+  const strays = arcs.filter(({ head, deprel }) => (head === 0) !== (deprel === label));
+  return label && 2 * strays.length <= sentences.length ? label : null;
+}
+
+/** @type {(data: SentenceData, rootLabel: string | null) => Sentence} */
+function readSentence(data, rootLabel) {
+  const { number, id, text, confidence, oneRoot } = data;
+  const rows = data.rows.map((row) => row.split("\t"));
+  const dir = direction(data.words.map(([form]) => form));
+  /** @type {Sentence} */
+  const sentence = { key: number, number, id, text, confidence, oneRoot, rootLabel, rows, dir, words: [] };
+  sentence.words = rows.filter(isWordRow).map((row, at) => {
+    const [form, upos, head, deprel, confidence, candidates, checked, remarks, breaksBefore] = data.words[at];
+    const [, , lemma, , , feats] = row;
+    return {
+      ...{ sentence, id: at + 1, form, head, deprel, confidence, checked, breaksBefore },
+      tags: { lemma, upos, feats },
+      given: { head, deprel, lemma, upos, feats },
+      state: "",
+      fault: null,
+      candidates: candidates.map(([head, deprel, probability, supporters]) => ({
+        head,
+        deprel,
+        probability,
+        supporters,
+      })),
+      remarks: remarks.map(([kind, detail, parsers]) => ({ kind, detail, parsers })),
+      gold: data.gold?.[at] ?? null,
+    };
+  });
+  return sentence;
+}

@@ -1,0 +1,89 @@
+// The form for a word's UPOS, lemma and features.
+
+/** @import { TagName, Tags, Word } from "./sentences.js" */
+import { SCHEME } from "./data.js";
+import { html } from "./dom.js";
+import { Form, field } from "./form.js";
+import { completions, featuresFault, tagFault, tidyFeatures } from "./labels.js";
+
+export class TagEditor {
+  /**
+   * @param {Word} word
+   * @param {TagName} first the field that opens
+   * @param {(tags: Tags | null) => void} onDone gets null on Escape
+   */
+  constructor(word, first, onDone) {
+    this.word = word;
+    this.first = first;
+    this.onDone = onDone;
+    /** @param {TagName} name */
+    const input = (name) => field(name, word.tags[name] === "_" ? "" : word.tags[name]);
+    this.inputs = { upos: input("upos"), lemma: input("lemma"), feats: input("feats") };
+    const { upos, lemma, feats } = this.inputs;
+    const fields = [
+      html("label", {}, "UPOS ", upos),
+      html("label", {}, "Lemma ", lemma),
+      html("label", { class: "wide" }, "Features ", feats),
+    ];
+    this.form = new Form(fields, {
+      submit: () => this.submit(),
+      cancel: () => onDone(null),
+      input: () => this.suggest(),
+    });
+    this.node = this.form.node;
+    this.problem = this.form.problem;
+    this.node.addEventListener("focusin", () => this.suggest());
+  }
+
+  open() {
+    const input = this.inputs[this.first];
+    input.focus({ preventScroll: true });
+    // Features are mostly mended, and not typed anew.
+    input.setSelectionRange(this.first === "feats" ? input.value.length : 0, input.value.length);
+  }
+
+  /**
+   * The tags as typed. One whose field was left alone stays as it is, however it is spelt.
+   * @returns {Tags}
+   */
+  get tags() {
+    /** @type {(name: TagName, tidy: (typed: string) => string) => string} */
+    const read = (name, tidy) => {
+      const { value, defaultValue } = this.inputs[name];
+      return value === defaultValue ? this.word.tags[name] : tidy(value.replace(/\s+/g, " ").trim()) || "_";
+    };
+    return {
+      upos: read("upos", (typed) => typed && (completions(typed, SCHEME.tags)[0] ?? typed)),
+      lemma: read("lemma", (typed) => typed),
+      feats: read("feats", (typed) => tidyFeatures(SCHEME, typed)),
+    };
+  }
+
+  suggest() {
+    const { upos, feats } = this.inputs;
+    if (document.activeElement === upos) {
+      this.form.suggest(completions(upos.value.trim(), SCHEME.tags), this.tags.upos, (tag) => {
+        upos.value = tag;
+        this.submit();
+      });
+      return;
+    }
+    const pieces = feats.value.split("|");
+    const last = pieces.pop()?.trim() ?? "";
+    // After a whole feature, offer its other values.
+    const start = SCHEME.features.includes(last) ? `${last.split("=")[0]}=` : last;
+    this.form.suggest(document.activeElement === feats ? completions(start, SCHEME.features) : [], last, (feature) => {
+      feats.value = [...pieces, feature].join("|");
+      this.suggest();
+    });
+  }
+
+  submit() {
+    const [{ upos, feats }, old] = [this.tags, this.word.tags];
+    const fault =
+      (upos !== old.upos && tagFault(SCHEME, upos)) || (feats !== old.feats && featuresFault(SCHEME, feats)) || null;
+    const known = new Set(["_", ...SCHEME.tags, ...SCHEME.features, old.upos, ...old.feats.split("|")]);
+    const novel = [upos, ...feats.split("|")].filter((label) => !known.has(label));
+    if (this.form.allows(fault, novel.join(" or ") || null)) this.onDone(this.tags);
+  }
+}

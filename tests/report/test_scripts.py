@@ -1,0 +1,86 @@
+"""The page's modules under node: their own tests, and their UD rules against the package's."""
+
+import json
+import os
+import random
+import shutil
+import subprocess
+import sysconfig
+from pathlib import Path
+
+import pytest
+
+from depagg.report.page_data import rule_tables
+from depagg.ud.rules import Rule, analysis_of_parse, broken_rules, tables
+from scripts.scoreboard.truth import read_whole
+from tests.support import row
+
+pytestmark = pytest.mark.slow
+SCRIPTS = Path(__file__).parent / "scripts"
+FEATS = ["Case=Nom", "Polarity=Neg", "Poss=Yes", "ExtPos=ADP", "ExtPos=PROPN", "Typo=Yes"]
+# The page cannot be made to break these.
+OF_TREES = {"missing-head", "cycle", "second-root", "root-label", "unknown-tag"}
+
+
+def node(*arguments, given=""):
+    path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
+    if not (program := shutil.which("node", path=path)):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("no node; `make test` installs it")
+    done = subprocess.run([program, *arguments], input=given, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def test_the_modules_pass_their_own_tests():
+    node("--test", *sorted(SCRIPTS.glob("*.test.js")))
+
+
+def random_rows(rng):
+    labels = [*sorted(tables.ALLOWED_TAGS.keys() - {"root"}), "nsubj:outer", "mine", "det"]
+    labels += ["punct", "nsubj", "obj", "obl", "advmod", "goeswith"] * 4
+    order = rng.sample(range(1, 8), 7)
+    heads = {word: rng.choice(order[:at] or [0]) for at, word in enumerate(order)}
+    return [
+        row(
+            word,
+            "w",
+            head,
+            rng.choice(labels) if head else "root",
+            lemma=rng.choice("_w"),
+            upos=rng.choice(sorted(tables.UNIVERSAL_TAGS)),
+            feats=rng.choice(FEATS + ["_"] * 2 * (word > 1)),
+            misc=rng.choice(["_", "_", "SpaceAfter=No", "Subject=Outer"]),
+        ).strip()
+        for word, head in sorted(heads.items())
+    ]
+
+
+def test_the_page_finds_the_broken_rules_that_the_package_finds(tmp_path):
+    rng = random.Random(0)
+    sentences = [random_rows(rng) for _ in range(1500)]
+    path = tmp_path / "random.conllu"
+    path.write_text("".join("\n".join(rows) + "\n\n" for rows in sentences))
+    data = [
+        {
+            "number": number,
+            "rows": rows,
+            "words": [
+                ["w", cells[3], int(cells[6]), cells[7], 1, [], "", [], []]
+                for cells in (each.split("\t") for each in rows)
+            ],
+        }
+        for number, rows in enumerate(sentences, 1)
+    ]
+    given = json.dumps({"rules": rule_tables(), "sentences": data})
+    printed = json.loads(node(SCRIPTS / "broken-rules.js", given=given))
+    found = [(7 * at + word - 1, *rest) for at, own in enumerate(printed) for word, *rest in own]
+    expected = broken_rules(analysis_of_parse(read_whole(path)))
+
+    def comparable(rules):  # A mark may cross several arcs, and either may be named.
+        return sorted(
+            (word, name, "" if "crossing" in name else text) for word, name, text in rules
+        )
+
+    assert comparable(found) == comparable(expected)
+    every_rule = {rule.name.lower().replace("_", "-") for rule in Rule}
+    assert {name for _, name, _ in found} == every_rule - OF_TREES
