@@ -19,6 +19,7 @@ GLOBAL_COLUMNS = re.compile(r'^"?#\s*global\.columns\s*=([^"\n]*)', re.MULTILINE
 
 _ROWS_EXAMINED = 2000
 _ROW_START = re.compile(r' *"?\d+(?:[-–.]\d+)?"?([\t ,;])')
+_LISTED_ID = re.compile(r"[0-9]+[.)]")  # as in a numbered list
 _WIDE_GAP = re.compile(r" {2,}")
 _QUOTED_CELL = re.compile(r'"((?:[^"]|"")*)"')
 _QUOTED_ID = re.compile(r'"[0-9]+"\t')
@@ -75,6 +76,8 @@ class Dialect:
                 cells = [line]
         else:
             cells = line.split("\t")
+            if self.columns[0] == 0 and len(cells) > 1 and _LISTED_ID.fullmatch(cells[0]):
+                cells[0] = cells[0][:-1]
             if self.quoted and '"' in line:
                 cells = [_unquoted(cell.strip(" ")) for cell in cells]
         return [cell.strip(" ") for cell in cells] if " " in line else cells

@@ -49,6 +49,7 @@ STYLES = {
     "tabs": plain,
     "spaces": lambda *given: plain(*given, " "),
     "commas": lambda *given: plain(*given, ","),
+    "listed": lambda *given: re.sub(r"(?m)^\d+", r"\g<0>.", plain(*given)),
     "fenced": lambda *given: f"```conllu\n{plain(*given)}```\n",
     "table": table,
     "compact table": lambda *given: table(*given, "|{}|", "|"),
