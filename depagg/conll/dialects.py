@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 
 from depagg.conll.facts import Facts
 from depagg.conll.markdown import TABLE_ROW, shows_markdown, table_cells
-from depagg.conll.short_rows import is_short_row, short_columns
+from depagg.conll.short_rows import SHORT_WIDTHS, is_short_row, short_columns
 from depagg.errors import DepaggError, quote
 from depagg.ud import labels as ud
 
@@ -76,7 +76,11 @@ class Dialect:
                 cells = [line]
         else:
             cells = line.split("\t")
-            if self.columns[0] == 0 and len(cells) > 1 and _LISTED_ID.fullmatch(cells[0]):
+            if (
+                len(cells) in SHORT_WIDTHS
+                and self.columns[0] == 0
+                and _LISTED_ID.fullmatch(cells[0])
+            ):
                 cells[0] = cells[0][:-1]
             if self.quoted and '"' in line:
                 cells = [_unquoted(cell.strip(" ")) for cell in cells]

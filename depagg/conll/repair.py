@@ -16,7 +16,7 @@ from depagg.conll.line_breaks import (
 from depagg.conll.markdown import RULE, is_heading
 from depagg.conll.parse import DEPREL, FORM, HEAD, ID
 from depagg.conll.sentence import NO_HEAD_CELLS, SKIP_HINT, SKIP_LINE_HINT, Sentence
-from depagg.conll.short_rows import is_header, is_relation, is_short_row, short_columns
+from depagg.conll.short_rows import is_header, is_relation, loose_word
 from depagg.errors import DepaggError, count, quote
 from depagg.limits import MAX_LINE_BYTES, MAX_SENTENCE_WORDS
 
@@ -91,31 +91,30 @@ class Repairer:
             self.repairs["header"] += not is_markdown
         elif cells[0].startswith("#") and not self._is_row_without_id(cells):
             if is_markdown and is_heading(line.strip()):
-                self._after_gap |= not self._comments
+                self._after_gap |= self.dialect.columns[ID] is None
             else:
                 self._take_comment(line, cells, number)
         else:
             if self.skip_invalid and len(cells) == 1:
                 cells = split_on_spaces(line, self.dialect.min_width) or cells
             problem = self._take_row(cells, number)
-            if problem and self.skip_invalid and self._take_other_layout(cells, number):
+            if problem and self.dialect.skip_invalid and self._take_other_layout(cells, number):
                 return
             if problem and not self._take_continuation(line, number, problem):
                 self._refuse(problem, number, SKIP_LINE_HINT)
                 self._skip_line(line, number)
 
     def _take_other_layout(self, cells: list[str], number: int) -> bool:
-        """Add a whole row with more or fewer columns than the file's, as a model's next answer."""
-        if self.dialect.format not in ("conllu", "conllx") or not _NUMBER.fullmatch(cells[ID]):
+        """Add a row with other columns than the file's, if its arc is plain to see."""
+        if self.dialect.format not in ("conllu", "conllx"):
             return False
-        if len(cells) == self.dialect.min_width or (len(cells) != 10 and not is_short_row(cells)):
+        fills_ten = len(cells) == 10 and cells[ID].isdecimal() and cells[HEAD].isdecimal()
+        word = cells if fills_ten and is_relation(cells[DEPREL]) else loose_word(cells)
+        if not word or not _NUMBER.fullmatch(word[ID]):
             return False
-        columns = TEN_COLUMNS if len(cells) == 10 else short_columns([cells])
-        word = ["_" if at is None else cells[at] for at in columns]
-        if not is_relation(word[DEPREL]) or self._take_word(int(float(word[ID])), word, number):
-            return False
-        self.repairs["other_layout"] += 1
-        return True
+        is_taken = not self._take_word(int(word[ID]), word, number)
+        self.repairs["other_layout"] += is_taken
+        return is_taken
 
     def _take_continuation(self, line: str, number: int, problem: str) -> bool:
         """Join a line to the `# text` above it, if it may be the rest of that."""

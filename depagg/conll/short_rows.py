@@ -59,5 +59,22 @@ def short_columns(rows: Sequence[Sequence[str]]) -> Columns:
     return 0, 1, lemma, upos or xpos, xpos if upos else None, feats, head, deprel, None, None
 
 
+def loose_word(cells: Sequence[str]) -> list[str] | None:
+    """Return the ten cells of a row with miscounted blanks or mixed separators, or None.
+
+    Without its blanks it must be a short row, with one of UD's relations beside its HEAD.
+    """
+    opening = [cells[0], *cells[1:2]] if cells[0].isdecimal() else cells[0].split(maxsplit=1)
+    rest = " ".join(cells[2 if cells[0].isdecimal() else 1 :]).split()
+    row = [*opening, *(cell for cell in rest if cell != "_")]
+    if len(opening) != 2 or not is_short_row(row):
+        return None
+    columns = short_columns([row])
+    head, deprel = columns[6:8]
+    if not (head and deprel and abs(head - deprel) == 1 and is_relation(row[deprel])):
+        return None
+    return ["_" if at is None else row[at] for at in columns]
+
+
 def _is_lemma(row: Sequence[str], at: int) -> bool:
     return at == 2 and row[at][:2].lower() == row[1][:2].lower()

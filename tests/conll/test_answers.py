@@ -49,7 +49,6 @@ STYLES = {
     "tabs": plain,
     "spaces": lambda *given: plain(*given, " "),
     "commas": lambda *given: plain(*given, ","),
-    "listed": lambda *given: re.sub(r"(?m)^\d+", r"\g<0>.", plain(*given)),
     "fenced": lambda *given: f"```conllu\n{plain(*given)}```\n",
     "table": table,
     "compact table": lambda *given: table(*given, "|{}|", "|"),
@@ -88,6 +87,22 @@ def test_answers_may_change_their_layout_amid_remarks(first, second):
         assert comments_of(result.text) == []
 
 
+@pytest.mark.parametrize(
+    "line",
+    [
+        "1 Herons _ _ _ _ _ 2 nsubj _ _",
+        "1 Herons\t_\t_\t_\t_\t2\tnsubj\t_\t_",
+        "1\tHerons\t_\tNOUN\t_\t2\tnsubj\t_\t_\t_",
+        "1\tHerons\t_\t_\t_\t_\t2 nsubj\t_\t_",
+    ],
+)
+def test_a_row_with_miscounted_blanks_votes_only_under_skip_invalid(line):
+    answer = TEXT + line + HERONS[HERONS.index("\n") :]
+    assert scored(TEXT + HERONS, answer, skip_invalid=True).systems[0].las == 100
+    with pytest.raises(depagg.DepaggError, match="input1:11"):
+        scored(TEXT + HERONS, answer)
+
+
 def test_metadata_is_kept_and_headings_are_not():
     named = "# newdoc\n# sent_id = a\n" + HERONS
     answer = f"## Parse\n```\n# The tree\n{named}```\n"
@@ -97,6 +112,11 @@ def test_metadata_is_kept_and_headings_are_not():
 def test_a_valid_file_keeps_comments_that_look_like_headings():
     text = "## from page 3\n# a note\n" + HERONS
     assert merged(text, text).text == text
+
+
+def test_short_rows_may_be_numbered_as_a_list_is():
+    answer = re.sub(r"(?m)^\d+", r"\g<0>.", plain(TEXT, LAYOUTS[0]))
+    assert arcs_of(merged(answer, answer).text) == arcs_of(TEXT)
 
 
 def test_malt_tab_may_start_with_numbers():
