@@ -16,7 +16,8 @@ from depagg.io.paths import DESCRIPTOR, STDOUT, paths_among, refuse_clashes
 
 RECORDS = ".depagg"  # the folder of records in an output folder of shards
 
-_ANSWERS = re.compile(rb"#\s*sentence_number\s*=")
+_NUMBERED = re.compile(rb"#\s*sentence_number\s*=")
+_TAGGED_ROW = re.compile(rb"^[0-9]+\t[^\t]*\t[^\t]*\t[^_\t]", re.MULTILINE)
 _ROW = re.compile(r"^[0-9]+\t.*\t|Doubt=|#\s*sentence_number", re.MULTILINE)
 _CHECKSUM = re.compile(r"^# depagg_checksum = (.*)\n", re.MULTILINE)
 _DOUBTS = re.compile(r"\|?\b(Doubt|Rivals)=[^|\n]*|(?<=\t)_$", re.MULTILINE)
@@ -37,8 +38,8 @@ def refuse_overwriting(
     for path in targets:
         if os.path.isdir(path):
             _refuse_parsers_folder(path, targets, sources)
-        elif opening := _opening(path):
-            if _ANSWERS.search(opening) and not any(map(_holds_answers, sources[:1])):
+        elif _opening(path):
+            if _holds_answers(path) and not any(map(_holds_answers, sources[:1])):
                 cause = "this output would overwrite a file of checked sentences"
                 raise DepaggError(cause, _OTHER_PATH, path)
             if is_in_series(path, sources):
@@ -133,7 +134,10 @@ def _sentences(review: str) -> set[str]:
 
 
 def _holds_answers(path: str) -> bool:
-    return _ANSWERS.search(_opening(path)) is not None
+    """Return whether a file is a review file or the page's, which 0.2.0 saved without tags."""
+    opening = _opening(path)
+    is_marked = b"depagg_answers" in opening or b"Doubt=" in opening
+    return bool(_NUMBERED.search(opening)) and (is_marked or not _TAGGED_ROW.search(opening))
 
 
 def _opening(path: str) -> bytes:

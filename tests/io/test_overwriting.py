@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import depagg
-from tests.support import run, sentence
+from tests.support import REPOSITORY, run, sentence
 from tests.treebanks import validation_errors
 
 NAMES = ["corenlp", "stanza", "udpipe"]
@@ -20,6 +20,9 @@ def parse(label):
                  f"text = {who} saw it")
         for who in ("I", "We")
     )  # fmt: skip
+
+
+ANSWERS = "# sentence_number = 1\n# depagg_answers = 2\n" + parse("obj")
 
 
 def parsers(pattern, names=NAMES):
@@ -157,13 +160,28 @@ def test_a_report_cannot_take_a_shards_path(folder, flag, path):
 @pytest.mark.parametrize("command", ["merge", "apply"])
 def test_answers_are_no_output_even_where_they_are_no_input(folder, command):
     files = parsers("{}.conllu")
-    Path("monday.conllu").write_text("# sentence_number = 1\n" + parse("obj"))
+    Path("monday.conllu").write_text(ANSWERS)
     assert "checked sentences" in refused(command, *files[:2], "-o", "monday.conllu")
 
 
 def test_a_merge_of_peoples_answers_can_be_made_again(folder):
     for name in "ann", "bo":
-        Path(name).write_text("# sentence_number = 1\n" + parse("obj"))
+        Path(name).write_text(ANSWERS)
     for _ in range(2):
         merge("ann", "bo", "-o", "agreed.conllu")
     assert "sentence_number" in Path("agreed.conllu").read_text()
+
+
+@pytest.mark.parametrize("flag", ["-o", "--json", "--review-file"])
+@pytest.mark.parametrize("given", ["--corrections", "--treebank"])
+@pytest.mark.parametrize("path", ["done", "done/first.conllu"])
+def test_annotation_that_the_merge_reads_is_no_output(folder, flag, given, path):
+    Path("done").mkdir()
+    Path("done/first.conllu").write_text(parse("obj"))
+    message = refused("merge", *parsers("{}.conllu"), given, path, flag, "done/first.conllu")
+    assert re.search("an input|would overwrite", message)
+
+
+def test_corrections_saved_by_release_0_2_0_are_no_output(folder):
+    shutil.copy(REPOSITORY / "tests/released/0.2.0/corrections.conllu", "saved.conllu")
+    assert "checked sentences" in refused("merge", *parsers("{}.conllu"), "-o", "saved.conllu")
