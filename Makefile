@@ -14,6 +14,14 @@ ARGS ?=
 	$(BIN)/python -m pip install --quiet --editable '.[dev]'
 	@touch $@
 
+# The page's scripts are checked with the machine's Node.js 20 or later, or else with one from PyPI.
+NPM := PATH="$(CURDIR)/$(BIN):$$PATH" npm
+node_modules/ready: package-lock.json .venv/ready-dev
+	@npm --version >/dev/null 2>&1 && node -e 'process.exit(+(parseInt(process.versions.node) < 20))' \
+		|| $(BIN)/python -m pip install --quiet --editable '.[node]'
+	$(NPM) ci --ignore-scripts --no-audit --no-fund --loglevel error
+	@touch $@
+
 # crowd-kit is a yardstick only, so it stays out of the project's own environment.
 .venv-crowdkit/ready: pyproject.toml
 	$(PYTHON) -m venv .venv-crowdkit
@@ -24,11 +32,12 @@ demo: .venv/ready
 	$(BIN)/depagg merge data/example/systems/*.conllu -o merged.conllu
 	$(BIN)/depagg eval --gold data/example/gold.conllu merged.conllu data/example/systems/*.conllu
 
-lint: .venv/ready-dev
+lint: .venv/ready-dev node_modules/ready
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/lint-imports --no-cache --no-logo
 	$(BIN)/mypy
+	$(NPM) run --silent lint
 
 test: lint
 	$(BIN)/python -m pytest -n auto --maxprocesses 4
