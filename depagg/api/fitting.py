@@ -72,9 +72,11 @@ def model_of(opened: OpenInputs, fit: SampleFit) -> Model:
     in_sample = [fit.order.index(place) for place in range(len(files))]
     repairs = [fit.sample.parses[at].repairs for at in in_sample]
     warnings = fit.warnings + repair_warnings(files, repairs)
-    for file, at in zip(files, in_sample, strict=True):
+    for place, (file, at) in enumerate(zip(files, in_sample, strict=True)):
         covered = reference.placements[at].covered / reference.kept.sum()
-        if covered < _MOST_OF_THE_TEXT:
+        # Missing shards have a warning of their own.
+        has_all = all(shard.corpus.sources[place].origin is not None for shard in opened.shards)
+        if has_all and covered < _MOST_OF_THE_TEXT:
             warnings.append(f"{file}: has {covered:.0%} of the text, and is rated on that part")
     labels = Labels(fit.sample, fit.model.label_map).counts
     warnings += scheme_warnings(files, [labels[at] for at in in_sample])

@@ -2,6 +2,7 @@
 
 import random
 import zlib
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
@@ -132,14 +133,15 @@ def _by_content(sentence: CheckedSentence) -> tuple[str, str]:
 
 def _sampled_blocks(shards: Sequence[Shard], progress: Progress | None) -> Iterator[Block]:
     done = rows = 0
-    seen: set[int] = set()
+    seen: Counter[int] = Counter()
     for visited, shard in enumerate(random.Random(SEED).sample(list(shards), len(shards))):
         present = {
             at for at, source in enumerate(shard.corpus.sources) if source.origin is not None
         }
-        if visited >= _SAMPLED_SHARDS and rows >= SAMPLE_ROWS and present <= seen:
+        has_rare_parser = min(seen[at] for at in present) < _SAMPLED_SHARDS // 4
+        if visited >= _SAMPLED_SHARDS and rows >= SAMPLE_ROWS and not has_rare_parser:
             continue
-        seen |= present
+        seen.update(present)
         for block in shard.corpus:
             done, rows = done + 1, rows + max(piece.n_lines for piece in block.pieces)
             if progress:
