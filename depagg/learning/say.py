@@ -2,7 +2,7 @@
 
 No parser has voted on a treebank's words, so there is nothing to cross-validate. The say comes
 from how the treebank's parser and the merge compare on the text, by weights that
-scripts/training/say.py fits.
+scripts/learning/say.py fits.
 """
 
 import json
@@ -37,9 +37,8 @@ class Comparison(NamedTuple):
     liking: Floats  # (K,) how much likelier than the others' it finds each parser's answers
 
 
-# Called with a choice's name, the step that makes it, its options, the treebank's source for it
-# and the comparison.
-Observer = Callable[[str, Step, Choices, Mixture, Comparison], None]
+# Called with a choice's name, its options, the treebank's source for it and the comparison.
+Observer = Callable[[str, Choices, Mixture, Comparison], None]
 
 
 def shipped_say() -> SayWeights:
@@ -60,7 +59,7 @@ def with_says(
     spelling, weighed = Spelling(sample.columns[FORM]), list[Step]()
     comparisons: dict[str, Comparison] = {}
 
-    def mixed(step: Step, choices: Choices, own: Mixture) -> Mixture:
+    def mixed(choices: Choices, own: Mixture) -> Mixture:
         # A second pass only corrects the first, whose comparison therefore stands for both.
         name = choices.task + "2" * (choices.task in comparisons)
         source = replace(own, prior=0.0)
@@ -68,7 +67,7 @@ def with_says(
             comparisons[choices.task] = _compared(choices, source, coverage)
         features, liking = comparisons[choices.task]
         if observe:
-            observe(name, step, choices, source, comparisons[choices.task])
+            observe(name, choices, source, comparisons[choices.task])
         *logs, liked = weights[name] @ features
         prior, say = on_grid(np.minimum(np.exp(logs), _LARGEST_SAY)).tolist()
         return Mixture(prior, on_grid(max(liked, 0) * liking).tolist(), [source], [say])
@@ -78,12 +77,12 @@ def with_says(
             sample = sample.with_voted_labels()
         words = WordProperties(sample, spelling)
         if isinstance(step, ArcStep):
-            heads = mixed(step, head_choices(words, step.head_tags, words.word), step.heads)
-            labels = mixed(step, relation_choices(words, words.word, sample.head), step.relations)
+            heads = mixed(head_choices(words, step.head_tags, words.word), step.heads)
+            labels = mixed(relation_choices(words, words.word, sample.head), step.relations)
             weighed.append(replace(step, heads=heads, relations=labels))
         else:
             choices = column_choices(step.task, words, step.classes, words.word)
-            weighed.append(replace(step, mixture=mixed(step, choices, step.mixture)))
+            weighed.append(replace(step, mixture=mixed(choices, step.mixture)))
         sample = weighed[-1](words)
     return weighed
 

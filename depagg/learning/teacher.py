@@ -114,6 +114,8 @@ class Teacher:
         self, analysis: Analysis, truth: Annotation, progress: Progress | None, fold: Ints
     ) -> None:
         given = truth.relations[truth.known[DEPREL]].distinct()[0]
+        # Even heads alone need some relation, for their arcs to have.
+        given = given or list(analysis.relations) or ["dep"]
         self.analysis = replace(analysis.with_relations(given), fold=fold)
         self.steps: list[Step] = []
         self._truth, self._progress = truth, progress
