@@ -58,17 +58,21 @@ def assign_folds(panels: Sequence[str]) -> dict[str, int]:
     return {panel: number for number, fold in enumerate(folds) for panel in fold}
 
 
+def fold_of(panel: str) -> int:
+    """Return the fold whose weights have seen neither a panel nor its language."""
+    index = folder() / "folds.json"
+    if not index.is_file():
+        raise SystemExit(f"{index} is missing. Run `make folds PANELS=DIR` first.")
+    folds = json.loads(index.read_text())
+    same = [fold for name, fold in folds.items() if language(name) == language(panel)]
+    return folds.get(panel, same[0] if same else 0)
+
+
 @contextmanager
 def out_of_fold(panel: str) -> Iterator[None]:
     """Within this, fits use weights that saw neither the panel's language nor its source.
 
     The shared task's systems, on other languages, are in every fold.
     """
-    index = folder() / "folds.json"
-    if not index.is_file():
-        raise SystemExit(f"{index} is missing. Run `make folds PANELS=DIR` first.")
-    folds = json.loads(index.read_text())
-    same = [fold for name, fold in folds.items() if language(name) == language(panel)]
-    fold = folds.get(panel, same[0] if same else 0)
-    with mock.patch.object(weights, "SHIPPED", folder() / f"{fold}.json"):
+    with mock.patch.object(weights, "SHIPPED", folder() / f"{fold_of(panel)}.json"):
         yield
