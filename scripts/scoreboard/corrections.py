@@ -14,7 +14,7 @@ import click
 import numpy as np
 
 import depagg
-from depagg.conll.parse import DEPREL, HEAD, ROOT, Parse
+from depagg.conll.parse import DEPREL, HEAD, LEMMA, ROOT, Parse
 from depagg.report.review_file import rows_of
 from depagg.review.sentences import ReviewSentence, words_to_check
 from scripts.panels import PanelFiles, find_panels
@@ -40,7 +40,7 @@ class Outcome:
 
 
 def answers(asked: Asked, merge: Marked, gold: Parse) -> tuple[str, list[int]]:
-    """The file that the page would save, and the gold words in it.
+    """Return the file that the page would save, and the gold words in it.
 
     A word is skipped if its true arc needs other tokens or breaks, which the page cannot give.
     """
@@ -68,8 +68,9 @@ def answers(asked: Asked, merge: Marked, gold: Parse) -> tuple[str, list[int]]:
 def _saved(sentence: ReviewSentence, arcs: Mapping[str, list[str]]) -> str:
     rows = rows_of(sentence)
     for row in rows:
-        row[HEAD : DEPREL + 1] = arcs.get(row[0], ["_", "_"])
-    return "\n".join([f"# sentence_number = {sentence.number}", *map("\t".join, rows), "", ""])
+        row[LEMMA : DEPREL + 1] = ["_"] * (HEAD - LEMMA) + arcs.get(row[0], ["_", "_"])
+    comments = f"# sentence_number = {sentence.number}", "# depagg_answers = 2"
+    return "\n".join([*comments, *map("\t".join, rows), "", ""])
 
 
 def measure(

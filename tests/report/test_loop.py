@@ -9,7 +9,7 @@ import pytest
 
 import depagg
 from tests.report.pages import press, save, texts
-from tests.support import GOLD, SYSTEMS, arcs_of, is_tree, run
+from tests.support import GOLD, SYSTEMS, arcs_of, is_tree, run, words_of
 from tests.treebanks import validation_errors
 
 pytestmark = pytest.mark.slow
@@ -80,6 +80,24 @@ def test_answers_reach_the_treebank(visit, folder):
     assert validation_errors(after) == ""
 
 
+@pytest.mark.parametrize("command", ["merge", "check"])
+def test_edited_tags_and_no_others_are_written(visit, folder, command):
+    shutil.copy(SYSTEMS[3], "bank.conllu")
+    if command == "merge":
+        run("merge", *SYSTEMS, "-o", "out.conllu", "--html", "page.html", "--method", "vote")
+    else:
+        run("check", "bank.conllu", *SYSTEMS[:2], "--top", 5, "--html", "page.html")
+    names = {"merge": ["out.conllu"] * 2, "check": ["bank.conllu", "corrected-bank.conllu"]}
+    before, page = words_of((folder / names[command][0]).read_text()), visit(folder / "page.html")
+    number, word = asked(page)
+    press(page, "t i n t Tab o h Tab Backspace Enter")
+    save_and_run(page, folder)
+    after = words_of((folder / names[command][1]).read_text())
+    own = before[number - 1]
+    own[word - 1] = own[word - 1]._replace(lemma="oh", upos="INTJ", feats="_")
+    assert [each[2:6] for each in after[number - 1]] == [each[2:6] for each in own]
+
+
 @pytest.mark.parametrize("to", ["conllu", "conllx"])
 def test_the_review_file_is_valid_and_once_edited_corrects_the_merge(folder, to):
     first = depagg.merge(
@@ -123,7 +141,7 @@ def test_shards_that_repeat_ids_and_text_give_a_valid_review_file_that_finds_its
 def test_a_saved_file_is_not_taken_for_a_parser(visit, folder):
     run("merge", *SYSTEMS, "-o", "merged.conllu", "--html", "page.html", "--method", "vote")
     page = visit(folder / "page.html")
-    press(page, "Enter")
+    press(page, "c")  # so that it has tags, as a parser's file does
     saved, _ = save(page, folder)
     result = run("merge", *SYSTEMS, "--corrections", saved, saved)
     assert "this is a corrections file" in result.stderr

@@ -19,7 +19,7 @@ pytestmark = pytest.mark.slow
 SCRIPTS = Path(__file__).parent / "scripts"
 FEATS = ["Case=Nom", "Polarity=Neg", "Poss=Yes", "ExtPos=ADP", "ExtPos=PROPN", "Typo=Yes"]
 # The page cannot be made to break these.
-OF_TREES = {"missing-head", "cycle", "second-root", "root-label", "unknown-tag"}
+OF_TREES = {"missing-head", "cycle", "second-root", "unknown-tag"}
 
 
 def node(*arguments, given=""):
@@ -36,7 +36,7 @@ def test_the_modules_pass_their_own_tests():
 
 
 def random_rows(rng):
-    labels = [*sorted(tables.ALLOWED_TAGS.keys() - {"root"}), "nsubj:outer", "mine", "det"]
+    labels = [*tables.ALLOWED_TAGS, "nsubj:outer", "mine", "det"]
     labels += ["punct", "nsubj", "obj", "obl", "advmod", "goeswith"] * 4
     order = rng.sample(range(1, 8), 7)
     heads = {word: rng.choice(order[:at] or [0]) for at, word in enumerate(order)}
@@ -45,7 +45,7 @@ def random_rows(rng):
             word,
             "w",
             head,
-            rng.choice(labels) if head else "root",
+            rng.choice(labels) if head else rng.choice(["root"] * 9 + ["dep"]),
             lemma=rng.choice("_w"),
             upos=rng.choice(sorted(tables.UNIVERSAL_TAGS)),
             feats=rng.choice(FEATS + ["_"] * 2 * (word > 1)),

@@ -107,7 +107,9 @@ export class CheckView {
       " ",
       button("Show", null, () => this.advance(broken[0].word, news[what])),
     ];
-    this.advance(what === "tags" ? word : this.next(word), news[what], warning);
+    const to = what === "tags" ? word : this.next(word);
+    const isLast = DATA.bySentence && what === "arc" && to === word;
+    this.advance(to, [news[what], isLast && ". C confirms the rest"], warning);
   }
 
   /** @type {(to: Word | undefined, news: Child, warning?: Child) => void} */

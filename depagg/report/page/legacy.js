@@ -70,18 +70,20 @@ function offerOf(store, key, { log, saved }) {
   // Most answers take a proposed arc, and hardly any would in another text.
   const fits = proposed.length > 0 && 3 * proposed.length >= answered(onPage).length;
   if (!isSamePage && !(fits && (open.length || !isSaved))) return null;
+  const missing = answered(all).length - answered(fitting).length;
   const dismiss = () => void store.write(TAKEN + key, log.length);
   const take = () => {
     const elsewhere = readBlocks(log.flatMap((step) => step.elsewhere ?? []).join("\n\n"));
     const wasEmpty = !answers.touched.length;
     join(answers, [...asBlocks(answers, fitting), ...elsewhere], "the page of depagg 0.2.0", isSamePage);
     if (wasEmpty && isSaved) answers.markSaved("");
-    if (store.isWorking) dismiss();
+    // Those for other sentences stay on offer, for a page that has them.
+    if (store.isWorking) store.write(TAKEN + key, missing ? store.page.key : log.length);
   };
   return {
     isSamePage,
     size: answered(fitting).length,
-    missing: answered(all).length - answered(fitting).length,
+    missing,
     take,
     dismiss,
   };
@@ -95,6 +97,8 @@ export function oldAnswers(store) {
   const taken = new Map(store.entries(TAKEN));
   return store
     .entries(PREFIX)
-    .filter(([key, record]) => record?.log?.length && taken.get(TAKEN + key) !== record.log.length)
+    .filter(
+      ([key, record]) => record?.log?.length && ![record.log.length, store.page.key].includes(taken.get(TAKEN + key)),
+    )
     .flatMap(([key, record]) => offerOf(store, key, record) ?? []);
 }

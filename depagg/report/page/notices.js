@@ -4,7 +4,7 @@
 /** @import { Offer } from "./legacy.js" */
 /** @import { Inherited } from "./storage.js" */
 import { clashList } from "./clashes.js";
-import { DATA, answers, store } from "./data.js";
+import { DATA, IS_TREEBANK, answers, store } from "./data.js";
 import { button, byId, html, setChildren, tell } from "./dom.js";
 import { oldAnswers } from "./legacy.js";
 import { counted, grouped } from "./text.js";
@@ -33,7 +33,8 @@ function describe({ unsaved, unmerged, contested, withdrawn, lastFile }) {
   const sentences = [
     unsaved > 0 &&
       `${counted(unsaved, "answer")} that you had not saved ${unsaved === 1 ? "is" : "are"} kept: save again. `,
-    isLeftOut && ["This page may have been made without ", file, "; if so, give that file to depagg too. "],
+    isLeftOut &&
+      !IS_TREEBANK && ["This page may have been made without ", file, "; if so, give that file to depagg too. "],
     withdrawn > 0 && `You took back ${counted(withdrawn, "answer")} after saving, which the saved file still has. `,
     contested > 0 && `${counted(contested, "displaced or undecided answer")} did not come along. `,
   ].filter(Boolean);
@@ -44,7 +45,7 @@ function describe({ unsaved, unmerged, contested, withdrawn, lastFile }) {
 function offerOld({ isSamePage, size, missing, take, dismiss }) {
   if (isSamePage) return take();
   const others = missing
-    ? ` Another ${grouped(missing)} fit no sentence here, and only the old page can save them.`
+    ? ` Another ${grouped(missing)} are for sentences that this page lacks; one made with a larger --review will offer them.`
     : "";
   const text = `This browser has ${counted(size, "answer")} from a page of depagg 0.2.0, which seem to be for this text.${others}`;
   return notify(text, { label: "Take them", run: take }, dismiss);

@@ -1,5 +1,5 @@
 // Which of UD's universal rules a sentence breaks. The tables and the wording come from
-// depagg/ud/rules, and a test holds these checks to its results. Faults of the tree itself and
+// depagg/ud/rules, and a test holds these checks to its results. Cycles, second roots and
 // unknown tags cannot be answered, and are left out.
 
 /** @import { Sentence, Word } from "./sentences.js" */
@@ -74,6 +74,7 @@ class Checks {
   /** @type {(word: Word) => Found} */
   *ofTag(word) {
     const [relation, tag] = [this.relation(word), this.externalTag(word)];
+    if ((relation === "root") !== (word.head === 0)) yield ["root-label", word, word];
     if (relation === "_" && word.head) yield ["unknown-relation", word, word];
     const isSplitAdverb = relation === "advmod" && tag !== "PUNCT" && this.dependents(word, ["goeswith"]).length;
     const fits = relation === "_" || tag === "_" || this.tables.allowedTags[relation].includes(tag);

@@ -84,4 +84,8 @@ test("0.2.0's answers are offered once, and only to a page that they fit", () =>
   offer.take();
   assert.deepEqual(arcsIn(saved(answers)), { "1:2": "1/obj", "1:3": "1/obl" });
   assert.deepEqual([oldAnswers(store), answers.isUnsaved], [[], true]);
+  const larger = open(storage, "larger", [ONE, sentence(7, "x/0/root")]);
+  oldAnswers(larger.store)[0].take();
+  assert.deepEqual(arcsIn(saved(larger.answers)), { "1:2": "1/obj", "1:3": "1/obl", "7:1": "0/root" });
+  assert.deepEqual(oldAnswers(open(storage, "next", [ONE]).store), []);
 });
