@@ -11,6 +11,7 @@ import { TAGS } from "./sentences.js";
 import { counted, grouped, shorten } from "./text.js";
 
 const ROWS_AT_ONCE = 100;
+const WORDS_AROUND = 25;
 const TAG_TITLES = { upos: "UPOS", lemma: "lemma", feats: "features" };
 const TOGETHER = { cycle: "Together they make a cycle.", roots: "Together they make two roots.", arc: "", tag: "" };
 
@@ -42,7 +43,7 @@ function clashItem(clash, choose) {
   const word = answers.wordAt(clash.key, clash.id);
   const [own, why] = ownSide(clash);
   const { sentence } = word;
-  const near = sentence.words.slice(Math.max(0, word.id - 13), word.id + 12);
+  const near = sentence.words.slice(Math.max(0, word.id - 1 - WORDS_AROUND), word.id + WORDS_AROUND);
   const text = near.map((each) => html(each === word ? "mark" : "span", {}, shorten(each.form, 40)));
   /** @type {(forFile: boolean, source: Child, answer: Child) => Child} */
   const side = (forFile, source, answer) =>
@@ -55,7 +56,13 @@ function clashItem(clash, choose) {
   return html(
     "li",
     {},
-    html("p", { dir: sentence.dir }, joined(text, " ")),
+    html(
+      "p",
+      { dir: sentence.dir },
+      near[0].id > 1 && "… ",
+      joined(text, " "),
+      word.id + WORDS_AROUND < sentence.words.length && " …",
+    ),
     html("p", { class: "note" }, `In ${sentenceName(sentence)}. ${why}`),
     side(false, "Keep this page's", own),
     side(true, ["Take from ", html("bdi", {}, clash.file)], answerName(word, clash.theirs)),
