@@ -1,4 +1,4 @@
-"""Go through a treebank and its parses, a block at a time."""
+"""Go through a treebank, with its parses or its grammar, a block at a time."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from depagg.annotations.slips import name_lines
+from depagg.checking.by_grammar import Grammar, GrammarEvidence, with_first_words
 from depagg.checking.by_parsers import ParserEvidence
 from depagg.checking.rules import breaches, unannotated
 from depagg.conll.parse import NO_HEAD, Parse
@@ -49,10 +50,18 @@ class Findings:
             self.warnings.append(f"{file}: {number} without any arc, on {name_lines(lines)}")
 
 
+def check_by_grammar(blocks: Sequence[Parse], grammar: Grammar, findings: Findings) -> None:
+    """Add to `findings` from a treebank's blocks, with no parser."""
+    for first, block in with_first_words(blocks):
+        findings.add(block, GrammarEvidence(grammar, first, block))
+    findings.finish(blocks[0].name, sum((block.repairs for block in blocks), Counter[str]()))
+
+
 def check_corpus(
     corpus: Corpus,
     model: Fitted,
     order: Sequence[int],
+    grammar: Grammar | None,
     findings: Findings,
     progress: Progress | None,
 ) -> None:
@@ -70,7 +79,9 @@ def check_corpus(
         scored = score(panel, segmented(panel, model), model, options)
         merged = choose(scored, model, options)
         by_text = scorer.score_by_text(scored.candidates)
-        suspicion = weigh_suspicion(merged, int(own[-1]), by_text)
+        first = findings.shortlist.n_words
+        by_grammar = grammar.log_chances(first, merged.arcs, model.label_map) if grammar else None
+        suspicion = weigh_suspicion(merged, int(own[-1]), by_text, by_grammar)
         assembled = assemble(merged, model, options, block.number, False)
         findings.add(panel.parses[-1], ParserEvidence(merged, assembled, suspicion, order))
         table, has_arc = merged.arcs.table[own], merged.arcs.head[own] != NO_HEAD

@@ -12,11 +12,12 @@ from depagg.cli.common import (
     report_options,
     run_and_report,
 )
-from depagg.cli.options import label_map_option, parses, reading_options, report_option
+from depagg.cli.options import label_map_option, reading_options, report_option, treebank_options
 from depagg.options import SUSPECTS
 
 _EXAMPLES = """\b
 Examples:
+  depagg check test.conllu --treebank train.conllu
   depagg check test.conllu stanza.conllu udpipe.conllu --top 20
   depagg check test.conllu parses/*.conllu --html check.html
   depagg apply test.conllu corrections.conllu -o corrected.conllu"""
@@ -25,10 +26,11 @@ Examples:
 @click.command(
     cls=GroupedCommand, short_help="Find the likely errors in a treebank.", epilog=_EXAMPLES
 )
-@click.argument("treebank", type=PATH)
-@parses
+@click.argument("checked", type=PATH, metavar="TREEBANK")
+@click.argument("files", nargs=-1, type=PATH, metavar="[FILE]...")
 @reading_options
 @label_map_option
+@treebank_options
 @report_option(
     "--top",
     type=int,
@@ -46,11 +48,17 @@ Examples:
 )
 @report_options
 def check(
-    treebank: str, files: tuple[str, ...], json_path: str | None, quiet: bool, **options: Any
+    checked: str,
+    files: tuple[str, ...],
+    treebank: tuple[str, ...],
+    json_path: str | None,
+    quiet: bool,
+    **options: Any,
 ) -> None:
     """List TREEBANK's most suspect arcs, with what the parsers' FILEs suggest in their place.
 
-    A parser that was trained on these very sentences repeats their errors.
+    With no FILE, each arc is judged by a grammar that is learnt from the rest of TREEBANK.
+    That also avoids parsers that were trained on these very sentences, and repeat their errors.
     """
     from depagg.io.paths import refuse_clashes
     from depagg.report.checking import show_suspects
@@ -58,10 +66,12 @@ def check(
     refuse_overwriting_a_parse(options["html"], "--html")
     refuse_clashes([options["html"], json_path], [])
     run_and_report(
-        lambda progress: depagg.check(treebank, files, **options, progress=progress),
+        lambda progress: depagg.check(
+            checked, files, other_treebank=treebank, **options, progress=progress
+        ),
         show_suspects,
         json_path=json_path,
         quiet=quiet,
         outputs=["-"] if options["html"] == "-" else [],
-        inputs=[treebank, *files, options["label_map"]],
+        inputs=[checked, *files, *treebank, options["label_map"]],
     )

@@ -16,6 +16,8 @@ from depagg.ud.roles import CONVERTED, having_role
 _PER_VOTE = 0.5
 # And what it adds that some parser has the head, since relations are more a matter of taste.
 _FOR_THE_HEAD = 1.0
+# The say of a learnt grammar's log-probabilities.
+_FOR_THE_GRAMMAR = 1.0
 # Scores as chances, set roughly by the arcs that later releases of treebanks have changed.
 _SLOPE, _FOR_THE_TREEBANK = 0.25, 1.0
 
@@ -28,8 +30,13 @@ class Suspicion:
     margin: Floats  # (N,) the rival's score less the treebank's; -inf where either is missing
 
 
-def weigh_suspicion(merged: Merged, treebank: int, by_text: Floats) -> Suspicion:
-    """`treebank` is its place among the voters of a trained merge on its own words."""
+def weigh_suspicion(
+    merged: Merged, treebank: int, by_text: Floats, by_grammar: Floats | None = None
+) -> Suspicion:
+    """Score each candidate of a trained merge on a treebank's own words.
+
+    `treebank` is its place among the voters; `by_grammar` has each candidate's log-probability.
+    """
     votes = merged.arcs.votes
     own = np.full(votes.n_items, -1)
     by_treebank = votes.expert == treebank
@@ -37,6 +44,8 @@ def weigh_suspicion(merged: Merged, treebank: int, by_text: Floats) -> Suspicion
     is_own = np.arange(votes.n_candidates) == own[votes.item]
 
     score = by_text + _by_the_parsers(merged, treebank)
+    if by_grammar is not None:
+        score += _FOR_THE_GRAMMAR * by_grammar
     rival = votes.best(np.where(is_own, -np.inf, score))
     rival[rival == own] = -1
     contested = (own >= 0) & (rival >= 0)
