@@ -48,7 +48,8 @@ class Grammar:
         uses = Counter(dict(zip(labels, np.bincount(which).tolist(), strict=True)))
         usual = {base_relation(x): x for x in sorted(uses, key=lambda x: (uses[x], x))}
         # Each relation as the treebank most often writes it.
-        self.labels = [usual.get(relation, relation) for relation in self.relations]
+        is_unlabelled = labels == ["_"]
+        self.labels = ["_" if is_unlabelled else usual.get(x, x) for x in self.relations]
 
     def arcs(self, first: int, n_words: int) -> ScoredArcs:
         """Return the arcs of a run of whole sentences, with its words numbered from 0."""

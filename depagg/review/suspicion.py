@@ -16,8 +16,8 @@ from depagg.ud.roles import CONVERTED, having_role
 _PER_VOTE = 0.5
 # And what it adds that some parser has the head, since relations are more a matter of taste.
 _FOR_THE_HEAD = 1.0
-# The say of a learnt grammar's log-probabilities.
-_FOR_THE_GRAMMAR = 1.0
+# The say of a learnt grammar's log-probabilities. It helps one parser; more would harm five.
+_FOR_THE_GRAMMAR = 0.25
 # Scores as chances, set roughly by the arcs that later releases of treebanks have changed.
 _SLOPE, _FOR_THE_TREEBANK = 0.25, 1.0
 

@@ -45,16 +45,22 @@ def _arc(word: conllu.Token) -> Arc:
 
 
 def measure(gold: Path, systems: list[Path], later: Path) -> list[float]:
-    """In percent: words changed; of the first suspects, those changed, and changed as suggested."""
+    """Return a row of the table, in percent."""
     arcs = later_arcs(gold, later)
-    suspects = depagg.check(gold, systems, top=TOP).suspects
-    changed = as_suggested = 0
-    for suspect in suspects:
-        then, now = arcs.get((suspect.sentence, suspect.id), (None, None))
-        changed += then != now
-        as_suggested += now == (suspect.suggested_head, suspect.suggested_deprel.partition(":")[0])
+
+    def changed(parses: list[Path], rules: bool) -> tuple[float, float]:
+        """Return the shares of the first suspects that were changed, and changed as suggested."""
+        n_changed = n_as_suggested = 0
+        for suspect in depagg.check(gold, parses, top=TOP, rules=rules).suspects:
+            then, now = arcs.get((suspect.sentence, suspect.id), (None, None))
+            suggested = suspect.suggested_head, suspect.suggested_deprel.partition(":")[0]
+            n_changed += then != now
+            n_as_suggested += then != now == suggested
+        return n_changed / TOP, n_as_suggested / TOP
+
     any_word = statistics.fmean(then != now for then, now in arcs.values())
-    return [100 * share for share in (any_word, changed / TOP, as_suggested / TOP)]
+    others = (changed(*options)[0] for options in ((systems, False), ([], True), ([], False)))
+    return [100 * share for share in (any_word, *changed(systems, True), *others)]
 
 
 @click.command(help=__doc__)
@@ -77,10 +83,11 @@ def main(panels: Path, later: Path, only: tuple[str, ...], out: Path) -> None:
     figures["mean"] = list(map(statistics.fmean, zip(*figures.values(), strict=True)))
     rows: list[list[Cell]] = [[name, *own] for name, own in figures.items()]
     header = ["treebank", "any word", f"first {TOP} suspects", "changed as suggested"]
+    header += ["--no-rules", "no parser", "no parser, --no-rules"]
     notes = [
         f"Parsers: {', '.join(PARSERS)}. A change is of the head or of the relation, subtypes "
         "aside. Suspects in sentences whose words have changed count as unchanged, and unchanged "
-        "arcs may be errors too, so these are lower bounds."
+        "arcs may be errors too, so these are lower bounds. nl_alpino is sealed."
     ]
     title = "Arcs of UD 2.2 that a later release has changed, in percent"
     publish(Table("scoreboard-suspects", title, header, rows, notes, decimals=1), out)
