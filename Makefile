@@ -3,7 +3,7 @@ BIN := .venv/bin
 # `make X ARGS="--help"` passes options to the script behind a target.
 ARGS ?=
 
-.PHONY: demo test quick lint train folds scoreboard corrections silver schemes suspects valid synthetic conll07 tables panels bench bench-votes
+.PHONY: demo test test-encoder quick learning say lint train folds scoreboard corrections silver schemes suspects valid synthetic conll07 tables panels bench bench-votes
 
 .venv/ready: pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -28,6 +28,13 @@ node_modules/ready: package-lock.json .venv/ready-dev
 	.venv-crowdkit/bin/python -m pip install --quiet --editable '.[experiments]' crowd-kit
 	@touch $@
 
+# torch is large, so it stays out of the project's own environment too. TORCH picks its build.
+TORCH ?= torch
+.venv-encoder/ready: pyproject.toml
+	$(PYTHON) -m venv .venv-encoder
+	.venv-encoder/bin/python -m pip install --quiet '$(TORCH)' --editable '.[encoder,dev]'
+	@touch $@
+
 demo: .venv/ready
 	$(BIN)/depagg merge data/example/systems/*.conllu -o merged.conllu
 	$(BIN)/depagg eval --gold data/example/gold.conllu merged.conllu data/example/systems/*.conllu
@@ -41,6 +48,9 @@ lint: .venv/ready-dev node_modules/ready
 
 test: lint
 	$(BIN)/python -m pytest -n auto --maxprocesses 4
+
+test-encoder: .venv-encoder/ready
+	DEPAGG_TEST_ENCODER=1 .venv-encoder/bin/python -m pytest tests/learning/test_encoder.py
 
 quick: .venv/ready-dev
 	$(BIN)/python -m pytest -n auto --maxprocesses 4 -m "not slow"
@@ -65,6 +75,15 @@ train: .venv/ready-dev
 
 folds: .venv/ready-dev
 	$(BIN)/python -m scripts.training.main --panels "$(PANELS)" --folds $(ARGS)
+
+# With ENCODER=NAME, these two also run with that encoder.
+LEARNING = $(if $(ENCODER),.venv-encoder/bin,$(BIN))/python -m scripts.learning
+WITH = --panels "$(PANELS)" $(if $(EXTRAS),--extras "$(EXTRAS)") $(if $(ENCODER),--encoder "$(ENCODER)")
+learning: $(if $(ENCODER),.venv-encoder/ready,.venv/ready-dev)
+	$(LEARNING).main $(WITH) $(ARGS)
+
+say: $(if $(ENCODER),.venv-encoder/ready,.venv/ready-dev)
+	$(LEARNING).say $(WITH) $(ARGS)
 
 synthetic: .venv/ready-dev
 	$(BIN)/python -m scripts.paper.synthetic $(ARGS)

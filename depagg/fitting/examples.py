@@ -53,7 +53,8 @@ def lesson_of(scored: Scored, overlay: Overlay, model: Fitted) -> Lesson:
     for column in LEMMA, UPOS, FEATS:
         merged = scored.columns[column][in_merge]
         columns[column] = on_voted(*_taught_tags(overlay, column, merged, own_sentence))
-    truth = Annotation(head, *({x: each[at] for x, each in columns.items()} for at in (0, 1)))
+    known = {column: marked for column, (_, marked) in columns.items()}
+    truth = Annotation(head, {column: values for column, (values, _) in columns.items()}, known)
     has_any = np.bincount(sentence, truth.has_any, voted.n_sentences) > 0
     return Lesson(scored.analysis(model), truth).of_sentences(has_any)
 

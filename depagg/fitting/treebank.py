@@ -84,7 +84,7 @@ def _in_treebank(text: Analysis, treebank: Analysis) -> Bools:
 
     known = set(sentences(treebank))
     is_seen = np.array([each in known for each in sentences(text)], dtype=bool)
-    return is_seen & (np.diff(text.sentences) >= _DISTINCTIVE_WORDS)
+    return np.asarray(is_seen & (np.diff(text.sentences) >= _DISTINCTIVE_WORDS))
 
 
 def _checked_tokens(sentence: CheckedSentence) -> list[AnnotatedToken]:

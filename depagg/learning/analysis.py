@@ -63,10 +63,8 @@ class Analysis:
         """Return an analysis that knows only the forms."""
         none, nobody = np.zeros(0, dtype=np.int64), np.zeros((0, len(forms)), dtype=np.int64)
         columns = dict.fromkeys(COLUMNS, Spans.repeated(b"_", len(forms))) | {FORM: forms}
-        arcs, ballots = (
-            ScoredArcs(none, none, none, none * 1.0),
-            Ballots(none * 1.0, nobody, nobody, {}),
-        )
+        arcs = ScoredArcs(none, none, none, np.zeros(0))
+        ballots = Ballots(np.zeros(0), nobody, nobody, {})
         return cls(sentences, columns, (), arcs, ballots, labels_roots)
 
     @classmethod
@@ -231,8 +229,9 @@ class Annotation:
     def right_arcs(self, analysis: Analysis) -> Bools:
         """Mark the words whose likeliest arc has all that was annotated of it."""
         head, relation = self.over(analysis)
-        right: Bools = (head == analysis.head) & (relation == analysis.relation)
-        return right & self.has_arc & (self.head != UNREACHABLE)
+        same = (head == analysis.head) & (relation == analysis.relation)
+        right: Bools = same & self.has_arc & (self.head != UNREACHABLE)
+        return right
 
     def of_words(self, kept: Bools) -> "Annotation":
         """Return what was said of the marked words, which are whole sentences."""

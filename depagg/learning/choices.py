@@ -8,7 +8,7 @@ from os.path import commonpath
 
 import numpy as np
 
-from depagg.arrays import Bools, Ints, lookup, run_starts, sums
+from depagg.arrays import Bools, Ints, combine, lookup, numbered, run_starts, sums
 from depagg.conll.parse import DEPREL, FEATS, FORM, LEMMA, NO_HEAD, ROOT, UPOS
 from depagg.conll.spans import Spans
 from depagg.learning.analysis import Analysis, Annotation
@@ -65,7 +65,7 @@ class Choices:
         flat = flat - np.repeat(np.maximum.reduceat(flat, self.starts), self.sizes)
         np.maximum(flat, IMPOSSIBLE, out=flat)
         flat -= np.repeat(np.log(np.add.reduceat(np.exp(flat), self.starts)), self.sizes)
-        return flat.reshape(scores.shape)
+        return np.asarray(flat.reshape(scores.shape))
 
     def best(self, scores: Singles) -> Ints:
         """Return each group's first option with the highest score, in the flattened table."""
@@ -123,8 +123,8 @@ def relation_choices(words: WordProperties, word: Ints, head: Ints) -> Choices:
     """Return the relations that some words may have to these heads. The pairs are sorted."""
     analysis, size = words.analysis, len(words.head)
     arcs, ballots, n_classes = analysis.arcs, analysis.ballots, len(analysis.relations)
-    by_word = sums(arcs.word * n_classes + arcs.relation, arcs.chance, size * n_classes)
-    by_word = by_word.astype(np.float32).reshape(size, n_classes)
+    totals = sums(arcs.word * n_classes + arcs.relation, arcs.chance, size * n_classes)
+    by_word = totals.astype(np.float32).reshape(size, n_classes)
     nobody = np.maximum(1 - sums(arcs.word, arcs.chance, size), 1e-4).astype(np.float32)
     prior = nobody[word, None] * (0.005 + 0.04 * by_word[word])
     row = lookup(word * size + head, arcs.word * size + arcs.head)
@@ -200,10 +200,11 @@ def classes_to_learn(task: str, analysis: Analysis, truth: Annotation) -> list[s
         counts = Counter({edit: n for edit, n in counts.items() if n > 1})
     elif task == "feats":
         pairs = Counter(zip(given, present, strict=True))
-        counts, changed = Counter(), set()
+        counts, changes = Counter(), Counter[str]()
         for (new, old), n in pairs.items():
             counts.update({f"{name}={value}": n for name, value in _bundle(new).items()})
-            changed |= {name for name, _ in _bundle(new).items() ^ _bundle(old).items()}
+            changes.update({name: n for name, _ in _bundle(new).items() ^ _bundle(old).items()})
+        changed = {name for name, n in changes.items() if n > 1}
         counts = Counter({x: n for x, n in counts.items() if x.partition("=")[0] in changed})
         counts.update({f"{name}=": len(known) for name in changed})
     ranked = sorted(counts, key=lambda name: (-counts[name], name))
@@ -237,26 +238,26 @@ def with_column(choices: Choices, scores: Singles) -> Analysis:
     best = choices.best(scores)
     best = best[choices.prior.ravel()[best] <= 0]
     words, classes = choices.word[best // n_classes], best % n_classes
-    values = [choices.classes[at] for at in classes.tolist()]
-    if choices.task == "lemma":
-        pairs = zip(analysis.columns[FORM][words].strings(), values, strict=True)
-        edited = [_edited(form, edit) for form, edit in pairs]
-        words, values = words[np.array(list(map(bool, edited)), bool)], list(filter(None, edited))
-    elif choices.task == "feats":
-        words, values = _changed_bundles(analysis.columns[FEATS], words, values)
-    return analysis.with_column(column, words, Spans.of(value.encode() for value in values))
+    if choices.task not in ("feats", "lemma") or not len(words):
+        values = Spans.of(name.encode() for name in choices.classes)
+        return analysis.with_column(column, words, values[classes])
+    # Each different change is worked out once. A word may have several features to change.
+    starts = np.flatnonzero(run_starts(words))
+    old = analysis.columns[FEATS if choices.task == "feats" else FORM][words[starts]]
+    example, which = numbered(combine(old.hashes, np.add.reduceat(combine(classes), starts)))
+    change, bounds = _with_features if column == FEATS else _edited, [*starts.tolist(), len(words)]
+    values = Spans.of(
+        change(cell, [choices.classes[x] for x in classes[bounds[at] : bounds[at + 1]]]).encode()
+        for cell, at in zip(old[example].strings(), example.tolist(), strict=True)
+    )[which]
+    fits = values.length > 0
+    return analysis.with_column(column, words[starts][fits], values[fits])
 
 
-def _changed_bundles(feats: Spans, words: Ints, values: Sequence[str]) -> tuple[Ints, list[str]]:
-    """Return the words that get new values, each once, and their new FEATS."""
-    bundles: dict[int, dict[str, str]] = {}
-    for word, old, new in zip(words.tolist(), feats[words].strings(), values, strict=True):
-        name, _, value = new.partition("=")
-        (bundles.get(word) or bundles.setdefault(word, _bundle(old)))[name] = value
-    return np.array(list(bundles), dtype=np.int64), [
-        "|".join(f"{x}={bundle[x]}" for x in sorted(bundle, key=str.lower) if bundle[x]) or "_"
-        for bundle in bundles.values()
-    ]
+def _with_features(feats: str, values: Sequence[str]) -> str:
+    """Return FEATS with new values, in UD's order. `Case=` takes a feature out."""
+    bundle = _bundle("|".join([feats, *values]))
+    return "|".join(f"{x}={bundle[x]}" for x in sorted(bundle, key=str.lower) if bundle[x]) or "_"
 
 
 def _bundle(feats: str) -> dict[str, str]:
@@ -273,9 +274,9 @@ def _lemma_edit(form: str, lemma: str) -> str:
     )
 
 
-def _edited(form: str, edit: str) -> str:
+def _edited(form: str, edits: Sequence[str]) -> str:
     """Return the lemma that an edit makes of a form, or "" if the form has another ending."""
-    if edit == KEPT_LEMMA:
+    if (edit := edits[0]) == KEPT_LEMMA:
         return ""
     keeps_case, old, new = edit.split("\t")
     form = form if keeps_case else form.lower()

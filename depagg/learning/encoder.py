@@ -63,6 +63,8 @@ class Encoder:
 
     def encoded(self, analysis: Analysis, progress: Progress | None = None) -> Analysis:
         """Return the analysis with its vectors, from the cache where it has them."""
+        if os.path.isdir(self.name):
+            self.folder()  # Even with every vector cached, a changed model must not pass.
         forms = analysis.columns[FORM].strings()
         sentences = [forms[low:high] for low, high in pairwise(analysis.sentences.tolist())]
         parts = []

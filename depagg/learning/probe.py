@@ -21,7 +21,7 @@ INPUT_STEPS, WEIGHT_STEPS, _LARGEST = 16, 512, 127
 _UNITS = 128  # for a word as a dependent, and as many for it as a head
 _REACH = 12  # longer arcs count as this long
 _BATCH_WORDS, _EPOCHS, _LEAST_STEPS, _MOST_STEPS = 160, 10, 120, 900
-_RATE, _DECAY, _INPUT_DROPOUT, _UNIT_DROPOUT = 3e-3, 0.1, 0.3, 0.3
+_RATE, _DECAY, _INPUT_DROPOUT, _UNIT_DROPOUT = 4e-3, 1.5, 0.4, 0.25
 _UNKNOWN_CLASS = -3.0
 _ROWS = 4096  # at a time
 
@@ -259,4 +259,4 @@ def _cross_entropy(scores: Singles, right: Ints) -> tuple[float, Singles]:
     gradient[rows] = odds / odds.sum(axis=1, keepdims=True)
     loss = -float(np.log(gradient[rows, right[rows]]).sum())
     gradient[rows, right[rows]] -= 1
-    return loss / _BATCH_WORDS, gradient / _BATCH_WORDS
+    return loss / _BATCH_WORDS, gradient / np.float32(_BATCH_WORDS)

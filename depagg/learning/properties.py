@@ -7,7 +7,7 @@ for that of the word's present head. Saved models name them, so none is ever red
 import re
 import zlib
 from collections.abc import Callable, Iterable
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from depagg.arrays import Bools, Ints, combine, numbered, offsets
 from depagg.conll.parse import DEPREL, FEATS, FORM, LEMMA, ROOT, UPOS, XPOS
-from depagg.conll.spans import Spans
+from depagg.conll.spans import Spans, padded
 from depagg.learning.analysis import Analysis
 
 Keys = NDArray[np.uint32]
@@ -34,20 +34,17 @@ class Spelling(dict[str, NDArray[Any]]):
     """Properties of the forms alone, by name. Every step of a learner shares them."""
 
     def __init__(self, forms: Spans) -> None:
-        self.forms, self.which = forms.distinct()
-        lower = "\n".join([*self.forms, ""]).lower()
-        self._letters = np.frombuffer(lower.encode("utf-32-le"), "<u4")
+        example, self.which = numbered(forms.hashes)
+        text = forms[example].separated(b"\n").decode()
+        self._letters = np.frombuffer(text.lower().encode("utf-32-le"), "<u4")
         self._end = np.flatnonzero(self._letters == ord("\n"))
         self._start = np.append(0, self._end + 1)[:-1]
-        self["form"] = _hashes(lower.split("\n")[:-1])[self.which]
-        shapes = [
-            form[0].isupper() + 2 * form.isupper() + 4 * form.isalpha() + 8 * form[0].isdigit()
-            + 16 * (form[0].isalnum() or form[-1].isalnum())
-            for form in self.forms
-        ]  # fmt: skip
-        self["shape"] = np.array(shapes, dtype=np.int64)[self.which]
-        self.is_alphabetic = self["shape"] & 24 == 16
+        lower = padded(text.lower().encode())
+        ends = np.flatnonzero(lower == ord("\n"))
+        self["form"] = Spans(lower, np.append(0, ends + 1)[:-1], ends).hashes[self.which]
         self["size"] = np.minimum(self._end - self._start, 9)[self.which]
+        self["shape"] = np.array(list(map(_shape, text.split("\n")[:-1])), np.int64)[self.which]
+        self.is_alphabetic = self["shape"] & 24 == 16
 
     def __missing__(self, name: str) -> NDArray[Any]:
         """Return `prefix3`, `suffix2` and the like."""
@@ -166,7 +163,9 @@ class WordProperties:
 
     def place(self) -> Ints:
         """Return how near each word is to its sentence's start and end, up to two words."""
-        return 3 * (self.word - self.first).clip(0, 2) + (self.last - self.word).clip(0, 2)
+        return np.asarray(
+            3 * (self.word - self.first).clip(0, 2) + (self.last - self.word).clip(0, 2)
+        )
 
     def has_tag(self, *tags: str) -> Bools:
         return np.isin(self.values("tag"), _hashes(tags))
@@ -224,7 +223,7 @@ class ArcProperties(dict[str, Keys]):
         if name == "has":
             return np.asarray(ballots.head[parser, self.word] == self.head)
         if name == "rel":
-            return self.words.relation_hashes[ballots.relation[parser, self.word]]
+            return np.asarray(self.words.relation_hashes[ballots.relation[parser, self.word]])
         return ballots.columns[_COLUMNS[name]][parser].hashes[self.word]
 
     @cached_property
@@ -233,18 +232,20 @@ class ArcProperties(dict[str, Keys]):
 
     def reach(self) -> Ints:
         bands = np.searchsorted(_REACH_BANDS, np.arange(_REACH_BANDS[-1] + 1), "right")
-        return self.side * bands.take(self.high - self.low, mode="clip")
+        return np.asarray(self.side * bands.take(self.high - self.low, mode="clip"))
 
     def between(self, marked: Bools) -> Ints:
         """Return how many marked words each arc passes over, up to 2."""
         before = offsets(marked.view(np.int8))
-        return np.minimum(before[self.high] - before[self.low + 1], 2)
+        return np.asarray(np.minimum(before[self.high] - before[self.low + 1], 2))
 
     def alike_between(self, word: Ints) -> Ints:
         """Return how many words with this one's tag each arc passes over, up to 2."""
         slot, counts = self.words.tag_counts
         row = slot[word] * counts.shape[1]
-        return np.minimum(counts.take(row + self.high) - counts.take(row + self.low + 1), 2)
+        return np.asarray(
+            np.minimum(counts.take(row + self.high) - counts.take(row + self.low + 1), 2)
+        )
 
     def concord(self) -> Ints:
         """Return whether word and head agree, clash or are silent in case, number and gender."""
@@ -352,6 +353,14 @@ _OF_ARCS: dict[str, Callable[[ArcProperties], NDArray[Any]]] = {
     "h.signs": ArcProperties.other_signs,
     "h.marker": ArcProperties.other_marker,
 }  # fmt: skip
+
+
+@lru_cache(maxsize=1 << 16)
+def _shape(form: str) -> int:
+    """Return bits for: a capital, all capitals, all letters, a first digit, no punctuation mark."""
+    first, last = form[:1], form[-1:]
+    bits = first.isupper(), form.isupper(), form.isalpha(), first.isdigit()
+    return sum(bit << at for at, bit in enumerate([*bits, first.isalnum() or last.isalnum()]))
 
 
 def _hashes(strings: Iterable[str]) -> NDArray[np.uint64]:

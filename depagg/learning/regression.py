@@ -97,7 +97,7 @@ class Regression:
                 features = self.vocabulary.numbers(choices, rows)
                 scores[rows, 0] = sum(self._table.take(number) for number in features)
                 continue
-            own = self.vocabulary.matrix(choices, rows) @ self._table
+            own: Singles = self.vocabulary.matrix(choices, rows) @ self._table
             if fold is not None and self.weights.shape[1] > 1:
                 own = own.reshape(len(own), n_classes, -1)
                 own = own[np.arange(len(own)), :, fold[choices.word[rows]]]
@@ -205,11 +205,12 @@ class _Loss:
 
         start = sum(signal.mean * signal.values.ravel() for signal in signals) + self._floor
         likely = (np.exp(choices.log_softmax(start)) + right.ravel()) / 2
-        likely *= counted.any(axis=1)[self._group]
+        teaches = (counted.sum(axis=1) > 0)[self._group]
+        likely *= teaches
         values = np.array([signal.values.ravel() for signal in signals], dtype=np.float32).T
         # Centred within their groups, the scores stay small enough for exp.
         self._signals = values - (self._summing @ (likely[:, None] * values))[self._group]
-        self._signals[(self._floor < 0) | ~counted.any(axis=1)[self._group]] = 0
+        self._signals[(self._floor < 0) | ~teaches] = 0
         curvature = np.einsum("o,oj,oj->j", likely, self._signals, self._signals)
         mean, spread = (np.array([x[at] for x in signals], dtype=np.float32) for at in (1, 2))
         if sparse:

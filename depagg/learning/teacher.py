@@ -6,11 +6,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from depagg.arrays import Bools, Ints, combine, on_grid
+from depagg.arrays import Bools, Floats, Ints, combine, offsets, on_grid
 from depagg.conll.parse import DEPREL, FEATS, FORM, NO_HEAD, ROOT, UPOS
 from depagg.learning.analysis import Analysis, Annotation
 from depagg.learning.choices import (
     COLUMN_OF,
+    IMPOSSIBLE,
     Choices,
     classes_to_learn,
     column_choices,
@@ -28,9 +29,11 @@ from depagg.options import Progress
 # Standard deviations of the Gaussian priors: on each task's weights, and on the says.
 SPREADS = {"tag": 1.2, "feats": 1.0, "lemma": 1.2, "head": 0.5, "relation": 0.7, "subtype": 1.0}
 _SECOND_PASS, _TEMPERATURE_SPREAD, _VOTE_SPREAD, _SAY_SPREAD = 0.5, 0.15, 0.4, 0.3
-_USUAL_SAY = 0.3
-# What was learnt gets half its say when it explains the held-out words better by this many nats.
-_HALF_TRUST = 12.0
+_PROBE_SAY, _REGRESSION_SAY = 0.3, 0.7  # the priors' means
+_FEW_WORDS = 60
+# The sources get half their say when they explain the held-out words better by this many nats,
+# and only a part of that unless they choose better by some standard errors.
+_HALF_TRUST, _UNCLEAR_TRUST, _CLEAR_GAIN = 12.0, 0.3, 2.5
 _SECOND_PASS_WORDS = 500
 _MANY_WORDS = 15_000  # from here on, a feature must occur twice
 _UNKNOWN_CLASS = -4.0  # a treebank's score for a label that it lacks
@@ -98,7 +101,7 @@ def crossed_arcs(
 
 def _folds_of(annotated: Bools) -> Ints:
     """Return each word's fold. Folds are runs of the text, since new text is on other topics."""
-    before = np.cumsum(annotated) - annotated
+    before = offsets(annotated.view(np.int8))[:-1]
     fold: Ints = np.minimum(before * N_FOLDS // max(annotated.sum(), 1), N_FOLDS - 1)
     return fold
 
@@ -192,7 +195,7 @@ class Teacher:
         n_fixed, sources = len(signals), list[Source]()
         if self._probe and choices.task in PROBED_TASKS and "words" in parts:
             sources.append(self._probe)
-            signals.append(Signal(self._probe.scores(choices), _USUAL_SAY, _SAY_SPREAD))
+            signals.append(Signal(self._probe.scores(choices), _PROBE_SAY, _SAY_SPREAD))
         fields = (getattr(VIEWS[choices.task], part) for part in parts.split())
         views = [view for field in fields for view in views_in(field, len(voice))]
         spread = SPREADS[choices.task] * (1 if "words" in parts else _SECOND_PASS)
@@ -201,15 +204,33 @@ class Teacher:
         if not self._has_votes and "words" in parts:
             regression = replace(regression, unknown=_UNKNOWN_CLASS)
         sources.append(regression)
-        signals.append(Signal(regression.scores(choices), _USUAL_SAY, _SAY_SPREAD))
+        signals.append(Signal(regression.scores(choices), _REGRESSION_SAY, _SAY_SPREAD))
 
         say, loss = fit_say(choices, right, signals)
         if self._has_votes:
-            gain = max(fit_say(choices, right, signals[:1])[1] - loss, 0)
-            say[0] -= 1
-            say *= gain / (gain + _HALF_TRUST)
-            say[0] += 1
+            # The few says of the votes need less proof than the sources' many weights.
+            plain, plain_loss = fit_say(choices, right, signals[:n_fixed])
+            unmoved, share = np.eye(len(say))[0], right.sum() / (right.sum() + _FEW_WORDS)
+            plain = unmoved + share * (np.pad(plain, (0, len(sources))) - unmoved)
+            trust = _trust(choices, right, signals, plain, say, plain_loss - loss)
+            say = plain + trust * (say - plain)
         prior, *says = on_grid(say).tolist()
         return Mixture(
             prior, says[: n_fixed - 1], sources, [max(x, 0.0) for x in says[n_fixed - 1 :]]
         )
+
+
+def _trust(
+    choices: Choices, right: Bools, signals: Sequence[Signal], old: Floats, new: Floats, gain: float
+) -> float:
+    """Return how far to go from the old says to the new, from 0 to 1.
+
+    The new must explain the held-out words better, by `gain` nats, and choose better on them too.
+    A gain alone may come from the odds among options that never win.
+    """
+    values = np.array([signal.values.ravel() for signal in signals])
+    values[0, values[0] <= IMPOSSIBLE] *= 10
+    before, after = (right.ravel()[choices.best(np.einsum("s,so", x, values))] for x in (old, new))
+    standard_errors = (after.sum() - before.sum()) / np.sqrt(np.sum(before != after) + 1)
+    clarity = np.interp(standard_errors, [0, _CLEAR_GAIN], [_UNCLEAR_TRUST, 1])
+    return float(clarity * max(gain, 0) / (max(gain, 0) + _HALF_TRUST))

@@ -76,7 +76,11 @@ class Tokenisation:
         self, forms: Sequence[str], which: Ints, voted: Segmentation
     ) -> Iterator[tuple[int, Sequence[str]]]:
         """Yield the tokens of one word that the rules split, with their words."""
-        words = list(map(self._words_of, forms))
+        endings = tuple(self.endings)
+        words = [
+            self._words_of(form) if lower in self.splits or lower.endswith(endings) else ()
+            for form, lower in zip(forms, map(str.lower, forms), strict=True)
+        ]
         is_split = np.array([bool(own) for own in words])[which] & (voted.token_size == 1)
         return ((at, words[which[at]]) for at in np.flatnonzero(is_split).tolist())
 
@@ -183,7 +187,7 @@ def _glued_pairs(panel: Panel, voted: Segmentation) -> Bools:
     glued[after] = True
     glued[voted.sentence_tokens[1:] - 1] = False
     is_plain = np.append(voted.token_size == 1, False)
-    return glued[:-1] & is_plain[:-1] & is_plain[1:]
+    return np.asarray(glued[:-1] & is_plain[:-1] & is_plain[1:])
 
 
 def _among(forms: Spans, lower: Sequence[str]) -> Bools:

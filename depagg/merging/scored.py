@@ -45,8 +45,8 @@ class Scored(NamedTuple):
     def analysis(self, model: Fitted) -> Analysis:
         """Return what the merge believes of the block, as a learner takes it."""
         alignment, arcs, voters = self.alignment, self.arcs, slice(len(model.names))
-        scored = arcs.votes.item, arcs.candidate_head, arcs.candidate_relation
-        order = np.lexsort((scored[1], scored[0]))
+        word, head, chance = arcs.votes.item, arcs.candidate_head, self.scores.chances(arcs.votes)
+        order = np.argsort(word * (arcs.n_words + 1) + head, kind="stable")
         spellings = Spans.of(label.encode() for label in [*self.labels.spellings(), "_"])
         columns = {DEPREL: [spellings[self.labels.label(own)] for own in alignment.arc[voters]]}
         for column in UPOS, FEATS:
@@ -56,7 +56,7 @@ class Scored(NamedTuple):
             arcs.sentences,
             {**self.columns, DEPREL: Spans.repeated(b"_", arcs.n_words)},
             arcs.relations,
-            ScoredArcs(*(each[order] for each in (*scored, self.scores.chances(arcs.votes)))),
+            ScoredArcs(word[order], head[order], arcs.candidate_relation[order], chance[order]),
             Ballots(model.families.share, arcs.head, np.maximum(arcs.relation, 0), columns),
             arcs.root_relation is not None,
         )

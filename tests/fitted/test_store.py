@@ -110,7 +110,7 @@ def test_a_version_1_file_opens_whole_and_merges_well(name):
         (lambda text: GOLD.read_text(), "not JSON"),
         (lambda text: "[]", "not a depagg model"),
         (lambda text: '{"version": 1}', "not a depagg model"),
-        (lambda text: text.replace('"version": 1', '"version": 3'), "version 3.*\n.*Upgrade"),
+        (lambda text: text.replace('"version": 1', '"version": 4'), "version 4.*\n.*Upgrade"),
         (lambda text: text.replace('"label_map": {}', '"label_map": {"a": "\\t"}'), "label_map"),
     ],
 )

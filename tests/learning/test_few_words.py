@@ -75,9 +75,9 @@ def test_a_model_holds_the_arcs_and_learns_nothing():
     assert las_on_others(result) < las_on_others(depagg.merge(inputs(), model=model)) + 0.5
 
 
-def test_a_fitted_model_keeps_what_it_learnt():
-    model = depagg.fit(inputs(), corrections=opened(CHECKED))
-    direct = depagg.merge(inputs(), corrections=opened(CHECKED))
+def test_a_fitted_model_keeps_its_offsets():
+    model = depagg.fit(inputs(), method="families", corrections=opened(CHECKED))
+    direct = depagg.merge(inputs(), method="families", corrections=opened(CHECKED))
     assert depagg.merge(inputs(), model=model, corrections=opened(CHECKED)).text == direct.text
     offsets = model._fitted.offsets
     assert Offsets.from_json(json.loads(json.dumps(offsets.to_json())), 4) == offsets

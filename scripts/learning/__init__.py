@@ -1,0 +1,1 @@
+"""What annotation gains: the learning curves, and the training of a treebank's say."""
