@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from depagg.api.check import CheckResult, check
     from depagg.api.evaluate import evaluate
     from depagg.api.fit import fit
-    from depagg.api.learning import LearningReport
+    from depagg.api.learnt import LearningReport
     from depagg.api.merge import merge
     from depagg.api.model import Model
     from depagg.api.parsers import ParserRating
@@ -49,7 +49,7 @@ _HOMES = {
     "ApplyResult": "api.apply",
     "CheckResult": "api.check",
     "Evaluation": "evaluation.scores",
-    "LearningReport": "api.learning",
+    "LearningReport": "api.learnt",
     "MergeResult": "api.result",
     "Model": "api.model",
     "ParserRating": "api.parsers",

@@ -4,7 +4,6 @@ from depagg.annotations.treebanks import read_treebanks
 from depagg.api.choices import FitChoices
 from depagg.api.corrections import read_all
 from depagg.api.inputs import OpenInputs
-from depagg.api.learning import Teaching, taught
 from depagg.api.model import Model
 from depagg.api.parsers import gamble_warnings, rate_parsers, scheme_warnings
 from depagg.api.schemes import settle_schemes
@@ -15,7 +14,6 @@ from depagg.corpus.shards import lacking_shards
 from depagg.corpus.sources import source_of
 from depagg.fitting.fit import SampleFit, fit_corpus
 from depagg.fitting.locate import MergedCorpus
-from depagg.learning.encoder import Encoder
 from depagg.limits import MAX_LEARNT_WORDS
 from depagg.merging.pipeline import MergeOptions
 from depagg.options import Progress, Reading
@@ -40,7 +38,11 @@ def fit_inputs(
     corrections, warnings = read_all(choices.corrections, strictly.encoding)
     treebanks, remarks = read_treebanks(choices.treebanks, strictly.encoding, MAX_LEARNT_WORDS)
     warnings += remarks
-    encoder = None if choices.encoder is None else Encoder.named(choices.encoder)
+    encoder = None
+    if choices.encoder is not None:
+        from depagg.learning.encoder import Encoder
+
+        encoder = Encoder.named(choices.encoder)
     names = [source.name for source in opened.voters]
     on_schemes = settle_schemes(opened, choices.scheme, recipe.label_map)
     fit = fit_corpus(opened.shards, names, recipe, labelled, progress)
@@ -56,6 +58,8 @@ def fit_inputs(
         fit.warnings.extend(gamble_warnings(fit.model))
     if not (corrections or fit.labelled or treebanks or encoder):
         return fit
+    from depagg.api.learning import Teaching, taught  # A merge without annotation starts sooner.
+
     settings = (settings or MergeOptions()).reordered(fit.order)
     whole = fit.sample if fit.is_whole else None
     corpus = MergedCorpus(

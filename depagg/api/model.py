@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from depagg._version import __version__
-from depagg.api.learning import LearningReport
+from depagg.api.learnt import LearningReport
 from depagg.api.parsers import ParserRating, rate_parsers
 from depagg.corpus.sources import check_readable
 from depagg.errors import count

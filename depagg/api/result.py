@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from depagg.api.corrections import CorrectionReport
-from depagg.api.learning import LearningReport
+from depagg.api.learnt import LearningReport
 from depagg.api.model import Model
 from depagg.api.parsers import ParserRating
 from depagg.errors import DepaggError, count

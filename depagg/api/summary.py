@@ -7,7 +7,7 @@ import numpy as np
 
 from depagg.api.corrections import CorrectionReport
 from depagg.api.inputs import OpenInputs
-from depagg.api.learning import LearningReport
+from depagg.api.learnt import LearningReport
 from depagg.api.model import Model
 from depagg.api.parsers import rate_parsers, scheme_warnings
 from depagg.api.result import MergeResult

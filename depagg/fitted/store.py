@@ -19,7 +19,6 @@ from depagg.errors import DepaggError
 from depagg.fitted.model import Fitted
 from depagg.io.inputs import Readable, name_of, read_text
 from depagg.learning.offsets import Offsets
-from depagg.learning.saved import learner_from_json, learner_to_json
 from depagg.options import TYPINGS
 from depagg.trained.scorer import TrainedFit
 from depagg.trained.weights import Weights
@@ -68,6 +67,8 @@ def encode_model(model: Fitted) -> bytes:
     """Return a model's file, in the oldest version of the format that holds all of it."""
     saved = {"format": FORMAT, "version": 2} | _encoded(model)
     if model.learner or len(model.names) == 1:
+        from depagg.learning.saved import learner_to_json
+
         saved |= {"version": VERSION, "learner": model.learner and learner_to_json(model.learner)}
     elif json.dumps([saved[key] for key in _NEW_IN_VERSION_2]) == json.dumps(
         [*_NEW_IN_VERSION_2.values()]
@@ -131,7 +132,11 @@ def _decoded(saved: dict[str, Any]) -> Fitted:
     _expect((saved["paper_model"] is None) == (paper is None), "paper_model")
     _expect((saved["trained"] is None) == (method != TRAINED), "trained")
     roles, learner = saved["roles"], saved["learner"] if saved["version"] > 2 else None
-    _expect(learner is None or method == TRAINED, "learner")
+    if learner is not None:
+        from depagg.learning.saved import learner_from_json
+
+        _expect(method == TRAINED, "learner")
+        learner = learner_from_json(learner)
     _expect(_are_strings(roles) and len(roles) in (0, len(names)) and {*roles} <= {*ROLES}, "roles")
     return _built(
         Fitted,
@@ -141,7 +146,7 @@ def _decoded(saved: dict[str, Any]) -> Fitted:
         roles=tuple(roles),
         offsets=Offsets.from_json(saved["offsets"], len(names)),
         trained=_trained(saved["trained"], sizes) if method == TRAINED else None,
-        learner=learner_from_json(learner) if learner else None,
+        learner=learner,
         arc_types=typing,
         label_map=saved["label_map"],
         families=_built(Families, saved["families"], sizes | {"Y": 1} if paper else sizes),

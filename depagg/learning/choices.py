@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from os.path import commonpath
 
 import numpy as np
+from rapidfuzz.distance import Prefix
 
 from depagg.arrays import Bools, Ints, combine, lookup, numbered, run_starts, sums
 from depagg.conll.parse import DEPREL, FEATS, FORM, LEMMA, NO_HEAD, ROOT, UPOS
@@ -266,9 +266,8 @@ def _bundle(feats: str) -> dict[str, str]:
 
 def _lemma_edit(form: str, lemma: str) -> str:
     """Return how to make the lemma: whether to lower the form, its ending, and the new one."""
-    stems = [commonpath([each, lemma]) for each in (form.lower(), form)]
-    keeps_case = len(stems[1]) > len(stems[0])
-    size = len(stems[keeps_case])
+    size, cased_size = (Prefix.similarity(each, lemma) for each in (form.lower(), form))
+    keeps_case, size = cased_size > size, max(size, cased_size)
     return "\t".join(
         ["=" * keeps_case, (form if keeps_case else form.lower())[size:], lemma[size:]]
     )

@@ -125,8 +125,7 @@ def choose(
     else:
         decoded = decode(arcs, chance, settings.trees, one_root, None)
     label = _with_subtypes(scored, decoded, model.scorer.subtype_weights)
-    if model.learner:
-        label = scored.with_learnt_subtypes(model.learner, decoded, label, spellings)
+    label = scored.with_learnt_subtypes(model, decoded, label, spellings)
     sureness = model.scorer.confidence(scored.candidates, scored.scores, scores, decoded)
     if held:
         sureness = held_confidence(sureness, arcs, scores.probability, decoded, held)

@@ -16,7 +16,6 @@ from depagg.conll.parse import DEPREL, FEATS, FORM, UPOS
 from depagg.conll.spans import Spans
 from depagg.fitted.model import Fitted
 from depagg.learning.analysis import Analysis, Ballots, ScoredArcs
-from depagg.learning.learner import Learner
 from depagg.learning.offsets import Offsets
 
 _LEAST_CHANCE = 1e-9
@@ -89,14 +88,14 @@ class Scored(NamedTuple):
         )
 
     def with_learnt_subtypes(
-        self, learner: Learner, decoded: Decoded, label: Ints, spellings: list[str]
+        self, model: Fitted, decoded: Decoded, label: Ints, spellings: list[str]
     ) -> Ints:
         """Return each word's label as a place in `spellings`, to which new ones are added."""
-        if self.learnt is None:
+        if self.learnt is None or model.learner is None:
             return label
         voted = Spans.of(spelling.encode() for spelling in spellings)[label]
         tree = self.learnt.with_tree(decoded.head, decoded.relation)
-        tree = learner.subtyped(tree.with_column(DEPREL, np.arange(len(label)), voted))
+        tree = model.learner.subtyped(tree.with_column(DEPREL, np.arange(len(label)), voted))
         written, which = tree.columns[DEPREL].distinct()
         spellings += sorted(set(written).difference(spellings))
         return np.array([spellings.index(each) for each in written])[which]

@@ -8,6 +8,7 @@ import io
 import json
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -119,11 +120,13 @@ def _cases(
 def _second_half(text: Text) -> Lesson:
     """Return the merge's analysis of some of the second half, on the gold's words."""
     opened = OpenInputs(text.systems, io.StringIO(text.bare_words), Reading(skip_invalid=True), [])
-    with folds.out_of_fold(text.name):
+    with folds.out_of_fold(text.name), ExitStack() as cleanup:
+        opened.keep_for_rereading(cleanup)
         fit = fit_inputs(opened, FitChoices(), None)
-    blocks = (read_panel(x.reordered(fit.order), len(fit.order)) for x in opened.shards[0].corpus)
-    scored = (score(x, segmented(x, fit.model), fit.model, MergeOptions()) for x in blocks)
-    analysis = Analysis.chain([each.analysis(fit.model) for each in scored])
+        blocks = (block.reordered(fit.order) for block in opened.shards[0].corpus)
+        panels = (read_panel(block, len(fit.order)) for block in blocks)
+        scored = (score(x, segmented(x, fit.model), fit.model, MergeOptions()) for x in panels)
+        analysis = Analysis.chain([each.analysis(fit.model) for each in scored])
     starts = analysis.sentences[:-1]
     kept = (text.half <= starts) & (starts < text.half + _TEXT_WORDS)
     return Lesson(analysis, Annotation.of_treebank(text.gold)).of_sentences(kept)
