@@ -107,6 +107,13 @@ class Analysis:
         changed = self.columns[column].replaced(words, values)
         return replace(self, columns={**self.columns, column: changed})
 
+    def with_arcs(self, new: ScoredArcs, kept: Bools) -> "Analysis":
+        """Return this analysis with new arcs for all but the `kept` words."""
+        old = kept[self.arcs.word]
+        both = [np.append(own[old], more) for own, more in zip(self.arcs, new, strict=True)]
+        order = np.argsort(both[0], kind="stable")
+        return replace(self, arcs=ScoredArcs(*(each[order] for each in both)))
+
     def with_tree(self, head: Ints, relation: Ints) -> "Analysis":
         """Return this analysis with one sure arc for each word."""
         arcs = ScoredArcs(np.arange(self.n_words), head, relation, np.ones(self.n_words))

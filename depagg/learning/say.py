@@ -79,11 +79,15 @@ def with_says(
         if isinstance(step, ArcStep):
             heads = mixed(head_choices(words, step.head_tags, words.word), step.heads)
             labels = mixed(relation_choices(words, words.word, sample.head), step.relations)
-            weighed.append(replace(step, heads=heads, relations=labels))
+            step = replace(step, heads=heads, relations=labels)
+            after = step(words)
+            changed = (after.head != sample.head) | (after.relation != sample.relation)
+            weighed.append(step.sparing(sample, changed * 1.0, words.word >= 0))
+            sample = after
         else:
             choices = column_choices(step.task, words, step.classes, words.word)
             weighed.append(replace(step, mixture=mixed(choices, step.mixture)))
-        sample = weighed[-1](words)
+            sample = weighed[-1](words)
     return weighed
 
 

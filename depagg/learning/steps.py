@@ -6,7 +6,7 @@ from typing import Protocol
 
 import numpy as np
 
-from depagg.arrays import Ints, lookup
+from depagg.arrays import Bools, Floats, Ints, lookup
 from depagg.conll.parse import NO_HEAD
 from depagg.learning.analysis import Analysis, ScoredArcs
 from depagg.learning.choices import (
@@ -23,6 +23,7 @@ from depagg.trained.network import Singles
 # Less likely heads and arcs are dropped, unless a parser has them.
 _LEAST_HEAD, _LEAST_ARC = 0.01, 0.004
 _FLOOR = 3e-4
+_SETTLED, _LEAST_SPARED, _NO_EFFECT = (0.9, 0.95, 0.98), 200, 0.001
 
 
 class Source(Protocol):
@@ -89,11 +90,16 @@ class ArcStep:
     head_tags: Sequence[str] | None  # as for `head_choices`
     heads: Mixture
     relations: Mixture
+    settled: float = 1.0  # a word whose arc is surer than this is left as it is
     task = "arc"
 
     def __call__(self, words: WordProperties) -> Analysis:
         analysis, size = words.analysis, len(words.head)
-        heads, ballots = head_choices(words, self.head_tags, words.word), analysis.ballots
+        is_settled = analysis.sureness > self.settled
+        if is_settled.all():
+            return analysis
+        heads = head_choices(words, self.head_tags, np.flatnonzero(~is_settled))
+        ballots = analysis.ballots
         by_head = self.heads.log_chances(heads)[:, 0]
         is_likely = by_head > np.log(_LEAST_HEAD)
         is_likely[np.concatenate([heads.best(by_head), *heads.votes])] = True
@@ -109,7 +115,15 @@ class ArcStep:
             kept[row[row >= 0], relation[row >= 0]] = True
         row, relation = np.nonzero(kept)
         arcs = ScoredArcs(word[row], head[row], relation, chance[kept].astype(np.float64))
-        return replace(analysis, arcs=arcs)
+        return analysis.with_arcs(arcs, is_settled)
+
+    def sparing(self, before: Analysis, effect: Floats, judged: Bools) -> "ArcStep":
+        """Return this step without its work on the sure words, if that has almost no `effect`."""
+        for settled in _SETTLED:
+            spared = judged & (before.sureness > settled)
+            if spared.sum() >= _LEAST_SPARED and effect[spared].sum() <= _NO_EFFECT * judged.sum():
+                return replace(self, settled=settled)
+        return self
 
     def averaged(self) -> "ArcStep":
         return replace(self, heads=self.heads.averaged(), relations=self.relations.averaged())

@@ -161,7 +161,12 @@ class Teacher:
         relations = relation_choices(words, labelled, truth.over(self.analysis)[0][labelled])
         if len(heads.word) or len(relations.word):
             step = ArcStep(head_tags, self._mixture(heads, parts), self._mixture(relations, parts))
-            self.analysis, self.steps = step(words), [*self.steps, step]
+            before, self.analysis = self.analysis, step(words)
+            if self._has_votes:
+                gain = truth.right_arcs(self.analysis) * 1.0 - truth.right_arcs(before)
+                step = step.sparing(before, gain, truth.has_arc)
+                self.analysis = step(words) if step.settled < 1 else self.analysis
+            self.steps.append(step)
 
     def learn_grammar(self, is_checking: bool = False) -> None:
         """Add a step that sees only the words, and one that sees the other words' arcs too."""

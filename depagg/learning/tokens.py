@@ -38,7 +38,7 @@ class Tokenisation:
         self, panel: Panel, voted: Segmentation
     ) -> tuple[Segmentation, Counter[tuple[str, str]]]:
         """Return a segmentation that follows the rules, and counts of the changes."""
-        if self == Tokenisation() or panel.has_given or not voted.n_words:
+        if not any(vars(self).values()) or panel.has_given or not voted.n_words:
             return voted, Counter()
         forms, which = voted.token_forms.distinct()
         words = dict(self._split(forms, which, voted))

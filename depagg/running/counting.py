@@ -41,7 +41,9 @@ def tally_block(
         words=arcs.n_words,
         sentences=len(rejected),
         candidates=arcs.votes.n_candidates,
-        unvoted=int(np.sum(~voted.any(axis=0) & (merged.confidence < 1))),
+        unvoted=int(
+            np.sum(~voted.any(axis=0) & (merged.confidence < 1) & (merged.decoded.candidate < 0))
+        ),
         not_trees=merged.decoded.not_trees,
         dropped_comments=assembled.comments.dropped,
         confidence_millionths=round(merged.confidence.sum() * 1e6),
