@@ -106,7 +106,7 @@ def table(runs: Mapping[str, Run]) -> Table:
         "Faults before and after are the errors of `udvalidate --level 3`. The gold's are broken "
         f"universal rules in 1,000 words; with fewer than {VALID_GOLD} it counts as valid."
     ]
-    return Table("scoreboard-valid", "merge --valid on the three best parsers", header, rows, notes)
+    return Table("valid", "merge --valid on the three best parsers", header, rows, notes)
 
 
 @click.command(help=__doc__)

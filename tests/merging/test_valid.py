@@ -20,7 +20,7 @@ from depagg.ud.labels import RELATIONS
 from depagg.ud.rules import analysis_of_parse, find_faults
 from depagg.ud.rules.tables import UNIVERSAL_TAGS
 from tests.parses import comments_of, merged, opened
-from tests.support import SYSTEMS, arcs_of, row, run, save, sentence, words_of
+from tests.support import GOLD, SYSTEMS, arcs_of, row, run, save, sentence, words_of
 from tests.treebanks import (
     blocks_of,
     characters_of,
@@ -155,6 +155,23 @@ def test_valid_sentences_stay_as_they_are():
     changed = set(blocks_of(plain.text)) - set(blocks_of(result.text))
     assert set(ids_in("".join(changed))) == faulty
     assert plain.invalid_sentences == len(faulty) > 0
+
+
+def test_what_is_learnt_is_made_valid_too():
+    taught = "".join(blocks_of(GOLD.read_text())[::2])
+    plain, result = (
+        depagg.merge(SYSTEMS, corrections=opened(taught), valid=flag) for flag in (False, True)
+    )
+    assert plain.invalid_sentences > 0
+    assert faults_in(result.text) == []
+    assert all(0 <= word["confidence"] <= 1 for word in result.words)
+
+
+def test_an_edited_tag_stays():
+    text = sentence("my/2/det/DET cat/0/root/NOUN")
+    edited = sentence("my/_/_/ADJ/Edited=Upos cat/_/_", "depagg_answers = 2")
+    word = words_of(valid(text, text, corrections=opened(edited)).text)[0][0]
+    assert (word.upos, word.deprel) == ("ADJ", "amod")
 
 
 def test_the_order_of_the_inputs_does_not_matter():

@@ -18,7 +18,8 @@ class Given:
         self.columns: dict[int, Bools] = {column: kept.copy() for column in TAG_COLUMNS}
         for word, checked in merged.annotated.items():
             for column, value in zip(TAG_COLUMNS, checked.tags, strict=True):
-                if column in checked.edited or (checked.is_checked and value != "_"):
+                stands = value != "_" and merged.columns[column].at(word) == value.encode()
+                if column in checked.edited or (checked.is_checked and stands):
                     self.columns[column][word] = True
 
     def place(self, *words: int) -> str | None:

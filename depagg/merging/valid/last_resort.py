@@ -19,10 +19,11 @@ from depagg.merging.valid.drafts import (
 )
 from depagg.merging.valid.moves import can_be_retagged, with_arc, with_tag
 from depagg.ud.rules import Rule
-from depagg.ud.rules.analysis import RELATION, TAG
-from depagg.ud.rules.faults import CHILD_FITS
+from depagg.ud.rules.analysis import RELATION, TAG, relations_in
+from depagg.ud.rules.tables import ALLOWED_CHILDREN
 
 _COST = 3000
+_IS_RESTRICTED = relations_in(frozenset(ALLOWED_CHILDREN))
 # Rules that a vaguer relation on the fault's other word also mends.
 _MENDED_BY_OTHER = [
     Rule.FUNCTION_WORD_DEPENDENT,
@@ -76,7 +77,7 @@ def _lifted(drafts: Drafts) -> Drafts:
     at = word[rule == Rule.FUNCTION_WORD_DEPENDENT]
     if not len(at := at[drafts.rows[at, FIXED] & HEAD_FIXED == 0]):
         return drafts
-    is_content = CHILD_FITS.all(axis=1)[drafts.rows[:, RELATION_OF]] | (head < 0)
+    is_content = ~_IS_RESTRICTED[drafts.rows[:, RELATION_OF]] | (head < 0)
     above = np.where(is_content, np.arange(len(head)), head)
     for _ in range(int(drafts.size.max()).bit_length()):
         above = above[above]

@@ -186,7 +186,8 @@ def _other_tags(drafts: Drafts, at: Ints, unvoted: Bools, chances: Chances, form
     is_word = [any(map(str.isalnum, form)) for form in forms[rows[marks, WORD]].strings()]
     suggested[marks[is_word]] *= 0.01
     chance = (votes + suggested) * TAG_FITS[relation]
-    old = np.maximum(votes[each, rows[:, TAG_OF]], 0.01)
+    old = votes[each, rows[:, TAG_OF]]
+    old = np.maximum(np.where(old > 0, old, votes.max(axis=1)), 0.01)  # a learnt tag beat them all
     plain = rows[:, TAG_OF] == rows[:, EXTERNAL_TAG]
     chance[each[plain], rows[plain, TAG_OF]] = 0
     asked, tag = np.nonzero(chance)

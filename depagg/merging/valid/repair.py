@@ -161,8 +161,11 @@ def _labels(merged: Merged, words: Ints, head: Ints, code: Ints, model: Fitted) 
     same_relation = (heads != NO_HEAD) & (labels.relation(source) == relation)
     same_arc, weights = same_relation & (heads == head[known]), model.scorer.subtype_weights
     voted = labels.with_subtypes(relation, source, same_arc, same_relation, weights)
+    # Annotation may have replaced a parser's subtype throughout.
+    taught = {merged.spellings[each] for each in np.unique(merged.label)} if model.learner else None
     for at, label in zip(known.tolist(), voted.tolist(), strict=True):
-        names[at] = modern_label(labels.labels[label])
+        if taught is None or labels.labels[label] in taught:
+            names[at] = modern_label(labels.labels[label])
     return names
 
 
