@@ -14,9 +14,11 @@ from depagg.arrays import Ints, lookup
 from depagg.conll.dialects import Dialect
 from depagg.conll.parse import Parse
 from depagg.conll.read import Piece, read_piece
+from depagg.conll.sent_ids import sent_id_lines
 from depagg.conll.spans import Spans, padded
 
 _SENT_ID = re.compile(r"#+\s*sent_id[\s=:]+(.*\S)")
+_MAX_PERIOD = 10  # sentences
 BYTE, LINE, WORD, CHAR = range(4)
 
 
@@ -28,7 +30,7 @@ class Outline:
     # and its CHAR among all the file's forms.
     starts: Ints
     chars: str  # these sentences' forms as written, without spaces
-    ids: list[str]  # each sentence's sent_id, or ""
+    id_lines: Spans  # (S,) each sentence's sent_id comment, if any; seldom read, so not decoded
 
     def __len__(self) -> int:
         return len(self.starts[BYTE]) - 1
@@ -48,21 +50,32 @@ class Outline:
 
     def part(self, first: int, stop: int) -> "Outline":
         low, high = self.starts[CHAR, [first, stop]] - self.starts[CHAR, 0]
-        return Outline(self.starts[:, first : stop + 1], self.chars[low:high], self.ids[first:stop])
+        return Outline(
+            self.starts[:, first : stop + 1], self.chars[low:high], self.id_lines[first:stop]
+        )
 
     def followed_by(self, later: "Outline") -> "Outline":
         """Return this outline with `later` appended, whose positions are shifted to follow on."""
         starts = later.starts - later.starts[:, :1] + self.starts[:, -1:]
         starts = np.hstack([self.starts[:, :-1], starts])
-        return Outline(starts, self.chars + later.chars, self.ids + later.ids)
+        return Outline(
+            starts, self.chars + later.chars, Spans.chain([self.id_lines, later.id_lines]).compact()
+        )
 
 
 def have_same_sentences(outlines: Sequence[Outline]) -> bool:
     """Whether these have equal text, and no IDs say that they hold different copies of a part."""
     if any(outline.chars != outlines[0].chars for outline in outlines):
         return False
+    # Files can lack different copies and still read the same only where the text is periodic.
+    hashes = max(outlines, key=len).sentences.hashes
+    if not any((hashes[period:] == hashes[:-period]).any() for period in range(1, _MAX_PERIOD)):
+        return True
     return not differ_in_copies(
-        [Sentences(o.chars, o.sizes(CHAR).tolist(), o.ids) for o in outlines]
+        [
+            Sentences(o.chars, o.sizes(CHAR).tolist(), list(map(_id_in, o.id_lines.strings())))
+            for o in outlines
+        ]
     )
 
 
@@ -82,7 +95,11 @@ def outline_of(piece: Piece, parse: Parse) -> tuple[Outline, bool]:
     lines[0] = 0
     starts = [line_starts[lines], lines, parse.sentences, text.bounds[parse.sentence_tokens]]
     has_faults = bool(parse.repairs["invalid_line"] or parse.repairs["invalid_sentence"])
-    return Outline(np.array(starts), text.chars, _sent_ids(parse)), has_faults
+    named, bounds = sent_id_lines(parse.comments), np.zeros((2, parse.n_sentences), dtype=np.int64)
+    sentence = parse.comment_sentence[np.searchsorted(parse.comments.start, named.start)]
+    bounds[:, sentence] = named.start, named.end
+    id_lines = Spans(named.buffer, *bounds).compact()
+    return Outline(np.array(starts), text.chars, id_lines), has_faults
 
 
 @dataclass(frozen=True)
@@ -126,19 +143,13 @@ class Window:
 
 def sentences_of(parse: Parse) -> Sentences:
     """Return a parse's sentences in normal form, with their IDs."""
-    text = normal_text(parse)
-    return Sentences(text.chars, text.bounds[parse.sentence_tokens].tolist(), _sent_ids(parse))
+    text, ids = normal_text(parse), [""] * parse.n_sentences
+    if "sent_id" in parse.facts.comment_keys:
+        comments = zip(parse.comment_sentence.tolist(), parse.comments.strings(), strict=True)
+        for sentence, comment in comments:
+            ids[sentence] = _id_in(comment) or ids[sentence]
+    return Sentences(text.chars, text.bounds[parse.sentence_tokens].tolist(), ids)
 
 
-def _sent_ids(parse: Parse) -> list[str]:
-    """Return each sentence's sent_id, or ""."""
-    ids, comments = [""] * parse.n_sentences, parse.comments
-    # Most comments are long and have no `sent` at their start, and so are never decoded.
-    second, third = (comments.buffer[comments.start + at] for at in (1, 2))
-    rows = np.flatnonzero((second != ord(" ")) | np.isin(third, list(b"s \t")))
-    for sentence, line in zip(
-        parse.comment_sentence[rows].tolist(), comments[rows].strings(), strict=True
-    ):
-        if found := _SENT_ID.match(line):
-            ids[sentence] = found[1]
-    return ids
+def _id_in(comment: str) -> str:
+    return found[1] if (found := _SENT_ID.match(comment)) else ""

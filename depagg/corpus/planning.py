@@ -9,6 +9,7 @@ import numpy as np
 from depagg.align.sentences.arrange import Arrangement, Rule, arrange
 from depagg.align.sentences.sequence import Sentences
 from depagg.conll.read import Piece
+from depagg.conll.spans import Spans
 from depagg.corpus.cuts import NoCut, cut_streams
 from depagg.corpus.mismatches import Mismatches, ReadSentence, refuse_other_text
 from depagg.corpus.moves import MoveDetector
@@ -210,7 +211,7 @@ def _read_whole(stream: Stream) -> tuple[Outline, Sentences]:
         starts.append(window.outline.starts[:, : None if window.is_last else -1])
         texts.append(window.text)
         if window.is_last:
-            return Outline(np.hstack(starts), "", []), Sentences.joined(texts)
+            return Outline(np.hstack(starts), "", Spans.of([])), Sentences.joined(texts)
 
 
 def _is_too_long_to_reorder(source: Source) -> bool:

@@ -13,6 +13,7 @@ from depagg.conll.spans import PADDING
 from depagg.corpus.blocks import Block, is_missing_shard, joined_layout, read_block
 from depagg.corpus.planning import at_a_time
 from depagg.corpus.plans import EXCERPT_WORDS
+from depagg.corpus.plausible import refuse_if_no_parse
 
 SAMPLE_ROWS = 40_000
 SEED = 2010
@@ -31,8 +32,9 @@ def draw_sample(blocks: Iterable[Block], n_voters: int) -> Block:
     kept: list[_Excerpt] = []
     words = at_a_time(SAMPLE_ROWS, n_voters)
     for block in blocks:
-        if not kept and not block.is_last:
-            read_block(block, n_voters)  # Refuse a wrong file now, not at the end.
+        for piece in block.pieces[:n_voters] if not kept else ():
+            if piece.data:  # Refuse a wrong file now, not after the other shards.
+                refuse_if_no_parse(piece.name, piece.dialect)
         kept.append(
             _Excerpt(draw.random() + _is_alone(block, n_voters), block, int(block.excerpts[-1, -1]))
         )

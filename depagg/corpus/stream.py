@@ -7,6 +7,7 @@ import numpy as np
 
 from depagg.conll.dialects import Dialect
 from depagg.conll.read import Piece, read_piece
+from depagg.conll.spans import Spans
 from depagg.conll.survey import Survey
 from depagg.corpus.outline import BYTE, LINE, WORD, Outline, Window, outline_of
 from depagg.errors import DepaggError
@@ -28,7 +29,9 @@ class Stream:
     ) -> None:
         self.name, self.dialect = name, dialect
         self._chunks, self._survey = chunks, survey
-        self._outline = Outline(np.array([[0], [1], [0], [0]]), "", [])  # of what is ahead
+        self._outline = Outline(
+            np.array([[0], [1], [0], [0]]), "", Spans.of([])
+        )  # of what is ahead
         self._ahead: list[tuple[int, bytes]] = []
         self._unfinished = b""  # from the start of the last sentence read, which may go on
         self._has_ended = False
