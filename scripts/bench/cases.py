@@ -4,6 +4,11 @@ from typing import NamedTuple
 
 FLOOR, ONE_JOB, TWO_JOBS = "floor", "merge --jobs 1", "merge --jobs 2"
 FAMILIES = "merge --method families --jobs 1"
+VALID = "merge --valid --jobs 1"
+# The words in capitals stand for files that `inputs.py` and `main.py` make.
+CHECKED = "merge --corrections CHECKED --jobs 1"
+TREEBANK = "merge --treebank TREEBANK --jobs 1"
+LEARNT = "merge --model LEARNT --jobs 1"
 USUAL, RELEASE = "merge", "merge, as released"
 CROWDKIT = "conllu + crowd-kit"
 SHARED, DIFFERING, SHUFFLED = "shared segmentation", "differing segmentation", "one file shuffled"
@@ -24,6 +29,8 @@ def cases(words: int) -> dict[str, Case]:
         "usual": Case(words // 100, 3, SHARED),
         # crowd-kit holds a table of all words by all labels, which takes gigabytes at this size.
         "short": Case(words // 10, 5, SHARED),
+        "checked": Case(words // 100, 5, SHARED),
+        "treebank": Case(words // 5, 5, SHARED),
         "shared": Case(words, 5, SHARED),
         "differing": Case(words, 5, DIFFERING),
         "shuffled": Case(words, 5, SHUFFLED),
@@ -35,7 +42,9 @@ def cases(words: int) -> dict[str, Case]:
 COMMANDS = {
     "usual": (USUAL, RELEASE),
     "short": (FLOOR, ONE_JOB, CROWDKIT),
-    "shared": (FLOOR, ONE_JOB, FAMILIES, TWO_JOBS),
+    "checked": (ONE_JOB, CHECKED),
+    "treebank": (ONE_JOB, TREEBANK),
+    "shared": (FLOOR, ONE_JOB, FAMILIES, VALID, LEARNT, TWO_JOBS),
     "differing": (FLOOR, ONE_JOB, FAMILIES),
     "shuffled": (FLOOR, ONE_JOB),
     "wide": (FLOOR, ONE_JOB),

@@ -35,6 +35,7 @@ class Material:
     parses: list[Parse]  # those that share a segmentation, in the order in which they are used
     left_out: list[str]
     lengths: list[int]  # the words in each sentence
+    gold: Parse
 
     def chosen(self, parsers: int) -> list[Parse]:
         return list(islice(cycle(self.parses), parsers))
@@ -81,7 +82,7 @@ def choose_panel(root: str) -> PanelFiles:
 
 def load(panel: PanelFiles) -> Material:
     with unpacked(panel) as plain:
-        parses = [_read(path) for path in plain.systems]
+        gold, parses = _read(plain.gold), [_read(path) for path in plain.systems]
     cuts = [tuple(tuple(_WORD.findall(text)) for text in parse.sentences) for parse in parses]
     [(commonest, _)] = Counter(cuts).most_common(1)
     if not any(commonest):
@@ -89,7 +90,7 @@ def load(panel: PanelFiles) -> Material:
     shared = [parse for parse, cut in zip(parses, cuts, strict=True) if cut == commonest]
     shared.sort(key=lambda parse: parse.name not in FIRST_FIVE)
     left_out = [parse.name for parse in parses if parse not in shared]
-    return Material(panel.name, shared, left_out, [len(forms) for forms in commonest])
+    return Material(panel.name, shared, left_out, [len(forms) for forms in commonest], gold)
 
 
 def write_inputs(material: Material, folder: Path, case: Case, seed: int) -> list[Path]:
@@ -111,6 +112,31 @@ def write_inputs(material: Material, folder: Path, case: Case, seed: int) -> lis
             file.flush()
             os.fsync(file.fileno())  # or writing back would slow the first command timed
     return paths
+
+
+def write_checked(material: Material, path: Path, words: int) -> Path:
+    """Write the gold's opening sentences, up to so many words, as a file of corrections."""
+    sentences = material.gold.sentences
+    reached = accumulate(len(_WORD.findall(sentence)) for sentence in sentences)
+    path.write_bytes(_bytes(sentences[: max(sum(n <= words for n in reached), 1)]))
+    return path
+
+
+def write_treebank(material: Material, path: Path, words: int) -> Path:
+    """Write the gold, repeated to size, with every fourth word respelt in each copy.
+
+    So no sentence is in it twice, or in the inputs, and the vocabulary grows as in real text.
+    """
+    sentences, written = [], 0
+    for number, sentence in enumerate(cycle(material.gold.sentences)):
+        rows = [line.split("\t") for line in sentence.split("\n") if _WORD.match(line)]
+        for row in rows[::4]:
+            row[1] = f"q{number // len(material.gold.sentences)}{row[1]}"
+        sentences.append("\n".join(map("\t".join, rows)))
+        if (written := written + len(rows)) >= words:
+            break
+    path.write_bytes(_bytes(sentences))
+    return path
 
 
 def _read(path: Path) -> Parse:

@@ -6,18 +6,30 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import click
 
-from scripts.bench.cases import COMMANDS, CROWDKIT, FLOOR, RELEASE, cases
-from scripts.bench.inputs import PROJECT, choose_panel, load, write_inputs
+from scripts.bench.cases import COMMANDS, CROWDKIT, FLOOR, RELEASE, SHARED, USUAL, Case, cases
+from scripts.bench.inputs import (
+    PROJECT,
+    Material,
+    choose_panel,
+    load,
+    write_checked,
+    write_inputs,
+    write_treebank,
+)
 from scripts.bench.recut import BREAK_SHARE, TOKEN_SHARE
-from scripts.bench.tables import Run, Usage, measurements_table, targets_table
+from scripts.bench.tables import Run, Usage, measurements_table, runs_for, targets_table
 from scripts.reporting import RESULTS, publish
 
 SCRIPTS = Path(__file__).resolve().parent
+DEPAGG = (sys.executable, "-m", "depagg")
 
 
 @dataclass(frozen=True)
@@ -29,51 +41,102 @@ class Rivals:
         return bool({CROWDKIT: self.crowdkit, RELEASE: self.release}.get(command, True))
 
 
-def measure(command: str, inputs: list[Path], rivals: Rivals) -> Usage:
-    output = inputs[0].with_name("merged.conllu")
-    if command == FLOOR:
-        arguments = [sys.executable, SCRIPTS / "floor.py"]
-    elif command == CROWDKIT:
-        arguments = [rivals.crowdkit, SCRIPTS / "crowdkit_run.py", output]
-    else:
-        options = ["merge"] if command == RELEASE else command.split()
-        arguments = [sys.executable, "-m", "depagg", *options, "--quiet", "-o", output]
-    # `python -m` takes the package in its working folder before an installed one.
-    folder = rivals.release if command == RELEASE else PROJECT
-    meter = [sys.executable, SCRIPTS / "meter.py", *arguments, *inputs]
-    finished = subprocess.run(meter, cwd=folder, capture_output=True, text=True, check=True)
-    output.unlink(missing_ok=True)
-    seconds, peak_bytes = map(float, finished.stdout.split())
-    return Usage(seconds, peak_bytes / 1e6)
+@dataclass(frozen=True)
+class Bench:
+    """What every run shares."""
+
+    material: Material
+    rivals: Rivals
+    folder: Path  # temporary
+    checked_words: int
+    by_cpu: bool
+
+    def measure(self, command: str, inputs: list[Path], words: int) -> Usage:
+        """Run a command on inputs of so many words. Making its other files is not timed."""
+        output = self.folder / "merged.conllu"
+        if command == FLOOR:
+            arguments = [sys.executable, SCRIPTS / "floor.py"]
+        elif command == CROWDKIT:
+            arguments = [self.rivals.crowdkit, SCRIPTS / "crowdkit_run.py", output]
+        else:
+            options = ["merge"] if command == RELEASE else command.split()
+            files = [self._file(word, words) if word.isupper() else word for word in options]
+            arguments = [*DEPAGG, *files, "--quiet", "-o", output]
+        # `python -m` takes the package in its working folder before an installed one.
+        home = self.rivals.release if command == RELEASE else PROJECT
+        printed = self._run([sys.executable, SCRIPTS / "meter.py", *arguments, *inputs], home)
+        output.unlink(missing_ok=True)
+        wall, cpu, peak_bytes = map(float, printed.split())
+        return Usage(cpu if self.by_cpu else wall, peak_bytes / 1e6)
+
+    def warm_up(self, commands: Iterable[str]) -> None:
+        """Fill the cache of bytecode, so that no timed run compiles a module."""
+        with tempfile.TemporaryDirectory(dir=self.folder) as folder:
+            inputs = write_inputs(self.material, Path(folder), Case(200, 3, SHARED), 0)
+            for command in commands:
+                with suppress(subprocess.CalledProcessError):  # The timed run reports it.
+                    self.measure(command, inputs, 200)
+
+    def _file(self, name: str, words: int) -> Path:
+        """Return the file that a word in capitals stands for, made when it is first needed."""
+        path = self.folder / name.lower()
+        if path.exists():
+            return path
+        if name == "CHECKED":
+            return write_checked(self.material, path, self.checked_words)
+        if name == "TREEBANK":
+            return write_treebank(self.material, path, words)
+        with tempfile.TemporaryDirectory(dir=self.folder) as folder:
+            case = Case(self.checked_words, 5, SHARED)
+            inputs = write_inputs(self.material, Path(folder), case, 0)
+            checked = self._file("CHECKED", words)
+            self._run([*DEPAGG, "fit", *inputs, "--corrections", checked, "-o", path], PROJECT)
+        return path
+
+    def _run(self, arguments: Sequence[Any], home: Path | None) -> str:
+        # A checkout may be read-only, and would then be compiled in every run.
+        cache = {
+            "PYTHONPYCACHEPREFIX": str(self.folder / "bytecode"),
+            "PYTHONDONTWRITEBYTECODE": "",
+        }
+        return subprocess.run(
+            arguments, cwd=home, env=os.environ | cache, capture_output=True, text=True, check=True
+        ).stdout
 
 
 def run_case(
-    name: str, inputs: list[Path], rivals: Rivals, repeats: int, failures: list[str]
-) -> dict[Run, Usage]:
-    """A command that fails is noted, since the rest of a long run is still worth having."""
-    runs: dict[str, list[Usage]] = {each: [] for each in filter(rivals.can_run, COMMANDS[name])}
+    bench: Bench,
+    commands: list[str],
+    inputs: list[Path],
+    words: int,
+    repeats: int,
+) -> dict[str, Usage]:
+    """Return each command's fastest run. One that fails is reported and left out."""
+    runs: dict[str, list[Usage]] = {command: [] for command in commands}
     # In rounds, so that a busy spell of the machine does not fall on one command only.
     for _ in range(repeats):
         for command in list(runs):
             try:
-                usage = measure(command, inputs, rivals)
+                usage = bench.measure(command, inputs, words)
             except subprocess.CalledProcessError as error:
                 click.echo(f"  {command} failed:\n{error.stderr}", err=True)
-                failures.append(f"Failed: {command}, in the case `{name}`.")
                 del runs[command]
             else:
                 click.echo(
                     f"  {command}: {usage.seconds:.2f} s, {usage.megabytes:.0f} MB", err=True
                 )
                 runs[command].append(usage)
-    return {(name, command): min(usages) for command, usages in runs.items()}
+    return {command: min(usages) for command, usages in runs.items()}
 
 
-def method_notes(repeats: int, seed: int, rivals: Rivals) -> list[str]:
+def method_notes(repeats: int, seed: int, rivals: Rivals, by_cpu: bool) -> list[str]:
     return [
         f"Differing segmentation: the same files, each with its own {TOKEN_SHARE:.0%} of tokens "
         f"split or joined and {BREAK_SHARE:.0%} of sentences split or joined (seed {seed}).",
-        f"Wall time of the whole process, start-up included; the fastest of {repeats}. Memory is "
+        "CHECKED is the gold of the checked case's text, LEARNT a model fitted with it, and "
+        "TREEBANK the gold, repeated to the case's size with every fourth word respelt.",
+        f"{'CPU' if by_cpu else 'Wall'} time of the whole process, start-up included; "
+        f"the fastest of {repeats}. Memory is "
         "that run's peak resident size, summed over workers on Linux. The floor only splits each "
         f"line on tabs. Python {platform.python_version()}, {os.cpu_count()} cores.",
         f"{CROWDKIT} builds no trees, and needs shared segmentation."
@@ -98,6 +161,15 @@ def method_notes(repeats: int, seed: int, rivals: Rivals) -> list[str]:
     multiple=True,
     help="Run only this case; may be repeated.",
 )
+@click.option(
+    "--target",
+    "targets",
+    metavar="TEXT",
+    multiple=True,
+    help="Run only what the targets with this in their names need, and print them without "
+    "writing any table; may be repeated.",
+)
+@click.option("--cpu", is_flag=True, help="Report CPU time, which a busy machine changes less.")
 @click.option("--repeats", type=click.IntRange(1), default=3, help="Report the fastest of these.")
 @click.option(
     "--release",
@@ -111,6 +183,8 @@ def main(
     panels: str,
     words: int,
     chosen: tuple[str, ...],
+    targets: tuple[str, ...],
+    cpu: bool,
     repeats: int,
     release: Path | None,
     crowdkit: str | None,
@@ -122,26 +196,47 @@ def main(
     if release and not (release / "depagg" / "__main__.py").exists():
         raise click.BadParameter(f"{release} is no checkout of depagg.", param_hint="--release")
     rivals = Rivals(crowdkit and os.path.abspath(shutil.which(crowdkit)), release)
+    needed = runs_for(targets)
+    if targets and not needed:
+        raise click.BadParameter("no target has this in its name.", param_hint="--target")
+    commands = {
+        name: [c for c in filter(rivals.can_run, listed) if not targets or (name, c) in needed]
+        for name, listed in COMMANDS.items()
+        if name in chosen or not chosen
+    }
     panel, every = choose_panel(panels), cases(words)
     click.echo(f"Reading the parses in {os.path.relpath(panel.gold.parent)}", err=True)
     material = load(panel)
-    wanted = {name: case for name, case in every.items() if name in chosen or not chosen}
+    wanted = {name: case for name, case in every.items() if commands.get(name)}
     notes = [material.describe(sorted({case.parsers for case in wanted.values()}))]
-    notes += method_notes(repeats, seed, rivals)
+    notes += method_notes(repeats, seed, rivals, cpu)
 
-    measured, failures = {}, []
-    for name, case in wanted.items():
-        click.echo(str(case), err=True)
-        needed = material.disk_bytes(case.words, case.parsers)
-        if needed > 0.9 * shutil.disk_usage(tempfile.gettempdir()).free:
-            notes.append(f"Skipped: {case}, which needs {needed / 1e9:.1f} GB under TMPDIR.")
-            continue
-        with tempfile.TemporaryDirectory(prefix="depagg-bench-") as folder:
-            inputs = write_inputs(material, Path(folder).resolve(), case, seed)
-            measured |= run_case(name, inputs, rivals, repeats, failures)
-    publish(measurements_table(measured, every, notes + failures), out)
-    publish(targets_table(measured, every["shared"]), out)
-    click.echo(f"Tables are in {out}/", err=True)
+    measured: dict[Run, Usage] = {}
+    failures = []
+    with tempfile.TemporaryDirectory(prefix="depagg-bench-") as root:
+        bench = Bench(material, rivals, Path(root).resolve(), every["checked"].words, cpu)
+        bench.warm_up([USUAL, *[RELEASE] * (RELEASE in commands.get("usual", ()))])
+        for name, case in wanted.items():
+            click.echo(str(case), err=True)
+            size = material.disk_bytes(case.words, case.parsers)
+            if size > 0.9 * shutil.disk_usage(root).free:
+                notes.append(f"Skipped: {case}, which needs {size / 1e9:.1f} GB under TMPDIR.")
+                continue
+            with tempfile.TemporaryDirectory(dir=bench.folder) as folder:
+                inputs = write_inputs(material, Path(folder), case, seed)
+                usages = run_case(bench, commands[name], inputs, case.words, repeats)
+            measured |= {(name, command): usage for command, usage in usages.items()}
+            failed = [command for command in commands[name] if command not in usages]
+            failures += [f"Failed: {command}, in the case `{name}`." for command in failed]
+    verdicts = targets_table(measured, every["shared"])
+    if targets:
+        for measure, value, bound, verdict in verdicts.rows:
+            if value is not None:
+                click.echo(f"{measure}: {value:.2f} ({bound}: {verdict})")
+    else:
+        publish(measurements_table(measured, every, notes + failures), out)
+        publish(verdicts, out)
+        click.echo(f"Tables are in {out}/", err=True)
     if failures:
         raise click.ClickException("some commands failed; see above.")
 

@@ -1,4 +1,4 @@
-"""Run the command given, and print its wall seconds and peak bytes.
+"""Run the command given, and print its wall seconds, CPU seconds and peak bytes.
 
 This is a small process of its own because a child's peak memory starts at its parent's.
 """
@@ -45,8 +45,8 @@ def main(command: list[str]) -> int:
     done.set()
     # The kernel's figure is exact, but only for the largest process; the samples add up workers.
     unit = 1 if sys.platform == "darwin" else 1024
-    largest = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * unit
-    print(seconds, max(largest, *samples))
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    print(seconds, usage.ru_utime + usage.ru_stime, max(usage.ru_maxrss * unit, *samples))
     if status < 0:
         print(f"killed by signal {-status}", file=sys.stderr)
     return int(status != 0)

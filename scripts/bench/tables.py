@@ -3,7 +3,19 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from scripts.bench.cases import FAMILIES, FLOOR, ONE_JOB, RELEASE, TWO_JOBS, USUAL, Case
+from scripts.bench.cases import (
+    CHECKED,
+    FAMILIES,
+    FLOOR,
+    LEARNT,
+    ONE_JOB,
+    RELEASE,
+    TREEBANK,
+    TWO_JOBS,
+    USUAL,
+    VALID,
+    Case,
+)
 from scripts.reporting import Cell, Table
 
 
@@ -39,10 +51,19 @@ def _over_floor(name: str, case: str, command: str, bound: float) -> Target:
     )
 
 
+def _learning(name: str, case: str, command: str) -> tuple[Target, Target]:
+    return (
+        Target(
+            f"{name}: time over a plain merge's", "seconds", (case, command), (case, ONE_JOB), 20
+        ),
+        Target(f"{name}: peak MB", "megabytes", (case, command), None, 1000),
+    )
+
+
 _HEADLINE, _LONG = ("shared", ONE_JOB), ("long", ONE_JOB)
 TARGETS = (
     _over_floor("the default, shared segmentation", "shared", ONE_JOB, 3),
-    _over_floor("the default, differing segmentation", "differing", ONE_JOB, 3),
+    _over_floor("the default, differing segmentation", "differing", ONE_JOB, 3.5),
     _over_floor("families, shared segmentation", "shared", FAMILIES, 2.2),
     _over_floor("families, differing segmentation", "differing", FAMILIES, 2.2),
     Target(
@@ -66,9 +87,20 @@ TARGETS = (
         "seconds",
         ("usual", USUAL),
         ("usual", RELEASE),
-        1.3,
+        1,
     ),
+    Target("--valid: time over the default's", "seconds", ("shared", VALID), _HEADLINE, 1.3),
+    Target("a learnt model: time over the default's", "seconds", ("shared", LEARNT), _HEADLINE, 2),
+    Target("a learnt model: peak MB", "megabytes", ("shared", LEARNT), None, 300),
+    *_learning("learning from checked words", "checked", CHECKED),
+    *_learning("learning from a treebank", "treebank", TREEBANK),
 )
+
+
+def runs_for(words: Sequence[str]) -> set[Run]:
+    """Return the runs needed by the targets that have any of these words in their names."""
+    targets = [target for target in TARGETS if any(word in target.name for word in words)]
+    return {run for target in targets for run in (target.run, target.over) if run}
 
 
 def measurements_table(

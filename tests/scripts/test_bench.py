@@ -1,4 +1,5 @@
 import csv
+import re
 import shutil
 import tempfile
 
@@ -15,14 +16,23 @@ from scripts.bench.cases import (
     RELEASE,
     SHARED,
     SHUFFLED,
+    TREEBANK,
     TWO_JOBS,
     USUAL,
     Case,
 )
-from scripts.bench.inputs import EXAMPLE, choose_panel, load, write_inputs
+from scripts.bench.inputs import (
+    EXAMPLE,
+    choose_panel,
+    load,
+    write_checked,
+    write_inputs,
+    write_treebank,
+)
 from scripts.bench.main import main
 from scripts.bench.recut import recut
 from scripts.bench.tables import Usage, targets_table
+from tests.support import arcs_of
 
 
 @pytest.mark.slow
@@ -49,6 +59,28 @@ def test_a_tiny_run_measures_each_command_and_survives_a_failure(tmp_path, monke
     assert "copies" in notes
     assert "Failed: conllu + crowd-kit" in notes
     assert not any(scratch.iterdir())
+
+
+@pytest.mark.slow
+def test_a_chosen_target_runs_only_its_own_commands(tmp_path):
+    options = ["--panels", str(EXAMPLE), "--words", "2000", "--repeats", "1", "--cpu"]
+    run = CliRunner().invoke(main, [*options, "--target", "treebank: peak", "--out", str(tmp_path)])
+    assert run.exit_code == 0
+    assert re.findall(r"  (merge.*): ", run.stderr) == [TREEBANK]
+    assert re.fullmatch(r"learning from a treebank: peak MB: [\d.]+ \(.*\)\n", run.stdout)
+    assert not any(tmp_path.iterdir())
+
+
+def test_the_treebank_has_no_sentence_twice_and_the_corrections_are_the_golds(tmp_path):
+    material = load(choose_panel(str(EXAMPLE)))
+    gold = arcs_of((EXAMPLE / "gold.conllu").read_text("utf-8"))
+    size = 3 * sum(map(len, gold))
+    treebank = arcs_of(write_treebank(material, tmp_path / "t", size).read_text("utf-8"))
+    assert sum(map(len, treebank)) == size
+    assert len(set(map(tuple, gold + treebank))) == 4 * len(set(map(tuple, gold)))
+    checked = arcs_of(write_checked(material, tmp_path / "c", 200).read_text("utf-8"))
+    assert checked == gold[: len(checked)]
+    assert 150 < sum(map(len, checked)) <= 200
 
 
 def test_just_one_file_is_shuffled(tmp_path):
