@@ -30,6 +30,8 @@ from depagg.options import MAX_REVIEWED_SENTENCES, SUSPECTS, Progress, Reading
 from depagg.review.suspects import Shortlist, Suspect
 from depagg.ud.roles import FOREIGN, TO_CONVERT
 
+_FEW_WORDS = 2000
+
 
 @dataclass(frozen=True, repr=False)
 class CheckResult:
@@ -137,6 +139,11 @@ def check(
         else:
             blocks = _blocks(checked())
             check_by_grammar(blocks, learn(blocks), findings)
+            if (n_words := shortlist.n_words + sum(x.n_words for x in other)) < _FEW_WORDS:
+                warnings.append(
+                    f"{given.file}: a grammar learnt from {count(n_words, 'word')} doubts many "
+                    "right arcs; add --treebank, or a parser's file"
+                )
         if page:
             from depagg.report.html import render_check_page
 
@@ -179,8 +186,8 @@ def _with_treebank_voting(
     """Open the inputs with the treebank as the segmentation, and as the last of the voters too."""
     voter, given = treebank(), treebank()
     origins: dict[str, Any] = {source.name: source.origin for source in parsers}
-    unused_name = max(origins, key=len) + "'"
-    opened = OpenInputs(origins | {unused_name: voter.origin}, given.origin, reading, [])
+    origins[max(origins, key=len) + "'"] = voter.origin  # a name that no parser has
+    opened = OpenInputs(origins, given.origin, reading, [])
     for source in opened.shards[0].corpus.sources[-2:]:
         source.file, source.reading = given.file, given.reading
     return opened

@@ -50,6 +50,7 @@ def test_an_irregular_arc_is_the_only_suspect(monkeypatch, rows, wrong, mend):
     [suspect] = result.suspects
     assert text.split("\n")[suspect.line - 1] == "\t".join(words_of(text)[30][suspect.id - 1])
     assert (suspect.suggested_by, result.parsers, result.n_words) == ((), (), 300)
+    assert "learnt from 300 words doubts many right arcs" in result.warnings[0]
 
 
 def test_another_treebank_judges_one_that_is_too_small():
