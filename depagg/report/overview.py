@@ -27,15 +27,15 @@ def overview(report: Mapping[str, Any]) -> dict[str, Any]:
 def _leaders(report: Mapping[str, Any], ranking: list[Parser]) -> list[Parser]:
     """Return the best parser, or those that may be, in the order of the ranking.
 
-    The gold decides if there is one. Otherwise the estimates decide only through the verdict.
+    The gold decides if there is one. Otherwise the estimates decide only through the verdict,
+    which names nobody for an older model.
     """
     if report["scores"]:
         highest = max(parser["score"]["las"] for parser in ranking)
         return [parser for parser in ranking if parser["score"]["las"] == highest]
     verdict = report.get("verdict") or {"winner": None, "contenders": []}
     names = verdict["contenders"] if verdict["winner"] is None else [verdict["winner"]]
-    named = [parser for parser in ranking if parser["name"] in names]
-    return named if verdict["winner"] is not None or named[1:] else ranking
+    return [parser for parser in ranking if parser["name"] in names]
 
 
 def _ranking(report: Mapping[str, Any]) -> list[Parser]:

@@ -136,10 +136,18 @@ def test_what_was_learnt_is_said_of_an_arc_and_in_the_overview(show, annotated, 
     change = {"column": "DEPREL", "old": "nmod:tmod", "new": "nmod:unmarked", "words": 69}
     learnt = {"changes": [change], "expected_gain": 2.31, "encoder": None}
     learnt |= {"annotated_words": annotated, "treebank_words": 2000}
-    arcs = Candidate(1, "obl", 0.6, ()), Candidate(1, "obj", 0.3, (0, 1, 2))
+    arcs = (
+        Candidate(1, "obl", 0.6, ()),
+        Candidate(1, "obj", 0.3, (0, 1, 2)),
+        Candidate(1, "dep", 0.01, ()),
+    )
     words = word("a", 0, "root"), word("b", 1, "obl", 0.6, arcs)
     page = show(sentence(*words), report={**REPORT, "learnt": learnt})
-    assert rows(page, ".sentence")[0][3] == f"learnt from your {teacher}"
+    assert [each[3] for each in rows(page, ".sentence")] == [
+        f"learnt from your {teacher}",
+        "low top mid",
+        "",
+    ]
     (section,) = texts(page, "#learnt")
     assert "a treebank of 2,000 words. Cross-validation expects +2.3 LAS" in section
     assert "relation nmod:tmod \u200e→ nmod:unmarked 69 words" in section

@@ -65,7 +65,8 @@ def test_gold_adds_scores_and_a_reliability_plot(show):
 @pytest.mark.parametrize(
     ("winner", "contenders", "said", "bold"),
     [
-        ("top", ["top"], "top is likely to be the best parser.", ["top"]),
+        (None, [], "This model cannot tell which parser is best.", []),
+        ("top", [], "top is likely to be the best parser.", ["top"]),
         (None, ["mid", "top"], "top and mid cannot be told apart: either of them may be", []),
     ],
 )

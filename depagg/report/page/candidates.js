@@ -11,6 +11,8 @@ import { wholePercent } from "./text.js";
 /** @typedef {Arc & {number: number, probability: number | null, supporters: number[]}} Choice */
 
 const CHIPS_SHOWN = 5;
+// The learner gives a little chance to many arcs, which would crowd out the tree.
+const LEAST_LEARNT_CHANCE = 0.02;
 
 /**
  * Returns a word's choices. The given arc is the first, so the numbers stay put when an answer changes.
@@ -22,8 +24,9 @@ export function choicesOf(word) {
     probability: word.confidence,
     supporters: [],
   };
+  const listed = word.candidates.filter((arc) => arc.supporters.length || arc.probability >= LEAST_LEARNT_CHANCE);
   /** @type {Omit<Choice, "number">[]} */
-  const arcs = [given, ...word.candidates.filter((arc) => arc !== given)];
+  const arcs = [given, ...listed.filter((arc) => arc !== given)];
   if (!arcs.some((arc) => sameArc(arc, word)))
     arcs.push({ head: word.head, deprel: word.deprel, probability: null, supporters: [] });
   return arcs.map((arc, place) => ({ ...arc, number: place + 1 }));
