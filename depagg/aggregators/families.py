@@ -10,7 +10,7 @@ import numpy as np
 from depagg.aggregators.kinship import Agreement, families, kinship, shares
 from depagg.aggregators.settings import FAMILIES, FamiliesSettings
 from depagg.aggregators.votes import Votes
-from depagg.arrays import Floats, Ints, on_grid, positive_on_grid, sums
+from depagg.arrays import Bools, Floats, Ints, on_grid, positive_on_grid, sums
 from depagg.errors import DepaggError
 
 MAX_EXPERTS = 2000
@@ -60,12 +60,13 @@ def fit_families(votes: Votes, settings: FamiliesSettings = FAMILIES) -> Familie
     return with_types(model, agreement, votes)
 
 
-def rate(agreement: Agreement, merit: Floats | None = None) -> Floats:
+def rate(agreement: Agreement, merit: Floats | None = None, excused: Bools | None = None) -> Floats:
     """(K,) estimated accuracies. `merit` (K,) is evidence from outside the votes.
 
     A merit of 0.01 is worth 1% of the highest agreement with the others.
     An expert is scored by its agreement with judges. A judge counts for more the better it seems
-    to be, and the more it differs from the expert that it judges.
+    to be, and the more it differs from the expert that it judges. One that is far from all
+    the others is taken for broken, unless it is marked in `excused` (K,).
     """
     settings = agreement.settings
     slope = 1.0 if merit is None else settings.agreement_slope
@@ -81,6 +82,8 @@ def rate(agreement: Agreement, merit: Floats | None = None) -> Floats:
     judged = neutral = (judge_weight * rates).sum(axis=1) / judge_weight.sum(axis=1)
     # An expert far from everyone is broken, however regular its output looks.
     shortfall = np.maximum(settings.outcast_share * neutral.max() - neutral, 0)
+    if excused is not None:
+        shortfall[excused[distinct]] = 0
     merit = merit * neutral.max() - settings.outcast_slope * shortfall
     esteem = None
     # In a sparse table an expert meets the best judges too seldom to be scored by them alone.

@@ -5,8 +5,9 @@ from depagg.api.choices import FitChoices
 from depagg.api.corrections import read_all
 from depagg.api.inputs import OpenInputs
 from depagg.api.model import Model
-from depagg.api.parsers import gamble_warnings, rate_parsers, scheme_warnings
+from depagg.api.parsers import rate_parsers, scheme_warnings
 from depagg.api.schemes import settle_schemes
+from depagg.api.verdict import gamble_warnings
 from depagg.arcs.labels import Labels
 from depagg.conll.parse import DEPREL
 from depagg.conll.read import repair_warnings

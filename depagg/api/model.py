@@ -1,12 +1,13 @@
 """A fitted model, as users hold it."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from depagg._version import __version__
 from depagg.api.learnt import LearningReport
 from depagg.api.parsers import ParserRating, rate_parsers
+from depagg.api.verdict import verdict_of
 from depagg.corpus.sources import check_readable
 from depagg.errors import count
 from depagg.fitted.model import Fitted
@@ -63,5 +64,6 @@ class Model:
             "checked_words": self.checked_words,
             "learnt": learnt and learnt.to_dict(),
             "parsers": [parser.to_dict() for parser in self.parsers],
+            "verdict": asdict(verdict_of(fitted, self.parsers)),
             "warnings": list(self.warnings),
         }

@@ -12,7 +12,6 @@ from depagg.arrays import Floats
 from depagg.errors import quote
 from depagg.fitted.model import Fitted
 from depagg.ud.foreign import foreign_labels
-from depagg.ud.roles import FOREIGN, NATIVE
 
 
 @dataclass(frozen=True)
@@ -28,6 +27,7 @@ class ParserRating:
     voted: float | None = None  # the share of the merged words; only from `merge`
     las: float | None = None  # only with gold
     by: Mapping[str, Mapping[str, float]] = field(default_factory=dict)  # only from `rank`
+    chance_best: float | None = None  # from 0 to 1, that no other parser is better; without gold
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
@@ -50,6 +50,7 @@ def rate_parsers(
                 (model.names[other] for other in own[:at] if model.agreement[parser, other] == 1),
                 None,
             ),
+            chance_best=float(model.outlook.chance_best[parser]) if model.outlook else None,
         )
         for at, (parser, file) in enumerate(zip(own, files, strict=True))
     )
@@ -62,28 +63,6 @@ def _weights(model: Fitted) -> Floats:
         accuracy = np.clip(model.accuracy, 1e-3, 1 - 1e-3)
         weight = np.ones(len(weight)) if model.method == "vote" else -np.log1p(-accuracy)
     return weight / float(weight.sum())
-
-
-def gamble_warnings(model: Fitted) -> list[str]:
-    """Say so if agreement cannot tell skill from kinship on this panel."""
-    if model.roles.count(NATIVE) == 1:
-        return []  # The others defer to it.
-    names, families = np.array(model.names), model.families.family
-    voting = [at for at in range(len(names)) if not model.roles or model.roles[at] != FOREIGN]
-    n_different = len({model.agreement[at].tobytes() for at in voting})
-    groups = sorted((names[voting][families[voting] == x] for x in set(families[voting])), key=len)
-    remedy = "checked words (--html, then --corrections), --labelled or --weights"
-    if len(voting) == 2 or n_different == 2:
-        cause = "with two parsers, agreement alone cannot tell which is better"
-    elif not model.trained or n_different < 2 or len(groups) > 2:
-        return []
-    elif len(groups) == 1:
-        cause = "these parsers are one family, and their agreement hides the mistakes they share"
-    else:
-        listed = [", ".join(map(quote, sorted(group.tolist())[:3])) for group in groups]
-        listed = [x + ", ..." * (len(g) > 3) for x, g in zip(listed, groups, strict=True)]
-        cause = f"{listed[1]} make the same mistakes, so outnumbering {listed[0]} proves nothing"
-    return [f"this merge is a gamble: {cause}; an unrelated parser, {remedy} would settle it"]
 
 
 def scheme_warnings(files: Sequence[str], labels: Sequence[Counter[str]]) -> list[str]:

@@ -16,6 +16,7 @@ from depagg.fitted.model import Fitted
 from depagg.fitting.locate import MergedCorpus, find_sentences
 from depagg.io.inputs import Readable
 from depagg.merging.pipeline import MergeOptions
+from depagg.merging.scored import Scored
 from depagg.options import Progress
 from depagg.parallel.workers import usable_cores
 from depagg.running.run import Workers
@@ -27,7 +28,7 @@ class Plan:
     order: list[int]  # the inputs, in the model's order
     warnings: list[str]
     checks: Sequence[ShardChecks]
-    whole: Panel | None = None  # the corpus's only block, if the fit has read it
+    whole: Panel | Scored | None = None  # the corpus's only block, if the fit has read or scored it
     uncorrected: Fitted | None = None  # with corrections: the model without them
 
 
@@ -45,7 +46,9 @@ def plan_merge(
         opened.shards[0].corpus.plan(workers.jobs or usable_cores(), progress)
     if model is None:
         fit = fit_inputs(opened, choices, progress, settings, workers)
-        whole = fit.sample if fit.is_whole else None
+        whole: Panel | Scored | None = fit.sample if fit.is_whole else None
+        if fit.scored and not fit.model.learner and settings.scores_as_default(fit.sample):
+            whole = fit.scored
         plan = Plan(fit.model, fit.order, fit.warnings, no_checks, whole)
         if fit.found and choices.corrections:
             return replace(plan, checks=fit.found.corrections, uncorrected=fit.uncorrected)

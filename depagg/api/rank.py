@@ -13,6 +13,7 @@ from depagg.api.evaluate import score_sources, scoring_of
 from depagg.api.fitting import fit_inputs, model_of
 from depagg.api.inputs import OpenInputs
 from depagg.api.parsers import ParserRating
+from depagg.api.verdict import Verdict, verdict_of
 from depagg.corpus.blocks import Corpus, read_panel
 from depagg.corpus.sources import Input, Inputs, source_of
 from depagg.errors import count, quote
@@ -35,6 +36,7 @@ class Ranking:
     warnings: tuple[str, ...]
     agreement: Agreement | None = None  # if asked for
     checked_words: int = 0  # in the corrections
+    verdict: Verdict | None = None
 
     def __repr__(self) -> str:
         return (
@@ -50,6 +52,7 @@ class Ranking:
         """The report, as `--json` gives it."""
         return {
             "parsers": [parser.to_dict() for parser in self.parsers],
+            "verdict": self.verdict and asdict(self.verdict),
             "sample_words": self.sample_words,
             "labelled_sentences": self.labelled_sentences,
             "checked_words": self.checked_words,
@@ -128,6 +131,7 @@ def rank(
         tuple(warnings),
         agreed,
         model.checked_words,
+        verdict_of(fit.model, parsers),
     )
 
 

@@ -9,6 +9,7 @@ from depagg.api.corrections import CorrectionReport
 from depagg.api.learnt import LearningReport
 from depagg.api.model import Model
 from depagg.api.parsers import ParserRating
+from depagg.api.verdict import verdict_of
 from depagg.errors import DepaggError, count
 from depagg.evaluation.scores import Evaluation
 from depagg.io.inputs import read_chunks
@@ -128,6 +129,7 @@ class MergeResult:
             "shards": self.shards,
             "skipped_shards": self.skipped_shards,
             "parsers": [parser.to_dict() for parser in self.parsers],
+            "verdict": asdict(verdict_of(self.model._fitted, self.parsers)),
             "agreement": [list(row) for row in self.agreement],
             "scores": scores,
             "calibration": scores["systems"][0]["calibration"] if scores else None,

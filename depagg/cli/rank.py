@@ -51,7 +51,8 @@ def rank(
 ) -> None:
     """List the parsers best first, with estimated accuracy, weight and family.
 
-    Estimates without gold can run high or low by several points: it is their order that counts.
+    Estimates without gold can run high or low by several points. A best parser is named only
+    if it is likely to be so.
     """
     from depagg.report.ranking import show_ranking
 

@@ -12,6 +12,7 @@ from depagg.arcs.types import ArcTypes
 from depagg.arrays import Floats
 from depagg.learning.offsets import Offsets
 from depagg.trained.judges import TrainedJudge
+from depagg.trained.outlook import Outlook
 from depagg.trained.scorer import TrainedFit, TrainedScorer
 
 if TYPE_CHECKING:
@@ -47,13 +48,14 @@ class Fitted:
     offsets: Offsets = field(default_factory=Offsets)  # learnt from checked words
     trained: TrainedFit | None = None
     learner: "Learner | None" = None  # in place of the offsets, under the trained method
+    outlook: Outlook | None = None  # saved only in version 3
 
     @property
     def aggregator(self) -> Aggregator:
         return self.paper_model or self.families
 
     def judge(self, panel: Panel) -> TrainedJudge | None:
-        """Return the networks that settle close votes on tokens and columns, or None for the vote.
+        """Return the networks that settle disputes over tokens and columns, or None for the vote.
 
         Short texts give them too little to count, and they were not trained on converted files.
         """

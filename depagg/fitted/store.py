@@ -20,6 +20,7 @@ from depagg.fitted.model import Fitted
 from depagg.io.inputs import Readable, name_of, read_text
 from depagg.learning.offsets import Offsets
 from depagg.options import TYPINGS
+from depagg.trained.outlook import Outlook
 from depagg.trained.scorer import TrainedFit
 from depagg.trained.weights import Weights
 from depagg.ud.roles import ROLES
@@ -31,6 +32,7 @@ _KEYS: dict[type, str] = {
     "break_weights column_weights naming=sent_id_fit one_root usual_agreement correction "
     "accuracy agreement sample_words labelled_sentences roles offsets trained",
     TrainedFit: "draft_weights certainty is_ud many_roots root_bound networks=weights",
+    Outlook: "chance_best chance_of_trailing",
     ArcTypes: "scheme names threshold type_of",
     Families: "accuracy weight share family iterations converged",
     Vote: "accuracy iterations converged",
@@ -45,6 +47,7 @@ _ARRAYS: dict[str, tuple[tuple[str | int, ...], tuple[float, float]]] = {
     "agreement": (("K", "K"), _RATE),
     "alpha": (("Y",), _POSITIVE),
     "break_weights": (("K",), _POSITIVE),
+    "chance_best": (("K",), _RATE),
     "column_weights": ((4, "K"), _POSITIVE),
     "correction": ((2,), (-1e3, 1e3)),
     "draft_weights": (("K",), _POSITIVE),
@@ -66,10 +69,16 @@ Part = TypeVar("Part")
 def encode_model(model: Fitted) -> bytes:
     """Return a model's file, in the oldest version of the format that holds all of it."""
     saved = {"format": FORMAT, "version": 2} | _encoded(model)
-    if model.learner or len(model.names) == 1:
+    trained = model.trained
+    if model.learner or len(model.names) == 1 or (trained and not trained.weights.is_version_2):
         from depagg.learning.saved import learner_to_json
 
-        saved |= {"version": VERSION, "learner": model.learner and learner_to_json(model.learner)}
+        saved |= {
+            "version": VERSION,
+            "learner": model.learner and learner_to_json(model.learner),
+            "level": trained and trained.level,
+            "outlook": _encoded(model.outlook),
+        }
     elif json.dumps([saved[key] for key in _NEW_IN_VERSION_2]) == json.dumps(
         [*_NEW_IN_VERSION_2.values()]
     ):
@@ -145,7 +154,8 @@ def _decoded(saved: dict[str, Any]) -> Fitted:
         names=tuple(names),
         roles=tuple(roles),
         offsets=Offsets.from_json(saved["offsets"], len(names)),
-        trained=_trained(saved["trained"], sizes) if method == TRAINED else None,
+        trained=_trained(saved, sizes) if method == TRAINED else None,
+        outlook=_outlook(saved["outlook"], sizes) if saved.get("outlook") else None,
         learner=learner,
         arc_types=typing,
         label_map=saved["label_map"],
@@ -154,12 +164,22 @@ def _decoded(saved: dict[str, Any]) -> Fitted:
     )
 
 
-def _trained(saved: dict[str, Any], sizes: dict[str, int]) -> TrainedFit:
+def _trained(model: dict[str, Any], sizes: dict[str, int]) -> TrainedFit:
+    saved, level = model["trained"], model.get("level")
     # The packing has a checksum, so damaged networks are refused.
     weights = Weights.from_json(zlib.decompress(base64.b64decode(saved["networks"], validate=True)))
     fit = _built(TrainedFit, saved, sizes, weights=weights)
     _expect(0 <= fit.certainty <= 1, "certainty")
+    if not weights.is_version_2:
+        _expect(type(level) is float and 0 <= level <= 1, "level")
+        fit = replace(fit, level=level)
     return replace(fit, root_bound=fit.root_bound > 0)
+
+
+def _outlook(saved: dict[str, Any], sizes: dict[str, int]) -> Outlook:
+    trailing = saved["chance_of_trailing"]
+    _expect(trailing is None or 0 <= trailing <= 1, "chance_of_trailing")
+    return _built(Outlook, saved, sizes, chance_of_trailing=trailing)
 
 
 def _built(kind: type[Part], saved: dict[str, Any], sizes: dict[str, int], **ready: Any) -> Part:

@@ -17,8 +17,10 @@ from depagg.arcs.settings import PARSING, ParsingSettings
 from depagg.arcs.types import UNTYPED
 from depagg.arrays import Bools, Floats, any_in_runs
 from depagg.columns.tags import VOTED_COLUMNS, vote_columns
-from depagg.conll.parse import NO_HEAD, ROOT
+from depagg.conll.parse import NO_HEAD, ROOT, Parse
 from depagg.errors import DepaggError
+from depagg.trained.audit import RatedPanel, rated_panel
+from depagg.trained.proposals import Proposals
 from depagg.ud.foreign import foreign_labels
 
 
@@ -49,6 +51,16 @@ class AlignedSample:
     @property
     def panel(self) -> Panel:
         return self.alignment.panel
+
+    @property
+    def voters(self) -> list[Parse]:
+        return self.panel.parses[: self.panel.n_voters]
+
+    @cached_property
+    def rated(self) -> RatedPanel:
+        """What the trained rater needs of the sample."""
+        proposals, roots = Proposals.of(self.candidates), several_roots(self.panel)
+        return rated_panel(proposals, roots, self.labels.is_ud, self.has_strange_labels)
 
     @cached_property
     def candidates(self) -> Candidates:

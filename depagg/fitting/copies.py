@@ -31,6 +31,7 @@ def copies_in(panel: Panel) -> tuple[list[int], Ints]:
 def with_copies(model: Fitted, which: Ints, names: tuple[str, ...]) -> Fitted:
     """A trained model of the different files, for all of them. Copies split their weights."""
     copies, families, trained = np.bincount(which), model.families, model.trained
+    outlook = model.outlook
     assert trained is not None
 
     def split(weights: Floats) -> Floats:
@@ -58,6 +59,7 @@ def with_copies(model: Fitted, which: Ints, names: tuple[str, ...]) -> Fitted:
         column_weights=split(model.column_weights),
         sent_id_fit=model.sent_id_fit[which],
         accuracy=model.accuracy[which],
+        outlook=outlook and replace(outlook, chance_best=outlook.chance_best[which]),
         agreement=model.agreement[np.ix_(which, which)],
         roles=tuple(model.roles[each] for each in which) if model.roles else (),
     )

@@ -24,6 +24,13 @@ from depagg.fitting.parsers import Told, by_families, by_training
 from depagg.fitting.recipe import Recipe
 from depagg.fitting.segmenters import rate_tokenisers, weigh_breaks
 from depagg.fitting.taggers import rate_taggers, with_popularity
+from depagg.merging.pipeline import MergeOptions, score, segmented
+from depagg.merging.scored import Scored
+from depagg.trained.audit import audit
+from depagg.trained.outlook import outlook_of
+from depagg.trained.proposals import Proposals
+from depagg.trained.scorer import TrainedScorer
+from depagg.trained.weights import Weights, shipped_weights
 from depagg.ud.roles import roles_to_save
 
 _ONE_ROOT_SHARE = 0.9
@@ -31,25 +38,68 @@ _ONE_ROOT_SHARE = 0.9
 
 def estimate(
     panel: Panel, names: Sequence[str], recipe: Recipe, observed: Observed | None
-) -> Fitted:
-    observed = observed or Observed(*np.zeros((2, 6, panel.n_voters)))
+) -> tuple[Fitted, Scored | None]:
+    """Fit a model. Whatever its method, the default's judges which parser is best.
+
+    Also returns the panel as this model scores it under the default options, if the fit has that.
+    """
     given = None if recipe.accuracies is None else np.array([recipe.accuracies[x] for x in names])
-    if recipe.method != TRAINED:
-        return replace(_fitted(panel, recipe, observed, given), names=tuple(names))
+    default, scored = _default_model(
+        panel, replace(recipe, method=TRAINED), observed, given, tuple(names)
+    )
+    if recipe.method == TRAINED:
+        return default, scored if scored.alignment.panel is panel else None
+    model = fit_weights(panel, recipe, shipped_weights(), observed, given)[0]
+    if recipe.method == "vote":  # which has no ratings of its own
+        families = replace(model.families, family=default.families.family)
+        model = replace(model, families=families, accuracy=default.accuracy)
+    return replace(model, names=default.names, outlook=default.outlook), None
+
+
+def _default_model(
+    panel: Panel,
+    recipe: Recipe,
+    observed: Observed | None,
+    given: Floats | None,
+    names: tuple[str, ...],
+) -> tuple[Fitted, Scored]:
+    """Fit the trained scorer on one of each set of copies, and judge the parsers by its scores."""
     distinct, which = copies_in(panel)
     if len(distinct) < panel.n_voters:
         panel = panel.reordered(distinct)
-        observed = Observed(observed.hits[:, distinct], observed.trials[:, distinct])
+        observed = observed and Observed(observed.hits[:, distinct], observed.trials[:, distinct])
         given = None if given is None else np.bincount(which, given) / np.bincount(which)
-    return with_copies(_fitted(panel, recipe, observed, given), which, tuple(names))
+    model, sample = fit_weights(panel, recipe, shipped_weights(), observed, given)
+    model = with_copies(model, np.arange(len(distinct)), ())  # rounds the weights as they will be
+    assert model.trained is not None
+    scored = score(panel, segmented(panel, model), model, MergeOptions())
+    chance = scored.scores.chances(scored.arcs.votes)
+    found = audit(Proposals.of(scored.candidates), chance, model.token_weights)
+    accuracy = found.accuracy if given is None else given * sample.usable_share
+    scorer = TrainedScorer(model.families, model.trained)
+    outlook = outlook_of(sample.rated.features, scorer, found._replace(accuracy=accuracy))
+    families = replace(model.families, family=found.family)
+    model = replace(model, families=families, accuracy=accuracy, outlook=outlook)
+    return with_copies(model, which, names), scored
 
 
-def _fitted(panel: Panel, recipe: Recipe, observed: Observed, given: Floats | None) -> Fitted:
-    """`given` (K,) are accuracies that the user knows."""
+def fit_weights(
+    panel: Panel,
+    recipe: Recipe,
+    trained_weights: Weights,
+    observed: Observed | None = None,
+    given: Floats | None = None,
+) -> tuple[Fitted, AlignedSample]:
+    """Return all the weights that a merge needs, and the alignment on which they were fitted.
+
+    `given` (K,) are accuracies that the user knows.
+    """
     equal: Floats = np.ones(panel.n_voters)
     weighted, settings = not METHODS[recipe.method].is_papers, recipe.settings
 
     def informed(accuracy: Floats, row: int) -> Floats:
+        if observed is None:
+            return accuracy
         hits, trials = observed.hits[row], observed.trials[row]
         return corrected(accuracy, hits, trials, settings.unlabelled_worth)
 
@@ -65,14 +115,14 @@ def _fitted(panel: Panel, recipe: Recipe, observed: Observed, given: Floats | No
     types = choose_types(recipe.types, recipe.length_threshold, recipe.type_map, arcs, tags)
     votes = types.typed(arcs, tags)
 
-    n_labelled = float(observed.trials[ARCS].max())
+    n_labelled = float(observed.trials[ARCS].max()) if observed else 0.0
     told = Told(
         lambda own: informed(own, ARCS), n_labelled / (n_labelled + settings.unlabelled_worth)
     )
     if given is not None:
         told = Told(lambda _: given, 1.0)
     if recipe.method == TRAINED:
-        parsers = by_training(sample, votes, told, token_weights)
+        parsers = by_training(sample.rated, sample.voters, votes, told, trained_weights)
     else:
         parsers = by_families(sample, votes if weighted else arcs.votes, told, settings)
     families, accuracy = parsers.families, parsers.accuracy
@@ -89,11 +139,7 @@ def _fitted(panel: Panel, recipe: Recipe, observed: Observed, given: Floats | No
     else:
         paper_model = fit_method(recipe.method, votes, _categories_per_word(arcs))
         accuracy = paper_model.accuracy
-    if recipe.method == "vote":
-        # The vote has no ratings of its own.
-        audited = by_training(sample, arcs.votes, told, agreement.copy_discount)
-        families, accuracy = replace(families, family=audited.families.family), audited.accuracy
-    return Fitted(
+    model = Fitted(
         names=(),
         method=recipe.method,
         families=families,
@@ -114,6 +160,7 @@ def _fitted(panel: Panel, recipe: Recipe, observed: Observed, given: Floats | No
         roles=roles_to_save(panel.parses[: panel.n_voters]),
         trained=parsers.trained,
     )
+    return model, sample
 
 
 def _categories_per_word(arcs: Arcs) -> int:

@@ -39,6 +39,7 @@ from depagg.fitting.labelled import (
 from depagg.fitting.locate import Found
 from depagg.fitting.recipe import Recipe
 from depagg.merging.pipeline import MergeOptions, merge_panel
+from depagg.merging.scored import Scored
 from depagg.options import Progress
 from depagg.parallel.heap import release_freed_memory
 from depagg.running.block import scorable_text
@@ -58,6 +59,7 @@ class SampleFit:
     labelled: Sequence[CheckedSentence] = ()  # those that are yet to be learnt from
     found: Found | None = None  # where they and the corrections are
     uncorrected: Fitted | None = None  # the model without corrections
+    scored: Scored | None = None  # the corpus's one block, before anything is learnt
 
 
 def fit_corpus(
@@ -79,7 +81,8 @@ def fit_corpus(
     panel, names = panel.reordered(order), [names[file] for file in order]
     is_whole = len(shards) == 1 and sample.number == 0
     if labelled is None:
-        return SampleFit(estimate(panel, names, recipe, None), order, panel, is_whole, [])
+        model, scored = estimate(panel, names, recipe, None)
+        return SampleFit(model, order, panel, is_whole, [], scored=scored if is_whole else None)
 
     gold, warnings = _read_labelled(labelled)
     sought = gold_sentences(gold)
@@ -101,12 +104,12 @@ def fit_corpus(
             remark += "; to learn from annotation of another text, give it as --treebank"
         warnings.append(f"{labelled.file}: {remark}")
     if not used:
-        return SampleFit(estimate(panel, names, recipe, None), order, panel, is_whole, warnings)
+        return SampleFit(estimate(panel, names, recipe, None)[0], order, panel, is_whole, warnings)
     if len(used) < len(matched):
         observed, found = _observe(shards, order, used, recipe)
     if all(parse.columns[DEPREL].blank.all() for parse in gold):
         warnings.append(f"{labelled.file}: no word has a DEPREL, so only the heads are used")
-    model = replace(estimate(panel, names, recipe, observed), labelled_sentences=len(used))
+    model = replace(estimate(panel, names, recipe, observed)[0], labelled_sentences=len(used))
     if recipe.method == "families":
         return SampleFit(_calibrated(model, shards, order, found), order, panel, is_whole, warnings)
     # A trained scorer's confidence follows what it learns, and needs no correction of its own.

@@ -1,6 +1,6 @@
 """Rate and weigh the parsers on their arcs: by the rule of `families`, or by the trained rater."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -11,12 +11,12 @@ from depagg.aggregators.votes import Votes
 from depagg.arcs.evidence import text_merit
 from depagg.arcs.settings import ParsingSettings
 from depagg.arrays import Floats
-from depagg.fitting.aligned import AlignedSample, several_roots
+from depagg.conll.parse import Parse
+from depagg.fitting.aligned import AlignedSample
 from depagg.fitting.schemes import below_natives, with_natives_first
-from depagg.trained.audit import audit, rated_panel, weighed
-from depagg.trained.proposals import Proposals
-from depagg.trained.scorer import TrainedFit, TrainedScorer, draft_weights
-from depagg.trained.weights import shipped_weights
+from depagg.trained.audit import RatedPanel, weighed
+from depagg.trained.scorer import TrainedFit, draft_weights
+from depagg.trained.weights import Weights
 from depagg.ud.roles import deferring
 
 
@@ -45,43 +45,40 @@ def by_families(
     )
     # Finer labels tell more about the words without being any more right.
     merit[sample.has_strange_labels] = merit.min()
-    unlabelled = below_natives(rate(sample.agreement, merit), sample.panel)
+    unlabelled = below_natives(rate(sample.agreement, merit), sample.voters)
     rating = told.revise(unlabelled)
     families = with_types(weigh(sample.agreement, rating), sample.agreement, typed)
     if not told.certainty:
-        families = with_natives_first(families, sample.panel)
+        families = with_natives_first(families, sample.voters)
     splitters = hedged_weights(sample.agreement, rating if told.certainty == 1 else unlabelled)
     return RatedParsers(families, unlabelled, splitters, rating * sample.usable_share)
 
 
 def by_training(
-    sample: AlignedSample, typed: Votes, told: Told, token_weights: Floats
+    rated: RatedPanel, voters: Sequence[Parse], typed: Votes, told: Told, weights: Weights
 ) -> RatedParsers:
-    weights, proposals, is_ud = (
-        shipped_weights(),
-        Proposals.of(sample.candidates),
-        sample.labels.is_ud,
-    )
-    rated = rated_panel(proposals, several_roots(sample.panel), is_ud)
-    unlabelled, agreement = rated.signs.rating(weights, "arcs"), rated.signs.agreement
-    if (strange := sample.has_strange_labels).any() and not strange.all():
+    """Rate and weigh the parsers by the trained rater. Of `voters`, only the roles are read."""
+    features, strange = rated.features, rated.has_strange_labels
+    unlabelled, agreement = features.rating(weights, "arcs"), features.agreement
+    if strange.any() and not strange.all():
         unlabelled[strange] = np.minimum(unlabelled[strange], unlabelled[~strange].min())
-    unlabelled = below_natives(unlabelled, sample.panel)
+    unlabelled = below_natives(unlabelled, voters)
     rating = told.revise(unlabelled)
+    at_level = np.maximum(unlabelled - unlabelled.max() + features.level(weights), 0.01)
     families = weighed(agreement, rating, typed)
-    drafting = draft_weights(agreement, told.revise(rated.signs.guess))
+    drafting = draft_weights(agreement, told.revise(features.guess))
     if not told.certainty:
-        families = with_natives_first(families, sample.panel)
-        families = replace(families, share=deferring(sample.panel.parses, families.share))
-        drafting = deferring(sample.panel.parses, drafting)
+        families = with_natives_first(families, voters)
+        families = replace(families, share=deferring(voters, families.share))
+        drafting = deferring(voters, drafting)
     trained = TrainedFit(
-        weights, drafting, told.certainty, is_ud, rated.many_roots, rated.root_bound
+        weights,
+        drafting,
+        told.certainty,
+        rated.is_ud,
+        rated.many_roots,
+        rated.root_bound,
+        level=float(told.revise(at_level).max()),
     )
-    found = audit(proposals, typed, TrainedScorer(families, trained), token_weights)
-    return RatedParsers(
-        replace(families, family=found.family),
-        unlabelled,
-        hedged_weights(agreement, rating if told.certainty == 1 else unlabelled),
-        rating * sample.usable_share if told.certainty == 1 else found.accuracy,
-        trained,
-    )
+    splitters = hedged_weights(agreement, rating if told.certainty == 1 else unlabelled)
+    return RatedParsers(families, unlabelled, splitters, rating, trained)

@@ -88,7 +88,9 @@ def with_ratings(model: Fitted, sample: Scored, conllu: bool) -> Fitted:
             (adapted.arcs.votes, adapted.with_offsets(model.offsets)),
         )
     )
-    return replace(model, accuracy=np.clip(model.accuracy + on_grid(after - before), 0, 1))
+    gain = on_grid(after - before)
+    outlook = model.outlook and model.outlook.moved(gain)
+    return replace(model, accuracy=np.clip(model.accuracy + gain, 0, 1), outlook=outlook)
 
 
 def _pooled(lessons: Sequence[Lesson]) -> Lesson:

@@ -44,6 +44,11 @@ class MergeOptions:
     def writes_conllu(self, panel: Panel) -> bool:
         return self.to == "conllu" if self.to else any(p.dialect.is_conllu for p in panel.parses)
 
+    def scores_as_default(self, panel: Panel) -> bool:
+        """Whether `score` gives what it does under the default options."""
+        is_same_format = self.writes_conllu(panel) == MergeOptions().writes_conllu(panel)
+        return is_same_format and self.keep_columns is None
+
     def wants_one_root(self, panel: Panel, model: Fitted) -> bool:
         if self.roots != "auto":
             return self.roots == "one"

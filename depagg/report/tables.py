@@ -8,14 +8,13 @@ from rich.console import Console
 
 from depagg.errors import count
 from depagg.report.parts import Note, Part, Table, show_parts
+from depagg.report.verdict import verdict_sentence
 
 Report = Mapping[str, Any]
 
 ALPHAS_SHOWN = 6
 _CONFUSIONS_SHOWN = 10
-_ESTIMATES_NOTE = (
-    "Estimates without gold can run high or low by several points: it is their order that counts."
-)
+_ESTIMATES_NOTE = "Estimates without gold can run high or low by several points."
 _SCORERS = {
     "ud": "labels without subtypes, words aligned as in the CoNLL 2018 task",
     "conll07": "exact labels, with punctuation",
@@ -56,6 +55,8 @@ def parser_parts(report: Report) -> Iterator[Part]:
         for row, parser in zip(rows, parsers, strict=True):
             row.append(f"copy of {parser['copy_of']}" if parser["copy_of"] else "")
     yield Table(header, rows, left=(0, len(keys) + 1))
+    if sentence := verdict_sentence(report):
+        yield Note(sentence)
     if letters:
         yield Note("Parsers of one family make the same mistakes.", "dim")
     known = {

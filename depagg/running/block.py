@@ -24,7 +24,8 @@ from depagg.merging.assemble import (
     with_confidence,
     with_second_arcs,
 )
-from depagg.merging.pipeline import Merged, MergeOptions, merge_panel
+from depagg.merging.pipeline import Merged, MergeOptions, choose, merge_panel, score, segmented
+from depagg.merging.scored import Scored
 from depagg.merging.valid.block import count_invalid, made_valid
 from depagg.review.asking import Asking
 from depagg.review.describe import block_shortlist, review_sentences
@@ -85,19 +86,22 @@ class MergedBlock(NamedTuple):
 
 
 def merge_block(
-    job: Job, task: tuple[Block, Sequence[Placed], Cutoffs], panel: Panel | None = None
+    job: Job, task: tuple[Block, Sequence[Placed], Cutoffs], whole: Panel | Scored | None = None
 ) -> MergedBlock:
     """`task` is a block, its checked sentences, and what its sentences must pass to be reviewed.
 
-    `panel` is that block, if already read.
+    `whole` is that block, if already read or scored.
     """
     block, writing = task[0].reordered(job.order), job.writing
-    panel = panel or read_panel(block, len(job.order))
+    whole = whole or read_panel(block, len(job.order))
+    panel = whole.alignment.panel if isinstance(whole, Scored) else whole
     if writing.confidence and not job.settings.writes_conllu(panel):
         hint = "Pass --confidence-table FILE instead, or add --to conllu."
         raise DepaggError("CoNLL-X has no column for --confidence", hint)
     if job.uncorrected is None and job.model.learner is None:
-        merged, checked = merge_panel(panel, job.model, job.settings), CheckTally()
+        if not isinstance(whole, Scored):
+            whole = score(panel, segmented(panel, job.model), job.model, job.settings)
+        merged, checked = choose(whole, job.model, job.settings), CheckTally()
     else:
         merged, checked = merge_taught(panel, job.model, job.settings, task[1], job.uncorrected)
     assembled = assemble(merged, job.model, job.settings, block.number, writing.confidence)

@@ -14,6 +14,7 @@ from depagg.corpus.sources import Source
 from depagg.corpus.spool import spool, temporary_file
 from depagg.evaluation.corpus import Observer, Scoring, Totals, count_corpus
 from depagg.io.outputs import Output, Writable
+from depagg.merging.scored import Scored
 from depagg.merging.valid.ids import SentenceIds
 from depagg.options import Progress, Reading
 from depagg.parallel.workers import run_tasks, usable_cores
@@ -73,7 +74,7 @@ def merge_corpus(
     gold: Gold | None,
     workers: Workers,
     progress: Progress | None = None,
-    whole: Panel | None = None,
+    whole: Panel | Scored | None = None,
     shard: str | None = None,
 ) -> Tally:
     """`whole` is the corpus's only block, if that has been read already."""
@@ -81,7 +82,7 @@ def merge_corpus(
         ids = SentenceIds(shard) if job.settings.valid else None
         sink = Sink(writers, job.writing.reviewed, cleanup, ids)
         to_score = [temporary_file(cleanup) for _ in SCORED_MERGES if gold]
-        work = partial(merge_block, job, panel=None if workers.scheduler else whole)
+        work = partial(merge_block, job, whole=None if workers.scheduler else whole)
         tasks = (
             (block, checked, Cutoffs.of(sink.tally.review, job.writing.reviewed))
             for block, checked in checks.with_blocks(corpus)

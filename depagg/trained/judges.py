@@ -12,12 +12,10 @@ from depagg.trained.column_features import options_of
 from depagg.trained.disputes import Voters
 from depagg.trained.network import Features
 from depagg.trained.segment_features import break_features, token_features
+from depagg.trained.version2 import SEGMENTATION_PULL
 from depagg.trained.weights import Weights
 
 COLUMN_NETWORKS = {LEMMA: "lemmas", FEATS: "feats"}
-# A parser cuts like places alike, so one wrong verdict is wrong all through the text. The networks
-# for segmentation therefore decide only where the vote is close.
-_VOTE_PULL = 2.5
 
 
 class TrainedJudge(NamedTuple):
@@ -46,7 +44,7 @@ class TrainedJudge(NamedTuple):
         return options.best(self.weights.networks[COLUMN_NETWORKS[vote.column]](options.features))
 
     def _log_odds(self, network: str, features: Features) -> Floats:
-        odds: Floats = (
-            self.weights.networks[network](features) + _VOTE_PULL * features["odds_weighted"]
-        )
+        odds = self.weights.networks[network](features)
+        if self.weights.is_version_2:
+            odds += SEGMENTATION_PULL * features["odds_weighted"]
         return odds

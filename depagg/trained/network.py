@@ -19,6 +19,7 @@ Features = Mapping[str, NDArray[Any]]
 Table = dict[str, NDArray[Any]]
 
 INPUT_STEPS, WEIGHT_STEPS = 32, 512  # in 1.0
+LOGIT_LIMIT = 12.0
 _ROWS = 1024  # at a time, which keeps a layer in the processor's cache
 
 

@@ -12,6 +12,7 @@ from depagg.arrays import Bools, Ints, any_in_runs
 from depagg.conll.parse import FEATS, ROOT, UPOS
 from depagg.conll.spans import Spans
 from depagg.ud import labels as ud
+from depagg.ud.roles import CONVERTED, having_role
 
 # Weights are stored in these orders. 0 is for anything else, and the last tag for the root.
 UD_RELATIONS = ("", *sorted(ud.RELATIONS))
@@ -50,6 +51,8 @@ class Proposals:
     has_word: Bools  # (K, N) the parser has this very word
     exact: Bools  # (K, N) and its head too
     has_tag: Bools  # (K, N) and does not dispute its merged tag
+    is_converted: Bools | None = None  # (K,) from another scheme; None if no file is
+    barred: Bools | None = None  # (K, N) see `sparing`
 
     @classmethod
     def of(cls, candidates: Candidates) -> "Proposals":
@@ -59,21 +62,22 @@ class Proposals:
         word = alignment.same[: alignment.panel.n_voters]
         has_tag = candidates.has_word & ((tagged.hashes[word] == tags.hashes) | tagged.blank[word])
         words = WordFacts.of(candidates.shapes, forms, tags, feats)
-        return cls(candidates.arcs, words, candidates.has_word, candidates.exact, has_tag)
+        converted = having_role(alignment.panel.parses[: len(word)], CONVERTED)
+        marks = candidates.has_word, candidates.exact, has_tag
+        return cls(candidates.arcs, words, *marks, converted if converted.any() else None)
 
-    def barred_from_roots(self, root_bound: Bools) -> Bools:
-        """Mark (K, N) the further roots that most parsers give and a `root_bound` one cannot."""
+    def sparing(self, root_bound: Bools) -> "Proposals":
+        """Return the proposals with those votes `barred`, and inexact, that had no free choice.
+
+        They are the votes of `root_bound` (K,) parsers on the further roots that most others give.
+        """
         if not root_bound.any():
-            return np.zeros_like(self.exact)
+            return self
         is_root = self.arcs.head == ROOT
         is_seen = is_root[~root_bound].sum(axis=0) > np.sum(~root_bound) / 2
         has_one = any_in_runs(is_root & is_seen, self.arcs.sentences)[:, self.arcs.word_sentence]
-        barred: Bools = root_bound[:, None] & has_one & is_seen & ~is_root
-        return barred
-
-    def sparing(self, root_bound: Bools) -> "Proposals":
-        """Return the proposals with those votes marked inexact that a parser had no choice in."""
-        return replace(self, exact=self.exact & ~self.barred_from_roots(root_bound))
+        barred = root_bound[:, None] & has_one & is_seen & ~is_root
+        return replace(self, exact=self.exact & ~barred, barred=barred)
 
 
 def is_symbol(forms: Spans) -> Bools:

@@ -4,7 +4,7 @@ A parser is judged only by the arcs that it made for the merged words, so its ra
 on whose tokens won.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -13,9 +13,10 @@ from depagg.aggregators.kinship import Agreement
 from depagg.arcs.arcs import Arcs
 from depagg.arcs.evidence import VotedTree, mean_lift, text_merit
 from depagg.arcs.settings import PARSING
-from depagg.arrays import Floats, Ints, any_in_runs, on_grid
+from depagg.arrays import Floats, Ints, any_in_runs, log_odds_of, logistic, on_grid, sums
 from depagg.conll.parse import NO_HEAD, ROOT
-from depagg.trained.proposals import Proposals, WordFacts
+from depagg.trained.conventions import UNUSUAL_HEAD_TAG, UNUSUAL_TAG
+from depagg.trained.proposals import UD_RELATIONS, Proposals, WordFacts, numbers_in
 from depagg.trained.relatives import voices
 from depagg.trained.weights import Weights
 
@@ -23,15 +24,39 @@ from depagg.trained.weights import Weights
 _RARELY_TWINNED = 0.08
 _CONCORDANT = ("amod", "appos", "conj", "det", "flat")
 _FEW_ARCS = 20
+# These tell of a panel's level. Measured on the merged tags, they do not tell its parsers apart.
+_AGAINST_UD = ("odd_tag", "odd_head_tag")
+_GOOD_LAG = 0.05  # a parser this far behind counts 1/e as much toward the panel's level
+_MOST_SHIFT = 2.5  # of the level, in log-odds
 
 
 @dataclass(frozen=True)
-class Signs:
+class RaterFeatures:
     """The features by which K parsers are rated."""
 
     agreement: Agreement
     guess: Floats  # (K,) accuracies by the rule of `families`
     values: dict[str, Floats]  # (K,) for each feature
+    overall: dict[str, float] = field(default_factory=dict)  # of the panel as a whole
+
+    @property
+    def level_rater(self) -> str:
+        """The name of the regression that gives this panel's level."""
+        return "level" if np.count_nonzero(self.agreement.n_votes[self._distinct]) > 1 else "alone"
+
+    @property
+    def _distinct(self) -> Ints:
+        return self.agreement.distinct[0]
+
+    def level(self, weights: Weights) -> float:
+        """Return the LAS to expect of the best parser: the guess, corrected by a regression.
+
+        Agreement alone cannot tell good parsers from poor ones that err alike.
+        """
+        overall = {name: np.array(value) for name, value in self.overall.items()}
+        shift = weights.adjustment(self.level_rater, overall).clip(-_MOST_SHIFT, _MOST_SHIFT)
+        trust = sample_trust(self.agreement.n_votes.max() / 2)
+        return float(on_grid(logistic(overall["guess"] + trust * shift)))
 
     def rating(self, weights: Weights, rater: str) -> Floats:
         """Return (K,) estimated accuracies: the guess, corrected by a regression on the features.
@@ -50,7 +75,7 @@ class Signs:
         return on_grid(np.maximum(self.guess.max() - gap[self.agreement.original], 0.01))
 
 
-def arc_signs(proposals: Proposals) -> Signs:
+def rater_features(proposals: Proposals, is_ud: bool) -> RaterFeatures:
     """Compute the features by which parsers are rated, from their agreement and their trees."""
     arcs, words = proposals.arcs, proposals.words
     exact = replace(arcs, head=np.where(proposals.exact, arcs.head, NO_HEAD))
@@ -58,13 +83,40 @@ def arc_signs(proposals: Proposals) -> Signs:
     distinct, which, _ = agreement.distinct
     trees = completed(proposals, agreement.copy_discount)
     merit = text_merit(trees, words.shapes, agreement.copy_discount, PARSING)
-    guess = rate(agreement, merit)
+    voice = voices(agreement)
 
-    regularity = [_regularity(trees.head[k], trees.relation[k], arcs, words) for k in distinct]
+    ud_relation = is_ud * numbers_in(UD_RELATIONS, arcs.relations)
+    regularity = [_regularity(trees, k, words, ud_relation) for k in distinct]
     values = {name: np.array([each[name] for each in regularity])[which] for name in regularity[0]}
-    values["twins"] = _twin_rates(trees, distinct, voices(agreement.among(distinct)))[which]
+    values["twins"] = _twin_rates(trees, distinct, sums(which, voice, 0))[which]
+    # In a poor panel the one that is far from the rest may be the good one. Its relations then
+    # follow the words more closely than theirs do.
+    guess = rate(agreement, merit, excused=values["stem"] > np.median(values["stem"][distinct]))
     values |= {"guess": guess, "merit": merit * guess.max(), "agreement": rate(agreement)}
-    return Signs(agreement, guess, values)
+    overall = _overall(proposals, values, voice, is_ud)
+    values = {name: each for name, each in values.items() if name not in _AGAINST_UD}
+    return RaterFeatures(agreement, guess, values, overall)
+
+
+def _overall(
+    proposals: Proposals, values: dict[str, Floats], voice: Floats, is_ud: bool
+) -> dict[str, float]:
+    """Return the features of the panel's level: mostly means over its better parsers."""
+    guess, bounds = values["guess"], proposals.arcs.sentences
+    weight = voice * np.exp((guess - guess.max()) / _GOOD_LAG)
+    mean = {name: weight @ each / weight.sum() for name, each in values.items()}
+    n_words = any_in_runs(proposals.has_word, bounds) @ np.diff(bounds)
+    n_cut_otherwise = n_words - proposals.has_word.sum(axis=1)
+    is_tagged = is_ud and proposals.words.ud_tag[:-1].any()
+    return {
+        "constant": 1.0,
+        "guess": float(log_odds_of(guess.max(), 0.03)),
+        "few_voices": 1 / voice.sum(),
+        "cut_otherwise": np.log(0.01 + weight @ n_cut_otherwise / max(weight @ n_words, 1e-9)),
+        **{name: mean[name] for name in ("stem", "ending", "marker", "chain")},
+        # Zero for a usual share of such arcs, and where it cannot be known.
+        **{x: is_tagged * np.log(0.3 + mean[x] / 0.06) for x in _AGAINST_UD},
+    }
 
 
 def completed(proposals: Proposals, weights: Floats) -> Arcs:
@@ -85,8 +137,9 @@ def completed(proposals: Proposals, weights: Floats) -> Arcs:
     )
 
 
-def _regularity(heads: Ints, relations: Ints, arcs: Arcs, words: WordFacts) -> dict[str, float]:
-    """Return how well one parser's relations predict the words, and how often its cases clash."""
+def _regularity(arcs: Arcs, parser: int, words: WordFacts, ud_relation: Ints) -> dict[str, float]:
+    """Return how well one parser's relations predict the words, and how often they are amiss."""
+    heads, relations = arcs.head[parser], arcs.relation[parser]
     shapes, word = words.shapes, np.flatnonzero(heads != NO_HEAD)
     head, relation = heads[word], relations[word]
     head_relation = np.append(relations + 1, 0)[head]
@@ -103,10 +156,16 @@ def _regularity(heads: Ints, relations: Ints, arcs: Arcs, words: WordFacts) -> d
     case, head_case = words.morphology[0][word], words.morphology[0][head]
     concordant = np.isin(arcs.relations, _CONCORDANT)[relation] & (case > 0) & (head_case > 0)
     uses = (np.bincount(relation) + 0.01) / (len(word) + 1)
-    return {name: mean_lift(*view) for name, view in views.items()} | {
-        "case_clash": float(np.sum(concordant & (case != head_case))) / (len(word) + _FEW_ARCS),
-        "entropy": -float(uses @ np.log(uses)),
+    faults = {
+        "case_clash": concordant & (case != head_case),
+        "odd_tag": UNUSUAL_TAG[ud_relation[relation], words.ud_tag[word]],
+        "odd_head_tag": UNUSUAL_HEAD_TAG[ud_relation[relation], words.ud_tag[head]],
     }
+    return (
+        {name: mean_lift(*view) for name, view in views.items()}
+        | {name: float(marked.sum()) / (len(word) + _FEW_ARCS) for name, marked in faults.items()}
+        | {"entropy": -float(uses @ np.log(uses))}
+    )
 
 
 def _twin_rates(arcs: Arcs, parsers: Ints, voice: Floats) -> Floats:

@@ -5,7 +5,7 @@ with the relation. It gives two features: how often arcs that look the same won 
 of the block, and how often they won when they were proposed.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from depagg.arcs.evidence import reach_class
 from depagg.arrays import Bools, Ints, offsets, ranges, sums
 from depagg.conll.parse import ROOT
+from depagg.trained.conventions import IS_FUNCTION, IS_RIGHTWARD, UNUSUAL_HEAD_TAG, UNUSUAL_TAG
 from depagg.trained.draft import Draft
 from depagg.trained.network import Singles, Table
 from depagg.trained.proposals import UD_RELATIONS, WordFacts, numbers_in
@@ -71,51 +72,68 @@ class TextFeatures:
         self._recurrence = Recurrence(draft.support[order])
         self._tallies: dict[str, Ints] = {}
 
-    def of_contested(self) -> Table:
+    def of_contested(self, views: Iterable[str] = VIEWS) -> Table:
         """Return the features of the candidates that have rivals."""
-        rows, rival = slice(len(self.draft.contested)), self.draft.rival
-        word, head, relation = self.word[rows], self.head[rows], self.relation[rows]
-        draft, words, part = self.draft, self.words, self._properties
+        rows, rival, draft = slice(len(self.draft.contested)), self.draft.rival, self.draft
+        head, relation = self.head[rows], self.relation[rows]
         length, rival_head = self.high[rows] - self.low[rows], head[rival]
-        is_dependent = (draft.head[word] == head) & (head != ROOT)
-        features = self._common(rows, list(VIEWS)) | {
-            "rightward": head > word,
-            "adjacent": length == 1,
-            "skipped": _log1p(self._skipped[rows]),
-            "commas": _log1p(self._commas[rows]),
-            "gap": _log1p(self._gap[rows]),
-            "has_twin": part["twins"][rows] > 0,
-            "crossings": _log1p(self._crossings(rows)),
-            "cycle": self._cycle(rows),
-            "n_dependents": _log1p(draft.n_dependents[word]),
-            "head_n_dependents": _log1p(draft.n_dependents[head] - is_dependent),
-            "same_ending": part["ending"][rows] == part["head_ending"][rows],
-            "same_feats": part["feats"][rows] == part["head_feats"][rows],
-            "same_tag": part["tag"][rows] == part["head_tag"][rows],
-            "same_marker": (part["marker"] == part["head_marker"])[rows]
-            & (part["marker"][rows] > 0),
-            "is_punctuation": words.is_punctuation[word],
-            "head_is_punctuation": words.is_punctuation[head],
+        against_rival = {
             "rival_has_head": rival_head == head,
             "rival_has_relation": relation[rival] == relation,
             "longer_than_rival": np.sign(length - length[rival]),
             "above_rival": draft.head[rival_head] == head,
             "below_rival": draft.head[head] == rival_head,
-            "head_relation": self.ud_relation[draft.relation[head]],
             "rival_relation": self.ud_relation[relation[rival]],
+        }
+        return self._common(rows, views) | self._in_tree(rows) | against_rival
+
+    def of_agreed(self, views: Iterable[str] = AGREED_VIEWS) -> Table:
+        """Return a few features of the candidates that are their word's only one."""
+        return self._common(slice(len(self.draft.contested), None), views)
+
+    def of_alone(self, views: Iterable[str] = VIEWS) -> Table:
+        """Return all the features of those candidates, for when there is only one parser."""
+        return self.of_agreed(views) | self._in_tree(slice(len(self.draft.contested), None))
+
+    def _in_tree(self, rows: slice) -> Table:
+        """Return the features that tell how each arc fits into the draft."""
+        word, head, relation = self.word[rows], self.head[rows], self.relation[rows]
+        draft, words = self.draft, self.words
+        part = {name: values[rows] for name, values in self._properties.items()}
+        is_dependent = (draft.head[word] == head) & (head != ROOT)
+        relation, head_relation = self.ud_relation[relation], self.ud_relation[draft.relation[head]]
+        features = {
+            "rightward": head > word,
+            "adjacent": self.high[rows] - self.low[rows] == 1,
+            "skipped": _log1p(self._skipped[rows]),
+            "commas": _log1p(self._commas[rows]),
+            "gap": _log1p(self._gap[rows]),
+            "has_twin": part["twins"] > 0,
+            "crossings": _log1p(self._crossings(rows)),
+            "cycle": self._cycle(rows),
+            "n_dependents": _log1p(draft.n_dependents[word]),
+            "head_n_dependents": _log1p(draft.n_dependents[head] - is_dependent),
+            "same_ending": part["ending"] == part["head_ending"],
+            "same_feats": part["feats"] == part["head_feats"],
+            "same_tag": part["tag"] == part["head_tag"],
+            "same_marker": (part["marker"] == part["head_marker"]) & (part["marker"] > 0),
+            "is_punctuation": words.is_punctuation[word],
+            "head_is_punctuation": words.is_punctuation[head],
+            "head_relation": head_relation,
+            "unusual_tag": UNUSUAL_TAG[relation, words.ud_tag[word]],
+            "unusual_head_tag": UNUSUAL_HEAD_TAG[relation, words.ud_tag[head]],
+            "under_function_word": IS_FUNCTION[head_relation] & ~IS_RIGHTWARD[relation],
+            "function_word_heads": IS_FUNCTION[relation] & (draft.n_dependents[word] > 0),
+            "runs_backwards": IS_RIGHTWARD[relation] & (head > word),
         }
         for name, concord in zip(("case", "number", "gender"), self._concord, strict=True):
             features[f"{name}_concord"] = concord[rows]
         for bit, name in enumerate(_TELLING):
-            features[f"has_{name}"] = part["dependents"][rows] >> bit & 1
-            features[f"head_has_{name}"] = part["head_dependents"][rows] >> bit & 1
+            features[f"has_{name}"] = part["dependents"] >> bit & 1
+            features[f"head_has_{name}"] = part["head_dependents"] >> bit & 1
         return features
 
-    def of_agreed(self) -> Table:
-        """Return the features of the candidates that are their word's only one."""
-        return self._common(slice(len(self.draft.contested), None), AGREED_VIEWS)
-
-    def _common(self, rows: slice, views: Sequence[str]) -> Table:
+    def _common(self, rows: slice, views: Iterable[str]) -> Table:
         word, head, arcs = self.word[rows], self.head[rows], self.draft.arcs
         features: Table = {
             "length": _log1p(self.high[rows] - self.low[rows]),

@@ -5,7 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from depagg.arrays import Floats, Ints, any_in_runs, first_maximum, run_starts, sums
+from depagg.aggregators.families import sample_trust
+from depagg.arrays import (
+    Bools,
+    Floats,
+    Ints,
+    any_in_runs,
+    first_maximum,
+    log_odds_of,
+    run_starts,
+    sums,
+)
 from depagg.conll.parse import NO_HEAD
 from depagg.trained.disputes import weightings
 from depagg.trained.draft import Draft
@@ -23,6 +33,7 @@ class Standing(NamedTuple):
     weight: Floats  # (V,) of each vote, for the least squared error
     share: Floats  # (K,) 1/n for one of n twins
     certainty: float  # 0 for ratings made without labels, 1 for known ones
+    level: float = 0.8  # the LAS that the panel as a whole leads one to expect
 
 
 class VoteFeatures:
@@ -63,6 +74,7 @@ class VoteFeatures:
             "proposer_has_head_tag": has_tag[parser, end],
             "rival_has_tag": has_tag[parser[rival], word],
         }
+        features |= self._reasons_to_defer(features["log_weighted"], opens)
         # Among few voices the ratings say less. Small networks learn such products poorly.
         fewness = 2 * np.exp(-features["voices"]) - 0.6
         return features | {f"few_{name}": fewness * features[name] for name in _BY_FEWNESS}
@@ -70,6 +82,31 @@ class VoteFeatures:
     def of_agreed(self) -> Table:
         """Return the features of the candidates that are their word's only one."""
         return self._common(self.draft.agreed)
+
+    def _reasons_to_defer(self, log_support: Floats, opens: Bools) -> Table:
+        """Return the features that say when the text is a poor guide among contested arcs.
+
+        With many voices it echoes the majority, and on a few words it says nothing. It takes a
+        conversion's regular mistakes for its own habits, and knows nothing of parsers that may
+        give only one root.
+        """
+        proposals, votes, rows = self.proposals, self.votes, self.draft.contested
+        starts, contest = np.flatnonzero(opens), np.cumsum(opens) - 1
+        behind = log_support - np.maximum.reduceat(log_support, starts)[contest]
+        native, barred = np.zeros(len(rows)), np.zeros(len(rows), dtype=bool)
+        if proposals.is_converted is not None:
+            is_native = votes.support(np.where(proposals.is_converted, 0.0, 1.0))[rows] > 0
+            has_both = np.logical_or.reduceat(is_native != is_native[starts][contest], starts)
+            native = (1 - self.standing.certainty) * (is_native - 0.5) * has_both[contest]
+        if proposals.barred is not None:
+            is_free = ~proposals.barred[votes.expert, votes.vote_item]
+            barred = sums(votes.candidate, is_free, 0)[rows] == 0
+        return {
+            "behind_in_crowd": behind * max(1 - 2 / self.standing.share.sum(), 0),
+            "behind_in_short_text": behind * (1 - sample_trust(votes.n_items)),
+            "native": native,
+            "barred": barred,
+        }
 
     def _common(self, rows: Ints) -> Table:
         arcs, proposals, share = self.arcs, self.proposals, self.standing.share
@@ -97,6 +134,7 @@ class VoteFeatures:
             "sureness": np.log(1.02 - usual),
             "level": np.log(1.03 - self.standing.rating.max()),
             "cut_otherwise": np.log(1.01 - has_word.mean()) / 2,
+            "expected": float(log_odds_of(np.array(self.standing.level), 0.02)),
             "certainty": self.standing.certainty,
         }
         head = arcs.candidate_head[rows]

@@ -20,6 +20,13 @@ class Weights:
     networks: Mapping[str, Network]
     # The coefficients of linear regressions, by feature.
     raters: Mapping[str, Mapping[str, float]]
+    # Hashes of the features and of the panels that training saw. Release 0.2.0 had none.
+    stamp: Mapping[str, str] | None = None
+
+    @property
+    def is_version_2(self) -> bool:
+        """Whether these are the weights of release 0.2.0, which need its rules."""
+        return self.stamp is None
 
     def adjustment(self, rater: str, features: Mapping[str, Floats]) -> Floats:
         """Return a regression's prediction from these features."""
@@ -39,7 +46,10 @@ class Weights:
             }
             for name, network in self.networks.items()
         }
-        text = json.dumps({"raters": self.raters, "networks": networks}, separators=(",", ":"))
+        saved: dict[str, Any] = {} if self.stamp is None else {"stamp": self.stamp}
+        text = json.dumps(
+            saved | {"raters": self.raters, "networks": networks}, separators=(",", ":")
+        )
         return text.replace("},", "},\n") + "\n"
 
     @classmethod
@@ -53,7 +63,7 @@ class Weights:
             )
             for name, each in saved["networks"].items()
         }
-        return cls(networks, saved["raters"])
+        return cls(networks, saved["raters"], saved.get("stamp"))
 
 
 def shipped_weights() -> Weights:

@@ -16,7 +16,7 @@ from scripts.side_by_side import run_panels
 
 PAPER_METHODS = (VOTE, "exchangeable", "independent", "independent-observed")
 TYPINGS = ("root", "length", "root,length", "label", "upos", "auto")
-PARTS = ("methods", "labelled", "types", "invariance")
+PARTS = ("methods", "labelled", "types", "invariance", "gambles")
 
 
 @click.command(help=__doc__, context_settings={"show_default": True})

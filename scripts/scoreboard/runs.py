@@ -11,12 +11,16 @@ from typing import Any
 import numpy as np
 
 import depagg
+from depagg.review.sentences import words_to_check
 from scripts.panels import PanelFiles
-from scripts.scoreboard.subsets import ALL, SPREAD5, Row, Subset, subsets_of
+from scripts.scoreboard.corrections import answers
+from scripts.scoreboard.subsets import ALL, SPREAD5, WEAK, Row, Subset, subsets_of
+from scripts.scoreboard.truth import marked, read_whole
 from scripts.training.folds import out_of_fold
 
 DEFAULT, FAMILIES, VOTE = "trained", "families", "vote"
 FEW, MANY = 5, 50  # labelled sentences
+CHECKED_WORDS = (100, 200, 500)
 _COPIES = 10
 _HEAD = 6
 
@@ -47,6 +51,10 @@ class Run:
     merges: dict[str, depagg.SystemScore] = field(default_factory=dict)
     first_ranked: dict[str, float] = field(default_factory=dict)  # its true LAS, by each merge
     expected_las: float = 0.0
+    is_warned: bool = False  # that the merge is a gamble
+    winner_las: float | None = None  # of the parser that is named best, if one is
+    # For a merge that trails: its LAS after checking so many words, less the best parser's.
+    gap_when_checked: dict[int, float] = field(default_factory=dict)
     labelled: dict[int, Labelled] = field(default_factory=dict)
     with_true_weights: float | None = None
     same_with_copies: bool | None = None
@@ -107,6 +115,11 @@ def _run(name: str, bench: Bench, subset: Subset, plan: Plan) -> Run:
         run.first_ranked[column] = run.parsers[first].las
     default = results[DEFAULT]
     run.expected_las = 100 * default.confidence
+    run.is_warned = any("gamble" in warning for warning in default.warnings)
+    las = {x.name: score.las for x, score in zip(default.parsers, run.parsers, strict=True)}
+    run.winner_las = las.get(default.to_dict()["verdict"]["winner"])
+    if "gambles" in plan.parts and subset.kind != WEAK and run.gap() < -1:
+        run.gap_when_checked = {n: las - run.best() for n, las in _checked(bench, systems).items()}
     if "labelled" in plan.parts and subset.kind == SPREAD5:
         draw = random.Random(f"{plan.seed} {name}")
         run.labelled = {size: _labelled(bench, systems, size, draw) for size in (FEW, MANY)}
@@ -118,6 +131,16 @@ def _run(name: str, bench: Bench, subset: Subset, plan: Plan) -> Run:
         run.same_with_copies = bench.merge([*systems, *copies], **stated).text == default.text
         run.same_in_reverse = bench.merge(systems[::-1], **stated).text == default.text
     return run
+
+
+def _checked(bench: Bench, systems: Sequence[Path]) -> dict[int, float]:
+    """Return the whole text's LAS after the gold has answered so many of the page's questions."""
+    gold, result, las = read_whole(bench.gold), bench.merge(systems, review=max(CHECKED_WORDS)), {}
+    before = marked(gold, result.text)
+    for size in CHECKED_WORDS:
+        saved = answers(words_to_check(result._doubtful, size), before, gold)[0]
+        las[size] = bench.score(bench.merge(systems, corrections=io.StringIO(saved)).text).las
+    return las
 
 
 def _labelled(bench: Bench, systems: Sequence[Path], size: int, draw: random.Random) -> Labelled:

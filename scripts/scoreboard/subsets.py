@@ -10,8 +10,8 @@ import numpy as np
 
 from scripts.training.subsets import kin_pairs
 
-ALL, TOP3, SPREAD5, WEAK = "all", "top3", "spread5", "top3+weak"
-SUBSETS = (ALL, TOP3, SPREAD5, "strong2", "strong3", "kin3", WEAK)
+ALL, TOP3, SPREAD5, WEAK, ONE = "all", "top3", "spread5", "top3+weak", "one"
+SUBSETS = (ALL, TOP3, SPREAD5, "strong2", "strong3", "kin3", WEAK, ONE)
 
 Row = Mapping[str, str]
 
@@ -55,4 +55,5 @@ def subsets_of(
             chosen[kind] = [path for path in paths if path.stem in row["systems"].split(",")]
     if size > 5:
         chosen[WEAK] = [*chosen[TOP3], [path for path in ranked if path not in chosen[TOP3]][-2]]
+    chosen[ONE] = [draw.choice(ranked[: size // 2 + 1])]
     return [Subset(kind, sorted(systems)) for kind, systems in chosen.items()]

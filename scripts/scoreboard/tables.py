@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from statistics import fmean
+from statistics import fmean, pstdev
 
 from scripts.reporting import Cell, Table, publish
-from scripts.scoreboard.runs import DEFAULT, FAMILIES, FEW, MANY, Run
-from scripts.scoreboard.subsets import SUBSETS, TOP3, WEAK
+from scripts.scoreboard.runs import CHECKED_WORDS, DEFAULT, FAMILIES, FEW, MANY, Run
+from scripts.scoreboard.subsets import ONE, SUBSETS, TOP3, WEAK
 from scripts.training.folds import SEALED, language
 
 _GOOD_LAS = 80
@@ -21,13 +21,17 @@ _BOTH = (FAMILIES, DEFAULT)
 
 
 def publish_all(runs: Sequence[Run], folder: Path) -> None:
+    alone = [run for run in runs if run.subset.kind == ONE]
+    runs = [run for run in runs if run.subset.kind != ONE]
     sealed = [run for run in runs if language(run.panel) in SEALED]
     for table in (
         _by_panel(runs),
         _summary(runs, "scoreboard", "LAS"),
         _summary(sealed, "scoreboard-sealed", "LAS on the languages that guided no choice"),
         _other_columns(runs),
-        _confidence(runs),
+        _confidence(runs, alone),
+        _verdicts(runs),
+        _gambles(runs),
         _ranking(runs),
         _weak_parser(runs),
         _labelled(runs),
@@ -69,8 +73,10 @@ def _summary(runs: Sequence[Run], name: str, title: str) -> Table:
         gaps = [run.gap() for run in own]
         gains = [run.gap() - run.gap(FAMILIES) for run in own]
         best = fmean(run.best() for run in own)
-        rows.append([kind, best, fmean(gaps), _ahead(gaps), min(gaps), fmean(gains), min(gains)])
-    header = ["subset", "best parser", "− best", "ahead", "worst", f"− {FAMILIES}", "worst"]
+        spread = pstdev(gaps), _ahead(gaps), min(gaps), max(gaps)
+        rows.append([kind, best, fmean(gaps), *spread, fmean(gains), min(gains)])
+    header = ["subset", "best parser", "− best", "SD", "ahead", "worst", "most"]
+    header += [f"− {FAMILIES}", "worst"]
     note = f"The differences are those of {DEFAULT}. The best parser is picked with the gold."
     return Table(name, title, header, rows, [note])
 
@@ -90,10 +96,38 @@ def _other_columns(runs: Sequence[Run]) -> Table:
     return Table("scoreboard-columns", "Mean F1 of the other columns", header, rows, [note])
 
 
-def _confidence(runs: Sequence[Run]) -> Table:
+def _verdicts(runs: Sequence[Run]) -> Table:
     rows: list[list[Cell]] = []
-    for name in _BOTH:
-        scores = [run.merges[name] for run in runs if run.subset.kind != WEAK]
+    for name, chosen in ("all", runs), ("sealed", [x for x in runs if language(x.panel) in SEALED]):
+        merges = [run for run in chosen if run.subset.kind != WEAK]
+        counts = (
+            [run.is_warned for run in merges if run.gap() < -1],
+            [run.is_warned for run in merges if run.gap() > 0],
+            [run.winner_las is not None for run in merges],
+            [x.winner_las >= x.best() - 0.5 for x in merges if x.winner_las is not None],
+        )
+        rows += [[name, *map(_ahead, counts)]] if merges else []
+    header = ["panels", "trailing, and warned", "ahead, and warned", "named a winner", "rightly"]
+    note = "Trailing is by over a point. A winner is right if it is within 0.5 of the best."
+    return Table("scoreboard-verdicts", "Warnings and winners", header, rows, [note])
+
+
+def _gambles(runs: Sequence[Run]) -> Table:
+    rows: list[list[Cell]] = [
+        [run.subset.kind, run.panel, run.gap(), *run.gap_when_checked.values()]
+        for run in runs
+        if run.gap_when_checked
+    ]
+    header = ["subset", "panel", "− best", *(f"after {size} words" for size in CHECKED_WORDS)]
+    note = "The gold answers what the page asks. The checked words are scored too."
+    return Table("scoreboard-gambles", "Merges that trail by over a point", header, rows, [note])
+
+
+def _confidence(runs: Sequence[Run], alone: Sequence[Run]) -> Table:
+    rows: list[list[Cell]] = []
+    groups = {x: [run.merges[x] for run in runs if run.subset.kind != WEAK] for x in _BOTH}
+    groups[f"{DEFAULT}, one parser"] = [run.merges[DEFAULT] for run in alone]
+    for name, scores in groups.items():
         errors = [
             _mean(each.calibration.error for each in scores if (each.las > _GOOD_LAS) == wanted)
             for wanted in (True, False)

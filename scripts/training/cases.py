@@ -1,18 +1,22 @@
 """Training cases: some of a panel's parsers, aligned as in a merge, beside the gold."""
 
 import random
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
+from depagg.aggregators.votes import Votes
 from depagg.arcs.arcs import Arcs
 from depagg.arcs.shapes import WordShapes
-from depagg.conll.parse import NO_HEAD, ROOT
+from depagg.conll.parse import NO_HEAD, ROOT, Parse
+from depagg.fitting.parsers import Told, by_training
 from depagg.trained.audit import RatedPanel, rated_panel
 from depagg.trained.proposals import UD_TAGS, Proposals, WordFacts
 from depagg.trained.rating import completed
+from depagg.trained.scorer import TrainedScorer
+from depagg.trained.weights import Weights
 from scripts.training.optimiser import Examples
 
 NO_MATCH = -9
@@ -20,39 +24,56 @@ NO_MATCH = -9
 
 @dataclass(frozen=True)
 class Case:
+    """What the merge's own code made of one block, and the gold on its words."""
+
     panel: str
-    proposals: Proposals
+    proposals: Proposals  # as the scorer got them
+    rated: RatedPanel  # as the fit had it
+    voters: Sequence[Parse]  # without their words: they give the files' roles
+    several_roots: np.ndarray  # (K,)
+    token_weights: np.ndarray  # (K,)
     gold_head: np.ndarray  # (N,) on the merged words, or NO_MATCH
     gold_relation: np.ndarray
-    several_roots: np.ndarray  # (K,)
-    is_ud: bool
+    # The gold's number of words, and the parsers' (K,) LAS F1 from 0 to 1. Not for excerpts.
+    n_gold: int = 0
+    las: np.ndarray | None = None
     disputes: Mapping[str, Examples] = field(default_factory=dict)  # by network
 
-    @cached_property
-    def rated(self) -> RatedPanel:
-        return rated_panel(self.proposals, self.several_roots, self.is_ud)
+    def fresh_proposals(self) -> Proposals:
+        """Return a copy, so that the case does not keep all that is derived from its arcs."""
+        arcs = self.proposals.arcs
+        wide = {name: getattr(arcs, name).astype(np.int64) for name in ("head", "relation")}
+        return replace(self.proposals, arcs=replace(arcs, **wide))
 
-    @property
-    def spared(self) -> Proposals:
-        return self.proposals.sparing(self.rated.root_bound)
+    def compact(self) -> "Case":
+        arcs = self.proposals.arcs
+        arcs = replace(arcs, head=arcs.head.astype("i4"), relation=arcs.relation.astype("i2"))
+        return replace(self, proposals=replace(self.proposals, arcs=arcs))
+
+    def scorer(self, votes: Votes, weights: Weights, certainty: float = 0) -> TrainedScorer:
+        """Return what a fit gives. With some `certainty`, the true accuracies are partly known."""
+        told = Told(lambda x: x + certainty * (self.accuracy - x), certainty)
+        parsers = by_training(self.rated, self.voters, votes, told, weights)
+        return TrainedScorer(parsers.families, parsers.trained)
 
     @cached_property
     def accuracy(self) -> np.ndarray:
-        """(K,) the true one, on the equal terms on which parsers are rated."""
-        trees = completed(self.spared, np.ones(len(self.several_roots)))
+        """(K,) the parsers' true accuracies, on the equal terms on which parsers are rated."""
+        spared = self.fresh_proposals().sparing(self.rated.root_bound)
+        trees = completed(spared, self.rated.features.agreement.copy_discount)
         right = (trees.head == self.gold_head) & (trees.relation == self.gold_relation)
         return (right.sum(axis=1) + 0.8) / ((trees.head != NO_HEAD).sum(axis=1) + 1)
 
     def right(self, arcs: Arcs) -> np.ndarray:
-        """(C,) which candidates are."""
+        """Mark the (C,) candidates that are right."""
         word = arcs.votes.item
         return (arcs.candidate_head == self.gold_head[word]) & (
             arcs.candidate_relation == self.gold_relation[word]
         )
 
     def excerpt(self, n_words: float, draw: random.Random) -> "Case":
-        """Whole sentences from a random place."""
-        old, bounds = self.proposals, self.proposals.arcs.sentences
+        """Return about so many words, in whole sentences from a random place."""
+        old, bounds = self.fresh_proposals(), self.proposals.arcs.sentences
         n_sentences = len(bounds) - 1
         size = max(1, min(n_sentences, int(n_sentences * n_words / bounds[-1])))
         bounds = bounds[(first := draw.randrange(n_sentences - size + 1)) : first + size + 1]
@@ -74,18 +95,26 @@ class Case:
             sentences=bounds - low,
         )
         marks = (each[:, kept].copy() for each in (old.has_word, old.exact, old.has_tag))
-        return replace(
+        excerpt = replace(
             self,
-            proposals=Proposals(arcs, words, *marks),
-            disputes={},
+            proposals=Proposals(arcs, words, *marks, old.is_converted),
             gold_head=heads(self.gold_head),
-            gold_relation=self.gold_relation[kept],
+            gold_relation=self.gold_relation[kept].copy(),
+            las=None,
+            disputes={},
         )
+        return excerpt._rated_again(self.rated.is_ud) if arcs.votes.n_candidates else excerpt
 
     def without_ud(self, keeps_tags: bool) -> "Case":
-        """As if its labels were those of an unknown scheme."""
+        """Return the case as if its labels were those of an unknown scheme."""
         words = self.proposals.words
         if not keeps_tags:
             words = replace(words, ud_tag=words.ud_tag * (words.ud_tag == len(UD_TAGS) - 1))
         proposals = replace(self.proposals, words=words)
-        return replace(self, proposals=proposals, is_ud=False, several_roots=0 * self.several_roots)
+        case = replace(self, proposals=proposals, several_roots=0 * self.several_roots)
+        return case._rated_again(is_ud=False)
+
+    def _rated_again(self, is_ud: bool) -> "Case":
+        strange = self.rated.has_strange_labels
+        rated = rated_panel(self.fresh_proposals(), self.several_roots, is_ud, strange)
+        return replace(self, rated=rated)

@@ -4,17 +4,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from depagg.align.panel import Panel
-from depagg.align.segmentation import segment
-from depagg.align.words import Alignment
-from depagg.columns.tags import ColumnVote, vote_columns
+from depagg.columns.tags import ColumnVote
 from depagg.conll.parse import FEATS, Parse
 from depagg.conll.spans import Spans
-from depagg.evaluation.matching import match_words
-from depagg.fitted.model import Fitted
 from depagg.trained.column_features import options_of
 from depagg.trained.disputes import Voters
-from depagg.trained.judges import COLUMN_NETWORKS
+from depagg.trained.judges import COLUMN_NETWORKS, TrainedJudge
 from depagg.trained.network import Features
 from depagg.trained.segment_features import break_features, token_features
 from depagg.ud import labels as ud
@@ -23,30 +18,13 @@ from scripts.training.optimiser import Examples
 _MOST_DISPUTES = 1500
 
 
-def disputes_of(alignment: Alignment, model: Fitted, gold: Parse, seed: int) -> dict[str, Examples]:
-    panel = alignment.panel
-    recorder = _Recorder(model, gold, _gold_words(panel, gold), np.random.default_rng(seed))
-    segment(panel, model.token_weights, model.break_weights, recorder)
-    vote_columns(alignment, model.column_weights, None, recorder)
-    return recorder.examples
-
-
-def _gold_words(panel: Panel, gold: Parse) -> np.ndarray:
-    """For each panel word, the gold word that it is, or -1."""
-    gold_word = np.full(panel.word_bounds[-1], -1)
-    for parse, shift in zip(panel.parses, panel.word_bounds, strict=False):
-        ours = match_words(gold, parse).system_word
-        gold_word[ours[ours >= 0] + shift] = np.flatnonzero(ours >= 0)
-    return gold_word
-
-
 @dataclass
-class _Recorder:
-    """A judge that notes each dispute, and leaves it to the vote."""
+class Recorder:
+    """Notes each dispute, and passes it on to the merge's judge."""
 
-    model: Fitted
+    judge: TrainedJudge
     gold: Parse
-    gold_word: np.ndarray
+    gold_word: np.ndarray  # for each panel word, or -1
     random: np.random.Generator
     examples: dict[str, Examples] = field(default_factory=dict)
 
@@ -54,32 +32,28 @@ class _Recorder:
         features = token_features(panel, votes, token, rows, self._voters(weights))
         right = self.gold_word[panel.token_words[token[rows]]] >= 0
         self._note("tokens", features, rows, right, np.ones(len(rows), dtype=bool))
-        return features["weighted"] / 4
+        return self.judge.token_chances(panel, votes, token, rows, weights)
 
     def are_breaks(self, panel, start, token, breaks, rows, weights):
         features = break_features(panel, start, token, breaks, rows, self._voters(weights))
         word = self.gold_word[panel.token_words[token[rows]]]
         self._note("breaks", features, rows, np.isin(word, self.gold.sentences), word >= 0)
-        return features["weighted"] >= 2
+        return self.judge.are_breaks(panel, start, token, breaks, rows, weights)
 
     def sources(self, vote: ColumnVote, weights):
         if vote.column in COLUMN_NETWORKS:
-            options, truths = (
-                options_of(vote, self._voters(weights)),
-                self.gold.columns[vote.column],
-            )
-            word = self.gold_word[vote.source[options.word]]
-            ours, truth = (
-                _scored(x, vote.column) for x in (vote.values[options.source], truths[word])
-            )
-            right = (ours == truth) & (word >= 0) & ~truths.blank.all()
+            options = options_of(vote, self._voters(weights))
+            truths, word = self.gold.columns[vote.column], self.gold_word[vote.source[options.word]]
+            values = _scored(vote.values[options.source], vote.column)
+            right = (values == _scored(truths[word], vote.column)) & (word >= 0)
+            right &= ~truths.blank.all()
             # Two values may differ only in features that are not scored.
             telling = np.bincount(options.word, right)[options.word] == 1
             self._note(COLUMN_NETWORKS[vote.column], options.features, options.word, right, telling)
-        return vote.source[vote.disputed]
+        return self.judge.sources(vote, weights)
 
     def _voters(self, weights) -> Voters:
-        return Voters(weights, self.model.families)
+        return Voters(weights, self.judge.families)
 
     def _note(self, name: str, features: Features, dispute, right, usable) -> None:
         size = len(np.unique(dispute[usable]))

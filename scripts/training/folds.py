@@ -74,5 +74,8 @@ def out_of_fold(panel: str) -> Iterator[None]:
 
     The shared task's systems, on other languages, are in every fold.
     """
-    with mock.patch.object(weights, "SHIPPED", folder() / f"{fold_of(panel)}.json"):
+    path = folder() / f"{fold_of(panel)}.json"
+    if weights.Weights.from_json(path.read_bytes()).is_version_2:
+        raise SystemExit(f"{folder()} is from an older depagg. Run `make folds PANELS=DIR` again.")
+    with mock.patch.object(weights, "SHIPPED", path):
         yield

@@ -1,96 +1,101 @@
-"""From cases to weights: the rater first, since the networks see its ratings."""
+"""From cases to weights: the raters, then the networks that see their ratings.
+
+Each stage learns from what the stage before makes of panels that it has not seen, since that is
+what it will get in a merge.
+"""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 from tqdm import tqdm
 
 from depagg.arrays import run_starts
-from depagg.trained.audit import weighed
-from depagg.trained.draft import Draft
-from depagg.trained.network import Features, Network
-from depagg.trained.scorer import draft_weights, standing
-from depagg.trained.text_features import TextFeatures
-from depagg.trained.vote_features import VoteFeatures
+from depagg.trained.network import Network
+from depagg.trained.scorer import ArcFeatures
 from depagg.trained.weights import Weights
 from scripts.training.cases import Case
-from scripts.training.optimiser import N_VALUES, Design, Examples, train
-from scripts.training.raters import fit_rater
+from scripts.training.optimiser import Examples, train
+from scripts.training.raters import fit_level, fit_rater
+from scripts.training.tasks import ARC_TASKS, DISPUTE_TASKS, Task, untrained
 
-
-@dataclass(frozen=True)
-class Task:
-    design: Design
-    words: int = 0  # from a case, for the networks of arcs
-    uses: Callable[[str], bool] = lambda feature: True
-
-
-# There are few languages to learn from, so the networks are small and held tight.
-TASKS = {
-    "text": Task(Design(30, nobody=False, epochs=1, decay=0.5), 1500),
-    "contested": Task(
-        Design(30, nobody=True, epochs=1, anchor="log_weighted"),
-        1800,
-        lambda name: name not in N_VALUES,
-    ),
-    "agreed": Task(Design(14, nobody=True, epochs=1), 1500),
-    "tokens": Task(Design(14, nobody=True, epochs=4, anchor="odds_weighted")),
-    "breaks": Task(Design(14, nobody=True, epochs=8, anchor="odds_weighted")),
-    "lemmas": Task(Design(14, nobody=False, epochs=2, anchor="odds_weighted")),
-    "feats": Task(Design(14, nobody=False, epochs=2, anchor="odds_weighted")),
-}
 # These are the same all through a text. Unless they are blurred, a network learns texts by them.
 _BLUR = {"sureness": 0.1, "level": 0.1, "cut_otherwise": 0.15, "text_length": 0.4, "voices": 0.1}
+_BLUR |= {"expected": 0.1}
 _TOLD_SHARE = 0.12
-_POOR, _POOR_IMPORTANCE = 0.55, 0.2
+_POOR, _POOR_IMPORTANCE = 0.55, 0.5
 _RATED_WORDS = 1000
+# Few cases have this many parsers, so each gives more words.
+_CROWD, _CROWD_IMPORTANCE = 8, 3.0
+
+HeldOut = Mapping[str, set[str]]  # for each set of weights, the panels that it may not learn from
+Taught = dict[str, list[tuple[str, Examples]]]  # for each network, examples with their panels
 
 
-def learn(cases: Sequence[Case], held_out: Mapping[str, set[str]], seed: int) -> dict[str, Weights]:
-    """Train a set of weights for each named set of panels, on the cases of all other panels."""
-    random, weighted = (
-        np.random.default_rng(seed),
-        list(zip(cases, _importance(cases), strict=True)),
-    )
-    networks: dict[str, dict[str, Network]] = {model: {} for model in held_out}
-    examples: dict[tuple[str, str], list[Examples]] = defaultdict(list)
-
-    def models_seeing(case: Case) -> list[str]:
-        return [model for model, panels in held_out.items() if case.panel not in panels]
-
-    rated = defaultdict(list)
-    for case, importance in weighted:
-        for model in models_seeing(case) if case.proposals.arcs.n_words >= _RATED_WORDS else ():
-            rated[model].append((case.rated.signs, case.accuracy, importance))
-    if held_out.keys() - rated.keys():
-        raise SystemExit(f"Training needs a panel of at least {_RATED_WORDS:,} words.")
-    models = {x: Weights(networks[x], {"arcs": fit_rater(rated[x])}) for x in held_out}
-
-    for case, importance in tqdm(weighted, unit="case", disable=None):
-        is_told = random.random() < _TOLD_SHARE and case.proposals.arcs.n_words >= _RATED_WORDS
-        view = CaseFeatures(case, importance, is_told * min(random.uniform(0.3, 1.7), 1))
-        on_contested, on_agreed = view.text.of_contested(), view.text.of_agreed()
-        common = {"text": view.examples("text", on_contested, random), **case.disputes}
-        for model in models_seeing(case):
-            votes = view.votes(models[model])
-            for name, part in {
-                "contested": view.examples(
-                    "contested", on_contested | votes.of_contested(), random
-                ),
-                "agreed": view.examples("agreed", on_agreed | votes.of_agreed(), random),
-                **common,
-            }.items():
-                examples[model, name].append(part)
-    if lacking := {name for model in models for name in TASKS if (model, name) not in examples}:
-        raise SystemExit(f"Training needs parsers that differ in: {', '.join(sorted(lacking))}.")
-    for (model, name), part in sorted(examples.items()):
-        networks[model][name] = train(part, TASKS[name].design, np.random.default_rng(seed))
-    return models
+def learn_alignment(cases: Sequence[Case], held_out: HeldOut, seed: int) -> dict[str, Weights]:
+    """Train the raters, and the networks for tokens, sentence breaks, lemmas and FEATS."""
+    rated = [
+        (case.panel, (case.rated.features, case.accuracy, importance))
+        for case, importance in zip(cases, importances(cases), strict=True)
+        if case.proposals.arcs.n_words >= _RATED_WORDS
+    ]
+    models = {}
+    for model, panels in held_out.items():
+        seen = [case for panel, case in rated if panel not in panels]
+        several, alone = ([x for x in seen if x[0].level_rater == y] for y in ("level", "alone"))
+        if not (several and alone):
+            raise SystemExit(f"Training needs a panel of at least {_RATED_WORDS:,} words.")
+        raters = {
+            "arcs": fit_rater(several),
+            "level": fit_level(several),
+            "alone": fit_level(alone),
+        }
+        models[model] = replace(untrained(), raters=raters)
+    examples: Taught = defaultdict(list)
+    for case in cases:
+        for name, part in case.disputes.items():
+            examples[name].append((case.panel, part))
+    return with_networks(models, held_out, DISPUTE_TASKS, examples, seed)
 
 
-def _importance(cases: Sequence[Case]) -> list[float]:
+def learn_arcs(
+    cases: Sequence[Case], models: Mapping[str, Weights], held_out: HeldOut, seed: int
+) -> dict[str, Weights]:
+    """Add the networks that score arcs."""
+    examples: Taught = defaultdict(list)
+    weighted = list(zip(cases, importances(cases), strict=True))
+    for at, (case, importance) in enumerate(tqdm(weighted, unit="case", disable=None)):
+        weights, random = unseen_by(case.panel, models, held_out), np.random.default_rng([seed, at])
+        for name, part in _arc_examples(case, weights, importance, random).items():
+            examples[name].append((case.panel, part))
+    return with_networks(models, held_out, ARC_TASKS, examples, seed)
+
+
+def unseen_by(panel: str, models: Mapping[str, Weights], held_out: HeldOut) -> Weights:
+    """Return weights that did not learn from a panel, if there are any."""
+    return models[max(models, key=lambda model: panel in held_out[model])]
+
+
+def with_networks(
+    models: Mapping[str, Weights],
+    held_out: HeldOut,
+    tasks: Mapping[str, Task],
+    examples: Taught,
+    seed: int,
+) -> dict[str, Weights]:
+    """Train each task's network for each set of weights, on the panels that it may see."""
+    networks: dict[str, dict[str, Network]] = {x: dict(models[x].networks) for x in models}
+    for name, task in tasks.items():
+        for model, panels in held_out.items():
+            parts = [part for panel, part in examples[name] if panel not in panels]
+            if not parts:
+                raise SystemExit(f"Training needs parsers that give examples for: {name}.")
+            networks[model][name] = train(parts, task.design, np.random.default_rng(seed))
+    return {model: replace(models[model], networks=networks[model]) for model in models}
+
+
+def importances(cases: Sequence[Case]) -> list[float]:
     """Return each case's weight: more in a panel with few cases, and less in a poor panel."""
     sizes = Counter(case.panel for case in cases)
     best = dict.fromkeys(sizes, 0.0)
@@ -98,45 +103,32 @@ def _importance(cases: Sequence[Case]) -> list[float]:
         if case.proposals.arcs.n_words >= _RATED_WORDS:
             best[case.panel] = max(best[case.panel], case.accuracy.max())
     return [
-        (max(sizes.values()) / sizes[case.panel]) ** 0.5
+        (np.median([*sizes.values()]) / sizes[case.panel]) ** 0.5
         * (_POOR_IMPORTANCE if best[case.panel] < _POOR else 1)
         for case in cases
     ]
 
 
-class CaseFeatures:
-    """A case as the scorer sees it. With some `certainty`, the true accuracies are partly known."""
-
-    def __init__(self, case: Case, importance: float, certainty: float) -> None:
-        self.case, self.importance, self.certainty = case, importance, certainty
-        # A copy, so that the case does not keep all that is derived from its arcs.
-        self.proposals = replace(case.spared, arcs=replace(case.proposals.arcs))
-        arcs, signs = self.proposals.arcs, case.rated.signs
-        self.word, self.right = arcs.votes.item, case.right(arcs)
-        self.draft = Draft.of(
-            self.proposals, draft_weights(signs.agreement, self._told(signs.guess))
-        )
-        self.text = TextFeatures(
-            self.draft, case.proposals.words, case.is_ud, case.rated.many_roots
-        )
-
-    def votes(self, weights: Weights) -> VoteFeatures:
-        signs, votes = self.case.rated.signs, self.proposals.arcs.votes
-        families = weighed(signs.agreement, self._told(signs.rating(weights, "arcs")), votes)
-        return VoteFeatures(self.proposals, self.draft, standing(families, votes, self.certainty))
-
-    def _told(self, rating: np.ndarray) -> np.ndarray:
-        return rating + self.certainty * (self.case.accuracy - rating)
-
-    def examples(self, name: str, features: Features, random: np.random.Generator) -> Examples:
-        task, n_words = TASKS[name], self.draft.arcs.n_words
-        rows = self.draft.agreed if name == "agreed" else self.draft.contested
-        word, right = self.word[rows], self.right[rows]
-        taken = random.random(n_words) * run_starts(word).sum() < self.importance * task.words
+def _arc_examples(
+    case: Case, weights: Weights, importance: float, random: np.random.Generator
+) -> dict[str, Examples]:
+    """Return a sample of a case's words for each network, with the features that a merge gives."""
+    is_told = random.random() < _TOLD_SHARE and case.proposals.arcs.n_words >= _RATED_WORDS
+    certainty, proposals = is_told * min(random.uniform(0.3, 1.7), 1), case.fresh_proposals()
+    arcs, examples = proposals.arcs, {}
+    importance *= _CROWD_IMPORTANCE if len(case.voters) >= _CROWD else 1
+    block = ArcFeatures(proposals, arcs.votes, case.scorer(arcs.votes, weights, certainty))
+    rows_of = block.rows | ({"text": block.draft.contested} if "contested" in block.rows else {})
+    for name, rows in rows_of.items():
+        task, word, right = ARC_TASKS[name], arcs.votes.item[rows], case.right(arcs)[rows]
+        taken = random.random(arcs.n_words) * run_starts(word).sum() < importance * task.words
         if not task.design.nobody:
-            taken &= np.bincount(word, right, n_words) > 0
-        rows = np.flatnonzero(taken[word])
-        used = {x: values[rows] for x, values in features.items() if task.uses(x)}
-        for feature in sorted(_BLUR.keys() & used.keys()):
-            used[feature] = used[feature] + random.normal(0, _BLUR[feature], n_words)[word[rows]]
-        return Examples.of(used, word[rows], right[rows])
+            taken &= np.bincount(word, right, arcs.n_words) > 0
+        kept = np.flatnonzero(taken[word])
+        features = block.of(name, task.views)
+        used = {x: values[kept] for x, values in features.items() if x not in task.unused}
+        for blurred in sorted(_BLUR.keys() & used.keys()):
+            noise = random.normal(0, _BLUR[blurred], arcs.n_words)
+            used[blurred] = used[blurred] + noise[word[kept]]
+        examples[name] = Examples.of(used, word[kept], right[kept])
+    return examples

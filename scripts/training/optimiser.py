@@ -1,7 +1,7 @@
 """Fit a network to choose among each word's candidates."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import pairwise
 
 import numpy as np
@@ -25,7 +25,8 @@ class Design:
     rate: float = 4e-3
     decay: float = 0.7
     direct_decay: float = 0.3
-    anchor: str | None = None  # the feature that the score falls back to as the weights decay
+    # The linear score toward which the weights decay: a coefficient for each of a few features.
+    prior: Mapping[str, float] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -51,8 +52,8 @@ def train(parts: Sequence[Examples], design: Design, random: np.random.Generator
     """Fit a network by AdamW, with a learning rate that falls to zero."""
     numbers, categories = parts[0].numbers, parts[0].categories
     values, right, sizes = (
-        np.concatenate([getattr(part, field) for part in parts])
-        for field in ("values", "right", "sizes")
+        np.concatenate([getattr(part, name) for part in parts])
+        for name in ("values", "right", "sizes")
     )
     starts, n_numbers = offsets(sizes)[:-1], len(numbers)
     some = values[:: len(values) // 50_000 + 1, :n_numbers].astype(np.float32)
@@ -64,9 +65,9 @@ def train(parts: Sequence[Examples], design: Design, random: np.random.Generator
         random.normal(0, 0.05, design.hidden).astype(np.float32),
         np.zeros(n_inputs, np.float32),
     ]
-    anchor = np.zeros(n_inputs, np.float32)
-    if design.anchor:
-        anchor[numbers.index(design.anchor)] = spread[numbers.index(design.anchor)] / INPUT_STEPS
+    prior = np.zeros(n_inputs, np.float32)
+    for name, coefficient in design.prior.items():
+        prior[numbers.index(name)] = coefficient * spread[numbers.index(name)] / INPUT_STEPS
     decays = design.decay, design.decay, design.direct_decay
     momentum, variance = [0 * layer for layer in layers], [0 * layer for layer in layers]
     n_batches = len(sizes) // _BATCH_WORDS + 1
@@ -80,10 +81,10 @@ def train(parts: Sequence[Examples], design: Design, random: np.random.Generator
         inputs[:, -1] = 1
         inputs[:, :n_numbers] = (batch[:, :n_numbers] - mean) / spread
         np.put_along_axis(inputs, batch[:, n_numbers:] + one_hot[:-1], 1.5, axis=1)
-        anchored = [*layers[:2], layers[2] + anchor]
-        gradients = loss_and_gradients(anchored, inputs, right[rows], sizes[words], design.nobody)[
-            1
-        ]
+        with_prior = [*layers[:2], layers[2] + prior]
+        gradients = loss_and_gradients(
+            with_prior, inputs, right[rows], sizes[words], design.nobody
+        )[1]
         rate = design.rate * min(1 - step / n_steps, (step + 1) / 30)
         for layer, gradient, first, second, decay in zip(
             layers, gradients, momentum, variance, decays, strict=True
@@ -93,7 +94,7 @@ def train(parts: Sequence[Examples], design: Design, random: np.random.Generator
             layer -= rate * (first / (np.sqrt(second) + 1e-6) + decay * layer)
 
     # The direct path becomes two more units, since x = max(x, 0) - max(-x, 0).
-    hidden, output, direct = *layers[:2], layers[2] + anchor
+    hidden, output, direct = *layers[:2], layers[2] + prior
     first = np.column_stack([hidden, direct, -direct])
     # The network takes features as they are, so their scaling moves into the first layer.
     weights = first[:n_numbers] * (INPUT_STEPS / spread[:, None])

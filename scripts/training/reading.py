@@ -1,105 +1,190 @@
-"""Turn a panel's files into training cases."""
+"""Turn a panel's files into training cases, by running the merge's own code on them."""
 
 import random
+import zlib
 from collections.abc import Sequence
-from dataclasses import replace
+from contextlib import suppress
+from dataclasses import dataclass
 from functools import reduce
 from pathlib import Path
 
 import numpy as np
 
 from depagg.align.panel import Panel
-from depagg.conll.dialects import Dialect
 from depagg.conll.parse import DEPREL, ROOT, Parse
 from depagg.conll.read import Piece, read_piece
 from depagg.corpus.blocks import Block, Corpus, read_block, read_panel
-from depagg.corpus.sources import source_of, sources_of
+from depagg.corpus.roles import convert_to_ud
+from depagg.corpus.sources import Source, source_of, sources_of
 from depagg.errors import DepaggError
 from depagg.evaluation.matching import match_words
+from depagg.fitted.model import Fitted
 from depagg.fitting.aligned import several_roots
-from depagg.fitting.estimate import estimate
+from depagg.fitting.copies import copies_in
+from depagg.fitting.estimate import fit_weights
 from depagg.fitting.recipe import Recipe
-from depagg.merging.pipeline import MergeOptions, choose, score, segmented
+from depagg.merging.pipeline import MergeOptions, score, segmented
 from depagg.options import Reading
-from depagg.running.block import scorable_text
 from depagg.trained.proposals import Proposals
+from depagg.trained.weights import Weights
 from depagg.ud.labels import base_relation
 from scripts.panels import PanelFiles
 from scripts.training.cases import NO_MATCH, Case
-from scripts.training.disputes import disputes_of
+from scripts.training.disputes import Recorder
 from scripts.training.subsets import training_subsets
 
 _READING = Reading(skip_invalid=True)
-_MOST_WORDS = 15_000
-_SHORT_SHARE, _NO_UD_SHARE = 0.5, 0.15
+_SHORT_SHARE, _NO_UD_SHARE, _NO_UD_WORDS = 0.5, 0.15, 7500
 
 
-def cases_of(name: str, files: PanelFiles, seed: int) -> list[Case]:
-    draw, gold, cases = random.Random(f"{seed} {name}"), _whole(files.gold), []
-    las, alike = _scores(gold, list(map(_whole, files.systems)))
-    for subset in training_subsets(las, alike, draw):
+class Gold:
+    """A panel's gold, which remembers how each parse's words match its own."""
+
+    def __init__(self, parse: Parse) -> None:
+        self.parse, self._matched = parse, dict[int, np.ndarray]()
+
+    def words_of(self, parse: Parse) -> np.ndarray:
+        """Return the gold word that each word of a parse is, or -1."""
+        if (key := zlib.crc32(parse.buffer)) not in self._matched:
+            matched, words = match_words(self.parse, parse).system_word, np.full(parse.n_words, -1)
+            words[matched[matched >= 0]] = np.flatnonzero(matched >= 0)
+            self._matched[key] = words
+        return self._matched[key]
+
+    def n_right(self, parse: Parse) -> int:
+        relations = _relations_in([parse])
+        truth = _carried(self.parse, self.words_of(parse), relations)
+        return int((truth == [parse.head, _relations(parse, relations)]).all(axis=0).sum())
+
+
+def cases_of(
+    name: str,
+    files: PanelFiles,
+    weights: Weights,
+    seed: int,
+    spacy: Path | None = None,
+) -> list[Case]:
+    """Return the cases of one panel, as a merge with these `weights` aligns them.
+
+    The folder `spacy` may hold further parses of its text, which are converted to UD.
+    """
+    draw = random.Random(f"{seed} {name}")
+    (gold, sources), cases = read_files(files.gold, files.systems), []
+    subsets = training_subsets(*_compared(gold, list(map(_whole, sources))), draw)
+    chosen = [[sources[k] for k in subset] for subset in subsets]
+    if converted := spacy and sorted(spacy.glob(f"{name.rpartition('/')[2]}-*")):
+        convert_to_ud(others := sources_of(converted, _READING))
+        small = [each for each in chosen if len(each) <= 3]
+        chosen += [[*each, *draw.sample(others, draw.randint(1, len(others)))] for each in small]
+    for subset in chosen:
         try:
-            whole = _case(name, _first_block([files.systems[k] for k in subset]), gold, seed)
+            whole = case_of(name, first_block(subset), gold, weights, seed)
         except DepaggError:  # a few answers of language models share too little text
             continue
-        cases.append(replace(whole.excerpt(_MOST_WORDS, draw), disputes=whole.disputes))
+        cases.append(whole)
         if draw.random() < _SHORT_SHARE:
             cases.append(whole.excerpt(10 ** draw.uniform(0.7, 3.6), draw))
-        if whole.is_ud and draw.random() < _NO_UD_SHARE:
-            cases.append(whole.excerpt(_MOST_WORDS / 2, draw).without_ud(draw.random() < 0.5))
-    return [case for case in cases if case.proposals.exact.any() and len(case.accuracy) > 1]
+        if whole.rated.is_ud and draw.random() < _NO_UD_SHARE:
+            cases.append(whole.excerpt(_NO_UD_WORDS, draw).without_ud(draw.random() < 0.5))
+    return [case.compact() for case in cases if case.proposals.exact.any()]
 
 
-def _whole(path: Path) -> Parse:
-    return read_block(reduce(Block.joined, Corpus([source_of(path, "", _READING)])), 0)[0]
+def first_cases_of(name: str, files: PanelFiles, weights: Weights, seed: int) -> list[Case]:
+    """Return a few cases of random parsers: enough to learn how the full set is to be aligned."""
+    draw, cases = random.Random(f"{seed} {name} first"), []
+    paths = draw.sample(files.systems, min(len(files.systems), 5))
+    gold, sources = read_files(files.gold, paths)
+    for subset in sources, sources[:3], sources[-2:], sources[:1]:
+        with suppress(DepaggError):
+            cases.append(case_of(name, first_block(subset), gold, weights, seed).compact())
+    return cases
 
 
-def _first_block(paths: Sequence[Path]) -> Panel:
-    panel = read_panel(next(iter(Corpus(sources_of(paths, _READING)))), len(paths))
-    # An order from the contents, as in a fit: the subsets come best first.
-    return panel.reordered(sorted(range(len(paths)), key=lambda k: panel.parses[k].head.tobytes()))
+def read_files(gold: Path, parses: Sequence[Path]) -> tuple[Gold, list[Source]]:
+    truth = source_of(gold, "gold", _READING)
+    return Gold(_whole(truth)), sources_of(list(parses), _READING)
 
 
-def _scores(gold: Parse, parses: Sequence[Parse]) -> tuple[np.ndarray, np.ndarray]:
-    """(K,) LAS, and (K, K) the share of the gold's words on which two parsers agree."""
-    relations = sorted({base_relation(x) for p in (gold, *parses) for x in _labels(p)[0]})
-    truth = np.stack([gold.head, _relations(gold, relations)])
-    arcs = np.array([_carried(p, match_words(gold, p).system_word, relations) for p in parses])
-    sizes = np.array([parse.n_words + gold.n_words for parse in parses])
-    alike = [((arcs == one).all(axis=1) & (one[0] != NO_MATCH)).mean(axis=1) for one in arcs]
-    return 200 * (arcs == truth).all(axis=1).sum(axis=1) / sizes, np.array(alike)
+def first_block(sources: Sequence[Source]) -> Panel:
+    """Return the first block as a fit takes it: without copies, in an order from the contents."""
+    panel = read_panel(next(iter(Corpus(sources))), len(sources))
+    order = sorted(copies_in(panel)[0], key=lambda k: panel.parses[k].head.tobytes())
+    return panel.reordered(order)
 
 
-def _case(name: str, panel: Panel, gold: Parse, seed: int) -> Case:
-    """The segmentation and the tags are those of `families`, which needs no training."""
-    options = MergeOptions(trees=False)
-    model = estimate(panel, list(map(str, range(panel.n_voters))), Recipe("families"), None)
-    scored = score(panel, segmented(panel, model), model, options)
-    text = scorable_text(choose(scored, model, options), model, options)
-    matched = match_words(gold, read_piece(Piece("merge", Dialect(), text))).system_word
-    gold_word = np.full(scored.arcs.n_words, -1)
-    gold_word[matched[matched >= 0]] = np.flatnonzero(matched >= 0)
-    head, relation = _carried(gold, gold_word, scored.arcs.relations)
-    proposals = Proposals.of(scored.candidates)
-    disputes = disputes_of(scored.alignment, model, gold, seed)
+@dataclass(frozen=True)
+class _Recorded(Fitted):
+    """A model whose judge keeps examples."""
+
+    recorder: Recorder | None = None
+
+    def judge(self, panel: Panel) -> Recorder | None:
+        return self.recorder
+
+
+def case_of(name: str, panel: Panel, gold: Gold, weights: Weights, seed: int) -> Case:
+    """Fit and score a block as a merge does, and put the gold on the merged words."""
+    model, sample = fit_weights(panel, Recipe(), weights)
+    gold_word = np.concatenate([*map(gold.words_of, panel.parses), [-1]])
+    judge = model.judge(panel)
+    recorder = judge and Recorder(judge, gold.parse, gold_word, np.random.default_rng(seed))
+    model = _Recorded(**vars(model), recorder=recorder)
+    scored = score(panel, segmented(panel, model), model, MergeOptions())
+    merged_word = gold_word[np.maximum(scored.alignment.same, -1)].max(axis=0)
+    n_gold = int(gold_word.max()) + 1
     return Case(
-        name, proposals, head, relation, several_roots(panel), scored.labels.is_ud, disputes
+        name,
+        Proposals.of(scored.candidates),
+        sample.rated,
+        [read_piece(Piece("", parse.dialect, b"")) for parse in panel.parses],
+        several_roots(panel),
+        model.token_weights,
+        *_carried(gold.parse, merged_word, scored.arcs.relations),
+        n_gold,
+        np.array([2 * gold.n_right(x) / max(x.n_words + n_gold, 1) for x in panel.parses]),
+        recorder.examples if recorder else {},
     )
 
 
+def _whole(source: Source) -> Parse:
+    return read_block(reduce(Block.joined, Corpus([source])), 0)[0]
+
+
+def _compared(gold: Gold, parses: Sequence[Parse]) -> tuple[np.ndarray, np.ndarray, list]:
+    """Compare whole parses on the gold's words.
+
+    Returns their (K,) LAS, their (K, K) agreement, and their sentence breaks and then the gold's.
+    """
+    size, relations = gold.parse.n_words, _relations_in(parses)
+    arcs, breaks = [], []
+    for parse in parses:
+        gold_word, word = gold.words_of(parse), np.full(size + 1, -1)
+        word[gold_word] = np.arange(parse.n_words)
+        arcs.append(_carried(parse, word[:-1], relations))
+        breaks.append(frozenset(gold_word[parse.sentences[:-1]].tolist()))
+    las = [200 * gold.n_right(parse) / (parse.n_words + size) for parse in parses]
+    table = np.array(arcs)
+    alike = [((table == one).all(axis=1) & (one[0] != NO_MATCH)).mean(axis=1) for one in table]
+    return np.array(las), np.array(alike), [*breaks, frozenset(gold.parse.sentences[:-1].tolist())]
+
+
 def _carried(parse: Parse, word: np.ndarray, relations: Sequence[str]) -> np.ndarray:
-    """(2, N) a parse's heads and relations on other words. `word` has its word for each, or -1."""
+    """Return (2, N) a parse's heads and relations on other words.
+
+    `word` (N,) has the parse's word for each of those, or -1.
+    """
     other = np.full(parse.n_words + 2, NO_MATCH)
     other[word[word >= 0]], other[ROOT] = np.flatnonzero(word >= 0), ROOT
     arcs = np.stack([other[parse.head], _relations(parse, relations)])
     return np.where(word >= 0, arcs[:, word], NO_MATCH)
 
 
+def _relations_in(parses: Sequence[Parse]) -> list[str]:
+    labels = (label for parse in parses for label in parse.columns[DEPREL].distinct()[0])
+    return sorted(set(map(base_relation, labels)))
+
+
 def _relations(parse: Parse, relations: Sequence[str]) -> np.ndarray:
     number = {relation: at for at, relation in enumerate(relations)}
-    labels, which = _labels(parse)
-    return np.array([number.get(base_relation(label), NO_MATCH) for label in labels])[which]
-
-
-def _labels(parse: Parse) -> tuple[list[str], np.ndarray]:
-    return parse.columns[DEPREL].distinct()
+    labels, which = parse.columns[DEPREL].distinct()
+    return np.array([number.get(base_relation(x), NO_MATCH) for x in labels], dtype=int)[which]

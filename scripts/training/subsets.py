@@ -1,6 +1,7 @@
 """The choices of parsers that a panel gives for training: like those that users have."""
 
 import random
+from collections.abc import Sequence
 from itertools import combinations
 
 import numpy as np
@@ -16,19 +17,44 @@ def kin_pairs(las: np.ndarray, alike: np.ndarray) -> list[tuple[int, int]]:
     return sorted((pair for pair in pairs if alike[pair] < _NEAR_COPY), key=lambda p: -alike[p])
 
 
-def training_subsets(las: np.ndarray, alike: np.ndarray, draw: random.Random) -> list[list[int]]:
+def training_subsets(
+    las: np.ndarray, alike: np.ndarray, breaks: Sequence[frozenset[int]], draw: random.Random
+) -> list[list[int]]:
+    """Return lists of parsers. `breaks` has each parser's sentence breaks, and then the gold's."""
     ranked = np.argsort(-las, kind="stable").tolist()
     size = len(ranked)
+    alone = [[k] for k in {ranked[0], draw.choice(ranked[: size // 2 + 1]), draw.choice(ranked)}]
     if size <= 5:
         fewer = [list(each) for n in range(2, size) for each in combinations(ranked, n)]
-        return [ranked, ranked, *draw.sample(fewer, min(len(fewer), 8))]
+        return [ranked, *alone, *draw.sample(fewer, min(len(fewer), 8))]
     strong, good = ranked[: max(5, size // 2)], ranked[: size // 4 + 1]
     return [
         ranked,
-        *(ranked[:n] for n in (2, 3, 5)),
+        *alone,
+        *(ranked[:n] for n in (2, 3)),
         [ranked[(2 * fifth + 1) * size // 10] for fifth in range(5)],
         [*ranked[:3], draw.choice(ranked[-size // 4 :])],
-        *(draw.sample(strong, n) for n in (2, 2, 3, 3, 3, 4, 5)),
-        *(draw.sample(ranked, min(n, size - 1)) for n in (2, 3, 4, 5, 8, 14)),
+        *(draw.sample(strong, n) for n in (2, 3, 3, 5)),
+        *(draw.sample(ranked, min(n, size - 1)) for n in (2, 3, 5, 10)),
         *([draw.choice(good), *pair] for pair in kin_pairs(las, alike)[:2]),
+        *([draw.choice(ranked[:3]), *_poor_kin(ranked, alike, n, draw)] for n in (2, 4)),
+        *_one_good_splitter(breaks, draw),
     ]
+
+
+def _poor_kin(ranked: list[int], alike: np.ndarray, size: int, draw: random.Random) -> list[int]:
+    """Return a parser of the worse half, and those there that are most like it but no copies."""
+    poor = ranked[len(ranked) // 2 :]
+    first = draw.choice(poor)
+    others = [k for k in poor if k != first and alike[first, k] < _NEAR_COPY]
+    return [first, *sorted(others, key=lambda k: -alike[first, k])[: size - 1]]
+
+
+def _one_good_splitter(breaks: Sequence[frozenset[int]], draw: random.Random) -> list[list[int]]:
+    """Return the best splitter with some parsers that share a worse one, if there are such."""
+    *parsers, gold = breaks
+    f1 = [2 * len(each & gold) / (len(each) + len(gold)) for each in parsers]
+    shared = max(([k for k, x in enumerate(parsers) if x == each] for each in parsers), key=len)
+    if len(shared) < 2 or max(f1) < f1[shared[0]] + 0.01:
+        return []
+    return [[f1.index(max(f1)), *draw.sample(shared, min(len(shared), draw.choice([2, 4])))]]

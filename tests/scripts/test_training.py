@@ -1,14 +1,17 @@
 import json
 import shutil
+from unittest import mock
 
 import numpy as np
 import pytest
 from click.testing import CliRunner
 
 import depagg
-from depagg.trained import weights
-from scripts.training import folds, learning, main
+from depagg.trained import text_features, weights
+from depagg.trained.scorer import TrainedScorer
+from scripts.training import folds, learning, main, stamp
 from scripts.training.optimiser import Design, Examples, loss_and_gradients, train
+from scripts.training.reading import case_of, first_block, read_files
 from tests.simulated import edited
 from tests.support import EXAMPLE, GOLD, SYSTEMS
 
@@ -81,3 +84,31 @@ def test_training_from_a_seed_gives_the_same_weights_and_they_merge_well(tmp_pat
     monkeypatch.setattr(weights, "SHIPPED", tmp_path / "first.json")
     merge, _, *parsers = (each.las for each in depagg.merge(SYSTEMS, gold=GOLD).scores.systems)
     assert merge > max(parsers)
+
+
+def test_the_shipped_weights_were_trained_on_the_features_as_they_are_now():
+    assert weights.shipped_weights().stamp["features"] == stamp.features_hash(), "run make train"
+
+
+def test_the_stamp_changes_with_a_feature(monkeypatch):
+    before = stamp.features_hash()
+    monkeypatch.setitem(text_features.VIEWS, "chain", "relation head_relation")
+    assert stamp.features_hash() != before
+
+
+def test_a_training_case_is_scored_as_the_merge_scores_its_files():
+    paths, shipped = sorted(stamp.GOLDEN.iterdir()), weights.shipped_weights()
+    gold, sources = read_files(paths[0], paths)
+    case = case_of("", first_block(sources), gold, shipped, 0)
+    assert case.disputes.keys() == {"tokens", "breaks", "lemmas", "feats"}
+    proposals, score, merged = case.fresh_proposals(), TrainedScorer.score, []
+    votes = proposals.arcs.votes
+    trained_on = case.scorer(votes, shipped).score_proposals(proposals, votes)
+
+    def spy(scorer, candidates):
+        merged.append(score(scorer, candidates))
+        return merged[-1]
+
+    with mock.patch.object(TrainedScorer, "score", spy):
+        depagg.merge(paths)
+    assert trained_on.logit.tolist() == merged[-1].logit.tolist()

@@ -1,13 +1,17 @@
 """What `--method trained` promises, on simulated parsers."""
 
+import base64
 import io
 import json
 import random
+import zlib
+from unittest import mock
 
 import pytest
 
 import depagg
 from depagg.trained import weights
+from depagg.trained.scorer import TrainedScorer
 from tests.parses import merged, opened, scored
 from tests.simulated import TRUTH, edited, noisy
 from tests.support import GOLD, SYSTEMS, arcs_of, sentence, words_of
@@ -21,10 +25,6 @@ def trained(*parses, **options):
 
 def las(text, gold=TRUTH):
     return scored(gold, text).systems[0].las
-
-
-def gambles(result):
-    return [warning for warning in result.warnings if "gamble" in warning]
 
 
 def twins(seed, rate):
@@ -89,27 +89,11 @@ def test_families_are_those_that_share_mistakes():
     first, second, *others = (parser.family for parser in result.parsers)
     assert first == second
     assert len({first, *others}) == 3
-    assert not gambles(result)
 
 
 def test_twins_do_not_outvote_a_better_parser():
     better, pair = noisy(TRUTH, 1, 0.08), twins(10, 0.2)
     assert las(trained(better, *pair).text) > las(better) > las(merged(better, *pair).text)
-
-
-@pytest.mark.parametrize(
-    ("parses", "cause"),
-    [
-        (lambda: [noisy(TRUTH, 1, 0.1), noisy(TRUTH, 2, 0.1)], "two parsers"),
-        (lambda: [noisy(TRUTH, 1, 0.1), *twins(10, 0.15)], "'input2', 'input3' make the same"),
-        (lambda: [*twins(10, 0.15), noisy(noisy(TRUTH, 10, 0.15), 20, 0.01)], "one family"),
-    ],
-)
-def test_a_gamble_is_said_in_one_line_until_something_settles_it(parses, cause):
-    (warning,) = gambles(trained(*parses()))
-    assert cause in warning
-    assert "--corrections" in warning
-    assert not gambles(trained(*parses(), labelled=GOLD))
 
 
 def test_known_accuracies_decide_between_two_parsers():
@@ -173,7 +157,7 @@ def test_a_saved_model_writes_the_same_after_retraining(monkeypatch, tmp_path):
     (tmp_path / "weights.json").write_text(json.dumps(retrained))
     monkeypatch.setattr(weights, "SHIPPED", tmp_path / "weights.json")
 
-    assert json.loads(file.getvalue())["version"] == 2
+    assert json.loads(file.getvalue())["version"] == 3
     assert depagg.merge(SYSTEMS, confidence=True).text != before
     assert depagg.merge(SYSTEMS, confidence=True, model=opened(file.getvalue())).text == before
 
@@ -195,3 +179,40 @@ def test_a_damaged_scorer_is_refused(damage):
     damage(model["trained"])
     with pytest.raises(depagg.DepaggError, match="damaged"):
         depagg.Model.load(opened(json.dumps(model)))
+
+
+def test_a_model_that_names_an_unknown_feature_is_refused_by_name():
+    depagg.fit(SYSTEMS).save(file := io.StringIO())
+    model = json.loads(file.getvalue())
+    networks = zlib.decompress(base64.b64decode(model["trained"]["networks"]))
+    renamed = zlib.compress(networks.replace(b'"rightward"', b'"moonward"'))
+    model["trained"]["networks"] = base64.b64encode(renamed).decode()
+    with pytest.raises(depagg.DepaggError, match="feature 'moonward'"):
+        depagg.merge(SYSTEMS, model=opened(json.dumps(model)))
+
+
+def test_the_better_member_of_a_poor_panel_is_found():
+    """Four relatives agree on nonsense, and so agree far more than the fifth does with anyone."""
+    nonsense = noisy(noisy(TRUTH, 0, 0.7), 1, 0.7)
+    poor, better = [noisy(nonsense, seed, 0.1) for seed in range(2, 6)], noisy(TRUTH, 9, 0.4)
+    result = trained(*poor, better)
+    assert max(result.parsers, key=lambda parser: parser.accuracy) is result.parsers[-1]
+    assert las(result.text) > las(better) - 3 > max(map(las, poor)) + 20
+
+
+def test_a_parser_that_only_chains_the_words_is_not_taken_for_the_better_member():
+    def chained(row, _):
+        return row._replace(head=str(int(row.id) - 1), deprel="root" if row.id == "1" else "dep")
+
+    good = [noisy(TRUTH, seed, 0.15) for seed in range(3)]
+    result = trained(*good, edited(TRUTH, chained))
+    assert min(result.parsers, key=lambda parser: parser.accuracy) is result.parsers[-1]
+    assert las(result.text) > max(map(las, good))
+
+
+def test_a_text_of_one_block_is_scored_once_and_as_its_saved_model_scores_it():
+    score = TrainedScorer.score
+    with mock.patch.object(TrainedScorer, "score", autospec=True, side_effect=score) as spy:
+        result = depagg.merge(SYSTEMS, confidence=True)
+    assert spy.call_count == 1
+    assert depagg.merge(SYSTEMS, confidence=True, model=result.model).text == result.text

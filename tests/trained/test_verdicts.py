@@ -14,7 +14,7 @@ import pytest
 import depagg
 from depagg.aggregators.kinship import Agreement
 from depagg.aggregators.votes import Votes
-from depagg.trained.rating import Signs
+from depagg.trained.rating import RaterFeatures
 from depagg.trained.relatives import voices
 from depagg.trained.weights import shipped_weights
 from scripts.make_example import Parser, Word, format_sentence, read_words, run_on, split_after
@@ -125,25 +125,27 @@ def test_near_twins_share_one_voice():
 
 
 def panel_of_three(random):
-    """Return the signs and true accuracies of parsers whose errors show only in `twins`."""
+    """Return the features and true accuracies of parsers whose errors show only in `twins`."""
     accuracy = random.uniform(0.7, 0.9, 3)
     agreement = Agreement.of(Votes.from_table((random.random((3000, 3)) > accuracy) * [1, 2, 3]))
     values = {"twins": (1 - accuracy) / 4, "noise": random.normal(size=3)}
-    return Signs(agreement, np.full(3, 0.8), values), accuracy
+    return RaterFeatures(agreement, np.full(3, 0.8), values), accuracy
 
 
 def test_a_learnt_rater_orders_parsers_as_its_examples_did():
     random = np.random.default_rng(0)
     rater = fit_rater([(*panel_of_three(random), 1.0) for _ in range(30)])
-    signs, accuracy = panel_of_three(random)
-    rating = signs.rating(replace(shipped_weights(), raters={"arcs": rater}), "arcs")
+    features, accuracy = panel_of_three(random)
+    rating = features.rating(replace(shipped_weights(), raters={"arcs": rater}), "arcs")
     assert rating - rating.max() == pytest.approx(accuracy - accuracy.max(), abs=0.03)
     assert np.ptp(accuracy) > 0.06
 
 
 def test_the_shipped_rater_marks_a_parser_down_for_giving_heads_two_subjects():
     weights = shipped_weights()
-    signs, accuracy = panel_of_three(np.random.default_rng(0))
-    values = dict.fromkeys(weights.raters["arcs"], np.zeros(3)) | {"twins": signs.values["twins"]}
-    rating = replace(signs, values=values).rating(weights, "arcs")
+    features, accuracy = panel_of_three(np.random.default_rng(0))
+    values = dict.fromkeys(weights.raters["arcs"], np.zeros(3)) | {
+        "twins": features.values["twins"]
+    }
+    rating = replace(features, values=values).rating(weights, "arcs")
     assert rating.argsort().tolist() == accuracy.argsort().tolist()
