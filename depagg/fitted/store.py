@@ -165,14 +165,14 @@ def _decoded(saved: dict[str, Any]) -> Fitted:
 
 
 def _trained(model: dict[str, Any], sizes: dict[str, int]) -> TrainedFit:
-    saved, level = model["trained"], model.get("level")
+    saved = model["trained"]
     # The packing has a checksum, so damaged networks are refused.
     weights = Weights.from_json(zlib.decompress(base64.b64decode(saved["networks"], validate=True)))
     fit = _built(TrainedFit, saved, sizes, weights=weights)
     _expect(0 <= fit.certainty <= 1, "certainty")
     if not weights.is_version_2:
-        _expect(type(level) is float and 0 <= level <= 1, "level")
-        fit = replace(fit, level=level)
+        _expect(type(model["level"]) is float and 0 <= model["level"] <= 1, "level")
+        fit = replace(fit, level=model["level"])
     return replace(fit, root_bound=fit.root_bound > 0)
 
 

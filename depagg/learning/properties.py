@@ -281,7 +281,7 @@ class ArcProperties(dict[str, Keys]):
     def cycle(self) -> Ints:
         """Return 1 if the head is now the word's dependent, 2 if it is further below, else 0."""
         ancestor = self.words.head[self.head]
-        cycle = (ancestor == self.word).astype(np.int64)
+        cycle: Ints = (ancestor == self.word).astype(np.int64)
         for _ in range(_DEEPEST):
             ancestor = self.words.head[ancestor]
             cycle[(ancestor == self.word) & (cycle == 0)] = 2

@@ -1,7 +1,6 @@
 """What the learner is compared with. Scores that do not depend on its code are kept on disk."""
 
 import json
-import os
 import subprocess
 import sys
 import tempfile
@@ -23,10 +22,8 @@ from scripts.learning.texts import Text
 
 _IN_RELEASE = """
 import json, sys, depagg
-from scripts.training.folds import out_of_fold
-name, files, options = json.loads(sys.argv[1])
-with out_of_fold(name):
-    depagg.merge(files, "-", skip_invalid=True, to="conllu", **options)
+files, options = json.loads(sys.argv[1])
+depagg.merge(files, "-", skip_invalid=True, to="conllu", **options)
 """
 
 
@@ -65,17 +62,18 @@ def probe_las(words: Analysis, truth: Annotation, n_words: int, half: int) -> fl
 
 
 def release_las(text: Text, n_words: int, checkout: Path) -> float | None:
-    """Return that of an older depagg on the gold's words, with the folds in its own results/."""
+    """Return that of an older depagg on the gold's words, or None if it refuses them.
+
+    Its shipped weights have seen the panel, so only its gains compare with ours.
+    """
     with tempfile.TemporaryDirectory() as folder:
-        files = {"segmentation": text.bare_words, "corrections": text.opening(n_words)}
+        files = {"segmentation": text.bare_words}
+        files |= {"corrections": text.opening(n_words)} if n_words else {}
         for name, content in files.items():
             Path(folder, name).write_text(content, encoding="utf-8")
-        job = text.name, list(map(str, text.systems)), {x: str(Path(folder, x)) for x in files}
-        environment = {
-            x: y for x, y in os.environ.items() if x not in ("DEPAGG_FOLDS", "PYTHONPATH")
-        }
+        job = list(map(str, text.systems)), {x: str(Path(folder, x)) for x in files}
         command = [sys.executable, "-c", _IN_RELEASE, json.dumps(job)]
-        run = subprocess.run(command, capture_output=True, cwd=checkout, env=environment)
+        run = subprocess.run(command, capture_output=True, cwd=checkout)
     if run.returncode and b"DepaggError" not in run.stderr:
         raise RuntimeError(run.stderr.decode())
     return None if run.returncode else text.marks(run.stdout.decode(), text.half).las

@@ -64,10 +64,13 @@ def curve(text: Text, setting: Setting) -> Iterator[Row]:
 
 def anchors(text: Text, setting: Setting, size: int | str, n_words: int) -> Row:
     known = partial(remembered, setting.out)
-    row: Row = {"0.2.0": None, "UDPipe": None}
+    row: Row = {"0.2.0's gain": None, "UDPipe": None}
     if setting.release:
-        older = partial(release_las, text, n_words, setting.release)
-        row["0.2.0"] = known(f"release {text.name} {size}", older)
+        before, after = (
+            known(f"release {text.name} {n}", partial(release_las, text, n, setting.release))
+            for n in (0, n_words)
+        )
+        row["0.2.0's gain"] = before and after and after - before
     if text.is_poor and size != SIZES[0]:
         row["UDPipe"] = known(f"udpipe {text.name} {size}", partial(udpipe_las, text, n_words))
     return row
