@@ -180,9 +180,9 @@ def are_alike(windows: Sequence[Window], rule: Rule) -> bool:
 
 
 def _seem_shuffled(windows: Sequence[Window]) -> bool:
-    """Whether two files have many of their common sentences in different orders.
+    """Whether any two windows have many shared, unrepeated sentences in different orders.
 
-    This quick look spares the search for a cut that is not there.
+    If so, the search for a common sentence break to cut them at can be skipped.
     """
     places = []
     for window in windows:

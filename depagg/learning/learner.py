@@ -35,7 +35,10 @@ class Learner:
         return set(map(base_relation, self.labels))
 
     def analysed(self, analysis: Analysis) -> Analysis:
-        """Return the analysis with learnt tags, features, arcs and lemmas."""
+        """Return the analysis with its tags, features, lemmas and scored arcs revised by the steps.
+
+        The arcs' chances are then calibrated. Subtypes wait for `subtyped`, after decoding.
+        """
         if self.encoder and analysis.vectors is None:
             analysis = self.encoder.encoded(analysis)
         analysis = _after([step for step in self.steps if step.task != "subtype"], analysis)

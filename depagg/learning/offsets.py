@@ -101,7 +101,7 @@ class Offsets:
 
     @cached_property
     def _table(self) -> tuple[Hashes, Floats]:
-        """The keys in order, and their offsets, with a last one of zero for any other key."""
+        """The sorted feature hashes, and their additions to a logit, then 0 for unknown hashes."""
         keys = sorted(self.by_feature)
         return np.array(keys, dtype=np.uint64), np.array([*map(self.by_feature.get, keys), 0.0])
 

@@ -118,7 +118,11 @@ class Tokenisation:
 def learn_tokenisation(
     sentences: Iterable[Sequence[AnnotatedToken]], sample: Panel, voted: Segmentation
 ) -> Tokenisation:
-    """Return the rules that annotated sentences follow. `voted` is a merge of the `sample`."""
+    """Return rules that split tokens, join them and end sentences as the annotated ones do.
+
+    `voted` is the merged segmentation of `sample`, which may be other text. It shows which joins
+    and breaks the parsers miss.
+    """
     versions: defaultdict[str, Counter[tuple[str, ...]]] = defaultdict(Counter)
     adjacent: set[tuple[str, ...]] = set()
     final, inner = Counter[str](), Counter[str]()

@@ -61,7 +61,10 @@ class SharedIds:
 
 
 def differ_in_copies(texts: Sequence[Sentences]) -> bool:
-    """Whether IDs show that files with equal text hold different copies of a repeated sentence."""
+    """Whether files with equal text give a repeated sentence different IDs at one place.
+
+    If so, each has dropped another copy. Only files that share a scheme of IDs count.
+    """
     named = [text for text in texts if any(text.ids)]
     if all(text.ids == named[0].ids for text in named) or all(_is_counter(t.ids) for t in named):
         return False
