@@ -67,7 +67,7 @@ class Block:
         return replace(self, pieces=pieces)
 
     def joined(self, later: "Block") -> "Block":
-        """Return this block and the next as one, keeping pivot of the files' line numbers."""
+        """Return this block and the next as one, with the files' own line numbers."""
         pieces, lines = [], {}
         for file, (first, second) in enumerate(zip(self.pieces, later.pieces, strict=True)):
             data = first.data + b"\n" * (not first.data.endswith(b"\n\n") and bool(first.data))

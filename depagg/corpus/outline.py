@@ -71,10 +71,13 @@ def have_same_sentences(outlines: Sequence[Outline]) -> bool:
     hashes = max(outlines, key=len).sentences.hashes
     if not any((hashes[period:] == hashes[:-period]).any() for period in range(1, _MAX_PERIOD)):
         return True
+    named = [outline for outline in outlines if outline.id_lines.length.any()]
+    if all(np.array_equal(o.id_lines.hashes, named[0].id_lines.hashes) for o in named):
+        return True
     return not differ_in_copies(
         [
             Sentences(o.chars, o.sizes(CHAR).tolist(), list(map(_id_in, o.id_lines.strings())))
-            for o in outlines
+            for o in named
         ]
     )
 
