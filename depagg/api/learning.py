@@ -1,7 +1,5 @@
 """Learn from corrections, labelled sentences and treebanks, once the parsers are rated."""
 
-import functools
-import operator
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -54,12 +52,10 @@ def taught(
     if found and not model.trained:
         model = with_offsets(corpus, found.corrections)
     elif lessons:
-        uncorrected = with_lessons(model, lessons[1], sample, progress)
-        model = (
-            with_lessons(model, functools.reduce(operator.iadd, lessons, []), sample, progress)
-            if lessons[0]
-            else uncorrected
-        )
+        corrected, labelled = lessons
+        uncorrected = with_lessons(model, labelled, sample, progress)
+        both = [*corrected, *labelled]
+        model = with_lessons(model, both, sample, progress) if corrected else uncorrected
     if encoder:
         encoder.encoded(sample.analysis(model), progress)  # Here it has a progress bar.
     model = with_ratings(model, sample, corpus.settings.writes_conllu(fit.sample))

@@ -74,8 +74,9 @@ def _refuse_parsers_folder(path: str, outputs: Sequence[str], inputs: Sequence[s
     if os.path.isdir(os.path.join(path, RECORDS)) or is_named_as_output(path, inputs):
         return
     shards = {name for each in inputs if os.path.isdir(each) for name in _files(each)}
-    found = (file.stat() for name, file in _files(path).items() if name in shards)
-    stamps = {(status.st_size, status.st_mtime_ns) for status in found}
+    found = [file for name, file in _files(path).items() if name in shards]
+    refuse_clashes(found, inputs)
+    stamps = {(status.st_size, status.st_mtime_ns) for status in map(Path.stat, found)}
     if stamps and not any(stamps & _recorded_stamps(output) for output in outputs):
         raise like_an_input(path, _OTHER_PATH)
 

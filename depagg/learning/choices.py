@@ -146,13 +146,15 @@ def column_choices(task: str, words: WordProperties, learnt: Sequence[str], word
     present = analysis.columns[column][word]
     if task == "lemma":
         classes = [KEPT_LEMMA, *learnt]
-        marked = np.tile(np.arange(len(classes)) == 0, (len(word), 1))
-        marked &= ~present.blank[:, None]
+        edit = _edit_numbers(classes, analysis.columns[FORM][word], present)
+        marked = (edit[:, None] == np.arange(len(classes))) & ~present.blank[:, None]
     else:
         classes = _classes(task, learnt, present)
         marked = _marked(task, classes, present)
     prior = np.float32(_LEAD) * marked
-    if task == "subtype":
+    if task == "lemma":
+        prior[marked[:, 1:].any(axis=1), 0] = IMPOSSIBLE  # An edit already gives the present lemma.
+    elif task == "subtype":
         bases = np.array(list(map(base_relation, classes)))
         prior[(bases[:, None] != bases)[marked.argmax(axis=1)]] = IMPOSSIBLE
     votes = [
@@ -221,14 +223,9 @@ def right_options(choices: Choices, truth: Annotation) -> Bools:
     given = truth.columns[COLUMN_OF[task]][word]
     if task == "lemma":
         columns = choices.words.analysis.columns
-        strings = (each.strings() for each in (columns[FORM][word], given, columns[LEMMA][word]))
-        edits = (
-            KEPT_LEMMA if new == old else _lemma_edit(form, new)
-            for form, new, old in zip(*strings, strict=True)
-        )
-        number = {edit: at for at, edit in enumerate(choices.classes)}
-        chosen = np.array([number.get(edit, -1) for edit in edits])
-        return np.asarray(chosen[:, None] == np.arange(len(number)))
+        edit = _edit_numbers(choices.classes, columns[FORM][word], given)
+        edit[(edit == 0) & (given.hashes != columns[LEMMA][word].hashes)] = -1
+        return np.asarray(edit[:, None] == np.arange(len(choices.classes)))
     return _marked(task, choices.classes, given)
 
 
@@ -262,6 +259,14 @@ def _with_features(feats: str, values: Sequence[str]) -> str:
 
 def _bundle(feats: str) -> dict[str, str]:
     return dict(each.split("=", 1) for each in feats.split("|") if "=" in each)
+
+
+def _edit_numbers(edits: Sequence[str], forms: Spans, lemmas: Spans) -> Ints:
+    """Return the number of the edit that makes each lemma of its form, or 0 if none does."""
+    example, which = numbered(combine(forms.hashes, lemmas.hashes))
+    number = {edit: at for at, edit in enumerate(edits)}
+    found = map(_lemma_edit, forms[example].strings(), lemmas[example].strings())
+    return np.array([number.get(edit, 0) for edit in found], dtype=np.int64)[which]
 
 
 def _lemma_edit(form: str, lemma: str) -> str:

@@ -86,9 +86,9 @@ class VoteFeatures:
     def _reasons_to_defer(self, log_support: Floats, opens: Bools) -> Table:
         """Return the features that say when the text is a poor guide among contested arcs.
 
-        With many voices it echoes the majority, and on a few words it says nothing. It takes a
-        conversion's regular mistakes for its own habits, and knows nothing of parsers that may
-        give only one root.
+        With many voices it echoes the majority, on a few words it says nothing, and known
+        accuracies say more. It takes a conversion's regular mistakes for its own habits, and
+        knows nothing of parsers that may give only one root.
         """
         proposals, votes, rows = self.proposals, self.votes, self.draft.contested
         starts, contest = np.flatnonzero(opens), np.cumsum(opens) - 1
@@ -104,6 +104,7 @@ class VoteFeatures:
         return {
             "behind_in_crowd": behind * max(1 - 2 / self.standing.share.sum(), 0),
             "behind_in_short_text": behind * (1 - sample_trust(votes.n_items)),
+            "behind_by_known": behind * self.standing.certainty,
             "native": native,
             "barred": barred,
         }

@@ -43,7 +43,9 @@ from scripts.training import folds
 NAMES = ("tag", "feats", "head", "relation", "head2", "relation2", "lemma", "subtype")
 _TREEBANK_WORDS, _TINY_WORDS, _TEXT_WORDS, _LEAST_WORDS = 4000, 500, 3000, 2000
 _GROUPS = 1200  # of each choice in a case
-_ROUNDS = 2  # since each step's examples depend on the weights of the steps before it
+# Each step's examples depend on the weights of the steps before it, so a first round on every
+# fifth case gives rough ones.
+_STRIDES = 5, 1
 _RIDGE = 1e-4
 # Added to the truth's chance, so that hopeless words count for little beside those that can be won.
 _MARGINS = defaultdict(lambda: 0.1, dict.fromkeys(("head", "relation", "head2", "relation2"), 0.02))
@@ -200,8 +202,9 @@ def fitted(examples: Sequence[Examples], margin: float) -> np.ndarray:
 def train(cases: Mapping[str, Sequence[Case]]) -> dict[int | None, say.SayWeights]:
     """Return weights without each fold's panels, and under None those from all."""
     weights = {name: fitted([], 0) for name in NAMES}
-    for _ in range(_ROUNDS):
-        examples = [(x, examples_of(case, weights)) for x, own in cases.items() for case in own]
+    listed = [(panel, case) for panel, own in cases.items() for case in own]
+    for stride in _STRIDES:
+        examples = [(panel, examples_of(case, weights)) for panel, case in listed[::stride]]
 
         def without(fold: int | None, examples=examples) -> say.SayWeights:
             kept = [own for panel, own in examples if folds.fold_of(panel) != fold]

@@ -23,7 +23,8 @@ from scripts.training.tasks import ARC_TASKS, DISPUTE_TASKS, Task, untrained
 # These are the same all through a text. Unless they are blurred, a network learns texts by them.
 _BLUR = {"sureness": 0.1, "level": 0.1, "cut_otherwise": 0.15, "text_length": 0.4, "voices": 0.1}
 _BLUR |= {"expected": 0.1}
-_TOLD_SHARE = 0.12
+# Ratings made without labels are seldom far apart, so wide gaps are learnt from known ones.
+_TOLD_SHARE, _LOPSIDED_TOLD_SHARE, _LOPSIDED = 0.12, 0.5, 0.1
 _POOR, _POOR_IMPORTANCE = 0.55, 0.5
 _RATED_WORDS = 1000
 # Few cases have this many parsers, so each gives more words.
@@ -113,7 +114,9 @@ def _arc_examples(
     case: Case, weights: Weights, importance: float, random: np.random.Generator
 ) -> dict[str, Examples]:
     """Return a sample of a case's words for each network, with the features that a merge gives."""
-    is_told = random.random() < _TOLD_SHARE and case.proposals.arcs.n_words >= _RATED_WORDS
+    is_lopsided = len(case.voters) == 2 and np.ptp(case.accuracy) > _LOPSIDED
+    share = _LOPSIDED_TOLD_SHARE if is_lopsided else _TOLD_SHARE
+    is_told = random.random() < share and case.proposals.arcs.n_words >= _RATED_WORDS
     certainty, proposals = is_told * min(random.uniform(0.3, 1.7), 1), case.fresh_proposals()
     arcs, examples = proposals.arcs, {}
     importance *= _CROWD_IMPORTANCE if len(case.voters) >= _CROWD else 1

@@ -27,6 +27,8 @@ class Design:
     direct_decay: float = 0.3
     # The linear score toward which the weights decay: a coefficient for each of a few features.
     prior: Mapping[str, float] = field(default_factory=dict)
+    # These keep the prior's coefficient, and the other weights are fitted round them.
+    held: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -68,6 +70,8 @@ def train(parts: Sequence[Examples], design: Design, random: np.random.Generator
     prior = np.zeros(n_inputs, np.float32)
     for name, coefficient in design.prior.items():
         prior[numbers.index(name)] = coefficient * spread[numbers.index(name)] / INPUT_STEPS
+    held = [numbers.index(name) for name in design.held]
+    layers[0][held] = 0
     decays = design.decay, design.decay, design.direct_decay
     momentum, variance = [0 * layer for layer in layers], [0 * layer for layer in layers]
     n_batches = len(sizes) // _BATCH_WORDS + 1
@@ -85,6 +89,7 @@ def train(parts: Sequence[Examples], design: Design, random: np.random.Generator
         gradients = loss_and_gradients(
             with_prior, inputs, right[rows], sizes[words], design.nobody
         )[1]
+        gradients[0][held] = gradients[2][held] = 0
         rate = design.rate * min(1 - step / n_steps, (step + 1) / 30)
         for layer, gradient, first, second, decay in zip(
             layers, gradients, momentum, variance, decays, strict=True

@@ -31,7 +31,7 @@ from depagg.ud.labels import base_relation
 from scripts.panels import PanelFiles
 from scripts.training.cases import NO_MATCH, Case
 from scripts.training.disputes import Recorder
-from scripts.training.subsets import training_subsets
+from scripts.training.subsets import lopsided_pairs, training_subsets
 
 _READING = Reading(skip_invalid=True)
 _SHORT_SHARE, _NO_UD_SHARE, _NO_UD_WORDS = 0.5, 0.15, 7500
@@ -70,8 +70,8 @@ def cases_of(
     """
     draw = random.Random(f"{seed} {name}")
     (gold, sources), cases = read_files(files.gold, files.systems), []
-    subsets = training_subsets(*_compared(gold, list(map(_whole, sources))), draw)
-    chosen = [[sources[k] for k in subset] for subset in subsets]
+    las, alike, breaks = _compared(gold, list(map(_whole, sources)))
+    chosen = [[sources[k] for k in each] for each in training_subsets(las, alike, breaks, draw)]
     if converted := spacy and sorted(spacy.glob(f"{name.rpartition('/')[2]}-*")):
         convert_to_ud(others := sources_of(converted, _READING))
         small = [each for each in chosen if len(each) <= 3]
@@ -86,6 +86,11 @@ def cases_of(
             cases.append(whole.excerpt(10 ** draw.uniform(0.7, 3.6), draw))
         if whole.rated.is_ud and draw.random() < _NO_UD_SHARE:
             cases.append(whole.excerpt(_NO_UD_WORDS, draw).without_ud(draw.random() < 0.5))
+    for pair in lopsided_pairs(las):
+        with suppress(DepaggError):
+            cases.append(
+                case_of(name, first_block([sources[k] for k in pair]), gold, weights, seed)
+            )
     return [case.compact() for case in cases if case.proposals.exact.any()]
 
 

@@ -42,6 +42,12 @@ def training_subsets(
     ]
 
 
+def lopsided_pairs(las: np.ndarray) -> list[list[int]]:
+    """Return pairs of a leader and a far weaker parser, which random draws seldom give."""
+    ranked = np.argsort(-las, kind="stable").tolist()
+    return [[ranked[0], ranked[-2]], [ranked[1], ranked[len(las) * 3 // 4]]] if len(las) > 5 else []
+
+
 def _poor_kin(ranked: list[int], alike: np.ndarray, size: int, draw: random.Random) -> list[int]:
     """Return a parser of the worse half, and those there that are most like it but no copies."""
     poor = ranked[len(ranked) // 2 :]

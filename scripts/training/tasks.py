@@ -19,15 +19,19 @@ class Task:
 
 
 _BY_VOTE = {"odds_weighted": 1.0}
-# Few cases have converted files or several roots, so there the prior does most of the work.
-_ARC_PRIOR = {"log_weighted": 1.0, "behind_in_crowd": 0.5, "behind_in_short_text": 2.0}
-_ARC_PRIOR |= {"native": 2.0, "barred": -8.0}
+_ARC_PRIOR = {"log_weighted": 1.0, "behind_in_crowd": 0.5, "behind_in_short_text": 4.0}
+_ARC_PRIOR |= {"behind_by_known": 1.0, "native": 3.0, "barred": -8.0}
+# Only one text has converted files, and one has several roots: too few to learn these from.
+_HELD = ("native", "barred")
 
 # There are few languages to learn from, so the networks are small and held tight.
 ARC_TASKS = {
     "text": Task(Design(30, nobody=False, epochs=1, decay=0.5), 400, tuple(VIEWS)),
     "contested": Task(
-        Design(30, nobody=True, epochs=1, prior=_ARC_PRIOR), 1100, tuple(VIEWS), frozenset(N_VALUES)
+        Design(30, nobody=True, epochs=1, prior=_ARC_PRIOR, held=_HELD),
+        2200,
+        tuple(VIEWS),
+        frozenset(N_VALUES),
     ),
     "agreed": Task(Design(14, nobody=True, epochs=1, prior={"expected": 1.0}), 600, AGREED_VIEWS),
     "alone": Task(Design(30, nobody=True, epochs=1, prior={"expected": 1.0}), 4000, tuple(VIEWS)),

@@ -38,8 +38,9 @@ def test_the_parse_goes_to_stdout_and_the_summary_to_stderr():
     assert Path("out.conllu").read_bytes() == result.stdout_bytes
 
 
-def test_two_parsers_get_a_warning_that_quiet_hides():
-    assert "agreement alone cannot tell" in run("merge", *FILES[:2]).stderr
+def test_two_parsers_get_one_verdict_that_quiet_hides():
+    said = " ".join(run("merge", *FILES[:2]).stderr.split())
+    assert ("a.conllu is probably the best" in said, "cannot" in said) == (True, False)
     assert run("merge", *FILES[:2], "--quiet").stderr == ""
 
 

@@ -41,6 +41,14 @@ def test_a_network_learns_the_true_chances():
     assert np.abs(1 / (1 + np.exp(-network(features))) - chance).mean() < 0.02
 
 
+def test_a_held_feature_keeps_its_coefficient_whatever_the_examples_say():
+    random, size = np.random.default_rng(0), 5000
+    x = random.normal(size=size)
+    examples = Examples.of({"x": x}, np.arange(size), x < 0)
+    network = train([examples], Design(4, True, prior={"x": 2.0}, held=("x",)), random)
+    assert np.diff(network({"x": np.array([0.0, 1.0])})) == pytest.approx(2, abs=0.1)
+
+
 def test_no_language_and_no_small_source_is_in_two_folds():
     task = [
         f"task/{code}_x" for code in ["ar", "ca", "de", "en", "eu", "fi", "la", "ru", "sl", "sv"]

@@ -10,7 +10,7 @@ from tests.parses import opened
 from tests.support import sentence
 
 
-def features_of(monkeypatch, telling, *parses):
+def features_of(monkeypatch, telling, *parses, **options):
     """Return the input of the network that has the feature `telling`, by name."""
     seen, score = [], Network.__call__
 
@@ -19,7 +19,7 @@ def features_of(monkeypatch, telling, *parses):
         return score(network, features)
 
     monkeypatch.setattr(Network, "__call__", spy)
-    depagg.merge(list(map(opened, parses)))
+    depagg.merge(list(map(opened, parses)), **options)
     return next(features for features in seen if telling in features)
 
 
@@ -48,5 +48,6 @@ def test_on_a_few_words_an_arc_is_as_far_behind_as_its_support_is(monkeypatch):
     assert behind < ahead
     lag = log((behind + 0.02) / (ahead + 0.02))
     assert features["behind_in_short_text"] == pytest.approx([lag, 0], abs=1e-3)
-    assert not features["native"].any()
-    assert not features["barred"].any()
+    assert not any(features[name].any() for name in ("native", "barred", "behind_by_known"))
+    told = features_of(monkeypatch, "native", *parses, weights={f"input{x}": 80 for x in "123"})
+    assert told["behind_by_known"] == pytest.approx([lag, 0], abs=1e-3)

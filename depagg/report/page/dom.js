@@ -58,5 +58,8 @@ export const joined = (parts, separator) => parts.flatMap((part, place) => (plac
 export function tell(title, ...parts) {
   byId("message-title").textContent = title;
   setChildren(byId("message-body"), parts);
-  if (!dialogById("message").open) dialogById("message").showModal();
+  if (dialogById("message").open) return;
+  dialogById("message").showModal();
+  // A stray Enter must close it, and not press a button that decides something.
+  byId("message-close").focus();
 }

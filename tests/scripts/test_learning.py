@@ -1,0 +1,82 @@
+"""`make learning` scores only untaught words, and `make say` learns whom to believe."""
+
+import csv
+import json
+import shutil
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+
+from depagg.learning import say
+from depagg.trained import weights
+from scripts.learning import main, tables
+from scripts.learning.say import Examples, fitted
+from tests.learning.dialect import GOLD, PARSES, merged
+from tests.support import save, words_of
+
+
+@pytest.fixture
+def measured(tmp_path, monkeypatch):
+    """Return a function that gives a table's rows for a panel of the made-up language."""
+    (tmp_path / "xx" / "systems").mkdir(parents=True)
+    (tmp_path / "xx" / "gold.conllu").write_text("".join(GOLD))
+    save(tmp_path / "xx" / "systems", *PARSES)
+    shutil.copy(weights.SHIPPED, tmp_path / "0.json")
+    shutil.copy(say.SHIPPED, tmp_path / "say-0.json")
+    (tmp_path / "folds.json").write_text(json.dumps({"xx": 0}))
+    monkeypatch.setenv("DEPAGG_FOLDS", str(tmp_path))
+
+    def rows(table):
+        arguments = ["--panels", tmp_path, "--table", table, "--jobs", "1", "--out", tmp_path]
+        assert CliRunner().invoke(main.main, arguments, catch_exceptions=False).exit_code == 0
+        lines = (tmp_path / f"learning-{table}-panels.csv").read_text().splitlines()
+        return list(csv.DictReader(lines))
+
+    return rows
+
+
+def right_words(text, sentences):
+    own, gold = (words_of(each)[sentences] for each in (text, "".join(GOLD)))
+    return [
+        (word.head, word.deprel.partition(":")[0]) == (true.head, true.deprel.partition(":")[0])
+        for pair in zip(own, gold, strict=True)
+        for word, true in zip(*pair, strict=True)
+    ]
+
+
+def n_sentences_for(n_words):
+    return int(np.searchsorted(np.cumsum(list(map(len, words_of("".join(GOLD))))), n_words)) + 1
+
+
+def test_the_curve_is_the_las_of_the_second_half_alone(measured, monkeypatch):
+    monkeypatch.setattr(tables, "SIZES", (10, "half"))
+    few, half = measured("curve")
+    second_half = slice(n_sentences_for(int(half["annotated"])), None)
+    for row in few, half:
+        text = merged(corrections="".join(GOLD[: n_sentences_for(int(row["annotated"]))])).text
+        assert float(row["learner"]) == pytest.approx(
+            100 * np.mean(right_words(text, second_half)), abs=1e-3
+        )
+    assert float(half["gain"]) > float(few["gain"]) + 5
+
+
+def test_each_batch_is_counted_before_it_is_taught(measured, monkeypatch):
+    monkeypatch.setattr(tables, "BATCH_WORDS", 500)
+    (row,), first = measured("batches"), n_sentences_for(500)
+    right = right_words(merged().text, slice(first))
+    right += right_words(merged(corrections="".join(GOLD[:first])).text, slice(first, None))
+    assert float(row["depagg"]) == right.count(False) < float(row["best parser"])
+
+
+def test_the_say_goes_to_the_treebank_where_its_feature_shows_that_it_is_right():
+    def case(is_right):
+        features = np.array([1, 2 * is_right - 1, 0, 0, 0, 0])
+        signals = np.tile([[0.0, -2], [-2, 0], [0, 0]], 50)
+        right = np.tile([not is_right, is_right], 50)
+        return Examples(features, signals, np.arange(100) // 2, right, 1 / 50)
+
+    good, bad = case(True), case(False)
+    learnt = fitted([good, bad], 0.02)
+    (merge, treebank, _), (other_merge, other, _) = (learnt @ x.features for x in (good, bad))
+    assert (treebank > merge + 1, other_merge > other + 1) == (True, True)
