@@ -171,5 +171,6 @@ def settle(placed: Iterable[Placed], one_root: bool) -> tuple[list[Placed], list
         f"{file}:{words[0].line}: {count(len(words), 'checked word')} overruled by "
         f"{'later corrections' if by_later else 'edited tags'} in {winner}"
         + (", this one first" if words[1:] else "")
+        + "; files count in the order given, and in a folder by name" * by_later
         for (file, winner, by_later), words in overruled.items()
     ]

@@ -37,6 +37,11 @@ def summarise(
             f"the output still holds {count(len(stale), 'shard')} of an earlier run that the "
             f"inputs lack, such as {stale[0]}"
         )
+    if edited := tally.edited_shards:
+        warnings.append(
+            f"{count(len(edited), 'edited output')} merged anew; the edits are "
+            f"kept, as in {edited[0]}. To use them, move them to a folder for --corrections"
+        )
     scores = None
     if gold:
         scores = evaluation(tally.scores, gold.source.file, [*SCORED_MERGES, *files], (), 0)

@@ -69,8 +69,6 @@ def _taught_tags(
     """
     given, counts = given_tags(overlay.checked, column, [merged])
     is_whole = np.array([word.is_checked and not word.edited for word in overlay.checked])
-    if column == FEATS and (counts & is_whole).any():
-        counts |= is_whole & ~given_tags(overlay.checked, UPOS, [])[0].blank
     was_read = np.isin(sentence, sentence[counts & ~is_whole])
     left = np.flatnonzero(was_read & ~counts)
     return given.replaced(left, merged[left]), counts | was_read

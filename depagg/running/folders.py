@@ -3,6 +3,8 @@
 import hashlib
 import json
 import os
+import shutil
+import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import closing, suppress
@@ -82,6 +84,7 @@ def merge_folders(
     refuse_clashes([path for task in tasks for path in task.outputs], inputs)
     pending = [task for task in tasks if _finished(task) is None]
     _prepare_folders(pending)
+    copies = [str(copy) for task in pending if (copy := _copy_if_edited(task))]
     size = sum(_stamp(source.path)[0] for task in pending for source in task.shard.corpus.sources)
     jobs = workers.jobs or (usable_cores() if size > _BYTES_WORTH_WORKERS else 1)
     # A lone shard is shared out by blocks instead.
@@ -103,9 +106,30 @@ def merge_folders(
             )
             raise DepaggError("this shard is not as its worker left it", hint, task.outputs[0])
         total.add(tally, job.writing.reviewed)
-    total.stale_shards = _stale_outputs(tasks)
+    total.stale_shards, total.edited_shards = _stale_outputs(tasks), copies
     total.shards, total.skipped_shards = len(tasks), len(tasks) - len(pending)
     return total
+
+
+def _copy_if_edited(task: _Task) -> Path | None:
+    """Copy an output that has changed since it was merged, since it may hold a person's work."""
+    size, time = _stamp(output := task.outputs[0])
+    try:
+        record = json.loads(task.record.read_bytes())
+        # Copying a folder changes its times, and older records have no checksum.
+        is_same = size == record["outputs"][0][0]
+        if is_same and time != record["outputs"][0][1] and "checksum" in record:
+            is_same = record["checksum"] == _checksum(output)
+        if is_same or not size:
+            return None
+    except (OSError, ValueError, LookupError, TypeError):
+        return None
+    _prepare(folder := task.record.parent / "edited", ())
+    try:
+        return Path(shutil.copy2(output, folder / f"{time}-{os.path.basename(output)}"))
+    except OSError as error:
+        cause = f"this output has been edited, and cannot be copied: {error.strerror}"
+        raise DepaggError(cause, "Move it elsewhere.", output) from None
 
 
 def _stale_outputs(tasks: Sequence[_Task]) -> list[str]:
@@ -152,6 +176,14 @@ def _stamp(path: str | None) -> list[int]:
     return [status.st_size, status.st_mtime_ns]
 
 
+def _checksum(path: str) -> int:
+    checksum = 0
+    with open(path, "rb") as file:
+        while chunk := file.read(1 << 20):
+            checksum = zlib.crc32(chunk, checksum)
+    return checksum
+
+
 def _finished(task: _Task) -> Tally | None:
     with suppress(OSError, ValueError, KeyError, TypeError):
         record = json.loads(task.record.read_bytes())
@@ -189,6 +221,7 @@ def _merge_shard(job: Job, workers: Workers, task: _Task) -> None:
         "shard": task.shard.name,
         "fingerprint": task.fingerprint,
         "outputs": list(map(_stamp, task.outputs)),
+        "checksum": _checksum(task.outputs[0]),
         "tally": to_json(tally),
     }
     write_whole(task.record, json.dumps(record).encode(), at_once=True)

@@ -63,6 +63,7 @@ class Tally:
     shards: int = 0
     skipped_shards: int = 0
     stale_shards: list[str] = field(default_factory=list)
+    edited_shards: list[str] = field(default_factory=list)  # where their copies are
     scores: Totals = field(default_factory=Counter)
     review: list[ReviewSentence] = field(default_factory=list)
 

@@ -207,6 +207,17 @@ def test_a_rerun_redoes_just_what_has_changed(parsers, change, options, skipped)
     assert contents("out") == contents("fresh")
 
 
+def test_an_edited_output_is_kept_and_one_that_was_only_touched_is_not(parsers):
+    depagg.merge(parsers, "out")
+    edited = Path("out/1.conllu").read_text().replace("\troot\t", "\tmine\t", 1)
+    Path("out/1.conllu").write_text(edited)
+    os.utime("out/2.conllu", (0, 0))
+    warnings = depagg.merge(parsers, "out").warnings
+    (copy,) = Path("out/.depagg/edited").resolve().iterdir()
+    assert copy.read_text() == edited != Path("out/1.conllu").read_text()
+    assert [line for line in warnings if str(copy) in line]
+
+
 def test_a_shard_left_from_an_earlier_run_is_pointed_out(parsers):
     depagg.merge(parsers, "out")
     for parser in parsers:

@@ -180,3 +180,9 @@ def test_past_the_limit_it_learns_from_a_sample(monkeypatch):
     monkeypatch.setattr("depagg.fitting.teaching.MAX_LEARNT_WORDS", 200)
     result = merged(corrections=TAUGHT)
     assert 200 <= result.learnt.annotated_words < 215 < result.corrections.checked_words
+
+
+def test_a_finished_word_without_features_gains_none():
+    finished = edited(TAUGHT, lambda row, _: row._replace(feats="_") if row.id == "1" else row)
+    text = merged(["".join(GOLD)], corrections=finished).text
+    assert words_of(text)[:N_TAUGHT] == words_of(finished)
