@@ -211,7 +211,7 @@ def test_an_edited_output_is_kept_and_one_that_was_only_touched_is_not(parsers):
     depagg.merge(parsers, "out")
     edited = Path("out/1.conllu").read_text().replace("\troot\t", "\tmine\t", 1)
     Path("out/1.conllu").write_text(edited)
-    os.utime("out/2.conllu", (0, 0))
+    os.utime(Path("out", SHARDS[1]), (0, 0))
     warnings = depagg.merge(parsers, "out").warnings
     (copy,) = Path("out/.depagg/edited").resolve().iterdir()
     assert copy.read_text() == edited != Path("out/1.conllu").read_text()
