@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from depagg.arcs.phrases import outer_dependents, phrase_edges
 from depagg.arrays import Bools, Ints, combine, numbered, offsets
 from depagg.conll.parse import DEPREL, FEATS, FORM, LEMMA, ROOT, UPOS, XPOS
 from depagg.conll.spans import Spans, padded
@@ -128,20 +129,11 @@ class WordProperties:
 
     @cached_property
     def outer_dependents(self) -> tuple[Ints, Ints]:
-        """Each word's first dependent on the left and last on the right, or else the word."""
-        first, last = np.arange(len(self.head)), np.arange(len(self.head))
-        attached = np.flatnonzero(self.head != ROOT)
-        np.minimum.at(first, self.head[attached], attached)
-        np.maximum.at(last, self.head[attached], attached)
-        return first, last
+        return outer_dependents(self.head)
 
     @cached_property
     def phrase_edges(self) -> tuple[Ints, Ints]:
-        """The first and last words of the phrase that each word heads."""
-        first, last = self.outer_dependents
-        for _ in range(3):
-            first, last = first[first], last[last]
-        return first, last
+        return phrase_edges(*self.outer_dependents)
 
     @cached_property
     def reaches(self) -> tuple[Ints, Ints]:

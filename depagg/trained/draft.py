@@ -7,13 +7,13 @@ import numpy as np
 
 from depagg.arcs.arcs import Arcs
 from depagg.arcs.evidence import VotedTree
+from depagg.arcs.phrases import outer_dependents, phrase_edges
 from depagg.arrays import Floats, Ints, first_maximum, sums
 from depagg.conll.parse import ROOT
 from depagg.trained.proposals import Proposals
 
 # An arc made for other tokens than the merged ones is only a hint.
 INEXACT_TRUST = 0.25
-_SUBTREE_DOUBLINGS = 3
 
 
 @dataclass(frozen=True)
@@ -76,18 +76,8 @@ class Draft:
 
     @cached_property
     def outer_dependents(self) -> tuple[Ints, Ints]:
-        """Each word's first dependent on the left and last on the right, or else the word."""
-        word = np.arange(len(self.head))
-        first, last = word.copy(), word.copy()
-        attached = np.flatnonzero(self.head != ROOT)
-        np.minimum.at(first, self.head[attached], attached)
-        np.maximum.at(last, self.head[attached], attached)
-        return first, last
+        return outer_dependents(self.head)
 
     @cached_property
     def phrase_edges(self) -> tuple[Ints, Ints]:
-        """The first and last words of the phrase that each word heads."""
-        first, last = self.outer_dependents
-        for _ in range(_SUBTREE_DOUBLINGS):
-            first, last = first[first], last[last]
-        return first, last
+        return phrase_edges(*self.outer_dependents)
