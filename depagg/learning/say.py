@@ -9,36 +9,42 @@ import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
-from depagg.arrays import Floats, log_odds_of, on_grid
+from depagg.arrays import Floats, log_odds_of, logistic, on_grid
 from depagg.conll.parse import FORM
 from depagg.learning.analysis import Analysis
-from depagg.learning.choices import Choices, column_choices, head_choices, relation_choices
+from depagg.learning.choices import (
+    COLUMN_OF,
+    Choices,
+    column_choices,
+    head_choices,
+    relation_choices,
+)
 from depagg.learning.properties import Spelling, WordProperties
 from depagg.learning.steps import ArcStep, Mixture, Step
 
 SHIPPED = Path(__file__).with_name("say.json")
-FEATURES = ("bias", "agreement", "treebank_sureness", "merge_sureness", "coverage", "encoder")
-_LARGEST_SAY = 3.0
-_FEW_WORDS = 30
+FEATURES = (
+    "bias",
+    "encoder",
+    "coverage",
+    "low_coverage",
+    # The rest are of the disputes: the choices in which the two differ.
+    "disputes",
+    "disputes_that_the_treebank_is_sure_of",
+    "disputes_that_the_merge_is_sure_of",
+    "treebank_sureness",
+    "merge_sureness",
+)
+# The log-odds of the treebank's share of the say stay within those that training tries.
+LEAST, MOST = -4.0, 3.0
+_SURE = 0.9
 
-# For each choice, (3, features): for the logs of the merge's say and of the treebank's, and for
-# the say of a parser that the treebank likes.
-SayWeights = Mapping[str, Floats]
-
-
-class Comparison(NamedTuple):
-    """How a treebank's parser and a merge compare in one choice."""
-
-    features: Floats
-    liking: Floats  # (K,) how much likelier than the others' it finds each parser's answers
-
-
-# Called with a choice's name, its options, the treebank's source for it and the comparison.
-Observer = Callable[[str, Choices, Mixture, Comparison], None]
+SayWeights = Mapping[str, Floats]  # for each choice, a weight for each feature
+# Called with a choice's name, its options, the treebank's source for it and its features.
+Observer = Callable[[str, Choices, Mixture, Floats], None]
 
 
 def shipped_say() -> SayWeights:
@@ -57,20 +63,20 @@ def with_says(
     `coverage` is the share of the sample's words that the treebank has.
     """
     spelling, weighed = Spelling(sample.columns[FORM]), list[Step]()
-    comparisons: dict[str, Comparison] = {}
+    features: dict[str, Floats] = {}
 
     def mixed(choices: Choices, own: Mixture) -> Mixture:
-        # A second pass only corrects the first, whose comparison therefore stands for both.
-        name = choices.task + "2" * (choices.task in comparisons)
+        # A second pass only corrects the first, whose features therefore stand for both.
+        name = choices.task + "2" * (choices.task in features)
         source = replace(own, prior=0.0)
-        if choices.task not in comparisons:
-            comparisons[choices.task] = _compared(choices, source, coverage)
-        features, liking = comparisons[choices.task]
+        if choices.task not in features:
+            features[choices.task] = _compared(choices, source, coverage)
         if observe:
-            observe(name, choices, source, comparisons[choices.task])
-        *logs, liked = weights[name] @ features
-        prior, say = on_grid(np.minimum(np.exp(logs), _LARGEST_SAY)).tolist()
-        return Mixture(prior, on_grid(max(liked, 0) * liking).tolist(), [source], [say])
+            observe(name, choices, source, features[choices.task])
+        log_odds = np.clip(weights[name] @ features[choices.task], LEAST, MOST)
+        share = float(on_grid(logistic(log_odds)))
+        # The two have read the same words. Says that sum to 1 count no evidence twice.
+        return Mixture(1 - share, (), [source], [share])
 
     for step in steps:
         if step.task == "subtype":
@@ -91,23 +97,32 @@ def with_says(
     return weighed
 
 
-def _compared(choices: Choices, source: Mixture, coverage: float) -> Comparison:
-    """Compare the two. A merge that is right agrees with the source as often as that is sure."""
+def _compared(choices: Choices, source: Mixture, coverage: float) -> Floats:
+    """Return the FEATURES: mostly how often the source and the merge differ, and how surely."""
     chance, prior = (
         np.exp(x).ravel() for x in (source.log_chances(choices), choices.log_softmax(choices.prior))
     )
     own, merged = choices.best(chance), choices.best(prior)
-    # Most words have no choice of subtype, and lack most features.
-    is_open = (chance[own] < 0.999) | (own != merged)
-    sure, agreed, merge_sure = (
-        (np.sum(each[is_open], dtype=np.float64) + 0.7 * _FEW_WORDS) / (is_open.sum() + _FEW_WORDS)
-        for each in (chance[own], own == merged, prior[merged])
+    sure = np.array([chance[own], prior[merged]], dtype=np.float64)[:, own != merged]
+    sureness = (sure.sum(axis=1) + 1) / (sure.shape[1] + 2)
+    if choices.task in COLUMN_OF:  # The merge gives no odds there, but may have no values.
+        sure[1], sureness[1] = 0, _filled(choices.words.analysis, COLUMN_OF[choices.task])
+    analysis, known = choices.words.analysis, float(log_odds_of(np.array(coverage), 0.03))
+    counts = np.array([sure.shape[1], *np.sum(sure > _SURE, axis=1)])
+    return np.array(
+        [
+            1,
+            analysis.vectors is not None,
+            min(known, 1),
+            min(known + 1, 0),
+            *np.log(100 * counts / max(analysis.n_words, 1) + 0.1),
+            *sureness,
+        ]
     )
-    shares = np.array([0.9 * agreed / sure, sure, merge_sure, coverage])
-    has_encoder = choices.words.analysis.vectors is not None
-    features = np.array([1, *(log_odds_of(shares, 0.03) - [1, 1, 1, 0]), has_encoder])
-    voice = choices.words.analysis.ballots.voice[: len(choices.votes)]
-    liking = np.array([chance[x].sum(dtype=np.float64) / max(len(x), 1) for x in choices.votes])
-    if len(liking):
-        liking = voice * np.clip(20 * (liking - liking @ voice / voice.sum()), -1, 1)
-    return Comparison(features, liking)
+
+
+def _filled(analysis: Analysis, column: int) -> float:
+    """Return 0 for a column that is blank or copies the forms, up to 1 if a tenth of it is not."""
+    cells = analysis.columns[column]
+    is_own = ~cells.blank & (cells.hashes != analysis.columns[FORM].hashes)
+    return min(10 * float(is_own.sum()) / max(len(is_own), 1), 1)

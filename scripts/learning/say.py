@@ -6,7 +6,6 @@ the treebank. Others have a real one, a tiny one, or one in another language.
 
 import io
 import json
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
@@ -17,12 +16,14 @@ from typing import NamedTuple
 import click
 import numpy as np
 from scipy.optimize import minimize
+from scipy.special import softmax
 
 from depagg.annotations.treebanks import read_treebanks
 from depagg.api.choices import FitChoices
 from depagg.api.fitting import fit_inputs
 from depagg.api.inputs import OpenInputs
-from depagg.conll.parse import DEPREL, ROOT, Parse
+from depagg.conll.parse import DEPREL, FEATS, LEMMA, ROOT, Parse
+from depagg.conll.spans import Spans
 from depagg.corpus.blocks import read_panel
 from depagg.fitting.examples import Lesson
 from depagg.fitting.treebank import coverage
@@ -42,13 +43,16 @@ from scripts.training import folds
 
 NAMES = ("tag", "feats", "head", "relation", "head2", "relation2", "lemma", "subtype")
 _TREEBANK_WORDS, _TINY_WORDS, _TEXT_WORDS, _LEAST_WORDS = 4000, 500, 3000, 2000
-_GROUPS = 1200  # of each choice in a case
 # Each step's examples depend on the weights of the steps before it, so a first round on every
 # fifth case gives rough ones.
 _STRIDES = 5, 1
-_RIDGE = 1e-4
-# Added to the truth's chance, so that hopeless words count for little beside those that can be won.
-_MARGINS = defaultdict(lambda: 0.1, dict.fromkeys(("head", "relation", "head2", "relation2"), 0.02))
+_RIDGE = 0.015
+_GRID = np.arange(say.LEAST, say.MOST + 0.1, 0.5)  # log-odds of the treebank's share of the say
+_BLUR = 0.8  # of that grid, which makes a count of right words smooth
+_LOSS = 2  # a loss counts this many times a gain
+# With a few dozen panels, weights that are free to have the wrong sign sometimes do.
+_SIGNS = {name: (0, None) for name in say.FEATURES if "treebank" in name or "coverage" in name}
+_SIGNS |= {name: (None, 0) for name in say.FEATURES if "merge" in name}
 
 
 class Case(NamedTuple):
@@ -58,14 +62,12 @@ class Case(NamedTuple):
     weight: float
 
 
-class Examples(NamedTuple):
-    """The options that matter in some of a case's groups."""
+class Example(NamedTuple):
+    """One choice in one case."""
 
     features: np.ndarray
-    signals: np.ndarray  # (3, options) the merge's score, the treebank's, and that by its liking
-    group: np.ndarray
-    right: np.ndarray
-    weight: float  # of each group
+    gains: np.ndarray  # in percent of the words, at each share on the grid, over the least
+    weight: float
 
 
 def cases_of(
@@ -93,8 +95,8 @@ def cases_of(
     cases = []
     for file, weight, own in treebanks:
         if own.gold_file not in lessons:
-            subsets = own.systems, own.systems[-1:]
-            lessons[own.gold_file] = [_second_half(replace(own, systems=x)) for x in subsets]
+            alone = _second_half(replace(own, systems=own.systems[-1:]))
+            lessons[own.gold_file] = [_second_half(own), _without_morphology(alone)]
         (treebank,) = read_treebanks([file], None, MAX_LEARNT_WORDS)[0]
         is_probed = encoder and (file is real or (file is first_half and (real or text.is_poor)))
         for probed in [None, Encoder.named(encoder)] if is_probed else [None]:
@@ -134,81 +136,72 @@ def _second_half(text: Text) -> Lesson:
     return Lesson(analysis, Annotation.of_treebank(text.gold)).of_sentences(kept)
 
 
-def examples_of(case: Case, weights: say.SayWeights) -> dict[str, Examples]:
-    """Return a case's examples for each choice."""
+def _without_morphology(text: Lesson) -> Lesson:
+    """Return the text as a parser gives it that has no lemmas or features."""
+    blank = dict.fromkeys((LEMMA, FEATS), Spans.repeated(b"_", text.analysis.n_words))
+    return text._replace(analysis=replace(text.analysis, columns=text.analysis.columns | blank))
+
+
+def examples_of(case: Case, weights: say.SayWeights) -> dict[str, Example]:
+    """Return a case's example for each choice."""
     truth, found = case.text.truth, {}
 
-    def observe(name, choices, source, comparison):
+    def observe(name, choices, source, features):
         if choices.task == "relation":
             word = np.flatnonzero(truth.known[DEPREL] & (truth.head >= ROOT))
             choices = relation_choices(choices.words, word, truth.head[word])
         right = right_options(choices, truth)
         if choices.task in COLUMN_OF:
             right &= truth.known[COLUMN_OF[choices.task]][choices.word, None]
-        liked = np.zeros(right.size)
-        for options, liking in zip(choices.votes, comparison.liking, strict=True):
-            liked[options] += liking
-        prior, own = choices.log_softmax(choices.prior).ravel(), source.scores(choices).ravel()
-        group, right = np.repeat(np.arange(len(choices.starts)), choices.sizes), right.ravel()
-        is_best = np.isin(np.arange(len(right)), choices.best(choices.prior))
-        matters = (right | is_best | (np.maximum(prior - 1, own) > -5.5)) & (
-            choices.prior.ravel() > IMPOSSIBLE
-        )
-        usable = (np.bincount(group, right & matters) == 1) & (np.bincount(group, matters) > 1)
-        if usable.any():
-            stride = usable.sum() // _GROUPS + 1
-            rows = matters & (usable & (np.cumsum(usable) % stride == 0))[group]
-            signals = np.array([prior, own, liked], dtype=np.float32)[:, rows]
-            weight = case.weight * stride / choices.words.analysis.n_words
-            numbers = np.unique(group[rows], return_inverse=True)[1]
-            found[name] = Examples(comparison.features, signals, numbers, right[rows], weight)
+        # Some golds lack layered features, such as Number[psor], that their treebanks have.
+        right &= ["[" not in each or choices.task != "feats" for each in choices.classes]
+        own = source.scores(choices) + 10 * IMPOSSIBLE * (choices.prior <= IMPOSSIBLE)
+        best = (choices.best(choices.prior + odds * own) for odds in np.exp(_GRID).tolist())
+        n_right = np.array([right.ravel()[each].sum() for each in best])
+        gains = 100 * (n_right - n_right[0]) / case.text.analysis.n_words
+        found[name] = Example(features, gains, case.weight)
 
     say.with_says(case.steps, case.text.analysis, case.coverage, weights, observe)
     return found
 
 
-def fitted(examples: Sequence[Examples], margin: float) -> np.ndarray:
-    """Return the (3, features) weights under which the right options are likeliest."""
-    start = np.zeros((3, len(say.FEATURES)))
-    start[1, 0] = -1
+def fitted(examples: Sequence[Example]) -> np.ndarray:
+    """Return the weights that gain most. Gains count by their logs, so poor panels do not rule."""
+    start = -np.eye(len(say.FEATURES))[0]
     if not examples:
         return start
-    features, sizes = np.array([x.features for x in examples]), [x.group[-1] + 1 for x in examples]
-    case = np.repeat(np.arange(len(examples)), [len(x.group) for x in examples])
-    group = np.concatenate([x.group for x in examples]) + (np.cumsum(sizes) - sizes)[case]
-    signals, right = (
-        np.hstack([x.signals for x in examples]),
-        np.hstack([x.right for x in examples]),
-    )
-    weight = np.repeat([x.weight for x in examples], sizes) / len(examples)
+    features, gains, weight = map(np.array, zip(*examples, strict=True))
+    worth = np.where(gains < 0, -_LOSS, 1) * np.log1p(np.abs(gains))
+    is_scaled, weight = start == 0, weight / weight.sum()
+    mean, scale = is_scaled * features.mean(axis=0), np.where(is_scaled, features.std(axis=0), 1)
+    scale = np.maximum(scale, 0.05)
+    features = (features - mean) / scale
 
-    def loss(flat: np.ndarray) -> tuple[float, np.ndarray]:
-        linear = flat.reshape(start.shape) @ features.T
-        says = np.vstack([np.exp(np.minimum(linear[:2], 1.5)), linear[2]])
-        odds = np.exp((says[:, case] * signals).sum(axis=0).clip(-60, 60))
-        chance = odds / np.bincount(group, odds)[group]
-        truth = chance[right]
-        error = (weight * truth / (truth + margin))[group] * (chance - right)
-        by_case = np.array([np.bincount(case, error * signal) for signal in signals])
-        by_case[:2] *= says[:2] * (linear[:2] < 1.5)
-        distance = flat - start.ravel()
-        value = -weight @ np.log(truth + margin) + _RIDGE * distance @ distance
-        return value, (by_case @ features).ravel() + 2 * _RIDGE * distance
+    def loss(own: np.ndarray) -> tuple[float, np.ndarray]:
+        distance = (_GRID - (features @ own)[:, None]) / _BLUR
+        share = softmax(-(distance**2), axis=1)
+        expected = np.sum(share * worth, axis=1)
+        slope = np.sum(share * (worth - expected[:, None]) * distance, axis=1) * 2 / _BLUR
+        pull = _RIDGE * own * is_scaled
+        return pull @ own - weight @ expected, 2 * pull - (weight * slope) @ features
 
-    best = minimize(loss, start.ravel(), jac=True, method="L-BFGS-B", options={"maxiter": 60}).x
-    return best.reshape(start.shape)
+    bounds = [_SIGNS.get(name, (None, None)) for name in say.FEATURES]
+    # A small share changes no word, so the loss is flat there. One start is on each side of that.
+    fits = (minimize(loss, x, jac=True, method="L-BFGS-B", bounds=bounds) for x in (start, -start))
+    best = min(fits, key=lambda fit: fit.fun).x / scale
+    return best + start * (best @ mean)
 
 
 def train(cases: Mapping[str, Sequence[Case]]) -> dict[int | None, say.SayWeights]:
     """Return weights without each fold's panels, and under None those from all."""
-    weights = {name: fitted([], 0) for name in NAMES}
+    weights = {name: fitted([]) for name in NAMES}
     listed = [(panel, case) for panel, own in cases.items() for case in own]
     for stride in _STRIDES:
         examples = [(panel, examples_of(case, weights)) for panel, case in listed[::stride]]
 
         def without(fold: int | None, examples=examples) -> say.SayWeights:
             kept = [own for panel, own in examples if folds.fold_of(panel) != fold]
-            return {x: fitted([own[x] for own in kept if x in own], _MARGINS[x]) for x in NAMES}
+            return {x: fitted([own[x] for own in kept if x in own]) for x in NAMES}
 
         weights = without(None)
     return {None: weights} | {fold: without(fold) for fold in range(folds.N_FOLDS)}

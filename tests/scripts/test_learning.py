@@ -11,7 +11,7 @@ from click.testing import CliRunner
 from depagg.learning import say
 from depagg.trained import weights
 from scripts.learning import main, tables
-from scripts.learning.say import Examples, fitted
+from scripts.learning.say import Example, fitted
 from tests.learning.dialect import GOLD, PARSES, merged
 from tests.support import save, words_of
 
@@ -70,13 +70,11 @@ def test_each_batch_is_counted_before_it_is_taught(measured, monkeypatch):
 
 
 def test_the_say_goes_to_the_treebank_where_its_feature_shows_that_it_is_right():
-    def case(is_right):
-        features = np.array([1, 2 * is_right - 1, 0, 0, 0, 0])
-        signals = np.tile([[0.0, -2], [-2, 0], [0, 0]], 50)
-        right = np.tile([not is_right, is_right], 50)
-        return Examples(features, signals, np.arange(100) // 2, right, 1 / 50)
+    def case(sign):
+        features = np.zeros(len(say.FEATURES))
+        features[:2] = 1, 5 + sign
+        return Example(features, sign * np.linspace(0, 10, 15), 1)
 
-    good, bad = case(True), case(False)
-    learnt = fitted([good, bad], 0.02)
-    (merge, treebank, _), (other_merge, other, _) = (learnt @ x.features for x in (good, bad))
-    assert (treebank > merge + 1, other_merge > other + 1) == (True, True)
+    good, bad = case(1), case(-1)
+    learnt = fitted([good, bad])
+    assert learnt @ good.features > 1 > -2 > learnt @ bad.features
