@@ -27,8 +27,8 @@ _GROUPS = {
 _LINES = {
     "depagg with --encoder": ("encoder-curve", "learner"),
     "depagg": ("curve", "learner"),
-    "UDPipe 1, trained on those words": ("curve", "UDPipe"),
-    "the best parser, on its own words": ("curve", "best parser"),
+    "UDPipe 1": ("curve", "UDPipe"),
+    "best parser": ("curve", "best parser"),
 }
 
 
