@@ -25,7 +25,7 @@ def given_tags(
         counts |= given.hashes != merged.hashes
     counts &= ~given.blank
     if column == FEATS:
-        files = {words[at].file for at in np.flatnonzero(counts)}
+        files = {words[at].file for at in np.flatnonzero(counts).tolist()}
         counts |= np.array([_is_whole(word) and word.file in files for word in words], bool)
     return given, counts | np.array([column in w.edited for w in words], bool)
 
