@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 Ints = NDArray[np.signedinteger[Any]]
 Floats = NDArray[np.float64]
+Singles = NDArray[np.float32]
 Bools = NDArray[np.bool_]
 Hashes = NDArray[np.uint64]
 Bytes = NDArray[np.uint8]

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import pairwise
 
 import numpy as np
 
@@ -11,9 +10,9 @@ from depagg.align.comment_lines import CommentLines, comment_lines
 from depagg.align.passages import Layout, common_text
 from depagg.align.reference import Reference
 from depagg.align.text import comparable_texts, normal_text
-from depagg.arrays import Bools, Bytes, Ints, offsets, owners
+from depagg.arrays import Bools, Ints, offsets, owners
+from depagg.conll.column import Column
 from depagg.conll.parse import FORM, Parse
-from depagg.conll.spans import Spans
 
 
 class Panel:
@@ -33,6 +32,7 @@ class Panel:
         self.reference = reference
         self.n_voters = n_voters
         self.is_verbatim = is_verbatim  # tokens on the same characters have the same bytes
+        self._columns: dict[int, Column] = {}
         self.word_bounds = offsets(np.array([parse.n_words for parse in parses]))
         self.token_bounds = offsets(np.array([parse.n_tokens for parse in parses]))
 
@@ -56,36 +56,23 @@ class Panel:
     def has_given(self) -> bool:
         return self.n_voters < len(self.parses)
 
-    def column(self, column: int) -> Spans:
+    def column(self, column: int) -> Column:
         """Return a column's value for each panel word."""
-        return self._pooled([parse.cells[column : column + 2] for parse in self.parses])
+        if column not in self._columns:
+            self._columns[column] = Column.chain([parse.columns[column] for parse in self.parses])
+        return self._columns[column]
 
-    def token_column(self, column: int) -> Spans:
+    def token_column(self, column: int) -> Column:
         """Return a column's value for each panel token: its range line's, or else its word's."""
-        words = self.forms if column == FORM else self.column(column)
+        words = self.column(column)
         if not any(len(parse.multiword) for parse in self.parses):
             return words
-        ranges = self._pooled([parse.multiword_cells[column : column + 2] for parse in self.parses])
+        ranges = Column.chain([parse.range_column(column) for parse in self.parses])
         return words[self.token_words[:-1]].replaced(np.flatnonzero(self.token_size > 1), ranges)
 
-    @cached_property
-    def forms(self) -> Spans:
+    @property
+    def forms(self) -> Column:
         return self.column(FORM)
-
-    @cached_property
-    def _pool(self) -> Bytes:
-        """All the files in one buffer, so that strings can be picked among them without copying."""
-        return np.concatenate([parse.buffer for parse in self.parses])
-
-    def _pooled(self, delimiters: Sequence[Ints]) -> Spans:
-        """Return a column of all files as spans of `_pool`, given each file's delimiters."""
-        bounds = offsets(np.array([pair.shape[1] for pair in delimiters]))
-        edges, shift = np.empty((2, bounds[-1]), dtype=np.int64), 0
-        for parse, pair, (low, high) in zip(self.parses, delimiters, pairwise(bounds), strict=True):
-            edges[:, low:high] = pair
-            edges[:, low:high] += [[shift + 1], [shift]]
-            shift += len(parse.buffer)
-        return Spans(self._pool, *edges)
 
     @cached_property
     def comments(self) -> CommentLines:

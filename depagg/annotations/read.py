@@ -11,7 +11,7 @@ import numpy as np
 from depagg.annotations.sentences import CheckedSentence, CheckedWord, Token
 from depagg.annotations.validate import refuse_cycle
 from depagg.arrays import Ints, ranges
-from depagg.conll.parse import DEPREL, FEATS, FORM, HEAD, LEMMA, MISC, ROOT, UPOS, XPOS, Parse
+from depagg.conll.parse import DEPREL, FEATS, FORM, LEMMA, MISC, ROOT, UPOS, XPOS, Parse
 from depagg.conll.read import repair_warnings
 from depagg.corpus.blocks import Corpus, read_block
 from depagg.corpus.sources import Source
@@ -105,8 +105,7 @@ def word_lines(parse: Parse) -> Ints:
 
 def written_heads(parse: Parse) -> Ints:
     """Return each HEAD as written, or -1. A self-loop stays, to be refused as a cycle."""
-    first_word = parse.sentences[parse.word_sentence]
-    written = parse.columns[HEAD].leading_number()[0]
-    own = np.where(written == np.arange(parse.n_words) - first_word + 1, written, -1)
-    head = np.where(parse.head >= 0, parse.head - first_word + 1, own)
-    return np.where(parse.head == ROOT, 0, head)
+    head = parse.head_id
+    loops = parse.own_heads[parse.head[parse.own_heads] != ROOT]
+    head[loops] = parse.word_id[loops]
+    return head

@@ -153,7 +153,7 @@ def _keyed_sentences(parse: Parse) -> Iterator[tuple[int, tuple[int, bytes]]]:
     first = parse.sentences[:-1]
     # An editor's stand-ins for heads must not come back as arcs when the rows are read again.
     is_skipped = np.logical_or.reduceat(
-        (parse.head == NO_HEAD) & parse.columns[HEAD].equal(b"0"), first
+        (parse.head == NO_HEAD) & parse.columns[HEAD].is_in("0"), first
     )
     is_annotated = (parse.head != NO_HEAD) | ~parse.columns[UPOS].blank
     kept = np.logical_or.reduceat(is_annotated, first) & ~is_skipped

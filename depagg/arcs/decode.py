@@ -9,6 +9,7 @@ from depagg.arcs.branching import best_tree
 from depagg.arcs.labels import UNSPECIFIED
 from depagg.arrays import Bools, Floats, Ints, first_maximum, offsets, positive_on_grid, run_starts
 from depagg.conll.parse import NO_HEAD, ROOT
+from depagg.conll.trees import in_cycle
 
 
 @dataclass(frozen=True)
@@ -67,17 +68,6 @@ def decode(
             chosen[first:stop] = np.where(tree < 0, tree, tree + first)
         _hang_loose_words(chosen, arcs.sentences, sentence)
     return _labelled(arcs, probability, chosen, proposed, 0 if trees else int(broken.sum()))
-
-
-def in_cycle(head: Ints) -> Bools:
-    """Mark the words that never reach a root or a word without a head."""
-    ancestor = np.append(np.maximum(head, -1), -1)
-    for _ in range(len(head).bit_length()):
-        further = ancestor[ancestor]
-        if np.count_nonzero(further >= 0) == np.count_nonzero(ancestor >= 0):
-            break
-        ancestor = further
-    return ancestor[:-1] >= 0
 
 
 def _holding(

@@ -6,13 +6,13 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+from depagg.conll.column import COLUMN_NAMES
 from depagg.conll.facts import Facts
 from depagg.conll.markdown import TABLE_ROW, shows_markdown, table_cells
 from depagg.conll.short_rows import SHORT_WIDTHS, is_short_row, short_columns
 from depagg.errors import DepaggError, quote
 from depagg.ud import labels as ud
 
-COLUMN_NAMES = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC")
 TEN_COLUMNS: tuple[int | None, ...] = tuple(range(10))
 BOM = "\ufeff"
 GLOBAL_COLUMNS = re.compile(r'^"?#\s*global\.columns\s*=([^"\n]*)', re.MULTILINE)

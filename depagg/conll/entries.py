@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from depagg.arrays import Ints, offsets
+from depagg.conll.column import BLANK, Column
 from depagg.conll.spans import Spans, padded
 
 NO_SPACE = b"SpaceAfter=No"
@@ -40,23 +41,17 @@ def split_entries(fields: Spans) -> tuple[Spans, Ints]:
     return Spans(buffer, start, end), filled[np.searchsorted(bounds, start, "right") - 1]
 
 
-def distinct_keys(fields: Spans) -> set[str]:
-    """The keys in these MISC fields."""
-    if not len(filled := np.flatnonzero(~fields.blank)):
-        return set()
-    fields = fields[filled]
-    others = fields[~fields.equal(NO_SPACE)]
-    keys = key_spans(split_entries(others)[0]).distinct()[0] if len(others) else []
-    return {*keys, *["SpaceAfter"] * (len(others) < len(fields))}
+def distinct_keys(fields: Column) -> set[str]:
+    """Return the keys in these MISC fields."""
+    entries = "|".join(field for field in fields.distinct()[0] if field != BLANK).split("|")
+    return {entry.partition("=")[0] or BLANK for entry in set(entries) if entry}
 
 
-def standard_keys(comments: Spans, known: frozenset[str]) -> set[str]:
-    """The standard keys of these comments; perhaps none, if they add nothing to those `known`."""
-    sought = [key.encode() for key in STANDARD_KEYS if key not in known]
-    if not sought or not len(comments):
+def standard_keys(comments: Column, known: frozenset[str]) -> set[str]:
+    """Return the standard keys of these comments, or none if that adds nothing to those `known`."""
+    lines = comments.distinct()[0]
+    text = "".join(lines)
+    if not any(key in text for key in STANDARD_KEYS if key not in known):
         return set()
-    text = comments.joined()
-    if not any(key in text for key in sought):
-        return set()
-    spellings = key_spans(comments).distinct()[0]
+    spellings = {line.partition("=")[0] for line in lines}
     return {found[1] for found in map(STANDARD_KEY.match, spellings) if found}

@@ -1,8 +1,18 @@
 """What is true of a file as a whole, and so must not be asked of one block of it."""
 
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
-from depagg.conll.sent_ids import IdSample
+import numpy as np
+
+from depagg.conll.column import DEPREL, MISC, TAG_COLUMNS
+from depagg.conll.entries import distinct_keys, standard_keys
+from depagg.conll.sent_ids import IdSample, is_sent_id, sampled
+from depagg.conll.trees import NO_HEAD
+
+if TYPE_CHECKING:
+    from depagg.conll.table import Table
 
 LabelCounts = tuple[tuple[str, int], ...]
 
@@ -38,6 +48,52 @@ class Facts:
     @property
     def uses_subtypes(self) -> bool:
         return any(has_subtype(label) for label, _ in self.labels)
+
+    def with_opening(self, table: "Table") -> "Facts":
+        """Count the labels, and keep the IDs, of as much of this table as is in the opening."""
+        labelled = np.flatnonzero(~table.columns[DEPREL].blank)[: COUNTED_LABELS - self.n_labels]
+        counts = Counter(table.columns[DEPREL][labelled].counts()) + Counter(dict(self.labels))
+        is_full = self.n_labels + len(labelled) >= COUNTED_LABELS
+        last = table.word_sentence[labelled].max(initial=-1) if is_full else table.n_sentences
+        comments = table.comments[table.comment_sentence <= last].strings()
+        ids = [line.encode() for line in comments if is_sent_id(line)]
+        return replace(
+            self,
+            labels=tuple(sorted(counts.items())),
+            first_sent_ids=(*self.first_sent_ids, *ids)[:KEPT_SENT_IDS],
+            n_dependents=self.n_dependents + table.n_words - table.n_sentences,
+            n_own_heads=self.n_own_heads + table.repairs["own_head"],
+        )
+
+    def with_piece(self, table: "Table") -> "Facts":
+        """Add any new columns, keys and kinds of label that this piece of the file shows."""
+        unfilled = set(TAG_COLUMNS) - self.filled
+        filled = {column for column in unfilled if not table.columns[column].blank.all()}
+        misc_keys: set[str] = set()
+        if len(self.misc_keys) < MAX_MISC_KEYS:
+            misc_keys = distinct_keys(table.columns[MISC]) | distinct_keys(table.range_column(MISC))
+        comment_keys = self.comment_keys | standard_keys(table.comments, self.comment_keys)
+        sample = self.sent_id_sample
+        is_chained = (table.head == np.arange(table.n_words) - 1) & table.columns[DEPREL].blank
+        return replace(
+            self,
+            parsed=self.parsed or bool((table.head != NO_HEAD).any()),
+            has_trees=self.has_trees or bool(((table.head >= 0) & ~is_chained).any()),
+            filled=self.filled | filled | ({MISC} if misc_keys else set()),
+            misc_keys=self.misc_keys | misc_keys,
+            comment_keys=comment_keys,
+            labels=_with_first_of_each_kind(self.labels, table),
+            sent_id_sample=sampled(sample, table) if "sent_id" in comment_keys else sample,
+        )
+
+
+def _with_first_of_each_kind(labels: LabelCounts, table: "Table") -> LabelCounts:
+    for is_of_kind in (has_subtype, has_capital)[: 1 + table.dialect.is_gold]:
+        if not any(is_of_kind(label) for label, _ in labels):
+            found = table.columns[DEPREL].array(is_of_kind)
+            if found.any():
+                labels = tuple(sorted([*labels, (table.columns[DEPREL][found.argmax()], 1)]))
+    return labels
 
 
 def has_subtype(label: str) -> bool:

@@ -1,13 +1,16 @@
 """Read tidy ten-column text with array operations. Anything odd is left to `repair`."""
 
 from collections import Counter
+from functools import partial
 
 import numpy as np
 
 from depagg.arrays import Bools, Bytes, Ints, ranges, run_starts
+from depagg.conll.column import DEPREL, FORM, HEAD, ID, Column
 from depagg.conll.dialects import Dialect
-from depagg.conll.parse import DEPREL, HEAD, ID, NO_HEAD, ROOT, Parse, column_of
 from depagg.conll.spans import Spans, hash_of, padded
+from depagg.conll.table import Columns, Table
+from depagg.conll.trees import NO_HEAD, ROOT
 from depagg.limits import MAX_SENTENCE_WORDS
 
 _TAB, _NEWLINE, _SPACE = 9, 10, 32
@@ -21,7 +24,7 @@ class Untidy(Exception):
     """The text needs a line-by-line reading."""
 
 
-def scan(data: bytes, name: str, dialect: Dialect, first_line: int = 1) -> Parse:
+def scan(data: bytes, name: str, dialect: Dialect, first_line: int = 1) -> Table:
     """Read whole lines that end in LF, or raise `Untidy`."""
     # The leading newline gives the first line a delimiter before it, like every other.
     buffer = padded(b"\n", data)
@@ -60,7 +63,7 @@ def scan(data: bytes, name: str, dialect: Dialect, first_line: int = 1) -> Parse
     covered_from = np.searchsorted(words, range_rows)
     _require(covered_from < len(words))
     _require(word_number[covered_from] == low[is_range])
-    tokens, multiword = _tokens(covered_from, (high - low)[is_range], first_word)
+    tokens = _tokens(covered_from, (high - low)[is_range], first_word)
 
     word_lines = rows[words]
     last_lines = word_lines[sentences[1:] - 1]
@@ -78,24 +81,38 @@ def scan(data: bytes, name: str, dialect: Dialect, first_line: int = 1) -> Parse
     if len(empty_rows):
         opening = np.delete(opening, np.searchsorted(opening, rows[empty_rows]))
     first_lines = opening[np.searchsorted(opening, previous_end, "right")]
-    return Parse(
-        name,
-        dialect,
-        buffer,
-        word_cells,
-        _heads(buffer, word_cells, first_word, np.repeat(sizes, sizes), repairs),
-        sentences,
-        tokens,
-        multiword,
-        cells[:, range_rows],
-        lines[comment_lines],
-        comment_sentence[: len(comment_lines)],
-        lines[rows[empty_rows]],
-        after + empty_sentence,
-        first_line + first_lines,
-        word_lines - np.repeat(first_lines, sizes),
-        +repairs,
+    head, own_heads = _heads(buffer, word_cells, first_word, np.repeat(sizes, sizes), repairs)
+    _require(word_cells[FORM + 1] - word_cells[FORM] > 1)  # An empty form may be whitespace.
+    return Table(
+        columns=Columns(partial(_encoded, buffer, word_cells)),
+        head=head,
+        sentences=sentences,
+        tokens=tokens,
+        range_columns=Columns(partial(_encoded, buffer, cells[:, range_rows])),
+        comments=Column.of_spans(lines[comment_lines]),
+        comment_sentence=comment_sentence[: len(comment_lines)],
+        empty_nodes=Column.of_spans(lines[rows[empty_rows]]),
+        empty_node_place=after + empty_sentence,
+        name=name,
+        dialect=dialect,
+        line=first_line + first_lines,
+        lines_above=word_lines - np.repeat(first_lines, sizes),
+        own_heads=own_heads,
+        repairs=+repairs,
     )
+
+
+def column_of(buffer: Bytes, cells: Ints, column: int) -> Spans:
+    """Return the text between the delimiters at `cells[column]` and `cells[column + 1]`."""
+    before, after = cells[column : column + 2].astype(np.int64)
+    before += 1
+    return Spans(buffer, before, after)
+
+
+def _encoded(buffer: Bytes, cells: Ints, column: int) -> Column:
+    if not cells.shape[1]:
+        return Column.repeated("", 0)
+    return Column.of_spans(column_of(buffer, cells, column))
 
 
 def _require(condition: Bools | bool) -> None:
@@ -139,20 +156,21 @@ def _two_part_ids(ids: Spans) -> tuple[Ints, Ints, Bools]:
     return low, high, is_range
 
 
-def _tokens(first: Ints, extra: Ints, first_word: Ints) -> tuple[Ints, Ints]:
+def _tokens(first: Ints, extra: Ints, first_word: Ints) -> Ints:
     if not len(first):
-        return np.arange(len(first_word) + 1), first
+        return np.arange(len(first_word) + 1)
     last = first + extra
     _require((extra > 0) & (last < len(first_word)))
     _require(first_word[last] == first_word[first])
     _require(first[1:] > last[:-1])
     opens = np.ones(len(first_word) + 1, dtype=bool)
     opens[ranges(first + 1, extra)] = False
-    tokens = np.flatnonzero(opens)
-    return tokens, np.searchsorted(tokens, first)
+    return np.flatnonzero(opens)
 
 
-def _heads(buffer: Bytes, cells: Ints, first_word: Ints, size: Ints, repairs: Counter[str]) -> Ints:
+def _heads(
+    buffer: Bytes, cells: Ints, first_word: Ints, size: Ints, repairs: Counter[str]
+) -> tuple[Ints, Ints]:
     number = _numbers(buffer, cells, HEAD)
     unattached = np.flatnonzero(number < 0)
     if len(unattached):
@@ -170,7 +188,7 @@ def _heads(buffer: Bytes, cells: Ints, first_word: Ints, size: Ints, repairs: Co
         repairs["own_head_root"] = int(is_root.sum())
         repairs["own_head"] = int((~is_root).sum())
     repairs["no_head"] = len(unattached)
-    return head
+    return head, loops
 
 
 def _count_blank_line_repairs(is_blank: Bools, word_lines: Ints, sentences: Ints) -> Counter[str]:

@@ -51,6 +51,21 @@ class Spans:
         return cls(padded(b"".join(strings)), bounds[:-1], bounds[1:])
 
     @classmethod
+    def of_lines(cls, lines: Sequence[str]) -> "Spans":
+        """Return these strings in UTF-8. None may hold a newline."""
+        buffer = padded("\n".join([*lines, ""]).encode())
+        end = np.flatnonzero(buffer == ord("\n"))
+        assert len(end) == len(lines)
+        return cls(buffer, np.append(0, end + 1)[:-1], end)
+
+    def __getattr__(self, name: str):  # type: ignore[no-untyped-def] # TRANSITION: what only Column has
+        if name.startswith("_") or name in ("buffer", "start", "end"):
+            raise AttributeError(name)
+        from depagg.conll.column import Column
+
+        return getattr(Column.of_spans(self), name)
+
+    @classmethod
     def repeated(cls, string: bytes, times: int) -> "Spans":
         return cls(padded(string), np.zeros(times, np.int64), np.full(times, len(string)))
 
@@ -72,6 +87,8 @@ class Spans:
         return len(self.start)
 
     def __getitem__(self, index: Ints | Bools | slice) -> "Spans":
+        if isinstance(index, int | np.integer):  # TRANSITION
+            return self.at(index).decode() or "_"
         return Spans(self.buffer, self.start[index], self.end[index])
 
     def at(self, index: int) -> bytes:
@@ -133,6 +150,10 @@ class Spans:
 
     def replaced(self, where: Ints, others: "Spans") -> "Spans":
         """These strings, with `others` in the places `where`."""
+        if (
+            isinstance(others, str) or not hasattr(where, "dtype") or where.dtype == bool
+        ):  # TRANSITION
+            return self.__getattr__("replaced")(where, others)
         if not len(where):
             return self
         index = np.arange(len(self))

@@ -61,7 +61,7 @@ class Survey:
     def note(self, parse: Parse) -> None:
         """Add what these sentences show. Seeing them twice changes nothing."""
         dialect = self.dialect
-        facts = parse.added_to(dialect.facts)
+        facts = dialect.facts.with_piece(parse)
         if UPOS in facts.filled - dialect.facts.filled:
             tags = parse.columns[UPOS]
             dialect = with_tag_set(dialect, tags[~tags.blank][: ud.JUDGED_TAGS].strings())
@@ -77,7 +77,7 @@ class Survey:
         line = 1
         for data in pieces:
             parse = read_piece(Piece(name, self.dialect, data, line), peeking=True)
-            self.dialect = replace(self.dialect, facts=parse.counted_into(self.dialect.facts))
+            self.dialect = replace(self.dialect, facts=self.dialect.facts.with_opening(parse))
             self.note(parse)
             # A long stretch without words is past some limit, which the next reading refuses.
             is_stuck = not parse.n_words and len(data) >= OPENING_BYTES

@@ -3,8 +3,6 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 
-import numpy as np
-
 from depagg.conll.parse import DEPREL, DEPS, FORM, HEAD, ID, LEMMA, MISC, UPOS, XPOS, Parse
 
 Row = list[str]
@@ -12,11 +10,6 @@ Row = list[str]
 _TAGS = ("SPACE", "_SP")
 # What writers put in place of whitespace, which a row cannot hold.
 _STAND_IN = re.compile(r"(_|\\[nrts]|\s)*")
-# By a form's first two bytes, whether it may be whitespace, a stand-in or empty.
-_MAY_START = np.zeros((256, 256), dtype=bool)
-_MAY_START[list(b"_\\")] = True
-for _space in (char.encode() for char in map(chr, range(0x3001)) if char.isspace()):
-    _MAY_START[tuple(_space[:2])] = True
 _DEPS_HEAD = re.compile(r"(?<![^|])[0-9]+")
 
 
@@ -27,18 +20,11 @@ def is_whitespace(word: Row) -> bool:
     return word[FORM].isspace() or (not word[FORM] and all(word[LEMMA + 1 :]))
 
 
-def may_hold_whitespace(parse: Parse) -> bool:
+def may_hold_whitespace(table: Parse) -> bool:
     """Return False if no form can be whitespace: a quick test, which nearly all text passes."""
-    forms = parse.columns[FORM]
-    first = forms.buffer.take(forms.start)  # a tab, if the form is empty
-    pair = first.astype(np.intp) << 8 | forms.buffer[1:].take(forms.start)
-    if not len(words := np.flatnonzero(_MAY_START.take(pair))):
-        return False
-    if not all(map(str.strip, forms[words].strings())):
+    if any(map(str.isspace, table.columns[FORM].vocabulary)):
         return True
-    words = words[first[words] < 0x80]
-    tags = (parse.column_at(column, words).strings() for column in (UPOS, XPOS) if len(words))
-    return any(tag in _TAGS for column in tags for tag in column)
+    return any(table.columns[column].is_in(*_TAGS).any() for column in (UPOS, XPOS))
 
 
 def without_words(rows: Sequence[Row], dropped: Collection[str]) -> list[Row]:

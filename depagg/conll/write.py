@@ -7,7 +7,10 @@ from itertools import islice
 import numpy as np
 
 from depagg.arrays import Bools, Ints, offsets, owners
+from depagg.conll.column import FEATS, FORM, HEAD, MISC, Column
+from depagg.conll.column import numerals as spelt_numbers
 from depagg.conll.spans import Spans, numerals, one_buffer, padded
+from depagg.conll.table import Table
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,36 @@ class Treebank:
     comment_sentence: Ints
     empty_nodes: Spans
     empty_node_place: Ints  # as in Parse
+
+
+def to_bytes(table: Table) -> bytes:
+    """Return a table as ten-column text."""
+    return select(write(_as_treebank(table)))
+
+
+def sentence_texts(table: Table) -> list[str]:
+    """Return each sentence's text, with the blank line after it."""
+    return [text.decode() for text in write(_as_treebank(table)).tolist()]
+
+
+def to_tsv(columns: Sequence[Column]) -> bytes:
+    """Return columns of one length as tab-separated rows."""
+    return write_table([column.spans() for column in columns])
+
+
+def _as_treebank(table: Table) -> Treebank:
+    columns = {**table.columns, HEAD: spelt_numbers(table.head_id)}
+    tokens = [table.token_column(column).spans() for column in (FORM, FEATS, MISC)]
+    return Treebank(
+        [columns[column].spans() for column in range(FORM, MISC + 1)],
+        table.sentences,
+        table.tokens,
+        *tokens,
+        table.comments.spans(),
+        table.comment_sentence,
+        table.empty_nodes.spans(),
+        table.empty_node_place,
+    )
 
 
 def write(treebank: Treebank) -> Spans:

@@ -14,7 +14,7 @@ from depagg.arrays import Ints, lookup
 from depagg.conll.dialects import Dialect
 from depagg.conll.parse import Parse
 from depagg.conll.read import Piece, read_piece
-from depagg.conll.sent_ids import sent_id_lines
+from depagg.conll.sent_ids import is_sent_id
 from depagg.conll.spans import Spans, padded
 
 _SENT_ID = re.compile(r"#+\s*sent_id[\s=:]+(.*\S)")
@@ -98,8 +98,8 @@ def outline_of(piece: Piece, parse: Parse) -> tuple[Outline, bool]:
     lines[0] = 0
     starts = [line_starts[lines], lines, parse.sentences, text.bounds[parse.sentence_tokens]]
     has_faults = bool(parse.repairs["invalid_line"] or parse.repairs["invalid_sentence"])
-    named, bounds = sent_id_lines(parse.comments), np.zeros((2, parse.n_sentences), dtype=np.int64)
-    sentence = parse.comment_sentence[np.searchsorted(parse.comments.start, named.start)]
+    is_named, bounds = parse.comments.array(is_sent_id), np.zeros((2, parse.n_sentences), dtype=int)
+    named, sentence = parse.comments[is_named].spans(), parse.comment_sentence[is_named]
     bounds[:, sentence] = named.start, named.end
     id_lines = Spans(named.buffer, *bounds).compact()
     return Outline(np.array(starts), text.chars, id_lines), has_faults

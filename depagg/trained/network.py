@@ -11,10 +11,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from depagg.arrays import Floats
+from depagg.arrays import Floats, Singles
 from depagg.errors import DepaggError, quote
 
-Singles = NDArray[np.float32]
 Features = Mapping[str, NDArray[Any]]
 Table = dict[str, NDArray[Any]]
 

@@ -20,7 +20,7 @@ def _short_openings(monkeypatch):
     """A small file then takes the way of a long one."""
     monkeypatch.setattr("depagg.io.inputs.CHUNK_BYTES", 2000)
     monkeypatch.setattr("depagg.conll.survey.OPENING_BYTES", 2000)
-    for module in "survey", "parse":
+    for module in "survey", "facts":
         monkeypatch.setattr(f"depagg.conll.{module}.COUNTED_LABELS", 50)
 
 

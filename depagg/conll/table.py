@@ -1,0 +1,264 @@
+"""The `Table`: sentences in columns. It holds a parse, gold, annotation or a merge's output."""
+
+from collections import ChainMap, Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from depagg.arrays import Bools, Hashes, Ints, combine, offsets, owners, ranges
+from depagg.conll.column import FORM, HEAD, ID, MISC, Column
+from depagg.conll.dialects import Dialect
+from depagg.conll.facts import Facts
+from depagg.conll.trees import NO_HEAD, ROOT
+
+TEXT_COLUMNS = tuple(column for column in range(MISC + 1) if column not in (ID, HEAD))
+
+
+class Columns(Mapping[int, Column]):
+    """A table's columns, each made when it is first asked for."""
+
+    def __init__(self, make: Callable[[int], Column]) -> None:
+        self._make = make
+        self._made: dict[int, Column] = {}
+
+    def __getitem__(self, column: int) -> Column:
+        if column not in self._made:
+            self._made[column] = self._make(column)
+        return self._made[column]
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(TEXT_COLUMNS)
+
+    def __len__(self) -> int:
+        return len(TEXT_COLUMNS)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return dict, (dict(self),)
+
+
+def _no_places() -> Ints:
+    return np.zeros(0, dtype=np.int64)
+
+
+def _no_lines() -> Column:
+    return Column.repeated("", 0)
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """N words in T tokens in S sentences. Words are numbered from 0 across the sentences.
+
+    A token of several words is a *multiword token*, and has a range line such as `2-3`.
+    """
+
+    columns: Mapping[int, Column]  # (N,) for each of TEXT_COLUMNS
+    head: Ints  # (N,) a word's number, ROOT or NO_HEAD
+    sentences: Ints  # (S + 1,) bounds in words
+    tokens: Ints  # (T + 1,) bounds in words
+    range_columns: Mapping[int, Column] = field(default_factory=dict)  # (M,) blank if left out
+    comments: Column = field(default_factory=_no_lines)  # whole lines
+    comment_sentence: Ints = field(default_factory=_no_places)  # sorted
+    empty_nodes: Column = field(default_factory=_no_lines)  # whole lines
+    # The word that follows each, plus its sentence's number, which tells an end from a start.
+    empty_node_place: Ints = field(default_factory=_no_places)
+
+    # Where the table came from, if it was read.
+    name: str = ""
+    dialect: Dialect = field(default_factory=Dialect)
+    line: Ints = field(default_factory=_no_places)  # (S,) where each sentence's comments start
+    lines_above: Ints = field(default_factory=_no_places)  # (N,) from there down to each word
+    own_heads: Ints = field(default_factory=_no_places)  # words whose HEAD was their own ID
+    repairs: Counter[str] = field(default_factory=Counter)
+    precedes_paragraph: bool = False  # the file goes on with a new paragraph or document
+    unconverted: "Table | None" = None  # the same words with the file's own arcs, if these differ
+
+    @property
+    def n_words(self) -> int:
+        return len(self.head)
+
+    @property
+    def n_tokens(self) -> int:
+        return len(self.tokens) - 1
+
+    @property
+    def n_sentences(self) -> int:
+        return len(self.sentences) - 1
+
+    @cached_property
+    def multiword(self) -> Ints:
+        """(M,) the multiword tokens."""
+        return np.flatnonzero(np.diff(self.tokens) > 1)
+
+    @cached_property
+    def word_token(self) -> Ints:
+        return owners(self.tokens)
+
+    @cached_property
+    def word_sentence(self) -> Ints:
+        return owners(self.sentences)
+
+    @cached_property
+    def sentence_tokens(self) -> Ints:
+        """(S + 1,) bounds in tokens."""
+        return np.searchsorted(self.tokens, self.sentences)
+
+    @cached_property
+    def opens_sentence(self) -> Bools:
+        """(T + 1,) mark each sentence's first token, and the end."""
+        opens = np.zeros(self.n_tokens + 1, dtype=bool)
+        opens[self.sentence_tokens] = True
+        return opens
+
+    @property
+    def word_id(self) -> Ints:
+        """(N,) the ID column, which counts from 1 in each sentence."""
+        return np.arange(self.n_words) - self.sentences[self.word_sentence] + 1
+
+    @property
+    def head_id(self) -> Ints:
+        """(N,) the HEAD column: 0 for a root, and -1 for no head."""
+        head_id = self.head - self.sentences[self.word_sentence] + 1
+        head_id[self.head == ROOT] = 0
+        head_id[self.head == NO_HEAD] = -1
+        return head_id
+
+    @property
+    def word_line(self) -> Ints:
+        """(N,) the line of its file that each word is on."""
+        return self.line[self.word_sentence] + self.lines_above
+
+    @property
+    def as_written(self) -> "Table":
+        """The table with the arcs that its file has."""
+        return self.unconverted or self
+
+    @cached_property
+    def facts(self) -> Facts:
+        """The facts of the whole file; for a pipe, of as much as has been read."""
+        known = self.dialect.facts
+        return known if known.is_surveyed else known.with_opening(self).with_piece(self)
+
+    @cached_property
+    def token_forms(self) -> Column:
+        return self.token_column(FORM)
+
+    def range_column(self, column: int) -> Column:
+        """Return a column of the range lines."""
+        if column in self.range_columns:
+            return self.range_columns[column]
+        return Column.repeated("", len(self.multiword))
+
+    def token_column(self, column: int) -> Column:
+        """Return a column for each token: from its range line if it has one, else from its word."""
+        if self.n_tokens == self.n_words:
+            return self.columns[column]
+        first_words = self.columns[column][self.tokens[:-1]]
+        return first_words.replaced(self.multiword, self.range_column(column))
+
+    def with_columns(self, columns: Mapping[int, Column]) -> "Table":
+        """Return a table that has these columns in place of its own."""
+        return replace(self, columns=Columns(ChainMap(dict(columns), self.columns).__getitem__))  # type: ignore[arg-type]
+
+    def line_of_token(self, token: int) -> int:
+        """Return the line of the file that a token is on; the last token's, if past the end."""
+        word = int(self.tokens[min(token, self.n_tokens - 1)])
+        return int(self.line[self.word_sentence[word]] + self.lines_above[word])
+
+    def hash_of_words(self, first: Ints, stop: Ints) -> Hashes:
+        """Return a hash of the forms of each non-empty run of words."""
+        size = stop - first
+        words = ranges(first, size)
+        parts = combine(self.columns[FORM][words].hashes, words - np.repeat(first, size))
+        return np.add.reduceat(parts, offsets(size)[:-1]) if len(parts) else parts
+
+    def take(self, sentences: Ints) -> "Table":
+        """Return a table of these sentences, in this order."""
+        words, size = _runs(self.sentences, sentences)
+        bounds = offsets(size)
+        shift = bounds[:-1] - self.sentences[sentences]
+        tokens, _ = _runs(self.sentence_tokens, sentences)
+        multiword, _ = _runs(np.searchsorted(self.multiword, self.sentence_tokens), sentences)
+        numbers, new_numbers = np.arange(self.n_sentences + 1), np.arange(len(sentences))
+        comments, n_comments = _runs(np.searchsorted(self.comment_sentence, numbers), sentences)
+        node_bounds = np.searchsorted(self.empty_node_place, self.sentences + numbers)
+        nodes, n_nodes = _runs(node_bounds, sentences)
+        node_shift = np.repeat(shift + new_numbers - sentences, n_nodes)
+        return replace(
+            self,
+            columns={at: column[words] for at, column in self.columns.items()},
+            head=_shifted_heads(self.head[words], np.repeat(shift, size)),
+            sentences=bounds,
+            tokens=offsets(np.diff(self.tokens)[tokens]),
+            range_columns={at: column[multiword] for at, column in self.range_columns.items()},
+            comments=self.comments[comments],
+            comment_sentence=np.repeat(new_numbers, n_comments),
+            empty_nodes=self.empty_nodes[nodes],
+            empty_node_place=self.empty_node_place[nodes] + node_shift,
+            line=self.line[sentences] if len(self.line) else self.line,
+            lines_above=self.lines_above[words] if len(self.line) else self.lines_above,
+            own_heads=np.flatnonzero(np.isin(words, self.own_heads)),
+            unconverted=self.unconverted and self.unconverted.take(sentences),
+        )
+
+    @staticmethod
+    def chain(tables: Sequence["Table"]) -> "Table":
+        """Return the tables one after another, with the name and dialect of the first."""
+        first_word = offsets(np.array([table.n_words for table in tables]))
+        first_sentence = offsets(np.array([table.n_sentences for table in tables]))
+
+        def shifted(parts: Sequence[Ints], shifts: Ints) -> Ints:
+            return np.concatenate([part + by for part, by in zip(parts, shifts, strict=False)])
+
+        heads = [_shifted_heads(x.head, by) for x, by in zip(tables, first_word, strict=False)]
+        is_converted = any(table.unconverted for table in tables)
+        return replace(
+            tables[0],
+            columns={at: Column.chain([x.columns[at] for x in tables]) for at in TEXT_COLUMNS},
+            head=np.concatenate(heads),
+            sentences=offsets(np.concatenate([np.diff(x.sentences) for x in tables])),
+            tokens=offsets(np.concatenate([np.diff(x.tokens) for x in tables])),
+            range_columns={
+                at: Column.chain([x.range_column(at) for x in tables]) for at in TEXT_COLUMNS
+            },
+            comments=Column.chain([x.comments for x in tables]),
+            comment_sentence=shifted([x.comment_sentence for x in tables], first_sentence),
+            empty_nodes=Column.chain([x.empty_nodes for x in tables]),
+            empty_node_place=shifted(
+                [x.empty_node_place for x in tables], first_word + first_sentence
+            ),
+            line=np.concatenate([x.line for x in tables]),
+            lines_above=np.concatenate([x.lines_above for x in tables]),
+            own_heads=shifted([x.own_heads for x in tables], first_word),
+            repairs=sum((x.repairs for x in tables), Counter[str]()),
+            precedes_paragraph=tables[-1].precedes_paragraph,
+            unconverted=Table.chain([x.as_written for x in tables]) if is_converted else None,
+        )
+
+    def __getattr__(self, name: str) -> Any:  # TRANSITION: the bytes that a Parse had
+        if name == "column_at":
+            return lambda column, words: self.columns[column][words]
+        if name not in ("buffer", "cells", "multiword_cells"):
+            raise AttributeError(name)
+        from depagg.conll.scan import scan
+        from depagg.conll.write import to_bytes
+
+        table = self
+        if not hasattr(getattr(self.columns, "_make", None), "args"):
+            table = scan(to_bytes(self), self.name, self.dialect)
+        buffer, cells = table.columns._make.args  # type: ignore[attr-defined]
+        ranges = table.range_columns._make.args[1]  # type: ignore[attr-defined]
+        self.__dict__.update(buffer=buffer, cells=cells, multiword_cells=ranges)
+        return self.__dict__[name]
+
+
+def _runs(bounds: Ints, chosen: Ints) -> tuple[Ints, Ints]:
+    """Return the members of the chosen runs, and how many each run has."""
+    size = bounds[chosen + 1] - bounds[chosen]
+    return ranges(bounds[chosen], size), size
+
+
+def _shifted_heads(head: Ints, shift: Ints) -> Ints:
+    return np.where(head >= 0, head + shift, head)
