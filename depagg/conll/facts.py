@@ -6,21 +6,25 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from depagg.arrays import combine
 from depagg.conll.column import DEPREL, MISC, TAG_COLUMNS
 from depagg.conll.entries import distinct_keys, standard_keys
-from depagg.conll.sent_ids import IdSample, is_sent_id, sampled
 from depagg.conll.trees import NO_HEAD
 
 if TYPE_CHECKING:
     from depagg.conll.table import Table
 
 LabelCounts = tuple[tuple[str, int], ...]
+# The IDs with the lowest hashes, which are the same ones in any file that has them. With each is
+# its sentence's first letter, or "" if that starts otherwise.
+IdSample = tuple[tuple[int, str], ...]
 
 # An opening this long shows a file's scheme and its habits of spelling.
 COUNTED_LABELS = 20_000
 KEPT_SENT_IDS = 200
 # Past this, MISC holds free text rather than keys.
 MAX_MISC_KEYS = 1000
+_SAMPLED_IDS = 256
 
 
 @dataclass(frozen=True)
@@ -104,3 +108,27 @@ def has_capital(label: str) -> bool:
     """Whether a label has a capital before its subtype."""
     relation = label.partition(":")[0]
     return relation != relation.lower()
+
+
+def is_sent_id(comment: str) -> bool:
+    return comment.startswith(("# sent_id", "#sent_id"))
+
+
+def sampled(known: IdSample, table: "Table") -> IdSample:
+    """Extend a sample by the IDs of a table's sentences."""
+    lines = np.flatnonzero(table.comments.array(is_sent_id))
+    ids = table.comments[lines].map(lambda line: line.partition("sent_id")[2].lstrip(" =:"))
+    hashes, first = np.unique(combine(ids.hashes), return_index=True)
+    sentences = table.comment_sentence[lines[first[:_SAMPLED_IDS]]]
+    forms = table.token_forms[table.sentence_tokens[sentences]].strings()
+    sample = dict(known)
+    for key, form in zip(hashes[:_SAMPLED_IDS].tolist(), forms, strict=True):
+        letter = form[:1].casefold()
+        sample.setdefault(key, letter if letter.isalnum() else "")
+    return tuple(sorted(sample.items())[:_SAMPLED_IDS])
+
+
+def ids_collide(one: IdSample, other: IdSample) -> bool:
+    """Whether two files give the same ID to different sentences, as two counters soon do."""
+    letters = dict(one)
+    return any(letter and letters.get(key) not in (None, "", letter) for key, letter in other)

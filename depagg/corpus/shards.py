@@ -1,12 +1,11 @@
 """A corpus as the user gave it: one file for each parser, or one folder of shards for each."""
 
 import os
-from collections.abc import Iterator, Sequence
-from pathlib import Path
+from collections.abc import Sequence
 from typing import NamedTuple
 
+from depagg.conll.sources import Source, is_folder, listing
 from depagg.corpus.blocks import Corpus
-from depagg.corpus.sources import Source
 from depagg.errors import DepaggError, count, quote
 from depagg.io.outputs import split_compression
 
@@ -19,10 +18,6 @@ class Shard(NamedTuple):
 
     name: str | None
     corpus: Corpus
-
-
-def is_folder(source: Source) -> bool:
-    return source.path is not None and os.path.isdir(source.path)
 
 
 def shards_of(sources: Sequence[Source], n_voters: int, keep_all: bool = False) -> list[Shard]:
@@ -87,37 +82,6 @@ def unscored_shards(gold: Source, shards: Sequence[Shard]) -> list[str]:
 
 def _some(names: Sequence[str]) -> str:
     return ", ".join(names[:5]) + (", …" if names[5:] else "")
-
-
-def listing(source: Source) -> dict[str, str]:
-    """Map the names of all files under a folder, without compression suffixes, to their paths."""
-    if not is_folder(source):
-        cause = "this is not a folder" if os.path.exists(source.file) else "no such folder"
-        raise DepaggError(cause, "Give folders for all the inputs, or files for all.", source.file)
-    files: dict[str, str] = {}
-    for path in _files_below(source.file, ()):
-        if files.setdefault(_key(Path(path).relative_to(source.file).as_posix()), path) != path:
-            hint = "Keep either the compressed file or the plain one."
-            raise DepaggError("this shard is in its folder twice", hint, path)
-    if not files:
-        raise DepaggError("this folder has no files", "Check the path.", source.file)
-    return files
-
-
-def _files_below(folder: str, above: tuple[str, ...]) -> Iterator[str]:
-    """Yield the paths under a folder, following links but not into the folders `above`.
-
-    Unlike `os.walk`, it reports a folder that cannot be listed.
-    """
-    if (real := os.path.realpath(folder)) in above:
-        return
-    try:
-        names = sorted(name for name in os.listdir(folder) if not name.startswith("."))
-    except OSError as error:
-        hint = "Check its permissions."
-        raise DepaggError(f"cannot list this folder: {error.strerror}", hint, folder) from None
-    for path in (os.path.join(folder, name) for name in names):
-        yield from _files_below(path, (*above, real)) if os.path.isdir(path) else [path]
 
 
 def _member(folder: Source, key: str, path: str | None) -> Source:
