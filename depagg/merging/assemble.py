@@ -12,8 +12,11 @@ from depagg.arrays import Floats, sums
 from depagg.columns.comments import Comments, merge_comments
 from depagg.columns.goeswith import with_goeswith_tags
 from depagg.columns.misc import Misc, merge_misc, with_entry
+from depagg.conll.column import BLANK, Column
+from depagg.conll.entries import STANDARD_KEY
 from depagg.conll.parse import DEPS, FEATS, FORM, LEMMA, MISC, ROOT, UPOS, XPOS, Parse
 from depagg.conll.spans import Spans, hash_of, numerals
+from depagg.conll.table import Table
 from depagg.conll.write import Treebank
 from depagg.fitted.model import Fitted
 from depagg.merging.pipeline import Merged, MergeOptions
@@ -172,3 +175,98 @@ def with_second_arcs(treebank: Treebank, parse: Parse) -> Treebank:
 
 def _second_columns(parse: Parse) -> tuple[int, ...]:
     return (DEPS,) if parse.dialect.is_conllu else (DEPS, MISC)
+
+
+def output_table(merged: Merged, model: Fitted, block_number: int, rescored: bool = False) -> Table:
+    """Return a merged block as CoNLL-U without DEPS.
+
+    If it is to be `rescored`, the confidences that the inputs have are left out.
+    """
+    options = MergeOptions(to="conllu", keep_columns=0 if merged.keeps_columns else None)
+    old = assemble(merged, model, options, block_number, rescored).treebank
+    columns = dict(enumerate(map(Column.of_spans, old.columns), FORM))
+    del columns[6]
+    multiword = np.flatnonzero(np.diff(old.tokens) > 1)
+    ranges = {FORM: old.token_forms, FEATS: old.token_feats, MISC: old.token_misc}
+    return Table(
+        columns,
+        merged.decoded.head,
+        old.sentences,
+        old.tokens,
+        {at: Column.of_spans(column[multiword]) for at, column in ranges.items()},
+        Column.of_spans(old.comments),
+        old.comment_sentence,
+    )
+
+
+def in_format(table: Table, conllu: bool, keeps_comments: bool) -> Table:
+    """Return the table as it is written. CoNLL-X has no range lines, and PDEPREL for MISC."""
+    if not conllu:
+        table = table.with_columns({MISC: Column.repeated(BLANK, table.n_words)})
+        table = replace(table, tokens=np.arange(table.n_words + 1), range_columns={})
+    if not keeps_comments:
+        none = slice(0)
+        table = replace(
+            table, comments=table.comments[none], comment_sentence=table.comment_sentence[none]
+        )
+    return table
+
+
+def appended(misc: Column, entry: str | Column) -> Column:
+    """Return MISC fields with one more entry at the end of each."""
+    entries = Column.repeated(entry, len(misc)) if isinstance(entry, str) else entry
+    return Column.of_spans(with_entry(misc.spans(), entries.spans()))
+
+
+def add_confidence(table: Table, merged: Merged, places: int = WORD_DECIMALS) -> Table:
+    """Return the table with each word's and sentence's confidence, and marks on checked words."""
+    confidence = Column.of_spans(decimals(merged.confidence, places, "Confidence="))
+    misc = appended(table.columns[MISC], confidence)
+    if held := merged.corrected:
+        misc[held.has_either] = appended(
+            misc[held.has_either],
+            Column.of(x.decode() for x in _CHECKED_MARKS)[
+                (held.has_head + 2 * held.has_deprel)[held.has_either] - 1
+            ],
+        )
+    lines = decimals(sentence_confidence(merged), SENTENCE_DECIMALS, "# confidence = ")
+    sentence = np.append(table.comment_sentence, np.arange(len(lines)))
+    order = np.argsort(sentence, kind="stable")
+    return replace(
+        table.with_columns({MISC: misc}),
+        comments=Column.chain([table.comments, lines])[order],
+        comment_sentence=sentence[order],
+    )
+
+
+def add_second_arcs(table: Table, parse: Table) -> Table:
+    """Return the table with a parse's DEPS and empty nodes, or its PHEAD and PDEPREL."""
+    table = table.with_columns({at: parse.columns[at] for at in _second_columns(parse)})
+    return replace(table, empty_nodes=parse.empty_nodes, empty_node_place=parse.empty_node_place)
+
+
+def sent_ids_of(table: Table) -> Column:
+    """Return each sentence's ID, or `_`."""
+    ids = [BLANK] * table.n_sentences
+    for sentence, line in zip(table.comment_sentence, table.comments.strings(), strict=True):
+        before, equals, value = line.partition("=")
+        if (key := STANDARD_KEY.match(before)) and key[1] == "sent_id":
+            ids[sentence] = (value if equals else line[key.end() :]).strip(" ")
+    return Column.of(ids)
+
+
+def texts_of(table: Table) -> list[str]:
+    """Return each sentence as its tokens and their `SpaceAfter` spell it."""
+    unspaced = table.token_column(MISC).array(lambda misc: "SpaceAfter=No" in misc.split("|"))
+    forms, bounds = table.token_forms.strings(), table.sentence_tokens.tolist()
+    unspaced[table.sentence_tokens[1:] - 1] = True
+    pieces = [form if no else form + " " for form, no in zip(forms, unspaced, strict=True)]
+    return ["".join(pieces[first:stop]) for first, stop in zip(bounds, bounds[1:], strict=False)]
+
+
+def dropped_comments(alignment: Alignment) -> int:
+    """Count the comments on sentences that the merge does not have."""
+    panel, segmentation = alignment.panel, alignment.segmentation
+    spaced, weights = np.zeros(len(segmentation.start), dtype=bool), np.ones(panel.n_voters)
+    stale = frozenset({"confidence"})
+    return merge_comments(panel, segmentation, spaced, weights, weights, 0, stale).dropped

@@ -74,6 +74,8 @@ class Merged:
     checked_label: Bools
     corrected: Held | None  # by --corrections alone
     any_right: Floats  # (N,) the chance that some candidate is
+    conllu: bool  # else CoNLL-X is written
+    keeps_columns: bool  # one parser's tags and lemmas are written as they are
     annotated: Mapping[int, CheckedWord] = field(default_factory=dict)  # by word
 
     @cached_property
@@ -82,8 +84,10 @@ class Merged:
         return Spans.of(spelling.encode() for spelling in self.spellings)[self.label]
 
 
-def merge_panel(panel: Panel, model: Fitted, settings: MergeOptions) -> Merged:
-    return choose(score(panel, segmented(panel, model), model, settings), model, settings)
+def merge_panel(panel: Panel | Scored, model: Fitted, settings: MergeOptions) -> Merged:
+    if isinstance(panel, Panel):
+        panel = score(panel, segmented(panel, model), model, settings)
+    return choose(panel, model, settings)
 
 
 def segmented(panel: Panel, model: Fitted) -> Segmentation:
@@ -153,6 +157,8 @@ def choose(
         checked_label=held.has_deprel if held else unchecked,
         corrected=corrected,
         any_right=scores.any_right(arcs.votes),
+        conllu=conllu,
+        keeps_columns=settings.keep_columns is not None,
     )
 
 
