@@ -1,18 +1,65 @@
 """Several parses of one stretch of text, with their rows numbered end to end."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from depagg.align.comment_lines import CommentLines, comment_lines
 from depagg.align.passages import Layout, common_text
 from depagg.align.reference import Reference
 from depagg.align.text import comparable_texts, normal_text
 from depagg.arrays import Bools, Ints, offsets, owners
-from depagg.conll.column import Column
-from depagg.conll.parse import FORM, Parse
+from depagg.conll.column import FORM, Column
+from depagg.conll.entries import STANDARD_KEY, Entries
+from depagg.conll.table import Table
+
+
+@dataclass(frozen=True)
+class CommentLines:
+    """The comments of all of a panel's files, one file after another."""
+
+    line: Column
+    file: Ints
+    position: Ints  # among the comments of its sentence
+    start: Ints  # of its sentence, in the reference's characters
+    end: Ints
+
+    @cached_property
+    def key(self) -> Column:
+        """What stands before the `=`, such as `sent_id`. That of `# newdoc id = 1` is `newdoc`."""
+        return self.line.map(lambda line: line.partition("=")[0]).map(_comment_key)
+
+    @cached_property
+    def value(self) -> Column:
+        return self.line.map(comment_value)
+
+    def with_key(self, *keys: str) -> Bools:
+        """Mark the comments that have any of these keys."""
+        return self.key.is_in(*keys)
+
+    @cached_property
+    def keys(self) -> list[str]:  # TRANSITION
+        return sorted(self.key.distinct()[0])
+
+    @cached_property
+    def entries(self) -> Entries:  # TRANSITION
+        number = {key: at for at, key in enumerate(self.keys)}
+        return Entries(self.line, self.key.array(number.get, int), self.file, self.position)
+
+
+def _comment_key(before_equals: str) -> str:
+    standard = STANDARD_KEY.match(before_equals)
+    return standard[1] if standard else before_equals.strip("# \t")
+
+
+def comment_value(line: str) -> str:
+    """Return what follows a comment's `=` or, in older files that have none, its standard key."""
+    _, equals, value = line.partition("=")
+    if not equals:
+        standard = STANDARD_KEY.match(line)
+        value = line[standard.end() :] if standard else line
+    return value.removeprefix(" ").rstrip(" ")
 
 
 class Panel:
@@ -23,7 +70,7 @@ class Panel:
 
     def __init__(
         self,
-        parses: Sequence[Parse],
+        parses: Sequence[Table],
         reference: Reference,
         n_voters: int,
         is_verbatim: bool = False,
@@ -33,11 +80,12 @@ class Panel:
         self.n_voters = n_voters
         self.is_verbatim = is_verbatim  # tokens on the same characters have the same bytes
         self._columns: dict[int, Column] = {}
+        self._token_columns: dict[int, Column] = {}
         self.word_bounds = offsets(np.array([parse.n_words for parse in parses]))
         self.token_bounds = offsets(np.array([parse.n_tokens for parse in parses]))
 
     @classmethod
-    def of(cls, parses: Sequence[Parse], n_voters: int, layout: Layout | None = None) -> "Panel":
+    def of(cls, parses: Sequence[Table], n_voters: int, layout: Layout | None = None) -> "Panel":
         """Align parses to their voted text. Without a layout, all have the same text or none."""
         texts = list(map(normal_text, parses)) if layout else comparable_texts(parses)
         is_given = n_voters < len(parses)
@@ -53,22 +101,34 @@ class Panel:
         return Panel([self.parses[file] for file in files], reference, len(order), self.is_verbatim)
 
     @property
+    def voters(self) -> list[Table]:
+        return self.parses[: self.n_voters]
+
+    @property
     def has_given(self) -> bool:
         return self.n_voters < len(self.parses)
 
+    @property
+    def has_multiword_tokens(self) -> bool:
+        return bool(self.token_bounds[-1] < self.word_bounds[-1])
+
     def column(self, column: int) -> Column:
-        """Return a column's value for each panel word."""
+        """Return a column's value for each panel word. Its codes compare across the files."""
         if column not in self._columns:
             self._columns[column] = Column.chain([parse.columns[column] for parse in self.parses])
         return self._columns[column]
 
     def token_column(self, column: int) -> Column:
         """Return a column's value for each panel token: its range line's, or else its word's."""
-        words = self.column(column)
-        if not any(len(parse.multiword) for parse in self.parses):
-            return words
-        ranges = Column.chain([parse.range_column(column) for parse in self.parses])
-        return words[self.token_words[:-1]].replaced(np.flatnonzero(self.token_size > 1), ranges)
+        if not self.has_multiword_tokens:
+            return self.column(column)
+        if column not in self._token_columns:
+            values = self.column(column)[self.token_words[:-1]]
+            values[self.token_size > 1] = Column.chain(
+                [p.range_column(column) for p in self.parses]
+            )
+            self._token_columns[column] = values
+        return self._token_columns[column]
 
     @property
     def forms(self) -> Column:
@@ -76,7 +136,19 @@ class Panel:
 
     @cached_property
     def comments(self) -> CommentLines:
-        return comment_lines(self.parses, self.reference.placements)
+        positions, starts, ends = [], [], []
+        for parse, placement in zip(self.parses, self.reference.placements, strict=True):
+            sentence = parse.comment_sentence
+            positions.append(np.arange(len(sentence)) - np.searchsorted(sentence, sentence))
+            starts.append(placement.start[parse.sentence_tokens[sentence]])
+            ends.append(placement.end[parse.sentence_tokens[sentence + 1] - 1])
+        return CommentLines(
+            line=Column.chain([parse.comments for parse in self.parses]),
+            file=np.repeat(np.arange(len(self.parses)), [len(each) for each in starts]),
+            position=np.concatenate(positions),
+            start=np.concatenate(starts),
+            end=np.concatenate(ends),
+        )
 
     @cached_property
     def token_file(self) -> Ints:
@@ -95,6 +167,7 @@ class Panel:
 
     @cached_property
     def start(self) -> Ints:
+        """Where each panel token starts in the reference's characters. See `Placement`."""
         return np.concatenate([placement.start for placement in self.reference.placements])
 
     @cached_property

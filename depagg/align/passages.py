@@ -10,7 +10,7 @@ from depagg.align.placement import NOWHERE, Gap, Placement, place
 from depagg.align.reference import Reference, copy_discounts, voted_text
 from depagg.align.text import Text
 from depagg.arrays import Bools, Floats, Ints, offsets
-from depagg.conll.parse import Parse
+from depagg.conll.table import Table
 
 LEFT_OUT = -1
 
@@ -66,7 +66,7 @@ class Layout(NamedTuple):
 
 
 def common_text(
-    texts: Sequence[Text], layout: Layout | None, parses: Sequence[Parse], is_given: bool
+    texts: Sequence[Text], layout: Layout | None, parses: Sequence[Table], is_given: bool
 ) -> Reference:
     """Vote on the text of each passage, and place every file's tokens in the result.
 

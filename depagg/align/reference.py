@@ -8,10 +8,9 @@ import numpy as np
 
 from depagg.aggregators.kinship import copy_discount
 from depagg.align.placement import Gap, Placement, place
-from depagg.align.text import Text
+from depagg.align.text import Text, excerpt  # noqa: F401 TRANSITION: excerpt
 from depagg.arrays import Bools, Floats, Hashes, on_grid
-from depagg.conll.parse import Parse
-from depagg.errors import quote
+from depagg.conll.table import Table
 
 _AMENDING_ROUNDS = 3
 
@@ -43,12 +42,7 @@ def voted_text(texts: Sequence[Text], weights: Floats) -> tuple[Text, list[Place
     return reference, placements, np.repeat(kept, np.diff(reference.bounds))
 
 
-def excerpt(parse: Parse, token: int) -> str:
-    """Return a few tokens from this one on, quoted for a message."""
-    return quote(" ".join(parse.token_forms[token : token + 8].strings()))
-
-
-def copy_discounts(parses: Sequence[Parse]) -> Floats:
+def copy_discounts(parses: Sequence[Table]) -> Floats:
     """Copies share one vote, with just enough extra to break a tie."""
     contents = [(parse.head.tobytes(), parse.token_forms.hashes.tobytes()) for parse in parses]
     return on_grid(copy_discount(contents) + 1e-3)

@@ -8,11 +8,9 @@ import numpy as np
 
 from depagg.aggregators.plurality import chosen, plurality
 from depagg.aggregators.votes import Votes
-from depagg.align.comment_lines import document_starts
 from depagg.align.panel import Panel
 from depagg.arrays import Bools, Floats, Hashes, Ints, lookup, offsets, on_grid, owners, ranges
-from depagg.conll.parse import FORM
-from depagg.conll.spans import Spans
+from depagg.conll.column import FORM, Column
 from depagg.ud.roles import deferring
 
 # A token raises F1 if its chance of being right is above half of that F1.
@@ -26,9 +24,9 @@ class Segmentation:
     start: Ints  # (T,) in the reference's characters
     end: Ints
     same_token: Ints  # (files, T) each file's panel token with the same characters, or -1
-    token_forms: Spans  # (T,)
+    token_forms: Column  # (T,)
     tokens: Ints  # (T + 1,) bounds in words
-    forms: Spans  # (N,)
+    forms: Column  # (N,)
     sentence_tokens: Ints  # (S + 1,) bounds in tokens
 
     @property
@@ -182,9 +180,10 @@ def _choose_spelling(panel: Panel, same_token: Ints, weights: Floats) -> Ints:
         any_token: Ints = same_token.max(axis=0)
         return any_token
     forms = panel.token_column(FORM)
-    # On a tie the shorter form wins: é before e + ´, and ( before -LRB-.
-    brevity = (255 - np.minimum(forms.length, 255)).astype(np.uint64)
-    keys = brevity << np.uint64(56) | (forms.hashes ^ forms.hashes >> np.uint64(8)) % (1 << 56)
+    # The highest key wins a tie, so the shorter form does: é before e + ´, and ( before -LRB-.
+    n_bytes = forms.array(lambda form: len(form.encode()), np.int64)
+    keys = forms.codes - n_bytes * len(forms.vocabulary)
+    keys = (keys - keys.min(initial=0)).astype(np.uint64)
     return chosen(same_token, plurality(keys[same_token], same_token >= 0, weights))
 
 
@@ -192,7 +191,7 @@ def _choose_words(
     panel: Panel, start: Ints, end: Ints, same_token: Ints, spelt_as: Ints, weights: Floats
 ) -> Ints:
     """Return, for each merged token, the panel token whose split into words it gets."""
-    if not any(len(parse.multiword) for parse in panel.parses):
+    if not panel.has_multiword_tokens:
         return spelt_as
     is_multiword = (same_token >= 0) & (panel.token_size[same_token] > 1)
     disputed = np.flatnonzero(is_multiword.any(axis=0))
@@ -253,8 +252,18 @@ def _choose_breaks(
     if judge and is_disputed.any():
         rows = proposed[is_disputed]
         wins[is_disputed] = judge.are_breaks(panel, start, token, breaks, rows, weights)
-    documents = lookup(start, document_starts(panel.comments, panel.parses))
+    documents = lookup(start, _document_starts(panel))
     bounds: Ints = np.unique(
         np.concatenate([[0, len(start)], proposed[wins], documents[documents >= 0]])
     )
     return bounds
+
+
+def _document_starts(panel: Panel) -> Ints:
+    """Return the offsets at which at least half of the files that use `newdoc` have one."""
+    n_users = sum("newdoc" in parse.facts.comment_keys for parse in panel.parses)
+    if not n_users:
+        return np.zeros(0, dtype=np.int64)
+    marks = panel.comments.with_key("newdoc")
+    places, votes = np.unique(panel.comments.start[marks], return_counts=True)
+    return places[2 * votes >= n_users]

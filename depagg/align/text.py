@@ -4,14 +4,14 @@ import html
 import re
 import unicodedata
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
 import numpy as np
 
 from depagg.arrays import Bools, Ints, offsets
-from depagg.conll.parse import Parse
-from depagg.conll.spans import Spans
+from depagg.conll.table import Table
+from depagg.errors import quote
 
 _BRACKETS = dict(zip(("lrb", "rrb", "lsb", "rsb", "lcb", "rcb"), "()[]{}", strict=True))
 _ESCAPE = re.compile(r"-([lr][rsc]b)-|\\([/*])")
@@ -71,33 +71,43 @@ class Text:
         return self.chars[self.bounds[first] : self.bounds[stop]]
 
 
-def literal_text(parse: Parse) -> Text:
+def literal_text(parse: Table) -> Text:
     """Return the forms as written, without spaces. Each byte counts as a character."""
-    data, bounds = parse.token_forms.joined(), offsets(parse.token_forms.length)
-    if not parse.token_forms.length.all():
-        return _respelt(parse, lambda form: form.encode().replace(b" ", b"").decode("latin-1"))
+    forms = parse.token_forms.spans()
+    data, bounds = forms.joined(), offsets(forms.length)
     if has_spaces := b" " in data:
         spaces = np.flatnonzero(np.frombuffer(data, np.uint8) == ord(" "))
         data, bounds = data.replace(b" ", b""), bounds - np.searchsorted(spaces, bounds)
     return Text(data.decode("latin-1"), bounds, parse.opens_sentence, not has_spaces)
 
 
-def official_text(parse: Parse) -> Text:
+def official_text(parse: Table) -> Text:
     """Return the forms as the official UD scorer compares them."""
     return _respelt(parse, _without_spaces)
 
 
-def normal_text(parse: Parse) -> Text:
+def normal_text(parse: Table) -> Text:
     """Return the forms as `normal_form` spells them."""
     return _respelt(parse, normal_form)
 
 
-def comparable_texts(parses: Sequence[Parse]) -> list[Text]:
+def comparable_texts(parses: Sequence[Table]) -> list[Text]:
     """Return the literal texts if they are all equal, which is quick; else the normal ones."""
-    texts = [literal_text(parse) for parse in parses]
+    first, first_forms = literal_text(parses[0]), parses[0].token_forms.hashes
+    texts = [
+        replace(first, opens_sentence=parse.opens_sentence)
+        if np.array_equal(parse.token_forms.hashes, first_forms)
+        else literal_text(parse)
+        for parse in parses
+    ]
     if len({text.chars for text in texts if text.chars}) <= 1:
         return texts
     return [normal_text(parse) for parse in parses]
+
+
+def excerpt(parse: Table, token: int) -> str:
+    """Return a few tokens from this one on, quoted for a message."""
+    return quote(" ".join(parse.token_forms[token : token + 8].strings()))
 
 
 @lru_cache(maxsize=1 << 15)
@@ -122,10 +132,10 @@ def _without_spaces(form: str) -> str:
     return "".join(char for char in form if unicodedata.category(char) != "Zs") or "_"
 
 
-def _respelt(parse: Parse, respell: Callable[[str], str]) -> Text:
+def _respelt(parse: Table, respell: Callable[[str], str]) -> Text:
     """Return the text of a parse, with `respell` applied once to each distinct form."""
     forms, which = parse.token_forms.distinct()
-    spelling = list(map(respell, forms))
-    lengths = np.fromiter(map(len, spelling), np.int64, len(spelling))
-    chars = Spans.of(map(str.encode, spelling))[which].joined().decode()
+    spellings = [respell(form) for form in forms]
+    lengths = np.fromiter(map(len, spellings), np.int64, len(spellings))
+    chars = "".join(np.array(spellings, dtype=object)[which].tolist())
     return Text(chars, offsets(lengths[which]), parse.opens_sentence)

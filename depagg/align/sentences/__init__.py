@@ -19,3 +19,7 @@ sentences are placed. `arrange.arrange` runs all the steps, and `match.match` th
 10. Put the stretches in the majority's order (`order.majority_order`).
 11. Keep those that half of the files have (`arrange._kept`), and sort each file to match.
 """
+
+from depagg.align.sentences.ids import differ_in_copies as differ_in_copies
+from depagg.align.sentences.sequence import DISTINCTIVE_CHARS as DISTINCTIVE_CHARS
+from depagg.align.sentences.sequence import Sentences as Sentences

@@ -51,6 +51,7 @@ class Arrangement(NamedTuple):
     passage: Ints
     texts: Sequence[Sentences]
     stretches: Stretches  # all of them, kept or not, as they were matched
+    given: bool
 
     def cuts(self) -> Ints:
         """Return the stretches before which no file is in mid-sentence, and the end."""
@@ -59,6 +60,34 @@ class Arrangement(NamedTuple):
             inside[file.first + 1] += 1
             inside[file.last + 1] -= 1
         return np.flatnonzero(np.cumsum(inside) == 0)
+
+    def holders(self, file: int) -> Bools:
+        """(K, S) whether each file has all of each of this file's sentences."""
+        held, text = self.stretches.in_file_order(file), self.texts[file]
+        sentence = np.searchsorted(text.edges, self.stretches.start[file, held], "right") - 1
+        holders = np.ones((len(self.texts), len(text) + 1), dtype=bool)
+        others, places = np.nonzero(~self.stretches.held[:, held])
+        holders[others, sentence[places]] = False
+        return holders[:, :-1]
+
+    def other_text(self) -> tuple[int, int, int, int] | None:
+        """A file that shares under a tenth of its text, its sentence, another file, its sentence."""
+        stretches = self.stretches
+        size, n_holders = (stretches.stop - stretches.start).max(axis=0), stretches.held.sum(axis=0)
+        files = [file for file in stretches.ranking if stretches.held[file].any()]
+        for file in reversed(files[1:]):
+            held = stretches.held[file]
+            others = stretches.held[-1] if self.given else n_holders > held
+            if size[held & others].sum() < 0.1 * min(size[held].sum(), size[others].sum()):
+                there = self._first_without(files[0], held)
+                return file, self._first_without(file, others), files[0], there
+        return None
+
+    def _first_without(self, file: int, shared: Bools) -> int:
+        held = self.stretches.in_file_order(file)
+        return self.texts[file].sentence_at(
+            int(self.stretches.start[file, held[shared[held].argmin()]])
+        )
 
     def reaches_end(self, file: int) -> bool:
         """Whether other files go on after this one only because it or they are out of order."""
@@ -106,7 +135,7 @@ def arrange(texts: Sequence[Sentences], ended: Sequence[bool], rule: Rule) -> Ar
         _arranged(text, stretches, file, place, doubled[file]) for file, text in enumerate(texts)
     ]
     size = (stretches.stop - stretches.start)[:, order].max(axis=0).astype(np.int64)
-    return Arrangement(files, size, _passages(files, len(order)), texts, stretches)
+    return Arrangement(files, size, _passages(files, len(order)), texts, stretches, rule.given)
 
 
 def _kept(held: Bools, ended: Bools) -> Bools:

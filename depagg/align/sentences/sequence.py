@@ -8,6 +8,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate, pairwise
 
+from depagg.align.text import normal_text
+from depagg.conll.table import Table
+
+_SENT_ID = re.compile(r"#+\s*sent_id[\s=:]+(.*\S)")
 # Text shorter than this, such as "Thank you.", turns up in many places by chance.
 DISTINCTIVE_CHARS = 24
 # Sentences cut from one template all open alike, and trying each of them would take too long.
@@ -32,6 +36,14 @@ class Sentences:
     @classmethod
     def of(cls, sentences: Sequence[str], ids: Sequence[str]) -> "Sentences":
         return cls("".join(sentences), list(accumulate(map(len, sentences), initial=0)), list(ids))
+
+    @classmethod
+    def of_table(cls, table: Table) -> "Sentences":
+        text, ids = normal_text(table), [""] * table.n_sentences
+        for at, line in zip(table.comment_sentence.tolist(), table.comments.strings(), strict=True):
+            if found := _SENT_ID.match(line):
+                ids[at] = found[1]
+        return cls(text.chars, text.bounds[table.sentence_tokens].tolist(), ids)
 
     @classmethod
     def joined(cls, parts: Sequence["Sentences"]) -> "Sentences":
