@@ -1,11 +1,43 @@
-"""The choices that the command line and the Python API share."""
+"""Every option, declared once. A keyword, its flag, its help and its checks all come from here.
 
-from collections.abc import Callable, Collection
-from dataclasses import dataclass
-from numbers import Real
+To add an option, declare it in the class of the commands that take it, and read it from `Options`
+where it is used. This module imports no numpy, so that `depagg --help` is quick.
+"""
+
+# ruff: noqa: RUF009 (`option` returns a dataclass field)
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
+from numbers import Integral, Real
+from typing import IO, TYPE_CHECKING, Any
 
 from depagg.errors import DepaggError, quote
 
+Readable = str | os.PathLike[str] | IO[str] | IO[bytes]
+Writable = Readable
+if TYPE_CHECKING:
+    from conllu import TokenList
+
+    from depagg.api.model import Model
+    from depagg.conll.documents import Document
+
+    Input = Readable | Iterable[TokenList] | Document | Iterable[Document]
+    Inputs = Sequence[Input] | Mapping[str, Input]
+else:
+    Input = Inputs = Model = Any
+
+# Called with a stage's name, the steps done, and their total if it is known.
+Progress = Callable[[str, int, int | None], None]
+
+TRAINED = "trained"
+PAPER_METHODS = ("vote", "independent", "independent-observed", "exchangeable")
+TABLE_METHODS = ("families", *PAPER_METHODS)  # those that need only votes, not words and trees
+METHODS = (TRAINED, *TABLE_METHODS)
+TYPED_METHODS = (TRAINED, "families", "exchangeable")
 TYPINGS = ("none", "root", "length", "root,length", "label", "upos", "auto")
 DECODERS = ("tree", "word")
 ROOTS = ("auto", "one", "many")
@@ -18,8 +50,405 @@ REVIEWED_SENTENCES = 200
 SUSPECTS = 100
 MAX_REVIEWED_SENTENCES = 10_000
 
-# Called with a stage's name, the steps done, and their total if it is known.
-Progress = Callable[[str, int, int | None], None]
+# The headings of a command's help, in their order.
+HEADINGS = ("Output", "Input", "Model", "Confidence", "Checking by hand", "Scale", "Report")
+OUTPUT, INPUT, MODEL, CONFIDENCE, BY_HAND, SCALE, REPORT = HEADINGS
+
+
+@dataclass(frozen=True)
+class Option:
+    """All that is declared of an option, but for its name and its type."""
+
+    heading: str | None  # None if the option has no flag
+    help: str
+    default: Any = None  # True or False makes a switch
+    choices: Sequence[str] = ()
+    limits: tuple[float, float] | None = None  # of a number, which is whole if they are
+    reads: bool = False  # it names an input
+    writes: bool = False  # it names an output
+    repeats: bool = False  # it takes one value or several
+    needs: str | None = None  # another option, without which this one would do nothing
+    metavar: str | None = None
+    flag: str | None = None  # if it is not the keyword with dashes
+    noun: str | None = None  # what a message calls one of the choices, if not the keyword
+
+
+def option(heading: str | None, help: str, **details: Any) -> Any:
+    """Declare a field as an option. `details` are the other fields of `Option`."""
+    declared = Option(heading, help, **details)
+    return field(default=declared.default, metadata={"option": declared})
+
+
+def options_of(keywords: type[Any]) -> dict[str, Option]:
+    """The options that a class declares or inherits, by their keywords."""
+    return {each.name: each.metadata["option"] for each in fields(keywords) if each.metadata}
+
+
+def flag_of(keyword: str) -> str:
+    return f"--{keyword.replace('_', '-')}"
+
+
+# Options that several commands take.
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Encoding:
+    encoding: str | None = option(
+        INPUT, "The encoding of files that are not Unicode.", metavar="NAME"
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Progress:
+    progress: Progress | None = option(
+        None, "Called with a stage's name, the steps done, and their total if it is known."
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Parses(_Progress, _Encoding):
+    format: str | None = option(
+        INPUT, "The parses' dialect, if the guess from their content is wrong.", choices=FORMATS
+    )
+    skip_invalid: bool = option(
+        INPUT, "Let a parser abstain on malformed lines and sentences.", default=False
+    )
+    label_map: Readable | Mapping[str, str] | None = option(
+        INPUT, "Rename the parses' labels first; two columns, old and new.", reads=True
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Encoder:
+    encoder: str | os.PathLike[str] | None = option(
+        MODEL,
+        "Learn with this Hugging Face model or folder too, such as FacebookAI/xlm-roberta-base.",
+        metavar="NAME",
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Rating(_Encoder, _Parses):
+    segmentation: Input | None = option(
+        INPUT, "Take the words and sentences from this file.", reads=True
+    )
+    keep_all: bool = option(
+        INPUT, "Keep the sentences that under half of the files have.", default=False
+    )
+    scheme: Input | None = option(
+        INPUT,
+        "Take this input's annotation scheme, or `ud`. By default UD's, if any input has it.",
+        metavar="FILE",
+    )
+    method: str = option(
+        MODEL, "The model that chooses the arcs.", default=TRAINED, choices=METHODS
+    )
+    labelled: Input | None = option(
+        MODEL, "Gold trees for a few of the sentences, to learn from.", reads=True
+    )
+    corrections: Input | Sequence[Input] | None = option(
+        MODEL,
+        "Hold the arcs that a person has checked, in a file or a folder, and learn from them.",
+        reads=True,
+        repeats=True,
+    )
+    treebank: Input | Sequence[Input] | None = option(
+        MODEL,
+        "Learn from other annotated text in a file or a folder, such as a training set.",
+        reads=True,
+        repeats=True,
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Scorer:
+    scorer: str | None = option(
+        REPORT, "By default ud for CoNLL-U gold, and conll07 otherwise.", choices=SCORERS
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Gold(_Scorer):
+    gold: Input | None = option(
+        REPORT, "Also give the true scores against this. It changes nothing else.", reads=True
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Breakdowns:
+    by: str | Sequence[str] = option(
+        REPORT,
+        "Break the result down.",
+        default=(),
+        choices=BREAKDOWNS,
+        repeats=True,
+        noun="breakdown",
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Page:
+    html: Writable | None = option(
+        BY_HAND, "Write a page that asks about doubtful words, and saves the answers.", writes=True
+    )
+
+
+# Each command's options.
+
+
+@dataclass(frozen=True, kw_only=True)
+class FitKeywords(_Rating):
+    weights: Readable | Mapping[str, float] | None = option(
+        MODEL, "Known accuracies; two columns, parser and LAS.", reads=True
+    )
+    types: str = option(
+        MODEL, "Rate parsers by type of arc.", default="none", choices=TYPINGS, noun="typing"
+    )
+    length_threshold: int = option(
+        MODEL, "The longest arc that is short.", default=LENGTH_THRESHOLD, limits=(1, 100_000)
+    )
+    type_map: Readable | Mapping[str, str] | None = option(
+        MODEL, "Your own types; two columns, relation and type.", reads=True
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class MergeKeywords(_Gold, _Page, FitKeywords):
+    model: Model | Readable | None = option(
+        MODEL, "Apply a model from `fit`. Corrections are then held, but teach nothing.", reads=True
+    )
+    keep_arcs: bool = option(
+        INPUT, "Hold the arcs of the --segmentation file.", default=False, needs="segmentation"
+    )
+    to: str | None = option(
+        OUTPUT, "By default conllu if any input is.", choices=OUTPUT_FORMATS, noun="output format"
+    )
+    valid: bool = option(
+        OUTPUT, "Write the likeliest analysis that obeys UD's universal rules.", default=False
+    )
+    decode: str = option(
+        OUTPUT,
+        "The best tree, or each word's best arc.",
+        default="tree",
+        choices=DECODERS,
+        noun="decoding",
+    )
+    roots: str = option(
+        OUTPUT,
+        "Roots in a sentence. auto: one for CoNLL-U, else as in the inputs; under trained, "
+        "several if the scheme is not UD and a good parser gives them.",
+        default="auto",
+        choices=ROOTS,
+    )
+    keep_columns: Input | None = option(
+        OUTPUT, "Copy LEMMA, UPOS, XPOS and FEATS from this input.", metavar="FILE"
+    )
+    confidence: bool = option(
+        CONFIDENCE, "Write each word's and each sentence's confidence.", default=False
+    )
+    confidence_table: Writable | None = option(
+        CONFIDENCE, "Write confidences and runners-up as TSV.", writes=True
+    )
+    min_confidence: float | None = option(
+        CONFIDENCE, "Keep only the sentences at or above this, from 0 to 1.", limits=(0.0, 1.0)
+    )
+    rejected: Writable | None = option(
+        CONFIDENCE, "Write the other sentences here.", writes=True, needs="min_confidence"
+    )
+    min_word_confidence: float | None = option(
+        CONFIDENCE, "Write _ for the HEAD and DEPREL of words below this.", limits=(0.0, 1.0)
+    )
+    review_file: Writable | None = option(
+        BY_HAND,
+        "Write the doubtful sentences as CoNLL-U, to edit for --corrections. "
+        "Every arc left in it counts as checked.",
+        writes=True,
+    )
+    review: int | None = option(
+        BY_HAND,
+        "How many words the page asks about, and the most sentences to review. "
+        f"By default {REVIEWED_SENTENCES}, with --html or --review-file.",
+        limits=(0, MAX_REVIEWED_SENTENCES),
+    )
+    review_by: str = option(
+        BY_HAND,
+        "Ask about single words, or for whole sentences.",
+        default="word",
+        choices=("word", "sentence"),
+        noun="unit of review",
+    )
+    part: str = option(
+        BY_HAND, "Ask for one annotator's share, such as 2/3.", default="1/1", metavar="K/N"
+    )
+    jobs: int | None = option(
+        SCALE,
+        "Worker processes. The command's default, or None in Python, is all cores for large input.",
+        default=1,
+        limits=(1, 1024),
+        flag="-j --jobs",
+    )
+    scheduler: str | None = option(SCALE, "Run on this Dask cluster.", metavar="ADDRESS")
+
+
+@dataclass(frozen=True, kw_only=True)
+class RankKeywords(_Gold, _Breakdowns, _Rating):
+    agreement: bool = option(
+        REPORT, "Add each pair's agreement, and Krippendorff's alpha.", default=False
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class EvaluateKeywords(_Scorer, _Breakdowns, _Parses):
+    convert: bool = option(INPUT, "Convert spaCy's English trees to UD first.", default=False)
+    confusions: bool = option(REPORT, "Show what the errors are made of.", default=False)
+    seed: int = option(REPORT, "For the permutation test.", default=0, limits=(0, 2**63))
+
+
+@dataclass(frozen=True, kw_only=True)
+class CheckKeywords(_Page, _Encoder, _Parses):
+    other_treebank: Input | Sequence[Input] | None = option(
+        MODEL,
+        "Learn the grammar from more annotated text too, in a file or a folder.",
+        reads=True,
+        repeats=True,
+        flag="--treebank",
+    )
+    top: int = option(
+        REPORT, "How many arcs to list.", default=SUSPECTS, limits=(1, MAX_REVIEWED_SENTENCES)
+    )
+    rules: bool = option(
+        REPORT, "List first the words that break one of UD's universal rules.", default=True
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class ApplyKeywords(_Encoding):
+    pass
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options(MergeKeywords, RankKeywords, EvaluateKeywords, CheckKeywords):
+    """The options of any command on parses. Those that it does not take have their defaults."""
+
+    # No keywords: what `corpus` finds that some options mean, once it has opened the inputs.
+    renames: Mapping[str, str] = field(default_factory=dict)  # `label_map`, read
+    label_types: Mapping[str, str] | None = None  # `type_map`, read
+    accuracies: Mapping[str, float] | None = None  # `weights`, from 0 to 1, by the parsers' names
+    kept_input: int | None = None  # `keep_columns`, as a place in the model's order of inputs
+
+    @classmethod
+    def checked(cls, keywords: Mapping[str, Any]) -> Options:
+        """The options that a user's keywords give. Refuses wrong values and combinations."""
+        given = checked_keywords(cls, keywords)
+        options = cls(**given)
+        _check_fitting(options, given)
+        _check_output(options)
+        return replace(options, to="conllu", roots="one") if options.valid else options
+
+    def for_workers(self) -> Options:
+        """A copy that can be pickled. Of an input or output it says only that one was given."""
+        names = [name for name, each in options_of(Options).items() if each.reads or each.writes]
+        names += ["scheme", "keep_columns"]
+        given: dict[str, Any] = {name: "given" for name in names if _is_set(getattr(self, name))}
+        return replace(self, **given, progress=None)
+
+    @property
+    def reading(self) -> Reading:
+        return Reading(self.format, self.encoding, self.skip_invalid)
+
+    @property
+    def files_read(self) -> list[Any]:
+        """The inputs that options name, which no output may overwrite."""
+        return files_read(Options, vars(self))
+
+    @property
+    def files_written(self) -> list[Any]:
+        return list(files_written(Options, vars(self)).values())
+
+    @property
+    def correction_files(self) -> tuple[Input, ...]:
+        return listed(self.corrections)
+
+    @property
+    def treebank_files(self) -> tuple[Input, ...]:
+        return listed(self.treebank) + listed(self.other_treebank)
+
+    @property
+    def has_checked_words(self) -> bool:
+        """Whether people have annotated some of the text, which must then be found in it."""
+        return self.labelled is not None or bool(self.correction_files)
+
+    @property
+    def breakdowns(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(listed(self.by)))
+
+    @property
+    def filters(self) -> bool:
+        """Whether doubtful sentences or arcs are left out."""
+        return self.min_confidence is not None or self.min_word_confidence is not None
+
+    @property
+    def reviewed(self) -> int:
+        """How many sentences are kept for review."""
+        if self.review is not None:
+            return self.review
+        return 0 if self.html is None and self.review_file is None else REVIEWED_SENTENCES
+
+    @property
+    def share(self) -> tuple[int, int]:
+        """`part` as an annotator's number, from 1, and the number of annotators."""
+        written = re.fullmatch(r"\s*(\d{1,6})\s*/\s*(\d{1,6})\s*", str(self.part))
+        if not written or not 1 <= int(written[1]) <= int(written[2]):
+            hint = "Give an annotator's number and how many there are: 1/3, 2/3 or 3/3."
+            raise DepaggError(f"--part is {quote(str(self.part))}", hint)
+        return int(written[1]), int(written[2])
+
+
+@dataclass(frozen=True, kw_only=True)
+class VoteOptions(_Progress, _Encoding):
+    """The options of `aggregate`, whose input is a table of votes and not a parse."""
+
+    task_column: str = option(INPUT, "The column of tasks.", default="task", metavar="NAME")
+    worker_column: str = option(INPUT, "The column of workers.", default="worker", metavar="NAME")
+    label_column: str = option(INPUT, "The column of labels.", default="label", metavar="NAME")
+    wide: bool = option(INPUT, "A row for each task, and a column for each worker.", default=False)
+    ignore_columns: str | Iterable[Any] = option(
+        INPUT,
+        "A column of a wide table that is no worker's.",
+        default=(),
+        repeats=True,
+        metavar="NAME",
+        flag="--ignore-column",
+    )
+    missing: Any = option(
+        INPUT, "A label that means no vote.", default=(), repeats=True, metavar="TEXT"
+    )
+    method: str = option(
+        MODEL, "The model that chooses the labels.", default="exchangeable", choices=TABLE_METHODS
+    )
+    types: str = option(
+        MODEL,
+        "auto groups the labels on which the same workers are strong.",
+        default="none",
+        choices=("none", "auto"),
+    )
+    type_map: Readable | Mapping[Any, Any] | None = option(
+        MODEL, "Your own types; two columns, label and type.", reads=True
+    )
+    n_categories: int | None = option(
+        MODEL,
+        "How many labels were possible, for the independent method. By default, those seen.",
+        limits=(1, 2**63 - 1),
+        flag="--categories",
+    )
+    gold: Readable | Mapping[Any, Any] | None = option(
+        REPORT, "Tasks' right labels, to score the result and the vote.", reads=True
+    )
+
+    @classmethod
+    def checked(cls, keywords: Mapping[str, Any]) -> VoteOptions:
+        """The options that a user's keywords give. Refuses wrong values."""
+        return cls(**checked_keywords(cls, keywords))
 
 
 @dataclass(frozen=True)
@@ -32,17 +461,117 @@ class Reading:
     is_gold: bool = False  # people's annotation, not a parser's
     role: str = "native"  # what the merge does about its scheme; see `depagg.ud.roles`
 
-    def __post_init__(self) -> None:
+    def __post_init__(self) -> None:  # TRANSITION
         check_choice("format", self.format, FORMATS)
 
 
-def check_choice(option: str, value: object, choices: Collection[str]) -> None:
+def listed(given: Any) -> tuple[Any, ...]:
+    """One value or several, as a tuple. A list of `conllu.TokenList` is one value."""
+    if given is None:
+        return ()
+    if isinstance(given, list | tuple) and not hasattr(given, "to_tree"):
+        return (given,) if given and hasattr(given[0], "to_tree") else tuple(given)
+    return (given,)
+
+
+def files_read(keywords: type[Any], values: Mapping[str, Any]) -> list[Any]:
+    """The inputs among the values of a class's options."""
+    files: list[Any] = []
+    for name, declared in options_of(keywords).items():
+        if declared.reads and values.get(name) is not None:
+            files += listed(values[name]) if declared.repeats else [values[name]]
+    return files
+
+
+def files_written(keywords: type[Any], values: Mapping[str, Any]) -> dict[str, Any]:
+    """The outputs among the values of a class's options, by their keywords."""
+    names = [name for name, declared in options_of(keywords).items() if declared.writes]
+    return {name: values[name] for name in names if values.get(name) is not None}
+
+
+# Checks.
+
+
+def checked_keywords(keywords: type[Any], values: Mapping[str, Any]) -> dict[str, Any]:
+    """Check each value against its declaration. None asks for the default, and is left out."""
+    declared = options_of(keywords)
+    given = {name: value for name, value in values.items() if value is not None or name == "jobs"}
+    for name, value in given.items():
+        each = declared[name]
+        flag = (each.flag or flag_of(name)).split()[-1]
+        if each.choices:
+            for one in listed(value) if each.repeats else [value]:
+                check_choice(each.noun or name, one, each.choices)
+        if each.limits:
+            check_range(flag, value, *each.limits)
+            if isinstance(each.limits[0], int) and not isinstance(value, Integral | None):
+                raise DepaggError(f"{flag} is {value!r}", "Give a whole number.")
+        if each.needs and _is_set(value) and each.needs not in given:
+            raise needing(flag, flag_of(each.needs))
+    return given
+
+
+def check_choice(noun: str, value: object, choices: Collection[str]) -> None:
     if value is not None and value not in list(choices):
         raise DepaggError(
-            f"unknown {option} {quote(str(value))}", f"Choose from {', '.join(choices)}."
+            f"unknown {noun} {quote(str(value))}", f"Choose from {', '.join(choices)}."
         )
 
 
-def check_range(option: str, value: float | None, low: float, high: float) -> None:
+def check_range(flag: str, value: float | None, low: float, high: float) -> None:
     if value is not None and not (isinstance(value, Real) and low <= value <= high):
-        raise DepaggError(f"{option} is {value!r}", f"Give a number from {low:,} to {high:,}.")
+        raise DepaggError(f"{flag} is {value!r}", f"Give a number from {low:,} to {high:,}.")
+
+
+def needing(flag: str, other: str) -> DepaggError:
+    """The error for an option that would do nothing without another."""
+    return DepaggError(f"{flag} needs {other}", f"Add it, or leave out {flag}.")
+
+
+def _is_set(value: object) -> bool:
+    is_empty = isinstance(value, list | tuple) and not value
+    return value is not None and value is not False and not is_empty
+
+
+def _check_fitting(options: Options, given: Mapping[str, Any]) -> None:
+    method, types = options.method, options.types
+    fitting = ["method", "types", "length_threshold", "type_map", "label_map", "scheme"]
+    fitting += ["labelled", "weights", "treebank", "encoder"]
+    if options.model is not None and any(_is_set(given.get(name)) for name in fitting):
+        hint = "Give --method, --labelled and other fitting options to `depagg fit` instead."
+        raise DepaggError("--model is already fitted", hint)
+    if options.keep_all and options.segmentation is not None:
+        hint = "Leave one out: with --segmentation, the output has that file's sentences."
+        raise DepaggError("--keep-all and --segmentation do not go together", hint)
+    if "length_threshold" in given and "length" not in types:
+        raise needing("--length-threshold", "--types length or root,length")
+    if options.type_map is not None and types not in ("none", "label"):
+        raise DepaggError("--type-map and --types both set the types", "Give one of them.")
+    if (types != "none" or options.type_map is not None) and method not in TYPED_METHODS:
+        hint = f"Leave the types out, or use --method {' or '.join(TYPED_METHODS)}."
+        raise DepaggError(f"the method {method} has no types", hint)
+    if (options.labelled is not None or options.weights is not None) and method in PAPER_METHODS:
+        hint = "Leave out --method, or use --method families."
+        raise DepaggError(f"the method {method} takes neither --labelled nor --weights", hint)
+    if (options.treebank_files or options.encoder is not None) and method != TRAINED:
+        cause = f"the method {method} takes neither --treebank nor --encoder"
+        raise DepaggError(cause, "Leave out --method.")
+    if options.labelled is not None and options.weights is not None:
+        raise DepaggError("--labelled and --weights both set the weights", "Give one of them.")
+
+
+def _check_output(options: Options) -> None:
+    _ = options.share  # Refuses a malformed --part.
+    for is_set, flag, reason in (
+        (options.to == "conllx", "--to conllx", "is CoNLL-U"),
+        (options.decode == "word", "--decode word", "has trees"),
+        (options.roots == "many", "--roots many", "has one root in a sentence"),
+        (
+            options.min_word_confidence is not None,
+            "--min-word-confidence",
+            "has an arc for every word",
+        ),
+    ):
+        if options.valid and is_set:
+            cause = f"--valid cannot go with {flag}, since a valid treebank {reason}"
+            raise DepaggError(cause, "Leave out one of them.")
