@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from depagg.conll.column import HEAD
 from depagg.conll.dialects import BOM, Dialect
-from depagg.conll.parse import HEAD
 from depagg.errors import DepaggError
 
 # The predicted column of each comes right after it.

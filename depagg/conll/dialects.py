@@ -8,8 +8,14 @@ from dataclasses import dataclass, field, replace
 
 from depagg.conll.column import COLUMN_NAMES
 from depagg.conll.facts import Facts
-from depagg.conll.markdown import TABLE_ROW, shows_markdown, table_cells
-from depagg.conll.short_rows import SHORT_WIDTHS, is_short_row, short_columns
+from depagg.conll.llm import (
+    SHORT_WIDTHS,
+    TABLE_ROW,
+    is_short_row,
+    short_columns,
+    shows_markdown,
+    table_cells,
+)
 from depagg.errors import DepaggError, quote
 from depagg.ud import labels as ud
 

@@ -1,4 +1,4 @@
-"""A stretch of a file, and reading it into a `Parse`."""
+"""Read a stretch of a file into a `Table`: bring its rows into ten tidy columns, then scan them."""
 
 import re
 from collections import Counter
@@ -6,17 +6,19 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
+from operator import itemgetter
 
 import numpy as np
 
+from depagg.conll.column import ID
+from depagg.conll.conll09 import unread_head_place
 from depagg.conll.dialects import Dialect
-from depagg.conll.parse import Parse
-from depagg.conll.rearrange import in_ten_columns
+from depagg.conll.inputs import count_lines
 from depagg.conll.repair import Repairer
+from depagg.conll.rows import may_hold_whitespace
 from depagg.conll.scan import Untidy, scan
-from depagg.conll.whitespace import may_hold_whitespace
+from depagg.conll.table import Table
 from depagg.errors import count
-from depagg.io.inputs import count_lines
 
 REPAIRS = {
     "invalid_line": "skipped {} that could not be read",
@@ -42,6 +44,8 @@ _COUNTED = {
 }
 _OPENING_MARK = re.compile(rb'(?:[\s"]*#.*\n)*?[\s"]*#+ *new(?:doc|par)\b')
 
+_BLANKS = [b"_"] * 3
+
 
 @dataclass(frozen=True)
 class Piece:
@@ -63,38 +67,38 @@ class Piece:
         return count_lines(self.data)
 
 
-def read_piece(piece: Piece, peeking: bool = False) -> Parse:
-    """Read a piece into a `Parse`. `peeking` passes over faults, which a later reading reports."""
-    parse = _read(piece, peeking or piece.dialect.skip_invalid)
+def read_piece(piece: Piece, peeking: bool = False) -> Table:
+    """Read a piece into a `Table`. `peeking` passes over faults, which a later reading reports."""
+    table = _read(piece, peeking or piece.dialect.skip_invalid)
     last_line = piece.data[piece.data.rfind(b"\n", 0, -1) + 1 :]
     if not piece.is_last and last_line[:1].isdigit() and b"\t" in last_line:
-        parse.repairs["missing_blank"] += 1  # The next piece's first sentence follows at once.
-    return replace(parse, precedes_paragraph=True) if piece.precedes_paragraph else parse
+        table.repairs["missing_blank"] += 1  # The next piece's first sentence follows at once.
+    return replace(table, precedes_paragraph=True) if piece.precedes_paragraph else table
 
 
-def _read(piece: Piece, skip_invalid: bool) -> Parse:
+def _read(piece: Piece, skip_invalid: bool) -> Table:
     """Read by the quickest way that works: as it stands, rearranged, or line by line."""
-    parse = None
+    table = None
     with suppress(Untidy):
         if piece.dialect.is_plain:
-            parse = scan(piece.data, piece.name, piece.dialect, piece.first_line)
+            table = scan(piece.data, piece.name, piece.dialect, piece.first_line)
     with suppress(Untidy):
-        if parse is None:
-            data = in_ten_columns(piece.data, piece.dialect)
-            parse = scan(data, piece.name, piece.dialect, piece.first_line)
+        if table is None:
+            data = _in_ten_columns(piece.data, piece.dialect)
+            table = scan(data, piece.name, piece.dialect, piece.first_line)
     # A blank line inside a sentence may be the end of one, if IDs run on.
-    if parse and not parse.repairs["inner_blank"] and not may_hold_whitespace(parse):
-        return parse
+    if table and not table.repairs["inner_blank"] and not may_hold_whitespace(table):
+        return table
     return _repaired(piece, skip_invalid)
 
 
-def _repaired(piece: Piece, skip_invalid: bool) -> Parse:
+def _repaired(piece: Piece, skip_invalid: bool) -> Table:
     repairer = Repairer(piece.name, piece.dialect, skip_invalid)
-    parse = scan(repairer.repair(piece.data, piece.first_line), piece.name, piece.dialect)
-    repairer.repairs.update(parse.repairs)
+    table = scan(repairer.repair(piece.data, piece.first_line), piece.name, piece.dialect)
+    repairer.repairs.update(table.repairs)
     lines = np.array(repairer.sentence_lines, dtype=np.int64)
-    above = np.array(repairer.word_lines, dtype=np.int64) - lines[parse.word_sentence]
-    return replace(parse, line=lines, lines_above=above, repairs=+repairer.repairs)
+    above = np.array(repairer.word_lines, dtype=np.int64) - lines[table.word_sentence]
+    return replace(table, line=lines, lines_above=above, repairs=+repairer.repairs)
 
 
 def repair_warnings(
@@ -114,3 +118,32 @@ def _described(repairs: Counter[str]) -> str:
         if repairs[kind] > 0
     ]
     return "; ".join(phrases)
+
+
+def _in_ten_columns(data: bytes, dialect: Dialect) -> bytes:
+    """Return the text in ten columns, line for line. Raises `Untidy` at anything else odd."""
+    if not dialect.has_bare_tabs or dialect.columns[ID] != 0:
+        raise Untidy
+    pick = itemgetter(*(-1 if place is None else place for place in dialect.columns))
+    least, most, unread = dialect.min_width, dialect.max_width, unread_head_place(dialect)
+    lines, width = data.split(b"\n"), 0
+    for at, line in enumerate(lines):
+        if line[:1].isdigit():
+            cells = line.split(b"\t")
+            if len(cells) < least or (most and any(cells[most:])):
+                raise Untidy
+            if not most and (cells[10].isdigit() or (len(cells) != width and cells[ID] != b"1")):
+                raise Untidy  # A row of CoNLL-2009 may be shifted.
+            width = len(cells)
+            if unread and cells[unread].strip().isdigit():
+                raise Untidy
+            lines[at] = b"\t".join(pick(cells + _BLANKS))
+        elif dialect.format == "conllu-plus" and line.startswith(b"# global.columns ="):
+            lines[at] = b""
+        elif line[:1] == b"#" and b"global.columns" not in line:
+            lines[at] = line.rstrip(b"\t")
+        elif line.strip(b"\t"):
+            raise Untidy
+        else:
+            lines[at] = b""
+    return b"\n".join(lines)

@@ -4,19 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+from depagg.conll.column import DEPREL, FORM, HEAD, ID
 from depagg.conll.conll09 import refuse_late_head, shifted_lines
 from depagg.conll.dialects import BOM, GLOBAL_COLUMNS, TEN_COLUMNS, Dialect, split_on_spaces
 from depagg.conll.entries import STANDARD_KEY
-from depagg.conll.line_breaks import (
-    JOINED,
-    continued_key,
-    is_in_sentence,
-    with_whitespace_rows_joined,
-)
-from depagg.conll.markdown import RULE, is_heading
-from depagg.conll.parse import DEPREL, FORM, HEAD, ID
-from depagg.conll.sentence import NO_HEAD_CELLS, SKIP_HINT, SKIP_LINE_HINT, Sentence
-from depagg.conll.short_rows import is_header, is_relation, loose_word
+from depagg.conll.llm import RULE, is_header, is_heading, is_relation, loose_word
+from depagg.conll.rows import NO_HEAD_CELLS, SKIP_HINT, SKIP_LINE_HINT, SentenceRows
 from depagg.errors import DepaggError, count, quote
 from depagg.limits import MAX_LINE_BYTES, MAX_SENTENCE_WORDS
 
@@ -30,6 +23,17 @@ _DATE = re.compile(
 _EMPTY_NODE = re.compile(r"([0-9]{1,9})\.[0-9]{1,9}")
 _WORD_START = re.compile(r" *([0-9]{1,9})[\t ]+([^\t ]+)")
 _MARK = re.compile(r"#\s*new(doc|par)\b")
+
+# Stands for a line that was joined to the one above, so that later lines keep their numbers.
+_JOINED = "\0"
+
+# A row whose form, and perhaps lemma, is whitespace with tabs or line breaks in it.
+_WHITESPACE_ROW = re.compile(r"^([0-9]{1,9})\t((?=\s)\s{0,2000})\t([^\s].*)", re.MULTILINE)
+_TEXT_COMMENT = re.compile(r"#\s*((?:text|translit)\w*)\s*=")
+_ROW_LIKE = re.compile(r"\s*[0-9][-.0-9]*\s.*(\t.*\t|\s_(\s|$))")
+_TEXT_MATCH_PERCENT = 80
+_COMPARED_CHARS = 60
+_MAX_RANGE_WORDS = 99
 
 
 def _undated(cell: str) -> str:
@@ -57,7 +61,7 @@ class Repairer:
         self.word_lines: list[int] = []
         self.repairs: Counter[str] = Counter()
         self._tidy: list[str] = []
-        self._sentence = Sentence()
+        self._sentence = SentenceRows()
         # Comments wait here until the next row shows which sentence they belong to.
         self._comments: list[tuple[int, str]] = []
         self._after_gap = False
@@ -72,12 +76,12 @@ class Repairer:
     def repair(self, data: bytes, first_line: int) -> bytes:
         text = data.decode()
         if self.dialect.columns[:2] == (ID, FORM) and self.dialect.separator == "\t":
-            text = with_whitespace_rows_joined(text, self.dialect.max_width or 0)
+            text = _with_whitespace_rows_joined(text, self.dialect.max_width or 0)
         self._lines, self._first_line = text.split("\n"), first_line
         if self.dialect.format == "conll09":
             self._shifted = shifted_lines(self._lines, self.dialect)
         for number, line in enumerate(self._lines, first_line):
-            if line != JOINED:
+            if line != _JOINED:
                 self._take_line(line.lstrip(BOM), number)
         self._finish_sentence()
         return "".join(self._tidy).encode()
@@ -119,7 +123,7 @@ class Repairer:
     def _take_continuation(self, line: str, number: int, problem: str) -> bool:
         """Join a line to the `# text` above it, if it may be the rest of that."""
         start, comment = self._comments[-1] if self._comments else (0, "")
-        if not (key := continued_key(comment, line)) or len(comment) > MAX_LINE_BYTES:
+        if not (key := _continued_key(comment, line)) or len(comment) > MAX_LINE_BYTES:
             return False
         self._comments[-1] = start, " ".join([comment.rstrip(), *line.split()])
         self.repairs["broken_comment"] += 1
@@ -269,14 +273,14 @@ class Repairer:
             raise DepaggError(cause, hint, self.name, number)
 
     def _finish_sentence(self) -> None:
-        sentence, self._sentence = self._sentence, Sentence()
+        sentence, self._sentence = self._sentence, SentenceRows()
         if not sentence.words:
             if sentence.ranges:
                 self._refuse("this range has no words after it", sentence.ranges[0][3])
             return
         while self._continuations and self._continuations[0][0] < sentence.word_lines[-1]:
             number, line, problem = self._continuations.pop(0)
-            if not is_in_sentence(line, sentence):
+            if not _is_in_sentence(line, sentence):
                 self._refuse(problem, number, SKIP_LINE_HINT)
         rows = sentence.tidy_rows(self._running_ids, self.repairs, self._refuse)
         comments = sentence.comments
@@ -289,3 +293,37 @@ class Repairer:
         self.sentence_lines.append(sentence.line)
         self.word_lines += sentence.word_lines
         self._tidy.append("\n".join([*comments, *map("\t".join, rows)]) + "\n\n")
+
+
+def _with_whitespace_rows_joined(text: str, width: int) -> str:
+    """Put each whitespace token's row on one line, with a no-break space for its form."""
+
+    def on_one_line(row: re.Match[str]) -> str:
+        id, space, rest = row.groups()
+        missing = width - 2 - len(rest.rstrip("\t").split("\t"))
+        if missing not in (0, 1) or ("\n" not in space and space.count("\t") <= missing):
+            return row[0]
+        cells = [id, "\xa0", *"_" * missing, rest]
+        return "\t".join(cells) + f"\n{_JOINED}" * space.count("\n")
+
+    return _WHITESPACE_ROW.sub(on_one_line, text)
+
+
+def _continued_key(comment: str, line: str) -> str | None:
+    """The key of a comment such as `# text`, if a line that is no row may be the rest of it."""
+    found = _TEXT_COMMENT.match(comment)
+    is_apart = _ROW_LIKE.match(line) or line.startswith("```")
+    return found[1] if found and not is_apart else None
+
+
+def _is_in_sentence(line: str, sentence: SentenceRows) -> bool:
+    """Return whether the sentence's tokens spell out a line that was joined to its `# text`."""
+    from rapidfuzz.fuzz import partial_ratio
+
+    tokens = [(first, cells[FORM]) for first, _, cells, _ in sentence.ranges]
+    spans = (range(first, last + 1)[:_MAX_RANGE_WORDS] for first, last, *_ in sentence.ranges)
+    inside = {id for span in spans for id in span}
+    tokens += [(int(w[ID]), w[FORM]) for w in sentence.words if int(w[ID]) not in inside]
+    text = "".join("".join(form for _, form in sorted(tokens)).split()).casefold()
+    opening = "".join(line.split()).casefold()[:_COMPARED_CHARS]
+    return partial_ratio(opening, text) >= _TEXT_MATCH_PERCENT

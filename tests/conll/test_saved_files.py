@@ -47,7 +47,7 @@ def test_conll09_gold_with_only_predicted_columns_is_read_from_those():
 
 @pytest.mark.parametrize("saved_as", ["utf-8", "cp1252"])
 def test_encoding_is_for_files_that_are_not_utf8_however_late_that_shows(monkeypatch, saved_as):
-    monkeypatch.setattr("depagg.io.inputs.CHUNK_BYTES", 100)
+    monkeypatch.setattr("depagg.conll.inputs.CHUNK_BYTES", 100)
     text = sentence("tea/0/root") * 20 + sentence("café/0/root")
     assert merged(*[text.encode(saved_as)] * 2, encoding="cp1252").text == text
 

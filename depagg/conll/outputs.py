@@ -1,0 +1,172 @@
+"""Outputs that appear whole or not at all."""
+
+import errno
+import io
+import os
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar
+from pathlib import Path
+from typing import IO, Any
+
+from xopen import xopen
+
+from depagg.errors import DepaggError
+
+Writable = str | os.PathLike[str] | IO[str] | IO[bytes]
+
+STDOUT = "-"
+# A name for a file that the shell has opened already.
+DESCRIPTOR = re.compile(r"/(dev|proc/self)/fd/\d+|/dev/std(in|out|err)")
+
+_PARTIAL = re.compile(r"\.(.*)\.[0-9a-f]{8}\.depagg-partial", re.DOTALL)
+# At four bytes each, this many characters still leave a partial file's name short enough.
+_PARTIAL_NAME_CHARS = 50
+_COMPRESSION_LEVELS = {".gz": 6, ".bz2": 9, ".xz": 3, ".zst": 3}
+
+
+def split_compression(name: str) -> tuple[str, str]:
+    """`a.conllu.gz` as `a.conllu` and `.gz`; the second is empty for a plain file."""
+    plain, suffix = os.path.splitext(name)
+    return (plain, suffix) if suffix in _COMPRESSION_LEVELS else (name, "")
+
+
+class Output:
+    """A path, `-` or an open file, to write to."""
+
+    def __init__(self, target: Writable, pending: ExitStack) -> None:
+        """Open the target. A file gets its content when `pending` ends without an error."""
+        self._stream: IO[Any]
+        self._file: IO[Any]  # the stream itself, or what it writes compressed data to
+        if target == STDOUT:
+            self._name = "standard output"
+            self._stream = self._file = getattr(sys.stdout, "buffer", sys.stdout)
+        elif isinstance(target, str | os.PathLike):
+            self._name = os.fspath(target)
+            self._stream = self._file = pending.enter_context(_opened(self._name))
+            suffix: Any = split_compression(self._name.lower())[1]
+            if suffix:
+                level = _COMPRESSION_LEVELS[suffix]
+                self._stream = xopen(self._file, "wb", level, threads=0, format=suffix[1:])
+                pending.callback(self._abandon)
+        elif hasattr(target, "write"):
+            self._name = str(getattr(target, "name", "the output"))
+            self._stream = self._file = target
+        else:
+            cause = f"an output is of type {type(target).__name__}"
+            raise DepaggError(cause, "Give a path or an open file.")
+
+    def write(self, data: bytes) -> None:
+        """Write UTF-8 bytes; a text file gets them as text."""
+        with _explaining(self._name):
+            if isinstance(self._stream, io.RawIOBase):
+                write_all(self._stream, data)
+            else:
+                self._stream.write(data.decode() if hasattr(self._stream, "encoding") else data)
+
+    def finish(self) -> None:
+        """Write out all that is buffered, so that a full disk shows before any file is replaced."""
+        with _explaining(self._name):
+            if self._stream is not self._file:
+                self._stream.close()
+            if hasattr(self._file, "flush"):
+                self._file.flush()
+
+    def _abandon(self) -> None:
+        with suppress(OSError, ValueError):
+            self._stream.close()
+
+
+@contextmanager
+def _opened(path: str) -> Iterator[IO[bytes]]:
+    """Open a hidden file that takes this path at the end, or else the pipe or device there."""
+    import safer
+
+    if path.endswith(os.sep) or os.path.isdir(path):
+        raise DepaggError("this output is a folder", "Name a file.", path)
+    exists = os.path.exists(path)
+    with _explaining(path):
+        if exists and (not os.path.isfile(path) or DESCRIPTOR.fullmatch(path)):
+            file: IO[bytes] = open(path, "ab")  # noqa: SIM115 (a pipe, a device or `>>`)
+        elif exists and not os.access(path, os.W_OK):
+            raise PermissionError(errno.EACCES, "the file is read-only")
+        else:
+            folder, name = os.path.split(os.path.realpath(path))
+            hidden = f".{name[:_PARTIAL_NAME_CHARS]}.{os.urandom(4).hex()}.depagg-partial"
+            file = safer.open(path, "wb", temp_file=os.path.join(folder, hidden))
+    try:
+        yield file
+    except BaseException:
+        with suppress(OSError):  # Closing fails again on a full disk; the first error says more.
+            file.__exit__(*sys.exc_info())
+        raise
+    with _explaining(path):
+        file.close()
+
+
+@contextmanager
+def _explaining(name: str) -> Iterator[None]:
+    """Turn a failure to write into a `DepaggError`."""
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        hint = "Check that its folder exists, can be written to and has free space."
+        raise DepaggError(f"cannot write it: {error.strerror or error}", hint, name) from None
+    except ValueError as error:
+        hint = "Give a path, or a file that is open for writing bytes or UTF-8."
+        raise DepaggError(f"cannot write it: {error}", hint, name) from None
+
+
+def write_all(file: Any, data: bytes) -> None:
+    """Write all of `data` to an unbuffered file, which may take only a part at each call."""
+    rest = memoryview(data)
+    while rest:
+        rest = rest[file.write(rest) or 0 :]
+
+
+_held: ContextVar[ExitStack | None] = ContextVar("held", default=None)
+
+
+@contextmanager
+def writing(at_once: bool = False) -> Iterator[Callable[[Writable], Output]]:
+    """Yield a function that opens outputs. They all appear at the end, or on an error none do.
+
+    Within `holding_back` they wait for the end of that, unless they are wanted `at_once`.
+    """
+    outputs: list[Output] = []
+
+    def open_output(target: Writable) -> Output:
+        outputs.append(Output(target, pending))
+        return outputs[-1]
+
+    with ExitStack() as pending:
+        yield open_output
+        for output in outputs:
+            output.finish()
+        if not at_once and (held := _held.get()):
+            held.enter_context(pending.pop_all())
+
+
+@contextmanager
+def holding_back() -> Iterator[None]:
+    """Commit together, or not at all, what several calls write: a merge and its report, say."""
+    with ExitStack() as held:
+        held.callback(_held.reset, _held.set(held))
+        yield
+
+
+def write_whole(target: Writable, data: bytes, at_once: bool = False) -> None:
+    with writing(at_once) as open_output:
+        open_output(target).write(data)
+
+
+def remove_leftovers(folder: Path, names: Iterable[str]) -> None:
+    """Remove the partial files of these outputs, which only a killed run leaves."""
+    openings = {name[:_PARTIAL_NAME_CHARS] for name in names}
+    for entry in os.listdir(folder):
+        if (partial := _PARTIAL.fullmatch(entry)) and partial[1] in openings:
+            (folder / entry).unlink(missing_ok=True)
