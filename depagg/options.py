@@ -67,10 +67,24 @@ class Option:
     reads: bool = False  # it names an input
     writes: bool = False  # it names an output
     repeats: bool = False  # it takes one value or several
-    needs: str | None = None  # another option, without which this one would do nothing
+    needs: Sequence[str] = ()  # it does nothing without one of these, if its command takes any
+    keeps_none: bool = False  # None is a value like any other, and does not ask for the default
     metavar: str | None = None
     flag: str | None = None  # if it is not the keyword with dashes
+    short_flag: str | None = None
     noun: str | None = None  # what a message calls one of the choices, if not the keyword
+
+    @property
+    def full_help(self) -> str:
+        """The help, with the choices and the default."""
+        sentences = [self.help]
+        if self.choices:
+            sentences.append(f"One of {' | '.join(self.choices)}.")
+        if self.default is True:
+            sentences.append("On by default.")
+        elif self.default and "default" not in self.help:
+            sentences.append(f"The default is {self.default}.")
+        return " ".join(sentences)
 
 
 def option(heading: str | None, help: str, **details: Any) -> Any:
@@ -84,8 +98,8 @@ def options_of(keywords: type[Any]) -> dict[str, Option]:
     return {each.name: each.metadata["option"] for each in fields(keywords) if each.metadata}
 
 
-def flag_of(keyword: str) -> str:
-    return f"--{keyword.replace('_', '-')}"
+def flag_of(keyword: str, declared: Option | None = None) -> str:
+    return declared.flag if declared and declared.flag else f"--{keyword.replace('_', '-')}"
 
 
 # Options that several commands take.
@@ -163,7 +177,10 @@ class _Rating(_Encoder, _Parses):
 @dataclass(frozen=True, kw_only=True)
 class _Scorer:
     scorer: str | None = option(
-        REPORT, "By default ud for CoNLL-U gold, and conll07 otherwise.", choices=SCORERS
+        REPORT,
+        "By default ud for CoNLL-U gold, and conll07 otherwise.",
+        choices=SCORERS,
+        needs=["gold", "agreement"],
     )
 
 
@@ -218,7 +235,7 @@ class MergeKeywords(_Gold, _Page, FitKeywords):
         MODEL, "Apply a model from `fit`. Corrections are then held, but teach nothing.", reads=True
     )
     keep_arcs: bool = option(
-        INPUT, "Hold the arcs of the --segmentation file.", default=False, needs="segmentation"
+        INPUT, "Hold the arcs of the --segmentation file.", default=False, needs=["segmentation"]
     )
     to: str | None = option(
         OUTPUT, "By default conllu if any input is.", choices=OUTPUT_FORMATS, noun="output format"
@@ -232,6 +249,7 @@ class MergeKeywords(_Gold, _Page, FitKeywords):
         default="tree",
         choices=DECODERS,
         noun="decoding",
+        keeps_none=True,
     )
     roots: str = option(
         OUTPUT,
@@ -239,6 +257,7 @@ class MergeKeywords(_Gold, _Page, FitKeywords):
         "several if the scheme is not UD and a good parser gives them.",
         default="auto",
         choices=ROOTS,
+        keeps_none=True,
     )
     keep_columns: Input | None = option(
         OUTPUT, "Copy LEMMA, UPOS, XPOS and FEATS from this input.", metavar="FILE"
@@ -253,7 +272,7 @@ class MergeKeywords(_Gold, _Page, FitKeywords):
         CONFIDENCE, "Keep only the sentences at or above this, from 0 to 1.", limits=(0.0, 1.0)
     )
     rejected: Writable | None = option(
-        CONFIDENCE, "Write the other sentences here.", writes=True, needs="min_confidence"
+        CONFIDENCE, "Write the other sentences here.", writes=True, needs=["min_confidence"]
     )
     min_word_confidence: float | None = option(
         CONFIDENCE, "Write _ for the HEAD and DEPREL of words below this.", limits=(0.0, 1.0)
@@ -285,7 +304,8 @@ class MergeKeywords(_Gold, _Page, FitKeywords):
         "Worker processes. The command's default, or None in Python, is all cores for large input.",
         default=1,
         limits=(1, 1024),
-        flag="-j --jobs",
+        keeps_none=True,
+        short_flag="-j",
     )
     scheduler: str | None = option(SCALE, "Run on this Dask cluster.", metavar="ADDRESS")
 
@@ -337,11 +357,12 @@ class Options(MergeKeywords, RankKeywords, EvaluateKeywords, CheckKeywords):
     kept_input: int | None = None  # `keep_columns`, as a place in the model's order of inputs
 
     @classmethod
-    def checked(cls, keywords: Mapping[str, Any]) -> Options:
-        """The options that a user's keywords give. Refuses wrong values and combinations."""
-        given = checked_keywords(cls, keywords)
+    def checked(cls, values: Mapping[str, Any], keywords: type[Any] = MergeKeywords) -> Options:
+        """The options from a command's keywords. Refuses wrong values and combinations."""
+        given = _checked_values(keywords, values)
         options = cls(**given)
-        _check_fitting(options, given)
+        if issubclass(keywords, _Rating):
+            _check_fitting(options, given)
         _check_output(options)
         return replace(options, to="conllu", roots="one") if options.valid else options
 
@@ -446,9 +467,9 @@ class VoteOptions(_Progress, _Encoding):
     )
 
     @classmethod
-    def checked(cls, keywords: Mapping[str, Any]) -> VoteOptions:
-        """The options that a user's keywords give. Refuses wrong values."""
-        return cls(**checked_keywords(cls, keywords))
+    def checked(cls, values: Mapping[str, Any]) -> VoteOptions:
+        """The options from the keywords of `aggregate`. Refuses wrong values."""
+        return cls(**_checked_values(cls, values))
 
 
 @dataclass(frozen=True)
@@ -492,23 +513,32 @@ def files_written(keywords: type[Any], values: Mapping[str, Any]) -> dict[str, A
 # Checks.
 
 
-def checked_keywords(keywords: type[Any], values: Mapping[str, Any]) -> dict[str, Any]:
-    """Check each value against its declaration. None asks for the default, and is left out."""
+def _checked_values(keywords: type[Any], values: Mapping[str, Any]) -> dict[str, Any]:
+    """Check each value against its declaration. Those that ask for the default are left out."""
     declared = options_of(keywords)
-    given = {name: value for name, value in values.items() if value is not None or name == "jobs"}
+    given = {
+        name: value
+        for name, value in values.items()
+        if value is not None or declared[name].keeps_none
+    }
     for name, value in given.items():
-        each = declared[name]
-        flag = (each.flag or flag_of(name)).split()[-1]
+        each, flag = declared[name], flag_of(name, declared[name])
         if each.choices:
             for one in listed(value) if each.repeats else [value]:
-                check_choice(each.noun or name, one, each.choices)
-        if each.limits:
-            check_range(flag, value, *each.limits)
-            if isinstance(each.limits[0], int) and not isinstance(value, Integral | None):
-                raise DepaggError(f"{flag} is {value!r}", "Give a whole number.")
-        if each.needs and _is_set(value) and each.needs not in given:
-            raise needing(flag, flag_of(each.needs))
+                check_choice(each.noun or name, str(one), each.choices)
+        if each.limits and value is not None:
+            _check_number(flag, value, *each.limits)
+        needed = [other for other in each.needs if other in declared]
+        if needed and _is_set(value) and not any(_is_set(given.get(other)) for other in needed):
+            raise needing(flag, " or ".join(map(flag_of, needed)))
     return given
+
+
+def _check_number(flag: str, value: float, low: float, high: float) -> None:
+    if not (isinstance(value, Real) and low <= value <= high):
+        raise DepaggError(f"{flag} is {value!r}", f"Give a number from {low:,} to {high:,}.")
+    if isinstance(low, int) and not isinstance(value, Integral):
+        raise DepaggError(f"{flag} is {value!r}", "Give a whole number.")
 
 
 def check_choice(noun: str, value: object, choices: Collection[str]) -> None:
@@ -518,7 +548,7 @@ def check_choice(noun: str, value: object, choices: Collection[str]) -> None:
         )
 
 
-def check_range(flag: str, value: float | None, low: float, high: float) -> None:
+def check_range(flag: str, value: float | None, low: float, high: float) -> None:  # TRANSITION
     if value is not None and not (isinstance(value, Real) and low <= value <= high):
         raise DepaggError(f"{flag} is {value!r}", f"Give a number from {low:,} to {high:,}.")
 
@@ -556,6 +586,9 @@ def _check_fitting(options: Options, given: Mapping[str, Any]) -> None:
     if (options.treebank_files or options.encoder is not None) and method != TRAINED:
         cause = f"the method {method} takes neither --treebank nor --encoder"
         raise DepaggError(cause, "Leave out --method.")
+    if options.encoder is not None and not (options.has_checked_words or options.treebank_files):
+        hint = "Add --corrections, --labelled or --treebank."
+        raise DepaggError("--encoder has nothing to learn from", hint)
     if options.labelled is not None and options.weights is not None:
         raise DepaggError("--labelled and --weights both set the weights", "Give one of them.")
 
