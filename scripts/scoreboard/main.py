@@ -1,44 +1,33 @@
-"""Every method on every panel, beside the best single parser: `make scoreboard PANELS=DIR`."""
+"""The merge of every panel, beside the best single parser: `make scoreboard PANELS=DIR`."""
 
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import click
 
 import depagg
 from scripts.panels import find_panels
 from scripts.reporting import RESULTS
-from scripts.scoreboard.runs import DEFAULT, FAMILIES, VOTE, Plan, run_panel
+from scripts.scoreboard.runs import Plan, run_panel
 from scripts.scoreboard.subsets import SUBSETS, read_reference
 from scripts.scoreboard.tables import publish_all
 from scripts.side_by_side import run_panels
-
-PAPER_METHODS = (VOTE, "exchangeable", "independent", "independent-observed")
-TYPINGS = ("root", "length", "root,length", "label", "upos", "auto")
-PARTS = ("methods", "labelled", "types", "invariance", "gambles")
 
 
 @click.command(help=__doc__, context_settings={"show_default": True})
 @click.option("--panels", metavar="DIR", required=True, help="Folders with gold.* and systems/*.")
 @click.option("--only", metavar="TEXT", default="", help="Only panels with this in their path.")
 @click.option("--subset", "subsets", type=click.Choice(SUBSETS), multiple=True, default=SUBSETS)
-@click.option(
-    "--with",
-    "parts",
-    type=click.Choice(PARTS),
-    multiple=True,
-    help="What to measure besides trained and families; may be repeated.",
-)
+@click.option("--gambles", is_flag=True, help="Also check words of the merges that trail.")
 @click.option("--unseen", is_flag=True, help="Training saw none of these panels: no folds needed.")
-@click.option("--seed", type=int, default=0, help="For random subsets and labelled sentences.")
+@click.option("--seed", type=int, default=0, help="For the random subsets.")
 @click.option("--jobs", type=click.IntRange(1), default=2, help="Panels to run at once.")
 @click.option("--out", type=click.Path(file_okay=False, path_type=Path), default=RESULTS)
 def main(
     panels: str,
     only: str,
     subsets: tuple[str, ...],
-    parts: tuple[str, ...],
+    gambles: bool,
     unseen: bool,
     seed: int,
     jobs: int,
@@ -49,12 +38,7 @@ def main(
         raise click.ClickException(
             "no panel found. Give PANELS=DIR, where DIR holds folders with gold.* and systems/*."
         )
-    merges: dict[str, dict[str, Any]] = {x: {"method": x} for x in (DEFAULT, FAMILIES)}
-    if "methods" in parts:
-        merges |= {method: {"method": method} for method in PAPER_METHODS}
-    if "types" in parts:
-        merges |= {f"types {typing}": {"types": typing} for typing in TYPINGS}
-    plan = Plan(merges, subsets, parts, read_reference(Path(panels)), seed, unseen)
+    plan = Plan(subsets, gambles, read_reference(Path(panels)), seed, unseen)
     try:
         runs = run_panels(partial(run_panel, plan=plan), found, jobs)
     except depagg.DepaggError as error:

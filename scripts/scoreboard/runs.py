@@ -1,7 +1,6 @@
-"""Measure the merges of one panel. Gold picks subsets and scores; only `labelled` shows it."""
+"""Measure the merges of one panel. The gold picks the subsets, and scores them."""
 
 import io
-import random
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field
@@ -14,33 +13,21 @@ import depagg
 from depagg.review.sentences import words_to_check
 from scripts.panels import PanelFiles
 from scripts.scoreboard.corrections import answers
-from scripts.scoreboard.subsets import ALL, SPREAD5, WEAK, Row, Subset, subsets_of
+from scripts.scoreboard.subsets import WEAK, Row, Subset, subsets_of
 from scripts.scoreboard.truth import marked, read_whole
 from scripts.training.folds import out_of_fold
 
-DEFAULT, FAMILIES, VOTE = "trained", "families", "vote"
-FEW, MANY = 5, 50  # labelled sentences
+DEFAULT, FAMILIES = METHODS = "trained", "families"
 CHECKED_WORDS = (100, 200, 500)
-_COPIES = 10
-_HEAD = 6
 
 
 @dataclass(frozen=True)
 class Plan:
-    merges: Mapping[str, Mapping[str, Any]]  # a column's name, and the arguments of its merge
     subsets: Sequence[str]
-    parts: Sequence[str]
+    checks_gambles: bool  # let the gold correct the merges that trail
     reference: Mapping[tuple[str, str], Row]
     seed: int
     unseen: bool  # training saw none of the panels, so the shipped weights will do
-
-
-@dataclass(frozen=True)
-class Labelled:
-    whole: depagg.SystemScore
-    # LAS on the sentences that were not labelled, of this merge and of the best parser there.
-    others: float
-    best_on_others: float
 
 
 @dataclass
@@ -55,10 +42,6 @@ class Run:
     winner_las: float | None = None  # of the parser that is named best, if one is
     # For a merge that trails: its LAS after checking so many words, less the best parser's.
     gap_when_checked: dict[int, float] = field(default_factory=dict)
-    labelled: dict[int, Labelled] = field(default_factory=dict)
-    with_true_weights: float | None = None
-    same_with_copies: bool | None = None
-    same_in_reverse: bool | None = None
 
     def best(self, metric: str = "las") -> float:
         return max(getattr(parser, metric) or 0.0 for parser in self.parsers)
@@ -82,13 +65,10 @@ class Bench:
     def merge(self, systems: Sequence[Any], **options: Any) -> depagg.MergeResult:
         return depagg.merge(systems, skip_invalid=self.skip_invalid, **options)
 
-    def score(self, system: Path | str, gold: str | None = None, **options: Any) -> Any:
-        """Strings are file contents."""
-        truth, parse = (
-            io.BytesIO(each.encode()) if isinstance(each, str) else each
-            for each in (gold or self.gold, system)
-        )
-        return depagg.evaluate(truth, [parse], skip_invalid=self.skip_invalid, **options).systems[0]
+    def score(self, system: Path | str) -> depagg.SystemScore:
+        """Score a file, or a string that is its content."""
+        parse = io.StringIO(system) if isinstance(system, str) else system
+        return depagg.evaluate(self.gold, [parse], skip_invalid=self.skip_invalid).systems[0]
 
 
 def run_panel(name: str, panel: PanelFiles, plan: Plan) -> list[Run]:
@@ -106,9 +86,9 @@ def run_panel(name: str, panel: PanelFiles, plan: Plan) -> list[Run]:
 
 
 def _run(name: str, bench: Bench, subset: Subset, plan: Plan) -> Run:
-    systems, stated = subset.systems, {"confidence": True, "to": "conllu"}
+    systems = subset.systems
     run = Run(name, subset, [bench.parsers[path] for path in systems])
-    results = {x: bench.merge(systems, **stated, **options) for x, options in plan.merges.items()}
+    results = {x: bench.merge(systems, method=x, confidence=True, to="conllu") for x in METHODS}
     for column, result in results.items():
         run.merges[column] = bench.score(result.text)
         first = np.argmax([parser.accuracy for parser in result.parsers])
@@ -118,18 +98,8 @@ def _run(name: str, bench: Bench, subset: Subset, plan: Plan) -> Run:
     run.is_warned = any("gamble" in warning for warning in default.warnings)
     las = {x.name: score.las for x, score in zip(default.parsers, run.parsers, strict=True)}
     run.winner_las = las.get(default.to_dict()["verdict"]["winner"])
-    if "gambles" in plan.parts and subset.kind != WEAK and run.gap() < -1:
+    if plan.checks_gambles and subset.kind != WEAK and run.gap() < -1:
         run.gap_when_checked = {n: las - run.best() for n, las in _checked(bench, systems).items()}
-    if "labelled" in plan.parts and subset.kind == SPREAD5:
-        draw = random.Random(f"{plan.seed} {name}")
-        run.labelled = {size: _labelled(bench, systems, size, draw) for size in (FEW, MANY)}
-        weights = {str(path): bench.parsers[path].las / 100 for path in systems}
-        run.with_true_weights = bench.score(bench.merge(systems, weights=weights).text).las
-    if "invariance" in plan.parts and subset.kind in (ALL, SPREAD5):
-        worst = min(systems, key=lambda path: bench.parsers[path].las)
-        copies = [io.BytesIO(worst.read_bytes()) for _ in range(_COPIES)]
-        run.same_with_copies = bench.merge([*systems, *copies], **stated).text == default.text
-        run.same_in_reverse = bench.merge(systems[::-1], **stated).text == default.text
     return run
 
 
@@ -141,31 +111,3 @@ def _checked(bench: Bench, systems: Sequence[Path]) -> dict[int, float]:
         saved = answers(words_to_check(result._doubtful, size), before, gold)[0]
         las[size] = bench.score(bench.merge(systems, corrections=io.StringIO(saved)).text).las
     return las
-
-
-def _labelled(bench: Bench, systems: Sequence[Path], size: int, draw: random.Random) -> Labelled:
-    sentences = _sentences(bench.gold.read_text(encoding="utf-8-sig"))
-    drawn = draw.sample(range(len(sentences)), min(size, len(sentences) // 2))
-    shown = io.BytesIO("".join(sentences[at] for at in drawn).encode())
-    text = bench.merge(systems, labelled=shown, confidence=True, to="conllu").text
-    others = _without_arcs(sentences, set(drawn))
-    leaders = sorted(systems, key=lambda path: -bench.parsers[path].las)[:3]
-    best = max(bench.score(path, others).las for path in leaders)
-    return Labelled(bench.score(text), bench.score(text, others).las, best)
-
-
-def _sentences(text: str) -> list[str]:
-    return [block.strip("\n") + "\n\n" for block in text.split("\n\n") if block.strip()]
-
-
-def _without_arcs(sentences: Sequence[str], dropped: set[int]) -> str:
-    """In gold these sentences are then not scored."""
-
-    def blanked(line: str) -> str:
-        row = line.split("\t")
-        return "\t".join([*row[:_HEAD], "_", *row[_HEAD + 1 :]]) if row[0].isdecimal() else line
-
-    return "".join(
-        "\n".join(map(blanked, sentence.split("\n"))) if at in dropped else sentence
-        for at, sentence in enumerate(sentences)
-    )

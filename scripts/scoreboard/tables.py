@@ -5,7 +5,7 @@ from pathlib import Path
 from statistics import fmean, pstdev
 
 from scripts.reporting import Cell, Table, publish
-from scripts.scoreboard.runs import CHECKED_WORDS, DEFAULT, FAMILIES, FEW, MANY, Run
+from scripts.scoreboard.runs import CHECKED_WORDS, DEFAULT, FAMILIES, Run
 from scripts.scoreboard.subsets import ONE, SUBSETS, TOP3, WEAK
 from scripts.training.folds import SEALED, language
 
@@ -34,8 +34,6 @@ def publish_all(runs: Sequence[Run], folder: Path) -> None:
         _gambles(runs),
         _ranking(runs),
         _weak_parser(runs),
-        _labelled(runs),
-        _invariance(runs),
     ):
         if table.rows:
             publish(table, folder)
@@ -160,25 +158,3 @@ def _weak_parser(runs: Sequence[Run]) -> Table:
     rows: list[list[Cell]] = [[x, fmean(each), max(each)] for x, each in figures.items() if each]
     title = f"The second worst parser added to the best three, on {len(pairs)} good panels"
     return Table("scoreboard-weak", title, ["", "mean", "most"], rows)
-
-
-def _labelled(runs: Sequence[Run]) -> Table:
-    own = [run for run in runs if run.labelled]
-    gaps = {"nothing": [run.gap() for run in own]}
-    for size in FEW, MANY:
-        told = [run.labelled[size] for run in own]
-        gaps[f"{size} sentences"] = [each.others - each.best_on_others for each in told]
-    gaps["true LAS as --weights"] = [(run.with_true_weights or 0) - run.best() for run in own]
-    rows: list[list[Cell]] = [[x, fmean(each), _ahead(each)] for x, each in gaps.items() if each]
-    note = "Labelled sentences are left out of the scores."
-    title = "Five parsers, with some gold"
-    return Table("scoreboard-labelled", title, ["given", "− best", "ahead"], rows, [note])
-
-
-def _invariance(runs: Sequence[Run]) -> Table:
-    rows: list[list[Cell]] = [
-        [kind, _ahead([r.same_with_copies for r in own]), _ahead([r.same_in_reverse for r in own])]
-        for kind, own in _groups([run for run in runs if run.same_in_reverse is not None])
-    ]
-    header = ["subset", "with ten copies of the worst parser", "in reverse order"]
-    return Table("scoreboard-invariance", "Merges with the same bytes", header, rows)

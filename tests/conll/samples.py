@@ -6,10 +6,16 @@ import gzip
 import io
 import lzma
 import re
+import sys
 import unicodedata
 
 from tests.support import row, sentence, words_of
 from tests.treebanks import blocks_of
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
 
 CLEAN = (
     "# sent_id = 1\n# text = Zoë can't pay 12 000 euros.\n"
@@ -96,6 +102,7 @@ ENCODINGS = {
     "gzip": lambda t: gzip.compress(t.encode()),
     "two-gzip-members": lambda t: gzip.compress(t[:99].encode()) + gzip.compress(t[99:].encode()),
     "bzip2": lambda t: bz2.compress(t.encode()),
+    "zstd": lambda t: zstd.compress(t.encode()),
     "xz-of-utf-16": lambda t: lzma.compress(t.encode("utf-16")),
 }
 EDITS = {

@@ -4,7 +4,7 @@ import pytest
 from click.testing import CliRunner
 
 import depagg
-from scripts.scoreboard.main import PARTS, main
+from scripts.scoreboard.main import main
 from tests.support import EXAMPLE, GOLD, SYSTEMS
 from tests.treebanks import official_scores
 
@@ -16,23 +16,21 @@ def rows(path):
 
 @pytest.mark.slow
 def test_the_tables_hold_the_official_scores_of_plain_merges(tmp_path):
-    parts = [f"--with={part}" for part in PARTS]
     outcome = CliRunner().invoke(
         main,
-        ["--panels", EXAMPLE.parent, "--out", tmp_path, "--unseen", *parts],
+        ["--panels", EXAMPLE.parent, "--out", tmp_path, "--unseen", "--gambles"],
         catch_exceptions=False,
     )
     assert outcome.exit_code == 0
     row = rows(tmp_path / "scoreboard-panels.csv")[0]
     truth = GOLD.read_text(encoding="utf-8")
-    for method in "trained", "families", "vote", "exchangeable":
+    for method in "trained", "families":
         official = official_scores(truth, depagg.merge(SYSTEMS, method=method).text)["las"]
         assert float(row[method]) == pytest.approx(official, abs=0.005)
     best = max(official_scores(truth, path.read_text(encoding="utf-8"))["las"] for path in SYSTEMS)
     assert float(row["best parser"]) == pytest.approx(best, abs=0.005)
     assert [r["subset"] for r in rows(tmp_path / "scoreboard.csv")] == ["all", "top3"]
     assert float(rows(tmp_path / "scoreboard-confidence.csv")[0]["AUC"]) > 0.7
-    assert set(rows(tmp_path / "scoreboard-invariance.csv")[0].values()) == {"all", "1 of 1"}
 
 
 def test_panels_that_training_may_have_seen_are_not_scored_without_folds(tmp_path, monkeypatch):
