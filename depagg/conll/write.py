@@ -1,13 +1,13 @@
 """Columns of strings to CoNLL text."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, pairwise
 
 import numpy as np
 
 from depagg.arrays import Bools, Ints, offsets, owners
-from depagg.conll.column import FEATS, FORM, HEAD, MISC, Column
+from depagg.conll.column import FEATS, FORM, HEAD, ID, MISC, Column
 from depagg.conll.column import numerals as spelt_numbers
 from depagg.conll.spans import Spans, numerals, one_buffer, padded
 from depagg.conll.table import Table
@@ -31,32 +31,67 @@ class Treebank:
 
 def to_bytes(table: Table) -> bytes:
     """Return a table as ten-column text."""
-    return select(write(_as_treebank(table)))
+    return "".join(sentence_texts(table)).encode()
 
 
 def sentence_texts(table: Table) -> list[str]:
     """Return each sentence's text, with the blank line after it."""
-    return [text.decode() for text in write(_as_treebank(table)).tolist()]
+    columns = {
+        **table.columns,
+        ID: spelt_numbers(table.word_id),
+        HEAD: spelt_numbers(table.head_id),
+    }
+    lines = _rows([columns[column] for column in range(MISC + 1)])
+    for word, line in _range_lines(table):
+        lines[word] = f"{line}\n{lines[word]}"
+    _add_empty_nodes(table, lines)
+    above = [""] * table.n_sentences
+    for sentence, line in zip(
+        table.comment_sentence.tolist(), table.comments.strings(), strict=True
+    ):
+        above[sentence] += f"{line}\n"
+    bounds = pairwise(table.sentences.tolist())
+    return [
+        comments + "\n".join(lines[first:stop]) + "\n\n"
+        for comments, (first, stop) in zip(above, bounds, strict=True)
+    ]
 
 
 def to_tsv(columns: Sequence[Column]) -> bytes:
     """Return columns of one length as tab-separated rows."""
-    return write_table([column.spans() for column in columns])
+    return "\n".join([*_rows(columns), ""]).encode()
 
 
-def _as_treebank(table: Table) -> Treebank:
-    columns = {**table.columns, HEAD: spelt_numbers(table.head_id)}
-    tokens = [table.token_column(column).spans() for column in (FORM, FEATS, MISC)]
-    return Treebank(
-        [columns[column].spans() for column in range(FORM, MISC + 1)],
-        table.sentences,
-        table.tokens,
-        *tokens,
-        table.comments.spans(),
-        table.comment_sentence,
-        table.empty_nodes.spans(),
-        table.empty_node_place,
-    )
+def _rows(columns: Sequence[Column]) -> list[str]:
+    return list(map("\t".join, zip(*(column.strings() for column in columns), strict=True)))
+
+
+def _range_lines(table: Table) -> Iterator[tuple[int, str]]:
+    """Yield each multiword token's first word and its line, which has only FORM, FEATS and MISC."""
+    first, size = table.tokens[table.multiword], np.diff(table.tokens)[table.multiword]
+    cells = [table.range_column(column).strings() for column in (FORM, FEATS, MISC)]
+    ids = table.word_id[first].tolist()
+    for word, id, n, form, feats, misc in zip(
+        first.tolist(), ids, size.tolist(), *cells, strict=True
+    ):
+        yield word, f"{id}-{id + n - 1}\t{form}\t_\t_\t_\t{feats}\t_\t_\t_\t{misc}"
+
+
+def _add_empty_nodes(table: Table, lines: list[str]) -> None:
+    """Put each empty node below the line of its word; 0.1 goes above its sentence's first."""
+    starts = table.sentences + np.arange(table.n_sentences + 1)
+    sentences = np.searchsorted(starts, table.empty_node_place, "right") - 1
+    openings: dict[int, str] = {}
+    for node, place, sentence in zip(
+        table.empty_nodes.strings(), table.empty_node_place, sentences, strict=True
+    ):
+        following = place - sentence
+        if place == starts[sentence]:
+            openings[following] = openings.get(following, "") + f"{node}\n"
+        else:
+            lines[following - 1] += f"\n{node}"
+    for word, nodes in openings.items():
+        lines[word] = nodes + lines[word]
 
 
 def write(treebank: Treebank) -> Spans:
