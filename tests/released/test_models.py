@@ -1,26 +1,148 @@
-"""Version 2 models, saved by release 0.2.0, write the trees that they wrote then."""
+"""Saved models open with all that they learnt. The networks under them may have been retrained."""
 
+import io
 import json
+import os
+from functools import cache
+from importlib.util import find_spec
 
 import pytest
 
 import depagg
-from tests.released.cases import MODELS, model_file, stored_text, trees
+from tests.released.stored import HERE, text_of
+from tests.support import SYSTEMS, words_of
+
+# A text that no model of 0.3.0 was fitted on. Its parsers follow other conventions than its gold.
+PARSES = [HERE / f"0.3.0/dialect/{name}.conllu.gz" for name in "pqr"]
+GOLD = words_of(text_of("0.3.0/dialect/gold.conllu.gz"))
+# For each convention, the columns that show it, and whether a word of the gold is a case of it.
+CONVENTIONS = {
+    "a head that no parser gives": (("head", "deprel"), lambda word: word.form == "sur"),
+    "a subtype": (("deprel",), lambda word: word.deprel == "obl:unmarked"),
+    "a tag": (("upos",), lambda word: word.form == "ta"),
+    "features": (("feats",), lambda word: word.feats != "_"),
+    "a lemma": (("lemma",), lambda word: word.feats == "Number=Plur"),
+    "a split token": (("head", "deprel"), lambda word: word.form in ("De", "el")),
+    "a clitic": (("head", "deprel"), lambda word: word.form == "'s"),
+    "a joined token before a break": (("head",), lambda word: word.form == "||"),
+    "one parser's relation": (("deprel",), lambda word: word.form == "ta"),
+}
+# The letters in the middle of these words settle their relation, and only the encoder sees those.
+BY_ENCODER = ("deprel",), lambda word: word.deprel in ("iobj", "xcomp")
+
+PANELS = HERE / "0.2.0/panels"
+VERSION_2 = {
+    "plain": sorted(PANELS.glob("disputed/*")),
+    "converted": sorted(PANELS.glob("converted/*")),
+    "roots": sorted(PANELS.glob("roots/*")),
+    "offsets": SYSTEMS,
+    "labelled": [SYSTEMS[0], SYSTEMS[1], SYSTEMS[4]],
+}
 
 
-def assert_as_released(name, model):
-    rows, confidences = trees(MODELS[name], model=model)
-    then = json.loads(stored_text(f"models/{name}.trees.json"))
-    assert rows == then["rows"]
-    assert confidences == pytest.approx(then["confidences"], abs=2e-4)
+def saved_again(path):
+    depagg.Model.load(path).save(file := io.BytesIO())
+    return io.BytesIO(file.getvalue())
 
 
-@pytest.mark.parametrize("name", MODELS)
-def test_a_saved_model_writes_the_trees_and_confidences_that_it_did(name):
-    assert_as_released(name, model_file(name))
+def model_file(name):
+    return HERE / f"0.3.0/models/{name}.json.gz"
 
 
-@pytest.mark.parametrize("name", MODELS)
-def test_so_it_does_after_being_loaded_and_saved_again(name, tmp_path):
-    depagg.Model.load(model_file(name)).save(tmp_path / "again.json")
-    assert_as_released(name, tmp_path / "again.json")
+@cache
+def written_by(name):
+    return depagg.merge(PARSES, model=model_file(name)).text
+
+
+def share_followed(text, columns, is_case):
+    """The share of a convention's cases that are written as the gold has them."""
+    written = {tuple(word.form for word in words): words for words in words_of(text)}
+    right = []
+    for gold in GOLD:
+        own = written.get(tuple(word.form for word in gold))
+        for at, word in enumerate(gold):
+            if is_case(word):
+                right.append(bool(own) and cells(own[at], columns) == cells(word, columns))
+    return sum(right) / len(right)
+
+
+def cells(word, columns):
+    return [getattr(word, column) for column in columns]
+
+
+def arcs_in(text):
+    return [cells(word, ("form", "head", "deprel")) for words in words_of(text) for word in words]
+
+
+def agreement(now, then):
+    return sum(first == second for first, second in zip(now, then, strict=True)) / len(then)
+
+
+@pytest.mark.parametrize(
+    ("name", "convention"),
+    [("corrections", each) for each in CONVENTIONS]
+    # A treebank only chooses among the parsers' lemmas.
+    + [("treebank", each) for each in CONVENTIONS if each != "a lemma"],
+)
+def test_a_convention_that_only_the_annotation_taught_is_written(name, convention):
+    assert share_followed(written_by("plain"), *CONVENTIONS[convention]) < 0.2
+    assert share_followed(written_by(name), *CONVENTIONS[convention]) >= 0.9
+
+
+def test_another_method_keeps_what_corrections_taught_it():
+    convention = CONVENTIONS["one parser's relation"]
+    assert share_followed(written_by("families"), *convention) < 0.2
+    assert share_followed(written_by("exchangeable"), *convention) >= 0.9
+
+
+@pytest.mark.skipif(
+    not find_spec("transformers") and not os.environ.get("DEPAGG_TEST_ENCODER"),
+    reason="needs the encoder extra: run `make test-encoder`",
+)
+def test_what_was_learnt_through_an_encoder_is_written(tmp_path, monkeypatch):
+    monkeypatch.setenv("DEPAGG_CACHE", str(tmp_path))
+    monkeypatch.chdir(HERE / "0.3.0")  # The model names its encoder by a relative path.
+    text = written_by("encoder")
+    assert share_followed(written_by("corrections"), *BY_ENCODER) < 0.8
+    for convention in (BY_ENCODER, *CONVENTIONS.values()):
+        assert share_followed(text, *convention) >= 0.9
+    assert depagg.merge(PARSES, model=saved_again(model_file("encoder"))).text == text
+
+
+@pytest.mark.parametrize("name", ["plain", "families", "exchangeable", "corrections", "treebank"])
+def test_a_model_of_0_3_0_keeps_its_ratings_its_label_map_and_most_arcs(name):
+    saved = json.loads(text_of(model_file(name)))
+    ratings = {each.name: each.accuracy for each in depagg.Model.load(model_file(name)).parsers}
+    then = [100 * accuracy for accuracy in saved["accuracy"]]
+    assert [ratings[parser] for parser in saved["names"]] == pytest.approx(then, abs=0.01)
+    assert "dobj" not in written_by(name)
+    released = arcs_in(text_of(f"0.3.0/models/{name}.conllu.gz"))
+    assert agreement(arcs_in(written_by(name)), released) >= 0.95
+    assert depagg.merge(PARSES, model=saved_again(model_file(name))).text == written_by(name)
+
+
+def released_arcs(name):
+    sentences = json.loads(text_of(f"0.2.0/models/{name}.trees.json.gz"))["rows"]
+    return arcs_in("\n".join("".join(f"{row}\t_\t_\n" for row in rows) for rows in sentences))
+
+
+@pytest.mark.parametrize("name", VERSION_2)
+def test_a_model_of_0_2_0_keeps_most_arcs(name):
+    path = HERE / f"0.2.0/models/{name}.json"
+    text = depagg.merge(VERSION_2[name], model=path).text
+    assert agreement(arcs_in(text), released_arcs(name)) >= 0.95
+    assert depagg.merge(VERSION_2[name], model=saved_again(path)).text == text
+
+
+@pytest.mark.parametrize("name", ["offsets", "labelled"])
+def test_a_model_of_0_2_0_keeps_what_checked_words_taught_it(name):
+    saved = json.loads(text_of(f"0.2.0/models/{name}.json"))
+    untaught = saved | {"offsets": json.loads(text_of("0.2.0/models/plain.json"))["offsets"]}
+    now, without = (
+        arcs_in(depagg.merge(VERSION_2[name], model=io.StringIO(json.dumps(model))).text)
+        for model in (saved, untaught)
+    )
+    then = released_arcs(name)
+    taught = [at for at, arc in enumerate(then) if arc != without[at]]
+    assert len(taught) >= 10
+    assert sum(now[at] == then[at] for at in taught) >= 0.6 * len(taught)
