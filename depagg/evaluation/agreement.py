@@ -9,9 +9,8 @@ import numpy as np
 
 from depagg.align.words import Alignment
 from depagg.arrays import Bools, Hashes, Ints, combine
-from depagg.conll.parse import NO_HEAD, ROOT
-from depagg.evaluation.counts import Scoring, counted_forms
-from depagg.evaluation.labels import ScoredLabels
+from depagg.conll.trees import NO_HEAD, ROOT
+from depagg.evaluation.judge import Scoring, counted_words, scored_labels
 
 # Added to the distance to a head that is not in the common sentence, to set it apart.
 _ELSEWHERE = 1 << 32
@@ -30,7 +29,7 @@ class PairAgreement:
 
 
 @dataclass(frozen=True)
-class Agreement:
+class AnnotatorAgreement:
     pairs: tuple[PairAgreement, ...]
     # Krippendorff's, nominal: a word's value is its relation and the signed distance to its head.
     alpha: float | None
@@ -49,7 +48,7 @@ class AgreementCounts:
         self._disagreements: Counter[int] = Counter()  # of pairs, by how many annotate the word
 
     def add(self, alignment: Alignment) -> None:
-        parses = alignment.panel.parses[: alignment.panel.n_voters]
+        parses = alignment.panel.voters
         scorer = max(map(self._scoring.scorer_for, parses))  # "ud", if any is CoNLL-U
         columns = [self._arcs(alignment, file, scorer) for file in range(len(parses))]
         present, distance, label = map(np.stack, zip(*columns, strict=True))
@@ -75,15 +74,15 @@ class AgreementCounts:
         distance, label = np.zeros(len(same), np.int64), np.zeros(len(same), np.uint64)
         word = np.flatnonzero(same >= 0)
         own = same[word] - alignment.panel.word_bounds[file]
-        present[word] = ((parse.head != NO_HEAD) & counted_forms(parse, scorer))[own]
+        present[word] = ((parse.head != NO_HEAD) & counted_words(parse, scorer))[own]
         head = alignment.head[file, word]
         step = np.where(head == NO_HEAD, _ELSEWHERE + parse.head[own] - own, head - word)
         distance[word] = np.where(parse.head[own] == ROOT, 0, step)
-        labels = ScoredLabels.of(parse, scorer, self._scoring.label_map)
-        label[word] = (labels.lowered() if scorer == "ud" else labels).hashes[own]
+        labels = scored_labels(parse, scorer, self._scoring.label_map)
+        label[word] = (labels.map(str.lower) if scorer == "ud" else labels).hashes[own]
         return present, distance, label
 
-    def result(self, files: Sequence[str], order: Sequence[int]) -> Agreement:
+    def result(self, files: Sequence[str], order: Sequence[int]) -> AnnotatorAgreement:
         """Return the agreement. `order` gives the place in `files` of each aligned file."""
         pairs = {}
         for (a, b), (words, *same) in zip(self._pairs, self._counts.tolist(), strict=True):
@@ -94,4 +93,7 @@ class AgreementCounts:
         observed = sum(2 * d / (size - 1) for size, d in sorted(self._disagreements.items()))
         by_chance = n * n - sum(uses * uses for uses in self._values.values())
         alpha = 1 - (n - 1) * observed / by_chance if by_chance else None
-        return Agreement(tuple(pairs[key] for key in sorted(pairs)), alpha, self._words)
+        return AnnotatorAgreement(tuple(pairs[key] for key in sorted(pairs)), alpha, self._words)
+
+
+Agreement = AnnotatorAgreement  # TRANSITION

@@ -1,4 +1,4 @@
-"""From counts to scores."""
+"""From counts to scores, with their significance, calibration and confusions."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -7,15 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from depagg.arrays import Floats
 from depagg.conll.read import repair_warnings
 from depagg.errors import DepaggError, count
-from depagg.evaluation.calibration import STEPS, Calibration, calibration
-from depagg.evaluation.confusions import Confusions, confusions
-from depagg.evaluation.corpus import Totals
-from depagg.evaluation.counts import SHAPE_CLASSES
-from depagg.evaluation.official import REASONS
-from depagg.evaluation.significance import TRIALS, p_value
+from depagg.evaluation.counts import CONFIDENCE_STEPS, Totals
+from depagg.evaluation.judge import REASONS, SHAPE_CLASSES
 
+_TRIALS = 10_000
+_BINS = 10
 _MOST_OF_THE_GOLD = 90
 _METRICS = ("las", "uas", "label_accuracy", "tokens", "sentences", "words")
 _UD_METRICS = ("clas", "mlas", "blex", "upos", "xpos", "ufeats", "alltags", "lemmas")
@@ -30,6 +29,41 @@ class ClassScore:
     precision: float
     recall: float
     f1: float
+
+
+@dataclass(frozen=True)
+class CalibrationBin:
+    confidence: float
+    accuracy: float
+    words: int
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """`error` is the mean gap over ten equal-count bins; `auc` is None unless both kinds occur."""
+
+    error: float
+    auc: float | None
+    bins: tuple[CalibrationBin, ...]
+
+
+@dataclass(frozen=True)
+class Confusion:
+    gold: str
+    predicted: str
+    words: int
+    right_head: int  # how many of those words have the gold's head
+
+
+@dataclass(frozen=True)
+class Confusions:
+    """The gold words that a system has wrong, counted by what is wrong."""
+
+    head: int  # only the head
+    label: int  # only the label
+    both: int
+    unmatched: int  # the system has no such word
+    pairs: tuple[Confusion, ...]  # of different relations, the commonest first
 
 
 @dataclass(frozen=True)
@@ -61,7 +95,7 @@ class SystemScore:
 
 
 @dataclass(frozen=True)
-class Evaluation:
+class GoldScores:
     gold: str
     scorer: str
     gold_words: int  # those that are scored
@@ -71,48 +105,56 @@ class Evaluation:
     trials: int
     warnings: tuple[str, ...]
 
-    def __repr__(self) -> str:
-        best = max(system.las for system in self.systems)
-        sizes = f"{count(len(self.systems), 'system')} on {count(self.gold_words, 'gold word')}"
-        return f"<Evaluation: {sizes}, {'best ' * (len(self.systems) > 1)}LAS {best:.2f}>"
-
-    def _repr_html_(self) -> str:
-        from depagg.report.notebook import as_html
-
-        return as_html("eval", self.to_dict())
-
     def to_dict(self) -> dict[str, Any]:
         """The report, as `--json` gives it."""
         return asdict(self)
 
 
-def evaluation(
+def gold_scores(
     totals: Totals, gold: str, files: Sequence[str], by: Sequence[str], seed: int
-) -> Evaluation:
-    own: defaultdict[str | int, Counter[Any]] = defaultdict(Counter)
+) -> GoldScores:
+    """Turn the counts of all blocks into scores. `gold` and `files` are the files' names."""
+    by_owner: defaultdict[str | int, Counter[Any]] = defaultdict(Counter)
     for (owner, *key), value in totals.items():
-        own[owner][tuple(key)] = value
-    scorer = max(_section(own["gold"], "scorer"))[0]
+        by_owner[owner][tuple(key)] = value
+    of_gold, own = by_owner["gold"], [by_owner[number] for number in range(len(files))]
     gold_words = own[0]["las", "gold"]
     if not gold_words:
         raise DepaggError(
             "no word of the gold has a HEAD to score", "Give a parsed file as --gold.", gold
         )
-    for at in range(len(files)):
-        _count_garbled_words(own[at])
+    (scorer,) = max(_section(of_gold, "scorer"))
+    for counts in own:
+        _count_garbled_words(counts)
     systems = tuple(
-        _system(file, own[at], own[0] if at else None, scorer, by, seed)
+        _system_score(file, own[at], own[0] if at else None, scorer, by, seed)
         for at, file in enumerate(files)
     )
-    repairs = {
-        who: Counter({kind: n for (kind,), n in _section(own[who], "repair").items()})
-        for who in own
-    }
-    warnings = repair_warnings([gold], [repairs["gold"]], gold=True)
-    warnings += repair_warnings(files, [repairs[at] for at in range(len(files))])
-    warnings += _text_warnings(gold, systems, [own[at] for at in range(len(files))])
-    oracle = _percent(own["gold"]["oracle",], gold_words) if len(files) > 1 else None
-    return Evaluation(gold, scorer, gold_words, systems, oracle, seed, TRIALS, tuple(warnings))
+    warnings = (
+        *repair_warnings([gold], [_repairs(of_gold)], gold=True),
+        *repair_warnings(files, [_repairs(counts) for counts in own]),
+        *_text_warnings(gold, systems, own),
+    )
+    oracle = _percent(of_gold["oracle",], gold_words) if len(files) > 1 else None
+    return GoldScores(gold, scorer, gold_words, systems, oracle, seed, _TRIALS, warnings)
+
+
+def unchecked_las(totals: Totals, system: int) -> float | None:
+    """Return a system's LAS on the words that nobody checked; None if there are none."""
+    correct, gold, own = (
+        totals[system, "part", "unchecked", part] for part in ("correct", "gold", "system")
+    )
+    return 200 * correct / (gold + own) if gold and own else None
+
+
+def kept_las(totals: Totals) -> float | None:
+    """Return the percentage that are right of the merge's words that a filter kept."""
+    correct, size = (totals[0, "part", "kept", part] for part in ("correct", "system"))
+    return 100 * correct / size if size else None
+
+
+def _repairs(counts: Counter[Any]) -> Counter[str]:
+    return Counter({kind: n for (kind,), n in _section(counts, "repair").items()})
 
 
 def _count_garbled_words(counts: Counter[Any]) -> None:
@@ -153,6 +195,7 @@ def _text_warnings(
 
 
 def _section(counts: Counter[Any], name: str) -> Counter[Any]:
+    """Return the counts whose keys start with `name`, keyed by the rest."""
     return Counter({key[1:]: value for key, value in counts.items() if key[0] == name})
 
 
@@ -165,7 +208,7 @@ def _f1(counts: Counter[Any], *key: str) -> float:
     return _percent(2 * correct, gold + system)
 
 
-def _system(
+def _system_score(
     file: str,
     counts: Counter[Any],
     first: Counter[Any] | None,
@@ -173,15 +216,9 @@ def _system(
     by: Sequence[str],
     seed: int,
 ) -> SystemScore:
-    def fraction(of: Counter[Any]) -> tuple[int, int]:
-        return of["las", "correct"], of["las", "gold"] + of["las", "system"]
-
-    stated = np.zeros((2, STEPS + 1))
-    for cell, words in _section(counts, "confidence").items():
-        stated[cell] = words
+    """Score one system. `first` has the counts of the one that it is tested against."""
     metrics: dict[str, Any] = {metric: _f1(counts, metric) for metric in _METRICS}
     metrics |= {metric: _f1(counts, metric) if scorer == "ud" else None for metric in _UD_METRICS}
-    changes = _section(counts, "difference")
     reasons = tuple(reason for key, reason in REASONS.items() if counts["unofficial", key])
     covered, uncovered = counts["words", "system"], counts["uncovered",]
     confused = _section(counts, "confusion")
@@ -191,14 +228,14 @@ def _system(
         official=not reasons,
         unofficial_because=reasons,
         coverage=100 - _percent(uncovered, covered + uncovered),
-        confusions=confusions(confused, counts["las", "gold"]) if confused else None,
-        p_value=p_value(fraction(first), fraction(counts), changes, seed) if first else None,
-        by={breakdown: _classes(_section(counts, breakdown), breakdown) for breakdown in by},
-        calibration=calibration(stated),
+        confusions=_confusions(confused, counts["las", "gold"]) if confused else None,
+        p_value=_p_value(first, counts, seed) if first else None,
+        by={breakdown: _class_scores(_section(counts, breakdown), breakdown) for breakdown in by},
+        calibration=_calibration(_section(counts, "confidence")),
     )
 
 
-def _classes(counts: Counter[Any], breakdown: str) -> dict[str, ClassScore]:
+def _class_scores(counts: Counter[Any], breakdown: str) -> dict[str, ClassScore]:
     used = {name for (name, _), size in counts.items() if size}
     names = SHAPE_CLASSES.get(breakdown) or sorted(
         used, key=lambda name: (-counts[name, "gold"], name)
@@ -213,3 +250,84 @@ def _classes(counts: Counter[Any], breakdown: str) -> dict[str, ClassScore]:
         )
         for name in names
     }
+
+
+def _p_value(first: Counter[Any], second: Counter[Any], seed: int) -> float:
+    """Return the two-sided p-value of the gap in LAS, by a paired permutation test by sentence.
+
+    Sentences in which the systems differ alike are interchangeable, so a trial need only draw how
+    many of each kind change sides.
+    """
+    draw = np.random.default_rng(seed)
+    moved = np.zeros((2, _TRIALS))
+    for difference, sentences in sorted(_section(second, "difference").items()):
+        if difference != (0, 0):
+            moved += np.outer(difference, draw.binomial(sentences, 0.5, _TRIALS))
+
+    def half_f1(counts: Counter[Any], more_right: Floats | int, more_words: Floats | int) -> Any:
+        words = counts["las", "gold"] + counts["las", "system"]
+        return (counts["las", "correct"] + more_right) / (words + more_words)
+
+    observed = half_f1(second, 0, 0) - half_f1(first, 0, 0)
+    gaps = half_f1(second, *-moved) - half_f1(first, *moved)
+    n_as_wide = np.sum(np.abs(gaps) >= abs(observed) * (1 - 1e-9))
+    return float((1 + n_as_wide) / (1 + _TRIALS))
+
+
+def _calibration(histogram: Counter[Any]) -> Calibration | None:
+    """Compare confidence with accuracy. The keys are whether words are right, and their step."""
+    if not histogram.total():
+        return None
+    counts = np.zeros((2, CONFIDENCE_STEPS + 1))
+    for cell, n in histogram.items():
+        counts[cell] = n
+    wrong, right = counts
+    words = wrong + right
+    size = words.sum() / _BINS
+
+    def mean_by_bin(mass: Floats) -> Floats:
+        """Words with one confidence are spread evenly over the bins that they straddle."""
+        edges = np.linspace(0, words.sum(), _BINS + 1)
+        before = np.interp(edges, np.append(0, np.cumsum(words)), np.append(0, np.cumsum(mass)))
+        means: Floats = np.diff(before) / size
+        return means
+
+    claimed, found = mean_by_bin(words * np.linspace(0, 1, len(words))), mean_by_bin(right)
+    pairs = wrong.sum() * right.sum()
+    auc = float(right @ (np.cumsum(wrong) - wrong / 2) / pairs) if pairs else None
+    bins = tuple(map(CalibrationBin, claimed.tolist(), found.tolist(), [round(size)] * _BINS))
+    return Calibration(float(np.abs(claimed - found).mean()), auc, bins)
+
+
+def _confusions(counts: Counter[Any], gold_words: int) -> Confusions:
+    """Sum up counts that are keyed by the two relations, and "right" or "wrong" for the head."""
+    kinds: Counter[tuple[bool, str]] = Counter()
+    words: Counter[tuple[str, str]] = Counter()
+    for (gold, predicted, head), size in counts.items():
+        kinds[gold == predicted, head] += size
+        if gold != predicted:
+            words[gold, predicted] += size
+    pairs = sorted(words, key=lambda pair: (-words[pair], pair))
+    return Confusions(
+        head=kinds[True, "wrong"],
+        label=kinds[False, "right"],
+        both=kinds[False, "wrong"],
+        unmatched=gold_words - counts.total(),
+        pairs=tuple(Confusion(*pair, words[pair], counts[(*pair, "right")]) for pair in pairs),
+    )
+
+
+class Evaluation(GoldScores):  # TRANSITION
+    def __repr__(self) -> str:
+        best = max(system.las for system in self.systems)
+        sizes = f"{count(len(self.systems), 'system')} on {count(self.gold_words, 'gold word')}"
+        return f"<Evaluation: {sizes}, {'best ' * (len(self.systems) > 1)}LAS {best:.2f}>"
+
+    def _repr_html_(self) -> str:
+        from depagg.report.notebook import as_html
+
+        return as_html("eval", self.to_dict())
+
+
+def evaluation(*arguments: Any) -> Evaluation:  # TRANSITION
+    return Evaluation(**vars(gold_scores(*arguments)))

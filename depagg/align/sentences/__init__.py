@@ -23,3 +23,4 @@ sentences are placed. `arrange.arrange` runs all the steps, and `match.match` th
 from depagg.align.sentences.ids import differ_in_copies as differ_in_copies
 from depagg.align.sentences.sequence import DISTINCTIVE_CHARS as DISTINCTIVE_CHARS
 from depagg.align.sentences.sequence import Sentences as Sentences
+from depagg.align.sentences.sequence import sentence_ids as sentence_ids

@@ -4,7 +4,7 @@ from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
-from depagg.align.diff import common_prefix
+from depagg.align.placement import common_prefix
 from depagg.align.sentences.ids import TRUSTED_ID_SHARE
 from depagg.align.sentences.matching import UNPLACED, AreNear, Evidence, Matching
 from depagg.align.sentences.sequence import DISTINCTIVE_CHARS

@@ -20,6 +20,14 @@ _MAX_TRIED = 400
 NOT_LETTERS = re.compile(r"&#?\w{1,6};|[\W_]")
 
 
+def sentence_ids(table: Table) -> list[str]:
+    ids = [""] * table.n_sentences
+    for at, line in zip(table.comment_sentence.tolist(), table.comments.strings(), strict=True):
+        if found := _SENT_ID.match(line):
+            ids[at] = found[1]
+    return ids
+
+
 def letters_of(text: str) -> str:
     """Return a text's letters and digits, without those of escapes."""
     return NOT_LETTERS.sub("", text)
@@ -39,10 +47,7 @@ class Sentences:
 
     @classmethod
     def of_table(cls, table: Table) -> "Sentences":
-        text, ids = normal_text(table), [""] * table.n_sentences
-        for at, line in zip(table.comment_sentence.tolist(), table.comments.strings(), strict=True):
-            if found := _SENT_ID.match(line):
-                ids[at] = found[1]
+        text, ids = normal_text(table), sentence_ids(table)
         return cls(text.chars, text.bounds[table.sentence_tokens].tolist(), ids)
 
     @classmethod
