@@ -1,0 +1,1 @@
+"""Read, locate and combine what people annotated, and apply it to a treebank."""

@@ -1,0 +1,358 @@
+"""Write corrections into a treebank, and keep every other byte of it."""
+
+import codecs
+import io
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from depagg.align.text import normal_form
+from depagg.annotation.answers import Answer, answers_in, cycles, is_edited, spelt_cycle
+from depagg.annotation.locate import Repeats
+from depagg.annotation.read import first_few, with_own_heads
+from depagg.annotation.search import (
+    WHOLE_SENTENCE,
+    BlockText,
+    Place,
+    Sought,
+    comment_values,
+    search,
+    sentences_of,
+)
+from depagg.annotation.slips import Conventions, mended, slip_warnings
+from depagg.annotation.versions import combined, without_moved
+from depagg.conll.column import BLANK, DEPREL, DEPS, FORM, HEAD, ID, TAG_COLUMNS
+from depagg.conll.dialects import Dialect
+from depagg.conll.read import read_piece
+from depagg.conll.sources import Source, read_pieces
+from depagg.conll.table import Table
+from depagg.errors import DepaggError, count, quote
+from depagg.io.inputs import marked_encoding, raw_chunks
+
+# The line ends that the reader counts.
+_LINE = re.compile(rb"[^\r\n]*(?:\r\r\n|\r\n|\r|\n)|[^\r\n]+")
+
+
+class Edit(NamedTuple):
+    """What changes on a word's line."""
+
+    cells: Mapping[int, str]  # by column
+    head_line: int | None  # where a new head is, since the file's IDs may count otherwise
+    result: Answer  # the word as it is to be
+
+
+@dataclass
+class Changes:
+    edits: dict[int, Edit] = field(default_factory=dict)  # by the treebank's line
+    n_checked: int = 0
+    n_moved: int = 0  # changed words for which there is no answer
+    n_sentences: int = 0  # that change
+    stale_deps: list[int] = field(default_factory=list)  # lines
+    warnings: list[str] = field(default_factory=list)
+
+
+def apply_corrections(
+    saved: bytes, treebank: Source, corrections: Sequence[Table]
+) -> tuple[bytes, Changes]:
+    """Return the treebank's `saved` content with the corrections made, and what changed."""
+    changes = _plan_changes(saved, treebank, corrections)
+    result = _edited(saved, _source_of(saved, treebank).dialect(), changes.edits)
+    _refuse_unless_made(changes.edits, result, treebank)
+    return result, changes
+
+
+def _source_of(content: bytes, treebank: Source) -> Source:
+    return Source(io.BytesIO(content), treebank.file, treebank.name, treebank.reading)
+
+
+def _tables_of(content: bytes, treebank: Source) -> Iterator[Table]:
+    """Yield a treebank part by part, with each HEAD as written, even an editor's stand-in."""
+    for piece, _ in read_pieces(_source_of(content, treebank)):
+        yield with_own_heads(read_piece(piece))
+
+
+def _plan_changes(saved: bytes, treebank: Source, corrections: Sequence[Table]) -> Changes:
+    """Return the edits that the corrections ask for. Where two differ, the later wins."""
+    text = search(corrections, lambda: map(_text_of, _tables_of(saved, treebank)))
+    whole = {
+        chars: [place for place in places if place.fit == WHOLE_SENTENCE]
+        for chars, places in text.places.items()
+    }
+    numbers = {place.number for places in whole.values() for place in places}
+    originals = _sentences_numbered(numbers, _tables_of(saved, treebank))
+    repeats = {chars: Repeats(places) for chars, places in whole.items()}
+
+    changes, unmarked = Changes(), []
+    versions: defaultdict[int, list[list[Answer]]] = defaultdict(list)
+    for table in text.tables:
+        marked, slips = mended(_with_marked_tags_only(table), text.conventions)
+        changes.warnings += slip_warnings(slips)
+        for sentence in sentences_of(table):
+            places = repeats[sentence.chars].left_by_hints(sentence)
+            number = _the_one_meant(sentence, places, originals, treebank.file)
+            versions[number].append(answers_in(marked, sentence.index))
+            unmarked += _unmarked_changes(originals[number], sentence)
+
+    overruled: list[Answer] = []
+    for number in sorted(versions):
+        original, (answers, *others) = originals[number], versions[number]
+        before = answers_in(original.table, original.index)
+        for later in others:
+            answers, lost = combined(answers, later, _n_roots(before) <= 1, keep_halves=True)
+            overruled += [each.word for each in lost]
+        after = _corrected(before, answers, _forms(original), text.conventions)
+        has_deps = not original.table.columns[DEPS][original.words].blank.all()
+        _add_edits(changes, before, answers, after, has_deps)
+    changes.warnings += _warnings(overruled, unmarked, changes.stale_deps, treebank.file)
+    return changes
+
+
+def _text_of(table: Table) -> BlockText:
+    ids = [sent_id or "" for sent_id in comment_values(table, "sent_id")]
+    return BlockText.of(table, ids, Conventions.of_file(table))
+
+
+def _sentences_numbered(numbers: set[int], tables: Iterable[Table]) -> dict[int, Sought]:
+    """Return a file's sentences that have these numbers, counted from 1."""
+    sentences: dict[int, Sought] = {}
+    first = 1
+    for table in tables:
+        if own := sorted(numbers.intersection(range(first, first + table.n_sentences))):
+            sentences.update(zip(own, sentences_of(table.take(np.array(own) - first)), strict=True))
+        first += table.n_sentences
+    return sentences
+
+
+def _the_one_meant(
+    sentence: Sought, places: Sequence[Place], originals: Mapping[int, Sought], treebank: str
+) -> int:
+    """Return the number of the only one of these places that has the sentence's words."""
+    words = list(map(normal_form, _forms(sentence)))
+    numbers = [
+        place.number
+        for place in places
+        if list(map(normal_form, _forms(originals[place.number]))) == words
+    ]
+    if len(numbers) == 1:
+        return numbers[0]
+    if numbers:
+        fault, some = f"is {len(numbers)} times in", first_few(list(map(str, numbers)))
+        hint = f"Give it its `# sent_id`, or `# sentence_number = N` with one of {some}."
+    elif places:
+        fault = "has other words in"
+        hint = "Only arcs and tags can be applied; change words in the treebank itself."
+    else:
+        fault, hint = "is not in", "Check that the corrections were made for this treebank."
+    cause = f"the sentence {sentence.excerpt} {fault} {quote(treebank)}"
+    raise DepaggError(cause, hint, sentence.file, sentence.line)
+
+
+def _forms(sentence: Sought) -> list[str]:
+    return sentence.table.columns[FORM][sentence.words].strings()
+
+
+def _with_marked_tags_only(table: Table) -> Table:
+    return table.with_columns(
+        {at: table.columns[at].replaced(~is_edited(table, at), BLANK) for at in TAG_COLUMNS}
+    )
+
+
+def _unmarked_changes(original: Sought, correction: Sought) -> list[Answer]:
+    """Return the words with a tag that differs from the treebank's, but is not marked as edited."""
+    old_words, new_words = (answers_in(each.table, each.index) for each in (original, correction))
+    return [
+        new
+        for old, new in zip(old_words, new_words, strict=True)
+        if any(
+            tag not in (BLANK, own) and column not in new.edited
+            for column, own, tag in zip(TAG_COLUMNS, old.tags, new.tags, strict=True)
+        )
+    ]
+
+
+def _corrected(
+    before: list[Answer], answers: list[Answer], forms: list[str], conventions: Conventions
+) -> list[Answer]:
+    """Return a sentence with the answers written in, or raise an error if they break its tree.
+
+    Faults that the tree already had are let through, so that it can be mended step by step.
+    """
+    root_label = next((word.deprel for word in before if word.head == 0 and word.says_root), None)
+    if root_label is None and conventions.ud_relations:
+        root_label = conventions.spelling["root"]
+
+    def answered(word: Answer, answer: Answer) -> Answer:
+        deprel = answer.deprel
+        if deprel is None and answer.head == 0 and not word.says_root:
+            deprel = root_label
+        return answer._replace(
+            head=word.head if answer.head is None else answer.head,
+            deprel=deprel or word.deprel,
+            tags=tuple(map(answer.edits.get, TAG_COLUMNS, word.tags)),
+        )
+
+    after = list(map(answered, before, without_moved(answers)))
+    # A move is made only if it is needed: the answer that caused it may have been overruled.
+    if _n_roots(after) != 1 or any(cycles(after)):
+        after = list(map(answered, before, answers))
+    _refuse_new_cycle(before, after)
+    if root_label is not None:
+        _refuse_new_roots(before, after, forms)
+    return after
+
+
+def _n_roots(words: Sequence[Answer]) -> int:
+    return sum(word.head == 0 for word in words)
+
+
+def _refuse_new_cycle(before: Sequence[Answer], after: Sequence[Answer]) -> None:
+    for cycle in cycles(after):
+        if changed := [word for word in cycle if after[word - 1].head != before[word - 1].head]:
+            at = cycle.index(min(changed))
+            path = spelt_cycle(cycle[at:] + cycle[:at])
+            cause = f"with the treebank's other arcs, this head makes a cycle: {path}"
+            hint = "Give another word on the cycle a new head too."
+            raise after[cycle[at] - 1].error(cause, hint)
+
+
+def _refuse_new_roots(before: Sequence[Answer], after: Sequence[Answer], forms: list[str]) -> None:
+    """Raise an error if a changed arc is a second root, or only one half of it says root."""
+    roots = [at for at, word in enumerate(after) if word.head == 0]
+    had_one_root = _n_roots(before) <= 1
+    for at, (old, word) in enumerate(zip(before, after, strict=True)):
+        if word.arc == old.arc:
+            continue
+        if word.head == 0 and len(roots) > 1 and had_one_root:
+            other = next(root for root in roots if root != at)
+            cause = f"{quote(forms[at])} would be a second root, beside {quote(forms[other])}"
+            raise word.error(cause, "Give one of them another head.")
+        if word.head is not None and word.deprel and word.says_root != (word.head == 0):
+            arc = f"HEAD {word.head} and the relation {quote(word.deprel)}"
+            hint = "Give both HEAD and DEPREL; the relation root goes with HEAD 0."
+            raise word.error(f"{quote(forms[at])} would have {arc}", hint)
+
+
+def _add_edits(
+    changes: Changes,
+    before: Sequence[Answer],
+    answers: Sequence[Answer],
+    after: Sequence[Answer],
+    has_deps: bool,
+) -> None:
+    """Add one sentence's edits and counts to `changes`."""
+    n_edits = len(changes.edits)
+    for old, answer, new in zip(before, answers, after, strict=True):
+        is_answered = answer.is_checked or bool(answer.edited)
+        changes.n_checked += is_answered
+        if (new.arc, new.tags) == (old.arc, old.tags):
+            continue
+        changes.n_moved += not is_answered
+        cells, head_line = new.edits, None
+        if new.head != old.head:
+            cells[HEAD] = str(new.head)
+            head_line = before[new.head - 1].line if new.head else None
+        if new.deprel and new.deprel != old.deprel:
+            cells[DEPREL] = new.deprel
+        changes.edits[old.line] = Edit(cells, head_line, new)
+        if has_deps and new.arc != old.arc:
+            changes.stale_deps.append(old.line)
+    changes.n_sentences += len(changes.edits) > n_edits
+
+
+def _warnings(
+    overruled: Sequence[Answer], unmarked: Sequence[Answer], stale: Sequence[int], treebank: str
+) -> Iterator[str]:
+    def places(words: Sequence[Answer]) -> str:
+        return first_few([f"{word.file}:{word.line}" for word in words])
+
+    if overruled:
+        yield f"a later correction overrules {count(len(overruled), 'answer')}: {places(overruled)}"
+    if unmarked:
+        yield (
+            "only HEAD, DEPREL and the cells that MISC marks, as in Edited=Lemma,Upos,Feats, are "
+            "applied, not the other lemmas, tags or features of "
+            f"{count(len(unmarked), 'word')}: {places(unmarked)}"
+        )
+    if stale:
+        yield (
+            f"{treebank}: DEPS was left as it was, and may be stale around "
+            f"{count(len(stale), 'changed word')}, on line{'s' * (len(stale) > 1)} "
+            f"{first_few(list(map(str, stale)))}"
+        )
+
+
+def _refuse_unless_made(edits: Mapping[int, Edit], result: bytes, treebank: Source) -> None:
+    """Read the edited file back, so that no odd layout can make an edit go astray unseen."""
+    missing = {line: edit.result for line, edit in edits.items()}
+    with suppress(DepaggError):
+        for table in _tables_of(result, treebank) if edits else ():
+            edited = np.unique(table.word_sentence[np.isin(table.word_line, list(missing))])
+            for word in (word for at in edited.tolist() for word in answers_in(table, at)):
+                if wanted := missing.get(word.line):
+                    read = word._replace(edited=wanted.edited)
+                    if (read.arc, read.edits) == (wanted.arc, wanted.edits):
+                        del missing[word.line]
+    if missing:
+        cause = "this line cannot be changed in place, as the file is laid out or encoded"
+        hint = "Save the treebank as CoNLL-U in UTF-8, and try again."
+        raise DepaggError(cause, hint, treebank.file, min(missing))
+
+
+def _edited(saved: bytes, dialect: Dialect, edits: Mapping[int, Edit]) -> bytes:
+    """Return a file's content, uncompressed and in its own encoding, with the edits made."""
+    with ExitStack() as stack:
+        data = b"".join(raw_chunks(io.BytesIO(saved), stack))
+    codec = marked_encoding(data) or "utf-8"
+    if codec == "utf-8":
+        return _edited_lines(data, dialect, edits)
+    if codec in ("utf-16", "utf-32"):
+        # With its byte order named, a codec keeps the BOM. UTF-32's starts with UTF-16's.
+        codec += "-le" if data.startswith(codecs.BOM_UTF16_LE) else "-be"
+    return _edited_lines(data.decode(codec).encode(), dialect, edits).decode().encode(codec)
+
+
+def _edited_lines(text: bytes, dialect: Dialect, edits: Mapping[int, Edit]) -> bytes:
+    """Make the edits in a text whose digits, separators and line ends are as in ASCII."""
+    wanted = {*edits, *(edit.head_line for edit in edits.values())}
+    lines = {n: line for n, line in enumerate(_LINE.finditer(text), 1) if n in wanted}
+
+    def span_of(line: int, column: int) -> tuple[int, int] | None:
+        place, spans = dialect.columns[column], _cell_spans(lines[line], dialect.separator)
+        return None if place is None or place >= len(spans) else spans[place]
+
+    replacements = {}
+    for line, edit in edits.items():
+        cells = {column: cell.encode() for column, cell in edit.cells.items()}
+        if edit.head_line and (span := span_of(edit.head_line, ID)):
+            cells[HEAD] = text[slice(*span)].removeprefix(codecs.BOM_UTF8).strip(b'"')
+        for column, cell in cells.items():
+            if span := span_of(line, column):
+                replacements[span] = cell
+    result, done = bytearray(), 0
+    for (start, end), cell in sorted(replacements.items()):
+        result += text[done:start] + cell
+        done = end
+    return bytes(result + text[done:])
+
+
+def _cell_spans(line: re.Match[bytes], separator: str) -> list[tuple[int, int]]:
+    """Return where each cell's content is in the text, without its padding and quotes."""
+    row = line[0].rstrip(b"\r\n").decode("latin-1")  # a character for each byte
+    if separator in ",;":
+        pattern = rf'(?:^|(?<={separator}))(?:"(?:[^"]|"")*"|[^{separator}]*)'
+    elif "\t" in row:
+        pattern = r"(?:^|(?<=\t))[^\t]*"
+    else:
+        # Where gaps are wide, a single space is inside a form.
+        is_aligned = len(re.findall(" {2,}", row.strip(" "))) >= DEPREL
+        pattern = r"[^ ]+(?: [^ ]+)*" if is_aligned else r"[^ ]+"
+    spans = []
+    for cell in re.finditer(pattern, row):
+        start = line.start() + cell.start() + len(cell[0]) - len(cell[0].lstrip(' "'))
+        spans.append((start, start + len(cell[0].strip(' "'))))
+    return spans

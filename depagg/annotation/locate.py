@@ -1,0 +1,339 @@
+"""Give each annotated sentence one of the places that a search found, and make an `Annotation`."""
+
+from bisect import bisect_left, bisect_right, insort
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from statistics import median
+from typing import NamedTuple
+
+import numpy as np
+
+from depagg.annotation.answers import Annotation, Answer, answers_in, is_edited, is_moved
+from depagg.annotation.read import OTHER_TEXT_HINT
+from depagg.annotation.search import WHOLE_SENTENCE, Place, Searched, Sought, sentences_of
+from depagg.annotation.slips import mended, refuse_wrong_roots, slip_warnings
+from depagg.annotation.versions import combined, without_moved
+from depagg.arrays import offsets
+from depagg.conll.column import BLANK, DEPREL, FEATS, TAG_COLUMNS, Column
+from depagg.conll.table import Table
+from depagg.conll.trees import NO_HEAD, ROOT
+from depagg.errors import DepaggError, count
+
+_MANY_WORDS = 6
+# A shorter labelled sentence must be a whole sentence of the text: "Yes." is found inside many.
+_DISTINCTIVE_CHARS = 24
+# Of a file's characters. Two parts of one treebank share less than 1%.
+_MOST_BY_CHANCE = 0.05
+_FEWEST_LONG_MATCHES = 3
+_OTHER_CHARACTERS = (
+    "Tokens and breaks may change, but not the characters. Restore them, or remove it."
+)
+_OTHER_TEXT = (
+    "To learn from work on another text, give each parser a folder that holds its files for the "
+    "old batches and the new, or pass the finished text as --treebank."
+)
+
+Places = Mapping[str, list[Place]]
+
+
+class _Placed(NamedTuple):
+    start: int
+    sentence: Sought
+    is_echo: bool = False
+    joint: list[Answer] | None = None  # the answers of all its versions, if it has several
+
+    @property
+    def end(self) -> int:
+        return self.start + len(self.sentence.chars)
+
+    @property
+    def answers(self) -> list[Answer]:
+        return self.joint or answers_in(self.sentence.table, self.sentence.index)
+
+
+def locate_corrections(
+    tables: Sequence[Table], text: Searched
+) -> tuple[Annotation | None, list[str]]:
+    """Return the files' sentences, mended and combined, and warnings. Each must be in the text."""
+    placed: list[_Placed] = []
+    warnings: list[str] = []
+    for table in tables:
+        table, slips = mended(table, text.conventions)
+        sentences = sentences_of(table)
+        _refuse_missing(sentences, text.places)
+        refuse_wrong_roots(table, text.conventions, text.one_root)
+        own, on_repeats = _place_file(sentences, text.places, echoing=True)
+        placed += own
+        warnings += slip_warnings(slips) + on_repeats
+    placed, on_clashes = _settle(placed, text.one_root)
+    return _annotation_of(placed), warnings + on_clashes
+
+
+def locate_labelled(sentences: Sequence[Sought], places: Places) -> Annotation | None:
+    """Return those labelled sentences that are in the text. Of two that overlap, the longer."""
+    placed, _ = _place_file(sentences, places, echoing=False)
+    placed.sort(key=lambda each: len(each.sentence.chars))
+    return _annotation_of(_settle(placed, one_root=False)[0])
+
+
+class LabelledMatch(NamedTuple):
+    sure: Annotation | None  # the sentences with arcs that are surely of this text
+    teaching: Table | None  # those to learn from
+    warnings: list[str]
+
+
+def match_labelled(text: Searched) -> LabelledMatch:
+    """Tell which labelled sentences are of this text, and which it has only by chance."""
+    [table] = text.tables
+    with_arcs = set(table.word_sentence[table.head != NO_HEAD].tolist())
+    sought = [sentence for sentence in sentences_of(table) if sentence.index in with_arcs]
+    places = {
+        chars: [p for p in own if p.fit == WHOLE_SENTENCE or len(chars) >= _DISTINCTIVE_CHARS]
+        for chars, own in text.places.items()
+    }
+    matched = [sentence for sentence in sought if places[sentence.chars]]
+    if not matched:
+        cause = "none of these sentences is in the inputs' text"
+        raise DepaggError(cause, OTHER_TEXT_HINT, table.name)
+    used = _without_chance_matches(matched, sought)
+    is_other_text, warnings = 2 * len(used) < len(sought), []
+    if n_lost := len(sought) - len(matched):
+        remark = f"{count(n_lost, 'labelled sentence')} of {len(sought):,} not found"
+        remark += " in the inputs' text"
+        if by_chance := len(matched) - len(used):
+            remark += f", and {by_chance:,} more left out as chance matches"
+        if is_other_text:
+            remark += "; to learn from annotation of another text, give it as --treebank"
+        warnings.append(f"{table.name}: {remark}")
+    if not used:
+        return LabelledMatch(None, None, warnings)
+    if is_other_text:
+        # The search for what to learn from would find the rest's short ones inside other sentences.
+        table = table.take(np.array([sentence.index for sentence in used]))
+    return LabelledMatch(locate_labelled(used, places), table, warnings)
+
+
+def _without_chance_matches(matched: list[Sought], sought: list[Sought]) -> list[Sought]:
+    """Return the matches, less those that two unrelated texts would share.
+
+    Such matches are few, and much shorter than the usual sentence: "Thanks." or a date.
+    """
+    lengths = [len(sentence.chars) for sentence in sought]
+    if sum(len(sentence.chars) for sentence in matched) >= _MOST_BY_CHANCE * sum(lengths):
+        return matched
+    usual = median(lengths)
+    long = [sentence for sentence in matched if len(sentence.chars) >= usual]
+    if len(long) < _FEWEST_LONG_MATCHES:
+        return []
+    # Half of a true part of the file would be long.
+    return matched if 3 * len(long) >= len(matched) else long
+
+
+def _refuse_missing(sentences: Sequence[Sought], places: Places) -> None:
+    """Raise an error if one of a file's sentences is nowhere in the text."""
+    if missing := [sentence for sentence in sentences if not places[sentence.chars]]:
+        cause = f"this sentence is not in the merged text: {missing[0].excerpt}"
+        if missing[1:]:
+            cause += f", nor are {len(missing) - 1:,} more of the {len(sentences):,} here"
+        ways_out = [_OTHER_CHARACTERS, _OTHER_TEXT]
+        if 2 * len(missing) > len(sentences):
+            ways_out.reverse()
+        raise DepaggError(cause, "\n  ".join(ways_out), missing[0].file, missing[0].line)
+
+
+class Repeats:
+    """The places of one text, indexed, since it may be repeated thousands of times."""
+
+    def __init__(self, places: list[Place]) -> None:
+        self._places = places
+        self._by_id: defaultdict[str | None, list[Place]] = defaultdict(list)
+        self._by_number: defaultdict[int | None, list[Place]] = defaultdict(list)
+        for place in places:
+            self._by_number[place.number].append(place)
+            # An ID says little of a few words in the middle of its sentence.
+            if place.sent_id and 2 * place.fit > WHOLE_SENTENCE:
+                self._by_id[place.sent_id].append(place)
+
+    def left_by_hints(self, sentence: Sought) -> list[Place]:
+        """Return the places with the sentence's ID, else those with its number, else all."""
+        if named := self._by_id.get(sentence.sent_id):
+            best_fit = max(place.fit for place in named)
+            named = [place for place in named if place.fit == best_fit]
+            return [place for place in named if place.number == sentence.number] or named
+        return self._by_number.get(sentence.number, self._places)
+
+
+def _place_file(
+    sentences: Sequence[Sought], places: Places, echoing: bool
+) -> tuple[list[_Placed], list[str]]:
+    """Place one file's sentences; return them in its order, with warnings.
+
+    A repeated sentence is placed by its ID or number, then by its neighbours, and last on the
+    best free place. If `echoing`, such a last resort goes to all the text's repeats.
+    """
+    chosen = _by_hints(sentences, places)
+    _add_neighbours(chosen, sentences, places)
+    placed = [_Placed(place.start, sentences[at]) for at, place in chosen.items()]
+    unplaced: defaultdict[str, list[Sought]] = defaultdict(list)
+    for at, sentence in enumerate(sentences):
+        if at not in chosen and places[sentence.chars]:
+            unplaced[sentence.chars].append(sentence)
+    taken, warnings = sorted(chosen.values()), []
+    # The longest go first, and so take their places from the shorter ones inside them.
+    for chars in sorted(unplaced, key=len, reverse=True):
+        own, remarks = _place_copies(unplaced[chars], places[chars], taken, echoing)
+        placed += own
+        warnings += remarks
+    return sorted(placed, key=lambda each: each.sentence.index), warnings
+
+
+def _by_hints(sentences: Sequence[Sought], places: Places) -> dict[int, Place]:
+    """Return the place of each sentence that has only one, or whose ID or number picks one."""
+    repeats = {chars: Repeats(places[chars]) for chars in {each.chars for each in sentences}}
+    chosen = {}
+    for at, sentence in enumerate(sentences):
+        left = repeats[sentence.chars].left_by_hints(sentence)
+        if len(left) == 1:
+            chosen[at] = left[0]
+        elif left and sentence.number is not None:
+            chosen[at] = _nearest(left, sentence.number)
+    return chosen
+
+
+def _nearest(places: Sequence[Place], number: int) -> Place:
+    """Earlier corrections may have moved breaks, and with them the sentences' numbers."""
+    return min(places, key=lambda place: (-place.fit, abs(place.number - number)))
+
+
+def _add_neighbours(chosen: dict[int, Place], sentences: Sequence[Sought], places: Places) -> None:
+    """Add to `chosen` each sentence that adjoins a placed one both in its file and in the text."""
+    for step in 1, -1:
+        for at in range(len(sentences))[::step]:
+            if at not in chosen and (neighbour := chosen.get(at - step)):
+                options, size = places[sentences[at].chars], len(sentences[at].chars)
+                start = neighbour.end if step == 1 else neighbour.start - size
+                found = bisect_left(options, start, key=lambda place: place.start)
+                if found < len(options) and options[found].start == start:
+                    chosen[at] = options[found]
+
+
+def _place_copies(
+    copies: Sequence[Sought], places: Sequence[Place], taken: list[Place], echoing: bool
+) -> tuple[list[_Placed], list[str]]:
+    """Put a file's copies of one text on its best free places, in order, and add these to `taken`.
+
+    Also returns a warning if the text has more such places than the file has copies.
+    """
+    free = [place for place in places if not _overlaps(taken, place)] or places
+    best_first = sorted(free, key=lambda place: -place.fit)
+    n_best = sum(place.fit == best_first[0].fit for place in free)
+    is_ambiguous = n_best > len(copies)
+    everywhere = echoing and is_ambiguous and _is_one_answer(copies, best_first[0].fit)
+    own: list[Place] = []
+    for place in best_first:
+        if len(own) < (n_best if everywhere else len(copies)) and not _overlaps(taken, place):
+            own.append(place)
+            insort(taken, place)
+    own = sorted(own) or best_first[:1]
+    # Copies that are left over share the last place, and places that are left over get echoes.
+    placed = [_Placed(own[min(n, len(own) - 1)].start, copy) for n, copy in enumerate(copies)]
+    placed += [_Placed(place.start, copies[0], is_echo=True) for place in own[len(copies) :]]
+    if not is_ambiguous:
+        return placed, []
+    fate = "each is" if everywhere else f"that in sentence {own[0].number} is"
+    return placed, [
+        f"{copies[0].file}:{copies[0].line}: the text has this sentence {n_best:,} times, and "
+        f"{fate} corrected; the merged file's `# sent_id` would pick one"
+    ]
+
+
+def _overlaps(taken: Sequence[Place], place: Place) -> bool:
+    before = bisect_left(taken, place.end, key=lambda each: each.start)
+    return before > 0 and taken[before - 1].end > place.start
+
+
+def _is_one_answer(copies: Sequence[Sought], fit: int) -> bool:
+    """Whether the copies agree, and the text repeats the sentence, not just a few of its words."""
+    arcs = [[word.arc for word in answers_in(copy.table, copy.index)] for copy in copies]
+    agree = all(own == arcs[0] for own in arcs) and all(c.shape == copies[0].shape for c in copies)
+    return agree and (fit == WHOLE_SENTENCE or len(arcs[0]) >= _MANY_WORDS)
+
+
+def _settle(placed: Iterable[_Placed], one_root: bool) -> tuple[list[_Placed], list[str]]:
+    """Sort sentences by place, and return warnings too.
+
+    Versions of one sentence are combined. Where two overlap in any other way, the later wins.
+    """
+    settled: list[_Placed] = []
+    overruled: defaultdict[tuple[str, str, bool], list[int]] = defaultdict(list)
+    warnings = []
+    for later in placed:
+        low = bisect_right(settled, later.start, key=lambda each: each.end)
+        high = bisect_left(settled, later.end, key=lambda each: each.start)
+        for earlier in settled[low:high]:
+            old, new = earlier.sentence, later.sentence
+            if earlier.start == later.start and old.shape == new.shape:
+                joint, lost = combined(earlier.answers, later.answers, one_root)
+                later = _Placed(later.start, new, earlier.is_echo and later.is_echo, joint)
+                for word, winner, by_later in lost:
+                    overruled[word.file, winner, by_later].append(word.line)
+            else:
+                warnings.append(
+                    f"{old.file}:{old.line}: this sentence gives way to {new.file}:{new.line}, "
+                    "which comes later and has other tokens or breaks"
+                )
+        settled[low:high] = [later]
+    for (file, winner, by_later), lines in overruled.items():
+        warning = f"{file}:{lines[0]}: {count(len(lines), 'checked word')} overruled by "
+        warning += f"{'later corrections' if by_later else 'edited tags'} in {winner}"
+        if lines[1:]:
+            warning += ", this one first"
+        if by_later:
+            warning += "; files count in the order given, and in a folder by name"
+        warnings.append(warning)
+    return settled, warnings
+
+
+def _annotation_of(placed: Sequence[_Placed]) -> Annotation | None:
+    """Gather settled sentences from their tables. A merge completes the trees, so moves lapse."""
+    if not placed:
+        return None
+    tables = list(dict.fromkeys(each.sentence.table for each in placed))
+    first = dict(zip(tables, offsets(np.array([x.n_sentences for x in tables])), strict=False))
+    numbers = [first[each.sentence.table] + each.sentence.index for each in placed]
+    table = Table.chain(tables).take(np.array(numbers))
+    moved = is_moved(table)
+    table.head[moved] = NO_HEAD
+    table.columns[DEPREL][moved] = BLANK
+    files = Column.of(each.sentence.file for each in placed)
+    annotation = Annotation(
+        table,
+        start=np.array([each.start for each in placed]),
+        is_echo=np.array([each.is_echo for each in placed]),
+        sentence_file=files,
+        file=files[table.word_sentence],
+        line=table.word_line,
+        edited={column: is_edited(table, column) for column in TAG_COLUMNS},
+        files_with_feats=frozenset(x.name for x in tables if not x.columns[FEATS].blank.all()),
+    )
+    if joint := {at: without_moved(each.joint) for at, each in enumerate(placed) if each.joint}:
+        _write_answers(annotation, joint)
+    return annotation
+
+
+def _write_answers(annotation: Annotation, sentences: Mapping[int, list[Answer]]) -> None:
+    """Put answers in place of the cells of these sentences, which are in order."""
+    table = annotation.table
+    words = np.flatnonzero(np.isin(table.word_sentence, list(sentences)))
+    answers = [answer for own in sentences.values() for answer in own]
+    firsts = table.sentences[table.word_sentence[words]].tolist()
+    table.head[words] = [
+        NO_HEAD if answer.head is None else ROOT if answer.head == 0 else first + answer.head - 1
+        for answer, first in zip(answers, firsts, strict=True)
+    ]
+    table.columns[DEPREL][words] = Column.of(answer.deprel or BLANK for answer in answers)
+    for at, column in enumerate(TAG_COLUMNS):
+        table.columns[column][words] = Column.of(answer.tags[at] for answer in answers)
+        annotation.edited[column][words] = [column in answer.edited for answer in answers]
+    annotation.file[words] = Column.of(answer.file for answer in answers)
+    annotation.line[words] = [answer.line for answer in answers]
