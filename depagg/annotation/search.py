@@ -11,7 +11,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from itertools import pairwise
+from itertools import count, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -132,7 +132,7 @@ class BlockText(NamedTuple):
     sent_ids: Sequence[str]
     conventions: Conventions
     one_root: bool = True
-    opens_shard: bool = False  # no sentence runs on into it
+    shard: int = 0  # no sentence runs on from one shard into the next
 
     @classmethod
     def of(
@@ -158,12 +158,18 @@ class Place(NamedTuple):
     sent_id: str
 
 
+class BlockStart(NamedTuple):
+    start: int  # in the whole text
+    shard: int
+    number: int  # in its shard, from 0
+
+
 class Searched(NamedTuple):
     """What a search found, and what it saw of the text on the way."""
 
     tables: list[Table]  # those that were sought, with any range lines that they had lost
     places: Mapping[str, list[Place]]  # in order, by a sentence's `chars`
-    block_starts: list[int]  # in the whole text
+    blocks: list[BlockStart]
     conventions: Conventions
     one_root: bool
 
@@ -176,9 +182,10 @@ def search(tables: Sequence[Table], read_text: Callable[[], Iterable[BlockText]]
     files = [sentences_of(table) for table in tables]
     sought = [sentence for file in files for sentence in file]
     by_tokens, by_words = _TokenSearch(s.chars for s in sought), _WordSearch(sought)
-    block_starts, conventions, one_root = [], Conventions(), True
+    blocks, conventions, one_root = [], Conventions(), True
+    numbers: defaultdict[int, Iterator[int]] = defaultdict(count)
     for block in read_text():
-        block_starts.append(by_tokens.size)
+        blocks.append(BlockStart(by_tokens.size, block.shard, next(numbers[block.shard])))
         by_tokens.add(block)
         by_words.add(block)
         conventions |= block.conventions
@@ -191,7 +198,7 @@ def search(tables: Sequence[Table], read_text: Callable[[], Iterable[BlockText]]
         for block in read_text():
             again.add(block)
         places |= again.places
-    return Searched(restored, places, block_starts, conventions, one_root)
+    return Searched(restored, places, blocks, conventions, one_root)
 
 
 class _Finder:
@@ -235,7 +242,7 @@ class _TokenSearch:
     def __init__(self, sought: Iterable[str]) -> None:
         self.places: dict[str, list[Place]] = {chars: [] for chars in sought}
         self.size = 0  # of the text so far
-        self._n_sentences = 0
+        self._n_sentences = self._shard = 0
         self._finder = _Finder(self.places)
         self._longest = max(map(len, self.places), default=0)
         self._window = ""
@@ -243,7 +250,8 @@ class _TokenSearch:
         self._sentences: list[tuple[int, int, str]] = []  # in the window: start, number and ID
 
     def add(self, block: BlockText) -> None:
-        kept = 0 if block.opens_shard else min(self._longest, len(self._window))
+        kept = min(self._longest, len(self._window)) if block.shard == self._shard else 0
+        self._shard = block.shard
         self._move_window(block, kept)
         for at, chars in self._finder.occurrences(self._window):
             if at + len(chars) > kept:

@@ -1,0 +1,204 @@
+"""Find annotated sentences in the blocks of a corpus, and rate the parsers on labelled ones."""
+
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field, replace
+from functools import partial, reduce
+from itertools import islice
+from operator import add
+from typing import NamedTuple
+
+import numpy as np
+
+from depagg.align.panel import Panel
+from depagg.annotation.answers import Annotation
+from depagg.annotation.locate import locate_corrections, locate_labelled, match_labelled
+from depagg.annotation.search import BlockStart, BlockText, search, sentences_of
+from depagg.annotation.slips import Conventions
+from depagg.arcs.confidence import fit_correction
+from depagg.arcs.labels import Labels
+from depagg.conll.column import UPOS
+from depagg.conll.table import Table
+from depagg.corpus.blocks import Block, read_panel
+from depagg.corpus.shards import Shard
+from depagg.fitted.model import Fitted
+from depagg.fitting.labelled import Observed
+from depagg.merging.assemble import sent_ids
+from depagg.merging.labelled import judge_confidence, observe, unrated_segmentation
+from depagg.merging.pipeline import MergeOptions, merge_panel, segmented
+from depagg.options import Progress
+from depagg.running.run import Workers
+
+
+class MergedCorpus(NamedTuple):
+    """A corpus, and all that decides how it is merged."""
+
+    shards: Sequence[Shard]
+    model: Fitted
+    order: Sequence[int]  # the inputs, in the model's order
+    settings: MergeOptions
+    workers: Workers
+    whole: Panel | None = None  # its only block, if that has been read
+
+    @property
+    def at_hand(self) -> Panel | None:
+        """A cluster's workers read the block again, which is cheaper than sending it."""
+        return None if self.workers.scheduler else self.whole
+
+
+@dataclass(frozen=True)
+class ShardAnnotation:
+    """The annotation of a shard's blocks, which are counted from 0."""
+
+    by_block: Mapping[int, Annotation] = field(default_factory=dict)
+    # The blocks that are joined to the one before, because an annotated sentence spans the cut.
+    continuing: frozenset[int] = frozenset()
+
+    def with_blocks(self, blocks: Iterable[Block]) -> Iterator[tuple[Block, Annotation | None]]:
+        """Yield the shard's blocks, joined where they must be, each with its annotation."""
+        run: list[Block] = []
+        for at, block in enumerate(blocks):
+            run.append(block)
+            if at + 1 not in self.continuing:
+                yield reduce(Block.joined, run), self.by_block.get(at + 1 - len(run))
+                run = []
+
+
+def annotated_blocks(
+    shards: Sequence[Shard], order: Sequence[int], annotations: Sequence[ShardAnnotation]
+) -> Iterator[tuple[Block, Annotation]]:
+    """Yield the blocks that have annotation, with their files in this order."""
+    for shard, own in zip(shards, annotations, strict=True):
+        blocks = own.with_blocks(shard.corpus)
+        annotated = ((block.reordered(order), each) for block, each in blocks if each)
+        yield from islice(annotated, len(own.by_block))
+
+
+class Found(NamedTuple):
+    """For each shard, where the sentences are."""
+
+    corrections: list[ShardAnnotation]
+    labelled: list[ShardAnnotation]
+    n_checked: int  # the words that the corrections hold
+    warnings: list[str]
+
+
+def find_sentences(
+    corpus: MergedCorpus,
+    corrections: Sequence[Table],
+    labelled: Table | None,
+    progress: Progress | None,
+) -> Found:
+    """Locate the corrected and the labelled sentences in the merged text.
+
+    A correction that is not in it is an error; a labelled sentence is passed over.
+    """
+    tables = [*corrections, labelled] if labelled else corrections
+    text = search(tables, partial(_merged_text, corpus, progress))
+    corrected, warnings = locate_corrections(text.tables[: len(corrections)], text)
+    sample = labelled and locate_labelled(sentences_of(text.tables[-1]), text.places)
+    n_checked = int(corrected.is_checked.sum()) if corrected else 0
+    n_shards = len(corpus.shards)
+    by_shard = [_by_shard(each, text.blocks, n_shards) for each in (corrected, sample)]
+    return Found(by_shard[0], by_shard[1], n_checked, warnings)
+
+
+def _merged_text(corpus: MergedCorpus, progress: Progress | None) -> Iterator[BlockText]:
+    work = partial(_merged_block_text, corpus.model, corpus.settings, corpus.at_hand)
+    with closing(corpus.workers.run(work, _all_blocks(corpus.shards, corpus.order))) as texts:
+        for done, text in enumerate(texts, 1):
+            yield text
+            if progress:
+                progress("finding checked sentences", done, None)
+
+
+def _all_blocks(shards: Sequence[Shard], order: Sequence[int]) -> Iterator[tuple[int, Block]]:
+    """Yield each block, with its files in this order, after its shard's number."""
+    for number, shard in enumerate(shards):
+        for block in shard.corpus:
+            yield number, block.reordered(order)
+
+
+def _merged_block_text(
+    model: Fitted, settings: MergeOptions, whole: Panel | None, task: tuple[int, Block]
+) -> BlockText:
+    shard, block = task
+    panel = whole or read_panel(block, len(model.names))
+    segmentation, labels = segmented(panel, model), Labels(panel, model.label_map)
+    ids = sent_ids(panel, segmentation, model, block.number)
+    ud_tags = any(each.dialect.ud_tags and UPOS in each.facts.filled for each in panel.parses)
+    conventions = Conventions(frozenset(labels.spellings()), labels.is_ud, ud_tags)
+    text = BlockText.of(segmentation, ids, conventions)
+    return text._replace(one_root=settings.wants_one_root(panel, model), shard=shard)
+
+
+def _by_shard(
+    annotation: Annotation | None, blocks: Sequence[BlockStart], n_shards: int
+) -> list[ShardAnnotation]:
+    """Share out the annotation of the whole text among its blocks."""
+    if annotation is None:
+        return [ShardAnnotation()] * n_shards
+    starts = [block.start for block in blocks]
+    continuing: list[set[int]] = [set() for _ in range(n_shards)]
+    sentences: defaultdict[BlockStart, list[int]] = defaultdict(list)
+    for sentence, start in zip(sentences_of(annotation.table), annotation.start, strict=True):
+        first = bisect_right(starts, start) - 1
+        last = bisect_right(starts, start + len(sentence.chars) - 1) - 1
+        joined = continuing[blocks[first].shard]
+        joined.update(block.number for block in blocks[first + 1 : last + 1])
+        while blocks[first].number in joined:
+            first -= 1
+        sentences[blocks[first]].append(sentence.index)
+    by_block: list[dict[int, Annotation]] = [{} for _ in range(n_shards)]
+    for block, own in sentences.items():
+        by_block[block.shard][block.number] = annotation.part(own[0], own[-1] + 1, block.start)
+    return list(map(ShardAnnotation, by_block, map(frozenset, continuing)))
+
+
+class Rated(NamedTuple):
+    """What labelled sentences show before any model is fitted."""
+
+    observed: Observed | None  # None if they are all chance matches
+    n_sentences: int  # that it rests on
+    shards: list[ShardAnnotation]  # where those are
+    sentences: Table | None  # to learn from
+    warnings: list[str]
+
+
+def rate_on_labelled(
+    shards: Sequence[Shard], order: Sequence[int], labelled: Table, label_map: Mapping[str, str]
+) -> Rated:
+    """Find labelled sentences in the parsers' text, and count each parser's right answers."""
+
+    def unrated_text() -> Iterator[BlockText]:
+        for shard, block in _all_blocks(shards, order):
+            words = unrated_segmentation(read_panel(block, len(order)))
+            yield BlockText.of(words, [""] * words.n_sentences, Conventions())._replace(shard=shard)
+
+    text = search([labelled], unrated_text)
+    sure, teaching, warnings = match_labelled(text)
+    by_shard = _by_shard(sure, text.blocks, len(shards))
+    if sure is None:
+        return Rated(None, 0, by_shard, None, warnings)
+    observed = []
+    for block, annotation in annotated_blocks(shards, order, by_shard):
+        panel = read_panel(block, len(order))
+        observed.append(observe(panel, Labels(panel, label_map), annotation))
+    return Rated(reduce(add, observed), sure.table.n_sentences, by_shard, teaching, warnings)
+
+
+def calibrated(
+    model: Fitted,
+    shards: Sequence[Shard],
+    order: Sequence[int],
+    labelled: Sequence[ShardAnnotation],
+) -> Fitted:
+    """Merge the blocks that hold labelled sentences, and correct the confidence by the outcome."""
+    judged = []
+    for block, annotation in annotated_blocks(shards, order, labelled):
+        merged = merge_panel(read_panel(block, len(order)), model, MergeOptions())
+        judged.append(judge_confidence(merged, annotation))
+    confidence, right = map(np.concatenate, zip(*judged, strict=True))
+    return replace(model, correction=fit_correction(confidence, right))
