@@ -28,11 +28,11 @@ from depagg.annotation.slips import Conventions, mended, slip_warnings
 from depagg.annotation.versions import combined, without_moved
 from depagg.conll.column import BLANK, DEPREL, DEPS, FORM, HEAD, ID, TAG_COLUMNS
 from depagg.conll.dialects import Dialect
+from depagg.conll.inputs import marked_encoding, raw_chunks
 from depagg.conll.read import read_piece
 from depagg.conll.sources import Source, read_pieces
 from depagg.conll.table import Table
 from depagg.errors import DepaggError, count, quote
-from depagg.io.inputs import marked_encoding, raw_chunks
 
 # The line ends that the reader counts.
 _LINE = re.compile(rb"[^\r\n]*(?:\r\r\n|\r\n|\r|\n)|[^\r\n]+")

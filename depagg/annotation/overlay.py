@@ -24,7 +24,6 @@ class OnVoted(NamedTuple):
     """
 
     word: Ints  # the annotated word that it is, or -1
-    within: Ints  # that word, or else the first of the annotated token that it begins in; or -1
     head: Ints  # as a voted word; NO_HEAD if it is open or lost
     deprel: Column  # blank if it is open
     is_lost: Bools  # its head was checked, but the merge's tokens or breaks rule out the right arc
@@ -60,6 +59,7 @@ class Overlay:
         is_original = ~self.annotation.is_echo[table.word_sentence]
         annotated[self.words[is_original]] = np.flatnonzero(is_original)
         same = same_words(voted, spliced)
+        # A word that the person did not keep is judged by the token that it begins in.
         token = np.searchsorted(spliced.start, voted.start[voted.word_token], "right") - 1
         within = annotated[np.where(same >= 0, same, spliced.tokens[token])]
         word = np.where(same >= 0, within, -1)
@@ -70,7 +70,7 @@ class Overlay:
         head[dependents[sentence[head[dependents]] != sentence[dependents]]] = NO_HEAD
         is_lost = (within >= 0) & (table.head[within] != NO_HEAD) & (head == NO_HEAD)
         deprel = table.columns[DEPREL][word].replaced(word < 0, BLANK)
-        return OnVoted(word, within, head, deprel, is_lost)
+        return OnVoted(word, head, deprel, is_lost)
 
 
 def same_words(own: Segmentation, other: Segmentation) -> Ints:

@@ -93,7 +93,9 @@ def read_treebank(
         has_heads |= _has_heads(table)
         ud_tags &= table.dialect.ud_tags
         if (annotated := _annotated_sentences(table)).n_words:
-            sample = _first_by_hash(Table.chain([sample, annotated]) if sample else annotated, limit)
+            sample = _first_by_hash(
+                Table.chain([sample, annotated]) if sample else annotated, limit
+            )
     if sample is None or not has_heads:
         hint = "Give annotated text, such as a training set in CoNLL-U."
         raise DepaggError("this treebank has no arcs: no word has a HEAD", hint, files[0].file)

@@ -83,9 +83,7 @@ def _disagree_on_root(old: Answer, new: Answer) -> bool:
     )
 
 
-def _with_tags(
-    word: Answer, old: Answer, new: Answer
-) -> tuple[Answer, Overruled | None]:
+def _with_tags(word: Answer, old: Answer, new: Answer) -> tuple[Answer, Overruled | None]:
     """Return `word` with the tags of both versions, and the version that loses one, if any."""
     tags, loser = list(new.tags), None
     for at, column in enumerate(TAG_COLUMNS):

@@ -4,20 +4,17 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial, reduce
 from itertools import islice
 from operator import add
 from typing import NamedTuple
-
-import numpy as np
 
 from depagg.align.panel import Panel
 from depagg.annotation.answers import Annotation
 from depagg.annotation.locate import locate_corrections, locate_labelled, match_labelled
 from depagg.annotation.search import BlockStart, BlockText, search, sentences_of
 from depagg.annotation.slips import Conventions
-from depagg.arcs.confidence import fit_correction
 from depagg.arcs.labels import Labels
 from depagg.conll.column import UPOS
 from depagg.conll.table import Table
@@ -26,8 +23,8 @@ from depagg.corpus.shards import Shard
 from depagg.fitted.model import Fitted
 from depagg.fitting.labelled import Observed
 from depagg.merging.assemble import sent_ids
-from depagg.merging.labelled import judge_confidence, observe, unrated_segmentation
-from depagg.merging.pipeline import MergeOptions, merge_panel, segmented
+from depagg.merging.labelled import observe, unrated_segmentation
+from depagg.merging.pipeline import MergeOptions, segmented
 from depagg.options import Progress
 from depagg.running.run import Workers
 
@@ -98,7 +95,7 @@ def find_sentences(
     tables = [*corrections, labelled] if labelled else corrections
     text = search(tables, partial(_merged_text, corpus, progress))
     corrected, warnings = locate_corrections(text.tables[: len(corrections)], text)
-    sample = labelled and locate_labelled(sentences_of(text.tables[-1]), text.places)
+    sample = locate_labelled(sentences_of(text.tables[-1]), text.places) if labelled else None
     n_checked = int(corrected.is_checked.sum()) if corrected else 0
     n_shards = len(corpus.shards)
     by_shard = [_by_shard(each, text.blocks, n_shards) for each in (corrected, sample)]
@@ -162,7 +159,6 @@ class Rated(NamedTuple):
 
     observed: Observed | None  # None if they are all chance matches
     n_sentences: int  # that it rests on
-    shards: list[ShardAnnotation]  # where those are
     sentences: Table | None  # to learn from
     warnings: list[str]
 
@@ -179,26 +175,10 @@ def rate_on_labelled(
 
     text = search([labelled], unrated_text)
     sure, teaching, warnings = match_labelled(text)
-    by_shard = _by_shard(sure, text.blocks, len(shards))
     if sure is None:
-        return Rated(None, 0, by_shard, None, warnings)
-    observed = []
+        return Rated(None, 0, None, warnings)
+    by_shard, observed = _by_shard(sure, text.blocks, len(shards)), []
     for block, annotation in annotated_blocks(shards, order, by_shard):
         panel = read_panel(block, len(order))
         observed.append(observe(panel, Labels(panel, label_map), annotation))
-    return Rated(reduce(add, observed), sure.table.n_sentences, by_shard, teaching, warnings)
-
-
-def calibrated(
-    model: Fitted,
-    shards: Sequence[Shard],
-    order: Sequence[int],
-    labelled: Sequence[ShardAnnotation],
-) -> Fitted:
-    """Merge the blocks that hold labelled sentences, and correct the confidence by the outcome."""
-    judged = []
-    for block, annotation in annotated_blocks(shards, order, labelled):
-        merged = merge_panel(read_panel(block, len(order)), model, MergeOptions())
-        judged.append(judge_confidence(merged, annotation))
-    confidence, right = map(np.concatenate, zip(*judged, strict=True))
-    return replace(model, correction=fit_correction(confidence, right))
+    return Rated(reduce(add, observed), sure.table.n_sentences, teaching, warnings)

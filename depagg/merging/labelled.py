@@ -1,4 +1,4 @@
-"""See how the parsers, and the merge's confidence, do on labelled sentences."""
+"""See how the parsers do on labelled sentences."""
 
 from dataclasses import replace
 
@@ -10,12 +10,11 @@ from depagg.align.words import align_words
 from depagg.annotation.answers import Annotation
 from depagg.annotation.overlay import Overlay
 from depagg.arcs.labels import Labels
-from depagg.arrays import Bools, Floats, any_in_runs
+from depagg.arrays import any_in_runs
 from depagg.columns.tags import VOTED_COLUMNS, column_votes
 from depagg.conll.column import DEPREL, Column
 from depagg.conll.trees import NO_HEAD
 from depagg.fitting.labelled import Observed
-from depagg.merging.pipeline import Merged
 from depagg.ud.labels import base_relation
 
 
@@ -34,35 +33,22 @@ def observe(panel: Panel, labels: Labels, labelled: Annotation) -> Observed:
     """Count each parser's right arcs, words and tags in a block's labelled sentences."""
     overlay, gold = Overlay(panel, unrated_segmentation(panel), labelled), labelled.table
     alignment, words = align_words(panel, overlay.segmentation), overlay.words
-    same, head, arc, exact = (
-        each[: panel.n_voters, words]
-        for each in (alignment.same, alignment.head, alignment.arc, alignment.exact)
-    )
+    voters = slice(panel.n_voters)
+    has_word, is_exact = alignment.same[voters, words] >= 0, alignment.exact[voters, words]
+    head, arc = alignment.head[voters, words], alignment.arc[voters, words]
 
     gold_head, gold_label = overlay.held().head[words], gold.columns[DEPREL]
     relation = Column.of([*labels.relations, "_"]).hashes[labels.relation(arc)]
     has_relation = (relation == gold_label.map(base_relation).hashes) | gold_label.blank
-    trials = [exact & (head != NO_HEAD) & (gold_head != NO_HEAD)]
+    trials = [is_exact & (head != NO_HEAD) & (gold_head != NO_HEAD)]
     hits = [(head == gold_head) & has_relation]
 
     # A parser's words are on trial in the sentences that it has at all.
-    trials.append(any_in_runs(same >= 0, gold.sentences)[:, gold.word_sentence])
-    hits.append(same >= 0)
+    trials.append(any_in_runs(has_word, gold.sentences)[:, gold.word_sentence])
+    hits.append(has_word)
 
     for column in VOTED_COLUMNS:
         _, values, is_voting = column_votes(alignment, column)
         trials.append(is_voting[:, words] & ~gold.columns[column].blank.all())
         hits.append(values[:, words] == gold.columns[column].hashes)
     return Observed(np.sum(np.array(hits) & trials, axis=2) * 1.0, np.sum(trials, axis=2) * 1.0)
-
-
-def judge_confidence(merged: Merged, labelled: Annotation) -> tuple[Floats, Bools]:
-    """Return the confidence of the merged words in labelled sentences, and which are right."""
-    alignment, gold = merged.alignment, labelled.table
-    truth = Overlay(alignment.panel, alignment.segmentation, labelled).on_voted()
-    # The confidence is in head and relation together, so half an arc cannot judge it.
-    is_whole = (gold.head != NO_HEAD) & ~gold.columns[DEPREL].blank
-    judged = (truth.within >= 0) & is_whole[truth.within]
-    relation = Column.of(merged.spellings).map(base_relation).hashes[merged.label]
-    right = (merged.decoded.head == truth.head) & (relation == truth.deprel.map(base_relation).hashes)
-    return merged.confidence[judged], right[judged]
