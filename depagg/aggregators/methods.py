@@ -1,4 +1,4 @@
-"""The one list of methods. Each is loaded on first use, so that `--help` imports no numpy."""
+"""(moved): the lists are in depagg.options, and the models in depagg.votes.paper."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, NamedTuple

@@ -1,4 +1,4 @@
-"""The constants of `families` and of inferred types, where a script can replace them."""
+"""(moved): these are constants of depagg.votes.families."""
 
 from dataclasses import dataclass
 

@@ -5,8 +5,8 @@ from collections import Counter
 
 import numpy as np
 
-from depagg.aggregators.exchangeable import Exchangeable
-from depagg.aggregators.votes import ABSTAIN, Votes
+from depagg.votes.counting import ABSTAIN, Votes
+from depagg.votes.paper import Exchangeable
 
 
 def typed_votes(table, n_kinds):

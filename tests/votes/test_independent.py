@@ -1,10 +1,9 @@
 import numpy as np
 import pytest
 
-from depagg.aggregators.em import EMSettings
-from depagg.aggregators.independent import Independent, fit_independent
-from depagg.aggregators.votes import Votes
-from tests.aggregators.stories import (
+from depagg.votes.counting import Votes
+from depagg.votes.paper import EMSettings, Independent, fit_independent
+from tests.votes.stories import (
     enumerated_posterior,
     independent_joint,
     log_likelihood,

@@ -3,10 +3,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from depagg.aggregators.em import EMSettings
-from depagg.aggregators.exchangeable import Exchangeable, fit_exchangeable
-from depagg.aggregators.votes import Votes
-from tests.aggregators.stories import (
+from depagg.votes.counting import Votes
+from depagg.votes.paper import EMSettings, Exchangeable, fit_exchangeable
+from tests.votes.stories import (
     enumerated_posterior,
     exchangeable_joint,
     log_likelihood,

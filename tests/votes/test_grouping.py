@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from depagg.aggregators.grouping import infer_types
-from depagg.aggregators.votes import ABSTAIN, Votes
+from depagg.votes.counting import ABSTAIN, Votes
+from depagg.votes.grouping import infer_types
 
 N_LABELS = 60
 

@@ -7,9 +7,9 @@ from dataclasses import fields, replace
 import numpy as np
 import pytest
 
-from depagg.aggregators.methods import fit_method
-from depagg.aggregators.votes import ABSTAIN, Votes
-from tests.aggregators.stories import random_table, typed_votes
+from depagg.votes.counting import ABSTAIN, Votes
+from depagg.votes.paper import fit_paper_model
+from tests.votes.stories import random_table, typed_votes
 
 each_method = pytest.mark.parametrize(
     "method", ["vote", "independent", "independent-observed", "exchangeable"]
@@ -20,7 +20,7 @@ each_method = pytest.mark.parametrize(
 def test_an_item_gets_the_same_bits_in_any_block(method):
     table = random_table(0, n_items=60, n_experts=9, n_categories=24, skipping=0.1)
     votes = typed_votes(table, 12)
-    model = fit_method(method, votes, 24)
+    model = fit_paper_model(method, votes, 24)
     alone = [model.posterior(typed_votes([row], 12)) for row in table]
     assert np.array_equal(np.concatenate(alone), model.posterior(votes))
 
@@ -29,8 +29,8 @@ def test_an_item_gets_the_same_bits_in_any_block(method):
 def test_the_order_of_experts_does_not_matter(method):
     table, order = random_table(1, n_items=200, n_experts=7), [4, 2, 6, 0, 1, 5, 3]
     votes, shuffled = typed_votes(table, 2), typed_votes(table[:, order], 2)
-    model = fit_method(method, votes, 6)
-    assert fit_method(method, shuffled, 6).accuracy == pytest.approx(model.accuracy[order])
+    model = fit_paper_model(method, votes, 6)
+    assert fit_paper_model(method, shuffled, 6).accuracy == pytest.approx(model.accuracy[order])
     by_expert = {field.name for field in fields(model)} & {"accuracy", "theta", "phi"}
     moved = replace(model, **{name: getattr(model, name)[order] for name in by_expert})
     assert np.array_equal(moved.posterior(shuffled), model.posterior(votes))
@@ -50,7 +50,7 @@ def test_the_order_of_experts_does_not_matter(method):
 )
 def test_extreme_panels_give_probabilities(method, table):
     votes = typed_votes(table, 3)
-    model = fit_method(method, votes, 6)
+    model = fit_paper_model(method, votes, 6)
     posterior = model.posterior(votes)
     assert len(posterior) == votes.n_candidates
     assert np.all(posterior >= 0)
@@ -65,7 +65,7 @@ def test_extreme_panels_give_probabilities(method, table):
 
 def test_the_vote_gives_shares_and_rates_experts_by_agreement():
     votes = Votes.from_table(np.array([[5, 5, 7], [1, 2, ABSTAIN]]))
-    model = fit_method("vote", votes, 8)
+    model = fit_paper_model("vote", votes, 8)
     assert model.posterior(votes).tolist() == [2 / 3, 1 / 3, 0.5, 0.5]
     assert model.accuracy.tolist() == [0.75, 0.75, 0]
 
@@ -74,7 +74,7 @@ def test_the_vote_gives_shares_and_rates_experts_by_agreement():
 def test_the_exchangeable_model_starts_without_scipy():
     program = """
 import sys, numpy
-from depagg.aggregators.exchangeable import Votes, fit_exchangeable
+from depagg.votes.paper import Votes, fit_exchangeable
 votes = Votes.from_table(numpy.array([[0, 0, 1]]))
 fit_exchangeable(votes).posterior(votes)
 assert "scipy" not in sys.modules

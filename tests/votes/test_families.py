@@ -3,10 +3,6 @@
 import pytest
 
 import depagg
-from depagg.aggregators.families import fit_families
-from depagg.aggregators.settings import FamiliesSettings
-from depagg.aggregators.votes import Votes
-from tests.aggregators.stories import random_table
 from tests.parses import merged, opened, scored
 from tests.simulated import TRUTH, edited, noisy
 from tests.support import SYSTEMS, words_of
@@ -97,10 +93,3 @@ def test_copies_do_not_choose_how_labels_are_spelt():
     shouting = noisy(TRUTH, 0, 0.2).replace("\troot\t", "\tROOT\t")
     others = [noisy(TRUTH, seed, 0.2) for seed in (1, 2)]
     assert "\tROOT\t" not in merged(*[shouting] * 11, *others, method="families").text
-
-
-def test_a_script_can_replace_the_constants():
-    votes = Votes.from_table(random_table(0, n_items=400, skipping=0))
-    hedged = fit_families(votes, FamiliesSettings(hedge=votes.n_experts))
-    assert hedged.weight.ravel() == pytest.approx([0.2] * 5, abs=1e-6)
-    assert fit_families(votes).weight.ravel() != pytest.approx([0.2] * 5, abs=1e-3)
