@@ -7,10 +7,10 @@ import conllu
 import pytest
 
 import depagg
-from depagg.annotations.treebanks import read_treebanks
-from depagg.conll.parse import DEPREL, FEATS, FORM
-from tests.annotations.ways import answered, parsed
-from tests.corpus.corpora import use_blocks_of
+from depagg.annotation.read import read_treebank
+from depagg.conll.column import DEPREL, FEATS, FORM
+from depagg.conll.write import to_bytes
+from tests.annotation.ways import answered, parsed, read_in_small_pieces
 from tests.parses import opened
 from tests.simulated import TRUTH
 from tests.support import rows_of, sentence
@@ -20,12 +20,11 @@ SENTENCES = blocks_of(TRUTH)
 
 
 def read(*texts, **options):
-    [parse], warnings = read_treebanks(list(map(opened, texts)), **options)
-    return parse, warnings
+    return read_treebank(list(map(opened, texts)), **options)
 
 
 def rows_in(parse):
-    return rows_of(parse.buffer.tobytes().rstrip(b"\0").decode())
+    return rows_of(to_bytes(parse).decode())
 
 
 def test_every_sentence_comes_once_with_its_ranges():
@@ -42,7 +41,7 @@ def test_a_ud_folder_and_objects_give_what_the_file_gives(folder):
     (folder / "x-ud-train.conllu").write_text("".join(SENTENCES[20:]))
     (folder / "x-ud-dev.conllu.gz").write_bytes(gzip.compress("".join(SENTENCES[:20]).encode()))
     for given in folder, conllu.parse(TRUTH):
-        [parse], warnings = read_treebanks([given])
+        parse, warnings = read_treebank([given])
         assert (rows_in(parse), warnings) == (rows_in(read(TRUTH)[0]), [])
 
 
@@ -54,7 +53,7 @@ def test_the_sample_depends_on_the_contents_alone(monkeypatch, limit):
     assert limit - n_next < parse.n_words <= limit
     assert rows_in(parse) == whole[: parse.n_sentences]
     assert f"a sample of {parse.n_words} is used" in warning
-    use_blocks_of(monkeypatch, 100)
+    read_in_small_pieces(monkeypatch)
     shuffled = random.Random(limit).sample(SENTENCES, len(SENTENCES))
     again, _ = read("".join(shuffled[:30]), "".join(shuffled[30:]), limit=limit)
     assert rows_in(again) == rows_in(parse)
@@ -96,4 +95,4 @@ def test_an_unusable_treebank_is_refused(text, error):
 def test_a_folder_without_a_treebank_is_refused(folder):
     (folder / "README.md").write_text("Nothing here.\n")
     with pytest.raises(depagg.DepaggError, match="no CoNLL file"):
-        read_treebanks([folder])
+        read_treebank([folder])

@@ -3,7 +3,7 @@
 import pytest
 
 import depagg
-from tests.annotations.ways import answered, both_ways, by_apply, by_merge, parsed, rows
+from tests.annotation.ways import answered, both_ways, by_apply, by_merge, parsed, rows
 from tests.parses import merged, opened
 from tests.support import arcs_of, sentence
 

@@ -7,6 +7,7 @@ import json
 import pytest
 
 import depagg
+from tests.annotation.ways import read_in_small_pieces
 from tests.support import GOLD, SYSTEMS, arcs_of, row, rows_of, run, save, sentence
 
 
@@ -172,7 +173,7 @@ def test_the_command_reads_compressed_files_and_pipes(folder):
 
 
 def test_a_parse_corrected_by_the_gold_has_its_arcs(monkeypatch):
-    monkeypatch.setattr("depagg.corpus.blocks.BLOCK_ROWS", 200)
+    read_in_small_pieces(monkeypatch)
     gold = GOLD.read_text()
     shuffled = "\n\n".join(gold.strip().split("\n\n")[::-1]) + "\n\n"
     text, result = applied(SYSTEMS[0].read_bytes(), shuffled)

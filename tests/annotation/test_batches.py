@@ -5,7 +5,7 @@ import gzip
 import pytest
 
 import depagg
-from tests.annotations.ways import answered, parsed
+from tests.annotation.ways import answered, parsed
 from tests.parses import scored
 from tests.simulated import TRUTH, edited, noisy
 from tests.support import arcs_of, run

@@ -5,7 +5,7 @@ from itertools import permutations
 import pytest
 
 import depagg
-from tests.annotations.ways import answered, both_ways, by_apply, by_merge, parsed, rows
+from tests.annotation.ways import answered, both_ways, by_apply, by_merge, parsed, rows
 from tests.parses import merged, opened
 from tests.support import run, save
 

@@ -1,0 +1,66 @@
+"""Give the same corrections to `merge` and to `apply`, which must follow one rule."""
+
+import io
+
+import pytest
+
+import depagg
+from tests.parses import merged, opened
+from tests.support import row
+
+
+def by_merge(text, *files):
+    result = merged(text, text, corrections=list(map(opened, files)))
+    return result.text, [line for line in result.warnings if line.startswith("corrections")]
+
+
+def by_apply(text, *files):
+    output = io.BytesIO()
+    result = depagg.apply(opened(text), list(map(opened, files)), output)
+    return output.getvalue().decode(), list(result.warnings)
+
+
+both_ways = pytest.mark.parametrize("way", [by_merge, by_apply])
+
+WORDS = [
+    {"form": "I", "lemma": "I", "upos": "PRON", "head": 2, "deprel": "nsubj"},
+    {"form": "saw", "lemma": "see", "upos": "VERB", "head": 0, "deprel": "root"},
+    {
+        "form": "men",
+        "lemma": "man",
+        "upos": "NOUN",
+        "feats": "Number=Plur",
+        "head": 2,
+        "deprel": "obj",
+    },
+    {"form": "with", "lemma": "with", "upos": "ADP", "head": 5, "deprel": "case"},
+    {
+        "form": "hats",
+        "lemma": "hat",
+        "upos": "NOUN",
+        "feats": "Number=Plur",
+        "head": 2,
+        "deprel": "obl:with",
+    },
+]
+
+
+def parsed(**changes):
+    """The sentence, with other cells for the words that are named."""
+    rows = (row(at, **word | changes.get(word["form"], {})) for at, word in enumerate(WORDS, 1))
+    return "".join(rows) + "\n"
+
+
+def answered(**cells):
+    """The sentence with nothing but these cells."""
+    rows = (row(at, w["form"], **cells.get(w["form"], {})) for at, w in enumerate(WORDS, 1))
+    return "".join(rows) + "\n"
+
+
+def rows(text):
+    return [line for line in text.split("\n") if line[:1].isdigit()]
+
+
+def read_in_small_pieces(monkeypatch):
+    monkeypatch.setattr("depagg.conll.inputs.CHUNK_BYTES", 2000)
+    monkeypatch.setattr("depagg.conll.sources._READ_BYTES", 2000)
