@@ -1,5 +1,7 @@
 """The fit that `merge`, `fit` and `rank` share."""
 
+from contextlib import ExitStack
+
 from depagg.annotations.treebanks import read_treebanks
 from depagg.api.choices import FitChoices
 from depagg.api.corrections import read_all
@@ -46,7 +48,9 @@ def fit_inputs(
         encoder = Encoder.named(choices.encoder)
     names = [source.name for source in opened.voters]
     on_schemes = settle_schemes(opened, choices.scheme, recipe.label_map)
-    fit = fit_corpus(opened.shards, names, recipe, labelled, progress)
+    with ExitStack() as cleanup:
+        opened.keep_for_rereading(cleanup)
+        fit = fit_corpus(opened.shards, names, recipe, labelled, progress)
     fit.warnings.extend(on_schemes + lacking_shards(opened.voters, opened.shards) + warnings)
     if len(names) == 1 and opened.in_shards:
         fit.warnings.append(

@@ -42,8 +42,6 @@ def plan_merge(
 ) -> Plan:
     refuse_as_parsers(opened.voters)
     no_checks = [ShardChecks()] * len(opened.shards)
-    if not opened.in_shards:
-        opened.shards[0].corpus.plan(workers.jobs or usable_cores(), progress)
     if model is None:
         fit = fit_inputs(opened, choices, progress, settings, workers)
         whole: Panel | Scored | None = fit.sample if fit.is_whole else None

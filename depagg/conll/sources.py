@@ -1,49 +1,36 @@
-"""An input: checking it, telling its format, and reading it once or several times."""
+"""An input: checking it, and reading it once or several times."""
 
 import io
 import os
-import re
 import tempfile
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import cached_property
 from itertools import chain
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any, cast
+from typing import IO, cast
 
-import numpy as np
-
-from depagg.conll.column import DEPREL, UPOS, XPOS
-from depagg.conll.conll09 import with_conll09_columns
-from depagg.conll.dialects import Dialect, recognise, with_tag_set
-from depagg.conll.documents import Document, is_document
-from depagg.conll.facts import COUNTED_LABELS, Facts
+from depagg.conll.dialects import Dialect
+from depagg.conll.documents import is_document
 from depagg.conll.read import Piece, read_piece
+from depagg.conll.stream import (
+    Stream,
+    Survey,
+    count_rows,
+    survey_opening,
+    without_skipped_sentences,
+)
 from depagg.conll.table import Table
-from depagg.conll.trees import NO_HEAD, ROOT
 from depagg.errors import DepaggError, quote
-from depagg.io.inputs import STDIN, Readable, count_lines, name_of, read_chunks
+from depagg.io.inputs import STDIN, Readable, name_of, read_chunks
 from depagg.io.outputs import split_compression, write_all
 from depagg.io.paths import DESCRIPTOR, paths_among
-from depagg.limits import MAX_BLOCK_BYTES, MAX_BLOCK_WORDS, MAX_SENTENCE_WORDS
+from depagg.options import Input as Input
+from depagg.options import Inputs as Inputs
 from depagg.options import Reading
-from depagg.ud import labels as ud
 
-if TYPE_CHECKING:
-    from conllu import TokenList
-
-    Input = Readable | Iterable[TokenList] | Document | Iterable[Document]
-    Inputs = Sequence[Input] | Mapping[str, Input]
-else:
-    Input = Inputs = Any
-
-
-OPENING_BYTES = 1 << 18
-_MAX_PIECE_BYTES = 1 << 23
-_SENTENCE_NUMBER = re.compile(rb"#\s*sentence_number\s*=")
-_ANSWERS = re.compile(rb"#\s*depagg_answers\s*=")
-_READ_BYTES = 1_400_000
+_ROWS_AT_ONCE = 45_000
 
 
 class Source:
@@ -76,12 +63,12 @@ class Source:
             self._spool, self._unread = temporary_file(cleanup), self._unread or self._read()
             self._survey = None
 
-    def survey(self) -> "Survey":
+    def survey(self) -> Survey:
         """Return what is known of the file's format: from its opening, and what was streamed."""
         if self._survey is None:
             chunks = self.chunks() if self.can_reread else self._read()
             reread = self.chunks if self.can_reread else None
-            self._survey, taken = Survey.of_opening(chunks, reread, self.file, self.reading)
+            self._survey, taken = survey_opening(chunks, reread, self.file, self.reading)
             if not self.can_reread:
                 self._unread = chain(taken, chunks)
         return self._survey
@@ -89,6 +76,18 @@ class Source:
     def dialect(self) -> Dialect:
         dialect = Dialect("conllx") if self.origin is None else self.survey().dialect
         return replace(dialect, role=self.reading.role)
+
+    def stream(self) -> Stream:
+        return Stream(self.file, self.dialect(), self.chunks())
+
+    def remember(self, dialect: Dialect) -> None:
+        """Keep the facts that a stream of this input has found."""
+        self._survey = self.survey()._replace(dialect=dialect)
+
+    @cached_property
+    def n_rows(self) -> int:
+        """The lines that are neither blank nor comments, of an input that can be read again."""
+        return sum(map(count_rows, self.chunks()))
 
     def chunks(self) -> Iterator[bytes]:
         """Yield the input from its start, as UTF-8 in chunks of whole lines."""
@@ -185,157 +184,21 @@ def refuse_double_stdin(origins: Iterable[object]) -> None:
 
 def read_tables(source: Source) -> Iterator[Table]:
     """Yield a file's sentences in order, some tens of thousands of words at a time."""
-    for piece, _ in read_pieces(source):
-        yield without_skipped_sentences(read_piece(piece))
+    return (without_skipped_sentences(table) for _, table in read_pieces(source))
 
 
 def read_pieces(source: Source) -> Iterator[tuple[Piece, Table]]:
-    """Yield pieces of whole sentences, each with a table that passes over its faults."""
-    survey = source.survey()
-    chunks, rest, line, has_ended = source.chunks(), b"", 1, False
-    while not has_ended:
-        parts, size = [rest], 0
-        # Doubling keeps the reading of one very long sentence linear.
-        while size <= max(len(rest), _READ_BYTES) and not has_ended:
-            parts.append(next(chunks, b""))
-            size, has_ended = size + len(parts[-1]), not parts[-1]
-        data = b"".join(parts)
-        table = read_piece(Piece(source.file, source.dialect(), data, line), peeking=True)
-        survey.note(table)
-        if has_ended and not table.n_words:
-            read_piece(Piece(source.file, source.dialect(), data, line))
-            raise no_words(source)
-        if not has_ended and table.n_sentences < 2:
-            if len(data) > MAX_BLOCK_BYTES or count_lines(data) > 2 * MAX_BLOCK_WORDS:
-                read_piece(Piece(source.file, source.dialect(), data, line))
-                raise too_far(source.file, line)
-            rest = data
-            continue
-        # The last sentence may go on in the next chunk.
-        end = len(data) if has_ended else int(line_starts(data)[table.line[-1] - line])
-        yield Piece(source.file, source.dialect(), data[:end], line, has_ended), table
-        rest, line = data[end:], int(table.line[-1])
-
-
-def line_starts(data: bytes) -> np.ndarray[Any, Any]:
-    """Return the byte at which each line starts, and the end."""
-    return np.append(0, np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n")) + 1)
-
-
-def no_words(source: Source) -> DepaggError:
-    hint = "Check that the parser finished, or name its format with --format."
-    hint = "Check that this is the right file." if source.reading.is_gold else hint
-    return DepaggError("no line of this file is a word", hint, source.file)
-
-
-def too_far(file: str, line: int) -> DepaggError:
-    """Return the error for files that share no sentence break within the limits."""
-    return DepaggError(
-        f"no sentence break that all files share comes within the limit of "
-        f"{MAX_BLOCK_WORDS:,} words or {MAX_BLOCK_BYTES // 10**6} MB from here",
-        f"Check that the files hold the same text, in sentences of at most "
-        f"{MAX_SENTENCE_WORDS:,} words.",
-        file,
-        line,
-    )
-
-
-def without_skipped_sentences(table: Table) -> Table:
-    """Remove the heads of sentences in which every word has HEAD 0 and DEPREL `_`.
-
-    Annotation tools export a sentence that nobody has parsed in that way.
-    """
-    is_root = table.head == ROOT
-    if np.count_nonzero(is_root) <= table.n_sentences:
-        return table
-    is_blank = is_root & table.columns[DEPREL].blank
-    sizes = np.diff(table.sentences)
-    is_skipped = np.logical_and.reduceat(is_blank, table.sentences[:-1]) & (sizes > 1)
-    if not is_skipped.any():
-        return table
-    head = np.where(np.repeat(is_skipped, sizes), NO_HEAD, table.head)
-    repairs = table.repairs + Counter(no_head=int(sizes[is_skipped].sum()))
-    return replace(table, head=head, repairs=repairs)
-
-
-class Survey:
-    """What is known of a file. Whoever reads it past its opening shows each part to `note`."""
-
-    def __init__(self, dialect: Dialect, opening: bytes = b"") -> None:
-        self.numbers_sentences = _SENTENCE_NUMBER.search(opening) is not None
-        self.holds_answers = _ANSWERS.search(opening) is not None  # the page saved it
-        self.dialect = replace(dialect, facts=Facts(is_surveyed=True))
-
-    @classmethod
-    def of_opening(
-        cls,
-        chunks: Iterator[bytes],
-        reread: Callable[[], Iterable[bytes]] | None,
-        name: str,
-        reading: Reading,
-    ) -> tuple["Survey", list[bytes]]:
-        """Read on until the labels are counted. For a pipe, also give back what was taken."""
-        taken: list[bytes] = []
-        while sum(map(len, taken)) < OPENING_BYTES and (chunk := next(chunks, None)) is not None:
-            taken.append(chunk)
-        opening = b"".join(taken)
-        # The same stretch, however the text arrived.
-        start = opening[: opening.find(b"\n", OPENING_BYTES - 1) + 1 or None]
-        dialect = recognise(start, name, reading.format, reading.is_gold, reading.skip_invalid)
-        if dialect.format == "conll09":
-            dialect = with_conll09_columns(dialect, reread() if reread else [start])
-
-        def text() -> Iterator[bytes]:
-            yield opening
-            while reread or sum(map(len, taken)) < _MAX_PIECE_BYTES:
-                if (chunk := next(chunks, None)) is None:
-                    return
-                taken.extend([] if reread else [chunk])
-                yield chunk
-
-        survey = cls(dialect, start)
-        survey._count_labels(_whole_sentences(text()), name)
-        return survey, taken
-
-    def note(self, parse: Table) -> None:
-        """Add what these sentences show. Seeing them twice changes nothing."""
-        dialect = self.dialect
-        facts = dialect.facts.with_piece(parse)
-        if UPOS in facts.filled - dialect.facts.filled:
-            tags = parse.columns[UPOS]
-            dialect = with_tag_set(dialect, tags[~tags.blank][: ud.JUDGED_TAGS].strings())
-            if dialect.columns != parse.dialect.columns:
-                filled = facts.filled - {XPOS} if dialect.ud_tags else facts.filled | {XPOS}
-                facts = replace(facts, filled=filled)
-        if dialect.may_be_conllu and (facts.comment_keys or "SpaceAfter" in facts.misc_keys):
-            dialect = replace(dialect, format="conllu", may_be_conllu=False)
-        running_ids = dialect.running_ids or parse.repairs["running_ids"] > 0
-        self.dialect = replace(dialect, running_ids=running_ids, facts=facts)
-
-    def _count_labels(self, pieces: Iterable[bytes], name: str) -> None:
-        line = 1
-        for data in pieces:
-            parse = read_piece(Piece(name, self.dialect, data, line), peeking=True)
-            self.dialect = replace(self.dialect, facts=self.dialect.facts.with_opening(parse))
-            self.note(parse)
-            # A long stretch without words is past some limit, which the next reading refuses.
-            is_stuck = not parse.n_words and len(data) >= OPENING_BYTES
-            if is_stuck or self.dialect.facts.n_labels >= COUNTED_LABELS:
-                return
-            line += count_lines(data)
-
-
-def _whole_sentences(chunks: Iterable[bytes]) -> Iterator[bytes]:
-    rest = b""
-    for chunk in chunks:
-        if (end := chunk.rfind(b"\n\n") + 2) < 2 and len(rest) < _MAX_PIECE_BYTES:
-            rest += chunk
-        else:
-            end = end if end >= 2 else len(chunk)
-            yield b"".join((rest, memoryview(chunk)[:end]))
-            rest = chunk[end:]
-    if rest:
-        yield rest
+    """Yield a file piece by piece, each with a table that has every HEAD as it is written."""
+    stream = source.stream()
+    while True:
+        window = stream.window(_ROWS_AT_ONCE)
+        source.remember(stream.dialect)
+        data = window.read(window.byte[0], window.byte[-1])
+        piece = Piece(source.file, source.dialect(), data, stream.line, window.is_last)
+        yield piece, window.table_of(piece) or read_piece(piece)
+        if window.is_last:
+            return
+        stream.skip(window)
 
 
 def is_folder(source: Source) -> bool:

@@ -1,31 +1,39 @@
 """Several files as a series of blocks, each holding the same sentences of every file."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
-from typing import TypeVar
+from itertools import accumulate, combinations
+from typing import Any, TypeVar
 
 import numpy as np
 
+from depagg.align.arrangement import Rule
 from depagg.align.panel import Panel
 from depagg.align.passages import Layout
-from depagg.align.sentences.arrange import Rule
 from depagg.align.text import normal_text
 from depagg.arrays import Ints
-from depagg.conll.parse import Parse
+from depagg.conll.dialects import Dialect
+from depagg.conll.facts import ids_collide
 from depagg.conll.read import Piece, read_piece
+from depagg.conll.sources import Source, spool, temporary_file
+from depagg.conll.stream import Window, without_skipped_sentences
+from depagg.conll.table import Table
 from depagg.corpus.mismatches import Mismatches
-from depagg.corpus.planning import Planner
-from depagg.corpus.plans import ForwardReader, Plan, ReadRange, range_reader
-from depagg.corpus.plausible import refuse_if_no_parse, without_skipped_sentences
-from depagg.corpus.sources import Source
+from depagg.corpus.planning import ForwardReader, OutOfStep, Plan, Planner, ReadRange, Run
+from depagg.errors import DepaggError
 from depagg.options import Progress
-from depagg.parallel.threads import threaded_map
 from depagg.ud.roles import as_voter, in_scheme
 
 BLOCK_ROWS = 30_000
 
-Item = TypeVar("Item")
+Thing = TypeVar("Thing")
+
+# With heads counted from 0, each word that depends on the next one heads itself.
+_MAX_OWN_HEADS = 0.1
+_MAX_OWN_HEADS_IF_SKIPPING = 0.25
+_MIN_OWN_HEADS = 4
+_TOO_MANY_FOR_CHANCE = 10
 
 
 @dataclass(frozen=True)
@@ -38,10 +46,13 @@ class Block:
     number: int
     pieces: Sequence[Piece]
     layout: Layout | None = None
-    # For a piece put together from R places: (2, R) each one's first line in it, and in the file.
+    # By file, for a piece made of R runs: (2, R) each one's first line in it, and in the file.
     lines: dict[int, Ints] = field(default_factory=dict)
-    # (files + 1, cuts) where the block can be cut short: each piece's bytes, then about its words.
-    excerpts: Ints = field(default_factory=lambda: np.zeros((0, 0), dtype=np.int64))
+    # By file, the pieces that cutting has parsed already.
+    tables: dict[int, Table] = field(default_factory=dict)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"tables": {}}  # A worker parses a piece sooner than it unpickles one.
 
     @property
     def is_last(self) -> bool:
@@ -55,53 +66,28 @@ class Block:
             [self.pieces[file] for file in files],
             self.layout and self.layout.of_files(files),
             {files.index(file): lines for file, lines in self.lines.items()},
+            {files.index(file): table for file, table in self.tables.items()},
         )
-
-    def before(self, later: "Block") -> "Block":
-        """Return the block with each piece marked if its file's `later` piece opens a paragraph.
-
-        The last token before a paragraph may not have SpaceAfter=No.
-        """
-        marks = [piece.opens_paragraph for piece in later.pieces]
-        pieces = [replace(p, precedes_paragraph=x) for p, x in zip(self.pieces, marks, strict=True)]
-        return replace(self, pieces=pieces)
 
     def joined(self, later: "Block") -> "Block":
         """Return this block and the next as one, with the files' own line numbers."""
         pieces, lines = [], {}
         for file, (first, second) in enumerate(zip(self.pieces, later.pieces, strict=True)):
-            data = first.data + b"\n" * (not first.data.endswith(b"\n\n") and bool(first.data))
-            shift = (
-                first.first_line + first.n_lines + len(data) - len(first.data) - second.first_line
-            )
+            data = _set_off(first.data)
+            shift = first.first_line + data.count(b"\n") - second.first_line
             lines[file] = np.hstack(
                 [self._lines(file), later._lines(file) + np.array([[shift], [0]])]
             )
             pieces.append(replace(second, data=data + second.data, first_line=first.first_line))
-        return Block(self.number, pieces, joined_layout([self, later]), lines)
+        parts = [(block, read_block(block, 0)) for block in (self, later)]
+        return Block(self.number, pieces, joined_layout(parts), lines)
 
     def _lines(self, file: int) -> Ints:
         return self.lines.get(file, np.full((2, 1), self.pieces[file].first_line))
 
 
-def is_missing_shard(piece: Piece) -> bool:
-    """Whether a piece stands for a shard that its parser lacks. No other is empty at line 1."""
-    return piece.first_line == 1 and not piece.data
-
-
-def joined_layout(blocks: Sequence[Block]) -> Layout | None:
-    """Return the layout of these blocks end to end, or None if they form one passage.
-
-    A block's layout is trimmed to its pieces, which may have been cut short.
-    """
-    holders = {tuple(bool(piece.data) for piece in block.pieces) for block in blocks}
-    if len(holders) == 1 and not any(block.layout for block in blocks):
-        return None
-    layouts = []
-    for block in blocks:
-        sizes = [len(normal_text(read_piece(piece)).chars) for piece in block.pieces]
-        layouts.append(block.layout.cut_to(sizes) if block.layout else Layout.plain(sizes))
-    return Layout.joined(layouts)
+class BeginAgain(Exception):
+    """The blocks given so far are void, since the files were not what their openings showed."""
 
 
 class Corpus:
@@ -113,103 +99,241 @@ class Corpus:
 
     def __init__(self, sources: Sequence[Source], given: bool = False, keep_all: bool = False):
         self.sources, self.rule = sources, Rule(given, keep_all)
-        self.mismatches = [Mismatches() for _ in sources]  # complete after one pass
-        self._plans: list[Plan] | None = None
+        self.plans: list[Plan] | None = None  # known after one pass, and so are these:
+        self.mismatches = [Mismatches() for _ in sources]
 
     @property
     def n_blocks(self) -> int | None:
-        return len(self._plans) if self._plans else None
-
-    def __iter__(self) -> Iterator[Block]:
-        for block, following in _with_next(self._blocks()):
-            yield block.before(following) if following else block
-
-    def plan(self, n_threads: int = 1, progress: Progress | None = None) -> list[Plan] | None:
-        """Return the blocks' plans, from a first pass over the files; None if one is a pipe."""
-        if self._plans is None and all(source.can_reread for source in self._present):
-            with threaded_map(min(n_threads, len(self._present))) as each:
-                planner = Planner(self._present, self.rule, BLOCK_ROWS, each, progress)
-                plans = planner.plans()
-            self._plans = [*plans[:-1], *(plan.as_last() for plan in plans[-1:])]
-            self._take_mismatches(planner)
-        return self._plans
-
-    def _blocks(self) -> Iterator[Block]:
-        if (plans := self.plan()) is None:
-            planner = Planner(self._present, self.rule, BLOCK_ROWS)
-            planned = _with_next(planner.plans_in_one_pass())
-            for number, ((plan, readers), following) in enumerate(planned):
-                # What follows the last block in a file may all be left out.
-                yield self._block(number, plan if following else plan.as_last(), readers)
-            self._take_mismatches(planner)
-            return
-        with ExitStack() as cleanup:
-            readers = [
-                range_reader(source, [plan.selections[at] for plan in plans], cleanup)
-                for at, source in enumerate(self._present)
-            ]
-            for number, plan in enumerate(plans):
-                block = self._block(number, plan, readers)
-                for reader in readers if plan is plans[-1] else ():
-                    if isinstance(reader, ForwardReader):
-                        reader.finish()
-                yield block
+        return len(self.plans) if self.plans else None
 
     @property
-    def _present(self) -> list[Source]:
+    def present(self) -> list[Source]:
+        """The sources, less those that stand for a shard that a parser lacks."""
         return [source for source in self.sources if source.origin is not None]
 
     @property
-    def _places(self) -> list[int | None]:
-        """Each source's place among those that are not missing shards."""
-        counter = iter(range(len(self.sources)))
-        return [None if source.origin is None else next(counter) for source in self.sources]
+    def can_reread(self) -> bool:
+        return all(source.can_reread for source in self.present)
 
-    def _take_mismatches(self, planner: Planner) -> None:
-        found = planner.mismatches
-        self.mismatches = [Mismatches() if at is None else found[at] for at in self._places]
+    @property
+    def is_short(self) -> bool:
+        """Whether files that can be read again are short enough to be one block."""
+        return all(source.n_rows <= BLOCK_ROWS + BLOCK_ROWS // 2 for source in self.present)
+
+    @property
+    def shows_trees(self) -> bool:
+        """Whether every parser's file is known to be parsed, as its opening nearly always shows."""
+        voters = self.present[:-1] if self.rule.given else self.present
+        return all(source.dialect().facts.has_trees for source in voters)
+
+    def __iter__(self) -> Iterator[Block]:
+        if only := self.settle():
+            yield only
+        else:
+            yield from self.in_one_pass()
+
+    def settle(self, progress: Progress | None = None) -> Block | None:
+        """Go through the files for their plans and facts, if they can be read again.
+
+        If that gives just one block, it is returned, since it is parsed already.
+        """
+        block = None
+        if self.plans is None and self.can_reread:
+            with suppress(BeginAgain):
+                for block in self.in_one_pass():
+                    if progress and not block.is_last:
+                        progress("reading", block.number + 1, None)
+                return block if self.n_blocks == 1 else None
+        return None
+
+    def in_one_pass(self) -> Iterator[Block]:
+        """Yield the blocks with no first pass, trusting the files to go on as they begin.
+
+        If they do not, it raises BeginAgain, by which time the corpus is settled. A pipe cannot be
+        read again, so its blocks have the facts of as much as has been read.
+        """
+        blocks = self._streamed() if self.plans is None else self._planned(self.plans)
+        block = next(blocks, None)
+        while block:
+            following = next(blocks, None)
+            yield _followed_by(block, following)
+            block = following
+
+    def _streamed(self) -> Iterator[Block]:
+        planner, is_pipe = Planner(self.present, self.rule, BLOCK_ROWS), not self.can_reread
+        plans: list[Plan] = []
+        assumed, holds = None, True
+        try:
+            for plan, windows in planner.streamed(is_only_chance=is_pipe):
+                assumed = assumed or self._facts()
+                holds = holds and (is_pipe or self._facts() == assumed)
+                if holds:
+                    block = self._block(len(plans), plan, [window.read for window in windows])
+                    yield with_tables(block, self._by_source(windows))
+                plans.append(plan)
+        except OutOfStep:
+            plans, holds = planner.reordered(), False
+        self.mismatches = [each or Mismatches() for each in self._by_source(planner.mismatches)]
+        if not is_pipe:
+            self.plans = plans
+            if not holds or (plans and self._facts() != assumed):
+                raise BeginAgain
+
+    def _facts(self) -> tuple[list[Dialect], list[bool]]:
+        """Return all that is known so far of whole files, and that a block's merge depends on."""
+        dialects = [source.dialect() for source in self.present]
+        samples = [dialect.facts.sent_id_sample for dialect in dialects]
+        clashes = [ids_collide(one, other) for one, other in combinations(samples, 2)]
+        return [replace(x, facts=replace(x.facts, sent_id_sample=())) for x in dialects], clashes
+
+    def _planned(self, plans: Sequence[Plan]) -> Iterator[Block]:
+        with ExitStack() as cleanup:
+            readers = [
+                _range_reader(source, (plan.runs[at] for plan in plans), cleanup)
+                for at, source in enumerate(self.present)
+            ]
+            for number, plan in enumerate(plans):
+                yield self._block(number, plan, readers)
+            for reader in readers:
+                if isinstance(reader, ForwardReader):
+                    reader.finish()
 
     def _block(self, number: int, plan: Plan, readers: Sequence[ReadRange]) -> Block:
-        """Read the bytes that a plan selects from each file."""
-        pieces, lines = [], {}
-        excerpts = np.zeros((len(self.sources) + 1, len(plan.excerpt_words)), dtype=np.int64)
-        excerpts[-1] = plan.excerpt_words
-        for file, (source, at) in enumerate(zip(self.sources, self._places, strict=True)):
-            if at is None:
-                pieces.append(Piece(source.file, source.dialect(), b""))
-                continue
-            selection = plan.selections[at]
-            data, starts, excerpts[file] = selection.read(readers[at])
-            line = int(starts[0, 0]) if data else 0  # See `is_missing_shard`.
-            pieces.append(Piece(source.file, source.dialect(), data, line, selection.is_last))
-            if starts.shape[1] > 1:
-                lines[file] = starts
-        layout = plan.layout and plan.layout.of_files(self._places)
-        return Block(number, pieces, layout, lines, excerpts)
+        files = [(source.file, source.dialect()) for source in self.sources]
+        places = self._by_source(range(len(readers)))
+        return planned_block(number, plan, readers, files, places)
+
+    def _by_source(self, things: Iterable[Thing]) -> list[Thing | None]:
+        """Spread what the `present` sources have over all of them."""
+        remaining = iter(things)
+        return [None if source.origin is None else next(remaining) for source in self.sources]
 
 
-def _with_next(items: Iterator[Item]) -> Iterator[tuple[Item, Item | None]]:
-    """Yield each item with the one after it, or with None if it is the last."""
-    item = next(items, None)
-    while item is not None:
-        following = next(items, None)
-        yield item, following
-        item = following
+def planned_block(
+    number: int,
+    plan: Plan,
+    readers: Sequence[ReadRange],
+    files: Sequence[tuple[str, Dialect]],
+    places: Sequence[int | None],
+) -> Block:
+    """Read a plan's bytes. `places` has each file's place in the plan, or None if it has none."""
+    pieces, lines = [], {}
+    for file, ((name, dialect), at) in enumerate(zip(files, places, strict=True)):
+        if at is None:
+            pieces.append(Piece(name, dialect, b""))
+            continue
+        runs = list(map(Run._make, plan.runs[at].tolist()))
+        parts = [readers[at](run.start, run.stop) for run in runs]
+        first_line = runs[0].first_line if runs else 0  # See `is_missing_shard`.
+        if len(runs) > 1:
+            parts[:-1] = map(_set_off, parts[:-1])
+            in_piece = accumulate((part.count(b"\n") for part in parts[:-1]), initial=first_line)
+            lines[file] = np.array([list(in_piece), [run.first_line for run in runs]])
+        pieces.append(Piece(name, dialect, b"".join(parts), first_line, plan.is_last[at]))
+    return Block(number, pieces, plan.layout and plan.layout.of_files(places), lines)
 
 
-def read_block(block: Block, parsed: int) -> list[Parse]:
-    """Parse each piece, converted to its scheme. The first `parsed` files must have arcs."""
-    parses = [read_piece(piece) for piece in block.pieces]
-    for file, (in_piece, in_file) in block.lines.items():
-        line = parses[file].line
-        shift = (in_file - in_piece)[np.searchsorted(in_piece, line, "right") - 1]
-        parses[file] = replace(parses[file], line=line + shift)
-    for parse in parses[:parsed]:
-        if parse.n_words:
-            refuse_if_no_parse(parse.name, parse.dialect)
-    return [in_scheme(without_skipped_sentences(parse)) for parse in parses]
+def with_tables(block: Block, windows: Sequence[Window | None]) -> Block:
+    """Return the block with the tables of those pieces that are just what their windows hold."""
+    tables = {}
+    for file, (piece, window) in enumerate(zip(block.pieces, windows, strict=True)):
+        if window and file not in block.lines and (table := window.table_of(piece)):
+            tables[file] = table
+    return replace(block, tables=tables)
+
+
+def _followed_by(block: Block, following: Block | None) -> Block:
+    """Mark each piece that comes before a paragraph, or else before nothing.
+
+    The last token before a paragraph may not have SpaceAfter=No.
+    """
+    if following is None:  # A file may go on, with text that is all left out.
+        return replace(block, pieces=[replace(piece, is_last=True) for piece in block.pieces])
+    pieces = [
+        replace(piece, precedes_paragraph=later.opens_paragraph)
+        for piece, later in zip(block.pieces, following.pieces, strict=True)
+    ]
+    return replace(block, pieces=pieces)
+
+
+def _set_off(sentences: bytes) -> bytes:
+    """Add the blank line that a file's last sentence may lack."""
+    return sentences + b"\n" if sentences and not sentences.endswith(b"\n\n") else sentences
+
+
+def _range_reader(source: Source, runs: Iterable[Ints], cleanup: ExitStack) -> ReadRange:
+    """Return a function that reads these runs of a source.
+
+    If they do not ascend, the source is first copied, uncompressed, to a temporary file.
+    """
+    starts = np.concatenate([np.zeros(0, dtype=np.int64), *(each[:, 0] for each in runs)])
+    if (np.diff(starts) > 0).all():
+        return ForwardReader(source)
+    copy = temporary_file(cleanup)
+    for chunk in source.chunks():
+        spool(copy, chunk)
+
+    def read_range(start: int, stop: int) -> bytes:
+        copy.seek(start)
+        return copy.read(stop - start)
+
+    return read_range
+
+
+def is_missing_shard(piece: Piece) -> bool:
+    """Whether a piece stands for a shard that its parser lacks. No other is empty at line 1."""
+    return piece.first_line == 1 and not piece.data
+
+
+def joined_layout(parts: Sequence[tuple[Block, Sequence[Table]]]) -> Layout | None:
+    """Return the layout of these parsed blocks end to end, or None if they form one passage."""
+    holders = {tuple(table.n_words > 0 for table in tables) for _, tables in parts}
+    if len(holders) == 1 and not any(block.layout for block, _ in parts):
+        return None
+    return Layout.joined(
+        [
+            block.layout or Layout.plain([len(normal_text(table).chars) for table in tables])
+            for block, tables in parts
+        ]
+    )
 
 
 def read_panel(block: Block, n_voters: int) -> Panel:
     """Parse a block and align its files to their voted text."""
     return Panel.of(list(map(as_voter, read_block(block, n_voters))), n_voters, block.layout)
+
+
+def read_block(block: Block, parsed: int) -> list[Table]:
+    """Parse each piece, converted to its scheme. The first `parsed` files must have arcs."""
+    tables = []
+    for file, piece in enumerate(block.pieces):
+        if table := block.tables.get(file):
+            table = replace(table, precedes_paragraph=piece.precedes_paragraph)
+        else:
+            table = read_piece(piece)
+        if file in block.lines:
+            in_piece, in_file = block.lines[file]
+            shift = (in_file - in_piece)[np.searchsorted(in_piece, table.line, "right") - 1]
+            table = replace(table, line=table.line + shift)
+        if file < parsed and table.n_words:
+            refuse_if_no_parse(table.name, table.dialect)
+        tables.append(in_scheme(without_skipped_sentences(table)))
+    return tables
+
+
+def refuse_if_no_parse(name: str, dialect: Dialect) -> None:
+    """Raise an error if a file has no trees, or heads that are off by one."""
+    facts = dialect.facts
+    limit = _MAX_OWN_HEADS_IF_SKIPPING if dialect.skip_invalid else _MAX_OWN_HEADS
+    own_heads, n_words = facts.n_own_heads, facts.n_dependents
+    if own_heads >= max(limit * n_words, _MIN_OWN_HEADS):
+        raise DepaggError(
+            f"{own_heads:,} of its first words have their own ID as HEAD, "
+            "so the heads seem to be off by one",
+            "If IDs count from 1 and heads from 0, add 1 to every HEAD but the roots'.",
+            name,
+        )
+    if not facts.parsed or (not facts.has_trees and facts.n_dependents >= _TOO_MANY_FOR_CHANCE):
+        cause = "every HEAD is 0, or just the word before" if facts.parsed else "no word has a HEAD"
+        hint = "Run a parser on it first; to take only its words, pass it as --segmentation."
+        raise DepaggError(f"this file is not parsed: {cause}", hint, name)

@@ -1,161 +1,186 @@
-"""Plan a corpus's blocks: as the files stream past if they are in order, else from all of them."""
+"""Plan a corpus's blocks: which bytes of each file hold the same sentences.
 
-from collections.abc import Iterator, Sequence
-from functools import partial
-from itertools import combinations
+The files are streamed side by side, and cut at sentence breaks that they share. Only if their
+sentences turn out to be in different orders are they matched whole.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial, reduce
+from itertools import combinations, pairwise
+from typing import NamedTuple
 
 import numpy as np
 
-from depagg.align.sentences.arrange import Arrangement, Rule, arrange
-from depagg.align.sentences.sequence import Sentences
-from depagg.conll.read import Piece
-from depagg.conll.spans import Spans
-from depagg.corpus.cuts import NoCut, cut_streams
-from depagg.corpus.mismatches import Mismatches, ReadSentence, refuse_other_text
-from depagg.corpus.moves import MoveDetector
-from depagg.corpus.outline import Outline, Window, have_same_sentences
-from depagg.corpus.plans import ForwardReader, Plan, ReadRange, plans_of
-from depagg.corpus.sources import Source
-from depagg.corpus.stream import Stream, too_far
+from depagg.align.arrangement import Arrangement, Rule, arrange, shared_breaks
+from depagg.align.passages import Layout
+from depagg.align.sentences import Sentences, differ_in_copies, sentence_ids
+from depagg.align.text import literal_text
+from depagg.arrays import Ints, offsets
+from depagg.conll.read import Piece, read_piece
+from depagg.conll.sources import Source, changed_while_read
+from depagg.conll.stream import Stream, Window, too_far
+from depagg.conll.table import Table
+from depagg.corpus.mismatches import Mismatches, MoveDetector, count_mismatches, refuse_other_text
 from depagg.errors import DepaggError
 from depagg.limits import MAX_BLOCK_WORDS, MAX_REORDERED_WORDS
-from depagg.options import Progress
-from depagg.parallel.threads import Map
 
 # Past this many blocks without a shared break, matching whole files takes less than reading on.
-_BLOCKS_OF_PATIENCE = 4
+BLOCKS_OF_PATIENCE = 4
 _FILES_AT_FULL_LENGTH = 9
 _FEW_MOVES = 10
-_WORDS_AT_ONCE = 30_000
+_LONGEST_PERIOD = 9  # sentences
+_ROWS_AT_ONCE = 30_000
+_MOVED = "a file has sentences in another order than the rest, or twice, before this line"
+
+# Gives a file's bytes between two places.
+ReadRange = Callable[[int, int], bytes]
 
 
-class _OutOfOrder(Exception):
-    """A sentence seems to belong in another block."""
+class OutOfStep(Exception):
+    """The files cannot be cut into blocks as they stream past."""
+
+
+class Run(NamedTuple):
+    """Consecutive sentences of a file: their bounds in bytes, and in lines."""
+
+    start: int
+    stop: int
+    first_line: int
+    stop_line: int
+
+
+class Plan(NamedTuple):
+    """What to read for one block."""
+
+    runs: list[Ints]  # for each file, (R, 4) the fields of its Runs, in the merged order
+    is_last: list[bool]  # for each file: no later block has any of it
+    words: int  # about
+    layout: Layout | None = None
+
+
+class Places(NamedTuple):
+    """(S + 1,) where each of a file's sentences starts, and where the last one ends."""
+
+    byte: Ints
+    line: Ints
+    word: Ints
+
+    def runs(self, sentences: Ints) -> Ints:
+        """Return (R, 4) the runs that these sentences make, in this order."""
+        first = sentences[np.diff(sentences, prepend=-2) != 1]
+        stop = sentences[np.diff(sentences, append=-2) != 1] + 1
+        return np.stack([self.byte[first], self.byte[stop], self.line[first], self.line[stop]], 1)
+
+
+@dataclass(frozen=True)
+class Outline:
+    """A window's sentences as text, which is all that cutting it needs."""
+
+    window: Window
+    longer: "Outline | None" = None  # of the window that this one opens
+
+    @property
+    def places(self) -> Places:
+        return Places(self.window.byte, self.window.line, self.window.word)
+
+    @cached_property
+    def literal(self) -> Sentences:
+        """The sentences as they are spelt, without IDs. These are quick to find."""
+        table = self.window.table
+        if self.longer:
+            return self.longer.literal.opening(len(self.window))
+        text = literal_text(table)
+        edges = text.bounds[table.sentence_tokens].tolist()
+        return Sentences(text.chars, edges, [""] * table.n_sentences).opening(len(self.window))
+
+    @cached_property
+    def normal(self) -> Sentences:
+        """The sentences in normal form, with their IDs."""
+        text = self.longer.normal if self.longer else Sentences.of_table(self.window.table)
+        return text.opening(len(self.window))
+
+    def opening(self, n_sentences: int) -> "Outline":
+        return Outline(self.window.opening(n_sentences), self)
 
 
 class Planner:
-    """Cuts files into blocks of about `words` words. Up to half as many again stay one block.
+    """Cuts files into blocks of about `words` words. Up to half as many again stay one block."""
 
-    `each` maps a function over the files, perhaps in threads.
-    """
-
-    def __init__(
-        self,
-        sources: Sequence[Source],
-        rule: Rule,
-        words: int,
-        each: Map = map,
-        progress: Progress | None = None,
-    ) -> None:
-        self._each, self._progress = each, progress
-        self._sources, self._rule, self._whole = sources, rule, words + words // 2
-        self._words = at_a_time(words, len(sources))
+    def __init__(self, sources: Sequence[Source], rule: Rule, words: int) -> None:
+        self._sources, self._rule = sources, rule
+        self._whole, self._words = words + words // 2, at_a_time(words, len(sources))
         self.mismatches = [Mismatches() for _ in sources]
 
-    def plans(self) -> list[Plan]:
-        """Plan all blocks, for sources that can be read again.
+    def streamed(self, is_only_chance: bool) -> Iterator[tuple[Plan, list[Window]]]:
+        """Yield each plan with the windows that hold its text. Sentences move only within one.
 
-        It streams the files. If their sentences turn out to be in different orders, it starts again
-        and matches them whole.
+        Raises OutOfStep if that is not enough. If this `is_only_chance`, it tries harder, and
+        then raises an error for the user.
         """
-        reach = min(_BLOCKS_OF_PATIENCE * self._words, MAX_BLOCK_WORDS)
-        try:
-            return [plan for plan, _ in self._streamed(self._streams(), reach, long_only=False)]
-        except (NoCut, _OutOfOrder):
-            pass
-        if not any(map(_is_too_long_to_reorder, self._sources)):
-            return self._reordered()
-        return [plan for plan, _ in self.plans_in_one_pass()]
-
-    def plans_in_one_pass(self) -> Iterator[tuple[Plan, list[ReadRange]]]:
-        """Yield each plan with readers of its text. Sentences may move only within a block."""
-        streams = self._streams()
-        try:
-            yield from self._streamed(streams, MAX_BLOCK_WORDS, long_only=True)
-        except (NoCut, _OutOfOrder) as problem:
-            raise self._cannot_reorder(streams, problem) from None
-
-    def _streams(self) -> list[Stream]:
         self.mismatches = [Mismatches() for _ in self._sources]
-        return [Stream(s.file, s.dialect(), s.chunks(), survey=s.survey()) for s in self._sources]
+        streams = [source.stream() for source in self._sources]
+        try:
+            yield from self._streamed(streams, is_only_chance)
+        except OutOfStep as problem:
+            if is_only_chance:
+                raise self._cannot_reorder(streams, str(problem)) from None
+            raise
 
-    def _streamed(
-        self, streams: Sequence[Stream], reach: int, long_only: bool
-    ) -> Iterator[tuple[Plan, list[ReadRange]]]:
-        """Cut the streams at shared breaks, and plan each part. Raises NoCut or _OutOfOrder."""
-        moves = MoveDetector(self._rule.given, long_only)
-        opening = list(self._each(partial(Stream.window, words=self._whole), streams))
-        is_all = all(window.is_last for window in opening)
-        if not (is_all or long_only) and _seem_shuffled(opening):
-            raise _OutOfOrder
-        cut = [opening] if is_all else cut_streams(streams, self._words, reach, self._each)
-        del opening
-        for number, windows in enumerate(cut):
-            outlines, ended = [p.outline for p in windows], [p.is_last for p in windows]
-            if are_alike(windows, self._rule):
-                plans = [Plan.of_all(outlines, ended)]
-                fullest = max(windows, key=lambda window: len(window.outline))
-                is_moved = not is_all and moves.in_shared_text(fullest)
-            else:
-                arrangement = arrange([window.text for window in windows], ended, self._rule)
-                is_whole = number == 0 and all(ended)
-                self._check(arrangement, outlines, partial(_sentence_in, windows), is_whole)
-                words = self._whole if is_all else self._words
-                plans = list(plans_of(arrangement, outlines, ended, words))
-                kept = [file.sentences for file in arrangement.files]
-                is_moved = not is_all and moves.in_matched_text(
-                    windows, arrangement.stretches, kept
-                )
-            if is_moved:
-                raise _OutOfOrder
-            if self._progress and not is_all:
-                self._progress("reading", number + 1, None)
-            readers: list[ReadRange] = [window.read for window in windows]
-            yield from ((plan, readers) for plan in plans)
-
-    def _reordered(self) -> list[Plan]:
-        """Plan the blocks by matching the files' whole texts in memory."""
-        outlines, texts = zip(*self._each(_read_whole, self._streams()), strict=True)
+    def reordered(self) -> list[Plan]:
+        """Plan the blocks of files that are out of step, by matching their whole texts."""
+        if any(source.n_rows > MAX_REORDERED_WORDS for source in self._sources):
+            return [plan for plan, _ in self.streamed(is_only_chance=True)]
+        self.mismatches = [Mismatches() for _ in self._sources]
+        places, texts = zip(*map(_read_whole, self._sources), strict=True)
         ended = [True] * len(texts)
         arrangement = arrange(texts, ended, self._rule)
 
-        def read(file: int, sentence: int) -> Piece:
+        def read(file: int, sentence: int) -> Table:
             source = self._sources[file]
-            (start, stop), (line, _) = outlines[file].starts[:2, sentence : sentence + 2].tolist()
-            return Piece(source.file, source.dialect(), ForwardReader(source)(start, stop), line)
+            [run] = map(Run._make, places[file].runs(np.array([sentence])).tolist())
+            data = ForwardReader(source)(run.start, run.stop)
+            return read_piece(Piece(source.file, source.dialect(), data, run.first_line))
 
-        self._check(arrangement, outlines, read, is_all=True)
-        plans = list(plans_of(arrangement, outlines, ended, self._words))
+        refuse_other_text(arrangement, self._rule, read)
+        count_mismatches(self.mismatches, arrangement, [each.word for each in places], read)
+        plans = list(_plans_of(arrangement, places, texts, ended, self._words))
         for plan in plans:
-            if plan.excerpt_words[-1] > MAX_BLOCK_WORDS + self._words:
-                file = next(
-                    at for at, selection in enumerate(plan.selections) if selection.runs.size
-                )
-                raise too_far(self._sources[file].file, int(plan.selections[file].runs[2, 0]))
+            if plan.words > MAX_BLOCK_WORDS + self._words:
+                file = next(at for at, runs in enumerate(plan.runs) if len(runs))
+                raise too_far(self._sources[file].file, int(Run(*plan.runs[file][0]).first_line))
         return plans
 
-    def _check(
-        self,
-        arrangement: Arrangement,
-        outlines: Sequence[Outline],
-        read: ReadSentence,
-        is_all: bool,
-    ) -> None:
-        """Count each file's mismatches and, if this `is_all` of the text, refuse another text."""
-        if is_all and not self._rule.keep_all:
-            refuse_other_text(arrangement, self._rule.given, read)
-        for file, (arranged, outline) in enumerate(zip(arrangement.files, outlines, strict=True)):
-            self.mismatches[file].add(arranged, outline, partial(read, file))
-            if len(arranged.sentences):
-                self.mismatches[file].is_complete = arrangement.reaches_end(file)
+    def _streamed(
+        self, streams: Sequence[Stream], is_only_chance: bool
+    ) -> Iterator[tuple[Plan, list[Window]]]:
+        is_short = all(stream.ends_within(self._whole) for stream in streams)
+        words = self._whole if is_short else self._words
+        reach = MAX_BLOCK_WORDS
+        if not is_only_chance:
+            reach = min(BLOCKS_OF_PATIENCE * words, reach)
+        moves = MoveDetector(self._rule.given, long_only=is_only_chance)
+        is_first, is_last = True, False
+        while not is_last:
+            outlines = next_outlines(streams, words, reach, is_first and not is_only_chance)
+            windows = [outline.window for outline in outlines]
+            is_last = all(window.is_last for window in windows)
+            for source, stream in zip(self._sources, streams, strict=True):
+                source.remember(stream.dialect)
+            plans, arrangement = plans_for(outlines, self._rule, words)
+            if arrangement:
+                read = partial(_sentence_in, windows)
+                if is_first and is_last:
+                    refuse_other_text(arrangement, self._rule, read)
+                count_mismatches(self.mismatches, arrangement, [w.word for w in windows], read)
+            if not is_short and _has_moved(moves, outlines, arrangement):
+                raise OutOfStep(_MOVED)
+            yield from ((plan, windows) for plan in plans)
+            is_first = False
 
-    def _cannot_reorder(self, streams: Sequence[Stream], problem: Exception) -> DepaggError:
+    def _cannot_reorder(self, streams: Sequence[Stream], cause: str) -> DepaggError:
         """Return the error for disorder in input that is too long, or a pipe."""
-        cause = (
-            f"the files share no sentence break in the {MAX_BLOCK_WORDS:,} words from here"
-            if isinstance(problem, NoCut)
-            else "a file has sentences in another order than the rest, or twice, before this line"
-        )
         pipes = [at for at, source in enumerate(self._sources) if not source.can_reread]
         if pipes:
             cause += ", and a pipe cannot be read again to reorder them"
@@ -172,55 +197,197 @@ def at_a_time(words: int, n_files: int) -> int:
     return min(2 * words // 3, words * _FILES_AT_FULL_LENGTH // n_files)
 
 
-def are_alike(windows: Sequence[Window], rule: Rule) -> bool:
-    """Whether most files have the very same characters here, and the rest have ended."""
-    going = [p.outline for p in windows if len(p.outline) or not p.is_last]
-    are_enough = len(going) == len(windows) if rule.given else 2 * len(going) > len(windows)
-    return are_enough and have_same_sentences(going)
+def _has_moved(
+    moves: MoveDetector, outlines: Sequence[Outline], arrangement: Arrangement | None
+) -> bool:
+    literal = [outline.literal for outline in outlines]
+    if arrangement is None:
+        return moves.in_shared_text(max(literal, key=len))
+    return moves.in_matched_text(literal, [outline.normal for outline in outlines], arrangement)
 
 
-def _seem_shuffled(windows: Sequence[Window]) -> bool:
+def _sentence_in(windows: Sequence[Window], file: int, sentence: int) -> Table:
+    return windows[file].table.take(np.array([sentence]))
+
+
+def _read_whole(source: Source) -> tuple[Places, Sentences]:
+    """Return the places and the normal text of all of a file's sentences."""
+    stream, texts = source.stream(), []
+    byte, line, size = [], [], []
+    while True:
+        window = stream.window(_ROWS_AT_ONCE)
+        stream.skip(window)
+        texts.append(Outline(window).normal)
+        byte.append(window.byte[:-1])
+        line.append(window.line[:-1])
+        size.append(np.diff(window.word))
+        if window.is_last:
+            break
+    source.remember(stream.dialect)
+    places = Places(
+        np.concatenate([*byte, window.byte[-1:]]),
+        np.concatenate([*line, window.line[-1:]]),
+        offsets(np.concatenate(size)),
+    )
+    return places, Sentences.joined(texts)
+
+
+# Finding a break that all files share.
+
+
+def next_outlines(
+    streams: Sequence[Stream], words: int, reach: int, may_be_shuffled: bool = False
+) -> list[Outline]:
+    """Take from each stream its sentences up to a shared break, about `words` words ahead.
+
+    The last may be half as long again. Raises OutOfStep if no break comes within `reach` words.
+    """
+    rows = words
+    while not all(stream.ends_within(rows + rows // 2) for stream in streams):
+        outlines = [Outline(stream.window(rows)) for stream in streams]
+        cut = _cut_in_same_text(outlines, words)
+        if not cut and may_be_shuffled and _seem_shuffled(outlines):
+            break
+        if cut := cut or _cut_by_matching(outlines, words):
+            return _taken(streams, list(map(Outline.opening, outlines, cut)))
+        if rows >= reach:
+            break
+        rows = min(3 * rows, reach)
+    else:
+        return _taken(streams, [Outline(stream.window(rows + rows // 2)) for stream in streams])
+    raise OutOfStep(f"the files share no sentence break in the {reach:,} words from here")
+
+
+def _taken(streams: Sequence[Stream], outlines: list[Outline]) -> list[Outline]:
+    for stream, outline in zip(streams, outlines, strict=True):
+        stream.skip(outline.window)
+    return outlines
+
+
+def _cut_in_same_text(outlines: Sequence[Outline], words: int) -> list[int] | None:
+    """Return each window's sentences before a shared break, or None if their texts differ."""
+    texts = [outline.literal for outline in outlines if len(outline.window)]
+    shortest = min((text.chars for text in texts), key=len)
+    if not all(text.chars.startswith(shortest) for text in texts):
+        return None
+    breaks = reduce(np.intersect1d, (np.array(text.edges[1:]) for text in texts))
+    cuts = np.array([np.searchsorted(each.literal.edges[:-1], breaks) for each in outlines])
+    if not (cut := _first_after(cuts, outlines, words)):
+        return None
+    parts = [outline.opening(n) for outline, n in zip(outlines, cut, strict=True) if n]
+    return cut if _have_same_sentences(parts) else None
+
+
+def _cut_by_matching(outlines: Sequence[Outline], words: int) -> list[int] | None:
+    """Return each window's sentences before a shared break, found by matching; or None."""
+    ended = [outline.window.is_last for outline in outlines]
+    cuts = shared_breaks([outline.normal for outline in outlines], ended)
+    return _first_after(cuts[:, cuts.any(axis=0)], outlines, words)
+
+
+def _first_after(cuts: Ints, outlines: Sequence[Outline], words: int) -> list[int] | None:
+    """Of (K, C) counts of sentences, return the first with `words` words, or else the last."""
+    if not cuts.size:
+        return None
+    sizes = np.max([each.window.word[own] for each, own in zip(outlines, cuts, strict=True)], 0)
+    cut: list[int] = cuts[:, min(int(np.searchsorted(sizes, words)), len(sizes) - 1)].tolist()
+    return cut
+
+
+def _have_same_sentences(outlines: Sequence[Outline]) -> bool:
+    """Whether these have equal text, and no IDs say that they hold different copies of a part."""
+    texts = [outline.literal for outline in outlines]
+    if any(text.chars != texts[0].chars for text in texts):
+        return False
+    # Files can lack different copies and still read the same only where the text is periodic.
+    sentences = list(max(texts, key=lambda text: text.edges[::-1]))
+    if not any(x in sentences[at : at + _LONGEST_PERIOD] for at, x in enumerate(sentences, 1)):
+        return True
+    ids = [sentence_ids(each.window.table)[: len(each.window)] for each in outlines]
+    named = [Sentences(text.chars, text.edges, own) for text, own in zip(texts, ids, strict=True)]
+    return not differ_in_copies(named)
+
+
+def _seem_shuffled(outlines: Sequence[Outline]) -> bool:
     """Whether any two windows have many shared, unrepeated sentences in different orders.
 
-    If so, the search for a common sentence break to cut them at can be skipped.
+    If so, the slow search for a break that they share can be skipped.
     """
     places = []
-    for window in windows:
-        _, first, times = np.unique(
-            hashes := window.outline.sentences.hashes, return_index=True, return_counts=True
-        )
-        places.append((hashes[first[times == 1]], first[times == 1]))
-    for (hashes, place), (other_hashes, other) in combinations(places, 2):
-        _, at, other_at = np.intersect1d(hashes, other_hashes, True, True)
-        steps = np.diff(other[other_at[np.argsort(place[at])]])
-        if np.count_nonzero(steps < 0) > max(len(steps) // 4, _FEW_MOVES):
+    for text in (outline.literal for outline in outlines):
+        times = Counter(text)
+        places.append({sentence: at for at, sentence in enumerate(text) if times[sentence] == 1})
+    for one, other in combinations(places, 2):
+        order = [other[sentence] for sentence in one if sentence in other]
+        steps_back = sum(later < earlier for earlier, later in pairwise(order))
+        if steps_back > max(len(order) // 4, _FEW_MOVES):
             return True
     return False
 
 
-def _sentence_in(windows: Sequence[Window], file: int, sentence: int) -> Piece:
-    return windows[file].piece(sentence, sentence + 1)
+# From matched sentences to plans.
 
 
-def _read_whole(stream: Stream) -> tuple[Outline, Sentences]:
-    """Read a stream to its end. Return its sentences' positions and normal text."""
-    starts, texts = [], []
-    while True:
-        window = stream.window(_WORDS_AT_ONCE)
-        stream.skip(window)
-        starts.append(window.outline.starts[:, : None if window.is_last else -1])
-        texts.append(window.text)
-        if window.is_last:
-            return Outline(np.hstack(starts), "", Spans.of([])), Sentences.joined(texts)
+def plans_for(
+    outlines: Sequence[Outline], rule: Rule, words: int
+) -> tuple[list[Plan], Arrangement | None]:
+    """Plan the blocks of windows that end at a shared break. Also return how they were matched."""
+    places, ended = [x.places for x in outlines], [x.window.is_last for x in outlines]
+    going = [each for each in outlines if len(each.window) or not each.window.is_last]
+    are_enough = len(going) == len(outlines) if rule.given else 2 * len(going) > len(outlines)
+    if are_enough and _have_same_sentences(going):
+        runs = [each.runs(np.arange(len(each.line) - 1)) for each in places]
+        return [Plan(runs, ended, max(int(each.word[-1]) for each in places))], None
+    texts = [outline.normal for outline in outlines]
+    arrangement = arrange(texts, ended, rule)
+    return list(_plans_of(arrangement, places, texts, ended, words)), arrangement
 
 
-def _is_too_long_to_reorder(source: Source) -> bool:
-    """Whether a file has more than MAX_REORDERED_WORDS rows."""
-    n_rows = 0
-    for chunk in source.chunks():
-        text = np.frombuffer(chunk, np.uint8)
-        first = text[1:][text[:-1] == ord("\n")]
-        n_rows += int(np.count_nonzero((first != ord("\n")) & (first != ord("#"))))
-        if n_rows > MAX_REORDERED_WORDS:
-            return True
-    return False
+def _plans_of(
+    arrangement: Arrangement,
+    places: Sequence[Places],
+    texts: Sequence[Sentences],
+    ended: Sequence[bool],
+    words: int,
+) -> Iterator[Plan]:
+    """Cut an arrangement into blocks of about `words` words; the last may be half as long again."""
+    n_words, n_chars = sum(x.word[-1] for x in places), sum(len(text.chars) for text in texts)
+    cuts = arrangement.cuts()
+    words_before = offsets(arrangement.size)[cuts] * (n_words / max(n_chars, 1))
+    start, last = 0, len(cuts) - 1
+    while start < last:
+        stop = max(int(np.searchsorted(words_before, words_before[start] + words)), start + 1)
+        if stop > last or words_before[last] - words_before[stop] < words / 2:
+            stop = last
+        sentences, layout = arrangement.between(cuts[start], cuts[stop])
+        is_last = [
+            has_ended and not (file.first[-1:] >= cuts[stop]).any()
+            for file, has_ended in zip(arrangement.files, ended, strict=True)
+        ]
+        runs = list(map(Places.runs, places, sentences))
+        yield Plan(runs, is_last, int(words_before[stop] - words_before[start]), layout)
+        start = stop
+
+
+class ForwardReader:
+    """Reads ranges of a file that ascend, holding little more than the one asked for."""
+
+    def __init__(self, source: Source) -> None:
+        self._name, self._chunks = source.file, source.chunks()
+        self._chunk, self._start = b"", 0
+
+    def __call__(self, start: int, stop: int) -> bytes:
+        parts = []
+        while True:
+            parts.append(memoryview(self._chunk)[max(start - self._start, 0) : stop - self._start])
+            if stop <= self._start + len(self._chunk):
+                return b"".join(parts)
+            self._start += len(self._chunk)
+            if not (chunk := next(self._chunks, b"")):
+                raise changed_while_read(self._name)
+            self._chunk = chunk
+
+    def finish(self) -> None:
+        """Read to the end, where the source checks that its length has not changed."""
+        for _ in self._chunks:
+            pass

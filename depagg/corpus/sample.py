@@ -1,114 +1,222 @@
-"""A bounded, seeded sample from the whole of a corpus, to fit on."""
+"""A bounded sample from the whole of a corpus, to fit on."""
 
 import random
-from collections.abc import Iterable, Sequence
+import zlib
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import accumulate, groupby, islice
 from typing import NamedTuple
 
-import numpy as np
-
-from depagg.conll.dialects import TEN_COLUMNS
-from depagg.conll.read import Piece
-from depagg.conll.spans import PADDING
-from depagg.corpus.blocks import Block, is_missing_shard, joined_layout, read_block
-from depagg.corpus.planning import at_a_time
-from depagg.corpus.plans import EXCERPT_WORDS
-from depagg.corpus.plausible import refuse_if_no_parse
+from depagg.align.panel import Panel
+from depagg.align.sentences import Sentences
+from depagg.conll.stream import Stream, count_rows, with_facts_of
+from depagg.conll.table import Table
+from depagg.corpus.blocks import (
+    Block,
+    Corpus,
+    joined_layout,
+    planned_block,
+    read_block,
+    refuse_if_no_parse,
+    with_tables,
+)
+from depagg.corpus.planning import Outline, OutOfStep, at_a_time, next_outlines, plans_for
+from depagg.errors import DepaggError
+from depagg.limits import MAX_BLOCK_WORDS
+from depagg.options import Progress
+from depagg.ud.roles import as_voter
 
 SAMPLE_ROWS = 40_000
 SEED = 2010
-_LEAST_SHARE = 4  # A parser keeps a quarter of the excerpts, if it has so many.
+_EXCERPT_WORDS = 1250
+# Of a corpus in shards, this many are sampled from, or more if they are too short.
+_SAMPLED_SHARDS = 32
+_LEAST_SHARE = 4  # A parser is in a quarter of the excerpts, if it has so many.
+# How far to look for a place that all files share, and how much text makes it sure.
+_SEARCHED_ROWS = (250, 2000, 16_000)
+_SURE_BYTES = 32
 
 
-class _Excerpt(NamedTuple):
-    priority: float
-    block: Block
-    words: int
+class Sample(NamedTuple):
+    panel: Panel
+    checksums: list[int]  # of each file's part of it
+    is_whole: bool  # it is the one block of a corpus that has no shards
 
 
-def draw_sample(blocks: Iterable[Block], n_voters: int) -> Block:
-    """Return a small corpus's one block, or the openings of randomly chosen blocks, joined."""
-    draw = random.Random(SEED)
-    kept: list[_Excerpt] = []
+def draw_sample(corpora: Sequence[Corpus], n_voters: int, progress: Progress | None) -> Sample:
+    """Return a short corpus's one block, or else excerpts from all over it, joined."""
     words = at_a_time(SAMPLE_ROWS, n_voters)
-    for block in blocks:
-        for piece in block.pieces[:n_voters] if not kept else ():
-            if piece.data:  # Refuse a wrong file now, not after the other shards.
-                refuse_if_no_parse(piece.name, piece.dialect)
-        kept.append(
-            _Excerpt(draw.random() + _is_alone(block, n_voters), block, int(block.excerpts[-1, -1]))
-        )
-        if sum(min(each.words, EXCERPT_WORDS) for each in kept) > words + EXCERPT_WORDS:
-            kept.remove(max(_dispensable(kept), key=lambda excerpt: excerpt.priority))
-        if len(kept) > 1:
-            # A parser that lacks most shards still gets enough words to be rated on.
-            least = words // max(n_voters, _LEAST_SHARE)
-            kept = [
-                _shortened(each, max(words // len(kept), least // n))
-                for each, n in zip(kept, _rarest_counts(kept), strict=True)
-            ]
+    excerpts = _by_jumping(corpora[0], words, progress) if len(corpora) == 1 else None
+    excerpts = excerpts or _from_blocks(corpora, n_voters, words, progress)
+    parts = [(block, read_block(block, n_voters)) for block in excerpts]
+    tables = [_chained(own) for own in zip(*(tables for _, tables in parts), strict=True)]
+    layout = joined_layout(parts) if parts[1:] else excerpts[0].layout
+    by_file = zip(*(block.pieces for block in excerpts), strict=True)
+    return Sample(
+        Panel.of(list(map(as_voter, tables)), n_voters, layout),
+        [zlib.crc32(b"".join(piece.data for piece in pieces)) for pieces in by_file],
+        len(corpora) == 1 and corpora[0].n_blocks == 1,
+    )
+
+
+def _chained(tables: Sequence[Table]) -> Table:
+    """Join a parser's excerpts, under the dialect of the longest and with the facts of all."""
+    if len(tables) == 1:
+        return tables[0]
+    longest = max(tables, key=lambda table: table.n_words)
+    table = replace(Table.chain(tables), name=longest.name, dialect=longest.dialect)
+    return replace(table, dialect=with_facts_of(longest.dialect, table.as_written))
+
+
+# A long corpus whose files keep in step is sampled without parsing the rest.
+
+
+def _by_jumping(corpus: Corpus, words: int, progress: Progress | None) -> list[Block] | None:
+    """Return evenly spaced excerpts; None if the corpus is short, or a file falls out of step.
+
+    The sources remember nothing of this, so that a merge starts as it would from a saved model.
+    """
+    if corpus.present != corpus.sources or not (corpus.can_reread and corpus.shows_trees):
+        return None
+    if corpus.is_short or min(source.n_rows for source in corpus.sources) <= SAMPLE_ROWS:
+        return None
+    streams = [source.stream() for source in corpus.sources]
+    n_excerpts = max(words // _EXCERPT_WORDS, 1)
+    size, excerpts = words // n_excerpts, []
+    try:
+        for remaining in range(n_excerpts, 0, -1):
+            if excerpts:
+                for source, stream in zip(corpus.sources, streams, strict=True):
+                    stream.jump((source.n_rows - stream.row - remaining * size) // (remaining + 1))
+                _bring_into_step(streams)
+            excerpt = _next_excerpt(streams, corpus, size, 4 * size)
+            if not _is_mostly_shared(excerpt):
+                return None
+            excerpts.append(excerpt)
+            if progress:
+                progress("sampling", len(excerpts), n_excerpts)
+    except (OutOfStep, DepaggError):  # A pass from the start reports the first fault, if any.
+        return None
+    return excerpts
+
+
+def _bring_into_step(streams: Sequence[Stream]) -> None:
+    """Move each stream on to the nearest sentence that starts alike in all of them."""
+    for rows in _SEARCHED_ROWS:
+        outlines = [Outline(stream.window(rows)) for stream in streams]
+        starts = [_sentences_by_start(outline.literal) for outline in outlines]
+        if shared := set.intersection(*map(set, starts)):
+            nearest = min(shared, key=lambda text: (sum(own[text] for own in starts), text))
+            for stream, outline, own in zip(streams, outlines, starts, strict=True):
+                stream.skip(outline.window.opening(own[nearest]))
+            return
+    raise OutOfStep
+
+
+def _sentences_by_start(text: Sentences) -> dict[str, int]:
+    """Map the text that follows a sentence's start to that sentence, unless it follows two."""
+    starts = [text.chars[edge : edge + _SURE_BYTES] for edge in text.edges[:-1]]
+    times = Counter(starts)
+    return {x: at for at, x in enumerate(starts) if times[x] == 1 and len(x) == _SURE_BYTES}
+
+
+def _is_mostly_shared(block: Block) -> bool:
+    sizes = [count_rows(piece.data) for piece in block.pieces]
+    return 2 * min(sizes) > max(sizes)
+
+
+def _next_excerpt(streams: Sequence[Stream], corpus: Corpus, words: int, reach: int) -> Block:
+    """Cut one short block off the front of the streams."""
+    outlines = next_outlines(streams, words, reach)
+    plans, _ = plans_for(outlines, corpus.rule, words)
+    if not plans:
+        raise OutOfStep
+    windows = [outline.window for outline in outlines]
+    files = [(stream.name, stream.dialect) for stream in streams]
+    block = planned_block(0, plans[0], [each.read for each in windows], files, range(len(files)))
+    return with_tables(block, windows)
+
+
+# Any other corpus is planned first, and sampled from its blocks.
+
+
+class _Candidate(NamedTuple):
+    shard: int
+    block: int
+    words: int
+    voters: frozenset[int]  # those that have any of its text
+    is_alone: bool  # just one of several parsers has its shard
+
+
+def _from_blocks(
+    corpora: Sequence[Corpus], n_voters: int, words: int, progress: Progress | None
+) -> list[Block]:
+    """Return the only block, or the openings of randomly chosen ones."""
+    if len(corpora) == 1 and (only := corpora[0].settle(progress)):
+        return [only]
+    chosen = _chosen(list(_candidates(corpora, n_voters, progress)), words)
+    uses = Counter(voter for each in chosen for voter in each.voters)
+    excerpts = []
+    for shard, own in groupby(sorted(chosen), lambda each: each.shard):
+        wanted = {each.block: each for each in own}
+        for block in islice(corpora[shard], max(wanted) + 1):
+            if each := wanted.get(block.number):
+                # A parser that lacks most shards still gets enough words to be rated on.
+                rarest = min((uses[voter] for voter in each.voters), default=len(chosen))
+                size = max(words // len(chosen), words // max(n_voters, _LEAST_SHARE) // rarest)
+                is_long = len(chosen) > 1 and each.words > size + size // 2
+                excerpts.append(_opening(block, corpora[shard], size) if is_long else block)
+    return excerpts
+
+
+def _candidates(
+    corpora: Sequence[Corpus], n_voters: int, progress: Progress | None
+) -> Iterator[_Candidate]:
+    """Plan some shards at random, and yield their blocks."""
+    words, seen = 0, Counter[int]()
+    for visited, shard in enumerate(random.Random(SEED).sample(range(len(corpora)), len(corpora))):
+        corpus = corpora[shard]
+        present = [at for at, source in enumerate(corpus.sources) if source.origin is not None]
+        has_rare_parser = min(seen[at] for at in present) < _SAMPLED_SHARDS // _LEAST_SHARE
+        if visited >= _SAMPLED_SHARDS and words >= SAMPLE_ROWS and not has_rare_parser:
+            continue
+        seen.update(present)
+        corpus.settle()
+        voters = [at for at in present if at < n_voters]
+        for source in (corpus.sources[at] for at in voters):
+            refuse_if_no_parse(source.file, source.dialect())  # before the other shards are read
+        for number, plan in enumerate(corpus.plans or ()):
+            holders = frozenset(
+                at for at, runs in zip(voters, plan.runs, strict=False) if len(runs)
+            )
+            yield _Candidate(shard, number, plan.words, holders, 1 == len(voters) < n_voters)
+            words += plan.words
+        if progress:
+            progress("sampling", visited + 1, None)
+
+
+def _chosen(candidates: list[_Candidate], words: int) -> list[_Candidate]:
+    """Choose blocks at random until their openings would fill the sample. None lacks a parser."""
+    random.Random(SEED).shuffle(candidates)
     # A shard that only one parser has says nothing of how it compares, and skews its rating.
-    compared = [each.block for each in kept if not _is_alone(each.block, n_voters)]
-    rated = set[int]().union(*(_voters_in(block, n_voters) for block in compared))
-    kept = [
-        each
-        for each in kept
-        if not (_is_alone(each.block, n_voters) and _voters_in(each.block, n_voters) <= rated)
-    ]
-    if len(kept) == 1:
-        return kept[0].block
-    excerpts = [each.block for each in kept]
-    pieces = list(map(_joined, zip(*map(_tidied, excerpts), strict=True)))
-    return Block(1, pieces, joined_layout(excerpts))
+    compared = {voter for each in candidates if not each.is_alone for voter in each.voters}
+    candidates = [each for each in candidates if not (each.is_alone and each.voters <= compared)]
+    sizes = accumulate((min(each.words, _EXCERPT_WORDS) for each in candidates), initial=0)
+    n_first = sum(size < words for size in sizes)
+    chosen, least = candidates[:n_first], max(n_first // _LEAST_SHARE, 1)
+    uses = Counter(voter for each in chosen for voter in each.voters)
+    for each in candidates[n_first:]:
+        if any(uses[voter] < least for voter in each.voters):
+            chosen.append(each)
+            uses.update(each.voters)
+    return chosen
 
 
-def _voters_in(block: Block, n_voters: int) -> set[int]:
-    return {file for file, piece in enumerate(block.pieces[:n_voters]) if piece.data}
-
-
-def _is_alone(block: Block, n_voters: int) -> bool:
-    """Whether just one of several parsers has this block's shard."""
-    return 1 == sum(not is_missing_shard(piece) for piece in block.pieces[:n_voters]) < n_voters
-
-
-def _rarest_counts(kept: Sequence[_Excerpt]) -> list[int]:
-    """Return, for each excerpt, how many excerpts have the rarest of its parsers."""
-    has = np.array([[bool(piece.data) for piece in each.block.pieces] for each in kept])
-    counts: list[int] = np.where(has, has.sum(axis=0), len(kept)).min(axis=1).tolist()
-    return counts
-
-
-def _dispensable(kept: Sequence[_Excerpt]) -> list[_Excerpt]:
-    """Return the excerpts that can be dropped without leaving any parser short of its share."""
-    counts = _rarest_counts(kept)
-    least = min(max(len(kept) // _LEAST_SHARE, 1), max(counts) - 1)
-    return [each for each, n in zip(kept, counts, strict=True) if n > least]
-
-
-def _shortened(excerpt: _Excerpt, words: int) -> _Excerpt:
-    """Return an excerpt cut at the shared break nearest to `words` words."""
-    block = excerpt.block
-    nearest = int(np.abs(block.excerpts[-1] - words).argmin())
-    *sizes, words = block.excerpts[:, nearest].tolist()
-    if words == excerpt.words:
-        return excerpt
-    pieces = [replace(p, data=p.data[:size]) for p, size in zip(block.pieces, sizes, strict=True)]
-    shorter = replace(block, pieces=pieces, excerpts=block.excerpts[:, : nearest + 1])
-    return _Excerpt(excerpt.priority, shorter, words)
-
-
-def _tidied(block: Block) -> list[Piece]:
-    """Return a block's pieces as plain ten-column text, so that they can be joined."""
-    pieces = []
-    for parse in read_block(block, 0):
-        format = "conllu" if parse.dialect.is_conllu else "conllx"
-        dialect = replace(
-            parse.dialect, format=format, columns=TEN_COLUMNS, separator="\t", quoted=False
-        )
-        pieces.append(Piece(parse.name, dialect, parse.buffer[: -len(PADDING)].tobytes()))
-    return pieces
-
-
-def _joined(pieces: Sequence[Piece]) -> Piece:
-    fullest = max(pieces, key=lambda piece: len(piece.data))
-    return replace(fullest, data=b"".join(piece.data for piece in pieces), is_last=False)
+def _opening(block: Block, corpus: Corpus, words: int) -> Block:
+    """Return a block's first `words` words or so, or all of it if they cannot be cut off."""
+    streams = [Stream(x.name, x.dialect, iter([x.data]), x.first_line) for x in block.pieces]
+    try:
+        return _next_excerpt(streams, corpus, words, MAX_BLOCK_WORDS)
+    except OutOfStep:
+        return block

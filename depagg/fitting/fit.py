@@ -69,17 +69,17 @@ def fit_corpus(
     labelled: Source | None,
     progress: Progress | None,
 ) -> SampleFit:
-    sample = draw_sample(_sampled_blocks(shards, progress), len(names))
+    sample = draw_sample([shard.corpus for shard in shards], len(names), progress)
     release_freed_memory()
-    panel = read_panel(sample, len(names))
+    panel = sample.panel
     # Sums of floats depend on their order, so that order must come from the content.
     keys = [
-        (p.head.tobytes(), zlib.crc32(piece.data))
-        for p, piece in zip(panel.parses, sample.pieces, strict=True)
+        (p.head.tobytes(), piece)
+        for p, piece in zip(panel.parses, sample.checksums, strict=True)
     ]
     order = sorted(range(len(names)), key=lambda file: (keys[file], names[file]))
     panel, names = panel.reordered(order), [names[file] for file in order]
-    is_whole = len(shards) == 1 and sample.number == 0
+    is_whole = sample.is_whole
     if labelled is None:
         model, scored = estimate(panel, names, recipe, None)
         return SampleFit(model, order, panel, is_whole, [], scored=scored if is_whole else None)
@@ -132,24 +132,6 @@ def _read_labelled(labelled: Source) -> tuple[list[Parse], list[str]]:
 
 def _by_content(sentence: CheckedSentence) -> tuple[str, str]:
     return sentence.chars, str([word.arc for word in sentence.words])
-
-
-def _sampled_blocks(shards: Sequence[Shard], progress: Progress | None) -> Iterator[Block]:
-    done = rows = 0
-    seen: Counter[int] = Counter()
-    for visited, shard in enumerate(random.Random(SEED).sample(list(shards), len(shards))):
-        present = {
-            at for at, source in enumerate(shard.corpus.sources) if source.origin is not None
-        }
-        has_rare_parser = min(seen[at] for at in present) < _SAMPLED_SHARDS // 4
-        if visited >= _SAMPLED_SHARDS and rows >= SAMPLE_ROWS and not has_rare_parser:
-            continue
-        seen.update(present)
-        for block in shard.corpus:
-            done, rows = done + 1, rows + max(piece.n_lines for piece in block.pieces)
-            if progress:
-                progress("sampling", done, None)
-            yield block
 
 
 def _blocks(shards: Sequence[Shard], order: Sequence[int]) -> Iterator[Block]:

@@ -18,9 +18,9 @@ PLAIN = blocks_of(conllu(SENTENCES))
 @pytest.fixture(autouse=True)
 def _short_openings(monkeypatch):
     """A small file then takes the way of a long one."""
-    monkeypatch.setattr("depagg.io.inputs.CHUNK_BYTES", 2000)
-    monkeypatch.setattr("depagg.conll.survey.OPENING_BYTES", 2000)
-    for module in "survey", "facts":
+    monkeypatch.setattr("depagg.conll.inputs.CHUNK_BYTES", 2000)
+    monkeypatch.setattr("depagg.conll.stream.OPENING_BYTES", 2000)
+    for module in "stream", "facts":
         monkeypatch.setattr(f"depagg.conll.{module}.COUNTED_LABELS", 50)
 
 

@@ -156,7 +156,6 @@ def test_it_does_not_matter_where_a_read_ends(name, folder, monkeypatch):
     files = files_of(folder, PANELS[name])
     use_blocks_of(monkeypatch, ROWS)
     at_once = depagg.merge(files, method="vote")
-    monkeypatch.setattr("depagg.io.inputs.CHUNK_BYTES", 1500)
-    monkeypatch.setattr("depagg.corpus.stream._READ_BYTES", 0)
+    monkeypatch.setattr("depagg.conll.inputs.CHUNK_BYTES", 1500)
     in_bits = depagg.merge(files, method="vote")
     assert (in_bits.text, in_bits.warnings) == (at_once.text, at_once.warnings)
