@@ -1,3 +1,4 @@
+# TRANSITION: replaced by merging/teaching.py
 """Turn a block's annotated sentences into what a learner is taught from."""
 
 from typing import NamedTuple
@@ -8,21 +9,11 @@ from depagg.annotations.overlay import Overlay, carried_heads, same_words
 from depagg.annotations.tags import given_tags
 from depagg.arrays import Bools, Ints
 from depagg.conll.parse import DEPREL, FEATS, LEMMA, NO_HEAD, UPOS
+from depagg.conll.column import Column
 from depagg.conll.spans import Spans
 from depagg.fitted.model import Fitted
-from depagg.learning.analysis import UNREACHABLE, Analysis, Annotation
+from depagg.learning.analysis import UNREACHABLE, Lesson, Truth, table_of
 from depagg.merging.scored import Scored
-
-
-class Lesson(NamedTuple):
-    """Merged sentences, and what a person said of their words."""
-
-    analysis: Analysis
-    truth: Annotation
-
-    def of_sentences(self, kept: Bools) -> "Lesson":
-        words = kept[self.analysis.word_sentence]
-        return Lesson(self.analysis.of_sentences(kept), self.truth.of_words(words))
 
 
 def lesson_of(scored: Scored, overlay: Overlay, model: Fitted) -> Lesson:
@@ -54,7 +45,7 @@ def lesson_of(scored: Scored, overlay: Overlay, model: Fitted) -> Lesson:
         merged = scored.columns[column][in_merge]
         columns[column] = on_voted(*_taught_tags(overlay, column, merged, own_sentence))
     known = {column: marked for column, (_, marked) in columns.items()}
-    truth = Annotation(head, {column: values for column, (values, _) in columns.items()}, known)
+    truth = Truth(table_of(voted.sentences, {c: Column.chain([v]) for c, (v, _) in columns.items()}, head), known)
     has_any = np.bincount(sentence, truth.has_any, voted.n_sentences) > 0
     return Lesson(scored.analysis(model), truth).of_sentences(has_any)
 

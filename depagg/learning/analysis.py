@@ -9,14 +9,29 @@ import numpy as np
 from numpy.typing import NDArray
 
 from depagg.aggregators.plurality import plurality
-from depagg.arrays import Bools, Floats, Ints, first_maximum, offsets, owners
-from depagg.conll.parse import DEPREL, FEATS, FORM, LEMMA, NO_HEAD, ROOT, UPOS, XPOS, Parse
-from depagg.conll.spans import Spans, hash_of
+from depagg.arrays import Bools, Floats, Ints, first_maximum, offsets
+from depagg.conll.column import BLANK, DEPREL, FEATS, FORM, LEMMA, UPOS, Column
+from depagg.conll.table import TEXT_COLUMNS, Table
+from depagg.conll.trees import NO_HEAD, ROOT
 from depagg.ud.labels import base_relation
 
-COLUMNS = (FORM, LEMMA, UPOS, XPOS, FEATS, DEPREL)
+TAUGHT_COLUMNS = (LEMMA, UPOS, FEATS, DEPREL)
 # An annotated head that no arc can reach, since the merge has other words or sentences there.
 UNREACHABLE = -3
+
+
+def table_of(sentences: Ints, columns: Mapping[int, Column], head: Ints | None = None) -> Table:
+    """Return a table of bare words, which is blank but for these columns and heads."""
+    n_words = int(sentences[-1])
+    blank = dict.fromkeys(TEXT_COLUMNS, Column.repeated(BLANK, n_words))
+    head = np.full(n_words, NO_HEAD) if head is None else head
+    return Table({**blank, **columns}, head, sentences, np.arange(n_words + 1))
+
+
+def _part(table: Table, kept: Bools) -> Table:
+    """Return the marked sentences without the strings of the others, which would fill memory."""
+    part = table.take(np.flatnonzero(kept))
+    return replace(part, columns={at: column.compact() for at, column in part.columns.items()})
 
 
 @dataclass(frozen=True)
@@ -35,84 +50,100 @@ class ScoredArcs(NamedTuple):
     relation: Ints
     chance: Floats
 
+    def take(self, index: Ints | Bools) -> "ScoredArcs":
+        return ScoredArcs(
+            self.word[index], self.head[index], self.relation[index], self.chance[index]
+        )
 
-class Ballots(NamedTuple):
-    """What K parsers said of N words."""
+    def shifted(self, by: Ints | int) -> "ScoredArcs":
+        """Return the arcs with their words and heads so many places on."""
+        head = np.where(self.head == ROOT, ROOT, self.head + by)
+        return self._replace(word=self.word + by, head=head)
 
-    voice: Floats  # (K,) 1/n for one of n twins
-    head: Ints  # (K, N)
-    relation: Ints  # (K, N)
-    columns: Mapping[int, Sequence[Spans]]  # each parser's UPOS, FEATS and DEPREL, or none
+    @classmethod
+    def chain(cls, parts: Sequence["ScoredArcs"]) -> "ScoredArcs":
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+class Voter(NamedTuple):
+    """What one parser said of the N words."""
+
+    table: Table  # its heads, UPOS, FEATS and DEPREL
+    relation: Ints  # (N,) as its vote was counted
+    voice: float  # 1/n for one of n twins
 
 
 @dataclass(frozen=True)
 class Analysis:
-    """N words in S sentences. Each step of a learner makes a better one of the last."""
+    """What is believed of N words. Each step of a learner makes a better one of the last."""
 
-    sentences: Ints  # (S + 1,) bounds in words
-    columns: Mapping[int, Spans]
-    relations: Sequence[str]  # sorted, without subtypes
+    table: Table  # the words and their likeliest columns; its heads are blank
+    relations: Sequence[str]  # sorted, without subtypes; a *relation* is a place in this list
     arcs: ScoredArcs
-    ballots: Ballots
+    voters: Sequence[Voter]
     labels_roots: bool  # roots, and only they, have the relation root
     fold: Ints | None = None  # (N,) while learning: which model has not seen each word
     vectors: Vectors | None = None
 
     @classmethod
-    def of_words(cls, sentences: Ints, forms: Spans, labels_roots: bool) -> "Analysis":
+    def of_words(cls, sentences: Ints, forms: Column, labels_roots: bool) -> "Analysis":
         """Return an analysis that knows only the forms."""
-        none, nobody = np.zeros(0, dtype=np.int64), np.zeros((0, len(forms)), dtype=np.int64)
-        columns = dict.fromkeys(COLUMNS, Spans.repeated(b"_", len(forms))) | {FORM: forms}
-        arcs = ScoredArcs(none, none, none, np.zeros(0))
-        ballots = Ballots(np.zeros(0), nobody, nobody, {})
-        return cls(sentences, columns, (), arcs, ballots, labels_roots)
-
-    @classmethod
-    def of_treebank(cls, parse: Parse) -> "Analysis":
-        """Return a treebank's words, with nothing known of them."""
-        labels = map(base_relation, parse.columns[DEPREL][parse.head == ROOT].distinct()[0])
-        labels_roots = set(labels) - {"_"} == {"root"}
-        return cls.of_words(parse.sentences, parse.columns[FORM].compact(), labels_roots)
+        none = np.zeros(0, dtype=np.int64)
+        no_arcs = ScoredArcs(none, none, none, np.zeros(0))
+        return cls(table_of(sentences, {FORM: forms}), (), no_arcs, (), labels_roots)
 
     @property
     def n_words(self) -> int:
-        return int(self.sentences[-1])
+        return self.table.n_words
+
+    @property
+    def columns(self) -> Mapping[int, Column]:
+        return self.table.columns
 
     @cached_property
-    def word_sentence(self) -> Ints:
-        return owners(self.sentences)
-
-    @cached_property
-    def best(self) -> Ints:
-        """(N,) each word's likeliest arc, or -1."""
+    def _best(self) -> Ints:
+        """(N,) each word's likeliest arc, or -1, which finds what the properties below append."""
         return first_maximum(self.arcs.word, self.arcs.chance, self.n_words)
 
     @cached_property
     def head(self) -> Ints:
         """(N,) that of the likeliest arc, or ROOT."""
-        return np.append(self.arcs.head, ROOT)[self.best]
+        return np.append(self.arcs.head, ROOT)[self._best]
 
     @cached_property
     def relation(self) -> Ints:
         """(N,) that of the likeliest arc, or -1."""
-        return np.append(self.arcs.relation, -1)[self.best]
+        return np.append(self.arcs.relation, -1)[self._best]
 
     @cached_property
     def sureness(self) -> Floats:
         """(N,) the chance of the likeliest arc."""
-        return np.append(self.arcs.chance, 0)[self.best]
+        return np.append(self.arcs.chance, 0)[self._best]
 
-    def with_column(self, column: int, words: Ints, values: Spans) -> "Analysis":
+    def expected_accuracies(self) -> Floats:
+        """Return the mean chance of each parser's arcs."""
+        arcs, accuracies = self.arcs, []
+        for voter in self.voters:
+            head, relation = voter.table.head, voter.relation
+            is_own = (arcs.head == head[arcs.word]) & (arcs.relation == relation[arcs.word])
+            accuracies.append(arcs.chance[is_own].sum() / max(np.sum(head != NO_HEAD), 1))
+        return np.array(accuracies)
+
+    def named(self, relation: Ints) -> Column:
+        """Return the names of some relations, with `_` for -1."""
+        return Column.of([*self.relations, BLANK])[relation]
+
+    def with_column(self, column: int, values: Column) -> "Analysis":
+        return replace(self, table=self.table.with_columns({column: values}))
+
+    def with_cells(self, column: int, words: Ints | Bools, values: Column) -> "Analysis":
         """Return this analysis with other values for some words in one column."""
-        changed = self.columns[column].replaced(words, values)
-        return replace(self, columns={**self.columns, column: changed})
+        return self.with_column(column, self.columns[column].replaced(words, values))
 
     def with_arcs(self, new: ScoredArcs, kept: Bools) -> "Analysis":
         """Return this analysis with new arcs for all but the `kept` words."""
-        old = kept[self.arcs.word]
-        both = [np.append(own[old], more) for own, more in zip(self.arcs, new, strict=True)]
-        order = np.argsort(both[0], kind="stable")
-        return replace(self, arcs=ScoredArcs(*(each[order] for each in both)))
+        arcs = ScoredArcs.chain([self.arcs.take(kept[self.arcs.word]), new])
+        return replace(self, arcs=arcs.take(np.argsort(arcs.word, kind="stable")))
 
     def with_tree(self, head: Ints, relation: Ints) -> "Analysis":
         """Return this analysis with one sure arc for each word."""
@@ -120,15 +151,18 @@ class Analysis:
         return replace(self, arcs=arcs)
 
     def with_voted_labels(self) -> "Analysis":
-        """Return this analysis with the label that most parsers give each likeliest relation."""
-        ballots, every = self.ballots, np.arange(self.n_words)
-        bare = Spans.of(name.encode() for name in [*self.relations, "_"])[self.relation]
-        labels = Spans.chain([*ballots.columns[DEPREL], bare])
-        voting = (ballots.relation == self.relation) & (ballots.head != NO_HEAD)
-        keys = labels.hashes[: voting.size].reshape(voting.shape)
-        voting &= keys != hash_of(b"_")
-        parser = plurality(keys, voting, ballots.voice)
-        return self.with_column(DEPREL, every, labels[parser * self.n_words + every])
+        """Return this analysis with the subtypes that most parsers give the likeliest relations."""
+        offered = [voter.table.columns[DEPREL] for voter in self.voters]
+        voting = [
+            (voter.relation == self.relation) & (voter.table.head != NO_HEAD) & ~labels.blank
+            for voter, labels in zip(self.voters, offered, strict=True)
+        ]
+        voices = np.array([voter.voice for voter in self.voters])
+        winner = plurality(np.array([each.hashes for each in offered]), np.array(voting), voices)
+        labels = self.named(self.relation)
+        for parser, own in enumerate(offered):
+            labels[winner == parser] = own[winner == parser]
+        return self.with_column(DEPREL, labels)
 
     def with_relations(self, more: Iterable[str]) -> "Analysis":
         """Return this analysis with further relations in its list."""
@@ -138,72 +172,52 @@ class Analysis:
             self,
             relations=relations,
             arcs=self.arcs._replace(relation=number[self.arcs.relation]),
-            ballots=self.ballots._replace(relation=number[self.ballots.relation]),
+            voters=[voter._replace(relation=number[voter.relation]) for voter in self.voters],
         )
 
     def of_sentences(self, kept: Bools) -> "Analysis":
-        """Return the marked sentences, in buffers of their own."""
-        words, arcs, ballots = kept[self.word_sentence], self.arcs, self.ballots
-        own = words[arcs.word]
-        word, head = (_renumbered(each[own], words) for each in (arcs.word, arcs.head))
+        """Return the marked sentences."""
+        words = kept[self.table.word_sentence]
+        arcs = self.arcs.take(words[self.arcs.word])
+        n_dropped_before = np.cumsum(~words)
         return replace(
             self,
-            sentences=offsets(np.diff(self.sentences)[kept]),
-            columns={at: column[words].compact() for at, column in self.columns.items()},
-            arcs=ScoredArcs(word, head, arcs.relation[own], arcs.chance[own]),
-            ballots=Ballots(
-                ballots.voice,
-                _renumbered(ballots.head[:, words], words),
-                ballots.relation[:, words],
-                {at: [x[words].compact() for x in each] for at, each in ballots.columns.items()},
-            ),
+            table=_part(self.table, kept),
+            arcs=arcs.shifted(-n_dropped_before[arcs.word]),
+            voters=[Voter(_part(x.table, kept), x.relation[words], x.voice) for x in self.voters],
             fold=None if self.fold is None else self.fold[words],
             vectors=self.vectors and Vectors(self.vectors.values[words]),
         )
 
     @classmethod
     def chain(cls, parts: Sequence["Analysis"]) -> "Analysis":
-        """Return several analyses as one."""
-        relations = {name for part in parts for name in part.relations}
+        """Return several analyses as one, without folds or vectors."""
+        relations = sorted({name for part in parts for name in part.relations})
         parts = [part.with_relations(relations) for part in parts]
-        shifts = offsets(np.array([part.n_words for part in parts])).tolist()
-        arcs = [
-            part.arcs._replace(word=part.arcs.word + by, head=_shifted(part.arcs.head, by))
-            for part, by in zip(parts, shifts, strict=False)
-        ]
-        ballots = [part.ballots for part in parts]
-        return replace(
-            parts[0],
-            sentences=offsets(np.concatenate([np.diff(part.sentences) for part in parts])),
-            columns={at: Spans.chain([part.columns[at] for part in parts]) for at in COLUMNS},
-            arcs=ScoredArcs(*map(np.concatenate, zip(*arcs, strict=True))),
-            ballots=Ballots(
-                ballots[0].voice,
-                np.hstack([_shifted(x.head, by) for x, by in zip(ballots, shifts, strict=False)]),
-                np.hstack([each.relation for each in ballots]),
-                {
-                    at: list(map(Spans.chain, zip(*(x.columns[at] for x in ballots), strict=True)))
-                    for at in ballots[0].columns
-                },
-            ),
-        )
+        starts = offsets(np.array([part.n_words for part in parts])).tolist()
+        arcs = [part.arcs.shifted(start) for part, start in zip(parts, starts, strict=False)]
+        voters = []
+        for of_parser in zip(*(part.voters for part in parts), strict=True):
+            tables, relation, voices = zip(*of_parser, strict=True)
+            voters.append(Voter(Table.chain(tables), np.concatenate(relation), voices[0]))
+        table = Table.chain([part.table for part in parts])
+        return cls(table, relations, ScoredArcs.chain(arcs), voters, parts[0].labels_roots)
 
 
 @dataclass(frozen=True)
-class Annotation:
+class Truth:
     """What a person has said of the N words of an analysis."""
 
-    head: Ints  # (N,) NO_HEAD where nothing was said
-    columns: Mapping[int, Spans]  # LEMMA, UPOS, FEATS and DEPREL
-    known: Mapping[int, Bools]  # the words for which each column was given
+    table: Table  # a head is NO_HEAD where nothing was said, and may be UNREACHABLE
+    known: Mapping[int, Bools]  # for each of TAUGHT_COLUMNS, the cells that count
 
-    @classmethod
-    def of_treebank(cls, parse: Parse) -> "Annotation":
-        """Return all that a file says. FEATS of `_` count if the file has any."""
-        columns = {at: parse.columns[at].compact() for at in (LEMMA, UPOS, FEATS, DEPREL)}
-        known = {at: ~column.blank for at, column in columns.items()}
-        known[FEATS] |= known[UPOS] & known[FEATS].any()
-        return cls(parse.head, columns, known)
+    @property
+    def head(self) -> Ints:
+        return self.table.head
+
+    @property
+    def columns(self) -> Mapping[int, Column]:
+        return self.table.columns
 
     @property
     def has_arc(self) -> Bools:
@@ -218,16 +232,18 @@ class Annotation:
         return marked
 
     @cached_property
-    def relations(self) -> Spans:
+    def relations(self) -> Column:
         """(N,) the labels without their subtypes."""
-        labels, which = self.columns[DEPREL].distinct()
-        return Spans.of(base_relation(label).encode() for label in labels)[which]
+        return self.columns[DEPREL].map(base_relation)
 
-    def over(self, analysis: Analysis) -> tuple[Ints, Ints]:
+    def values(self, column: int) -> list[str]:
+        """Return the different values that are given in a column, sorted."""
+        return sorted(self.columns[column][self.known[column]].counts())
+
+    def tree_over(self, analysis: Analysis) -> tuple[Ints, Ints]:
         """Return each word's head and relation: as annotated, or else the likeliest."""
-        names, which = self.relations.distinct()
         number = {name: at for at, name in enumerate(analysis.relations)}
-        relation = np.array([number.get(name, -1) for name in names], dtype=np.int64)[which]
+        relation = self.relations.array(lambda name: number.get(name, -1), np.int64)
         return (
             np.where(self.head >= ROOT, self.head, analysis.head),
             np.where(self.known[DEPREL], relation, analysis.relation),
@@ -235,33 +251,48 @@ class Annotation:
 
     def right_arcs(self, analysis: Analysis) -> Bools:
         """Mark the words whose likeliest arc has all that was annotated of it."""
-        head, relation = self.over(analysis)
+        head, relation = self.tree_over(analysis)
         same = (head == analysis.head) & (relation == analysis.relation)
         right: Bools = same & self.has_arc & (self.head != UNREACHABLE)
         return right
 
-    def of_words(self, kept: Bools) -> "Annotation":
-        """Return what was said of the marked words, which are whole sentences."""
-        return Annotation(
-            _renumbered(self.head[kept], kept),
-            {at: column[kept].compact() for at, column in self.columns.items()},
-            {at: known[kept] for at, known in self.known.items()},
-        )
+    def right_cells(self, analysis: Analysis, column: int) -> Bools:
+        """Mark the words that have the annotated value in a column."""
+        same = analysis.columns[column].hashes == self.columns[column].hashes
+        right: Bools = same & self.known[column]
+        return right
+
+
+class Lesson(NamedTuple):
+    """Sentences as they are believed to be, and what a person said of their words."""
+
+    analysis: Analysis
+    truth: Truth
 
     @classmethod
-    def chain(cls, parts: Sequence["Annotation"]) -> "Annotation":
-        """Return the annotations of several analyses as one."""
-        shifts = offsets(np.array([len(part.head) for part in parts])).tolist()
+    def of_treebank(cls, treebank: Table) -> "Lesson":
+        """Return a treebank's bare words, and all that it says of them."""
+        columns = {at: treebank.columns[at] for at in TAUGHT_COLUMNS}
+        known = {at: ~column.blank for at, column in columns.items()}
+        if known[FEATS].any():  # `_` then says that a tagged word has no features
+            known[FEATS] |= known[UPOS]
+        on_roots = columns[DEPREL][treebank.head == ROOT].counts()
+        labels_roots = set(map(base_relation, on_roots)) - {BLANK} == {"root"}
         return cls(
-            np.concatenate([_shifted(x.head, by) for x, by in zip(parts, shifts, strict=False)]),
-            {at: Spans.chain([part.columns[at] for part in parts]) for at in parts[0].columns},
-            {at: np.concatenate([part.known[at] for part in parts]) for at in parts[0].known},
+            Analysis.of_words(treebank.sentences, treebank.columns[FORM], labels_roots),
+            Truth(table_of(treebank.sentences, columns, treebank.head), known),
         )
 
+    def of_sentences(self, kept: Bools) -> "Lesson":
+        """Return the marked sentences."""
+        words = kept[self.analysis.table.word_sentence]
+        known = {at: marked[words] for at, marked in self.truth.known.items()}
+        return Lesson(self.analysis.of_sentences(kept), Truth(_part(self.truth.table, kept), known))
 
-def _shifted(head: Ints, by: int) -> Ints:
-    return np.where(head < 0, head, head + by)
-
-
-def _renumbered(head: Ints, kept: Bools) -> Ints:
-    return np.where(head < 0, head, (np.cumsum(kept) - 1)[np.maximum(head, 0)])
+    @classmethod
+    def chain(cls, parts: Sequence["Lesson"]) -> "Lesson":
+        """Return several lessons as one."""
+        truths = [part.truth for part in parts]
+        known = {at: np.concatenate([each.known[at] for each in truths]) for at in TAUGHT_COLUMNS}
+        truth = Truth(Table.chain([each.table for each in truths]), known)
+        return cls(Analysis.chain([part.analysis for part in parts]), truth)

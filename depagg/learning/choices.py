@@ -1,44 +1,50 @@
-"""The choices that a learner makes for each word, and their odds before it has a say."""
+"""The choices that a learner makes for each word, and their odds before it has a say.
 
-from collections import Counter
+A *task* is one of head, relation, tag, feats, lemma and subtype. Its *classes* are the values to
+choose among: for FEATS single features such as `Case=Gen`, and for lemmas edits of the form.
+"""
+
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 from rapidfuzz.distance import Prefix
 
-from depagg.arrays import Bools, Ints, combine, lookup, numbered, run_starts, sums
-from depagg.conll.parse import DEPREL, FEATS, FORM, LEMMA, NO_HEAD, ROOT, UPOS
-from depagg.conll.spans import Spans
-from depagg.learning.analysis import Analysis, Annotation
+from depagg.arrays import Bools, Ints, Singles, combine, lookup, numbered, run_starts, sums
+from depagg.conll.column import BLANK, DEPREL, FEATS, FORM, LEMMA, UPOS, Column
+from depagg.conll.trees import NO_HEAD, ROOT
+from depagg.learning.analysis import Analysis, Truth
 from depagg.learning.properties import ArcProperties, WordProperties
-from depagg.trained.network import Singles
 from depagg.ud.labels import base_relation
 
 COLUMN_OF = {"tag": UPOS, "feats": FEATS, "lemma": LEMMA, "subtype": DEPREL}
-IMPOSSIBLE = -40.0
-KEPT_LEMMA = ""
+IMPOSSIBLE = -40.0  # as log-odds
+_KEPT_LEMMA = ""  # the first class of lemmas
 _LEAD = 4.0  # in log-odds, of a column's present value over any other
-_NEIGHBOURS, _NEAREST = 4, 2
+_NEIGHBOURS = 4
+_NEAREST = (3, 3, 1, 1)  # how many words on each side may be heads, for the tags that head most
+N_HEAD_TAGS = len(_NEAREST)
 _MOST_CLASSES = {"tag": 64, "feats": 96, "lemma": 48, "subtype": 128}
 
 
 @dataclass(frozen=True)
 class Choices:
-    """A table of options: a row for each word and head, and a column for each class.
+    """A grid of options: a row for each pair of word and head, and a column for each class.
 
-    One option is chosen in each *group*, which is a run of the flattened table. Heads have one
-    class and a group for each word; FEATS have a group for each feature in each row.
+    One option is chosen in each *group*, which is a run of the flattened grid. Heads have one
+    class and a group for each word, FEATS have a group for each feature in each row, and in the
+    other tasks a row is a group.
     """
 
     task: str
     words: WordProperties
-    word: Ints
-    head: Ints
+    word: Ints  # (rows,)
+    head: Ints  # (rows,)
     classes: Sequence[str]
-    prior: Singles  # log-odds
-    votes: Sequence[Ints] = ()  # for each parser, its options in the flattened table
+    prior: Singles  # (rows, classes) log-odds
+    votes: Sequence[Ints] = ()  # for each parser, its options in the flattened grid
 
     @cached_property
     def properties(self) -> ArcProperties:
@@ -46,174 +52,228 @@ class Choices:
 
     @cached_property
     def starts(self) -> Ints:
-        """Where each group starts in the flattened table."""
+        """Where each group starts in the flattened grid."""
         if self.task == "head":
             return np.flatnonzero(run_starts(self.word))
-        names = [x.partition("=")[0] if self.task == "feats" else "" for x in self.classes]
-        within = np.flatnonzero(run_starts(np.array(names)))
-        return (np.arange(len(self.word))[:, None] * len(self.classes) + within).ravel()
+        row_starts = np.arange(len(self.word)) * len(self.classes)
+        if self.task != "feats":
+            return row_starts
+        in_row = np.flatnonzero(run_starts(np.array([_feature_of(x) for x in self.classes])))
+        return (row_starts[:, None] + in_row).ravel()
 
     @cached_property
     def sizes(self) -> Ints:
         return np.diff(self.starts, append=self.prior.size)
 
+    def over_groups(self, reduction: np.ufunc, flat: Singles) -> Singles:
+        """Return, for each option of the flattened grid, the sum or maximum of its group."""
+        return np.repeat(reduction.reduceat(flat, self.starts), self.sizes)
+
     def log_softmax(self, scores: Singles) -> Singles:
-        """Return scores for the table as log-probabilities within their groups."""
+        """Return scores for the grid as log-probabilities within their groups."""
         if not scores.size:
             return scores
-        flat = scores.ravel()
-        flat = flat - np.repeat(np.maximum.reduceat(flat, self.starts), self.sizes)
+        flat = scores.ravel() - self.over_groups(np.maximum, scores.ravel())
         np.maximum(flat, IMPOSSIBLE, out=flat)
         flat -= np.repeat(np.log(np.add.reduceat(np.exp(flat), self.starts)), self.sizes)
         return np.asarray(flat.reshape(scores.shape))
 
     def best(self, scores: Singles) -> Ints:
-        """Return each group's first option with the highest score, in the flattened table."""
-        flat = scores.ravel()
-        top = np.flatnonzero(flat == np.repeat(np.maximum.reduceat(flat, self.starts), self.sizes))
+        """Return each group's first option with the highest score, in the flattened grid."""
+        top = np.flatnonzero(scores.ravel() == self.over_groups(np.maximum, scores.ravel()))
         return top[np.searchsorted(top, self.starts)]
+
+
+def rows_of(pairs: tuple[Ints, Ints], wanted: tuple[Ints, Ints], n_words: int) -> Ints:
+    """Return the place of each wanted pair of word and head among some sorted ones, or -1."""
+    return lookup(_packed(*pairs, n_words), _packed(*wanted, n_words))
+
+
+def _packed(word: Ints, head: Ints, n_words: int) -> Ints:
+    """Return one number for each pair, which sorts by word and then head."""
+    return word * (n_words + 2) + (head - NO_HEAD)
+
+
+def _chance_of_nobody(analysis: Analysis) -> Singles:
+    """(N,) return the chance that none of a word's scored arcs is right."""
+    somebody = sums(analysis.arcs.word, analysis.arcs.chance, analysis.n_words)
+    return np.maximum(1 - somebody, 1e-4).astype(np.float32)
 
 
 def head_choices(words: WordProperties, head_tags: Sequence[str] | None, word: Ints) -> Choices:
     """Return the heads that some words may have.
 
-    They are those of the scored arcs. With `head_tags` they are also the root, the neighbours,
-    the nearest words with those tags, and words that are near in the present tree.
+    They are those of the scored arcs and the present one. With `head_tags` they are also the root,
+    the neighbours, the nearest words with those tags, and words that are near in the present tree.
     """
-    analysis, size = words.analysis, len(words.head)
-    arcs, keys = analysis.arcs, analysis.arcs.word * size + analysis.arcs.head + 1
-    wanted = np.zeros(size, dtype=bool)
-    wanted[word] = True
-    others = [words.head[word]] if head_tags is None else _open_heads(words, head_tags, word)
-    table = np.stack(others, axis=1)
-    possible = (table == ROOT) | (
-        (words.first[word, None] <= table) & (table <= words.last[word, None])
-    )
-    possible &= table != word[:, None]
-    pairs = np.append((word[:, None] * size + table + 1)[possible], keys[wanted[arcs.word]])
-    pairs.sort(kind="stable")
-    pairs = pairs[run_starts(pairs)]
-    word, head = pairs // size, pairs % size - 1
-    row = lookup(pairs, keys)
-    chance = sums(row + 1, arcs.chance, len(pairs) + 1)[1:]
+    analysis, arcs, n_words = words.analysis, words.analysis.arcs, words.analysis.n_words
+    scored = arcs.take(np.isin(arcs.word, word))
+    pairs = [_packed(scored.word, scored.head, n_words)]
+    for head in [words.head[word]] if head_tags is None else _open_heads(words, head_tags, word):
+        in_sentence = (words.first[word] <= head) & (head <= words.last[word])
+        is_possible = (head == ROOT) | (in_sentence & (head != word))
+        pairs.append(_packed(word, head, n_words)[is_possible])
+    packed = np.sort(np.concatenate(pairs))
+    word, head = np.divmod(packed[run_starts(packed)], n_words + 2)
+    head += NO_HEAD
+    row = rows_of((word, head), (scored.word, scored.head), n_words)
+    chance = sums(row, scored.chance, len(word))
     # What is left goes mostly to the scored heads, with other relations.
-    nobody = np.maximum(1 - sums(arcs.word, arcs.chance, size), 1e-4)[word]
-    prior = np.log(chance + nobody * (0.03 + 0.4 * chance)).astype(np.float32)
-    votes = [np.flatnonzero(own[word] == head) for own in analysis.ballots.head]
-    return Choices("head", words, word, head, ("",), prior[:, None], votes)
+    chance += _chance_of_nobody(analysis)[word] * (0.03 + 0.4 * chance)
+    prior = np.log(chance).astype(np.float32)[:, None]
+    votes = [np.flatnonzero(voter.table.head[word] == head) for voter in analysis.voters]
+    return Choices("head", words, word, head, ("",), prior, votes)
 
 
 def _open_heads(words: WordProperties, head_tags: Sequence[str], word: Ints) -> list[Ints]:
+    """Return arrays that each have one more head for each word, perhaps outside its sentence."""
     above, (first, last) = words.head, words.phrase_edges
-    heads = [word + step for step in range(-_NEIGHBOURS, _NEIGHBOURS + 1) if step]
-    heads += [np.full(len(word), ROOT), above[word], above[above[word]], first[word] - 1]
-    heads += [last[word] + 1, above[word - 1], above[word + 1]]
-    roots = np.append(np.flatnonzero(above[:-1] == ROOT), NO_HEAD)
-    heads.append(roots[np.searchsorted(roots[:-1], words.first[word])])
-    for rank, tag in enumerate(head_tags):
-        tagged = np.append(np.flatnonzero(words.has_tag(tag)[:-1]), NO_HEAD)
-        before, after = (np.searchsorted(tagged[:-1], word + x) for x in (0, 1))
-        for step in range(_NEAREST + 1 if rank < 2 else 1):
-            heads.append(tagged[np.maximum(before - step - 1, -1)])
-            heads.append(tagged[np.minimum(after + step, len(tagged) - 1)])
+    heads = [np.full(len(word), ROOT)]
+    heads += [word + step for step in range(-_NEIGHBOURS, _NEIGHBOURS + 1) if step]
+    heads += [above[word], above[above[word]], above[word - 1], above[word + 1]]
+    heads += [first[word] - 1, last[word] + 1]
+    roots = np.flatnonzero(above[:-1] == ROOT)
+    heads.append(_taken(roots, np.searchsorted(roots, words.first[word])))
+    for tag, n_nearest in zip(head_tags, _NEAREST, strict=False):
+        tagged = np.flatnonzero(words.has_tag(tag))
+        before, after = np.searchsorted(tagged, word) - 1, np.searchsorted(tagged, word + 1)
+        for step in range(n_nearest):
+            heads += [_taken(tagged, before - step), _taken(tagged, after + step)]
     return heads
+
+
+def _taken(words: Ints, places: Ints) -> Ints:
+    """Return `words[places]`, with NO_HEAD for a place past either end."""
+    return np.append(words, NO_HEAD)[places.clip(-1, len(words))]
 
 
 def relation_choices(words: WordProperties, word: Ints, head: Ints) -> Choices:
     """Return the relations that some words may have to these heads. The pairs are sorted."""
-    analysis, size = words.analysis, len(words.head)
-    arcs, ballots, n_classes = analysis.arcs, analysis.ballots, len(analysis.relations)
-    totals = sums(arcs.word * n_classes + arcs.relation, arcs.chance, size * n_classes)
-    by_word = totals.astype(np.float32).reshape(size, n_classes)
-    nobody = np.maximum(1 - sums(arcs.word, arcs.chance, size), 1e-4).astype(np.float32)
-    prior = nobody[word, None] * (0.005 + 0.04 * by_word[word])
-    row = lookup(word * size + head, arcs.word * size + arcs.head)
-    prior[row[row >= 0], arcs.relation[row >= 0]] += arcs.chance[row >= 0]
-    prior = np.log(prior / prior.sum(axis=1, keepdims=True))
+    analysis, arcs = words.analysis, words.analysis.arcs
+    n_words, n_classes = analysis.n_words, len(analysis.relations)
+    with_any_head = np.zeros((n_words, n_classes), dtype=np.float32)
+    np.add.at(with_any_head, (arcs.word, arcs.relation), arcs.chance.astype(np.float32))
+    chance = _chance_of_nobody(analysis)[word, None] * (0.005 + 0.04 * with_any_head[word])
+    row = rows_of((word, head), (arcs.word, arcs.head), n_words)
+    scored = arcs.take(row >= 0)
+    chance[row[row >= 0], scored.relation] += scored.chance
+    prior = np.log(chance / chance.sum(axis=1, keepdims=True))
     if analysis.labels_roots and "root" in analysis.relations:
         is_root = np.arange(n_classes) == analysis.relations.index("root")
-        prior = np.where((head == ROOT)[:, None] == is_root, prior, np.float32(IMPOSSIBLE))
+        prior[(head == ROOT)[:, None] != is_root] = IMPOSSIBLE
+    row_starts = np.arange(len(word)) * n_classes
     votes = [
-        (np.arange(len(word)) * n_classes + relation[word])[own[word] != NO_HEAD]
-        for own, relation in zip(ballots.head, ballots.relation, strict=True)
+        (row_starts + voter.relation[word])[voter.table.head[word] != NO_HEAD]
+        for voter in analysis.voters
     ]
     return Choices("relation", words, word, head, analysis.relations, prior, votes)
 
 
 def column_choices(task: str, words: WordProperties, learnt: Sequence[str], word: Ints) -> Choices:
     """Return the values that some words may have in a column: those `learnt`, and the present."""
+    if task == "lemma":
+        return _lemma_choices(words, learnt, word)
     analysis, column = words.analysis, COLUMN_OF[task]
     present = analysis.columns[column][word]
-    if task == "lemma":
-        classes = [KEPT_LEMMA, *learnt]
-        edit = _edit_numbers(classes, analysis.columns[FORM][word], present)
-        marked = (edit[:, None] == np.arange(len(classes))) & ~present.blank[:, None]
+    if task == "feats":
+        classes = _feature_classes(learnt, present)
     else:
-        classes = _classes(task, learnt, present)
-        marked = _marked(task, classes, present)
-    prior = np.float32(_LEAD) * marked
-    if task == "lemma":
-        prior[marked[:, 1:].any(axis=1), 0] = IMPOSSIBLE  # An edit already gives the present lemma.
-    elif task == "subtype":
-        bases = np.array(list(map(base_relation, classes)))
-        prior[(bases[:, None] != bases)[marked.argmax(axis=1)]] = IMPOSSIBLE
+        classes = sorted({*learnt, *present.counts()} - {BLANK})
+    is_present = _marked(task, classes, present)
+    prior = np.float32(_LEAD) * is_present
+    if task == "subtype":  # which cannot change the relation
+        relations = np.array([base_relation(label) for label in classes])
+        differ = relations[:, None] != relations
+        prior[differ[is_present.argmax(axis=1)]] = IMPOSSIBLE
     votes = [
-        np.flatnonzero(_marked(task, classes, own[word]))
-        for own in analysis.ballots.columns.get(column, ())
+        np.flatnonzero(_marked(task, classes, voter.table.columns[column][word]))
+        for voter in analysis.voters
     ]
     return Choices(task, words, word, words.head[word], classes, prior, votes)
 
 
-def _classes(task: str, learnt: Sequence[str], present: Spans) -> list[str]:
-    """Return the classes of a table. Features that were not learnt stay out of it."""
-    values = present.distinct()[0]
-    if task != "feats":
-        return sorted({*learnt, *values} - {"_"})
-    names = {each.partition("=")[0] for each in learnt}
-    found = {each for bundle in values for each in bundle.split("|")}
-    found = {each for each in found if each.partition("=")[0] in names and "=" in each}
-    return sorted({*learnt, *found, *(f"{name}=" for name in names)})
+def _lemma_choices(words: WordProperties, edits: Sequence[str], word: Ints) -> Choices:
+    forms, present = words.analysis.columns[FORM][word], words.analysis.columns[LEMMA][word]
+    classes = [_KEPT_LEMMA, *edits]
+    is_present = _marked_edits(classes, forms, present) & ~present.blank[:, None]
+    prior = np.float32(_LEAD) * is_present
+    # Where an edit gives the present lemma, keeping it would be the same option twice.
+    prior[is_present[:, 1:].any(axis=1), 0] = IMPOSSIBLE
+    return Choices("lemma", words, word, words.head[word], classes, prior)
 
 
-def _marked(task: str, classes: Sequence[str], values: Spans) -> Bools:
-    """Mark each value's class. Each feature has one, which is `Case=` if a bundle has no case."""
-    distinct, which = values.distinct()
+def _feature_classes(learnt: Sequence[str], present: Column) -> list[str]:
+    """Return all the values of the features that were learnt, with `Case=` for no case."""
+    features = {_feature_of(each) for each in learnt}
+    found = {
+        f"{feature}={value}"
+        for feats in present.counts()
+        for feature, value in _bundle(feats).items()
+        if feature in features
+    }
+    return sorted({*learnt, *found, *(f"{feature}=" for feature in features)})
+
+
+def _marked(task: str, classes: Sequence[str], cells: Column) -> Bools:
+    """(cells, classes) mark each cell's class, or for FEATS its class of each feature."""
+    values, which = cells.distinct()
     number = {name: at for at, name in enumerate(classes)}
-    names = {name.partition("=")[0] for name in classes}
-    marked = np.zeros((len(distinct), len(classes)), dtype=bool)
-    for row, value in zip(marked, distinct, strict=True):
+    features = {_feature_of(name) for name in classes}
+    marked = np.zeros((len(values), len(classes)), dtype=bool)
+    for row, value in zip(marked, values, strict=True):
         own = [value]
         if task == "feats":
             bundle = _bundle(value)
-            own = [f"{name}={bundle.get(name, '')}" for name in names]
+            own = [f"{feature}={bundle.get(feature, '')}" for feature in features]
         row[[number[name] for name in own if name in number]] = True
     return marked[which]
 
 
-def classes_to_learn(task: str, analysis: Analysis, truth: Annotation) -> list[str]:
-    """Return the commonest values that the annotation gives a column, or its commonest edits."""
+def _marked_edits(edits: Sequence[str], forms: Column, lemmas: Column) -> Bools:
+    """(words, edits) mark the edit that makes each lemma of its form, or else the first."""
+    example, which = numbered(combine(forms.hashes, lemmas.hashes))
+    number = {edit: at for at, edit in enumerate(edits)}
+    found = map(_edit_between, forms[example].strings(), lemmas[example].strings())
+    edit = np.array([number.get(each, 0) for each in found], dtype=np.int64)[which]
+    return np.asarray(edit[:, None] == np.arange(len(edits)))
+
+
+def classes_to_learn(task: str, analysis: Analysis, truth: Truth) -> list[str]:
+    """Return the commonest classes of a column in the annotation."""
     column = COLUMN_OF[task]
-    known = np.flatnonzero(truth.known[column])
-    given, present = (each.columns[column][known].strings() for each in (truth, analysis))
-    counts = Counter(given)
+    known = truth.known[column]
+    given, present = truth.columns[column][known], analysis.columns[column][known]
     if task == "lemma":
-        triples = zip(analysis.columns[FORM][known].strings(), given, present, strict=True)
-        counts = Counter(_lemma_edit(form, new) for form, new, old in triples if new != old)
-        counts = Counter({edit: n for edit, n in counts.items() if n > 1})
+        counts = _count_edits(analysis.columns[FORM][known], given, present)
     elif task == "feats":
-        pairs = Counter(zip(given, present, strict=True))
-        counts, changes = Counter(), Counter[str]()
-        for (new, old), n in pairs.items():
-            counts.update({f"{name}={value}": n for name, value in _bundle(new).items()})
-            changes.update({name: n for name, _ in _bundle(new).items() ^ _bundle(old).items()})
-        changed = {name for name, n in changes.items() if n > 1}
-        counts = Counter({x: n for x, n in counts.items() if x.partition("=")[0] in changed})
-        counts.update({f"{name}=": len(known) for name in changed})
+        counts = _count_features(given, present)
+    else:
+        counts = given.counts()
     ranked = sorted(counts, key=lambda name: (-counts[name], name))
     return sorted(ranked[: _MOST_CLASSES[task]])
 
 
-def right_options(choices: Choices, truth: Annotation) -> Bools:
+def _count_edits(forms: Column, given: Column, present: Column) -> dict[str, int]:
+    """Count the edits that would mend more than one lemma."""
+    is_wrong = given.hashes != present.hashes
+    counts = Counter(map(_edit_between, forms[is_wrong].strings(), given[is_wrong].strings()))
+    return {edit: times for edit, times in counts.items() if times > 1}
+
+
+def _count_features(given: Column, present: Column) -> dict[str, int]:
+    """Count the given values of those features in which the two columns differ more than once."""
+    uses, differences = Counter[str](), Counter[str]()
+    for (new, old), times in Counter(zip(given.strings(), present.strings(), strict=True)).items():
+        for feature, value in _bundle(new).items():
+            uses[f"{feature}={value}"] += times
+        for feature in {name for name, _ in _bundle(new).items() ^ _bundle(old).items()}:
+            differences[feature] += times
+    wanted = {feature for feature, times in differences.items() if times > 1}
+    counts = {name: times for name, times in uses.items() if _feature_of(name) in wanted}
+    return counts | {f"{feature}=": len(given) for feature in wanted}
+
+
+def right_options(choices: Choices, truth: Truth) -> Bools:
     """Mark the options that the annotation has."""
     word, task = choices.word, choices.task
     if task == "head":
@@ -221,66 +281,61 @@ def right_options(choices: Choices, truth: Annotation) -> Bools:
     if task == "relation":
         return _marked(task, choices.classes, truth.relations[word])
     given = truth.columns[COLUMN_OF[task]][word]
-    if task == "lemma":
-        columns = choices.words.analysis.columns
-        edit = _edit_numbers(choices.classes, columns[FORM][word], given)
-        edit[(edit == 0) & (given.hashes != columns[LEMMA][word].hashes)] = -1
-        return np.asarray(edit[:, None] == np.arange(len(choices.classes)))
-    return _marked(task, choices.classes, given)
+    if task != "lemma":
+        return _marked(task, choices.classes, given)
+    columns = choices.words.analysis.columns
+    right = _marked_edits(choices.classes, columns[FORM][word], given)
+    right[:, 0] &= given.hashes == columns[LEMMA][word].hashes
+    return right
 
 
-def with_column(choices: Choices, scores: Singles) -> Analysis:
+def with_best_cells(choices: Choices, scores: Singles) -> Analysis:
     """Return the analysis with the best options in its column. Other cells keep their bytes."""
-    analysis, column, n_classes = choices.words.analysis, COLUMN_OF[choices.task], scores.shape[1]
+    analysis, column = choices.words.analysis, COLUMN_OF[choices.task]
     best = choices.best(scores)
-    best = best[choices.prior.ravel()[best] <= 0]
-    words, classes = choices.word[best // n_classes], best % n_classes
-    if choices.task not in ("feats", "lemma") or not len(words):
-        values = Spans.of(name.encode() for name in choices.classes)
-        return analysis.with_column(column, words, values[classes])
-    # Each different change is worked out once. A word may have several features to change.
-    starts = np.flatnonzero(run_starts(words))
-    old = analysis.columns[FEATS if choices.task == "feats" else FORM][words[starts]]
-    example, which = numbered(combine(old.hashes, np.add.reduceat(combine(classes), starts)))
-    change, bounds = _with_features if column == FEATS else _edited, [*starts.tolist(), len(words)]
-    values = Spans.of(
-        change(cell, [choices.classes[x] for x in classes[bounds[at] : bounds[at + 1]]]).encode()
-        for cell, at in zip(old[example].strings(), example.tolist(), strict=True)
-    )[which]
-    fits = values.length > 0
-    return analysis.with_column(column, words[starts][fits], values[fits])
+    is_new = choices.prior.ravel()[best] <= 0
+    rows, classes = np.divmod(best[is_new], len(choices.classes))
+    chosen: defaultdict[int, tuple[str, ...]] = defaultdict(tuple)  # several only for FEATS
+    for word, number in zip(choices.word[rows].tolist(), classes.tolist(), strict=True):
+        chosen[word] += (choices.classes[number],)
+
+    @cache
+    def new_cell(old: str, form: str, names: tuple[str, ...]) -> str:
+        if column == FEATS:
+            return _with_features(old, names)
+        return _edited(form, names[0]) or old if column == LEMMA else names[0]
+
+    words = np.array(list(chosen), dtype=np.int64)
+    old, forms = (analysis.columns[at][words].strings() for at in (column, FORM))
+    return analysis.with_cells(column, words, Column.of(map(new_cell, old, forms, chosen.values())))
 
 
-def _with_features(feats: str, values: Sequence[str]) -> str:
-    """Return FEATS with new values, in UD's order. `Case=` takes a feature out."""
-    bundle = _bundle("|".join([feats, *values]))
-    return "|".join(f"{x}={bundle[x]}" for x in sorted(bundle, key=str.lower) if bundle[x]) or "_"
+def _feature_of(name: str) -> str:
+    return name.partition("=")[0]
 
 
 def _bundle(feats: str) -> dict[str, str]:
     return dict(each.split("=", 1) for each in feats.split("|") if "=" in each)
 
 
-def _edit_numbers(edits: Sequence[str], forms: Spans, lemmas: Spans) -> Ints:
-    """Return the number of the edit that makes each lemma of its form, or 0 if none does."""
-    example, which = numbered(combine(forms.hashes, lemmas.hashes))
-    number = {edit: at for at, edit in enumerate(edits)}
-    found = map(_lemma_edit, forms[example].strings(), lemmas[example].strings())
-    return np.array([number.get(edit, 0) for edit in found], dtype=np.int64)[which]
+def _with_features(feats: str, values: Sequence[str]) -> str:
+    """Return FEATS with new values, in UD's order. `Case=` takes a feature out."""
+    bundle = _bundle("|".join([feats, *values]))
+    features = [feature for feature in sorted(bundle, key=str.lower) if bundle[feature]]
+    return "|".join(f"{feature}={bundle[feature]}" for feature in features) or BLANK
 
 
-def _lemma_edit(form: str, lemma: str) -> str:
-    """Return how to make the lemma: whether to lower the form, its ending, and the new one."""
-    size, cased_size = (Prefix.similarity(each, lemma) for each in (form.lower(), form))
-    keeps_case, size = cased_size > size, max(size, cased_size)
-    return "\t".join(
-        ["=" * keeps_case, (form if keeps_case else form.lower())[size:], lemma[size:]]
-    )
+def _edit_between(form: str, lemma: str) -> str:
+    """Return how to make the lemma: `=` to keep the form's case, its ending, and the new one."""
+    keeps_case = Prefix.similarity(form, lemma) > Prefix.similarity(form.lower(), lemma)
+    form = form if keeps_case else form.lower()
+    shared = Prefix.similarity(form, lemma)
+    return "\t".join(["=" if keeps_case else "", form[shared:], lemma[shared:]])
 
 
-def _edited(form: str, edits: Sequence[str]) -> str:
-    """Return the lemma that an edit makes of a form, or "" if the form has another ending."""
-    if (edit := edits[0]) == KEPT_LEMMA:
+def _edited(form: str, edit: str) -> str:
+    """Return the lemma that an edit makes of a form, or "" if it makes none."""
+    if edit == _KEPT_LEMMA:
         return ""
     keeps_case, old, new = edit.split("\t")
     form = form if keeps_case else form.lower()

@@ -1,6 +1,7 @@
 """A frozen pretrained encoder's vector for each word. Only this module imports torch, and late."""
 
 import hashlib
+import math
 import multiprocessing
 import os
 import sys
@@ -18,12 +19,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from depagg.conll.parse import FORM
+from depagg.conll.column import FORM
 from depagg.errors import DepaggError, printable
 from depagg.learning import cache
 from depagg.learning.analysis import Analysis, Vectors
+from depagg.machine import usable_cores
 from depagg.options import Progress
-from depagg.parallel.workers import usable_cores
 
 RECOMMENDED = "FacebookAI/xlm-roberta-base"
 _FILES = ["*.json", "model*.safetensors", "*.model", "vocab.txt", "merges.txt"]
@@ -37,6 +38,7 @@ _SENTENCES_AT_A_TIME = 2000
 _RECIPE = b"1"  # part of each key of the cache; another way of pooling needs another
 
 Halves = NDArray[np.float16]
+Window = list[list[int]]  # the pieces of each word that the model reads at one time
 
 
 @dataclass(frozen=True)
@@ -65,20 +67,25 @@ class Encoder:
         """Return the analysis with its vectors, from the cache where it has them."""
         if os.path.isdir(self.name):
             self.folder()  # Even with every vector cached, a changed model must not pass.
-        forms = analysis.columns[FORM].strings()
-        sentences = [forms[low:high] for low, high in pairwise(analysis.sentences.tolist())]
+        forms, bounds = analysis.columns[FORM].strings(), analysis.table.sentences.tolist()
+        sentences = [forms[low:high] for low, high in pairwise(bounds)]
         parts = []
         for start in range(0, len(sentences), _SENTENCES_AT_A_TIME):
-            own = sentences[start : start + _SENTENCES_AT_A_TIME]
-            keys = list(map(self._key, own))
-            known = cache.fetch(keys)
-            if new := {key: x for key, x in zip(keys, own, strict=True) if key not in known}:
-                vectors = _encode(_loaded(self), list(new.values()), progress)
-                cache.store(fresh := dict(zip(new, (x.tobytes() for x in vectors), strict=True)))
-                known |= fresh
-            parts += [known[key] for key in keys]
+            parts += self._vectors(sentences[start : start + _SENTENCES_AT_A_TIME], progress)
         values = np.frombuffer(b"".join(parts), np.float16).reshape(max(analysis.n_words, 1), -1)
         return replace(analysis, vectors=Vectors(values))
+
+    def _vectors(self, sentences: list[list[str]], progress: Progress | None) -> list[bytes]:
+        """Return each sentence's vectors. Those that the cache lacks are encoded and stored."""
+        keys = [self._key(forms) for forms in sentences]
+        known = cache.fetch(keys)
+        new = {key: forms for key, forms in zip(keys, sentences, strict=True) if key not in known}
+        if new:
+            vectors = _encode(_loaded(self), list(new.values()), progress)
+            fresh = {key: own.tobytes() for key, own in zip(new, vectors, strict=True)}
+            cache.store(fresh)
+            known |= fresh
+        return [known[key] for key in keys]
 
     def _key(self, forms: Sequence[str]) -> bytes:
         return hashlib.sha256(_RECIPE + "\n".join([self.revision, *forms]).encode()).digest()
@@ -152,6 +159,7 @@ class _Loaded(NamedTuple):
 
 @lru_cache(maxsize=1)
 def _loaded(encoder: Encoder) -> _Loaded:
+    """Load a model's lower layers and its tokenizer, without running any code of its own."""
     folder = encoder.folder()
     os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
     import torch
@@ -206,40 +214,63 @@ def _encode(
     """
     import torch
 
-    tokenizer, forms = loaded.tokenizer, sorted({form for each in sentences for form in each})
-    cut = tokenizer([f" {form}" for form in forms], add_special_tokens=False, verbose=False)
-    most = min(_WORD_PIECES, loaded.window)
-    unknown = [tokenizer.unk_token_id or 0]
-    pieces = {x: ids[:most] or unknown for x, ids in zip(forms, cut["input_ids"], strict=True)}
-    windows = [[*_windows([pieces[x] for x in each], loaded.window)] for each in sentences]
-    by_width = defaultdict(list)
-    for window in (window for own in windows for window in own):
-        by_width[-(-(sum(map(len, window)) + 2) // _PADDED_TO) * _PADDED_TO].append(window)
-    batches = [
-        (width, own[start : start + n_rows], n_rows)
-        for width, own in by_width.items()
-        for n_rows in [max(_BATCH_PIECES // width, 1)]
-        for start in range(0, len(own), n_rows)
-    ]
+    pieces = _pieces(loaded, sorted({form for sentence in sentences for form in sentence}))
+    windows: list[Window] = []
+    bounds = [0]  # of each sentence's windows
+    for sentence in sentences:
+        windows += _windows([pieces[form] for form in sentence], loaded.window)
+        bounds.append(len(windows))
+    batches = list(_batches(windows))
+
+    def run(batch: _PaddedBatch) -> list[Halves]:
+        return _forward(loaded, batch.width, [windows[at] for at in batch.windows], batch.n_rows)
+
     vectors: dict[int, Halves] = {}
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
     pool = ThreadPoolExecutor(1 if multiprocessing.parent_process() else usable_cores())
     try:
-        results = pool.map(lambda batch: _forward(loaded, *batch), batches)
-        for done, ((_, batch, _), result) in enumerate(zip(batches, results, strict=True), 1):
-            vectors.update(zip(map(id, batch), result, strict=True))
+        for done, result in enumerate(pool.map(run, batches)):
+            vectors.update(zip(batches[done].windows, result, strict=True))
             if progress:
-                progress("encoding", done, len(batches))
+                progress("encoding", done + 1, len(batches))
     finally:
         pool.shutdown(cancel_futures=True)
         torch.set_num_threads(threads)
-    return [np.concatenate([vectors[id(window)] for window in own]) for own in windows]
+    return [np.concatenate([vectors[at] for at in range(*own)]) for own in pairwise(bounds)]
 
 
-def _windows(words: Sequence[list[int]], most: int) -> Iterator[list[list[int]]]:
+def _pieces(loaded: _Loaded, forms: Sequence[str]) -> dict[str, list[int]]:
+    """Return each form's first pieces, of which there is at least one."""
+    tokenizer, most = loaded.tokenizer, min(_WORD_PIECES, loaded.window)
+    cut = tokenizer([f" {form}" for form in forms], add_special_tokens=False, verbose=False)
+    unknown = [tokenizer.unk_token_id or 0]
+    return {form: ids[:most] or unknown for form, ids in zip(forms, cut["input_ids"], strict=True)}
+
+
+class _PaddedBatch(NamedTuple):
+    """A batch, which is padded to this width and number of rows."""
+
+    windows: list[int]
+    width: int
+    n_rows: int
+
+
+def _batches(windows: Sequence[Window]) -> Iterator[_PaddedBatch]:
+    """Group the windows that are about equally long."""
+    by_width = defaultdict(list)
+    for at, window in enumerate(windows):
+        n_pieces = sum(map(len, window)) + 2  # with the special ones at the ends
+        by_width[math.ceil(n_pieces / _PADDED_TO) * _PADDED_TO].append(at)
+    for width, own in by_width.items():
+        n_rows = max(_BATCH_PIECES // width, 1)
+        for start in range(0, len(own), n_rows):
+            yield _PaddedBatch(own[start : start + n_rows], width, n_rows)
+
+
+def _windows(words: Sequence[list[int]], most: int) -> Iterator[Window]:
     """Cut a sentence's words into runs that fit the model."""
-    window: list[list[int]] = []
+    window: Window = []
     size = 0
     for word in words:
         if size + len(word) > most:
@@ -250,9 +281,8 @@ def _windows(words: Sequence[list[int]], most: int) -> Iterator[list[list[int]]]
     yield window
 
 
-def _forward(
-    loaded: _Loaded, width: int, windows: Sequence[Sequence[list[int]]], n_rows: int
-) -> list[Halves]:
+def _forward(loaded: _Loaded, width: int, windows: Sequence[Window], n_rows: int) -> list[Halves]:
+    """Run the model on one batch, and return the vectors of each window's words."""
     import torch
 
     model, tokenizer, _ = loaded

@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from depagg.arrays import Ints, lookup
-from depagg.conll.parse import DEPREL, ROOT, UPOS
-from depagg.learning.analysis import Analysis, Annotation
+from depagg.arrays import Ints, Singles
+from depagg.conll.column import DEPREL, UPOS
+from depagg.conll.trees import ROOT
+from depagg.learning.analysis import Analysis, Truth
 from depagg.learning.choices import Choices
 from depagg.learning.regression import N_FOLDS
 from depagg.options import Progress
-from depagg.trained.network import Singles
 
 PROBED_TASKS = ("tag", "head", "relation")
 # Inputs and weights are whole numbers of these steps, so the widest sums are exact in 32 bits.
@@ -111,16 +111,17 @@ def _pair_scores(task: str, steps: Layers, units: Singles, word: Ints, head: Int
     return both @ layers["relation"] + layers["relation_reach"][reach]
 
 
-def fit_probe(analysis: Analysis, truth: Annotation, progress: Progress | None) -> Probe:
+def fit_probe(analysis: Analysis, truth: Truth, progress: Progress | None) -> Probe:
     """Return a probe with a network for each fold, trained without that fold's words."""
     assert analysis.vectors is not None
     assert analysis.fold is not None
     vectors = analysis.vectors.values
     some = vectors[:: len(vectors) // 5000 + 1].astype(np.float32)
-    tags, which = truth.columns[UPOS].distinct()
-    names = sorted(set(truth.columns[UPOS][truth.known[UPOS]].distinct()[0]))
-    tag = np.where(truth.known[UPOS], lookup(np.array(names), np.array(tags))[which], -1)
-    relation = np.where(truth.known[DEPREL], truth.over(analysis)[1], -1)
+    names = truth.values(UPOS)
+    number = {name: at for at, name in enumerate(names)}
+    tag = truth.columns[UPOS].array(lambda name: number.get(name, -1), np.int64)
+    tag[~truth.known[UPOS]] = -1
+    relation = np.where(truth.known[DEPREL], truth.tree_over(analysis)[1], -1)
     spread = some.std(axis=0)
     scale = np.maximum(spread, spread.mean() / 10 + 1e-6)
     probe = Probe(some.mean(axis=0), scale, names, analysis.relations, [], is_crossed=True)
@@ -141,7 +142,7 @@ def fit_probe(analysis: Analysis, truth: Annotation, progress: Progress | None) 
 def _runs(analysis: Analysis, taught: Sequence[Ints]) -> Iterator[slice]:
     """Yield runs of sentences of about _BATCH_WORDS in which something is taught."""
     start, head, *classes = 0, *taught
-    for end in analysis.sentences[1:].tolist():
+    for end in analysis.table.sentences[1:].tolist():
         while end - start >= _BATCH_WORDS or start < end == analysis.n_words:
             run = slice(start, start := min(end, start + 3 * _BATCH_WORDS))
             if (head[run] >= ROOT).any() or any((each[run] >= 0).any() for each in classes):
@@ -189,7 +190,7 @@ def _train(
         head = np.select([head == ROOT, is_inside], [len(head), head - run.start], -1)
         inputs = probe.inputs(analysis.vectors.values[run]) * np.float32(1 / INPUT_STEPS)
         inputs *= _dropout(inputs.shape, _INPUT_DROPOUT, random)
-        batch = _Batch(inputs, analysis.word_sentence[run], head, relation, tag)
+        batch = _Batch(inputs, analysis.table.word_sentence[run], head, relation, tag)
         kept = _dropout((len(head), 2 * _UNITS), _UNIT_DROPOUT, random)
         rate = _RATE * min((step + 1) / 20, 1 - step / n_steps)
         for name, gradient in loss_and_gradients(layers, batch, kept)[1].items():

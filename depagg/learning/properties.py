@@ -1,130 +1,173 @@
-"""Properties of words and arcs, as hashes that mean the same in every block and saved model.
+"""The properties of words and arcs, by name, as numbers that mean the same in every text.
 
-A property is named as in `tag`, `tag+1` for the next word's, `h.tag` for the head's and `up.tag`
-for that of the word's present head. Saved models name them, so none is ever redefined.
+A name is one in `_OF_WORDS` or `_OF_ARCS`, or one that `Spelling` knows. `tag+1` is the next
+word's tag, `h.tag` the head's, `up.tag` that of the word's present head, and `tag@2` the one that
+parser 2 gave. Saved models hold hashes of the names and values, so none is ever redefined.
 """
 
 import re
 import zlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import cached_property, lru_cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from depagg.arcs.phrases import outer_dependents, phrase_edges
-from depagg.arrays import Bools, Ints, combine, numbered, offsets
-from depagg.conll.parse import DEPREL, FEATS, FORM, LEMMA, ROOT, UPOS, XPOS
-from depagg.conll.spans import Spans, padded
-from depagg.learning.analysis import Analysis
+from depagg.arrays import Bools, Hashes, Ints, combine, numbered, offsets
+from depagg.conll.column import DEPREL, FEATS, FORM, LEMMA, UPOS, XPOS, Column
+from depagg.conll.trees import ROOT, outer_dependents, phrase_edges
+
+if TYPE_CHECKING:
+    from depagg.learning.analysis import Analysis
 
 Keys = NDArray[np.uint32]
-Tree = tuple[Ints, Ints]  # each word's head and relation
+Values = NDArray[Any]
+HeadsAndRelations = tuple[Ints, Ints]
 
 _NAME = re.compile(r"(?:(h|up)\.)?([a-z_]+\d?)([+-]\d)?(?:@(\d+))?")
 _COLUMNS = {"lemma": LEMMA, "tag": UPOS, "xpos": XPOS, "feats": FEATS, "label": DEPREL}
-_MORPHOLOGY = {"case": "Case", "number": "Number", "gender": "Gender", "verbform": "VerbForm"}
-# Dependents that tell what kind of phrase a word heads. The first three mark it.
-_SIGNS = ("case", "mark", "cc", "cop", "nsubj", "obj", "det", "aux")
-_REACH_BANDS = (1, 2, 3, 4, 6, 9, 16)
-_DEEPEST, _TAG_SLOTS, _SPAN_DOUBLINGS = 6, 64, 5
+# The bits of a form's shape.
+_CAPITAL, _ALL_CAPITALS, _ALL_LETTERS, _FIRST_DIGIT, _NO_MARK = 1, 2, 4, 8, 16
+# Dependents that tell what kind of phrase a word heads. A set of these *signs* is a bit for each.
+_MARKERS = ("case", "mark", "cc")
+_SIGNS = (*_MARKERS, "cop", "nsubj", "obj", "det", "aux")
+_SIGN_BITS = {relation: 1 << at for at, relation in enumerate(_SIGNS)}
+_REACH_BANDS = (1, 2, 3, 4, 6, 9, 16)  # where each band of lengths begins
+_DEEPEST, _MOST_TAGS, _SPAN_DOUBLINGS = 6, 64, 5
 
 
-class Spelling(dict[str, NDArray[Any]]):
-    """Properties of the forms alone, by name. Every step of a learner shares them."""
+class Spelling:
+    """Properties of the forms alone: `form`, `size`, `shape`, `prefix3`, `suffix2` and so on.
 
-    def __init__(self, forms: Spans) -> None:
-        example, self.which = numbered(forms.hashes)
-        text = forms[example].separated(b"\n").decode()
-        self._letters = np.frombuffer(text.lower().encode("utf-32-le"), "<u4")
-        self._end = np.flatnonzero(self._letters == ord("\n"))
-        self._start = np.append(0, self._end + 1)[:-1]
-        lower = padded(text.lower().encode())
-        ends = np.flatnonzero(lower == ord("\n"))
-        self["form"] = Spans(lower, np.append(0, ends + 1)[:-1], ends).hashes[self.which]
-        self["size"] = np.minimum(self._end - self._start, 9)[self.which]
-        self["shape"] = np.array(list(map(_shape, text.split("\n")[:-1])), np.int64)[self.which]
-        self.is_alphabetic = self["shape"] & 24 == 16
+    All but the shape are of the form in lower case.
+    """
 
-    def __missing__(self, name: str) -> NDArray[Any]:
-        """Return `prefix3`, `suffix2` and the like."""
-        kind, places = name[:-1], range(int(name[-1]))
-        letters = {
-            "prefix": [np.minimum(self._start + at, self._end) for at in places],
-            "suffix": [np.maximum(self._end - at - 1, self._start - 1) for at in places],
-        }[kind]
-        self[name] = combine(*(self._letters[at] for at in letters))[self.which]
-        return self[name]
+    def __init__(self, forms: Column) -> None:
+        self._forms, self._which = forms.distinct()
+        self._lower = [form.lower() for form in self._forms]
+        self._by_form: dict[str, Values] = {}
+
+    def __getitem__(self, name: str) -> Values:
+        """Return a property of each word."""
+        return self._of_forms(name)[self._which]
+
+    def numbered(self, name: str) -> Ints:
+        """Return a property as small numbers from 1, with one more entry, 0, at index ROOT."""
+        return np.append(numbered(self._of_forms(name))[1][self._which] + 1, 0)
+
+    @property
+    def is_alphabetic(self) -> Bools:
+        """Mark the words that are neither punctuation nor numbers."""
+        marked: Bools = self["shape"] & (_FIRST_DIGIT | _NO_MARK) == _NO_MARK
+        return marked
+
+    def _of_forms(self, name: str) -> Values:
+        if name not in self._by_form:
+            self._by_form[name] = self._computed(name)
+        return self._by_form[name]
+
+    def _computed(self, name: str) -> Values:
+        if name == "form":
+            return Column.of(self._lower).hashes
+        if name == "size":
+            return np.array([min(len(form), 9) for form in self._lower], dtype=np.int64)
+        if name == "shape":
+            return np.array([_shape(form) for form in self._forms], dtype=np.int64)
+        if name.startswith("prefix"):
+            return _hashed_openings(self._lower, int(name[-1]))
+        if name.startswith("suffix"):
+            return _hashed_openings([form[::-1] for form in self._lower], int(name[-1]))
+        raise KeyError(name)
+
+
+def _hashed_openings(strings: list[str], size: int) -> Hashes:
+    """Return a hash of each string's first letters. Newlines fill up a shorter one."""
+    letters = np.array(strings, dtype=f"U{size}").view(np.uint32).reshape(-1, size)
+    letters[letters == 0] = ord("\n")
+    return combine(*letters.T)
+
+
+@lru_cache(maxsize=1 << 16)
+def _shape(form: str) -> int:
+    return (
+        _CAPITAL * form[0].isupper()
+        + _ALL_CAPITALS * form.isupper()
+        + _ALL_LETTERS * form.isalpha()
+        + _FIRST_DIGIT * form[0].isdigit()
+        + _NO_MARK * (form[0].isalnum() or form[-1].isalnum())
+    )
+
+
+def feature_values(feats: Column, feature: str) -> Ints:
+    """Return a number for each word's value of a feature such as Case, or 0 if it has none."""
+
+    def number(bundle: str) -> int:
+        value = f"|{bundle}".partition(f"|{feature}=")[2].partition("|")[0]
+        return zlib.crc32(value.encode())
+
+    return feats.array(number, np.int64)
 
 
 class WordProperties:
-    """Properties of each word of an analysis. Arrays have one more entry, at index ROOT."""
+    """The properties of each word of an analysis.
 
-    def __init__(self, analysis: Analysis, spelling: Spelling, tree: Tree | None = None) -> None:
-        """The *present* arcs, which give each word its context, are `tree` or the likeliest."""
+    The *present* arcs, which give each word its context, are `tree` or else the likeliest.
+    """
+
+    def __init__(
+        self, analysis: "Analysis", spelling: Spelling, tree: HeadsAndRelations | None = None
+    ) -> None:
         self.analysis, self.spelling = analysis, spelling
-        head, self.relation = tree or (analysis.head, analysis.relation)
+        head, relation = tree or (analysis.head, analysis.relation)
+        self.head = np.append(head, ROOT)  # (N + 1,) so the root's head is the root
+        self.relation = analysis.named(relation)
         self.word = np.arange(analysis.n_words)
-        self.first = analysis.sentences[analysis.word_sentence]
-        self.last = analysis.sentences[analysis.word_sentence + 1] - 1
-        self.head = np.append(head, ROOT)
-        self._values: dict[str, NDArray[Any]] = {}
+        bounds, sentence = analysis.table.sentences, analysis.table.word_sentence
+        self.first, self.last = bounds[sentence], bounds[sentence + 1] - 1  # of its sentence
+        self._values: dict[str, Values] = {}
 
-    def values(self, name: str) -> NDArray[Any]:
+    def __getitem__(self, name: str) -> Values:
+        """Return a property of each word, with one more entry, 0, at index ROOT."""
         if name not in self._values:
-            own = self._computed(name)
-            self._values[name] = np.append(own, own.dtype.type(0))
+            if name in _COLUMNS:
+                values: Values = self.analysis.columns[_COLUMNS[name]].hashes
+            else:
+                values = _OF_WORDS[name](self) if name in _OF_WORDS else self.spelling[name]
+            self._values[name] = np.append(values, values.dtype.type(0))
         return self._values[name]
 
     def beside(self, step: int) -> Ints:
-        """Return the word so many places on in each word's sentence, or ROOT."""
+        """(N + 1,) return the word so many places on in each word's sentence, or ROOT."""
         other = self.word + step
-        return np.append(np.where((self.first <= other) & (other <= self.last), other, ROOT), ROOT)
+        is_inside = (self.first <= other) & (other <= self.last)
+        return np.append(np.where(is_inside, other, ROOT), ROOT)
 
-    def _computed(self, name: str) -> NDArray[Any]:
-        analysis = self.analysis
-        if name in _COLUMNS:
-            return analysis.columns[_COLUMNS[name]].hashes
-        if name in _MORPHOLOGY:
-            bundles, which = self._bundles
-            values = (f"|{x}".partition(f"|{_MORPHOLOGY[name]}=")[2].split("|")[0] for x in bundles)
-            by_bundle = [zlib.crc32(value.encode()) for value in values]
-            return np.array(by_bundle, dtype=np.int64)[which]
-        if name in _OF_WORDS:
-            return _OF_WORDS[name](self)
-        return self.spelling[name]
-
-    @cached_property
-    def _bundles(self) -> tuple[list[str], Ints]:
-        return self.analysis.columns[FEATS].distinct()
-
-    @cached_property
-    def relation_hashes(self) -> NDArray[np.uint64]:
-        return _hashes([*self.analysis.relations, "_"])
+    def has_tag(self, *tags: str) -> Bools:
+        return self.analysis.columns[UPOS].is_in(*tags)
 
     @cached_property
     def sign(self) -> Ints:
-        """Each word's bit among its head's signs, or 0."""
-        bits = [1 << _SIGNS.index(x) if x in _SIGNS else 0 for x in self.analysis.relations]
-        return np.array([*bits, 0])[self.relation]
+        """(N,) the sign that each word gives its head, or 0."""
+        return self.relation.array(lambda name: _SIGN_BITS.get(name, 0), np.int64)
 
     @cached_property
-    def twin_signs(self) -> tuple[Ints, Ints]:
-        """The signs that each word's dependents give, and those that several of them give."""
-        marked, size = np.flatnonzero(self.sign), len(self.head)
-        pairs, counts = np.unique(
-            self.head[marked] % size << 8 | self.sign[marked], False, False, True
-        )
-        once, twice = (np.bincount(pairs >> 8, (pairs & 255) * x, size) for x in (1, counts > 1))
-        return once.astype(np.int64), twice.astype(np.int64)
+    def signs(self) -> tuple[Ints, Ints]:
+        """(N + 1,) the signs that some dependent gives each word, and those that several give."""
+        some, several = np.zeros((2, len(self.head)), dtype=np.int64)
+        for bit in _SIGN_BITS.values():
+            heads = self.head[:-1][self.sign == bit]
+            counts = np.bincount(heads[heads != ROOT], minlength=len(self.head))
+            some[counts > 0] += bit
+            several[counts > 1] += bit
+        return some, several
 
     @cached_property
-    def marker_word(self) -> Ints:
-        """Each word's first preposition or conjunction, or ROOT."""
-        markers = np.flatnonzero((self.sign & 7 > 0) & (self.head[:-1] != ROOT))[::-1]
+    def marker(self) -> Ints:
+        """(N + 1,) each word's first preposition or conjunction, or ROOT."""
+        markers = np.flatnonzero(self.relation.is_in(*_MARKERS) & (self.head[:-1] != ROOT))
         marker = np.full(len(self.head), ROOT)
-        marker[self.head[markers]] = markers
+        marker[self.head[markers[::-1]]] = markers[::-1]  # backwards, so that the first stays
         return marker
 
     @cached_property
@@ -133,11 +176,13 @@ class WordProperties:
 
     @cached_property
     def phrase_edges(self) -> tuple[Ints, Ints]:
-        return phrase_edges(*self.outer_dependents)
+        """(N,) the first and the last word of each word's phrase."""
+        first, last = phrase_edges(*self.outer_dependents)
+        return first[:-1], last[:-1]
 
     @cached_property
-    def reaches(self) -> tuple[Ints, Ints]:
-        """(doublings, N + 1) how far left and right the arcs of 1, 2, 4... words go."""
+    def extents(self) -> tuple[Ints, Ints]:
+        """(doublings, N + 1) how far left and right the arcs of the next 1, 2, 4... words go."""
         first, last = self.outer_dependents
         left, right = [np.minimum(first, self.head)], [np.maximum(last, self.head)]
         for size in 2 ** np.arange(_SPAN_DOUBLINGS - 1):
@@ -147,131 +192,155 @@ class WordProperties:
 
     @cached_property
     def tag_counts(self) -> tuple[Ints, Ints]:
-        """Each word's slot by its tag, and (slots, N + 2) how many earlier words are in each."""
-        slot = np.minimum(numbered(self.values("tag"))[1], _TAG_SLOTS - 1)
-        counts = np.zeros((slot.max() + 1, len(slot) + 1), dtype=np.int32)
-        counts[slot, np.arange(len(slot)) + 1] = 1
-        return slot, np.cumsum(counts, axis=1, out=counts)
+        """A number for each word's tag, and (tags, N + 2) how many earlier words have each."""
+        tag = np.minimum(numbered(self["tag"])[1], _MOST_TAGS - 1)
+        counts = np.zeros((tag.max() + 1, len(tag) + 1), dtype=np.int32)
+        counts[tag, np.arange(len(tag)) + 1] = 1
+        return tag, np.cumsum(counts, axis=1, out=counts)
 
-    def place(self) -> Ints:
+    def place(self) -> Values:
         """Return how near each word is to its sentence's start and end, up to two words."""
-        return np.asarray(
-            3 * (self.word - self.first).clip(0, 2) + (self.last - self.word).clip(0, 2)
-        )
+        from_start, from_end = self.word - self.first, self.last - self.word
+        return np.asarray(3 * from_start.clip(0, 2) + from_end.clip(0, 2))
 
-    def has_tag(self, *tags: str) -> Bools:
-        return np.isin(self.values("tag"), _hashes(tags))
+    def way(self) -> Values:
+        """Return -1 if the present head is on the left, 1 if on the right, and 0 for a root."""
+        head = self.head[:-1]
+        return np.where(head == ROOT, 0, np.sign(head - self.word))
+
+    def branches(self) -> Values:
+        """Return on which sides each word has dependents."""
+        first, last = self.outer_dependents
+        return np.asarray(2 * (first[:-1] < self.word) + (last[:-1] > self.word))
+
+    def lemma_edit(self) -> Values:
+        """Return how many bytes longer than its form each lemma is, and whether it is the form."""
+        forms, lemmas = self.analysis.columns[FORM], self.analysis.columns[LEMMA]
+        growth = lemmas.array(_n_bytes, np.int64) - forms.array(_n_bytes, np.int64)
+        return np.asarray(2 * growth + (lemmas.hashes == forms.hashes))
 
 
-_OF_WORDS: dict[str, Callable[[WordProperties], NDArray[Any]]] = {
-    "any": lambda words: 0 * words.word,
+def _n_bytes(string: str) -> int:
+    return len(string.encode())
+
+
+_OF_WORDS: dict[str, Callable[[WordProperties], Values]] = {
+    "any": lambda words: np.zeros_like(words.word),
     "place": WordProperties.place,
-    "rel": lambda words: words.relation_hashes[words.relation],
+    "case": lambda words: feature_values(words.analysis.columns[FEATS], "Case"),
+    "number": lambda words: feature_values(words.analysis.columns[FEATS], "Number"),
+    "gender": lambda words: feature_values(words.analysis.columns[FEATS], "Gender"),
+    "verbform": lambda words: feature_values(words.analysis.columns[FEATS], "VerbForm"),
+    "lemma_edit": WordProperties.lemma_edit,
+    # Of the present arcs.
+    "rel": lambda words: words.relation.hashes,
     "sure": lambda words: np.searchsorted([0.5, 0.85], words.analysis.sureness),
-    "way": lambda words: np.sign(words.head[:-1] - words.word) * (words.head[:-1] != ROOT),
-    "signs": lambda words: words.twin_signs[0][:-1],
-    "marker": lambda words: words.values("form")[words.marker_word[:-1]],
-    "opener": lambda words: words.values("form")[words.phrase_edges[0][:-1]],
-    "before": lambda words: words.values("form")[words.beside(-1)[words.phrase_edges[0][:-1]]],
-    "after": lambda words: words.values("form")[words.beside(1)[words.phrase_edges[1][:-1]]],
-    "branches": lambda words: 2 * (words.outer_dependents[0][:-1] < words.word)
-    + (words.outer_dependents[1][:-1] > words.word),
-    "lemma_edit": lambda words: _lemma_edits(words.analysis),
-}  # fmt: skip
+    "way": WordProperties.way,
+    "branches": WordProperties.branches,
+    "signs": lambda words: words.signs[0][:-1],
+    "marker": lambda words: words["form"][words.marker[:-1]],
+    # The form that opens the word's phrase, and those before and after the phrase.
+    "opener": lambda words: words["form"][words.phrase_edges[0]],
+    "before": lambda words: words["form"][words.beside(-1)[words.phrase_edges[0]]],
+    "after": lambda words: words["form"][words.beside(1)[words.phrase_edges[1]]],
+}
 
 
-class ArcProperties(dict[str, Keys]):
-    """Properties of some pairs of word and head, by name. A sum of several is a hash of them."""
+class ArcProperties:
+    """The properties of some pairs of word and head, as keys that may be summed into one hash."""
 
     def __init__(self, words: WordProperties, word: Ints, head: Ints) -> None:
         self.words, self.word, self.head = words, word, head
         # For measuring spans, an arc to the root starts before the sentence's first word.
         self.end = np.where(head == ROOT, words.first[word] - 1, head)
         self.low, self.high = np.minimum(word, self.end), np.maximum(word, self.end)
+        self.side: Ints = np.where(head == ROOT, 0, np.sign(head - word))
+        self._keys: dict[str, Keys] = {}
 
-    def __missing__(self, name: str) -> Keys:
-        parts = _NAME.fullmatch(name)
-        if not parts:
+    def __getitem__(self, name: str) -> Keys:
+        if name not in self._keys:
+            self._keys[name] = self._computed(name)
+        return self._keys[name]
+
+    def _computed(self, name: str) -> Keys:
+        if name in _OF_ARCS:
+            return _keys(_OF_ARCS[name](self), name)
+        if not (parts := _NAME.fullmatch(name)):
             raise KeyError(name)
         whose, base, step, parser = parts.groups()
-        salt = zlib.crc32(name.encode())
         if parser:
-            keys = _keys(self._by_parser(base, int(parser)), salt)
-        elif name in _OF_ARCS:
-            keys = _keys(_OF_ARCS[name](self), salt)
-        else:
-            keys = _keys(self.words.values(base), salt)
-            if step:
-                keys = keys[self.words.beside(int(step))]
-            if whose == "up":
-                keys = keys[self.words.head]
-            keys = keys.take(self.head if whose == "h" else self.word)
-        self[name] = keys
-        return keys
+            return _keys(self._by_parser(base, int(parser)), name)
+        keys = _keys(self.words[base], name)
+        if step:
+            keys = keys[self.words.beside(int(step))]
+        if whose == "up":
+            keys = keys[self.words.head]
+        return keys.take(self.head if whose == "h" else self.word)
 
-    def _by_parser(self, name: str, parser: int) -> NDArray[Any]:
-        """Return whether a parser has the head, or the relation or column that it gave the word."""
-        ballots = self.words.analysis.ballots
+    def _by_parser(self, name: str, parser: int) -> Values:
+        """Return whether a parser `has` the head, or the relation or cell that it gave the word."""
+        analysis = self.words.analysis
+        voter = analysis.voters[parser]
         if name == "has":
-            return np.asarray(ballots.head[parser, self.word] == self.head)
+            return np.asarray(voter.table.head[self.word] == self.head)
         if name == "rel":
-            return np.asarray(self.words.relation_hashes[ballots.relation[parser, self.word]])
-        return ballots.columns[_COLUMNS[name]][parser].hashes[self.word]
+            return analysis.named(voter.relation[self.word]).hashes
+        return voter.table.columns[_COLUMNS[name]][self.word].hashes
 
-    @cached_property
-    def side(self) -> Ints:
-        return np.where(self.head == ROOT, 0, np.sign(self.head - self.word))
-
-    def reach(self) -> Ints:
+    def reach(self) -> Values:
+        """Return the band of each arc's length, negative if the head is on the left."""
         bands = np.searchsorted(_REACH_BANDS, np.arange(_REACH_BANDS[-1] + 1), "right")
         return np.asarray(self.side * bands.take(self.high - self.low, mode="clip"))
 
-    def between(self, marked: Bools) -> Ints:
+    def between(self, marked: Bools) -> Values:
         """Return how many marked words each arc passes over, up to 2."""
         before = offsets(marked.view(np.int8))
         return np.asarray(np.minimum(before[self.high] - before[self.low + 1], 2))
 
-    def alike_between(self, word: Ints) -> Ints:
-        """Return how many words with this one's tag each arc passes over, up to 2."""
-        slot, counts = self.words.tag_counts
-        row = slot[word] * counts.shape[1]
-        return np.asarray(
-            np.minimum(counts.take(row + self.high) - counts.take(row + self.low + 1), 2)
-        )
+    def links(self) -> Values:
+        """Return how many conjunctions and how many adpositions each arc passes over."""
+        conjunctions = self.between(self.words.has_tag("CCONJ", "SCONJ"))
+        return 3 * conjunctions + self.between(self.words.has_tag("ADP"))
 
-    def concord(self) -> Ints:
-        """Return whether word and head agree, clash or are silent in case, number and gender."""
+    def alike_between(self, word: Ints) -> Values:
+        """Return how many words with this one's tag each arc passes over, up to 2."""
+        tag, before = self.words.tag_counts
+        row = tag[word]
+        return np.asarray(np.minimum(before[row, self.high] - before[row, self.low + 1], 2))
+
+    def concord(self) -> Values:
+        """Return whether word and head are silent, clash or agree in case, number and gender."""
         concord = np.zeros(len(self.word), dtype=np.int64)
         for name in "case", "number", "gender":
-            own, heads = (self.words.values(name).take(at) for at in (self.word, self.head))
+            own, heads = self.words[name][self.word], self.words[name][self.head]
             concord = 3 * concord + ((own > 0) & (heads > 0)) * (1 + (own == heads))
         return concord
 
-    def rhyme(self) -> Bools:
+    def rhyme(self) -> Values:
         """Mark the words that end as their heads do."""
-        endings = self.words.values("suffix2")
+        endings = self.words["suffix2"]
         return np.asarray(endings[self.word] == endings[self.head])
 
-    def gap(self) -> Ints:
-        """Return how many words part the word's phrase from the head, up to 3."""
+    def gap(self) -> Values:
+        """Return how far the head is from the word's phrase, up to 4."""
         first, last = (edge[self.word] for edge in self.words.phrase_edges)
         return np.where(self.side > 0, self.end - last, first - self.end).clip(0, 4)
 
-    def edit(self) -> Ints:
-        """Return how the head is related to the word's present one, such as being its head."""
-        above, present = self.words.head, self.words.head[self.word]
-        heads_head = above[self.head]
-        kinds = [
-            self.head == present,
-            self.head == above[present],
-            heads_head == self.word,
-            heads_head == present,
-            heads_head == above[present],
-        ]
-        return np.select(kinds, np.arange(1, len(kinds) + 1).tolist(), 0)
+    def edit(self) -> Values:
+        """Return how the head is related to the word in the present tree, or 0 if not closely."""
+        above = self.words.head
+        parent, heads_parent = above[self.word], above[self.head]
+        kinds = {
+            1: self.head == parent,
+            2: self.head == above[parent],  # its grandparent
+            3: heads_parent == self.word,  # its child
+            4: heads_parent == parent,  # its sibling
+            5: heads_parent == above[parent],  # its parent's sibling
+        }
+        return np.select(list(kinds.values()), list(kinds), 0)
 
-    def cycle(self) -> Ints:
-        """Return 1 if the head is now the word's dependent, 2 if it is further below, else 0."""
+    def cycle(self) -> Values:
+        """Return 1 if the head is the word's present dependent, 2 if further below, else 0."""
         ancestor = self.words.head[self.head]
         cycle: Ints = (ancestor == self.word).astype(np.int64)
         for _ in range(_DEEPEST):
@@ -279,17 +348,17 @@ class ArcProperties(dict[str, Keys]):
             cycle[(ancestor == self.word) & (cycle == 0)] = 2
         return cycle
 
-    def crossing(self) -> Ints:
+    def crossing(self) -> Values:
         """Return whether present arcs leave the arc's span on the left, the right or both."""
-        inside = np.where(self.head == ROOT, 0, self.high - self.low - 1)
-        doubling = np.minimum(np.frexp(np.maximum(inside, 1))[1] - 1, _SPAN_DOUBLINGS - 1)
-        left, right = self.words.reaches
-        ends = self.low + 1, self.high - (1 << doubling)
-        first, last = (doubling * left.shape[1] + end for end in ends)
-        leftward = np.minimum(left.take(first), left.take(last)) < self.low
-        rightward = np.maximum(right.take(first), right.take(last)) > self.high
-        crossing: Ints = (2 * leftward + rightward) * (inside > 0)
-        return crossing
+        n_inside = np.where(self.head == ROOT, 0, self.high - self.low - 1)
+        # Two runs of 2 ** doublings words, one from each end, cover the words inside.
+        doublings = np.log2(np.maximum(n_inside, 1)).astype(np.int64).clip(0, _SPAN_DOUBLINGS - 1)
+        first_run = doublings, self.low + 1
+        last_run = doublings, self.high - 2**doublings
+        left, right = self.words.extents
+        leaves_left = np.minimum(left[first_run], left[last_run]) < self.low
+        leaves_right = np.maximum(right[first_run], right[last_run]) > self.high
+        return np.where(n_inside > 0, 2 * leaves_left + leaves_right, 0)
 
     @cached_property
     def sibling(self) -> Ints:
@@ -298,80 +367,62 @@ class ArcProperties(dict[str, Keys]):
         For an arc to the root, it is another root of the sentence.
         """
         words, size = self.words, len(self.words.head)
-        sentence = words.analysis.word_sentence
-        governor = np.where(words.head[:-1] == ROOT, size + sentence, words.head[:-1])
-        known = np.concatenate([[-1], np.sort(governor * size + words.word), [-1]])
-        own = np.where(self.head == ROOT, size + sentence[self.word], self.head)
-        place = np.searchsorted(known[1:-1], own * size + self.word)
-        is_there = known[place + 1] == own * size + self.word
-        before, after = (
-            np.where(key // size == own, key % size, ROOT)
-            for key in (known[place], known[place + 1 + is_there])
-        )
-        other = np.where(self.side > 0, after, before)
-        other[(other < self.low) | (other > self.high)] = ROOT
-        return np.where(self.head == ROOT, np.maximum(before, after), other)
+        own_root = size + words.analysis.table.word_sentence  # a head for each sentence's roots
+        present_head = np.where(words.head[:-1] == ROOT, own_root, words.head[:-1])
+        head = np.where(self.head == ROOT, own_root[self.word], self.head)
+        # In a list of the present arcs by head and then word, siblings are neighbours.
+        present = np.concatenate([[-1], np.sort(present_head * size + words.word), [2 * size**2]])
+        arc = head * size + self.word
+        earlier = present[np.searchsorted(present, arc, "left") - 1]
+        later = present[np.searchsorted(present, arc, "right")]
+        before = np.where(earlier // size == head, earlier % size, ROOT)
+        after = np.where(later // size == head, later % size, ROOT)
+        nearest = np.where(self.side > 0, after, before)
+        nearest[(nearest < self.low) | (nearest > self.high)] = ROOT
+        return np.where(self.head == ROOT, np.maximum(before, after), nearest)
 
-    def other_signs(self) -> Ints:
+    def other_signs(self) -> Values:
         """Return the head's signs, without any that only this word gives."""
-        once, twice = (signs[self.head] for signs in self.words.twin_signs)
+        some, several = (signs[self.head] for signs in self.words.signs)
         own = self.words.sign[self.word] * (self.words.head[self.word] == self.head)
-        return np.where(self.head == ROOT, 0, once & ~own | twice)
+        return np.asarray(some & ~own | several)
 
-    def other_marker(self) -> NDArray[Any]:
+    def other_marker(self) -> Values:
         """Return the form that marks the head, unless this word is it."""
-        marker = self.words.marker_word[self.head]
-        return self.words.values("form")[np.where(marker == self.word, ROOT, marker)]
+        marker = self.words.marker[self.head]
+        return self.words["form"][np.where(marker == self.word, ROOT, marker)]
 
 
-_OF_ARCS: dict[str, Callable[[ArcProperties], NDArray[Any]]] = {
+_OF_ARCS: dict[str, Callable[[ArcProperties], Values]] = {
     "side": lambda arcs: arcs.side,
     "reach": ArcProperties.reach,
-    "commas": lambda arcs: arcs.between(arcs.words.values("shape")[:-1] & 16 == 0),
-    "verbs": lambda arcs: arcs.between(arcs.words.has_tag("VERB")),
-    "nouns": lambda arcs: arcs.between(arcs.words.has_tag("NOUN", "PROPN", "PRON")),
-    "links": lambda arcs: 3 * arcs.between(arcs.words.has_tag("CCONJ", "SCONJ"))
-    + arcs.between(arcs.words.has_tag("ADP")),
-    "skipped": lambda arcs: arcs.alike_between(arcs.head),
-    "peers": lambda arcs: arcs.alike_between(arcs.word),
     "concord": ArcProperties.concord,
     "rhyme": ArcProperties.rhyme,
+    # Of the words in between.
+    "commas": lambda arcs: arcs.between(arcs.words.spelling["shape"] & _NO_MARK == 0),
+    "verbs": lambda arcs: arcs.between(arcs.words.has_tag("VERB")),
+    "nouns": lambda arcs: arcs.between(arcs.words.has_tag("NOUN", "PROPN", "PRON")),
+    "links": ArcProperties.links,
+    "skipped": lambda arcs: arcs.alike_between(arcs.head),
+    "peers": lambda arcs: arcs.alike_between(arcs.word),
+    # Of the present arcs.
     "gap": ArcProperties.gap,
     "edit": ArcProperties.edit,
     "cycle": ArcProperties.cycle,
     "crossing": ArcProperties.crossing,
-    "sibling_tag": lambda arcs: arcs.words.values("tag")[arcs.sibling],
-    "sibling_rel": lambda arcs: arcs.words.values("rel")[arcs.sibling],
+    "sibling_tag": lambda arcs: arcs.words["tag"][arcs.sibling],
+    "sibling_rel": lambda arcs: arcs.words["rel"][arcs.sibling],
     "h.signs": ArcProperties.other_signs,
     "h.marker": ArcProperties.other_marker,
-}  # fmt: skip
+}
 
 
-@lru_cache(maxsize=1 << 16)
-def _shape(form: str) -> int:
-    """Return bits for: a capital, all capitals, all letters, a first digit, no punctuation mark."""
-    first, last = form[:1], form[-1:]
-    bits = first.isupper(), form.isupper(), form.isalpha(), first.isdigit()
-    return sum(bit << at for at, bit in enumerate([*bits, first.isalnum() or last.isalnum()]))
-
-
-def _hashes(strings: Iterable[str]) -> NDArray[np.uint64]:
-    return Spans.of(string.encode() for string in strings).hashes
-
-
-def _keys(values: NDArray[Any], salt: int) -> Keys:
-    """Return an evenly spread key for each value, different for each salt."""
-    wide = values.dtype == np.uint64
-    keys = (combine(values) >> np.uint64(32) if wide else values).astype(np.uint32)
-    keys += np.uint32(salt)
+def _keys(values: Values, name: str) -> Keys:
+    """Return an evenly spread key for each value of the property with this name."""
+    is_wide = values.dtype == np.uint64
+    keys = (combine(values) >> np.uint64(32) if is_wide else values).astype(np.uint32)
+    keys += np.uint32(zlib.crc32(name.encode()))
     for multiplier in 0x9E3779B1, 0x85EBCA6B:
         keys *= np.uint32(multiplier)
         keys ^= keys >> np.uint32(15)
     return keys
-
-
-def _lemma_edits(analysis: Analysis) -> NDArray[Any]:
-    """Return how many bytes longer than its form each lemma is, and whether it is the form."""
-    forms, lemmas = analysis.columns[FORM], analysis.columns[LEMMA]
-    edits: Ints = 2 * (lemmas.length - forms.length) + (lemmas.hashes == forms.hashes)
-    return edits

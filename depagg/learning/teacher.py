@@ -1,17 +1,18 @@
-"""Learn steps from annotated words, and settle by cross-validation how far to trust each."""
+"""Learn a learner's steps from annotated words, one after another, by cross-validation."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from depagg.arrays import Bools, Floats, Ints, combine, offsets, on_grid
-from depagg.conll.parse import DEPREL, FEATS, FORM, NO_HEAD, ROOT, UPOS
-from depagg.learning.analysis import Analysis, Annotation
+from depagg.arrays import Bools, Floats, Ints, on_grid, sums
+from depagg.conll.column import DEPREL, FORM, UPOS
+from depagg.conll.trees import NO_HEAD, ROOT
+from depagg.learning.analysis import UNREACHABLE, Analysis, Lesson
+from depagg.learning.calibration import fit_correction
 from depagg.learning.choices import (
     COLUMN_OF,
-    IMPOSSIBLE,
+    N_HEAD_TAGS,
     Choices,
     classes_to_learn,
     column_choices,
@@ -19,90 +20,110 @@ from depagg.learning.choices import (
     relation_choices,
     right_options,
 )
+from depagg.learning.learner import (
+    ArcStep,
+    ColumnStep,
+    Learner,
+    Mixture,
+    Opinion,
+    Step,
+    after_steps,
+)
 from depagg.learning.probe import PROBED_TASKS, fit_probe
-from depagg.learning.properties import Spelling, Tree, WordProperties
-from depagg.learning.regression import N_FOLDS, Signal, fit_regression, fit_say
-from depagg.learning.steps import ArcStep, ColumnStep, Mixture, Source, Step
-from depagg.learning.views import VIEWS, views_in
+from depagg.learning.properties import HeadsAndRelations, Spelling, WordProperties
+from depagg.learning.regression import N_FOLDS, Regression, Signal, fit_regression, fit_says
+from depagg.learning.say import admitted, earned_says
+from depagg.learning.views import views_for
+from depagg.limits import MAX_LEARNT_WORDS
 from depagg.options import Progress
 
 # Standard deviations of the Gaussian priors: on each task's weights, and on the says.
-SPREADS = {"tag": 1.2, "feats": 1.0, "lemma": 1.2, "head": 0.5, "relation": 0.7, "subtype": 1.0}
-_SECOND_PASS, _TEMPERATURE_SPREAD, _VOTE_SPREAD, _SAY_SPREAD = 0.5, 0.15, 0.4, 0.3
+_SPREADS = {"tag": 1.2, "feats": 1.0, "lemma": 1.2, "head": 0.5, "relation": 0.7, "subtype": 1.0}
+_SECOND_PASS = 0.5  # a factor on those
+_TEMPERATURE_SPREAD, _VOTE_SPREAD, _SAY_SPREAD = 0.15, 0.4, 0.3
 _PROBE_SAY, _REGRESSION_SAY = 0.3, 0.7  # the priors' means
-_FEW_WORDS = 60
-# The sources get half their say when they explain the held-out words better by this many nats,
-# and only a part of that unless they choose better by some standard errors.
-_HALF_TRUST, _UNCLEAR_TRUST, _CLEAR_GAIN = 12.0, 0.3, 2.5
 _SECOND_PASS_WORDS = 500
 _MANY_WORDS = 15_000  # from here on, a feature must occur twice
 _UNKNOWN_CLASS = -4.0  # a treebank's score for a label that it lacks
-_HEAD_TAGS = 4
-_ERRING_CONTEXT = 4  # one in so many of a treebank's words gives its context as parsed
+_CONTEXT = 4  # words of their sentences, for each annotated word that may be learnt from
+_SURENESS_BANDS = (0.5, 0.75, 0.9)
+_FEW_WORDS = 10
 
 
-def steps_from_annotation(
-    analysis: Analysis, truth: Annotation, earlier: Sequence[Step], progress: Progress | None
-) -> tuple[list[Step], Analysis]:
-    """Return the steps that improve on the `earlier` ones, and their cross-validated arcs.
+def learn_from_lessons(
+    learner: Learner, lessons: Sequence[Lesson], sample: Analysis, progress: Progress | None
+) -> Learner:
+    """Return the learner with further steps, from annotated sentences of the merged text.
 
-    The parsers' votes are features, so `analysis` must be of the merge's own words.
+    `sample` is of the whole text, and tells how much the steps may gain there.
     """
-    teacher = Teacher(analysis, truth, progress, _folds_of(truth.has_any))
-    teacher.apply([step for step in earlier if step.task != "subtype"])
-    teacher.learn_column("tag", "words votes")
-    teacher.learn_column("feats", "words votes")
+    if not lessons:
+        return learner
+    analysis, truth = _pooled(lessons)
+    learner = replace(learner, labels=sorted({*learner.labels, *truth.values(DEPREL)}))
+    analysis = analysis.with_relations(learner.relations)
+    if learner.encoder:
+        analysis = learner.encoder.encoded(analysis, progress)
+
+    teacher = Teacher(Lesson(analysis, truth), folds_of(truth.has_any), progress)
+    teacher.analysis = after_steps(learner.before_decoding, teacher.analysis)
+    teacher.learn_column("tag")
+    teacher.learn_column("feats")
     teacher.learn_arcs("words tree votes")
     if truth.has_arc.sum() >= _SECOND_PASS_WORDS:
-        before = teacher.analysis
         teacher.learn_arcs("tree")
-        if truth.right_arcs(teacher.analysis).sum() <= truth.right_arcs(before).sum():
-            teacher.analysis, teacher.steps = before, teacher.steps[:-1]
-    teacher.learn_column("lemma", "words votes")
+    teacher.learn_column("lemma")
     crossed = teacher.analysis
-    teacher.analysis = crossed.with_tree(*truth.over(crossed)).with_voted_labels()
-    teacher.apply([step for step in earlier if step.task == "subtype"])
-    teacher.learn_column("subtype", "words votes")
-    return [step.averaged() for step in teacher.steps], crossed
+    decoded = crossed.with_tree(*truth.tree_over(crossed)).with_voted_labels()
+    teacher.analysis = after_steps(learner.after_decoding, decoded)
+    teacher.learn_column("subtype")
 
-
-def steps_from_treebank(
-    analysis: Analysis, truth: Annotation, progress: Progress | None
-) -> list[Step]:
-    """Return the steps of a parser that needs no votes. `analysis` has only the forms."""
-    teacher = Teacher(analysis, truth, progress, _folds_of(truth.has_any))
-    for task in "tag", "feats":
-        teacher.learn_column(task, "words")
-        teacher.take_column(COLUMN_OF[task])
-    teacher.learn_grammar()
-    teacher.learn_column("lemma", "words")
-    tree = truth.over(teacher.analysis)
-    teacher.analysis = teacher.analysis.with_tree(*tree).with_column(
-        DEPREL, np.arange(analysis.n_words), truth.relations
+    right = truth.right_arcs(crossed)
+    is_whole = (truth.known[DEPREL] & (truth.head != NO_HEAD)) | (truth.head == UNREACHABLE)
+    gains = right * 1.0 - truth.right_arcs(analysis)
+    return replace(
+        learner,
+        steps=[*learner.steps, *(step.averaged() for step in teacher.steps)],
+        calibration=on_grid(fit_correction(crossed.sureness[is_whole], right[is_whole])).tolist(),
+        annotated_words=int(truth.has_any.sum()),
+        expected_gain=_expected_gain(
+            gains[truth.has_arc], analysis.sureness[truth.has_arc], sample.sureness
+        ),
     )
-    teacher.learn_column("subtype", "words")
-    return [step.averaged() for step in teacher.steps]
 
 
-def crossed_arcs(
-    analysis: Analysis, truth: Annotation, n_judged: int, progress: Progress | None
-) -> Analysis:
-    """Return a treebank's first words with the arcs that the rest of its own grammar expects.
+def _pooled(lessons: Sequence[Lesson]) -> Lesson:
+    """Return the lessons as one, with each sentence once, and past the limit a seeded sample."""
+    whole = Lesson.chain(lessons)
+    table = whole.analysis.table
+    hashes = table.hash_of_words(table.sentences[:-1], table.sentences[1:]).tolist()
+    n_annotated = sums(table.word_sentence, whole.truth.has_any, table.n_sentences).tolist()
+    sizes = np.diff(table.sentences).tolist()
+    kept, seen, cost = np.zeros(table.n_sentences, dtype=bool), set[int](), 0.0
+    # The hashes shuffle the sentences. Of repeats, the one with most annotation comes first.
+    for at in sorted(range(table.n_sentences), key=lambda at: (hashes[at], -n_annotated[at])):
+        if hashes[at] not in seen and cost < MAX_LEARNT_WORDS:
+            kept[at] = True
+            seen.add(hashes[at])
+            cost += max(n_annotated[at], sizes[at] / _CONTEXT)
+    return whole.of_sentences(kept)
 
-    Each word is scored by models that have not seen it, given its tags and the other arcs.
+
+def _expected_gain(gains: Floats, sureness: Floats, text_sureness: Floats) -> float:
+    """Return the gain in LAS on the whole text, from that on each annotated word.
+
+    People check doubtful words, which gain most. So each word of the text is expected to gain
+    what the annotated words did of which the merge was about as sure.
     """
-    is_judged = np.arange(analysis.n_words) < n_judged
-    teacher = Teacher(analysis, truth, progress, np.where(is_judged, _folds_of(is_judged), -1))
-    for column in UPOS, FEATS:
-        teacher.take_column(column)
-    teacher.learn_grammar(is_checking=True)
-    return teacher.analysis.of_sentences(analysis.sentences[:-1] < n_judged)
+    band, n_bands = np.searchsorted(_SURENESS_BANDS, sureness), len(_SURENESS_BANDS) + 1
+    by_band = sums(band, gains, n_bands) / (np.bincount(band, minlength=n_bands) + _FEW_WORDS)
+    return round(100 * float(by_band[np.searchsorted(_SURENESS_BANDS, text_sureness)].mean()), 2)
 
 
-def _folds_of(annotated: Bools) -> Ints:
+def folds_of(annotated: Bools) -> Ints:
     """Return each word's fold. Folds are runs of the text, since new text is on other topics."""
-    before = offsets(annotated.view(np.int8))[:-1]
-    fold: Ints = np.minimum(before * N_FOLDS // max(annotated.sum(), 1), N_FOLDS - 1)
+    n_before = np.cumsum(annotated) - annotated
+    fold: Ints = np.minimum(n_before * N_FOLDS // max(annotated.sum(), 1), N_FOLDS - 1)
     return fold
 
 
@@ -110,132 +131,104 @@ class Teacher:
     """Learns one step after another.
 
     `analysis` is what the steps so far make of each word without having seen it, so the next
-    step meets the mistakes that it will meet on new text.
+    step meets the mistakes that it will meet on new text. If no parser has voted on the words,
+    they are a treebank's: there is no merge to beat, and every step is kept.
     """
 
-    def __init__(
-        self, analysis: Analysis, truth: Annotation, progress: Progress | None, fold: Ints
-    ) -> None:
-        given = truth.relations[truth.known[DEPREL]].distinct()[0]
+    def __init__(self, lesson: Lesson, fold: Ints, progress: Progress | None) -> None:
+        analysis, self.truth = lesson
+        given = list(self.truth.relations[self.truth.known[DEPREL]].counts())
         # Even heads alone need some relation, for their arcs to have.
-        given = given or list(analysis.relations) or ["dep"]
-        self.analysis = replace(analysis.with_relations(given), fold=fold)
+        analysis = analysis.with_relations(given or analysis.relations or ["dep"])
+        self.analysis = replace(analysis, fold=fold)
         self.steps: list[Step] = []
-        self._truth, self._progress = truth, progress
+        self._progress, self._has_votes = progress, bool(analysis.voters)
         self._spelling = Spelling(analysis.columns[FORM])
-        self._has_votes = bool(len(analysis.ballots.voice))
-        self._probe = fit_probe(self.analysis, truth, progress) if analysis.vectors else None
+        self._probe = fit_probe(self.analysis, self.truth, progress) if analysis.vectors else None
 
-    def apply(self, steps: Sequence[Step]) -> None:
-        for step in steps:
-            self.analysis = step(self._words())
+    def words(self, tree: HeadsAndRelations | None = None) -> WordProperties:
+        return WordProperties(self.analysis, self._spelling, tree)
 
     def take_column(self, column: int) -> None:
         """Put the annotation's values in the analysis."""
-        known = np.flatnonzero(self._truth.known[column])
-        self.analysis = self.analysis.with_column(column, known, self._truth.columns[column][known])
+        known = self.truth.known[column]
+        self.analysis = self.analysis.with_cells(column, known, self.truth.columns[column][known])
 
-    def learn_column(self, task: str, parts: str) -> None:
-        """Add a step for a column, if it gets more of the held-out words right."""
-        words, column, truth = self._words(), COLUMN_OF[task], self._truth
-        known, given = np.flatnonzero(truth.known[column]), truth.columns[column].hashes
-        n_right = np.sum((self.analysis.columns[column].hashes == given)[known])
-        if n_right == len(known) and self._has_votes:
+    def learn_column(self, task: str) -> None:
+        """Learn a step for a column, unless the merge has all of it right."""
+        column, truth = COLUMN_OF[task], self.truth
+        known = np.flatnonzero(truth.known[column])
+        if self._has_votes and truth.right_cells(self.analysis, column).sum() == len(known):
             return
         if classes := classes_to_learn(task, self.analysis, truth):
-            choices = column_choices(task, words, classes, known)
-            step = ColumnStep(task, classes, self._mixture(choices, parts))
-            changed = step(words)
-            is_better = np.sum((changed.columns[column].hashes == given)[known]) > n_right
-            if is_better or not self._has_votes:
-                self.analysis, self.steps = changed, [*self.steps, step]
+            words, seeing = self.words(), "words votes" if self._has_votes else "words"
+            mixture = self._mixture(column_choices(task, words, classes, known), seeing)
+            self._add(ColumnStep(task, classes, mixture), words)
 
-    def learn_arcs(self, parts: str, tree: Tree | None = None) -> None:
-        """Add a step for heads and relations. One that sees the words may choose new heads."""
-        words, truth, head_tags = self._words(tree), self._truth, None
-        if "words" in parts:
-            counts = Counter(self.analysis.columns[UPOS][truth.head[truth.head >= 0]].strings())
-            head_tags = sorted(counts, key=lambda tag: (-counts[tag], tag))[:_HEAD_TAGS]
+    def learn_arcs(self, seeing: str, tree: HeadsAndRelations | None = None) -> None:
+        """Learn a step for heads and relations, with the views that `views_for` gives `seeing`.
+
+        One that sees the words may choose new heads. `tree` is the other words' arcs.
+        """
+        words, truth, head_tags = self.words(tree), self.truth, None
+        if "words" in seeing:
+            counts = self.analysis.columns[UPOS][truth.head[truth.head >= 0]].counts()
+            head_tags = sorted(counts, key=lambda tag: (-counts[tag], tag))[:N_HEAD_TAGS]
         heads = head_choices(words, head_tags, np.flatnonzero(truth.head >= ROOT))
-        labelled = np.flatnonzero(truth.known[DEPREL] & (truth.head >= NO_HEAD))
-        relations = relation_choices(words, labelled, truth.over(self.analysis)[0][labelled])
+        labelled = np.flatnonzero(truth.known[DEPREL] & (truth.head != UNREACHABLE))
+        relations = relation_choices(words, labelled, truth.tree_over(self.analysis)[0][labelled])
         if len(heads.word) or len(relations.word):
-            step = ArcStep(head_tags, self._mixture(heads, parts), self._mixture(relations, parts))
-            before, self.analysis = self.analysis, step(words)
-            if self._has_votes:
-                gain = truth.right_arcs(self.analysis) * 1.0 - truth.right_arcs(before)
-                step = step.sparing(before, gain, truth.has_arc)
-                self.analysis = step(words) if step.settled < 1 else self.analysis
-            self.steps.append(step)
+            mixtures = self._mixture(heads, seeing), self._mixture(relations, seeing)
+            self._add(ArcStep(head_tags, *mixtures), words)
 
-    def learn_grammar(self, is_checking: bool = False) -> None:
-        """Add a step that sees only the words, and one that sees the other words' arcs too."""
-        self.learn_arcs("words")
-        parsed, annotated = self.analysis, self._truth.over(self.analysis)
-        # A merge's trees have mistakes, so the context must have some too.
-        errs = combine(np.arange(parsed.n_words)) % _ERRING_CONTEXT == 0
-        head, relation = np.where(errs, (parsed.head, parsed.relation), annotated)
-        self.learn_arcs("tree", (head, relation))
-        if is_checking and self.steps:
-            # As a voter without a say, the treebank keeps its own arcs among the scored ones.
-            ballots = parsed.ballots._replace(head=annotated[0][None], relation=annotated[1][None])
-            self.analysis = replace(parsed, ballots=ballots)
-            self.analysis = self.steps[-1](self._words(annotated))
+    def _add(self, step: Step, words: WordProperties) -> None:
+        if self._has_votes:
+            kept, self.analysis = admitted(step, words, self.truth)
+        else:
+            kept, self.analysis = step, step(words)
+        if kept:
+            self.steps.append(kept)
 
-    def _words(self, tree: Tree | None = None) -> WordProperties:
-        return WordProperties(self.analysis, self._spelling, tree)
-
-    def _mixture(self, choices: Choices, parts: str) -> Mixture:
-        """Return a regression on these parts of the task's views, with everything's say."""
-        right, voice = right_options(choices, self._truth), self.analysis.ballots.voice
+    def _mixture(self, choices: Choices, seeing: str) -> Mixture:
+        """Fit a regression for one task, and return it mixed with the merge and any probe."""
         if self._progress:
             self._progress("learning", len(self.steps), None)
+        right = right_options(choices, self.truth)
         if not right.any():
             return Mixture(1.0, (), (), ())
-        signals = [Signal(choices.prior, 1.0, _TEMPERATURE_SPREAD)]
-        for options, share in zip(choices.votes, voice, strict=False):
-            marked = np.zeros(right.size, dtype=np.float32)
-            marked[options] = 1
-            signals.append(Signal(marked, 0.0, _VOTE_SPREAD * share**0.5))
-        n_fixed, sources = len(signals), list[Source]()
-        if self._probe and choices.task in PROBED_TASKS and "words" in parts:
+        of_merge, of_sources, sources = _signals_of_merge(choices), list[Signal](), list[Opinion]()
+        if self._probe and choices.task in PROBED_TASKS and "words" in seeing:
             sources.append(self._probe)
-            signals.append(Signal(self._probe.scores(choices), _PROBE_SAY, _SAY_SPREAD))
-        fields = (getattr(VIEWS[choices.task], part) for part in parts.split())
-        views = [view for field in fields for view in views_in(field, len(voice))]
-        spread = SPREADS[choices.task] * (1 if "words" in parts else _SECOND_PASS)
-        least = 1 + (self.analysis.n_words >= _MANY_WORDS)
-        regression = fit_regression(choices, right, signals, views, spread, least)
-        if not self._has_votes and "words" in parts:
-            regression = replace(regression, unknown=_UNKNOWN_CLASS)
+            of_sources.append(Signal(self._probe.scores(choices), _PROBE_SAY, _SAY_SPREAD))
+        regression = self._regression(choices, right, of_merge + of_sources, seeing)
         sources.append(regression)
-        signals.append(Signal(regression.scores(choices), _REGRESSION_SAY, _SAY_SPREAD))
+        of_sources.append(Signal(regression.scores(choices), _REGRESSION_SAY, _SAY_SPREAD))
 
-        say, loss = fit_say(choices, right, signals)
         if self._has_votes:
-            # The few says of the votes need less proof than the sources' many weights.
-            plain, plain_loss = fit_say(choices, right, signals[:n_fixed])
-            unmoved, share = np.eye(len(say))[0], right.sum() / (right.sum() + _FEW_WORDS)
-            plain = unmoved + share * (np.pad(plain, (0, len(sources))) - unmoved)
-            trust = _trust(choices, right, signals, plain, say, plain_loss - loss)
-            say = plain + trust * (say - plain)
-        prior, *says = on_grid(say).tolist()
-        return Mixture(
-            prior, says[: n_fixed - 1], sources, [max(x, 0.0) for x in says[n_fixed - 1 :]]
-        )
+            says = on_grid(earned_says(choices, right, of_merge, of_sources))
+        else:
+            says = on_grid(fit_says(choices, right, of_merge + of_sources)[0])
+        prior, *votes = says[: len(of_merge)].tolist()
+        return Mixture(prior, votes, sources, says[len(of_merge) :].clip(0).tolist())
+
+    def _regression(
+        self, choices: Choices, right: Bools, signals: Sequence[Signal], seeing: str
+    ) -> Regression:
+        is_first_pass = "words" in seeing
+        views = views_for(choices.task, seeing, len(self.analysis.voters))
+        spread = _SPREADS[choices.task] * (1 if is_first_pass else _SECOND_PASS)
+        least = 2 if self.analysis.n_words >= _MANY_WORDS else 1
+        regression = fit_regression(choices, right, signals, views, spread, least)
+        if is_first_pass and not self._has_votes:
+            return replace(regression, unknown=_UNKNOWN_CLASS)
+        return regression
 
 
-def _trust(
-    choices: Choices, right: Bools, signals: Sequence[Signal], old: Floats, new: Floats, gain: float
-) -> float:
-    """Return how far to go from the old says to the new, from 0 to 1.
-
-    The new must explain the held-out words better, by `gain` nats, and choose better on them too.
-    A gain alone may come from the odds among options that never win.
-    """
-    values = np.array([signal.values.ravel() for signal in signals])
-    values[0, values[0] <= IMPOSSIBLE] *= 10
-    before, after = (right.ravel()[choices.best(np.einsum("s,so", x, values))] for x in (old, new))
-    standard_errors = (after.sum() - before.sum()) / np.sqrt(np.sum(before != after) + 1)
-    clarity = np.interp(standard_errors, [0, _CLEAR_GAIN], [_UNCLEAR_TRUST, 1])
-    return float(clarity * max(gain, 0) / (max(gain, 0) + _HALF_TRUST))
+def _signals_of_merge(choices: Choices) -> list[Signal]:
+    """Return the present odds, and then each parser's votes."""
+    signals = [Signal(choices.prior, 1.0, _TEMPERATURE_SPREAD)]
+    for options, voter in zip(choices.votes, choices.words.analysis.voters, strict=False):
+        is_voted = np.zeros(choices.prior.size, dtype=np.float32)
+        is_voted[options] = 1
+        signals.append(Signal(is_voted, 0.0, _VOTE_SPREAD * voter.voice**0.5))
+    return signals

@@ -3,25 +3,30 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from depagg.align.panel import Panel
 from depagg.align.segmentation import Segmentation, same_tokens
-from depagg.arrays import Bools, Ints, lookup, offsets, ranges
-from depagg.conll.parse import MISC
-from depagg.conll.spans import Spans
+from depagg.arrays import Bools, offsets, ranges
+from depagg.conll.column import FORM, MISC, Column
+from depagg.conll.table import Table
 
 _CONSISTENT = 0.9
 _LEAST_SPLITS, _LEAST_HOSTS, _LEAST_JOINS, _LEAST_BREAKS = 2, 3, 3, 5
+_WHOLE = ()  # the words of a token that is not split
+
+# For each token, how often it is split into which words.
+Versions = Mapping[str, Counter[tuple[str, ...]]]
 
 
-class AnnotatedToken(NamedTuple):
-    form: str
-    words: tuple[str, ...]
-    is_checked: bool  # a person has looked at it, so that it counts even if it is not split
+class _Recut(NamedTuple):
+    """What the rules make of one voted token, or of two."""
+
+    tokens: Sequence[str]
+    words: Sequence[str]
 
 
 @dataclass(frozen=True)
@@ -34,136 +39,154 @@ class Tokenisation:
     joins: Sequence[Sequence[str]] = ()  # pairs of tokens that are one word
     finals: Sequence[str] = ()  # tokens that end a sentence
 
+    def __bool__(self) -> bool:
+        return any(vars(self).values())
+
     def applied(
         self, panel: Panel, voted: Segmentation
     ) -> tuple[Segmentation, Counter[tuple[str, str]]]:
-        """Return a segmentation that follows the rules, and counts of the changes."""
-        if not any(vars(self).values()) or panel.has_given or not voted.n_words:
+        """Return a segmentation that follows the rules, and counts of the changed tokens."""
+        if not self or panel.has_given or not voted.n_words:
             return voted, Counter()
-        forms, which = voted.token_forms.distinct()
-        words = dict(self._split(forms, which, voted))
-        absorbed = np.zeros(len(which), dtype=bool)
-        changes = Counter((forms[which[at]], " + ".join(own)) for at, own in words.items())
-        surfaces: dict[int, str] = {}
-        for at, own in self._joined(forms, which, _glued_pairs(panel, voted)):
-            if not absorbed[at] and at not in words and at + 1 not in words:
-                pair = forms[which[at]], forms[which[at + 1]]
-                words[at], surfaces[at], absorbed[at + 1] = own, "".join(pair), True
-                changes[" ".join(pair), " + ".join(own)] += 1
-        opens = np.zeros(len(which), dtype=bool)
-        opens[voted.sentence_tokens[:-1]] = True
-        kept = np.flatnonzero(~absorbed)
-        token_forms = _with_strings(voted.token_forms, surfaces)[kept]
-        opens = opens[kept]
-        opens[1:] |= _among(token_forms, self.finals)[:-1]
-        changed = np.array(sorted(words), dtype=np.int64)
-        new = Spans.of(word.encode() for at in changed.tolist() for word in words[at])
-        size, first = voted.token_size.copy(), voted.tokens[:-1].copy()
-        size[changed] = [len(words[at]) for at in changed.tolist()]
-        first[changed] = voted.n_words + offsets(size[changed])[:-1]
-        start, end = voted.start[kept], voted.end[np.append(kept[1:], len(which)) - 1]
-        return Segmentation(
-            start,
-            end,
-            same_tokens(panel, start, end),
-            token_forms,
-            offsets(size[kept]),
-            Spans.chain([voted.forms, new])[ranges(first[kept], size[kept])],
-            np.append(np.flatnonzero(opens), len(kept)),
-        ), changes
-
-    def _split(
-        self, forms: Sequence[str], which: Ints, voted: Segmentation
-    ) -> Iterator[tuple[int, Sequence[str]]]:
-        """Yield the tokens of one word that the rules split, with their words."""
-        endings = tuple(self.endings)
-        words = [
-            self._words_of(form) if lower in self.splits or lower.endswith(endings) else ()
-            for form, lower in zip(forms, map(str.lower, forms), strict=True)
-        ]
-        is_split = np.array([bool(own) for own in words])[which] & (voted.token_size == 1)
-        return ((at, words[which[at]]) for at in np.flatnonzero(is_split).tolist())
+        forms, recuts = voted.token_forms.strings(), dict[int, _Recut]()
+        is_split = voted.token_forms.array(self._words_of) & (voted.token_size == 1)
+        for at in np.flatnonzero(is_split).tolist():
+            recuts[at] = _Recut([forms[at]], self._words_of(forms[at]))
+        taken, joins = set(recuts), set(map(tuple, self.joins))
+        for at in np.flatnonzero(_is_glued(panel, voted)).tolist():
+            pair = forms[at : at + 2]
+            if taken.isdisjoint((at, at + 1)) and (
+                words := self._words_of_pair(*pair, joins=joins)
+            ):
+                recuts[at] = _Recut(pair, words)
+                taken.update((at, at + 1))
+        changes = Counter((" ".join(x.tokens), " + ".join(x.words)) for x in recuts.values())
+        return _recut(panel, voted, dict(sorted(recuts.items())), self.finals), changes
 
     def _words_of(self, form: str) -> Sequence[str]:
+        """Return the words that the rules split a token into, in its case, or none."""
         lower = form.lower()
-        words = self.splits.get(lower, ())
-        for ending in () if words else self.endings:
-            if lower.endswith(ending) and lower[: -len(ending)][-1:].isalpha():
-                words = lower[: -len(ending)], ending
+        words = self.splits.get(lower) or self._host_and_ending(lower)
+        if not words or form == lower:
+            return words
         if "".join(words) == lower and len(lower) == len(form):
-            return [form[low:high] for low, high in pairwise(offsets(np.array([*map(len, words)])))]
-        if words and form != lower:
-            return (
-                [x.upper() for x in words]
-                if form.isupper()
-                else [words[0].capitalize(), *words[1:]]
-            )
-        return words
+            return [form[low:high] for low, high in pairwise([0, *accumulate(map(len, words))])]
+        if form.isupper():
+            return [word.upper() for word in words]
+        return [words[0].capitalize(), *words[1:]]
 
-    def _joined(
-        self, forms: Sequence[str], which: Ints, glued: Bools
-    ) -> Iterator[tuple[int, Sequence[str]]]:
-        """Yield the first of each two tokens that the rules make one, with its words."""
-        joins = set(map(tuple, self.joins))
-        for at in np.flatnonzero(glued).tolist():
-            pair = forms[which[at]], forms[which[at + 1]]
-            left, right = lower = pair[0].lower(), pair[1].lower()
-            is_known = tuple(self.splits.get(left + right, ())) == lower
-            if is_known or (right in self.clitics and left[-1].isalnum()):
-                yield at, pair
-            elif lower in joins:
-                yield at, ["".join(pair)]
+    def _host_and_ending(self, form: str) -> Sequence[str]:
+        for ending in reversed(self.endings):  # the longest first
+            host = form.removesuffix(ending)
+            if host != form and host[-1:].isalpha():
+                return host, ending
+        return _WHOLE
+
+    def _words_of_pair(self, left: str, right: str, joins: set[tuple[str, ...]]) -> Sequence[str]:
+        """Return the words of two glued tokens if the rules make them one token, or none."""
+        lower = left.lower(), right.lower()
+        if tuple(self.splits.get("".join(lower), _WHOLE)) == lower:
+            return left, right
+        if lower[1] in self.clitics and left[-1].isalnum():
+            return left, right
+        return [left + right] if lower in joins else []
+
+
+def _recut(
+    panel: Panel, voted: Segmentation, recuts: Mapping[int, _Recut], finals: Sequence[str]
+) -> Segmentation:
+    """Return the segmentation with these changes, by token, and a break after each final token."""
+    changed = np.array(list(recuts), dtype=np.int64)
+    # The new words are put after the voted ones, and each token finds its own among them.
+    words = Column.chain(
+        [voted.forms, Column.of(x for each in recuts.values() for x in each.words)]
+    )
+    first_word, size = voted.tokens[:-1].copy(), voted.token_size.copy()
+    size[changed] = [len(each.words) for each in recuts.values()]
+    first_word[changed] = voted.n_words + offsets(size[changed])[:-1]
+    forms = voted.token_forms.replaced(
+        changed, Column.of("".join(x.tokens) for x in recuts.values())
+    )
+
+    joined = np.array([at for at, each in recuts.items() if len(each.tokens) > 1], dtype=np.int64)
+    end = voted.end.copy()
+    end[joined] = voted.end[joined + 1]
+    kept = np.delete(np.arange(len(end)), joined + 1)
+    start, end, forms = voted.start[kept], end[kept], forms[kept]
+    opens = np.isin(kept, voted.sentence_tokens)
+    opens[1:] |= forms[:-1].array(lambda form: form.lower() in finals)
+    return Segmentation(
+        start,
+        end,
+        same_tokens(panel, start, end),
+        forms,
+        offsets(size[kept]),
+        words[ranges(first_word[kept], size[kept])],
+        np.append(np.flatnonzero(opens), len(kept)),
+    )
+
+
+def _is_glued(panel: Panel, voted: Segmentation) -> Bools:
+    """Mark the tokens of one word that some file puts right before another in their sentence."""
+    is_unspaced = panel.token_column(MISC).array(lambda misc: "SpaceAfter=No" in misc)
+    glued = np.isin(voted.end, panel.end[is_unspaced & panel.exact])
+    glued[voted.sentence_tokens[1:] - 1] = False
+    is_plain = voted.token_size == 1
+    return np.asarray(glued & is_plain & np.append(is_plain[1:], False))
+
+
+class _AnnotatedToken(NamedTuple):
+    """In lower case."""
+
+    form: str
+    words: tuple[str, ...]  # or _WHOLE
+    following: str | None  # in its sentence
+
+
+def _annotated_tokens(table: Table, is_checked: Bools) -> Iterator[_AnnotatedToken]:
+    """Yield the tokens that a person has split or has looked at."""
+    tokens = [form.lower() for form in table.token_forms.strings()]
+    words = [form.lower() for form in table.columns[FORM].strings()]
+    for at, (first, stop) in enumerate(pairwise(table.tokens.tolist())):
+        split = tuple(words[first:stop]) if stop - first > 1 else _WHOLE
+        if split or is_checked[first]:
+            following = None if table.opens_sentence[at + 1] else tokens[at + 1]
+            yield _AnnotatedToken(tokens[at], split, following)
 
 
 def learn_tokenisation(
-    sentences: Iterable[Sequence[AnnotatedToken]], sample: Panel, voted: Segmentation
+    annotated: Iterable[tuple[Table, Bools]], sample: Panel, voted: Segmentation
 ) -> Tokenisation:
-    """Return rules that split tokens, join them and end sentences as the annotated ones do.
+    """Return rules that split tokens, join them and end sentences as the annotated tables do.
 
-    `voted` is the merged segmentation of `sample`, which may be other text. It shows which joins
-    and breaks the parsers miss.
+    Each table comes with its checked words. `voted` is the merged segmentation of `sample`, which
+    may be other text. It shows which joins and breaks the parsers miss.
     """
+    tokens = [token for each in annotated for token in _annotated_tokens(*each)]
     versions: defaultdict[str, Counter[tuple[str, ...]]] = defaultdict(Counter)
-    adjacent: set[tuple[str, ...]] = set()
-    final, inner = Counter[str](), Counter[str]()
-    for sentence in sentences:
-        lower = [token.form.lower() for token in sentence]
-        for at, (form, token) in enumerate(zip(lower, sentence, strict=True), 1):
-            if token.is_checked or token.words[1:]:
-                versions[form][tuple(map(str.lower, token.words)) if token.words[1:] else ()] += 1
-                (final if at == len(lower) else inner)[form] += 1
-                adjacent.add(tuple(lower[at - 1 : at + 1]))
+    for token in tokens:
+        versions[token.form][token.words] += 1
+    clitics, endings = _clitics(versions)
+    joins = _joins(tokens, versions, sample, voted)
+    finals = _finals(tokens, Tokenisation(joins=joins).applied(sample, voted)[0])
+    return Tokenisation(_splits(versions), clitics, endings, joins, finals)
+
+
+def _times_whole(versions: Versions, form: str) -> int:
+    return versions[form][_WHOLE] if form in versions else 0
+
+
+def _splits(versions: Versions) -> dict[str, tuple[str, ...]]:
+    """Return the tokens that are nearly always split in one way, with their words."""
     splits = {}
     for form, counts in sorted(versions.items()):
-        words, times = min(counts.items(), key=lambda pair: (-pair[1], pair[0]))
+        ((words, times),) = counts.most_common(1)
         if words and times >= max(_LEAST_SPLITS, _CONSISTENT * counts.total()):
             splits[form] = words
-    clitics, endings = _clitics(versions)
-    forms = [form.lower() for form in voted.token_forms.strings()]
-    pairs = {
-        tuple(forms[at : at + 2]) for at in np.flatnonzero(_glued_pairs(sample, voted)).tolist()
-    }
-    joins = [
-        pair
-        for pair in sorted(pairs - adjacent)
-        if versions.get("".join(pair), Counter())[()] >= _LEAST_JOINS
-    ]
-    # Parsers know more than these rules of the tokens at which they already break.
-    voted = Tokenisation(joins=joins).applied(sample, voted)[0]
-    seen, ending = (
-        Counter(form.lower() for form in voted.token_forms[tokens].strings())
-        for tokens in (slice(None), voted.sentence_tokens[1:] - 1)
-    )
-    finals = [
-        form
-        for form, times in sorted(final.items())
-        if times >= max(_LEAST_BREAKS, _CONSISTENT * (times + inner[form]))
-        and 2 * ending[form] < seen[form] - _LEAST_BREAKS
-    ]
-    return Tokenisation(splits, clitics, endings, joins, finals)
+    return splits
 
 
-def _clitics(versions: Mapping[str, Counter[tuple[str, ...]]]) -> tuple[list[str], list[str]]:
+def _clitics(versions: Versions) -> tuple[list[str], list[str]]:
     """Return the words that end many different multiword tokens, and those that only end such."""
     hosts, uses = Counter[str](), Counter[str]()
     for form, counts in versions.items():
@@ -172,33 +195,43 @@ def _clitics(versions: Mapping[str, Counter[tuple[str, ...]]]) -> tuple[list[str
                 hosts[words[1]] += 1
                 uses[words[1]] += times
     clitics, endings = [], []
-    for word in sorted((x for x in hosts if hosts[x] >= _LEAST_HOSTS), key=lambda x: (len(x), x)):
-        if uses[word] >= _CONSISTENT * (uses[word] + versions.get(word, Counter())[()]):
+    for word in sorted(hosts, key=lambda word: (len(word), word)):
+        alone = _times_whole(versions, word)
+        if hosts[word] >= _LEAST_HOSTS and uses[word] >= _CONSISTENT * (uses[word] + alone):
             clitics.append(word)
-            whole = sum(counts[()] > 0 for form, counts in versions.items() if form.endswith(word))
             # By types, since it is the tokens that were not seen that this rule is for.
+            whole = sum(_WHOLE in own for form, own in versions.items() if form.endswith(word))
             if hosts[word] >= _CONSISTENT * (hosts[word] + whole + 1):
                 endings.append(word)
     return clitics, endings
 
 
-def _glued_pairs(panel: Panel, voted: Segmentation) -> Bools:
-    """Mark the tokens of one word that some file puts right before another in their sentence."""
-    misc, which = panel.token_column(MISC).distinct()
-    unspaced = np.array(["SpaceAfter=No" in each for each in misc], dtype=bool)[which]
-    after = lookup(voted.end, panel.end[unspaced & panel.exact])
-    glued = np.zeros(len(voted.end) + 1, dtype=bool)
-    glued[after] = True
-    glued[voted.sentence_tokens[1:] - 1] = False
-    is_plain = np.append(voted.token_size == 1, False)
-    return np.asarray(glued[:-1] & is_plain[:-1] & is_plain[1:])
+def _joins(
+    tokens: Sequence[_AnnotatedToken], versions: Versions, sample: Panel, voted: Segmentation
+) -> list[tuple[str, str]]:
+    """Return the merge's pairs of glued tokens that the annotation has only as one word."""
+    forms = [form.lower() for form in voted.token_forms.strings()]
+    glued = {(forms[at], forms[at + 1]) for at in np.flatnonzero(_is_glued(sample, voted)).tolist()}
+    kept_apart = {(token.form, token.following) for token in tokens}
+    return [
+        pair
+        for pair in sorted(glued)
+        if pair not in kept_apart and _times_whole(versions, "".join(pair)) >= _LEAST_JOINS
+    ]
 
 
-def _among(forms: Spans, lower: Sequence[str]) -> Bools:
-    distinct, which = forms.distinct()
-    return np.array([form.lower() in lower for form in distinct], dtype=bool)[which]
+def _finals(tokens: Sequence[_AnnotatedToken], voted: Segmentation) -> list[str]:
+    """Return the tokens that nearly always end an annotated sentence, and seldom a merged one.
 
-
-def _with_strings(strings: Spans, new: Mapping[int, str]) -> Spans:
-    places = np.array(list(new), dtype=np.int64)
-    return strings.replaced(places, Spans.of(each.encode() for each in new.values()))
+    Parsers know more than these rules of the tokens at which they already break.
+    """
+    uses = Counter(token.form for token in tokens)
+    ends = Counter(token.form for token in tokens if token.following is None)
+    merged = voted.token_forms.map(str.lower)
+    merged_uses, merged_ends = merged.counts(), merged[voted.sentence_tokens[1:] - 1].counts()
+    return [
+        form
+        for form, times in sorted(ends.items())
+        if times >= max(_LEAST_BREAKS, _CONSISTENT * uses[form])
+        and 2 * merged_ends.get(form, 0) < merged_uses.get(form, 0) - _LEAST_BREAKS
+    ]

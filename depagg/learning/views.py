@@ -81,9 +81,13 @@ VIEWS = {
 }
 
 
-def views_in(text: str, n_parsers: int = 0) -> list[str]:
-    """Return the views in a field of `Views`, with one for each parser where it has `@`."""
+def views_for(task: str, seeing: str, n_parsers: int) -> list[str]:
+    """Return a task's views in the fields of `Views` that `seeing` names, such as "words votes"."""
     views = []
-    for view in filter(None, text.split(", ")):
-        views += [view.replace("@", f"@{k}") for k in range(n_parsers)] if "@" in view else [view]
+    for field in seeing.split():
+        for view in getattr(VIEWS[task], field).split(", "):
+            if "@" in view:
+                views += [view.replace("@", f"@{parser}") for parser in range(n_parsers)]
+            else:
+                views.append(view)
     return views

@@ -1,4 +1,4 @@
-"""A block's scored candidates, and what annotation makes of them."""
+"""A block's scored candidates, and what a learner makes of them."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -8,84 +8,100 @@ import numpy as np
 from depagg.align.words import Alignment
 from depagg.arcs.arcs import Arcs, arcs_of
 from depagg.arcs.candidates import Candidates
-from depagg.arcs.decode import Decoded
+from depagg.arcs.decode import Decoded, decode
 from depagg.arcs.labels import Labels
 from depagg.arcs.scores import OpenScores, Scores
-from depagg.arrays import Ints, lookup
-from depagg.conll.parse import DEPREL, FEATS, FORM, UPOS
-from depagg.conll.spans import Spans
+from depagg.arrays import Floats, Ints, lookup
+from depagg.conll.column import BLANK, DEPREL, FEATS, UPOS, Column
 from depagg.fitted.model import Fitted
-from depagg.learning.analysis import Analysis, Ballots, ScoredArcs
-from depagg.learning.offsets import Offsets
+from depagg.learning.analysis import Analysis, ScoredArcs, Voter, table_of
 
 _LEAST_CHANCE = 1e-9
+# The paper's posteriors are so sure that nothing could otherwise move them.
+_LEAST_PROBABILITY = 1e-3
+_MOST_FOR_A_WORD = 0.99
+_UNPROPOSED = 0.05  # the chance of an arc that only the need for a tree brings in
 
 
 class Scored(NamedTuple):
     alignment: Alignment
     labels: Labels
-    columns: dict[int, Spans]  # FORM to FEATS
+    columns: dict[int, Column]  # FORM to FEATS
     candidates: Candidates
     scores: Scores
-    learnt: Analysis | None = None  # what a learner made of the block, if one has seen it
+    learnt: Analysis | None = None  # what the learner made of the block, if it has seen it
 
     @property
     def arcs(self) -> Arcs:
         return self.candidates.arcs
 
-    def with_offsets(self, offsets: Offsets) -> Scores:
-        """Return the scores with the offsets added."""
-        if not offsets:
-            return self.scores
-        forms, tags = self.columns[FORM], self.columns[UPOS]
-        additions = offsets.additions(self.arcs, forms, tags, self.scores.logit)
-        return self.scores.shifted(self.arcs.votes, additions, offsets.somebody)
-
     def analysis(self, model: Fitted) -> Analysis:
         """Return what the merge believes of the block, as a learner takes it."""
-        alignment, arcs, voters = self.alignment, self.arcs, slice(len(model.names))
-        word, head, chance = arcs.votes.item, arcs.candidate_head, self.scores.chances(arcs.votes)
-        order = np.argsort(word * (arcs.n_words + 1) + head, kind="stable")
-        spellings = Spans.of(label.encode() for label in [*self.labels.spellings(), "_"])
-        columns = {DEPREL: [spellings[self.labels.label(own)] for own in alignment.arc[voters]]}
-        for column in UPOS, FEATS:
-            values = alignment.panel.column(column)
-            columns[column] = [values[own].only(own >= 0) for own in alignment.same[voters]]
+        arcs, word = self.arcs, self.arcs.votes.item
+        scored = ScoredArcs(
+            word, arcs.candidate_head, arcs.candidate_relation, self._chances(model)
+        )
         return Analysis(
-            arcs.sentences,
-            {**self.columns, DEPREL: Spans.repeated(b"_", arcs.n_words)},
+            table_of(
+                arcs.sentences, {at: Column.chain([x]) for at, x in self.columns.items()}
+            ),  # TRANSITION
             arcs.relations,
-            ScoredArcs(word[order], head[order], arcs.candidate_relation[order], chance[order]),
-            Ballots(model.families.share, arcs.head, np.maximum(arcs.relation, 0), columns),
-            arcs.root_relation is not None,
+            scored.take(np.lexsort((scored.head, word))),
+            self._voters(model.families.share),
+            labels_roots=arcs.root_relation is not None,
         )
 
-    def with_learner(self, model: Fitted, conllu: bool, keeps_columns: bool) -> "Scored":
-        """Return the block with the learner's columns and scores, and any arcs that it adds."""
-        if not (model.learner and model.learner.steps and self.arcs.n_words):
+    def _voters(self, voices: Floats) -> list[Voter]:
+        """Return what each parser said of the merged words."""
+        alignment, arcs, voters = self.alignment, self.arcs, []
+        spellings = Column.of([*self.labels.spellings(), BLANK])
+        for parser, voice in enumerate(voices.tolist()):
+            columns = {DEPREL: spellings[self.labels.label(alignment.arc[parser])]}
+            same = alignment.same[parser]
+            for column in UPOS, FEATS:
+                columns[column] = alignment.panel.column(column)[same].replaced(same < 0, BLANK)
+            table = table_of(arcs.sentences, columns, arcs.head[parser])
+            voters.append(Voter(table, np.maximum(arcs.relation[parser], 0), voice))
+        return voters
+
+    def _chances(self, model: Fitted) -> Floats:
+        """(C,) return each candidate's chance, with some left for "nobody is right".
+
+        A method that shares out each word fully tells by its confidence how much to leave.
+        """
+        votes = self.arcs.votes
+        if isinstance(self.scores, OpenScores):
+            return self.scores.chances(votes)
+        share = self.scores.probability + _LEAST_PROBABILITY
+        share /= votes.per_item(share)[votes.item]
+        best = decode(self.arcs, share, False, False, None)
+        somebody = self.confidence(model, best) / np.append(share, 1)[best.candidate]
+        chances: Floats = share * np.minimum(somebody, _MOST_FOR_A_WORD)[votes.item]
+        return chances
+
+    def confidence(self, model: Fitted, decoded: Decoded) -> Floats:
+        """(N,) return the chance that each decoded arc is right."""
+        if self.learnt is None:
+            return model.scorer.confidence(self.candidates, self.scores, self.scores, decoded)
+        return np.append(self.scores.chances(self.arcs.votes), _UNPROPOSED)[decoded.candidate]
+
+    def with_learnt(self, model: Fitted, conllu: bool, keeps_columns: bool) -> "Scored":
+        """Return the block with the columns, scores and further arcs that the model has learnt."""
+        learner = model.learner if model.learner and model.learner.steps else None
+        if not (learner or model.offsets) or not self.arcs.n_words:
             return self
-        labels, arcs = self.labels, self.arcs
-        if not {label.lower() for label in model.learner.labels} <= {*labels.labels}:
-            labels = Labels(self.alignment.panel, model.label_map, conllu, model.learner.labels)
-            arcs = arcs_of(self.alignment, labels, conllu)
-        analysis = model.learner.analysed(self.analysis(model).with_relations(arcs.relations))
-        word, head, relation, chance = analysis.arcs
-        category = arcs.category(word, head, relation)
-        arcs = replace(arcs, learnt=(word, category))
-        votes, stride = arcs.votes, int(arcs.votes.category.max(initial=0)) + 1
-        chances = np.full(votes.n_candidates, _LEAST_CHANCE)
-        chances[lookup(votes.item * stride + votes.category, word * stride + category)] += chance
-        somebody = votes.per_item(chances)[votes.item]
-        probability, logit = chances / somebody, np.log(chances / (1 - somebody))
+        analysis, labels, arcs = self.analysis(model), self.labels, self.arcs
+        if model.offsets:
+            analysis = model.offsets.revised(analysis)
+        if learner:
+            if not {label.lower() for label in learner.labels} <= set(labels.labels):
+                labels = Labels(self.alignment.panel, model.label_map, conllu, learner.labels)
+                arcs = arcs_of(self.alignment, labels, conllu)
+            analysis = learner.revised(analysis.with_relations(arcs.relations))
+        arcs, scores = _with_candidates(arcs, analysis.arcs)
+        candidates = self.candidates._replace(arcs=arcs, votes=arcs.votes)
         columns = self.columns if keeps_columns else {x: analysis.columns[x] for x in self.columns}
-        return Scored(
-            self.alignment,
-            labels,
-            columns,
-            self.candidates._replace(arcs=arcs, votes=votes),
-            OpenScores(probability, np.zeros(len(logit)), probability, logit),
-            analysis,
-        )
+        return Scored(self.alignment, labels, columns, candidates, scores, analysis)
 
     def with_learnt_subtypes(
         self, model: Fitted, decoded: Decoded, label: Ints, spellings: list[str]
@@ -93,9 +109,26 @@ class Scored(NamedTuple):
         """Return each word's label as a place in `spellings`, to which new ones are added."""
         if self.learnt is None or model.learner is None:
             return label
-        voted = Spans.of(spelling.encode() for spelling in spellings)[label]
         tree = self.learnt.with_tree(decoded.head, decoded.relation)
-        tree = model.learner.subtyped(tree.with_column(DEPREL, np.arange(len(label)), voted))
-        written, which = tree.columns[DEPREL].distinct()
-        spellings += sorted(set(written).difference(spellings))
-        return np.array([spellings.index(each) for each in written])[which]
+        written = model.learner.subtyped(tree, Column.of(spellings)[label])
+        spellings += sorted(set(written.counts()).difference(spellings))
+        return written.array(spellings.index, np.int64)
+
+    def with_learner(self, *arguments):  # TRANSITION
+        return self.with_learnt(*arguments)
+
+    def with_offsets(self, offsets):  # TRANSITION
+        return self.scores
+
+
+def _with_candidates(arcs: Arcs, learnt: ScoredArcs) -> tuple[Arcs, OpenScores]:
+    """Return the parsers' arcs with the learnt ones as further candidates, and all their scores."""
+    category = arcs.category(learnt.word, learnt.head, learnt.relation)
+    arcs = replace(arcs, learnt=(learnt.word, category))
+    votes, stride = arcs.votes, int(arcs.votes.category.max(initial=0)) + 1
+    candidate = lookup(votes.item * stride + votes.category, learnt.word * stride + category)
+    chance = np.full(votes.n_candidates, _LEAST_CHANCE)
+    chance[candidate] += learnt.chance
+    somebody = votes.per_item(chance)[votes.item]
+    probability, logit = chance / somebody, np.log(chance / np.maximum(1 - somebody, _LEAST_CHANCE))
+    return arcs, OpenScores(probability, np.zeros(len(logit)), probability, logit)

@@ -8,13 +8,13 @@ import numpy as np
 import pytest
 from scipy.optimize import approx_fprime, minimize
 
-from depagg.conll.parse import ROOT, UPOS
-from depagg.conll.spans import Spans
+from depagg.conll.column import UPOS, Column
+from depagg.conll.trees import ROOT
 from depagg.learning import probe
 from depagg.learning.analysis import Analysis
 from depagg.learning.choices import Choices
 from depagg.learning.properties import ArcProperties, Spelling, WordProperties
-from depagg.learning.regression import N_FOLDS, Signal, fit_regression, fit_say
+from depagg.learning.regression import N_FOLDS, Signal, fit_regression, fit_says
 from tests.treebanks import random_heads
 
 RELATIONS, TAGS = ["case", "nsubj", "obj", "root"], ["ADP", "NOUN", "VERB"]
@@ -26,10 +26,10 @@ def random_words(seed, n_sentences=12):
         own = random_heads(draw, draw.randint(1, 7))
         heads += [bounds[-1] + head - 1 if head else ROOT for head in own]
         bounds.append(len(heads))
-    forms, tags = (Spans.of(draw.choice(x).encode() for _ in heads) for x in ("abcd", TAGS))
+    forms, tags = (Column.of(draw.choice(x) for _ in heads) for x in ("abcd", TAGS))
     relation = np.array([draw.randrange(3) if head != ROOT else 3 for head in heads])
     analysis = Analysis.of_words(np.array(bounds), forms, True).with_relations(RELATIONS)
-    analysis = analysis.with_column(UPOS, np.arange(len(heads)), tags)
+    analysis = analysis.with_column(UPOS, tags)
     return WordProperties(analysis.with_tree(np.array(heads), relation), Spelling(forms))
 
 
@@ -52,14 +52,14 @@ def naive_properties(analysis, word, head):
         "h.signs": frozenset(others),
         "h.tag": tags[head],
         "up.tag": None if heads[word] == ROOT else tags[heads[word]],
-        "tag-1": None if word in analysis.sentences else tags[word - 1],
+        "tag-1": None if word in analysis.table.sentences else tags[word - 1],
     }
 
 
 @pytest.mark.parametrize("seed", range(3))
 def test_two_arcs_have_one_key_just_when_a_naive_property_is_the_same(seed):
     words = random_words(seed)
-    spans = (range(*bounds) for bounds in pairwise(words.analysis.sentences.tolist()))
+    spans = (range(*bounds) for bounds in pairwise(words.analysis.table.sentences.tolist()))
     pairs = [(word, head) for span in spans for word in span for head in span if head != word]
     keys = ArcProperties(words, *np.array(pairs).T)
     naive = [naive_properties(words.analysis, *pair) for pair in pairs]
@@ -90,14 +90,14 @@ def test_the_says_are_those_that_scipy_finds():
         penalty = sum(((x - s.mean) / s.spread) ** 2 for x, s in zip(say, signals, strict=True))
         return np.log(np.exp(scores).sum(axis=1)).sum() - scores[right].sum() + penalty / 2
 
-    say, value = fit_say(choices, right, signals)
+    say, value = fit_says(choices, right, signals)
     best = minimize(loss, [1, 0])
     assert (*say, value) == pytest.approx((*best.x, best.fun), abs=0.01)
 
 
 def test_no_word_is_scored_by_a_model_that_has_seen_it():
     size = (words := random_words(1, 40)).analysis.n_words
-    forms = Spans.of(b"%d" % at for at in range(size))
+    forms = Column.of(map(str, range(size)))
     analysis = replace(words.analysis, fold=np.arange(size) % N_FOLDS)
     choices, right = random_table(WordProperties(analysis, Spelling(forms)))
     regression = fit_regression(choices, right, [Signal(choices.prior, 1.0, 0.1)], ["form"], 3.0, 1)

@@ -18,7 +18,7 @@ import numpy as np
 import pytest
 
 import depagg
-from depagg.conll.spans import Spans
+from depagg.conll.column import Column
 from depagg.learning import cache, encoder
 from depagg.learning.analysis import Analysis
 from tests.corpus.corpora import use_blocks_of
@@ -58,7 +58,7 @@ def tiny(tmp_path_factory):
 
 
 def vectors(folder, *sentences):
-    forms = Spans.of(form.encode() for each in sentences for form in each)
+    forms = Column.of(form for each in sentences for form in each)
     bounds = np.cumsum([0, *map(len, sentences)])
     return (
         encoder.Encoder.named(folder).encoded(Analysis.of_words(bounds, forms, True)).vectors.values

@@ -2,14 +2,12 @@
 
 import gzip
 import io
-import json
 from itertools import chain
 from pathlib import Path
 
 import pytest
 
 import depagg
-from depagg.learning.offsets import Offsets
 from tests.corpus.corpora import conllu, contents, trees, write_folders
 from tests.parses import opened, scored
 from tests.simulated import TRUTH, edited, noisy
@@ -75,14 +73,11 @@ def test_a_model_holds_the_arcs_and_learns_nothing():
     assert las_on_others(result) < las_on_others(depagg.merge(inputs(), model=model)) + 0.5
 
 
-def test_a_fitted_model_keeps_its_offsets():
-    model = depagg.fit(inputs(), method="families", corrections=opened(CHECKED))
+def test_a_saved_model_of_another_method_keeps_what_it_learnt():
     direct = depagg.merge(inputs(), method="families", corrections=opened(CHECKED))
+    depagg.fit(inputs(), method="families", corrections=opened(CHECKED)).save(file := io.StringIO())
+    model = opened(file.getvalue())
     assert depagg.merge(inputs(), model=model, corrections=opened(CHECKED)).text == direct.text
-    offsets = model._fitted.offsets
-    assert Offsets.from_json(json.loads(json.dumps(offsets.to_json())), 4) == offsets
-    with pytest.raises(ValueError, match="offsets"):
-        Offsets.from_json(offsets.to_json(), 3)
 
 
 @pytest.mark.slow

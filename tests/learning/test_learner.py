@@ -8,6 +8,7 @@ import sys
 from collections import Counter
 from itertools import chain
 from pathlib import Path
+from statistics import mean
 
 import pytest
 
@@ -29,11 +30,17 @@ def test_it_learns_what_no_parser_proposed(columns):
     assert all(is_tree([int(x.head) for x in words]) for words in words_of(taught().text))
 
 
-def test_labelled_sentences_teach_too_and_the_other_methods_keep_to_what_was_proposed():
-    assert accuracy(merged(labelled=TAUGHT), *ARC) > 95
-    result = merged(corrections=TAUGHT, method="families")
-    assert accuracy(result, *ARC) < 80
-    assert result.learnt is None
+@pytest.mark.parametrize("method", ["trained", "families"])
+def test_labelled_sentences_teach_too(method):
+    assert accuracy(merged(labelled=TAUGHT, method=method), *ARC) > 95
+
+
+@pytest.mark.parametrize("method", ["families", "vote", "exchangeable"])
+def test_every_method_learns_and_knows_how_well(method):
+    result = merged(corrections=TAUGHT, method=method, confidence=True)
+    assert accuracy(result, *ARC) > 95
+    assert mean(word["confidence"] for word in result.words if word["sentence"] > N_TAUGHT) > 0.9
+    assert result.learnt.annotated_words == result.corrections.checked_words
 
 
 @pytest.mark.parametrize("blanked", ["head", "deprel"])
@@ -177,7 +184,7 @@ def test_shards_learn_from_one_another_and_are_not_merged_twice(folder):
 
 
 def test_past_the_limit_it_learns_from_a_sample(monkeypatch):
-    monkeypatch.setattr("depagg.fitting.teaching.MAX_LEARNT_WORDS", 200)
+    monkeypatch.setattr("depagg.learning.teacher.MAX_LEARNT_WORDS", 200)
     result = merged(corrections=TAUGHT)
     assert 200 <= result.learnt.annotated_words < 215 < result.corrections.checked_words
 

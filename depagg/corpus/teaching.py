@@ -1,0 +1,103 @@
+"""Teach a fitted model from corrections, labelled sentences and a treebank."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from depagg.annotation.answers import Annotation, is_checked
+from depagg.conll.table import Table
+from depagg.corpus.blocks import Block, read_panel
+from depagg.corpus.locating import MergedCorpus, ShardAnnotation, annotated_blocks, find_sentences
+from depagg.errors import DepaggError
+from depagg.fitted.model import Fitted
+from depagg.fitting.fit import SampleFit
+from depagg.learning.analysis import Lesson
+from depagg.learning.encoder import Encoder
+from depagg.learning.learner import Learner
+from depagg.learning.teacher import learn_from_lessons
+from depagg.learning.tokens import learn_tokenisation
+from depagg.learning.treebank import learn_from_treebank
+from depagg.merging.pipeline import MergeOptions, score, segmented
+from depagg.merging.scored import Scored
+from depagg.merging.teaching import lesson_of, with_ratings
+from depagg.options import Progress
+
+
+def teach(
+    fit: SampleFit,
+    corpus: MergedCorpus,
+    corrections: Sequence[Table],
+    treebank: Table | None,
+    encoder: Encoder | None,
+    progress: Progress | None,
+) -> SampleFit:
+    """Return the fit with a learner in its model, and with the places of the corrections.
+
+    Tokens are learnt first, since all else is about words. Then the treebank teaches, and last the
+    text's own annotation, which corrects what the treebank leaves wrong.
+    """
+    model, panel, settings = fit.model, fit.sample, corpus.settings
+    own = [*corrections, fit.labelled] if fit.labelled else corrections
+    annotated = [(table, is_checked(table)) for table in own]
+    if treebank:
+        annotated.append((treebank, np.ones(treebank.n_words, dtype=bool)))
+    sample = fit.scored if settings.scores_as_default(panel) else None
+    voted = sample.alignment.segmentation if sample else segmented(panel, model)
+    learner = Learner(tokenisation=learn_tokenisation(annotated, panel, voted), encoder=encoder)
+    model = replace(model, learner=learner)
+    if sample is None or learner.tokenisation:
+        sample = score(panel, learner.tokenisation.applied(panel, voted)[0], model, settings)
+    whole = sample if fit.is_whole else None
+
+    found, corrected, labelled, warnings = None, [], [], list(fit.warnings)
+    if own:
+        corpus = corpus._replace(model=model)
+        found = find_sentences(corpus, corrections, fit.labelled, progress)
+        corrected = _lessons(corpus, found.corrections, whole)
+        labelled = _lessons(corpus, found.labelled, whole)
+        warnings += found.warnings
+    if encoder and not (treebank or corrected or labelled):
+        hint = "Check some words first, or give --treebank."
+        raise DepaggError("--encoder has nothing to learn from: no word is annotated", hint)
+
+    text = sample.analysis(model)
+    if treebank:
+        learner, remarks = learn_from_treebank(learner, treebank, text, progress)
+        warnings += remarks
+    # The report tells what the corrections changed, against a model that has all but them.
+    model = uncorrected = replace(
+        model, learner=learn_from_lessons(learner, labelled, text, progress)
+    )
+    if corrected:
+        model = replace(
+            model, learner=learn_from_lessons(learner, corrected + labelled, text, progress)
+        )
+    if encoder:
+        encoder.encoded(text, progress)  # into the cache, while there is a progress bar
+    model = with_ratings(model, sample, settings.writes_conllu(panel))
+    return replace(
+        fit, model=model, warnings=warnings, found=found, uncorrected=uncorrected, scored=whole
+    )
+
+
+def _lessons(
+    corpus: MergedCorpus, annotations: Sequence[ShardAnnotation], whole: Scored | None
+) -> list[Lesson]:
+    """Return a lesson for each block that has annotated words. `whole` is the only block."""
+    if whole:
+        lessons = [lesson_of(whole, x, corpus.model) for x in annotations[0].by_block.values()]
+    else:
+        blocks = annotated_blocks(corpus.shards, corpus.order, annotations)
+        work = partial(_lesson_in_block, corpus.model, corpus.settings)
+        lessons = list(corpus.workers.run(work, blocks))
+    return [lesson for lesson in lessons if lesson.analysis.n_words]
+
+
+def _lesson_in_block(
+    model: Fitted, settings: MergeOptions, task: tuple[Block, Annotation]
+) -> Lesson:
+    block, annotation = task
+    panel = read_panel(block, len(model.names))
+    return lesson_of(score(panel, segmented(panel, model), model, settings), annotation, model)

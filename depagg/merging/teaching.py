@@ -1,0 +1,186 @@
+"""An annotated block: the lesson that it gives a learner, its merge, and what that changed."""
+
+from collections import Counter
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from depagg.align.panel import Panel
+from depagg.annotation.answers import Annotation
+from depagg.annotation.overlay import Overlay, carried_heads, same_words
+from depagg.arrays import Bools, Ints, on_grid
+from depagg.conll.column import BLANK, DEPREL, FEATS, LEMMA, TAG_COLUMNS, UPOS, Column
+from depagg.fitted.model import Fitted
+from depagg.learning.analysis import UNREACHABLE, Lesson, Truth, table_of
+from depagg.merging.pipeline import Merged, MergeOptions, choose, retokenised, score
+from depagg.merging.scored import Scored
+
+_CHANGES_COUNTED = 100  # kinds, for each column of a block
+
+Change = tuple[str, str, str]  # a column, and its old and new values
+
+
+@dataclass
+class CheckTally:
+    """What corrections and learning changed."""
+
+    sentences: int = 0  # that are annotated
+    recut: int = 0  # of those, the ones whose tokens or breaks were not the merge's
+    words: int = 0  # with a checked head or relation
+    wrong: int = 0  # of those, in the merge without corrections
+    others_changed: int = 0
+    learnt: Counter[Change] = field(default_factory=Counter)  # on the other words
+
+
+def lesson_of(scored: Scored, annotation: Annotation, model: Fitted) -> Lesson:
+    """Return a block's annotated sentences on the merge's own words, which a learner will meet."""
+    voted = scored.alignment.segmentation
+    overlay = Overlay(scored.alignment.panel, voted, annotation)
+    said = overlay.on_voted()
+    columns, known = {DEPREL: said.deprel}, {DEPREL: ~said.deprel.blank}
+    in_merge = same_words(overlay.segmentation, voted)[overlay.words]
+    for column in LEMMA, UPOS, FEATS:
+        cells, teaches = _taught_cells(annotation, column, scored.columns[column][in_merge])
+        known[column] = (said.word >= 0) & teaches[said.word]
+        columns[column] = cells[said.word].replaced(~known[column], BLANK)
+    head = np.where(said.is_lost, UNREACHABLE, said.head)
+    truth = Truth(table_of(voted.sentences, columns, head), known)
+    is_annotated = np.bincount(voted.word_sentence, truth.has_any, voted.n_sentences) > 0
+    return Lesson(scored.analysis(model), truth).of_sentences(is_annotated)
+
+
+def _taught_cells(annotation: Annotation, column: int, merged: Column) -> tuple[Column, Bools]:
+    """Return a column of the annotated words, and which of its cells teach.
+
+    Where a person changed single cells of a sentence, the rest teach that the merge was right.
+    Else every example would be a mistake.
+    """
+    is_given, sentence = annotation.given_tags(column, [merged]), annotation.table.word_sentence
+    is_single = is_given & (annotation.has_edits | ~annotation.is_checked)
+    was_left = np.isin(sentence, sentence[is_single]) & ~is_given
+    cells = annotation.table.columns[column].replaced(was_left, merged[was_left])
+    return cells, is_given | was_left
+
+
+def with_ratings(model: Fitted, sample: Scored, conllu: bool) -> Fitted:
+    """Return the model with each parser's expected accuracy moved by what was learnt."""
+    before = sample.analysis(model)
+    after = sample.with_learnt(model, conllu, keeps_columns=True).learnt or before
+    gain = on_grid(after.expected_accuracies() - before.expected_accuracies())
+    outlook = model.outlook and model.outlook.moved(gain)
+    return replace(model, accuracy=np.clip(model.accuracy + gain, 0, 1), outlook=outlook)
+
+
+def merge_taught(
+    block: Panel | Scored,
+    model: Fitted,
+    settings: MergeOptions,
+    annotation: Annotation | None,
+    uncorrected: Fitted | None,
+) -> tuple[Merged, CheckTally]:
+    """Merge a block with a learner, corrections or both, and count what they changed.
+
+    `uncorrected` is the model without corrections, or None if there are none in any block.
+    """
+    panel = block.alignment.panel if isinstance(block, Scored) else block
+    voted, recuts = retokenised(panel, model)
+    as_voted = block if isinstance(block, Scored) else score(panel, voted, model, settings)
+    overlay = Overlay(panel, voted, annotation) if annotation else None
+    scored = as_voted
+    if overlay and overlay.segmentation is not voted:
+        scored = score(panel, overlay.segmentation, model, settings)
+    held = overlay.held() if overlay else None
+    merged = choose(scored, model, settings, held)
+
+    tally, unlearnt = CheckTally(), None
+    if model.learner:
+        unlearnt = choose(as_voted, replace(model, learner=None), settings)
+        tally.learnt = _learnt_changes(unlearnt, merged, recuts)
+    if uncorrected is None or (uncorrected is model and not overlay):
+        return merged, tally
+    if unlearnt and not (uncorrected.learner and uncorrected.learner.steps):
+        before = unlearnt
+    else:
+        before = choose(as_voted, uncorrected, settings)
+    new_head, new_label = _changed(before, merged, same_words(scored.alignment.segmentation, voted))
+    is_checked = held.has_either if held else np.zeros(len(new_head), dtype=bool)
+    tally.others_changed = int(np.sum((new_head | new_label) & ~is_checked))
+    if not (overlay and held):
+        return merged, tally
+    tally.sentences, tally.recut = overlay.annotation.table.n_sentences, overlay.n_recut
+    tally.words = int(is_checked.sum())
+    tally.wrong = int(np.sum((new_head & held.has_head) | (new_label & held.has_deprel)))
+    columns = _with_given_tags(merged, before, scored.columns, overlay)
+    return replace(merged, columns=columns, overlay=overlay), tally
+
+
+def _changed(before: Merged, after: Merged, same: Ints) -> tuple[Bools, Bools]:
+    """Mark the words that have another head, and those with another label.
+
+    `same` is each word's number before, or -1 for a new word, which counts as having both.
+    """
+    new_head = carried_heads(after.decoded.head, same) != before.decoded.head[same]
+    new_label = after.deprels.hashes != before.deprels.hashes[same]
+    return new_head | (same < 0), new_label | (same < 0)
+
+
+def _learnt_changes(
+    before: Merged, after: Merged, recuts: Counter[tuple[str, str]]
+) -> Counter[Change]:
+    """Count the commonest changes to the words that were not checked, and to the tokens.
+
+    A new head counts once, with its old and new labels.
+    """
+    same = same_words(after.alignment.segmentation, before.alignment.segmentation)
+    counted = (same >= 0) & ~after.checked_head & ~after.checked_label
+    new_head, new_label = _changed(before, after, same)
+
+    def count(old: Column, new: Column, differs: Bools) -> Counter[tuple[str, str]]:
+        words = np.flatnonzero(counted & differs)
+        return Counter(zip(old[same[words]].strings(), new[words].strings(), strict=True))
+
+    by_column = {
+        "FORM": recuts,
+        "HEAD": count(before.deprels, after.deprels, new_head),
+        "DEPREL": count(before.deprels, after.deprels, new_label & ~new_head),
+    }
+    for name, column in ("UPOS", UPOS), ("FEATS", FEATS), ("LEMMA", LEMMA):
+        old, new = before.columns[column], after.columns[column]
+        by_column[name] = count(old, new, old.hashes[same] != new.hashes)
+    by_column["FEATS"] = _without_shared_features(by_column["FEATS"])
+    changes = Counter[Change]()
+    for name, counts in by_column.items():
+        for (was, now), times in counts.most_common(_CHANGES_COUNTED):
+            changes[name, was, now] = times
+    return changes
+
+
+def _without_shared_features(changes: Counter[tuple[str, str]]) -> Counter[tuple[str, str]]:
+    """Return counts of changed FEATS by only the features that differ."""
+
+    def without(feats: str, other: str) -> str:
+        return "|".join(each for each in feats.split("|") if each not in other.split("|")) or BLANK
+
+    differences = Counter[tuple[str, str]]()
+    for (old, new), times in changes.items():
+        differences[without(old, new), without(new, old)] += times
+    return differences
+
+
+def _with_given_tags(
+    merged: Merged, before: Merged, voted: dict[int, Column], overlay: Overlay
+) -> dict[int, Column]:
+    """Return the columns with a person's lemmas and tags. `voted` are those before learning."""
+    new, old = merged.alignment.segmentation, before.alignment.segmentation
+    # A word that no parser has, and nobody tagged, takes the tag of the word that it began in.
+    words = np.flatnonzero((merged.alignment.same < 0).all(axis=0) & merged.columns[UPOS].blank)
+    token = np.searchsorted(old.start, new.start[new.word_token[words]], "right") - 1
+    columns = dict(merged.columns)
+    columns[UPOS] = columns[UPOS].replaced(words, before.columns[UPOS][old.tokens[token]])
+    annotation, shown = overlay.annotation, same_words(new, old)[overlay.words]
+    for column in TAG_COLUMNS:
+        merges = voted[column][overlay.words], before.columns[column][shown]
+        is_given = annotation.given_tags(column, merges)
+        given = annotation.table.columns[column][is_given]
+        columns[column] = columns[column].replaced(overlay.words[is_given], given)
+    return columns
