@@ -50,7 +50,7 @@ test: lint
 	$(BIN)/python -m pytest -n auto --maxprocesses 4
 
 test-encoder: .venv-encoder/ready
-	DEPAGG_TEST_ENCODER=1 .venv-encoder/bin/python -m pytest tests/learning/test_encoder.py
+	DEPAGG_TEST_ENCODER=1 .venv-encoder/bin/python -m pytest tests/learning/test_encoder.py tests/released/test_models.py
 
 quick: .venv/ready-dev
 	$(BIN)/python -m pytest -n auto --maxprocesses 4 -m "not slow"

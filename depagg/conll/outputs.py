@@ -5,6 +5,7 @@ import io
 import os
 import re
 import sys
+import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
@@ -38,45 +39,82 @@ class Output:
 
     def __init__(self, target: Writable, pending: ExitStack) -> None:
         """Open the target. A file gets its content when `pending` ends without an error."""
-        self._stream: IO[Any]
-        self._file: IO[Any]  # the stream itself, or what it writes compressed data to
+        self.can_restart, self._compression = False, ""
+        file: Any = target
         if target == STDOUT:
-            self._name = "standard output"
-            self._stream = self._file = getattr(sys.stdout, "buffer", sys.stdout)
+            self._name, file = "standard output", getattr(sys.stdout, "buffer", sys.stdout)
         elif isinstance(target, str | os.PathLike):
             self._name = os.fspath(target)
-            self._stream = self._file = pending.enter_context(_opened(self._name))
-            suffix: Any = split_compression(self._name.lower())[1]
-            if suffix:
-                level = _COMPRESSION_LEVELS[suffix]
-                self._stream = xopen(self._file, "wb", level, threads=0, format=suffix[1:])
-                pending.callback(self._abandon)
+            self._compression = split_compression(self._name.lower())[1]
+            self.can_restart = not _is_stream(self._name)
+            file = pending.enter_context(_opened(self._name))
         elif hasattr(target, "write"):
             self._name = str(getattr(target, "name", "the output"))
-            self._stream = self._file = target
         else:
             cause = f"an output is of type {type(target).__name__}"
             raise DepaggError(cause, "Give a path or an open file.")
+        self._file = file
+        self._begin()
+        pending.callback(self._abandon)
+
+    @property
+    def checksum(self) -> int:
+        """The CRC-32 of the bytes as they are stored, once the output is finished."""
+        return self._sink.checksum
 
     def write(self, data: bytes) -> None:
         """Write UTF-8 bytes; a text file gets them as text."""
         with _explaining(self._name):
-            if isinstance(self._stream, io.RawIOBase):
-                write_all(self._stream, data)
-            else:
-                self._stream.write(data.decode() if hasattr(self._stream, "encoding") else data)
+            self._stream.write(data)
+
+    def restart(self) -> None:
+        """Drop all that was written. Only for an output that `can_restart`."""
+        with _explaining(self._name):
+            self._stream.close()
+            self._file.seek(0)
+            self._file.truncate()
+        self._begin()
 
     def finish(self) -> None:
         """Write out all that is buffered, so that a full disk shows before any file is replaced."""
         with _explaining(self._name):
-            if self._stream is not self._file:
-                self._stream.close()
+            self._stream.close()
             if hasattr(self._file, "flush"):
                 self._file.flush()
+
+    def _begin(self) -> None:
+        self._sink = _Sink(self._file)
+        self._stream: Any = self._sink
+        if level := _COMPRESSION_LEVELS.get(self._compression):
+            format = self._compression.lstrip(".")
+            self._stream = xopen(self._stream, "wb", level, threads=0, format=format)
 
     def _abandon(self) -> None:
         with suppress(OSError, ValueError):
             self._stream.close()
+
+
+class _Sink(io.RawIOBase):
+    """Passes bytes on to a file of any kind, which it leaves open, and keeps their checksum."""
+
+    def __init__(self, file: IO[Any]) -> None:
+        self._file, self.checksum = file, 0
+
+    def writable(self) -> bool:
+        return True
+
+    def write(self, data: Any, /) -> int:
+        self.checksum = zlib.crc32(data, self.checksum)
+        if isinstance(self._file, io.RawIOBase):
+            write_all(self._file, data)
+        else:
+            self._file.write(data.decode() if hasattr(self._file, "encoding") else data)
+        return len(data)
+
+
+def _is_stream(path: str) -> bool:
+    """Whether a path is a pipe, a device or a file that the shell has opened."""
+    return os.path.exists(path) and (not os.path.isfile(path) or bool(DESCRIPTOR.fullmatch(path)))
 
 
 @contextmanager
@@ -86,11 +124,10 @@ def _opened(path: str) -> Iterator[IO[bytes]]:
 
     if path.endswith(os.sep) or os.path.isdir(path):
         raise DepaggError("this output is a folder", "Name a file.", path)
-    exists = os.path.exists(path)
     with _explaining(path):
-        if exists and (not os.path.isfile(path) or DESCRIPTOR.fullmatch(path)):
-            file: IO[bytes] = open(path, "ab")  # noqa: SIM115 (a pipe, a device or `>>`)
-        elif exists and not os.access(path, os.W_OK):
+        if _is_stream(path):
+            file: IO[bytes] = open(path, "ab")  # noqa: SIM115
+        elif os.path.exists(path) and not os.access(path, os.W_OK):
             raise PermissionError(errno.EACCES, "the file is read-only")
         else:
             folder, name = os.path.split(os.path.realpath(path))

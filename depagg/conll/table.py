@@ -1,6 +1,6 @@
 """The `Table`: sentences in columns. It holds a parse, gold, annotation or a merge's output."""
 
-from collections import ChainMap, Counter
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -28,6 +28,9 @@ class Columns(Mapping[int, Column]):
         if column not in self._made:
             self._made[column] = self._make(column)
         return self._made[column]
+
+    def __contains__(self, column: object) -> bool:
+        return column in TEXT_COLUMNS
 
     def __iter__(self) -> Iterator[int]:
         return iter(TEXT_COLUMNS)
@@ -160,7 +163,8 @@ class Table:
 
     def with_columns(self, columns: Mapping[int, Column]) -> "Table":
         """Return a table that has these columns in place of its own."""
-        return replace(self, columns=Columns(ChainMap(dict(columns), self.columns).__getitem__))  # type: ignore[arg-type]
+        new = dict(columns)
+        return replace(self, columns=Columns(lambda at: new[at] if at in new else self.columns[at]))
 
     def line_of_token(self, token: int) -> int:
         """Return the line of the file that a token is on; the last token's, if past the end."""
@@ -201,6 +205,30 @@ class Table:
             lines_above=self.lines_above[words] if len(self.line) else self.lines_above,
             own_heads=np.flatnonzero(np.isin(words, self.own_heads)),
             unconverted=self.unconverted and self.unconverted.take(sentences),
+        )
+
+    def opening(self, n_sentences: int) -> "Table":
+        """Return the first sentences. Unlike `take`, it makes no column until that is used."""
+        n_words = int(self.sentences[n_sentences])
+        n_tokens = int(self.sentence_tokens[n_sentences])
+        n_ranges = np.searchsorted(self.multiword, n_tokens)
+        n_comments = np.searchsorted(self.comment_sentence, n_sentences)
+        n_nodes = np.searchsorted(self.empty_node_place, n_words + n_sentences)
+        return replace(
+            self,
+            columns=Columns(lambda column: self.columns[column][:n_words].compact()),
+            head=self.head[:n_words],
+            sentences=self.sentences[: n_sentences + 1],
+            tokens=self.tokens[: n_tokens + 1],
+            range_columns=Columns(lambda column: self.range_column(column)[:n_ranges].compact()),
+            comments=self.comments[:n_comments].compact(),
+            comment_sentence=self.comment_sentence[:n_comments],
+            empty_nodes=self.empty_nodes[:n_nodes].compact(),
+            empty_node_place=self.empty_node_place[:n_nodes],
+            line=self.line[:n_sentences],
+            lines_above=self.lines_above[:n_words],
+            own_heads=self.own_heads[self.own_heads < n_words],
+            unconverted=self.unconverted and self.unconverted.opening(n_sentences),
         )
 
     @staticmethod

@@ -10,15 +10,19 @@ import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from itertools import chain, islice
 from multiprocessing.connection import Connection, wait
-from typing import Any, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
 from depagg._version import __version__
 from depagg.errors import DepaggError, quote
+from depagg.machine import usable_cores
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
+# With fewer blocks, starting workers costs more than they save.
+_BLOCKS_WORTH_WORKERS = 4
 # Results come back in order, so workers may run only this many tasks each ahead of the slowest.
 _TASKS_AHEAD = 4
 _ENDING_SIGNALS = {signal.SIGINT, signal.SIGTERM}
@@ -29,6 +33,22 @@ _CLUSTER_PATIENCE_SECONDS = 60
 
 # Like the builtin `map`.
 Map = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
+
+
+class Workers(NamedTuple):
+    """Where tasks run. `jobs` of None means the usable cores, if there are enough tasks to gain."""
+
+    jobs: int | None = 1
+    scheduler: str | None = None
+
+    def run(
+        self, function: Callable[[Task], Result], tasks: Iterator[Task]
+    ) -> Generator[Result, None, None]:
+        """Yield each task's result, in order. Too few tasks run in this process."""
+        needed = 2 if self.jobs else _BLOCKS_WORTH_WORKERS
+        first = [] if self.jobs == 1 else list(islice(tasks, needed))
+        jobs = (self.jobs or usable_cores()) if len(first) == needed else 1
+        return run_tasks(function, chain(iter(first), tasks), jobs, self.scheduler)
 
 
 def run_tasks(

@@ -77,6 +77,12 @@ def test_taken_and_chained_sentences_are_written_as_they_were_read(first, second
     assert ids == list(map(str, chained.word_id))
 
 
+def test_an_opening_is_the_first_sentences():
+    table = table_of(SENTENCES * 2)
+    for size in range(table.n_sentences + 1):
+        assert sentence_texts(table.opening(size)) == (SENTENCES * 2)[:size]
+
+
 def test_a_changed_table_survives_the_way_to_a_worker():
     table = table_of(SENTENCES)
     changed = table.with_columns({UPOS: table.columns[UPOS].replaced(0, "X")})
