@@ -6,24 +6,40 @@ browser draws only those on show.
 
 import base64
 import hashlib
+import json
+import math
 import os
-from collections.abc import Mapping, Sequence
-from typing import Any
+import re
+from collections.abc import Callable, Mapping, Sequence
+from graphlib import TopologicalSorter
+from typing import Any, Literal
 
 from depagg._version import __version__
 from depagg.errors import count, printable
-from depagg.report.bundle import bundle
 from depagg.report.command import NextStep, apply_to, merge_again
-from depagg.report.overview import overview
-from depagg.report.page_data import page_data
-from depagg.review.asking import Asking
-from depagg.review.sentences import TIERS, ReviewSentence
+from depagg.report.review import (
+    TIERS,
+    Asking,
+    GoldArc,
+    ReviewSentence,
+    ReviewWord,
+    rows_of,
+    sentences_to_check,
+    words_to_check,
+)
+from depagg.report.summaries import Report, family_letters
+from depagg.ud import labels as ud
+from depagg.ud.rules import Rule
 
 _STYLES = ("page.css", "overview.css", "sentences.css", "check.css")
+_IMPORT = re.compile(r'^import (\{[^}]*\}) from "\./([\w-]+\.js)";\n', re.MULTILINE)
+_EXPORT = re.compile(r"^export ((?:const|class|function|async function) (\w+))", re.MULTILINE)
+# Trees with fewer of UD's labels and tags are in another scheme, or in UD's first version.
+_UD_SHARE = 0.97
 
 
 def render_page(
-    report: Mapping[str, Any],
+    report: Report,
     sentences: Sequence[ReviewSentence],
     next_step: NextStep | None = None,
     words: int | None = None,
@@ -32,12 +48,13 @@ def render_page(
     """Return the page for a `merge --json` report and its sentences, with `words` questions."""
     names = [parser["name"] for parser in report["parsers"]]
     asking, learnt = asking or Asking(), report.get("learnt")
-    data = page_data("merge", names, sentences, next_step or merge_again(None, {}), words, asking)
+    next_step = next_step or merge_again(None, {})
+    data = _page_data("merge", names, sentences, next_step, words, asking)
     only_treebank = learnt and learnt["treebank_words"] and not learnt["annotated_words"]
     data["teacher"] = "treebank" if only_treebank else "answers"
     title = f"A merge of {count(len(names), 'parser')}"
     title += f", part {asking.part} of {asking.parts}" if asking.parts > 1 else ""
-    return _render(data, title=title, report=report, **overview(report))
+    return _render(data, title=title, report=report, **_overview(report))
 
 
 def render_check_page(
@@ -47,7 +64,7 @@ def render_check_page(
     warnings: Sequence[str] = (),
 ) -> str:
     """Return the page for a treebank's suspect arcs: the words whose priority is above 0."""
-    data = page_data("treebank", parsers, sentences, apply_to(treebank), None, Asking())
+    data = _page_data("treebank", parsers, sentences, apply_to(treebank), None, Asking())
     data["teacher"] = "treebank"
     title = f"Suspect arcs in {printable(os.path.basename(treebank))}"
     return _render(data, title=title, report=None, warnings=warnings)
@@ -71,7 +88,7 @@ def _render(data: Mapping[str, Any], **values: Any) -> str:
     def source_of(name: str) -> str:
         return loader.get_source(environment, name)[0]
 
-    script = bundle("main.js", source_of)
+    script = _bundle("main.js", source_of)
     return environment.get_template("page.html").render(
         **values,
         data=data,
@@ -82,3 +99,188 @@ def _render(data: Mapping[str, Any], **values: Any) -> str:
         # The page's security policy lets this one script run, and nothing else run or load.
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
+
+
+def _bundle(entry: str, source_of: Callable[[str], str]) -> str:
+    """Join `entry` and all that it imports into one script, each module after its imports.
+
+    A page opened from a file cannot import. The modules keep to named imports from their own
+    folder and to exported declarations, which eslint.config.js enforces.
+    """
+    sources: dict[str, str] = {}
+    imports: dict[str, list[str]] = {}
+    waiting = [entry]
+    while waiting:
+        if (name := waiting.pop()) not in sources:
+            sources[name] = source_of(name)
+            imports[name] = [module for _, module in _IMPORT.findall(sources[name])]
+            waiting += imports[name]
+    order = TopologicalSorter(imports).static_order()
+    return "\n".join(["const modules = {};", *(_scoped(name, sources[name]) for name in order)])
+
+
+def _scoped(name: str, source: str) -> str:
+    """Return a module as a function call, whose exports are stored in `modules`."""
+    exported = ", ".join(name for _, name in _EXPORT.findall(source))
+    body = _EXPORT.sub(r"\1", _IMPORT.sub(r'const \1 = modules["\2"];\n', source))
+    return f'modules["{name}"] = (() => {{\n{body}return {{ {exported} }};\n}})();\n'
+
+
+def _overview(report: Report) -> dict[str, Any]:
+    """Return what the overview's templates say of the parsers."""
+    ranking = _ranking(report)
+    families: dict[int, list[Report]] = {}
+    for parser in ranking:
+        families.setdefault(parser["family"], []).append(parser)
+    verdict = report["verdict"]
+    leaders = verdict["contenders"] if verdict["winner"] is None else [verdict["winner"]]
+    return {
+        "ranking": ranking,
+        "families": list(families.values()),
+        "family_names": family_letters(ranking),
+        "agreement_range": _agreement_range(report["agreement"]),
+        "warnings": report["warnings"],
+        "leaders": [parser for parser in ranking if parser["name"] in leaders],
+        "learnt": report.get("learnt"),
+    }
+
+
+def _ranking(report: Report) -> list[Report]:
+    """Return the parsers best first, with their `rank`, `place` among the inputs and `score`."""
+    # The merge and the plain vote are scored before the parsers.
+    scores = report["scores"]["systems"][2:] if report["scores"] else None
+    parsers = [
+        {**parser, "place": place, "score": scores[place] if scores else None}
+        for place, parser in enumerate(report["parsers"])
+    ]
+    parsers.sort(key=lambda parser: (-parser["accuracy"], parser["name"]))
+    return [{**parser, "rank": rank} for rank, parser in enumerate(parsers, 1)]
+
+
+def _agreement_range(agreement: Sequence[Sequence[float]]) -> tuple[float, float]:
+    """Return the ends of the heat map's scale.
+
+    It starts at the lowest tenth of the pairs, or one broken parser would leave all the others
+    in a single shade.
+    """
+    pairs = sorted(value for place, row in enumerate(agreement) for value in row[:place])
+    return (pairs[len(pairs) // 10], pairs[-1]) if pairs else (0, 100)
+
+
+def _page_data(
+    subject: Literal["merge", "treebank"],
+    parsers: Sequence[str],
+    sentences: Sequence[ReviewSentence],
+    next_step: NextStep,
+    limit: int | None,
+    asking: Asking,
+) -> dict[str, Any]:
+    """Return the JSON that the script reads; page/data.js and page/sentences.js give its types.
+
+    `subject` is whose trees are shown, and `limit` how many questions to ask at most.
+    """
+    sentences = [sentence for sentence in sentences if sentence.words]
+    shown = list(map(_sentence, sentences))
+    # Names the answers in the browser's storage, so what `_sentence` gives must never change.
+    key = hashlib.sha256(json.dumps([subject, shown]).encode()).hexdigest()[:24]
+    for own, sentence in zip(shown, sentences, strict=True):
+        if any(word.gold for word in sentence.words):
+            own["gold"] = [word.gold and _gold(word.gold) for word in sentence.words]
+    words = [word for sentence in sentences for word in sentence.words]
+    is_ud = _is_ud(words)
+    tags = {word.upos for word in words} - {"_"}
+    if asking.by_sentence:
+        queue = sentences_to_check(sentences)[:limit]
+    else:
+        queue = words_to_check(sentences, limit)
+    return {
+        "key": key,
+        "subject": subject,
+        "tiers": TIERS,
+        "parsers": list(map(printable, parsers)),
+        "relations": _relations(words),
+        "tags": sorted(ud.UNIVERSAL_TAGS if is_ud else tags),
+        "rules": rule_tables() if is_ud else None,
+        "next": [next_step.before, next_step.after, next_step.is_python],
+        # Two annotators may save in the same second.
+        "fileStem": "corrections" + (f"-part{asking.part}" if asking.parts > 1 else ""),
+        "bySentence": asking.by_sentence,
+        "queue": [[sentence.number, word] for sentence, word in queue],
+        "sentences": shown,
+    }
+
+
+def rule_tables() -> dict[str, Any]:
+    """Return UD's rules as page/rules.js takes them."""
+    return {
+        "descriptions": {rule.title: rule.description for rule in Rule},
+        "allowedTags": {name: sorted(tags) for name, tags in ud.ALLOWED_TAGS.items()},
+        "allowedChildren": {name: sorted(own) for name, own in ud.ALLOWED_CHILDREN.items()},
+        "universalTags": sorted(ud.UNIVERSAL_TAGS),
+        "childrenOfPossessive": sorted(ud.CHILDREN_OF_POSSESSIVE),
+        "childrenOfPredicate": sorted(ud.CHILDREN_OF_PREDICATE),
+        "negationTags": sorted(ud.NEGATION_TAGS),
+        "headFirst": sorted(ud.HEAD_FIRST),
+        "subjects": sorted(ud.SUBJECTS),
+        "nominalTags": sorted(ud.NOMINAL_TAGS),
+        "nominalRelations": sorted(ud.NOMINAL_RELATIONS),
+    }
+
+
+def _is_ud(words: Sequence[ReviewWord]) -> bool:
+    fitting = sum(
+        word.deprel.partition(":")[0] in ud.RELATIONS
+        and (word.upos == "_" or word.upos in ud.UNIVERSAL_TAGS)
+        for word in words
+    )
+    return fitting > _UD_SHARE * len(words)
+
+
+def _relations(words: Sequence[ReviewWord]) -> list[str]:
+    """Return the labels to offer: those in sight, and all of UD's if most of them are."""
+    labels = {arc.deprel for word in words for arc in word.candidates}
+    labels |= {word.deprel for word in words}
+    if 2 * sum(ud.base_relation(word.deprel) in ud.RELATIONS for word in words) > len(words):
+        labels |= ud.RELATIONS - {label.lower() for label in labels}
+    return sorted(labels - {"_", ""})
+
+
+def _gold(arc: GoldArc) -> dict[str, Any]:
+    return {
+        "head": arc.head,
+        "deprel": arc.deprel,
+        "headForm": arc.head_form,
+        "isMerged": arc.is_merged,
+        "parsers": arc.parsers,
+    }
+
+
+def _sentence(sentence: ReviewSentence) -> dict[str, Any]:
+    return {
+        "number": sentence.number,
+        "id": sentence.sent_id,
+        "text": sentence.text,
+        "confidence": sentence.confidence,
+        "oneRoot": sentence.one_root,
+        "rows": ["\t".join(row) for row in rows_of(sentence)],
+        "words": list(map(_word, sentence.words)),
+    }
+
+
+def _word(word: ReviewWord) -> list[Any]:
+    return [
+        word.form,
+        word.upos,
+        word.head,
+        word.deprel,
+        _cut(word.confidence),
+        [[arc.head, arc.deprel, _cut(arc.probability), arc.supporters] for arc in word.candidates],
+        word.checked,
+        [[remark.kind, remark.detail, remark.parsers] for remark in word.remarks],
+        word.breaks_before,
+    ]
+
+
+def _cut(chance: float) -> float:
+    """Round down to four places, as the histogram's bins do, so that no word changes its tier."""
+    return math.floor(round(chance * 1e4, 6)) / 1e4

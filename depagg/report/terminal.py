@@ -1,20 +1,66 @@
-"""Tables and messages for a terminal, in which users' text stays text."""
+"""Show a report's notes and tables: on a terminal, as Markdown, LaTeX or CSV, or in a notebook.
+
+In each of these, users' text stays text.
+"""
 
 import os
+import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from html import escape
 
-from rich import box
+import rich.box
+import rich.table
 from rich.cells import cell_len
 from rich.console import Console
-from rich.table import Table
 from rich.text import Text
 
 from depagg.errors import printable
 
+
+@dataclass(frozen=True)
+class Note:
+    """A line of a report. An empty one is a gap."""
+
+    text: str = ""
+    style: str = ""
+
+
+@dataclass(frozen=True)
+class Grid:
+    """A table of a report. Floats are shown with two decimals."""
+
+    header: Sequence[str]
+    rows: Sequence[Sequence[object]]
+    left: Sequence[int] = (0,)  # the columns that hold text
+
+    def cells(self, missing: str = "-") -> list[list[str]]:
+        """Return the header and the rows as text, with `missing` for None."""
+
+        def text(cell: object) -> str:
+            if cell is None:
+                return missing
+            return f"{cell:.2f}" if isinstance(cell, float) else printable(str(cell))
+
+        return [[text(cell) for cell in row] for row in (self.header, *self.rows)]
+
+
+Part = Note | Grid
+Rows = Sequence[Sequence[str]]
+
 # Wide enough that a pipe or a file gets each row on one line.
 _UNWRAPPED_WIDTH = 10_000
 _COLUMN_GAP = 3
+# An underscore between two letters or digits is no emphasis.
+_MARKDOWN = re.compile(r"[\\|<*`\[\]&~$]|(?<![^\W_])_|_(?![^\W_])")
+# tabulate leaves these. At the start of a row, [ and * would belong to the \\ before it.
+_LATEX = str.maketrans(
+    {char: f"{{{char}}}" for char in "[]*"}
+    | {"|": "$|$", "±": r"$\pm$", "×": r"$\times$", "−": "$-$", "α": r"$\alpha$"}
+)
+# Notebooks read the text between dollar signs as mathematics, but not inside these classes.
+_NO_MATH = "tex2jax_ignore mathjax_ignore"
 
 
 class _Console(Console):
@@ -23,7 +69,7 @@ class _Console(Console):
 
 
 def console(stderr: bool = False) -> Console:
-    """Styles only on a terminal, and not under NO_COLOR. Markup and emoji codes are never read."""
+    """Return a console that styles only on a terminal, and never reads markup or emoji codes."""
     on_terminal = (sys.stderr if stderr else sys.stdout).isatty()
     return _Console(
         stderr=stderr,
@@ -35,47 +81,105 @@ def console(stderr: bool = False) -> Console:
     )
 
 
-def show_line(out: Console, line: str, style: str = "") -> None:
-    out.print(Text(printable(line), style), soft_wrap=True)
+def show(out: Console, parts: Iterable[Part], markup: str | None = None) -> None:
+    """Print a report.
+
+    With `markup`, the tables alone go to `out`, a blank line apart, and the notes to stderr.
+    """
+    notes = console(stderr=True) if markup else out
+    gap = ""
+    for part in parts:
+        if isinstance(part, Note):
+            if part.text or not markup:
+                notes.print(Text(printable(part.text), part.style), soft_wrap=True)
+        elif markup:
+            print(gap + _marked_up(part, markup), file=out.file, flush=True)
+            gap = "\n"
+        else:
+            _show_grid(out, part)
 
 
-def show_table(
-    out: Console,
-    header: Sequence[str],
-    rows: Iterable[Sequence[object]],
-    left: Sequence[int] = (0,),
-) -> None:
-    """Floats get two decimals and None a dash. The columns in `left` hold text."""
-    titles, cells = list(map(printable, header)), [list(map(_cell, row)) for row in rows]
-    widths = [max(map(cell_len, column)) for column in zip(titles, *cells, strict=True)]
-    for number, places in enumerate(_fitting_columns(widths, out.width)):
-        table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-        for place in places:
-            if place in left:
-                table.add_column(Text(titles[place]), overflow="fold")
+def _show_grid(out: Console, grid: Grid) -> None:
+    header, *rows = grid.cells()
+    widths = [max(map(cell_len, column)) for column in zip(header, *rows, strict=True)]
+    for number, columns in enumerate(_columns_that_fit(widths, out.width)):
+        table = rich.table.Table(box=rich.box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+        for column in columns:
+            if column in grid.left:
+                table.add_column(Text(header[column]), overflow="fold")
             else:
-                table.add_column(Text(titles[place]), justify="right", no_wrap=True)
-        for row in cells:
-            table.add_row(*(Text(row[place]) for place in places))
+                table.add_column(Text(header[column]), justify="right", no_wrap=True)
+        for row in rows:
+            table.add_row(*(Text(row[column]) for column in columns))
         if number:
             out.print()
         out.print(table)
 
 
-def _fitting_columns(widths: Sequence[int], room: int) -> Iterator[list[int]]:
-    """A table that is too wide comes in parts, each with the first column, so no number folds."""
-    first = min(widths[0], room // 2)
-    places, used = [0], first
-    for place, width in enumerate(widths[1:], 1):
-        if places[1:] and used + _COLUMN_GAP + width > room:
-            yield places
-            places, used = [0], first
-        places.append(place)
+def _columns_that_fit(widths: Sequence[int], room: int) -> Iterator[list[int]]:
+    """Split a wide table into several, each with the first column, so that no number folds."""
+    first_width = min(widths[0], room // 2)
+    columns, used = [0], first_width
+    for column, width in enumerate(widths[1:], 1):
+        if len(columns) > 1 and used + _COLUMN_GAP + width > room:
+            yield columns
+            columns, used = [0], first_width
+        columns.append(column)
         used += _COLUMN_GAP + width
-    yield places
+    yield columns
 
 
-def _cell(value: object) -> str:
-    if value is None:
-        return "-"
-    return f"{value:.2f}" if isinstance(value, float) else printable(str(value))
+def _marked_up(grid: Grid, markup: str) -> str:
+    header, *rows = grid.cells(missing="")
+    if markup == "csv":
+        from depagg.io.tables import encode_table  # late: it brings numpy
+
+        return encode_table(header, rows, "csv").decode().removesuffix("\n")
+    numeric = [column not in grid.left for column in range(len(header))]
+    return (latex_table if markup == "latex" else markdown_table)(header, rows, numeric)
+
+
+def markdown_table(header: Sequence[str], rows: Rows, numeric: Sequence[bool]) -> str:
+    header, *rows = ([_MARKDOWN.sub(r"\\\g<0>", cell) for cell in row] for row in (header, *rows))
+    return _laid_out(header, rows, numeric, "pipe")
+
+
+def latex_table(header: Sequence[str], rows: Rows, numeric: Sequence[bool]) -> str:
+    """Return a `tabular`, for the package booktabs."""
+    return _laid_out(header, rows, numeric, "latex_booktabs").translate(_LATEX)
+
+
+def latex_text(text: str) -> str:
+    """Return text escaped as a cell of `latex_table` is."""
+    return latex_table([], [[text]], [False]).split("\n")[2].removesuffix(r"\\").strip()
+
+
+def _laid_out(header: Sequence[str], rows: Rows, numeric: Sequence[bool], style: str) -> str:
+    from tabulate import tabulate  # late: most runs write no markup
+
+    sides = ["right" if is_numeric else "left" for is_numeric in numeric]
+    return tabulate(rows, header, style, disable_numparse=True, colalign=sides if rows else None)
+
+
+def as_html(parts: Iterable[Part], warnings: Iterable[str]) -> str:
+    """Return a report as a notebook shows it."""
+    lines = [f'<div class="{_NO_MATH}">']
+    for part in (*parts, *(Note(f"Warning: {warning}") for warning in warnings)):
+        if isinstance(part, Grid):
+            lines.append(_html_table(part))
+        elif part.text:
+            lines.append(f"<p>{escape(printable(part.text))}</p>")
+    return "\n".join([*lines, "</div>"])
+
+
+def _html_table(grid: Grid) -> str:
+    def html_row(tag: str, row: Sequence[str]) -> str:
+        cells = ""
+        for column, text in enumerate(row):
+            side = "left" if column in grid.left else "right"
+            cells += f'<{tag} style="text-align: {side}">{escape(text)}</{tag}>'
+        return f"<tr>{cells}</tr>"
+
+    header, *rows = grid.cells()
+    body = "".join(html_row("td", row) for row in rows)
+    return f"<table><thead>{html_row('th', header)}</thead><tbody>{body}</tbody></table>"
