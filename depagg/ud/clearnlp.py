@@ -9,10 +9,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from depagg.arrays import Bools, Ints
-from depagg.conll.parse import NO_HEAD, Parse
+from depagg.conll.table import Table
+from depagg.conll.trees import NO_HEAD
 from depagg.ud import labels as ud
-from depagg.ud.punctuation import attach_punctuation
-from depagg.ud.tree import NONE, Tree
+from depagg.ud.tree import NONE, Tree, attach_punctuation
 
 RENAMED = {
     "acomp": "xcomp",
@@ -146,7 +146,7 @@ NAME_NOUNS = """
 """
 
 
-def to_ud(parse: Parse) -> Tree:
+def to_ud(parse: Table) -> Tree:
     """Return the trees of a ClearNLP parse with UD's heads and labels."""
     tree = Tree(parse, TAG_OF)
     tree.rename(OLDER_NAMES)

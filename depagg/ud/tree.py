@@ -1,16 +1,18 @@
 """Trees that rules edit in bulk: a rule is a mask over all the words of a parse."""
 
 from collections.abc import Mapping, Sequence
-from functools import cache
 
 import numpy as np
 
-from depagg.arrays import Bools, Hashes, Ints, lookup, numbered
-from depagg.conll.parse import DEPREL, FORM, NO_HEAD, ROOT, UPOS, XPOS, Parse
-from depagg.conll.spans import Spans
+from depagg.arrays import Bools, Ints, occurrence
+from depagg.conll.column import DEPREL, FORM, UPOS, XPOS, Column
+from depagg.conll.table import Table
+from depagg.conll.trees import NO_HEAD, ROOT
 from depagg.ud.labels import RELATIONS, base_relation
 
 NONE = -1
+_PAIRS = (("( -lrb-", ") -rrb-"), ("[", "]"), ("{", "}"), ("<", ">"), ("“ ``", "” ''"))
+_MAX_CLIMB = 50
 
 
 class Tree:
@@ -20,23 +22,21 @@ class Tree:
     safe, and false for a word without a head. Names are given in one string, between spaces.
     """
 
-    def __init__(self, parse: Parse, tag_of: Mapping[str, str]) -> None:
+    def __init__(self, parse: Table, tag_of: Mapping[str, str]) -> None:
         self.word = np.arange(parse.n_words + 2)
         self.head: Ints = np.append(parse.head, [NO_HEAD, NO_HEAD])
         self.sentence: Ints = np.append(parse.word_sentence, [NONE, NONE])
-        written, which = parse.columns[DEPREL].distinct()
-        self._labels = list(dict.fromkeys(["", *(label.lower() for label in written)]))
-        self.label = _padded(np.array([self.code(x.lower()) for x in written], dtype=int)[which])
+        self._labels = [""]
+        self.label = _padded(parse.columns[DEPREL].array(lambda x: self.code(x.lower()), int))
         self._tags = ["", *sorted(set(tag_of.values()))]
-        coarse, fine = (self._read_tags(parse.columns[at], tag_of) for at in (UPOS, XPOS))
+        coarse, fine = (
+            parse.columns[column].array(lambda tag: self._tags.index(tag_of.get(tag, "")), int)
+            for column in (UPOS, XPOS)
+        )
         self._tag = _padded(np.where(coarse > 0, coarse, fine))
-        hashes = parse.columns[FORM].hashes
-        example, which = numbered(hashes)
-        self._forms, self._form = hashes[example], _padded(which + 1)
-
-    def _read_tags(self, column: Spans, tag_of: Mapping[str, str]) -> Ints:
-        written, which = column.distinct()
-        return np.array([self._tags.index(tag_of.get(x, "")) for x in written], dtype=int)[which]
+        forms, which = parse.columns[FORM].distinct()
+        self._form_codes = {form: code for code, form in enumerate(forms, 1)}
+        self._form = _padded(which + 1)
 
     def code(self, label: str) -> int:
         """Return a label's number, giving it one if it is new."""
@@ -54,9 +54,11 @@ class Tree:
 
     def spelt(self, forms: str) -> Bools:
         """Mark these forms, whether in lower case, in capitals or capitalised."""
-        wanted = np.zeros(len(self._forms) + 1, dtype=bool)
-        wanted[lookup(self._forms, _hashes_of(forms)) + 1] = True
-        wanted[0] = False
+        wanted = np.zeros(len(self._form_codes) + 1, dtype=bool)
+        for form in {*forms.split(), *forms.replace("'", "’").split()}:
+            for spelling in form, form.capitalize(), form.upper():
+                if spelling in self._form_codes:
+                    wanted[self._form_codes[spelling]] = True
         return wanted.take(self._form)
 
     @property
@@ -120,8 +122,8 @@ class Tree:
         moves = chained & (self.head >= 0) & (top != NONE)
         self.head[moves] = top[moves]
 
-    def ud_arcs(self) -> tuple[Ints, Sequence[str], Ints]:
-        """Return the N heads, the labels' names, and which name each word has.
+    def ud_arcs(self) -> tuple[Ints, Column]:
+        """Return the N heads and labels.
 
         Roots are labelled `root`, and any label that UD lacks becomes `dep`.
         """
@@ -130,7 +132,7 @@ class Tree:
         self.relabel(self.head == ROOT, "root")
         # Only a cycle in the input can leave a word as its own head.
         head = np.where(self.head == self.word, NO_HEAD, self.head)
-        return head[:-2], self._labels, self.label[:-2]
+        return head[:-2], Column.of(self._labels)[self.label[:-2]]
 
 
 def chain_ends(step: Ints) -> Ints:
@@ -154,8 +156,56 @@ def _among(names: Sequence[str], wanted: Sequence[str]) -> Bools:
     return np.array([name in wanted for name in names])
 
 
-@cache
-def _hashes_of(forms: str) -> Hashes:
-    plain = {*forms.split(), *forms.replace("'", "’").split()}
-    spellings = {spelt for form in plain for spelt in (form, form.capitalize(), form.upper())}
-    return Spans.of(form.encode() for form in sorted(spellings)).hashes
+def attach_punctuation(tree: Tree) -> None:
+    """Hang each punctuation mark from the phrase that it sets off.
+
+    A pair hangs from what it encloses, and a mark at either end of the sentence from the root.
+    Marks that have dependents stay.
+    """
+    is_mark = tree.labelled("punct") & (tree.head >= 0) & ~tree.has(tree.head >= 0)
+    marks, words = np.flatnonzero(is_mark), np.append(np.flatnonzero(~is_mark)[:-2], NONE)
+    place = np.searchsorted(words[:-1], marks)
+    left, right = (
+        np.where(tree.sentence[near] == tree.sentence[marks], near, NONE)
+        for near in (words[place - 1], words[place])
+    )
+    start, end = np.full(len(marks), -1), np.full(len(marks), len(tree.word))
+    ending, starting = _climb(tree, left, start, marks), _climb(tree, right, marks, end)
+    # Of the arcs that pass over the mark, the shortest leads to the phrase that it sets off.
+    over_from_left, over_from_right = (
+        np.where(tree.head[top] >= 0, np.abs(tree.head[top] - top), end)
+        for top in (ending, starting)
+    )
+    phrase = np.where((over_from_left < over_from_right) | (right == NONE), ending, starting)
+    tree.head[marks[phrase != NONE]] = phrase[phrase != NONE]
+
+    quote = tree.spelt('"') & is_mark
+    closes = np.zeros_like(quote)
+    closes[quote] = occurrence(tree.sentence[quote]) % 2 == 1
+    _attach_pairs(tree, quote & ~closes, closes, words)
+    for opening, closing in _PAIRS:
+        _attach_pairs(tree, tree.spelt(opening) & is_mark, tree.spelt(closing) & is_mark, words)
+
+
+def _attach_pairs(tree: Tree, opens: Bools, closes: Bools, words: Ints) -> None:
+    """Hang each pair of marks from the top of the phrase between them. `words` are no marks."""
+    marks = np.flatnonzero(opens | closes)
+    first, second = marks[:-1], marks[1:]
+    inside = words[np.searchsorted(words[:-1], first)]
+    paired = opens[first] & closes[second] & (tree.sentence[first] == tree.sentence[second])
+    paired &= (first < inside) & (inside < second)
+    first, second = first[paired], second[paired]
+    tree.head[first] = tree.head[second] = _climb(tree, inside[paired], first, second)
+
+
+def _climb(tree: Tree, words: Ints, low: Ints, high: Ints) -> Ints:
+    """Return each word's highest ancestor that is reached without leaving the open range."""
+    top, going = words.copy(), np.arange(len(words))
+    for _ in range(_MAX_CLIMB):
+        head = tree.head[top[going]]
+        within = (head > ROOT) & (low[going] < head) & (head < high[going])
+        going = going[within]
+        if not len(going):
+            break
+        top[going] = head[within]
+    return top

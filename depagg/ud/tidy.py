@@ -1,0 +1,329 @@
+"""Write cells and comments as CoNLL-U wants them, without changing what they say."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import lru_cache
+from itertools import pairwise
+from urllib.parse import quote
+
+import numpy as np
+
+from depagg.arrays import Bools
+from depagg.conll.column import BLANK, DEPREL, FEATS, FORM, LEMMA, MISC, UPOS, XPOS, Column
+from depagg.conll.entries import STANDARD_KEY
+from depagg.conll.table import Table
+from depagg.ud.remedies import GivenCells
+from depagg.ud.rules import has_entry
+
+# What version 1 of UD called otherwise.
+_RENAMED = {
+    "auxpass": "aux:pass",
+    "csubjpass": "csubj:pass",
+    "dobj": "obj",
+    "foreign": "flat:foreign",
+    "mwe": "fixed",
+    "name": "flat",
+    "neg": "advmod",
+    "nsubjpass": "nsubj:pass",
+}
+_SUBTYPE = re.compile("[a-z]+")
+_FEATURE = re.compile(r"[A-Z][A-Za-z0-9]*(\[[a-z0-9]+\])?")
+_VALUE = re.compile("[A-Z0-9][A-Za-z0-9]*")
+_SINGLE_KEYS = ("SpaceAfter", "Lang", "Translit", "LTranslit", "Gloss", "LId", "LDeriv", "Ref")
+_SPACES = re.compile(r"\s{2,}")
+_NO_SPACE = "SpaceAfter=No"
+
+_ID_LINE, _TEXT_LINE = "# sent_id = ", "# text = "
+_WELL_FORMED = re.compile(r"# (?:(sent_id) = [^\s/]+|(text) = \S.*\S)")
+_PARALLEL_ID = re.compile(
+    r"#\s*parallel_id\s*=\s*[a-z]+/[-0-9a-z]+(/(?=.)(alt[1-9][0-9]*)?(part[1-9][0-9]*)?)?"
+)
+_RESERVED = re.compile(r"#\s*(?=sent_id|parallel_id)")
+_WRITTEN_ID = re.compile(b"^%s(.*)" % _ID_LINE.encode(), re.MULTILINE)
+# What a parser's counter writes, or the merge makes of it; it starts again in every shard.
+_COUNTED_ID = re.compile(rb"(s|part)?[0-9]+(-[0-9]+b*)?")
+
+
+def with_valid_cells(table: Table, given: GivenCells) -> Table:
+    """Respell every column. Given labels and tags stay, and given features are only sorted."""
+    old = table.columns
+    columns = {
+        FORM: _respelt(old[FORM], plain_text),
+        LEMMA: _respelt(old[LEMMA], plain_text),
+        UPOS: _respelt(old[UPOS], modern_tag, ~given.columns[UPOS]),
+        XPOS: _respelt(old[XPOS], lambda tag: plain_text("_".join(tag.split()))),
+        FEATS: _respelt(old[FEATS], valid_features, ~given.columns[FEATS]),
+        DEPREL: _respelt(old[DEPREL], modern_label, ~given.label),
+        MISC: _respelt(old[MISC], _valid_misc),
+    }
+    columns[FEATS] = _respelt(columns[FEATS], _sorted_features, given.columns[FEATS])
+    ranges = {
+        FORM: _respelt(table.range_column(FORM), lambda form: plain_text("".join(form.split()))),
+        MISC: _respelt(table.range_column(MISC), _valid_misc),
+    }
+    return replace(table.with_columns(columns), range_columns={**table.range_columns, **ranges})
+
+
+def _respelt(column: Column, respell: Callable[[str], str], where: Bools | None = None) -> Column:
+    """Return the column with `respell` applied to the marked cells, or to all."""
+    cells = slice(None) if where is None else where
+    old, which = column[cells].distinct()
+    new = [respell(string) for string in old]
+    return column if new == old else column.replaced(cells, Column.of(new)[which])
+
+
+def plain_text(text: str) -> str:
+    """Return text in Unicode's composed form, with single spaces, and none at either end."""
+    text = unicodedata.normalize("NFC", text)
+    return text if text.isalnum() else _SPACES.sub(" ", text.strip())
+
+
+def modern_label(label: str) -> str:
+    """Return a label in lower case, by its name in version 2, with at most one subtype."""
+    relation, colon, subtypes = label.lower().partition(":")
+    relation, *subtype = (_RENAMED.get(relation, relation) + colon + subtypes).split(":")[:2]
+    return ":".join([relation, *filter(_SUBTYPE.fullmatch, subtype)])
+
+
+def modern_tag(tag: str) -> str:
+    return "CCONJ" if tag.upper() == "CONJ" else tag.upper()
+
+
+@lru_cache(maxsize=1 << 13)
+def valid_features(feats: str) -> str:
+    """Return features sorted, capitalised, each once, and without those that UD cannot write."""
+    values: defaultdict[str, set[str]] = defaultdict(set)
+    for name, value in _feature_values(feats):
+        if _FEATURE.fullmatch(name) and _VALUE.fullmatch(value):
+            values[name].add(value)
+    features = [
+        f"{name}={','.join(sorted(own, key=lambda value: (value.lower(), value)))}"
+        for name, own in values.items()
+    ]
+    return _sorted_features("|".join(features)) or BLANK
+
+
+@lru_cache(maxsize=1 << 13)
+def loses_features(feats: str) -> bool:
+    """Return whether `valid_features` leaves anything out."""
+    return not set(_feature_values(feats)) <= set(_feature_values(valid_features(feats)))
+
+
+def _feature_values(feats: str) -> list[tuple[str, str]]:
+    """Return each feature's name with each of its values, both capitalised."""
+    features = [feature.partition("=") for feature in feats.split("|") if feature.strip(" _")]
+    return [
+        (_capitalised(name), _capitalised(value))
+        for name, _, values in features
+        for value in values.split(",")
+    ]
+
+
+def _capitalised(text: str) -> str:
+    return text.strip()[:1].upper() + text.strip()[1:]
+
+
+def _sorted_features(feats: str) -> str:
+    return "|".join(sorted(feats.split("|"), key=str.lower))
+
+
+def with_feature(feats: str, name: str, value: str | None) -> str:
+    """Return the features with this value for one of them, or for None without that one."""
+    features = [x for x in feats.split("|") if x.partition("=")[0] not in (name, BLANK, "")]
+    if value:
+        features.append(f"{name}={value}")
+    return _sorted_features("|".join(features)) or BLANK
+
+
+def _valid_misc(misc: str) -> str:
+    """Return MISC without a SpaceAfter other than No, or a second value for a key that takes one."""
+    entries, keys = [], set()
+    for entry in plain_text(misc).replace("NoSpaceAfter=Yes", _NO_SPACE).split("|"):
+        key = entry.partition("=")[0]
+        if key not in _SINGLE_KEYS:
+            entries.append(entry)
+        elif key not in keys and (key != "SpaceAfter" or entry == _NO_SPACE):
+            entries.append(entry)
+            keys.add(key)
+    return "|".join(entries) or BLANK
+
+
+def with_goeswith_marks(table: Table, given: GivenCells) -> Table:
+    """Give a word typed with a space Typo=Yes on its first part, and nothing on the others."""
+    is_part = table.columns[DEPREL].array(lambda label: label.partition(":")[0] == "goeswith")
+    is_part &= table.head >= 0
+    if not is_part.any():
+        return table
+    is_first = np.zeros_like(is_part)
+    is_first[table.head[is_part]] = True
+    is_free = {column: ~given.columns[column] for column in (LEMMA, FEATS)}
+    lemma = table.columns[LEMMA].replaced(is_part & is_free[LEMMA], BLANK)
+    feats = table.columns[FEATS].replaced(is_part & is_free[FEATS], BLANK)
+    feats = _respelt(feats, lambda x: with_feature(x, "Typo", "Yes"), is_first & is_free[FEATS])
+    return table.with_columns({LEMMA: lemma, FEATS: feats})
+
+
+def with_valid_comments(table: Table, ends_paragraph: bool) -> Table:
+    """Give each sentence one `# sent_id`, and one `# text` that agrees with its tokens' spacing.
+
+    A missing ID is left empty, for `SentenceIds`, which sees all the blocks. `ends_paragraph` says
+    that the next block opens one.
+    """
+    written: list[list[str]] = [[] for _ in range(table.n_sentences)]
+    for sentence, line in zip(table.comment_sentence, table.comments.strings(), strict=True):
+        written[sentence].append(line)
+    forms = table.token_forms.strings()
+    had_no_space = has_entry(table.token_column(MISC), _NO_SPACE)
+    no_space = had_no_space.tolist()
+
+    lines, line_sentence = [], []
+    for sentence, (first, stop) in enumerate(pairwise(table.sentence_tokens.tolist())):
+        keys, comments = _valid_comments(written[sentence])
+        text = comments[keys.index("text")].removeprefix(_TEXT_LINE)
+        text, no_space[first:stop] = _agreed_text(text, forms[first:stop], no_space[first:stop])
+        comments[keys.index("text")] = _TEXT_LINE + text
+        if sentence and ("newdoc" in keys or "newpar" in keys):
+            no_space[first - 1] = False
+        lines += comments
+        line_sentence += [sentence] * len(comments)
+    if ends_paragraph and no_space:
+        no_space[-1] = False
+    table = _with_spacing(table, had_no_space, np.array(no_space, dtype=bool))
+    return replace(table, comments=Column.of(lines), comment_sentence=np.array(line_sentence, int))
+
+
+def _valid_comments(written: Sequence[str]) -> tuple[list[str | None], list[str]]:
+    """Return the keys and the lines of a sentence's comments, with an ID and a text among them.
+
+    UD's own comments are well-formed, and a second one of a kind goes under another key.
+    """
+    keys: list[str | None] = []
+    lines, seen = [], set()
+    for key, line in map(_valid_comment, written):
+        is_repeat = key is not None and key in seen
+        keys.append(None if is_repeat else key)
+        lines.append(_set_aside(line) if is_repeat else line)
+        seen.add(key)
+    if "sent_id" not in keys:
+        place = keys.index("text") if "text" in keys else len(keys)
+        keys.insert(place, "sent_id")
+        lines.insert(place, _ID_LINE)
+    if "text" not in keys:
+        place = keys.index("sent_id") + 1
+        keys.insert(place, "text")
+        lines.insert(place, _TEXT_LINE)
+    return keys, lines
+
+
+def _valid_comment(line: str) -> tuple[str | None, str]:
+    """Return a comment's key, if it is one of UD's own, and the line as UD writes it."""
+    line = unicodedata.normalize("NFC", line)
+    if found := _WELL_FORMED.fullmatch(line):
+        return found[1] or found[2], line
+    before, equals, value = line.partition("=")
+    if not (found := STANDARD_KEY.match(before)):
+        if _PARALLEL_ID.fullmatch(line):
+            return "parallel_id", line
+        return None, _set_aside(line) if _RESERVED.match(line) else line
+    if not equals or found.end() < len(before):
+        value = line[found.end() :]
+    if found[1] == "sent_id":
+        line = _ID_LINE + _valid_id(value)
+    elif found[1] == "text":
+        line = _TEXT_LINE + value.strip()
+    return found[1], line
+
+
+def _set_aside(line: str) -> str:
+    return "# original_" + line.lstrip("#").lstrip()
+
+
+def _valid_id(written: str) -> str:
+    """Return an ID without whitespace, and with at most the one slash of parallel treebanks."""
+    name = "_".join(written.split())
+    return name.replace("/", "-") if name.count("/") > 1 else name
+
+
+def _agreed_text(text: str, forms: list[str], no_space: list[bool]) -> tuple[str, list[bool]]:
+    """Return a sentence's text, and which tokens have no space after them.
+
+    A text that spells the tokens stays, and gives their spacing. Any other is written anew.
+    """
+    spaced = [form if glued else form + " " for form, glued in zip(forms, no_space, strict=True)]
+    spelt = "".join(spaced).removesuffix(" ")
+    if text != spelt and "".join(text.split()) == "".join(spelt.split()):
+        glued = no_space_in(text, forms)
+        if glued is not None:
+            return text, glued[:-1] + no_space[-1:]
+    return spelt, no_space
+
+
+def no_space_in(text: str, forms: Sequence[str]) -> list[bool] | None:
+    """Return whether each form has no space after it; None if the text does not start with them."""
+    no_space, at = [], 0
+    for form in forms:
+        if not text.startswith(form, at):
+            return None
+        at = end = at + len(form)
+        while text[at : at + 1].isspace():
+            at += 1
+        no_space.append(at == end)
+    return no_space
+
+
+def _with_spacing(table: Table, had_no_space: Bools, no_space: Bools) -> Table:
+    """Return the table with SpaceAfter=No on these tokens, and on no others."""
+
+    def without_entry(misc: str) -> str:
+        return "|".join(entry for entry in misc.split("|") if entry != _NO_SPACE)
+
+    def with_entry(misc: str) -> str:
+        return _NO_SPACE if misc == BLANK else f"{misc}|{_NO_SPACE}"
+
+    if np.array_equal(had_no_space, no_space):
+        return table
+    misc = _respelt(table.token_column(MISC), without_entry, had_no_space & ~no_space)
+    misc = _respelt(misc, with_entry, no_space & ~had_no_space)
+    is_word = np.diff(table.tokens) == 1
+    of_words = table.columns[MISC].replaced(table.tokens[:-1][is_word], misc[is_word])
+    ranges = {**table.range_columns, MISC: misc[~is_word]}
+    return replace(table.with_columns({MISC: of_words}), range_columns=ranges)
+
+
+class SentenceIds:
+    """Gives every sentence an ID of its own, from one file's blocks in order.
+
+    A shard's name goes before the IDs that are numbers, so that no two shards share one.
+    """
+
+    def __init__(self, shard: str | None = None) -> None:
+        name = re.sub(r"[\s/%:]", lambda x: quote(x[0], ""), (shard or "").removesuffix(".conllu"))
+        self._prefix = f"{name}:".encode(errors="backslashreplace") if name else b""
+        self._uses: dict[bytes, int] = {}
+
+    def filled(self, sentences: bytes) -> tuple[bytes, Column]:
+        """Return the sentences and their IDs, where the second `7` has become `7.2`.
+
+        An empty ID becomes the sentence's number.
+        """
+        ids = []
+
+        def unique_line(line: re.Match[bytes]) -> bytes:
+            ids.append(self._unique(line[1]).decode())
+            return (_ID_LINE + ids[-1]).encode()
+
+        return _WRITTEN_ID.sub(unique_line, sentences), Column.of(ids)
+
+    def _unique(self, written: bytes) -> bytes:
+        wanted = written or b"%d" % (len(self._uses) + 1)
+        if _COUNTED_ID.fullmatch(wanted):
+            wanted = self._prefix + wanted
+        name = wanted
+        while name in self._uses:
+            self._uses[wanted] += 1
+            name = b"%s.%d" % (wanted, self._uses[wanted])
+        self._uses[name] = 1
+        return name
