@@ -1,0 +1,104 @@
+"""The alternatives to the merged arcs: their chances, and the table of `--confidence-table`."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from depagg.arrays import Floats, Ints
+from depagg.conll.column import DEPREL, FORM, Column, numerals
+from depagg.conll.table import Table
+from depagg.conll.trees import ROOT
+from depagg.conll.write import to_tsv
+from depagg.io.tables import encode_table
+from depagg.merging.assemble import sent_ids_of
+from depagg.merging.pipeline import Merged
+
+TABLE_HEADER = (
+    b"sentence\tsent_id\tid\tform\thead\tdeprel\tconfidence\t"
+    b"runner_up_head\trunner_up_deprel\trunner_up_probability\n"
+)
+
+
+def candidate_chances(merged: Merged) -> Floats:
+    """(C,) return each candidate's chance, where the merged arc has the word's confidence.
+
+    Its rivals keep their proportions, within what that confidence leaves.
+    """
+    chosen, confidence = merged.decoded.candidate, merged.confidence
+    is_proposed = chosen >= 0
+    own = np.append(merged.probability, 0.0)[chosen]
+    # The rivals must fit in what is left, and must not gain on the merged arc.
+    scale = np.minimum(
+        (1 - confidence) / np.maximum(1 - own, 1e-9), confidence / np.maximum(own, 1e-9)
+    )
+    scale = np.where(is_proposed, scale, (1 - confidence) * merged.any_right)
+    chance: Floats = merged.probability * scale[merged.arcs.votes.item]
+    chance[chosen[is_proposed]] = confidence[is_proposed]
+    return chance
+
+
+def candidate_heads(merged: Merged) -> Ints:
+    """(C,) return each candidate's head as HEAD is written."""
+    arcs = merged.arcs
+    first_word = arcs.sentences[arcs.word_sentence[arcs.votes.item]]
+    return np.where(arcs.candidate_head == ROOT, 0, arcs.candidate_head - first_word + 1)
+
+
+def relation_spellings(merged: Merged) -> list[str]:
+    """Return how each relation is written without a subtype."""
+    spellings = merged.labels.spellings()
+    return [spellings[label] for label in merged.labels.bare_label.tolist()]
+
+
+def runners_up(merged: Merged) -> tuple[Ints, Floats]:
+    """(N,) return each word's likeliest other candidate, or -1, and its chance."""
+    chosen, chance = merged.decoded.candidate, candidate_chances(merged)
+    chance[chosen[chosen >= 0]] = -1
+    best = merged.arcs.votes.best(chance)
+    best[best == chosen] = -1
+    return best, np.append(chance, 0)[best]
+
+
+class TableRows(NamedTuple):
+    """A block's rows, still without their sentences' numbers, which depend on earlier blocks."""
+
+    columns: list[Column]  # from `id` on
+    sentence: Ints  # of each row
+    sent_ids: Column  # of each sentence
+
+    def numbered(self, first: int) -> bytes:
+        """Return the rows, where the block's first sentence has this number."""
+        numbers = Column.of(map(str, range(first, first + len(self.sent_ids))))
+        return to_tsv([numbers[self.sentence], _quoted(self.sent_ids)[self.sentence], *self.columns])
+
+
+def table_rows(merged: Merged, table: Table) -> TableRows:
+    """Return a row for each word of a block and its output."""
+    runner_up, chance = runners_up(merged)
+    relation = np.append(merged.arcs.candidate_relation, 0)[runner_up]
+    of_runner_up = [
+        numerals(np.append(candidate_heads(merged), 0)[runner_up]),
+        _quoted(Column.of(relation_spellings(merged)))[relation],
+        _four_decimals(chance),
+    ]
+    columns = [
+        numerals(table.word_id),
+        _quoted(table.columns[FORM]),
+        numerals(table.head_id),
+        _quoted(table.columns[DEPREL]),
+        _four_decimals(merged.confidence),
+        *(column.replaced(runner_up < 0, "") for column in of_runner_up),
+    ]
+    return TableRows(columns, table.word_sentence, sent_ids_of(table))
+
+
+def _four_decimals(chances: Floats) -> Column:
+    steps, which = np.unique(np.rint(chances * 10_000), return_inverse=True)
+    return Column.of(f"{step / 10_000:.4f}" for step in steps.tolist())[which]
+
+
+def _quoted(column: Column) -> Column:
+    """Return cells that are quoted where a TSV reader needs it, and are never a formula."""
+    strings, which = column.distinct()
+    lines = encode_table(["header"], ([string] for string in strings), "tsv").decode().split("\n")
+    return Column.of(lines[1:-1])[which]
