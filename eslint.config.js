@@ -2,7 +2,7 @@ import js from "@eslint/js";
 import globals from "globals";
 
 const PAGE = "depagg/report/page/*.js";
-const BUNDLE = "depagg/report/bundle.py joins only named imports of ./name.js, and exported declarations.";
+const BUNDLE = "depagg/report/html.py joins only named imports of ./name.js, and exported declarations.";
 
 export default [
   { ignores: [".venv*/"] },

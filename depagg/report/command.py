@@ -7,9 +7,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import PurePath
 from typing import NamedTuple
 
-# Options left at these values need no flag. The command line picks its own number of workers.
-_DEFAULTS = {"decode": "tree", "roots": "auto"}
-_LEFT_OUT = ("inputs", "output", "corrections", "jobs", "progress")
+from depagg.options import MergeKeywords, Options, flag_of, listed, options_of
+
+# The corrections come last, and the command line picks its own number of workers.
+_NOT_REPEATED = ("corrections", "jobs", "progress")
 
 
 class NextStep(NamedTuple):
@@ -20,24 +21,23 @@ class NextStep(NamedTuple):
     is_python: bool = False
 
 
-_IN_PYTHON = NextStep('depagg.merge(..., corrections=[..., "', '"])', is_python=True)
-
-
-def merge_again(inputs: object, options: Mapping[str, object]) -> NextStep:
-    """The same merge with one more corrections file. `options` are the keywords of `merge`."""
-    given = options.get("corrections")
-    earlier = list(given) if isinstance(given, list | tuple) else [given] if given else []
-    files, flags = _files(inputs), _flags(options)
+def merge_again(inputs: object, output: object, options: Options = None) -> NextStep:  # TRANSITION
+    """Return the same merge, with one more corrections file."""
+    if options is None:  # TRANSITION
+        given = {k: v for k, v in output.items() if k not in ("inputs", "output")}
+        output, options = output.get("output"), Options.checked(given)
+    earlier, files, flags = options.correction_files, _files(inputs), _flags(options)
     if files is None or flags is None or not all(map(_is_path, earlier)):
-        return _IN_PYTHON if earlier else NextStep('depagg.merge(..., corrections="', '")', True)
-    output = options.get("output")
+        opening, closing = ('[..., "', '"]') if earlier else ('"', '"')
+        return NextStep(f"depagg.merge(..., corrections={opening}", f"{closing})", is_python=True)
     flags += ["-o", _text(output) if _is_path(output) and output != "-" else "corrected.conllu"]
-    flags += [word for path in earlier for word in ("--corrections", _text(path))]
+    for path in earlier:
+        flags += ["--corrections", _text(path)]
     return NextStep(_joined(["depagg", "merge", *files, *flags, "--corrections"]) + " ")
 
 
 def apply_to(treebank: str) -> NextStep:
-    """Write the answers into a copy of the treebank, beside it."""
+    """Return the command that writes the answers into a copy of the treebank, beside it."""
     path = PurePath(treebank)
     output = "corrected.conllu" if treebank == "-" else path.parent / f"corrected-{path.name}"
     before = _joined(["depagg", "apply", _not_a_flag(treebank)])
@@ -45,7 +45,7 @@ def apply_to(treebank: str) -> NextStep:
 
 
 def _files(inputs: object) -> list[str] | None:
-    """None if some input is an object in memory."""
+    """Return the inputs as they are typed; None if one is an object in memory."""
     if isinstance(inputs, Mapping) and all(map(_is_path, inputs.values())):
         return [f"{name}={_text(path)}" for name, path in inputs.items()]
     if isinstance(inputs, list | tuple) and all(map(_is_path, inputs)):
@@ -53,16 +53,20 @@ def _files(inputs: object) -> list[str] | None:
     return None
 
 
-def _flags(options: Mapping[str, object]) -> list[str] | None:
-    """None if some option cannot be typed."""
+def _flags(options: Options) -> list[str] | None:
+    """Return the options that are not at their defaults as flags; None if one cannot be typed."""
+    implied = ("to", "roots") if options.valid else ()
     words = []
-    for name, value in options.items():
-        if name in _LEFT_OUT or value is None or value is False or value == _DEFAULTS.get(name):
+    for name, declared in options_of(MergeKeywords).items():
+        value = getattr(options, name)
+        if name in _NOT_REPEATED or name in implied or value == declared.default:
             continue
-        for each in value if isinstance(value, list | tuple) else [value]:
+        for each in listed(value) if declared.repeats else [value]:
             if not (_is_path(each) or isinstance(each, int | float)):
                 return None
-            words += [f"--{name.replace('_', '-')}", *([] if each is True else [_text(each)])]
+            words.append(flag_of(name, declared))
+            if each is not True:
+                words.append(_text(each))
     return words
 
 

@@ -16,10 +16,10 @@ from typing import Any, Literal
 
 from depagg._version import __version__
 from depagg.errors import count, printable
-from depagg.report.command import NextStep, apply_to, merge_again
+from depagg.options import Options
+from depagg.report.command import NextStep, apply_to
 from depagg.report.review import (
     TIERS,
-    Asking,
     GoldArc,
     ReviewSentence,
     ReviewWord,
@@ -41,19 +41,21 @@ _UD_SHARE = 0.97
 def render_page(
     report: Report,
     sentences: Sequence[ReviewSentence],
-    next_step: NextStep | None = None,
-    words: int | None = None,
-    asking: Asking | None = None,
+    next_step: NextStep,
+    options: Options,
+    *_: Any,  # TRANSITION
 ) -> str:
-    """Return the page for a `merge --json` report and its sentences, with `words` questions."""
-    names = [parser["name"] for parser in report["parsers"]]
-    asking, learnt = asking or Asking(), report.get("learnt")
-    next_step = next_step or merge_again(None, {})
-    data = _page_data("merge", names, sentences, next_step, words, asking)
+    """Return the page for a `merge --json` report and its doubtful sentences."""
+    if _:  # TRANSITION
+        options = __import__("dataclasses").replace(_[0], review=options)
+    names, learnt = [parser["name"] for parser in report["parsers"]], report.get("learnt")
+    data = _page_data("merge", names, sentences, next_step, options)
     only_treebank = learnt and learnt["treebank_words"] and not learnt["annotated_words"]
     data["teacher"] = "treebank" if only_treebank else "answers"
     title = f"A merge of {count(len(names), 'parser')}"
-    title += f", part {asking.part} of {asking.parts}" if asking.parts > 1 else ""
+    part, n_parts = options.share
+    if n_parts > 1:
+        title += f", part {part} of {n_parts}"
     return _render(data, title=title, report=report, **_overview(report))
 
 
@@ -64,7 +66,7 @@ def render_check_page(
     warnings: Sequence[str] = (),
 ) -> str:
     """Return the page for a treebank's suspect arcs: the words whose priority is above 0."""
-    data = _page_data("treebank", parsers, sentences, apply_to(treebank), None, Asking())
+    data = _page_data("treebank", parsers, sentences, apply_to(treebank), Options())
     data["teacher"] = "treebank"
     title = f"Suspect arcs in {printable(os.path.basename(treebank))}"
     return _render(data, title=title, report=None, warnings=warnings)
@@ -172,12 +174,11 @@ def _page_data(
     parsers: Sequence[str],
     sentences: Sequence[ReviewSentence],
     next_step: NextStep,
-    limit: int | None,
-    asking: Asking,
+    options: Options,
 ) -> dict[str, Any]:
     """Return the JSON that the script reads; page/data.js and page/sentences.js give its types.
 
-    `subject` is whose trees are shown, and `limit` how many questions to ask at most.
+    `subject` is whose trees are shown.
     """
     sentences = [sentence for sentence in sentences if sentence.words]
     shown = list(map(_sentence, sentences))
@@ -189,7 +190,8 @@ def _page_data(
     words = [word for sentence in sentences for word in sentence.words]
     is_ud = _is_ud(words)
     tags = {word.upos for word in words} - {"_"}
-    if asking.by_sentence:
+    limit, (part, n_parts) = options.reviewed or None, options.share
+    if options.review_by == "sentence":
         queue = sentences_to_check(sentences)[:limit]
     else:
         queue = words_to_check(sentences, limit)
@@ -203,8 +205,8 @@ def _page_data(
         "rules": rule_tables() if is_ud else None,
         "next": [next_step.before, next_step.after, next_step.is_python],
         # Two annotators may save in the same second.
-        "fileStem": "corrections" + (f"-part{asking.part}" if asking.parts > 1 else ""),
-        "bySentence": asking.by_sentence,
+        "fileStem": f"corrections-part{part}" if n_parts > 1 else "corrections",
+        "bySentence": options.review_by == "sentence",
         "queue": [[sentence.number, word] for sentence, word in queue],
         "sentences": shown,
     }

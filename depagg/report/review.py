@@ -2,22 +2,15 @@
 
 import heapq
 import math
-import re
 from collections import Counter, deque
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from depagg.errors import DepaggError, quote
-from depagg.options import check_choice
-
-REVIEW_UNITS = ("word", "sentence")  # TRANSITION
-
 # Confidence in percent at which a word stops being doubtful, and at which it is sure.
 TIERS = {"unsure": 60, "sure": 90}
 # Punctuation is often disputed, but its arcs matter least and teach little of other words.
 _PLACES_PER_MARK = 10
-_PART = re.compile(r"\s*(\d{1,6})\s*/\s*(\d{1,6})\s*")
 
 RemarkKind = Literal[
     # On a vote that is not counted as the parser wrote it:
@@ -108,25 +101,6 @@ class Question(NamedTuple):
     @property
     def word(self) -> ReviewWord:
         return self.sentence.words[self.word_id - 1]
-
-
-@dataclass(frozen=True)
-class Asking:
-    """What a review asks about: words or whole sentences, and one annotator's part of them."""
-
-    by_sentence: bool = False
-    part: int = 1  # from 1 to `parts`; no two parts share a sentence
-    parts: int = 1
-
-    @classmethod
-    def of(cls, review_by: str | None, part: str | None) -> "Asking":
-        """Read `--review-by` and `--part`."""
-        check_choice("unit of review", review_by, REVIEW_UNITS)  # TRANSITION
-        written = _PART.fullmatch("1/1" if part is None else str(part))
-        if not written or not 1 <= int(written[1]) <= int(written[2]):
-            hint = "Give an annotator's number and how many there are: 1/3, 2/3 or 3/3."
-            raise DepaggError(f"--part is {quote(str(part))}", hint)
-        return cls(review_by == "sentence", int(written[1]), int(written[2]))
 
 
 def words_to_check(sentences: Iterable[ReviewSentence], limit: int | None = None) -> list[Question]:

@@ -94,7 +94,7 @@ class SuspectList:
     """The `top` suspects so far, with their sentences. `names` are the parsers'."""
 
     def __init__(self, top: int, names: Sequence[str], by_rules: bool) -> None:
-        self._top, self._names, self._by_rules = top, names, by_rules
+        self._top, self.names, self._by_rules = top, names, by_rules
         self._sentences: dict[int, ReviewSentence] = {}
         self.suspects: list[Suspect] = []
         self.n_sentences = self.n_words = self.n_disputed = self.n_breaking = 0
@@ -146,8 +146,8 @@ class SuspectList:
             head_form=form_by_id[shown.head] if has_head else None,
             suggested_head_form=form_by_id[rival.head],
             score=float(score),
-            suggested_by=tuple(self._names[place] for place in rival.supporters),
-            confirmed_by=tuple(self._names[place] for place in own.supporters) if own else (),
+            suggested_by=tuple(self.names[place] for place in rival.supporters),
+            confirmed_by=tuple(self.names[place] for place in own.supporters) if own else (),
             line=int(block.line[in_block] + block.lines_above[word]),
             context=_context(sentence, word_id),
             text=sentence.text,

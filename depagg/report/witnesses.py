@@ -12,7 +12,7 @@ from depagg.conll.column import BLANK, DEPREL
 from depagg.conll.table import Table
 from depagg.conll.trees import NO_HEAD, ROOT
 from depagg.learning.analysis import ScoredArcs
-from depagg.learning.crossed import grammar_arcs
+from depagg.learning.treebank import grammar_arcs
 from depagg.learning.encoder import Encoder
 from depagg.merging.pipeline import Merged
 from depagg.options import Progress
@@ -163,11 +163,11 @@ class Grammar:
 
 
 class GrammarWitness:
-    """Disputes a word of a block if the grammar finds another arc likelier than its own."""
+    """Disputes a word if the grammar finds another arc likelier than its own."""
 
-    def __init__(self, grammar: Grammar, first_word: int, block: Table) -> None:
+    def __init__(self, grammar: Grammar, block: Table) -> None:
         self._block, self._labels, self.spaced = block, grammar.labels, block
-        self._arcs = arcs = grammar.arcs(first_word, block.n_words)
+        self._arcs = arcs = grammar.arcs(0, block.n_words)
         deprel, number = block.columns[DEPREL], {x: at for at, x in enumerate(grammar.relations)}
         relation = deprel.array(lambda label: number.get(base_relation(label), -1), np.int64)
         self._has_own_relation = arcs.relation == relation[arcs.word]

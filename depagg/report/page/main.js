@@ -1,4 +1,4 @@
-// Starts the page. bundle.py joins this module and those that it imports into one script.
+// Starts the page. html.py joins this module and those that it imports into one script.
 
 import { answers, store } from "./data.js";
 import { byId, inputById } from "./dom.js";

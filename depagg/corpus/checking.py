@@ -1,0 +1,232 @@
+"""`check`: go through a treebank a block at a time, with its parses or with its own grammar."""
+
+import io
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from depagg.annotation.read import read_treebank, refuse_as_parsers
+from depagg.annotation.slips import name_lines
+from depagg.conll.outputs import writing
+from depagg.conll.overwriting import refuse_overwriting
+from depagg.conll.read import repair_warnings
+from depagg.conll.sources import Source, is_folder, read_tables, refuse_double_stdin, source_of
+from depagg.conll.table import Table
+from depagg.conll.trees import NO_HEAD
+from depagg.corpus.blocks import Corpus, read_panel
+from depagg.corpus.roles import conversion_note
+from depagg.corpus.sources import sources_of
+from depagg.errors import DepaggError, count
+from depagg.fitted.model import Fitted
+from depagg.learning.encoder import Encoder
+from depagg.limits import MAX_LEARNT_WORDS
+from depagg.merging.assemble import output_table
+from depagg.merging.pipeline import MergeOptions, choose, score, segmented
+from depagg.options import Input, Inputs, Options
+from depagg.report.suspects import SuspectList, Witness, unannotated
+from depagg.report.witnesses import Grammar, GrammarWitness, ParserWitness
+from depagg.trained.scorer import TrainedScorer
+from depagg.ud.schemes import FOREIGN, TO_CONVERT
+
+_FEW_WORDS = 2000
+_MOST_WORDS = 0.9
+# Parsers seldom pass 95 LAS on new text, and often do on what they were trained on.
+_LEARNT_BY_HEART = 0.97
+_WORDS_TO_TELL = 500
+
+
+class Findings(SuspectList):
+    """The suspects, and the warnings on the files."""
+
+    def __init__(self, names: Sequence[str], options: Options) -> None:
+        super().__init__(options.top, names, options.rules)
+        self.warnings: list[str] = []
+        self._unannotated_lines: list[int] = []
+
+    def add(self, block: Table, witness: Witness) -> None:
+        super().add(block, witness)
+        self._unannotated_lines += block.line[unannotated(block)].tolist()
+
+    def warn_of_treebank(self, file: str, repairs: Counter[str]) -> None:
+        self.warnings += repair_warnings([file], [repairs], gold=True)
+        if lines := self._unannotated_lines:
+            sentences = count(len(lines), "sentence")
+            self.warnings.append(f"{file}: {sentences} without any arc, on {name_lines(lines)}")
+
+
+def check_treebank(treebank: Input, inputs: Input | Inputs, options: Options) -> Findings:
+    """Find a treebank's most suspect arcs, and write the page if the options ask for it."""
+    given = source_of(treebank, "treebank", options.reading)
+    parsers = sources_of(inputs, options.reading)
+    origins = [treebank, *options.files_read, *(source.origin for source in parsers)]
+    refuse_double_stdin(origins)
+    _refuse_unusable(given, parsers, options)
+    refuse_overwriting([options.html], origins)
+    findings = Findings([source.name for source in parsers], options)
+    with writing() as open_output:
+        page = None if options.html is None else open_output(options.html)
+        new_source = _rereadable(given)
+        if not new_source().dialect().facts.parsed:
+            hint = "Give the treebank first, then any parsers' files."
+            raise DepaggError("this treebank has no arcs: no word has a HEAD", hint, given.file)
+        other, warnings = read_treebank(options.treebank_files, options.encoding, MAX_LEARNT_WORDS)
+        findings.warnings += warnings
+        encoder = None if options.encoder is None else Encoder.named(options.encoder)
+        if parsers:
+            _check_by_parsers(new_source, parsers, other, encoder, options, findings)
+        else:
+            _check_by_grammar(new_source(), other, encoder, options, findings)
+        if page:
+            from depagg.report.html import render_check_page
+
+            sentences = findings.sentences()
+            text = render_check_page(given.file, findings.names, sentences, findings.warnings)
+            page.write(text.encode(errors="replace"))
+    return findings
+
+
+def _refuse_unusable(treebank: Source, parsers: Sequence[Source], options: Options) -> None:
+    if not parsers and options.label_map is not None:
+        raise DepaggError("--label-map needs a parser's file", "Add one, or leave the option out.")
+    for source in (treebank, *parsers):
+        if is_folder(source):
+            hint = "Check one file of the treebank at a time, with each parser's file for it."
+            raise DepaggError("this is a folder", hint, source.file)
+
+
+def _rereadable(treebank: Source) -> Callable[[], Source]:
+    """Return a maker of independent sources for the treebank, which may be a pipe or objects."""
+    text = None if treebank.can_reread else b"".join(treebank.chunks())
+
+    def new_source() -> Source:
+        origin = treebank.origin if text is None else io.BytesIO(text)
+        return Source(origin, treebank.file, treebank.name, treebank.reading)
+
+    return new_source
+
+
+def _whole(treebank: Source) -> Table:
+    return Table.chain(list(read_tables(treebank)))
+
+
+def _check_by_grammar(
+    source: Source,
+    other: Table | None,
+    encoder: Encoder | None,
+    options: Options,
+    findings: Findings,
+) -> None:
+    """Check the treebank as one block, since its grammar is learnt from all of it."""
+    treebank = _whole(source)
+    grammar = Grammar(treebank, other, encoder, options.progress)
+    findings.add(treebank, GrammarWitness(grammar, treebank))
+    findings.warn_of_treebank(source.file, treebank.repairs)
+    if (n_words := treebank.n_words + (other.n_words if other else 0)) < _FEW_WORDS:
+        findings.warnings.append(
+            f"{source.file}: a grammar learnt from {count(n_words, 'word')} doubts many "
+            "right arcs; add --treebank, or a parser's file"
+        )
+
+
+def _check_by_parsers(
+    new_source: Callable[[], Source],
+    parsers: Sequence[Source],
+    other: Table | None,
+    encoder: Encoder | None,
+    options: Options,
+    findings: Findings,
+) -> None:
+    """Merge the parsers with the treebank, which gives the words and is the last voter too."""
+    from depagg.api.choices import FitChoices  # TRANSITION
+    from depagg.api.fitting import fit_inputs
+    from depagg.api.inputs import OpenInputs
+
+    voter, given = new_source(), new_source()
+    origins: dict[str, Any] = {source.name: source.origin for source in parsers}
+    origins[max(origins, key=len) + "'"] = voter.origin  # a name that no parser has
+    with ExitStack() as cleanup:
+        opened = OpenInputs(origins, given.origin, options.reading, [])
+        corpus = opened.shards[0].corpus
+        for source in corpus.sources[-2:]:
+            source.file = given.file
+        opened.keep_for_rereading(cleanup)
+        refuse_as_parsers(opened.voters[:-1], "Leave it out here, and give it to `apply`.")
+        choices = FitChoices("trained", label_map=options.label_map, scheme=voter.origin)
+        fit = fit_inputs(opened, choices, options.progress)
+        findings.warnings += _scheme_warnings(opened.voters[:-1])
+        grammar = None
+        if other or encoder:
+            grammar = Grammar(_whole(new_source()), other, encoder, options.progress)
+        _check_blocks(corpus, fit.model, fit.order, grammar, options, findings)
+
+
+def _scheme_warnings(parsers: Sequence[Source]) -> list[str]:
+    """Name the parses that are converted or left out. Refuse if none is left."""
+    foreign = [source for source in parsers if source.reading.role == FOREIGN]
+    way_out = "--label-map helps if only the labels' names differ"
+    if len(foreign) == len(parsers):
+        cause = "this parse has another annotation scheme than the treebank"
+        raise DepaggError(cause, f"Give parses in its scheme; {way_out}.", foreign[0].file)
+    return [conversion_note(each) for each in parsers if each.reading.role == TO_CONVERT] + [
+        f"{each.file}: has another annotation scheme than the treebank, and is left out; {way_out}"
+        for each in foreign
+    ]
+
+
+def _check_blocks(
+    corpus: Corpus,
+    model: Fitted,
+    order: Sequence[int],
+    grammar: Grammar | None,
+    options: Options,
+    findings: Findings,
+) -> None:
+    """`corpus` has the parsers, then the treebank as a voter and as the segmentation."""
+    assert isinstance(model.scorer, TrainedScorer)
+    by_word = MergeOptions(trees=False, to="conllu")
+    voter_of_input = np.argsort(order)
+    repairs = [Counter[str]() for _ in order]
+    n_arcs, n_shared = np.zeros((2, len(order)), dtype=np.int64)  # with the treebank
+    for done, block in enumerate(corpus, 1):
+        panel = read_panel(block.reordered(order), len(order))
+        if not panel.parses[-1].n_words:
+            continue
+        scored = score(panel, segmented(panel, model), model, by_word)
+        merged = choose(scored, model, by_word)
+        by_text, by_grammar = model.scorer.score_by_text(scored.candidates), None
+        if grammar:
+            by_grammar = grammar.log_chances(findings.n_words, merged.arcs, model.label_map)
+        table = output_table(merged, model, block.number)
+        findings.add(panel.parses[-1], ParserWitness(merged, table, order, by_text, by_grammar))
+
+        arcs, has_arc = merged.arcs.table[voter_of_input], merged.arcs.head[voter_of_input] != NO_HEAD
+        n_arcs += has_arc.sum(axis=1)
+        n_shared += (has_arc & (arcs == arcs[-1])).sum(axis=1)
+        for total, voter in zip(repairs, voter_of_input, strict=True):
+            total.update(panel.parses[voter].repairs)
+        if options.progress:
+            options.progress("checking", done, corpus.n_blocks)
+
+    *parsers, treebank = corpus.sources[: len(order)]
+    findings.warn_of_treebank(treebank.file, repairs[-1])
+    findings.warnings += repair_warnings([source.file for source in parsers], repairs[:-1])
+    for source, arcs, shared in zip(parsers, n_arcs, n_shared, strict=False):
+        findings.warnings += _parser_warnings(source, arcs, shared, findings.n_words)
+
+
+def _parser_warnings(parser: Source, n_arcs: int, n_shared: int, n_words: int) -> list[str]:
+    """Warn of a parser that has few of the treebank's words, or nearly all of its arcs."""
+    warnings = []
+    if n_arcs < _MOST_WORDS * n_words and parser.reading.role != FOREIGN:
+        share = n_arcs / n_words
+        warnings.append(f"{parser.file}: has an arc for {share:.0%} of the treebank's words")
+    if n_arcs >= _WORDS_TO_TELL and n_shared >= _LEARNT_BY_HEART * n_arcs:
+        warnings.append(
+            f"{parser.file}: has the treebank's arc for {n_shared / n_arcs:.1%} of the words; "
+            "a parser that was trained on these sentences repeats their errors"
+        )
+    return warnings
