@@ -4,7 +4,6 @@ import io
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -18,8 +17,8 @@ from depagg.conll.sources import Source, is_folder, read_tables, refuse_double_s
 from depagg.conll.table import Table
 from depagg.conll.trees import NO_HEAD
 from depagg.corpus.blocks import Corpus, read_panel
+from depagg.corpus.inputs import sources_of
 from depagg.corpus.roles import conversion_note
-from depagg.corpus.sources import sources_of
 from depagg.errors import DepaggError, count
 from depagg.fitted.model import Fitted
 from depagg.learning.encoder import Encoder
@@ -203,7 +202,10 @@ def _check_blocks(
         table = output_table(merged, model, block.number)
         findings.add(panel.parses[-1], ParserWitness(merged, table, order, by_text, by_grammar))
 
-        arcs, has_arc = merged.arcs.table[voter_of_input], merged.arcs.head[voter_of_input] != NO_HEAD
+        arcs, has_arc = (
+            merged.arcs.table[voter_of_input],
+            merged.arcs.head[voter_of_input] != NO_HEAD,
+        )
         n_arcs += has_arc.sum(axis=1)
         n_shared += (has_arc & (arcs == arcs[-1])).sum(axis=1)
         for total, voter in zip(repairs, voter_of_input, strict=True):

@@ -69,7 +69,9 @@ class TableRows(NamedTuple):
     def numbered(self, first: int) -> bytes:
         """Return the rows, where the block's first sentence has this number."""
         numbers = Column.of(map(str, range(first, first + len(self.sent_ids))))
-        return to_tsv([numbers[self.sentence], _quoted(self.sent_ids)[self.sentence], *self.columns])
+        return to_tsv(
+            [numbers[self.sentence], _quoted(self.sent_ids)[self.sentence], *self.columns]
+        )
 
 
 def table_rows(merged: Merged, table: Table) -> TableRows:

@@ -8,9 +8,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from depagg.conll.parse import DEPREL, FORM, NO_HEAD, ROOT
-from depagg.evaluation.counts import Judgement
-from depagg.review.sentences import GoldArc, ReviewSentence
+from depagg.conll.column import DEPREL, FORM
+from depagg.conll.trees import NO_HEAD, ROOT
+from depagg.evaluation.judge import Judgement
+from depagg.report.review import GoldArc, ReviewSentence
 
 
 class GoldArcs:

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from depagg.aggregators.methods import METHODS
 from depagg.errors import count
+from depagg.options import PAPER_METHODS
 from depagg.report.terminal import Grid, Note, Part
 
 Report = Mapping[str, Any]
@@ -42,7 +42,7 @@ def fit_summary(report: Report) -> Iterator[Part]:
     """Describe a fit: the parsers, the method, and what it learnt from."""
     yield from _parsers(report)
     facts = [f"Method {report['method']}", f"fitted on {count(report['sample_words'], 'word')}"]
-    if report["iterations"] and METHODS[report["method"]].is_papers:
+    if report["iterations"] and report["method"] in PAPER_METHODS:
         outcome = "" if report["converged"] else " (not converged)"
         facts.append(count(report["iterations"], "iteration") + outcome)
     alphas = [

@@ -196,7 +196,9 @@ def _described(block: Table, wanted: list[int], witness: Witness) -> list[Review
         confidence = round(sum(word.confidence for word in words) / len(words), DECIMALS)
         one_root = np.count_nonzero(block.head[first:stop] == ROOT) <= 1
         name = None if sent_id == BLANK else sent_id
-        sentences.append(ReviewSentence(at + 1, name, text, confidence, words, lines, bool(one_root)))
+        sentences.append(
+            ReviewSentence(at + 1, name, text, confidence, words, lines, bool(one_root))
+        )
     return sentences
 
 

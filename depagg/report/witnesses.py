@@ -5,15 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from depagg.aggregators.kinship import copy_discount
 from depagg.arcs.arcs import Arcs
 from depagg.arrays import Floats, combine, first_maximum, lookup, numbered, softmax, sums
 from depagg.conll.column import BLANK, DEPREL
 from depagg.conll.table import Table
 from depagg.conll.trees import NO_HEAD, ROOT
 from depagg.learning.analysis import ScoredArcs
-from depagg.learning.treebank import grammar_arcs
 from depagg.learning.encoder import Encoder
+from depagg.learning.treebank import grammar_arcs
 from depagg.merging.pipeline import Merged
 from depagg.options import Progress
 from depagg.report.questions import Ballots, likeliest_first
@@ -21,6 +20,7 @@ from depagg.report.review import Candidate
 from depagg.report.suspects import DECIMALS, Testimony
 from depagg.ud.labels import base_relation
 from depagg.ud.schemes import CONVERTED, having_role, rename
+from depagg.votes.counting import copy_discount
 
 # What a parser's vote adds to an arc's score by the text and the tree.
 _PER_VOTE = 0.5

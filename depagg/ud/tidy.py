@@ -139,7 +139,7 @@ def with_feature(feats: str, name: str, value: str | None) -> str:
 
 
 def _valid_misc(misc: str) -> str:
-    """Return MISC without a SpaceAfter other than No, or a second value for a key that takes one."""
+    """Drop from MISC any SpaceAfter but No, and a second value for a key that takes one."""
     entries, keys = [], set()
     for entry in plain_text(misc).replace("NoSpaceAfter=Yes", _NO_SPACE).split("|"):
         key = entry.partition("=")[0]

@@ -19,7 +19,7 @@ import depagg
 from depagg.conll.dialects import Dialect
 from depagg.conll.read import Piece, read_piece
 from depagg.io.inputs import read_text
-from depagg.ud.rules import analysis_of_parse, find_faults
+from depagg.ud.rules import CodedWords, find_faults
 from scripts.panels import PanelFiles, find_panels
 from scripts.reporting import RESULTS, Cell, Table, publish
 from scripts.scoreboard.subsets import TOP3, Row, read_reference
@@ -53,7 +53,7 @@ def validator_faults(text: str) -> int:
 
 def faults_per_thousand(gold: Path) -> float:
     parse = read_piece(Piece(gold.name, Dialect(skip_invalid=True), read_text(gold).encode()))
-    return 1000 * len(find_faults(analysis_of_parse(parse)).word) / parse.n_words
+    return 1000 * len(find_faults(CodedWords.of(parse))) / parse.n_words
 
 
 def best_three(

@@ -9,16 +9,13 @@ import re
 from collections import Counter
 
 import pytest
+from depagg.ud.rules.tables import UNIVERSAL_TAGS
 from udtools.validator import Validator
 
 import depagg
-from depagg.conll.dialects import Dialect
-from depagg.conll.read import Piece, read_piece
 from depagg.corpus import blocks
-from depagg.merging.valid import search
-from depagg.ud.labels import RELATIONS
-from depagg.ud.rules import analysis_of_parse, find_faults
-from depagg.ud.rules.tables import UNIVERSAL_TAGS
+from depagg.ud import mending
+from depagg.ud.labels import RELATIONS, UNIVERSAL_TAGS
 from tests.parses import comments_of, merged, opened
 from tests.support import GOLD, SYSTEMS, arcs_of, row, run, save, sentence, words_of
 from tests.treebanks import (
@@ -28,6 +25,7 @@ from tests.treebanks import (
     random_parse,
     random_text,
 )
+from tests.ud.rules import broken_in
 
 LABELS = [*sorted(RELATIONS), "nsubj:pass", "nmod:a:b", "dobj", "junk", *["punct", "goeswith"] * 4]
 TAGS = [*sorted(UNIVERSAL_TAGS), "CONJ", "NN", "_", *["PUNCT", "NOUN"] * 3]
@@ -81,7 +79,7 @@ def test_any_panel_merges_to_a_valid_file(seed):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_sentences_too_long_to_search_are_valid_too(seed, monkeypatch):
-    monkeypatch.setattr(search, "_MAX_WORK", 0)
+    monkeypatch.setattr(mending, "MAX_WORK", 0)
     valid(*random_panel(seed))
 
 
@@ -116,8 +114,7 @@ def test_five_inputs_with_one_subject_each():
 
 def is_valid(words):
     text = "".join(row(at, "w", *arc, upos="NOUN") for at, arc in enumerate(words, 1)) + "\n"
-    parse = read_piece(Piece("text", Dialect(), text.encode()))
-    return not len(find_faults(analysis_of_parse(parse)).word)
+    return not broken_in(text)[1]
 
 
 def test_no_valid_choice_among_the_proposed_arcs_has_more_votes():

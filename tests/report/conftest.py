@@ -5,8 +5,7 @@ import shutil
 
 import pytest
 
-from depagg.report.html import render_page
-from tests.report.pages import REPORT
+from tests.report.pages import REPORT, page_of
 
 
 @pytest.fixture(scope="package")
@@ -54,7 +53,7 @@ def visit(tab):
 def show(visit, tmp_path):
     def open_page(*sentences, report=REPORT, view="sentences", **window):
         path = tmp_path / f"page{len(list(tmp_path.iterdir()))}.html"
-        path.write_text(render_page(report, sentences), encoding="utf-8")
+        path.write_text(page_of(report, sentences), encoding="utf-8")
         return visit(path, view, **window)
 
     return open_page

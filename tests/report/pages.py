@@ -1,6 +1,9 @@
 """Reports and sentences for the page's tests, and ways to read a page."""
 
-from depagg.review.sentences import Candidate, ReviewSentence, ReviewWord
+from depagg.options import Options
+from depagg.report.command import merge_again
+from depagg.report.html import render_page
+from depagg.report.review import Candidate, ReviewSentence, ReviewWord
 
 MARKUP = '</script><!--<b id="x">&amp;"{{ 1 }}'
 
@@ -35,9 +38,11 @@ REPORT = {
     "confidence_histogram": [0] * 11 + [25, 75] + [0] * 5 + [100, 900],
     "scores": None,
     "calibration": None,
+    "verdict": {"winner": None, "contenders": []},
 }
 WITH_GOLD = {
     **REPORT,
+    "verdict": {"winner": "mid", "contenders": []},
     "scores": {
         "scorer": "ud",
         "oracle": 93.5,
@@ -58,6 +63,10 @@ WITH_GOLD = {
         ],
     },
 }
+
+
+def page_of(report, sentences, **options):
+    return render_page(report, sentences, merge_again(None, None, Options()), Options(**options))
 
 
 def word(form, head, deprel, confidence=0.99, candidates=None, **more):

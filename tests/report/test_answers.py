@@ -4,9 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from depagg.report.html import render_page
-from depagg.review.asking import Asking
-from depagg.review.sentences import Candidate, GoldArc
+from depagg.report.review import Candidate, GoldArc
 from tests.report.pages import (
     BIRDS,
     CAFE,
@@ -14,6 +12,7 @@ from tests.report.pages import (
     WITH_GOLD,
     chain,
     load,
+    page_of,
     press,
     rows,
     save,
@@ -53,7 +52,7 @@ def test_tags_are_edited_and_only_the_edited_ones_are_marked(show, tmp_path):
 
 def test_a_sentence_is_asked_until_one_key_confirms_it_with_its_tags(visit, tmp_path):
     path = tmp_path / "page.html"
-    path.write_text(render_page(REPORT, [TAGGED, BIRDS], asking=Asking(True)), encoding="utf-8")
+    path.write_text(page_of(REPORT, [TAGGED, BIRDS], review_by="sentence"), encoding="utf-8")
     page = visit(path)
     press(page, "Enter Enter")
     assert texts(page, "#stage h3, #count") == ["0 of 2 sentences checked", "Sentence 7"]

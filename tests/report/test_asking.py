@@ -9,7 +9,7 @@ from dataclasses import replace
 import pytest
 
 import depagg
-from depagg.review.sentences import words_to_check
+from depagg.report.review import words_to_check
 from tests.corpus.corpora import use_blocks_of
 from tests.support import GOLD, SYSTEMS, run, words_of
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from depagg.report.html import render_check_page
-from depagg.review.sentences import Candidate
+from depagg.report.review import Candidate
 from tests.report.pages import (
     BIRDS,
     CAFE,

@@ -7,29 +7,30 @@ from pathlib import Path
 
 import depagg
 from depagg.cli.merge import merge as merge_command
+from depagg.options import Options
 from depagg.report.command import merge_again
 
 
 def test_the_command_repeats_the_options_and_adds_the_new_file_last():
-    options = {"output": Path("it's $HOME"), "confidence": True, "keep_arcs": False, "review": 0}
+    options = {"confidence": True, "keep_arcs": False, "review": 0}
     options |= {"corrections": ["first.conllu"], "roots": "auto", "label_map": "map", "gold": None}
-    step = merge_again(["-a.conllu", Path("b c.conllu")], options)
+    step = merge_again(["-a.conllu", Path("b c.conllu")], Path("it's $HOME"), Options(**options))
     assert shlex.split(f"{step.before}new{step.after}") == [
-        *("depagg", "merge", "./-a.conllu", "b c.conllu", "--confidence", "--review", "0"),
-        *("--label-map", "map", "-o", "it's $HOME"),
+        *("depagg", "merge", "./-a.conllu", "b c.conllu", "--label-map", "map"),
+        *("--confidence", "--review", "0", "-o", "it's $HOME"),
         *("--corrections", "first.conllu", "--corrections", "new"),
     ]
 
 
 def test_named_inputs_keep_their_names_and_the_output_goes_to_a_file():
-    step = merge_again({"x": "a", "y": "b"}, {"output": "-"})
+    step = merge_again({"x": "a", "y": "b"}, "-", Options())
     assert step.before == "depagg merge x=a y=b -o corrected.conllu --corrections "
 
 
 def test_objects_in_memory_get_a_python_call():
     for step in (
-        merge_again([io.BytesIO(), "b"], {}),
-        merge_again(["a", "b"], {"weights": {"a": 1}}),
+        merge_again([io.BytesIO(), "b"], None, Options()),
+        merge_again(["a", "b"], None, Options(weights={"a": 1})),
     ):
         assert f"{step.before}new{step.after}" == 'depagg.merge(..., corrections="new")'
 
@@ -37,6 +38,7 @@ def test_objects_in_memory_get_a_python_call():
 def test_each_keyword_of_merge_has_the_flag_that_the_command_would_give_it():
     flags = {flag for option in merge_command.params for flag in option.opts}
     keywords = dict.fromkeys(inspect.signature(depagg.merge).parameters, "x")
-    words = shlex.split(merge_again(["a", "b"], keywords).before)
+    del keywords["inputs"], keywords["output"]
+    words = shlex.split(merge_again(["a", "b"], "x", Options(**keywords)).before)
     assert "--method" in words
     assert {word for word in words if word.startswith("-")} <= flags

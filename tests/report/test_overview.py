@@ -2,8 +2,7 @@
 
 import pytest
 
-from depagg.report.html import render_page
-from tests.report.pages import REPORT, WITH_GOLD, boxes, parser, rows, styles, texts
+from tests.report.pages import REPORT, WITH_GOLD, boxes, page_of, parser, rows, styles, texts
 
 pytestmark = pytest.mark.slow
 
@@ -18,11 +17,11 @@ def test_the_ranking_is_best_first_and_flags_copies(show):
 
 
 def test_only_estimates_without_gold_are_said_to_run_high():
-    assert "run high" in render_page(REPORT, [])
-    labelled = render_page({**REPORT, "labelled_sentences": 50}, [])
+    assert "run high" in page_of(REPORT, [])
+    labelled = page_of({**REPORT, "labelled_sentences": 50}, [])
     assert "run high" not in labelled
     assert "50 labelled sentences" in labelled
-    assert "agreement and 9 checked words." in render_page({**REPORT, "checked_words": 9}, [])
+    assert "agreement and 9 checked words." in page_of({**REPORT, "checked_words": 9}, [])
 
 
 def test_the_heat_map_keeps_families_together(show):

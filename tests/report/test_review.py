@@ -5,7 +5,7 @@ from statistics import mean
 import pytest
 
 import depagg
-from depagg.review.sentences import Remark, words_to_check
+from depagg.report.review import Remark, words_to_check
 from tests.corpus.corpora import use_blocks_of
 from tests.parses import merged
 from tests.support import SYSTEMS, sentence

@@ -10,10 +10,11 @@ from pathlib import Path
 
 import pytest
 
-from depagg.report.page_data import rule_tables
-from depagg.ud.rules import Rule, analysis_of_parse, broken_rules, tables
-from scripts.scoreboard.truth import read_whole
+from depagg.report.html import rule_tables
+from depagg.ud import labels as ud
+from depagg.ud.rules import Rule
 from tests.support import row
+from tests.ud.rules import broken_in
 
 pytestmark = pytest.mark.slow
 SCRIPTS = Path(__file__).parent / "scripts"
@@ -36,7 +37,7 @@ def test_the_modules_pass_their_own_tests():
 
 
 def random_rows(rng):
-    labels = [*tables.ALLOWED_TAGS, "nsubj:outer", "mine", "det"]
+    labels = [*ud.ALLOWED_TAGS, "nsubj:outer", "mine", "det"]
     labels += ["punct", "nsubj", "obj", "obl", "advmod", "goeswith"] * 4
     order = rng.sample(range(1, 8), 7)
     heads = {word: rng.choice(order[:at] or [0]) for at, word in enumerate(order)}
@@ -47,7 +48,7 @@ def random_rows(rng):
             head,
             rng.choice(labels) if head else rng.choice(["root"] * 9 + ["dep"]),
             lemma=rng.choice("_w"),
-            upos=rng.choice(sorted(tables.UNIVERSAL_TAGS)),
+            upos=rng.choice(sorted(ud.UNIVERSAL_TAGS)),
             feats=rng.choice(FEATS + ["_"] * 2 * (word > 1)),
             misc=rng.choice(["_", "_", "SpaceAfter=No", "Subject=Outer"]),
         ).strip()
@@ -55,11 +56,9 @@ def random_rows(rng):
     ]
 
 
-def test_the_page_finds_the_broken_rules_that_the_package_finds(tmp_path):
+def test_the_page_finds_the_broken_rules_that_the_package_finds():
     rng = random.Random(0)
     sentences = [random_rows(rng) for _ in range(1500)]
-    path = tmp_path / "random.conllu"
-    path.write_text("".join("\n".join(rows) + "\n\n" for rows in sentences))
     data = [
         {
             "number": number,
@@ -74,7 +73,7 @@ def test_the_page_finds_the_broken_rules_that_the_package_finds(tmp_path):
     given = json.dumps({"rules": rule_tables(), "sentences": data})
     printed = json.loads(node(SCRIPTS / "broken-rules.js", given=given))
     found = [(7 * at + word - 1, *rest) for at, own in enumerate(printed) for word, *rest in own]
-    expected = broken_rules(analysis_of_parse(read_whole(path)))
+    expected = broken_in("".join("\n".join(rows) + "\n\n" for rows in sentences))[1]
 
     def comparable(rules):  # A mark may cross several arcs, and either may be named.
         return sorted(
@@ -82,5 +81,5 @@ def test_the_page_finds_the_broken_rules_that_the_package_finds(tmp_path):
         )
 
     assert comparable(found) == comparable(expected)
-    every_rule = {rule.name.lower().replace("_", "-") for rule in Rule}
+    every_rule = {rule.title for rule in Rule}
     assert {name for _, name, _ in found} == every_rule - OF_TREES

@@ -5,7 +5,7 @@ from itertools import combinations
 
 import pytest
 
-from depagg.review.sentences import Candidate, Remark
+from depagg.report.review import Candidate, Remark
 from tests.report.pages import (
     BIRDS,
     CAFE,

@@ -5,9 +5,8 @@ import shutil
 
 import pytest
 
-from depagg.report.html import render_page
 from tests.report.firefox import firefox_page
-from tests.report.pages import BIRDS, CAFE, REPORT, press, save
+from tests.report.pages import BIRDS, CAFE, REPORT, page_of, press, save
 from tests.support import SYSTEMS, arcs_of, run, words_of
 
 pytestmark = pytest.mark.slow
@@ -35,7 +34,7 @@ def answers_in(path):
 
 def test_every_clash_between_two_annotators_is_shown_and_decided(open_page, tmp_path):
     path = tmp_path / "page.html"
-    path.write_text(render_page(REPORT, [CAFE, BIRDS]), encoding="utf-8")
+    path.write_text(page_of(REPORT, [CAFE, BIRDS]), encoding="utf-8")
     page = open_page(path)
     # Hers: outside ← birds, She is PRON, and Cafés is the root.
     press(page, "2 Home t p r o n Enter PageDown PageDown o 0 Enter")

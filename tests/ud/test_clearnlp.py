@@ -4,13 +4,13 @@ import random
 
 import pytest
 
+from depagg.conll.column import DEPREL, MISC
 from depagg.conll.dialects import Dialect
-from depagg.conll.parse import DEPREL, MISC
 from depagg.conll.read import Piece, read_piece
+from depagg.conll.write import to_bytes
 from depagg.ud.clearnlp import RENAMED
 from depagg.ud.labels import RELATIONS, base_relation
-from depagg.ud.rewrite import as_written
-from depagg.ud.roles import converted
+from depagg.ud.schemes import converted
 from tests.support import arcs_of, is_tree, row, sentence
 from tests.ud.constructions import CONSTRUCTIONS, clearnlp, ud
 
@@ -20,7 +20,7 @@ def read(text):
 
 
 def text_of(parse):
-    return parse.buffer.tobytes().rstrip(b"\0").decode().lstrip("\n")
+    return to_bytes(parse).decode()
 
 
 @pytest.mark.parametrize("name", CONSTRUCTIONS)
@@ -48,12 +48,11 @@ def test_only_heads_labels_and_deps_change():
     parse, expected = converted(read(before)), read(after)
     assert text_of(parse) == after
     assert parse.head.tolist() == expected.head.tolist()
-    assert parse.cells.tolist() == expected.cells.tolist()
     assert parse.columns[MISC].strings() == ["A=b", "_", "_"] * 2
     assert parse.token_forms.strings() == ["Init", "x"] * 2
-    assert parse.comments.tolist() == expected.comments.tolist()
-    assert parse.empty_nodes.tolist() == expected.empty_nodes.tolist()
-    assert text_of(as_written(parse)) == before
+    assert parse.comments.strings() == expected.comments.strings()
+    assert parse.empty_nodes.strings() == expected.empty_nodes.strings()
+    assert text_of(parse.as_written) == before
 
 
 def random_sentence(draw, as_tree):

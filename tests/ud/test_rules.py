@@ -6,15 +6,13 @@ import re
 from collections import defaultdict
 
 import pytest
+from depagg.ud.rules.tables import UNIVERSAL_TAGS
 from udtools.validator import Validator
 
-from depagg.conll.dialects import Dialect
-from depagg.conll.read import Piece, read_piece
-from depagg.ud.labels import RELATIONS
-from depagg.ud.rules import analysis_of_parse, broken_rules
-from depagg.ud.rules.tables import UNIVERSAL_TAGS
+from depagg.ud.labels import RELATIONS, UNIVERSAL_TAGS
 from tests.support import row, sentence
 from tests.treebanks import random_heads
+from tests.ud.rules import broken_in
 
 LABELS = sorted(RELATIONS - {"root"})
 TAGS = sorted(UNIVERSAL_TAGS)
@@ -32,11 +30,6 @@ OUR_NAMES = {
     "goeswith": "goeswith",
     "punct": "crossing-punctuation",
 }
-
-
-def broken_in(text):
-    parse = read_piece(Piece("text", Dialect(), text.encode()))
-    return parse, broken_rules(analysis_of_parse(parse))
 
 
 def assert_same_verdicts(sentences):

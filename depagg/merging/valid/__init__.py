@@ -153,7 +153,7 @@ class _Proposals:
             head = int(merged.arcs.candidate_head[candidate])
             relation = self._relations[merged.arcs.candidate_relation[candidate]]
             chance = float(merged.probability[candidate]) * (1 - nobody)
-            # A scorer may give an outvoted arc no chance, but it is likelier than an unproposed one.
+            # A scorer may give an outvoted arc no chance, yet it beats an unproposed one.
             arcs.append((head, relation, max(chance, 0.1 * nobody)))
         return arcs
 

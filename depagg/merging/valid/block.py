@@ -22,7 +22,12 @@ def table_of(merged, assembled):
 
 def valid_options(settings, min_word_confidence):
     Options.checked(
-        dict(valid=True, to=settings.to, roots=settings.roots, min_word_confidence=min_word_confidence)
+        dict(
+            valid=True,
+            to=settings.to,
+            roots=settings.roots,
+            min_word_confidence=min_word_confidence,
+        )
         | {"decode": "tree" if settings.trees else "word"}
     )
     return replace(settings, to="conllu", roots="one", valid=True)
@@ -33,9 +38,13 @@ def count_invalid(merged, assembled):
 
 
 def made_valid(merged, assembled, model, settings):
-    columns = {at: Column.of_spans(x) if isinstance(x, Spans) else x for at, x in merged.columns.items()}
+    columns = {
+        at: Column.of_spans(x) if isinstance(x, Spans) else x for at, x in merged.columns.items()
+    }
     options = Options(kept_input=settings.keep_columns)
-    merged, table, tally = valid.made_valid(replace(merged, columns=columns), table_of(merged, assembled), model, options)
+    merged, table, tally = valid.made_valid(
+        replace(merged, columns=columns), table_of(merged, assembled), model, options
+    )
     columns = {**table.columns, HEAD: numerals(table.head_id)}
     treebank = replace(
         assembled.treebank,
