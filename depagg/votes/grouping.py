@@ -17,6 +17,7 @@ _MIN_VOTES = 3
 _MAX_TYPES = 8
 _WEIGHT_QUANTILE = 0.75  # caps a label's weight, or the commonest would each get a type
 _NOISE_MARGIN = 1.2  # an axis must clear the noise by this factor
+_MOST_REPEATS = 50
 _ROUNDS = 50
 
 
@@ -122,7 +123,6 @@ def _clustered(points: Floats, weight: Floats) -> Ints:
     Y types span Y − 1 dimensions, which bounds their number.
     """
     from scipy.cluster.hierarchy import fcluster, ward
-    from scipy.cluster.vq import kmeans2
     from scipy.spatial.distance import pdist, squareform
 
     n_labels, n_axes = points.shape
@@ -130,16 +130,26 @@ def _clustered(points: Floats, weight: Floats) -> Ints:
         return np.zeros(n_labels, dtype=np.int64)
     distances = pdist(points)
     tree = ward(distances)
-    clusterings: list[Ints] = []
-    for n_types in range(2, n_axes + 2):
-        cluster = fcluster(tree, n_types, "maxclust")
-        members = [cluster == number for number in np.unique(cluster)]
-        centres = [np.average(points[each], axis=0, weights=weight[each]) for each in members]
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # A cluster may end up empty.
-            clusterings.append(kmeans2(points, np.array(centres), _ROUNDS, minit="matrix")[1])
+    clusterings = [
+        _k_means(points, weight, fcluster(tree, n_types, "maxclust"))
+        for n_types in range(2, n_axes + 2)
+    ]
     distance = np.asarray(squareform(distances), dtype=np.float64)
     return max(clusterings, key=lambda cluster: _silhouette(distance, weight, cluster))
+
+
+def _k_means(points: Floats, weight: Floats, cluster: Ints) -> Ints:
+    """Refine a clustering. scipy's k-means takes no weights, so heavier points are repeated."""
+    from scipy.cluster.vq import kmeans2, vq
+
+    members = [cluster == number for number in np.unique(cluster)]
+    centres = np.array([np.average(points[own], axis=0, weights=weight[own]) for own in members])
+    times = np.ceil(_MOST_REPEATS * weight / weight.max()).astype(np.int64)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # A cluster may end up empty.
+        centres, _ = kmeans2(np.repeat(points, times, axis=0), centres, _ROUNDS, minit="matrix")
+    nearest: Ints = vq(points, centres)[0]
+    return nearest
 
 
 def _silhouette(distance: Floats, weight: Floats, cluster: Ints) -> float:

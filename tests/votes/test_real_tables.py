@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from depagg import DepaggError, aggregate
-from depagg.votetables import ballots
+from depagg.votes import ballots
 from scripts.bench.crowds import Crowd, sample_crowd
 from tests.support import PANELS, run
 

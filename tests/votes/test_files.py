@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from depagg.api.aggregate import aggregate
+from depagg import aggregate
 from depagg.errors import DepaggError
 
 CSV = "task,worker,label\n007,ann,café\n007,bob,café\n007,cy,tea\n8,ann,None\n"

@@ -1,0 +1,271 @@
+"""Read a two-column mapping, such as labels to types or parsers to weights.
+
+People write one in a spreadsheet, a settings file, a script or by hand. Each line is first stripped
+to its content. The lines are then read with each separator, and the best reading is kept.
+"""
+
+import ast
+import csv
+import json
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from depagg.conll.inputs import name_of, read_text
+from depagg.conll.sheets import unguarded
+from depagg.errors import DepaggError, quote
+from depagg.options import Readable
+
+_Pair = tuple[str, str]
+
+_FORMAT_HINT = "Write one pair on each line, with a tab, a comma, = or spaces between the two."
+
+# In order of trust: a file split by semicolons may have commas in its numbers.
+_MARKS = (";", "->", "=>", "→", "=", ",", "|", ": ")
+_BLANKS = " "  # tabs or spaces, which editors mix
+
+_HEADER_LINES = 5  # Titles may come before the header.
+_KEY_TITLES = re.compile(
+    r"(label|relation|rel|deprel|category|tag|from|key|old|source|original"
+    r"|file|filename|path|parser|system|model|name|input|worker)s?([ _](label|name))?"
+)
+# The first of these that a header has gives the values.
+_VALUE_TITLES = (
+    re.compile(r"((dev|test)[ _])?las([ _](f1|score))?( ?\(?%\)?)?"),
+    re.compile(
+        r"(type|kind|group|class|category|to|value|new|target|mapped|replacement"
+        r"|weight|score|accuracy|f1)s?([ _](label|name|to))?( ?\(?%\)?)?"
+    ),
+)
+_NUMBER = re.compile(r"[0-9]*[.,]?[0-9]+ ?%?")
+# Comments, code fences, Excel's `sep=`, a section of TOML, rules, and empty rows.
+_NO_PAIR = re.compile(r"""\s*(#|//|```|sep=.$|\[[\w. -]+\]\s*$|[-\s,;|:="]*$)""")
+_TRAILING_COMMENT = re.compile(r"""\s(#|//)(\s[^"']*)?$""")
+_BULLET = re.compile(r"^\s*[-*] (?=\S+(:| ->| =>| →| =) )")
+_TIGHT_COLON = re.compile(r"""(?<=['"]):(?=['"0-9])""")
+_QUOTED = re.compile(r"'(.+)'|`(.+)`|[‘“„](.+)[’”“]")
+
+# The start of a JSON object or a Python dict, perhaps after comments and `NAME =`.
+_OBJECT_START = re.compile(r"(?:\s|(?:#|//|```).*\n)*(?:\w+ *= *)?(?=\{)")
+_JSON_STRING = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"\s*(?P<colon>:)?')
+
+
+def read_pairs(
+    source: Readable, encoding: str | None = None, numbers: bool = False
+) -> dict[str, str]:
+    """Read lines of `key value` with an optional header and # comments, or a JSON object.
+
+    If the values are `numbers`, they may come first, and remarks may follow them.
+    """
+    file = name_of(source)
+    text = read_text(source, encoding).replace("\xa0", " ")
+    if start := _OBJECT_START.match(text):
+        body = text[start.end() :].rstrip().removesuffix("```")
+        found = _object_pairs("\n" * start[0].count("\n") + body, file)
+    else:
+        found = _line_pairs(text, file, numbers)
+    pairs: dict[str, str] = {}
+    for line, (key, value) in found:
+        if pairs.setdefault(key, value) != value:
+            cause = f"{quote(key)} is given both {quote(pairs[key])} and {quote(value)}"
+            raise DepaggError(cause, "Keep one of them.", file, line)
+    if not pairs:
+        raise DepaggError("this file holds no pairs", _FORMAT_HINT, file)
+    return pairs
+
+
+# A pair on each line.
+
+
+class _PairColumns(NamedTuple):
+    """Where a header puts the keys and the values."""
+
+    key: int
+    value: int
+    n_titles: int
+
+
+class _Attempt(NamedTuple):
+    """A file as one separator splits it."""
+
+    has_header: bool
+    pairs: dict[int, _Pair | None]  # by line; None for a line that gives no pair
+
+
+def _line_pairs(text: str, file: str, numbers: bool) -> Iterator[tuple[int, _Pair]]:
+    numbered = enumerate(text.split("\n"), 1)
+    lines = {number: _bare(line) for number, line in numbered if not _NO_PAIR.match(line)}
+    marks = [mark for mark in _MARKS if mark in text]
+    is_tabbed = 2 * sum("\t" in line for line in lines.values()) > len(lines)
+    attempts = []
+    for separator in [_BLANKS, *marks] if is_tabbed else [*marks, _BLANKS]:
+        rows = {number: _cells(line, separator) for number, line in lines.items()}
+        if separator == _BLANKS and is_tabbed and "\t" not in lines[min(lines)]:
+            rows[min(lines)] = [lines[min(lines)]]  # A title's spaces separate nothing.
+        attempts.append(_read_rows(rows, separator, numbers))
+    best = max(attempts, key=lambda attempt: _merit(attempt, numbers))
+    for number, pair in best.pairs.items():
+        if pair is None:
+            cause = f"expected a key and a value, but found {quote(lines[number].strip())}"
+            raise DepaggError(cause, f"{_FORMAT_HINT} Use the same on every line.", file, number)
+        yield number, pair
+
+
+def _merit(attempt: _Attempt, numbers: bool) -> tuple[bool, int, int]:
+    """The best attempt finds a header, has the fewest bad lines, and meets the first one last."""
+    bad_lines = [
+        number
+        for number, pair in attempt.pairs.items()
+        if pair is None or (numbers and not _NUMBER.fullmatch(pair[1]))
+    ]
+    return attempt.has_header, -len(bad_lines), min(bad_lines, default=0)
+
+
+def _bare(line: str) -> str:
+    """Strip a line's comment, its bullet, and the punctuation round an entry copied from code."""
+    line = _BULLET.sub("", _TRAILING_COMMENT.sub("", line)).rstrip(" ").rstrip(",;")
+    if line.lstrip().startswith(("('", '("')) and line.endswith(")"):
+        line = line.lstrip()[1:-1]
+    return _TIGHT_COLON.sub(": ", line)
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    """Split a line into cells without their quotes. A line that cannot be split so has none."""
+    if separator == _BLANKS and "\t" in line.strip():
+        separator = "\t"
+    elif separator == _BLANKS:
+        line = line.strip()
+    elif len(separator) > 1:
+        line, separator = line.replace(separator, "\t"), "\t"
+    try:
+        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+    except csv.Error:
+        return []
+    if separator == " " and cells and len(cells[0]) > 1 and cells[0].endswith((",", ";", ":")):
+        return []  # That mark is the line's separator.
+    return [_unquoted(cell.strip()) for cell in cells]
+
+
+def _unquoted(cell: str) -> str:
+    quoted = _QUOTED.fullmatch(cell)
+    return quoted[quoted.lastindex or 0] if quoted else unguarded(cell)
+
+
+def _read_rows(rows: dict[int, list[str]], separator: str, numbers: bool) -> _Attempt:
+    """Read each line's cells by the header, if there is one, or else by their order."""
+    for header_line, header in list(rows.items())[:_HEADER_LINES]:
+        if columns := _titled_columns(header):
+            below = {line: row for line, row in rows.items() if line > header_line}
+            pairs = {
+                line: _titled_pair(row, columns, separator, numbers)
+                for line, row in below.items()
+                if row != header  # Files joined end to end repeat it.
+            }
+            return _Attempt(True, pairs)
+        if len(_filled(header, separator)) == 2:
+            break  # This is a pair, so no header can follow.
+    pairs = {line: _untitled_pair(_filled(row, separator), numbers) for line, row in rows.items()}
+    if numbers and len(rows) > 1 and not re.search(r"\d", "".join(rows[min(rows)])):
+        del pairs[min(rows)]  # a title, or a header in other words
+    return _Attempt(False, pairs)
+
+
+def _filled(cells: list[str], separator: str) -> list[str]:
+    """Drop the empty cells that spreadsheets add at the ends, and that tabs leave to line up."""
+    filled = [at for at, cell in enumerate(cells) if cell]
+    if separator == _BLANKS or not filled:
+        return [cells[at] for at in filled]
+    return cells[filled[0] : filled[-1] + 1]
+
+
+def _titled_columns(cells: list[str]) -> _PairColumns | None:
+    """Return the columns of keys and values, if these cells are a header."""
+    titles = [cell.casefold() for cell in cells]
+    if any(map(_NUMBER.fullmatch, titles)):
+        return None
+    keys = [at for at, title in enumerate(titles) if _KEY_TITLES.fullmatch(title)]
+    values = [at for kind in _VALUE_TITLES for at, x in enumerate(titles) if kind.fullmatch(x)]
+    for key in keys:
+        for value in values:
+            if titles[key] != titles[value]:
+                return _PairColumns(key, value, sum(map(bool, titles)))
+    return None
+
+
+def _titled_pair(cells: list[str], columns: _PairColumns, separator: str, numbers: bool) -> _Pair | None:
+    """A row's key and value, unless it lacks one or has a cell that may be a part of one."""
+    key, value, n_titles = columns
+    if n_titles == len(filled := _filled(cells, separator)) == 2:  # however the two are lined up
+        return (filled[0], filled[1]) if key < value else (filled[1], filled[0])
+    if len(cells) <= max(key, value) or not (cells[key] and cells[value]):
+        return None
+    if any(cells[max(key + 1, value + 1, n_titles) :]):  # beyond the titles
+        # With commas between the cells, 84,2 is two of them, and so is Paris, TX.
+        may_be_cut = _NUMBER.fullmatch(cells[value + 1] or "0") if numbers else n_titles == 2
+        if may_be_cut:
+            return None
+    return cells[key], cells[value]
+
+
+def _untitled_pair(cells: list[str], numbers: bool) -> _Pair | None:
+    """Two cells; or for `numbers`, a name and a number in either order, and perhaps remarks."""
+    if len(cells) < 2 or not cells[1]:
+        return None
+    first, second, *remarks = cells
+    if not numbers:
+        return None if remarks else (first, second)
+    if _NUMBER.fullmatch(first) and not _NUMBER.fullmatch(second):
+        first, second = second, first
+    if remarks and (_NUMBER.fullmatch(remarks[0]) or not _NUMBER.fullmatch(second)):
+        return None
+    return first, second
+
+
+# A JSON object, or a Python dict.
+
+
+def _object_pairs(text: str, file: str) -> Iterator[tuple[int, _Pair]]:
+    try:
+        entries = _json_entries(text)
+    except (ValueError, RecursionError) as error:
+        if not (entries := _python_entries(text)):
+            cause = f"this is not valid JSON ({getattr(error, 'msg', 'nested too deeply')})"
+            hint = 'Write one object, such as {"key": "value"}.'
+            raise DepaggError(cause, hint, file, getattr(error, "lineno", None)) from None
+    for line, key, value in entries:
+        if not isinstance(value, str) or not value.strip():
+            cause = f"the value of {quote(key)} is not a name or a number"
+            raise DepaggError(cause, "Give each key one value.", file, line)
+        yield line, (key.strip(), value.strip())
+
+
+def _json_entries(text: str) -> list[tuple[int, str, object]]:
+    """Each entry's line, key and value. Numbers stay as they are written."""
+    # As a list of pairs, or a repeated key would silently keep its last value.
+    entries = json.loads(text, object_pairs_hook=list, parse_int=str, parse_float=str)
+    key_lines = [
+        number
+        for number, line in enumerate(text.split("\n"), 1)
+        for string in _JSON_STRING.finditer(line)
+        if string["colon"]
+    ]
+    key_lines += [1] * len(entries)  # A colon may stand on a later line than its key.
+    return [(line, key, value) for line, (key, value) in zip(key_lines, entries, strict=False)]
+
+
+def _python_entries(text: str) -> list[tuple[int, str, object]]:
+    """The entries of a dict copied from a script, with its single quotes and last comma."""
+    try:
+        written = ast.parse(text, mode="eval").body
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return []
+    if not isinstance(written, ast.Dict):
+        return []
+    entries: list[tuple[int, str, object]] = []
+    for key, value in zip(written.keys, written.values, strict=True):
+        if not isinstance(key, ast.Constant):
+            return []
+        literal = value.value if isinstance(value, ast.Constant) else None
+        is_plain = type(literal) in (str, int, float)
+        entries.append((key.lineno, str(key.value), str(literal) if is_plain else None))
+    return entries

@@ -1,1 +1,0 @@
-"""Tables of votes and two-column mappings, in files and in memory."""
