@@ -95,7 +95,7 @@ class _Attempt(NamedTuple):
 def _line_pairs(text: str, file: str, numbers: bool) -> Iterator[tuple[int, _Pair]]:
     numbered = enumerate(text.split("\n"), 1)
     lines = {number: _bare(line) for number, line in numbered if not _NO_PAIR.match(line)}
-    marks = [mark for mark in _MARKS if mark in text]
+    marks = [mark for mark in _MARKS if any(mark in line for line in lines.values())]
     is_tabbed = 2 * sum("\t" in line for line in lines.values()) > len(lines)
     attempts = []
     for separator in [_BLANKS, *marks] if is_tabbed else [*marks, _BLANKS]:
@@ -192,7 +192,9 @@ def _titled_columns(cells: list[str]) -> _PairColumns | None:
     return None
 
 
-def _titled_pair(cells: list[str], columns: _PairColumns, separator: str, numbers: bool) -> _Pair | None:
+def _titled_pair(
+    cells: list[str], columns: _PairColumns, separator: str, numbers: bool
+) -> _Pair | None:
     """A row's key and value, unless it lacks one or has a cell that may be a part of one."""
     key, value, n_titles = columns
     if n_titles == len(filled := _filled(cells, separator)) == 2:  # however the two are lined up

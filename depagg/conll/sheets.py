@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from depagg.errors import DepaggError, printable, quote
 from depagg.conll.outputs import split_compression
+from depagg.errors import DepaggError, printable, quote
 from depagg.options import Writable
 
 _FORMATS = {".csv": "csv", ".tsv": "tsv", ".tab": "tsv", ".jsonl": "jsonl", ".ndjson": "jsonl"}

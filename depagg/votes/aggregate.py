@@ -17,6 +17,7 @@ from depagg.votes.counting import Aggregator, Votes
 from depagg.votes.families import DENSE_SHARE, MAX_EXPERTS, Agreement, fit_families
 from depagg.votes.grouping import infer_types
 from depagg.votes.paper import EMSettings, Exchangeable, dawid_skene_posterior, fit_paper_model
+from depagg.votes.reading import is_file
 from depagg.votes.rows import (
     VoteRows,
     gold_rows,
@@ -25,7 +26,6 @@ from depagg.votes.rows import (
     parallel_rows,
     wide_rows,
 )
-from depagg.votes.reading import is_file
 
 # The typed model holds a few floats for each type of each task and of each worker.
 _MAX_TYPE_CELLS = 20_000_000
@@ -210,8 +210,7 @@ def _fit(
     if method == "families":
         model: Aggregator = fit_families(votes)
     else:
-        on_iteration = progress and (lambda done: progress("fitting", done, None))
-        model = fit_paper_model(method, votes, n_categories, EMSettings(on_iteration=on_iteration))
+        model = fit_paper_model(method, votes, n_categories, EMSettings(progress=progress))
     posterior = model.posterior(votes)
     return _Decision(method, model, posterior, votes.best(posterior))
 

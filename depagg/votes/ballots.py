@@ -16,8 +16,8 @@ from depagg.conll.sheets import text_of
 from depagg.errors import DepaggError, count, quote
 from depagg.options import Progress
 from depagg.votes.counting import Votes
-from depagg.votes.rows import VoteRows
 from depagg.votes.reading import Numbered, is_file, row_error
+from depagg.votes.rows import VoteRows
 
 # Among the gold's labels: a task that it does not have, and a label that no worker gave.
 NO_GOLD, _UNVOTED_LABEL = -1, -2

@@ -194,9 +194,10 @@ def first_of_family(linked: Bools) -> Ints:
     """(K,) the first expert that each is joined to by a chain of (K, K) links, itself included."""
     first: Ints = np.arange(len(linked))
     while True:
-        previous, first = first, np.where(linked, first, len(linked)).min(axis=1)
-        if np.array_equal(first, previous):
+        lowest_linked = np.where(linked, first, len(linked)).min(axis=1)
+        if np.array_equal(lowest_linked, first):
             return first
+        first = lowest_linked
 
 
 def family_numbers(family: Floats, accuracy: Floats) -> Ints:

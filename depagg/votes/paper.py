@@ -10,6 +10,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from depagg.arrays import Floats, Ints, on_grid, sums
+from depagg.options import Progress
 from depagg.votes.counting import Aggregator, Vote, Votes, fit_vote
 
 Parameters = TypeVar("Parameters")
@@ -28,7 +29,7 @@ class EMSettings:
     tolerance: float = 1e-4
     # Made-up observations behind each estimate. Without any, identical experts drive θ to 1.
     smoothing: float = 1.0
-    on_iteration: Callable[[int], None] | None = None  # is told how many are done
+    progress: Progress | None = None
 
 
 _DEFAULTS = EMSettings()
@@ -62,8 +63,8 @@ def _run_em(
         model = m_step(belief)
         belief, likelihood = e_step(model)
         iterations += 1
-        if settings.on_iteration:
-            settings.on_iteration(iterations)
+        if settings.progress:
+            settings.progress("fitting", iterations, None)
         converged = bool(abs(likelihood - previous) <= settings.tolerance * n_items)
         if converged or iterations >= settings.max_iterations:
             return model, iterations, converged

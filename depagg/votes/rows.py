@@ -254,7 +254,9 @@ def _find_columns(sheet: Sheet, roles: Roles) -> list[int]:
 def _naming_hint(role: str, roles: Roles, is_in_file: bool, is_missing: bool) -> str:
     if "gold" in roles:
         return "Give the gold the header task,gold."
-    option, wide = (f"--{role}-column", "--wide") if is_in_file else (f"{role}_column=", "wide=True")
+    option, wide = (
+        (f"--{role}-column", "--wide") if is_in_file else (f"{role}_column=", "wide=True")
+    )
     hint = f"Name the {role}s' column with {option}"
     if is_missing and "worker" in roles:
         hint += f", or add the header task,worker,label. For a column a worker, pass {wide}"

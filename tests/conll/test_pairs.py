@@ -3,8 +3,8 @@ import json
 
 import pytest
 
+from depagg.conll.pairs import read_pairs
 from depagg.errors import DepaggError
-from depagg.io.pairs import read_pairs
 from tests.parses import merged, warnings_on
 from tests.support import arcs_of, sentence
 
