@@ -384,7 +384,7 @@ class Options(MergeKeywords, RankKeywords, EvaluateKeywords, CheckKeywords):
 
     @property
     def files_written(self) -> list[Any]:
-        return list(files_written(Options, vars(self)).values())
+        return files_written(Options, vars(self))
 
     @property
     def correction_files(self) -> tuple[Input, ...]:
@@ -504,10 +504,10 @@ def files_read(keywords: type[Any], values: Mapping[str, Any]) -> list[Any]:
     return files
 
 
-def files_written(keywords: type[Any], values: Mapping[str, Any]) -> dict[str, Any]:
-    """The outputs among the values of a class's options, by their keywords."""
+def files_written(keywords: type[Any], values: Mapping[str, Any]) -> list[Any]:
+    """The outputs among the values of a class's options."""
     names = [name for name, declared in options_of(keywords).items() if declared.writes]
-    return {name: values[name] for name in names if values.get(name) is not None}
+    return [values[name] for name in names if values.get(name) is not None]
 
 
 # Checks.

@@ -14,15 +14,9 @@ from typing import Any, NoReturn
 import click
 
 from depagg._version import __version__
-from depagg.cli.aggregate import aggregate
-from depagg.cli.apply import apply
-from depagg.cli.check import check
-from depagg.cli.evaluate import evaluate
-from depagg.cli.fit import fit
-from depagg.cli.merge import merge
-from depagg.cli.rank import rank
+from depagg.cli.commands import COMMANDS
 from depagg.errors import DepaggError, printable
-from depagg.parallel.heap import keep_freed_memory
+from depagg.machine import keep_freed_memory
 
 _BLAS_THREADS = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS")
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
@@ -38,13 +32,7 @@ class _Program(click.Group):
             return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
-        # The matrices are tiny: threads would only compete with --jobs.
-        for variable in _BLAS_THREADS:
-            os.environ.setdefault(variable, "1")
-        keep_freed_memory()
-        # Nearly all objects come from imports, so the search for cycles among them finds nothing.
-        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-        atexit.register(gc.freeze)
+        _tune_process()
         for number in _ENDING_SIGNALS:
             with suppress(ValueError):  # Only the main thread may set a handler.
                 if signal.getsignal(number) == signal.SIG_DFL:  # Not under nohup.
@@ -52,6 +40,17 @@ class _Program(click.Group):
                     ctx.call_on_close(partial(signal.signal, number, signal.SIG_DFL))
         with _explaining_failures():
             return super().invoke(ctx)
+
+
+def _tune_process() -> None:
+    """Settings for speed, which only a program may make, and not a library."""
+    # The matrices are tiny: threads would only compete with --jobs.
+    for variable in _BLAS_THREADS:
+        os.environ.setdefault(variable, "1")
+    keep_freed_memory()
+    # Nearly all objects come from imports, so the search for cycles among them finds nothing.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
 
 
 def _mend_standard_streams() -> None:
@@ -108,7 +107,7 @@ def _abandon_stdout() -> None:
 @click.group(
     "depagg",
     cls=_Program,
-    commands=[merge, evaluate, rank, fit, check, apply, aggregate],
+    commands=COMMANDS,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog="\b\nExample:\n  depagg merge parses/*.conllu -o merged.conllu",
 )

@@ -5,7 +5,7 @@ import pytest
 from click.testing import CliRunner
 
 from depagg.cli import main
-from depagg.cli.aggregate import aggregate
+from depagg.cli.commands import aggregate
 
 VOTES = """task,worker,label
 1,ann,cat

@@ -1,0 +1,339 @@
+"""The commands. Each calls the public function of its name, and reports the result.
+
+What needs numpy is imported inside a command, so that the help is quick.
+"""
+
+import io
+import os
+from functools import partial
+from typing import Any
+
+import click
+
+import depagg
+from depagg.cli.flags import PATH, Command, flag, output_flag
+from depagg.cli.reporting import refuse_overwriting_a_parse, run_and_report
+from depagg.errors import DepaggError
+from depagg.options import (
+    INPUT,
+    OUTPUT,
+    REPORT,
+    ApplyKeywords,
+    CheckKeywords,
+    EvaluateKeywords,
+    FitKeywords,
+    MergeKeywords,
+    Progress,
+    RankKeywords,
+    VoteOptions,
+    files_read,
+    files_written,
+    flag_of,
+    needing,
+)
+
+_SCORED_BY_DEFAULT = ("merged.conll", "merged.conllu")
+
+_parses = click.argument("files", nargs=-1, required=True, type=PATH, metavar="FILE...")
+_any_parses = click.argument("files", nargs=-1, type=PATH, metavar="[FILE]...")
+_table_flag = flag(
+    REPORT,
+    "--table",
+    "markup",
+    type=click.Choice(["markdown", "latex", "csv"]),
+    help="Print the tables in this format, and the notes on stderr.",
+)
+
+
+def _examples(*lines: str) -> str:
+    return "\n  depagg ".join(["\b\nExamples:", *lines])
+
+
+@click.command(
+    cls=Command,
+    keywords=MergeKeywords,
+    short_help="Merge several parses of one text into one.",
+    epilog=_examples(
+        "merge stanza.conllu udpipe.conllu trankit.conllu -o merged.conllu",
+        "merge parses/*.conllu -o merged.conllu --confidence --html page.html",
+        "merge parses/*.conllu -o merged.conllu --corrections corrections.conllu",
+        "merge parses/*.conllu -o silver.conllu --min-confidence 0.9 --rejected rest.conllu",
+        "merge stanza/ udpipe/ trankit/ -o merged/",
+    ),
+)
+@_parses
+@output_flag("Write here, not to stdout; .gz, .bz2 and .xz compress.")
+def merge(
+    files: tuple[str, ...], output: str, json_path: str | None, quiet: bool, **options: Any
+) -> None:
+    """Merge several parsers' output for one text into one better parse.
+
+    Each FILE is one parser's output, in any CoNLL dialect and with any tokens, plain or compressed;
+    or `-` for stdin, a folder of shards, or NAME=FILE to name the parser.
+    """
+    from depagg.report.summaries import merge_summary
+
+    for name in "review", "review_by", "part":  # Python has `result.review` too.
+        if name in options and "html" not in options and "review_file" not in options:
+            raise needing(flag_of(name), "--html FILE or --review-file FILE")
+    for name in "html", "confidence_table":
+        refuse_overwriting_a_parse(options.get(name), flag_of(name))
+    refuse_overwriting_a_parse(options.get("review_file"), "--review-file", b"Doubt=")
+    options.setdefault("jobs", None)
+    run_and_report(
+        lambda progress: depagg.merge(files, output, **options, progress=progress),
+        partial(
+            merge_summary,
+            by_word=options.get("decode") == "word",
+            valid="valid" in options,
+            filtered="min_confidence" in options,
+            blanked="min_word_confidence" in options,
+        ),
+        inputs=[*files, *files_read(MergeKeywords, options)],
+        outputs=[output, *files_written(MergeKeywords, options)],
+        json_path=json_path,
+        quiet=quiet,
+    )
+
+
+@click.command(
+    cls=Command,
+    keywords=FitKeywords,
+    short_help="Fit a model, for `merge --model`.",
+    epilog=_examples(
+        "fit stanza.conllu udpipe.conllu trankit.conllu -o model.json",
+        "merge --model model.json new/stanza.conllu new/udpipe.conllu new/trankit.conllu",
+    ),
+)
+@_parses
+@output_flag("Write the model here, not to stdout.")
+def fit(
+    files: tuple[str, ...], output: str, json_path: str | None, quiet: bool, **options: Any
+) -> None:
+    """Fit a model on a sample of the inputs, and save it as JSON.
+
+    It knows a parser by its file's stem, by its folder where stems are the same, or by NAME=FILE.
+    """
+    from depagg.conll.outputs import writing
+    from depagg.report.summaries import fit_summary
+
+    def fit_and_save(progress: Progress | None) -> "depagg.Model":
+        with writing() as open_output:
+            file, saved = open_output(output), io.BytesIO()  # A wrong path is refused at once.
+            model = depagg.fit(files, **options, progress=progress)
+            model.save(saved)
+            file.write(saved.getvalue())
+        return model
+
+    refuse_overwriting_a_parse(output, "-o")
+    run_and_report(
+        fit_and_save,
+        fit_summary,
+        inputs=[*files, *files_read(FitKeywords, options)],
+        outputs=[output],
+        json_path=json_path,
+        quiet=quiet,
+    )
+
+
+@click.command(
+    cls=Command,
+    keywords=RankKeywords,
+    short_help="Tell which parser is best, without gold.",
+    epilog=_examples(
+        "rank stanza.conllu udpipe.conllu trankit.conllu",
+        "rank parses/*.conllu --by label",
+        "rank annotators/*.conllu --agreement --table markdown",
+    ),
+)
+@_parses
+@_table_flag
+def rank(
+    files: tuple[str, ...], markup: str | None, json_path: str | None, quiet: bool, **options: Any
+) -> None:
+    """List the parsers best first, with estimated accuracy, weight and family.
+
+    Estimates without gold can run high or low by several points. A best parser is named only
+    if it is likely to be so.
+    """
+    from depagg.report.summaries import rank_summary
+
+    run_and_report(
+        lambda progress: depagg.rank(files, **options, progress=progress),
+        rank_summary,
+        inputs=[*files, *files_read(RankKeywords, options)],
+        markup=markup,
+        json_path=json_path,
+        quiet=quiet,
+    )
+
+
+@click.command(
+    "eval",
+    cls=Command,
+    keywords=EvaluateKeywords,
+    short_help="Score parses against gold.",
+    epilog=_examples(
+        "eval --gold gold.conllu",
+        "eval --gold gold.conllu merged.conllu stanza.conllu --by label",
+        "eval --gold gold.conllu *.conllu --confusions --table latex",
+    ),
+)
+@_any_parses
+@flag(INPUT, "--gold", type=PATH, metavar="FILE", required=True, help="The right trees.")
+@_table_flag
+def evaluate(
+    files: tuple[str, ...],
+    gold: str,
+    markup: str | None,
+    json_path: str | None,
+    quiet: bool,
+    **options: Any,
+) -> None:
+    """Score parses against gold. With no FILE, score merged.conll or else merged.conllu.
+
+    With several files, each is also tested against the first.
+    """
+    from depagg.report.summaries import eval_summary
+
+    files = files or tuple(filter(os.path.exists, _SCORED_BY_DEFAULT))[:1]
+    if not files:
+        cause = f"there is neither {' nor '.join(_SCORED_BY_DEFAULT)} in this folder"
+        raise DepaggError(cause, "Name the files to score.")
+    run_and_report(
+        lambda progress: depagg.evaluate(gold, files, **options, progress=progress),
+        partial(eval_summary, markup=markup),
+        inputs=[gold, *files, *files_read(EvaluateKeywords, options)],
+        markup=markup,
+        json_path=json_path,
+        quiet=quiet,
+    )
+
+
+@click.command(
+    cls=Command,
+    keywords=CheckKeywords,
+    short_help="Find the likely errors in a treebank.",
+    epilog=_examples(
+        "check test.conllu --treebank train.conllu",
+        "check test.conllu stanza.conllu udpipe.conllu --top 20",
+        "check test.conllu parses/*.conllu --html check.html",
+        "apply test.conllu corrections.conllu -o corrected.conllu",
+    ),
+)
+@click.argument("treebank", type=PATH)
+@_any_parses
+def check(
+    treebank: str, files: tuple[str, ...], json_path: str | None, quiet: bool, **options: Any
+) -> None:
+    """List TREEBANK's most suspect arcs, with what the parsers' FILEs suggest in their place.
+
+    With no FILE, each arc is judged by a grammar that is learnt from the rest of TREEBANK.
+    That also avoids parsers that were trained on these very sentences, and repeat their errors.
+    """
+    from depagg.conll.overwriting import refuse_clashes
+    from depagg.report.summaries import check_summary
+
+    page = options.get("html")
+    refuse_overwriting_a_parse(page, "--html")
+    refuse_clashes([page, json_path], [])
+    run_and_report(
+        lambda progress: depagg.check(treebank, files, **options, progress=progress),
+        check_summary,
+        inputs=[treebank, *files, *files_read(CheckKeywords, options)],
+        outputs=["-"] if page == "-" else [],  # Otherwise the list is what goes to stdout.
+        json_path=json_path,
+        quiet=quiet,
+    )
+
+
+@click.command(
+    cls=Command,
+    keywords=ApplyKeywords,
+    short_help="Write checked arcs back into a treebank.",
+    epilog=_examples(
+        "check test.conllu parses/*.conllu --html check.html",
+        "apply test.conllu corrections.conllu -o corrected.conllu",
+    ),
+)
+@click.argument("treebank", type=PATH)
+@click.argument("corrections", nargs=-1, required=True, type=PATH, metavar="CORRECTIONS...")
+@output_flag("Write the corrected treebank here, not to stdout.")
+def apply(
+    treebank: str,
+    corrections: tuple[str, ...],
+    output: str,
+    json_path: str | None,
+    quiet: bool,
+    **options: Any,
+) -> None:
+    """Copy TREEBANK with the arcs and edits that CORRECTIONS give, and no other byte changed.
+
+    CORRECTIONS is CoNLL-U with some of the sentences, in which `_` leaves a cell as it is.
+    A lemma, tag or FEATS is written only if MISC marks it, as in `Edited=Lemma,Upos,Feats`.
+    Of several files, or those of a folder, the later wins.
+    """
+    from depagg.report.summaries import apply_summary
+
+    run_and_report(
+        lambda _: depagg.apply(treebank, corrections, output, **options),
+        apply_summary,
+        inputs=[treebank, *corrections],
+        outputs=[output],
+        json_path=json_path,
+        quiet=quiet,
+    )
+
+
+@click.command(
+    cls=Command,
+    keywords=VoteOptions,
+    short_help="Choose labels from any table of votes: crowd workers, LLMs, taggers.",
+    epilog=_examples(
+        "aggregate votes.csv -o labels.csv",
+        "aggregate answers.jsonl --worker-column model --label-column answer",
+        "aggregate sheet.csv --wide --gold truth.csv -o labels.csv",
+        "aggregate tags.tsv --types auto -o labels.tsv --json workers.json",
+    ),
+)
+@click.argument("votes", type=PATH)
+@output_flag("Write the labels here, not to stdout.")
+@flag(
+    OUTPUT,
+    "--format",
+    type=click.Choice(["csv", "tsv", "jsonl"]),
+    help="By default, as the output's name says, or else csv.",
+)
+def aggregate(
+    votes: str, output: str, format: str | None, json_path: str | None, quiet: bool, **options: Any
+) -> None:
+    """Choose a label for each task from several workers' votes, with no labelled data.
+
+    VOTES is a CSV, TSV or JSON Lines file, or - for stdin, with the columns task, worker and
+    label, or others that are usual, such as item, annotator and answer. Workers may skip tasks.
+    The output has the columns task, label and confidence, and a summary on stderr rates the
+    workers.
+    """
+    from depagg.io.tables import format_of
+    from depagg.report.summaries import aggregate_summary
+
+    def aggregate_and_write(progress: Progress | None) -> "depagg.AggregateResult":
+        chosen = format_of(output, format)
+        result = depagg.aggregate(votes, **options, progress=progress)
+        result.write(output, chosen)
+        return result
+
+    inputs = [votes, *files_read(VoteOptions, options)]
+    if inputs.count("-") > 1:
+        raise DepaggError("two inputs would both come from stdin", "Give one of them as a file.")
+    run_and_report(
+        aggregate_and_write,
+        aggregate_summary,
+        inputs=inputs,
+        outputs=[output],
+        json_path=json_path,
+        quiet=quiet,
+    )
+
+
+COMMANDS = [merge, evaluate, rank, fit, check, apply, aggregate]
