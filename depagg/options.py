@@ -142,7 +142,7 @@ class _Encoder:
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Rating(_Encoder, _Parses):
+class _Rating(_Parses):
     segmentation: Input | None = option(
         INPUT, "Take the words and sentences from this file.", reads=True
     )
@@ -185,7 +185,7 @@ class _Scorer:
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Gold(_Scorer):
+class _Gold:
     gold: Input | None = option(
         REPORT, "Also give the true scores against this. It changes nothing else.", reads=True
     )
@@ -214,7 +214,7 @@ class _Page:
 
 
 @dataclass(frozen=True, kw_only=True)
-class FitKeywords(_Rating):
+class FitKeywords(_Encoder, _Rating):
     weights: Readable | Mapping[str, float] | None = option(
         MODEL, "Known accuracies; two columns, parser and LAS.", reads=True
     )
@@ -230,7 +230,7 @@ class FitKeywords(_Rating):
 
 
 @dataclass(frozen=True, kw_only=True)
-class MergeKeywords(_Gold, _Page, FitKeywords):
+class MergeKeywords(_Scorer, _Gold, _Page, FitKeywords):
     model: Model | Readable | None = option(
         MODEL, "Apply a model from `fit`. Corrections are then held, but teach nothing.", reads=True
     )
@@ -311,7 +311,7 @@ class MergeKeywords(_Gold, _Page, FitKeywords):
 
 
 @dataclass(frozen=True, kw_only=True)
-class RankKeywords(_Gold, _Breakdowns, _Rating):
+class RankKeywords(_Scorer, _Gold, _Breakdowns, _Encoder, _Rating):
     agreement: bool = option(
         REPORT, "Add each pair's agreement, and Krippendorff's alpha.", default=False
     )
