@@ -7,7 +7,7 @@ import textwrap
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import fields
-from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar, cast
+from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar, cast, get_type_hints
 
 from depagg.options import Option, Options, VoteOptions, options_of
 
@@ -45,8 +45,7 @@ def takes(
             return function(**arguments, options=_checked(given, keywords))
 
         public.__signature__ = signature  # type: ignore[attr-defined]
-        public.__annotations__ = {each.name: each.type for each in fields(keywords)}
-        public.__annotations__["return"] = returned
+        public.__annotations__ = get_type_hints(keywords) | {"return": returned}
         public.__doc__ = f"{inspect.getdoc(function)}\n\n{_keywords_help(declared)}"
         return public
 
