@@ -6,8 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from depagg.aggregators.methods import METHODS, TYPED_METHODS
-from depagg.options import TYPINGS
+from depagg.options import METHODS, TYPED_METHODS, TYPINGS
 from tests.corpus.corpora import contents
 from tests.support import arcs_of, is_tree, run, save, sentence, words_of
 

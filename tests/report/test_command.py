@@ -6,7 +6,7 @@ import shlex
 from pathlib import Path
 
 import depagg
-from depagg.cli.merge import merge as merge_command
+from depagg.cli.commands import merge as merge_command
 from depagg.options import Options
 from depagg.report.command import merge_again
 
