@@ -29,7 +29,6 @@ from depagg.annotation.versions import combined, without_moved
 from depagg.conll.column import BLANK, DEPREL, DEPS, FORM, HEAD, ID, TAG_COLUMNS
 from depagg.conll.dialects import Dialect
 from depagg.conll.inputs import marked_encoding, raw_chunks
-from depagg.conll.read import read_piece
 from depagg.conll.sources import Source, read_pieces
 from depagg.conll.table import Table
 from depagg.errors import DepaggError, count, quote
@@ -72,8 +71,8 @@ def _source_of(content: bytes, treebank: Source) -> Source:
 
 def _tables_of(content: bytes, treebank: Source) -> Iterator[Table]:
     """Yield a treebank part by part, with each HEAD as written, even an editor's stand-in."""
-    for piece, _ in read_pieces(_source_of(content, treebank)):
-        yield with_own_heads(read_piece(piece))
+    for _, table in read_pieces(_source_of(content, treebank)):
+        yield with_own_heads(table)
 
 
 def _plan_changes(saved: bytes, treebank: Source, corrections: Sequence[Table]) -> Changes:

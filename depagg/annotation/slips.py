@@ -23,7 +23,7 @@ from depagg.conll.table import Table
 from depagg.conll.trees import NO_HEAD, ROOT, in_cycle
 from depagg.errors import DepaggError, quote
 from depagg.ud import labels as ud
-from depagg.ud.roles import output_is_ud
+from depagg.ud.schemes import output_is_ud
 
 _JUDGED_COLUMNS = (UPOS, XPOS, FEATS, DEPREL)
 # What editors, scripts and spreadsheets write for a missing value.
