@@ -1,13 +1,14 @@
 """Read a two-column mapping, such as labels to types or parsers to weights.
 
 People write one in a spreadsheet, a settings file, a script or by hand. Each line is first stripped
-to its content. The lines are then read with each separator, and the best reading is kept.
+to its content. One separator then splits them all: the header's, or else that of most lines.
 """
 
 import ast
 import csv
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -85,40 +86,17 @@ class _PairColumns(NamedTuple):
     n_titles: int
 
 
-class _Attempt(NamedTuple):
-    """A file as one separator splits it."""
-
-    has_header: bool
-    pairs: dict[int, _Pair | None]  # by line; None for a line that gives no pair
-
-
 def _line_pairs(text: str, file: str, numbers: bool) -> Iterator[tuple[int, _Pair]]:
     numbered = enumerate(text.split("\n"), 1)
     lines = {number: _bare(line) for number, line in numbered if not _NO_PAIR.match(line)}
-    marks = [mark for mark in _MARKS if any(mark in line for line in lines.values())]
-    is_tabbed = 2 * sum("\t" in line for line in lines.values()) > len(lines)
-    attempts = []
-    for separator in [_BLANKS, *marks] if is_tabbed else [*marks, _BLANKS]:
-        rows = {number: _cells(line, separator) for number, line in lines.items()}
-        if separator == _BLANKS and is_tabbed and "\t" not in lines[min(lines)]:
-            rows[min(lines)] = [lines[min(lines)]]  # A title's spaces separate nothing.
-        attempts.append(_read_rows(rows, separator, numbers))
-    best = max(attempts, key=lambda attempt: _merit(attempt, numbers))
-    for number, pair in best.pairs.items():
+    pairs = _pairs_under_header(lines, numbers)
+    if pairs is None:
+        pairs = _pairs_without_header(lines, numbers)
+    for number, pair in pairs.items():
         if pair is None:
             cause = f"expected a key and a value, but found {quote(lines[number].strip())}"
             raise DepaggError(cause, f"{_FORMAT_HINT} Use the same on every line.", file, number)
         yield number, pair
-
-
-def _merit(attempt: _Attempt, numbers: bool) -> tuple[bool, int, int]:
-    """The best attempt finds a header, has the fewest bad lines, and meets the first one last."""
-    bad_lines = [
-        number
-        for number, pair in attempt.pairs.items()
-        if pair is None or (numbers and not _NUMBER.fullmatch(pair[1]))
-    ]
-    return attempt.has_header, -len(bad_lines), min(bad_lines, default=0)
 
 
 def _bare(line: str) -> str:
@@ -135,14 +113,12 @@ def _cells(line: str, separator: str) -> list[str]:
         separator = "\t"
     elif separator == _BLANKS:
         line = line.strip()
-    elif len(separator) > 1:
-        line, separator = line.replace(separator, "\t"), "\t"
+    elif len(separator) > 1:  # The csv module splits at one character.
+        line, separator = line.replace(separator, "\x1f"), "\x1f"
     try:
         cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
     except csv.Error:
         return []
-    if separator == " " and cells and len(cells[0]) > 1 and cells[0].endswith((",", ";", ":")):
-        return []  # That mark is the line's separator.
     return [_unquoted(cell.strip()) for cell in cells]
 
 
@@ -151,31 +127,34 @@ def _unquoted(cell: str) -> str:
     return quoted[quoted.lastindex or 0] if quoted else unguarded(cell)
 
 
-def _read_rows(rows: dict[int, list[str]], separator: str, numbers: bool) -> _Attempt:
-    """Read each line's cells by the header, if there is one, or else by their order."""
-    for header_line, header in list(rows.items())[:_HEADER_LINES]:
-        if columns := _titled_columns(header):
-            below = {line: row for line, row in rows.items() if line > header_line}
-            pairs = {
-                line: _titled_pair(row, columns, separator, numbers)
-                for line, row in below.items()
-                if row != header  # Files joined end to end repeat it.
-            }
-            return _Attempt(True, pairs)
-        if len(_filled(header, separator)) == 2:
-            break  # This is a pair, so no header can follow.
-    pairs = {line: _untitled_pair(_filled(row, separator), numbers) for line, row in rows.items()}
-    if numbers and len(rows) > 1 and not re.search(r"\d", "".join(rows[min(rows)])):
-        del pairs[min(rows)]  # a title, or a header in other words
-    return _Attempt(False, pairs)
-
-
 def _filled(cells: list[str], separator: str) -> list[str]:
     """Drop the empty cells that spreadsheets add at the ends, and that tabs leave to line up."""
     filled = [at for at, cell in enumerate(cells) if cell]
     if separator == _BLANKS or not filled:
         return [cells[at] for at in filled]
     return cells[filled[0] : filled[-1] + 1]
+
+
+def _pairs_under_header(lines: dict[int, str], numbers: bool) -> dict[int, _Pair | None] | None:
+    """Each line's pair, or None for a bad line; or None for all if the file has no header."""
+    opening = list(lines.items())[:_HEADER_LINES]
+    for separator in (*_MARKS, _BLANKS):
+        for header_number, header in opening:
+            cells = _cells(header, separator)
+            if columns := _titled_columns(cells):
+                return {
+                    number: _titled_pair(line, separator, columns, numbers)
+                    for number, line in lines.items()
+                    if number > header_number and line != header  # Joined files repeat it.
+                }
+            is_title = "\t" not in header.strip() and separator == _BLANKS and _is_tabbed(lines)
+            if len(_filled(cells, separator)) == 2 and not is_title:
+                break  # This is a pair, so no header can follow.
+    return None
+
+
+def _is_tabbed(lines: dict[int, str]) -> bool:
+    return 2 * sum("\t" in line.strip() for line in lines.values()) > len(lines)
 
 
 def _titled_columns(cells: list[str]) -> _PairColumns | None:
@@ -192,10 +171,9 @@ def _titled_columns(cells: list[str]) -> _PairColumns | None:
     return None
 
 
-def _titled_pair(
-    cells: list[str], columns: _PairColumns, separator: str, numbers: bool
-) -> _Pair | None:
+def _titled_pair(line: str, separator: str, columns: _PairColumns, numbers: bool) -> _Pair | None:
     """A row's key and value, unless it lacks one or has a cell that may be a part of one."""
+    cells = _cells(line, separator)
     key, value, n_titles = columns
     if n_titles == len(filled := _filled(cells, separator)) == 2:  # however the two are lined up
         return (filled[0], filled[1]) if key < value else (filled[1], filled[0])
@@ -209,8 +187,40 @@ def _titled_pair(
     return cells[key], cells[value]
 
 
-def _untitled_pair(cells: list[str], numbers: bool) -> _Pair | None:
+def _pairs_without_header(lines: dict[int, str], numbers: bool) -> dict[int, _Pair | None]:
+    """Each line's pair, or None for a bad line. The separator is the one that most lines use."""
+    if numbers and len(lines) > 1 and not re.search(r"\d", lines[min(lines)]):
+        lines = dict(list(lines.items())[1:])  # without its title, or its header in other words
+    own = {number: _own_separator(line, numbers) for number, line in lines.items()}
+    uses = Counter(filter(None, own.values()))
+    separator = max(uses, key=uses.__getitem__, default=_BLANKS)
+    pairs = {number: _untitled_pair(line, separator, numbers) for number, line in lines.items()}
+    if separator == _BLANKS:
+        # Nearly any line splits at its spaces: one with another separator, and a title too.
+        for number, pair in pairs.items():
+            has_decimal_comma = pair and "," in pair[1] and _NUMBER.fullmatch(pair[1])
+            if own[number] != _BLANKS and not has_decimal_comma:
+                pairs[number] = None
+        if _is_tabbed(lines) and "\t" not in lines[min(lines)].strip():
+            pairs[min(lines)] = None
+    return pairs
+
+
+def _own_separator(line: str, numbers: bool) -> str | None:
+    """The most trusted separator that splits a line into a pair, if possible with a number."""
+    by_trust = (_BLANKS, *_MARKS) if "\t" in line.strip() else (*_MARKS, _BLANKS)
+    splitting = []
+    for separator in by_trust:
+        if pair := _untitled_pair(line, separator, numbers):
+            if not numbers or _NUMBER.fullmatch(pair[1]):
+                return separator
+            splitting.append(separator)
+    return splitting[0] if splitting else None
+
+
+def _untitled_pair(line: str, separator: str, numbers: bool) -> _Pair | None:
     """Two cells; or for `numbers`, a name and a number in either order, and perhaps remarks."""
+    cells = _filled(_cells(line, separator), separator)
     if len(cells) < 2 or not cells[1]:
         return None
     first, second, *remarks = cells

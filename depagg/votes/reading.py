@@ -227,7 +227,7 @@ def record_sheet(records: Iterable[Numbered], file: str | None, fills_gaps: bool
 
 def _only_dicts(records: Iterable[Numbered], file: str | None) -> Iterator[Numbered]:
     for line, record in records:
-        if not isinstance(record, Mapping):
+        if not isinstance(record, (dict, Mapping)):  # The first test is much the quicker.
             raise row_error("this is not a dict", "For a bare table, pass matrix=.", file, line)
         yield line, record
 

@@ -17,6 +17,7 @@ SPELLINGS = [
     "My types,\n\nlabel,type\nnsubj:pass, core\nobl, other\n",
     "# arguments\nnsubj:pass = core  # passive\n\nobl=other\nobl=other\n",
     "nsubj:pass   core\n  obl other\n",
+    "label\t\ttype\nnsubj:pass\t\tcore\nobl other\n",
     "type,label\ncore,nsubj:pass\nother,obl\n",
     "nsubj:pass: core\nobl: other\n",
     "nsubj:pass -> core\nobl -> other\n",
@@ -58,6 +59,11 @@ def test_two_numbers_without_titles_are_refused(text):
         read_pairs(io.StringIO(text), numbers=True)
 
 
+def test_a_decimal_comma_separates_nothing_among_spaces():
+    pairs = read_pairs(io.StringIO("a 84,2\nb 80\nc 79\n"), numbers=True)
+    assert pairs == {"a": "84,2", "b": "80", "c": "79"}
+
+
 def test_a_long_json_map_gives_the_line_of_its_last_key():
     text = json.dumps({f"é{n}": "x" for n in range(20_000)} | {"last": []}, indent=0)
     with pytest.raises(DepaggError, match="'last' is not a name") as caught:
@@ -95,6 +101,9 @@ def test_keeps_keys_and_values_as_written(text, expected):
         ("a,x\nb\n", 2, "expected a key and a value"),
         ("a,x\nb,y,z\n", 2, "expected a key and a value"),
         ("a, x\nb y\n", 2, "expected a key and a value"),
+        ("label = type\nobl = core = old\nmy run = core\n", 2, "expected a key and a value"),
+        ("obl\tcore\nmy run;core\n", 2, "expected a key and a value"),
+        ("a x\nb: y\n", 2, "expected a key and a value"),
         ('{"a": ["x"]}', 1, "not a name or a number"),
         ('{"a":\n}', 2, "not valid JSON"),
         ("# nothing\n", None, "no pairs"),
