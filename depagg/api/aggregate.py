@@ -56,11 +56,6 @@ class AggregateResult(Aggregation, Result):
         sizes = f"{count(len(self.tasks), 'task')} from {count(len(self.workers), 'worker')}"
         return f"<AggregateResult: {sizes}, by {self.method}>"
 
-    def _repr_html_(self) -> str:  # TRANSITION
-        from depagg.report.notebook import as_html
-
-        return as_html("aggregate", self.to_dict())
-
     def _summary(self, report: Mapping[str, Any]) -> Iterable[Any]:
         from depagg.report.summaries import aggregate_summary
 

@@ -178,9 +178,10 @@ def _data_rows(rows: Iterable[Numbered], header: list[str], file: str) -> Iterat
 
 
 def _repeats(cells: list[str], header: list[str]) -> bool:
-    """Files joined end to end repeat their header, perhaps after a byte order mark."""
-    titles = [cell.strip('\ufeff"') for cell in cells[: len(header)]]
-    return titles == [title.strip('"') for title in header]
+    """Files joined end to end repeat their header, where a byte order mark may spoil a cell."""
+    if len(header) > 2:
+        return cells[1 : len(header)] == header[1:]
+    return cells[0].strip('\ufeff"') == header[0] and cells[1 : len(header)] == header[1:]
 
 
 def _json_records(text: str, file: str) -> Iterator[Numbered]:

@@ -136,6 +136,7 @@ def test_columns_that_are_no_workers_are_pointed_out_and_can_be_ignored():
         (WIDE.replace("cy", "bob"), {"wide": True}, "2 columns are named 'bob'"),
         (WIDE + "q4,cat\n", {"wide": True}, ":5: this row has 2 cells"),
         (WIDE + ",cat,,\n", {"wide": True}, ":5: this row has no task"),
+        ("ann\ncat\n", {"wide": True}, ":1: a wide table needs several columns"),
         (WIDE, {"wide": True, "ignore_columns": "dee"}, "no column 'dee'"),
         (WIDE, {"wide": True, "label_column": "cy"}, "no column of workers or of labels"),
         ("task,worker,label\n1,a,x\n", {"wide": True}, "one vote in each row"),
@@ -164,6 +165,11 @@ def test_gold_scores_the_result_the_vote_and_the_workers(folder):
     assert "the plain vote has 50.00" in result.stderr
     assert "lack 1 task of the gold" in result.stderr
     assert run("aggregate", "votes.csv", "--wide", "--gold", "gold.csv", "-o", "gold.csv").exit_code
+
+
+def test_a_title_may_come_before_the_golds_header():
+    gold = io.StringIO("Round 2, final\nitem,truth\nq1,cat\n")
+    assert aggregate(LONG, gold=gold).scores.accuracy == 100
 
 
 @pytest.mark.parametrize("other", ["Cat", "cat.", "ｃａｔ"])
