@@ -179,7 +179,7 @@ class Analysis:
         """Return the marked sentences."""
         words = kept[self.table.word_sentence]
         arcs = self.arcs.take(words[self.arcs.word])
-        n_dropped_before = np.cumsum(~words)
+        n_dropped_before = offsets((~words).view(np.int8))
         return replace(
             self,
             table=_part(self.table, kept),

@@ -144,7 +144,7 @@ def _open_heads(words: WordProperties, head_tags: Sequence[str], word: Ints) -> 
 
 def _taken(words: Ints, places: Ints) -> Ints:
     """Return `words[places]`, with NO_HEAD for a place past either end."""
-    return np.append(words, NO_HEAD)[places.clip(-1, len(words))]
+    return np.append(words, NO_HEAD).take(places.clip(-1, len(words)))
 
 
 def relation_choices(words: WordProperties, word: Ints, head: Ints) -> Choices:

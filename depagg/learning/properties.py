@@ -300,7 +300,7 @@ class ArcProperties:
     def links(self) -> Values:
         """Return how many conjunctions and how many adpositions each arc passes over."""
         conjunctions = self.between(self.words.has_tag("CCONJ", "SCONJ"))
-        return 3 * conjunctions + self.between(self.words.has_tag("ADP"))
+        return np.asarray(3 * conjunctions + self.between(self.words.has_tag("ADP")))
 
     def alike_between(self, word: Ints) -> Values:
         """Return how many words with this one's tag each arc passes over, up to 2."""

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from depagg.arrays import Bools, Floats, Ints, on_grid, sums
+from depagg.arrays import Bools, Floats, Ints, offsets, on_grid, sums
 from depagg.conll.column import DEPREL, FORM, UPOS
 from depagg.conll.trees import NO_HEAD, ROOT
 from depagg.learning.analysis import UNREACHABLE, Analysis, Lesson
@@ -122,7 +122,7 @@ def _expected_gain(gains: Floats, sureness: Floats, text_sureness: Floats) -> fl
 
 def folds_of(annotated: Bools) -> Ints:
     """Return each word's fold. Folds are runs of the text, since new text is on other topics."""
-    n_before = np.cumsum(annotated) - annotated
+    n_before = offsets(annotated.view(np.int8))[:-1]
     fold: Ints = np.minimum(n_before * N_FOLDS // max(annotated.sum(), 1), N_FOLDS - 1)
     return fold
 

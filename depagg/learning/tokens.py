@@ -54,11 +54,9 @@ class Tokenisation:
             recuts[at] = _Recut([forms[at]], self._words_of(forms[at]))
         taken, joins = set(recuts), set(map(tuple, self.joins))
         for at in np.flatnonzero(_is_glued(panel, voted)).tolist():
-            pair = forms[at : at + 2]
-            if taken.isdisjoint((at, at + 1)) and (
-                words := self._words_of_pair(*pair, joins=joins)
-            ):
-                recuts[at] = _Recut(pair, words)
+            words = self._words_of_pair(forms[at], forms[at + 1], joins)
+            if words and taken.isdisjoint((at, at + 1)):
+                recuts[at] = _Recut(forms[at : at + 2], words)
                 taken.update((at, at + 1))
         changes = Counter((" ".join(x.tokens), " + ".join(x.words)) for x in recuts.values())
         return _recut(panel, voted, dict(sorted(recuts.items())), self.finals), changes
