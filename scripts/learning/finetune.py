@@ -18,8 +18,9 @@ from torch import nn
 from transformers import AutoModel, AutoTokenizer
 
 from depagg.arcs.branching import best_tree
-from depagg.conll.parse import FORM, ROOT
-from depagg.learning.analysis import Annotation
+from depagg.conll.column import FORM
+from depagg.conll.trees import ROOT
+from depagg.learning.analysis import Lesson
 from depagg.learning.encoder import RECOMMENDED
 from scripts.learning.texts import Text
 from scripts.panels import find_panels, unpacked
@@ -62,7 +63,7 @@ class Biaffine(nn.Module):
 
 
 def fine_tuned_las(text: Text, n_words: int, name: str, epochs: int) -> float:
-    truth, forms = Annotation.of_treebank(text.gold), text.gold.columns[FORM].strings()
+    truth, forms = Lesson.of_treebank(text.gold).truth, text.gold.columns[FORM].strings()
     names, relation = truth.relations.distinct()
     spans = [slice(*bounds) for bounds in pairwise(text.gold.sentences.tolist())]
     taught, scored = (

@@ -4,8 +4,10 @@
 """
 
 import csv
+import json
 import statistics
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -33,11 +35,18 @@ _LINES = {
 
 
 def measure(
-    name: str, panel: PanelFiles, root: Path, setting: Setting, tables: Sequence[str]
-) -> dict[str, list[Row]]:
+    name: str,
+    panel: PanelFiles,
+    root: Path,
+    setting: Setting,
+    wanted: Mapping[str, Mapping[str, Path]],
+) -> None:
+    """Save a panel's rows. `wanted` has, for each panel, the file of each table that it lacks."""
     text = Text.of(name, panel, root)
-    rows = {table: list(TABLES[table](text, setting)) for table in tables}
-    return {table: [{"panel": name, **row} for row in own] for table, own in rows.items()}
+    for table, path in wanted[name].items():
+        rows = [{"panel": name, **row} for row in TABLES[table].rows(text, setting)]
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(json.dumps(rows))
 
 
 def summary(name: str, rows: Sequence[Row]) -> Table:
@@ -52,7 +61,19 @@ def summary(name: str, rows: Sequence[Row]) -> Table:
                 means = [None if None in each else statistics.fmean(each) for each in values]
                 lines.append([group, size, len(own), *means, min(row[gain] for row in own)])
     header = ["panels", "words", "number", *figures, f"least {gain}"]
-    return Table(f"learning-{name}", TABLES[name].__doc__, header, lines, decimals=3)
+    return Table(f"learning-{name}", TABLES[name].rows.__doc__, header, lines, decimals=3)
+
+
+def mean_curve(rows: Sequence[Row], key: str) -> dict[int, float]:
+    """Return the mean of a column of the rows, by the number of words annotated."""
+    halves = [int(row["annotated"]) for row in rows if row["words"] == "half"]
+    by_size = defaultdict(list)
+    for row in rows:
+        size = sum(halves) // len(halves) if row["words"] == "half" else int(row["words"])
+        by_size[size].append(float(row[key]))
+        if key != "UDPipe":
+            by_size[0].append(float(row["merge" if key == "learner" else key]))
+    return {size: statistics.fmean(by_size[size]) for size in sorted(by_size)}
 
 
 def draw(out: Path) -> None:
@@ -62,21 +83,7 @@ def draw(out: Path) -> None:
         if (path := out / f"learning-{table}-panels.csv").is_file():
             lines = csv.DictReader(path.read_text(encoding="utf-8").splitlines())
             rows = [row for row in lines if row["panel"].endswith(POOR) and row[key]]
-            points = [
-                (0, row["merge" if key == "learner" else key]) for row in rows if key != "UDPipe"
-            ]
-            halves = [int(row["annotated"]) for row in rows if row["words"] == "half"]
-            points += [
-                (
-                    sum(halves) // len(halves) if row["words"] == "half" else int(row["words"]),
-                    row[key],
-                )
-                for row in rows
-            ]
-            sizes = sorted({x for x, _ in points})
-            series[title] = {
-                n: statistics.fmean(float(y) for x, y in points if x == n) for n in sizes
-            }
+            series[title] = mean_curve(rows, key)
     if any(series.values()):
         title = "Languages that the parsers hardly know"
         plot("learning", [Panel(title, series)], "words annotated", "mean LAS on other words", out)
@@ -87,22 +94,35 @@ def draw(out: Path) -> None:
 @click.option(
     "--extras", type=click.Path(exists=True, path_type=Path), help="With later/, treebanks/."
 )
-@click.option(
-    "--release", type=click.Path(exists=True, path_type=Path), help="A checkout of 0.2.0."
-)
 @click.option("--encoder", metavar="NAME", help="Also measure with this encoder.")
 @click.option("--table", "tables", type=click.Choice(TABLES), multiple=True, default=[*TABLES])
-@click.option("--only", metavar="TEXT", multiple=True, default=[""], help="In the panels' paths.")
+@click.option("--only", metavar="TEXT", multiple=True, help="In the panels' paths.")
+@click.option("--udpipe", is_flag=True, help="Train UDPipe again, not reuse the manual's figures.")
+@click.option("--resume", is_flag=True, help="Keep the rows that an earlier run finished.")
 @click.option("--jobs", type=click.IntRange(1), default=2, help="Panels to run at once.")
 @click.option("--out", type=click.Path(file_okay=False, path_type=Path), default=RESULTS)
-def main(panels: Path, tables: Sequence[str], only: Sequence[str], jobs: int, **setting) -> None:
-    found = {each.name: each for each in find_panels(panels) if any(x in each.name for x in only)}
+def main(panels, tables, only, resume, jobs, out, **setting) -> None:
+    found = {x.name: x for x in find_panels(panels) if any(text in x.name for text in only or [""])}
     if not found:
         raise click.ClickException("no panel found. Give PANELS=DIR.")
-    work = partial(measure, root=panels, setting=Setting(**setting), tables=tables)
-    by_panel, out = run_panels(work, found, jobs).values(), setting["out"]
+    parts = {
+        (table, name): out / "learning-parts" / table / f"{name}.json"
+        for table in tables
+        for name in found
+        if only or name.endswith(TABLES[table].panels)
+    }
+    wanted = defaultdict(dict)
+    for (table, name), path in parts.items():
+        if not resume:
+            path.unlink(missing_ok=True)
+        if not path.is_file():
+            wanted[name][table] = path
+    if wanted:
+        work = partial(measure, root=panels, setting=Setting(**setting), wanted=wanted)
+        run_panels(work, {name: found[name] for name in wanted}, jobs)
     for name in tables:
-        if rows := [row for own in by_panel for row in own[name]]:
+        paths = [path for (table, _), path in parts.items() if table == name]
+        if rows := [row for path in paths for row in json.loads(path.read_text())]:
             cells = [list(row.values()) for row in rows]
             publish(Table(f"learning-{name}-panels", name, list(rows[0]), cells, decimals=3), out)
             publish(summary(name, rows), out)

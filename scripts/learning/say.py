@@ -6,6 +6,8 @@ the treebank. Others have a real one, a tiny one, or one in another language.
 
 import io
 import json
+import pickle
+import zlib
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
@@ -18,26 +20,26 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import softmax
 
-from depagg.annotations.treebanks import read_treebanks
+from depagg.annotation.read import read_treebank
 from depagg.api.choices import FitChoices
 from depagg.api.fitting import fit_inputs
 from depagg.api.inputs import OpenInputs
-from depagg.conll.parse import DEPREL, FEATS, LEMMA, ROOT, Parse
-from depagg.conll.spans import Spans
+from depagg.conll.column import DEPREL, FEATS, LEMMA, Column
+from depagg.conll.table import Table
+from depagg.conll.trees import ROOT
 from depagg.corpus.blocks import read_panel
-from depagg.fitting.examples import Lesson
-from depagg.fitting.treebank import coverage
 from depagg.learning import say
-from depagg.learning.analysis import Analysis, Annotation
+from depagg.learning.analysis import Analysis, Lesson
 from depagg.learning.choices import COLUMN_OF, IMPOSSIBLE, relation_choices, right_options
 from depagg.learning.encoder import Encoder
-from depagg.learning.steps import Step
-from depagg.learning.teacher import steps_from_treebank
+from depagg.learning.learner import Step
+from depagg.learning.treebank import coverage, parser_steps
 from depagg.limits import MAX_LEARNT_WORDS
 from depagg.merging.pipeline import MergeOptions, score, segmented
 from depagg.options import Reading
 from scripts.learning.texts import Text, extra_file, say_file
 from scripts.panels import PanelFiles, find_panels
+from scripts.reporting import RESULTS
 from scripts.side_by_side import run_panels
 from scripts.training import folds
 
@@ -97,7 +99,7 @@ def cases_of(
         if own.gold_file not in lessons:
             alone = _second_half(replace(own, systems=own.systems[-1:]))
             lessons[own.gold_file] = [_second_half(own), _without_morphology(alone)]
-        (treebank,) = read_treebanks([file], None, MAX_LEARNT_WORDS)[0]
+        treebank, _ = read_treebank([file], None, MAX_LEARNT_WORDS)
         is_probed = encoder and (file is real or (file is first_half and (real or text.is_poor)))
         for probed in [None, Encoder.named(encoder)] if is_probed else [None]:
             cases += _cases(treebank, lessons[own.gold_file], weight, probed)
@@ -105,20 +107,16 @@ def cases_of(
 
 
 def _cases(
-    treebank: Parse, texts: Sequence[Lesson], weight: float, encoder: Encoder | None
+    treebank: Table, texts: Sequence[Lesson], weight: float, encoder: Encoder | None
 ) -> list[Case]:
+    """Return a case for each text, with the steps that one treebank teaches."""
     encoded = encoder.encoded if encoder else lambda analysis: analysis
-    words, truth = encoded(Analysis.of_treebank(treebank)), Annotation.of_treebank(treebank)
-    steps, relations = steps_from_treebank(words, truth, None), truth.relations.distinct()[0]
-    return [
-        Case(
-            steps,
-            Lesson(encoded(text.with_relations(relations)), own),
-            coverage(text, words),
-            weight,
-        )
-        for text, own in texts
-    ]
+    words, truth = Lesson.of_treebank(treebank)
+    steps, cases = parser_steps(Lesson(encoded(words), truth), None), []
+    for text, right in texts:
+        text = encoded(text.with_relations(truth.relations.counts()))
+        cases.append(Case(steps, Lesson(text, right), coverage(text.table, treebank), weight))
+    return cases
 
 
 def _second_half(text: Text) -> Lesson:
@@ -131,15 +129,15 @@ def _second_half(text: Text) -> Lesson:
         panels = (read_panel(block, len(fit.order)) for block in blocks)
         scored = (score(x, segmented(x, fit.model), fit.model, MergeOptions()) for x in panels)
         analysis = Analysis.chain([each.analysis(fit.model) for each in scored])
-    starts = analysis.sentences[:-1]
+    starts = analysis.table.sentences[:-1]
     kept = (text.half <= starts) & (starts < text.half + _TEXT_WORDS)
-    return Lesson(analysis, Annotation.of_treebank(text.gold)).of_sentences(kept)
+    return Lesson(analysis, Lesson.of_treebank(text.gold).truth).of_sentences(kept)
 
 
 def _without_morphology(text: Lesson) -> Lesson:
     """Return the text as a parser gives it that has no lemmas or features."""
-    blank = dict.fromkeys((LEMMA, FEATS), Spans.repeated(b"_", text.analysis.n_words))
-    return text._replace(analysis=replace(text.analysis, columns=text.analysis.columns | blank))
+    blank = Column.repeated("_", text.analysis.n_words)
+    return text._replace(analysis=text.analysis.with_column(LEMMA, blank).with_column(FEATS, blank))
 
 
 def examples_of(case: Case, weights: say.SayWeights) -> dict[str, Example]:
@@ -192,19 +190,38 @@ def fitted(examples: Sequence[Example]) -> np.ndarray:
     return best + start * (best @ mean)
 
 
-def train(cases: Mapping[str, Sequence[Case]]) -> dict[int | None, say.SayWeights]:
+def _case_file(out: Path, name: str) -> Path:
+    return out / "say-cases" / f"{name}.pickle"
+
+
+def _save_cases(name: str, panel: PanelFiles, out: Path, **arguments) -> None:
+    """Put a panel's cases on disk, where each round of training reads them."""
+    cases, path = cases_of(name, panel, **arguments), _case_file(out, name)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.with_suffix(".part").write_bytes(pickle.dumps(cases))
+    path.with_suffix(".part").replace(path)
+
+
+def _examples(name: str, _, out: Path, weights: say.SayWeights, stride: int) -> list[dict]:
+    """Return the examples of one in so many of a panel's saved cases."""
+    cases = pickle.loads(_case_file(out, name).read_bytes())
+    first = zlib.crc32(name.encode()) % stride
+    return [examples_of(case, weights) for case in cases[first::stride]]
+
+
+def _fitted_without(examples: Mapping[str, Sequence[dict]], fold: int | None) -> say.SayWeights:
+    kept = [x for name, own in examples.items() if folds.fold_of(name) != fold for x in own]
+    return {choice: fitted([each[choice] for each in kept if choice in each]) for choice in NAMES}
+
+
+def train(panels: Mapping[str, PanelFiles], out: Path, jobs: int) -> dict:
     """Return weights without each fold's panels, and under None those from all."""
-    weights = {name: fitted([]) for name in NAMES}
-    listed = [(panel, case) for panel, own in cases.items() for case in own]
+    weights = _fitted_without({}, None)
     for stride in _STRIDES:
-        examples = [(panel, examples_of(case, weights)) for panel, case in listed[::stride]]
-
-        def without(fold: int | None, examples=examples) -> say.SayWeights:
-            kept = [own for panel, own in examples if folds.fold_of(panel) != fold]
-            return {x: fitted([own[x] for own in kept if x in own]) for x in NAMES}
-
-        weights = without(None)
-    return {None: weights} | {fold: without(fold) for fold in range(folds.N_FOLDS)}
+        work = partial(_examples, out=out, weights=weights, stride=stride)
+        examples = run_panels(work, panels, jobs)
+        weights = _fitted_without(examples, None)
+    return {fold: _fitted_without(examples, fold) for fold in (None, *range(folds.N_FOLDS))}
 
 
 def save(trained: Mapping[int | None, say.SayWeights]) -> None:
@@ -232,13 +249,22 @@ def strangers_of(panels: Mapping[str, PanelFiles]) -> dict[str, Path]:
 @click.option("--panels", type=click.Path(exists=True, path_type=Path), required=True)
 @click.option("--extras", type=click.Path(exists=True, path_type=Path), help="With treebanks/.")
 @click.option("--encoder", metavar="NAME", help="Add cases with this encoder.")
+@click.option("--resume", is_flag=True, help="Keep the cases that an earlier run finished.")
 @click.option("--jobs", type=click.IntRange(1), default=2, help="Panels to run at once.")
-def main(panels: Path, extras: Path | None, encoder: str | None, jobs: int) -> None:
+@click.option("--out", type=click.Path(file_okay=False, path_type=Path), default=RESULTS)
+def main(panels, resume, jobs, out, **arguments) -> None:
     found = {panel.name: panel for panel in find_panels(panels)}
-    work = partial(
-        cases_of, root=panels, extras=extras, encoder=encoder, strangers=strangers_of(found)
-    )
-    save(train(run_panels(work, found, jobs)))
+    if len({folds.language(name) for name in found}) < 2:
+        raise click.ClickException("this needs panels in two languages. Give PANELS=DIR.")
+    if not resume:
+        for name in found:
+            _case_file(out, name).unlink(missing_ok=True)
+    if wanted := {x: panel for x, panel in found.items() if not _case_file(out, x).is_file()}:
+        work = partial(
+            _save_cases, out=out, root=panels, strangers=strangers_of(found), **arguments
+        )
+        run_panels(work, wanted, jobs)
+    save(train(found, out, jobs))
 
 
 if __name__ == "__main__":

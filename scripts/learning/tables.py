@@ -1,31 +1,28 @@
 """The measurements of `make learning`. Each gives one panel's rows for one table."""
 
+import csv
 import io
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import partial
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import depagg
-from depagg.learning.analysis import Analysis, Annotation
-from depagg.learning.encoder import Encoder
-from scripts.learning.anchors import probe_las, release_las, remembered, udpipe_las
-from scripts.learning.texts import Marks, Text, extra_file
+from scripts.learning.texts import POOR, Marks, Text, extra_file
 
 SIZES = (10, 200, 1000, "half")
 BATCH_WORDS, LATER_WORDS = 1000, 2000
+_PUBLISHED_CURVE = Path(__file__).parents[2] / "docs/results/learning-curve-panels.csv"
 
 Row = dict[str, Any]
 
 
 @dataclass(frozen=True)
 class Setting:
-    out: Path
     extras: Path | None
-    release: Path | None
     encoder: str | None
+    udpipe: bool
 
 
 def _sizes(text: Text, sizes: tuple[int | str, ...]) -> Iterator[tuple[int | str, int]]:
@@ -49,37 +46,40 @@ def _gains(before: Marks, after: Marks) -> Row:
 
 
 def curve(text: Text, setting: Setting) -> Iterator[Row]:
-    """On the gold's words, beside the anchors."""
+    """On the gold's words, beside the best parser and UDPipe 1."""
     before = text.marks(text.merge(True).text, text.half)
     best = max(text.marks(path, text.half).las for path in text.systems)
     for size, n_words in _sizes(text, SIZES):
-        row = {
+        is_anchored = text.is_poor and size != SIZES[0]
+        yield {
             "words": size,
             "annotated": n_words,
             "best parser": best,
             **_gains(before, _taught(text, n_words)),
+            "UDPipe": _udpipe_las(text, n_words, setting) if is_anchored else None,
         }
-        yield row | anchors(text, setting, size, n_words)
 
 
-def anchors(text: Text, setting: Setting, size: int | str, n_words: int) -> Row:
-    known = partial(remembered, setting.out)
-    row: Row = {"0.2.0's gain": None, "UDPipe": None}
-    if setting.release:
-        before, after = (
-            known(f"release {text.name} {n}", partial(release_las, text, n, setting.release))
-            for n in (0, n_words)
-        )
-        row["0.2.0's gain"] = before and after and after - before
-    if text.is_poor and size != SIZES[0]:
-        row["UDPipe"] = known(f"udpipe {text.name} {size}", partial(udpipe_las, text, n_words))
-    return row
+def _udpipe_las(text: Text, n_words: int, setting: Setting) -> float | None:
+    """Return the LAS of UDPipe 1, trained from nothing on the first words.
+
+    That is slow and owes nothing to depagg, so by default the manual's figure stands.
+    """
+    if setting.udpipe:
+        from scripts import udpipe
+
+        parse = udpipe.parse_words(udpipe.train(text.opening(n_words)), text.bare_words)
+        return text.marks(parse, text.half).las
+    for row in csv.DictReader(_PUBLISHED_CURVE.read_text(encoding="utf-8").splitlines()):
+        if (row["panel"], row["annotated"]) == (text.name, str(n_words)) and row["UDPipe"]:
+            return float(row["UDPipe"])
+    return None
 
 
 def own_words(text: Text, setting: Setting) -> Iterator[Row]:
     """On the parsers' own words and sentences."""
     before = text.marks(text.merge(False).text, text.half)
-    for size, n_words in _sizes(text, SIZES):
+    for size, n_words in _sizes(text, SIZES[1:]):
         try:
             yield {"words": size, **_gains(before, _taught(text, n_words, False))}
         except depagg.DepaggError:  # the parsers changed the characters of some sentence
@@ -115,39 +115,24 @@ def treebank(text: Text, setting: Setting, encoder: str | None = None) -> Iterat
         if text.name.endswith("en_ewt"):
             text = replace(text, gold_file=extra_file(setting.extras, "later", text.name))
         result = text.merge(False, treebank=file, encoder=encoder)
-        first = max(result.parsers, key=lambda parser: parser.accuracy).file
-        scores = {str(path): text.marks(path, 0).las for path in text.systems}
         marks = (text.marks(each.text, 0) for each in (text.merge(False), result))
-        yield {
-            "words": "all",
-            **_gains(*marks),
-            "first parser's lag": max(scores.values()) - scores[first],
-        }
+        yield {"words": "all", **_gains(*marks)}
 
 
 def half_as_treebank(text: Text, setting: Setting) -> Iterator[Row]:
     """With the gold's first half as a treebank, on the gold's words."""
-    if text.is_poor:
-        result = text.merge(True, treebank=io.StringIO(text.opening(text.half)))
-        marks = (text.marks(each.text, text.half) for each in (text.merge(True), result))
-        yield {"words": "half", **_gains(*marks)}
+    result = text.merge(True, treebank=io.StringIO(text.opening(text.half)))
+    marks = (text.marks(each.text, text.half) for each in (text.merge(True), result))
+    yield {"words": "half", **_gains(*marks)}
 
 
 def encoder_curve(text: Text, setting: Setting) -> Iterator[Row]:
-    """With an encoder, on the gold's words, beside the learner and the probe alone."""
+    """With an encoder, on the gold's words."""
     if setting.encoder:
         before = text.marks(text.merge(True).text, text.half)
-        words = Encoder.named(setting.encoder).encoded(Analysis.of_treebank(text.gold))
         for size, n_words in _sizes(text, SIZES[1:]):
-            yield {
-                "words": size,
-                "annotated": n_words,
-                **_gains(before, _taught(text, n_words, encoder=setting.encoder)),
-                "without it": _taught(text, n_words).las,
-                "probe alone": probe_las(
-                    words, Annotation.of_treebank(text.gold), n_words, text.half
-                ),
-            }
+            after = _taught(text, n_words, encoder=setting.encoder)
+            yield {"words": size, "annotated": n_words, **_gains(before, after)}
 
 
 def encoder_treebank(text: Text, setting: Setting) -> Iterator[Row]:
@@ -174,17 +159,21 @@ def batches(text: Text, setting: Setting) -> Iterator[Row]:
     }
 
 
-TABLES: dict[str, Callable[[Text, Setting], Iterator[Row]]] = {
-    measure.__name__.replace("_", "-"): measure
-    for measure in (
-        curve,
-        own_words,
-        one_parser,
-        later,
-        treebank,
-        half_as_treebank,
-        encoder_curve,
-        encoder_treebank,
-        batches,
-    )
+class Measurement(NamedTuple):
+    rows: Callable[[Text, Setting], Iterator[Row]]
+    panels: tuple[str, ...] = ("",)  # how the names end of those that the manual reports
+
+
+TABLES = {
+    "curve": Measurement(curve),
+    "own-words": Measurement(own_words, POOR),
+    "one-parser": Measurement(one_parser, (*POOR, "russian/gsd")),
+    "later": Measurement(later),
+    "treebank": Measurement(treebank),
+    "half-as-treebank": Measurement(half_as_treebank, POOR),
+    "encoder-curve": Measurement(encoder_curve, POOR),
+    "encoder-treebank": Measurement(encoder_treebank),
+    "batches": Measurement(
+        batches, ("pcm_nsc", "bxr_bdt", "russian/gsd", "frisian/test", "slovene/sst")
+    ),
 }

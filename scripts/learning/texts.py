@@ -13,7 +13,8 @@ from unittest import mock
 import numpy as np
 
 import depagg
-from depagg.conll.parse import DEPREL, FEATS, UPOS, Parse
+from depagg.conll.column import DEPREL, FEATS, UPOS
+from depagg.conll.table import Table
 from depagg.evaluation.calibration import written_confidence
 from depagg.learning import say
 from scripts.panels import PanelFiles
@@ -62,7 +63,7 @@ class Text:
         return cls(name, panel.gold, chosen)
 
     @cached_property
-    def gold(self) -> Parse:
+    def gold(self) -> Table:
         return read_whole(self.gold_file)
 
     @property
