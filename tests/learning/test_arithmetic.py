@@ -69,6 +69,16 @@ def test_two_arcs_have_one_key_just_when_a_naive_property_is_the_same(seed):
         assert len(both) == len(set(values)) == len(set(keys[name].tolist())) > 1, name
 
 
+def test_the_spelling_of_a_form_is_that_of_its_letters_in_lower_case():
+    forms = ["Ab", "ab", "abc", "ABCD", "a", "cab", "Éb", "éb", "語", "bc"]
+    spelling = Spelling(Column.of(forms))
+    naive = {"form": slice(None), "prefix3": slice(3), "suffix2": slice(-2, None)}
+    for name, letters in naive.items():
+        values, numbers = [form.lower()[letters] for form in forms], spelling[name].tolist()
+        both = set(zip(values, numbers, strict=True))
+        assert len(both) == len(set(values)) == len(set(numbers)), name
+
+
 def random_table(words, seed=0):
     draw, size = np.random.default_rng(seed), words.analysis.n_words
     prior = draw.normal(size=(size, 3)).astype(np.float32)

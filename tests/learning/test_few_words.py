@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import json
 from itertools import chain
 from pathlib import Path
 
@@ -10,6 +11,7 @@ import pytest
 import depagg
 from tests.corpus.corpora import conllu, contents, trees, write_folders
 from tests.parses import opened, scored
+from tests.released.stored import text_of
 from tests.simulated import TRUTH, edited, noisy
 from tests.support import arcs_of
 
@@ -96,3 +98,11 @@ def test_in_shards_only_the_shard_with_a_new_correction_is_merged_again(folder):
     assert (result.skipped_shards, result.corrections.sentences) == (3, 2)
     Path("fixed").write_text(conllu(trees(25, 0)[:1]), encoding="utf-8")
     assert depagg.merge(folders, "out", model=model, corrections="fixed").skipped_shards == 2
+
+
+@pytest.mark.parametrize("damage", [{"voice": [1.0]}, {"by_feature": {"1": 1e9}}, {"somebody": []}])
+def test_damaged_offsets_of_an_old_model_are_refused(damage):
+    saved = json.loads(text_of("0.2.0/models/offsets.json"))
+    saved["offsets"] |= damage
+    with pytest.raises(depagg.DepaggError, match="damaged"):
+        depagg.Model.load(opened(json.dumps(saved)))
