@@ -12,7 +12,7 @@ from depagg.conll.inputs import name_of
 from depagg.conll.sheets import text_of
 from depagg.errors import DepaggError, count, quote
 from depagg.options import TYPED_METHODS, Progress, VoteOptions
-from depagg.votes.ballots import NO_GOLD, Ballots, gather, gold_labels, mapped_types
+from depagg.votes.ballots import NO_GOLD, NamedVotes, gather, gold_labels, mapped_types
 from depagg.votes.counting import Aggregator, Votes
 from depagg.votes.families import DENSE_SHARE, MAX_EXPERTS, Agreement, fit_families
 from depagg.votes.grouping import infer_types
@@ -134,7 +134,7 @@ def _vote_rows(
     return long_rows(table, roles, options.encoding)
 
 
-def _label_types(ballots: Ballots, options: VoteOptions, warnings: list[str]) -> list[str]:
+def _label_types(ballots: NamedVotes, options: VoteOptions, warnings: list[str]) -> list[str]:
     """The name of each label's type, or nothing for an untyped model."""
     types = []
     if options.type_map is not None:
@@ -148,7 +148,7 @@ def _label_types(ballots: Ballots, options: VoteOptions, warnings: list[str]) ->
     return types
 
 
-def _with_types(ballots: Ballots, types: list[str]) -> Ballots:
+def _with_types(ballots: NamedVotes, types: list[str]) -> NamedVotes:
     """Give the candidates their labels' types, numbered in the order of their names."""
     if not types:
         return ballots
@@ -177,7 +177,11 @@ class _Decision:
 
 
 def _decide(
-    method: str, ballots: Ballots, n_categories: int, progress: Progress | None, warnings: list[str]
+    method: str,
+    ballots: NamedVotes,
+    n_categories: int,
+    progress: Progress | None,
+    warnings: list[str],
 ) -> _Decision:
     votes = ballots.votes
 
@@ -220,7 +224,7 @@ def _filled_share(votes: Votes) -> float:
     return len(votes.expert) / (len(np.unique(votes.item)) * votes.n_experts)
 
 
-def _why_too_sparse(ballots: Ballots) -> str | None:
+def _why_too_sparse(ballots: NamedVotes) -> str | None:
     """What keeps `families` from telling the workers' skill and kinship, if anything does."""
     votes = ballots.votes
     if (filled := _filled_share(votes)) < DENSE_SHARE:
@@ -278,7 +282,11 @@ def _tolerated_loss(vote: _Decision) -> float:
 
 
 def _aggregation(
-    decision: _Decision, ballots: Ballots, types: list[str], gold: Ints | None, warnings: list[str]
+    decision: _Decision,
+    ballots: NamedVotes,
+    types: list[str],
+    gold: Ints | None,
+    warnings: list[str],
 ) -> Aggregation:
     votes, model = ballots.votes, decision.model
     labels = decision.labels(votes)
@@ -305,7 +313,7 @@ def _aggregation(
     )
 
 
-def _ratings(ballots: Ballots, model: Aggregator, gold: Ints | None) -> list[WorkerRating]:
+def _ratings(ballots: NamedVotes, model: Aggregator, gold: Ints | None) -> list[WorkerRating]:
     votes = ballots.votes
     truth = np.full(votes.n_candidates, NO_GOLD) if gold is None else gold[votes.item]
     hits = votes.per_expert((votes.category == truth).astype(np.float64)).tolist()

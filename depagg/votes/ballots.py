@@ -30,7 +30,7 @@ _UNLISTED_TYPE = "(unlisted)"
 
 
 @dataclass(frozen=True)
-class Ballots:
+class NamedVotes:
     """Votes, with the names behind their numbers: tasks are items, and labels are categories.
 
     Tasks and workers are in order of appearance, and labels in order of their text.
@@ -75,7 +75,7 @@ def gather(
     missing: Iterable[Any],
     progress: Progress | None,
     warnings: list[str],
-) -> Ballots:
+) -> NamedVotes:
     """Collect votes. A label that is blank or in `missing` means that the worker skipped."""
     tasks, workers, labels = _Numbering(), _Numbering(), _Numbering(missing)
     numbered = _numbered_votes(rows, tasks, workers, labels, file, progress)
@@ -102,7 +102,7 @@ def gather(
     warnings += _label_warnings(sorted(texts))
     if repeats := int((~is_first).sum()):
         warnings.append(f"{count(repeats, 'repeated vote')} counted only once")
-    return Ballots(
+    return NamedVotes(
         Votes.from_triples(task[is_first], expert, category, len(tasks.values), len(voters)),
         tasks.values,
         [workers.values[number] for number in voters],
@@ -160,7 +160,7 @@ def _label_warnings(texts: list[str]) -> list[str]:
 def gold_labels(
     rows: Iterable[Numbered],
     file: str | None,
-    ballots: Ballots,
+    ballots: NamedVotes,
     missing: Iterable[Any],
     warnings: list[str],
 ) -> Ints:
