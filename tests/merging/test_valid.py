@@ -9,7 +9,6 @@ import re
 from collections import Counter
 
 import pytest
-from depagg.ud.rules.tables import UNIVERSAL_TAGS
 from udtools.validator import Validator
 
 import depagg

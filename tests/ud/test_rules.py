@@ -6,7 +6,6 @@ import re
 from collections import defaultdict
 
 import pytest
-from depagg.ud.rules.tables import UNIVERSAL_TAGS
 from udtools.validator import Validator
 
 from depagg.ud.labels import RELATIONS, UNIVERSAL_TAGS
