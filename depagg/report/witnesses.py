@@ -145,8 +145,9 @@ class Grammar:
     def arcs(self, first: int, n_words: int) -> ScoredArcs:
         """Return the arcs of a run of whole sentences, with its words numbered from 0."""
         own = slice(*np.searchsorted(self._arcs.word, [first, first + n_words]))
-        word, head, relation, chance = (field[own] for field in self._arcs)
-        return ScoredArcs(word - first, np.where(head < 0, head, head - first), relation, chance)
+        word, head, relation, chance = self._arcs
+        head = np.where(head[own] < 0, head[own], head[own] - first)
+        return ScoredArcs(word[own] - first, head, relation[own], chance[own])
 
     def log_chances(self, first: int, proposed: Arcs, renames: Mapping[str, str]) -> Floats:
         """(C,) return the log-probability of each candidate of the block that starts at `first`."""

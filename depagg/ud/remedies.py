@@ -106,9 +106,9 @@ class Unmended:
     def __init__(self, table: Table, coded: CodedWords, given: GivenCells) -> None:
         self.table, self.coded, self.given = table, coded, given
         self.head: list[int] = coded.head.tolist()
-        self.relation = [RELATION_NAMES[code] for code in coded.relation.tolist()]
-        self.tag = [TAG_NAMES[code] for code in coded.tag.tolist()]
-        self.external_tag = [TAG_NAMES[code] for code in coded.external_tag.tolist()]
+        self.relation: list[str] = [RELATION_NAMES[code] for code in coded.relation.tolist()]
+        self.tag: list[str] = [TAG_NAMES[code] for code in coded.tag.tolist()]
+        self.external_tag: list[str] = [TAG_NAMES[code] for code in coded.external_tag.tolist()]
 
     def can_be_retagged(self, word: int) -> bool:
         """Return whether neither the word's tag nor an ExtPos that overrides it was given."""

@@ -25,6 +25,8 @@ TAG_NAMES = (*sorted(ud.UNIVERSAL_TAGS), UNKNOWN)
 RELATION_CODE = {name: code for code, name in enumerate(RELATION_NAMES)}
 TAG_CODE = {name: code for code, name in enumerate(TAG_NAMES)}
 
+# A word further down than this counts as outside a phrase, which bounds the time on a long chain.
+_MAX_DEPTH = 500
 _LABEL = re.compile(r"([a-z]+)(:[a-z]+)?")
 
 
@@ -242,6 +244,12 @@ _DEPENDENT_FITS = np.array(
     [[dependent_fits(row, relation) for relation in RELATION_NAMES] for row in RELATION_NAMES]
 )
 
+
+def _look_up(table: Bools, rows: Ints, columns: Ints) -> Bools:
+    """Return `table[rows, columns]`, several times faster."""
+    return table.take(rows * table.shape[1] + columns)
+
+
 # A rule, the words that break it, and the other word of each such fault.
 _Broken = tuple[Rule, Ints, Ints]
 
@@ -321,7 +329,7 @@ def _of_tags(words: CodedWords) -> Iterator[_Broken]:
     # The first part of an adverb typed with a space may look like any word.
     split_adverb = words.labelled("advmod") & words.has(words.labelled("goeswith"))
     split_adverb &= words.external_tag != TAG_CODE["PUNCT"]
-    fits = _TAG_FITS[words.relation, words.external_tag]
+    fits = _look_up(_TAG_FITS, words.relation, words.external_tag)
     yield _alone(Rule.TAG_AND_RELATION, ~fits & ~split_adverb)
 
     of_name = words.external_tag[words.parent] == TAG_CODE["PROPN"]
@@ -335,7 +343,7 @@ def _of_dependents(words: CodedWords) -> Iterator[_Broken]:
 
     negation = words.labelled("advmod") & words.is_negative & words.tagged(ud.NEGATION_TAGS)
     possessive = words.labelled("det") & words.is_possessive
-    fits = _DEPENDENT_FITS[words.relation[parent], words.relation]
+    fits = _look_up(_DEPENDENT_FITS, words.relation[parent], words.relation)
     fits |= negation & ~words.labelled("punct")[parent]
     fits |= words.labelled(ud.CHILDREN_OF_POSSESSIVE) & possessive[parent]
     yield _with_head(Rule.FUNCTION_WORD_DEPENDENT, words.is_attached & ~fits, words)
@@ -380,9 +388,7 @@ def _of_punctuation(words: CodedWords, is_rootless: Bools) -> _Broken:
     is_suspect = np.minimum.reduceat(leftmost, bounds)[::2] < starts - 1
     is_suspect |= np.maximum.reduceat(rightmost, bounds)[::2] > stops
 
-    crossed: dict[int, int] = {}
-    subtrees = cache(lambda sentence: _Subtrees(words, sentence))
-    for mark, start, stop in np.column_stack([marks, starts, stops])[is_suspect].tolist():
+    def crossed_by(mark: int, start: int, stop: int) -> int | None:
         if mark < start:
             word = start + int(leftmost[start:stop].argmin())
             far_end, passes_mark = leftmost[word], leftmost[word] < mark
@@ -390,41 +396,23 @@ def _of_punctuation(words: CodedWords, is_rootless: Bools) -> _Broken:
             word = start + int(rightmost[start:stop].argmax())
             far_end, passes_mark = rightmost[word], rightmost[word] > mark
         if passes_mark:
-            crossed[mark] = word if head[word] == far_end else far_end
-            continue
+            return word if head[word] == far_end else int(far_end)
         # An arc may leave past the mark's head, if it comes back to that head.
         heads = head[start:stop]
         strays = start + np.flatnonzero((heads < start - 1) | (heads > stop))
-        if len(strays):
-            strays = strays[~subtrees(words.sentence[mark]).holds(head[mark], strays)]
-        if len(strays):
-            crossed[mark] = strays[0]
-    faulty, others = (np.fromiter(each, np.int64) for each in (crossed, crossed.values()))
-    return Rule.CROSSING_PUNCTUATION, faulty, others
+        return next((word for word in strays if not _is_below(word, head[mark], head)), None)
+
+    faulty, others = [], []
+    for mark, start, stop in np.column_stack([marks, starts, stops])[is_suspect].tolist():
+        if (other := crossed_by(mark, start, stop)) is not None:
+            faulty.append(mark)
+            others.append(other)
+    return Rule.CROSSING_PUNCTUATION, np.array(faulty, np.int64), np.array(others, np.int64)
 
 
-class _Subtrees:
-    """A sentence's words in depth-first order, in which each word's subtree is one run."""
-
-    def __init__(self, words: CodedWords, sentence: int) -> None:
-        self._first, stop = words.sentences[sentence : sentence + 2].tolist()
-        heads = dict(enumerate(words.head[self._first : stop].tolist(), self._first))
-        dependents: dict[int, list[int]] = {}
-        for word, head in heads.items():
-            dependents.setdefault(max(head, ROOT), []).append(word)
-        order, waiting = [], dependents[ROOT]
-        while waiting:
-            order.append(waiting.pop())
-            waiting += dependents.get(order[-1], [])
-        self._size = dict.fromkeys(order, 1)
-        for word in reversed(order):
-            if heads[word] >= 0:
-                self._size[heads[word]] += self._size[word]
-        self._place = np.full(len(heads), -1)
-        self._place[np.array(order) - self._first] = np.arange(len(order))
-
-    def holds(self, top: int, words: Ints) -> Bools:
-        """Mark those of the words that are in the subtree of `top`."""
-        start, place = self._place[top - self._first], self._place[words - self._first]
-        is_held: Bools = (start <= place) & (place < start + self._size[top])
-        return is_held
+def _is_below(word: int, ancestor: int, head: Ints) -> bool:
+    for _ in range(_MAX_DEPTH):
+        word = head.item(word)
+        if word < 0 or word == ancestor:
+            return word >= 0
+    return False

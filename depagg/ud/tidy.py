@@ -78,7 +78,7 @@ def _respelt(column: Column, respell: Callable[[str], str], where: Bools | None 
 def plain_text(text: str) -> str:
     """Return text in Unicode's composed form, with single spaces, and none at either end."""
     text = unicodedata.normalize("NFC", text)
-    return text if text.isalnum() else _SPACES.sub(" ", text.strip())
+    return text if text.split() == [text] else _SPACES.sub(" ", text.strip())
 
 
 def modern_label(label: str) -> str:
