@@ -137,7 +137,7 @@ def observe(alignment: Alignment, labels: Labels) -> Observed:
         values, keys, voting = column_votes(alignment, column)
         gold = values[alignment.same[-1]]
         trials.append(voting & ~gold.blank.all())
-        hits.append(keys == gold.hashes)
+        hits.append(values.vocabulary_hashes[keys] == gold.hashes)
     return Observed(np.sum(np.array(hits) & trials, axis=2) * 1.0, np.sum(trials, axis=2) * 1.0)
 
 

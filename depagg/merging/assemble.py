@@ -1,78 +1,64 @@
-"""Put merged arcs, columns, MISC and comments together as sentences."""
+"""Put a block's merged arcs, columns, MISC and comments together in a Table."""
 
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
 from depagg.align.panel import Panel
 from depagg.align.segmentation import Segmentation
 from depagg.align.words import Alignment
-from depagg.arrays import Floats, sums
-from depagg.columns.comments import Comments, merge_comments
-from depagg.columns.goeswith import with_goeswith_tags
-from depagg.columns.misc import Misc, merge_misc, with_entry
-from depagg.conll.column import BLANK, Column
+from depagg.arrays import Floats, Hashes, Ints, numbered, sums
+from depagg.conll.column import BLANK, DEPREL, DEPS, FEATS, FORM, MISC, Column
 from depagg.conll.entries import STANDARD_KEY
-from depagg.conll.parse import DEPS, FEATS, FORM, LEMMA, MISC, ROOT, UPOS, XPOS, Parse
-from depagg.conll.spans import Spans, hash_of, numerals
 from depagg.conll.table import Table
-from depagg.conll.write import Treebank
-from depagg.fitted.model import Fitted
-from depagg.merging.pipeline import Merged, MergeOptions
+from depagg.merging.comments import (
+    count_dropped_comments,
+    merge_comments,
+    sent_id_lines,
+    spelt_texts,
+)
+from depagg.merging.misc import NO_SPACE, merge_misc
+from depagg.merging.model import Fitted
+from depagg.merging.pipeline import Merged
+from depagg.merging.tags import with_goeswith_tags
 
 WORD_DECIMALS, SENTENCE_DECIMALS = 2, 3
-_CHECKED_MARKS = b"Checked=Head", b"Checked=Deprel", b"Checked=Yes"
+_CONFIDENCE_KEYS = ("Confidence", "confidence", "Checked")
 
 
-class Assembled(NamedTuple):
-    treebank: Treebank
-    misc: Misc
-    comments: Comments
-    conllu: bool
+def output_table(merged: Merged, model: Fitted, block_number: int, rescored: bool = False) -> Table:
+    """Return a merged block as CoNLL-U without DEPS.
 
-
-def assemble(
-    merged: Merged, model: Fitted, settings: MergeOptions, block_number: int, rescored: bool
-) -> Assembled:
-    """Without DEPS or PHEAD. If the result is to be `rescored`, old confidences are left out."""
+    If it is to be `rescored`, the confidences that the inputs have are left out.
+    """
     panel, segmentation = merged.alignment.panel, merged.alignment.segmentation
-    conllu = settings.writes_conllu(panel)
-    stale = frozenset({"Confidence", "confidence", "Checked"} if rescored else ())
+    stale = _CONFIDENCE_KEYS if rescored else ()
     misc = merge_misc(merged.alignment, model.token_weights, stale)
-    comments = merge_comments(
-        panel,
-        segmentation,
-        misc.no_space_after,
-        model.break_weights,
-        model.sent_id_fit,
-        block_number,
-        stale,
+    id_lines = sent_id_lines(panel, segmentation, model.sent_id_fit, block_number)
+    comments, comment_sentence = merge_comments(
+        panel, segmentation, misc.no_space_after, model.break_weights, id_lines, stale
     )
-    head, first_word = merged.decoded.head, segmentation.sentences[segmentation.word_sentence]
-    blank = Spans.repeated(b"_", len(head))
-    columns = _with_goeswith(merged) if settings.keep_columns is None else merged.columns
-    voted = [columns[column] for column in (FORM, LEMMA, UPOS, XPOS, FEATS)]
-    arcs = [numerals(np.where(head == ROOT, 0, head - first_word + 1)), merged.deprels]
-    commented = slice(0 if settings.to == "conllx" else None)
-    treebank = Treebank(
-        [*voted, *arcs, blank, misc.words if conllu else blank],
-        segmentation.sentences,
-        segmentation.tokens if conllu else np.arange(len(head) + 1),
-        segmentation.token_forms,
-        _range_features(merged.alignment),
-        misc.tokens,
-        comments.lines[commented],
-        comments.sentence[commented],
-        Spans.of([]),
-        np.zeros(0, dtype=np.int64),
+    no_deps = Column.repeated(BLANK, segmentation.n_words)
+    multiword = np.flatnonzero(segmentation.token_size > 1)
+    return Table(
+        columns=_written_tags(merged) | {DEPREL: merged.deprels, DEPS: no_deps, MISC: misc.words},
+        head=merged.decoded.head,
+        sentences=segmentation.sentences,
+        tokens=segmentation.tokens,
+        range_columns={
+            FORM: segmentation.token_forms[multiword],
+            FEATS: _range_features(panel, segmentation.same_token[:, multiword]),
+            MISC: misc.tokens[multiword],
+        },
+        comments=comments,
+        comment_sentence=comment_sentence,
     )
-    return Assembled(treebank, misc, comments, conllu)
 
 
-def _with_goeswith(merged: Merged) -> dict[int, Spans]:
+def _written_tags(merged: Merged) -> dict[int, Column]:
+    """Return FORM to FEATS, with the tags that UD gives the parts of a `goeswith`."""
     alignment, labels = merged.alignment, merged.labels
-    if "goeswith" not in labels.relations:
+    if merged.keeps_columns or "goeswith" not in labels.relations:
         return merged.columns
     goeswith = labels.relations.index("goeswith")
     parts = np.flatnonzero(merged.decoded.relation == goeswith)
@@ -81,122 +67,13 @@ def _with_goeswith(merged: Merged) -> dict[int, Spans]:
     return with_goeswith_tags(merged.columns, alignment, parts, heads, proposing)
 
 
-def sent_ids(
-    panel: Panel, segmentation: Segmentation, model: Fitted, block_number: int
-) -> list[str]:
-    """The IDs that the merged sentences get."""
-    spaced, weights = np.zeros(len(segmentation.start), dtype=bool), model.break_weights
-    comments = merge_comments(
-        panel, segmentation, spaced, weights, model.sent_id_fit, block_number, frozenset()
-    )
-    return comments.sent_id.strings()
-
-
-def _range_features(alignment: Alignment) -> Spans:
-    """Typo=Yes is the one feature that a range line may have."""
-    segmentation = alignment.segmentation
-    ranges = np.flatnonzero(segmentation.token_size > 1)
-    is_typo = np.zeros(len(segmentation.start), dtype=bool)
-    if len(ranges):
-        same_token = segmentation.same_token[:, ranges]
-        feats = alignment.panel.token_column(FEATS)[same_token.ravel()].hashes.reshape(
-            same_token.shape
-        )
-        is_typo[ranges] = ((same_token >= 0) & (feats == hash_of(b"Typo=Yes"))).any(axis=0)
-    return Spans.repeated(b"Typo=Yes", len(is_typo)).only(is_typo)
-
-
-def sentence_confidence(merged: Merged) -> Floats:
-    """(S,) the expected LAS, rounded as it is written, so that a threshold means what it shows."""
-    size = np.diff(merged.arcs.sentences)
-    mean = sums(merged.arcs.word_sentence, merged.confidence, len(size)) / size
-    rounded: Floats = np.round(mean, SENTENCE_DECIMALS)
-    return rounded
-
-
-def decimals(values: Floats, places: int, prefix: str = "") -> Spans:
-    steps, which = np.unique(np.rint(values * 10**places).astype(np.int64), return_inverse=True)
-    return Spans.of(f"{prefix}{n / 10**places:.{places}f}".encode() for n in steps.tolist())[which]
-
-
-def with_confidence(treebank: Treebank, merged: Merged, places: int = WORD_DECIMALS) -> Treebank:
-    misc = with_entry(treebank.columns[-1], decimals(merged.confidence, places, "Confidence="))
-    if held := merged.corrected:
-        words = np.flatnonzero(held.has_either)
-        marks = Spans.of(_CHECKED_MARKS)[(held.has_head + 2 * held.has_deprel)[words] - 1]
-        misc = misc.replaced(words, with_entry(misc[words], marks))
-    lines = decimals(sentence_confidence(merged), SENTENCE_DECIMALS, "# confidence = ")
-    sentence = np.append(treebank.comment_sentence, np.arange(len(lines)))
-    order = np.argsort(sentence, kind="stable")
-    return replace(
-        treebank,
-        columns=[*treebank.columns[:-1], misc],
-        comments=Spans.chain([treebank.comments, lines])[order],
-        comment_sentence=sentence[order],
-    )
-
-
-def has_second_arcs(panel: Panel) -> bool:
-    """Whether any input has DEPS, empty nodes, PHEAD or PDEPREL."""
-    return any(
-        len(parse.empty_nodes)
-        or not all(parse.columns[c].blank.all() for c in _second_columns(parse))
-        for parse in panel.parses
-    )
-
-
-def agree_on_second_arcs(merged: Merged, conllu: bool) -> bool:
-    """Whether every input has the merged trees, and the same second arcs as the others."""
-    parses = merged.alignment.panel.parses[: merged.alignment.panel.n_voters]
-    words = merged.alignment.panel.word_bounds
-    first = parses[0]
-    return all(
-        parse.dialect.is_conllu == conllu
-        and np.array_equal(parse.head, merged.decoded.head)
-        and np.array_equal(parse.sentences, merged.arcs.sentences)
-        and np.array_equal(merged.labels.label(np.arange(*words[file : file + 2])), merged.label)
-        and parse.empty_nodes.joined() == first.empty_nodes.joined()
-        and np.array_equal(parse.empty_node_place, first.empty_node_place)
-        and all(
-            np.array_equal(parse.columns[column].hashes, first.columns[column].hashes)
-            for column in _second_columns(parse)
-        )
-        for file, parse in enumerate(parses)
-    )
-
-
-def with_second_arcs(treebank: Treebank, parse: Parse) -> Treebank:
-    columns = list(treebank.columns)
-    for column in _second_columns(parse):
-        columns[column - 1] = parse.columns[column]
-    nodes, place = parse.empty_nodes, parse.empty_node_place
-    return replace(treebank, columns=columns, empty_nodes=nodes, empty_node_place=place)
-
-
-def _second_columns(parse: Parse) -> tuple[int, ...]:
-    return (DEPS,) if parse.dialect.is_conllu else (DEPS, MISC)
-
-
-def output_table(merged: Merged, model: Fitted, block_number: int, rescored: bool = False) -> Table:
-    """Return a merged block as CoNLL-U without DEPS.
-
-    If it is to be `rescored`, the confidences that the inputs have are left out.
-    """
-    options = MergeOptions(to="conllu", keep_columns=0 if merged.keeps_columns else None)
-    old = assemble(merged, model, options, block_number, rescored).treebank
-    columns = dict(enumerate(map(Column.of_spans, old.columns), FORM))
-    del columns[6]
-    multiword = np.flatnonzero(np.diff(old.tokens) > 1)
-    ranges = {FORM: old.token_forms, FEATS: old.token_feats, MISC: old.token_misc}
-    return Table(
-        columns,
-        merged.decoded.head,
-        old.sentences,
-        old.tokens,
-        {at: Column.of_spans(column[multiword]) for at, column in ranges.items()},
-        Column.of_spans(old.comments),
-        old.comment_sentence,
-    )
+def _range_features(panel: Panel, same_token: Ints) -> Column:
+    """Return Typo=Yes, the one feature that a range line may have, where any file has it."""
+    is_typo = np.zeros(same_token.shape[1], dtype=bool)
+    if len(is_typo):
+        has_it = panel.token_column(FEATS)[same_token].is_in("Typo=Yes")
+        is_typo |= (has_it & (same_token >= 0)).any(axis=0)
+    return Column.of([BLANK, "Typo=Yes"])[is_typo.astype(np.int64)]
 
 
 def in_format(table: Table, conllu: bool, keeps_comments: bool) -> Table:
@@ -212,23 +89,74 @@ def in_format(table: Table, conllu: bool, keeps_comments: bool) -> Table:
     return table
 
 
+def sent_ids_of(table: Table) -> Column:
+    """Return each sentence's ID, or `_`."""
+    return Column.of(_ids_in(table.comments, table.comment_sentence, table.n_sentences))
+
+
+def sent_ids(
+    panel: Panel, segmentation: Segmentation, model: Fitted, block_number: int
+) -> list[str]:
+    """Return the IDs that the sentences will get, before their words are merged."""
+    id_lines = sent_id_lines(panel, segmentation, model.sent_id_fit, block_number)
+    spaced = np.zeros(len(segmentation.start), dtype=bool)
+    lines, sentence = merge_comments(panel, segmentation, spaced, model.break_weights, id_lines, ())
+    return _ids_in(lines, sentence, segmentation.n_sentences)
+
+
+def _ids_in(comments: Column, comment_sentence: Ints, n_sentences: int) -> list[str]:
+    ids = [""] * n_sentences
+    for sentence, line in zip(comment_sentence.tolist(), comments.strings(), strict=True):
+        before, equals, value = line.partition("=")
+        if (key := STANDARD_KEY.match(before)) and key[1] == "sent_id":
+            ids[sentence] = (value if equals else line[key.end() :]).strip(" ")
+    return ids
+
+
+def texts_of(table: Table) -> list[str]:
+    """Return each sentence as its tokens and their `SpaceAfter` spell it."""
+    unspaced = table.token_column(MISC).array(lambda misc: NO_SPACE in misc.split("|"))
+    return spelt_texts(table.token_forms, unspaced, table.sentence_tokens)
+
+
+def dropped_comments(alignment: Alignment) -> int:
+    """Count the comments on sentences that the merge does not have."""
+    return count_dropped_comments(alignment.panel, alignment.segmentation)
+
+
+def sentence_confidence(merged: Merged) -> Floats:
+    """(S,) the expected LAS, rounded as it is written, so that a threshold means what it shows."""
+    size = np.diff(merged.arcs.sentences)
+    mean = sums(merged.arcs.word_sentence, merged.confidence, len(size)) / size
+    rounded: Floats = np.round(mean, SENTENCE_DECIMALS)
+    return rounded
+
+
+def decimals(values: Floats, places: int, prefix: str = "") -> Column:
+    """Return numbers spelt out to so many places."""
+    steps = np.rint(values * 10**places).astype(np.int64)
+    example, which = numbered(steps)
+    return Column.of(f"{prefix}{n / 10**places:.{places}f}" for n in steps[example].tolist())[which]
+
+
 def appended(misc: Column, entry: str | Column) -> Column:
     """Return MISC fields with one more entry at the end of each."""
     entries = Column.repeated(entry, len(misc)) if isinstance(entry, str) else entry
-    return Column.of_spans(with_entry(misc.spans(), entries.spans()))
+    example, which = numbered(misc.codes * len(entries.vocabulary) + entries.codes)
+    pairs = zip(misc[example].strings(), entries[example].strings(), strict=True)
+    return Column.of(new if old == BLANK else f"{old}|{new}" for old, new in pairs)[which]
 
 
 def add_confidence(table: Table, merged: Merged, places: int = WORD_DECIMALS) -> Table:
     """Return the table with each word's and sentence's confidence, and marks on checked words."""
-    confidence = Column.of_spans(decimals(merged.confidence, places, "Confidence="))
-    misc = appended(table.columns[MISC], confidence)
+    misc = appended(table.columns[MISC], decimals(merged.confidence, places, "Confidence="))
     if held := merged.corrected:
-        misc[held.has_either] = appended(
-            misc[held.has_either],
-            Column.of(x.decode() for x in _CHECKED_MARKS)[
-                (held.has_head + 2 * held.has_deprel)[held.has_either] - 1
-            ],
-        )
+        for mark, words in (
+            ("Checked=Head", held.has_head & ~held.has_deprel),
+            ("Checked=Deprel", held.has_deprel & ~held.has_head),
+            ("Checked=Yes", held.has_head & held.has_deprel),
+        ):
+            misc[words] = appended(misc[words], mark)
     lines = decimals(sentence_confidence(merged), SENTENCE_DECIMALS, "# confidence = ")
     sentence = np.append(table.comment_sentence, np.arange(len(lines)))
     order = np.argsort(sentence, kind="stable")
@@ -239,34 +167,49 @@ def add_confidence(table: Table, merged: Merged, places: int = WORD_DECIMALS) ->
     )
 
 
+def has_second_arcs(panel: Panel) -> bool:
+    """Whether any input has DEPS, empty nodes, PHEAD or PDEPREL."""
+    for parse in panel.parses:
+        is_filled = (not parse.columns[column].blank.all() for column in _second_columns(parse))
+        if len(parse.empty_nodes) or any(is_filled):
+            return True
+    return False
+
+
+def agree_on_second_arcs(merged: Merged, conllu: bool) -> bool:
+    """Whether every input has the merged trees, and the same second arcs as the others."""
+    panel = merged.alignment.panel
+    for file, parse in enumerate(panel.voters):
+        words = np.arange(*panel.word_bounds[file : file + 2])
+        if not (
+            parse.dialect.is_conllu == conllu
+            and np.array_equal(parse.head, merged.decoded.head)
+            and np.array_equal(parse.sentences, merged.arcs.sentences)
+            and np.array_equal(merged.labels.label(words), merged.label)
+            and all(map(np.array_equal, _second_arcs(parse), _second_arcs(panel.voters[0])))
+        ):
+            return False
+    return True
+
+
 def add_second_arcs(table: Table, parse: Table) -> Table:
     """Return the table with a parse's DEPS and empty nodes, or its PHEAD and PDEPREL."""
     table = table.with_columns({at: parse.columns[at] for at in _second_columns(parse)})
     return replace(table, empty_nodes=parse.empty_nodes, empty_node_place=parse.empty_node_place)
 
 
-def sent_ids_of(table: Table) -> Column:
-    """Return each sentence's ID, or `_`."""
-    ids = [BLANK] * table.n_sentences
-    for sentence, line in zip(table.comment_sentence, table.comments.strings(), strict=True):
-        before, equals, value = line.partition("=")
-        if (key := STANDARD_KEY.match(before)) and key[1] == "sent_id":
-            ids[sentence] = (value if equals else line[key.end() :]).strip(" ")
-    return Column.of(ids)
+def _second_columns(parse: Table) -> tuple[int, ...]:
+    return (DEPS,) if parse.dialect.is_conllu else (DEPS, MISC)
 
 
-def texts_of(table: Table) -> list[str]:
-    """Return each sentence as its tokens and their `SpaceAfter` spell it."""
-    unspaced = table.token_column(MISC).array(lambda misc: "SpaceAfter=No" in misc.split("|"))
-    forms, bounds = table.token_forms.strings(), table.sentence_tokens.tolist()
-    unspaced[table.sentence_tokens[1:] - 1] = True
-    pieces = [form if no else form + " " for form, no in zip(forms, unspaced, strict=True)]
-    return ["".join(pieces[first:stop]) for first, stop in zip(bounds, bounds[1:], strict=False)]
+def _second_arcs(parse: Table) -> list[Ints | Hashes]:
+    columns = [parse.columns[column].hashes for column in _second_columns(parse)]
+    return [parse.empty_node_place, parse.empty_nodes.hashes, *columns]
 
 
-def dropped_comments(alignment: Alignment) -> int:
-    """Count the comments on sentences that the merge does not have."""
-    panel, segmentation = alignment.panel, alignment.segmentation
-    spaced, weights = np.zeros(len(segmentation.start), dtype=bool), np.ones(panel.n_voters)
-    stale = frozenset({"confidence"})
-    return merge_comments(panel, segmentation, spaced, weights, weights, 0, stale).dropped
+def __getattr__(name):  # TRANSITION
+    if name not in ("Assembled", "assemble", "with_confidence", "with_second_arcs"):
+        raise AttributeError(name)
+    from depagg.merging import transition
+
+    return getattr(transition, name)

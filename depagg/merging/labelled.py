@@ -9,12 +9,12 @@ from depagg.align.segmentation import Segmentation, segment, sentence_break_vote
 from depagg.align.words import align_words
 from depagg.annotation.answers import Annotation
 from depagg.annotation.overlay import Overlay
-from depagg.arcs.labels import Labels
 from depagg.arrays import any_in_runs
-from depagg.columns.tags import VOTED_COLUMNS, column_votes
-from depagg.conll.column import DEPREL, Column
+from depagg.conll.column import DEPREL, TAG_COLUMNS, Column
 from depagg.conll.trees import NO_HEAD
-from depagg.fitting.labelled import Observed
+from depagg.merging.fit import Observed
+from depagg.merging.labels import Labels
+from depagg.merging.tags import column_votes
 from depagg.ud.labels import base_relation
 
 
@@ -47,8 +47,8 @@ def observe(panel: Panel, labels: Labels, labelled: Annotation) -> Observed:
     trials.append(any_in_runs(has_word, gold.sentences)[:, gold.word_sentence])
     hits.append(has_word)
 
-    for column in VOTED_COLUMNS:
-        _, values, is_voting = column_votes(alignment, column)
+    for column in TAG_COLUMNS:
+        written, codes, is_voting = column_votes(alignment, column)
         trials.append(is_voting[:, words] & ~gold.columns[column].blank.all())
-        hits.append(values[:, words] == gold.columns[column].hashes)
+        hits.append(written.vocabulary_hashes[codes[:, words]] == gold.columns[column].hashes)
     return Observed(np.sum(np.array(hits) & trials, axis=2) * 1.0, np.sum(trials, axis=2) * 1.0)

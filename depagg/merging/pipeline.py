@@ -1,93 +1,66 @@
-"""The way from a panel to merged arcs: align, describe, score, decode."""
+"""The way from a panel to merged arcs: segment, align, score, apply what was learnt, decode."""
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from depagg.align.panel import Panel
 from depagg.align.segmentation import Segmentation, segment
 from depagg.align.words import Alignment, align_words
-from depagg.annotations.sentences import CheckedWord
-from depagg.arcs.arcs import Arcs, arcs_of
-from depagg.arcs.candidates import describe
-from depagg.arcs.decode import Decoded, decode, in_cycle
-from depagg.arcs.held import Held
-from depagg.arcs.holding import decode_holding, held_confidence
-from depagg.arcs.labels import NO_LABEL, Labels
+from depagg.annotation.answers import Held
+from depagg.annotation.overlay import Overlay
 from depagg.arrays import Bools, Floats, Ints
-from depagg.columns.tags import vote_columns
-from depagg.conll.parse import FORM, NO_HEAD
-from depagg.conll.spans import Spans
+from depagg.conll.column import BLANK, Column
+from depagg.conll.trees import NO_HEAD, in_cycle
 from depagg.errors import DepaggError
-from depagg.fitted.model import Fitted
+from depagg.merging.arcs import Arcs, arcs_of
+from depagg.merging.candidates import Candidates
+from depagg.merging.decode import Decoded, decode, held_confidence
+from depagg.merging.labels import NO_LABEL, Labels
+from depagg.merging.model import Fitted
 from depagg.merging.scored import Scored
-
-
-@dataclass(frozen=True)
-class MergeOptions:
-    """The user's choices for applying a model."""
-
-    trees: bool = True
-    roots: str = "auto"
-    to: str | None = None
-    keep_arcs: bool = False
-    keep_columns: int | None = None
-    valid: bool = False
-
-    def reordered(self, order: list[int]) -> "MergeOptions":
-        kept = self.keep_columns
-        return replace(self, keep_columns=order.index(kept) if kept in order else kept)
-
-    def writes_conllu(self, panel: Panel) -> bool:
-        return self.to == "conllu" if self.to else any(p.dialect.is_conllu for p in panel.parses)
-
-    def scores_as_default(self, panel: Panel) -> bool:
-        """Whether `score` gives what it does under the default options."""
-        is_same_format = self.writes_conllu(panel) == MergeOptions().writes_conllu(panel)
-        return is_same_format and self.keep_columns is None
-
-    def wants_one_root(self, panel: Panel, model: Fitted) -> bool:
-        if self.roots != "auto":
-            return self.roots == "one"
-        if model.trained and model.trained.many_roots:
-            return False
-        return self.writes_conllu(panel) or model.one_root
+from depagg.merging.tags import vote_columns
+from depagg.options import Options
 
 
 @dataclass(frozen=True)
 class Merged:
+    """A block's N merged words, and how they were chosen."""
+
     alignment: Alignment
     labels: Labels
     arcs: Arcs
-    columns: dict[int, Spans]  # FORM to FEATS
-    probability: Floats  # (C,)
+    columns: dict[int, Column]  # FORM to FEATS
+    probability: Floats  # (C,) of each candidate, if any of its word's is right
+    any_right: Floats  # (N,) the chance of that
     decoded: Decoded
     label: Ints  # (N,) with its subtype, as a place in `spellings`
     spellings: list[str]  # those of `labels`, then any that only a person wrote
     confidence: Floats  # (N,)
-    one_root: bool
-    # (N,) held by --corrections or --keep-arcs.
-    checked_head: Bools
+    checked_head: Bools  # (N,) held by --corrections or --keep-arcs
     checked_label: Bools
     corrected: Held | None  # by --corrections alone
-    any_right: Floats  # (N,) the chance that some candidate is
+    one_root: bool
     conllu: bool  # else CoNLL-X is written
     keeps_columns: bool  # one parser's tags and lemmas are written as they are
-    annotated: Mapping[int, CheckedWord] = field(default_factory=dict)  # by word
+    overlay: Overlay | None = None  # the corrections, on these words
+    annotated: Mapping[int, Any] = field(default_factory=dict)  # TRANSITION
 
     @cached_property
-    def deprels(self) -> Spans:
+    def deprels(self) -> Column:
         """Each word's label, as it is written."""
-        return Spans.of(spelling.encode() for spelling in self.spellings)[self.label]
+        return Column.of(self.spellings)[self.label]
 
 
-def merge_panel(panel: Panel | Scored, model: Fitted, settings: MergeOptions) -> Merged:
+def merge_panel(panel: Panel | Scored, model: Fitted, options: Options) -> Merged:
+    """Merge a block, which may be scored already."""
     if isinstance(panel, Panel):
-        panel = score(panel, segmented(panel, model), model, settings)
-    return choose(panel, model, settings)
+        panel = score(panel, segmented(panel, model), model, options)
+    return choose(panel, model, options)
 
 
 def segmented(panel: Panel, model: Fitted) -> Segmentation:
@@ -100,69 +73,85 @@ def retokenised(panel: Panel, model: Fitted) -> tuple[Segmentation, Counter[tupl
     return model.learner.tokenisation.applied(panel, voted) if model.learner else (voted, Counter())
 
 
-def score(
-    panel: Panel, segmentation: Segmentation, model: Fitted, settings: MergeOptions
-) -> Scored:
+def score(panel: Panel, segmentation: Segmentation, model: Fitted, options: Options) -> Scored:
+    """Carry the parses over to the merged words, vote on their columns, and score their arcs."""
+    conllu = writes_conllu(panel, options)
     alignment = align_words(panel, segmentation)
-    columns = vote_columns(
-        alignment, model.column_weights, settings.keep_columns, model.judge(panel)
-    )
-    columns[FORM] = alignment.segmentation.forms
-    labels = Labels(panel, model.label_map, settings.writes_conllu(panel))
-    arcs = arcs_of(alignment, labels, settings.writes_conllu(panel))
-
-    candidates = describe(alignment, arcs, columns, model.arc_types)
-    scores = model.scorer.score(candidates)
-    return Scored(alignment, labels, columns, candidates, scores)
+    columns = vote_columns(alignment, model.column_weights, options.kept_input, model.judge(panel))
+    labels = Labels(panel, model.label_map, conllu)
+    arcs = arcs_of(alignment, labels, conllu)
+    candidates = Candidates.of(alignment, arcs, columns, model.arc_types)
+    return Scored(alignment, labels, columns, candidates, model.scorer.score(candidates))
 
 
 def choose(
-    scored: Scored, model: Fitted, settings: MergeOptions, corrected: Held | None = None
+    scored: Scored, model: Fitted, options: Options, corrected: Held | None = None
 ) -> Merged:
     """Apply what was learnt, decode the trees round any held arcs, and give confidences."""
-    conllu = settings.writes_conllu(scored.alignment.panel)
-    scored = scored.with_learner(model, conllu, settings.keep_columns is not None)
-    alignment, arcs, spellings = scored.alignment, scored.arcs, scored.labels.spellings()
-    scores = scored.with_offsets(model.offsets)
-    one_root, held = settings.wants_one_root(alignment.panel, model), corrected
-    if settings.keep_arcs:
-        kept = _kept_arcs(alignment, scored.labels, spellings)
+    panel, keeps_columns = scored.alignment.panel, options.kept_input is not None
+    conllu, one_root = writes_conllu(panel, options), wants_one_root(panel, model, options)
+    scored = scored.with_learnt(model, conllu, keeps_columns)
+    arcs, scores, spellings = scored.arcs, scored.scores, scored.labels.spellings()
+    if corrected and isinstance(corrected.deprel, dict):  # TRANSITION
+        labels = (corrected.deprel.get(word, BLANK) for word in range(arcs.n_words))
+        corrected = Held(corrected.head, Column.of(labels))
+    held = corrected
+    if options.keep_arcs:
+        kept = _kept_arcs(scored, spellings)
         held = corrected.over(kept, arcs.word_sentence) if corrected else kept
-    chance = scores.chances(arcs.votes)
-    if held:
-        decoded = decode_holding(arcs, chance, settings.trees, one_root, held)
-    else:
-        decoded = decode(arcs, chance, settings.trees, one_root, None)
+
+    decoded = decode(arcs, scores.chances(arcs.votes), options.decode == "tree", one_root, held)
     label = _with_subtypes(scored, decoded, model.scorer.subtype_weights)
     label = scored.with_learnt_subtypes(model, decoded, label, spellings)
-    sureness = model.scorer.confidence(scored.candidates, scored.scores, scores, decoded)
+    confidence = scored.confidence(model, decoded)
     if held:
-        sureness = held_confidence(sureness, arcs, scores.probability, decoded, held)
-        spellings += sorted(set(held.deprel.values()).difference(spellings))
-        number = {spelling: at for at, spelling in enumerate(spellings)}
-        label[list(held.deprel)] = [number[spelling] for spelling in held.deprel.values()]
+        confidence = held_confidence(confidence, arcs, scores.probability, decoded, held)
+        written = held.deprel[held.has_deprel]
+        spellings += sorted(set(written.counts()).difference(spellings))
+        label[held.has_deprel] = written.array(spellings.index, np.int64)
     unchecked = np.zeros(arcs.n_words, dtype=bool)
     return Merged(
-        alignment,
-        scored.labels,
-        arcs,
-        scored.columns,
-        scores.probability,
-        decoded,
-        label,
-        spellings,
-        sureness,
-        one_root,
+        alignment=scored.alignment,
+        labels=scored.labels,
+        arcs=arcs,
+        columns=scored.columns,
+        probability=scores.probability,
+        any_right=scores.any_right(arcs.votes),
+        decoded=decoded,
+        label=label,
+        spellings=spellings,
+        confidence=confidence,
         checked_head=held.has_head if held else unchecked,
         checked_label=held.has_deprel if held else unchecked,
         corrected=corrected,
-        any_right=scores.any_right(arcs.votes),
+        one_root=one_root,
         conllu=conllu,
-        keeps_columns=settings.keep_columns is not None,
+        keeps_columns=keeps_columns,
     )
 
 
+def writes_conllu(panel: Panel, options: Options) -> bool:
+    if options.to:
+        return options.to == "conllu"
+    return any(parse.dialect.is_conllu for parse in panel.parses)
+
+
+def scores_as_default(panel: Panel, options: Options) -> bool:
+    """Whether `score` gives what it does under the default options."""
+    is_same_format = writes_conllu(panel, options) == writes_conllu(panel, Options())
+    return is_same_format and options.kept_input is None
+
+
+def wants_one_root(panel: Panel, model: Fitted, options: Options) -> bool:
+    if options.roots != "auto":
+        return options.roots == "one"
+    if model.trained and model.trained.many_roots:
+        return False
+    return writes_conllu(panel, options) or model.one_root
+
+
 def _with_subtypes(scored: Scored, decoded: Decoded, weights: Floats) -> Ints:
+    """Return each word's label: its decoded relation, with the subtype that wins the vote."""
     alignment, labels, arcs = scored.alignment, scored.labels, scored.arcs
     source = alignment.arc[: alignment.panel.n_voters]
     same_relation = (arcs.head != NO_HEAD) & (labels.relation(source) == decoded.relation)
@@ -170,13 +159,21 @@ def _with_subtypes(scored: Scored, decoded: Decoded, weights: Floats) -> Ints:
     return labels.with_subtypes(decoded.relation, source, same_arc, same_relation, weights)
 
 
-def _kept_arcs(alignment: Alignment, labels: Labels, spellings: list[str]) -> Held:
-    given = alignment.panel.parses[-1]
+def _kept_arcs(scored: Scored, spellings: list[str]) -> Held:
+    """Return the arcs of the file that gives the segmentation."""
+    alignment, given = scored.alignment, scored.alignment.panel.parses[-1]
     if (cycle := np.flatnonzero(in_cycle(given.head))).size:
         hint = "Break the cycle, or leave out --keep-arcs."
-        line = given.line_of_token(int(given.word_token[cycle[0]]))
+        line = int(given.word_line[cycle[0]])
         raise DepaggError("the arcs to be kept form a cycle", hint, given.name, line)
-    head, label = alignment.head[-1], labels.label(alignment.arc[-1])
-    words = np.flatnonzero((head != NO_HEAD) & (label != NO_LABEL))
-    deprels = [spellings[each] for each in label[words].tolist()]
-    return Held(head, dict(zip(words.tolist(), deprels, strict=True)))
+    head = alignment.head[-1]
+    label = np.where(head == NO_HEAD, NO_LABEL, scored.labels.label(alignment.arc[-1]))
+    return Held(head, Column.of([*spellings, BLANK])[label])
+
+
+def __getattr__(name):  # TRANSITION
+    if name not in ("MergeOptions",):
+        raise AttributeError(name)
+    from depagg.merging import transition
+
+    return getattr(transition, name)

@@ -6,15 +6,15 @@ from typing import NamedTuple
 import numpy as np
 
 from depagg.align.words import Alignment
-from depagg.arcs.arcs import Arcs, arcs_of
-from depagg.arcs.candidates import Candidates
-from depagg.arcs.decode import Decoded, decode
-from depagg.arcs.labels import Labels
-from depagg.arcs.scores import OpenScores, Scores
 from depagg.arrays import Floats, Ints, lookup
 from depagg.conll.column import BLANK, DEPREL, FEATS, UPOS, Column
-from depagg.fitted.model import Fitted
 from depagg.learning.analysis import Analysis, ScoredArcs, Voter, table_of
+from depagg.merging.arcs import Arcs, arcs_of
+from depagg.merging.candidates import Candidates
+from depagg.merging.decode import Decoded, decode
+from depagg.merging.labels import Labels
+from depagg.merging.model import Fitted
+from depagg.merging.scorers import OpenScores, Scores
 
 _LEAST_CHANCE = 1e-9
 # The paper's posteriors are so sure that nothing could otherwise move them.
@@ -42,9 +42,7 @@ class Scored(NamedTuple):
             word, arcs.candidate_head, arcs.candidate_relation, self._chances(model)
         )
         return Analysis(
-            table_of(
-                arcs.sentences, {at: Column.chain([x]) for at, x in self.columns.items()}
-            ),  # TRANSITION
+            table_of(arcs.sentences, self.columns),
             arcs.relations,
             scored.take(np.lexsort((scored.head, word))),
             self._voters(model.families.share),
@@ -74,7 +72,7 @@ class Scored(NamedTuple):
             return self.scores.chances(votes)
         share = self.scores.probability + _LEAST_PROBABILITY
         share /= votes.per_item(share)[votes.item]
-        best = decode(self.arcs, share, False, False, None)
+        best = decode(self.arcs, share, trees=False, one_root=False)
         somebody = self.confidence(model, best) / np.append(share, 1)[best.candidate]
         chances: Floats = share * np.minimum(somebody, _MOST_FOR_A_WORD)[votes.item]
         return chances
@@ -82,7 +80,7 @@ class Scored(NamedTuple):
     def confidence(self, model: Fitted, decoded: Decoded) -> Floats:
         """(N,) return the chance that each decoded arc is right."""
         if self.learnt is None:
-            return model.scorer.confidence(self.candidates, self.scores, self.scores, decoded)
+            return model.scorer.confidence(self.candidates, self.scores, decoded)
         return np.append(self.scores.chances(self.arcs.votes), _UNPROPOSED)[decoded.candidate]
 
     def with_learnt(self, model: Fitted, conllu: bool, keeps_columns: bool) -> "Scored":
@@ -113,12 +111,6 @@ class Scored(NamedTuple):
         written = model.learner.subtyped(tree, Column.of(spellings)[label])
         spellings += sorted(set(written.counts()).difference(spellings))
         return written.array(spellings.index, np.int64)
-
-    def with_learner(self, *arguments):  # TRANSITION
-        return self.with_learnt(*arguments)
-
-    def with_offsets(self, offsets):  # TRANSITION
-        return self.scores
 
 
 def _with_candidates(arcs: Arcs, learnt: ScoredArcs) -> tuple[Arcs, OpenScores]:

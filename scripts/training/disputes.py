@@ -4,14 +4,19 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from depagg.columns.tags import ColumnVote
-from depagg.conll.parse import FEATS, Parse
-from depagg.conll.spans import Spans
-from depagg.trained.column_features import options_of
-from depagg.trained.disputes import Voters
-from depagg.trained.judges import COLUMN_NETWORKS, TrainedJudge
-from depagg.trained.network import Features
-from depagg.trained.segment_features import break_features, token_features
+from depagg.arrays import first_maximum, logistic
+from depagg.conll.column import FEATS, Column
+from depagg.conll.table import Table
+from depagg.merging.disputes import (
+    COLUMN_NETWORKS,
+    TrainedJudge,
+    Voters,
+    break_features,
+    token_features,
+    value_features,
+)
+from depagg.merging.networks import Features
+from depagg.merging.tags import ColumnVote
 from depagg.ud import labels as ud
 from scripts.training.optimiser import Examples
 
@@ -20,10 +25,10 @@ _MOST_DISPUTES = 1500
 
 @dataclass
 class Recorder:
-    """Notes each dispute, and passes it on to the merge's judge."""
+    """Settles each dispute as the merge's judge does, and keeps it as an example."""
 
     judge: TrainedJudge
-    gold: Parse
+    gold: Table
     gold_word: np.ndarray  # for each panel word, or -1
     random: np.random.Generator
     examples: dict[str, Examples] = field(default_factory=dict)
@@ -32,25 +37,26 @@ class Recorder:
         features = token_features(panel, votes, token, rows, self._voters(weights))
         right = self.gold_word[panel.token_words[token[rows]]] >= 0
         self._note("tokens", features, rows, right, np.ones(len(rows), dtype=bool))
-        return self.judge.token_chances(panel, votes, token, rows, weights)
+        return logistic(self.judge.weights.networks["tokens"](features))
 
     def are_breaks(self, panel, start, token, breaks, rows, weights):
         features = break_features(panel, start, token, breaks, rows, self._voters(weights))
         word = self.gold_word[panel.token_words[token[rows]]]
         self._note("breaks", features, rows, np.isin(word, self.gold.sentences), word >= 0)
-        return self.judge.are_breaks(panel, start, token, breaks, rows, weights)
+        return self.judge.weights.networks["breaks"](features) > 0
 
-    def sources(self, vote: ColumnVote, weights):
-        if vote.column in COLUMN_NETWORKS:
-            options = options_of(vote, self._voters(weights))
-            truths, word = self.gold.columns[vote.column], self.gold_word[vote.source[options.word]]
-            values = _scored(vote.values[options.source], vote.column)
-            right = (values == _scored(truths[word], vote.column)) & (word >= 0)
-            right &= ~truths.blank.all()
-            # Two values may differ only in features that are not scored.
-            telling = np.bincount(options.word, right)[options.word] == 1
-            self._note(COLUMN_NETWORKS[vote.column], options.features, options.word, right, telling)
-        return self.judge.sources(vote, weights)
+    def best_values(self, vote: ColumnVote, weights):
+        if vote.column not in COLUMN_NETWORKS:
+            return self.judge.best_values(vote, weights)
+        name, truths = COLUMN_NETWORKS[vote.column], self.gold.columns[vote.column]
+        word, code, features = value_features(vote, self._voters(weights))
+        gold_word = self.gold_word[vote.same[:, word]].max(axis=0)
+        right = _scored(vote.values(code), vote.column) == _scored(truths[gold_word], vote.column)
+        right &= (gold_word >= 0) & ~truths.blank.all()
+        # Two values may differ only in features that are not scored.
+        self._note(name, features, word, right, usable=np.bincount(word, right)[word] == 1)
+        scores = self.judge.weights.networks[name](features)
+        return code[first_maximum(word, scores, len(vote.winner))[vote.disputed]]
 
     def _voters(self, weights) -> Voters:
         return Voters(weights, self.judge.families)
@@ -63,13 +69,10 @@ class Recorder:
             self.examples[name] = Examples.of(picked, dispute[rows], right[rows])
 
 
-def _scored(values: Spans, column: int) -> np.ndarray:
-    """Hashes of what the UD scorer compares."""
-    if column != FEATS:
-        return values.hashes
-    bundles, which = values.distinct()
-    universal = (
-        "|".join(sorted(x for x in bundle.split("|") if x.partition("=")[0] in ud.FEATURES))
-        for bundle in bundles
-    )
-    return Spans.of(bundle.encode() for bundle in universal).hashes[which]
+def _scored(values: Column, column: int) -> np.ndarray:
+    """Return hashes of what the UD scorer compares."""
+    return (values.map(_universal) if column == FEATS else values).hashes
+
+
+def _universal(feats: str) -> str:
+    return "|".join(sorted(x for x in feats.split("|") if x.partition("=")[0] in ud.FEATURES))

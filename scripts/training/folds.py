@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from unittest import mock
 
-from depagg.trained import weights
+from depagg.merging import networks
 from scripts.reporting import RESULTS
 
 N_FOLDS = 5
@@ -74,8 +74,5 @@ def out_of_fold(panel: str) -> Iterator[None]:
 
     The shared task's systems, on other languages, are in every fold.
     """
-    path = folder() / f"{fold_of(panel)}.json"
-    if weights.Weights.from_json(path.read_bytes()).is_version_2:
-        raise SystemExit(f"{folder()} is from an older depagg. Run `make folds PANELS=DIR` again.")
-    with mock.patch.object(weights, "SHIPPED", path):
+    with mock.patch.object(networks, "SHIPPED", folder() / f"{fold_of(panel)}.json"):
         yield

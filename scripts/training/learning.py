@@ -12,9 +12,8 @@ import numpy as np
 from tqdm import tqdm
 
 from depagg.arrays import run_starts
-from depagg.trained.network import Network
-from depagg.trained.scorer import ArcFeatures
-from depagg.trained.weights import Weights
+from depagg.merging.networks import Network, Weights
+from depagg.merging.trained import ArcFeatures
 from scripts.training.cases import Case
 from scripts.training.optimiser import Examples, train
 from scripts.training.raters import fit_level, fit_rater
@@ -39,12 +38,13 @@ def learn_alignment(cases: Sequence[Case], held_out: HeldOut, seed: int) -> dict
     rated = [
         (case.panel, (case.rated.features, case.accuracy, importance))
         for case, importance in zip(cases, importances(cases), strict=True)
-        if case.proposals.arcs.n_words >= _RATED_WORDS
+        if case.candidates.arcs.n_words >= _RATED_WORDS
     ]
     models = {}
     for model, panels in held_out.items():
         seen = [case for panel, case in rated if panel not in panels]
-        several, alone = ([x for x in seen if x[0].level_rater == y] for y in ("level", "alone"))
+        several = [case for case in seen if not case[0].is_alone]
+        alone = [case for case in seen if case[0].is_alone]
         if not (several and alone):
             raise SystemExit(f"Training needs a panel of at least {_RATED_WORDS:,} words.")
         raters = {
@@ -101,7 +101,7 @@ def importances(cases: Sequence[Case]) -> list[float]:
     sizes = Counter(case.panel for case in cases)
     best = dict.fromkeys(sizes, 0.0)
     for case in cases:
-        if case.proposals.arcs.n_words >= _RATED_WORDS:
+        if case.candidates.arcs.n_words >= _RATED_WORDS:
             best[case.panel] = max(best[case.panel], case.accuracy.max())
     return [
         (np.median([*sizes.values()]) / sizes[case.panel]) ** 0.5
@@ -116,11 +116,11 @@ def _arc_examples(
     """Return a sample of a case's words for each network, with the features that a merge gives."""
     is_lopsided = len(case.voters) == 2 and np.ptp(case.accuracy) > _LOPSIDED
     share = _LOPSIDED_TOLD_SHARE if is_lopsided else _TOLD_SHARE
-    is_told = random.random() < share and case.proposals.arcs.n_words >= _RATED_WORDS
-    certainty, proposals = is_told * min(random.uniform(0.3, 1.7), 1), case.fresh_proposals()
-    arcs, examples = proposals.arcs, {}
+    is_told = random.random() < share and case.candidates.arcs.n_words >= _RATED_WORDS
+    certainty, candidates = is_told * min(random.uniform(0.3, 1.7), 1), case.fresh_candidates()
+    arcs, examples = candidates.arcs, {}
     importance *= _CROWD_IMPORTANCE if len(case.voters) >= _CROWD else 1
-    block = ArcFeatures(proposals, arcs.votes, case.scorer(arcs.votes, weights, certainty))
+    block = ArcFeatures(candidates, case.scorer(arcs.votes, weights, certainty))
     rows_of = block.rows | ({"text": block.draft.contested} if "contested" in block.rows else {})
     for name, rows in rows_of.items():
         task, word, right = ARC_TASKS[name], arcs.votes.item[rows], case.right(arcs)[rows]

@@ -15,7 +15,7 @@ from pathlib import Path
 
 import click
 
-from depagg.trained.weights import SHIPPED, Weights
+from depagg.merging.networks import SHIPPED, Weights
 from scripts.panels import PanelFiles, find_panels
 from scripts.side_by_side import run_panels
 from scripts.training import folds

@@ -7,8 +7,8 @@ from itertools import pairwise
 import numpy as np
 
 from depagg.arrays import offsets, ranges, run_starts
-from depagg.trained.network import INPUT_STEPS, WEIGHT_STEPS, Features, Network, stepped
-from depagg.trained.proposals import UD_RELATIONS, UD_TAGS
+from depagg.merging.candidates import UD_RELATIONS, UD_TAGS
+from depagg.merging.networks import INPUT_STEPS, WEIGHT_STEPS, Features, Network, stepped
 
 N_VALUES = {
     **dict.fromkeys(("relation", "head_relation", "rival_relation"), len(UD_RELATIONS)),

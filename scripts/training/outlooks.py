@@ -6,9 +6,8 @@ import numpy as np
 from tqdm import tqdm
 
 from depagg.arrays import softmax
-from depagg.trained.audit import audit
-from depagg.trained.outlook import TRAILING, Contest
-from depagg.trained.weights import Weights
+from depagg.merging.networks import Weights
+from depagg.merging.outlook import TRAILING, Contest, audit
 from scripts.training.cases import Case
 from scripts.training.learning import HeldOut, unseen_by, with_networks
 from scripts.training.optimiser import Examples
@@ -20,11 +19,11 @@ Outcome = tuple[str, Contest, np.ndarray, float]
 
 def contest_of(case: Case, weights: Weights) -> tuple[Contest, np.ndarray, float]:
     """Score a case. Return its contest, and the true LAS of those parsers and of the merge."""
-    proposals = case.fresh_proposals()
-    arcs, votes = proposals.arcs, proposals.arcs.votes
+    candidates = case.fresh_candidates()
+    arcs, votes = candidates.arcs, candidates.arcs.votes
     scorer = case.scorer(votes, weights)
-    chance = scorer.score_proposals(proposals, votes).chances(votes)
-    contest = Contest(case.rated.features, scorer, audit(proposals, chance, case.token_weights))
+    chance = scorer.score(candidates).chances(votes)
+    contest = Contest(case.rated.features, scorer, audit(candidates, chance, case.token_weights))
     n_right = np.append(case.right(arcs), False)[votes.best(chance)].sum()
     if case.las is None:
         return contest, case.accuracy[contest.parsers], n_right / arcs.n_words
@@ -35,7 +34,7 @@ def outcomes_of(
     cases: Sequence[Case], models: Mapping[str, Weights], held_out: HeldOut
 ) -> list[Outcome]:
     """Merge the cases that have several different parsers, each with weights that never saw it."""
-    several = [case for case in cases if case.rated.features.level_rater == "level"]
+    several = [case for case in cases if not case.rated.features.is_alone]
     return [
         (case.panel, *contest_of(case, unseen_by(case.panel, models, held_out)))
         for case in tqdm(several, unit="case", disable=None)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from depagg.arrays import log_odds_of
-from depagg.trained.rating import RaterFeatures
+from depagg.merging.rating import RaterFeatures
 
 _RIDGE = 0.15
 _TEMPERATURE = 0.06  # a parser this far behind the best counts 1/e as much

@@ -1,7 +1,6 @@
 """Turn a panel's files into training cases, by running the merge's own code on them."""
 
 import random
-import zlib
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,27 +10,26 @@ from pathlib import Path
 import numpy as np
 
 from depagg.align.panel import Panel
-from depagg.conll.parse import DEPREL, ROOT, Parse
-from depagg.conll.read import Piece, read_piece
+from depagg.conll.column import DEPREL, FORM
+from depagg.conll.dialects import Dialect
+from depagg.conll.sources import Source, source_of
+from depagg.conll.table import Table
+from depagg.conll.trees import ROOT
 from depagg.corpus.blocks import Block, Corpus, read_block, read_panel
+from depagg.corpus.inputs import sources_of
 from depagg.corpus.roles import convert_to_ud
-from depagg.corpus.sources import Source, source_of, sources_of
 from depagg.errors import DepaggError
-from depagg.evaluation.matching import match_words
-from depagg.fitted.model import Fitted
-from depagg.fitting.aligned import several_roots
-from depagg.fitting.copies import copies_in
-from depagg.fitting.estimate import fit_weights
-from depagg.fitting.recipe import Recipe
-from depagg.merging.pipeline import MergeOptions, score, segmented
-from depagg.options import Reading
-from depagg.trained.proposals import Proposals
-from depagg.trained.weights import Weights
+from depagg.evaluation.pairing import pair_words
+from depagg.merging.fit import copies_in, fit_weights, several_roots
+from depagg.merging.model import Fitted
+from depagg.merging.networks import Weights
+from depagg.merging.pipeline import score, segmented
+from depagg.options import Options, Reading
 from depagg.ud.labels import base_relation
 from scripts.panels import PanelFiles
 from scripts.training.cases import NO_MATCH, Case
 from scripts.training.disputes import Recorder
-from scripts.training.subsets import lopsided_pairs, training_subsets
+from scripts.training.subsets import training_subsets
 
 _READING = Reading(skip_invalid=True)
 _SHORT_SHARE, _NO_UD_SHARE, _NO_UD_WORDS = 0.5, 0.15, 7500
@@ -40,18 +38,24 @@ _SHORT_SHARE, _NO_UD_SHARE, _NO_UD_WORDS = 0.5, 0.15, 7500
 class Gold:
     """A panel's gold, which remembers how each parse's words match its own."""
 
-    def __init__(self, parse: Parse) -> None:
-        self.parse, self._matched = parse, dict[int, np.ndarray]()
+    def __init__(self, parse: Table) -> None:
+        self.parse, self._matched = parse, {}
 
-    def words_of(self, parse: Parse) -> np.ndarray:
+    def words_of(self, parse: Table) -> np.ndarray:
         """Return the gold word that each word of a parse is, or -1."""
-        if (key := zlib.crc32(parse.buffer)) not in self._matched:
-            matched, words = match_words(self.parse, parse).system_word, np.full(parse.n_words, -1)
+        # Parsers often share a tokeniser, and a parser is in many cases.
+        key = (
+            parse.columns[FORM].hashes.tobytes(),
+            parse.tokens.tobytes(),
+            parse.sentences.tobytes(),
+        )
+        if key not in self._matched:
+            matched, words = pair_words(self.parse, parse).system_word, np.full(parse.n_words, -1)
             words[matched[matched >= 0]] = np.flatnonzero(matched >= 0)
             self._matched[key] = words
         return self._matched[key]
 
-    def n_right(self, parse: Parse) -> int:
+    def n_right(self, parse: Table) -> int:
         relations = _relations_in([parse])
         truth = _carried(self.parse, self.words_of(parse), relations)
         return int((truth == [parse.head, _relations(parse, relations)]).all(axis=0).sum())
@@ -86,12 +90,7 @@ def cases_of(
             cases.append(whole.excerpt(10 ** draw.uniform(0.7, 3.6), draw))
         if whole.rated.is_ud and draw.random() < _NO_UD_SHARE:
             cases.append(whole.excerpt(_NO_UD_WORDS, draw).without_ud(draw.random() < 0.5))
-    for pair in lopsided_pairs(las):
-        with suppress(DepaggError):
-            cases.append(
-                case_of(name, first_block([sources[k] for k in pair]), gold, weights, seed)
-            )
-    return [case.compact() for case in cases if case.proposals.exact.any()]
+    return [case.compact() for case in cases if case.candidates.exact.any()]
 
 
 def first_cases_of(name: str, files: PanelFiles, weights: Weights, seed: int) -> list[Case]:
@@ -129,19 +128,19 @@ class _Recorded(Fitted):
 
 def case_of(name: str, panel: Panel, gold: Gold, weights: Weights, seed: int) -> Case:
     """Fit and score a block as a merge does, and put the gold on the merged words."""
-    model, sample = fit_weights(panel, Recipe(), weights)
+    model, rated, _ = fit_weights(panel, Options(), weights)
     gold_word = np.concatenate([*map(gold.words_of, panel.parses), [-1]])
     judge = model.judge(panel)
     recorder = judge and Recorder(judge, gold.parse, gold_word, np.random.default_rng(seed))
     model = _Recorded(**vars(model), recorder=recorder)
-    scored = score(panel, segmented(panel, model), model, MergeOptions())
+    scored = score(panel, segmented(panel, model), model, Options())
     merged_word = gold_word[np.maximum(scored.alignment.same, -1)].max(axis=0)
     n_gold = int(gold_word.max()) + 1
     return Case(
         name,
-        Proposals.of(scored.candidates),
-        sample.rated,
-        [read_piece(Piece("", parse.dialect, b"")) for parse in panel.parses],
+        scored.candidates,
+        rated,
+        [_without_words(parse) for parse in panel.parses],
         several_roots(panel),
         model.token_weights,
         *_carried(gold.parse, merged_word, scored.arcs.relations),
@@ -151,11 +150,16 @@ def case_of(name: str, panel: Panel, gold: Gold, weights: Weights, seed: int) ->
     )
 
 
-def _whole(source: Source) -> Parse:
+def _without_words(parse: Table) -> Table:
+    none, bounds = np.zeros(0, dtype=int), np.zeros(1, dtype=int)
+    return Table({}, none, bounds, bounds, dialect=Dialect(role=parse.dialect.role))
+
+
+def _whole(source: Source) -> Table:
     return read_block(reduce(Block.joined, Corpus([source])), 0)[0]
 
 
-def _compared(gold: Gold, parses: Sequence[Parse]) -> tuple[np.ndarray, np.ndarray, list]:
+def _compared(gold: Gold, parses: Sequence[Table]) -> tuple[np.ndarray, np.ndarray, list]:
     """Compare whole parses on the gold's words.
 
     Returns their (K,) LAS, their (K, K) agreement, and their sentence breaks and then the gold's.
@@ -173,7 +177,7 @@ def _compared(gold: Gold, parses: Sequence[Parse]) -> tuple[np.ndarray, np.ndarr
     return np.array(las), np.array(alike), [*breaks, frozenset(gold.parse.sentences[:-1].tolist())]
 
 
-def _carried(parse: Parse, word: np.ndarray, relations: Sequence[str]) -> np.ndarray:
+def _carried(parse: Table, word: np.ndarray, relations: Sequence[str]) -> np.ndarray:
     """Return (2, N) a parse's heads and relations on other words.
 
     `word` (N,) has the parse's word for each of those, or -1.
@@ -184,12 +188,10 @@ def _carried(parse: Parse, word: np.ndarray, relations: Sequence[str]) -> np.nda
     return np.where(word >= 0, arcs[:, word], NO_MATCH)
 
 
-def _relations_in(parses: Sequence[Parse]) -> list[str]:
-    labels = (label for parse in parses for label in parse.columns[DEPREL].distinct()[0])
-    return sorted(set(map(base_relation, labels)))
+def _relations_in(parses: Sequence[Table]) -> list[str]:
+    return sorted({base_relation(x) for parse in parses for x in parse.columns[DEPREL].counts()})
 
 
-def _relations(parse: Parse, relations: Sequence[str]) -> np.ndarray:
+def _relations(parse: Table, relations: Sequence[str]) -> np.ndarray:
     number = {relation: at for at, relation in enumerate(relations)}
-    labels, which = parse.columns[DEPREL].distinct()
-    return np.array([number.get(base_relation(x), NO_MATCH) for x in labels], dtype=int)[which]
+    return parse.columns[DEPREL].array(lambda x: number.get(base_relation(x), NO_MATCH), int)

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from depagg.trained.network import Features
-from depagg.trained.scorer import ArcFeatures
+from depagg.merging.networks import Features
+from depagg.merging.trained import ArcFeatures
 from scripts.panels import PanelFiles
 from scripts.training.outlooks import contest_of
 from scripts.training.reading import case_of, first_block, read_files
@@ -40,9 +40,9 @@ def _golden_features() -> Iterator[Features]:
     gold, sources = read_files(paths[0], paths)
     for subset in sources, sources[:1]:
         case = case_of("", first_block(subset), gold, weights, 0)
-        proposals, rated = case.fresh_proposals(), case.rated.features
-        votes = proposals.arcs.votes
-        block = ArcFeatures(proposals, votes, case.scorer(votes, weights))
+        candidates, rated = case.fresh_candidates(), case.rated.features
+        votes = candidates.arcs.votes
+        block = ArcFeatures(candidates, case.scorer(votes, weights))
         yield from (rated.values, rated.overall)
         yield from (block.of(name, ARC_TASKS[name].views) for name in block.rows)
         yield from (

@@ -39,13 +39,10 @@ def training_subsets(
         *([draw.choice(good), *pair] for pair in kin_pairs(las, alike)[:2]),
         *([draw.choice(ranked[:3]), *_poor_kin(ranked, alike, n, draw)] for n in (2, 4)),
         *_one_good_splitter(breaks, draw),
+        # A leader and a far weaker parser, which random draws seldom give.
+        [ranked[0], ranked[-2]],
+        [ranked[1], ranked[size * 3 // 4]],
     ]
-
-
-def lopsided_pairs(las: np.ndarray) -> list[list[int]]:
-    """Return pairs of a leader and a far weaker parser, which random draws seldom give."""
-    ranked = np.argsort(-las, kind="stable").tolist()
-    return [[ranked[0], ranked[-2]], [ranked[1], ranked[len(las) * 3 // 4]]] if len(las) > 5 else []
 
 
 def _poor_kin(ranked: list[int], alike: np.ndarray, size: int, draw: random.Random) -> list[int]:

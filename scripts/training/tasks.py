@@ -4,9 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from depagg.trained.network import WEIGHT_STEPS, Network
-from depagg.trained.text_features import AGREED_VIEWS, VIEWS
-from depagg.trained.weights import Weights
+from depagg.merging.networks import WEIGHT_STEPS, Network, Weights
+from depagg.merging.text_features import AGREED_VIEWS, VIEWS
 from scripts.training.optimiser import N_VALUES, Design
 
 
@@ -59,4 +58,4 @@ def untrained() -> Weights:
         prior = task.design.prior or {"length": 0.0}
         layer = WEIGHT_STEPS * np.array([*prior.values(), 0], dtype=np.float32)[:, None]
         networks[name] = Network(tuple(prior), {}, (layer,))
-    return Weights(networks, {name: {} for name in ("arcs", "level", "alone")}, stamp={})
+    return Weights(networks, {name: {} for name in ("arcs", "level", "alone")})

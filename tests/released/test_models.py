@@ -121,16 +121,18 @@ def test_a_model_of_0_3_0_keeps_its_ratings_its_label_map_and_most_arcs(name):
     assert depagg.merge(PARSES, model=saved_again(model_file(name))).text == written_by(name)
 
 
-def released_arcs(name):
+def released_text(name):
     sentences = json.loads(text_of(f"0.2.0/models/{name}.trees.json.gz"))["rows"]
-    return arcs_in("\n".join("".join(f"{row}\t_\t_\n" for row in rows) for rows in sentences))
+    return "\n".join("".join(f"{row}\t_\t_\n" for row in rows) for rows in sentences)
 
 
 @pytest.mark.parametrize("name", VERSION_2)
 def test_a_model_of_0_2_0_keeps_most_arcs(name):
     path = HERE / f"0.2.0/models/{name}.json"
     text = depagg.merge(VERSION_2[name], model=path).text
-    assert agreement(arcs_in(text), released_arcs(name)) >= 0.95
+    # The shipped networks may cut a few tokens and sentences elsewhere, so the words are aligned.
+    (same,) = depagg.evaluate(io.StringIO(released_text(name)), [io.StringIO(text)]).systems
+    assert same.las >= 95
     assert depagg.merge(VERSION_2[name], model=saved_again(path)).text == text
 
 
@@ -142,7 +144,7 @@ def test_a_model_of_0_2_0_keeps_what_checked_words_taught_it(name):
         arcs_in(depagg.merge(VERSION_2[name], model=io.StringIO(json.dumps(model))).text)
         for model in (saved, untaught)
     )
-    then = released_arcs(name)
-    taught = [at for at, arc in enumerate(then) if arc != without[at]]
+    then = arcs_in(released_text(name))
+    taught = [at for at, arc in enumerate(now) if arc != without[at]]
     assert len(taught) >= 10
-    assert sum(now[at] == then[at] for at in taught) >= 0.6 * len(taught)
+    assert sum(now[at] == then[at] for at in taught) >= 0.8 * len(taught)

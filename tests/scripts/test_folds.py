@@ -11,7 +11,7 @@ from click.testing import CliRunner
 import depagg
 from scripts.training import folds, main
 from scripts.training.optimiser import Examples
-from tests.released.cases import stored_text
+from tests.released.stored import text_of
 from tests.simulated import TRUTH, edited
 from tests.support import SYSTEMS
 from tests.ud.constructions import ud
@@ -41,7 +41,7 @@ def write_panel(path, gold):
     (path / "systems").mkdir(parents=True)
     (path / "gold.conllu").write_text(gold, encoding="utf-8")
     for name in "pqr":
-        text = stored_text(f"panels/disputed/{name}.conllu") + ud()
+        text = text_of(f"0.2.0/panels/disputed/{name}.conllu.gz") + ud()
         (path / "systems" / f"{name}.conllu").write_text(text, encoding="utf-8")
 
 

@@ -7,8 +7,8 @@ import pytest
 from click.testing import CliRunner
 
 import depagg
-from depagg.trained import text_features, weights
-from depagg.trained.scorer import TrainedScorer
+from depagg.merging import networks, text_features
+from depagg.merging.trained import TrainedScorer
 from scripts.training import folds, learning, main, stamp
 from scripts.training.optimiser import Design, Examples, loss_and_gradients, train
 from scripts.training.reading import case_of, first_block, read_files
@@ -66,7 +66,7 @@ def test_no_language_and_no_small_source_is_in_two_folds():
 
 def test_out_of_fold_a_fit_uses_the_weights_of_the_panels_fold(tmp_path, monkeypatch):
     monkeypatch.setenv("DEPAGG_FOLDS", str(tmp_path))
-    doubtful = json.loads(weights.SHIPPED.read_text())
+    doubtful = json.loads(networks.SHIPPED.read_text())
     doubtful["networks"]["agreed"]["layers"][-1][-1][0] -= 5000
     (tmp_path / "3.json").write_text(json.dumps(doubtful))
     (tmp_path / "folds.json").write_text(json.dumps({"task/la_x": 3, "task/en_x": 0}))
@@ -89,13 +89,13 @@ def test_training_from_a_seed_gives_the_same_weights_and_they_merge_well(tmp_pat
         outcome = CliRunner().invoke(main.main, ["--panels", panel], catch_exceptions=False)
         assert outcome.exit_code == 0
     assert (tmp_path / "first.json").read_text() == (tmp_path / "second.json").read_text()
-    monkeypatch.setattr(weights, "SHIPPED", tmp_path / "first.json")
+    monkeypatch.setattr(networks, "SHIPPED", tmp_path / "first.json")
     merge, _, *parsers = (each.las for each in depagg.merge(SYSTEMS, gold=GOLD).scores.systems)
     assert merge > max(parsers)
 
 
 def test_the_shipped_weights_were_trained_on_the_features_as_they_are_now():
-    assert weights.shipped_weights().stamp["features"] == stamp.features_hash(), "run make train"
+    assert networks.shipped_weights().stamp["features"] == stamp.features_hash(), "run make train"
 
 
 def test_the_stamp_changes_with_a_feature(monkeypatch):
@@ -105,13 +105,13 @@ def test_the_stamp_changes_with_a_feature(monkeypatch):
 
 
 def test_a_training_case_is_scored_as_the_merge_scores_its_files():
-    paths, shipped = sorted(stamp.GOLDEN.iterdir()), weights.shipped_weights()
+    paths, shipped = sorted(stamp.GOLDEN.iterdir()), networks.shipped_weights()
     gold, sources = read_files(paths[0], paths)
     case = case_of("", first_block(sources), gold, shipped, 0)
     assert case.disputes.keys() == {"tokens", "breaks", "lemmas", "feats"}
-    proposals, score, merged = case.fresh_proposals(), TrainedScorer.score, []
-    votes = proposals.arcs.votes
-    trained_on = case.scorer(votes, shipped).score_proposals(proposals, votes)
+    candidates, score, merged = case.fresh_candidates(), TrainedScorer.score, []
+    votes = candidates.arcs.votes
+    trained_on = case.scorer(votes, shipped).score(candidates)
 
     def spy(scorer, candidates):
         merged.append(score(scorer, candidates))
@@ -119,4 +119,4 @@ def test_a_training_case_is_scored_as_the_merge_scores_its_files():
 
     with mock.patch.object(TrainedScorer, "score", spy):
         depagg.merge(paths)
-    assert trained_on.logit.tolist() == merged[-1].logit.tolist()
+    assert trained_on.against_nobody.tolist() == merged[-1].against_nobody.tolist()

@@ -1,1 +1,0 @@
-from depagg.conll.trees import *  # noqa: F403 (moved)

@@ -1,0 +1,276 @@
+"""The comments of the merged sentences, their IDs among them. docs/formats.md gives the rules."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+
+import numpy as np
+
+from depagg.align.panel import Panel
+from depagg.align.segmentation import Segmentation
+from depagg.arrays import Bools, Floats, Ints, combine, lookup, numbered, occurrence, run_starts
+from depagg.conll.column import Column
+from depagg.conll.facts import ids_collide
+from depagg.merging.misc import Ballot, heaviest, vote_keys
+
+_MARKS = frozenset({"newdoc", "newpar"})
+# The vote only places these two. What they say is settled apart.
+_PLACED_KEYS = ("sent_id", "text")
+_PARALLEL_ID = re.compile(r"([^/]*/[^/]*)(?:/(?:alt([0-9]{1,9}))?(?:part([0-9]{1,9}))?)?")
+
+Entry = tuple[str, str]  # a comment's key, and its whole line
+
+
+def merge_comments(
+    panel: Panel,
+    segmentation: Segmentation,
+    no_space_after: Bools,
+    weights: Floats,
+    id_lines: Sequence[str],
+    without: Collection[str],
+) -> tuple[Column, Ints]:
+    """Return the merged comment lines, and the sentence of each.
+
+    `id_lines` are from `sent_id_lines`. Keys in `without` are left out.
+    """
+    comments = panel.comments
+    sentence = np.where(comments.with_key(*without), -1, _merged_sentences(panel, segmentation))
+    if panel.has_given:
+        given = (comments.file == panel.n_voters) & (sentence >= 0)
+        return comments.line[given], sentence[given]
+
+    layouts = _voted_layouts(panel, segmentation, sentence, weights)
+    settled = {"sent_id": id_lines, "text": _text_lines(panel, segmentation, no_space_after)}
+    lines = [
+        settled[key][number] if key in settled else line
+        for number, layout in enumerate(layouts)
+        for key, line in layout
+    ]
+    if (is_parallel := comments.with_key("parallel_id")).any():
+        ids = ParallelIds()
+        offered = set(comments.line[is_parallel].strings())
+        for line in offered:
+            ids.note(line)
+        lines = [ids.renumbered(line) if line in offered else line for line in lines]
+    return Column.of(lines), np.repeat(np.arange(len(layouts)), list(map(len, layouts)))
+
+
+def count_dropped_comments(panel: Panel, segmentation: Segmentation) -> int:
+    """Count the comments on sentences that the merge does not have."""
+    if panel.has_given:
+        return 0
+    is_lost = _merged_sentences(panel, segmentation) < 0
+    return int(np.sum(is_lost & ~panel.comments.with_key(*_PLACED_KEYS, *_MARKS, "confidence")))
+
+
+def _starts(segmentation: Segmentation) -> Ints:
+    """(S,) where each merged sentence starts in the reference."""
+    return segmentation.start[segmentation.sentence_tokens[:-1]]
+
+
+def _ends(segmentation: Segmentation) -> Ints:
+    return segmentation.end[segmentation.sentence_tokens[1:] - 1]
+
+
+def _merged_sentences(panel: Panel, segmentation: Segmentation) -> Ints:
+    """Return the merged sentence that starts where each comment's does, or -1.
+
+    A parser's translation or transliteration must also end where its own sentence does.
+    """
+    comments = panel.comments
+    sentence = lookup(_starts(segmentation), comments.start)
+    if not panel.has_given:
+        renders = comments.key.array(lambda x: x != "text" and x.startswith(("text", "translit")))
+        sentence[renders & (np.append(_ends(segmentation), -1)[sentence] != comments.end)] = -1
+    return sentence
+
+
+def _voted_layouts(
+    panel: Panel, segmentation: Segmentation, sentence: Ints, weights: Floats
+) -> list[list[Entry]]:
+    """Return each merged sentence's comments, with no text yet for `sent_id` and `text`.
+
+    `sentence` is the merged one of each of the panel's comments, or -1.
+    """
+    comments, starts = panel.comments, _starts(segmentation)
+    opens = np.zeros((panel.n_voters, len(starts) + 1), dtype=bool)
+    for file, (parse, at) in enumerate(zip(panel.voters, panel.reference.placements, strict=True)):
+        opens[file, lookup(starts, at.start[parse.sentence_tokens[:-1]])] = True
+    opens = opens[:, :-1]
+
+    # Most sentences have the same layouts as many others, and one vote serves them all.
+    is_placed = comments.with_key(*_PLACED_KEYS)
+    content = np.where(is_placed, comments.key.hashes, comments.line.hashes)
+    kept, layout_hash = sentence >= 0, combine(*opens)
+    np.add.at(layout_hash, sentence[kept], combine(comments.file, comments.position, content)[kept])
+    examples, which = numbered(layout_hash)
+
+    entries: defaultdict[tuple[int, int], list[Entry]] = defaultdict(list)
+    read = np.isin(sentence, examples)
+    places = zip(sentence[read].tolist(), comments.file[read].tolist(), strict=True)
+    keys, lines = comments.key[read].strings(), comments.line[read].strings()
+    for place, key, line in zip(places, keys, lines, strict=True):
+        entry = key, "" if key in _PLACED_KEYS else line
+        if entry[1] or entry not in entries[place]:
+            entries[place].append(entry)
+
+    layouts = []
+    for number in examples.tolist():
+        offers = {file: entries[number, file] for file in np.flatnonzero(opens[:, number]).tolist()}
+        layouts.append(_voted_layout(panel, offers, weights.tolist()))
+    return [layouts[at] for at in which.tolist()]
+
+
+def _voted_layout(
+    panel: Panel, offers: dict[int, list[Entry]], weights: list[float]
+) -> list[Entry]:
+    """Merge the comments of the files that open a sentence at one place."""
+    habits = [parse.facts.comment_keys for parse in panel.voters]
+    ballots = [
+        Ballot(weights[file], [key for key, _ in entries], habits[file] & _MARKS)
+        for file, entries in offers.items()
+    ]
+    layout, entries = [], list(offers.values())
+    for key, places in vote_keys(ballots):
+        lines = [entries[ballot][place][1] for ballot, place in places.items()]
+        layout.append((key, heaviest(lines, [ballots[ballot].weight for ballot in places])))
+    # A file that has no sentence here would have given it an ID or a text.
+    missed = {key for file, habit in enumerate(habits) if file not in offers for key in habit}
+    return layout + [(x, "") for x in _PLACED_KEYS if x in missed and (x, "") not in layout]
+
+
+def spelt_texts(forms: Column, no_space_after: Bools, sentence_tokens: Ints) -> list[str]:
+    """Return each sentence as its tokens spell it."""
+    spacing = np.where(no_space_after, 0, 1)
+    spacing[sentence_tokens[1:] - 1] = 2
+    pieces = np.empty(2 * len(forms), dtype=object)
+    pieces[0::2] = forms.vocabulary[forms.codes]
+    pieces[1::2] = np.array(["", " ", "\n"], dtype=object)[spacing]
+    return "".join(pieces.tolist()).split("\n")[:-1]
+
+
+def _text_lines(panel: Panel, segmentation: Segmentation, no_space_after: Bools) -> list[str]:
+    """Spell each sentence out from its tokens, unless every file has the same text for it.
+
+    Such a text may hold more than the tokens show: a double or a no-break space, say.
+    """
+    comments, bounds = panel.comments, segmentation.sentence_tokens
+    sentence = lookup(_starts(segmentation), comments.start)
+    is_text = comments.with_key("text") & (
+        np.append(_ends(segmentation), -2)[sentence] == comments.end
+    )
+    codes = np.full((panel.n_voters, segmentation.n_sentences), -1)
+    codes[comments.file[is_text], sentence[is_text]] = comments.line.codes[is_text]
+    is_proposed = (segmentation.same_token >= 0).any(axis=0)  # else a person has cut the token
+    is_as_parsed = np.logical_and.reduceat(is_proposed, bounds[:-1])
+    agreed = np.where(is_as_parsed & (codes == codes[0]).all(axis=0), codes[0], -1)
+    texts = spelt_texts(segmentation.token_forms, no_space_after, bounds)
+    return [
+        f"# text = {text}" if code < 0 else comments.line.vocabulary[code]
+        for text, code in zip(texts, agreed.tolist(), strict=True)
+    ]
+
+
+def sent_id_scores(panel: Panel, segmentation: Segmentation) -> Floats:
+    """(K,) how well each file's sentences with a sent_id match the merged ones; 0 without any."""
+    comments, n_files = panel.comments, len(panel.parses)
+    is_id = comments.with_key("sent_id")
+    is_merged = lookup(_starts(segmentation), comments.start[is_id]) >= 0
+    n_shared = np.bincount(comments.file[is_id], is_merged, minlength=n_files)
+    n_own = np.bincount(comments.file[is_id], minlength=n_files)
+    scores: Floats = 2 * n_shared / (n_own + max(segmentation.n_sentences, 1))
+    return scores[: panel.n_voters]
+
+
+def sent_id_lines(
+    panel: Panel, segmentation: Segmentation, sent_id_fit: Floats, block_number: int
+) -> list[str]:
+    """Return each merged sentence's line. Further pieces of sentence `7` are `7-2` and `7-3`."""
+    comments, written = panel.comments, _written_ids(panel, sent_id_fit)
+    # Each sentence goes by the last ID at or before its start. The first is for where none is.
+    ids = [f"part{block_number + 1}", *comments.value[written].strings()]
+    written_lines = ["", *comments.line[written].strings()]
+    which = np.searchsorted(comments.start[written], _starts(segmentation), "right")
+    piece = occurrence(which) + 1
+    lines, taken = [written_lines[at] for at in which.tolist()], set(ids[1:])
+    for sentence in np.flatnonzero((piece > 1) | (which == 0)).tolist():
+        made_up = f"{ids[which[sentence]]}-{piece[sentence]}"
+        while made_up in taken:
+            made_up += "b"
+        lines[sentence] = f"# sent_id = {made_up}"
+    return lines
+
+
+def _id_givers(panel: Panel, sent_id_fit: Floats) -> list[int]:
+    """Return the files whose IDs may be written: the best fit, then those that do not clash.
+
+    Only facts of whole files count, so that every block has the same list.
+    """
+    facts = [parse.facts for parse in panel.voters]
+
+    def merit(file: int) -> tuple[object, ...]:
+        own = facts[file]
+        return sent_id_fit[file], own.first_sent_ids, own.labels
+
+    named = [file for file, each in enumerate(facts) if "sent_id" in each.comment_keys]
+    givers: list[int] = []
+    for file in sorted(named, key=merit, reverse=True):
+        sample = facts[file].sent_id_sample
+        if not any(ids_collide(facts[giver].sent_id_sample, sample) for giver in givers):
+            givers.append(file)
+    return givers
+
+
+def _written_ids(panel: Panel, sent_id_fit: Floats) -> Ints:
+    """Return the first giver's ID comments, and the others' for text that it lacks; in order."""
+    comments = panel.comments
+    is_id = comments.with_key("sent_id") & (comments.start >= 0)
+    taken: Ints = np.zeros(0, dtype=np.int64)
+    for file in _id_givers(panel, sent_id_fit):
+        own = np.flatnonzero(is_id & (comments.file == file))
+        own = own[run_starts(comments.start[own])]
+        if len(taken):
+            start = comments.start[own]
+            above = taken[np.searchsorted(comments.start[taken], start, "right") - 1]
+            end_above = np.maximum(comments.end[above], comments.start[above] + 1)
+            own = own[(start < comments.start[above]) | (start >= end_above)]
+        if len(taken) and len(own):
+            own = own[~np.isin(comments.value.codes[own], comments.value.codes[taken])]
+        taken = np.append(taken, own)
+        taken = taken[np.argsort(comments.start[taken], kind="stable")]
+    return taken
+
+
+class ParallelIds:
+    """Numbers `altN` and `partN` without gaps, where only some of the `parallel_id`s are kept."""
+
+    def __init__(self) -> None:
+        # Keyed by a sentence and its alt, for parts; by a sentence and None, for alts.
+        self._lowest: dict[tuple[str, int | None], int] = {}
+        self._alts: defaultdict[str, dict[int, int]] = defaultdict(dict)
+        self._parts: defaultdict[tuple[str, int], int] = defaultdict(int)
+
+    def note(self, line: str) -> None:
+        """Take note of a comment line, kept or not, since numbering starts at the lowest."""
+        sentence, alt, part = _parallel_id(line)
+        for key, number in ((sentence, None), alt), ((sentence, alt), part):
+            if number:
+                self._lowest[key] = min(self._lowest.get(key, number), number)
+
+    def renumbered(self, line: str) -> str:
+        """Return the next kept line, which must have been noted, with its new numbers."""
+        sentence, alt, _ = _parallel_id(line)
+        suffix = ""
+        if alt:
+            place = self._alts[sentence].setdefault(alt, len(self._alts[sentence]))
+            suffix += f"alt{self._lowest[sentence, None] + place}"
+        if first_part := self._lowest.get((sentence, alt)):
+            suffix += f"part{first_part + self._parts[sentence, alt]}"
+            self._parts[sentence, alt] += 1
+        return f"{sentence}/{suffix}" if suffix else line
+
+
+def _parallel_id(line: str) -> tuple[str, int, int]:
+    """Return the line up to its suffix, and its `alt` and `part` numbers, 0 where it has none."""
+    found = _PARALLEL_ID.fullmatch(line)
+    return (found[1], int(found[2] or 0), int(found[3] or 0)) if found else (line, 0, 0)

@@ -1,0 +1,174 @@
+"""The relation labels of a panel: one vote across spellings and subtypes, and how to write them."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from depagg.align.panel import Panel
+from depagg.arrays import Bools, Floats, Ints, on_grid
+from depagg.conll.column import BLANK, DEPREL, UPOS, Column
+from depagg.conll.facts import has_subtype
+from depagg.conll.table import Table
+from depagg.ud.labels import RELATIONS, base_relation
+from depagg.ud.schemes import (
+    CONVERTED,
+    FOREIGN,
+    NATIVE,
+    deferring,
+    having_role,
+    output_is_ud,
+    rename,
+    renamed_counts,
+)
+from depagg.votes.counting import chosen, copy_discount, plurality
+from depagg.votes.families import sample_trust
+
+NO_LABEL = -1
+UNSPECIFIED = "dep"
+
+
+class Labels:
+    """A *label* is what a file wrote, in lower case; its *relation* is that without a subtype.
+
+    Both are numbered in alphabetical order, so a tie does not depend on the order of the files.
+    """
+
+    def __init__(
+        self,
+        panel: Panel,
+        renames: Mapping[str, str],
+        conllu: bool = False,
+        learnt: Sequence[str] = (),
+    ) -> None:
+        """`learnt` are further labels, which keep their spelling unless a file has them."""
+        self._panel, self._conllu = panel, conllu
+        self.is_ud = output_is_ud(panel.voters, renames)
+        self._written = [_written_labels(parse, renames) for parse in panel.parses]
+        self.counts = [Counter(written.counts()) for written in self._written]  # for each file
+        for counts in self.counts:
+            del counts[BLANK]
+        # How each native file uses labels as a whole, so that every block writes them alike.
+        self._habits = [
+            renamed_counts(
+                dict(parse.facts.labels if parse.dialect.role == NATIVE else ()), renames
+            )
+            for parse in panel.parses
+        ]
+
+        in_files = {label.lower() for counts in self.counts for label in counts}
+        bare = [label.partition(":")[0] for label in learnt]
+        self._learnt = {x.lower(): x for x in [*bare, *learnt] if x.lower() not in in_files}
+        labels = {*in_files, *self._learnt, UNSPECIFIED}
+        self.relations = sorted(set(map(base_relation, labels)))
+        self.labels = sorted({*labels, *self.relations})
+
+        label_number = {label: at for at, label in enumerate(self.labels)}
+        relation_number = {relation: at for at, relation in enumerate(self.relations)}
+        self.bare_label = np.array([label_number[relation] for relation in self.relations])
+        of_words = [
+            written.array(lambda label: label_number.get(label.lower(), NO_LABEL), np.int64)
+            for written in self._written
+        ]
+        of_labels = [relation_number[base_relation(label)] for label in self.labels]
+        # Each has one more entry, which a missing word or label finds, since both are -1.
+        self._label = np.concatenate([*of_words, [NO_LABEL]])
+        self._relation = np.array([*of_labels, NO_LABEL])
+
+    def label(self, words: Ints) -> Ints:
+        """The labels of panel words."""
+        return self._label[words]
+
+    def relation(self, words: Ints) -> Ints:
+        """The relations of panel words."""
+        relations: Ints = self._relation[self._label[words]]
+        return relations
+
+    @cached_property
+    def copy_discount(self) -> Floats:
+        """A weight for each file: 1/n for n copies, but nearer 1 where few words show that."""
+        parses = self._panel.parses
+        arcs = [
+            (parse.head.tobytes(), written.hashes.tobytes())
+            for parse, written in zip(parses, self._written, strict=True)
+        ]
+        return on_grid(copy_discount(arcs, sample_trust(max(parse.n_words for parse in parses))))
+
+    def with_subtypes(
+        self, relation: Ints, arc: Ints, same_arc: Bools, same_relation: Bools, weights: Floats
+    ) -> Ints:
+        """Return the label of each word with this `relation`, by the parsers that use subtypes.
+
+        Those that have the `same_arc` choose; if there are none, those with the `same_relation`.
+        These are (K, N), and so is `arc`, the panel word that each parser's arc comes from.
+        """
+        subtyping = self._uses_subtypes()[: len(arc), None]
+        by_arc = subtyping & same_arc
+        voting = by_arc | (subtyping & same_relation & ~by_arc.any(axis=0))
+        label, offered = self.bare_label[relation], self.label(arc)
+        subtyped = np.flatnonzero((voting & (offered != label)).any(axis=0))
+        offered, voting = offered[:, subtyped], voting[:, subtyped]
+        weights = deferring(self._panel.parses, weights)
+        label[subtyped] = chosen(offered, plurality(offered.astype(np.uint64), voting, weights))
+        return label
+
+    def _uses_subtypes(self) -> Bools:
+        """Mark the files that do. A converted one counts only if the output has some anyway."""
+        uses = np.array([any(map(has_subtype, habits)) for habits in self._habits])
+        has_natives = any(self._habits[: self._panel.n_voters])
+        uses[having_role(self._panel.parses, CONVERTED)] = uses.any() or not has_natives
+        return uses
+
+    def spellings(self) -> list[str]:
+        """Return each label in the case that most files give it, or labels like it.
+
+        A tie goes to lower case, which UD's relations have anyway in CoNLL-U.
+        """
+        tallies = {label: defaultdict[str, float](float) for label in self.labels}
+        trust = sample_trust(max(habits.total() for habits in self._habits))
+        for habits, counts in zip(self._habits, self.counts, strict=True):
+            if habits:
+                voice = float(on_grid(np.array(self._habits.count(habits) ** -trust)))
+                for label, spelling in _spelt_by_file(self.labels, habits, counts).items():
+                    tallies[label][spelling] += voice
+        spellings, in_lower_case = [], self._always_in_lower_case()
+        for label, tally in tallies.items():
+            usual = max(tally, key=lambda x: (tally[x], x == label, x), default=label)
+            is_fixed = base_relation(label) in in_lower_case
+            spellings.append(label if is_fixed else self._learnt.get(label, usual))
+        return spellings
+
+    def _always_in_lower_case(self) -> frozenset[str]:
+        used = {base_relation(label) for habits in self._habits for label in habits}
+        # A short text may show no scheme, and yet have only UD's relations.
+        if not (self._conllu and (self.is_ud or used <= RELATIONS)):
+            return frozenset()
+        # Without tags the output cannot be valid, and only `root` departs from the inputs' case.
+        is_tagged = any(UPOS in parse.facts.filled for parse in self._panel.parses)
+        return frozenset(RELATIONS if is_tagged else ["root"])
+
+
+def _written_labels(parse: Table, renames: Mapping[str, str]) -> Column:
+    """Return a file's labels, renamed. One in a foreign scheme has none."""
+    if parse.dialect.role == FOREIGN:
+        return Column.repeated(BLANK, parse.n_words)
+    if not renames:
+        return parse.columns[DEPREL]
+    labels, which = parse.columns[DEPREL].distinct()
+    return Column.of(rename(labels, renames))[which]
+
+
+def _spelt_by_file(
+    labels: Sequence[str], habits: Counter[str], in_block: Counter[str]
+) -> dict[str, str]:
+    """Return how one file writes these labels, or would, if it keeps to one case."""
+    spelling = {}
+    if 2 * sum(label == label.lower() for label in habits) >= len(habits):
+        spelling = {label: label for label in labels}
+    elif 2 * sum(label == label.upper() for label in habits) > len(habits):
+        spelling = {label: label.upper() for label in labels}
+    rarest_first = sorted({*habits, *in_block}, key=lambda label: (habits[label], label))
+    spelling |= {base_relation(label): label.partition(":")[0] for label in rarest_first}
+    spelling |= {label.lower(): label for label in rarest_first}
+    return {label: spelling[label] for label in labels if label in spelling}
