@@ -62,5 +62,4 @@ def rows(text):
 
 
 def read_in_small_pieces(monkeypatch):
-    monkeypatch.setattr("depagg.conll.inputs.CHUNK_BYTES", 2000)
-    monkeypatch.setattr("depagg.conll.sources._READ_BYTES", 2000)
+    monkeypatch.setattr("depagg.conll.sources._ROWS_AT_ONCE", 100)
