@@ -8,18 +8,14 @@ from depagg.errors import DepaggError
 
 if TYPE_CHECKING:
     from depagg.api.aggregate import AggregateResult, aggregate
-    from depagg.api.apply import ApplyResult, apply
-    from depagg.api.check import CheckResult, check
-    from depagg.api.evaluate import evaluate
-    from depagg.api.fit import fit
-    from depagg.api.learnt import LearningReport
-    from depagg.api.merge import merge
-    from depagg.api.model import Model
-    from depagg.api.parsers import ParserRating
+    from depagg.api.check import ApplyResult, CheckResult, apply, check
+    from depagg.api.evaluate import Evaluation, evaluate
+    from depagg.api.fit import LearningReport, Model, fit
+    from depagg.api.merge import MergeResult, merge
     from depagg.api.rank import Ranking, rank
-    from depagg.api.result import MergeResult
-    from depagg.evaluation.scores import Evaluation, SystemScore
-    from depagg.review.suspects import Suspect
+    from depagg.api.ratings import ParserRating
+    from depagg.evaluation.scores import SystemScore
+    from depagg.report.suspects import Suspect
 
 __all__ = [
     "AggregateResult",
@@ -46,15 +42,16 @@ __all__ = [
 # Imported on first use, so that `depagg --help` does not wait for numpy.
 _HOMES = {
     "AggregateResult": "api.aggregate",
-    "ApplyResult": "api.apply",
+    "ApplyResult": "api.check",
+    "apply": "api.check",
     "CheckResult": "api.check",
-    "Evaluation": "evaluation.scores",
-    "LearningReport": "api.learnt",
-    "MergeResult": "api.result",
-    "Model": "api.model",
-    "ParserRating": "api.parsers",
+    "Evaluation": "api.evaluate",
+    "LearningReport": "api.fit",
+    "MergeResult": "api.merge",
+    "Model": "api.fit",
+    "ParserRating": "api.ratings",
     "Ranking": "api.rank",
-    "Suspect": "review.suspects",
+    "Suspect": "report.suspects",
     "SystemScore": "evaluation.scores",
 }
 

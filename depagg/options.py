@@ -22,7 +22,7 @@ Writable = Readable
 if TYPE_CHECKING:
     from conllu import TokenList
 
-    from depagg.api.model import Model
+    from depagg.api.fit import Model
     from depagg.conll.documents import Document
 
     Input = Readable | Iterable[TokenList] | Document | Iterable[Document]

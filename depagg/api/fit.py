@@ -1,58 +1,144 @@
-"""Fit a model once, to apply it many times."""
+"""`fit`, and the model as users hold it."""
 
-import os
-from collections.abc import Mapping
-from contextlib import ExitStack
+from __future__ import annotations
 
-from depagg.api.choices import FitChoices
-from depagg.api.corrections import Corrections, listed, refuse_as_parsers
-from depagg.api.fitting import fit_inputs, model_of
-from depagg.api.inputs import OpenInputs
-from depagg.api.model import Model
-from depagg.corpus.sources import Input, Inputs
-from depagg.io.inputs import Readable
-from depagg.options import Progress, Reading
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from depagg._version import __version__
+from depagg.annotation.read import refuse_as_parsers
+from depagg.api.base import Result, takes
+from depagg.api.ratings import ParserRating, rate_parsers, verdict_of
+from depagg.conll.outputs import write_whole
+from depagg.conll.overwriting import refuse_overwriting
+from depagg.conll.sources import check_readable
+from depagg.corpus.fitting import fit_inputs, sample_warnings
+from depagg.corpus.inputs import OpenInputs
+from depagg.errors import count
+from depagg.merging.model import Fitted, encode_model, read_model
+from depagg.options import FitKeywords, Inputs, Options, Readable, Writable
+
+_SHOWN_CHANGES = 8  # for each column
 
 
-def fit(
-    inputs: Inputs,
-    *,
-    method: str | None = None,
-    types: str | None = None,
-    length_threshold: int | None = None,
-    type_map: Readable | Mapping[str, str] | None = None,
-    label_map: Readable | Mapping[str, str] | None = None,
-    scheme: Input | None = None,
-    labelled: Input | None = None,
-    corrections: Corrections | None = None,
-    treebank: Corrections | None = None,
-    encoder: "str | os.PathLike[str] | None" = None,
-    weights: Readable | Mapping[str, float] | None = None,
-    segmentation: Input | None = None,
-    keep_all: bool = False,
-    format: str | None = None,
-    encoding: str | None = None,
-    skip_invalid: bool = False,
-    progress: Progress | None = None,
-) -> Model:
-    """Fit on a sample of the inputs. The arguments mean what they do in `merge`."""
-    reading = Reading(format, encoding, skip_invalid)
-    choices = FitChoices(
-        method,
-        types,
-        length_threshold,
-        type_map,
-        label_map,
-        labelled,
-        weights,
-        scheme,
-        corrections=listed(corrections),
-        treebanks=listed(treebank),
-        encoder=encoder,
+@dataclass(frozen=True)
+class LearntChange:
+    """One kind of change, against the merge without annotation."""
+
+    column: str  # HEAD, DEPREL, UPOS, FEATS, LEMMA, or FORM for tokens
+    old: str  # for HEAD, the relation to the old head
+    new: str
+    words: int
+
+
+@dataclass(frozen=True)
+class LearningReport:
+    """What was learnt from annotation."""
+
+    annotated_words: int
+    treebank_words: int
+    encoder: str | None
+    expected_gain: float | None  # in LAS, by cross-validation; None with only a treebank
+    changes: tuple[LearntChange, ...] = ()  # the commonest first; only from `merge`
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self) | {"changes": [asdict(change) for change in self.changes]}
+
+
+def learning_report(
+    model: Fitted, changes: Mapping[tuple[str, str, str], int]
+) -> LearningReport | None:
+    """`changes` counts the words for each column, old value and new value."""
+    learner = model.learner
+    if learner is None:
+        return None
+    shown = []
+    per_column: Counter[str] = Counter()
+    for (column, old, new), words in sorted(changes.items(), key=lambda pair: (-pair[1], pair[0])):
+        per_column[column] += 1
+        if per_column[column] <= _SHOWN_CHANGES:
+            shown.append(LearntChange(column, old, new, words))
+    return LearningReport(
+        annotated_words=learner.annotated_words,
+        treebank_words=learner.treebank_words,
+        encoder=learner.encoder.name if learner.encoder else None,
+        expected_gain=learner.expected_gain,
+        changes=tuple(shown),
     )
-    with ExitStack() as cleanup:
-        opened = OpenInputs(inputs, segmentation, reading, choices.files, keep_all)
-        if choices.rereads:
-            opened.keep_for_rereading(cleanup)
+
+
+@dataclass(frozen=True, eq=False)
+class Model(Result):
+    """A fitted model. Pass it to `merge`, or `save` it."""
+
+    _fitted: Fitted
+    parsers: tuple[ParserRating, ...]
+    warnings: tuple[str, ...] = ()
+    _inputs: tuple[object, ...] = ()  # which `save` may not overwrite
+    checked_words: int = 0  # of the corrections that it learnt from; not saved
+
+    @classmethod
+    def load(cls, source: Readable) -> Model:
+        """Read a model that `save` or `depagg fit` wrote, with any release."""
+        check_readable(source, "the model", "a depagg.Model")
+        fitted = read_model(source)
+        return cls(fitted, rate_parsers(fitted, range(len(fitted.names)), fitted.names))
+
+    def save(self, target: Writable) -> None:
+        """Write the model as JSON."""
+        refuse_overwriting([target], self._inputs)
+        write_whole(target, encode_model(self._fitted))
+
+    def __repr__(self) -> str:
+        parsers = count(len(self.parsers), "parser")
+        words = count(self._fitted.sample_words, "word")
+        return f"<Model: {self._fitted.method}, for {parsers}, fitted on {words}>"
+
+    def to_dict(self) -> dict[str, Any]:
+        fitted, aggregator = self._fitted, self._fitted.aggregator
+        alpha = getattr(aggregator, "alpha", ())
+        learnt = learning_report(fitted, {})
+        return {
+            "version": __version__,
+            "method": fitted.method,
+            "types": fitted.arc_types.scheme,
+            "alpha": dict(zip(fitted.arc_types.names, map(float, alpha), strict=False)),
+            "iterations": aggregator.iterations,
+            "converged": aggregator.converged,
+            "sample_words": fitted.sample_words,
+            "labelled_sentences": fitted.labelled_sentences,
+            "checked_words": self.checked_words,
+            "learnt": learnt.to_dict() if learnt else None,
+            "parsers": [parser.to_dict() for parser in self.parsers],
+            "verdict": asdict(verdict_of(fitted, self.parsers)),
+            "warnings": list(self.warnings),
+        }
+
+    def _summary(self, report: Mapping[str, Any]) -> Iterable[Any]:
+        from depagg.report.summaries import fit_summary
+
+        return fit_summary(report)
+
+
+@dataclass(frozen=True)
+class _FitCall(FitKeywords):
+    inputs: Inputs
+
+
+@takes(_FitCall)
+def fit(inputs: Inputs, options: Options) -> Model:
+    """Fit a model on a sample of the inputs, to apply it many times with `merge`.
+
+    Args:
+        inputs: One or more parses of one text, as for `merge`.
+    """
+    with OpenInputs(inputs, options) as opened:
+        opened.keep_for_rereading()
         refuse_as_parsers(opened.voters)
-        return model_of(opened, fit_inputs(opened, choices, progress))
+        fitting = fit_inputs(opened, options)
+        warnings = sample_warnings(opened, fitting)
+    parsers = rate_parsers(fitting.model, fitting.order, [source.file for source in opened.voters])
+    checked_words = fitting.found.n_checked if fitting.found else 0
+    return Model(fitting.model, parsers, tuple(warnings), opened.paths, checked_words)

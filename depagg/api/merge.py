@@ -1,243 +1,83 @@
-"""Merge several parses of one text."""
+"""`merge`, and its result."""
 
-import io
-import math
+from __future__ import annotations
+
 import os
-from collections.abc import Mapping
-from contextlib import ExitStack
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
-from depagg.api.choices import FitChoices, check_count, check_needed
-from depagg.api.corrections import Corrections, listed
-from depagg.api.evaluate import scoring_of
-from depagg.api.inputs import OpenInputs
-from depagg.api.model import Model
-from depagg.api.plan import Plan, plan_merge
-from depagg.api.result import MergeResult
-from depagg.api.summary import summarise
-from depagg.corpus.sources import Input, Inputs, source_of
-from depagg.io.inputs import Readable
-from depagg.io.outputs import Writable, writing
-from depagg.io.overwriting import refuse_overwriting, sealed_review
-from depagg.io.paths import DESCRIPTOR, STDOUT
-from depagg.merging.pipeline import MergeOptions
-from depagg.merging.valid.block import valid_options
-from depagg.options import (
-    DECODERS,
-    MAX_REVIEWED_SENTENCES,
-    OUTPUT_FORMATS,
-    REVIEWED_SENTENCES,
-    ROOTS,
-    Progress,
-    Reading,
-    check_choice,
-    check_range,
-)
-from depagg.report.command import NextStep, merge_again
-from depagg.review.asking import Asking
-from depagg.running.block import Job, Writing
-from depagg.running.folders import make_folders, merge_folders
-from depagg.running.run import Gold, Targets, Workers, merge_corpus
-from depagg.running.sink import Writers
-from depagg.running.tally import Tally
+from depagg.api.base import Result, takes
+from depagg.api.evaluate import Evaluation
+from depagg.api.fit import LearningReport, Model, learning_report
+from depagg.api.ratings import ParserRating, rate_parsers, verdict_of
+from depagg.conll.inputs import read_chunks
+from depagg.conll.outputs import DESCRIPTOR, STDOUT, holding_back, write_whole, writing
+from depagg.conll.overwriting import refuse_overwriting, sealed_review
+from depagg.corpus.folders import make_folders
+from depagg.corpus.inputs import OpenInputs
+from depagg.corpus.merge import MergeRun, merge_inputs
+from depagg.corpus.records import BlockWords, WordRecord, word_records
+from depagg.corpus.tally import HISTOGRAM_BINS, SCORED_MERGES
+from depagg.errors import DepaggError, count
+from depagg.evaluation.scores import kept_las, unchecked_las
+from depagg.merging.model import Fitted
+from depagg.options import Inputs, MergeKeywords, Options, Writable
+from depagg.report.review import ReviewSentence, doubtful_sentences, review_file
 
-_MAX_JOBS = 1024
-# With an output, memory must stay flat, so `result.words` is kept for a short text only.
-_RECORDED_BLOCKS = 4
+if TYPE_CHECKING:
+    from conllu import TokenList
 
 
-def merge(
-    inputs: Inputs,
-    output: Writable | None = None,
-    *,
-    method: str | None = None,
-    types: str | None = None,
-    length_threshold: int | None = None,
-    type_map: Readable | Mapping[str, str] | None = None,
-    label_map: Readable | Mapping[str, str] | None = None,
-    scheme: Input | None = None,
-    labelled: Input | None = None,
-    corrections: Corrections | None = None,
-    treebank: Corrections | None = None,
-    encoder: "str | os.PathLike[str] | None" = None,
-    weights: Readable | Mapping[str, float] | None = None,
-    model: Model | Readable | None = None,
-    segmentation: Input | None = None,
-    keep_all: bool = False,
-    keep_arcs: bool = False,
-    keep_columns: Input | None = None,
-    decode: str = "tree",
-    roots: str = "auto",
-    to: str | None = None,
-    valid: bool = False,
-    confidence: bool = False,
-    confidence_table: Writable | None = None,
-    min_confidence: float | None = None,
-    min_word_confidence: float | None = None,
-    rejected: Writable | None = None,
-    html: Writable | None = None,
-    review_file: Writable | None = None,
-    review: int | None = None,
-    review_by: str | None = None,
-    part: str | None = None,
-    gold: Input | None = None,
-    scorer: str | None = None,
-    format: str | None = None,
-    encoding: str | None = None,
-    skip_invalid: bool = False,
-    jobs: int | None = 1,
-    scheduler: str | None = None,
-    progress: Progress | None = None,
-) -> MergeResult:
-    """Merge parses given as paths, folders, open files or lists of `conllu.TokenList`.
+@dataclass(frozen=True)
+class _MergeCall(MergeKeywords):
+    inputs: Inputs
+    output: Writable | None = None
 
-    Each keyword is the command's option of that name.
+
+@takes(_MergeCall)
+def merge(inputs: Inputs, output: Writable | None, options: Options) -> MergeResult:
+    """Merge several parses of one text into one better parse.
+
+    Each keyword is the command's option of that name. One that names a parse takes any kind of
+    input, and one that names a file of two columns takes a dict too.
 
     Args:
-        inputs: One or more parses of one text. A mapping gives the parsers names.
+        inputs: Paths, folders, open files, lists of `conllu.TokenList`, or spaCy or Stanza
+            documents. A dict gives the parsers names.
         output: A path or an open file, written as the merge goes, so that memory stays flat; a
             folder if the inputs are folders. Without one, the result holds the sentences.
-        method: The model that chooses the arcs.
-        types: Rate the parsers apart on each type of arc, such as "root" or "label".
-        length_threshold: The longest arc that is short, for types by length.
-        type_map: Each relation's type, as a dict or a file of two columns.
-        label_map: Labels to rename before anything else, likewise.
-        scheme: The input whose annotation scheme is written, or "ud". By default UD's, if any
-            input has it. spaCy's English trees are converted to UD; other schemes get no vote.
-        labelled: Gold trees for a few random sentences, to learn from. They are not copied.
-        corrections: One CoNLL-U input or a list of them, in which a person has checked some words.
-            Their arcs are held, and the merge learns from them. The later input wins.
-        treebank: One CoNLL-U input or a list of them, with other text in the wanted conventions.
-            The merge learns from it; no parser need have been run on it.
-        encoder: A Hugging Face model's name, or its folder, to learn from the annotation with.
-        weights: Each parser's known accuracy, as a dict or a file of two columns.
-        model: A result of `fit`, or its file, in place of the fitting keywords above.
-            Corrections are then held, and nothing is learnt from them.
-        segmentation: Take the words and sentences from this file.
-        keep_all: Keep every sentence that any input has, not just those that half of them have.
-        keep_arcs: Hold the arcs that `segmentation` has.
-        keep_columns: The input whose LEMMA, UPOS, XPOS and FEATS are copied, not voted on.
-        decode: "tree" for the best tree, or "word" for each word's best arc.
-        roots: "one" or "many" in a sentence; "auto" goes by the inputs.
-        to: "conllu" or "conllx". By default CoNLL-U, if any input is.
-        valid: Write the likeliest analysis that breaks none of UD's universal rules.
-        confidence: Write each word's and each sentence's confidence into the output.
-        confidence_table: Where to write the confidences and the runners-up as TSV.
-        min_confidence: Keep only the sentences at or above this, from 0 to 1.
-        min_word_confidence: Write `_` for the HEAD and DEPREL of the words below this.
-        rejected: Where to write the sentences below `min_confidence`.
-        html: Where to write the page for checking doubtful words.
-        review_file: Where to write the doubtful sentences as CoNLL-U, to edit into corrections.
-        review: How many words the page asks about, and the most sentences that `review_file`
-            and `result.review` hold.
-        review_by: "word", or "sentence" to ask for `review` whole sentences.
-        part: One annotator's share of the sentences to review, such as "2/3".
-        gold: Score the merge, the vote and each parser against this. It never affects the merge.
-        scorer: "ud", "conll07" or "conll06". By default it follows the gold's format.
-        format: The inputs' dialect, if the guess from their content is wrong.
-        encoding: That of the files which are not Unicode.
-        skip_invalid: Let a parser abstain on its malformed lines and sentences.
-        jobs: Worker processes. None takes all cores, if the input is large enough to gain.
-        scheduler: The address of a Dask cluster to run on.
-        progress: Called with a stage's name, the steps done, and their total if it is known.
     """
-    keywords = dict(locals())  # for the page to show how to merge again
-    check_choice("decoding", str(decode), DECODERS)
-    check_choice("roots", str(roots), ROOTS)
-    check_choice("output format", to, OUTPUT_FORMATS)
-    check_range("--min-confidence", min_confidence, 0, 1)
-    check_range("--min-word-confidence", min_word_confidence, 0, 1)
-    check_count("--review", review, 0, MAX_REVIEWED_SENTENCES)
-    check_count("--jobs", jobs, 1, _MAX_JOBS)
-    check_needed("--keep-arcs", keep_arcs or None, "--segmentation FILE", segmentation)
-    check_needed("--rejected", rejected, "--min-confidence X", min_confidence)
-    check_needed("--scorer", scorer, "--gold FILE", gold)
-    reading = Reading(format, encoding, skip_invalid)
-    choices = FitChoices(
-        method,
-        types,
-        length_threshold,
-        type_map,
-        label_map,
-        labelled,
-        weights,
-        scheme,
-        corrections=listed(corrections),
-        treebanks=listed(treebank),
-        encoder=encoder,
-    )
-    choices.refuse_beside(model)
-    opened = OpenInputs(inputs, segmentation, reading, [*choices.files, model, gold], keep_all)
-    refuse_overwriting([output, rejected, confidence_table, html], opened.paths, review_file)
-    held = io.BytesIO()
-    targets = Targets(held if output is None else output, rejected, confidence_table)
-    kept = opened.place_of(keep_columns, "--keep-columns")
-    settings = MergeOptions(decode == "tree", roots, to, keep_arcs, kept)
-    settings = valid_options(settings, min_word_confidence) if valid else settings
-    truth = None if gold is None else Gold(source_of(gold, "gold", reading), scoring_of(scorer, ()))
-    is_reviewed = html is not None or review_file is not None
-    made = Writing(
-        confidence=confidence,
-        min_confidence=min_confidence,
-        min_word_confidence=min_word_confidence,
-        table=confidence_table is not None,
-        reviewed=REVIEWED_SENTENCES * is_reviewed if review is None else review,
-        scoring=bool(truth),
-        recorded_blocks=math.inf if output is None else 0 if opened.in_shards else _RECORDED_BLOCKS,
-        asking=Asking.of(review_by, part),
-    )
-    workers = Workers(jobs, scheduler)
-    if opened.in_shards:
-        make_folders(targets)
+    with OpenInputs(inputs, options) as opened:
+        outputs = [output, options.rejected, options.confidence_table, options.html]
+        refuse_overwriting(outputs, opened.paths, options.review_file)
+        if opened.in_shards:
+            make_folders(output, options)
+        with holding_back(), writing() as open_output:
+            # These open first, so that a wrong path does not wait for the merge.
+            page = None if options.html is None else open_output(options.html)
+            doubts = None if options.review_file is None else open_output(options.review_file)
+            run = merge_inputs(opened, options, output, _fitted_model(options))
+            result = _result(run, options)
+            doubtful = doubtful_sentences(run.tally.review, options.reviewed)
+            if page:
+                from depagg.report.command import merge_again
+                from depagg.report.html import render_page
 
-    with ExitStack() as cleanup, writing() as open_output:
-        # Outputs open first, so that a wrong path does not wait for the fit.
-        page, doubts = (None if each is None else open_output(each) for each in (html, review_file))
-        sinks = targets if opened.in_shards else targets.opened(open_output)
-        if model is None or truth or choices.rereads:
-            opened.keep_for_rereading(cleanup)
-        plan = plan_merge(opened, choices, model, settings, workers, progress)
-        job = Job(plan.model, plan.order, settings.reordered(plan.order), made, plan.uncorrected)
-        tally = _run(job, plan, opened, sinks, truth, workers, progress)
-        result = summarise(job, opened, tally, truth, plan.warnings)
-        if page:
-            page.write(_page(result, merge_again(inputs, keywords), made))
-        if doubts:
-            doubts.write(sealed_review(_doubtful_conllu(result), review_file))
-    words = sinks.words if isinstance(sinks, Writers) else []
-    merged = held.getvalue() if output is None else _file_at(output)
-    return replace(result, _merged=merged, _words=tuple(words))
+                next_step = merge_again(inputs, output, options)
+                text = render_page(result.to_dict(), doubtful, next_step, options)
+                page.write(text.encode(errors="replace"))
+            if doubts:
+                doubts.write(sealed_review(review_file(doubtful), options.review_file))
+    return replace(result, _merged=run.text if output is None else _file_at(output))
 
 
-def _page(result: MergeResult, again: NextStep, made: Writing) -> bytes:
-    from depagg.report.html import render_page
-
-    page = render_page(result.to_dict(), result._doubtful, again, made.reviewed, made.asking)
-    return page.encode(errors="replace")
-
-
-def _doubtful_conllu(result: MergeResult) -> bytes:
-    from depagg.report.review_file import review_file
-
-    return review_file(result._doubtful)
-
-
-def _run(
-    job: Job,
-    plan: Plan,
-    opened: OpenInputs,
-    sinks: Targets | Writers,
-    gold: Gold | None,
-    workers: Workers,
-    progress: Progress | None,
-) -> Tally:
-    if isinstance(sinks, Targets):
-        return merge_folders(
-            job, opened.shards, plan.checks, sinks, gold, workers, opened.paths, progress
-        )
-    return merge_corpus(
-        job, opened.shards[0].corpus, plan.checks[0], sinks, gold, workers, progress, plan.whole
-    )
+def _fitted_model(options: Options) -> Fitted | None:
+    if options.model is None:
+        return None
+    model = options.model if isinstance(options.model, Model) else Model.load(options.model)
+    return model._fitted
 
 
 def _file_at(output: Writable) -> str | None:
@@ -246,3 +86,204 @@ def _file_at(output: Writable) -> str | None:
         return None
     path = os.path.abspath(output)
     return path if os.path.isfile(path) and not DESCRIPTOR.fullmatch(path) else None
+
+
+@dataclass(frozen=True)
+class CorrectionReport:
+    """What the corrections changed, against the same merge without them."""
+
+    sentences: int
+    recut_sentences: int  # those that changed the merge's tokens or breaks
+    checked_words: int  # with a HEAD, a DEPREL or both
+    wrong_words: int  # of those, the ones that the merge had otherwise
+    other_words_changed: int
+    # With gold, in percent, on the words that were not checked.
+    unchecked_las: float | None
+    unchecked_parser_las: tuple[float | None, ...]  # in the order of the inputs
+
+
+@dataclass(frozen=True, eq=False)
+class MergeResult(Result):
+    """The merged sentences and the report on them. Iterating gives `conllu.TokenList`s."""
+
+    model: Model
+    parsers: tuple[ParserRating, ...]  # in the order of the inputs
+    agreement: tuple[tuple[float, ...], ...]  # in percent, in that order
+    format: str  # "conllu" or "conllx"
+    n_words: int  # the rejected ones too
+    n_sentences: int
+    candidates_per_word: float
+    confidence: float  # the expected LAS, from 0 to 1
+    confidence_histogram: tuple[int, ...]  # words in 20 equal bins
+    non_trees: int  # sentences; only word-by-word decoding leaves any
+    invalid_sentences: int | None  # those that break a universal rule; None if not UD
+    mended_arcs: int  # by `valid`
+    mended_tags: int
+    rejected_sentences: int
+    rejected_words: int
+    blanked_words: int  # in the kept sentences, written without their arcs
+    kept_confidence: float | None  # the expected LAS of the kept words, from 0 to 1
+    kept_las: float | None  # with gold and a filter: the percentage of them that is right
+    shards: int  # 0 unless the inputs are folders
+    skipped_shards: int
+    corrections: CorrectionReport | None
+    learnt: LearningReport | None  # with annotation
+    scores: Evaluation | None  # of the merge, the vote, then each parser
+    review: tuple[ReviewSentence, ...]  # the least certain first
+    warnings: tuple[str, ...]
+    _words: tuple[BlockWords, ...]
+    _merged: bytes | str | None = None  # the text itself, or the file that it went to
+
+    @property
+    def kept_words(self) -> int:
+        """How many words the output has with their arcs."""
+        return self.n_words - self.rejected_words - self.blanked_words
+
+    def as_bytes(self) -> bytes:
+        """The merged file's content, in UTF-8."""
+        if self._merged is None:
+            hint = "Read them from there, or call merge() without `output`."
+            raise DepaggError("the merged sentences went to a stream or a folder", hint)
+        if isinstance(self._merged, bytes):
+            return self._merged
+        return b"".join(read_chunks(self._merged))
+
+    @property
+    def text(self) -> str:
+        """The merged file's content."""
+        return self.as_bytes().decode()
+
+    @property
+    def sentences(self) -> list[TokenList]:
+        from depagg.conll.objects import token_lists
+
+        return token_lists(self.text)
+
+    def __iter__(self) -> Iterator[TokenList]:
+        return iter(self.sentences)
+
+    @cached_property
+    def words(self) -> list[WordRecord]:
+        """A dict for each word, as `pandas.DataFrame` takes them. Filters leave none out."""
+        if sum(len(block.head) for block in self._words) < self.n_words:
+            cause = "the words of shards, or of a long text, are not kept in memory"
+            hint = "Call merge() without `output`, or read its `confidence_table`."
+            raise DepaggError(cause, hint)
+        return list(word_records(self._words, [parser.name for parser in self.parsers]))
+
+    def write(self, target: Writable) -> None:
+        """Write the merged sentences, compressed if the name ends in .gz, .bz2 or .xz."""
+        refuse_overwriting([target], self.model._inputs)
+        write_whole(target, self.as_bytes())
+
+    def __repr__(self) -> str:
+        sizes = f"{count(self.n_words, 'word')} in {count(self.n_sentences, 'sentence')}"
+        parsers = count(len(self.parsers), "parser")
+        return f"<MergeResult: {sizes} from {parsers}, expected LAS {100 * self.confidence:.1f}>"
+
+    def to_dict(self) -> dict[str, Any]:
+        scores = self.scores.to_dict() if self.scores else None
+        return self.model.to_dict() | {
+            "format": self.format,
+            "words": self.n_words,
+            "sentences": self.n_sentences,
+            "candidates_per_word": self.candidates_per_word,
+            "confidence": self.confidence,
+            "confidence_histogram": list(self.confidence_histogram),
+            "non_trees": self.non_trees,
+            "invalid_sentences": self.invalid_sentences,
+            "mended_arcs": self.mended_arcs,
+            "mended_tags": self.mended_tags,
+            "kept_sentences": self.n_sentences - self.rejected_sentences,
+            "kept_words": self.kept_words,
+            "kept_share": self.kept_words / max(self.n_words, 1),
+            "kept_confidence": self.kept_confidence,
+            "kept_las": self.kept_las,
+            "blanked_words": self.blanked_words,
+            "rejected_sentences": self.rejected_sentences,
+            "rejected_words": self.rejected_words,
+            "corrections": asdict(self.corrections) if self.corrections else None,
+            "learnt": self.learnt.to_dict() if self.learnt else None,
+            "shards": self.shards,
+            "skipped_shards": self.skipped_shards,
+            "parsers": [parser.to_dict() for parser in self.parsers],
+            "verdict": asdict(verdict_of(self.model._fitted, self.parsers)),
+            "agreement": [list(row) for row in self.agreement],
+            "scores": scores,
+            "calibration": scores["systems"][0]["calibration"] if scores else None,
+            "warnings": list(self.warnings),
+        }
+
+    def _summary(self, report: Mapping[str, Any]) -> Iterable[Any]:
+        from depagg.report.summaries import merge_summary
+
+        return merge_summary(report)
+
+
+def _result(run: MergeRun, options: Options) -> MergeResult:
+    """The report on a merge, still without the merged text."""
+    tally = run.tally
+    words = max(tally.words, 1)
+    kept = tally.words - tally.rejected_words - tally.blanked_words
+    ratings = rate_parsers(run.model, run.order, run.files)
+    learnt_from = 0 if options.model is not None else tally.checked.words
+    return MergeResult(
+        model=Model(run.model, ratings, (), run.paths, learnt_from),
+        parsers=_with_outcomes(ratings, run),
+        agreement=_agreement(run),
+        format="conllu" if tally.conllu else "conllx",
+        n_words=tally.words,
+        n_sentences=tally.sentences,
+        candidates_per_word=tally.candidates / words,
+        confidence=tally.confidence_millionths / 1e6 / words,
+        confidence_histogram=tuple(tally.histogram[step] for step in range(HISTOGRAM_BINS)),
+        non_trees=tally.not_trees,
+        invalid_sentences=tally.rules.invalid_sentences if tally.rules.is_ud else None,
+        mended_arcs=tally.rules.moved_arcs,
+        mended_tags=tally.rules.changed_tags,
+        rejected_sentences=tally.rejected_sentences,
+        rejected_words=tally.rejected_words,
+        blanked_words=tally.blanked_words,
+        kept_confidence=tally.kept_confidence_millionths / 1e6 / kept if kept else None,
+        kept_las=kept_las(tally.scores) if options.filters else None,
+        shards=tally.shards,
+        skipped_shards=tally.skipped_shards,
+        corrections=None if run.uncorrected is None else _correction_report(run),
+        learnt=learning_report(run.model, tally.checked.learnt),
+        scores=Evaluation.of(run.scores) if run.scores else None,
+        review=tuple(tally.review[: options.reviewed]),
+        warnings=tuple(run.warnings),
+        _words=tuple(run.words),
+    )
+
+
+def _with_outcomes(ratings: Iterable[ParserRating], run: MergeRun) -> tuple[ParserRating, ...]:
+    """The ratings, with the share of the words that each parser voted on, and its true LAS."""
+    return tuple(
+        replace(
+            rating,
+            voted=100 * run.tally.files[place].voted / max(run.tally.words, 1),
+            las=run.scores.systems[len(SCORED_MERGES) + place].las if run.scores else None,
+        )
+        for place, rating in enumerate(ratings)
+    )
+
+
+def _agreement(run: MergeRun) -> tuple[tuple[float, ...], ...]:
+    """Each pair's agreement in percent, in the order of the inputs."""
+    in_model = [run.order.index(place) for place in range(len(run.files))]
+    return tuple(tuple((100 * run.model.agreement[row, in_model]).tolist()) for row in in_model)
+
+
+def _correction_report(run: MergeRun) -> CorrectionReport:
+    checked, totals = run.tally.checked, run.tally.scores
+    parsers = range(len(SCORED_MERGES), len(run.scores.systems)) if run.scores else ()
+    return CorrectionReport(
+        sentences=checked.sentences,
+        recut_sentences=checked.recut,
+        checked_words=checked.words,
+        wrong_words=checked.wrong,
+        other_words_changed=checked.others_changed,
+        unchecked_las=unchecked_las(totals, 0),
+        unchecked_parser_las=tuple(unchecked_las(totals, system) for system in parsers),
+    )

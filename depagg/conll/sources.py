@@ -12,7 +12,10 @@ from pathlib import Path
 from typing import IO, cast
 
 from depagg.conll.dialects import Dialect
-from depagg.conll.documents import is_document
+from depagg.conll.inputs import STDIN, Readable, name_of, read_chunks
+from depagg.conll.objects import is_document
+from depagg.conll.outputs import DESCRIPTOR, split_compression, write_all
+from depagg.conll.overwriting import paths_among
 from depagg.conll.read import Piece, read_piece
 from depagg.conll.stream import (
     Stream,
@@ -23,9 +26,6 @@ from depagg.conll.stream import (
 )
 from depagg.conll.table import Table
 from depagg.errors import DepaggError, quote
-from depagg.io.inputs import STDIN, Readable, name_of, read_chunks
-from depagg.io.outputs import split_compression, write_all
-from depagg.io.paths import DESCRIPTOR, paths_among
 from depagg.options import Input as Input
 from depagg.options import Inputs as Inputs
 from depagg.options import Reading
@@ -126,7 +126,7 @@ class Source:
             return read_chunks(origin, self.reading.encoding, self.file, checked)
         if as_bytes := getattr(self.origin, "as_bytes", None):  # The result of a merge.
             return read_chunks(io.BytesIO(as_bytes()), None, self.file)
-        from depagg.conll.tokenlists import serialise
+        from depagg.conll.objects import serialise
 
         return serialise(self.origin, self.file)
 

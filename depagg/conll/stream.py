@@ -145,7 +145,7 @@ class Window:
         # Repairs are counted for the whole table, which is longer unless the file ends here.
         if not (is_all and is_read_alike) or (self.table.repairs and not self.is_last):
             return None
-        table = self.table if self.is_last else self.table.take(np.arange(len(self)))
+        table = self.table if self.is_last else self.table.opening(len(self))
         return replace(table, dialect=piece.dialect)
 
     def read(self, start: int, stop: int) -> bytes:

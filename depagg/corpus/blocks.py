@@ -23,7 +23,7 @@ from depagg.corpus.mismatches import Mismatches
 from depagg.corpus.planning import ForwardReader, OutOfStep, Plan, Planner, ReadRange, Run
 from depagg.errors import DepaggError
 from depagg.options import Progress
-from depagg.ud.roles import as_voter, in_scheme
+from depagg.ud.schemes import as_voter, in_scheme
 
 BLOCK_ROWS = 30_000
 
@@ -125,6 +125,10 @@ class Corpus:
         """Whether every parser's file is known to be parsed, as its opening nearly always shows."""
         voters = self.present[:-1] if self.rule.given else self.present
         return all(source.dialect().facts.has_trees for source in voters)
+
+    @property
+    def shows_conllu(self) -> bool:
+        return any(source.dialect().is_conllu for source in self.present)
 
     def __iter__(self) -> Iterator[Block]:
         if only := self.settle():

@@ -3,7 +3,7 @@
 import io
 from collections import Counter
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -17,18 +17,19 @@ from depagg.conll.sources import Source, is_folder, read_tables, refuse_double_s
 from depagg.conll.table import Table
 from depagg.conll.trees import NO_HEAD
 from depagg.corpus.blocks import Corpus, read_panel
-from depagg.corpus.inputs import sources_of
-from depagg.corpus.roles import conversion_note
+from depagg.corpus.fitting import fit_inputs
+from depagg.corpus.inputs import OpenInputs, sources_of
+from depagg.corpus.schemes import conversion_note
 from depagg.errors import DepaggError, count
-from depagg.fitted.model import Fitted
 from depagg.learning.encoder import Encoder
 from depagg.limits import MAX_LEARNT_WORDS
 from depagg.merging.assemble import output_table
-from depagg.merging.pipeline import MergeOptions, choose, score, segmented
+from depagg.merging.model import Fitted
+from depagg.merging.pipeline import choose, score, segmented
+from depagg.merging.trained import TrainedScorer
 from depagg.options import Input, Inputs, Options
 from depagg.report.suspects import SuspectList, Witness, unannotated
 from depagg.report.witnesses import Grammar, GrammarWitness, ParserWitness
-from depagg.trained.scorer import TrainedScorer
 from depagg.ud.schemes import FOREIGN, TO_CONVERT
 
 _FEW_WORDS = 2000
@@ -140,22 +141,19 @@ def _check_by_parsers(
     findings: Findings,
 ) -> None:
     """Merge the parsers with the treebank, which gives the words and is the last voter too."""
-    from depagg.api.choices import FitChoices  # TRANSITION
-    from depagg.api.fitting import fit_inputs
-    from depagg.api.inputs import OpenInputs
-
     voter, given = new_source(), new_source()
     origins: dict[str, Any] = {source.name: source.origin for source in parsers}
     origins[max(origins, key=len) + "'"] = voter.origin  # a name that no parser has
-    with ExitStack() as cleanup:
-        opened = OpenInputs(origins, given.origin, options.reading, [])
+    fitting = replace(
+        options, segmentation=given.origin, scheme=voter.origin, other_treebank=None, encoder=None
+    )
+    with OpenInputs(origins, fitting) as opened:
         corpus = opened.shards[0].corpus
         for source in corpus.sources[-2:]:
             source.file = given.file
-        opened.keep_for_rereading(cleanup)
+        opened.keep_for_rereading()
         refuse_as_parsers(opened.voters[:-1], "Leave it out here, and give it to `apply`.")
-        choices = FitChoices("trained", label_map=options.label_map, scheme=voter.origin)
-        fit = fit_inputs(opened, choices, options.progress)
+        fit = fit_inputs(opened, fitting)
         findings.warnings += _scheme_warnings(opened.voters[:-1])
         grammar = None
         if other or encoder:
@@ -186,7 +184,7 @@ def _check_blocks(
 ) -> None:
     """`corpus` has the parsers, then the treebank as a voter and as the segmentation."""
     assert isinstance(model.scorer, TrainedScorer)
-    by_word = MergeOptions(trees=False, to="conllu")
+    by_word = Options(decode="word", to="conllu")
     voter_of_input = np.argsort(order)
     repairs = [Counter[str]() for _ in order]
     n_arcs, n_shared = np.zeros((2, len(order)), dtype=np.int64)  # with the treebank

@@ -1,14 +1,92 @@
-"""The inputs of a command, and what each is called."""
+"""A command's parses as the user gave them: a file for each parser, or a folder of shards."""
 
-from collections.abc import Iterable, Mapping
-from typing import Any
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import ExitStack
+from pathlib import PurePath
+from typing import Any, NamedTuple
 
-from depagg.conll.documents import are_one_parse, is_document, refuse_trankit_result
-from depagg.conll.sources import Input, Inputs, Source, source_of
-from depagg.corpus.names import split_name, unique_names
+from depagg.annotation.read import first_few
+from depagg.conll.inputs import STDIN
+from depagg.conll.objects import are_one_parse, is_document, refuse_trankit_result
+from depagg.conll.outputs import DESCRIPTOR, split_compression
+from depagg.conll.sources import (
+    Source,
+    is_folder,
+    listing,
+    paths_of,
+    refuse_double_stdin,
+    source_of,
+)
+from depagg.corpus.blocks import Corpus
 from depagg.errors import DepaggError, count, quote
 from depagg.limits import MAX_INPUTS
-from depagg.options import Reading
+from depagg.options import Input, Inputs, Options, Reading
+
+
+class Shard(NamedTuple):
+    """The parsers' files for one part of the text.
+
+    `name` is the output's path within its folder, or None when the inputs are plain files.
+    """
+
+    name: str | None
+    corpus: Corpus
+
+
+class OpenInputs(ExitStack):
+    """The parsers' files and the segmentation. Leaving its `with` removes any copies of pipes."""
+
+    def __init__(self, inputs: Inputs, options: Options) -> None:
+        super().__init__()
+        self.voters = sources_of(inputs, options.reading)
+        if not self.voters:
+            raise DepaggError("there is no parse to merge", "Give at least one parser's output.")
+        self.given: Source | None = None
+        if options.segmentation is not None:
+            self.given = source_of(options.segmentation, "segmentation", options.reading)
+        self._sources = [*self.voters, self.given] if self.given else self.voters
+        origins = [*(source.origin for source in self.voters), *options.files_read]
+        refuse_double_stdin(origins)
+        self.paths = paths_of(origins)  # which no output may overwrite
+        self.shards = shards_of(self._sources, len(self.voters), options.keep_all)
+        self.in_shards = self.shards[0].name is not None
+
+    @property
+    def files(self) -> list[str]:
+        """The parsers' files, as the user typed them."""
+        return [source.file for source in self.voters]
+
+    def keep_for_rereading(self) -> None:
+        for shard in self.shards:
+            for source in shard.corpus.sources:
+                source.keep_for_rereading(self)
+
+    def order_in(self, known: Sequence[str]) -> list[int]:
+        """Return the inputs in the order of the parsers that a model knows, by their names."""
+        names = [source.name for source in self.voters]
+        if sorted(names) != sorted(known):
+            listed = [", ".join(map(quote, sorted(each))) for each in (known, names)]
+            hint = "Give each of its parsers once, as NAME=FILE if the file has another name."
+            raise DepaggError(f"the model is for {listed[0]}, but the inputs are {listed[1]}", hint)
+        return [names.index(name) for name in known]
+
+    def place_of(self, wanted: Input | None, option: str) -> int | None:
+        """Which input, or after them the segmentation, is meant by an object, a path or a name."""
+        if wanted is None:
+            return None
+        path = os.fspath(wanted) if isinstance(wanted, str | os.PathLike) else None
+        for place, source in enumerate(self._sources):
+            same_path = (
+                path and source.path and os.path.realpath(path) == os.path.realpath(source.path)
+            )
+            if source.origin is wanted or source.name == path or same_path:
+                return place
+        hint = "Name one of the merged files, or the --segmentation file."
+        raise DepaggError(f"{option} is not one of the inputs", hint, path)
+
+
+# Names.
 
 
 def sources_of(inputs: Input | Inputs, reading: Reading) -> list[Source]:
@@ -29,9 +107,8 @@ def sources_of(inputs: Input | Inputs, reading: Reading) -> list[Source]:
     given = [name for name, _ in named]
     if twice := next((name for name in given if name and given.count(name) > 1), None):
         raise DepaggError(f"two inputs are named {quote(twice)}", "Give each its own name.")
-    for source, name in zip(
-        sources, unique_names([source.file for source in sources], given), strict=True
-    ):
+    names = _unique_names([source.file for source in sources], given)
+    for source, name in zip(sources, names, strict=True):
         source.name, source.reading = name, reading
     return sources
 
@@ -45,3 +122,109 @@ def listed_inputs(inputs: Any) -> list[Input]:
     # Only a TokenList has this; the list that `conllu.parse` gives has `metadata` too.
     are_sentences = bool(listed) and hasattr(listed[0], "to_tree")
     return [listed] if are_sentences or are_one_parse(listed) else listed
+
+
+def stem(file: str) -> str:
+    """Return a folder's name, or a file's without its extension and compression suffix."""
+    if os.path.isdir(file):
+        return os.path.basename(os.path.abspath(file))
+    return PurePath(split_compression(file)[0]).stem
+
+
+def split_name(origin: Any) -> tuple[str | None, Any]:
+    """Split `NAME=FILE` into name and file. The name is None if a file is called just that."""
+    if isinstance(origin, str) and not os.path.exists(origin):
+        name, equals, file = origin.partition("=")
+        if name and equals and file and os.sep not in name:
+            return name, file
+    return None, origin
+
+
+def _unique_names(files: Sequence[str], given: Sequence[str | None]) -> list[str]:
+    """Name each input by the first that is unique: given name, stem, a folder, path, position."""
+    above = [PurePath(os.path.abspath(file)).parts[-2:0:-1] for file in files]
+    folders: Iterable[Sequence[str]] = zip(*above, strict=False)
+    places = [f"input{number}" for number in range(1, len(files) + 1)]
+    names = [
+        name or (place if file == STDIN or DESCRIPTOR.fullmatch(file) else stem(file))
+        for name, file, place in zip(given, files, places, strict=True)
+    ]
+    for fallback in *folders, files, places:
+        names = [
+            name if chosen or names.count(name) == 1 else other
+            for name, chosen, other in zip(names, given, fallback, strict=True)
+        ]
+    return names
+
+
+# Shards.
+
+
+def shards_of(sources: Sequence[Source], n_voters: int, keep_all: bool = False) -> list[Shard]:
+    """Group the folders' files by name into shards. Plain files make a single shard.
+
+    A voter may lack shards, but a source after the voters must have every one.
+    """
+    given = len(sources) > n_voters
+    if not any(map(is_folder, sources[:n_voters])):
+        return [Shard(None, Corpus(sources, given, keep_all))]
+    listings = [listing(source) for source in sources[:n_voters]]
+    keys = sorted(set[str]().union(*listings))
+    if n_voters > 1 and len(keys) == sum(map(len, listings)):
+        some = " and ".join(quote(min(files)) for files in listings[:2])
+        hint = f"Give a shard the same name in every folder; here are {some}."
+        raise DepaggError("no two of these folders have a file of the same name", hint)
+    shards: list[Shard] = []
+    for key in keys:
+        paths = [files.get(key) for files in listings]
+        members = [_member(source, key, path) for source, path in zip(sources, paths, strict=False)]
+        suffixes = sorted(split_compression(path)[1] for path in paths if path)
+        name = key + max(suffixes, key=suffixes.count)
+        shards.append(Shard(name, Corpus(members, given, keep_all)))
+    for source in sources[n_voters:]:
+        for shard, member in zip(shards, counterparts(source, shards), strict=True):
+            shard.corpus.sources = [*shard.corpus.sources, member]
+    return shards
+
+
+def counterparts(source: Source, shards: Sequence[Shard]) -> list[Source]:
+    """Return each shard's file of the same name in another folder, such as the gold's."""
+    if shards[0].name is None:
+        return [source]
+    files = listing(source)
+    keys = [_key(shard.name or "") for shard in shards]
+    if lacking := next((key for key in keys if key not in files), None):
+        hint = "This folder needs a file for every shard."
+        raise DepaggError(f"the shard {quote(lacking)} is missing", hint, source.file)
+    return [_member(source, key, files[key]) for key in keys]
+
+
+def lacking_shards(voters: Sequence[Source], shards: Sequence[Shard]) -> list[str]:
+    """Return a warning for each parser that lacks some shards."""
+    warnings = []
+    for place, voter in enumerate(voters):
+        members = [shard.corpus.sources[place] for shard in shards]
+        if lacking := [member.file for member in members if member.origin is None]:
+            number = count(len(lacking), "missing shard")
+            warnings.append(f"{voter.file}: abstains on {number}: {first_few(lacking)}")
+    return warnings
+
+
+def unscored_shards(gold: Source, shards: Sequence[Shard]) -> list[str]:
+    """Return a warning if the gold has shards that no system has, which scores leave out."""
+    if shards[0].name is None:
+        return []
+    unused = sorted(listing(gold).keys() - {_key(shard.name or "") for shard in shards})
+    number = count(len(unused), "shard")
+    warning = f"{gold.file}: {number} not scored, for lack of a parse: {first_few(unused)}"
+    return [warning] if unused else []
+
+
+def _member(folder: Source, key: str, path: str | None) -> Source:
+    # Absolute, since a cluster's workers have other working folders.
+    origin = path and os.path.abspath(path)
+    return Source(origin, path or os.path.join(folder.file, key), folder.name, folder.reading)
+
+
+def _key(name: str) -> str:
+    return split_compression(name)[0]

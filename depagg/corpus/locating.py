@@ -15,18 +15,18 @@ from depagg.annotation.answers import Annotation
 from depagg.annotation.locate import locate_corrections, locate_labelled, match_labelled
 from depagg.annotation.search import BlockStart, BlockText, search, sentences_of
 from depagg.annotation.slips import Conventions
-from depagg.arcs.labels import Labels
 from depagg.conll.column import UPOS
 from depagg.conll.table import Table
 from depagg.corpus.blocks import Block, read_panel
-from depagg.corpus.shards import Shard
-from depagg.fitted.model import Fitted
-from depagg.fitting.labelled import Observed
+from depagg.corpus.inputs import Shard
+from depagg.corpus.workers import Workers
 from depagg.merging.assemble import sent_ids
+from depagg.merging.fit import Observed
 from depagg.merging.labelled import observe, unrated_segmentation
-from depagg.merging.pipeline import MergeOptions, segmented
-from depagg.options import Progress
-from depagg.running.run import Workers
+from depagg.merging.labels import Labels
+from depagg.merging.model import Fitted
+from depagg.merging.pipeline import segmented, wants_one_root
+from depagg.options import Options, Progress
 
 
 class MergedCorpus(NamedTuple):
@@ -35,7 +35,7 @@ class MergedCorpus(NamedTuple):
     shards: Sequence[Shard]
     model: Fitted
     order: Sequence[int]  # the inputs, in the model's order
-    settings: MergeOptions
+    options: Options
     workers: Workers
     whole: Panel | None = None  # its only block, if that has been read
 
@@ -103,7 +103,7 @@ def find_sentences(
 
 
 def _merged_text(corpus: MergedCorpus, progress: Progress | None) -> Iterator[BlockText]:
-    work = partial(_merged_block_text, corpus.model, corpus.settings, corpus.at_hand)
+    work = partial(_merged_block_text, corpus.model, corpus.options, corpus.at_hand)
     with closing(corpus.workers.run(work, _all_blocks(corpus.shards, corpus.order))) as texts:
         for done, text in enumerate(texts, 1):
             yield text
@@ -119,7 +119,7 @@ def _all_blocks(shards: Sequence[Shard], order: Sequence[int]) -> Iterator[tuple
 
 
 def _merged_block_text(
-    model: Fitted, settings: MergeOptions, whole: Panel | None, task: tuple[int, Block]
+    model: Fitted, options: Options, whole: Panel | None, task: tuple[int, Block]
 ) -> BlockText:
     shard, block = task
     panel = whole or read_panel(block, len(model.names))
@@ -128,7 +128,7 @@ def _merged_block_text(
     ud_tags = any(each.dialect.ud_tags and UPOS in each.facts.filled for each in panel.parses)
     conventions = Conventions(frozenset(labels.spellings()), labels.is_ud, ud_tags)
     text = BlockText.of(segmentation, ids, conventions)
-    return text._replace(one_root=settings.wants_one_root(panel, model), shard=shard)
+    return text._replace(one_root=wants_one_root(panel, model, options), shard=shard)
 
 
 def _by_shard(

@@ -6,11 +6,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from depagg.corpus.names import stem
-from depagg.corpus.sources import Source, check_readable
+from depagg.conll.inputs import name_of
+from depagg.conll.pairs import read_pairs
+from depagg.conll.sources import Source, check_readable
+from depagg.corpus.inputs import stem
 from depagg.errors import DepaggError, quote
-from depagg.io.inputs import name_of
-from depagg.io.pairs import read_pairs
 from depagg.options import Options, Readable
 
 

@@ -343,6 +343,22 @@ def plans_for(
     return list(_plans_of(arrangement, places, texts, ended, words)), arrangement
 
 
+def match_tables(tables: Sequence[Table]) -> tuple[list[Table], list[Mismatches]]:
+    """Cut down and sort whole tables, as one block, to the sentences of the last."""
+    rule, mismatches = Rule(given=True), [Mismatches() for _ in tables]
+    numbers = [np.arange(table.n_sentences + 1) for table in tables]
+    windows = [Window(x, b"", own, own, True) for x, own in zip(tables, numbers, strict=True)]
+    outlines = list(map(Outline, windows))
+    if _have_same_sentences(outlines):
+        return list(tables), mismatches
+    arrangement = arrange([each.normal for each in outlines], [True] * len(tables), rule)
+    read = partial(_sentence_in, windows)
+    refuse_other_text(arrangement, rule, read)
+    count_mismatches(mismatches, arrangement, [table.sentences for table in tables], read)
+    files = zip(tables, arrangement.files, strict=True)
+    return [table.take(file.sentences) for table, file in files], mismatches
+
+
 def _plans_of(
     arrangement: Arrangement,
     places: Sequence[Places],

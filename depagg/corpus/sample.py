@@ -25,7 +25,7 @@ from depagg.corpus.planning import Outline, OutOfStep, at_a_time, next_outlines,
 from depagg.errors import DepaggError
 from depagg.limits import MAX_BLOCK_WORDS
 from depagg.options import Progress
-from depagg.ud.roles import as_voter
+from depagg.ud.schemes import as_voter
 
 SAMPLE_ROWS = 40_000
 SEED = 2010
@@ -83,7 +83,7 @@ def _by_jumping(corpus: Corpus, words: int, progress: Progress | None) -> list[B
         return None
     streams = [source.stream() for source in corpus.sources]
     n_excerpts = max(words // _EXCERPT_WORDS, 1)
-    size, excerpts = words // n_excerpts, []
+    size, excerpts = words // n_excerpts, list[Block]()
     try:
         for remaining in range(n_excerpts, 0, -1):
             if excerpts:

@@ -9,20 +9,20 @@ import numpy as np
 from depagg.annotation.answers import Annotation, is_checked
 from depagg.conll.table import Table
 from depagg.corpus.blocks import Block, read_panel
+from depagg.corpus.fitting import SampleFit
 from depagg.corpus.locating import MergedCorpus, ShardAnnotation, annotated_blocks, find_sentences
 from depagg.errors import DepaggError
-from depagg.fitted.model import Fitted
-from depagg.fitting.fit import SampleFit
 from depagg.learning.analysis import Lesson
 from depagg.learning.encoder import Encoder
 from depagg.learning.learner import Learner
 from depagg.learning.teacher import learn_from_lessons
 from depagg.learning.tokens import learn_tokenisation
 from depagg.learning.treebank import learn_from_treebank
-from depagg.merging.pipeline import MergeOptions, score, segmented
+from depagg.merging.model import Fitted
+from depagg.merging.pipeline import score, segmented, writes_conllu
 from depagg.merging.scored import Scored
 from depagg.merging.teaching import lesson_of, with_ratings
-from depagg.options import Progress
+from depagg.options import Options, Progress
 
 
 def teach(
@@ -38,17 +38,17 @@ def teach(
     Tokens are learnt first, since all else is about words. Then the treebank teaches, and last the
     text's own annotation, which corrects what the treebank leaves wrong.
     """
-    model, panel, settings = fit.model, fit.sample, corpus.settings
+    model, panel, options = fit.model, fit.sample, corpus.options
     own = [*corrections, fit.labelled] if fit.labelled else corrections
     annotated = [(table, is_checked(table)) for table in own]
     if treebank:
         annotated.append((treebank, np.ones(treebank.n_words, dtype=bool)))
-    sample = fit.scored if settings.scores_as_default(panel) else None
+    sample = fit.scored
     voted = sample.alignment.segmentation if sample else segmented(panel, model)
     learner = Learner(tokenisation=learn_tokenisation(annotated, panel, voted), encoder=encoder)
     model = replace(model, learner=learner)
     if sample is None or learner.tokenisation:
-        sample = score(panel, learner.tokenisation.applied(panel, voted)[0], model, settings)
+        sample = score(panel, learner.tokenisation.applied(panel, voted)[0], model, options)
     whole = sample if fit.is_whole else None
 
     found, corrected, labelled, warnings = None, [], [], list(fit.warnings)
@@ -76,7 +76,7 @@ def teach(
         )
     if encoder:
         encoder.encoded(text, progress)  # into the cache, while there is a progress bar
-    model = with_ratings(model, sample, settings.writes_conllu(panel))
+    model = with_ratings(model, sample, writes_conllu(panel, options))
     return replace(
         fit, model=model, warnings=warnings, found=found, uncorrected=uncorrected, scored=whole
     )
@@ -90,14 +90,12 @@ def _lessons(
         lessons = [lesson_of(whole, x, corpus.model) for x in annotations[0].by_block.values()]
     else:
         blocks = annotated_blocks(corpus.shards, corpus.order, annotations)
-        work = partial(_lesson_in_block, corpus.model, corpus.settings)
+        work = partial(_lesson_in_block, corpus.model, corpus.options)
         lessons = list(corpus.workers.run(work, blocks))
     return [lesson for lesson in lessons if lesson.analysis.n_words]
 
 
-def _lesson_in_block(
-    model: Fitted, settings: MergeOptions, task: tuple[Block, Annotation]
-) -> Lesson:
+def _lesson_in_block(model: Fitted, options: Options, task: tuple[Block, Annotation]) -> Lesson:
     block, annotation = task
     panel = read_panel(block, len(model.names))
-    return lesson_of(score(panel, segmented(panel, model), model, settings), annotation, model)
+    return lesson_of(score(panel, segmented(panel, model), model, options), annotation, model)

@@ -31,9 +31,6 @@ _DIED_HINT = "It may have run out of memory: run again, or pass --jobs 1."
 _CONNECT_SECONDS = 10
 _CLUSTER_PATIENCE_SECONDS = 60
 
-# Like the builtin `map`.
-Map = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
-
 
 class Workers(NamedTuple):
     """Where tasks run. `jobs` of None means the usable cores, if there are enough tasks to gain."""
@@ -222,15 +219,3 @@ def _cluster_result(client: Any, future: Any, hint: str) -> Any:
                 cause = f"a worker has depagg {quote(version)}, but this is {__version__}"
                 raise DepaggError(cause, "Install the same version on every machine.")
             return result
-
-
-@contextmanager
-def threaded_map(n_threads: int) -> Iterator[Map]:
-    """The threads start with the first use, and are gone afterwards, so that forking is safe."""
-    if n_threads == 1:
-        yield map
-        return
-    from concurrent.futures import ThreadPoolExecutor
-
-    with ThreadPoolExecutor(n_threads) as pool:
-        yield pool.map

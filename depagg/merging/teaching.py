@@ -12,8 +12,14 @@ from depagg.arrays import Bools, Ints, on_grid
 from depagg.conll.column import BLANK, DEPREL, FEATS, LEMMA, TAG_COLUMNS, UPOS, Column
 from depagg.fitted.model import Fitted
 from depagg.learning.analysis import UNREACHABLE, Lesson, Truth, table_of
-from depagg.merging.pipeline import Merged, MergeOptions, choose, retokenised, score
+from depagg.merging.pipeline import (
+    Merged,
+    choose,
+    retokenised,
+    score,
+)
 from depagg.merging.scored import Scored
+from depagg.options import Options
 
 _CHANGES_COUNTED = 100  # kinds, for each column of a block
 
@@ -74,7 +80,7 @@ def with_ratings(model: Fitted, sample: Scored, conllu: bool) -> Fitted:
 def merge_taught(
     block: Panel | Scored,
     model: Fitted,
-    settings: MergeOptions,
+    options: Options,
     annotation: Annotation | None,
     uncorrected: Fitted | None,
 ) -> tuple[Merged, CheckTally]:
@@ -84,24 +90,24 @@ def merge_taught(
     """
     panel = block.alignment.panel if isinstance(block, Scored) else block
     voted, recuts = retokenised(panel, model)
-    as_voted = block if isinstance(block, Scored) else score(panel, voted, model, settings)
+    as_voted = block if isinstance(block, Scored) else score(panel, voted, model, options)
     overlay = Overlay(panel, voted, annotation) if annotation else None
     scored = as_voted
     if overlay and overlay.segmentation is not voted:
-        scored = score(panel, overlay.segmentation, model, settings)
+        scored = score(panel, overlay.segmentation, model, options)
     held = overlay.held() if overlay else None
-    merged = choose(scored, model, settings, held)
+    merged = choose(scored, model, options, held)
 
     tally, unlearnt = CheckTally(), None
     if model.learner:
-        unlearnt = choose(as_voted, replace(model, learner=None), settings)
+        unlearnt = choose(as_voted, replace(model, learner=None), options)
         tally.learnt = _learnt_changes(unlearnt, merged, recuts)
     if uncorrected is None or (uncorrected is model and not overlay):
         return merged, tally
     if unlearnt and not (uncorrected.learner and uncorrected.learner.steps):
         before = unlearnt
     else:
-        before = choose(as_voted, uncorrected, settings)
+        before = choose(as_voted, uncorrected, options)
     new_head, new_label = _changed(before, merged, same_words(scored.alignment.segmentation, voted))
     is_checked = held.has_either if held else np.zeros(len(new_head), dtype=bool)
     tally.others_changed = int(np.sum((new_head | new_label) & ~is_checked))

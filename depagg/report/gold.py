@@ -3,7 +3,7 @@
 The sentences and the questions are chosen before this, so the gold cannot affect them.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -17,16 +17,16 @@ from depagg.report.review import GoldArc, ReviewSentence
 class GoldArcs:
     """Adds the gold's arcs to `sentences`, a scored block at a time.
 
-    `merge` gives the lines of the CoNLL-U file that is scored. The parsers' judgements come after
-    `n_merges` others, of which that file's is the first.
+    `lines` has the line that each sentence of the scored merge starts on. The parsers' judgements
+    come after `n_merges` others, of which that merge's is the first.
     """
 
     def __init__(
-        self, sentences: Sequence[ReviewSentence], merge: Iterable[bytes], n_merges: int
+        self, sentences: Sequence[ReviewSentence], lines: Sequence[int], n_merges: int
     ) -> None:
         self.sentences, self._n_merges = list(sentences), n_merges
         place = {sentence.number: at for at, sentence in enumerate(sentences)}
-        starts = zip(range(1, max(place, default=0) + 1), _first_lines(merge), strict=False)
+        starts = zip(range(1, max(place, default=0) + 1), lines, strict=False)
         # Scoring may reorder sentences or leave some out, but each keeps its line.
         self._place_at_line = {line: place[number] for number, line in starts if number in place}
 
@@ -73,12 +73,3 @@ class _Block:
             bool(self._gold.right[true]),
             tuple(place for place, each in enumerate(self._parsers) if each.gold.right[true]),
         )
-
-
-def _first_lines(lines: Iterable[bytes]) -> Iterator[int]:
-    """Yield the number of each sentence's first line."""
-    follows_blank = True
-    for number, line in enumerate(lines, 1):
-        if follows_blank:
-            yield number
-        follows_blank = line == b"\n"

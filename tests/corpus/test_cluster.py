@@ -61,7 +61,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_result(cluster, folder, m
     cluster.add_worker()
     with distributed.Client(cluster.address, set_as_default=False) as client:
         client.wait_for_workers(2, timeout=PATIENCE)
-        client.run(eval, "__import__('depagg.running.folders') and None")  # An even start.
+        client.run(eval, "__import__('depagg.corpus.folders') and None")  # An even start.
 
     def merge(name, *options):
         sides = f"-o {name}/out --confidence-table {name}/tables --json {name}/out/report.json"

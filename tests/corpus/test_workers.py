@@ -94,10 +94,10 @@ def test_tasks_are_drawn_only_a_little_ahead_of_their_results():
 def test_workers_end_quietly_with_the_command(files, ending, kill):
     """Ctrl-C reaches the whole group; a kill reaches the command alone."""
     script = f"""
-import os, signal, depagg.cli, depagg.corpus.blocks, depagg.running.sink
+import os, signal, depagg.cli, depagg.corpus.blocks, depagg.corpus.sink
 signal.signal(signal.SIGINT, signal.default_int_handler)
 depagg.corpus.blocks.BLOCK_ROWS = 200
-depagg.running.sink.Sink.add = lambda *_: os.{kill}(os.getpid(), {ending:d})
+depagg.corpus.sink.Sink.add = lambda *_: os.{kill}(os.getpid(), {ending:d})
 depagg.cli.main()
 """
     command = [sys.executable, "-c", script, "merge", *files, "-o", "out", "--jobs", "2"]

@@ -1,16 +1,19 @@
 """What a merge did, in counts that add up across blocks and shards."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, is_dataclass, replace
 from functools import cache
 from typing import Any, get_args, get_origin, get_type_hints
 
-from depagg.evaluation.corpus import Totals
-from depagg.merging.valid.block import RuleTally
-from depagg.review.sentences import ReviewSentence, shortlist
+from depagg.corpus.mismatches import Mismatches
+from depagg.evaluation.counts import Totals
+from depagg.merging.teaching import CheckTally
+from depagg.merging.valid import RuleTally
+from depagg.report.review import ReviewSentence, shortlist
 
-Change = tuple[str, str, str]  # a column, and its old and new values
+HISTOGRAM_BINS = 20
+SCORED_MERGES = ("merge", "vote")  # the first systems in `Tally.scores`
 
 
 @dataclass
@@ -25,16 +28,6 @@ class FileTally:
     moved: int = 0  # places where its order departs from the merged one
     repairs: Counter[str] = field(default_factory=Counter)
     labels: Counter[str] = field(default_factory=Counter)
-
-
-@dataclass
-class CheckTally:
-    sentences: int = 0
-    recut: int = 0  # of those, the ones whose tokens or breaks were not the merge's
-    words: int = 0  # with a checked head or relation
-    wrong: int = 0  # of those, in the merge without corrections
-    others_changed: int = 0
-    learnt: Counter[Change] = field(default_factory=Counter)  # on the other words
 
 
 @dataclass
@@ -71,17 +64,32 @@ class Tally:
         self.review += [replace(s, number=s.number + self.sentences) for s in later.review]
         self.review = shortlist(self.review, review_limit)
         self.files = self.files or [FileTally() for _ in later.files]
-        parts: list[tuple[Any, Any]] = [(self, later), (self.checked, later.checked)]
-        parts.append((self.rules, later.rules))
-        for total, part in *parts, *zip(self.files, later.files, strict=True):
-            for name, value in vars(part).items():
-                if isinstance(value, bool | str):
-                    setattr(total, name, getattr(total, name) or value)
-                elif isinstance(value, int | Counter):
-                    setattr(total, name, getattr(total, name) + value)
+        _add_counts(self, later)
+        _add_counts(self.checked, later.checked)
+        _add_counts(self.rules, later.rules)
+        for total, part in zip(self.files, later.files, strict=True):
+            _add_counts(total, part)
+
+    def add_mismatches(self, mismatches: Sequence[Mismatches]) -> None:
+        """Add the whole sentences that were left out or reordered, and so are in no block."""
+        for file, found in zip(self.files, mismatches, strict=True):
+            file.unplaced += found.left_out
+            file.first_unplaced = found.first_left_out or file.first_unplaced
+            file.doubled, file.first_doubled = found.doubled, found.first_doubled
+            file.moved = found.moved
+            file.stops_at = "" if found.is_complete else file.stops_at
+
+
+def _add_counts(total: Any, part: Any) -> None:
+    for name, value in vars(part).items():
+        if isinstance(value, bool | str):
+            setattr(total, name, getattr(total, name) or value)
+        elif isinstance(value, int | Counter):
+            setattr(total, name, getattr(total, name) + value)
 
 
 def to_json(value: Any) -> Any:
+    """Return a tally, or a part of one, as data that JSON can hold."""
     if is_dataclass(value):
         return {name: to_json(getattr(value, name)) for name in _field_types(type(value))}
     if isinstance(value, list | tuple):
@@ -90,7 +98,7 @@ def to_json(value: Any) -> Any:
 
 
 def from_json(kind: Any, saved: Any) -> Any:
-    """A record that lacks a field of `kind`, as an older version's may, is a KeyError."""
+    """Undo `to_json`. A field that is missing, as in an older version's record, is a KeyError."""
     outer, inner = get_origin(kind), get_args(kind)
     if outer is Counter:
         return Counter({tuple(key) if isinstance(key, list) else key: n for key, n in saved})

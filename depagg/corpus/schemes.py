@@ -1,21 +1,26 @@
-"""Choose the output's annotation scheme, and say what becomes of the inputs in others."""
+"""Choose the output's annotation scheme, and settle each input's role for all its blocks."""
 
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 
-from depagg.api.inputs import OpenInputs
-from depagg.corpus.roles import commonest, conversion_note, give_role, opening_labels
-from depagg.corpus.sources import Input
-from depagg.errors import DepaggError
-from depagg.fitted.model import Fitted
-from depagg.ud.converters import CONVERTERS
-from depagg.ud.identify import Scheme, scheme_of
-from depagg.ud.roles import (
+from depagg.conll.facts import COUNTED_LABELS
+from depagg.conll.sources import Source
+from depagg.corpus.inputs import OpenInputs, Shard, shards_of
+from depagg.errors import DepaggError, quote
+from depagg.merging.model import Fitted
+from depagg.options import Input
+from depagg.ud.schemes import (
+    CONVERTERS,
     FOREIGN,
     NATIVE,
     TO_CONVERT,
     LabelCounts,
+    Scheme,
     assign_roles,
+    converter_for,
     roles_under_ud,
+    scheme_of,
 )
 
 _UD = "ud"
@@ -59,8 +64,27 @@ def restore_schemes(opened: OpenInputs, model: Fitted, order: Sequence[int]) -> 
     return _give_roles(opened, roles, labels)
 
 
+def convert_to_ud(sources: Sequence[Source]) -> list[str]:
+    """Have those inputs that can be converted read as UD. Returns what to tell the user."""
+    warnings = []
+    for source in sources:
+        labels = _opening_labels(shards_of([source], 1), 0)
+        [role] = roles_under_ud([labels], {})
+        if role == TO_CONVERT:
+            _give_role([source], role)
+            warnings.append(conversion_note(source))
+        elif role == FOREIGN:
+            warnings.append(f"{source.file}: its scheme ({_commonest(labels)}) cannot be converted")
+    return warnings
+
+
+def conversion_note(source: Source) -> str:
+    name, parser, *_ = converter_for(_opening_labels(shards_of([source], 1), 0))
+    return f"{source.file}: converted from {parser}'s {name} scheme to UD, heads and labels"
+
+
 def _labels(opened: OpenInputs) -> list[LabelCounts]:
-    return [opening_labels(opened.shards, voter) for voter in range(len(opened.voters))]
+    return [_opening_labels(opened.shards, voter) for voter in range(len(opened.voters))]
 
 
 def _give_roles(
@@ -68,14 +92,33 @@ def _give_roles(
 ) -> list[str]:
     warnings = []
     for voter, (source, role) in enumerate(zip(opened.voters, roles, strict=True)):
-        give_role([source, *(shard.corpus.sources[voter] for shard in opened.shards)], role)
+        _give_role([source, *(shard.corpus.sources[voter] for shard in opened.shards)], role)
         if role == TO_CONVERT:
             warnings.append(conversion_note(source))
         elif role == FOREIGN:
             warnings.append(
-                f"{source.file}: has another annotation scheme ({commonest(labels[voter])}) than "
+                f"{source.file}: has another annotation scheme ({_commonest(labels[voter])}) than "
                 "the output, so its arcs are left out, and its words and tags only fill gaps and "
                 "break ties; --scheme with this file takes its scheme, and --label-map helps if "
                 "only the labels' names differ"
             )
     return warnings
+
+
+def _opening_labels(shards: Sequence[Shard], voter: int) -> Counter[str]:
+    """How often a parser uses each label, in as many of its shards as it takes to tell."""
+    labels: Counter[str] = Counter()
+    for shard in shards:
+        labels.update(dict(shard.corpus.sources[voter].dialect().facts.labels))
+        if labels.total() >= COUNTED_LABELS:
+            break
+    return labels
+
+
+def _give_role(sources: Iterable[Source], role: str) -> None:
+    for source in sources:
+        source.reading = replace(source.reading, role=role)
+
+
+def _commonest(labels: LabelCounts) -> str:
+    return ", ".join(map(quote, sorted(labels, key=lambda label: (-labels[label], label))[:3]))

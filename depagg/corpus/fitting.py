@@ -1,0 +1,141 @@
+"""Fit a model on a corpus of any size: sample it, estimate, and learn from any annotation."""
+
+from dataclasses import dataclass, replace
+
+from depagg.align.panel import Panel
+from depagg.annotation.read import read_corrections, read_labelled, read_treebank
+from depagg.conll.column import DEPREL
+from depagg.conll.read import repair_warnings
+from depagg.conll.table import Table
+from depagg.corpus.inputs import OpenInputs, lacking_shards
+from depagg.corpus.locating import Found, MergedCorpus, Rated, rate_on_labelled
+from depagg.corpus.maps import with_maps_read
+from depagg.corpus.sample import draw_sample
+from depagg.corpus.schemes import settle_schemes
+from depagg.corpus.warnings import RENAMES_NOTHING, gamble_warnings, scheme_warnings
+from depagg.corpus.workers import Workers
+from depagg.machine import release_freed_memory
+from depagg.merging.fit import estimate
+from depagg.merging.labels import Labels
+from depagg.merging.model import Fitted
+from depagg.merging.pipeline import scores_as_default
+from depagg.merging.scored import Scored
+from depagg.options import Options
+from depagg.ud.schemes import rename
+
+_MOST_OF_THE_TEXT = 0.9
+
+
+@dataclass(frozen=True)
+class SampleFit:
+    model: Fitted
+    order: list[int]  # the inputs, in the model's order
+    sample: Panel  # in that order
+    is_whole: bool  # the sample is the corpus's one block
+    warnings: list[str]
+    labelled: Table | None = None  # sentences that are yet to be learnt from
+    found: Found | None = None  # where they and the corrections are
+    uncorrected: Fitted | None = None  # the model without corrections
+    scored: Scored | None = None  # the sample as a merge would score it, if the fit has that
+
+
+def fit_inputs(opened: OpenInputs, options: Options) -> SampleFit:
+    """Fit the model that `merge`, `fit`, `rank` and `check` share."""
+    opened.keep_for_rereading()
+    options = with_maps_read(options, opened.voters)
+    # These are read first, so that a fault in one does not wait for the fit.
+    corrections, on_corrections = read_corrections(options.correction_files, options.encoding)
+    treebank, on_treebank = read_treebank(options.treebank_files, options.encoding)
+    encoder = None
+    if options.encoder is not None:
+        from depagg.learning.encoder import Encoder
+
+        encoder = Encoder.named(options.encoder)
+
+    on_schemes = settle_schemes(opened, options.scheme, options.renames)
+    fit = _fit_on_sample(opened, options)
+    fit.warnings.extend(on_schemes + lacking_shards(opened.voters, opened.shards))
+    fit.warnings.extend(on_corrections + on_treebank + _doubts(opened, options, fit))
+    if not (corrections or fit.labelled or treebank or encoder):
+        return fit
+    from depagg.corpus.teaching import teach  # A merge without annotation starts sooner.
+
+    whole = fit.sample if fit.is_whole else None
+    corpus = merged_corpus(opened, options, fit.model, fit.order, whole)
+    return teach(fit, corpus, corrections, treebank, encoder, options.progress)
+
+
+def _fit_on_sample(opened: OpenInputs, options: Options) -> SampleFit:
+    names = [source.name for source in opened.voters]
+    labelled, warnings = None, list[str]()
+    if options.labelled is not None:
+        labelled, warnings = read_labelled(options.labelled, options.encoding)
+    sample = draw_sample([shard.corpus for shard in opened.shards], len(names), options.progress)
+    release_freed_memory()
+
+    # Sums of floats depend on their order, so that order must come from the content.
+    def content(file: int) -> tuple[bytes, int, str]:
+        return sample.panel.parses[file].head.tobytes(), sample.checksums[file], names[file]
+
+    order = sorted(range(len(names)), key=content)
+    panel, names = sample.panel.reordered(order), [names[file] for file in order]
+    rated = Rated(None, 0, None, [])
+    if labelled:
+        rated = rate_on_labelled(opened.shards, order, labelled, options.renames)
+    options = in_order(opened, options, order)
+    model, scored = estimate(panel, names, options, rated.observed)
+    scored = scored if scores_as_default(panel, options) else None
+    model = replace(model, labelled_sentences=rated.n_sentences)
+    warnings += rated.warnings
+    return SampleFit(model, order, panel, sample.is_whole, warnings, rated.sentences, scored=scored)
+
+
+def in_order(opened: OpenInputs, options: Options, order: list[int]) -> Options:
+    """Return the options as workers get them, for blocks that have their files in this order."""
+    kept = opened.place_of(options.keep_columns, "--keep-columns")
+    if kept is not None and kept < len(order):
+        kept = order.index(kept)
+    return replace(options.for_workers(), kept_input=kept)
+
+
+def merged_corpus(
+    opened: OpenInputs, options: Options, model: Fitted, order: list[int], whole: Panel | None
+) -> MergedCorpus:
+    workers = Workers(options.jobs, options.scheduler)
+    return MergedCorpus(
+        opened.shards, model, order, in_order(opened, options, order), workers, whole
+    )
+
+
+def _doubts(opened: OpenInputs, options: Options, fit: SampleFit) -> list[str]:
+    """Warn of a command that may not do what the user meant, or may not be worth while."""
+    warnings = []
+    if len(opened.voters) == 1 and opened.in_shards:
+        warnings.append(
+            f"{opened.voters[0].file}: a folder is one parser's shards, so nothing is merged with "
+            "them; if its files are different parsers', give FOLDER/*"
+        )
+    if options.renames:
+        labels = fit.sample.column(DEPREL).distinct()[0]
+        labels += [label for parse in fit.sample.parses for label, _ in parse.facts.labels]
+        if rename(labels, options.renames) == labels:
+            warnings.append(RENAMES_NOTHING)
+    if not options.has_checked_words and options.weights is None:
+        warnings += gamble_warnings(fit.model)
+    return warnings
+
+
+def sample_warnings(opened: OpenInputs, fit: SampleFit) -> list[str]:
+    """Return a fit's warnings, with those that a merge would give from the whole text."""
+    files, reference = opened.files, fit.sample.reference
+    in_sample = [fit.order.index(place) for place in range(len(files))]
+    repairs = [fit.sample.parses[at].repairs for at in in_sample]
+    warnings = fit.warnings + repair_warnings(files, repairs)
+    for place, (file, at) in enumerate(zip(files, in_sample, strict=True)):
+        covered = reference.placements[at].covered / reference.kept.sum()
+        # Missing shards have a warning of their own.
+        has_all = all(shard.corpus.sources[place].origin is not None for shard in opened.shards)
+        if has_all and covered < _MOST_OF_THE_TEXT:
+            warnings.append(f"{file}: has {covered:.0%} of the text, and is rated on that part")
+    labels = Labels(fit.sample, fit.model.label_map).counts
+    return warnings + scheme_warnings(files, [labels[at] for at in in_sample])

@@ -1,0 +1,225 @@
+"""Merge one block into its text and its counts. This is what a worker runs."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from depagg.align.panel import Panel
+from depagg.align.text import excerpt
+from depagg.annotation.answers import Annotation
+from depagg.arrays import Bools
+from depagg.conll.column import BLANK, DEPREL, MISC
+from depagg.conll.table import Table
+from depagg.conll.trees import NO_HEAD
+from depagg.conll.write import to_bytes
+from depagg.corpus.blocks import Block, is_missing_shard, read_panel
+from depagg.corpus.records import BlockWords, block_words
+from depagg.corpus.tally import HISTOGRAM_BINS, FileTally, Tally
+from depagg.errors import DepaggError
+from depagg.evaluation.counts import LEFT_OUT_BY
+from depagg.learning.offsets import Offsets
+from depagg.merging.assemble import (
+    WORD_DECIMALS,
+    add_confidence,
+    add_second_arcs,
+    agree_on_second_arcs,
+    appended,
+    dropped_comments,
+    has_second_arcs,
+    in_format,
+    output_table,
+    sentence_confidence,
+)
+from depagg.merging.model import Fitted
+from depagg.merging.pipeline import Merged, merge_panel
+from depagg.merging.scored import Scored
+from depagg.merging.teaching import CheckTally, merge_taught
+from depagg.merging.valid import count_invalid, made_valid
+from depagg.options import Options
+from depagg.report.doubts import TableRows, table_rows
+from depagg.report.questions import review_sentences, worth_reviewing
+from depagg.report.review import Cutoffs
+from depagg.votes.counting import Vote
+
+_SCORING_DECIMALS = 4
+# Enough to tell a parser's label scheme, while a file of junk labels cannot fill the memory.
+_LABELS_COUNTED = 200
+
+
+@dataclass(frozen=True)
+class Job:
+    """A model, and what to make with it."""
+
+    model: Fitted
+    order: Sequence[int]  # the inputs, in the model's order
+    options: Options
+    uncorrected: Fitted | None  # with corrections: the model without them, to count what changed
+    recorded_blocks: float  # how many of the first blocks give a record for each word
+
+
+class BlockTask(NamedTuple):
+    block: Block
+    corrections: Annotation | None
+    cutoffs: Cutoffs  # what its sentences must pass to be reviewed
+
+
+class MergedBlock(NamedTuple):
+    text: bytes
+    # The same with DEPS or PHEAD kept, or None if this block's inputs do not agree on them.
+    with_second_arcs: bytes | None
+    is_kept: Bools  # (S,) the sentences that pass --min-confidence
+    rows: TableRows | None  # of --confidence-table
+    words: BlockWords | None
+    to_score: list[Table]  # with gold: the whole merge, and the plain vote
+    tally: Tally
+
+
+class _Kept(NamedTuple):
+    sentences: Bools  # (S,)
+    arcs: Bools  # (N,) sure enough to be written, in whichever file its sentence goes to
+    words: Bools  # (N,) those with an arc in the output
+
+
+def merge_block(job: Job, task: BlockTask, whole: Panel | Scored | None = None) -> MergedBlock:
+    """Merge a block. `whole` is that block, if the fit has read or scored it already."""
+    model, options, block = job.model, job.options, task.block.reordered(job.order)
+    parses = whole or read_panel(block, len(job.order))
+    if model.learner or job.uncorrected:
+        merged, checked = merge_taught(parses, model, options, task.corrections, job.uncorrected)
+    else:
+        merged, checked = merge_panel(parses, model, options), CheckTally()
+    if options.confidence and not merged.conllu:
+        hint = "Pass --confidence-table FILE instead, or add --to conllu."
+        raise DepaggError("CoNLL-X has no column for --confidence", hint)
+    table = output_table(merged, model, block.number, options.confidence)
+    if options.valid:
+        merged, table, rules = made_valid(merged, table, model, options)
+    else:
+        rules = count_invalid(merged, table)
+
+    kept = _kept_by_confidence(merged, options)
+    tally = replace(_tally(block, merged, job.order, kept), checked=checked, rules=rules)
+    if options.reviewed and worth_reviewing(merged, options, task.cutoffs):
+        shown = output_table(merged, model, block.number, rescored=True)
+        tally.review = review_sentences(merged, shown, job.order, options, task.cutoffs)
+    is_recorded = block.number < job.recorded_blocks
+    return MergedBlock(
+        *_texts(merged, table, kept, tally.second_arcs, options),
+        kept.sentences,
+        None if options.confidence_table is None else table_rows(merged, table),
+        block_words(merged, table, job.order) if is_recorded else None,
+        [] if options.gold is None else _to_score(job, merged, kept),
+        tally,
+    )
+
+
+def _kept_by_confidence(merged: Merged, options: Options) -> _Kept:
+    """Mark the sentences and arcs that pass the thresholds, by their confidences as written."""
+    sentences = sentence_confidence(merged) >= (options.min_confidence or 0)
+    arcs = np.round(merged.confidence, WORD_DECIMALS) >= (options.min_word_confidence or 0)
+    return _Kept(sentences, arcs, arcs & sentences[merged.arcs.word_sentence])
+
+
+def _texts(
+    merged: Merged, table: Table, kept: _Kept, has_second: bool, options: Options
+) -> tuple[bytes, bytes | None]:
+    """Return the output without DEPS or PHEAD, and with them if they can be kept."""
+
+    def written(table: Table) -> Table:
+        return in_format(table, merged.conllu, keeps_comments=options.to != "conllx")
+
+    if options.confidence:
+        table = add_confidence(table, merged, WORD_DECIMALS)
+    if not kept.arcs.all():
+        return to_bytes(written(_without_doubtful_arcs(table, merged, kept))), None
+    text = to_bytes(written(table))
+    if options.valid or not agree_on_second_arcs(merged, merged.conllu):
+        return text, None
+    if not has_second:
+        return text, text
+    return text, to_bytes(add_second_arcs(written(table), merged.alignment.panel.parses[0]))
+
+
+def _without_doubtful_arcs(table: Table, merged: Merged, kept: _Kept) -> Table:
+    """Blank the HEAD and DEPREL of doubtful words, except for a half that a person checked."""
+    head = np.where(kept.arcs | merged.checked_head, table.head, NO_HEAD)
+    deprel = table.columns[DEPREL].replaced(~(kept.arcs | merged.checked_label), BLANK)
+    return replace(table.with_columns({DEPREL: deprel}), head=head)
+
+
+def _to_score(job: Job, merged: Merged, kept: _Kept) -> list[Table]:
+    """Return the merge, with the words that a filter drops marked, and the plain vote."""
+
+    def scorable(merged: Merged, model: Fitted) -> Table:
+        table = output_table(merged, model, 0, rescored=True)
+        return add_confidence(table, merged, _SCORING_DECIMALS)
+
+    table, dropped = scorable(merged, job.model), ~kept.words
+    misc = table.columns[MISC]
+    marked = misc.replaced(dropped, appended(misc[dropped], f"{LEFT_OUT_BY['kept']}=Yes"))
+    equal = np.ones(len(job.order))
+    vote = replace(
+        job.model,
+        paper_model=Vote(equal),
+        offsets=Offsets(),
+        learner=None,
+        token_weights=equal,
+        break_weights=equal,
+        column_weights=np.ones_like(job.model.column_weights),
+    )
+    voted = merge_panel(merged.alignment.panel, vote, job.options)
+    return [table.with_columns({MISC: marked}), scorable(voted, vote)]
+
+
+def _tally(block: Block, merged: Merged, order: Sequence[int], kept: _Kept) -> Tally:
+    """Count what happened in a block, for the summary and the warnings."""
+    arcs, panel = merged.arcs, merged.alignment.panel
+    voters = [_voter_tally(block, merged, file) for file in np.argsort(order).tolist()]
+    given = [FileTally(repairs=parse.repairs) for parse in panel.parses[len(order) :]]
+    has_no_vote = (arcs.head == NO_HEAD).all(axis=0)
+    is_guessed = has_no_vote & (merged.confidence < 1) & (merged.decoded.candidate < 0)
+    histogram = np.histogram(merged.confidence, HISTOGRAM_BINS, (0, 1))[0].tolist()
+    return Tally(
+        files=voters + given,
+        words=arcs.n_words,
+        sentences=len(kept.sentences),
+        candidates=arcs.votes.n_candidates,
+        unvoted=int(is_guessed.sum()),
+        not_trees=merged.decoded.not_trees,
+        dropped_comments=dropped_comments(merged.alignment),
+        confidence_millionths=round(merged.confidence.sum() * 1e6),
+        histogram=Counter(dict(enumerate(histogram))),
+        rejected_sentences=int(np.sum(~kept.sentences)),
+        rejected_words=int(np.diff(arcs.sentences)[~kept.sentences].sum()),
+        blanked_words=int(np.sum(kept.sentences[arcs.word_sentence] & ~kept.arcs)),
+        kept_confidence_millionths=round(merged.confidence[kept.words].sum() * 1e6),
+        conllu=merged.conllu,
+        second_arcs=has_second_arcs(panel),
+    )
+
+
+def _voter_tally(block: Block, merged: Merged, file: int) -> FileTally:
+    """Count a parser's votes, the words that it has beyond the merged text, and those it lacks."""
+    alignment, piece = merged.alignment, block.pieces[file]
+    parse = alignment.panel.parses[file]
+    tally = FileTally(
+        voted=int(np.sum(merged.arcs.head[file] != NO_HEAD)),
+        repairs=parse.repairs,
+        labels=Counter(dict(merged.labels.counts[file].most_common(_LABELS_COUNTED))),
+    )
+    if is_missing_shard(piece):
+        return tally  # That has a warning of its own.
+    if (unplaced := alignment.unplaced[file]).size:
+        token = int(parse.word_token[unplaced[0]])
+        tally.unplaced = len(unplaced)
+        tally.first_unplaced = f"{parse.name}:{parse.line_of_token(token)}, {excerpt(parse, token)}"
+    gaps = alignment.panel.reference.placements[file].gaps
+    tally.lacking = sum(gap.stop - gap.first for gap in gaps if gap.file_first == gap.file_stop)
+    if piece.is_last and parse.n_words:
+        cut_short = gaps and gaps[-1].file_stop == parse.n_tokens and alignment.same[file][-1] < 0
+        if cut_short or not block.is_last:
+            tally.stops_at = f"{parse.name}:{parse.line_of_token(parse.n_tokens)}"
+    return tally

@@ -1,0 +1,140 @@
+"""Run a merge: fit or take a model, find the corrections, and merge the files or the shards."""
+
+import io
+import math
+from typing import NamedTuple
+
+from depagg.align.panel import Panel
+from depagg.annotation.read import read_corrections, refuse_as_parsers
+from depagg.conll.outputs import writing
+from depagg.conll.sources import source_of
+from depagg.corpus.fitting import fit_inputs, in_order, merged_corpus
+from depagg.corpus.folders import merge_folders
+from depagg.corpus.inputs import OpenInputs, counterparts, lacking_shards, unscored_shards
+from depagg.corpus.job import Job
+from depagg.corpus.locating import ShardAnnotation, find_sentences
+from depagg.corpus.records import BlockWords
+from depagg.corpus.run import ShardInputs, merge_shard
+from depagg.corpus.schemes import restore_schemes
+from depagg.corpus.sink import Outputs
+from depagg.corpus.tally import SCORED_MERGES, Tally
+from depagg.corpus.warnings import merge_warnings
+from depagg.corpus.workers import Workers
+from depagg.evaluation.scores import GoldScores, gold_scores
+from depagg.merging.model import Fitted
+from depagg.merging.scored import Scored
+from depagg.options import Options, Writable
+
+# With an output, memory must stay flat, so each word gets a record only in a short text.
+_RECORDED_BLOCKS = 4
+
+
+class MergeRun(NamedTuple):
+    model: Fitted
+    order: list[int]  # the inputs, in the model's order
+    files: list[str]  # the parsers', as the user typed them
+    paths: tuple[str, ...]  # of all that was read
+    uncorrected: Fitted | None  # with corrections: the model without them
+    tally: Tally
+    scores: GoldScores | None
+    warnings: list[str]
+    words: list[BlockWords]
+    text: bytes | None  # if there was no output
+
+
+class _Prepared(NamedTuple):
+    """All that is settled before the first block is merged."""
+
+    model: Fitted
+    order: list[int]
+    warnings: list[str]
+    corrections: list[ShardAnnotation] | None = None  # for each shard
+    uncorrected: Fitted | None = None
+    whole: Panel | Scored | None = None  # the only block, if the fit has read or scored it
+
+
+def merge_inputs(
+    opened: OpenInputs, options: Options, output: Writable | None, model: Fitted | None
+) -> MergeRun:
+    """Merge with this model, or with one that is fitted first. For shards, call `make_folders`."""
+    opened.place_of(
+        options.keep_columns, "--keep-columns"
+    )  # A wrong one does not wait for the fit.
+    gold = None if options.gold is None else source_of(options.gold, "gold", options.reading)
+    golds = counterparts(gold, opened.shards) if gold else [None] * len(opened.shards)
+    buffer, words = io.BytesIO(), list[BlockWords]()
+    with writing() as open_output:
+        outputs = None
+        if not opened.in_shards:
+            sides = options.rejected, options.confidence_table
+            outputs = Outputs(
+                open_output(buffer if output is None else output),
+                *(None if side is None else open_output(side) for side in sides),
+            )
+            outputs.merge.can_restart |= output is None
+        prepared = _prepare(opened, options, model)
+        corrections = prepared.corrections or [ShardAnnotation()] * len(opened.shards)
+        shards = list(map(ShardInputs, opened.shards, corrections, golds))
+        recorded = 0 if opened.in_shards else math.inf if output is None else _RECORDED_BLOCKS
+        for_blocks = in_order(opened, options, prepared.order)
+        job = Job(prepared.model, prepared.order, for_blocks, prepared.uncorrected, recorded)
+        if outputs:
+            only, workers = (
+                shards[0]._replace(whole=prepared.whole),
+                Workers(options.jobs, options.scheduler),
+            )
+            tally, words = merge_shard(job, only, outputs, workers, options.progress)
+        else:
+            tally = merge_folders(job, shards, output, options, opened.paths)
+
+    given = opened.given.file if opened.given else None
+    warnings, scores = prepared.warnings + merge_warnings(tally, opened.files, given), None
+    if gold:
+        scores = gold_scores(tally.scores, gold.file, [*SCORED_MERGES, *opened.files], (), 0)
+        warnings += [line for line in scores.warnings if line not in warnings]
+        warnings += unscored_shards(gold, opened.shards)
+    text = buffer.getvalue() if output is None else None
+    return MergeRun(
+        job.model,
+        prepared.order,
+        opened.files,
+        opened.paths,
+        job.uncorrected,
+        tally,
+        scores,
+        warnings,
+        words,
+        text,
+    )
+
+
+def _prepare(opened: OpenInputs, options: Options, model: Fitted | None) -> _Prepared:
+    if model is None or options.gold is not None or options.correction_files:
+        opened.keep_for_rereading()
+    refuse_as_parsers(opened.voters)
+    return (
+        _with_new_model(opened, options)
+        if model is None
+        else _with_saved_model(opened, options, model)
+    )
+
+
+def _with_new_model(opened: OpenInputs, options: Options) -> _Prepared:
+    fit = fit_inputs(opened, options)
+    whole = (fit.scored or fit.sample) if fit.is_whole else None
+    if fit.found and options.correction_files:
+        found = fit.found.corrections
+        return _Prepared(fit.model, fit.order, fit.warnings, found, fit.uncorrected, whole)
+    return _Prepared(fit.model, fit.order, fit.warnings, whole=whole)
+
+
+def _with_saved_model(opened: OpenInputs, options: Options, model: Fitted) -> _Prepared:
+    """Corrections are then held, and nothing is learnt from them."""
+    order = opened.order_in(model.names)
+    warnings = restore_schemes(opened, model, order) + lacking_shards(opened.voters, opened.shards)
+    if not options.correction_files:
+        return _Prepared(model, order, warnings)
+    corrections, remarks = read_corrections(options.correction_files, options.encoding)
+    corpus = merged_corpus(opened, options, model, order, None)
+    found = find_sentences(corpus, corrections, None, options.progress)
+    return _Prepared(model, order, warnings + remarks + found.warnings, found.corrections, model)

@@ -1,0 +1,205 @@
+"""Write merged blocks, in order, to the output and its side files."""
+
+import pickle
+import re
+from contextlib import ExitStack
+from typing import IO, NamedTuple
+
+from depagg.arrays import Bools
+from depagg.conll.column import BLANK, ID, MISC
+from depagg.conll.outputs import Output
+from depagg.conll.sources import spool, temporary_file
+from depagg.corpus.job import MergedBlock
+from depagg.corpus.records import BlockWords
+from depagg.corpus.tally import Tally
+from depagg.merging.comments import ParallelIds
+from depagg.merging.mentions import with_whole_mentions
+from depagg.options import Options
+from depagg.report.doubts import TABLE_HEADER
+from depagg.ud.tidy import SentenceIds
+
+_NEW_DOCUMENT = re.compile(r"^#+\s*newdoc\b.*\n", re.M)
+_NEW_PARAGRAPH = re.compile(r"^#+\s*newpar\b.*\n", re.M)
+_GLOBAL = re.compile(r"^#\s*(global\.\w+).*\n", re.M)
+_PARALLEL_ID = re.compile(r"^#\s*parallel_id\s*=.*", re.M)
+
+
+class Outputs(NamedTuple):
+    merge: Output
+    rejected: Output | None = None
+    confidence_table: Output | None = None
+
+
+class Sink:
+    """Takes merged blocks in order, writes them, and adds up their counts.
+
+    DEPS and PHEAD stay in the whole file or in none of it. So while all inputs have agreed on
+    them, blocks wait in a temporary file, written both ways.
+    """
+
+    def __init__(
+        self, outputs: Outputs, options: Options, shard: str | None, cleanup: ExitStack
+    ) -> None:
+        self.tally = Tally([])
+        self.words: list[BlockWords] = []
+        self._outputs, self._reviewed, self._cleanup = outputs, options.reviewed, cleanup
+        self._ids = SentenceIds(shard) if options.valid else None
+        self._splitter = None if options.min_confidence is None else _Splitter(outputs)
+        self._all_agreed = True
+        # The last block that waits is kept in memory, so that a short text needs no file.
+        self._waiting: tuple[bytes, bytes, Bools] | None = None
+        self._spool: IO[bytes] | None = None
+        self._spooled: list[int] = []  # each block's size there
+        if outputs.confidence_table:
+            outputs.confidence_table.write(TABLE_HEADER)
+
+    def add(self, block: MergedBlock) -> None:
+        if self._ids:
+            block = _with_ids(block, self._ids)
+        if self._outputs.confidence_table and block.rows:
+            self._outputs.confidence_table.write(block.rows.numbered(self.tally.sentences + 1))
+        if block.words:
+            self.words.append(block.words)
+        self.tally.add(block.tally, self._reviewed)
+        self._all_agreed &= block.with_second_arcs is not None
+        if self._all_agreed and self.tally.second_arcs:
+            self._hold(block.text, block.with_second_arcs or b"", block.is_kept)
+        else:
+            self._release()
+            self._write(block.text, block.is_kept)
+
+    def finish(self) -> None:
+        self._release()
+        if self._splitter:
+            self._splitter.finish()
+        self.tally.second_arcs_kept = self.tally.second_arcs and self._all_agreed
+        self.tally.second_arcs_blanked = self.tally.second_arcs and not self._all_agreed
+
+    def _hold(self, plain: bytes, with_second_arcs: bytes, is_kept: Bools) -> None:
+        if self._waiting:
+            self._spool = self._spool or temporary_file(self._cleanup)
+            spool(self._spool, data := pickle.dumps(self._waiting))
+            self._spooled.append(len(data))
+        self._waiting = plain, with_second_arcs, is_kept
+
+    def _release(self) -> None:
+        """Write the blocks that wait, with their second arcs if all have agreed on them."""
+
+        def write(plain: bytes, with_second_arcs: bytes, is_kept: Bools) -> None:
+            self._write(with_second_arcs if self._all_agreed else plain, is_kept)
+
+        if self._spool:
+            self._spool.seek(0)
+            for size in self._spooled:
+                write(*pickle.loads(self._spool.read(size)))
+        if self._waiting:
+            write(*self._waiting)
+        self._spool = self._waiting = None
+
+    def _write(self, text: bytes, is_kept: Bools) -> None:
+        text = with_whole_mentions(text)
+        if self._splitter:
+            self._splitter.add(text, is_kept)
+        else:
+            self._outputs.merge.write(text)
+
+
+def _with_ids(block: MergedBlock, ids: SentenceIds) -> MergedBlock:
+    text, sent_ids = ids.filled(block.text)
+    return block._replace(
+        text=text,
+        rows=block.rows and block.rows._replace(sent_ids=sent_ids),
+        words=block.words and block.words._replace(sent_ids=sent_ids),
+    )
+
+
+class _Splitter:
+    """Sends each sentence to the output or to the rejected ones, and keeps both files valid."""
+
+    def __init__(self, outputs: Outputs) -> None:
+        self._kept, self._rejected = _Selection(outputs.merge), _Selection(outputs.rejected)
+
+    def add(self, text: bytes, is_kept: Bools) -> None:
+        for sentence, kept in zip(text.decode().split("\n\n"), is_kept.tolist(), strict=False):
+            self._kept.add(sentence, kept)
+            self._rejected.add(sentence, not kept)
+        self._kept.flush(holding=1)
+        self._rejected.flush(holding=1)
+
+    def finish(self) -> None:
+        self._kept.flush(holding=0)
+        self._rejected.flush(holding=0)
+
+
+class _Selection:
+    """Some of the sentences, each still in its document and paragraph, and under any `global.*`."""
+
+    def __init__(self, output: Output | None) -> None:
+        self._output = output
+        self._sentences: list[str] = []
+        self._parallel_ids = ParallelIds()
+        # The lines that the next sentence is owed, from those that were passed over.
+        self._document = self._paragraph = ""
+        self._declarations: dict[str, str] = {}
+
+    def add(self, sentence: str, is_selected: bool) -> None:
+        """Take the merge's next sentence, or pass over it."""
+        if self._output is None:
+            return
+        document, paragraph = _marks_of(sentence)
+        if document or paragraph:
+            self._document, self._paragraph = document or self._document, paragraph
+        if "parallel_id" in sentence:
+            for line in _PARALLEL_ID.findall(sentence):
+                self._parallel_ids.note(line)
+            if is_selected:
+                sentence = _PARALLEL_ID.sub(lambda x: self._parallel_ids.renumbered(x[0]), sentence)
+        declared = _declarations_of(sentence)
+        if not is_selected:
+            self._declarations |= declared
+            return
+        owed = {key: line for key, line in self._declarations.items() if key not in declared}
+        lines = [
+            owed.pop("global.columns", ""),  # It must be a file's first line.
+            "" if document else self._document,
+            "" if document or paragraph else self._paragraph,
+            *owed.values(),
+        ]
+        if self._sentences and (self._document or self._paragraph):
+            self._sentences[-1] = _spaced_at_end(self._sentences[-1])
+        self._sentences.append("".join(lines) + sentence)
+        self._document, self._paragraph, self._declarations = "", "", {}
+
+    def flush(self, holding: int) -> None:
+        """Write all but the last `holding` sentences, whose ending may depend on the next."""
+        ready = max(len(self._sentences) - holding, 0)
+        if self._output:
+            self._output.write("\n\n".join([*self._sentences[:ready], ""]).encode())
+        del self._sentences[:ready]
+
+
+def _marks_of(sentence: str) -> tuple[str, str]:
+    """Return a sentence's newdoc and newpar lines, each empty if it has none."""
+    if "newdoc" not in sentence and "newpar" not in sentence:
+        return "", ""
+    document, paragraph = _NEW_DOCUMENT.search(sentence), _NEW_PARAGRAPH.search(sentence)
+    return document[0] if document else "", paragraph[0] if paragraph else ""
+
+
+def _declarations_of(sentence: str) -> dict[str, str]:
+    """Return a sentence's `global.*` lines, by their keys."""
+    return (
+        {line[1]: line[0] for line in _GLOBAL.finditer(sentence)} if "global." in sentence else {}
+    )
+
+
+def _spaced_at_end(sentence: str) -> str:
+    """Remove SpaceAfter=No from the last token, as UD asks before a new paragraph."""
+    rows = [line.split("\t") for line in sentence.split("\n")]
+    last = [row[ID] for row in rows if row[ID].isdecimal()][-1]
+    for row in rows:
+        is_last_token = row[ID].rpartition("-")[2] == last and not row[ID].startswith("#")
+        if is_last_token:
+            entries = [entry for entry in row[MISC].split("|") if entry != "SpaceAfter=No"]
+            row[MISC] = "|".join(entries) or BLANK
+    return "\n".join(map("\t".join, rows))

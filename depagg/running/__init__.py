@@ -1,1 +1,0 @@
-"""Run a merge over a corpus: block by block, to files and to folders of shards."""
