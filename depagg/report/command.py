@@ -21,11 +21,8 @@ class NextStep(NamedTuple):
     is_python: bool = False
 
 
-def merge_again(inputs: object, output: object, options: Options = None) -> NextStep:  # TRANSITION
+def merge_again(inputs: object, output: object, options: Options) -> NextStep:
     """Return the same merge, with one more corrections file."""
-    if options is None:  # TRANSITION
-        given = {k: v for k, v in output.items() if k not in ("inputs", "output")}
-        output, options = output.get("output"), Options.checked(given)
     earlier, files, flags = options.correction_files, _files(inputs), _flags(options)
     if files is None or flags is None or not all(map(_is_path, earlier)):
         opening, closing = ('[..., "', '"]') if earlier else ('"', '"')

@@ -6,17 +6,18 @@ import numpy as np
 
 from depagg.arrays import Floats, Ints
 from depagg.conll.column import DEPREL, FORM, Column, numerals
+from depagg.conll.sheets import encode_table
 from depagg.conll.table import Table
 from depagg.conll.trees import ROOT
 from depagg.conll.write import to_tsv
-from depagg.io.tables import encode_table
-from depagg.merging.assemble import sent_ids_of
+from depagg.merging.assemble import decimals, sent_ids_of
 from depagg.merging.pipeline import Merged
 
 TABLE_HEADER = (
     b"sentence\tsent_id\tid\tform\thead\tdeprel\tconfidence\t"
     b"runner_up_head\trunner_up_deprel\trunner_up_probability\n"
 )
+_DECIMALS = 4
 
 
 def candidate_chances(merged: Merged) -> Floats:
@@ -81,22 +82,17 @@ def table_rows(merged: Merged, table: Table) -> TableRows:
     of_runner_up = [
         numerals(np.append(candidate_heads(merged), 0)[runner_up]),
         _quoted(Column.of(relation_spellings(merged)))[relation],
-        _four_decimals(chance),
+        decimals(chance, _DECIMALS),
     ]
     columns = [
         numerals(table.word_id),
         _quoted(table.columns[FORM]),
         numerals(table.head_id),
         _quoted(table.columns[DEPREL]),
-        _four_decimals(merged.confidence),
+        decimals(merged.confidence, _DECIMALS),
         *(column.replaced(runner_up < 0, "") for column in of_runner_up),
     ]
     return TableRows(columns, table.word_sentence, sent_ids_of(table))
-
-
-def _four_decimals(chances: Floats) -> Column:
-    steps, which = np.unique(np.rint(chances * 10_000), return_inverse=True)
-    return Column.of(f"{step / 10_000:.4f}" for step in steps.tolist())[which]
 
 
 def _quoted(column: Column) -> Column:

@@ -25,51 +25,42 @@ class GoldArcs:
         self, sentences: Sequence[ReviewSentence], lines: Sequence[int], n_merges: int
     ) -> None:
         self.sentences, self._n_merges = list(sentences), n_merges
-        place = {sentence.number: at for at, sentence in enumerate(sentences)}
-        starts = zip(range(1, max(place, default=0) + 1), lines, strict=False)
         # Scoring may reorder sentences or leave some out, but each keeps its line.
-        self._place_at_line = {line: place[number] for number, line in starts if number in place}
+        self._place_at_line = {lines[each.number - 1]: at for at, each in enumerate(sentences)}
 
     def add(self, judgements: Sequence[Judgement]) -> None:
         """Take in the next block's judgements, one for each system."""
-        merge = judgements[0].system.parse
-        wanted = np.flatnonzero(np.isin(merge.line, list(self._place_at_line)))
-        if not len(wanted):
-            return
-        block = _Block(judgements[0], judgements[self._n_merges :])
-        for at in wanted.tolist():
-            place = self._place_at_line[int(merge.line[at])]
-            shown, own = self.sentences[place], range(*merge.sentences[at : at + 2].tolist())
-            words = (
-                replace(word, gold=block.arc(number, own))
-                for word, number in zip(shown.words, own, strict=True)
-            )
+        merge, parsers = judgements[0], judgements[self._n_merges :]
+        table = merge.system.parse
+        for at in np.flatnonzero(np.isin(table.line, list(self._place_at_line))).tolist():
+            place = self._place_at_line[int(table.line[at])]
+            shown = self.sentences[place]
+            first, stop = table.sentences[at : at + 2].tolist()
+            arcs = _gold_arcs(first, stop, merge, parsers)
+            words = [replace(word, gold=arcs.get(i)) for i, word in enumerate(shown.words, 1)]
             self.sentences[place] = replace(shown, words=tuple(words))
 
 
-class _Block:
-    def __init__(self, merge: Judgement, parsers: Sequence[Judgement]) -> None:
-        self._gold, self._parsers = merge.gold, parsers
-        self._gold_word = np.full(merge.system.parse.n_words, -1)
-        self._gold_word[merge.system.paired] = merge.gold.paired
-        self._merged_word = np.full(merge.gold.parse.n_words, -1)
-        self._merged_word[merge.gold.paired] = merge.system.paired
+def _gold_arcs(
+    first: int, stop: int, merge: Judgement, parsers: Sequence[Judgement]
+) -> dict[int, GoldArc]:
+    """Return, by ID, the gold arcs of the merged sentence with the words `first:stop`.
 
-    def arc(self, word: int, sentence: range) -> GoldArc | None:
-        """Return a merged word's gold arc, or None if the gold scores no such word."""
-        gold, true = self._gold.parse, int(self._gold_word[word])
-        if true < 0 or not self._gold.scored[true] or gold.head[true] == NO_HEAD:
-            return None
-        head: int | None = 0
-        head_form = ""
-        if (true_head := int(gold.head[true])) != ROOT:
-            own = int(self._merged_word[true_head])
-            head = own - sentence.start + 1 if own in sentence else None
-            head_form = gold.columns[FORM][true_head]
-        return GoldArc(
-            head,
-            gold.columns[DEPREL][true],
-            head_form,
-            bool(self._gold.right[true]),
-            tuple(place for place, each in enumerate(self._parsers) if each.gold.right[true]),
-        )
+    A word that the gold does not have, or does not score, gets none.
+    """
+    gold, merged_words = merge.gold.parse, merge.system.paired
+    here = (first <= merged_words) & (merged_words < stop)
+    word_ids = (merged_words[here] - first + 1).tolist()
+    id_of_gold_word = dict(zip(merge.gold.paired[here].tolist(), word_ids, strict=True))
+    arcs = {}
+    for word, word_id in id_of_gold_word.items():
+        head = int(gold.head[word])
+        if merge.gold.scored[word] and head != NO_HEAD:
+            arcs[word_id] = GoldArc(
+                head=0 if head == ROOT else id_of_gold_word.get(head),
+                deprel=gold.columns[DEPREL][word],
+                head_form="" if head == ROOT else gold.columns[FORM][head],
+                is_merged=bool(merge.gold.right[word]),
+                parsers=tuple(at for at, parser in enumerate(parsers) if parser.gold.right[word]),
+            )
+    return arcs

@@ -43,11 +43,8 @@ def render_page(
     sentences: Sequence[ReviewSentence],
     next_step: NextStep,
     options: Options,
-    *_: Any,  # TRANSITION
 ) -> str:
     """Return the page for a `merge --json` report and its doubtful sentences."""
-    if _:  # TRANSITION
-        options = __import__("dataclasses").replace(_[0], review=options)
     names, learnt = [parser["name"] for parser in report["parsers"]], report.get("learnt")
     data = _page_data("merge", names, sentences, next_step, options)
     only_treebank = learnt and learnt["treebank_words"] and not learnt["annotated_words"]

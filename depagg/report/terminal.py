@@ -132,7 +132,7 @@ def _columns_that_fit(widths: Sequence[int], room: int) -> Iterator[list[int]]:
 def _marked_up(grid: Grid, markup: str) -> str:
     header, *rows = grid.cells(missing="")
     if markup == "csv":
-        from depagg.io.tables import encode_table  # late: it brings numpy
+        from depagg.conll.sheets import encode_table
 
         return encode_table(header, rows, "csv").decode().removesuffix("\n")
     numeric = [column not in grid.left for column in range(len(header))]

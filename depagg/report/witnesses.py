@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from depagg.arcs.arcs import Arcs
 from depagg.arrays import Floats, combine, first_maximum, lookup, numbered, softmax, sums
 from depagg.conll.column import BLANK, DEPREL
 from depagg.conll.table import Table
@@ -13,6 +12,7 @@ from depagg.conll.trees import NO_HEAD, ROOT
 from depagg.learning.analysis import ScoredArcs
 from depagg.learning.encoder import Encoder
 from depagg.learning.treebank import grammar_arcs
+from depagg.merging.arcs import Arcs
 from depagg.merging.pipeline import Merged
 from depagg.options import Progress
 from depagg.report.questions import Ballots, likeliest_first

@@ -11,13 +11,13 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from depagg.arrays import Floats, Ints, offsets
-from depagg.columns.tags import VOTED_COLUMNS, column_voters
 from depagg.conll.column import BLANK, DEPREL, FEATS, FORM, TAG_COLUMNS, UPOS, Column
 from depagg.conll.table import Table
 from depagg.conll.trees import NO_HEAD
 from depagg.errors import DepaggError, count, quote
-from depagg.fitted.model import Fitted
+from depagg.merging.model import Fitted
 from depagg.merging.pipeline import Merged
+from depagg.merging.tags import column_voters
 from depagg.options import Options
 from depagg.ud import tidy
 from depagg.ud.labels import UNIVERSAL_TAGS
@@ -103,19 +103,23 @@ def _given_cells(merged: Merged, kept_input: int | None) -> GivenCells:
     if kept_input is not None:
         is_kept = merged.alignment.same[kept_input] >= 0
     columns = {column: is_kept.copy() for column in TAG_COLUMNS}
-    for word, checked in merged.annotated.items():
-        for column, value in zip(TAG_COLUMNS, checked.tags, strict=True):
-            stands = value != "_" and merged.columns[column][word : word + 1].strings() == [value]
-            if column in checked.edited or (checked.is_checked and stands):
-                columns[column][word] = True
+    if overlay := merged.overlay:
+        annotation = overlay.annotation
+        for column in TAG_COLUMNS:
+            cells = annotation.table.columns[column]
+            stands = ~cells.blank & (cells.hashes == merged.columns[column][overlay.words].hashes)
+            is_given = annotation.edited[column] | (annotation.is_checked & stands)
+            columns[column][overlay.words[is_given]] = True
     return GivenCells(merged.checked_head, merged.checked_label, columns)
 
 
 def _place_of_given(merged: Merged, kept_input: int | None, words: list[int]) -> str:
     """Return the file and line of the first of these words that has a given cell."""
-    for word in words:
-        if (checked := merged.annotated.get(word)) and (checked.is_checked or checked.edited):
-            return f"{checked.file}:{checked.line}"
+    if overlay := merged.overlay:
+        is_answered = overlay.annotation.is_checked | overlay.annotation.has_edits
+        for word in words:
+            for answer in np.flatnonzero(is_answered & (overlay.words == word)).tolist():
+                return overlay.annotation.place(answer)
     panel = merged.alignment.panel
     for word in words:
         # The file of --keep-arcs comes after the voters.
@@ -131,7 +135,7 @@ class _Proposals:
 
     def __init__(self, merged: Merged, model: Fitted) -> None:
         self._merged, self._panel = merged, merged.alignment.panel
-        weights = dict(zip(VOTED_COLUMNS, model.column_weights, strict=True))
+        weights = dict(zip(TAG_COLUMNS, model.column_weights, strict=True))
         self._tag_weights = (weights[UPOS] * column_voters(self._panel, UPOS)).tolist()
         self._feature_weights = weights[FEATS].tolist()
         self._tags, self._features = self._panel.column(UPOS), self._panel.column(FEATS)

@@ -1,1 +1,0 @@
-from depagg.ud.tidy import *  # noqa: F403 (moved)

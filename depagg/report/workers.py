@@ -1,7 +1,0 @@
-"""(moved)"""
-
-from depagg.report import summaries, terminal
-
-
-def show_workers(out, report, *args, **flags):
-    terminal.show(out, summaries.aggregate_summary(report))

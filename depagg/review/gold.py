@@ -1,1 +1,0 @@
-from depagg.report.gold import *  # noqa: F403 (moved)

@@ -1,5 +1,0 @@
-from depagg.report.suspects import *  # noqa: F403 (moved)
-
-
-def Shortlist(top, names):
-    return top, names
