@@ -16,7 +16,7 @@ from depagg.learning.analysis import Lesson
 from depagg.learning.encoder import Encoder
 from depagg.learning.learner import Learner
 from depagg.learning.teacher import learn_from_lessons
-from depagg.learning.tokens import learn_tokenisation
+from depagg.learning.tokens import Tokenisation, learn_tokenisation
 from depagg.learning.treebank import learn_from_treebank
 from depagg.merging.model import Fitted
 from depagg.merging.pipeline import score, segmented, writes_conllu
@@ -38,17 +38,12 @@ def teach(
     Tokens are learnt first, since all else is about words. Then the treebank teaches, and last the
     text's own annotation, which corrects what the treebank leaves wrong.
     """
-    model, panel, options = fit.model, fit.sample, corpus.options
     own = [*corrections, fit.labelled] if fit.labelled else corrections
-    annotated = [(table, is_checked(table)) for table in own]
-    if treebank:
-        annotated.append((treebank, np.ones(treebank.n_words, dtype=bool)))
+    learner = Learner(tokenisation=_token_rules(fit, own, treebank), encoder=encoder)
+    model, panel, options = replace(fit.model, learner=learner), fit.sample, corpus.options
     sample = fit.scored
-    voted = sample.alignment.segmentation if sample else segmented(panel, model)
-    learner = Learner(tokenisation=learn_tokenisation(annotated, panel, voted), encoder=encoder)
-    model = replace(model, learner=learner)
     if sample is None or learner.tokenisation:
-        sample = score(panel, learner.tokenisation.applied(panel, voted)[0], model, options)
+        sample = score(panel, segmented(panel, model), model, options)
     whole = sample if fit.is_whole else None
 
     found, corrected, labelled, warnings = None, [], [], list(fit.warnings)
@@ -67,19 +62,25 @@ def teach(
         learner, remarks = learn_from_treebank(learner, treebank, text, progress)
         warnings += remarks
     # The report tells what the corrections changed, against a model that has all but them.
-    model = uncorrected = replace(
-        model, learner=learn_from_lessons(learner, labelled, text, progress)
-    )
+    final = without = learn_from_lessons(learner, labelled, text, progress)
     if corrected:
-        model = replace(
-            model, learner=learn_from_lessons(learner, corrected + labelled, text, progress)
-        )
+        final = learn_from_lessons(learner, corrected + labelled, text, progress)
+    model, uncorrected = replace(model, learner=final), replace(model, learner=without)
     if encoder:
         encoder.encoded(text, progress)  # into the cache, while there is a progress bar
     model = with_ratings(model, sample, writes_conllu(panel, options))
     return replace(
         fit, model=model, warnings=warnings, found=found, uncorrected=uncorrected, scored=whole
     )
+
+
+def _token_rules(fit: SampleFit, own: Sequence[Table], treebank: Table | None) -> Tokenisation:
+    """Learn tokens and breaks from the text's own annotation and from a treebank."""
+    annotated = [(table, is_checked(table)) for table in own]
+    if treebank:
+        annotated.append((treebank, np.ones(treebank.n_words, dtype=bool)))
+    voted = fit.scored.alignment.segmentation if fit.scored else segmented(fit.sample, fit.model)
+    return learn_tokenisation(annotated, fit.sample, voted)
 
 
 def _lessons(

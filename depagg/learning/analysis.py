@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from depagg.aggregators.plurality import plurality
 from depagg.arrays import Bools, Floats, Ints, first_maximum, offsets
 from depagg.conll.column import BLANK, DEPREL, FEATS, FORM, LEMMA, UPOS, Column
 from depagg.conll.table import TEXT_COLUMNS, Table
 from depagg.conll.trees import NO_HEAD, ROOT
 from depagg.ud.labels import base_relation
+from depagg.votes.counting import plurality
 
 TAUGHT_COLUMNS = (LEMMA, UPOS, FEATS, DEPREL)
 # An annotated head that no arc can reach, since the merge has other words or sentences there.

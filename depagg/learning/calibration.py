@@ -22,9 +22,12 @@ def fit_correction(confidence: Floats, right: Bools) -> Floats:
     log_odds = log_odds_of(confidence, 1e-4)
 
     def loss(correction: Floats) -> tuple[float, Floats]:
-        moved = correction[0] + correction[1] * log_odds
-        error, distance = logistic(moved) - right, correction - UNCORRECTED
-        value = np.sum(np.logaddexp(0, moved) - right * moved) + _PRECISION @ distance**2 / 2
+        new_log_odds = correction[0] + correction[1] * log_odds
+        error, distance = logistic(new_log_odds) - right, correction - UNCORRECTED
+        value = (
+            np.sum(np.logaddexp(0, new_log_odds) - right * new_log_odds)
+            + _PRECISION @ distance**2 / 2
+        )
         gradient = np.array([error.sum(), np.sum(error * log_odds)]) + _PRECISION * distance
         return float(value), gradient
 

@@ -294,13 +294,13 @@ def _most_probable(
     unit = (prior.spread**-2 + prior.curvature) ** -0.5
     stiffness = (unit / prior.spread) ** 2
 
-    def weights_at(moved: Floats) -> Singles:
-        return (prior.mean + unit * moved).astype(np.float32)
+    def weights_at(distance: Floats) -> Singles:
+        return (prior.mean + unit * distance).astype(np.float32)
 
-    def objective(moved: Floats) -> tuple[float, Floats]:
-        value, gradient = loss(weights_at(moved))
-        pull = stiffness * moved
-        return value + float(pull @ moved) / 2, unit * gradient + pull
+    def objective(distance: Floats) -> tuple[float, Floats]:
+        value, gradient = loss(weights_at(distance))
+        pull = stiffness * distance
+        return value + float(pull @ distance) / 2, unit * gradient + pull
 
     # The linear algebra library splits its sums by its number of threads, which would change bits.
     with _thread_pools().limit(limits=1):

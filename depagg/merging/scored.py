@@ -24,6 +24,8 @@ _UNPROPOSED = 0.05  # the chance of an arc that only the need for a tree brings 
 
 
 class Scored(NamedTuple):
+    """A block between scoring and decoding."""
+
     alignment: Alignment
     labels: Labels
     columns: dict[int, Column]  # FORM to FEATS
@@ -38,9 +40,8 @@ class Scored(NamedTuple):
     def analysis(self, model: Fitted) -> Analysis:
         """Return what the merge believes of the block, as a learner takes it."""
         arcs, word = self.arcs, self.arcs.votes.item
-        scored = ScoredArcs(
-            word, arcs.candidate_head, arcs.candidate_relation, self._chances(model)
-        )
+        chance = self._chances(model)
+        scored = ScoredArcs(word, arcs.candidate_head, arcs.candidate_relation, chance)
         return Analysis(
             table_of(arcs.sentences, self.columns),
             arcs.relations,

@@ -10,14 +10,9 @@ from depagg.annotation.answers import Annotation
 from depagg.annotation.overlay import Overlay, carried_heads, same_words
 from depagg.arrays import Bools, Ints, on_grid
 from depagg.conll.column import BLANK, DEPREL, FEATS, LEMMA, TAG_COLUMNS, UPOS, Column
-from depagg.fitted.model import Fitted
 from depagg.learning.analysis import UNREACHABLE, Lesson, Truth, table_of
-from depagg.merging.pipeline import (
-    Merged,
-    choose,
-    retokenised,
-    score,
-)
+from depagg.merging.model import Fitted
+from depagg.merging.pipeline import Merged, choose, retokenised, score
 from depagg.merging.scored import Scored
 from depagg.options import Options
 

@@ -17,11 +17,11 @@ import torch
 from torch import nn
 from transformers import AutoModel, AutoTokenizer
 
-from depagg.arcs.branching import best_tree
 from depagg.conll.column import FORM
 from depagg.conll.trees import ROOT
 from depagg.learning.analysis import Lesson
 from depagg.learning.encoder import RECOMMENDED
+from depagg.merging.decode import best_tree
 from scripts.learning.texts import Text
 from scripts.panels import find_panels, unpacked
 

@@ -9,7 +9,6 @@ import json
 import pickle
 import zlib
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -21,22 +20,20 @@ from scipy.optimize import minimize
 from scipy.special import softmax
 
 from depagg.annotation.read import read_treebank
-from depagg.api.choices import FitChoices
-from depagg.api.fitting import fit_inputs
-from depagg.api.inputs import OpenInputs
 from depagg.conll.column import DEPREL, FEATS, LEMMA, Column
 from depagg.conll.table import Table
 from depagg.conll.trees import ROOT
 from depagg.corpus.blocks import read_panel
+from depagg.corpus.fitting import fit_inputs
+from depagg.corpus.inputs import OpenInputs
 from depagg.learning import say
 from depagg.learning.analysis import Analysis, Lesson
 from depagg.learning.choices import COLUMN_OF, IMPOSSIBLE, relation_choices, right_options
 from depagg.learning.encoder import Encoder
 from depagg.learning.learner import Step
 from depagg.learning.treebank import coverage, parser_steps
-from depagg.limits import MAX_LEARNT_WORDS
-from depagg.merging.pipeline import MergeOptions, score, segmented
-from depagg.options import Reading
+from depagg.merging.pipeline import score, segmented
+from depagg.options import Options
 from scripts.learning.texts import Text, extra_file, say_file
 from scripts.panels import PanelFiles, find_panels
 from scripts.reporting import RESULTS
@@ -99,7 +96,7 @@ def cases_of(
         if own.gold_file not in lessons:
             alone = _second_half(replace(own, systems=own.systems[-1:]))
             lessons[own.gold_file] = [_second_half(own), _without_morphology(alone)]
-        treebank, _ = read_treebank([file], None, MAX_LEARNT_WORDS)
+        treebank, _ = read_treebank([file], None)
         is_probed = encoder and (file is real or (file is first_half and (real or text.is_poor)))
         for probed in [None, Encoder.named(encoder)] if is_probed else [None]:
             cases += _cases(treebank, lessons[own.gold_file], weight, probed)
@@ -121,14 +118,14 @@ def _cases(
 
 def _second_half(text: Text) -> Lesson:
     """Return the merge's analysis of some of the second half, on the gold's words."""
-    opened = OpenInputs(text.systems, io.StringIO(text.bare_words), Reading(skip_invalid=True), [])
-    with folds.out_of_fold(text.name), ExitStack() as cleanup:
-        opened.keep_for_rereading(cleanup)
-        fit = fit_inputs(opened, FitChoices(), None)
-        blocks = (block.reordered(fit.order) for block in opened.shards[0].corpus)
-        panels = (read_panel(block, len(fit.order)) for block in blocks)
-        scored = (score(x, segmented(x, fit.model), fit.model, MergeOptions()) for x in panels)
-        analysis = Analysis.chain([each.analysis(fit.model) for each in scored])
+    options = Options(segmentation=io.StringIO(text.bare_words), skip_invalid=True)
+    with folds.out_of_fold(text.name), OpenInputs(text.systems, options) as opened:
+        fit, parts = fit_inputs(opened, options), []
+        for block in opened.shards[0].corpus:
+            panel = read_panel(block.reordered(fit.order), len(fit.order))
+            scored = score(panel, segmented(panel, fit.model), fit.model, options)
+            parts.append(scored.analysis(fit.model))
+    analysis = Analysis.chain(parts)
     starts = analysis.table.sentences[:-1]
     kept = (text.half <= starts) & (starts < text.half + _TEXT_WORDS)
     return Lesson(analysis, Lesson.of_treebank(text.gold).truth).of_sentences(kept)

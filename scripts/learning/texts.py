@@ -15,7 +15,7 @@ import numpy as np
 import depagg
 from depagg.conll.column import DEPREL, FEATS, UPOS
 from depagg.conll.table import Table
-from depagg.evaluation.calibration import written_confidence
+from depagg.evaluation.counts import written_confidence
 from depagg.learning import say
 from scripts.panels import PanelFiles
 from scripts.scoreboard.subsets import ALL, TOP3, read_reference, subsets_of

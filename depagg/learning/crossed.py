@@ -1,1 +1,0 @@
-from depagg.learning.treebank import *  # noqa: F403 (moved)

@@ -1,1 +1,0 @@
-from depagg.learning.learner import *  # noqa: F403 (moved)
