@@ -22,12 +22,9 @@ def fit_correction(confidence: Floats, right: Bools) -> Floats:
     log_odds = log_odds_of(confidence, 1e-4)
 
     def loss(correction: Floats) -> tuple[float, Floats]:
-        new_log_odds = correction[0] + correction[1] * log_odds
-        error, distance = logistic(new_log_odds) - right, correction - UNCORRECTED
-        value = (
-            np.sum(np.logaddexp(0, new_log_odds) - right * new_log_odds)
-            + _PRECISION @ distance**2 / 2
-        )
+        logit = correction[0] + correction[1] * log_odds
+        error, distance = logistic(logit) - right, correction - UNCORRECTED
+        value = np.sum(np.logaddexp(0, logit) - right * logit) + _PRECISION @ distance**2 / 2
         gradient = np.array([error.sum(), np.sum(error * log_odds)]) + _PRECISION * distance
         return float(value), gradient
 
