@@ -11,7 +11,7 @@ import depagg
 from tests.corpus.corpora import use_blocks_of
 from tests.parses import merged, opened, scored
 from tests.simulated import TRUTH, edited
-from tests.support import SYSTEMS, arcs_of, is_tree, run, save, sentence, words_of
+from tests.support import SYSTEMS, arcs_of, is_tree, row, run, save, sentence, words_of
 from tests.treebanks import blocks_of, random_parse, random_text, validation_errors
 
 SAW = "I/2/nsubj saw/0/root men/2/obj with/5/case hats/2/obl"
@@ -119,6 +119,17 @@ def test_two_sentences_are_joined_across_the_cut_between_blocks(monkeypatch):
     parse = "".join(sentence(f"{a}/0/root {b}/1/obj") for a, b in zip(words[::2], words[1::2]))  # noqa: B905
     result = corrected([parse] * 2, checked(" ".join(words[2:100])))
     assert list(map(len, words_of(result.text))) == [2, 98] + [2] * 10
+
+
+def test_a_file_that_gives_features_in_one_block_can_deny_them_in_another(monkeypatch):
+    use_blocks_of(monkeypatch, 20)
+    parse = "".join(
+        row(1, f"w{n}", 0, "root", upos="NOUN", feats="Case=Nom") + "\n" for n in range(60)
+    )
+    first, *_, last = blocks_of(parse)
+    result = corrected([parse] * 2, first + last.replace("Case=Nom", "_"))
+    feats = [words[0].feats for words in words_of(result.text)]
+    assert (feats[0], feats[-1]) == ("Case=Nom", "_")
 
 
 def test_new_tokens_leave_the_output_valid():
