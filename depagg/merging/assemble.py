@@ -10,6 +10,7 @@ from depagg.align.words import Alignment
 from depagg.arrays import Floats, Hashes, Ints, numbered, sums
 from depagg.conll.column import BLANK, DEPREL, DEPS, FEATS, FORM, MISC, Column
 from depagg.conll.entries import STANDARD_KEY
+from depagg.align.panel import comment_value
 from depagg.conll.table import Table
 from depagg.merging.comments import (
     count_dropped_comments,
@@ -107,9 +108,8 @@ def sent_ids(
 def _ids_in(comments: Column, comment_sentence: Ints, n_sentences: int) -> list[str]:
     ids = [""] * n_sentences
     for sentence, line in zip(comment_sentence.tolist(), comments.strings(), strict=True):
-        before, equals, value = line.partition("=")
-        if (key := STANDARD_KEY.match(before)) and key[1] == "sent_id":
-            ids[sentence] = (value if equals else line[key.end() :]).strip(" ")
+        if (key := STANDARD_KEY.match(line.partition("=")[0])) and key[1] == "sent_id":
+            ids[sentence] = comment_value(line)
     return ids
 
 
@@ -205,11 +205,3 @@ def _second_columns(parse: Table) -> tuple[int, ...]:
 def _second_arcs(parse: Table) -> list[Ints | Hashes]:
     columns = [parse.columns[column].hashes for column in _second_columns(parse)]
     return [parse.empty_node_place, parse.empty_nodes.hashes, *columns]
-
-
-def __getattr__(name):  # TRANSITION
-    if name not in ("Assembled", "assemble", "with_confidence", "with_second_arcs"):
-        raise AttributeError(name)
-    from depagg.merging import transition
-
-    return getattr(transition, name)

@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from depagg.align.panel import Panel
+from depagg.align.panel import Panel, comment_value
 from depagg.align.segmentation import Segmentation
 from depagg.arrays import Bools, Floats, Ints, combine, lookup, numbered, occurrence, run_starts
 from depagg.conll.column import Column
@@ -188,12 +188,16 @@ def sent_id_lines(
     """Return each merged sentence's line. Further pieces of sentence `7` are `7-2` and `7-3`."""
     comments, written = panel.comments, _written_ids(panel, sent_id_fit)
     # Each sentence goes by the last ID at or before its start. The first is for where none is.
-    ids = [f"part{block_number + 1}", *comments.value[written].strings()]
     written_lines = ["", *comments.line[written].strings()]
     which = np.searchsorted(comments.start[written], _starts(segmentation), "right")
     piece = occurrence(which) + 1
-    lines, taken = [written_lines[at] for at in which.tolist()], set(ids[1:])
-    for sentence in np.flatnonzero((piece > 1) | (which == 0)).tolist():
+    lines = [written_lines[at] for at in which.tolist()]
+    unnamed = np.flatnonzero((piece > 1) | (which == 0)).tolist()
+    if not unnamed:
+        return lines
+    ids = [f"part{block_number + 1}", *map(comment_value, written_lines[1:])]
+    taken = set(ids[1:])
+    for sentence in unnamed:
         made_up = f"{ids[which[sentence]]}-{piece[sentence]}"
         while made_up in taken:
             made_up += "b"
@@ -235,7 +239,8 @@ def _written_ids(panel: Panel, sent_id_fit: Floats) -> Ints:
             end_above = np.maximum(comments.end[above], comments.start[above] + 1)
             own = own[(start < comments.start[above]) | (start >= end_above)]
         if len(taken) and len(own):
-            own = own[~np.isin(comments.value.codes[own], comments.value.codes[taken])]
+            used = set(map(comment_value, comments.line[taken].strings()))
+            own = own[[comment_value(line) not in used for line in comments.line[own].strings()]]
         taken = np.append(taken, own)
         taken = taken[np.argsort(comments.start[taken], kind="stable")]
     return taken

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from depagg.align.panel import Panel
+from depagg.align.panel import Panel, comment_value
 from depagg.align.words import Alignment
 from depagg.arrays import Bools, Floats, Ints, lookup
 from depagg.conll.column import BLANK, MISC, Column
@@ -197,7 +197,8 @@ def _follow_given_text(no_space: Bools, alignment: Alignment) -> None:
     lines = comments.with_key("text") & (comments.file == panel.n_voters)
     sentences = lookup(segmentation.start[bounds[:-1]], comments.start[lines]).tolist()
     forms = segmentation.token_forms.strings() if sentences else []
-    for sentence, text in zip(sentences, comments.value[lines].strings(), strict=True):
+    texts = map(comment_value, comments.line[lines].strings())
+    for sentence, text in zip(sentences, texts, strict=True):
         first, stop = bounds[sentence], bounds[sentence + 1]
         if sentence >= 0 and (found := no_space_in(text.strip(), forms[first:stop])):
             no_space[first : stop - 1] = found[:-1]

@@ -92,9 +92,6 @@ def choose(
     conllu, one_root = writes_conllu(panel, options), wants_one_root(panel, model, options)
     scored = scored.with_learnt(model, conllu, keeps_columns)
     arcs, scores, spellings = scored.arcs, scored.scores, scored.labels.spellings()
-    if corrected and isinstance(corrected.deprel, dict):  # TRANSITION
-        labels = (corrected.deprel.get(word, BLANK) for word in range(arcs.n_words))
-        corrected = Held(corrected.head, Column.of(labels))
     held = corrected
     if options.keep_arcs:
         kept = _kept_arcs(scored, spellings)
@@ -169,11 +166,3 @@ def _kept_arcs(scored: Scored, spellings: list[str]) -> Held:
     head = alignment.head[-1]
     label = np.where(head == NO_HEAD, NO_LABEL, scored.labels.label(alignment.arc[-1]))
     return Held(head, Column.of([*spellings, BLANK])[label])
-
-
-def __getattr__(name):  # TRANSITION
-    if name not in ("MergeOptions",):
-        raise AttributeError(name)
-    from depagg.merging import transition
-
-    return getattr(transition, name)

@@ -245,7 +245,8 @@ class TextFeatures:
         """The properties of each candidate that views are made of."""
         draft, words, word, head = self.draft, self.words, self.word, self.head
         dependents = np.zeros(len(draft.head), dtype=np.int64)
-        np.bitwise_or.at(dependents, draft.head, _TELLING_BIT[self.ud_relation][draft.relation])
+        bit = _TELLING_BIT[self.ud_relation][draft.relation]
+        np.bitwise_or.at(dependents, draft.head[bit > 0], bit[bit > 0])
         dependents[ROOT] = 0
         opener = draft.outer_dependents[0]
         of_word_and_head = {

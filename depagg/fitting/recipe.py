@@ -1,1 +1,0 @@
-from depagg.merging.transition import *  # noqa: F403 (moved)
