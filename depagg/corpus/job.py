@@ -27,12 +27,12 @@ from depagg.merging.assemble import (
     add_second_arcs,
     agree_on_second_arcs,
     appended,
-    dropped_comments,
     has_second_arcs,
     in_format,
     output_table,
     sentence_confidence,
 )
+from depagg.merging.comments import dropped_comments
 from depagg.merging.model import Fitted
 from depagg.merging.pipeline import Merged, merge_panel
 from depagg.merging.scored import Scored

@@ -4,16 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from depagg.align.panel import Panel
+from depagg.align.panel import Panel, comment_value
 from depagg.align.segmentation import Segmentation
-from depagg.align.words import Alignment
 from depagg.arrays import Floats, Hashes, Ints, numbered, sums
 from depagg.conll.column import BLANK, DEPREL, DEPS, FEATS, FORM, MISC, Column
 from depagg.conll.entries import STANDARD_KEY
-from depagg.align.panel import comment_value
 from depagg.conll.table import Table
 from depagg.merging.comments import (
-    count_dropped_comments,
     merge_comments,
     sent_id_lines,
     spelt_texts,
@@ -117,11 +114,6 @@ def texts_of(table: Table) -> list[str]:
     """Return each sentence as its tokens and their `SpaceAfter` spell it."""
     unspaced = table.token_column(MISC).array(lambda misc: NO_SPACE in misc.split("|"))
     return spelt_texts(table.token_forms, unspaced, table.sentence_tokens)
-
-
-def dropped_comments(alignment: Alignment) -> int:
-    """Count the comments on sentences that the merge does not have."""
-    return count_dropped_comments(alignment.panel, alignment.segmentation)
 
 
 def sentence_confidence(merged: Merged) -> Floats:

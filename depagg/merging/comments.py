@@ -8,6 +8,7 @@ import numpy as np
 
 from depagg.align.panel import Panel, comment_value
 from depagg.align.segmentation import Segmentation
+from depagg.align.words import Alignment
 from depagg.arrays import Bools, Floats, Ints, combine, lookup, numbered, occurrence, run_starts
 from depagg.conll.column import Column
 from depagg.conll.facts import ids_collide
@@ -55,11 +56,12 @@ def merge_comments(
     return Column.of(lines), np.repeat(np.arange(len(layouts)), list(map(len, layouts)))
 
 
-def count_dropped_comments(panel: Panel, segmentation: Segmentation) -> int:
+def dropped_comments(alignment: Alignment) -> int:
     """Count the comments on sentences that the merge does not have."""
+    panel = alignment.panel
     if panel.has_given:
         return 0
-    is_lost = _merged_sentences(panel, segmentation) < 0
+    is_lost = _merged_sentences(panel, alignment.segmentation) < 0
     return int(np.sum(is_lost & ~panel.comments.with_key(*_PLACED_KEYS, *_MARKS, "confidence")))
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from depagg.align.panel import Panel
 from depagg.align.reference import copy_discounts
 from depagg.align.segmentation import segment
-from depagg.align.words import align_words
+from depagg.align.words import Alignment, align_words
 from depagg.arrays import Floats, Ints
 from depagg.conll.column import TAG_COLUMNS, UPOS, Column
 from depagg.conll.table import Table
@@ -18,14 +18,14 @@ from depagg.conll.write import to_bytes
 from depagg.errors import DepaggError
 from depagg.evaluation.judge import SHAPE_CLASSES, classes
 from depagg.learning.calibration import UNCORRECTED
-from depagg.merging.arcs import Arcs, arcs_of, choose_types
+from depagg.merging.arcs import Arcs, ArcTypes, arcs_of, choose_types
 from depagg.merging.candidates import Candidates
 from depagg.merging.comments import sent_id_scores
 from depagg.merging.labels import Labels
 from depagg.merging.model import Fitted
 from depagg.merging.networks import Weights, shipped_weights
 from depagg.merging.outlook import audit, outlook_of
-from depagg.merging.pipeline import merge_panel, score, segmented
+from depagg.merging.pipeline import merge_panel, score, segmented, writes_conllu
 from depagg.merging.rating import RatedPanel, rated_panel
 from depagg.merging.scored import Scored
 from depagg.merging.tags import vote_columns
@@ -82,7 +82,7 @@ def estimate(
     """
     given = None if options.accuracies is None else np.array([options.accuracies[x] for x in names])
     if options.method != TRAINED:
-        model = fit_weights(panel, options, None, observed, given).model
+        model = fit_weights(panel, options, observed, given).model
         return replace(model, names=tuple(names)), None
 
     # The fit sees one of each set of identical files, so that copies change nothing at all.
@@ -92,7 +92,7 @@ def estimate(
         panel = panel.reordered(distinct)
         observed = observed and Observed(observed.hits[:, distinct], observed.trials[:, distinct])
         given = None if given is None else np.bincount(which, given) / np.bincount(which)
-    model, rated, usable = fit_weights(panel, options, shipped_weights(), observed, given)
+    model, rated, usable = fit_weights(panel, options, observed, given)
     model = _with_copies(model, np.arange(len(distinct)))  # rounds the weights as they will be
     assert model.trained is not None
     assert rated is not None
@@ -120,11 +120,14 @@ class WeighedPanel(NamedTuple):
 def fit_weights(
     panel: Panel,
     options: Options,
-    trained_weights: Weights | None,
     observed: Observed | None = None,
     given: Floats | None = None,
+    trained_weights: Weights | None = None,
 ) -> WeighedPanel:
-    """Find all the weights that a merge needs. `given` (K,) are accuracies that the user knows."""
+    """Find all the weights that a merge needs.
+
+    `given` (K,) are accuracies that the user knows. `trained_weights` replace the shipped ones.
+    """
     is_papers = options.method in PAPER_METHODS  # which leave all but the arcs to a plain vote
     equal: Floats = np.ones(panel.n_voters)
 
@@ -133,36 +136,33 @@ def fit_weights(
     break_weights = equal if is_papers else copy_discounts(panel.voters)
     alignment = align_words(panel, segment(panel, token_weights, break_weights))
     labels = Labels(panel, options.renames)
-    arcs = arcs_of(alignment, labels, any(parse.dialect.is_conllu for parse in panel.parses))
-    if not arcs.votes.n_candidates:
-        raise DepaggError("no parser has an arc on these words", "Check that the files are parsed.")
-    agreement = Agreement.of(arcs.votes)
-    discount = agreement.copy_discount
-    columns = vote_columns(alignment, np.tile(discount, (len(TAG_COLUMNS), 1)), None)
-    types = choose_types(options, arcs, columns[UPOS])
-    candidates = Candidates.of(alignment, arcs, columns, types)
+    candidates, agreement, types = _unrated_candidates(alignment, labels, options)
+    arcs, discount = candidates.arcs, agreement.copy_discount
 
     told = _told(observed, ARCS) if given is None else Told(lambda _: given, 1.0)
     strange = np.array([bool(found) for found in foreign_labels(labels.counts[: panel.n_voters])])
-    usable, rated = usable_share(candidates), None
-    if trained_weights:
+    rated = None
+    if options.method == TRAINED:
         rated = rated_panel(candidates, several_roots(panel), labels.is_ud, strange)
-        parsers = by_training(rated, candidates.votes, panel.voters, told, trained_weights)
+        weights = trained_weights or shipped_weights()
+        parsers = by_training(rated, candidates.votes, panel.voters, told, weights)
     else:
         rated_on = candidates._replace(votes=arcs.votes) if is_papers else candidates
         parsers = by_families(rated_on, agreement, strange, panel.voters, told)
-    accuracy = parsers.families.accuracy
+    rating, usable = parsers.families.accuracy, usable_share(candidates)
+    accuracy = rating * usable
 
     column_weights, paper_model = np.tile(equal, (len(TAG_COLUMNS), 1)), None
     if is_papers:
         paper_model = fit_paper_model(options.method, candidates.votes, _categories_per_word(arcs))
+        if options.method != "vote":  # which has no ratings of its own
+            accuracy = paper_model.accuracy
     else:
         as_splitters = parsers.as_splitters / discount
         break_weights = weigh_splitters(panel, alignment.segmentation, as_splitters)
         for row, column in enumerate(TAG_COLUMNS):
             on_column = _told(observed, COLUMNS.start + row)
-            column_weights[row] = weigh_taggers(alignment, column, accuracy, discount, on_column)
-    has_own_ratings = paper_model is not None and options.method != "vote"
+            column_weights[row] = weigh_taggers(alignment, column, rating, discount, on_column)
     model = Fitted(
         names=(),
         method=options.method,
@@ -178,13 +178,26 @@ def fit_weights(
         one_root=bool(np.median(1 - several_roots(panel)) >= _ONE_ROOT_SHARE),
         usual_agreement=float(parsers.unlabelled.max()),
         correction=UNCORRECTED,
-        accuracy=paper_model.accuracy if paper_model and has_own_ratings else accuracy * usable,
+        accuracy=accuracy,
         agreement=np.where(agreement.original == agreement.original[:, None], 1.0, agreement.rate),
         sample_words=arcs.n_words,
         labelled_sentences=0,
         roles=roles_to_save(panel.voters),
     )
     return WeighedPanel(model, rated, usable)
+
+
+def _unrated_candidates(
+    alignment: Alignment, labels: Labels, options: Options
+) -> tuple[Candidates, Agreement, ArcTypes]:
+    """Return the arcs, with the tags of a plain vote; the parsers' agreement; and the types."""
+    arcs = arcs_of(alignment, labels, writes_conllu(alignment.panel, Options()))
+    if not arcs.votes.n_candidates:
+        raise DepaggError("no parser has an arc on these words", "Check that the files are parsed.")
+    agreement = Agreement.of(arcs.votes)
+    columns = vote_columns(alignment, np.tile(agreement.copy_discount, (len(TAG_COLUMNS), 1)), None)
+    types = choose_types(options, arcs, columns[UPOS])
+    return Candidates.of(alignment, arcs, columns, types), agreement, types
 
 
 def several_roots(panel: Panel) -> Floats:

@@ -40,15 +40,15 @@ def vote_keys(ballots: Sequence[Ballot]) -> list[tuple[str, dict[int, int]]]:
             uses[key] = uses.get(key, 0) + 1
             places[key, uses[key]][number] = place
     kept = []
-    for (key, _), place in sorted(places.items(), key=lambda x: (max(x[1].values()), x[0])):
+    for (key, _), on_ballots in sorted(places.items(), key=lambda x: (max(x[1].values()), x[0])):
         margin = 0.0
         for number, ballot in enumerate(ballots):
-            if number in place:
+            if number in on_ballots:
                 margin += ballot.weight
             elif key in ballot.usual_keys:
                 margin -= ballot.weight
         if margin >= 0:
-            kept.append((key, place))
+            kept.append((key, on_ballots))
     return kept
 
 
@@ -123,9 +123,9 @@ class _MiscVote(NamedTuple):
         for token, shape in enumerate(zip(no_space[rich].tolist(), *shapes, strict=True)):
             alike[shape].append(token)
         voted = np.empty(len(rich), dtype=object)
-        for (is_unspaced, *shape), tokens in alike.items():
+        for (is_unspaced, *own_shapes), tokens in alike.items():
             own_offers = [[own[token] for token in tokens] for own in offers]
-            voted[tokens] = self._voted(shape, own_offers, is_unspaced)
+            voted[tokens] = self._voted(own_shapes, own_offers, is_unspaced)
         return merged.replaced(rich, Column.of(voted.tolist()))
 
     def _voted(self, shapes: Sequence[str], offers: list[list[str]], no_space: bool) -> list[str]:

@@ -17,7 +17,7 @@ from depagg.conll.table import Table
 from depagg.conll.trees import ROOT
 from depagg.corpus.blocks import Block, Corpus, read_block, read_panel
 from depagg.corpus.inputs import sources_of
-from depagg.corpus.roles import convert_to_ud
+from depagg.corpus.schemes import convert_to_ud
 from depagg.errors import DepaggError
 from depagg.evaluation.pairing import pair_words
 from depagg.merging.fit import copies_in, fit_weights, several_roots
@@ -128,7 +128,7 @@ class _Recorded(Fitted):
 
 def case_of(name: str, panel: Panel, gold: Gold, weights: Weights, seed: int) -> Case:
     """Fit and score a block as a merge does, and put the gold on the merged words."""
-    model, rated, _ = fit_weights(panel, Options(), weights)
+    model, rated, _ = fit_weights(panel, Options(), trained_weights=weights)
     gold_word = np.concatenate([*map(gold.words_of, panel.parses), [-1]])
     judge = model.judge(panel)
     recorder = judge and Recorder(judge, gold.parse, gold_word, np.random.default_rng(seed))

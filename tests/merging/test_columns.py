@@ -1,5 +1,7 @@
 """How labels, the other columns, MISC and comments are merged."""
 
+import random
+
 import pytest
 
 import depagg
@@ -80,6 +82,31 @@ def test_keep_columns_copies_them_from_one_input(folder):
 def test_misc_is_merged_key_by_key():
     files = [tagged(misc=misc) for misc in ("NE=PER|Gloss=x", "NE=LOC", "NE=LOC|Lang=en")]
     assert set(first_word(*files).misc.split("|")) == {"NE=LOC", "Gloss=x", "Lang=en"}
+
+
+def test_each_key_of_misc_is_voted_on_by_the_files_that_use_it():
+    draw, size = random.Random(0), 60
+    habits = [("start", "NE"), ("start", "NE"), ("Range", "NE"), ("Lang",), ()]
+
+    def entries(keys, word):
+        offered = {"start": word, "Range": f"{word}:9", "NE": draw.choice("AB"), "Lang": "en"}
+        own = {key: offered[key] for key in keys if key == "start" or draw.random() < 0.6}
+        return own | ({"SpaceAfter": "No"} if draw.random() < 0.4 else {})
+
+    files = [[entries(keys, word) for word in range(size)] for keys in habits]
+    fields = [["|".join(f"{x}={y}" for x, y in own.items()) or "_" for own in x] for x in files]
+    texts = (
+        "".join(row(1, f"w{at}", 0, "root", misc=misc) + "\n" for at, misc in enumerate(own))
+        for own in fields
+    )
+    for at, (word,) in enumerate(words_of(merged(*texts, method="vote").text)):
+        written = dict(entry.split("=") for entry in word.misc.split("|") if entry != "_")
+        for key in "start", "Range", "NE", "Lang", "SpaceAfter":
+            users = [file[at] for file in files if any(key in own for own in file)]
+            values = [str(own[key]) for own in users if key in own]
+            assert (key in written) == (2 * len(values) >= len(users))
+            if key in written:
+                assert values.count(written[key]) == max(map(values.count, values))
 
 
 def test_text_and_spacing_come_from_the_files_that_know_them():

@@ -12,7 +12,7 @@ from depagg.options import METHODS, TYPED_METHODS, TYPINGS
 from tests.support import GOLD, REPOSITORY, SYSTEMS, save, sentence
 
 # Written by the first release. They stay as they are for good: never regenerate them.
-VERSION_1 = sorted((REPOSITORY / "tests" / "fitting" / "version-1").glob("*.json"))
+VERSION_1 = sorted((REPOSITORY / "tests" / "merging" / "version-1").glob("*.json"))
 RECIPES = [
     *({"method": method} for method in METHODS),
     *({"method": method, "types": types} for method in TYPED_METHODS for types in TYPINGS[1:]),

@@ -1,1 +1,0 @@
-from depagg.learning.calibration import *  # noqa: F403 (moved)

@@ -1,1 +1,0 @@
-from depagg.merging.mentions import *  # noqa: F403 (moved)

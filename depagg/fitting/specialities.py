@@ -1,1 +1,0 @@
-from depagg.merging.fit import *  # noqa: F403 (moved)

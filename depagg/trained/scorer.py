@@ -1,1 +1,0 @@
-from depagg.merging.trained import *  # noqa: F403 (moved)
