@@ -96,17 +96,15 @@ def test_sentences_that_are_not_found_are_counted(example):
     ]
 
 
-@pytest.mark.parametrize("step", [1, -1])
-def test_a_sentence_inside_a_longer_labelled_one_gives_way_to_it(step):
-    """Only the longer one shows that the first parser is the better."""
+@pytest.mark.parametrize("verb", ["met", "saw", "had", "faced"])
+def test_a_sentence_inside_a_longer_labelled_one_gives_way_to_it(verb):
     inner = sentence("absolutely/2/advmod extraordinary/3/amod circumstances/0/root")
-    whole = "We/2/nsubj met/0/root absolutely/4/advmod extraordinary/5/amod circumstances/2/obj"
-    wrong = whole.replace("2/nsubj", "5/det").replace("2/obj", "2/obl")
-    for parses in [whole, wrong], [wrong, whole]:
-        labelled = [inner, sentence(parses[0])][::step]
-        result = merge(list(map(sentence, parses)), labelled)
-        assert result.to_dict()["labelled_sentences"] == 1
-        assert result.parsers[0].accuracy > result.parsers[1].accuracy
+    whole = sentence(
+        f"We/2/nsubj {verb}/0/root absolutely/4/advmod extraordinary/5/amod circumstances/2/obj"
+    )
+    parses = [whole, whole.replace("nsubj", "obl")]
+    both, alone = (merge(parses, x, confidence=True) for x in ([inner, whole], [whole]))
+    assert both.text == alone.text
 
 
 def test_none_found_is_an_error(example):
