@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from conllu import TokenList
 
     from depagg.api.fit import Model
-    from depagg.conll.documents import Document
+    from depagg.conll.objects import Document
 
     Input = Readable | Iterable[TokenList] | Document | Iterable[Document]
     Inputs = Sequence[Input] | Mapping[str, Input]

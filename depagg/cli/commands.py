@@ -314,7 +314,7 @@ def aggregate(
     The output has the columns task, label and confidence, and a summary on stderr rates the
     workers.
     """
-    from depagg.io.tables import format_of
+    from depagg.conll.sheets import format_of
     from depagg.report.summaries import aggregate_summary
 
     def aggregate_and_write(progress: Progress | None) -> "depagg.AggregateResult":

@@ -93,7 +93,7 @@ def _refuse_harmful_paths(
 ) -> None:
     """Refuse an output that would overwrite an input, another output or some other parse."""
     from depagg.conll.overwriting import refuse_clashes, refuse_shard_clashes
-    from depagg.corpus.names import split_name
+    from depagg.corpus.inputs import split_name
 
     refuse_overwriting_a_parse(json_path, "--json")
     paths = [split_name(each)[1] for each in inputs]
