@@ -40,19 +40,16 @@ __all__ = [
 ]
 
 # Imported on first use, so that `depagg --help` does not wait for numpy.
-_HOMES = {
-    "AggregateResult": "api.aggregate",
-    "ApplyResult": "api.check",
-    "apply": "api.check",
-    "CheckResult": "api.check",
-    "Evaluation": "api.evaluate",
-    "LearningReport": "api.fit",
-    "MergeResult": "api.merge",
-    "Model": "api.fit",
-    "ParserRating": "api.ratings",
-    "Ranking": "api.rank",
-    "Suspect": "report.suspects",
-    "SystemScore": "evaluation.scores",
+_MODULES = {
+    "api.aggregate": ("AggregateResult", "aggregate"),
+    "api.check": ("ApplyResult", "CheckResult", "apply", "check"),
+    "api.evaluate": ("Evaluation", "evaluate"),
+    "api.fit": ("LearningReport", "Model", "fit"),
+    "api.merge": ("MergeResult", "merge"),
+    "api.rank": ("Ranking", "rank"),
+    "api.ratings": ("ParserRating",),
+    "evaluation.scores": ("SystemScore",),
+    "report.suspects": ("Suspect",),
 }
 
 
@@ -63,6 +60,7 @@ def __dir__() -> list[str]:
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> Any:
-        if name not in __all__:
-            raise AttributeError(f"module 'depagg' has no attribute {name!r}")
-        return getattr(import_module(f"depagg.{_HOMES.get(name, f'api.{name}')}"), name)
+        for module, names in _MODULES.items():
+            if name in names:
+                return getattr(import_module(f"depagg.{module}"), name)
+        raise AttributeError(f"module 'depagg' has no attribute {name!r}")

@@ -1,7 +1,9 @@
 """Every option, declared once. A keyword, its flag, its help and its checks all come from here.
 
 To add an option, declare it in the class of the commands that take it, and read it from `Options`
-where it is used. This module imports no numpy, so that `depagg --help` is quick.
+where it is used. The small classes exist so that each function has only its own keywords; a new
+command inherits from those that it shares. This module imports no numpy, so that
+`depagg --help` is quick.
 """
 
 # ruff: noqa: RUF009 (`option` returns a dataclass field)
@@ -39,16 +41,9 @@ TABLE_METHODS = ("families", *PAPER_METHODS)  # those that need only votes, not 
 METHODS = (TRAINED, *TABLE_METHODS)
 TYPED_METHODS = (TRAINED, "families", "exchangeable")
 TYPINGS = ("none", "root", "length", "root,length", "label", "upos", "auto")
-DECODERS = ("tree", "word")
-ROOTS = ("auto", "one", "many")
 FORMATS = ("conllu", "conllx", "conll09", "conllu-plus", "malt-tab", "corenlp")
-OUTPUT_FORMATS = ("conllu", "conllx")
-SCORERS = ("ud", "conll07", "conll06")
-BREAKDOWNS = ("label", "length", "root")
-LENGTH_THRESHOLD = 3
-REVIEWED_SENTENCES = 200
-SUSPECTS = 100
-MAX_REVIEWED_SENTENCES = 10_000
+_REVIEWED = 200  # words or sentences, by default
+_MOST_REVIEWED = 10_000
 
 # The headings of a command's help, in their order.
 HEADINGS = ("Output", "Input", "Model", "Confidence", "Checking by hand", "Scale", "Report")
@@ -66,6 +61,7 @@ class Option:
     limits: tuple[float, float] | None = None  # of a number, which is whole if they are
     reads: bool = False  # it names an input
     writes: bool = False  # it names an output
+    picks: bool = False  # it names one of the parsers' files
     repeats: bool = False  # it takes one value or several
     needs: Sequence[str] = ()  # it does nothing without one of these, if its command takes any
     keeps_none: bool = False  # None is a value like any other, and does not ask for the default
@@ -73,6 +69,10 @@ class Option:
     flag: str | None = None  # if it is not the keyword with dashes
     short_flag: str | None = None
     noun: str | None = None  # what a message calls one of the choices, if not the keyword
+
+    @property
+    def is_file(self) -> bool:
+        return self.reads or self.writes or self.picks
 
     @property
     def full_help(self) -> str:
@@ -99,6 +99,7 @@ def options_of(keywords: type[Any]) -> dict[str, Option]:
 
 
 def flag_of(keyword: str, declared: Option | None = None) -> str:
+    """How an option is typed on the command line."""
     return declared.flag if declared and declared.flag else f"--{keyword.replace('_', '-')}"
 
 
@@ -152,7 +153,7 @@ class _Rating(_Parses):
     scheme: Input | None = option(
         INPUT,
         "Take this input's annotation scheme, or `ud`. By default UD's, if any input has it.",
-        metavar="FILE",
+        picks=True,
     )
     method: str = option(
         MODEL, "The model that chooses the arcs.", default=TRAINED, choices=METHODS
@@ -179,7 +180,7 @@ class _Scorer:
     scorer: str | None = option(
         REPORT,
         "By default ud for CoNLL-U gold, and conll07 otherwise.",
-        choices=SCORERS,
+        choices=("ud", "conll07", "conll06"),
         needs=["gold", "agreement"],
     )
 
@@ -197,7 +198,7 @@ class _Breakdowns:
         REPORT,
         "Break the result down.",
         default=(),
-        choices=BREAKDOWNS,
+        choices=("label", "length", "root"),
         repeats=True,
         noun="breakdown",
     )
@@ -222,7 +223,7 @@ class FitKeywords(_Encoder, _Rating):
         MODEL, "Rate parsers by type of arc.", default="none", choices=TYPINGS, noun="typing"
     )
     length_threshold: int = option(
-        MODEL, "The longest arc that is short.", default=LENGTH_THRESHOLD, limits=(1, 100_000)
+        MODEL, "The longest arc that is short.", default=3, limits=(1, 100_000)
     )
     type_map: Readable | Mapping[str, str] | None = option(
         MODEL, "Your own types; two columns, relation and type.", reads=True
@@ -238,7 +239,10 @@ class MergeKeywords(_Scorer, _Gold, _Page, FitKeywords):
         INPUT, "Hold the arcs of the --segmentation file.", default=False, needs=["segmentation"]
     )
     to: str | None = option(
-        OUTPUT, "By default conllu if any input is.", choices=OUTPUT_FORMATS, noun="output format"
+        OUTPUT,
+        "By default conllu if any input is.",
+        choices=("conllu", "conllx"),
+        noun="output format",
     )
     valid: bool = option(
         OUTPUT, "Write the likeliest analysis that obeys UD's universal rules.", default=False
@@ -247,7 +251,7 @@ class MergeKeywords(_Scorer, _Gold, _Page, FitKeywords):
         OUTPUT,
         "The best tree, or each word's best arc.",
         default="tree",
-        choices=DECODERS,
+        choices=("tree", "word"),
         noun="decoding",
         keeps_none=True,
     )
@@ -256,11 +260,11 @@ class MergeKeywords(_Scorer, _Gold, _Page, FitKeywords):
         "Roots in a sentence. auto: one for CoNLL-U, else as in the inputs; under trained, "
         "several if the scheme is not UD and a good parser gives them.",
         default="auto",
-        choices=ROOTS,
+        choices=("auto", "one", "many"),
         keeps_none=True,
     )
     keep_columns: Input | None = option(
-        OUTPUT, "Copy LEMMA, UPOS, XPOS and FEATS from this input.", metavar="FILE"
+        OUTPUT, "Copy LEMMA, UPOS, XPOS and FEATS from this input.", picks=True
     )
     confidence: bool = option(
         CONFIDENCE, "Write each word's and each sentence's confidence.", default=False
@@ -286,8 +290,8 @@ class MergeKeywords(_Scorer, _Gold, _Page, FitKeywords):
     review: int | None = option(
         BY_HAND,
         "How many words the page asks about, and the most sentences to review. "
-        f"By default {REVIEWED_SENTENCES}, with --html or --review-file.",
-        limits=(0, MAX_REVIEWED_SENTENCES),
+        f"By default {_REVIEWED}, with --html or --review-file.",
+        limits=(0, _MOST_REVIEWED),
     )
     review_by: str = option(
         BY_HAND,
@@ -333,9 +337,7 @@ class CheckKeywords(_Page, _Encoder, _Parses):
         repeats=True,
         flag="--treebank",
     )
-    top: int = option(
-        REPORT, "How many arcs to list.", default=SUSPECTS, limits=(1, MAX_REVIEWED_SENTENCES)
-    )
+    top: int = option(REPORT, "How many arcs to list.", default=100, limits=(1, _MOST_REVIEWED))
     rules: bool = option(
         REPORT, "List first the words that break one of UD's universal rules.", default=True
     )
@@ -363,13 +365,15 @@ class Options(MergeKeywords, RankKeywords, EvaluateKeywords, CheckKeywords):
         options = cls(**given)
         if issubclass(keywords, _Rating):
             _check_fitting(options, given)
-        _check_output(options)
-        return replace(options, to="conllu", roots="one") if options.valid else options
+        _read_part(options.part)
+        if options.valid:
+            _check_valid(options)
+            options = replace(options, to="conllu", roots="one")
+        return options
 
     def for_workers(self) -> Options:
         """A copy that can be pickled. Of an input or output it says only that one was given."""
-        names = [name for name, each in options_of(Options).items() if each.reads or each.writes]
-        names += ["scheme", "keep_columns"]
+        names = [name for name, each in options_of(Options).items() if each.is_file]
         given: dict[str, Any] = {name: "given" for name in names if _is_set(getattr(self, name))}
         return replace(self, **given, progress=None)
 
@@ -381,10 +385,6 @@ class Options(MergeKeywords, RankKeywords, EvaluateKeywords, CheckKeywords):
     def files_read(self) -> list[Any]:
         """The inputs that options name, which no output may overwrite."""
         return files_read(Options, vars(self))
-
-    @property
-    def files_written(self) -> list[Any]:
-        return files_written(Options, vars(self))
 
     @property
     def correction_files(self) -> tuple[Input, ...]:
@@ -413,16 +413,12 @@ class Options(MergeKeywords, RankKeywords, EvaluateKeywords, CheckKeywords):
         """How many sentences are kept for review."""
         if self.review is not None:
             return self.review
-        return 0 if self.html is None and self.review_file is None else REVIEWED_SENTENCES
+        return 0 if self.html is None and self.review_file is None else _REVIEWED
 
     @property
     def share(self) -> tuple[int, int]:
         """`part` as an annotator's number, from 1, and the number of annotators."""
-        written = re.fullmatch(r"\s*(\d{1,6})\s*/\s*(\d{1,6})\s*", str(self.part))
-        if not written or not 1 <= int(written[1]) <= int(written[2]):
-            hint = "Give an annotator's number and how many there are: 1/3, 2/3 or 3/3."
-            raise DepaggError(f"--part is {quote(str(self.part))}", hint)
-        return int(written[1]), int(written[2])
+        return _read_part(self.part)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -482,9 +478,6 @@ class Reading:
     is_gold: bool = False  # people's annotation, not a parser's
     role: str = "native"  # what the merge does about its scheme; see `depagg.ud.roles`
 
-    def __post_init__(self) -> None:  # TRANSITION
-        check_choice("format", self.format, FORMATS)
-
 
 def listed(given: Any) -> tuple[Any, ...]:
     """One value or several, as a tuple. A list of `conllu.TokenList` is one value."""
@@ -512,6 +505,10 @@ def files_written(keywords: type[Any], values: Mapping[str, Any]) -> list[Any]:
 
 # Checks.
 
+# The options of `fit` that still mean something beside a fitted model.
+_GO_WITH_A_MODEL = {"segmentation", "keep_all", "corrections"}
+_GO_WITH_A_MODEL |= {"format", "encoding", "skip_invalid", "progress"}
+
 
 def _checked_values(keywords: type[Any], values: Mapping[str, Any]) -> dict[str, Any]:
     """Check each value against its declaration. Those that ask for the default are left out."""
@@ -536,7 +533,7 @@ def _checked_values(keywords: type[Any], values: Mapping[str, Any]) -> dict[str,
 
 def _check_number(flag: str, value: float, low: float, high: float) -> None:
     if not (isinstance(value, Real) and low <= value <= high):
-        raise DepaggError(f"{flag} is {value!r}", f"Give a number from {low:,} to {high:,}.")
+        raise DepaggError(f"{flag} is {value!r}", f"Give a number from {low:,g} to {high:,g}.")
     if isinstance(low, int) and not isinstance(value, Integral):
         raise DepaggError(f"{flag} is {value!r}", "Give a whole number.")
 
@@ -548,25 +545,21 @@ def check_choice(noun: str, value: object, choices: Collection[str]) -> None:
         )
 
 
-def check_range(flag: str, value: float | None, low: float, high: float) -> None:  # TRANSITION
-    if value is not None and not (isinstance(value, Real) and low <= value <= high):
-        raise DepaggError(f"{flag} is {value!r}", f"Give a number from {low:,} to {high:,}.")
-
-
 def needing(flag: str, other: str) -> DepaggError:
     """The error for an option that would do nothing without another."""
     return DepaggError(f"{flag} needs {other}", f"Add it, or leave out {flag}.")
 
 
 def _is_set(value: object) -> bool:
+    """Whether a value asks for anything. The number 0 does."""
     is_empty = isinstance(value, list | tuple) and not value
     return value is not None and value is not False and not is_empty
 
 
 def _check_fitting(options: Options, given: Mapping[str, Any]) -> None:
+    """Refuse the options of a fit that do not go together. `given` are the user's keywords."""
     method, types = options.method, options.types
-    fitting = ["method", "types", "length_threshold", "type_map", "label_map", "scheme"]
-    fitting += ["labelled", "weights", "treebank", "encoder"]
+    fitting = options_of(FitKeywords).keys() - _GO_WITH_A_MODEL
     if options.model is not None and any(_is_set(given.get(name)) for name in fitting):
         hint = "Give --method, --labelled and other fitting options to `depagg fit` instead."
         raise DepaggError("--model is already fitted", hint)
@@ -593,18 +586,25 @@ def _check_fitting(options: Options, given: Mapping[str, Any]) -> None:
         raise DepaggError("--labelled and --weights both set the weights", "Give one of them.")
 
 
-def _check_output(options: Options) -> None:
-    _ = options.share  # Refuses a malformed --part.
-    for is_set, flag, reason in (
-        (options.to == "conllx", "--to conllx", "is CoNLL-U"),
-        (options.decode == "word", "--decode word", "has trees"),
-        (options.roots == "many", "--roots many", "has one root in a sentence"),
-        (
-            options.min_word_confidence is not None,
-            "--min-word-confidence",
-            "has an arc for every word",
-        ),
-    ):
-        if options.valid and is_set:
-            cause = f"--valid cannot go with {flag}, since a valid treebank {reason}"
-            raise DepaggError(cause, "Leave out one of them.")
+def _check_valid(options: Options) -> None:
+    """Refuse the options that rule out a valid treebank."""
+    if options.to == "conllx":
+        other, reason = "--to conllx", "is CoNLL-U"
+    elif options.decode == "word":
+        other, reason = "--decode word", "has trees"
+    elif options.roots == "many":
+        other, reason = "--roots many", "has one root in a sentence"
+    elif options.min_word_confidence is not None:
+        other, reason = "--min-word-confidence", "has an arc for every word"
+    else:
+        return
+    cause = f"--valid cannot go with {other}, since a valid treebank {reason}"
+    raise DepaggError(cause, "Leave out one of them.")
+
+
+def _read_part(part: str) -> tuple[int, int]:
+    written = re.fullmatch(r"\s*(\d{1,6})\s*/\s*(\d{1,6})\s*", str(part))
+    if not written or not 1 <= int(written[1]) <= int(written[2]):
+        hint = "Give an annotator's number and how many there are: 1/3, 2/3 or 3/3."
+        raise DepaggError(f"--part is {quote(str(part))}", hint)
+    return int(written[1]), int(written[2])

@@ -1,5 +1,7 @@
 """Aggregate any votes: tasks, the workers who labelled them, and their labels."""
 
+from __future__ import annotations
+
 import os
 import sys
 from collections.abc import Iterable, Mapping

@@ -139,6 +139,6 @@ def fit(inputs: Inputs, options: Options) -> Model:
         refuse_as_parsers(opened.voters)
         fitting = fit_inputs(opened, options)
         warnings = sample_warnings(opened, fitting)
-    parsers = rate_parsers(fitting.model, fitting.order, [source.file for source in opened.voters])
+    parsers = rate_parsers(fitting.model, fitting.order, opened.files)
     checked_words = fitting.found.n_checked if fitting.found else 0
     return Model(fitting.model, parsers, tuple(warnings), opened.paths, checked_words)

@@ -24,6 +24,7 @@ from depagg.errors import DepaggError, count
 from depagg.evaluation.scores import kept_las, unchecked_las
 from depagg.merging.model import Fitted
 from depagg.options import Inputs, MergeKeywords, Options, Writable
+from depagg.report.command import NextStep, merge_again
 from depagg.report.review import ReviewSentence, doubtful_sentences, review_file
 
 if TYPE_CHECKING:
@@ -62,12 +63,7 @@ def merge(inputs: Inputs, output: Writable | None, options: Options) -> MergeRes
             result = _result(run, options)
             doubtful = doubtful_sentences(run.tally.review, options.reviewed)
             if page:
-                from depagg.report.command import merge_again
-                from depagg.report.html import render_page
-
-                next_step = merge_again(inputs, output, options)
-                text = render_page(result.to_dict(), doubtful, next_step, options)
-                page.write(text.encode(errors="replace"))
+                page.write(_page(result, doubtful, merge_again(inputs, output, options), options))
             if doubts:
                 doubts.write(sealed_review(review_file(doubtful), options.review_file))
     return replace(result, _merged=run.text if output is None else _file_at(output))
@@ -78,6 +74,14 @@ def _fitted_model(options: Options) -> Fitted | None:
         return None
     model = options.model if isinstance(options.model, Model) else Model.load(options.model)
     return model._fitted
+
+
+def _page(
+    result: MergeResult, doubtful: list[ReviewSentence], next_step: NextStep, options: Options
+) -> bytes:
+    from depagg.report.html import render_page  # A merge without a page starts sooner.
+
+    return render_page(result.to_dict(), doubtful, next_step, options).encode(errors="replace")
 
 
 def _file_at(output: Writable) -> str | None:

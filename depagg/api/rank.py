@@ -76,7 +76,7 @@ def rank(inputs: Inputs, options: Options) -> Ranking:
         if options.gold is not None:
             scores = Evaluation.of(score_systems(options.gold, opened.voters, options))
         warnings = sample_warnings(opened, fit) + list(scores.warnings if scores else ())
-    parsers = _best_first(fit, [source.file for source in opened.voters], scores, options)
+    parsers = _best_first(fit, opened.files, scores, options)
     return Ranking(
         parsers=parsers,
         sample_words=fit.model.sample_words,

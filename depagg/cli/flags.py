@@ -87,7 +87,7 @@ def _kind_of_value(option: Option) -> dict[str, Any]:
         return {"type": int, "metavar": "N"}
     if option.limits:
         return {"type": float, "metavar": "X"}
-    if option.reads or option.writes or option.metavar == "FILE":
+    if option.is_file:
         return {"type": PATH, "metavar": "PATH" if option.repeats else "FILE"}
     return {"metavar": option.metavar}
 

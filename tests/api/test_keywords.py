@@ -2,6 +2,7 @@
 
 import inspect
 import io
+import os
 import pydoc
 import re
 import subprocess
@@ -22,6 +23,16 @@ OTHER_FLAGS = {
     "n_categories": "--categories",
 }
 
+# Reading the whole package, and numpy, would take mypy far longer.
+ONLY_THE_API = f"""\
+[mypy]
+cache_dir = {os.devnull}
+[mypy-depagg.*,numpy.*,conllu.*]
+follow_imports = skip
+follow_imports_for_stubs = True
+[mypy-depagg,depagg.options,depagg.api.*]
+follow_imports = silent
+"""
 RIGHT_CALLS = """\
 import io, pathlib, depagg
 files = ["a.conllu", "b.conllu"]
@@ -91,7 +102,8 @@ def test_none_asks_for_the_default():
 @pytest.mark.slow
 def test_mypy_takes_right_calls_and_refuses_wrong_ones(tmp_path):
     (script := tmp_path / "user.py").write_text(RIGHT_CALLS + "\n".join(WRONG_CALLS))
-    command = [sys.executable, "-m", "mypy", "--follow-imports=silent", script]
+    (settings := tmp_path / "mypy.ini").write_text(ONLY_THE_API)
+    command = [sys.executable, "-m", "mypy", "--config-file", settings, script]
     said = subprocess.run(command, cwd=REPOSITORY, capture_output=True, text=True).stdout
     lines = script.read_text().splitlines()
     errors = {}

@@ -198,10 +198,11 @@ def test_an_error_says_what_to_do_and_leaves_every_file_as_it_was(example, optio
 
 @pytest.mark.slow
 @pytest.mark.parametrize("method", ["families", "exchangeable"])
-@pytest.mark.parametrize("types", ["root", "length", "root,length", "label", "upos"])
-def test_types_change_the_weights(method, types):
+def test_types_change_the_weights(method):
     def weights(options):
         report = json.loads(merge(f"--method {method} {options} -o out --json -").stdout)
         return [parser["weight"] for parser in report["parsers"]]
 
-    assert weights(f"--types {types}") != pytest.approx(weights(""), abs=1e-5)
+    plain = pytest.approx(weights(""), abs=1e-5)
+    for types in "root", "length", "root,length", "label", "upos":
+        assert weights(f"--types {types}") != plain, types
