@@ -247,7 +247,8 @@ _DEPENDENT_FITS = np.array(
 
 def _look_up(table: Bools, rows: Ints, columns: Ints) -> Bools:
     """Return `table[rows, columns]`, several times faster."""
-    return table.take(rows * table.shape[1] + columns)
+    found: Bools = table.take(rows * table.shape[1] + columns)
+    return found
 
 
 # A rule, the words that break it, and the other word of each such fault.
@@ -399,7 +400,7 @@ def _of_punctuation(words: CodedWords, is_rootless: Bools) -> _Broken:
             return word if head[word] == far_end else int(far_end)
         # An arc may leave past the mark's head, if it comes back to that head.
         heads = head[start:stop]
-        strays = start + np.flatnonzero((heads < start - 1) | (heads > stop))
+        strays = map(int, start + np.flatnonzero((heads < start - 1) | (heads > stop)))
         return next((word for word in strays if not _is_below(word, head[mark], head)), None)
 
     faulty, others = [], []

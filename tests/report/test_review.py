@@ -1,5 +1,8 @@
 """The doubtful sentences as data: what each parser wrote, and which words are asked about."""
 
+import io
+import json
+import re
 from statistics import mean
 
 import pytest
@@ -68,6 +71,15 @@ def test_a_missing_sentence_and_a_missing_head_are_told_apart():
     assert last.remarks == (Remark("no_head", "", (1,)), Remark("no_text", "", (2,)))
 
 
+def page_data(files, limit):
+    """A merge, and the JSON in its page."""
+    page = io.StringIO()
+    result = depagg.merge(files, review=limit, html=page)
+    return result, json.loads(
+        re.search(r'application/json"[^>]*>(.*?)</script>', page.getvalue())[1]
+    )
+
+
 @pytest.mark.slow
 def test_the_page_holds_the_words_most_worth_checking_in_the_whole_corpus(monkeypatch):
     def best(sentences):
@@ -75,11 +87,14 @@ def test_the_page_holds_the_words_most_worth_checking_in_the_whole_corpus(monkey
         return sorted(words, reverse=True)[:8]
 
     use_blocks_of(monkeypatch, 300)
-    whole, few = (depagg.merge(SYSTEMS, review=n) for n in (70, 8))
-    assert best(few._doubtful) == best(whole.review)
+    whole, (few, page) = depagg.merge(SYSTEMS, review=70), page_data(SYSTEMS, 8)
+    on_page = {each["number"] for each in page["sentences"]}
+    assert {number for _, number, _ in best(whole.review)} <= on_page
+    shown = [each for each in whole.review if each.number in on_page]
+    assert page["queue"] == [[each.number, word_id] for each, word_id in words_to_check(shown, 8)]
     assert few.review == whole.review[:8]
     assert best(few.review) != best(whole.review)
-    assert len(few._doubtful) == len(words_to_check(few._doubtful, 8)) == 8
+    assert len(on_page) == len(page["queue"]) == 8
 
 
 def test_the_questions_lean_to_doubtful_words_but_are_spread_beyond_the_worst():
@@ -92,10 +107,9 @@ def test_the_questions_lean_to_doubtful_words_but_are_spread_beyond_the_worst():
 
 @pytest.mark.slow
 def test_the_questions_do_not_hang_on_the_order_of_the_files():
-    one, other = (depagg.merge(files, review=20)._doubtful for files in (SYSTEMS, SYSTEMS[::-1]))
-    assert [(each.number, word_id) for each, word_id in words_to_check(one, 20)] == [
-        (each.number, word_id) for each, word_id in words_to_check(other, 20)
-    ]
+    one, other = (page_data(files, 20)[1]["queue"] for files in (SYSTEMS, SYSTEMS[::-1]))
+    assert one == other
+    assert len(one) == 20
 
 
 def test_a_proposal_that_the_tree_cannot_take_keeps_its_chance():
