@@ -1,12 +1,13 @@
 """What is true of a file as a whole, and so must not be asked of one block of it."""
 
+import math
+import zlib
 from collections import Counter
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from depagg.arrays import combine
 from depagg.conll.column import DEPREL, MISC, TAG_COLUMNS
 from depagg.conll.entries import distinct_keys, standard_keys
 from depagg.conll.trees import NO_HEAD
@@ -78,17 +79,21 @@ class Facts:
             misc_keys = distinct_keys(table.columns[MISC]) | distinct_keys(table.range_column(MISC))
         comment_keys = self.comment_keys | standard_keys(table.comments, self.comment_keys)
         sample = self.sent_id_sample
-        is_chained = (table.head == np.arange(table.n_words) - 1) & table.columns[DEPREL].blank
         return replace(
             self,
             parsed=self.parsed or bool((table.head != NO_HEAD).any()),
-            has_trees=self.has_trees or bool(((table.head >= 0) & ~is_chained).any()),
+            has_trees=self.has_trees or _has_trees(table),
             filled=self.filled | filled | ({MISC} if misc_keys else set()),
             misc_keys=self.misc_keys | misc_keys,
             comment_keys=comment_keys,
             labels=_with_first_of_each_kind(self.labels, table),
-            sent_id_sample=sampled(sample, table) if "sent_id" in comment_keys else sample,
+            sent_id_sample=_with_ids_of(sample, table) if "sent_id" in comment_keys else sample,
         )
+
+
+def _has_trees(table: "Table") -> bool:
+    is_chained = (table.head == np.arange(table.n_words) - 1) & table.columns[DEPREL].blank
+    return bool(((table.head >= 0) & ~is_chained).any())
 
 
 def _with_first_of_each_kind(labels: LabelCounts, table: "Table") -> LabelCounts:
@@ -114,17 +119,17 @@ def is_sent_id(comment: str) -> bool:
     return comment.startswith(("# sent_id", "#sent_id"))
 
 
-def sampled(known: IdSample, table: "Table") -> IdSample:
+def _with_ids_of(known: IdSample, table: "Table") -> IdSample:
     """Extend a sample by the IDs of a table's sentences."""
-    lines = np.flatnonzero(table.comments.array(is_sent_id))
-    ids = table.comments[lines].map(lambda line: line.partition("sent_id")[2].lstrip(" =:"))
-    hashes, first = np.unique(combine(ids.hashes), return_index=True)
-    sentences = table.comment_sentence[lines[first[:_SAMPLED_IDS]]]
-    forms = table.token_forms[table.sentence_tokens[sentences]].strings()
     sample = dict(known)
-    for key, form in zip(hashes[:_SAMPLED_IDS].tolist(), forms, strict=True):
-        letter = form[:1].casefold()
-        sample.setdefault(key, letter if letter.isalnum() else "")
+    highest = known[-1][0] if len(known) == _SAMPLED_IDS else math.inf
+    for at, line in enumerate(table.comments.strings()):
+        if is_sent_id(line):
+            key = zlib.crc32(line.partition("sent_id")[2].lstrip(" =:").encode())
+            if key < highest and key not in sample:
+                token = table.sentence_tokens[table.comment_sentence[at]]
+                letter = table.token_forms[token][:1].casefold()
+                sample[key] = letter if letter.isalnum() else ""
     return tuple(sorted(sample.items())[:_SAMPLED_IDS])
 
 

@@ -20,8 +20,10 @@ from depagg.conll.read import Piece, read_piece
 from depagg.conll.stream import (
     Stream,
     Survey,
+    Window,
     count_rows,
     survey_opening,
+    with_facts_of,
     without_skipped_sentences,
 )
 from depagg.conll.table import Table
@@ -80,9 +82,10 @@ class Source:
     def stream(self) -> Stream:
         return Stream(self.file, self.dialect(), self.chunks())
 
-    def remember(self, dialect: Dialect) -> None:
-        """Keep the facts that a stream of this input has found."""
-        self._survey = self.survey()._replace(dialect=dialect)
+    def note(self, stream: Stream, window: Window) -> None:
+        """Add the facts that a window shows, for this input and for its stream."""
+        stream.dialect = with_facts_of(stream.dialect, window.table)
+        self._survey = self.survey()._replace(dialect=stream.dialect)
 
     @cached_property
     def n_rows(self) -> int:
@@ -192,7 +195,7 @@ def read_pieces(source: Source) -> Iterator[tuple[Piece, Table]]:
     stream = source.stream()
     while True:
         window = stream.window(_ROWS_AT_ONCE)
-        source.remember(stream.dialect)
+        source.note(stream, window)
         data = window.read(window.byte[0], window.byte[-1])
         piece = Piece(source.file, source.dialect(), data, stream.line, window.is_last)
         yield piece, window.table_of(piece) or read_piece(piece)

@@ -157,7 +157,7 @@ class Stream:
     """A file that is read forwards. What it gives never depends on the sizes of its chunks.
 
     Lengths are in *rows*: lines that are neither blank nor comments, and so take no parsing to
-    count. `dialect` gains the facts of each window.
+    count.
     """
 
     def __init__(self, name: str, dialect: Dialect, chunks: Iterator[bytes], line: int = 1) -> None:
@@ -210,7 +210,6 @@ class Stream:
             hint = "Check that the parser finished, or name its format with --format."
             hint = "Check that this is the right file." if self.dialect.is_gold else hint
             raise DepaggError("no line of this file is a word", hint, self.name)
-        self.dialect = with_facts_of(self.dialect, table)
         return Window(
             table, piece.data, self.byte + self._starts[lines], self.line + lines, is_last
         )

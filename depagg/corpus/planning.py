@@ -6,7 +6,7 @@ sentences turn out to be in different orders are they matched whole.
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial, reduce
 from itertools import combinations, pairwise
 from typing import NamedTuple
@@ -101,6 +101,11 @@ class Outline:
         text = self.longer.normal if self.longer else Sentences.of_table(self.window.table)
         return text.opening(len(self.window))
 
+    @cached_property
+    def ids(self) -> list[str]:
+        ids = self.longer.ids if self.longer else sentence_ids(self.window.table)
+        return ids[: len(self.window)]
+
     def opening(self, n_sentences: int) -> "Outline":
         return Outline(self.window.opening(n_sentences), self)
 
@@ -166,8 +171,8 @@ class Planner:
             outlines = next_outlines(streams, words, reach, is_first and not is_only_chance)
             windows = [outline.window for outline in outlines]
             is_last = all(window.is_last for window in windows)
-            for source, stream in zip(self._sources, streams, strict=True):
-                source.remember(stream.dialect)
+            for source, stream, window in zip(self._sources, streams, windows, strict=True):
+                source.note(stream, window)
             plans, arrangement = plans_for(outlines, self._rule, words)
             if arrangement:
                 read = partial(_sentence_in, windows)
@@ -216,6 +221,7 @@ def _read_whole(source: Source) -> tuple[Places, Sentences]:
     byte, line, size = [], [], []
     while True:
         window = stream.window(_ROWS_AT_ONCE)
+        source.note(stream, window)
         stream.skip(window)
         texts.append(Outline(window).normal)
         byte.append(window.byte[:-1])
@@ -223,7 +229,6 @@ def _read_whole(source: Source) -> tuple[Places, Sentences]:
         size.append(np.diff(window.word))
         if window.is_last:
             break
-    source.remember(stream.dialect)
     places = Places(
         np.concatenate([*byte, window.byte[-1:]]),
         np.concatenate([*line, window.line[-1:]]),
@@ -303,9 +308,7 @@ def _have_same_sentences(outlines: Sequence[Outline]) -> bool:
     sentences = list(max(texts, key=lambda text: text.edges[::-1]))
     if not any(x in sentences[at : at + _LONGEST_PERIOD] for at, x in enumerate(sentences, 1)):
         return True
-    ids = [sentence_ids(each.window.table)[: len(each.window)] for each in outlines]
-    named = [Sentences(text.chars, text.edges, own) for text, own in zip(texts, ids, strict=True)]
-    return not differ_in_copies(named)
+    return not differ_in_copies([replace(each.literal, ids=each.ids) for each in outlines])
 
 
 def _seem_shuffled(outlines: Sequence[Outline]) -> bool:

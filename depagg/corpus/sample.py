@@ -75,7 +75,7 @@ def _chained(tables: Sequence[Table]) -> Table:
 def _by_jumping(corpus: Corpus, words: int, progress: Progress | None) -> list[Block] | None:
     """Return evenly spaced excerpts; None if the corpus is short, or a file falls out of step.
 
-    The sources remember nothing of this, so that a merge starts as it would from a saved model.
+    The sources note no facts here, so that a merge starts as it would from a saved model.
     """
     if corpus.present != corpus.sources or not (corpus.can_reread and corpus.shows_trees):
         return None
