@@ -86,7 +86,7 @@ def test_misc_is_merged_key_by_key():
 
 def test_each_key_of_misc_is_voted_on_by_the_files_that_use_it():
     draw, size = random.Random(0), 60
-    habits = [("start", "NE"), ("start", "NE"), ("Range", "NE"), ("Lang",), ()]
+    habits = [("start", "NE"), ("start", "NE"), ("Range", "NE"), ("Lang", "NE"), ()]
 
     def entries(keys, word):
         offered = {"start": word, "Range": f"{word}:9", "NE": draw.choice("AB"), "Lang": "en"}

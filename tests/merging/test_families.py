@@ -94,8 +94,9 @@ def test_a_weak_spot_shows_although_a_family_shares_it():
     parses = [noisy(ancestor, seed, 0.02) for seed in (1, 2, 3)]
     parses += [noisy(TRUTH, seed, 0.3) for seed in (4, 5)]
     labelled = opened(ancestor)  # makes the family the heaviest
-    options = {"method": "families"}
-    ranked = depagg.rank(list(map(opened, parses)), by="label", labelled=labelled, **options)
+    ranked = depagg.rank(
+        list(map(opened, parses)), by="label", labelled=labelled, method="families"
+    )
     by_label = {parser.name: parser.by["label"] for parser in ranked.parsers}
     assert by_label["input1"]["csubj"] < 20
     assert by_label["input1"]["det"] > 60
