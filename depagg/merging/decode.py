@@ -52,7 +52,9 @@ def decode(
     proposed = _Graph(arcs.votes.item[viable], arcs.candidate_head[viable], score)
     graph = _with_held_arcs(proposed, arcs, held) if held else proposed
 
-    head = np.append(graph.head, NO_HEAD)[first_maximum(graph.word, graph.score, arcs.n_words)]
+    # An arc that is only a last resort is left to the search for a tree.
+    heads = np.append(np.where(graph.score > 0, graph.head, NO_HEAD), NO_HEAD)
+    head = heads[first_maximum(graph.word, graph.score, arcs.n_words)]
     if trees:
         _make_trees(head, graph, arcs, one_root, held)
     _hang_loose_words(head, arcs)
