@@ -1,0 +1,516 @@
+"""Link one file's sentences to those of another text, the *pool*, wherever in it they are.
+
+A *piece* is a sentence, or what is left of one when other parts of it have been linked. The surest
+steps come first, and each works on the pieces that those before it have left.
+"""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import islice, product
+from typing import NamedTuple
+
+import numpy as np
+
+from depagg.align.sentences import DISTINCTIVE_CHARS, Census, Sentences, letters_of
+from depagg.arrays import Ints, offsets
+
+# Unrelated sentences of one language have about 0.4 of their letters in common, in order.
+_SIMILAR_IN_PLACE = 0.65
+_SIMILAR_ELSEWHERE = 0.8
+_MAX_EDIT_CHARS = 10_000
+_NEIGHBOURS = 6  # pieces on each side that count as being in place
+_LONELY_CHARS = 200
+_LONG_RUN = 10  # sentences
+# Lengths in characters, without spaces.
+_WORD, _SHORT_PHRASE, _PHRASE, _FEW_WORDS = 6, 12, 16, 40
+_GRAM = 8
+_MAX_GRAMS = 1_000_000
+# Not 000, which some parsers write for any number.
+_NUMBER = re.compile(r"[1-9][0-9]*")
+
+Span = tuple[int, int]
+
+
+class Link(NamedTuple):
+    """The file's characters `start:stop` stand for the pool's. Neither span crosses a break."""
+
+    start: int
+    stop: int
+    pool_start: int
+    pool_stop: int
+
+
+_START = Link(0, 0, 0, 0)
+
+
+def link_sentences(
+    text: Sentences, pool: Sentences, census: Census
+) -> tuple[list[Link], list[Span]]:
+    """Return the links from a file to the pool, and the pieces without one, in the file's order."""
+    linker = _Linker(text, pool, census)
+    linker.grow(_START, forward=True)
+    linker.link_by_id()
+    linker.link_same_text(shortest=DISTINCTIVE_CHARS)
+    linker.link_next_copies()
+    linker.link_overlaps()
+    linker.link_neighbours()
+    linker.widen_over_scraps()
+    linker.link_same_text(shortest=1)
+    linker.link_ends()
+    linker.drop_coincidences()
+    return sorted(linker.links), list(linker.own.pieces())
+
+
+def is_beyond_chance(size: int, distance: int) -> bool:
+    """Whether a text of `size` characters is too long to recur by chance within this distance."""
+    return size >= 2 * DISTINCTIVE_CHARS or 32 * size >= distance
+
+
+class _Unlinked:
+    """A text, and which of its characters are still free to be linked."""
+
+    def __init__(self, text: Sentences) -> None:
+        self.text, self.chars = text, text.chars
+        self._is_taken = bytearray(len(text.chars))
+
+    def __getitem__(self, span: Span) -> str:
+        return self.chars[span[0] : span[1]]
+
+    def mark(self, start: int, stop: int, is_taken: bool) -> None:
+        self._is_taken[start:stop] = (b"\1" if is_taken else b"\0") * (stop - start)
+
+    def is_free(self, start: int, stop: int) -> bool:
+        return 0 <= start < stop <= len(self.chars) and self._is_taken.find(1, start, stop) < 0
+
+    def piece_at(self, place: int) -> Span | None:
+        """Return the piece that holds this character, if it is free."""
+        is_taken, edges = self._is_taken, self.text.edges
+        if not 0 <= place < len(is_taken) or is_taken[place]:
+            return None
+        after = bisect_right(edges, place)
+        start, stop = edges[after - 1], edges[after]
+        before, beyond = is_taken.rfind(1, start, place), is_taken.find(1, place, stop)
+        return (start if before < 0 else before + 1), (stop if beyond < 0 else beyond)
+
+    def pieces(self) -> Iterator[Span]:
+        """Yield the pieces in order, each as it is when its turn comes."""
+        place = 0
+        while piece := self.piece_at(self._is_taken.find(0, place)):
+            yield piece
+            place = piece[1]
+
+    def beside(self, start: int, stop: int, forward: bool) -> Iterator[Span]:
+        """Yield the pieces after a span, or else before it, nearest first and up to a link."""
+        while piece := self.piece_at(stop if forward else start - 1):
+            yield piece
+            start, stop = piece
+
+    def starts_by_text(self) -> dict[str, list[int]]:
+        starts = defaultdict(list)
+        for piece in self.pieces():
+            starts[self[piece]].append(piece[0])
+        return dict(starts)
+
+
+class _Linker:
+    def __init__(self, text: Sentences, pool: Sentences, census: Census) -> None:
+        self.own, self.pool, self._census = _Unlinked(text), _Unlinked(pool), census
+        self.links: list[Link] = []
+
+    def _mark(self, link: Link, is_taken: bool = True) -> None:
+        self.own.mark(link.start, link.stop, is_taken)
+        self.pool.mark(link.pool_start, link.pool_stop, is_taken)
+
+    def _add(self, link: Link) -> Link:
+        """Add a link and grow it both ways. Return the last link of the run."""
+        self.links.append(link)
+        self._mark(link)
+        self.grow(link, forward=False)
+        return self.grow(link, forward=True)
+
+    def _texts(self, link: Link) -> tuple[str, str]:
+        return self.own[link.start, link.stop], self.pool[link.pool_start, link.pool_stop]
+
+    def _ids(self, link: Link) -> tuple[str, str]:
+        return self.own.text.id_from(link.start), self.pool.text.id_from(link.pool_start)
+
+    def _ids_differ(self, link: Link) -> bool:
+        shorter, longer = sorted(self._ids(link), key=len)
+        if not shorter or shorter == longer:
+            return False
+        # A file that splits the sentence `7` may call its first part `7-1`.
+        return not longer.startswith(shorter) or longer[len(shorter)].isdigit()
+
+    def _have_same_id(self, link: Link) -> bool:
+        name, pool_name = self._ids(link)
+        return bool(name) and name == pool_name
+
+    def _similarity(self, link: Link) -> float:
+        texts = self._texts(link)
+        # Lines of a list differ in little but their numbers.
+        is_another = not _have_same_numbers(*texts) and not self._have_same_id(link)
+        return 0.0 if is_another else _similarity(*texts)
+
+    def grow(self, link: Link, forward: bool) -> Link:
+        """Link on from a link while the letters are the same, and return the furthest link.
+
+        A sentence is split wherever the other text has a break.
+        """
+        unsure: list[Link] = []
+        n_unsure, last = 0, link
+        while True:
+            step, is_shared_break = self._next_step(unsure[-1] if unsure else last, forward)
+            if step is None:
+                return last
+            unsure.append(step)
+            n_unsure += step.stop - step.start
+            # "I agree" also opens "I agree with you", so a run may not end in so little.
+            if is_shared_break or n_unsure >= DISTINCTIVE_CHARS:
+                for sure in unsure:
+                    self._mark(sure)
+                self.links += unsure
+                unsure, n_unsure, last = [], 0, step
+
+    def _next_step(self, link: Link, forward: bool) -> tuple[Link | None, bool]:
+        """Return the equal text up to the next break in either, and whether both break there."""
+        start, stop, pool_start, pool_stop = link
+        own = self.own.piece_at(stop if forward else start - 1)
+        other = self.pool.piece_at(pool_stop if forward else pool_start - 1)
+        if not (own and other):
+            return None, False
+        if forward:
+            sizes = own[1] - stop, other[1] - pool_stop
+            step = _same_size(stop, pool_stop, min(sizes))
+        else:
+            sizes = start - own[0], pool_start - other[0]
+            step = _same_size(start - min(sizes), pool_start - min(sizes), min(sizes))
+        text, other_text = self._texts(step)
+        if text != other_text or self._is_another_copy(step, text):
+            return None, False
+        return step, sizes[0] == sizes[1]
+
+    def _is_another_copy(self, link: Link, text: str) -> bool:
+        """A sentence that reads the same in the same place may merely have been renamed."""
+        return text in self._census.repeated and self._ids_differ(link)
+
+    def link_by_id(self) -> None:
+        """Link the sentences that have the same ID, if one reads like the start of the other."""
+        for own, other in self._same_ids():
+            link = _same_size(own[0], other[0], min(own[1] - own[0], other[1] - other[0]))
+            text, other_text = self._texts(link)
+            if text == other_text:
+                self._add(link)
+
+    def _same_ids(self) -> Iterator[tuple[Span, Span]]:
+        """Yield the pairs of pieces that start sentences with the same ID."""
+        pool = self.pool.text
+        for own in self.own.pieces() if any(pool.ids) else ():
+            name = self.own.text.id_from(own[0])
+            is_unique = name in pool.by_id and name in self.own.text.by_id
+            if is_unique and (other := self.pool.piece_at(pool.edges[pool.by_id[name]])):
+                yield own, other
+
+    def link_same_text(self, shortest: int) -> None:
+        """Link the equal pieces that nothing repeats, wherever they are."""
+        own_starts, pool_starts = self.own.starts_by_text(), self.pool.starts_by_text()
+        for text, starts in own_starts.items():
+            others = pool_starts.get(text, ())
+            if len(starts) != 1 or len(others) != 1 or text in self._census.repeated:
+                continue
+            if len(text) < shortest or (len(text) < _WORD and not self._census.is_sentence(text)):
+                continue
+            self._add_if_free(_same_size(starts[0], others[0], len(text)))
+
+    def link_ends(self) -> None:
+        """Link each short sentence that starts or ends just one piece of the other text."""
+        for start, other_start, size in self._at_ends(self.own, self.pool):
+            self._add_if_free(_same_size(start, other_start, size))
+        for start, other_start, size in self._at_ends(self.pool, self.own):
+            self._add_if_free(_same_size(other_start, start, size))
+
+    def _at_ends(self, side: _Unlinked, other: _Unlinked) -> Iterator[tuple[int, int, int]]:
+        """Yield such a sentence's start in one side, its start in the other, and its size."""
+        census, sought = self._census, {}
+        for text, starts in side.starts_by_text().items():
+            is_short = _WORD <= len(text) < DISTINCTIVE_CHARS
+            if is_short and census.is_sentence(text) and text not in census.repeated:
+                sought[text] = starts[0]
+        found, sizes = defaultdict(list), sorted(set(map(len, sought)))
+        for start, stop in other.pieces() if sought else ():
+            for size in sizes[: bisect_left(sizes, stop - start)]:
+                for at in start, stop - size:
+                    text = other[at, at + size]
+                    if text in sought and not census.are_distinct(text, other[start, stop]):
+                        found[text].append(at)
+        for text, places in found.items():
+            if len(places) == 1:
+                yield sought[text], places[0], len(text)
+
+    def _add_if_free(self, link: Link) -> None:
+        is_free = self.own.is_free(*link[:2]) and self.pool.is_free(*link[2:])
+        if is_free and not self._ids_differ(link):
+            self._add(link)
+
+    def link_next_copies(self) -> None:
+        """After each link, go on at the nearest equal pieces. This places repeated sentences."""
+        pool_starts = self.pool.starts_by_text()
+        for link in sorted([_START, *self.links]) if pool_starts else ():
+            while found := self._nearest_copy(link, pool_starts):
+                link = self._add(found)
+
+    def _nearest_copy(self, link: Link, pool_starts: dict[str, list[int]]) -> Link | None:
+        best, least = None, len(self.own.chars) + len(self.pool.chars)
+        for start, stop in self.own.beside(link.start, link.stop, forward=True):
+            if start - link.stop >= least:
+                break
+            starts = pool_starts.get(self.own[start, stop], [])
+            if (at := bisect_left(starts, link.pool_stop)) == len(starts):
+                continue
+            copy = _same_size(start, starts[at], stop - start)
+            skipped = start - link.stop + copy.pool_start - link.pool_stop
+            if (
+                skipped < least
+                and is_beyond_chance(stop - start, skipped)
+                and self.pool.is_free(link.pool_stop, copy.pool_stop)
+                and not self._ids_differ(copy)
+            ):
+                best, least = copy, skipped
+        return best
+
+    def link_overlaps(self) -> None:
+        """Link the pieces that overlap or are much alike, wherever they are, the likest first."""
+        own, pool = (
+            [piece for piece in side.pieces() if side[piece] not in self._census.repeated]
+            for side in (self.own, self.pool)
+        )
+        cores = _shared_cores(self.own.chars, own, self.pool.chars, pool) if own and pool else []
+        for core in sorted(cores, key=lambda core: -self._overlap(core)[0]):
+            # Earlier links may have taken a part of the pieces.
+            similarity, link = self._overlap(core)
+            if similarity >= _SIMILAR_ELSEWHERE:
+                self._add(link)
+        for own_piece, pool_piece in self._same_ids():
+            if fit := self._best_fit(own_piece, pool_piece, are_adjacent=True):
+                self._add(fit[1])
+
+    def _overlap(self, core: Link) -> tuple[float, Link]:
+        """Extend a core both ways until either piece ends. Return its similarity and that link."""
+        own, other = self.own.piece_at(core.start), self.pool.piece_at(core.pool_start)
+        if not (own and other) or own[1] < core.stop or other[1] < core.pool_stop:
+            return 0.0, core
+        head = min(core.start - own[0], core.pool_start - other[0])
+        tail = min(own[1] - core.stop, other[1] - core.pool_stop)
+        link = Link(
+            core.start - head, core.stop + tail, core.pool_start - head, core.pool_stop + tail
+        )
+        if self._census.are_distinct(self.own[own], self.pool[other]) or self._ids_differ(link):
+            return 0.0, link
+        text, other_text = self._texts(link)
+        shorter_piece = min(own[1] - own[0], other[1] - other[0])
+        needed = _SHORT_PHRASE if text == other_text else max(_PHRASE, shorter_piece // 2)
+        return (self._similarity(link) if len(text) >= needed else 0.0), link
+
+    def link_neighbours(self) -> None:
+        """Link the pieces that lie beside the same link in both texts, and are somewhat alike."""
+        waiting = sorted([_START, *self.links], reverse=True)
+        while waiting:
+            link, n_links = waiting.pop(), len(self.links)
+            found = self._best_beside(link, forward=True) or self._best_beside(link, forward=False)
+            if found:
+                self._add(found)
+                waiting += [link, *self.links[n_links:]]
+
+    def _best_beside(self, link: Link, forward: bool) -> Link | None:
+        if not self.own.piece_at(link.stop if forward else link.start - 1):
+            return None
+        own = islice(self.own.beside(link.start, link.stop, forward), _NEIGHBOURS)
+        pool = islice(self.pool.beside(link.pool_start, link.pool_stop, forward), _NEIGHBOURS)
+        fits = []
+        for (n_own, own_piece), (n_pool, pool_piece) in product(enumerate(own), enumerate(pool)):
+            if fit := self._best_fit(own_piece, pool_piece, are_adjacent=n_own == n_pool == 0):
+                similarity, found = fit
+                # A short text fits more easily.
+                fits.append((similarity - 1 / (found.stop - found.start), -n_own - n_pool, found))
+        return max(fits)[-1] if fits else None
+
+    def _best_fit(self, own: Span, other: Span, are_adjacent: bool) -> tuple[float, Link] | None:
+        """Return the similarity and the link of two pieces that are in place, if they are alike.
+
+        The shorter may stand for all of the longer, for its start or end, or for an equal part.
+        """
+        text, other_text = self.own[own], self.pool[other]
+        whole, size = Link(*own, *other), min(len(text), len(other_text))
+        if text == other_text:
+            return None if self._is_another_copy(whole, text) else (1.0, whole)
+        if self._census.are_distinct(text, other_text) or (size < _WORD and not are_adjacent):
+            return None
+        links = [
+            whole,
+            _same_size(own[0], other[0], size),
+            _same_size(own[1] - size, other[1] - size, size),
+        ]
+        if size >= _GRAM and (at := other_text.find(text)) >= 0:
+            links.append(_same_size(own[0], other[0] + at, size))
+        if size >= _GRAM and (at := text.find(other_text)) >= 0:
+            links.append(_same_size(own[0] + at, other[0], size))
+        fits = [(self._similarity(link), link) for link in links]
+        if _is_abridged(text, other_text):
+            fits.append((_SIMILAR_IN_PLACE, whole))
+        similarity, link = max(fits, key=lambda fit: fit[0])
+        needed = _SIMILAR_IN_PLACE if size >= _PHRASE or are_adjacent else 1.0
+        return (similarity, link) if similarity >= needed and not self._ids_differ(link) else None
+
+    def widen_over_scraps(self) -> None:
+        """Give each link the few characters that are left beside it in its sentence.
+
+        A word that one file lacks there is a matter for the vote on words, not a missing sentence.
+        """
+        if not any(self.own.pieces()) and not any(self.pool.pieces()):
+            return
+        for at, link in enumerate(self.links):
+            text, other_text = self._texts(link)
+            most = _WORD - 1 if text == other_text else _FEW_WORDS
+            own = self._with_scraps(self.own, link.start, link.stop, most)
+            other = self._with_scraps(self.pool, link.pool_start, link.pool_stop, most)
+            if own + other != link:
+                self.links[at] = Link(*own, *other)
+                self._mark(self.links[at])
+
+    def _with_scraps(self, side: _Unlinked, start: int, stop: int, most: int) -> Span:
+        def is_scrap(piece: Span) -> bool:
+            is_inside = side.text.sentence_at(piece[0]) == side.text.sentence_at(start)
+            if not is_inside or piece[1] - piece[0] > most:
+                return False
+            return not (letters_of(side[piece]) and self._census.is_sentence(side[piece]))
+
+        before, after = side.piece_at(start - 1), side.piece_at(stop)
+        return (
+            before[0] if before and is_scrap(before) else start,
+            after[1] if after and is_scrap(after) else stop,
+        )
+
+    def drop_coincidences(self) -> None:
+        """Undo the short runs of links that have only unlinked text around them, in both texts.
+
+        Two different parts of a text share a greeting or a disclaimer here and there.
+        """
+        runs = runs_of(sorted(self.links))
+        # Two scattered samples of a text share nothing but lone sentences.
+        are_scattered = all(len(run) < _LONG_RUN for run in runs)
+        self.links = []
+        for run in runs:
+            span = Link(run[0].start, run[-1].stop, run[0].pool_start, run[-1].pool_stop)
+            text, other_text = self._texts(span)
+            is_sure = are_scattered and text == other_text and len(text) >= DISTINCTIVE_CHARS
+            if len(run) >= _LONG_RUN or is_sure or self._have_same_id(span):
+                self.links += run
+            elif _is_lonely(self.own, *span[:2]) and _is_lonely(self.pool, *span[2:]):
+                self._mark(span, is_taken=False)
+            else:
+                self.links += run
+
+
+def _same_size(start: int, pool_start: int, size: int) -> Link:
+    return Link(start, start + size, pool_start, pool_start + size)
+
+
+def runs_of(links: Sequence[Link]) -> list[list[Link]]:
+    """Group the links that follow one another in both texts."""
+    runs: list[list[Link]] = []
+    for link in links:
+        if runs and (runs[-1][-1].stop, runs[-1][-1].pool_stop) == (link.start, link.pool_start):
+            runs[-1].append(link)
+        else:
+            runs.append([link])
+    return runs
+
+
+def _is_lonely(side: _Unlinked, start: int, stop: int) -> bool:
+    return side.is_free(start - _LONELY_CHARS, start) and side.is_free(stop, stop + _LONELY_CHARS)
+
+
+def _similarity(a: str, b: str) -> float:
+    """Return how alike two texts are, from 0 to 1."""
+    if a == b:
+        return 1.0
+    if max(len(a), len(b)) > _MAX_EDIT_CHARS:
+        return _shared_grams(a, b, _PHRASE) * min(len(a), len(b)) / max(len(a), len(b))
+    from rapidfuzz.distance import Indel
+
+    similarity = Indel.normalized_similarity(a, b)
+    if similarity > 0.5 and len(letters := letters_of(a)) >= _GRAM and letters == letters_of(b):
+        return max(similarity, 0.99)
+    return similarity
+
+
+def _is_abridged(a: str, b: str) -> bool:
+    """Whether much of the shorter text is in the longer, as when <UNK> replaces a long token."""
+    return (
+        min(len(a), len(b)) >= _SHORT_PHRASE
+        and _shared_grams(a, b, 4) >= 0.5
+        and _have_same_numbers(a, b)
+    )
+
+
+def _shared_grams(a: str, b: str, size: int) -> float:
+    """Return the share of the shorter text's character n-grams that the longer one has."""
+    few, many = (
+        {text[at : at + size] for at in range(len(text) - size + 1)}
+        for text in sorted((a, b), key=len)
+    )
+    return len(few & many) / max(len(few), 1)
+
+
+def _have_same_numbers(a: str, b: str) -> bool:
+    """Whether one text has all of the other's numbers."""
+    fewer, more = sorted(map(_NUMBER.findall, (a, b)), key=len)
+    numbers = iter(more)
+    return all(each in numbers for each in fewer)
+
+
+def _shared_cores(
+    chars: str, pieces: Sequence[Span], pool_chars: str, pool_pieces: Sequence[Span]
+) -> list[Link]:
+    """Find the pairs of pieces that share many n-grams which no other piece has.
+
+    Return each pair's *core*, which reaches from the first of these n-grams to the last.
+    """
+    n_chars = sum(stop - start for start, stop in (*pieces, *pool_pieces))
+    one_in = 1 + n_chars // _MAX_GRAMS
+    grams, place, piece = _unique_grams(chars, pieces, one_in)
+    pool_grams, pool_place, pool_piece = _unique_grams(pool_chars, pool_pieces, one_in)
+    _, own, other = np.intersect1d(grams, pool_grams, assume_unique=True, return_indices=True)
+    order = np.lexsort((place[own], pool_piece[other], piece[own]))
+    own, other = own[order], other[order]
+    place, piece = place[own], piece[own]
+    pool_place, pool_piece = pool_place[other], pool_piece[other]
+
+    pair = piece * len(pool_pieces) + pool_piece
+    _, first, n_shared = np.unique(pair, return_index=True, return_counts=True)
+    last = first + n_shared - 1
+    n_in_all = np.minimum(np.bincount(piece)[piece], np.bincount(pool_piece)[pool_piece])
+    is_likely = (4 * n_shared >= n_in_all[first]) & (pool_place[first] <= pool_place[last])
+    first, last = first[is_likely], last[is_likely]
+    edges = place[first], place[last] + _GRAM, pool_place[first], pool_place[last] + _GRAM
+    return [Link(*core) for core in np.transpose(edges).tolist()]
+
+
+def _unique_grams(chars: str, pieces: Sequence[Span], one_in: int) -> tuple[Ints, Ints, Ints]:
+    """Return the hash, place and piece of the n-grams that occur once, sampled by their hash."""
+    start, stop = np.array(pieces).T
+    joined = "".join(chars[low:high] for low, high in pieces) + " " * _GRAM
+    codes = np.frombuffer(joined.encode("utf-32-le"), "<u4")
+    hashes = np.zeros(len(codes) - _GRAM, dtype=np.uint32)
+    for at in range(_GRAM):
+        hashes += codes[at : at + len(hashes)]
+        hashes *= np.uint32(0x9E3779B1)
+    sampled = np.flatnonzero(hashes <= 0xFFFFFFFF // one_in)
+    bounds = offsets(stop - start)
+    piece = np.searchsorted(bounds, sampled, "right") - 1
+    is_inside = sampled + _GRAM <= bounds[piece + 1]
+    sampled, piece = sampled[is_inside], piece[is_inside]
+    grams, first, times = np.unique(hashes[sampled], return_index=True, return_counts=True)
+    sampled, piece = sampled[first[times == 1]], piece[first[times == 1]]
+    return grams[times == 1].astype(np.int64), sampled - bounds[piece] + start[piece], piece
