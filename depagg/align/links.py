@@ -52,6 +52,7 @@ def link_sentences(
     linker = _Linker(text, pool, census)
     linker.grow(_START, forward=True)
     linker.link_by_id()
+    linker.link_runs()
     linker.link_same_text(shortest=DISTINCTIVE_CHARS)
     linker.link_next_copies()
     linker.link_overlaps()
@@ -212,16 +213,27 @@ class _Linker:
             if is_unique and (other := self.pool.piece_at(pool.edges[pool.by_id[name]])):
                 yield own, other
 
+    def link_runs(self) -> None:
+        """Link the equal pieces that nothing repeats, if the text beside them is equal too."""
+        for link in self._same_text(DISTINCTIVE_CHARS):
+            if self.own.is_free(link.start, link.stop) and any(
+                self._next_step(link, forward)[0] for forward in (True, False)
+            ):
+                self._add_if_free(link)
+
     def link_same_text(self, shortest: int) -> None:
         """Link the equal pieces that nothing repeats, wherever they are."""
+        for link in self._same_text(shortest):
+            self._add_if_free(link)
+
+    def _same_text(self, shortest: int) -> Iterator[Link]:
         own_starts, pool_starts = self.own.starts_by_text(), self.pool.starts_by_text()
         for text, starts in own_starts.items():
             others = pool_starts.get(text, ())
-            if len(starts) != 1 or len(others) != 1 or text in self._census.repeated:
-                continue
-            if len(text) < shortest or (len(text) < _WORD and not self._census.is_sentence(text)):
-                continue
-            self._add_if_free(_same_size(starts[0], others[0], len(text)))
+            is_unique = len(starts) == len(others) == 1 and text not in self._census.repeated
+            is_telling = len(text) >= _WORD or self._census.is_sentence(text)
+            if is_unique and is_telling and len(text) >= shortest:
+                yield _same_size(starts[0], others[0], len(text))
 
     def link_ends(self) -> None:
         """Link each short sentence that starts or ends just one piece of the other text."""
@@ -277,6 +289,8 @@ class _Linker:
                 and not self._ids_differ(copy)
             ):
                 best, least = copy, skipped
+                if self.own[start, stop] not in self._census.repeated:
+                    break
         return best
 
     def link_overlaps(self) -> None:

@@ -347,15 +347,17 @@ class _Copies:
         ids, is_real = self._pool.ids, set(real)
         # The given text is owed a vote, even from a copy that stands elsewhere.
         targets = [c for c in real if self._start[-1, c] != LACKING] if self._given else real
-        sources = set(copies) - set(targets)
+        sources = sorted(set(copies) - set(targets))
+        if len(targets) == 1:
+            sources.sort(key=lambda copy: abs(copy - targets[0]))
         for file in range(len(self._start)):
             vacant = defaultdict(list)
             for copy in reversed(targets):
                 if self._start[file, copy] == LACKING:
                     vacant[ids[copy]].append(copy)
             has_real = (self._start[file, real] != LACKING).any()
-            for copy in copies:
-                if copy not in sources or self._start[file, copy] == LACKING:
+            for copy in sources:
+                if self._start[file, copy] == LACKING:
                     continue
                 names = (ids[copy], "") if ids[copy] else vacant
                 if free := next((vacant[name] for name in names if vacant.get(name)), None):
