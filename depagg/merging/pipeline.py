@@ -1,10 +1,8 @@
 """The way from a panel to merged arcs: segment, align, score, apply what was learnt, decode."""
 
 from collections import Counter
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -48,7 +46,6 @@ class Merged:
     conllu: bool  # else CoNLL-X is written
     keeps_columns: bool  # one parser's tags and lemmas are written as they are
     overlay: Overlay | None = None  # the corrections, on these words
-    annotated: Mapping[int, Any] = field(default_factory=dict)  # TRANSITION
 
     @cached_property
     def deprels(self) -> Column:
