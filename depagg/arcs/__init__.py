@@ -1,1 +1,0 @@
-"""Candidate arcs: their labels, features and scores, and tree decoding."""

@@ -1,1 +1,0 @@
-from depagg.merging.arcs import *  # noqa: F403 (moved)

@@ -1,1 +1,0 @@
-from depagg.merging.decode import *  # noqa: F403 (moved)

@@ -1,1 +1,0 @@
-from depagg.merging.labels import *  # noqa: F403 (moved)

@@ -1,1 +1,0 @@
-"""The votes on tags, lemmas, features, MISC and comments."""

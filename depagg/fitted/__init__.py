@@ -1,1 +1,0 @@
-"""All that a fit learns, and its file."""

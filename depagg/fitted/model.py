@@ -1,1 +1,0 @@
-from depagg.merging.model import *  # noqa: F403 (moved)

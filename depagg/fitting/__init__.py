@@ -1,1 +1,0 @@
-"""Estimating the weights of a merge from a sample of the inputs."""
