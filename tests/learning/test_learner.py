@@ -11,6 +11,7 @@ from pathlib import Path
 from statistics import mean
 
 import pytest
+from threadpoolctl import threadpool_limits
 
 import depagg
 from tests.corpus.corpora import contents, use_blocks_of
@@ -154,12 +155,10 @@ def test_a_single_annotated_word_is_no_trouble():
 def test_workers_threads_and_the_order_of_the_inputs_change_no_byte(folder, monkeypatch):
     *files, answers = save(folder, *PARSES, TAUGHT)
     command = [sys.executable, "-m", "depagg", "merge", *files[::-1], "--corrections", answers]
-    for threads in "12":
-        env = os.environ | {"OPENBLAS_NUM_THREADS": threads, "PYTHONHASHSEED": threads}
-        done = subprocess.run(
-            [*command, "--confidence"], capture_output=True, env=env, cwd=REPOSITORY
-        )
-        assert done.stdout == taught().as_bytes()
+    env = os.environ | {"OPENBLAS_NUM_THREADS": "2", "PYTHONHASHSEED": "2"}
+    done = subprocess.run([*command, "--confidence"], capture_output=True, env=env, cwd=REPOSITORY)
+    with threadpool_limits(1):
+        assert done.stdout == merged(corrections=TAUGHT, confidence=True).as_bytes()
     use_blocks_of(monkeypatch, 300)
     one, two = (merged(corrections=TAUGHT, confidence=True, jobs=jobs) for jobs in (1, 2))
     assert (one.text, one.learnt) == (two.text, two.learnt)
