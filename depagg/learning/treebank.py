@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from depagg.annotations.text import searched_form
+from depagg.annotation.search import searched_form
 from depagg.arrays import Bools, combine
 from depagg.conll.column import DEPREL, FEATS, FORM, UPOS
 from depagg.conll.table import Table
