@@ -28,7 +28,7 @@ from depagg.learning.learner import ArcStep, ColumnStep, Mixture, Step, floored
 from depagg.learning.properties import Spelling, WordProperties
 from depagg.learning.regression import Signal, fit_says
 
-_FEW_WORDS = 60
+_FEW_WORDS = 100  # on this many, the votes get half of their fitted says
 # The sources get half their say when they explain the held-out words better by this many nats,
 # and only a part of that unless they choose better by some standard errors.
 _HALF_TRUST, _UNCLEAR_TRUST, _CLEAR_GAIN = 12.0, 0.3, 2.5

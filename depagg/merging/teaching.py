@@ -12,7 +12,7 @@ from depagg.arrays import Bools, Ints, on_grid
 from depagg.conll.column import BLANK, DEPREL, FEATS, LEMMA, TAG_COLUMNS, UPOS, Column
 from depagg.learning.analysis import UNREACHABLE, Lesson, Truth, table_of
 from depagg.merging.model import Fitted
-from depagg.merging.pipeline import Merged, choose, retokenised, score
+from depagg.merging.pipeline import Merged, choose, retokenised, score, segmented
 from depagg.merging.scored import Scored
 from depagg.options import Options
 
@@ -91,7 +91,7 @@ def merge_taught(
     if overlay and overlay.segmentation is not voted:
         scored = score(panel, overlay.segmentation, model, options)
     held = overlay.held() if overlay else None
-    merged = choose(scored, model, options, held)
+    merged = _with_tags_on_new_words(choose(scored, model, options, held), model, options)
 
     tally, unlearnt = CheckTally(), None
     if model.learner:
@@ -168,17 +168,26 @@ def _without_shared_features(changes: Counter[tuple[str, str]]) -> Counter[tuple
     return differences
 
 
+def _with_tags_on_new_words(merged: Merged, model: Fitted, options: Options) -> Merged:
+    """Give each untagged word that no parser has the tag of the voted token that it is in."""
+    tags, alignment = merged.columns[UPOS], merged.alignment
+    words = np.flatnonzero((alignment.same < 0).all(axis=0) & tags.blank)
+    if not len(words) or alignment.panel.column(UPOS).blank.all():
+        return merged
+    unlearnt, new = replace(model, learner=None), alignment.segmentation
+    old = segmented(alignment.panel, unlearnt)
+    old_tags = score(alignment.panel, old, unlearnt, options).columns[UPOS]
+    token = np.searchsorted(old.start, new.start[new.word_token[words]], "right") - 1
+    tags = tags.replaced(words, old_tags[old.tokens[token]])
+    return replace(merged, columns=merged.columns | {UPOS: tags})
+
+
 def _with_given_tags(
     merged: Merged, before: Merged, voted: dict[int, Column], overlay: Overlay
 ) -> dict[int, Column]:
     """Return the columns with a person's lemmas and tags. `voted` are those before learning."""
-    new, old = merged.alignment.segmentation, before.alignment.segmentation
-    # A word that no parser has, and nobody tagged, takes the tag of the word that it began in.
-    words = np.flatnonzero((merged.alignment.same < 0).all(axis=0) & merged.columns[UPOS].blank)
-    token = np.searchsorted(old.start, new.start[new.word_token[words]], "right") - 1
-    columns = dict(merged.columns)
-    columns[UPOS] = columns[UPOS].replaced(words, before.columns[UPOS][old.tokens[token]])
-    annotation, shown = overlay.annotation, same_words(new, old)[overlay.words]
+    annotation, columns = overlay.annotation, dict(merged.columns)
+    shown = same_words(overlay.segmentation, overlay.voted)[overlay.words]
     for column in TAG_COLUMNS:
         merges = voted[column][overlay.words], before.columns[column][shown]
         is_given = annotation.given_tags(column, merges)

@@ -61,9 +61,9 @@ def test_their_order_and_comments_make_no_difference(example):
 
 
 def test_labelled_trees_are_not_copied():
-    wrong = noisy(TRUTH, 0, 0.2)
-    result = merge([wrong, wrong], SENTENCES, decode="word")
-    assert arcs_of(result.text) == arcs_of(wrong)
+    """Random differences teach nothing, so only copying could bring them in."""
+    result = merge([TRUTH, TRUTH], blocks_of(noisy(TRUTH, 0, 0.2)), decode="word")
+    assert arcs_of(result.text) == arcs_of(TRUTH)
 
 
 def test_labels_correct_the_confidence(misleading):
