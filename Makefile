@@ -97,8 +97,8 @@ tables: .venv/ready-dev
 panels: .venv/ready-dev
 	$(BIN)/python -m scripts.paper.unpack_archive --archive "$(ARCHIVE)" $(ARGS)
 
-bench: .venv/ready .venv-crowdkit/ready
-	$(BIN)/python -m scripts.bench.main --panels "$(PANELS)" --crowdkit .venv-crowdkit/bin/python $(ARGS)
+bench: .venv/ready
+	$(BIN)/python -m scripts.bench.main --panels "$(PANELS)" $(ARGS)
 
 bench-votes: .venv-crowdkit/ready
 	.venv-crowdkit/bin/python -m scripts.bench.votes $(ARGS)

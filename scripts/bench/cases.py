@@ -10,7 +10,6 @@ CHECKED = "merge --corrections CHECKED --jobs 1"
 TREEBANK = "merge --treebank TREEBANK --jobs 1"
 LEARNT = "merge --model LEARNT --jobs 1"
 USUAL, RELEASE = "merge", "merge, as released"
-CROWDKIT = "conllu + crowd-kit"
 SHARED, DIFFERING, SHUFFLED = "shared segmentation", "differing segmentation", "one file shuffled"
 
 
@@ -27,8 +26,6 @@ def cases(words: int) -> dict[str, Case]:
     """By name, for a headline size of so many words."""
     return {
         "usual": Case(words // 100, 3, SHARED),
-        # crowd-kit holds a table of all words by all labels, which takes gigabytes at this size.
-        "short": Case(words // 10, 5, SHARED),
         "checked": Case(words // 100, 5, SHARED),
         "treebank": Case(words // 5, 5, SHARED),
         "shared": Case(words, 5, SHARED),
@@ -41,7 +38,6 @@ def cases(words: int) -> dict[str, Case]:
 
 COMMANDS = {
     "usual": (USUAL, RELEASE),
-    "short": (FLOOR, ONE_JOB, CROWDKIT),
     "checked": (ONE_JOB, CHECKED),
     "treebank": (ONE_JOB, TREEBANK),
     "shared": (FLOOR, ONE_JOB, FAMILIES, VALID, LEARNT, TWO_JOBS),

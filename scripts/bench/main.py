@@ -1,4 +1,4 @@
-"""Time `depagg merge` against reading the files, the release and crowd-kit: `make bench`."""
+"""Time `depagg merge` against only reading the files, and against a release: `make bench`."""
 
 import os
 import platform
@@ -10,11 +10,11 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import click
 
-from scripts.bench.cases import COMMANDS, CROWDKIT, FLOOR, RELEASE, SHARED, USUAL, Case, cases
+from scripts.bench.cases import COMMANDS, FLOOR, RELEASE, SHARED, USUAL, Case, cases
 from scripts.bench.inputs import (
     PROJECT,
     Material,
@@ -25,20 +25,15 @@ from scripts.bench.inputs import (
     write_treebank,
 )
 from scripts.bench.recut import BREAK_SHARE, TOKEN_SHARE
-from scripts.bench.tables import Run, Usage, measurements_table, runs_for, targets_table
-from scripts.reporting import RESULTS, publish
+from scripts.reporting import RESULTS, Cell, Table, publish
 
 SCRIPTS = Path(__file__).resolve().parent
 DEPAGG = (sys.executable, "-m", "depagg")
 
 
-@dataclass(frozen=True)
-class Rivals:
-    crowdkit: str | None  # a Python that has it
-    release: Path | None  # a checkout
-
-    def can_run(self, command: str) -> bool:
-        return bool({CROWDKIT: self.crowdkit, RELEASE: self.release}.get(command, True))
+class Usage(NamedTuple):
+    seconds: float
+    megabytes: float
 
 
 @dataclass(frozen=True)
@@ -46,7 +41,7 @@ class Bench:
     """What every run shares."""
 
     material: Material
-    rivals: Rivals
+    release: Path | None  # a checkout
     folder: Path  # temporary
     checked_words: int
     by_cpu: bool
@@ -56,14 +51,12 @@ class Bench:
         output = self.folder / "merged.conllu"
         if command == FLOOR:
             arguments = [sys.executable, SCRIPTS / "floor.py"]
-        elif command == CROWDKIT:
-            arguments = [self.rivals.crowdkit, SCRIPTS / "crowdkit_run.py", output]
         else:
             options = ["merge"] if command == RELEASE else command.split()
             files = [self._file(word, words) if word.isupper() else word for word in options]
             arguments = [*DEPAGG, *files, "--quiet", "-o", output]
         # `python -m` takes the package in its working folder before an installed one.
-        home = self.rivals.release if command == RELEASE else PROJECT
+        home = self.release if command == RELEASE else PROJECT
         printed = self._run([sys.executable, SCRIPTS / "meter.py", *arguments, *inputs], home)
         output.unlink(missing_ok=True)
         wall, cpu, peak_bytes = map(float, printed.split())
@@ -129,7 +122,15 @@ def run_case(
     return {command: min(usages) for command, usages in runs.items()}
 
 
-def method_notes(repeats: int, seed: int, rivals: Rivals, by_cpu: bool) -> list[str]:
+def rows_of(case: Case, usages: dict[str, Usage]) -> list[list[Cell]]:
+    rows: list[list[Cell]] = []
+    for command, usage in usages.items():
+        ratio = usage.seconds / usages[FLOOR].seconds if FLOOR in usages else None
+        rows.append([*case, command, usage.seconds, ratio, round(usage.megabytes)])
+    return rows
+
+
+def method_notes(repeats: int, seed: int, release: Path | None, by_cpu: bool) -> list[str]:
     return [
         f"Differing segmentation: the same files, each with its own {TOKEN_SHARE:.0%} of tokens "
         f"split or joined and {BREAK_SHARE:.0%} of sentences split or joined (seed {seed}).",
@@ -139,10 +140,7 @@ def method_notes(repeats: int, seed: int, rivals: Rivals, by_cpu: bool) -> list[
         f"the fastest of {repeats}. Memory is "
         "that run's peak resident size, summed over workers on Linux. The floor only splits each "
         f"line on tabs. Python {platform.python_version()}, {os.cpu_count()} cores.",
-        f"{CROWDKIT} builds no trees, and needs shared segmentation."
-        if rivals.crowdkit
-        else f"{CROWDKIT} was not run: --crowdkit names its Python.",
-        *([] if rivals.release else ["The release was not run: --release names its checkout."]),
+        *([] if release else ["The release was not run: --release names its checkout."]),
     ]
 
 
@@ -161,14 +159,6 @@ def method_notes(repeats: int, seed: int, rivals: Rivals, by_cpu: bool) -> list[
     multiple=True,
     help="Run only this case; may be repeated.",
 )
-@click.option(
-    "--target",
-    "targets",
-    metavar="TEXT",
-    multiple=True,
-    help="Run only what the targets with this in their names need, and print them without "
-    "writing any table; may be repeated.",
-)
 @click.option("--cpu", is_flag=True, help="Report CPU time, which a busy machine changes less.")
 @click.option("--repeats", type=click.IntRange(1), default=3, help="Report the fastest of these.")
 @click.option(
@@ -176,31 +166,22 @@ def method_notes(repeats: int, seed: int, rivals: Rivals, by_cpu: bool) -> list[
     type=click.Path(exists=True, file_okay=False, path_type=Path),
     help="A checkout of an earlier depagg, to time the usual case against.",
 )
-@click.option("--crowdkit", metavar="PYTHON", help="An interpreter with conllu and crowd-kit.")
 @click.option("--seed", type=click.IntRange(0), default=0, help="For re-cutting and shuffling.")
 @click.option("--out", type=click.Path(file_okay=False, path_type=Path), default=RESULTS)
 def main(
     panels: str,
     words: int,
     chosen: tuple[str, ...],
-    targets: tuple[str, ...],
     cpu: bool,
     repeats: int,
     release: Path | None,
-    crowdkit: str | None,
     seed: int,
     out: Path,
 ) -> None:
-    if crowdkit and not shutil.which(crowdkit):
-        raise click.BadParameter(f"{crowdkit} is not a program.", param_hint="--crowdkit")
     if release and not (release / "depagg" / "__main__.py").exists():
         raise click.BadParameter(f"{release} is no checkout of depagg.", param_hint="--release")
-    rivals = Rivals(crowdkit and os.path.abspath(shutil.which(crowdkit)), release)
-    needed = runs_for(targets)
-    if targets and not needed:
-        raise click.BadParameter("no target has this in its name.", param_hint="--target")
     commands = {
-        name: [c for c in filter(rivals.can_run, listed) if not targets or (name, c) in needed]
+        name: [command for command in listed if release or command != RELEASE]
         for name, listed in COMMANDS.items()
         if name in chosen or not chosen
     }
@@ -209,12 +190,12 @@ def main(
     material = load(panel)
     wanted = {name: case for name, case in every.items() if commands.get(name)}
     notes = [material.describe(sorted({case.parsers for case in wanted.values()}))]
-    notes += method_notes(repeats, seed, rivals, cpu)
+    notes += method_notes(repeats, seed, release, cpu)
 
-    measured: dict[Run, Usage] = {}
+    rows: list[list[Cell]] = []
     failures = []
     with tempfile.TemporaryDirectory(prefix="depagg-bench-") as root:
-        bench = Bench(material, rivals, Path(root).resolve(), every["checked"].words, cpu)
+        bench = Bench(material, release, Path(root).resolve(), every["checked"].words, cpu)
         bench.warm_up([USUAL, *[RELEASE] * (RELEASE in commands.get("usual", ()))])
         for name, case in wanted.items():
             click.echo(str(case), err=True)
@@ -225,18 +206,12 @@ def main(
             with tempfile.TemporaryDirectory(dir=bench.folder) as folder:
                 inputs = write_inputs(material, Path(folder), case, seed)
                 usages = run_case(bench, commands[name], inputs, case.words, repeats)
-            measured |= {(name, command): usage for command, usage in usages.items()}
+            rows += rows_of(case, usages)
             failed = [command for command in commands[name] if command not in usages]
             failures += [f"Failed: {command}, in the case `{name}`." for command in failed]
-    verdicts = targets_table(measured, every["shared"])
-    if targets:
-        for measure, value, bound, verdict in verdicts.rows:
-            if value is not None:
-                click.echo(f"{measure}: {value:.2f} ({bound}: {verdict})")
-    else:
-        publish(measurements_table(measured, every, notes + failures), out)
-        publish(verdicts, out)
-        click.echo(f"Tables are in {out}/", err=True)
+    header = [*Case._fields, "command", "seconds", "× floor", "peak MB"]
+    publish(Table("bench", "Time and memory", header, rows, notes + failures), out)
+    click.echo(f"The table is in {out}/", err=True)
     if failures:
         raise click.ClickException("some commands failed; see above.")
 

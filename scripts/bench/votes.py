@@ -1,10 +1,5 @@
-"""Compare `aggregate` with crowd-kit, and time a million votes: `make bench-votes`."""
+"""Compare `aggregate` with crowd-kit, on simulated and real crowds: `make bench-votes`."""
 
-import os
-import subprocess
-import sys
-import tempfile
-import time
 import warnings
 from collections.abc import Callable
 from functools import partial
@@ -35,7 +30,6 @@ THEIRS: dict[str, dict[str, int]] = {
     "DawidSkene": {},
 }
 REAL_TABLES = Path("../shared/extras/votes")
-MILLION = Crowd(tasks=200_000, workers=1000, votes_per_task=5, labels=10_000, lure=0.5)
 
 Sample = tuple[Ints, Ints, Ints, Ints]
 # By system and then by kind of data, a figure for each run.
@@ -76,31 +70,22 @@ def predict(system: str, frame: Any) -> Any:
         )
 
 
-def run_systems(systems: list[str], runs: int) -> tuple[Runs, Runs]:
-    """Each system's accuracy and seconds."""
+def run_systems(systems: list[str], runs: int) -> Runs:
+    """Each system's accuracy on each kind of data."""
     import pandas
 
-    def frame_of(task: Ints, worker: Ints, label: Ints) -> Any:
-        return pandas.DataFrame({"task": task, "worker": worker, "label": label})
-
-    # The first call of each pays for imports, which is no part of the comparison.
-    for system in systems:
-        predict(system, frame_of(*sample_crowd(Crowd(50, 5, 5, labels=4), seed=0)[1:]))
     accuracy: Runs = {system: {name: [] for name in DATA} for system in systems}
-    seconds: Runs = {system: {name: [] for name in DATA} for system in systems}
     for name, seed in tqdm([(name, seed) for name in DATA for seed in range(runs)], disable=None):
-        truth, *columns = DATA[name](seed)
-        frame = frame_of(*columns)
+        truth, task, worker, label = DATA[name](seed)
+        frame = pandas.DataFrame({"task": task, "worker": worker, "label": label})
         for system in systems:
-            start = time.perf_counter()
             labels = predict(system, frame)
-            seconds[system][name].append(time.perf_counter() - start)
             accuracy[system][name].append(100 * np.mean(np.array(labels) == truth))
-    return accuracy, seconds
+    return accuracy
 
 
-def rows_of(runs: Runs, average: Callable[[list[float]], Any]) -> list[list[Cell]]:
-    return [[name, *(float(average(each[name])) for each in runs.values())] for name in DATA]
+def rows_of(runs: Runs) -> list[list[Cell]]:
+    return [[name, *(float(np.mean(each[name])) for each in runs.values())] for name in DATA]
 
 
 def plot_gains(name: str, accuracy: Runs, out: Path) -> None:
@@ -114,8 +99,8 @@ def plot_gains(name: str, accuracy: Runs, out: Path) -> None:
 
 
 def compare_methods(runs: int, out: Path) -> None:
-    accuracy, _ = run_systems(list(OURS), runs)
-    rows = rows_of(accuracy, np.mean)
+    accuracy = run_systems(list(OURS), runs)
+    rows = rows_of(accuracy)
     rows.append(["mean", *(float(np.mean(list(each.values()))) for each in accuracy.values())])
     title = f"Mean accuracy (%) of {runs} runs"
     publish(Table("votes-methods", title, ["data", *OURS], rows, decimals=1), out)
@@ -149,56 +134,20 @@ def compare_on_real_tables(folder: Path, out: Path) -> None:
 
 
 def compare_with_crowdkit(runs: int, out: Path) -> None:
-    accuracy, seconds = run_systems([*OURS, *THEIRS], runs)
+    accuracy = run_systems([*OURS, *THEIRS], runs)
     header = ["data", *accuracy]
     notes = [
         f"{runs} runs. The last three are crowd-kit {version('crowd-kit')} with its defaults, but "
         f"OneCoinDawidSkene is held to {THEIRS['OneCoinDawidSkene']['n_iter']} iterations."
     ]
-    means, times = rows_of(accuracy, np.mean), rows_of(seconds, np.median)
+    means = rows_of(accuracy)
     publish(Table("votes-accuracy", "Mean accuracy (%)", header, means, notes, decimals=1), out)
-    publish(Table("votes-time", "Median seconds a run", header, times, notes), out)
-    plot_gains("votes-accuracy", accuracy, out)
-
-
-def measure(command: list[str]) -> tuple[float, int]:
-    """A command's seconds and peak megabytes."""
-    start = time.perf_counter()
-    process = subprocess.Popen(command)
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        raise click.ClickException(f"{' '.join(command)} failed")
-    unit = 1 if sys.platform == "darwin" else 1024
-    return time.perf_counter() - start, round(usage.ru_maxrss * unit / 1e6)
-
-
-def time_a_million(out: Path) -> None:
-    truth, *columns = sample_crowd(MILLION, seed=0)
-    rows: list[list[Cell]] = []
-    with tempfile.TemporaryDirectory() as folder:
-        votes, labels = os.path.join(folder, "votes.csv"), os.path.join(folder, "labels.csv")
-        table = np.stack(columns, axis=1)
-        np.savetxt(votes, table, "task%d,worker%d,%d", header="task,worker,label", comments="")
-        for system, options in tqdm(OURS.items(), disable=None):
-            command = [sys.executable, "-m", "depagg", "aggregate", votes, "-o", labels, "--quiet"]
-            cost = measure([*command, *(f"--{key}={value}" for key, value in options.items())])
-            chosen = np.loadtxt(labels, delimiter=",", skiprows=1, usecols=1)
-            rows.append([system, *cost, 100 * float(np.mean(chosen == truth))])
-    note = (
-        f"{MILLION.tasks:,} tasks, {MILLION.workers:,} workers and {MILLION.labels:,} labels. "
-        "One run of the whole command, from CSV to CSV."
-    )
-    header = ["method", "seconds", "peak MB", "accuracy (%)"]
-    publish(Table("votes-million", "A million votes", header, rows, [note], decimals=1), out)
 
 
 @click.command(help=__doc__, context_settings={"show_default": True})
 @click.option("--runs", type=click.IntRange(1), default=30, help="Runs of depagg's methods.")
 @click.option("--crowdkit-runs", type=click.IntRange(1), default=5, help="Runs beside crowd-kit.")
-@click.option(
-    "--only", type=click.Choice(["million", "methods", "real", "crowd-kit"]), help="One part."
-)
+@click.option("--only", type=click.Choice(["methods", "real", "crowd-kit"]), help="One part.")
 @click.option(
     "--tables",
     type=click.Path(file_okay=False, path_type=Path),
@@ -207,9 +156,6 @@ def time_a_million(out: Path) -> None:
 )
 @click.option("--out", type=click.Path(file_okay=False, path_type=Path), default=RESULTS)
 def main(runs: int, crowdkit_runs: int, only: str | None, tables: Path, out: Path) -> None:
-    # First, while this process is small: a child's peak memory starts from its parent's.
-    if only in (None, "million"):
-        time_a_million(out)
     if only in (None, "methods"):
         compare_methods(runs, out)
     if only == "real" or (only is None and tables.is_dir()):

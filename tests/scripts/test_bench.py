@@ -1,6 +1,4 @@
 import csv
-import re
-import shutil
 import tempfile
 
 import conllu
@@ -16,8 +14,6 @@ from scripts.bench.cases import (
     RELEASE,
     SHARED,
     SHUFFLED,
-    TREEBANK,
-    TWO_JOBS,
     USUAL,
     Case,
 )
@@ -31,7 +27,6 @@ from scripts.bench.inputs import (
 )
 from scripts.bench.main import main
 from scripts.bench.recut import recut
-from scripts.bench.tables import Usage, targets_table
 from tests.support import arcs_of
 
 
@@ -41,34 +36,24 @@ def test_a_tiny_run_measures_each_command_and_survives_a_failure(tmp_path, monke
     scratch.mkdir()
     (release / "depagg").mkdir(parents=True)
     (release / "depagg" / "__init__.py").touch()
-    (release / "depagg" / "__main__.py").write_text("open('was-run', 'w')")
+    (release / "depagg" / "__main__.py").write_text("open('was-run', 'w'); exit(1)")
     monkeypatch.setattr(tempfile, "tempdir", str(scratch))
     monkeypatch.setattr(bench_inputs, "NEARBY_PANELS", tmp_path / "absent")
-    options = ["--words", "5000", "--case", "usual", "--case", "short", "--repeats", "1"]
-    options += ["--crowdkit", shutil.which("false"), "--release", str(release)]
+    options = ["--words", "1000", "--case", "usual", "--case", "shuffled", "--repeats", "1"]
+    options += ["--release", str(release)]
     run = CliRunner().invoke(main, [*options, "--out", str(tmp_path)], catch_exceptions=False)
     assert run.exit_code == 1
 
     rows = list(csv.DictReader((tmp_path / "bench.csv").read_text("utf-8").splitlines()))
-    assert [row["command"] for row in rows] == [USUAL, RELEASE, FLOOR, ONE_JOB]
+    assert [row["command"] for row in rows] == [USUAL, FLOOR, ONE_JOB]
     assert (release / "was-run").exists()
     # The floor loads no numpy, and must not be charged for this process's memory.
-    assert 0 < int(rows[2]["peak MB"]) < int(rows[3]["peak MB"])
+    assert 0 < int(rows[1]["peak MB"]) < int(rows[2]["peak MB"])
     notes = (tmp_path / "bench.md").read_text("utf-8")
     assert "data/example" in notes
     assert "copies" in notes
-    assert "Failed: conllu + crowd-kit" in notes
+    assert f"Failed: {RELEASE}" in notes
     assert not any(scratch.iterdir())
-
-
-@pytest.mark.slow
-def test_a_chosen_target_runs_only_its_own_commands(tmp_path):
-    options = ["--panels", str(EXAMPLE), "--words", "2000", "--repeats", "1", "--cpu"]
-    run = CliRunner().invoke(main, [*options, "--target", "treebank: peak", "--out", str(tmp_path)])
-    assert run.exit_code == 0
-    assert re.findall(r"  (merge.*): ", run.stderr) == [TREEBANK]
-    assert re.fullmatch(r"learning from a treebank: peak MB: [\d.]+ \(.*\)\n", run.stdout)
-    assert not any(tmp_path.iterdir())
 
 
 def test_the_treebank_has_no_sentence_twice_and_the_corrections_are_the_golds(tmp_path):
@@ -124,22 +109,3 @@ def test_a_heavy_recut_still_gives_trees_over_the_same_characters(tmp_path):
     [score] = depagg.evaluate(EXAMPLE / "gold.conllu", path).systems
     assert score.official
     assert max(score.tokens, score.sentences) < 80
-
-
-def test_ratios_are_held_against_their_targets():
-    measured = {
-        ("shared", FLOOR): Usage(2, 9),
-        ("shared", ONE_JOB): Usage(5, 400),
-        ("shuffled", ONE_JOB): Usage(11, 700),
-        ("long", ONE_JOB): Usage(60, 440),
-        ("long", TWO_JOBS): Usage(30, 900),
-    }
-    rows = targets_table(measured, Case(10**6, 5, SHARED)).rows
-    assert [tuple(row[1:]) for row in rows if row[-1] != "not measured"] == [
-        (2.5, "at most 3", "yes"),
-        (400, "at most 300", "no"),
-        (2, "at least 1.7", "yes"),
-        (12, "at most 10", "no"),
-        (1.1, "at most 1.25", "yes"),
-        (2.2, "at most 2", "no"),
-    ]
