@@ -6,7 +6,6 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
-from functools import cached_property
 from itertools import chain
 from pathlib import Path
 from typing import IO, cast
@@ -43,6 +42,7 @@ class Source:
 
     def __init__(self, origin: Input | None, file: str, name: str, reading: Reading) -> None:
         self.origin, self.file, self.name, self.reading = origin, file, name, reading
+        self.n_rows: int | None = None  # once they are counted
         self._spool: IO[bytes] | None = None
         self._spooled: list[int] = []
         self._unread: Iterator[bytes] | None = None
@@ -80,6 +80,7 @@ class Source:
         return replace(dialect, role=self.reading.role)
 
     def stream(self) -> Stream:
+        """Return a stream from the input's start."""
         return Stream(self.file, self.dialect(), self.chunks())
 
     def note(self, stream: Stream, window: Window) -> None:
@@ -87,10 +88,11 @@ class Source:
         stream.dialect = with_facts_of(stream.dialect, window.table)
         self._survey = self.survey()._replace(dialect=stream.dialect)
 
-    @cached_property
-    def n_rows(self) -> int:
-        """The lines that are neither blank nor comments, of an input that can be read again."""
-        return sum(map(count_rows, self.chunks()))
+    def count_rows(self) -> int:
+        """Count the lines that are neither blank nor comments, of an input that `can_reread`."""
+        if self.n_rows is None:
+            self.n_rows = sum(map(count_rows, self.chunks()))
+        return self.n_rows
 
     def chunks(self) -> Iterator[bytes]:
         """Yield the input from its start, as UTF-8 in chunks of whole lines."""
@@ -98,6 +100,8 @@ class Source:
             stamp = self._stamp()
             checked = stamp is not None and stamp == self._checked
             yield from self._unread or self._unchanged(self._read(checked))
+            if stamp != self._stamp():
+                raise changed_while_read(self.file)
             self._checked = stamp
             return
         self._spool.seek(0)
@@ -118,6 +122,7 @@ class Source:
         self._size = size
 
     def _stamp(self) -> tuple[int, int] | None:
+        """Return the time and size of a file on disk, which tell whether it has changed."""
         if self.path is None or not self.can_reread:
             return None
         status = os.stat(self.path)

@@ -20,7 +20,15 @@ from depagg.conll.sources import Source, spool, temporary_file
 from depagg.conll.stream import Window, without_skipped_sentences
 from depagg.conll.table import Table
 from depagg.corpus.mismatches import Mismatches
-from depagg.corpus.planning import ForwardReader, OutOfStep, Plan, Planner, ReadRange, Run
+from depagg.corpus.planning import (
+    ForwardReader,
+    OutOfStep,
+    Plan,
+    Planner,
+    ReadRange,
+    Run,
+    at_a_time,
+)
 from depagg.errors import DepaggError
 from depagg.options import Progress
 from depagg.ud.schemes import as_voter, in_scheme
@@ -107,6 +115,13 @@ class Corpus:
         return len(self.plans) if self.plans else None
 
     @property
+    def expected_blocks(self) -> int | None:
+        """About how many blocks there are, if the files have been planned or their rows counted."""
+        rows = max(source.n_rows or 0 for source in self.present)
+        words = at_a_time(BLOCK_ROWS, len(self.present))
+        return self.n_blocks or (max(round(rows / words), 1) if rows else None)
+
+    @property
     def present(self) -> list[Source]:
         """The sources, less those that stand for a shard that a parser lacks."""
         return [source for source in self.sources if source.origin is not None]
@@ -118,7 +133,7 @@ class Corpus:
     @property
     def is_short(self) -> bool:
         """Whether files that can be read again are short enough to be one block."""
-        return all(source.n_rows <= BLOCK_ROWS + BLOCK_ROWS // 2 for source in self.present)
+        return all(source.count_rows() <= BLOCK_ROWS + BLOCK_ROWS // 2 for source in self.present)
 
     @property
     def shows_trees(self) -> bool:

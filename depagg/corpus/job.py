@@ -57,7 +57,7 @@ class Job:
     order: Sequence[int]  # the inputs, in the model's order
     options: Options
     uncorrected: Fitted | None  # with corrections: the model without them, to count what changed
-    recorded_blocks: float  # how many of the first blocks give a record for each word
+    recorded_blocks: float = 0  # how many of the first blocks give a record for each word
 
 
 class BlockTask(NamedTuple):

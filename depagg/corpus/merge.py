@@ -2,6 +2,7 @@
 
 import io
 import math
+from dataclasses import replace
 from typing import NamedTuple
 
 from depagg.align.panel import Panel
@@ -57,35 +58,31 @@ def merge_inputs(
     opened: OpenInputs, options: Options, output: Writable | None, model: Fitted | None
 ) -> MergeRun:
     """Merge with this model, or with one that is fitted first. For shards, call `make_folders`."""
-    opened.place_of(
-        options.keep_columns, "--keep-columns"
-    )  # A wrong one does not wait for the fit.
+    # Whatever can be refused is opened first, and does not wait for the fit.
+    opened.place_of(options.keep_columns, "--keep-columns")
     gold = None if options.gold is None else source_of(options.gold, "gold", options.reading)
     golds = counterparts(gold, opened.shards) if gold else [None] * len(opened.shards)
-    buffer, words = io.BytesIO(), list[BlockWords]()
+    memory = io.BytesIO()
     with writing() as open_output:
         outputs = None
         if not opened.in_shards:
+            merge = open_output(memory if output is None else output)
+            merge.can_restart |= output is None
             sides = options.rejected, options.confidence_table
-            outputs = Outputs(
-                open_output(buffer if output is None else output),
-                *(None if side is None else open_output(side) for side in sides),
-            )
-            outputs.merge.can_restart |= output is None
+            outputs = Outputs(merge, *(None if x is None else open_output(x) for x in sides))
+
         prepared = _prepare(opened, options, model)
         corrections = prepared.corrections or [ShardAnnotation()] * len(opened.shards)
         shards = list(map(ShardInputs, opened.shards, corrections, golds))
-        recorded = 0 if opened.in_shards else math.inf if output is None else _RECORDED_BLOCKS
         for_blocks = in_order(opened, options, prepared.order)
-        job = Job(prepared.model, prepared.order, for_blocks, prepared.uncorrected, recorded)
+        job = Job(prepared.model, prepared.order, for_blocks, prepared.uncorrected)
         if outputs:
-            only, workers = (
-                shards[0]._replace(whole=prepared.whole),
-                Workers(options.jobs, options.scheduler),
-            )
+            job = replace(job, recorded_blocks=math.inf if output is None else _RECORDED_BLOCKS)
+            only = shards[0]._replace(whole=prepared.whole)
+            workers = Workers(options.jobs, options.scheduler)
             tally, words = merge_shard(job, only, outputs, workers, options.progress)
         else:
-            tally = merge_folders(job, shards, output, options, opened.paths)
+            tally, words = merge_folders(job, shards, output, options, opened.paths), []
 
     given = opened.given.file if opened.given else None
     warnings, scores = prepared.warnings + merge_warnings(tally, opened.files, given), None
@@ -93,7 +90,7 @@ def merge_inputs(
         scores = gold_scores(tally.scores, gold.file, [*SCORED_MERGES, *opened.files], (), 0)
         warnings += [line for line in scores.warnings if line not in warnings]
         warnings += unscored_shards(gold, opened.shards)
-    text = buffer.getvalue() if output is None else None
+    text = memory.getvalue() if output is None else None
     return MergeRun(
         job.model,
         prepared.order,

@@ -135,7 +135,7 @@ class Planner:
 
     def reordered(self) -> list[Plan]:
         """Plan the blocks of files that are out of step, by matching their whole texts."""
-        if any(source.n_rows > MAX_REORDERED_WORDS for source in self._sources):
+        if any(source.count_rows() > MAX_REORDERED_WORDS for source in self._sources):
             return [plan for plan, _ in self.streamed(is_only_chance=True)]
         self.mismatches = [Mismatches() for _ in self._sources]
         places, texts = zip(*map(_read_whole, self._sources), strict=True)

@@ -67,7 +67,8 @@ def _write(
                 sink.add(block)
                 scorer.add(block.to_score)
                 if progress:
-                    progress("merging", done, corpus.n_blocks)
+                    total = corpus.expected_blocks
+                    progress("merging", done, total and max(total, done))
         sink.finish()
         tally = sink.tally
         tally.add_mismatches(corpus.mismatches)

@@ -79,7 +79,7 @@ def _by_jumping(corpus: Corpus, words: int, progress: Progress | None) -> list[B
     """
     if corpus.present != corpus.sources or not (corpus.can_reread and corpus.shows_trees):
         return None
-    if corpus.is_short or min(source.n_rows for source in corpus.sources) <= SAMPLE_ROWS:
+    if corpus.is_short or min(source.count_rows() for source in corpus.sources) <= SAMPLE_ROWS:
         return None
     streams = [source.stream() for source in corpus.sources]
     n_excerpts = max(words // _EXCERPT_WORDS, 1)
@@ -88,7 +88,8 @@ def _by_jumping(corpus: Corpus, words: int, progress: Progress | None) -> list[B
         for remaining in range(n_excerpts, 0, -1):
             if excerpts:
                 for source, stream in zip(corpus.sources, streams, strict=True):
-                    stream.jump((source.n_rows - stream.row - remaining * size) // (remaining + 1))
+                    unsampled = source.count_rows() - stream.row - remaining * size
+                    stream.jump(unsampled // (remaining + 1))
                 _bring_into_step(streams)
             excerpt = _next_excerpt(streams, corpus, size, 4 * size)
             if not _is_mostly_shared(excerpt):

@@ -106,6 +106,20 @@ def test_a_column_that_the_sample_does_not_show_is_not_lost(column, value, folde
     assert words_of(Path("out").read_text())[LATE][1][column] == value
 
 
+def test_a_file_that_grows_during_its_only_reading_is_refused(folder):
+    files = files_of(folder, "shared")
+    model = depagg.fit(files, method="vote")
+
+    def grow(stage, done, total):
+        if done == 1:
+            with open(files[0], "a") as file:
+                file.write(conllu(trees(5, seed=1)))
+
+    with pytest.raises(depagg.DepaggError, match="changed while it was read"):
+        depagg.merge(files, "out", model=model, progress=grow)
+    assert not Path("out").exists()
+
+
 def test_side_files_are_begun_again_too(folder):
     files = files_of(folder, "a late column")
     options = {"method": "vote", "min_confidence": 0.8}

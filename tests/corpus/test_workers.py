@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import depagg
-from depagg.parallel.workers import run_tasks
+from depagg.corpus.workers import run_tasks
 from tests.cli.processes import PATIENCE, started
 from tests.corpus.corpora import conllu, contents, cut_otherwise, parsers_of, trees, use_blocks_of
 from tests.support import save
