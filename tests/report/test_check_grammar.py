@@ -7,7 +7,7 @@ import random
 import pytest
 
 import depagg
-from tests.annotations.ways import parsed
+from tests.annotation.ways import parsed
 from tests.support import run, save, sentence, words_of
 
 NOUNS, VERBS = ["cat", "dog", "hen", "fox", "owl", "elk"], ["saw", "met", "fed", "bit"]

@@ -5,7 +5,7 @@ import io
 import pytest
 
 import depagg
-from tests.annotations.ways import parsed
+from tests.annotation.ways import parsed
 from tests.support import run, save, sentence
 
 DISPUTED = parsed(hats={"head": 3, "deprel": "nmod"}).replace("hats", "caps")

@@ -1,1 +1,0 @@
-"""Read, validate and locate whatever a person annotated."""

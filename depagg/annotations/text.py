@@ -1,1 +1,0 @@
-from depagg.annotation.search import *  # noqa: F403 (moved)

@@ -1,1 +1,0 @@
-from tests.annotation.ways import *  # noqa: F403 (moved)
