@@ -8,7 +8,7 @@ import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import islice, product
+from itertools import chain, islice, product
 from typing import NamedTuple
 
 import numpy as np
@@ -116,6 +116,8 @@ class _Unlinked:
 
 
 class _Linker:
+    """The links found so far, and a method for each step of `link_sentences`."""
+
     def __init__(self, text: Sentences, pool: Sentences, census: Census) -> None:
         self.own, self.pool, self._census = _Unlinked(text), _Unlinked(pool), census
         self.links: list[Link] = []
@@ -193,7 +195,7 @@ class _Linker:
         return step, sizes[0] == sizes[1]
 
     def _is_another_copy(self, link: Link, text: str) -> bool:
-        """A sentence that reads the same in the same place may merely have been renamed."""
+        """Whether IDs tell equal texts apart. One that nothing repeats may just be renamed."""
         return text in self._census.repeated and self._ids_differ(link)
 
     def link_by_id(self) -> None:
@@ -214,26 +216,25 @@ class _Linker:
                 yield own, other
 
     def link_runs(self) -> None:
-        """Link the equal pieces that nothing repeats, if the text beside them is equal too."""
-        for link in self._same_text(DISTINCTIVE_CHARS):
-            if self.own.is_free(link.start, link.stop) and any(
-                self._next_step(link, forward)[0] for forward in (True, False)
-            ):
-                self._add_if_free(link)
+        """Link the equal sentences that nothing repeats, if the text beside them is equal too."""
+        pool_start = dict(zip(self.pool.text, self.pool.text.edges, strict=False))
+        for start, stop in self.own.pieces():
+            text = self.own[start, stop]
+            if text in pool_start and text not in self._census.repeated:
+                link = _same_size(start, pool_start[text], len(text))
+                has_neighbour = any(self._next_step(link, way)[0] for way in (True, False))
+                if has_neighbour and len(text) >= DISTINCTIVE_CHARS:
+                    self._add_if_free(link)
 
     def link_same_text(self, shortest: int) -> None:
         """Link the equal pieces that nothing repeats, wherever they are."""
-        for link in self._same_text(shortest):
-            self._add_if_free(link)
-
-    def _same_text(self, shortest: int) -> Iterator[Link]:
         own_starts, pool_starts = self.own.starts_by_text(), self.pool.starts_by_text()
         for text, starts in own_starts.items():
             others = pool_starts.get(text, ())
             is_unique = len(starts) == len(others) == 1 and text not in self._census.repeated
             is_telling = len(text) >= _WORD or self._census.is_sentence(text)
             if is_unique and is_telling and len(text) >= shortest:
-                yield _same_size(starts[0], others[0], len(text))
+                self._add_if_free(_same_size(starts[0], others[0], len(text)))
 
     def link_ends(self) -> None:
         """Link each short sentence that starts or ends just one piece of the other text."""
@@ -268,11 +269,12 @@ class _Linker:
     def link_next_copies(self) -> None:
         """After each link, go on at the nearest equal pieces. This places repeated sentences."""
         pool_starts = self.pool.starts_by_text()
-        for link in sorted([_START, *self.links]) if pool_starts else ():
+        for link in sorted([_START, *(self.links[at] for at in self._beside_pieces())]):
             while found := self._nearest_copy(link, pool_starts):
                 link = self._add(found)
 
     def _nearest_copy(self, link: Link, pool_starts: dict[str, list[int]]) -> Link | None:
+        """Return the equal pieces after a link that skip the least text, and no other link."""
         best, least = None, len(self.own.chars) + len(self.pool.chars)
         for start, stop in self.own.beside(link.start, link.stop, forward=True):
             if start - link.stop >= least:
@@ -290,7 +292,7 @@ class _Linker:
             ):
                 best, least = copy, skipped
                 if self.own[start, stop] not in self._census.repeated:
-                    break
+                    break  # It is surer than a nearer copy.
         return best
 
     def link_overlaps(self) -> None:
@@ -328,7 +330,7 @@ class _Linker:
 
     def link_neighbours(self) -> None:
         """Link the pieces that lie beside the same link in both texts, and are somewhat alike."""
-        waiting = sorted([_START, *self.links], reverse=True)
+        waiting = sorted([_START, *(self.links[at] for at in self._beside_pieces())], reverse=True)
         while waiting:
             link, n_links = waiting.pop(), len(self.links)
             found = self._best_beside(link, forward=True) or self._best_beside(link, forward=False)
@@ -337,8 +339,7 @@ class _Linker:
                 waiting += [link, *self.links[n_links:]]
 
     def _best_beside(self, link: Link, forward: bool) -> Link | None:
-        if not self.own.piece_at(link.stop if forward else link.start - 1):
-            return None
+        """Return the best fit among the next few pieces of both texts, on one side of a link."""
         own = islice(self.own.beside(link.start, link.stop, forward), _NEIGHBOURS)
         pool = islice(self.pool.beside(link.pool_start, link.pool_stop, forward), _NEIGHBOURS)
         fits = []
@@ -381,9 +382,8 @@ class _Linker:
 
         A word that one file lacks there is a matter for the vote on words, not a missing sentence.
         """
-        if not any(self.own.pieces()) and not any(self.pool.pieces()):
-            return
-        for at, link in enumerate(self.links):
+        for at in self._beside_pieces():
+            link = self.links[at]
             text, other_text = self._texts(link)
             most = _WORD - 1 if text == other_text else _FEW_WORDS
             own = self._with_scraps(self.own, link.start, link.stop, most)
@@ -392,7 +392,18 @@ class _Linker:
                 self.links[at] = Link(*own, *other)
                 self._mark(self.links[at])
 
+    def _beside_pieces(self) -> list[int]:
+        """Return the numbers of the links that touch a piece in either text."""
+        own, pool = ({*chain(*side.pieces())} for side in (self.own, self.pool))
+        return [
+            at
+            for at, (start, stop, pool_start, pool_stop) in enumerate(self.links)
+            if start in own or stop in own or pool_start in pool or pool_stop in pool
+        ]
+
     def _with_scraps(self, side: _Unlinked, start: int, stop: int, most: int) -> Span:
+        """Widen a span over up to `most` characters each way, unless some file has them apart."""
+
         def is_scrap(piece: Span) -> bool:
             is_inside = side.text.sentence_at(piece[0]) == side.text.sentence_at(start)
             if not is_inside or piece[1] - piece[0] > most:

@@ -212,7 +212,8 @@ class _Copies:
             is_sure = len(run) >= _BATCH or (is_exact and len(chars) >= DISTINCTIVE_CHARS)
             for link in run:
                 name, other_name = text.id_from(link.start), other.id_from(link.pool_start)
-                if name == other_name if name and other_name else is_sure:
+                is_echo = (name == other_name) if name and other_name else is_sure
+                if is_echo:
                     n_echoed[text.sentence_at(link.start)] += link.stop - link.start
         return [lone[at] for at, size in n_echoed.items() if size == len(text[at])]
 
