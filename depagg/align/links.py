@@ -4,33 +4,30 @@ A *piece* is a sentence, or what is left of one when other parts of it have been
 steps come first, and each works on the pieces that those before it have left.
 """
 
-import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice, product
 from typing import NamedTuple
 
-import numpy as np
-
 from depagg.align.sentences import DISTINCTIVE_CHARS, Census, Sentences, letters_of
-from depagg.arrays import Ints, offsets
+from depagg.align.similarity import (
+    GRAM,
+    Span,
+    have_same_numbers,
+    is_abridged,
+    shared_cores,
+    similarity_of,
+)
 
 # Unrelated sentences of one language have about 0.4 of their letters in common, in order.
 _SIMILAR_IN_PLACE = 0.65
 _SIMILAR_ELSEWHERE = 0.8
-_MAX_EDIT_CHARS = 10_000
 _NEIGHBOURS = 6  # pieces on each side that count as being in place
 _LONELY_CHARS = 200
 _LONG_RUN = 10  # sentences
 # Lengths in characters, without spaces.
 _WORD, _SHORT_PHRASE, _PHRASE, _FEW_WORDS = 6, 12, 16, 40
-_GRAM = 8
-_MAX_GRAMS = 1_000_000
-# Not 000, which some parsers write for any number.
-_NUMBER = re.compile(r"[1-9][0-9]*")
-
-Span = tuple[int, int]
 
 
 class Link(NamedTuple):
@@ -56,6 +53,7 @@ def link_sentences(
     linker.link_same_text(shortest=DISTINCTIVE_CHARS)
     linker.link_next_copies()
     linker.link_overlaps()
+    linker.link_similar_by_id()
     linker.link_neighbours()
     linker.widen_over_scraps()
     linker.link_same_text(shortest=1)
@@ -153,8 +151,8 @@ class _Linker:
     def _similarity(self, link: Link) -> float:
         texts = self._texts(link)
         # Lines of a list differ in little but their numbers.
-        is_another = not _have_same_numbers(*texts) and not self._have_same_id(link)
-        return 0.0 if is_another else _similarity(*texts)
+        is_another = not have_same_numbers(*texts) and not self._have_same_id(link)
+        return 0.0 if is_another else similarity_of(*texts)
 
     def grow(self, link: Link, forward: bool) -> Link:
         """Link on from a link while the letters are the same, and return the furthest link.
@@ -230,7 +228,7 @@ class _Linker:
         """Link the equal pieces that nothing repeats, wherever they are."""
         own_starts, pool_starts = self.own.starts_by_text(), self.pool.starts_by_text()
         for text, starts in own_starts.items():
-            others = pool_starts.get(text, ())
+            others = pool_starts.get(text, [])
             is_unique = len(starts) == len(others) == 1 and text not in self._census.repeated
             is_telling = len(text) >= _WORD or self._census.is_sentence(text)
             if is_unique and is_telling and len(text) >= shortest:
@@ -262,7 +260,8 @@ class _Linker:
                 yield sought[text], places[0], len(text)
 
     def _add_if_free(self, link: Link) -> None:
-        is_free = self.own.is_free(*link[:2]) and self.pool.is_free(*link[2:])
+        start, stop, pool_start, pool_stop = link
+        is_free = self.own.is_free(start, stop) and self.pool.is_free(pool_start, pool_stop)
         if is_free and not self._ids_differ(link):
             self._add(link)
 
@@ -301,12 +300,16 @@ class _Linker:
             [piece for piece in side.pieces() if side[piece] not in self._census.repeated]
             for side in (self.own, self.pool)
         )
-        cores = _shared_cores(self.own.chars, own, self.pool.chars, pool) if own and pool else []
+        found = shared_cores(self.own.chars, own, self.pool.chars, pool) if own and pool else []
+        cores = [Link(*core) for core in found]
         for core in sorted(cores, key=lambda core: -self._overlap(core)[0]):
             # Earlier links may have taken a part of the pieces.
             similarity, link = self._overlap(core)
             if similarity >= _SIMILAR_ELSEWHERE:
                 self._add(link)
+
+    def link_similar_by_id(self) -> None:
+        """Link the sentences that have the same ID, if they are somewhat alike."""
         for own_piece, pool_piece in self._same_ids():
             if fit := self._best_fit(own_piece, pool_piece, are_adjacent=True):
                 self._add(fit[1])
@@ -366,12 +369,12 @@ class _Linker:
             _same_size(own[0], other[0], size),
             _same_size(own[1] - size, other[1] - size, size),
         ]
-        if size >= _GRAM and (at := other_text.find(text)) >= 0:
+        if size >= GRAM and (at := other_text.find(text)) >= 0:
             links.append(_same_size(own[0], other[0] + at, size))
-        if size >= _GRAM and (at := text.find(other_text)) >= 0:
+        if size >= GRAM and (at := text.find(other_text)) >= 0:
             links.append(_same_size(own[0] + at, other[0], size))
         fits = [(self._similarity(link), link) for link in links]
-        if _is_abridged(text, other_text):
+        if is_abridged(text, other_text):
             fits.append((_SIMILAR_IN_PLACE, whole))
         similarity, link = max(fits, key=lambda fit: fit[0])
         needed = _SIMILAR_IN_PLACE if size >= _PHRASE or are_adjacent else 1.0
@@ -429,9 +432,9 @@ class _Linker:
             span = Link(run[0].start, run[-1].stop, run[0].pool_start, run[-1].pool_stop)
             text, other_text = self._texts(span)
             is_sure = are_scattered and text == other_text and len(text) >= DISTINCTIVE_CHARS
-            if len(run) >= _LONG_RUN or is_sure or self._have_same_id(span):
-                self.links += run
-            elif _is_lonely(self.own, *span[:2]) and _is_lonely(self.pool, *span[2:]):
+            is_sure = is_sure or len(run) >= _LONG_RUN or self._have_same_id(span)
+            is_lonely = _is_lonely(self.own, span.start, span.stop)
+            if not is_sure and is_lonely and _is_lonely(self.pool, span.pool_start, span.pool_stop):
                 self._mark(span, is_taken=False)
             else:
                 self.links += run
@@ -454,88 +457,3 @@ def runs_of(links: Sequence[Link]) -> list[list[Link]]:
 
 def _is_lonely(side: _Unlinked, start: int, stop: int) -> bool:
     return side.is_free(start - _LONELY_CHARS, start) and side.is_free(stop, stop + _LONELY_CHARS)
-
-
-def _similarity(a: str, b: str) -> float:
-    """Return how alike two texts are, from 0 to 1."""
-    if a == b:
-        return 1.0
-    if max(len(a), len(b)) > _MAX_EDIT_CHARS:
-        return _shared_grams(a, b, _PHRASE) * min(len(a), len(b)) / max(len(a), len(b))
-    from rapidfuzz.distance import Indel
-
-    similarity = Indel.normalized_similarity(a, b)
-    if similarity > 0.5 and len(letters := letters_of(a)) >= _GRAM and letters == letters_of(b):
-        return max(similarity, 0.99)
-    return similarity
-
-
-def _is_abridged(a: str, b: str) -> bool:
-    """Whether much of the shorter text is in the longer, as when <UNK> replaces a long token."""
-    return (
-        min(len(a), len(b)) >= _SHORT_PHRASE
-        and _shared_grams(a, b, 4) >= 0.5
-        and _have_same_numbers(a, b)
-    )
-
-
-def _shared_grams(a: str, b: str, size: int) -> float:
-    """Return the share of the shorter text's character n-grams that the longer one has."""
-    few, many = (
-        {text[at : at + size] for at in range(len(text) - size + 1)}
-        for text in sorted((a, b), key=len)
-    )
-    return len(few & many) / max(len(few), 1)
-
-
-def _have_same_numbers(a: str, b: str) -> bool:
-    """Whether one text has all of the other's numbers."""
-    fewer, more = sorted(map(_NUMBER.findall, (a, b)), key=len)
-    numbers = iter(more)
-    return all(each in numbers for each in fewer)
-
-
-def _shared_cores(
-    chars: str, pieces: Sequence[Span], pool_chars: str, pool_pieces: Sequence[Span]
-) -> list[Link]:
-    """Find the pairs of pieces that share many n-grams which no other piece has.
-
-    Return each pair's *core*, which reaches from the first of these n-grams to the last.
-    """
-    n_chars = sum(stop - start for start, stop in (*pieces, *pool_pieces))
-    one_in = 1 + n_chars // _MAX_GRAMS
-    grams, place, piece = _unique_grams(chars, pieces, one_in)
-    pool_grams, pool_place, pool_piece = _unique_grams(pool_chars, pool_pieces, one_in)
-    _, own, other = np.intersect1d(grams, pool_grams, assume_unique=True, return_indices=True)
-    order = np.lexsort((place[own], pool_piece[other], piece[own]))
-    own, other = own[order], other[order]
-    place, piece = place[own], piece[own]
-    pool_place, pool_piece = pool_place[other], pool_piece[other]
-
-    pair = piece * len(pool_pieces) + pool_piece
-    _, first, n_shared = np.unique(pair, return_index=True, return_counts=True)
-    last = first + n_shared - 1
-    n_in_all = np.minimum(np.bincount(piece)[piece], np.bincount(pool_piece)[pool_piece])
-    is_likely = (4 * n_shared >= n_in_all[first]) & (pool_place[first] <= pool_place[last])
-    first, last = first[is_likely], last[is_likely]
-    edges = place[first], place[last] + _GRAM, pool_place[first], pool_place[last] + _GRAM
-    return [Link(*core) for core in np.transpose(edges).tolist()]
-
-
-def _unique_grams(chars: str, pieces: Sequence[Span], one_in: int) -> tuple[Ints, Ints, Ints]:
-    """Return the hash, place and piece of the n-grams that occur once, sampled by their hash."""
-    start, stop = np.array(pieces).T
-    joined = "".join(chars[low:high] for low, high in pieces) + " " * _GRAM
-    codes = np.frombuffer(joined.encode("utf-32-le"), "<u4")
-    hashes = np.zeros(len(codes) - _GRAM, dtype=np.uint32)
-    for at in range(_GRAM):
-        hashes += codes[at : at + len(hashes)]
-        hashes *= np.uint32(0x9E3779B1)
-    sampled = np.flatnonzero(hashes <= 0xFFFFFFFF // one_in)
-    bounds = offsets(stop - start)
-    piece = np.searchsorted(bounds, sampled, "right") - 1
-    is_inside = sampled + _GRAM <= bounds[piece + 1]
-    sampled, piece = sampled[is_inside], piece[is_inside]
-    grams, first, times = np.unique(hashes[sampled], return_index=True, return_counts=True)
-    sampled, piece = sampled[first[times == 1]], piece[first[times == 1]]
-    return grams[times == 1].astype(np.int64), sampled - bounds[piece] + start[piece], piece

@@ -6,12 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
-from depagg.align.passages import Layout, common_text
-from depagg.align.reference import Reference
+from depagg.align.passages import Layout, Reference, common_text
 from depagg.align.text import comparable_texts, normal_text
 from depagg.arrays import Bools, Ints, offsets, owners
 from depagg.conll.column import FORM, Column
-from depagg.conll.entries import STANDARD_KEY, Entries
+from depagg.conll.entries import STANDARD_KEY
 from depagg.conll.table import Table
 
 
@@ -37,15 +36,6 @@ class CommentLines:
     def with_key(self, *keys: str) -> Bools:
         """Mark the comments that have any of these keys."""
         return self.key.is_in(*keys)
-
-    @cached_property
-    def keys(self) -> list[str]:  # TRANSITION
-        return sorted(self.key.distinct()[0])
-
-    @cached_property
-    def entries(self) -> Entries:  # TRANSITION
-        number = {key: at for at, key in enumerate(self.keys)}
-        return Entries(self.line, self.key.array(number.get, int), self.file, self.position)
 
 
 def _comment_key(before_equals: str) -> str:

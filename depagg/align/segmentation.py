@@ -6,12 +6,11 @@ from typing import Protocol
 
 import numpy as np
 
-from depagg.aggregators.plurality import chosen, plurality
-from depagg.aggregators.votes import Votes
 from depagg.align.panel import Panel
 from depagg.arrays import Bools, Floats, Hashes, Ints, lookup, offsets, on_grid, owners, ranges
 from depagg.conll.column import FORM, Column
-from depagg.ud.roles import deferring
+from depagg.ud.schemes import deferring
+from depagg.votes.counting import Votes, chosen, plurality
 
 # A token raises F1 if its chance of being right is above half of that F1.
 _WRONG_TOKEN_COST = 0.4375

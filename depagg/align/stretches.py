@@ -12,7 +12,7 @@ from itertools import groupby
 
 import numpy as np
 
-from depagg.align.links import Link, Span, is_beyond_chance, link_sentences, runs_of
+from depagg.align.links import Link, is_beyond_chance, link_sentences, runs_of
 from depagg.align.sentences import (
     DISTINCTIVE_CHARS,
     Census,
@@ -21,6 +21,7 @@ from depagg.align.sentences import (
     letters_of,
     with_shared_ids,
 )
+from depagg.align.similarity import Span
 from depagg.arrays import Bools, Floats, Ints
 
 LACKING = -1
@@ -66,7 +67,8 @@ class Stretches:
 
     def sentence_of(self, file: int, stretches: Ints) -> Ints:
         """Return the file's sentence that each of these stretches is in."""
-        return np.searchsorted(self.texts[file].edges, self.start[file, stretches], "right") - 1
+        after: Ints = np.searchsorted(self.texts[file].edges, self.start[file, stretches], "right")
+        return after - 1
 
     @cached_property
     def pool(self) -> Sentences:
@@ -171,7 +173,8 @@ class _Copies:
     """Settles the stretches that read the same. Links have only paired those that are in place.
 
     A copy is *real* if the text has it there. A file that has any other copy has either moved a
-    real one, if it lacks one, or else written the sentence twice.
+    real one, if it lacks one, or else written the sentence twice. A *lone* stretch is one that
+    just one file has, and an *echo* is a lone stretch that repeats other text of that file.
     """
 
     def __init__(self, stretches: Stretches, census: Census, given: bool) -> None:
@@ -207,9 +210,13 @@ class _Copies:
         )
         n_echoed: Counter[int] = Counter()
         for run in runs_of(link_sentences(text, other, Census([]))[0]):
-            chars = text.chars[run[0].start : run[-1].stop]
-            is_exact = chars == other.chars[run[0].pool_start : run[-1].pool_stop]
-            is_sure = len(run) >= _BATCH or (is_exact and len(chars) >= DISTINCTIVE_CHARS)
+            # Sentences cut from one template are all similar, so much of a run must be equal.
+            n_equal = sum(
+                stop - start
+                for start, stop, other_start, other_stop in run
+                if text.chars[start:stop] == other.chars[other_start:other_stop]
+            )
+            is_sure = n_equal >= max(DISTINCTIVE_CHARS, (run[-1].stop - run[0].start) // 3)
             for link in run:
                 name, other_name = text.id_from(link.start), other.id_from(link.pool_start)
                 is_echo = (name == other_name) if name and other_name else is_sure
@@ -237,7 +244,8 @@ class _Copies:
         return n_new_in_file > 1
 
     def settled(self) -> tuple[Stretches, Bools]:
-        is_in_all = self._stretches.held.all(axis=0)
+        """Return the corrected stretches, and (K, M) those that a file has doubled."""
+        is_in_all = self._stretches.held.sum(axis=0) == len(self._orders)
         for group in self._groups:
             if not is_in_all[group].all():
                 copies = group if self._given else self._joined_within_gaps(group)
@@ -255,6 +263,7 @@ class _Copies:
         return sum(not self._is_shuffled[file] for file in self._holders(stretch))
 
     def _doubt(self, stretch: int) -> tuple[int, int, bool]:
+        """A sort key that puts first the copy that is likeliest to be real."""
         return -self._n_witnesses(stretch), -len(self._holders(stretch)), stretch in self._in_batch
 
     def _move(self, file: int, source: int, target: int) -> None:
@@ -269,7 +278,8 @@ class _Copies:
             have_two_ids = len({ids[previous], ids[stretch]} - {""}) == 2
             if stretch - previous <= _WIDEST_GAP and not have_two_ids:
                 held = self._start[:, previous : stretch + 1] != LACKING
-                if not (held[held[:, 0]].any(axis=0) & held[held[:, -1]].any(axis=0)).any():
+                with_previous, with_this = (held[held[:, end]].any(axis=0) for end in (0, -1))
+                if not (with_previous & with_this).any():
                     for file in self._holders(stretch):
                         self._move(file, stretch, previous)
                     continue
@@ -284,6 +294,7 @@ class _Copies:
             confirmed = [copy for copy in copies if self._n_witnesses(copy) > 1]
             if len(confirmed) == 2 and self._is_moved_and_doubled(*confirmed):
                 confirmed = confirmed[:1]
+        # Of the rest, the first with each ID is real, and any that the others may have omitted.
         n_copies = Counter(file for copy in copies for file in self._holders(copy))
         n_repeaters = sum(n > 1 for n in n_copies.values())
         real = dict.fromkeys(confirmed)
@@ -299,7 +310,8 @@ class _Copies:
         # A shuffled file cannot say where the copies stand, but it can say how many there are.
         n_real = 0 if self._echoes.issuperset(copies) else 1
         if not self._given and any(self._is_shuffled[file] for file in n_copies):
-            n_real = max(n_real, sorted([0, *n_copies.values()])[-2])
+            second_most = sorted([0, *n_copies.values()])[-2]
+            n_real = max(n_real, second_most)
         for copy in copies:
             if len(real) < n_real and (not real or not self._pool.ids[copy]):
                 real[copy] = None
@@ -307,13 +319,13 @@ class _Copies:
 
     def _may_be_omitted(self, copy: int, n_confirmed: int, n_repeaters: int) -> bool:
         """Whether the other files more likely lack this copy than one file has added it."""
-        file = self._holders(copy)[0]
         if copy in self._amid_new_text:
             return True
-        if copy in self._in_batch or self._is_shuffled[file]:
+        if copy in self._in_batch or not self._n_witnesses(copy):
             return False
         may_recur = n_repeaters > 1 or self._stretches.size[copy] < _GREETING_CHARS
-        return n_confirmed > 1 or (may_recur and self._has_own_text[file])
+        others_omit = any(self._has_own_text[file] for file in self._holders(copy))
+        return n_confirmed > 1 or (may_recur and others_omit)
 
     def _is_moved_and_doubled(self, first: int, second: int) -> bool:
         """Whether two copies that several files have are one sentence after all.
@@ -360,9 +372,10 @@ class _Copies:
             for copy in sources:
                 if self._start[file, copy] == LACKING:
                     continue
-                names = (ids[copy], "") if ids[copy] else vacant
-                if free := next((vacant[name] for name in names if vacant.get(name)), None):
-                    self._move(file, copy, free.pop())
+                names = [ids[copy], ""] if ids[copy] else vacant.keys()
+                name = next(filter(vacant.get, names), None)
+                if name is not None:
+                    self._move(file, copy, vacant[name].pop())
                     has_real = True
                 elif copy not in is_real and (has_real or copy in self._echoes):
                     self._doubled[file, copy] = True

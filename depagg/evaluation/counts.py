@@ -113,12 +113,3 @@ def _has_misc_key(parse: Table, key: str) -> Bools:
     return parse.columns[MISC].array(
         lambda misc: any(entry.partition("=")[0] == key for entry in misc.split("|"))
     )
-
-
-def classes(breakdown, head, labels, label):  # type: ignore[no-untyped-def] # TRANSITION
-    from depagg.evaluation.judge import SHAPE_CLASSES, Column, classes
-
-    if breakdown == "label":
-        return labels, label
-    names = SHAPE_CLASSES[breakdown]
-    return names, classes(breakdown, head, Column.repeated("", 0)).array(names.index, int)

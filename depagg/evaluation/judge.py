@@ -14,7 +14,7 @@ from depagg.conll.table import Table
 from depagg.conll.trees import NO_HEAD, ROOT, in_cycle
 from depagg.evaluation.pairing import WordPairing, pair_words
 from depagg.ud import labels as ud
-from depagg.ud.roles import CONVERTED, rename
+from depagg.ud.schemes import CONVERTED, rename
 
 # Keyed by a metric, or by a breakdown and its class, and then "correct", "gold" or "system".
 Counts = Counter[tuple[str, ...]]

@@ -315,19 +315,3 @@ def _confusions(counts: Counter[Any], gold_words: int) -> Confusions:
         unmatched=gold_words - counts.total(),
         pairs=tuple(Confusion(*pair, words[pair], counts[(*pair, "right")]) for pair in pairs),
     )
-
-
-class Evaluation(GoldScores):  # TRANSITION
-    def __repr__(self) -> str:
-        best = max(system.las for system in self.systems)
-        sizes = f"{count(len(self.systems), 'system')} on {count(self.gold_words, 'gold word')}"
-        return f"<Evaluation: {sizes}, {'best ' * (len(self.systems) > 1)}LAS {best:.2f}>"
-
-    def _repr_html_(self) -> str:
-        from depagg.report.notebook import as_html
-
-        return as_html("eval", self.to_dict())
-
-
-def evaluation(*arguments: Any) -> Evaluation:  # TRANSITION
-    return Evaluation(**vars(gold_scores(*arguments)))

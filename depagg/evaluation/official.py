@@ -1,1 +1,0 @@
-from depagg.evaluation.judge import *  # noqa: F403 (moved)

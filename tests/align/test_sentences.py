@@ -1,0 +1,65 @@
+"""Matching sentences that files also cut or spell differently."""
+
+import random
+from itertools import permutations, product
+
+import pytest
+
+import depagg
+from tests.corpus.test_copies import flat
+from tests.corpus.test_disorder import ALL, SHUFFLED, TEXT, THANKS, forms, merge, without, written
+from tests.support import save
+
+PAIRS = [(number, number + 1) for number in ALL[::2]]
+
+
+def test_a_text_written_twice_is_written_once_though_the_other_file_breaks_it_elsewhere(folder):
+    result = merge(folder, [PAIRS + PAIRS, ALL], ids=False)
+    assert forms(result.text) == forms(written(ALL))
+    assert "has 60 sentences twice" in " ".join(result.warnings)
+
+
+def test_files_that_share_no_break_are_matched(folder):
+    shifted = [0, *((number, number + 1) for number in ALL[1:-1:2] if number != 51), ALL[-1]]
+    result = merge(folder, [PAIRS, shifted], ids=False)
+    assert forms(result.text) == forms(written(ALL))
+
+
+def test_a_sentence_that_files_join_to_different_neighbours_is_one_sentence(folder):
+    files = [
+        [*ALL[:50], (50, 51), *ALL[53:]],
+        [*ALL[:50], (51, 52), *ALL[53:]],
+        without(50, 51, 52),
+    ]
+    assert forms(merge(folder, files, ids=False).text) == forms(written(without(50, 52)))
+
+
+def test_a_short_sentence_of_a_shuffled_file_is_found_in_a_joined_one(folder):
+    greetings = {20: flat(["Thanks", "!"]), 21: flat(["Goodbye", "!"])}
+    text = [greetings.get(number, words) for number, words in enumerate(TEXT)]
+    joined = [*ALL[:20], (20, 21), *ALL[22:]]
+    paths = save(folder, written(joined, text), written(SHUFFLED, text, ids=False))
+    assert forms(depagg.merge(paths, method="vote").text) == forms(written(ALL, text))
+
+
+@pytest.mark.parametrize("other", [19, 21])
+def test_a_repeated_sentence_beside_an_omission_keeps_its_votes(other, folder):
+    text = [THANKS if number in (5, 20, 90) else words for number, words in enumerate(TEXT)]
+    files = [without(20, 30, 40), without(other, 50, 60), without(70, 71, 80, 85, 100, 110)]
+    assert merge(folder, files, text, ids=False).text == written(ALL, text, ids=False)
+
+
+def test_a_file_that_goes_on_alone_with_similar_sentences_loses_none(folder):
+    words = product(["cat", "dog", "owl", "hen"], ["sat", "lay", "hid"], ["mat", "rug", "box"])
+    text = [flat(["The", who, did, "quietly", "on", "the", where]) for who, did, where in words]
+    result = merge(folder, [range(18), range(36)], text, ids=False)
+    assert result.text == written(range(36), text, ids=False)
+
+
+def test_the_order_of_disordered_files_changes_no_byte(folder):
+    draw = random.Random(0)
+    text = [THANKS if number % 7 == 0 else words for number, words in enumerate(TEXT)]
+    files = [[number for number in ALL[:40] if draw.random() > 0.15] for _ in range(3)]
+    files[0] += files[0][5:12]
+    files[1].insert(3, files[1].pop(20))
+    assert len({merge(folder, order, text, ids=False).text for order in permutations(files)}) == 1
