@@ -1,7 +1,7 @@
 """A column of strings, as integer codes into a vocabulary."""
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import cache
+from functools import cache, cached_property, lru_cache
 from typing import Any, overload
 
 import numpy as np
@@ -20,46 +20,68 @@ Strings = NDArray[np.object_]
 Places = Ints | Bools | slice
 
 
-class Column:
-    """N strings: string i is `vocabulary[codes[i]]`.
+class Vocabulary:
+    """Different strings, sorted by hash, so that the order of two depends on them alone.
 
-    The vocabulary has each string once, so equal codes mean equal strings. It is sorted by hash,
-    which makes the order of two codes depend on their strings alone. It may have strings that no
-    code uses. No string is empty or has a newline: an empty one is stored as `_`.
+    They are held as bytes, since most are only compared and written, and never decoded.
     """
 
-    def __init__(self, codes: Ints, vocabulary: Strings, vocabulary_hashes: Hashes) -> None:
+    def __init__(self, spans: Spans, hashes: Hashes) -> None:
+        self.spans = spans
+        self.hashes = hashes
+
+    def __len__(self) -> int:
+        return len(self.hashes)
+
+    @cached_property
+    def strings(self) -> Strings:
+        return np.array(self.spans.strings(), dtype=object)
+
+    def __getitem__(self, index: Any) -> Any:  # TRANSITION
+        return self.strings[index]
+
+    def __array__(self, *_: Any, **__: Any) -> Any:  # TRANSITION
+        return self.strings
+
+
+class Column:
+    """N strings: string i is `vocabulary.strings[codes[i]]`, and equal strings have equal codes.
+
+    The vocabulary may have strings that no code uses. No string is empty or has a newline: an
+    empty one is stored as `_`.
+    """
+
+    def __init__(self, codes: Ints, vocabulary: Vocabulary, _: object = None) -> None:  # TRANSITION
         self.codes = codes
         self.vocabulary = vocabulary
-        self.vocabulary_hashes = vocabulary_hashes
 
     @classmethod
     def of(cls, strings: Iterable[str]) -> "Column":
-        return cls.of_spans(Spans.of_lines(list(strings)))
+        return cls.of_spans(Spans.of([string or BLANK for string in strings]))
 
     @classmethod
     def of_spans(cls, spans: Spans) -> "Column":
-        hashes = spans.hashes
+        hashes = spans.hashes()
         example, codes = numbered(hashes)
-        vocabulary = np.array(spans[example].strings(), dtype=object)
-        vocabulary[spans.length[example] == 0] = BLANK
-        return cls(codes, vocabulary, hashes[example])
+        different = spans[example]
+        if not different.length.all():
+            return cls.of(different.strings())[codes]
+        return cls(codes, Vocabulary(different.compact(), hashes[example]))
 
     @classmethod
     def repeated(cls, string: str, times: int) -> "Column":
-        vocabulary = np.array([string or BLANK], dtype=object)
-        return cls(np.zeros(times, np.int64), vocabulary, np.array([hash_of(string)]))
+        return cls(np.zeros(times, np.int64), _vocabulary_of(string))
 
     @classmethod
     def chain(cls, parts: Sequence["Column"]) -> "Column":
         """Return the parts one after another, in one vocabulary."""
-        parts = [cls.of_spans(x) if isinstance(x, Spans) else x for x in parts]  # TRANSITION
-        hashes = np.concatenate([part.vocabulary_hashes for part in parts])
+        vocabularies = [part.vocabulary for part in parts]
+        hashes = np.concatenate([each.hashes for each in vocabularies])
         example, new_code = numbered(hashes)
-        starts = offsets(np.array([len(part.vocabulary) for part in parts]))
+        starts = offsets(np.array([len(each) for each in vocabularies]))
         codes = [new_code[start:][part.codes] for start, part in zip(starts, parts, strict=False)]
-        vocabulary = np.concatenate([part.vocabulary for part in parts])[example]
-        return cls(np.concatenate(codes), vocabulary, hashes[example])
+        spans = Spans.chain([each.spans for each in vocabularies])[example]
+        return cls(np.concatenate(codes), Vocabulary(spans, hashes[example]))
 
     def __len__(self) -> int:
         return len(self.codes)
@@ -71,37 +93,41 @@ class Column:
     def __getitem__(self, index: int | np.integer[Any] | Places) -> "str | Column":
         """Return one string, or a column of several."""
         if isinstance(index, int | np.integer):
-            return str(self.vocabulary[self.codes[index]])
-        return Column(self.codes[index], self.vocabulary, self.vocabulary_hashes)
+            return str(self.vocabulary.strings[self.codes[index]])
+        return Column(self.codes[index], self.vocabulary)
 
     def __setitem__(self, index: int | Places, values: "str | Column") -> None:
         """Change cells in place. Columns that were taken from this one keep their strings."""
-        is_one = isinstance(values, str)
-        both = Column.chain(
-            [self, Column.repeated(values, 1) if isinstance(values, str) else values]
-        )
+        given = Column.repeated(values, 1) if isinstance(values, str) else values
+        both = Column.chain([self, given])
         codes, new = both.codes[: len(self)], both.codes[len(self) :]
-        codes[index] = new[0] if is_one else new
+        codes[index] = new[0] if isinstance(values, str) else new
         self.codes, self.vocabulary = codes, both.vocabulary
-        self.vocabulary_hashes = both.vocabulary_hashes
-        self.__dict__.pop("_spans", None)  # TRANSITION
 
     def replaced(self, index: int | Places, values: "str | Column") -> "Column":
         """Return a copy with these cells changed."""
-        if isinstance(values, Spans):  # TRANSITION
-            return self.spans().replaced(index, values)
         changed = self[:]
         changed[index] = values
         return changed
 
     def strings(self) -> list[str]:
-        strings: list[str] = self.vocabulary[self.codes].tolist()
+        if len(self) < len(self.vocabulary):
+            return self.spans().strings()
+        strings: list[str] = self.vocabulary.strings[self.codes].tolist()
         return strings
+
+    def spans(self) -> Spans:
+        """Return the strings as UTF-8."""
+        return self.vocabulary.spans[self.codes]
+
+    @property
+    def vocabulary_hashes(self) -> Hashes:  # TRANSITION
+        return self.vocabulary.hashes
 
     @property
     def hashes(self) -> Hashes:
         """A 64-bit stand-in for each string, the same in every column, run and saved model."""
-        return self.vocabulary_hashes[self.codes]
+        return self.vocabulary.hashes[self.codes]
 
     @property
     def blank(self) -> Bools:
@@ -111,7 +137,7 @@ class Column:
         """Mark the cells that are one of these strings."""
         wanted = np.zeros(len(self.vocabulary), dtype=bool)
         for string in strings:
-            wanted |= self.vocabulary_hashes == hash_of(string)
+            wanted |= self.vocabulary.hashes == hash_of(string)
         return wanted[self.codes]
 
     def compact(self) -> "Column":
@@ -122,12 +148,13 @@ class Column:
             return self[:]
         used, new_code = np.flatnonzero(is_used), np.empty(len(is_used), dtype=np.int64)
         new_code[used] = np.arange(len(used))
-        return Column(new_code[self.codes], self.vocabulary[used], self.vocabulary_hashes[used])
+        vocabulary = Vocabulary(self.vocabulary.spans[used].compact(), self.vocabulary.hashes[used])
+        return Column(new_code[self.codes], vocabulary)
 
     def distinct(self) -> tuple[list[str], Ints]:
         """Return the different strings, and which of them each cell is."""
         compact = self.compact()
-        return compact.vocabulary.tolist(), compact.codes
+        return compact.vocabulary.strings.tolist(), compact.codes
 
     def counts(self) -> dict[str, int]:
         """Return how often each string occurs."""
@@ -144,23 +171,15 @@ class Column:
         strings, which = self.distinct()
         return np.fromiter(map(function, strings), dtype, len(strings))[which]
 
-    def spans(self) -> Spans:
-        """Return the strings as UTF-8, for writing."""
-        strings, which = self.distinct()
-        return Spans.of_lines(strings)[which]
 
-    def __getattr__(self, name: str) -> Any:  # TRANSITION: what only Spans has
-        if name.startswith("_") or name in ("codes", "vocabulary", "vocabulary_hashes"):
-            raise AttributeError(name)
-        if "_spans" not in self.__dict__:
-            self._spans = self.spans()
-        return getattr(self._spans, name)
-
-
-@cache
 def hash_of(string: str) -> np.uint64:
     """Return the hash that this string has in any column."""
-    return np.uint64(Spans.of_lines([string]).hashes[0])
+    return np.uint64(_vocabulary_of(string).hashes[0])
+
+
+@lru_cache(maxsize=1024)
+def _vocabulary_of(string: str) -> Vocabulary:
+    return Column.of([string]).vocabulary
 
 
 def numerals(numbers: Ints) -> Column:

@@ -191,6 +191,9 @@ def writing(at_once: bool = False) -> Iterator[Callable[[Writable], Output]]:
 @contextmanager
 def holding_back() -> Iterator[None]:
     """Commit together, or not at all, what several calls write: a merge and its report, say."""
+    if _held.get():
+        yield
+        return
     with ExitStack() as held:
         held.callback(_held.reset, _held.set(held))
         yield

@@ -15,7 +15,6 @@ from depagg.conll.conll09 import unread_head_place
 from depagg.conll.dialects import Dialect
 from depagg.conll.inputs import count_lines
 from depagg.conll.repair import Repairer
-from depagg.conll.rows import may_hold_whitespace
 from depagg.conll.scan import Untidy, scan
 from depagg.conll.table import Table
 from depagg.errors import count
@@ -87,14 +86,15 @@ def _read(piece: Piece, skip_invalid: bool) -> Table:
             data = _in_ten_columns(piece.data, piece.dialect)
             table = scan(data, piece.name, piece.dialect, piece.first_line)
     # A blank line inside a sentence may be the end of one, if IDs run on.
-    if table and not table.repairs["inner_blank"] and not may_hold_whitespace(table):
+    if table and not table.repairs["inner_blank"]:
         return table
     return _repaired(piece, skip_invalid)
 
 
 def _repaired(piece: Piece, skip_invalid: bool) -> Table:
     repairer = Repairer(piece.name, piece.dialect, skip_invalid)
-    table = scan(repairer.repair(piece.data, piece.first_line), piece.name, piece.dialect)
+    tidy = repairer.repair(piece.data, piece.first_line)
+    table = scan(tidy, piece.name, piece.dialect, is_repaired=True)
     repairer.repairs.update(table.repairs)
     lines = np.array(repairer.sentence_lines, dtype=np.int64)
     above = np.array(repairer.word_lines, dtype=np.int64) - lines[table.word_sentence]

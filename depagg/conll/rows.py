@@ -9,7 +9,6 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from depagg.conll.column import DEPREL, DEPS, FORM, HEAD, ID, LEMMA, MISC, UPOS, XPOS
-from depagg.conll.table import Table
 from depagg.errors import count
 
 NO_HEAD_CELLS = ("_", "", "-1")
@@ -21,7 +20,7 @@ Refuse = Callable[[str, int, str], None]
 
 Row = list[str]
 
-_TAGS = ("SPACE", "_SP")
+WHITESPACE_TAGS = ("SPACE", "_SP")
 # What writers put in place of whitespace, which a row cannot hold.
 _STAND_IN = re.compile(r"(_|\\[nrts]|\s)*")
 _DEPS_HEAD = re.compile(r"(?<![^|])[0-9]+")
@@ -127,17 +126,12 @@ class SentenceRows:
 
 
 def is_whitespace(word: Row) -> bool:
-    if (word[UPOS] in _TAGS or word[XPOS] in _TAGS) and _STAND_IN.fullmatch(word[FORM]):
+    if (word[UPOS] in WHITESPACE_TAGS or word[XPOS] in WHITESPACE_TAGS) and _STAND_IN.fullmatch(
+        word[FORM]
+    ):
         return True
     # Reading a row strips the spaces round a cell. Some writers leave every `_` cell empty.
     return word[FORM].isspace() or (not word[FORM] and all(word[LEMMA + 1 :]))
-
-
-def may_hold_whitespace(table: Table) -> bool:
-    """Return False if no form can be whitespace: a quick test, which nearly all text passes."""
-    if any(map(str.isspace, table.columns[FORM].vocabulary)):
-        return True
-    return any(table.columns[column].is_in(*_TAGS).any() for column in (UPOS, XPOS))
 
 
 def without_words(rows: Sequence[Row], dropped: Collection[str]) -> list[Row]:

@@ -6,9 +6,10 @@ from functools import partial
 import numpy as np
 
 from depagg.arrays import Bools, Bytes, Ints, ranges, run_starts
-from depagg.conll.column import DEPREL, FORM, HEAD, ID, Column
+from depagg.conll.column import DEPREL, FORM, HEAD, ID, UPOS, XPOS, Column
 from depagg.conll.dialects import Dialect
-from depagg.conll.spans import Spans, hash_of, padded
+from depagg.conll.rows import WHITESPACE_TAGS
+from depagg.conll.spans import Spans, padded
 from depagg.conll.table import Columns, Table
 from depagg.conll.trees import NO_HEAD, ROOT
 from depagg.limits import MAX_SENTENCE_WORDS
@@ -18,14 +19,21 @@ _TAB, _NEWLINE, _SPACE = 9, 10, 32
 _SMALL_NUMBERS = np.full((256, 256), -1, dtype=np.int8)
 _SMALL_NUMBERS[48:58, _TAB] = np.arange(10)
 _SMALL_NUMBERS[48:58, 48:58] = np.arange(100).reshape(10, 10)
+# By a form's first two bytes, whether it may be whitespace, a stand-in for that, or empty.
+_MAY_OPEN_WHITESPACE = np.zeros((256, 256), dtype=bool)
+_MAY_OPEN_WHITESPACE[list(b"_\\")] = True
+for _space in (char.encode() for char in map(chr, range(0x3001)) if char.isspace()):
+    _MAY_OPEN_WHITESPACE[tuple(_space[:2])] = True
 
 
 class Untidy(Exception):
     """The text needs a line-by-line reading."""
 
 
-def scan(data: bytes, name: str, dialect: Dialect, first_line: int = 1) -> Table:
-    """Read whole lines that end in LF, or raise `Untidy`."""
+def scan(
+    data: bytes, name: str, dialect: Dialect, first_line: int = 1, is_repaired: bool = False
+) -> Table:
+    """Read whole lines that end in LF, or raise `Untidy`, which repaired text never does."""
     # The leading newline gives the first line a delimiter before it, like every other.
     buffer = padded(b"\n", data)
     is_delimiter = buffer <= _NEWLINE
@@ -58,7 +66,7 @@ def scan(data: bytes, name: str, dialect: Dialect, first_line: int = 1) -> Table
     first_word = np.repeat(sentences[:-1], sizes)
     _require(word_number + first_word == np.arange(1, len(words) + 1))
 
-    low, high, is_range = _two_part_ids(column_of(buffer, cells[:2, others], ID))
+    low, high, is_range = _two_part_ids(_cell_spans(buffer, cells[:2, others], ID))
     range_rows, empty_rows = others[is_range], others[~is_range]
     covered_from = np.searchsorted(words, range_rows)
     _require(covered_from < len(words))
@@ -82,7 +90,8 @@ def scan(data: bytes, name: str, dialect: Dialect, first_line: int = 1) -> Table
         opening = np.delete(opening, np.searchsorted(opening, rows[empty_rows]))
     first_lines = opening[np.searchsorted(opening, previous_end, "right")]
     head, own_heads = _heads(buffer, word_cells, first_word, np.repeat(sizes, sizes), repairs)
-    _require(word_cells[FORM + 1] - word_cells[FORM] > 1)  # An empty form may be whitespace.
+    if not is_repaired and _may_hold_whitespace(buffer, word_cells):
+        raise Untidy
     return Table(
         columns=Columns(partial(_encoded, buffer, word_cells)),
         head=head,
@@ -102,7 +111,7 @@ def scan(data: bytes, name: str, dialect: Dialect, first_line: int = 1) -> Table
     )
 
 
-def column_of(buffer: Bytes, cells: Ints, column: int) -> Spans:
+def _cell_spans(buffer: Bytes, cells: Ints, column: int) -> Spans:
     """Return the text between the delimiters at `cells[column]` and `cells[column + 1]`."""
     before, after = cells[column : column + 2].astype(np.int64)
     before += 1
@@ -112,7 +121,7 @@ def column_of(buffer: Bytes, cells: Ints, column: int) -> Spans:
 def _encoded(buffer: Bytes, cells: Ints, column: int) -> Column:
     if not cells.shape[1]:
         return Column.repeated("", 0)
-    return Column.of_spans(column_of(buffer, cells, column))
+    return Column.of_spans(_cell_spans(buffer, cells, column))
 
 
 def _require(condition: Bools | bool) -> None:
@@ -131,14 +140,28 @@ def _require_no_stray_spaces(
         _require(is_comment[np.searchsorted(edges, spaces[is_beside]) - 1])
 
 
+def _may_hold_whitespace(buffer: Bytes, cells: Ints) -> bool:
+    """Return False if no word can be a token of whitespace. Nearly all text passes quickly."""
+    words = np.flatnonzero(_MAY_OPEN_WHITESPACE.take(_first_two_bytes(buffer, cells, FORM)))
+    if not len(words):
+        return False
+    forms, *tags = (_cell_spans(buffer, cells[:, words], x).strings() for x in (FORM, UPOS, XPOS))
+    return not all(map(str.strip, forms)) or any(x in WHITESPACE_TAGS for own in tags for x in own)
+
+
+def _first_two_bytes(buffer: Bytes, cells: Ints, column: int) -> Ints:
+    """Return the first two bytes of each cell, or of what follows it, as one number."""
+    before = cells[column].astype(np.intp)
+    pair: Ints = buffer[1:].take(before).astype(np.intp) << 8
+    pair |= buffer[2:].take(before)
+    return pair
+
+
 def _numbers(buffer: Bytes, cells: Ints, column: int) -> Ints:
     """The number in each of a column's cells, or -1 if it holds anything else."""
-    before = cells[column].astype(np.intp)
-    pair = buffer[1:].take(before).astype(np.intp) << 8
-    pair |= buffer[2:].take(before)
-    number: Ints = _SMALL_NUMBERS.take(pair).astype(np.int64)
+    number: Ints = _SMALL_NUMBERS.take(_first_two_bytes(buffer, cells, column)).astype(np.int64)
     if len(longer := np.flatnonzero(cells[column + 1] - cells[column] > 3)):
-        text = column_of(buffer, cells[column : column + 2, longer], 0)
+        text = _cell_spans(buffer, cells[column : column + 2, longer], 0)
         value, stop = text.leading_number()
         number[longer] = np.where(stop == text.end, value, -1)
     return number
@@ -174,16 +197,15 @@ def _heads(
     number = _numbers(buffer, cells, HEAD)
     unattached = np.flatnonzero(number < 0)
     if len(unattached):
-        written = column_of(buffer, cells[:, unattached], HEAD).hashes
-        _require((written == hash_of(b"_")) | (written == hash_of(b"-1")))
+        _require(_encoded(buffer, cells[:, unattached], HEAD).is_in("_", "-1"))
     _require(number <= size)
     head = first_word + number - 1
     head[number == 0] = ROOT
     head[unattached] = NO_HEAD
     loops = np.flatnonzero(head == np.arange(len(head)))
     if len(loops):
-        labels = column_of(buffer, cells[:, loops], DEPREL).tolist()
-        is_root = np.array([label.lower() == b"root" for label in labels])
+        labels = _cell_spans(buffer, cells[:, loops], DEPREL).strings()
+        is_root = np.array([label.lower() == "root" for label in labels])
         head[loops] = np.where(is_root, ROOT, NO_HEAD)
         repairs["own_head_root"] = int(is_root.sum())
         repairs["own_head"] = int((~is_root).sum())

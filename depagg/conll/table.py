@@ -265,22 +265,6 @@ class Table:
             unconverted=Table.chain([x.as_written for x in tables]) if is_converted else None,
         )
 
-    def __getattr__(self, name: str) -> Any:  # TRANSITION: the bytes that a Parse had
-        if name == "column_at":
-            return lambda column, words: self.columns[column][words]
-        if name not in ("buffer", "cells", "multiword_cells"):
-            raise AttributeError(name)
-        from depagg.conll.scan import scan
-        from depagg.conll.write import to_bytes
-
-        table = self
-        if not hasattr(getattr(self.columns, "_make", None), "args"):
-            table = scan(to_bytes(self), self.name, self.dialect)
-        buffer, cells = table.columns._make.args  # type: ignore[attr-defined]
-        ranges = table.range_columns._make.args[1]  # type: ignore[attr-defined]
-        self.__dict__.update(buffer=buffer, cells=cells, multiword_cells=ranges)
-        return self.__dict__[name]
-
 
 def _runs(bounds: Ints, chosen: Ints) -> tuple[Ints, Ints]:
     """Return the members of the chosen runs, and how many each run has."""

@@ -7,8 +7,8 @@ from contextlib import suppress
 import pytest
 
 from depagg import DepaggError
+from depagg.conll.column import HEAD
 from depagg.conll.dialects import recognise
-from depagg.conll.parse import HEAD
 from depagg.conll.read import Piece, _repaired, read_piece
 from tests.conll.samples import CLEAN, DIALECTS, EDITS
 from tests.parses import merged, scored
@@ -61,7 +61,7 @@ def contents(parse):
     cells = [parse.columns[column].hashes for column in range(1, 10) if column != HEAD]
     arrays = [*cells, parse.head, parse.sentences, parse.tokens, parse.token_forms.hashes]
     lines = parse.line[parse.word_sentence] + parse.lines_above
-    return [each.tolist() for each in (*arrays, lines)], parse.comments.tolist()
+    return [each.tolist() for each in (*arrays, lines)], parse.comments.strings()
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("DEPAGG_FUZZ_SEEDS", 3))))
