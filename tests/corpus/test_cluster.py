@@ -19,10 +19,10 @@ distributed = pytest.importorskip("distributed")
 pytestmark = pytest.mark.slow
 
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-# Loaded by the first worker: it dies with its second shard written but not yet named.
+# Loaded by the first worker, more than once: it dies with its second shard written but not named.
 DOOMED = """
 import itertools, os
-rename, shards = os.replace, itertools.count()
+rename, shards = os.rename, itertools.count()
 os.replace = lambda old, new: (
     os.kill(os.getpid(), 9) if str(new).endswith(".conllu") and next(shards) else rename(old, new)
 )
@@ -94,13 +94,13 @@ def test_a_worker_with_another_version_is_refused(cluster, folder):
 
 
 def test_a_cluster_without_workers_is_an_error_not_a_hang(cluster, monkeypatch):
-    monkeypatch.setattr("depagg.parallel.cluster._CLUSTER_PATIENCE_SECONDS", 0)
+    monkeypatch.setattr("depagg.corpus.workers._CLUSTER_PATIENCE_SECONDS", 0)
     with pytest.raises(depagg.DepaggError, match="the cluster has no workers"):
         depagg.merge(SYSTEMS, scheduler=cluster.address)
 
 
 def test_a_scheduler_that_dies_is_an_error_not_a_hang(cluster, monkeypatch):
-    monkeypatch.setattr("depagg.parallel.cluster._CONNECT_SECONDS", 3)
+    monkeypatch.setattr("depagg.corpus.workers._CONNECT_SECONDS", 3)
     use_blocks_of(monkeypatch, 100)
     cluster.add_worker()
 
@@ -113,7 +113,7 @@ def test_a_scheduler_that_dies_is_an_error_not_a_hang(cluster, monkeypatch):
 
 
 def test_a_scheduler_that_does_not_answer_is_an_error(monkeypatch):
-    monkeypatch.setattr("depagg.parallel.cluster._CONNECT_SECONDS", 0.3)
+    monkeypatch.setattr("depagg.corpus.workers._CONNECT_SECONDS", 0.3)
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         with pytest.raises(depagg.DepaggError, match="cannot reach the scheduler"):
