@@ -27,7 +27,7 @@ _NEIGHBOURS = 6  # pieces on each side that count as being in place
 _LONELY_CHARS = 200
 _LONG_RUN = 10  # sentences
 # Lengths in characters, without spaces.
-_WORD, _SHORT_PHRASE, _PHRASE, _FEW_WORDS = 6, 12, 16, 40
+_END, _WORD, _SHORT_PHRASE, _PHRASE, _FEW_WORDS = 4, 6, 12, 16, 40
 
 
 class Link(NamedTuple):
@@ -54,6 +54,7 @@ def link_sentences(
     linker.link_next_copies()
     linker.link_overlaps()
     linker.link_similar_by_id()
+    linker.drop_coincidences()
     linker.link_neighbours()
     linker.widen_over_scraps()
     linker.link_same_text(shortest=1)
@@ -329,7 +330,24 @@ class _Linker:
         text, other_text = self._texts(link)
         shorter_piece = min(own[1] - own[0], other[1] - other[0])
         needed = _SHORT_PHRASE if text == other_text else max(_PHRASE, shorter_piece // 2)
-        return (self._similarity(link) if len(text) >= needed else 0.0), link
+        is_whole = max(own[1] - own[0], other[1] - other[0]) <= len(text) + _WORD
+        if not is_whole and _is_lonely(self.own, *own) and _is_lonely(self.pool, *other):
+            needed = max(needed, _FEW_WORDS)  # Any two long texts share some phrases.
+        similarity = self._similarity(link) if len(text) >= needed else 0.0
+        return similarity, self._to_matching_ends(link, own, other)
+
+    def _to_matching_ends(self, link: Link, own: Span, other: Span) -> Link:
+        """Extend each end of a link to that of its pieces, if they agree there and it does not.
+
+        One of them has then lost or replaced something long in the middle.
+        """
+        start, stop, pool_start, pool_stop = link
+        (text, other_text), whole, other_whole = self._texts(link), self.own[own], self.pool[other]
+        if text[:_END] != other_text[:_END] and whole[:_END] == other_whole[:_END]:
+            start, pool_start = own[0], other[0]
+        if text[-_END:] != other_text[-_END:] and whole[-_END:] == other_whole[-_END:]:
+            stop, pool_stop = own[1], other[1]
+        return Link(start, stop, pool_start, pool_stop)
 
     def link_neighbours(self) -> None:
         """Link the pieces that lie beside the same link in both texts, and are somewhat alike."""
@@ -378,7 +396,9 @@ class _Linker:
             fits.append((_SIMILAR_IN_PLACE, whole))
         similarity, link = max(fits, key=lambda fit: fit[0])
         needed = _SIMILAR_IN_PLACE if size >= _PHRASE or are_adjacent else 1.0
-        return (similarity, link) if similarity >= needed and not self._ids_differ(link) else None
+        if similarity < needed or self._ids_differ(link):
+            return None
+        return similarity, self._to_matching_ends(link, own, other)
 
     def widen_over_scraps(self) -> None:
         """Give each link the few characters that are left beside it in its sentence.
@@ -424,6 +444,8 @@ class _Linker:
 
         Two different parts of a text share a greeting or a disclaimer here and there.
         """
+        if not (any(self.own.pieces()) and any(self.pool.pieces())):
+            return
         runs = runs_of(sorted(self.links))
         # Two scattered samples of a text share nothing but lone sentences.
         are_scattered = all(len(run) < _LONG_RUN for run in runs)

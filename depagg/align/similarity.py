@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from depagg.align.placement import common_prefix
 from depagg.align.sentences import letters_of
 from depagg.arrays import Ints, offsets
 
@@ -34,11 +35,11 @@ def similarity_of(a: str, b: str) -> float:
 
 def is_abridged(a: str, b: str) -> bool:
     """Whether much of the shorter text is in the longer, as when <UNK> replaces a long token."""
-    return (
-        min(len(a), len(b)) >= _SHORTEST_ABRIDGED
-        and _shared_grams(a, b, 4) >= 0.5
-        and have_same_numbers(a, b)
-    )
+    shorter = min(len(a), len(b))
+    if shorter < _SHORTEST_ABRIDGED or not have_same_numbers(a, b):
+        return False
+    at_ends = common_prefix(a, 0, b, 0) + common_prefix(a[::-1], 0, b[::-1], 0)
+    return 3 * at_ends >= 2 * shorter or _shared_grams(a, b, 4) >= 0.5
 
 
 def _shared_grams(a: str, b: str, size: int) -> float:

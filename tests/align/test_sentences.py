@@ -6,7 +6,7 @@ from itertools import permutations, product
 import pytest
 
 import depagg
-from tests.corpus.test_copies import flat
+from tests.corpus.test_copies import LONG, flat
 from tests.corpus.test_disorder import ALL, SHUFFLED, TEXT, THANKS, forms, merge, without, written
 from tests.support import save
 
@@ -42,10 +42,12 @@ def test_a_short_sentence_of_a_shuffled_file_is_found_in_a_joined_one(folder):
     assert forms(depagg.merge(paths, method="vote").text) == forms(written(ALL, text))
 
 
-@pytest.mark.parametrize("other", [19, 21])
-def test_a_repeated_sentence_beside_an_omission_keeps_its_votes(other, folder):
-    text = [THANKS if number in (5, 20, 90) else words for number, words in enumerate(TEXT)]
-    files = [without(20, 30, 40), without(other, 50, 60), without(70, 71, 80, 85, 100, 110)]
+@pytest.mark.parametrize(
+    ("first", "second"), [((20, 30, 40), (19, 50, 60, 66)), ((20, 30, 40, 44), (21, 50, 60))]
+)
+def test_a_repeated_sentence_beside_an_omission_keeps_its_votes(first, second, folder):
+    text = [THANKS if number in (5, 20, 90) else words for number, words in enumerate(LONG)]
+    files = [without(*first), without(*second), without(70, 72, 80, 85, 100, 110)]
     assert merge(folder, files, text, ids=False).text == written(ALL, text, ids=False)
 
 
@@ -62,4 +64,26 @@ def test_the_order_of_disordered_files_changes_no_byte(folder):
     files = [[number for number in ALL[:40] if draw.random() > 0.15] for _ in range(3)]
     files[0] += files[0][5:12]
     files[1].insert(3, files[1].pop(20))
-    assert len({merge(folder, order, text, ids=False).text for order in permutations(files)}) == 1
+    files[2] = draw.sample(files[2], len(files[2]))
+    outputs = [merge(folder, order, text, False, keep_all=True) for order in permutations(files)]
+    assert len({each.text for each in outputs}) == 1
+
+
+def test_batches_that_share_common_phrases_are_not_mixed(folder):
+    draw = random.Random(0)
+    words = ["afterwards", "everybody", *(word[0] for tree in TEXT for word in tree)]
+    weights = [1 / rank for rank in range(1, len(words) + 1)]
+    text = [flat([*draw.choices(words, weights, k=draw.randint(6, 16)), "."]) for _ in range(900)]
+    batches = [range(450), range(400, 900)]
+    result = merge(folder, batches, text, ids=False, keep_all=True)
+    assert result.text == written(range(900), text, ids=False)
+
+
+@pytest.mark.parametrize("tail", ["in it", "in your own browser as soon as you have time for it"])
+def test_the_words_around_a_long_token_that_is_replaced_keep_their_votes(tail, folder):
+    def text(token):
+        return [*TEXT[:3], flat(["Open", token, *tail.split(), "today"]), *TEXT[4:8]]
+
+    whole, replaced = (written(range(8), text(token), False) for token in ("x7q" * 99, "<UNK>"))
+    result = depagg.merge(save(folder, whole, replaced, whole), method="vote")
+    assert (result.text, result.parsers[1].voted) == (whole, 100)
