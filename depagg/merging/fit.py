@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from depagg.align.panel import Panel
-from depagg.align.reference import copy_discounts
+from depagg.align.passages import copy_discounts
 from depagg.align.segmentation import segment
 from depagg.align.words import Alignment, align_words
 from depagg.arrays import Floats, Ints

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from depagg.align.panel import Panel
-from depagg.align.reference import copy_discounts
+from depagg.align.passages import copy_discounts
 from depagg.align.segmentation import Segmentation, sentence_break_votes, token_votes
 from depagg.align.text import normal_form
 from depagg.align.words import Alignment

@@ -1,1 +1,0 @@
-from depagg.align.passages import *  # noqa: F403 (moved)

@@ -1,1 +1,0 @@
-from depagg.evaluation.counts import *  # noqa: F403 (moved)
