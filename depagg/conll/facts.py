@@ -1,6 +1,5 @@
 """What is true of a file as a whole, and so must not be asked of one block of it."""
 
-import math
 import zlib
 from collections import Counter
 from dataclasses import dataclass, replace
@@ -121,15 +120,17 @@ def is_sent_id(comment: str) -> bool:
 
 def _with_ids_of(known: IdSample, table: "Table") -> IdSample:
     """Extend a sample by the IDs of a table's sentences."""
-    sample = dict(known)
-    highest = known[-1][0] if len(known) == _SAMPLED_IDS else math.inf
-    for at, line in enumerate(table.comments.strings()):
+    sentence_of: dict[int, int] = {}
+    for line, sentence in zip(table.comments.strings(), table.comment_sentence, strict=True):
         if is_sent_id(line):
-            key = zlib.crc32(line.partition("sent_id")[2].lstrip(" =:").encode())
-            if key < highest and key not in sample:
-                token = table.sentence_tokens[table.comment_sentence[at]]
-                letter = table.token_forms[token][:1].casefold()
-                sample[key] = letter if letter.isalnum() else ""
+            name = line.partition("sent_id")[2].lstrip(" =:")
+            sentence_of.setdefault(zlib.crc32(name.encode()), sentence)
+    keys = sorted(sentence_of)[:_SAMPLED_IDS]
+    first_tokens = table.sentence_tokens[[sentence_of[key] for key in keys]]
+    sample = dict(known)
+    for key, form in zip(keys, table.token_forms[first_tokens].strings(), strict=True):
+        letter = form[:1].casefold()
+        sample.setdefault(key, letter if letter.isalnum() else "")
     return tuple(sorted(sample.items())[:_SAMPLED_IDS])
 
 

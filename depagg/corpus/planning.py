@@ -80,6 +80,7 @@ class Outline:
 
     window: Window
     longer: "Outline | None" = None  # of the window that this one opens
+    twin: "Outline | None" = None  # of another file's window with the same tokens and sentences
 
     @property
     def places(self) -> Places:
@@ -89,8 +90,8 @@ class Outline:
     def literal(self) -> Sentences:
         """The sentences as they are spelt, without IDs. These are quick to find."""
         table = self.window.table
-        if self.longer:
-            return self.longer.literal.opening(len(self.window))
+        if known := self.longer or self.twin:
+            return known.literal.opening(len(self.window))
         text = literal_text(table)
         edges = text.bounds[table.sentence_tokens].tolist()
         return Sentences(text.chars, edges, [""] * table.n_sentences).opening(len(self.window))
@@ -249,7 +250,7 @@ def next_outlines(
     """
     rows = words
     while not all(stream.ends_within(rows + rows // 2) for stream in streams):
-        outlines = [Outline(stream.window(rows)) for stream in streams]
+        outlines = outlines_ahead(streams, rows)
         cut = _cut_in_same_text(outlines, words)
         if not cut and may_be_shuffled and _seem_shuffled(outlines):
             break
@@ -259,8 +260,22 @@ def next_outlines(
             break
         rows = min(3 * rows, reach)
     else:
-        return _taken(streams, [Outline(stream.window(rows + rows // 2)) for stream in streams])
+        return _taken(streams, outlines_ahead(streams, rows + rows // 2))
     raise OutOfStep(f"the files share no sentence break in the {reach:,} words from here")
+
+
+def outlines_ahead(streams: Sequence[Stream], rows: int) -> list[Outline]:
+    """Return each stream's next window. Those that have the first one's text share it."""
+    first, *others = (stream.window(rows) for stream in streams)
+    outlines = [Outline(first)]
+    for window in others:
+        is_twin = (
+            len(window) == len(first)
+            and np.array_equal(window.table.sentence_tokens, first.table.sentence_tokens)
+            and np.array_equal(window.table.token_forms.hashes, first.table.token_forms.hashes)
+        )
+        outlines.append(Outline(window, twin=outlines[0] if is_twin else None))
+    return outlines
 
 
 def _taken(streams: Sequence[Stream], outlines: list[Outline]) -> list[Outline]:
@@ -305,10 +320,20 @@ def _have_same_sentences(outlines: Sequence[Outline]) -> bool:
     if any(text.chars != texts[0].chars for text in texts):
         return False
     # Files can lack different copies and still read the same only where the text is periodic.
-    sentences = list(max(texts, key=lambda text: text.edges[::-1]))
-    if not any(x in sentences[at : at + _LONGEST_PERIOD] for at, x in enumerate(sentences, 1)):
+    if not _has_repeated_run(list(max(texts, key=lambda text: (len(text), text.edges)))):
         return True
     return not differ_in_copies([replace(each.literal, ids=each.ids) for each in outlines])
+
+
+def _has_repeated_run(sentences: list[str]) -> bool:
+    """Whether a sentence, or a short run of them, comes again at once."""
+    last_seen: dict[str, int] = {}
+    for at, sentence in enumerate(sentences):
+        period = at - last_seen.get(sentence, -_LONGEST_PERIOD - 1)
+        if period <= _LONGEST_PERIOD and sentences[at - period : at] == sentences[at : at + period]:
+            return True
+        last_seen[sentence] = at
+    return False
 
 
 def _seem_shuffled(outlines: Sequence[Outline]) -> bool:

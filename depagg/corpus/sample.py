@@ -21,7 +21,13 @@ from depagg.corpus.blocks import (
     refuse_if_no_parse,
     with_tables,
 )
-from depagg.corpus.planning import Outline, OutOfStep, at_a_time, next_outlines, plans_for
+from depagg.corpus.planning import (
+    OutOfStep,
+    at_a_time,
+    next_outlines,
+    outlines_ahead,
+    plans_for,
+)
 from depagg.errors import DepaggError
 from depagg.limits import MAX_BLOCK_WORDS
 from depagg.options import Progress
@@ -105,7 +111,7 @@ def _by_jumping(corpus: Corpus, words: int, progress: Progress | None) -> list[B
 def _bring_into_step(streams: Sequence[Stream]) -> None:
     """Move each stream on to the nearest sentence that starts alike in all of them."""
     for rows in _SEARCHED_ROWS:
-        outlines = [Outline(stream.window(rows)) for stream in streams]
+        outlines = outlines_ahead(streams, rows)
         starts = [_sentences_by_start(outline.literal) for outline in outlines]
         if shared := set.intersection(*map(set, starts)):
             nearest = min(shared, key=lambda text: (sum(own[text] for own in starts), text))
