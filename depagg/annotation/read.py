@@ -22,11 +22,11 @@ from depagg.arrays import Hashes, combine
 from depagg.conll.column import DEPREL, FORM, MISC, TAG_COLUMNS, UPOS
 from depagg.conll.dialects import Dialect
 from depagg.conll.read import repair_warnings
-from depagg.conll.sources import Input, Source, is_folder, listing, read_tables, source_of
+from depagg.conll.sources import Source, is_folder, listing, read_tables, source_of
 from depagg.conll.table import Table
 from depagg.conll.trees import NO_HEAD, ROOT
 from depagg.errors import DepaggError, count, quote
-from depagg.options import Reading
+from depagg.options import Input, Reading
 
 TREEBANK_WORDS = 200_000
 OTHER_TEXT_HINT = (

@@ -27,9 +27,7 @@ from depagg.conll.stream import (
 )
 from depagg.conll.table import Table
 from depagg.errors import DepaggError, quote
-from depagg.options import Input as Input
-from depagg.options import Inputs as Inputs
-from depagg.options import Reading
+from depagg.options import Input, Reading
 
 _ROWS_AT_ONCE = 45_000
 

@@ -37,7 +37,7 @@ from depagg.corpus.schemes import convert_to_ud
 from depagg.corpus.tally import SCORED_MERGES
 from depagg.corpus.warnings import RENAMES_NOTHING
 from depagg.errors import DepaggError
-from depagg.evaluation.agreement import Agreement, AgreementCounts
+from depagg.evaluation.agreement import AgreementCounts, AnnotatorAgreement
 from depagg.evaluation.counts import Totals, count_block, count_mismatches
 from depagg.evaluation.judge import REASONS, Judgement, Scoring
 from depagg.evaluation.scores import GoldScores, gold_scores
@@ -200,7 +200,7 @@ def _whole_table(source: Source) -> Table:
     return in_scheme(replace(table, dialect=source.dialect()))
 
 
-def agreement_of(opened: OpenInputs, fit: SampleFit, options: Options) -> Agreement:
+def agreement_of(opened: OpenInputs, fit: SampleFit, options: Options) -> AnnotatorAgreement:
     """Compare each pair of parsers on the whole text, where their ratings need only a sample."""
     scoring = _scoring(replace(options, renames=fit.model.label_map))
     counts, given = AgreementCounts(len(fit.order), scoring), opened.given is not None

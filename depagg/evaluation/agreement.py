@@ -94,6 +94,3 @@ class AgreementCounts:
         by_chance = n * n - sum(uses * uses for uses in self._values.values())
         alpha = 1 - (n - 1) * observed / by_chance if by_chance else None
         return AnnotatorAgreement(tuple(pairs[key] for key in sorted(pairs)), alpha, self._words)
-
-
-Agreement = AnnotatorAgreement  # TRANSITION

@@ -9,8 +9,8 @@ import numpy as np
 from depagg.arrays import Bools, Ints
 from depagg.conll.parse import Parse
 from depagg.conll.read import Piece, read_piece
-from depagg.corpus.sources import source_of
-from depagg.evaluation.counts import Scoring, judge
+from depagg.conll.sources import source_of
+from depagg.evaluation.judge import Scoring, judge
 from depagg.evaluation.matching import match_words
 from depagg.options import Reading
 

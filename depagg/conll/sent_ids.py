@@ -1,1 +1,0 @@
-from depagg.conll.facts import *  # noqa: F403 (moved)

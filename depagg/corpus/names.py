@@ -1,1 +1,0 @@
-from depagg.corpus.inputs import *  # noqa: F403 (moved)

@@ -1,1 +1,0 @@
-from depagg.corpus.schemes import *  # noqa: F403 (moved)

@@ -1,2 +1,0 @@
-from depagg.conll.sources import *  # noqa: F403 (moved)
-from depagg.corpus.inputs import *  # noqa: F403 (moved)

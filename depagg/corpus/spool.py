@@ -1,1 +1,0 @@
-from depagg.conll.sources import *  # noqa: F403 (moved)
