@@ -14,11 +14,15 @@ import click
 import numpy as np
 
 import depagg
-from depagg.conll.parse import DEPREL, HEAD, LEMMA, ROOT, Parse
+from depagg.corpus.inputs import OpenInputs
+from depagg.corpus.merge import merge_inputs
+from depagg.options import Options
+from depagg.report.review import doubtful_sentences
+from depagg.conll.parse import DEPREL, HEAD, LEMMA, ROOT, Table
 from depagg.report.review_file import rows_of
 from depagg.review.sentences import ReviewSentence, words_to_check
 from scripts.panels import PanelFiles, find_panels
-from scripts.reporting import RESULTS, Cell, Estimate, Panel, Table, plot, publish
+from scripts.reporting import RESULTS, Cell, Estimate, Panel, ResultTable, plot, publish
 from scripts.scoreboard.subsets import ALL, SPREAD5, Row, read_reference, subsets_of
 from scripts.scoreboard.truth import Marked, marked, read_whole
 from scripts.side_by_side import run_panels
@@ -39,7 +43,15 @@ class Outcome:
     whole_lead: float
 
 
-def answers(asked: Asked, merge: Marked, gold: Parse) -> tuple[str, list[int]]:
+def merge_to_check(systems: Sequence[Path], n_words: int) -> tuple[str, list[ReviewSentence]]:
+    """Return the merged text, and the sentences of a page that asks about so many words."""
+    options = Options(review=n_words, skip_invalid=True)
+    with OpenInputs(systems, options) as opened:
+        run = merge_inputs(opened, options, None, None)
+    return run.text.decode(), doubtful_sentences(run.tally.review, n_words)
+
+
+def answers(asked: Asked, merge: Marked, gold: Table) -> tuple[str, list[int]]:
     """Return the file that the page would save, and the gold words in it.
 
     A word is skipped if its true arc needs other tokens or breaks, which the page cannot give.
@@ -60,7 +72,7 @@ def answers(asked: Asked, merge: Marked, gold: Parse) -> tuple[str, list[int]]:
             head = own_word[gold.head[true]] - first + 1
             fits = gold.head[true] >= 0 and 0 < head <= len(sentence.words)
         if fits:
-            arcs[str(word_id)] = [str(head), gold.columns[DEPREL].at(true).decode()]
+            arcs[str(word_id)] = [str(head), gold.columns[DEPREL][true]]
             answered.append(true)
     return "".join(_saved(*each) for each in by_sentence.values()), answered
 
@@ -89,12 +101,12 @@ def measure(
     best = max(parsers[path] for path in subsets[kind])
     merge = partial(depagg.merge, subsets[kind], skip_invalid=True)
     with out_of_fold(name):
-        result = merge(review=max(budgets))
-        before = marked(gold, result.text)
+        text, doubtful = merge_to_check(subsets[kind], max(budgets))
+        before = marked(gold, text)
         lead = before.las(gold) - best
         outcomes = {0: Outcome(0.0, 0.0, lead, lead)}
         for budget in budgets:
-            saved, answered = answers(words_to_check(result._doubtful, budget), before, gold)
+            saved, answered = answers(words_to_check(doubtful, budget), before, gold)
             corrected = merge(corrections=io.StringIO(saved))
             after, counts = marked(gold, corrected.text), corrected.corrections
             checked = np.isin(np.arange(gold.n_words), answered)
@@ -108,7 +120,7 @@ def measure(
     return outcomes
 
 
-def _summary(kind: str, runs: Mapping[str, Mapping[int, Outcome]]) -> Table:
+def _summary(kind: str, runs: Mapping[str, Mapping[int, Outcome]]) -> ResultTable:
     rows: list[list[Cell]] = []
     for budget in next(iter(runs.values())):
         outcomes = [own[budget] for own in runs.values()]
@@ -127,19 +139,19 @@ def _summary(kind: str, runs: Mapping[str, Mapping[int, Outcome]]) -> Table:
     header = ["words asked", "wrong %", "gain on unchecked words", "least gain", "on"]
     header += ["panels ahead %", "lead, checked words included"]
     note = "Ahead: of the best parser, with the checked words scored as they were before."
-    return Table(
+    return ResultTable(
         f"corrections-{kind}", f"Checking words: {kind}, {len(runs)} panels", header, rows, [note]
     )
 
 
-def _by_panel(kind: str, runs: Mapping[str, Mapping[int, Outcome]]) -> Table:
+def _by_panel(kind: str, runs: Mapping[str, Mapping[int, Outcome]]) -> ResultTable:
     budgets = list(next(iter(runs.values())))[1:]
     rows: list[list[Cell]] = [
         [name, own[0].lead, *(own[budget].unchecked_gain for budget in budgets)]
         for name, own in runs.items()
     ]
     header = ["panel", "lead before", *(f"{budget} words" for budget in budgets)]
-    return Table(f"corrections-{kind}-panels", f"Gain on the unchecked words: {kind}", header, rows)
+    return ResultTable(f"corrections-{kind}-panels", f"Gain on the unchecked words: {kind}", header, rows)
 
 
 def _curves(kind: str, runs: Mapping[str, Mapping[int, Outcome]]) -> Panel:

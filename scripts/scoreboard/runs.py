@@ -12,7 +12,7 @@ import numpy as np
 import depagg
 from depagg.review.sentences import words_to_check
 from scripts.panels import PanelFiles
-from scripts.scoreboard.corrections import answers
+from scripts.scoreboard.corrections import answers, merge_to_check
 from scripts.scoreboard.subsets import WEAK, Row, Subset, subsets_of
 from scripts.scoreboard.truth import marked, read_whole
 from scripts.training.folds import out_of_fold
@@ -105,9 +105,10 @@ def _run(name: str, bench: Bench, subset: Subset, plan: Plan) -> Run:
 
 def _checked(bench: Bench, systems: Sequence[Path]) -> dict[int, float]:
     """Return the whole text's LAS after the gold has answered so many of the page's questions."""
-    gold, result, las = read_whole(bench.gold), bench.merge(systems, review=max(CHECKED_WORDS)), {}
-    before = marked(gold, result.text)
+    gold, las = read_whole(bench.gold), {}
+    text, doubtful = merge_to_check(systems, max(CHECKED_WORDS))
+    before = marked(gold, text)
     for size in CHECKED_WORDS:
-        saved = answers(words_to_check(result._doubtful, size), before, gold)[0]
+        saved = answers(words_to_check(doubtful, size), before, gold)[0]
         las[size] = bench.score(bench.merge(systems, corrections=io.StringIO(saved)).text).las
     return las

@@ -15,10 +15,10 @@ import numpy as np
 
 import depagg
 from depagg.arrays import Bools, Floats, sums
-from depagg.conll.parse import Parse
+from depagg.conll.parse import Table
 from scripts import udpipe
 from scripts.panels import PanelFiles, find_panels
-from scripts.reporting import RESULTS, Cell, Panel, Table, plot, publish
+from scripts.reporting import RESULTS, Cell, Panel, ResultTable, plot, publish
 from scripts.scoreboard.subsets import SPREAD5, Row, read_reference, subsets_of
 from scripts.scoreboard.truth import Marked, marked, read_whole
 from scripts.side_by_side import run_panels
@@ -43,7 +43,7 @@ def kept_mean(values: Floats, confidence: Floats) -> dict[int, float]:
 class Silver:
     """A merge of some of a panel's parsers, marked against the gold."""
 
-    gold: Parse
+    gold: Table
     best_parser: Path
     text: str
     merge: Marked
