@@ -14,13 +14,13 @@ import click
 import numpy as np
 
 import depagg
+from depagg.conll.column import DEPREL, HEAD, LEMMA
+from depagg.conll.table import Table
+from depagg.conll.trees import ROOT
 from depagg.corpus.inputs import OpenInputs
 from depagg.corpus.merge import merge_inputs
 from depagg.options import Options
-from depagg.report.review import doubtful_sentences
-from depagg.conll.parse import DEPREL, HEAD, LEMMA, ROOT, Table
-from depagg.report.review_file import rows_of
-from depagg.review.sentences import ReviewSentence, words_to_check
+from depagg.report.review import ReviewSentence, doubtful_sentences, rows_of, words_to_check
 from scripts.panels import PanelFiles, find_panels
 from scripts.reporting import RESULTS, Cell, Estimate, Panel, ResultTable, plot, publish
 from scripts.scoreboard.subsets import ALL, SPREAD5, Row, read_reference, subsets_of
@@ -151,7 +151,9 @@ def _by_panel(kind: str, runs: Mapping[str, Mapping[int, Outcome]]) -> ResultTab
         for name, own in runs.items()
     ]
     header = ["panel", "lead before", *(f"{budget} words" for budget in budgets)]
-    return ResultTable(f"corrections-{kind}-panels", f"Gain on the unchecked words: {kind}", header, rows)
+    return ResultTable(
+        f"corrections-{kind}-panels", f"Gain on the unchecked words: {kind}", header, rows
+    )
 
 
 def _curves(kind: str, runs: Mapping[str, Mapping[int, Outcome]]) -> Panel:

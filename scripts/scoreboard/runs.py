@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 import depagg
-from depagg.review.sentences import words_to_check
+from depagg.report.review import words_to_check
 from scripts.panels import PanelFiles
 from scripts.scoreboard.corrections import answers, merge_to_check
 from scripts.scoreboard.subsets import WEAK, Row, Subset, subsets_of

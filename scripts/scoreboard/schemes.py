@@ -11,7 +11,7 @@ from pathlib import Path
 import click
 
 import depagg
-from depagg.io.inputs import read_text
+from depagg.conll.inputs import read_text
 from scripts.reporting import RESULTS, Cell, Table, publish
 from scripts.training.folds import out_of_fold
 

@@ -15,7 +15,7 @@ import numpy as np
 
 import depagg
 from depagg.arrays import Bools, Floats, sums
-from depagg.conll.parse import Table
+from depagg.conll.table import Table
 from scripts import udpipe
 from scripts.panels import PanelFiles, find_panels
 from scripts.reporting import RESULTS, Cell, Panel, ResultTable, plot, publish

@@ -17,8 +17,8 @@ from udtools.validator import Validator
 
 import depagg
 from depagg.conll.dialects import Dialect
+from depagg.conll.inputs import read_text
 from depagg.conll.read import Piece, read_piece
-from depagg.io.inputs import read_text
 from depagg.ud.rules import CodedWords, find_faults
 from scripts.panels import PanelFiles, find_panels
 from scripts.reporting import RESULTS, Cell, Table, publish
