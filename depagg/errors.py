@@ -1,6 +1,7 @@
 """The one exception that depagg raises, and safe quoting of users' text in messages."""
 
 import unicodedata
+from collections.abc import Sequence
 
 _UNSAFE_CATEGORIES = frozenset({"Cc", "Cs", "Zl", "Zp"})
 _BIDI_CONTROLS = frozenset("\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069")
@@ -44,3 +45,5 @@ def quote(text: str | bytes, limit: int = 60) -> str:
 def count(number: int, noun: str) -> str:
     """`3 words`, `1 word`."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+

@@ -476,7 +476,7 @@ class Reading:
     encoding: str | None = None
     skip_invalid: bool = False
     is_gold: bool = False  # people's annotation, not a parser's
-    role: str = "native"  # what the merge does about its scheme; see `depagg.ud.roles`
+    role: str = "native"  # what the merge does about its scheme; see `depagg.ud.schemes`
 
 
 def listed(given: Any) -> tuple[Any, ...]:

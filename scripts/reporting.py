@@ -39,7 +39,7 @@ Cell = str | int | float | Estimate | None
 
 
 @dataclass(frozen=True)
-class Table:
+class ResultTable:
     name: str  # of its files
     title: str
     header: Sequence[str]
@@ -62,7 +62,7 @@ class Table:
         return [any(not isinstance(row[at], str | None) for row in self.rows) for at in columns]
 
 
-def publish(table: Table, folder: Path = RESULTS) -> None:
+def publish(table: ResultTable, folder: Path = RESULTS) -> None:
     """Print the table, and write NAME.md, NAME.csv and NAME.tex."""
     _print(table)
     folder.mkdir(parents=True, exist_ok=True)
@@ -72,8 +72,8 @@ def publish(table: Table, folder: Path = RESULTS) -> None:
         csv.writer(file, lineterminator="\n").writerows(_csv_rows(table))
 
 
-def _print(table: Table) -> None:
-    shown = rich.table.Table(box=rich.box.SIMPLE_HEAD, pad_edge=False)
+def _print(table: ResultTable) -> None:
+    shown = rich.table.ResultTable(box=rich.box.SIMPLE_HEAD, pad_edge=False)
     for title, numeric in zip(table.header, table.numeric(), strict=True):
         shown.add_column(title, justify="right" if numeric else "left")
     for row in table.texts():
@@ -85,19 +85,19 @@ def _print(table: Table) -> None:
     console.print(*table.notes, "", sep="\n", soft_wrap=True)
 
 
-def _markdown(table: Table) -> str:
+def _markdown(table: ResultTable) -> str:
     body = markdown_table(table.header, table.texts(), table.numeric())
     return "\n\n".join([f"**{table.title}**", body, *table.notes]) + "\n"
 
 
-def _latex(table: Table) -> str:
+def _latex(table: ResultTable) -> str:
     caption = latex_text(" ".join([f"{table.title}.", *table.notes]))
     lines = [r"% Needs \usepackage{booktabs}.", r"\begin{table*}", r"\centering\small"]
     lines.append(latex_table(table.header, table.texts(), table.numeric()))
     return "\n".join([*lines, rf"\caption{{{caption}}}", r"\end{table*}", ""])
 
 
-def _csv_rows(table: Table) -> list[list[str]]:
+def _csv_rows(table: ResultTable) -> list[list[str]]:
     """Standard errors get columns of their own, so that every figure is a number."""
     rows: list[list[str]] = [[] for _ in range(len(table.rows) + 1)]
     for title, *cells in zip(table.header, *table.rows, strict=True):

@@ -25,8 +25,8 @@ from depagg.conll.read import repair_warnings
 from depagg.conll.sources import Source, is_folder, listing, read_tables, source_of
 from depagg.conll.table import Table
 from depagg.conll.trees import NO_HEAD, ROOT
-from depagg.errors import DepaggError, count, quote
-from depagg.options import Input, Reading
+from depagg.errors import first_few, DepaggError, count, quote
+from depagg.options import Reading
 
 TREEBANK_WORDS = 200_000
 OTHER_TEXT_HINT = (

@@ -37,12 +37,6 @@ class Vocabulary:
     def strings(self) -> Strings:
         return np.array(self.spans.strings(), dtype=object)
 
-    def __getitem__(self, index: Any) -> Any:  # TRANSITION
-        return self.strings[index]
-
-    def __array__(self, *_: Any, **__: Any) -> Any:  # TRANSITION
-        return self.strings
-
 
 class Column:
     """N strings: string i is `vocabulary.strings[codes[i]]`, and equal strings have equal codes.
@@ -51,7 +45,7 @@ class Column:
     empty one is stored as `_`.
     """
 
-    def __init__(self, codes: Ints, vocabulary: Vocabulary, _: object = None) -> None:  # TRANSITION
+    def __init__(self, codes: Ints, vocabulary: Vocabulary) -> None:
         self.codes = codes
         self.vocabulary = vocabulary
 
@@ -119,10 +113,6 @@ class Column:
     def spans(self) -> Spans:
         """Return the strings as UTF-8."""
         return self.vocabulary.spans[self.codes]
-
-    @property
-    def vocabulary_hashes(self) -> Hashes:  # TRANSITION
-        return self.vocabulary.hashes
 
     @property
     def hashes(self) -> Hashes:

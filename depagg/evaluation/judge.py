@@ -81,8 +81,6 @@ def judge(truth: Table, parse: Table, scoring: Scoring, is_partial: bool = False
 
     Words that the gold lacks count as errors, unless the gold `is_partial`.
     """
-    if isinstance(scoring, WordPairing):  # TRANSITION
-        scoring, is_partial = is_partial, not scoring.covered.all()
     scorer, pairing = scoring.scorer_for(truth), pair_words(truth, parse, is_partial)
     by_position = scorer != "ud" and pairing.same_words
     partner = np.arange(truth.n_words) if by_position else pairing.system_word

@@ -112,7 +112,7 @@ class WordFacts(NamedTuple):
 
 def _numbered_values(feats: Column, feature: str) -> Ints:
     """Number the values that one feature has. 0 is for none, and for the root."""
-    bundles = Column(np.arange(len(feats.vocabulary)), feats.vocabulary, feats.vocabulary_hashes)
+    bundles = Column(np.arange(len(feats.vocabulary)), feats.vocabulary)
     number = {0: 0}
     values = [number.setdefault(x, len(number)) for x in feature_values(bundles, feature).tolist()]
     return np.append(np.array(values, dtype=np.int64)[feats.codes], 0)

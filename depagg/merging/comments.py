@@ -146,7 +146,7 @@ def spelt_texts(forms: Column, no_space_after: Bools, sentence_tokens: Ints) -> 
     spacing = np.where(no_space_after, 0, 1)
     spacing[sentence_tokens[1:] - 1] = 2
     pieces = np.empty(2 * len(forms), dtype=object)
-    pieces[0::2] = forms.vocabulary[forms.codes]
+    pieces[0::2] = forms.vocabulary.strings[forms.codes]
     pieces[1::2] = np.array(["", " ", "\n"], dtype=object)[spacing]
     return "".join(pieces.tolist()).split("\n")[:-1]
 
@@ -168,7 +168,7 @@ def _text_lines(panel: Panel, segmentation: Segmentation, no_space_after: Bools)
     agreed = np.where(is_as_parsed & (codes == codes[0]).all(axis=0), codes[0], -1)
     texts = spelt_texts(segmentation.token_forms, no_space_after, bounds)
     return [
-        f"# text = {text}" if code < 0 else comments.line.vocabulary[code]
+        f"# text = {text}" if code < 0 else comments.line.vocabulary.strings[code]
         for text, code in zip(texts, agreed.tolist(), strict=True)
     ]
 

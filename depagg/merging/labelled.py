@@ -50,5 +50,5 @@ def observe(panel: Panel, labels: Labels, labelled: Annotation) -> Observed:
     for column in TAG_COLUMNS:
         written, codes, is_voting = column_votes(alignment, column)
         trials.append(is_voting[:, words] & ~gold.columns[column].blank.all())
-        hits.append(written.vocabulary_hashes[codes[:, words]] == gold.columns[column].hashes)
+        hits.append(written.vocabulary.hashes[codes[:, words]] == gold.columns[column].hashes)
     return Observed(np.sum(np.array(hits) & trials, axis=2) * 1.0, np.sum(trials, axis=2) * 1.0)

@@ -149,7 +149,7 @@ def _or_given(alignment: Alignment, written: Column, winner: Ints) -> Ints:
 
 def _strings(written: Column, codes: Ints) -> Column:
     """Return the strings that have these codes in a column, and `_` for NO_VALUE."""
-    strings, is_missing = Column(codes, written.vocabulary, written.vocabulary_hashes), codes < 0
+    strings, is_missing = Column(codes, written.vocabulary), codes < 0
     return strings.replaced(is_missing, BLANK) if is_missing.any() else strings
 
 

@@ -92,14 +92,10 @@ class Agreement(NamedTuple):
     both: Floats  # (K, K) items on which both vote
 
     @classmethod
-    def of(cls, votes: Votes, _settings: object = None) -> "Agreement":  # TRANSITION: _settings
+    def of(cls, votes: Votes) -> "Agreement":
         same = _meetings(votes.candidate, votes.expert, votes.n_candidates, votes.n_experts)
         both = _meetings(votes.vote_item, votes.expert, votes.n_items, votes.n_experts)
         return cls(same, both)
-
-    @property  # TRANSITION
-    def settings(self) -> "Any":  # type: ignore[name-defined]  # noqa: F821 TRANSITION
-        return type("Settings", (), {"hedge": HEDGE})  # TRANSITION
 
     @property
     def n_votes(self) -> Floats:

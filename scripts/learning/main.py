@@ -16,7 +16,7 @@ import click
 from scripts.learning.tables import TABLES, Row, Setting
 from scripts.learning.texts import POOR, Text
 from scripts.panels import PanelFiles, find_panels
-from scripts.reporting import RESULTS, Panel, Table, plot, publish
+from scripts.reporting import RESULTS, Panel, ResultTable, plot, publish
 from scripts.side_by_side import run_panels
 from scripts.training.folds import SEALED, language
 
@@ -49,7 +49,7 @@ def measure(
         path.write_text(json.dumps(rows))
 
 
-def summary(name: str, rows: Sequence[Row]) -> Table:
+def summary(name: str, rows: Sequence[Row]) -> ResultTable:
     """Return the mean of each figure for each group of panels and size, and the least gain."""
     figures = [key for key in rows[0] if key not in ("panel", "words")]
     gain = next(key for key in figures if key.startswith(("gain", "fewer")))
@@ -61,7 +61,7 @@ def summary(name: str, rows: Sequence[Row]) -> Table:
                 means = [None if None in each else statistics.fmean(each) for each in values]
                 lines.append([group, size, len(own), *means, min(row[gain] for row in own)])
     header = ["panels", "words", "number", *figures, f"least {gain}"]
-    return Table(f"learning-{name}", TABLES[name].rows.__doc__, header, lines, decimals=3)
+    return ResultTable(f"learning-{name}", TABLES[name].rows.__doc__, header, lines, decimals=3)
 
 
 def mean_curve(rows: Sequence[Row], key: str) -> dict[int, float]:
@@ -124,7 +124,7 @@ def main(panels, tables, only, resume, jobs, out, **setting) -> None:
         paths = [path for (table, _), path in parts.items() if table == name]
         if rows := [row for path in paths for row in json.loads(path.read_text())]:
             cells = [list(row.values()) for row in rows]
-            publish(Table(f"learning-{name}-panels", name, list(rows[0]), cells, decimals=3), out)
+            publish(ResultTable(f"learning-{name}-panels", name, list(rows[0]), cells, decimals=3), out)
             publish(summary(name, rows), out)
     draw(out)
 

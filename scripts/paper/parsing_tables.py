@@ -15,7 +15,7 @@ from scripts.paper.parsing_runs import (
     Protocol,
     Trial,
 )
-from scripts.reporting import Cell, Estimate, Panel, Table, plot, publish
+from scripts.reporting import Cell, Estimate, Panel, ResultTable, plot, publish
 
 # Read off the paper's plot.
 PAPER_SIZES = (3, 4, 5, 6, 7, 8, 10, 14, 18, 23)
@@ -70,7 +70,7 @@ def publish_all(data: Dataset, protocol: Protocol, runs: Runs, out: Path) -> Non
     plot(f"{data.name}-by-k", [panel], "parsers (K)", "LAS", out, data.paper_legend)
 
 
-def language_table(data: Dataset, protocol: Protocol, runs: Runs) -> Table:
+def language_table(data: Dataset, protocol: Protocol, runs: Runs) -> ResultTable:
     names = [BEST, *protocol.merges]
     rows: list[list[Cell]] = [
         [language, run.panel, run.words, run.whole.parsers, *_figures([run.whole], names)]
@@ -84,10 +84,10 @@ def language_table(data: Dataset, protocol: Protocol, runs: Runs) -> Table:
         *(f"Left out of {run.panel}: {file}." for run in runs.values() for file in run.left_out),
     ]
     header = ["language", "panel", "words", "parsers", "candidates per word", *names]
-    return Table(f"{data.name}-by-language", f"{data.title}: all parsers", header, rows, notes)
+    return ResultTable(f"{data.name}-by-language", f"{data.title}: all parsers", header, rows, notes)
 
 
-def language_significance(data: Dataset, protocol: Protocol, runs: Runs) -> Table:
+def language_significance(data: Dataset, protocol: Protocol, runs: Runs) -> ResultTable:
     names = [name for name in protocol.merges if name != VOTE]
     rows: list[list[Cell]] = [
         [language, *(run.whole.p_values[name] for name in names)] for language, run in runs.items()
@@ -97,10 +97,10 @@ def language_significance(data: Dataset, protocol: Protocol, runs: Runs) -> Tabl
         "comparisons. A small p-value may be a loss as well as a gain."
     )
     name, title = f"{data.name}-by-language-significance", f"{data.title}: p against the vote"
-    return Table(name, title, ["language", *names], rows, [note], decimals=4)
+    return ResultTable(name, title, ["language", *names], rows, [note], decimals=4)
 
 
-def size_table(data: Dataset, protocol: Protocol, runs: Runs) -> Table:
+def size_table(data: Dataset, protocol: Protocol, runs: Runs) -> ResultTable:
     names = [BEST, *protocol.merges_by_size]
     compared = [PAPER, *protocol.own_methods]
     rows: list[list[Cell]] = []
@@ -127,10 +127,10 @@ def size_table(data: Dataset, protocol: Protocol, runs: Runs) -> Table:
         *names,
         *(f"{name} − vote" for name in compared),
     ]
-    return Table(f"{data.name}-by-k", f"{data.title}: K parsers", header, rows, notes)
+    return ResultTable(f"{data.name}-by-k", f"{data.title}: K parsers", header, rows, notes)
 
 
-def size_significance(data: Dataset, protocol: Protocol, runs: Runs) -> Table:
+def size_significance(data: Dataset, protocol: Protocol, runs: Runs) -> ResultTable:
     names = [name for name in protocol.merges_by_size if name != VOTE]
     rows: list[list[Cell]] = []
     for size in protocol.sizes:
@@ -140,7 +140,7 @@ def size_significance(data: Dataset, protocol: Protocol, runs: Runs) -> Table:
     header = ["K", "panels", *(f"{name} {side}" for name in names for side in ("above", "below"))]
     note = f"How many of the drawn panels are above or below the vote at p < {SIGNIFICANT}."
     title = f"{data.title}: significant gaps to the vote"
-    return Table(f"{data.name}-by-k-significance", title, header, rows, [note])
+    return ResultTable(f"{data.name}-by-k-significance", title, header, rows, [note])
 
 
 def _trials(runs: Runs, size: int) -> list[Trial]:

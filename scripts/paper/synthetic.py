@@ -12,7 +12,7 @@ from tqdm import tqdm
 
 import depagg
 from scripts.paper.naive_bayes import BALANCED, N_TYPES, PAPER, TYPE_OF, Recipe, sample_panel
-from scripts.reporting import RESULTS, Cell, Estimate, Panel, Table, plot, publish
+from scripts.reporting import RESULTS, Cell, Estimate, Panel, ResultTable, plot, publish
 
 MODELS: dict[str, dict[str, Any]] = {
     "typed": {"method": "exchangeable", "type_map": dict(enumerate(TYPE_OF))},
@@ -101,7 +101,7 @@ def settings_note(recipe: Recipe, seeds: range) -> str:
     )
 
 
-def models_table(recipe: Recipe, scores: Scores, seeds: range) -> Table:
+def models_table(recipe: Recipe, scores: Scores, seeds: range) -> ResultTable:
     means = summarise(scores)
     rows: list[list[Cell]] = []
     for size in scores["vote"]:
@@ -112,7 +112,7 @@ def models_table(recipe: Recipe, scores: Scores, seeds: range) -> Table:
             rows.append([size, "paper", *map(paper.get, scores), None, None])
     header = ["K", "source", *scores, "typed − vote", "untyped − vote"]
     notes = [settings_note(recipe, seeds)]
-    return Table(f"synthetic-{recipe.name}", TITLES[recipe.name], header, rows, notes, decimals=1)
+    return ResultTable(f"synthetic-{recipe.name}", TITLES[recipe.name], header, rows, notes, decimals=1)
 
 
 def gap_recovered(scores: Scores, name: str, size: int) -> Estimate | None:
@@ -124,7 +124,7 @@ def gap_recovered(scores: Scores, name: str, size: int) -> Estimate | None:
     return Estimate(100 * share, 100 * Estimate.of(part - share * whole).error / whole.mean())
 
 
-def typings_table(scores: Scores, found: dict[int, Counter[int]], note: str) -> Table:
+def typings_table(scores: Scores, found: dict[int, Counter[int]], note: str) -> ResultTable:
     means = summarise(scores)
     rows: list[list[Cell]] = [
         [
@@ -138,7 +138,7 @@ def typings_table(scores: Scores, found: dict[int, Counter[int]], note: str) -> 
     header = ["K", *scores, "gap: inferred", "gap: random", f"runs with {N_TYPES} types"]
     gap = "Gap: the percentage recovered of what the true types add to the untyped model."
     title = "Inferred types on the balanced variant"
-    return Table("inferred-types", title, header, rows, [note, gap], decimals=1)
+    return ResultTable("inferred-types", title, header, rows, [note, gap], decimals=1)
 
 
 @click.command(help=__doc__, context_settings={"show_default": True})

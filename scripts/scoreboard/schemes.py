@@ -12,7 +12,7 @@ import click
 
 import depagg
 from depagg.conll.inputs import read_text
-from scripts.reporting import RESULTS, Cell, Table, publish
+from scripts.reporting import RESULTS, Cell, ResultTable, publish
 from scripts.training.folds import out_of_fold
 
 PANEL = "conll2018/en_ewt"
@@ -55,7 +55,7 @@ def las(texts: Texts, names: tuple[str, ...], method: str | None, convert: bool 
     return depagg.evaluate(io.StringIO(texts["gold"]), system, convert=convert).systems[0].las
 
 
-def tables(parts: tuple[Texts, Texts], method: str | None) -> list[Table]:
+def tables(parts: tuple[Texts, Texts], method: str | None) -> list[ResultTable]:
     converted: list[list[Cell]] = [
         [
             name,
@@ -70,14 +70,14 @@ def tables(parts: tuple[Texts, Texts], method: str | None) -> list[Table]:
             alone = las(part, names, method)
             merged[-1] += [alone, las(part, names + MODELS, method) - alone]
     return [
-        Table(
+        ResultTable(
             "scoreboard-conversion",
             f"LAS of spaCy's models on {PANEL}",
             ["model", "first half", "converted", "second half", "converted"],
             converted,
             ["The rules were worked out on the first half."],
         ),
-        Table(
+        ResultTable(
             "scoreboard-schemes",
             f"LAS of UD parsers on {PANEL}, and the gain from adding both spaCy models",
             ["UD parsers", "first half", "gain", "second half", "gain"],

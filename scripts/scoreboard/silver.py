@@ -139,7 +139,7 @@ def publish_curves(runs: Sequence[dict[str, dict[int, float]]], kind: str, out: 
     }
     rows: list[list[Cell]] = [[n, *(each[n] for each in means.values())] for n in SHARES_KEPT]
     title = f"LAS of the kept words: {kind}, mean of {len(runs)} panels"
-    publish(Table("silver", title, ["words kept %", *means], rows), out)
+    publish(ResultTable("silver", title, ["words kept %", *means], rows), out)
     curves = Panel(title, {column: means[column] for column in (BY_WORD, BY_SENTENCE)})
     plot("silver", [curves], "words kept, %", "LAS", out)
 
@@ -151,7 +151,7 @@ def publish_downstream(
     rows.append(["mean", *(statistics.fmean(run[x] for run in runs.values()) for x in SOURCES)])
     title = f"LAS of UDPipe 1 after training on silver data: {kind}"
     note = f"One run of {iterations} iterations on half of each text, scored on the other half."
-    publish(Table("silver-downstream", title, ["panel", *SOURCES], rows, [note]), out)
+    publish(ResultTable("silver-downstream", title, ["panel", *SOURCES], rows, [note]), out)
 
 
 @click.command(help=__doc__, context_settings={"show_default": True})

@@ -12,7 +12,7 @@ import conllu
 
 import depagg
 from depagg.conll.inputs import read_text
-from scripts.reporting import RESULTS, Cell, Table, publish
+from scripts.reporting import RESULTS, Cell, ResultTable, publish
 from scripts.training.folds import out_of_fold
 
 PARSERS = ("HIT-SCIR-18", "Stanford-18", "TurkuNLP-18", "UDPipe-Future", "ICS-PAS")
@@ -90,7 +90,7 @@ def main(panels: Path, later: Path, only: tuple[str, ...], out: Path) -> None:
         "arcs may be errors too, so these are lower bounds. nl_alpino is sealed."
     ]
     title = "Arcs of UD 2.2 that a later release has changed, in percent"
-    publish(Table("scoreboard-suspects", title, header, rows, notes, decimals=1), out)
+    publish(ResultTable("scoreboard-suspects", title, header, rows, notes, decimals=1), out)
 
 
 if __name__ == "__main__":

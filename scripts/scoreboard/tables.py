@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from statistics import fmean, pstdev
 
-from scripts.reporting import Cell, Table, publish
+from scripts.reporting import Cell, ResultTable, publish
 from scripts.scoreboard.runs import CHECKED_WORDS, DEFAULT, FAMILIES, Run
 from scripts.scoreboard.subsets import ONE, SUBSETS, TOP3, WEAK
 from scripts.training.folds import SEALED, language
@@ -54,7 +54,7 @@ def _ahead(gaps: Sequence[float]) -> str:
     return f"{sum(round(gap, 2) > 0 for gap in gaps)} of {len(gaps)}"
 
 
-def _by_panel(runs: Sequence[Run]) -> Table:
+def _by_panel(runs: Sequence[Run]) -> ResultTable:
     names = list(runs[0].merges) if runs else []
     rows: list[list[Cell]] = [
         [run.subset.kind, run.panel, len(run.parsers), run.best()]
@@ -62,10 +62,10 @@ def _by_panel(runs: Sequence[Run]) -> Table:
         for run in sorted(runs, key=lambda run: SUBSETS.index(run.subset.kind))
     ]
     header = ["subset", "panel", "parsers", "best parser", *names]
-    return Table("scoreboard-panels", "LAS by panel", header, rows)
+    return ResultTable("scoreboard-panels", "LAS by panel", header, rows)
 
 
-def _summary(runs: Sequence[Run], name: str, title: str) -> Table:
+def _summary(runs: Sequence[Run], name: str, title: str) -> ResultTable:
     rows: list[list[Cell]] = []
     for kind, own in _groups(runs):
         gaps = [run.gap() for run in own]
@@ -76,10 +76,10 @@ def _summary(runs: Sequence[Run], name: str, title: str) -> Table:
     header = ["subset", "best parser", "− best", "SD", "ahead", "worst", "most"]
     header += [f"− {FAMILIES}", "worst"]
     note = f"The differences are those of {DEFAULT}. The best parser is picked with the gold."
-    return Table(name, title, header, rows, [note])
+    return ResultTable(name, title, header, rows, [note])
 
 
-def _other_columns(runs: Sequence[Run]) -> Table:
+def _other_columns(runs: Sequence[Run]) -> ResultTable:
     rows: list[list[Cell]] = []
     for kind, own in _groups(runs):
         for metric, title in _COLUMNS.items():
@@ -91,10 +91,10 @@ def _other_columns(runs: Sequence[Run]) -> Table:
                 rows.append([kind, title, fmean(run.best(metric) for run in scored), *gaps])
     header = ["subset", "column", "best parser", *(f"{x} − best" for x in _BOTH)]
     note = "The best parser is picked for each column."
-    return Table("scoreboard-columns", "Mean F1 of the other columns", header, rows, [note])
+    return ResultTable("scoreboard-columns", "Mean F1 of the other columns", header, rows, [note])
 
 
-def _verdicts(runs: Sequence[Run]) -> Table:
+def _verdicts(runs: Sequence[Run]) -> ResultTable:
     rows: list[list[Cell]] = []
     for name, chosen in ("all", runs), ("sealed", [x for x in runs if language(x.panel) in SEALED]):
         merges = [run for run in chosen if run.subset.kind != WEAK]
@@ -107,10 +107,10 @@ def _verdicts(runs: Sequence[Run]) -> Table:
         rows += [[name, *map(_ahead, counts)]] if merges else []
     header = ["panels", "trailing, and warned", "ahead, and warned", "named a winner", "rightly"]
     note = "Trailing is by over a point. A winner is right if it is within 0.5 of the best."
-    return Table("scoreboard-verdicts", "Warnings and winners", header, rows, [note])
+    return ResultTable("scoreboard-verdicts", "Warnings and winners", header, rows, [note])
 
 
-def _gambles(runs: Sequence[Run]) -> Table:
+def _gambles(runs: Sequence[Run]) -> ResultTable:
     rows: list[list[Cell]] = [
         [run.subset.kind, run.panel, run.gap(), *run.gap_when_checked.values()]
         for run in runs
@@ -118,10 +118,10 @@ def _gambles(runs: Sequence[Run]) -> Table:
     ]
     header = ["subset", "panel", "− best", *(f"after {size} words" for size in CHECKED_WORDS)]
     note = "The gold answers what the page asks. The checked words are scored too."
-    return Table("scoreboard-gambles", "Merges that trail by over a point", header, rows, [note])
+    return ResultTable("scoreboard-gambles", "Merges that trail by over a point", header, rows, [note])
 
 
-def _confidence(runs: Sequence[Run], alone: Sequence[Run]) -> Table:
+def _confidence(runs: Sequence[Run], alone: Sequence[Run]) -> ResultTable:
     rows: list[list[Cell]] = []
     groups = {x: [run.merges[x] for run in runs if run.subset.kind != WEAK] for x in _BOTH}
     groups[f"{DEFAULT}, one parser"] = [run.merges[DEFAULT] for run in alone]
@@ -134,19 +134,19 @@ def _confidence(runs: Sequence[Run], alone: Sequence[Run]) -> Table:
         rows.append([name, *errors, _mean(aucs)])
     header = ["method", f"error, LAS > {_GOOD_LAS}", "error, the rest", "AUC"]
     note = "Error is the mean gap between confidence and accuracy in ten equal-count bins."
-    return Table("scoreboard-confidence", "Confidence", header, rows, [note], decimals=3)
+    return ResultTable("scoreboard-confidence", "Confidence", header, rows, [note], decimals=3)
 
 
-def _ranking(runs: Sequence[Run]) -> Table:
+def _ranking(runs: Sequence[Run]) -> ResultTable:
     rows: list[list[Cell]] = [
         [kind, *(fmean(run.best() - run.first_ranked[x] for run in own) for x in _BOTH)]
         for kind, own in _groups(runs)
     ]
     title = "Mean LAS lost by taking the parser ranked first"
-    return Table("scoreboard-ranking", title, ["subset", *_BOTH], rows)
+    return ResultTable("scoreboard-ranking", title, ["subset", *_BOTH], rows)
 
 
-def _weak_parser(runs: Sequence[Run]) -> Table:
+def _weak_parser(runs: Sequence[Run]) -> ResultTable:
     good = {run.panel: run for run in runs if run.subset.kind == TOP3 and run.best() > _GOOD_LAS}
     pairs = [(good[r.panel], r) for r in runs if r.subset.kind == WEAK and r.panel in good]
     figures = {
@@ -157,4 +157,4 @@ def _weak_parser(runs: Sequence[Run]) -> Table:
     }
     rows: list[list[Cell]] = [[x, fmean(each), max(each)] for x, each in figures.items() if each]
     title = f"The second worst parser added to the best three, on {len(pairs)} good panels"
-    return Table("scoreboard-weak", title, ["", "mean", "most"], rows)
+    return ResultTable("scoreboard-weak", title, ["", "mean", "most"], rows)

@@ -11,7 +11,6 @@ from depagg.conll.read import Piece, read_piece
 from depagg.conll.sources import source_of
 from depagg.conll.table import Table
 from depagg.evaluation.judge import Scoring, judge
-from depagg.evaluation.matching import match_words
 from depagg.options import Reading
 
 

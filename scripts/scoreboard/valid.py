@@ -21,7 +21,7 @@ from depagg.conll.inputs import read_text
 from depagg.conll.read import Piece, read_piece
 from depagg.ud.rules import CodedWords, find_faults
 from scripts.panels import PanelFiles, find_panels
-from scripts.reporting import RESULTS, Cell, Table, publish
+from scripts.reporting import RESULTS, Cell, ResultTable, publish
 from scripts.scoreboard.subsets import TOP3, Row, read_reference
 from scripts.side_by_side import run_panels
 from scripts.training.folds import SEALED, language, out_of_fold
@@ -89,7 +89,7 @@ def measure(name: str, panel: PanelFiles, reference: Mapping[tuple[str, str], Ro
     )
 
 
-def table(runs: Mapping[str, Run]) -> Table:
+def table(runs: Mapping[str, Run]) -> ResultTable:
     rows: list[list[Cell]] = []
     for is_valid, title in (True, "valid golds"), (False, "other golds"):
         own = {
@@ -106,7 +106,7 @@ def table(runs: Mapping[str, Run]) -> Table:
         "Faults before and after are the errors of `udvalidate --level 3`. The gold's are broken "
         f"universal rules in 1,000 words; with fewer than {VALID_GOLD} it counts as valid."
     ]
-    return Table("valid", "merge --valid on the three best parsers", header, rows, notes)
+    return ResultTable("valid", "merge --valid on the three best parsers", header, rows, notes)
 
 
 @click.command(help=__doc__)

@@ -9,7 +9,7 @@ import pytest
 from click.testing import CliRunner
 
 from depagg.learning import say
-from depagg.trained import weights
+from depagg.merging import networks
 from scripts.learning import main, tables
 from scripts.learning import say as training
 from scripts.learning.say import Example, fitted
@@ -23,7 +23,7 @@ def measured(tmp_path, monkeypatch):
     (tmp_path / "xx" / "systems").mkdir(parents=True)
     (tmp_path / "xx" / "gold.conllu").write_text("".join(GOLD))
     save(tmp_path / "xx" / "systems", *PARSES)
-    shutil.copy(weights.SHIPPED, tmp_path / "0.json")
+    shutil.copy(networks.SHIPPED, tmp_path / "0.json")
     shutil.copy(say.SHIPPED, tmp_path / "say-0.json")
     (tmp_path / "folds.json").write_text(json.dumps({"xx": 0}))
     monkeypatch.setenv("DEPAGG_FOLDS", str(tmp_path))

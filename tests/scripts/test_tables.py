@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
-from depagg.trained import weights
+from depagg.merging import networks
 from scripts.paper.languages import public_panels
 from scripts.paper.parsing import main
 from scripts.paper.parsing_runs import bucket_sample
@@ -92,7 +92,7 @@ def test_trained_is_run_with_the_weights_of_the_languages_fold(tmp_path, folds):
     options = "--conll07", tmp_path / "data", "-k", 4, "--jobs", 1, "--out", tmp_path / "out"
     with pytest.raises(OSError, match=r"3\.json"):
         run(*options)
-    shutil.copy(weights.SHIPPED, folds / "3.json")
+    shutil.copy(networks.SHIPPED, folds / "3.json")
     assert run(*options).exit_code == 0
     mean = rows(tmp_path / "out" / "conll07-by-language.csv")[-1]
     assert float(mean["trained"]) > float(mean["best parser"])
