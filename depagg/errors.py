@@ -47,3 +47,6 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def first_few(things: Sequence[str]) -> str:
+    """Return a list for a message, cut short after five things."""
+    return ", ".join(things[:5]) + (", …" if things[5:] else "")

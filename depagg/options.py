@@ -522,7 +522,7 @@ def _checked_values(keywords: type[Any], values: Mapping[str, Any]) -> dict[str,
         each, flag = declared[name], flag_of(name, declared[name])
         if each.choices:
             for one in listed(value) if each.repeats else [value]:
-                check_choice(each.noun or name, str(one), each.choices)
+                _check_choice(each.noun or name, str(one), each.choices)
         if each.limits and value is not None:
             _check_number(flag, value, *each.limits)
         needed = [other for other in each.needs if other in declared]
@@ -538,7 +538,7 @@ def _check_number(flag: str, value: float, low: float, high: float) -> None:
         raise DepaggError(f"{flag} is {value!r}", "Give a whole number.")
 
 
-def check_choice(noun: str, value: object, choices: Collection[str]) -> None:
+def _check_choice(noun: str, value: object, choices: Collection[str]) -> None:
     if value is not None and value not in list(choices):
         raise DepaggError(
             f"unknown {noun} {quote(str(value))}", f"Choose from {', '.join(choices)}."

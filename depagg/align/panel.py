@@ -10,7 +10,7 @@ from depagg.align.passages import Layout, Reference, common_text
 from depagg.align.text import comparable_texts, normal_text
 from depagg.arrays import Bools, Ints, offsets, owners
 from depagg.conll.column import FORM, Column
-from depagg.conll.entries import STANDARD_KEY
+from depagg.conll.facts import STANDARD_KEY
 from depagg.conll.table import Table
 
 

@@ -14,7 +14,7 @@ import numpy as np
 from depagg.align.text import normal_form
 from depagg.annotation.answers import Answer, answers_in, cycles, is_edited, spelt_cycle
 from depagg.annotation.locate import Repeats
-from depagg.annotation.read import first_few, with_own_heads
+from depagg.annotation.read import with_own_heads
 from depagg.annotation.search import (
     WHOLE_SENTENCE,
     BlockText,
@@ -31,7 +31,7 @@ from depagg.conll.dialects import Dialect
 from depagg.conll.inputs import marked_encoding, raw_chunks
 from depagg.conll.sources import Source, read_pieces
 from depagg.conll.table import Table
-from depagg.errors import DepaggError, count, quote
+from depagg.errors import DepaggError, count, first_few, quote
 
 # The line ends that the reader counts.
 _LINE = re.compile(rb"[^\r\n]*(?:\r\r\n|\r\n|\r|\n)|[^\r\n]+")

@@ -25,8 +25,8 @@ from depagg.conll.read import repair_warnings
 from depagg.conll.sources import Source, is_folder, listing, read_tables, source_of
 from depagg.conll.table import Table
 from depagg.conll.trees import NO_HEAD, ROOT
-from depagg.errors import first_few, DepaggError, count, quote
-from depagg.options import Reading
+from depagg.errors import DepaggError, count, first_few, quote
+from depagg.options import Input, Reading
 
 TREEBANK_WORDS = 200_000
 OTHER_TEXT_HINT = (
@@ -225,11 +225,6 @@ def _in_natural_order(name: str) -> tuple[str, str]:
     """Return a key by which `round2` comes before `round10`, and `a` before `a (1)`."""
     stem = os.path.splitext(name)[0]
     return re.sub(r"[0-9]+", lambda number: number[0].zfill(20), stem), name
-
-
-def first_few(things: Sequence[str]) -> str:
-    """Return a list for a message, cut short after five things."""
-    return ", ".join(things[:5]) + (", …" if things[5:] else "")
 
 
 def refuse_as_parsers(parsers: Sequence[Source], hint: str = _REPEAT_THE_OPTION) -> None:

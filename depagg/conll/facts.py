@@ -1,5 +1,6 @@
 """What is true of a file as a whole, and so must not be asked of one block of it."""
 
+import re
 import zlib
 from collections import Counter
 from dataclasses import dataclass, replace
@@ -7,8 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from depagg.conll.column import DEPREL, MISC, TAG_COLUMNS
-from depagg.conll.entries import distinct_keys, standard_keys
+from depagg.conll.column import BLANK, DEPREL, MISC, TAG_COLUMNS, Column
 from depagg.conll.trees import NO_HEAD
 
 if TYPE_CHECKING:
@@ -18,6 +18,10 @@ LabelCounts = tuple[tuple[str, int], ...]
 # The IDs with the lowest hashes, which are the same ones in any file that has them. With each is
 # its sentence's first letter, or "" if that starts otherwise.
 IdSample = tuple[tuple[int, str], ...]
+
+_STANDARD_KEYS = ("newdoc", "newpar", "sent_id", "text")
+# Matches a comment's text before its `=`, also in the styles of older files.
+STANDARD_KEY = re.compile(rf"#+\s*({'|'.join(_STANDARD_KEYS)})(?:\s+id\s*$|\s*$|[\s:]+)")
 
 # An opening this long shows a file's scheme and its habits of spelling.
 COUNTED_LABELS = 20_000
@@ -75,8 +79,8 @@ class Facts:
         filled = {column for column in unfilled if not table.columns[column].blank.all()}
         misc_keys: set[str] = set()
         if len(self.misc_keys) < MAX_MISC_KEYS:
-            misc_keys = distinct_keys(table.columns[MISC]) | distinct_keys(table.range_column(MISC))
-        comment_keys = self.comment_keys | standard_keys(table.comments, self.comment_keys)
+            misc_keys = _misc_keys(table.columns[MISC]) | _misc_keys(table.range_column(MISC))
+        comment_keys = self.comment_keys | _standard_keys(table.comments, self.comment_keys)
         sample = self.sent_id_sample
         return replace(
             self,
@@ -138,3 +142,19 @@ def ids_collide(one: IdSample, other: IdSample) -> bool:
     """Whether two files give the same ID to different sentences, as two counters soon do."""
     letters = dict(one)
     return any(letter and letters.get(key) not in (None, "", letter) for key, letter in other)
+
+
+def _misc_keys(fields: Column) -> set[str]:
+    """Return the keys in these MISC fields."""
+    entries = "|".join(field for field in fields.distinct()[0] if field != BLANK).split("|")
+    return {entry.partition("=")[0] or BLANK for entry in set(entries) if entry}
+
+
+def _standard_keys(comments: Column, known: frozenset[str]) -> set[str]:
+    """Return the standard keys of these comments, or none if that adds nothing to those `known`."""
+    lines = comments.distinct()[0]
+    text = "".join(lines)
+    if not any(key in text for key in _STANDARD_KEYS if key not in known):
+        return set()
+    spellings = {line.partition("=")[0] for line in lines}
+    return {found[1] for found in map(STANDARD_KEY.match, spellings) if found}

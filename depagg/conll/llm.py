@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 
-from depagg.conll.entries import STANDARD_KEY
+from depagg.conll.facts import STANDARD_KEY
 from depagg.ud import labels as ud
 
 TABLE_ROW = re.compile(r" *(?:\||[*`]*[0-9][-–.0-9]*[*`]* *\|)(?:[^|\t]*\|){2}")

@@ -84,10 +84,11 @@ class Output:
 
     def _begin(self) -> None:
         self._sink = _Sink(self._file)
-        self._stream: Any = self._sink
+        stream: Any = self._sink
         if level := _COMPRESSION_LEVELS.get(self._compression):
             format = self._compression.lstrip(".")
-            self._stream = xopen(self._stream, "wb", level, threads=0, format=format)
+            stream = xopen(stream, "wb", level, threads=0, format=format)
+        self._stream = stream
 
     def _abandon(self) -> None:
         with suppress(OSError, ValueError):
@@ -126,7 +127,7 @@ def _opened(path: str) -> Iterator[IO[bytes]]:
         raise DepaggError("this output is a folder", "Name a file.", path)
     with _explaining(path):
         if _is_stream(path):
-            file: IO[bytes] = open(path, "ab")  # noqa: SIM115
+            file: Any = open(path, "ab")  # noqa: SIM115
         elif os.path.exists(path) and not os.access(path, os.W_OK):
             raise PermissionError(errno.EACCES, "the file is read-only")
         else:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from depagg.conll.column import DEPREL, FORM, HEAD, ID
 from depagg.conll.conll09 import refuse_late_head, shifted_lines
 from depagg.conll.dialects import BOM, GLOBAL_COLUMNS, TEN_COLUMNS, Dialect, split_on_spaces
-from depagg.conll.entries import STANDARD_KEY
+from depagg.conll.facts import STANDARD_KEY
 from depagg.conll.llm import RULE, is_header, is_heading, is_relation, loose_word
 from depagg.conll.rows import NO_HEAD_CELLS, SKIP_HINT, SKIP_LINE_HINT, SentenceRows
 from depagg.errors import DepaggError, count, quote

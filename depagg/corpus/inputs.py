@@ -6,7 +6,6 @@ from contextlib import ExitStack
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
-from depagg.annotation.read import first_few
 from depagg.conll.inputs import STDIN
 from depagg.conll.objects import are_one_parse, is_document, refuse_trankit_result
 from depagg.conll.outputs import DESCRIPTOR, split_compression
@@ -19,7 +18,7 @@ from depagg.conll.sources import (
     source_of,
 )
 from depagg.corpus.blocks import Corpus
-from depagg.errors import DepaggError, count, quote
+from depagg.errors import DepaggError, count, first_few, quote
 from depagg.limits import MAX_INPUTS
 from depagg.options import Input, Inputs, Options, Reading
 

@@ -8,7 +8,7 @@ from depagg.align.panel import Panel, comment_value
 from depagg.align.segmentation import Segmentation
 from depagg.arrays import Floats, Hashes, Ints, numbered, sums
 from depagg.conll.column import BLANK, DEPREL, DEPS, FEATS, FORM, MISC, Column
-from depagg.conll.entries import STANDARD_KEY
+from depagg.conll.facts import STANDARD_KEY
 from depagg.conll.table import Table
 from depagg.merging.comments import (
     merge_comments,

@@ -115,7 +115,7 @@ class _MiscVote(NamedTuple):
         if not len(rich):
             return merged
         codes = np.where(same[:, rich] >= 0, fields.codes[same[:, rich]], -1)
-        offers = np.append(fields.vocabulary.strings, "")[codes].tolist()  # empty for a missing token
+        offers = np.append(fields.vocabulary.strings, "")[codes].tolist()  # "" where missing
 
         # Values such as offsets differ on every token, but the keys are the same on very many.
         shapes = [_VALUE.sub("=", "\n".join(own)).split("\n") for own in offers]

@@ -25,7 +25,7 @@ from scripts.bench.inputs import (
     write_treebank,
 )
 from scripts.bench.recut import BREAK_SHARE, TOKEN_SHARE
-from scripts.reporting import RESULTS, Cell, Table, publish
+from scripts.reporting import RESULTS, Cell, ResultTable, publish
 
 SCRIPTS = Path(__file__).resolve().parent
 DEPAGG = (sys.executable, "-m", "depagg")
@@ -210,7 +210,7 @@ def main(
             failed = [command for command in commands[name] if command not in usages]
             failures += [f"Failed: {command}, in the case `{name}`." for command in failed]
     header = [*Case._fields, "command", "seconds", "× floor", "peak MB"]
-    publish(Table("bench", "Time and memory", header, rows, notes + failures), out)
+    publish(ResultTable("bench", "Time and memory", header, rows, notes + failures), out)
     click.echo(f"The table is in {out}/", err=True)
     if failures:
         raise click.ClickException("some commands failed; see above.")

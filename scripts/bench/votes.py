@@ -14,7 +14,7 @@ from tqdm import tqdm
 import depagg
 from scripts.bench.crowds import Crowd, Ints, sample_crowd
 from scripts.paper.naive_bayes import BALANCED, PAPER, Recipe, sample_panel
-from scripts.reporting import RESULTS, Cell, Estimate, Panel, Table, plot, publish
+from scripts.reporting import RESULTS, Cell, Estimate, Panel, ResultTable, plot, publish
 
 OURS: dict[str, dict[str, str]] = {
     "vote": {"method": "vote"},
@@ -103,7 +103,7 @@ def compare_methods(runs: int, out: Path) -> None:
     rows = rows_of(accuracy)
     rows.append(["mean", *(float(np.mean(list(each.values()))) for each in accuracy.values())])
     title = f"Mean accuracy (%) of {runs} runs"
-    publish(Table("votes-methods", title, ["data", *OURS], rows, decimals=1), out)
+    publish(ResultTable("votes-methods", title, ["data", *OURS], rows, decimals=1), out)
     plot_gains("votes-methods", accuracy, out)
 
 
@@ -130,7 +130,7 @@ def compare_on_real_tables(folder: Path, out: Path) -> None:
         raise click.ClickException(f"{folder} has no NAME/votes.csv")
     notes = [f"The last three are crowd-kit {version('crowd-kit')}.", *stand_ins]
     header = ["table", *OURS, *THEIRS]
-    publish(Table("votes-real", "Accuracy (%) on real crowds", header, rows, notes, 1), out)
+    publish(ResultTable("votes-real", "Accuracy (%) on real crowds", header, rows, notes, 1), out)
 
 
 def compare_with_crowdkit(runs: int, out: Path) -> None:
@@ -141,7 +141,9 @@ def compare_with_crowdkit(runs: int, out: Path) -> None:
         f"OneCoinDawidSkene is held to {THEIRS['OneCoinDawidSkene']['n_iter']} iterations."
     ]
     means = rows_of(accuracy)
-    publish(Table("votes-accuracy", "Mean accuracy (%)", header, means, notes, decimals=1), out)
+    publish(
+        ResultTable("votes-accuracy", "Mean accuracy (%)", header, means, notes, decimals=1), out
+    )
 
 
 @click.command(help=__doc__, context_settings={"show_default": True})

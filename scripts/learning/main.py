@@ -124,7 +124,9 @@ def main(panels, tables, only, resume, jobs, out, **setting) -> None:
         paths = [path for (table, _), path in parts.items() if table == name]
         if rows := [row for path in paths for row in json.loads(path.read_text())]:
             cells = [list(row.values()) for row in rows]
-            publish(ResultTable(f"learning-{name}-panels", name, list(rows[0]), cells, decimals=3), out)
+            publish(
+                ResultTable(f"learning-{name}-panels", name, list(rows[0]), cells, decimals=3), out
+            )
             publish(summary(name, rows), out)
     draw(out)
 

@@ -84,7 +84,9 @@ def language_table(data: Dataset, protocol: Protocol, runs: Runs) -> ResultTable
         *(f"Left out of {run.panel}: {file}." for run in runs.values() for file in run.left_out),
     ]
     header = ["language", "panel", "words", "parsers", "candidates per word", *names]
-    return ResultTable(f"{data.name}-by-language", f"{data.title}: all parsers", header, rows, notes)
+    return ResultTable(
+        f"{data.name}-by-language", f"{data.title}: all parsers", header, rows, notes
+    )
 
 
 def language_significance(data: Dataset, protocol: Protocol, runs: Runs) -> ResultTable:

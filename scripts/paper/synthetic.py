@@ -112,7 +112,9 @@ def models_table(recipe: Recipe, scores: Scores, seeds: range) -> ResultTable:
             rows.append([size, "paper", *map(paper.get, scores), None, None])
     header = ["K", "source", *scores, "typed − vote", "untyped − vote"]
     notes = [settings_note(recipe, seeds)]
-    return ResultTable(f"synthetic-{recipe.name}", TITLES[recipe.name], header, rows, notes, decimals=1)
+    return ResultTable(
+        f"synthetic-{recipe.name}", TITLES[recipe.name], header, rows, notes, decimals=1
+    )
 
 
 def gap_recovered(scores: Scores, name: str, size: int) -> Estimate | None:

@@ -118,7 +118,9 @@ def _gambles(runs: Sequence[Run]) -> ResultTable:
     ]
     header = ["subset", "panel", "− best", *(f"after {size} words" for size in CHECKED_WORDS)]
     note = "The gold answers what the page asks. The checked words are scored too."
-    return ResultTable("scoreboard-gambles", "Merges that trail by over a point", header, rows, [note])
+    return ResultTable(
+        "scoreboard-gambles", "Merges that trail by over a point", header, rows, [note]
+    )
 
 
 def _confidence(runs: Sequence[Run], alone: Sequence[Run]) -> ResultTable:

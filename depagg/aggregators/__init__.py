@@ -1,1 +1,0 @@
-"""Votes to posteriors. Nothing here knows of words, trees or files."""

@@ -1,1 +1,0 @@
-from depagg.votes.counting import *  # noqa: F403 (moved)

@@ -1,1 +1,0 @@
-from depagg.votes.paper import *  # noqa: F403 (moved)

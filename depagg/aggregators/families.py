@@ -1,1 +1,0 @@
-from depagg.votes.families import *  # noqa: F403 (moved)

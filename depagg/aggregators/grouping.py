@@ -1,1 +1,0 @@
-from depagg.votes.grouping import *  # noqa: F403 (moved)

@@ -1,1 +1,0 @@
-from depagg.conll.repair import *  # noqa: F403 (moved)

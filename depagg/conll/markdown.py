@@ -1,1 +1,0 @@
-from depagg.conll.llm import *  # noqa: F403 (moved)

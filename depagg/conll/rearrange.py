@@ -1,1 +1,0 @@
-from depagg.conll.read import *  # noqa: F403 (moved)

@@ -1,1 +1,0 @@
-from depagg.conll.objects import *  # noqa: F403 (moved)

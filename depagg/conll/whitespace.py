@@ -1,1 +1,0 @@
-from depagg.conll.rows import *  # noqa: F403 (moved)

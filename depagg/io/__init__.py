@@ -1,1 +1,0 @@
-"""Bytes in and out: compression, encodings and atomic writes."""

@@ -1,1 +1,0 @@
-from depagg.conll.inputs import *  # noqa: F403 (moved)

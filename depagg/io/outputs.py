@@ -1,1 +1,0 @@
-from depagg.conll.outputs import *  # noqa: F403 (moved)

@@ -1,1 +1,0 @@
-from depagg.conll.pairs import *  # noqa: F403 (moved)

@@ -1,1 +1,0 @@
-from depagg.conll.sheets import *  # noqa: F403 (moved)

@@ -1,1 +1,0 @@
-"""Worker processes, clusters and their memory."""

@@ -1,1 +1,0 @@
-from depagg.machine import *  # noqa: F403 (moved)

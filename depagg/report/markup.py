@@ -1,1 +1,0 @@
-from depagg.report.terminal import *  # noqa: F403 (moved)

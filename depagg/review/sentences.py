@@ -1,1 +1,0 @@
-from depagg.report.review import *  # noqa: F403 (moved)

@@ -1,1 +1,0 @@
-"""The trained scorer: small networks over candidate arcs. scripts/training makes the weights."""

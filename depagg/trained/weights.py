@@ -1,5 +1,0 @@
-import sys  # (moved)
-
-from depagg.merging import networks
-
-sys.modules[__name__] = networks

@@ -1,1 +1,0 @@
-from depagg.ud.schemes import *  # noqa: F403 (moved)
