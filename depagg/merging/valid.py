@@ -20,9 +20,9 @@ from depagg.merging.pipeline import Merged
 from depagg.merging.tags import column_voters
 from depagg.options import Options
 from depagg.ud import tidy
-from depagg.ud.labels import UNIVERSAL_TAGS
-from depagg.ud.mending import mend
-from depagg.ud.remedies import Alternatives, GivenCells, NewArc, NewTag, typical_tag
+from depagg.ud.labels import UNIVERSAL_TAGS, typical_tag
+from depagg.ud.mending import GivenCells, mend
+from depagg.ud.remedies import Word
 from depagg.ud.rules import CodedWords, breaks_a_rule, feature_facts, find_faults, relation_of
 from depagg.ud.schemes import NATIVE, Scheme, scheme_of
 
@@ -78,7 +78,7 @@ def made_valid(
     ends_paragraph = any(parse.precedes_paragraph for parse in merged.alignment.panel.parses)
     table = tidy.with_valid_comments(table, ends_paragraph)
 
-    arcs, tags = mend(table, proposals.alternatives(), given)
+    arcs, tags = mend(table, proposals, given)
     table = _with_arcs(table, arcs, merged, model)
     table = _with_tags(table, tags, given, proposals)
     table = tidy.with_goeswith_marks(table, given)
@@ -125,8 +125,8 @@ def _place_of_given(merged: Merged, kept_input: int | None, words: list[int]) ->
         # The file of --keep-arcs comes after the voters.
         file = panel.n_voters if merged.checked_head[word] and panel.has_given else kept_input
         if file is not None and (same := merged.alignment.same[file, word]) >= 0:
-            parse, own = panel.parses[file], same - panel.word_bounds[file]
-            return f"{parse.name}:{parse.line[parse.word_sentence[own]] + parse.lines_above[own]}"
+            parse = panel.parses[file]
+            return f"{parse.name}:{parse.word_line[same - panel.word_bounds[file]]}"
     return "--valid"
 
 
@@ -142,17 +142,14 @@ class _Proposals:
         arcs = merged.arcs
         self._first_candidate = offsets(np.bincount(arcs.votes.item, minlength=arcs.n_words))
         self._relations = [relation_of(tidy.modern_label(name)) for name in arcs.relations]
-        self._own_arc = np.maximum(merged.confidence, _LEAST_CHANCE)
+        self.own_arc = np.maximum(merged.confidence, _LEAST_CHANCE)
         share = np.append(merged.probability, 0.0)[merged.decoded.candidate]
-        any_right = np.where(share > 0, self._own_arc / np.maximum(share, 1e-9), merged.any_right)
-        self._nobody: Floats = np.clip(1 - any_right, _LEAST_CHANCE, 1 - _LEAST_CHANCE)
-
-    def alternatives(self) -> Alternatives:
-        return Alternatives(self._own_arc, self._nobody, self.arcs, self.tags)
+        any_right = np.where(share > 0, self.own_arc / np.maximum(share, 1e-9), merged.any_right)
+        self.nobody: Floats = np.clip(1 - any_right, _LEAST_CHANCE, 1 - _LEAST_CHANCE)
 
     def arcs(self, word: int) -> list[tuple[int, str, float]]:
         """Return the head, the relation and the chance of each of a word's candidates."""
-        merged, nobody, arcs = self._merged, float(self._nobody[word]), []
+        merged, nobody, arcs = self._merged, float(self.nobody[word]), []
         for candidate in range(self._first_candidate[word], self._first_candidate[word + 1]):
             head = int(merged.arcs.candidate_head[candidate])
             relation = self._relations[merged.arcs.candidate_relation[candidate]]
@@ -161,7 +158,7 @@ class _Proposals:
             arcs.append((head, relation, max(chance, 0.1 * nobody)))
         return arcs
 
-    def candidate(self, word: int, arc: NewArc) -> int:
+    def candidate(self, word: int, arc: Word) -> int:
         """Return the candidate that is this arc, or -1."""
         for at, (head, relation, _) in enumerate(self.arcs(word), self._first_candidate[word]):
             if (head, relation) == (arc.head, arc.relation):
@@ -211,20 +208,20 @@ def _with_universal_tags(table: Table, given: GivenCells, proposals: _Proposals)
     return _with_cells(table, UPOS, tags)
 
 
-def _with_arcs(table: Table, arcs: Mapping[int, NewArc], merged: Merged, model: Fitted) -> Table:
+def _with_arcs(table: Table, arcs: Mapping[int, Word], merged: Merged, model: Fitted) -> Table:
     """Put new arcs in the table. A label stays as it is written while its relation does."""
     head, labels, relabelled = table.head.copy(), {}, {}
     for word, arc in arcs.items():
         head[word] = arc.head
         if arc.relation != relation_of(table.columns[DEPREL][word]):
             relabelled[word] = arc
-        elif arc.is_outer and arc.cost == 0:
+        elif arc.is_outer:
             labels[word] = f"{arc.relation}:outer"
     labels |= _with_subtypes(relabelled, merged, model)
     return _with_cells(replace(table, head=head), DEPREL, labels)
 
 
-def _with_subtypes(arcs: Mapping[int, NewArc], merged: Merged, model: Fitted) -> dict[int, str]:
+def _with_subtypes(arcs: Mapping[int, Word], merged: Merged, model: Fitted) -> dict[int, str]:
     """Return the labels of new arcs, with the subtypes of the parsers that have their relations."""
     alignment, labels = merged.alignment, merged.labels
     written = {word: arc.relation for word, arc in arcs.items()}
@@ -247,7 +244,7 @@ def _with_subtypes(arcs: Mapping[int, NewArc], merged: Merged, model: Fitted) ->
 
 
 def _with_tags(
-    table: Table, tags: Mapping[int, NewTag], given: GivenCells, proposals: _Proposals
+    table: Table, tags: Mapping[int, Word], given: GivenCells, proposals: _Proposals
 ) -> Table:
     """Put new tags in the table, each with the features that were voted with it."""
 
@@ -255,21 +252,21 @@ def _with_tags(
         return feature_facts(feats).is_negative, feature_facts(feats).is_possessive
 
     features = {}
-    for word, (tag, external_tag) in tags.items():
-        feats = table.columns[FEATS][word]
+    for word, new in tags.items():
+        tag, feats = new.tag, table.columns[FEATS][word]
         if tag != table.columns[UPOS][word] and not given.columns[FEATS][word]:
             votes = proposals.features(word, tag)
             # The arcs were chosen to fit the old features.
             harmless = [other for other in votes if seen_by_rules(other) == seen_by_rules(feats)]
             feats = max(harmless, key=votes.__getitem__, default=feats)
-        extpos = None if external_tag == tag else external_tag
+        extpos = None if new.external_tag == tag else new.external_tag
         features[word] = tidy.with_feature(feats, "ExtPos", extpos)
     table = _with_cells(table, UPOS, {word: new.tag for word, new in tags.items()})
     return _with_cells(table, FEATS, features)
 
 
 def _as_mended(
-    merged: Merged, table: Table, arcs: Mapping[int, NewArc], proposals: _Proposals
+    merged: Merged, table: Table, arcs: Mapping[int, Word], proposals: _Proposals
 ) -> Merged:
     """Return the merge with the mended table's arcs and tags, and the new arcs' confidence."""
     relation, candidate = merged.decoded.relation.copy(), merged.decoded.candidate.copy()
@@ -277,10 +274,10 @@ def _as_mended(
     for word, arc in arcs.items():
         relation[word] = relations.index(arc.relation if arc.relation in relations else "dep")
         candidate[word] = proposals.candidate(word, arc)
-        if arc.cost:
+        if arc.arc_cost:
             # An arc in a fault is right about half as often as was thought, which helps the others.
             rest = 1 - confidence[word] / 2
-            confidence[word] = min(confidence[word] * math.exp(-arc.cost) / rest, rest)
+            confidence[word] = min(confidence[word] * math.exp(-arc.arc_cost) / rest, rest)
     deprel = table.columns[DEPREL]
     spellings = merged.spellings + sorted(set(deprel.counts()).difference(merged.spellings))
     return replace(

@@ -220,7 +220,7 @@ def breaches(block: Table, margin: Floats) -> dict[int, Breach]:
 
     def only_lacks_annotation(word: int, rule: Rule) -> bool:
         if rule == Rule.TAG_AND_RELATION and opens_fixed[word] and not is_unannotated[word]:
-            return feature_facts(block.columns[FEATS][word]).external_tag < 0
+            return feature_facts(block.columns[FEATS][word]).extpos < 0
         return bool(is_unannotated[word] or (rule == Rule.UNKNOWN_TAG and is_untagged[word]))
 
     broken: dict[int, Breach] = {}

@@ -79,7 +79,7 @@ NOMINAL_RELATIONS = _set("dislocated expl iobj nmod nsubj obj obl vocative")
 CHILDREN_OF_PREDICATE = SUBJECTS | _set("cop")
 
 # The tag that a relation suggests, for a word that has none to fit it.
-TYPICAL_TAG = {
+_TYPICAL_TAG = {
     "advmod": "ADV",
     "aux": "AUX",
     "case": "ADP",
@@ -90,6 +90,21 @@ TYPICAL_TAG = {
     "mark": "SCONJ",
     "nummod": "NUM",
     "punct": "PUNCT",
+}
+# The relation that a tag suggests, under a nominal and under any other word.
+_TYPICAL_RELATIONS = {
+    "ADJ": ("amod", "xcomp"),
+    "ADP": ("case", "mark"),
+    "ADV": ("advmod", "advmod"),
+    "AUX": ("cop", "aux"),
+    "CCONJ": ("cc", "cc"),
+    "DET": ("det", "obl"),
+    "INTJ": ("discourse", "discourse"),
+    "NUM": ("nummod", "obl"),
+    "PART": ("advmod", "advmod"),
+    "PUNCT": ("punct", "punct"),
+    "SCONJ": ("mark", "mark"),
+    "VERB": ("acl", "advcl"),
 }
 
 # What is usual in any language, though no rule. The shipped networks were trained on these lists.
@@ -114,3 +129,14 @@ USUAL_LEAVES = _set("aux case cc cop det mark punct")
 def base_relation(label: str) -> str:
     """Return a label without its subtype, in lower case."""
     return (label.partition(":")[0] or label).lower()
+
+
+def typical_tag(relation: str) -> str:
+    """Return the tag that a relation suggests, or X."""
+    return _TYPICAL_TAG.get(relation, "X")
+
+
+def typical_relation(tag: str, head_tag: str) -> str:
+    """Return the relation that a word's tag and its head's suggest."""
+    of_nominal, of_other = _TYPICAL_RELATIONS.get(tag, ("nmod", "obl"))
+    return of_nominal if head_tag in NOMINAL_TAGS else of_other

@@ -3,45 +3,37 @@
 The sentences are mended in step, because the rules check many revisions as quickly as one.
 """
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain, groupby
 
 import numpy as np
 
-from depagg.conll.column import FEATS, LEMMA
+from depagg.arrays import Bools
+from depagg.conll.column import FEATS, FORM, LEMMA, UPOS
 from depagg.conll.table import Table
-from depagg.conll.trees import ROOT
 from depagg.ud import labels as ud
-from depagg.ud.remedies import (
-    Adviser,
-    Alternatives,
-    GivenCells,
-    Habits,
-    NewArc,
-    NewTag,
-    Remedy,
-    Revision,
-    Unmended,
-    typical_tag,
-)
+from depagg.ud.remedies import Proposals, Revision, Word, remedies
 from depagg.ud.rules import (
     RELATION_CODE,
+    RELATION_NAMES,
     TAG_CODE,
-    TREE_RULES,
+    TAG_NAMES,
     CodedWords,
     Fault,
     Rule,
+    feature_facts,
     find_faults,
 )
 
 _BEAM = 2  # revisions of a sentence that are carried on
 _TRIED = 5  # remedies for each
 _FAULT_COST = 2.0  # what a fault is expected to cost, in ranking revisions
-_BEAM_COST = 4.0  # revisions further behind the best are dropped
-_WAIVING_COST = 100.0
 _LAST_RESORT_COST = 3.0
 # Searching takes time in proportion to a sentence's changes times its words, up to this.
 MAX_WORK = 30_000
+
+_TREE_RULES = (Rule.MISSING_HEAD, Rule.CYCLE, Rule.SECOND_ROOT)
 # Rules that a vaguer relation on the fault's other word also mends.
 _MENDED_BY_OTHER = (
     Rule.FUNCTION_WORD_DEPENDENT,
@@ -52,12 +44,22 @@ _MENDED_BY_OTHER = (
 )
 
 
-def mend(
-    table: Table, alternatives: Alternatives, given: GivenCells
-) -> tuple[dict[int, NewArc], dict[int, NewTag]]:
-    """Return, by word, the arcs and tags with which trees break no rule, but in what is `given`.
+@dataclass(frozen=True)
+class GivenCells:
+    """The cells that a person has fixed, each marked among N words."""
 
-    What `goeswith` asks of lemmas and features is left to `tidy.with_goeswith_marks`.
+    head: Bools
+    label: Bools
+    columns: Mapping[int, Bools]  # LEMMA to FEATS
+
+
+def mend(
+    table: Table, proposals: Proposals, given: GivenCells
+) -> tuple[dict[int, Word], dict[int, Word]]:
+    """Return the words that need new arcs, and those that need new tags, to break no rule.
+
+    What is `given` stays, and so may some of its faults. What `goeswith` asks of lemmas and
+    features is left to `tidy.with_goeswith_marks`.
     """
     coded = CodedWords.of(table)
     coded = replace(
@@ -66,244 +68,206 @@ def mend(
         has_features=coded.has_features & given.columns[FEATS],
         lacks_typo=coded.lacks_typo & given.columns[FEATS],
     )
-    if not (faults := find_faults(coded)):
-        return {}, {}
-    original, bounds = Unmended(table, coded, given), table.sentences.tolist()
-    starts: dict[int, Revision] = {}
-    for fault in faults:
-        sentence = int(coded.sentence[fault.word])
-        if sentence not in starts:
-            starts[sentence] = Revision(original, range(bounds[sentence], bounds[sentence + 1]))
-        starts[sentence].faults.append(fault)
-
-    adviser = Adviser(alternatives, Habits(coded, faults))
-    searched = _searched(list(starts.values()), adviser)
-    revisions = _without_needless_changes([_made_vague(revision) for revision in searched])
-    arcs = {word: arc for revision in revisions for word, arc in revision.arcs.items()}
-    tags = {word: tag for revision in revisions for word, tag in revision.tags.items()}
+    revisions = [
+        Revision(_words_of(sentence, table, coded, given), faults=list(faults))
+        for sentence, faults in groupby(find_faults(coded), lambda x: coded.sentence[x.word])
+    ]
+    revisions = [_by_force(revision, coded) for revision in _searched(revisions, proposals, coded)]
+    arcs, tags = {}, {}
+    for revision in _without_needless_changes(revisions, coded):
+        for word, new in revision.changes.items():
+            old = revision.original[word]
+            if (new.head, new.relation, new.is_outer) != (old.head, old.relation, old.is_outer):
+                arcs[word] = new
+            if (new.tag, new.external_tag) != (old.tag, old.external_tag):
+                tags[word] = new
     return arcs, tags
 
 
-def _check(revisions: Sequence[Revision]) -> None:
-    """Fill in the faults of these revisions, but for those that are waived."""
-    if not revisions:
-        return
-    original = revisions[0].original.coded
-    firsts = np.array([revision.words.start for revision in revisions])
-    words = original.take(original.sentence[firsts])
+def _words_of(sentence: int, table: Table, coded: CodedWords, given: GivenCells) -> dict[int, Word]:
+    words = {}
+    for word in range(*table.sentences[sentence : sentence + 2]):
+        keeps_features = given.columns[FEATS][word]
+        keeps_extpos = keeps_features and feature_facts(table.columns[FEATS][word]).extpos >= 0
+        is_given = {
+            "head": given.head[word],
+            "relation": given.label[word],
+            "tag": given.columns[UPOS][word] or keeps_extpos,  # which would override a new tag
+            "features": keeps_features,
+        }
+        words[word] = Word(
+            form=table.columns[FORM][word],
+            head=coded.head.item(word),
+            relation=RELATION_NAMES[coded.relation[word]],
+            is_outer=coded.is_outer.item(word),
+            tag=TAG_NAMES[coded.tag[word]],
+            external_tag=TAG_NAMES[coded.external_tag[word]],
+            free=frozenset(part for part in is_given if not is_given[part]),
+        )
+    return words
+
+
+def _check(revisions: Sequence[Revision], coded: CodedWords) -> None:
+    """Fill in the faults of new revisions of the `coded` sentences."""
+    firsts = np.array([next(iter(revision.original)) for revision in revisions], dtype=np.int64)
+    words = coded.take(coded.sentence[firsts])
     shifts = (words.sentences[:-1] - firsts).tolist()
     for revision, shift in zip(revisions, shifts, strict=True):
-        revision.faults = []
-        for word, arc in revision.arcs.items():
-            words.head[word + shift] = ROOT if arc.head == ROOT else arc.head + shift
-            words.relation[word + shift] = RELATION_CODE[arc.relation]
-            words.is_outer[word + shift] = arc.is_outer
-        for word, tag in revision.tags.items():
-            words.tag[word + shift] = TAG_CODE[tag.tag]
-            words.external_tag[word + shift] = TAG_CODE[tag.external_tag]
+        for word, new in revision.changes.items():
+            words.head[word + shift] = new.head if new.head < 0 else new.head + shift
+            words.relation[word + shift] = RELATION_CODE[new.relation]
+            words.is_outer[word + shift] = new.is_outer
+            words.tag[word + shift] = TAG_CODE[new.tag]
+            words.external_tag[word + shift] = TAG_CODE[new.external_tag]
     for word, rule, other in find_faults(words):
         revision, shift = revisions[words.sentence[word]], shifts[words.sentence[word]]
-        if (word - shift, rule) not in revision.waived:
-            revision.faults.append(Fault(word - shift, rule, other - shift))
+        revision.faults.append(Fault(word - shift, rule, other - shift))
 
 
-def _searched(starts: Sequence[Revision], adviser: Adviser) -> list[Revision]:
-    """Return each sentence's cheapest revision without a fault, or its start if none is found."""
-    searches = [_BeamSearch(start) for start in starts]
-    going = searches
-    while going := [search for search in going if search.beam]:
-        tried = [search.next_revisions(adviser) for search in going]
-        _check([revision for revisions in tried for revision in revisions])
-        for search, revisions in zip(going, tried, strict=True):
-            search.keep_the_best(revisions)
-    return [search.best or start for search, start in zip(searches, starts, strict=True)]
+def _is_tree(revision: Revision) -> bool:
+    return not any(fault.rule in _TREE_RULES for fault in revision.faults)
 
 
-class _BeamSearch:
-    """One sentence's search. Each round tries to mend the gravest fault of a few revisions."""
-
-    def __init__(self, start: Revision) -> None:
-        self._rounds_left = MAX_WORK // len(start.words)
-        self.beam = [start] if len(start.faults) <= self._rounds_left else []
-        self.best: Revision | None = None
-
-    def next_revisions(self, adviser: Adviser) -> list[Revision]:
-        """Return the revisions that this round tries, still to be checked."""
-        tried = []
-        for revision in self.beam:
-            fault = _gravest_fault(revision)
-            remedies = sorted(adviser.remedies(revision, fault), key=lambda remedy: remedy.cost)
-            tried += [revision.after(remedy) for remedy in remedies[:_TRIED]]
-            if not remedies and fault.rule not in TREE_RULES:
-                # Leave it, so that the sentence's other faults are still mended.
-                waived = revision.waived | {(fault.word, fault.rule)}
-                tried.append(replace(revision, cost=revision.cost + _WAIVING_COST, waived=waived))
-        return [revision for revision in tried if self._is_cheaper_than_best(revision)]
-
-    def keep_the_best(self, checked: list[Revision]) -> None:
-        """Note the cheapest revision without a fault, and go on with the most promising others."""
-
-        def expected_cost(revision: Revision) -> float:
-            return revision.cost + _FAULT_COST * len(revision.faults)
-
-        for revision in checked:
-            if not revision.faults and self._is_cheaper_than_best(revision):
-                self.best = revision
-        self._rounds_left -= 1
-        leaders = sorted(checked, key=expected_cost)[:_BEAM] if self._rounds_left >= 0 else []
-        self.beam = [
-            revision
-            for revision in leaders
-            if self._is_cheaper_than_best(revision)
-            and expected_cost(revision) <= expected_cost(leaders[0]) + _BEAM_COST
-        ]
-
-    def _is_cheaper_than_best(self, revision: Revision) -> bool:
-        return self.best is None or revision.cost < self.best.cost
+def _searched(starts: list[Revision], proposals: Proposals, coded: CodedWords) -> list[Revision]:
+    """Return each sentence's cheapest revision with the fewest faults, by a beam search."""
+    best = dict(enumerate(starts))
+    beams = {at: [start] for at, start in best.items()}
+    while beams:
+        tried = {
+            at: [new for revision in beam for new in _next_revisions(revision, proposals)]
+            for at, beam in beams.items()
+        }
+        _check(list(chain(*tried.values())), coded)
+        beams = {}
+        for at, revisions in tried.items():
+            trees = list(filter(_is_tree, revisions))
+            best[at] = min([best[at], *trees], key=lambda tree: (len(tree.faults), tree.cost))
+            if hopeful := [tree for tree in trees if best[at].faults or tree.cost < best[at].cost]:
+                hopeful.sort(key=lambda tree: tree.cost + _FAULT_COST * len(tree.faults))
+                beams[at] = hopeful[:_BEAM]
+    return list(best.values())
 
 
-def _gravest_fault(revision: Revision) -> Fault:
-    """Return the fault to mend next. In a cycle, that is on a word which can still move."""
-    gravest = min(fault.rule for fault in revision.faults)
-    faults = [fault for fault in revision.faults if fault.rule == gravest]
-    return next((x for x in faults if "head" in revision.free_parts(x.word)), faults[0])
+def _next_revisions(revision: Revision, proposals: Proposals) -> list[Revision]:
+    """Return the cheapest few remedies for the gravest fault that has any."""
+    if (len(revision.changes) + len(revision.faults)) * len(revision.original) <= MAX_WORK:
+        for fault in sorted(revision.faults, key=lambda fault: fault.rule):
+            if found := sorted(remedies(revision, fault, proposals), key=lambda new: new.cost):
+                return found[:_TRIED]
+    return []
 
 
-def _made_vague(revision: Revision) -> Revision:
-    """Mend without searching, where the search found no way or the sentence is too long for it.
-
-    In the end a word says less: `dep` fits any head and any tag but PUNCT, and takes any dependent.
-    """
-
-    def after(step: Callable[[Revision], Remedy], revision: Revision) -> Revision:
-        if not revision.faults:
-            return revision
-        remedy = step(revision)
-        if not (remedy.arcs or remedy.tags):
-            return revision
-        changed = revision.after(remedy)
-        _check([changed])
-        return changed
-
-    if revision.waived:
-        revision = replace(revision, waived=frozenset())
-        _check([revision])
-    revision = after(_attach_marks_beside, after(_give_typical_tags, revision))
-    while True:
-        lifted = after(_lift_off_function_words, revision)
-        revision = after(_label_as_dep, lifted)
-        if revision is lifted:
-            return revision
-
-
-def _faulty_words(revision: Revision, *rules: Rule) -> list[int]:
-    return [fault.word for fault in revision.faults if fault.rule in rules]
-
-
-def _give_typical_tags(revision: Revision) -> Remedy:
-    """Give each word whose tag does not fit its relation the tag that the relation suggests."""
-    remedy = Remedy(0.0)
-    for word in _faulty_words(revision, Rule.TAG_AND_RELATION, Rule.GOESWITH_ANNOTATION):
-        tag = typical_tag(revision.relation(word))
-        is_new = tag != revision.tag(word) or tag != revision.external_tag(word)
-        if is_new and revision.original.can_be_retagged(word):
-            remedy.tags[word] = NewTag(tag, tag)
-    return remedy
-
-
-def _attach_marks_beside(revision: Revision) -> Remedy:
-    """Attach each mark that is out of place to the word before it, or else to the first word."""
-    stray = set(_faulty_words(revision, Rule.CROSSING_PUNCTUATION, Rule.FUNCTION_WORD_DEPENDENT))
-    stray -= {revision.head(word) for word in revision.words}
-
-    def is_mark(word: int) -> bool:
-        return revision.relation(word) == "punct" and revision.head(word) >= 0
-
-    remedy = Remedy(0.0)
-    last_word = next((word for word in revision.words if not is_mark(word)), ROOT)
-    for word in revision.words:
-        if not is_mark(word):
-            last_word = word
-        elif word in stray and not revision.original.given.head[word]:
-            remedy.arcs[word] = NewArc(last_word, "punct", cost=_LAST_RESORT_COST)
-    return remedy
-
-
-def _lift_off_function_words(revision: Revision) -> Remedy:
-    """Move what a function word may not have to the nearest content word above it."""
-    remedy = Remedy(0.0)
-    content_word: dict[int, int] = {}  # above each function word that a climb has passed
-    for word in _faulty_words(revision, Rule.FUNCTION_WORD_DEPENDENT):
-        if revision.original.given.head[word]:
-            continue
-        top, passed = revision.head(word), []
-        while revision.relation(top) in ud.ALLOWED_CHILDREN and revision.head(top) >= 0:
-            passed.append(top)
-            top = content_word.get(top, revision.head(top))
-        content_word |= dict.fromkeys(passed, top)
-        if passed:
-            relation = revision.relation(word)
-            remedy.arcs[word] = revision.new_arc(word, top, relation, _LAST_RESORT_COST)
-    return remedy
-
-
-def _label_as_dep(revision: Revision) -> Remedy:
-    """Give `dep` to a word of each fault that this can mend."""
-
-    def can_be_dep(word: int) -> bool:
-        if revision.original.given.label[word] or revision.head(word) < 0:
-            return False
-        is_mark = revision.external_tag(word) == "PUNCT"
-        is_stuck = is_mark and not revision.original.can_be_retagged(word)
-        return revision.relation(word) != "dep" and not is_stuck
-
-    remedy = Remedy(0.0)
-    for word, rule, other in revision.faults:
-        if rule in TREE_RULES or rule == Rule.UNKNOWN_TAG:
-            continue
-        if rule != Rule.GOESWITH_TYPO and can_be_dep(word):
-            vague = word
-        elif rule in _MENDED_BY_OTHER and can_be_dep(other):
-            vague = other
-        else:
-            continue
-        remedy.arcs[vague] = NewArc(revision.head(vague), "dep", cost=_LAST_RESORT_COST)
-        if revision.external_tag(vague) == "PUNCT":
-            remedy.tags[vague] = NewTag("SYM", "SYM")
-    return remedy
-
-
-def _without_needless_changes(revisions: Sequence[Revision]) -> list[Revision]:
-    """Take back each change that later ones made needless, or that mended nothing."""
+def _without_needless_changes(revisions: list[Revision], coded: CodedWords) -> list[Revision]:
+    """Take back, one at a time, each change that later ones made needless."""
     finished = []
     while revisions:
-        tried = [list(_with_a_change_undone(revision)) for revision in revisions]
-        _check([undone for each in tried for undone in each])
+        tried = [_with_a_change_undone(revision) for revision in revisions]
+        _check(list(chain(*tried)), coded)
         improved = []
         for revision, undone in zip(revisions, tried, strict=True):
-            if as_good := [each for each in undone if _is_as_good(each, revision)]:
-                improved.append(min(as_good, key=lambda each: each.cost))
+            as_good = [x for x in undone if _is_tree(x) and len(x.faults) <= len(revision.faults)]
+            if as_good:
+                improved.append(as_good[0])
             else:
                 finished.append(revision)
         revisions = improved
     return finished
 
 
-def _with_a_change_undone(revision: Revision) -> Iterator[Revision]:
-    """Yield the revision without each of its changes that may be needless."""
-    n_changes = len(revision.arcs) + len(revision.tags)
-    is_lone_cure = n_changes == 1 and not revision.faults
-    if is_lone_cure or n_changes * len(revision.words) > MAX_WORK:
-        return
-    original, words, cost = revision.original, revision.words, revision.cost
-    for word, arc in revision.arcs.items():
-        arcs = {other: new for other, new in revision.arcs.items() if other != word}
-        yield Revision(original, words, cost - arc.cost, arcs, revision.tags)
-    for word in revision.tags:
-        tags = {other: new for other, new in revision.tags.items() if other != word}
-        yield Revision(original, words, cost, revision.arcs, tags)
+def _with_a_change_undone(revision: Revision) -> list[Revision]:
+    changes = revision.changes
+    if len(changes) * len(revision.original) > MAX_WORK:
+        return []
+    return [
+        Revision(revision.original, {word: changes[word] for word in changes if word != undone})
+        for undone in changes
+    ]
 
 
-def _is_as_good(undone: Revision, revision: Revision) -> bool:
-    is_tree = not any(fault.rule in TREE_RULES for fault in undone.faults)
-    return is_tree and len(undone.faults) <= len(revision.faults)
+def _by_force(revision: Revision, coded: CodedWords) -> Revision:
+    """Mend many faults at once, where the search found no way or the sentence is too long for it.
+
+    This may change a word again, so it asks what was free in the original.
+    """
+
+    def after(changes: dict[int, Word]) -> Revision:
+        if not changes:
+            return revision
+        changed = revision.changed(changes)
+        _check([changed], coded)
+        return changed
+
+    if revision.faults:
+        revision = after(_marks_attached_beside(revision))
+    while revision.faults:
+        revision = after(_lifted_off_function_words(revision))
+        if not (vague := _made_vague(revision)):
+            break
+        revision = after(vague)
+    return revision
+
+
+def _movable_words(revision: Revision, *rules: Rule) -> list[int]:
+    """Return the words that break one of these rules, and whose heads were not given."""
+    faulty = (fault.word for fault in revision.faults if fault.rule in rules)
+    return [word for word in faulty if "head" in revision.original[word].free]
+
+
+def _marks_attached_beside(revision: Revision) -> dict[int, Word]:
+    """Attach each mark that is out of place to the word before it, or else to the first word."""
+    words = {word: revision[word] for word in revision.original}
+    marks = {word for word, own in words.items() if own.relation == "punct" and own.head >= 0}
+    stray = set(_movable_words(revision, Rule.CROSSING_PUNCTUATION, Rule.FUNCTION_WORD_DEPENDENT))
+    stray -= {own.head for own in words.values()}
+    changes, last_word = {}, min(words.keys() - marks)
+    for word, own in words.items():
+        if word not in marks:
+            last_word = word
+        elif word in stray:
+            changes[word] = own.attached(last_word, "punct", _LAST_RESORT_COST)
+    return changes
+
+
+def _lifted_off_function_words(revision: Revision) -> dict[int, Word]:
+    """Move what a function word may not have to the nearest content word above it."""
+    changes = {}
+    content_word: dict[int, int] = {}  # above each function word that a climb has passed
+    for word in _movable_words(revision, Rule.FUNCTION_WORD_DEPENDENT):
+        own = revision[word]
+        top, passed = own.head, []
+        while revision[top].relation in ud.ALLOWED_CHILDREN and revision[top].head >= 0:
+            passed.append(top)
+            top = content_word.get(top, revision[top].head)
+        content_word |= dict.fromkeys(passed, top)
+        if passed:
+            changes[word] = own.attached(top, own.relation, _LAST_RESORT_COST)
+    return changes
+
+
+def _made_vague(revision: Revision) -> dict[int, Word]:
+    """Change a word of each fault: to the tag that its relation suggests, or else to `dep`.
+
+    `dep` fits any tag but PUNCT, and takes any dependent.
+    """
+
+    def can_be_dep(word: int) -> bool:
+        own, free = revision[word], revision.original[word].free
+        can_fit = own.external_tag != "PUNCT" or "tag" in free
+        return can_fit and "relation" in free and own.head >= 0 and own.relation != "dep"
+
+    def as_dep(own: Word) -> Word:
+        own = own.attached(own.head, "dep", _LAST_RESORT_COST)
+        return own.tagged("SYM") if own.external_tag == "PUNCT" else own
+
+    changes = {}
+    for word, rule, other in revision.faults:
+        own = revision[word]
+        if rule in _TREE_RULES or rule == Rule.UNKNOWN_TAG:
+            continue
+        if rule in (Rule.TAG_AND_RELATION, Rule.GOESWITH_ANNOTATION) and "tag" in own.free:
+            changes[word] = own.tagged(ud.typical_tag(own.relation))
+        elif rule != Rule.GOESWITH_TYPO and can_be_dep(word):
+            changes[word] = as_dep(own)
+        elif rule in _MENDED_BY_OTHER and can_be_dep(other):
+            changes[other] = as_dep(revision[other])
+    return changes

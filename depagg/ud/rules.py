@@ -61,8 +61,6 @@ class Rule(IntEnum):
         return _DESCRIPTIONS[self]
 
 
-TREE_RULES = frozenset({Rule.MISSING_HEAD, Rule.CYCLE, Rule.SECOND_ROOT})
-
 # They name only UD's own tags and relations and words' IDs, never the user's text.
 _DESCRIPTIONS = {
     Rule.MISSING_HEAD: "the word has no head",
@@ -94,7 +92,7 @@ class Fault(NamedTuple):
 class FeatureFacts(NamedTuple):
     """What the rules need to know of a FEATS cell."""
 
-    external_tag: int  # the code of its ExtPos, or -1
+    extpos: int  # a place in TAG_NAMES, or -1
     is_negative: bool
     is_possessive: bool
     is_typo: bool
@@ -212,7 +210,7 @@ def feature_facts(feats: str) -> FeatureFacts:
     features = dict(feature.partition("=")[::2] for feature in feats.split("|") if feats != BLANK)
     extpos = features.get("ExtPos")
     return FeatureFacts(
-        external_tag=TAG_CODE.get(extpos.partition(",")[0], TAG_CODE["X"]) if extpos else -1,
+        extpos=TAG_CODE.get(extpos.partition(",")[0], TAG_CODE["X"]) if extpos else -1,
         is_negative=features.get("Polarity") == "Neg",
         is_possessive=features.get("Poss") == "Yes",
         is_typo=features.get("Typo") == "Yes",
@@ -302,25 +300,21 @@ def _one_to_a_group(rule: Rule, is_member: Bools, group: Ints) -> _Broken:
 def _of_trees(words: CodedWords, is_rootless: Bools) -> Iterator[_Broken]:
     has_head, is_root = words.head != NO_HEAD, words.head == ROOT
     yield _alone(Rule.MISSING_HEAD, ~has_head)
-    yield _with_head(Rule.CYCLE, _on_cycles(words.head, is_rootless), words)
+    yield _with_head(Rule.CYCLE, _on_cycles(words, is_rootless), words)
     yield _one_to_a_group(Rule.SECOND_ROOT, is_root, words.sentence)
     yield _alone(Rule.ROOT_LABEL, has_head & (is_root != words.labelled("root")))
     yield _alone(Rule.UNKNOWN_RELATION, words.attached_as(UNKNOWN))
 
 
-def _on_cycles(head: Ints, is_rootless: Bools) -> Bools:
+def _on_cycles(words: CodedWords, is_rootless: Bools) -> Bools:
     """Mark the words that are their own ancestors, and not those that merely hang from one."""
-    on_cycle = np.zeros(len(head), dtype=bool)
-    reached_from: dict[int, int] = {}
-    for start in np.flatnonzero(is_rootless).tolist():
-        word = start
-        while word not in reached_from:
-            reached_from[word] = start
-            word = int(head[word])
-        # A climb that meets its own trail has found a new cycle.
-        while reached_from[word] == start and not on_cycle[word]:
-            on_cycle[word] = True
-            word = int(head[word])
+    on_cycle = np.zeros_like(is_rootless)
+    if is_rootless.any():
+        # Each step doubles the climb, until it is longer than any way into a cycle.
+        ancestor = words.parent
+        for _ in range(len(ancestor).bit_length()):
+            ancestor = ancestor[ancestor]
+        on_cycle[ancestor[is_rootless]] = True
     return on_cycle
 
 

@@ -15,7 +15,7 @@ from depagg.arrays import Bools
 from depagg.conll.column import BLANK, DEPREL, FEATS, FORM, LEMMA, MISC, UPOS, XPOS, Column
 from depagg.conll.facts import STANDARD_KEY
 from depagg.conll.table import Table
-from depagg.ud.remedies import GivenCells
+from depagg.ud.mending import GivenCells
 from depagg.ud.rules import has_entry
 
 # What version 1 of UD called otherwise.
