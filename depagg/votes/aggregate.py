@@ -16,7 +16,7 @@ from depagg.votes.ballots import NO_GOLD, NamedVotes, gather, gold_labels, mappe
 from depagg.votes.counting import Aggregator, Votes
 from depagg.votes.families import DENSE_SHARE, MAX_EXPERTS, Agreement, fit_families
 from depagg.votes.grouping import infer_types
-from depagg.votes.paper import EMSettings, Exchangeable, dawid_skene_posterior, fit_paper_model
+from depagg.votes.paper import Exchangeable, dawid_skene_posterior, fit_paper_model
 from depagg.votes.reading import is_file
 from depagg.votes.rows import (
     VoteRows,
@@ -94,8 +94,8 @@ def aggregate_votes(
         raise DepaggError(cause, "Raise the number of categories, or leave it out.")
     types = _label_types(ballots, options, warnings)
     ballots = _with_types(ballots, types)
-    decision = _decide(options.method, ballots, n_categories, options.progress, warnings)
-    return _aggregation(decision, ballots, types, gold, warnings)
+    decision = _decide(options.method, ballots, n_categories, options.progress)
+    return _aggregation(decision, ballots, types, gold, warnings + decision.warnings)
 
 
 def _one_or_many(given: Any) -> list[Any]:
@@ -170,58 +170,43 @@ class _Decision:
     model: Aggregator
     posterior: Floats  # (C,)
     best: Ints  # (N,) a candidate, or -1
-
-    def labels(self, votes: Votes) -> Ints:
-        """(N,) each task's label, or -1."""
-        return np.where(self.best >= 0, votes.category[self.best], -1)
+    warnings: list[str]  # why other methods gave way to this one
 
 
 def _decide(
-    method: str,
-    ballots: NamedVotes,
-    n_categories: int,
-    progress: Progress | None,
-    warnings: list[str],
+    method: str, ballots: NamedVotes, n_categories: int, progress: Progress | None
 ) -> _Decision:
+    """Fit a method, or else the one that it gives way to."""
     votes = ballots.votes
 
+    def decide(other: str) -> _Decision:
+        return _decide(other, ballots, n_categories, progress)
+
     def give_way(reason: str, other: _Decision) -> _Decision:
-        warnings.append(f"{method} {reason}; --method {other.method} was used in its place")
-        return other
+        warning = f"{method} {reason}; --method {other.method} was used in its place"
+        return replace(other, warnings=[*other.warnings, warning])
 
-    if method == "families" and (reason := _why_too_sparse(ballots)):
-        other = _decide("exchangeable", ballots, n_categories, progress, warnings)
-        return give_way(f"compares every pair of workers, but {reason}", other)
-    decision = _fit(method, votes, n_categories, progress)
-    if method in ("families", "vote"):
-        return decision
-    vote = _fit("vote", votes)
-    if _is_misled_by_habits(decision, vote, votes):
-        return give_way("seems to take workers who keep to one label for good ones", vote)
-    # It takes a task's only candidate for the truth, which flatters workers who meet few others.
-    if method == "independent-observed" and _filled_share(votes) < 1:
-        its_warnings: list[str] = []
-        other = _decide("exchangeable", ballots, n_categories, progress, its_warnings)
-        if _expected_loss(decision, vote, other.posterior) > _tolerated_loss(vote):
-            warnings += its_warnings
-            return give_way("seems to do worse than the vote on these few votes", other)
-    return decision
-
-
-def _fit(
-    method: str, votes: Votes, n_categories: int = 1, progress: Progress | None = None
-) -> _Decision:
     if method == "families":
+        if reason := _why_too_sparse(ballots):
+            return give_way(f"compares every pair of workers, but {reason}", decide("exchangeable"))
         model: Aggregator = fit_families(votes)
     else:
-        model = fit_paper_model(method, votes, n_categories, EMSettings(progress=progress))
+        model = fit_paper_model(method, votes, n_categories, progress)
     posterior = model.posterior(votes)
-    return _Decision(method, model, posterior, votes.best(posterior))
+    best = votes.best(posterior)
+    if method not in ("families", "vote") and _is_misled_by_habits(best, votes):
+        return give_way("seems to take workers who keep to one label for good ones", decide("vote"))
+    # It takes a task's only candidate for the truth, which flatters workers who meet few others.
+    if method == "independent-observed" and _filled_share(votes) < 1:
+        other = decide("exchangeable")
+        if _loses_to_the_vote(best, votes, other.posterior):
+            return give_way("seems to do worse than the vote on these few votes", other)
+    return _Decision(method, model, posterior, best, [])
 
 
 def _filled_share(votes: Votes) -> float:
     """The share of the tasks that an average worker labels."""
-    return len(votes.expert) / (len(np.unique(votes.item)) * votes.n_experts)
+    return len(votes.expert) / (votes.n_voted * votes.n_experts)
 
 
 def _why_too_sparse(ballots: NamedVotes) -> str | None:
@@ -232,7 +217,7 @@ def _why_too_sparse(ballots: NamedVotes) -> str | None:
     if votes.n_experts > MAX_EXPERTS:
         return None  # It refuses these itself.
     both = Agreement.of(votes).both
-    if both.min() >= min(_SHARED_TASKS, len(np.unique(votes.item)) / 2):
+    if both.min() >= min(_SHARED_TASKS, votes.n_voted / 2):
         return None
     names = list(map(text_of, ballots.workers))
     pairs = np.argwhere(both == both.min()).tolist()
@@ -240,8 +225,8 @@ def _why_too_sparse(ballots: NamedVotes) -> str | None:
     return f"{quote(first)} and {quote(second)} share {count(int(both.min()), 'task')}"
 
 
-def _is_misled_by_habits(decision: _Decision, vote: _Decision, votes: Votes) -> bool:
-    """Whether a model of the workers' habits prefers the vote's labels, and their proportions.
+def _is_misled_by_habits(best: Ints, votes: Votes) -> bool:
+    """Whether a model of habits prefers the vote's labels to the (N,) `best`, and their shares.
 
     The first alone would also be true where workers share mistakes, which that model cannot see.
     """
@@ -251,31 +236,29 @@ def _is_misled_by_habits(decision: _Decision, vote: _Decision, votes: Votes) -> 
     def distance(first: Ints, second: Ints) -> float:
         """How many tasks must change for two choices of candidates to use each label as often."""
         first_uses, second_uses = (
-            np.bincount(votes.category[best[best >= 0]], minlength=_MAX_LABELS_FOR_HABITS)
-            for best in (first, second)
+            np.bincount(votes.category[each[each >= 0]], minlength=_MAX_LABELS_FOR_HABITS)
+            for each in (first, second)
         )
         return float(np.abs(first_uses - second_uses).sum() / 2)
 
-    tolerated = _tolerated_loss(vote)
-    if distance(decision.best, vote.best) <= tolerated:
+    by_vote, tolerated = votes.best(votes.supporters), _tolerated_loss(votes)
+    if distance(best, by_vote) <= tolerated:
         return False
     chance = dawid_skene_posterior(votes)
     by_habits = votes.best(chance)
-    return (
-        _expected_loss(decision, vote, chance) > tolerated
-        and distance(decision.best, by_habits) - distance(vote.best, by_habits) > tolerated
-    )
+    is_further = distance(best, by_habits) - distance(by_vote, by_habits) > tolerated
+    return is_further and _loses_to_the_vote(best, votes, chance)
 
 
-def _expected_loss(decision: _Decision, vote: _Decision, chance: Floats) -> float:
-    """How many more tasks the vote has right, if each candidate is right with this (C,) chance."""
-    return math.fsum((chance[vote.best] - chance[decision.best])[vote.best >= 0])
+def _loses_to_the_vote(best: Ints, votes: Votes, chance: Floats) -> bool:
+    """Whether the vote is clearly better, if each candidate is right with this (C,) chance."""
+    by_vote = votes.best(votes.supporters)
+    return math.fsum((chance[by_vote] - chance[best])[best >= 0]) > _tolerated_loss(votes)
 
 
-def _tolerated_loss(vote: _Decision) -> float:
+def _tolerated_loss(votes: Votes) -> float:
     """In tasks. An accuracy's standard error is at most 0.5 / √n."""
-    n_tasks = int(np.sum(vote.best >= 0))
-    return n_tasks * _TOLERATED_SHARE + 0.5 * math.sqrt(n_tasks)
+    return votes.n_voted * _TOLERATED_SHARE + 0.5 * math.sqrt(votes.n_voted)
 
 
 # The outcome.
@@ -289,10 +272,9 @@ def _aggregation(
     warnings: list[str],
 ) -> Aggregation:
     votes, model = ballots.votes, decision.model
-    labels = decision.labels(votes)
+    labels = _labels(decision.best, votes)
     confidence = np.where(labels >= 0, decision.posterior[decision.best], 0.0)
     n_leaders = np.bincount(votes.item[decision.posterior == confidence[votes.item]])
-    n_voted = int((labels >= 0).sum())
     alpha = model.alpha.tolist() if isinstance(model, Exchangeable) else []
     return Aggregation(
         tasks=ballots.tasks,
@@ -303,14 +285,19 @@ def _aggregation(
         method=decision.method,
         n_votes=len(votes.expert),
         n_labels=len(ballots.labels),
-        candidates_per_task=votes.n_candidates / n_voted,
+        candidates_per_task=votes.n_candidates / votes.n_voted,
         ties=int((n_leaders > 1).sum()),
         alpha=dict(zip(sorted(set(types)) or ["all"], alpha, strict=False)),
         iterations=model.iterations,
         converged=model.converged,
-        warnings=warnings + _fit_warnings(model, votes, votes.n_items - n_voted),
+        warnings=warnings + _fit_warnings(model, votes),
         scores=None if gold is None else _scores(labels, gold, votes),
     )
+
+
+def _labels(best: Ints, votes: Votes) -> Ints:
+    """(N,) the label of each task's chosen candidate, or -1 if it has none."""
+    return np.where(best >= 0, votes.category[best], -1)
 
 
 def _ratings(ballots: NamedVotes, model: Aggregator, gold: Ints | None) -> list[WorkerRating]:
@@ -332,7 +319,7 @@ def _ratings(ballots: NamedVotes, model: Aggregator, gold: Ints | None) -> list[
 
 def _scores(labels: Ints, gold: Ints, votes: Votes) -> LabelScores:
     has_gold = gold != NO_GOLD
-    by_vote = _fit("vote", votes).labels(votes)
+    by_vote = _labels(votes.best(votes.supporters), votes)
     return LabelScores(
         tasks=int(has_gold.sum()),
         accuracy=100 * float(np.mean((labels == gold)[has_gold])),
@@ -340,9 +327,9 @@ def _scores(labels: Ints, gold: Ints, votes: Votes) -> LabelScores:
     )
 
 
-def _fit_warnings(model: Aggregator, votes: Votes, n_unvoted: int) -> list[str]:
+def _fit_warnings(model: Aggregator, votes: Votes) -> list[str]:
     warnings = []
-    if n_unvoted:
+    if n_unvoted := votes.n_items - votes.n_voted:
         warnings.append(f"{count(n_unvoted, 'task')} had no vote, and so no label")
     if np.bincount(votes.vote_item).max() == 1:
         warnings.append("no task has two votes, so there is nothing to compare")

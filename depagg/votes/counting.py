@@ -89,6 +89,11 @@ class Votes:
     def n_candidates(self) -> int:
         return len(self.item)
 
+    @property
+    def n_voted(self) -> int:
+        """The number of items that have a candidate."""
+        return int(run_starts(self.item).sum())
+
     @cached_property
     def vote_item(self) -> Ints:
         """(V,) the item that each vote is on."""
@@ -126,7 +131,7 @@ class Votes:
         np.maximum.at(most, self.item, self.supporters)
         return self.shares((self.supporters == most[self.item]).astype(np.float64))
 
-    def best(self, score: Floats) -> Ints:
+    def best(self, score: Floats | Ints) -> Ints:
         """(N,) each item's highest-scoring candidate, or -1 where nobody voted."""
         return first_maximum(self.item, score, self.n_items)
 
@@ -183,6 +188,10 @@ def plurality(keys: Hashes, voting: Bools, weights: Floats) -> Ints:
     Returns for each column a voter whose key won, or -1 if none is `voting` there. The highest key
     wins a tie. The (K,) weights must be `on_grid`, so that ties are exact.
     """
+
+    def weight_of(voters: Bools) -> Floats:
+        return np.asarray(np.einsum("k,kn->n", weights, voters))
+
     n_columns = keys.shape[1]
     winner = np.full(n_columns, -1)
     lead = np.full(n_columns, -1.0)  # the weight behind the winner so far
@@ -195,25 +204,17 @@ def plurality(keys: Hashes, voting: Bools, weights: Floats) -> Ints:
         voter = uncounted.argmax(axis=0)
         key = keys[voter, np.arange(len(columns))]
         agrees = (keys == key) & uncounted
-        support, to_beat = _total_weight(weights, agrees), lead[columns]
+        support, to_beat = weight_of(agrees), lead[columns]
         is_ahead = (support > to_beat) | ((support == to_beat) & (key > lead_key[columns]))
         is_ahead &= agrees.any(axis=0)
         at = columns[is_ahead]
         winner[at], lead[at], lead_key[at] = voter[is_ahead], support[is_ahead], key[is_ahead]
 
         uncounted = uncounted & ~agrees
-        can_catch_up = _total_weight(weights, uncounted) >= lead[columns]
+        can_catch_up = weight_of(uncounted) >= lead[columns]
         undecided = np.flatnonzero(uncounted.any(axis=0) & can_catch_up)
         columns, keys, uncounted = columns[undecided], keys[:, undecided], uncounted[:, undecided]
     return winner
-
-
-def _total_weight(weights: Floats, marked: Bools) -> Floats:
-    """(N,) the weight of the voters that are marked in each column."""
-    total = np.zeros(marked.shape[1])
-    for weight, row in zip(weights, marked, strict=True):
-        total += weight * row
-    return total
 
 
 def chosen(table: Ints, voter: Ints) -> Ints:

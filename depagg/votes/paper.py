@@ -11,40 +11,31 @@ import numpy as np
 
 from depagg.arrays import Floats, Ints, on_grid, sums
 from depagg.options import Progress
-from depagg.votes.counting import Aggregator, Vote, Votes, fit_vote
+from depagg.votes.counting import Aggregator, Votes, fit_vote
 
 Parameters = TypeVar("Parameters")
 Belief = TypeVar("Belief")
 
+_MOST_ITERATIONS = 100
+# EM stops once an iteration adds less than this to the log-likelihood of an average item.
+_TOLERANCE = 1e-4
+# Made-up observations behind each estimate. Without any, identical experts drive θ to 1.
+_SMOOTHING = 1.0
 _LOG_ALPHA_LIMIT = 14.0
 _BISECTIONS = 40
 # In a confusion matrix, each row starts from this many votes, cast as the whole crowd does.
 _CROWD_PRIOR_VOTES = 3.0
 
 
-@dataclass(frozen=True)
-class EMSettings:
-    max_iterations: int = 100
-    # EM stops once an iteration adds less than this to the log-likelihood of an average item.
-    tolerance: float = 1e-4
-    # Made-up observations behind each estimate. Without any, identical experts drive θ to 1.
-    smoothing: float = 1.0
-    progress: Progress | None = None
-
-
-_DEFAULTS = EMSettings()
-
-
 def fit_paper_model(
-    method: str, votes: Votes, n_categories: int, settings: EMSettings = _DEFAULTS
+    method: str, votes: Votes, n_categories: int, progress: Progress | None = None
 ) -> Aggregator:
-    """Fit one of `PAPER_MODELS`. Only the independent experts use `n_categories`."""
-    if PAPER_MODELS[method] is Vote:
+    """Fit one of the paper's methods. Only the independent experts use `n_categories`."""
+    if method == "vote":
         return fit_vote(votes)
-    if PAPER_MODELS[method] is Exchangeable:
-        return fit_exchangeable(votes, settings=settings)
-    observed = method == "independent-observed"
-    return fit_independent(votes, n_categories, observed, settings=settings)
+    if method == "exchangeable":
+        return fit_exchangeable(votes, progress)
+    return fit_independent(votes, n_categories, method == "independent-observed", progress)
 
 
 def _run_em(
@@ -52,23 +43,23 @@ def _run_em(
     m_step: Callable[[Belief], Parameters],
     e_step: Callable[[Parameters], tuple[Belief, float]],
     n_items: int,
-    settings: EMSettings,
+    progress: Progress | None = None,
+    most_iterations: int | None = None,
 ) -> tuple[Parameters, int, bool]:
     """Alternate the steps from a first belief. `e_step` also gives the log-likelihood.
 
     Returns the model, the number of iterations, and whether they converged.
     """
-    previous, iterations = -np.inf, 0
-    while True:
+    previous, most_iterations = -np.inf, most_iterations or _MOST_ITERATIONS
+    for iteration in range(1, most_iterations + 1):
         model = m_step(belief)
         belief, likelihood = e_step(model)
-        iterations += 1
-        if settings.progress:
-            settings.progress("fitting", iterations, None)
-        converged = bool(abs(likelihood - previous) <= settings.tolerance * n_items)
-        if converged or iterations >= settings.max_iterations:
-            return model, iterations, converged
+        if progress:
+            progress("fitting", iteration, None)
+        if abs(likelihood - previous) <= _TOLERANCE * n_items:
+            return model, iteration, True
         previous = likelihood
+    return model, most_iterations, False
 
 
 def _softmax(votes: Votes, score: Floats, nobody: Floats) -> tuple[Floats, Floats]:
@@ -83,8 +74,8 @@ def _softmax(votes: Votes, score: Floats, nobody: Floats) -> tuple[Floats, Float
     return mass / total[votes.item], top + np.log(total)
 
 
-def _smoothed_rate(hits: Floats, trials: Floats, smoothing: float) -> Floats:
-    return (hits + smoothing / 2) / (trials + smoothing)
+def _smoothed_rate(hits: Floats, trials: Floats) -> Floats:
+    return (hits + _SMOOTHING / 2) / (trials + _SMOOTHING)
 
 
 def _proportions(counts: Floats) -> Floats:
@@ -123,22 +114,16 @@ class Independent:
 
 
 def fit_independent(
-    votes: Votes,
-    n_categories: int,
-    observed: bool = False,
-    start: Floats | None = None,
-    settings: EMSettings = _DEFAULTS,
+    votes: Votes, n_categories: int, observed: bool = False, progress: Progress | None = None
 ) -> Independent:
-    """Fit by EM. `start` is a first (C,) posterior, by default the vote's winners."""
+    """Fit by EM, starting from the vote's winners."""
 
     def m_step(posterior: Floats) -> Independent:
-        hits = votes.per_expert(posterior)
-        accuracy = _smoothed_rate(hits, votes.votes_per_expert, settings.smoothing)
+        accuracy = _smoothed_rate(votes.per_expert(posterior), votes.votes_per_expert)
         return Independent(accuracy, max(int(n_categories), 1), observed)
 
-    first = votes.winners() if start is None else start
     model, iterations, converged = _run_em(
-        first, m_step, lambda model: model.e_step(votes), votes.n_items, settings
+        votes.winners(), m_step, lambda model: model.e_step(votes), votes.n_items, progress
     )
     return replace(model, iterations=iterations, converged=converged)
 
@@ -162,31 +147,20 @@ class Exchangeable:
         return _e_step(self, _Seating(votes))[0].right
 
 
-PAPER_MODELS: dict[str, type] = {
-    "vote": Vote,
-    "independent": Independent,
-    "independent-observed": Independent,
-    "exchangeable": Exchangeable,
-}
-
-
-def fit_exchangeable(
-    votes: Votes, start: Floats | None = None, settings: EMSettings = _DEFAULTS
-) -> Exchangeable:
-    """Fit by EM. `start` is a first (C,) posterior, by default the vote's winners."""
+def fit_exchangeable(votes: Votes, progress: Progress | None = None) -> Exchangeable:
+    """Fit by EM, starting from the vote's winners."""
     seen = np.flatnonzero(np.bincount(votes.kind))
     if 0 < len(seen) < votes.n_kinds:
         # Left in, a type with no votes would turn into a class of items that everyone gets wrong.
         compact = votes.typed(np.searchsorted(seen, votes.kind), len(seen))
-        return _with_unseen_types(fit_exchangeable(compact, start, settings), seen, votes)
+        return _with_unseen_types(fit_exchangeable(compact, progress), seen, votes)
     seating = _Seating(votes)
-    right = votes.winners() if start is None else start
     model, iterations, converged = _run_em(
-        _Belief(right, nobody=np.zeros((seating.n_juries, votes.n_kinds))),
-        lambda belief: _m_step(belief, seating, settings.smoothing),
+        _Belief(votes.winners(), nobody=np.zeros((seating.n_juries, votes.n_kinds))),
+        lambda belief: _m_step(belief, seating),
         lambda model: _e_step(model, seating),
         int(seating.has_votes.sum()),
-        settings,
+        progress,
     )
     return replace(model, iterations=iterations, converged=converged)
 
@@ -227,11 +201,8 @@ class _Seating:
             [np.zeros(votes.n_experts, np.int64), self.jury[votes.vote_item[in_partial]]]
         )
 
-        if votes.n_kinds == 1:  # The same, without a sort.
-            keys, self.restaurant = np.arange(votes.n_items), votes.item
-        else:
-            key = votes.item * np.int64(votes.n_kinds) + votes.kind
-            keys, self.restaurant = np.unique(key, return_inverse=True)  # (R,), (C,)
+        key = votes.item * np.int64(votes.n_kinds) + votes.kind
+        keys, self.restaurant = np.unique(key, return_inverse=True)  # (R,), (C,)
         self.restaurant_kind = keys % votes.n_kinds  # (R,)
         self.restaurant_size = sums(self.restaurant, votes.supporters, len(keys)).astype(np.int64)
 
@@ -309,22 +280,22 @@ def _log_sum(table: Floats) -> Floats:
     return total
 
 
-def _m_step(belief: _Belief, seating: _Seating, smoothing: float) -> Exchangeable:
+def _m_step(belief: _Belief, seating: _Seating) -> Exchangeable:
     votes, n_votes = seating.votes, seating.n_votes
     slot = seating.jury[votes.item] * votes.n_kinds + votes.kind
     named = sums(slot, belief.right, belief.nobody.size).reshape(belief.nobody.shape)
     truths = named + belief.nobody  # (J, Y) a jury's items whose truth has type t
     hits = seating.by_expert_and_type(belief.right)
     return Exchangeable(
-        theta=_smoothed_rate(hits, np.maximum(seating.over_experts(truths), hits), smoothing),
-        phi=_proportions(np.maximum(n_votes - hits, 0) + smoothing / votes.n_kinds),
-        psi=_proportions(truths.sum(axis=0) + smoothing / votes.n_kinds),
-        alpha=_best_alpha(belief.right, seating, smoothing),
-        accuracy=_smoothed_rate(hits.sum(axis=1), n_votes.sum(axis=1), smoothing),
+        theta=_smoothed_rate(hits, np.maximum(seating.over_experts(truths), hits)),
+        phi=_proportions(np.maximum(n_votes - hits, 0) + _SMOOTHING / votes.n_kinds),
+        psi=_proportions(truths.sum(axis=0) + _SMOOTHING / votes.n_kinds),
+        alpha=_best_alpha(belief.right, seating),
+        accuracy=_smoothed_rate(hits.sum(axis=1), n_votes.sum(axis=1)),
     )
 
 
-def _best_alpha(right: Floats, seating: _Seating, smoothing: float) -> Floats:
+def _best_alpha(right: Floats, seating: _Seating) -> Floats:
     """(Y,) the α at which the restaurants expect as many different mistakes as there are."""
     votes, at_least = seating.votes, _restaurants_by_wrong_votes(right, seating)
     # The first wrong vote is always a new mistake, so only the later ones say anything of α.
@@ -332,8 +303,8 @@ def _best_alpha(right: Floats, seating: _Seating, smoothing: float) -> Floats:
     later_votes = at_least[:, 2:]
     earlier = np.arange(1, later_votes.shape[1] + 1)  # how many came before each of those
     # Smoothing adds pairs of wrong votes, half of which agree: α is 1 where nothing is known.
-    later_votes[:, 0] += smoothing
-    new_mistakes += smoothing / 2
+    later_votes[:, 0] += _SMOOTHING
+    new_mistakes += _SMOOTHING / 2
 
     # Bisect on log α, for all types at once. Importing scipy's solver outlasts most fits.
     low: Floats = np.full(votes.n_kinds, -_LOG_ALPHA_LIMIT)
@@ -388,6 +359,6 @@ def dawid_skene_posterior(votes: Votes) -> Floats:
 
     start = np.zeros((n_categories, votes.n_items))
     start[votes.category, votes.item] = votes.shares(votes.supporters.astype(np.float64))
-    model, _, _ = _run_em(start, m_step, e_step, votes.n_items, EMSettings(max_iterations=30))
+    model, _, _ = _run_em(start, m_step, e_step, votes.n_items, most_iterations=30)
     truth, _ = e_step(model)
     return truth[votes.category, votes.item]

@@ -102,3 +102,15 @@ def enumerated_posterior(joint, model, table):
 def log_likelihood(joint, model, table):
     outcomes = [joint(model, row) for row in table]
     return sum(math.log(sum(named + rest)) for named, rest in outcomes if named)
+
+
+def without_smoothing(monkeypatch, iterations, tolerance=0):
+    """Make EM climb the bare likelihood, for at most so many iterations."""
+    monkeypatch.setattr("depagg.votes.paper._MOST_ITERATIONS", iterations)
+    monkeypatch.setattr("depagg.votes.paper._TOLERANCE", tolerance)
+    monkeypatch.setattr("depagg.votes.paper._SMOOTHING", 1e-9)
+
+
+def start_from(monkeypatch, posterior):
+    """Make EM start from this posterior, and not from the vote's winners."""
+    monkeypatch.setattr(Votes, "winners", lambda _: posterior)

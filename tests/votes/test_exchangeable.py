@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from depagg.votes.counting import Votes
-from depagg.votes.paper import EMSettings, Exchangeable, fit_exchangeable
+from depagg.votes.paper import Exchangeable, fit_exchangeable
 from tests.votes.stories import (
     enumerated_posterior,
     exchangeable_joint,
@@ -12,7 +12,9 @@ from tests.votes.stories import (
     random_model,
     random_table,
     sample_exchangeable,
+    start_from,
     typed_votes,
+    without_smoothing,
 )
 
 
@@ -25,18 +27,21 @@ def test_posterior_matches_enumeration(n_experts, n_kinds):
 
 
 @pytest.mark.parametrize("n_kinds", [1, 3])
-def test_likelihood_never_falls(n_kinds):
+def test_likelihood_never_falls(n_kinds, monkeypatch):
     table = random_table(2, n_items=80)
-    votes = typed_votes(table, n_kinds)
-    fits = [fit_exchangeable(votes, settings=EMSettings(n, 0, 1e-9)) for n in range(1, 13)]
+    votes, fits = typed_votes(table, n_kinds), []
+    for iterations in range(1, 13):
+        without_smoothing(monkeypatch, iterations)
+        fits.append(fit_exchangeable(votes))
     rises = np.diff([log_likelihood(exchangeable_joint, model, table) for model in fits])
     assert rises.min() > -1e-6
     assert rises.sum() > 0.1
 
 
-def test_fit_is_a_peak_of_the_likelihood():
+def test_fit_is_a_peak_of_the_likelihood(monkeypatch):
     _, table = sample_exchangeable(random_model(3, 5, 2), 200, seed=4, skipping=0.2)
-    model = fit_exchangeable(typed_votes(table, 2), settings=EMSettings(300, 1e-9, 1e-9))
+    without_smoothing(monkeypatch, 300, 1e-9)
+    model = fit_exchangeable(typed_votes(table, 2))
     peak = log_likelihood(exchangeable_joint, model, table)
     for name in ("theta", "phi", "psi", "alpha"):
         for factor in (0.98, 1.02):
@@ -48,13 +53,14 @@ def test_fit_is_a_peak_of_the_likelihood():
 
 
 @pytest.mark.parametrize("n_kinds", [1, 2])
-def test_recovers_parameters_from_different_starts(n_kinds):
+def test_recovers_parameters_from_different_starts(n_kinds, monkeypatch):
     true = random_model(5, 8, n_kinds)
     votes = typed_votes(sample_exchangeable(true, 6000, seed=6, skipping=0.1)[1], n_kinds)
     trust_one = votes.support(np.eye(8)[0])
     noise = np.random.default_rng(7).random(votes.n_candidates) * votes.supporters
-    for start in (None, trust_one, noise / votes.per_item(noise)[votes.item]):
-        model = fit_exchangeable(votes, start)
+    for start in (votes.winners(), trust_one, noise / votes.per_item(noise)[votes.item]):
+        start_from(monkeypatch, start)
+        model = fit_exchangeable(votes)
         assert model.converged
         assert model.theta == pytest.approx(true.theta, abs=0.04)
         assert model.phi == pytest.approx(true.phi, abs=0.06)

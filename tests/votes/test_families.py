@@ -1,5 +1,7 @@
 """The method `families`, on parsers whose accuracy and kinship are known."""
 
+from functools import cache
+
 import pytest
 
 import depagg
@@ -20,6 +22,7 @@ def best_las(parses):
     return max(system.las for system in scored(TRUTH, *parses).systems)
 
 
+@cache
 def clan_and_strangers(seed):
     """Six runs of one poor parser, then three better ones that share nothing."""
     ancestor = noisy(TRUTH, seed, 0.3)

@@ -2,12 +2,14 @@ import numpy as np
 import pytest
 
 from depagg.votes.counting import Votes
-from depagg.votes.paper import EMSettings, Independent, fit_independent
+from depagg.votes.paper import Independent, fit_independent
 from tests.votes.stories import (
     enumerated_posterior,
     independent_joint,
     log_likelihood,
     random_table,
+    start_from,
+    without_smoothing,
 )
 
 ACCURACY = np.array([0.9, 0.8, 0.6, 0.5, 0.4])
@@ -21,22 +23,26 @@ def test_posterior_matches_enumeration(observed):
 
 
 @pytest.mark.parametrize("observed", [False, True])
-def test_likelihood_never_falls(observed):
+def test_likelihood_never_falls(observed, monkeypatch):
     table = random_table(1, n_items=80)
-    votes = Votes.from_table(table)
-    fits = [fit_independent(votes, 6, observed, None, EMSettings(n, 0, 1e-9)) for n in range(1, 13)]
+    votes, fits = Votes.from_table(table), []
+    for iterations in range(1, 13):
+        without_smoothing(monkeypatch, iterations)
+        fits.append(fit_independent(votes, 6, observed))
     rises = np.diff([log_likelihood(independent_joint, model, table) for model in fits])
     assert rises.min() > -1e-6
     assert rises.sum() > 0.1
 
 
-def test_recovers_accuracies_from_different_starts():
+def test_recovers_accuracies_from_different_starts(monkeypatch):
     rng, shape = np.random.default_rng(2), (5000, len(ACCURACY))
     truth = rng.integers(4, size=(shape[0], 1))
     table = np.where(rng.random(shape) < ACCURACY, truth, (truth + rng.integers(1, 4, shape)) % 4)
     votes = Votes.from_table(table)
-    for start in (None, votes.support(np.array([0.1, 0.1, 0.1, 0.1, 0.6])), votes.supporters / 8):
-        assert fit_independent(votes, 4, start=start).accuracy == pytest.approx(ACCURACY, abs=0.025)
+    trust_last = votes.support(np.array([0.1, 0.1, 0.1, 0.1, 0.6]))
+    for start in (votes.winners(), trust_last, votes.supporters / 8):
+        start_from(monkeypatch, start)
+        assert fit_independent(votes, 4).accuracy == pytest.approx(ACCURACY, abs=0.025)
 
 
 def test_with_many_categories_a_top_voted_candidate_always_wins():
