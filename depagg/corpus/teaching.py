@@ -20,7 +20,6 @@ from depagg.learning.tokens import Tokenisation, learn_tokenisation
 from depagg.learning.treebank import learn_from_treebank
 from depagg.merging.model import Fitted
 from depagg.merging.pipeline import score, segmented, writes_conllu
-from depagg.merging.scored import Scored
 from depagg.merging.teaching import lesson_of, with_ratings
 from depagg.options import Options, Progress
 
@@ -44,14 +43,13 @@ def teach(
     sample = fit.scored
     if sample is None or learner.tokenisation:
         sample = score(panel, segmented(panel, model), model, options)
-    whole = sample if fit.is_whole else None
 
     found, corrected, labelled, warnings = None, [], [], list(fit.warnings)
     if own:
         corpus = corpus._replace(model=model)
         found = find_sentences(corpus, corrections, fit.labelled, progress)
-        corrected = _lessons(corpus, found.corrections, whole)
-        labelled = _lessons(corpus, found.labelled, whole)
+        corrected = _lessons(corpus, found.corrections)
+        labelled = _lessons(corpus, found.labelled)
         warnings += found.warnings
     if encoder and not (treebank or corrected or labelled):
         hint = "Check some words first, or give --treebank."
@@ -69,6 +67,7 @@ def teach(
     if encoder:
         encoder.encoded(text, progress)  # into the cache, while there is a progress bar
     model = with_ratings(model, sample, writes_conllu(panel, options))
+    whole = sample if fit.is_whole else None
     return replace(
         fit, model=model, warnings=warnings, found=found, uncorrected=uncorrected, scored=whole
     )
@@ -83,16 +82,10 @@ def _token_rules(fit: SampleFit, own: Sequence[Table], treebank: Table | None) -
     return learn_tokenisation(annotated, fit.sample, voted)
 
 
-def _lessons(
-    corpus: MergedCorpus, annotations: Sequence[ShardAnnotation], whole: Scored | None
-) -> list[Lesson]:
-    """Return a lesson for each block that has annotated words. `whole` is the only block."""
-    if whole:
-        lessons = [lesson_of(whole, x, corpus.model) for x in annotations[0].by_block.values()]
-    else:
-        blocks = annotated_blocks(corpus.shards, corpus.order, annotations)
-        work = partial(_lesson_in_block, corpus.model, corpus.options)
-        lessons = list(corpus.workers.run(work, blocks))
+def _lessons(corpus: MergedCorpus, annotations: Sequence[ShardAnnotation]) -> list[Lesson]:
+    """Return a lesson for each block that has annotated words."""
+    blocks = annotated_blocks(corpus.shards, corpus.order, annotations)
+    lessons = corpus.workers.run(partial(_lesson_in_block, corpus.model, corpus.options), blocks)
     return [lesson for lesson in lessons if lesson.analysis.n_words]
 
 

@@ -102,13 +102,13 @@ class Analysis:
 
     @cached_property
     def _best(self) -> Ints:
-        """(N,) each word's likeliest arc, or -1, which finds what the properties below append."""
+        """(N,) each word's likeliest arc, or -1 if it has none."""
         return first_maximum(self.arcs.word, self.arcs.chance, self.n_words)
 
     @cached_property
     def head(self) -> Ints:
         """(N,) that of the likeliest arc, or ROOT."""
-        return np.append(self.arcs.head, ROOT)[self._best]
+        return np.append(self.arcs.head, ROOT)[self._best]  # -1 finds what is appended
 
     @cached_property
     def relation(self) -> Ints:

@@ -222,8 +222,8 @@ def _encode(
         bounds.append(len(windows))
     batches = list(_batches(windows))
 
-    def run(batch: _PaddedBatch) -> list[Halves]:
-        return _forward(loaded, batch.width, [windows[at] for at in batch.windows], batch.n_rows)
+    def run(batch: list[int]) -> list[Halves]:
+        return _forward(loaded, [windows[at] for at in batch])
 
     vectors: dict[int, Halves] = {}
     threads = torch.get_num_threads()
@@ -231,7 +231,7 @@ def _encode(
     pool = ThreadPoolExecutor(1 if multiprocessing.parent_process() else usable_cores())
     try:
         for done, result in enumerate(pool.map(run, batches)):
-            vectors.update(zip(batches[done].windows, result, strict=True))
+            vectors.update(zip(batches[done], result, strict=True))
             if progress:
                 progress("encoding", done + 1, len(batches))
     finally:
@@ -248,24 +248,21 @@ def _pieces(loaded: _Loaded, forms: Sequence[str]) -> dict[str, list[int]]:
     return {form: ids[:most] or unknown for form, ids in zip(forms, cut["input_ids"], strict=True)}
 
 
-class _PaddedBatch(NamedTuple):
-    """A batch, which is padded to this width and number of rows."""
+def _padded_shape(window: Window) -> tuple[int, int]:
+    """Return the rows and the width of any batch that this window is in."""
+    n_pieces = sum(map(len, window)) + 2  # with the special ones at the ends
+    width = math.ceil(n_pieces / _PADDED_TO) * _PADDED_TO
+    return max(_BATCH_PIECES // width, 1), width
 
-    windows: list[int]
-    width: int
-    n_rows: int
 
-
-def _batches(windows: Sequence[Window]) -> Iterator[_PaddedBatch]:
-    """Group the windows that are about equally long."""
-    by_width = defaultdict(list)
+def _batches(windows: Sequence[Window]) -> Iterator[list[int]]:
+    """Yield the numbers of each batch's windows, which are about equally long."""
+    by_shape = defaultdict(list)
     for at, window in enumerate(windows):
-        n_pieces = sum(map(len, window)) + 2  # with the special ones at the ends
-        by_width[math.ceil(n_pieces / _PADDED_TO) * _PADDED_TO].append(at)
-    for width, own in by_width.items():
-        n_rows = max(_BATCH_PIECES // width, 1)
+        by_shape[_padded_shape(window)].append(at)
+    for (n_rows, _), own in by_shape.items():
         for start in range(0, len(own), n_rows):
-            yield _PaddedBatch(own[start : start + n_rows], width, n_rows)
+            yield own[start : start + n_rows]
 
 
 def _windows(words: Sequence[list[int]], most: int) -> Iterator[Window]:
@@ -281,12 +278,12 @@ def _windows(words: Sequence[list[int]], most: int) -> Iterator[Window]:
     yield window
 
 
-def _forward(loaded: _Loaded, width: int, windows: Sequence[Window], n_rows: int) -> list[Halves]:
+def _forward(loaded: _Loaded, windows: Sequence[Window]) -> list[Halves]:
     """Run the model on one batch, and return the vectors of each window's words."""
     import torch
 
     model, tokenizer, _ = loaded
-    ids = np.full((n_rows, width), tokenizer.pad_token_id or 0)
+    ids = np.full(_padded_shape(windows[0]), tokenizer.pad_token_id or 0)
     mask = np.zeros_like(ids)
     mask[:, 0] = 1
     for row, window in enumerate(windows):

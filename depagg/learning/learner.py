@@ -8,7 +8,7 @@ import json
 import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 
@@ -38,23 +38,17 @@ _FLOOR = 3e-4
 _MOST_FOR_A_WORD = 0.999
 
 
-class Opinion(Protocol):
-    """A source of scores: a regression, an encoder's probe, or a treebank's mixture of them."""
-
-    def scores(self, choices: Choices) -> Singles:
-        """Return a score for each option. Only differences within a group count."""
-
-    def averaged(self) -> "Opinion":
-        """Return what is kept of it once the folds are no longer needed."""
-
-
 @dataclass(frozen=True)
 class Mixture:
-    """The say of the present odds, of each parser's vote and of each source, in one task."""
+    """The say of the present odds, of each parser's vote and of each source, in one task.
+
+    A *source* has `scores` for a grid of options, of which only differences within a group count.
+    It is a regression, an encoder's probe, or a treebank's own mixture of those.
+    """
 
     prior: float
     votes: Sequence[float]
-    sources: Sequence[Opinion]
+    sources: Sequence["Regression | Probe | Mixture"]
     says: Sequence[float]
 
     def log_chances(self, choices: Choices) -> Singles:
@@ -72,6 +66,7 @@ class Mixture:
         return choices.log_softmax(total)
 
     def scores(self, choices: Choices) -> Singles:
+        """Return its scores as a source of another mixture."""
         return floored(self.log_chances(choices))
 
     def averaged(self) -> "Mixture":

@@ -289,8 +289,7 @@ class ArcProperties:
 
     def reach(self) -> Values:
         """Return the band of each arc's length, negative if the head is on the left."""
-        bands = np.searchsorted(_REACH_BANDS, np.arange(_REACH_BANDS[-1] + 1), "right")
-        return np.asarray(self.side * bands.take(self.high - self.low, mode="clip"))
+        return np.asarray(self.side * np.searchsorted(_REACH_BANDS, self.high - self.low, "right"))
 
     def between(self, marked: Bools) -> Values:
         """Return how many marked words each arc passes over, up to 2."""

@@ -21,7 +21,6 @@ if TYPE_CHECKING:
 N_FOLDS = 4
 _WEIGHT_STEPS = 256  # in 1.0; saved weights are whole numbers of these
 _SPARE_BITS = 4  # a view's hash table has 16 slots or more for each feature
-_ROWS = 1 << 15  # at a time, which bounds the memory
 # For L-BFGS. More steps on the many weights of the features only take longer.
 _ROUGHLY = {"maxiter": 14, "maxcor": 5, "ftol": 2e-3}
 _CLOSELY = {"maxiter": 30, "ftol": 1e-6}
@@ -39,7 +38,7 @@ class Vocabulary:
         """Return the features that at least `least` of these rows have, the commonest last."""
         keys = []
         for view in views:
-            own, counts = np.unique(_view_keys(choices, view, rows), return_counts=True)
+            own, counts = np.unique(_view_keys(choices, view)[rows], return_counts=True)
             order = np.argsort(counts, kind="stable")
             keys.append(own[order[counts[order] >= least]])
         return cls(views, keys)
@@ -56,23 +55,24 @@ class Vocabulary:
         cuts = np.searchsorted(features, self._firsts[1:])
         return Vocabulary(self.views, np.split(self._key_of[features], cuts))
 
-    def features(self, choices: Choices, rows: slice) -> Iterator[Ints]:
-        """Yield, for each view, the feature of each of these rows."""
+    def features(self, choices: Choices) -> Iterator[Ints]:
+        """Yield, for each view, the feature of each row."""
         for view, table in zip(self.views, self._tables, strict=True):
-            keys = _view_keys(choices, view, rows)
+            keys = _view_keys(choices, view)
             feature = table.take(keys & np.uint32(len(table) - 1))
-            feature *= self._key_of.take(feature) == keys
+            feature *= self._key_of.take(feature) == keys  # 0 if the slot is another key's
             yield feature
 
-    def matrix(self, choices: Choices, rows: slice) -> "csr_array[np.float32]":
-        """(rows, features) return which features each of these rows has."""
+    def matrix(self, choices: Choices) -> "csr_array[np.float32]":
+        """(rows, features) return which features each row has."""
         from scipy.sparse import csr_array
 
-        features = np.array(list(self.features(choices, rows))).T
+        features = np.array(list(self.features(choices))).T
         known = features > 0
         bounds = offsets(known.sum(axis=1)).astype(np.int32)
-        entries = np.ones(bounds[-1], dtype=np.float32), features[known], bounds
-        return csr_array(entries, (len(features), self.size))
+        features = features[known]
+        entries = np.ones(len(features), dtype=np.float32), features, bounds
+        return csr_array(entries, (len(choices.word), self.size))
 
     @cached_property
     def _firsts(self) -> Ints:
@@ -94,9 +94,9 @@ class Vocabulary:
         return tables
 
 
-def _view_keys(choices: Choices, view: str, rows: Ints | slice) -> Keys:
-    """Return a hash of all of a view's properties, for each of these rows."""
-    first, *others = (choices.properties[name][rows] for name in view.split())
+def _view_keys(choices: Choices, view: str) -> Keys:
+    """Return a hash of all of a view's properties, for each row."""
+    first, *others = (choices.properties[name] for name in view.split())
     keys = first + np.uint32(zlib.crc32(view.encode()))
     for other in others:
         keys += other
@@ -118,24 +118,14 @@ class Regression:
 
     def scores(self, choices: Choices) -> Singles:
         """Return a score for each option, from the fold that has not seen its word."""
-        scores = np.full((len(choices.word), len(self.classes) + 1), self.unknown, np.float32)
-        for start in range(0, len(scores), _ROWS):
-            rows = slice(start, start + _ROWS)
-            scores[rows, :-1] = self._own_scores(choices, rows)
+        fold, n_folds = choices.words.analysis.fold, self.weights.shape[1]
+        own_fold = 0 if fold is None else fold[choices.word] % n_folds
+        scores = np.zeros((len(choices.word), len(self.classes)), dtype=np.float32)
+        for feature in self.vocabulary.features(choices):
+            scores += self._table.take(feature * n_folds + own_fold, axis=0)
         number = {name: at for at, name in enumerate(self.classes)}
-        return scores.take([number.get(name, -1) for name in choices.classes], axis=1)
-
-    def _own_scores(self, choices: Choices, rows: slice) -> Any:
-        """Return the scores of some rows for this regression's own classes."""
-        if self._table.shape[1] == 1:  # Plain sums are then quicker than building a matrix.
-            features = self.vocabulary.features(choices, rows)
-            return np.reshape(sum(self._table.take(feature) for feature in features), (-1, 1))
-        scores = self.vocabulary.matrix(choices, rows) @ self._table
-        fold = choices.words.analysis.fold
-        if fold is None or self.weights.shape[1] == 1:
-            return scores
-        by_fold = scores.reshape(len(scores), len(self.classes), -1)
-        return by_fold[np.arange(len(scores)), :, fold[choices.word[rows]]]
+        own_class = np.array([number.get(name, -1) for name in choices.classes])
+        return np.where(own_class >= 0, scores.take(own_class, axis=1), np.float32(self.unknown))
 
     def averaged(self) -> "Regression":
         """Return the mean of the folds' models, rounded as it is saved, without tiny weights."""
@@ -152,11 +142,12 @@ class Regression:
 
     @cached_property
     def _table(self) -> Singles:
-        """(features, classes * folds)"""
-        n_features, n_folds = self.vocabulary.size, self.weights.shape[1]
-        table = np.zeros((n_features * len(self.classes), n_folds), dtype=np.float32)
-        table[self.pairs] = self.weights
-        return table.reshape(n_features, -1)
+        """(features * folds, classes) the weights, with 0 for the other pairs."""
+        n_folds, n_classes = self.weights.shape[1], len(self.classes)
+        table = np.zeros((self.vocabulary.size, n_folds, n_classes), dtype=np.float32)
+        feature, own_class = np.divmod(self.pairs, n_classes)
+        table[feature, :, own_class] = self.weights
+        return table.reshape(-1, n_classes)
 
 
 class Signal(NamedTuple):
@@ -192,15 +183,15 @@ def fit_regression(
     `spread` is that of the Gaussian prior on each weight. Only features of the right
     and the likeliest options get a weight, and only if they occur `least` times.
     """
-    from scipy.sparse import csr_array, vstack
+    from scipy.sparse import csr_array
 
-    seen = right.copy()
-    if choices.prior.max() > choices.prior.min() and choices.votes:
-        seen.ravel()[choices.best(choices.prior)] = True
-    vocabulary = Vocabulary.of(choices, views, np.flatnonzero(seen.any(axis=1)), least)
-    starts = range(0, len(choices.word), _ROWS)
-    matrix = vstack([vocabulary.matrix(choices, slice(at, at + _ROWS)) for at in starts], "csr")
-    feature, own_class = (matrix.T @ csr_array(seen.astype(np.float32))).nonzero()
+    weighted = right.copy()  # the options whose features get weights
+    has_favourites = choices.prior.max() > choices.prior.min()
+    if choices.votes and has_favourites:
+        weighted.ravel()[choices.best(choices.prior)] = True
+    vocabulary = Vocabulary.of(choices, views, np.flatnonzero(weighted.any(axis=1)), least)
+    matrix = vocabulary.matrix(choices)
+    feature, own_class = (matrix.T @ csr_array(weighted.astype(np.float32))).nonzero()
     pairs = np.sort(feature.astype(np.int64) * len(choices.classes) + own_class)
     weights = _weights_by_fold(_Likelihood(choices, right, signals), matrix, pairs, spread)
     return Regression(vocabulary, choices.classes, pairs, weights)

@@ -20,16 +20,8 @@ from depagg.learning.choices import (
     relation_choices,
     right_options,
 )
-from depagg.learning.learner import (
-    ArcStep,
-    ColumnStep,
-    Learner,
-    Mixture,
-    Opinion,
-    Step,
-    after_steps,
-)
-from depagg.learning.probe import PROBED_TASKS, fit_probe
+from depagg.learning.learner import ArcStep, ColumnStep, Learner, Mixture, Step, after_steps
+from depagg.learning.probe import PROBED_TASKS, Probe, fit_probe
 from depagg.learning.properties import HeadsAndRelations, Spelling, WordProperties
 from depagg.learning.regression import N_FOLDS, Regression, Signal, fit_regression, fit_says
 from depagg.learning.say import admitted, earned_says
@@ -196,7 +188,8 @@ class Teacher:
         right = right_options(choices, self.truth)
         if not right.any():
             return Mixture(1.0, (), (), ())
-        of_merge, of_sources, sources = _signals_of_merge(choices), list[Signal](), list[Opinion]()
+        of_merge, of_sources = _signals_of_merge(choices), list[Signal]()
+        sources: list[Probe | Regression] = []
         if self._probe and choices.task in PROBED_TASKS and "words" in seeing:
             sources.append(self._probe)
             of_sources.append(Signal(self._probe.scores(choices), _PROBE_SAY, _SAY_SPREAD))

@@ -1,5 +1,6 @@
 """Learn from a treebank: annotated text that no parser was run on."""
 
+import math
 from dataclasses import replace
 from itertools import pairwise
 
@@ -30,7 +31,8 @@ def learn_from_treebank(
     """Return the learner with a treebank's steps, and warnings. `sample` is of the merged text."""
     words, truth = Lesson.of_treebank(treebank)
     learner = replace(learner, labels=truth.values(DEPREL), treebank_words=treebank.n_words)
-    is_seen, warnings = _in_treebank(sample.table, treebank), []
+    is_seen = _in_treebank(sample.table, treebank)
+    warnings = []
     if (share := is_seen[sample.table.word_sentence].mean()) > _MUCH_OF_THE_TEXT:
         warnings.append(
             f"{share:.0%} of the text is in the treebank; its trees are not copied, but scores "
@@ -99,8 +101,8 @@ def _compared_part(sample: Analysis, usable: Bools) -> Analysis:
     if sizes[usable].sum() < _LEAST_COMPARED:
         usable = np.ones(len(sizes), dtype=bool)
     stride = max(sizes[usable].sum() / _COMPARED_WORDS, 1)
-    n_before = np.cumsum(usable) - 1
-    return sample.of_sentences(usable & (n_before % stride < 1))
+    is_on_stride = (np.cumsum(usable) - 1) % stride < 1  # one in every 2.5 usable ones, say
+    return sample.of_sentences(usable & is_on_stride)
 
 
 def grammar_arcs(
@@ -117,7 +119,7 @@ def grammar_arcs(
     """
     whole = Lesson.of_treebank(treebank)
     extra = [Lesson.of_treebank(other)] if other else []
-    n_parts = -(-treebank.n_words // MAX_LEARNT_WORDS)
+    n_parts = math.ceil(treebank.n_words / MAX_LEARNT_WORDS)
     part_of = treebank.sentences[:-1] * n_parts // treebank.n_words
     judged = []
     for number in np.unique(part_of):

@@ -93,26 +93,33 @@ def merge_taught(
     held = overlay.held() if overlay else None
     merged = _with_tags_on_new_words(choose(scored, model, options, held), model, options)
 
-    tally, unlearnt = CheckTally(), None
+    learnt = Counter[Change]()
     if model.learner:
         unlearnt = choose(as_voted, replace(model, learner=None), options)
-        tally.learnt = _learnt_changes(unlearnt, merged, recuts)
+        learnt = _learnt_changes(unlearnt, merged, recuts)
     if uncorrected is None or (uncorrected is model and not overlay):
-        return merged, tally
-    if unlearnt and not (uncorrected.learner and uncorrected.learner.steps):
-        before = unlearnt
-    else:
-        before = choose(as_voted, uncorrected, options)
-    new_head, new_label = _changed(before, merged, same_words(scored.alignment.segmentation, voted))
-    is_checked = held.has_either if held else np.zeros(len(new_head), dtype=bool)
-    tally.others_changed = int(np.sum((new_head | new_label) & ~is_checked))
+        return merged, CheckTally(learnt=learnt)
+    before = choose(as_voted, uncorrected, options)
+    if overlay:
+        columns = _with_given_tags(merged, before, scored.columns, overlay)
+        merged = replace(merged, columns=columns, overlay=overlay)
+    return merged, replace(_corrected_changes(before, merged), learnt=learnt)
+
+
+def _corrected_changes(before: Merged, after: Merged) -> CheckTally:
+    """Count what corrections changed in a block, which may have none of its own."""
+    same = same_words(after.alignment.segmentation, before.alignment.segmentation)
+    new_head, new_label = _changed(before, after, same)
+    is_changed, overlay, held = new_head | new_label, after.overlay, after.corrected
     if not (overlay and held):
-        return merged, tally
-    tally.sentences, tally.recut = overlay.annotation.table.n_sentences, overlay.n_recut
-    tally.words = int(is_checked.sum())
-    tally.wrong = int(np.sum((new_head & held.has_head) | (new_label & held.has_deprel)))
-    columns = _with_given_tags(merged, before, scored.columns, overlay)
-    return replace(merged, columns=columns, overlay=overlay), tally
+        return CheckTally(others_changed=int(is_changed.sum()))
+    return CheckTally(
+        sentences=overlay.annotation.table.n_sentences,
+        recut=overlay.n_recut,
+        words=int(held.has_either.sum()),
+        wrong=int(np.sum((new_head & held.has_head) | (new_label & held.has_deprel))),
+        others_changed=int(np.sum(is_changed & ~held.has_either)),
+    )
 
 
 def _changed(before: Merged, after: Merged, same: Ints) -> tuple[Bools, Bools]:

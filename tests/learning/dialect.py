@@ -3,6 +3,8 @@
 import random
 from functools import cache
 
+from threadpoolctl import threadpool_limits
+
 import depagg
 from tests.parses import opened
 from tests.simulated import noisy
@@ -74,8 +76,14 @@ def merged(parses=PARSES, **options):
 
 
 @cache
+def untaught():
+    return merged()
+
+
+@cache
 def taught():
-    return merged(corrections=TAUGHT, confidence=True, review=200)
+    with threadpool_limits(1):
+        return merged(corrections=TAUGHT, confidence=True, review=200)
 
 
 def accuracy(result, *columns):

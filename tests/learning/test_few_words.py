@@ -3,6 +3,7 @@
 import gzip
 import io
 import json
+from functools import cache
 from itertools import chain
 from pathlib import Path
 
@@ -44,6 +45,11 @@ def split_truth():
 CHECKED, OTHERS = split_truth()
 
 
+@cache
+def corrected(method):
+    return depagg.merge(inputs(), method=method, corrections=opened(CHECKED), confidence=True)
+
+
 def las_on_others(result):
     return scored(OTHERS, result.text).systems[0].las
 
@@ -51,8 +57,7 @@ def las_on_others(result):
 @pytest.mark.parametrize("method", [None, "families"])
 def test_checked_words_overturn_a_wrong_consensus_on_the_others(method):
     before = depagg.merge(inputs(), method=method)
-    after = depagg.merge(inputs(), method=method, corrections=opened(CHECKED))
-    assert las_on_others(after) > max(las_on_others(before) + 3, 88)
+    assert las_on_others(corrected(method)) > max(las_on_others(before) + 3, 88)
 
 
 def test_they_put_the_best_parser_first():
@@ -61,11 +66,8 @@ def test_they_put_the_best_parser_first():
 
 
 def test_the_order_of_the_inputs_makes_no_difference():
-    first, second = (
-        depagg.merge(files, corrections=opened(CHECKED), confidence=True).text
-        for files in (inputs(), inputs()[::-1])
-    )
-    assert first == second
+    backwards = depagg.merge(inputs()[::-1], corrections=opened(CHECKED), confidence=True)
+    assert backwards.text == corrected(None).text
 
 
 def test_a_model_holds_the_arcs_and_learns_nothing():
@@ -76,10 +78,10 @@ def test_a_model_holds_the_arcs_and_learns_nothing():
 
 
 def test_a_saved_model_of_another_method_keeps_what_it_learnt():
-    direct = depagg.merge(inputs(), method="families", corrections=opened(CHECKED))
     depagg.fit(inputs(), method="families", corrections=opened(CHECKED)).save(file := io.StringIO())
     model = opened(file.getvalue())
-    assert depagg.merge(inputs(), model=model, corrections=opened(CHECKED)).text == direct.text
+    again = depagg.merge(inputs(), model=model, corrections=opened(CHECKED), confidence=True)
+    assert again.text == corrected("families").text
 
 
 @pytest.mark.slow

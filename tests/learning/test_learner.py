@@ -11,11 +11,19 @@ from pathlib import Path
 from statistics import mean
 
 import pytest
-from threadpoolctl import threadpool_limits
 
 import depagg
 from tests.corpus.corpora import contents, use_blocks_of
-from tests.learning.dialect import GOLD, N_TAUGHT, PARSES, TAUGHT, accuracy, merged, taught
+from tests.learning.dialect import (
+    GOLD,
+    N_TAUGHT,
+    PARSES,
+    TAUGHT,
+    accuracy,
+    merged,
+    taught,
+    untaught,
+)
 from tests.parses import opened
 from tests.simulated import TRUTH, edited, noisy
 from tests.support import REPOSITORY, is_tree, run, save, sentence, words_of
@@ -26,7 +34,7 @@ ARC = "head", "deprel"
 
 @pytest.mark.parametrize("columns", [ARC, ("upos",), ("feats",), ("lemma",)])
 def test_it_learns_what_no_parser_proposed(columns):
-    assert accuracy(merged(), *columns) < 91
+    assert accuracy(untaught(), *columns) < 91
     assert accuracy(taught(), *columns) > 97
     assert all(is_tree([int(x.head) for x in words]) for words in words_of(taught().text))
 
@@ -48,7 +56,7 @@ def test_every_method_learns_and_knows_how_well(method):
 def test_half_arcs_teach_their_half(blanked):
     given = {"head": "deprel", "deprel": "head"}[blanked]
     halves = edited(TAUGHT, lambda row, _: row._replace(**{blanked: "_"}))
-    assert accuracy(merged(corrections=halves), given) > max(95, accuracy(merged(), given) + 8)
+    assert accuracy(merged(corrections=halves), given) > max(95, accuracy(untaught(), given) + 8)
 
 
 def test_single_words_teach():
@@ -65,7 +73,7 @@ def test_on_an_open_word_a_tag_counts_only_if_it_differs_from_the_merges():
     def opened_arcs(text, change=lambda row: row):
         return edited(text, lambda row, _: change(row)._replace(head="_", deprel="_"))
 
-    plain = merged()
+    plain = untaught()
     shown = "".join(blocks_of(plain.text)[:N_TAUGHT])
     assert merged(corrections=opened_arcs(shown)).text == plain.text
     retagged = opened_arcs(shown, lambda row: row._replace(upos="DET") if row.form == "ta" else row)
@@ -77,10 +85,12 @@ def test_on_an_open_word_a_tag_counts_only_if_it_differs_from_the_merges():
 def test_the_users_options_beat_what_is_learnt():
     parses = dict(zip("abc", map(opened, PARSES), strict=True))
     kept = depagg.merge(parses, corrections=opened(TAUGHT), keep_columns="a")
-    assert accuracy(kept, "upos", "feats", "lemma") == accuracy(merged(), "upos", "feats", "lemma")
+    assert accuracy(kept, "upos", "feats", "lemma") == accuracy(
+        untaught(), "upos", "feats", "lemma"
+    )
     assert accuracy(kept, *ARC) > 95
-    held = merged(corrections=TAUGHT, segmentation=merged().text, keep_arcs=True)
-    assert accuracy(held, *ARC) == accuracy(merged(), *ARC)
+    held = merged(corrections=TAUGHT, segmentation=untaught().text, keep_arcs=True)
+    assert accuracy(held, *ARC) == accuracy(untaught(), *ARC)
 
 
 @pytest.mark.parametrize("n_sentences", [1, 12])
@@ -100,7 +110,7 @@ def test_confidence_and_the_runner_up_cover_its_arcs():
 
 
 def test_the_report_counts_the_changes_that_the_output_has(tmp_path):
-    before, after = (chain(*words_of(x.text)[N_TAUGHT:]) for x in (merged(), taught()))
+    before, after = (chain(*words_of(x.text)[N_TAUGHT:]) for x in (untaught(), taught()))
     pairs = [(old, new) for old, new in zip(before, after, strict=True)]
     changes = {(x.column, x.old, x.new): x.words for x in taught().learnt.changes}
     n_subtypes = sum(
@@ -109,7 +119,7 @@ def test_the_report_counts_the_changes_that_the_output_has(tmp_path):
     )
     assert changes["DEPREL", "obl:tmod", "obl:unmarked"] == n_subtypes > 20
     assert changes["UPOS", "PRON", "DET"] == sum(old.upos != new.upos for old, new in pairs)
-    gain = accuracy(taught(), "head") - accuracy(merged(), "head")
+    gain = accuracy(taught(), "head") - accuracy(untaught(), "head")
     assert taught().learnt.expected_gain == pytest.approx(gain, abs=5)
 
     *files, answers = save(tmp_path, *PARSES, TAUGHT)
@@ -157,8 +167,7 @@ def test_workers_threads_and_the_order_of_the_inputs_change_no_byte(folder, monk
     command = [sys.executable, "-m", "depagg", "merge", *files[::-1], "--corrections", answers]
     env = os.environ | {"OPENBLAS_NUM_THREADS": "2", "PYTHONHASHSEED": "2"}
     done = subprocess.run([*command, "--confidence"], capture_output=True, env=env, cwd=REPOSITORY)
-    with threadpool_limits(1):
-        assert done.stdout == merged(corrections=TAUGHT, confidence=True).as_bytes()
+    assert done.stdout == taught().as_bytes()
     use_blocks_of(monkeypatch, 300)
     one, two = (merged(corrections=TAUGHT, confidence=True, jobs=jobs) for jobs in (1, 2))
     assert (one.text, one.learnt) == (two.text, two.learnt)

@@ -7,7 +7,7 @@ from functools import cache
 import pytest
 
 import depagg
-from tests.learning.dialect import GOLD, PARSES, TAUGHT, TREEBANK, accuracy, merged
+from tests.learning.dialect import GOLD, PARSES, TAUGHT, TREEBANK, accuracy, merged, untaught
 from tests.parses import opened, scored
 from tests.simulated import TRUTH, noisy
 from tests.support import run, save
@@ -23,7 +23,7 @@ def with_treebank():
 
 @pytest.mark.parametrize("columns", [ARC, ("upos",), ("feats",), ("lemma",)])
 def test_it_brings_its_conventions(columns):
-    assert accuracy(with_treebank(), *columns) > accuracy(merged(), *columns) + 5
+    assert accuracy(with_treebank(), *columns) > accuracy(untaught(), *columns) + 5
 
 
 def test_the_report_says_what_was_learnt_from():
