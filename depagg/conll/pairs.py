@@ -10,6 +10,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import product
 from typing import NamedTuple
 
 from depagg.conll.inputs import name_of, read_text
@@ -78,9 +79,11 @@ def read_pairs(
 # A pair on each line.
 
 
-class _PairColumns(NamedTuple):
-    """Where a header puts the keys and the values."""
+class _PairHeader(NamedTuple):
+    """A header's line, and in which of its cells it names the keys and the values."""
 
+    number: int
+    separator: str
     key: int
     value: int
     n_titles: int
@@ -89,8 +92,13 @@ class _PairColumns(NamedTuple):
 def _line_pairs(text: str, file: str, numbers: bool) -> Iterator[tuple[int, _Pair]]:
     numbered = enumerate(text.split("\n"), 1)
     lines = {number: _bare(line) for number, line in numbered if not _NO_PAIR.match(line)}
-    pairs = _pairs_under_header(lines, numbers)
-    if pairs is None:
+    if header := _find_header(lines):
+        pairs = {
+            number: _titled_pair(line, header, numbers)
+            for number, line in lines.items()
+            if number > header.number and line != lines[header.number]  # Joined files repeat it.
+        }
+    else:
         pairs = _pairs_without_header(lines, numbers)
     for number, pair in pairs.items():
         if pair is None:
@@ -135,46 +143,42 @@ def _filled(cells: list[str], separator: str) -> list[str]:
     return cells[filled[0] : filled[-1] + 1]
 
 
-def _pairs_under_header(lines: dict[int, str], numbers: bool) -> dict[int, _Pair | None] | None:
-    """Each line's pair, or None for a bad line; or None for all if the file has no header."""
-    opening = list(lines.items())[:_HEADER_LINES]
+def _find_header(lines: dict[int, str]) -> _PairHeader | None:
+    """Return the header, if one comes before the first pair."""
     for separator in (*_MARKS, _BLANKS):
-        for header_number, header in opening:
-            cells = _cells(header, separator)
+        for number in list(lines)[:_HEADER_LINES]:
+            cells = _cells(lines[number], separator)
             if columns := _titled_columns(cells):
-                return {
-                    number: _titled_pair(line, separator, columns, numbers)
-                    for number, line in lines.items()
-                    if number > header_number and line != header  # Joined files repeat it.
-                }
-            is_title = "\t" not in header.strip() and separator == _BLANKS and _is_tabbed(lines)
+                return _PairHeader(number, separator, *columns, n_titles=sum(map(bool, cells)))
+            is_title = separator == _BLANKS and _lacks_the_usual_tab(number, lines)
             if len(_filled(cells, separator)) == 2 and not is_title:
                 break  # This is a pair, so no header can follow.
     return None
 
 
-def _is_tabbed(lines: dict[int, str]) -> bool:
-    return 2 * sum("\t" in line.strip() for line in lines.values()) > len(lines)
+def _lacks_the_usual_tab(number: int, lines: dict[int, str]) -> bool:
+    """Whether a line has no tab though most have, so that its spaces are those of a title."""
+    n_tabbed = sum("\t" in line.strip() for line in lines.values())
+    return "\t" not in lines[number].strip() and 2 * n_tabbed > len(lines)
 
 
-def _titled_columns(cells: list[str]) -> _PairColumns | None:
+def _titled_columns(cells: list[str]) -> tuple[int, int] | None:
     """Return the columns of keys and values, if these cells are a header."""
     titles = [cell.casefold() for cell in cells]
     if any(map(_NUMBER.fullmatch, titles)):
         return None
     keys = [at for at, title in enumerate(titles) if _KEY_TITLES.fullmatch(title)]
     values = [at for kind in _VALUE_TITLES for at, x in enumerate(titles) if kind.fullmatch(x)]
-    for key in keys:
-        for value in values:
-            if titles[key] != titles[value]:
-                return _PairColumns(key, value, sum(map(bool, titles)))
+    for key, value in product(keys, values):
+        if titles[key] != titles[value]:
+            return key, value
     return None
 
 
-def _titled_pair(line: str, separator: str, columns: _PairColumns, numbers: bool) -> _Pair | None:
+def _titled_pair(line: str, header: _PairHeader, numbers: bool) -> _Pair | None:
     """A row's key and value, unless it lacks one or has a cell that may be a part of one."""
+    _, separator, key, value, n_titles = header
     cells = _cells(line, separator)
-    key, value, n_titles = columns
     if n_titles == len(filled := _filled(cells, separator)) == 2:  # however the two are lined up
         return (filled[0], filled[1]) if key < value else (filled[1], filled[0])
     if len(cells) <= max(key, value) or not (cells[key] and cells[value]):
@@ -201,7 +205,7 @@ def _pairs_without_header(lines: dict[int, str], numbers: bool) -> dict[int, _Pa
             has_decimal_comma = pair and "," in pair[1] and _NUMBER.fullmatch(pair[1])
             if own[number] != _BLANKS and not has_decimal_comma:
                 pairs[number] = None
-        if _is_tabbed(lines) and "\t" not in lines[min(lines)].strip():
+        if lines and _lacks_the_usual_tab(min(lines), lines):
             pairs[min(lines)] = None
     return pairs
 

@@ -369,7 +369,8 @@ class ArcProperties:
         own_root = size + words.analysis.table.word_sentence  # a head for each sentence's roots
         present_head = np.where(words.head[:-1] == ROOT, own_root, words.head[:-1])
         head = np.where(self.head == ROOT, own_root[self.word], self.head)
-        # In a list of the present arcs by head and then word, siblings are neighbours.
+        # An arc is the number head * size + word, so that sorting puts siblings side by side.
+        # The two that are added have no real head, and give every arc a neighbour on each side.
         present = np.concatenate([[-1], np.sort(present_head * size + words.word), [2 * size**2]])
         arc = head * size + self.word
         earlier = present[np.searchsorted(present, arc, "left") - 1]

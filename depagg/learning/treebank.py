@@ -140,6 +140,7 @@ def _cross_validated(lesson: Lesson, n_judged: int, progress: Progress | None) -
     parsed = teacher.analysis
     _learn_second_pass(teacher)
     if teacher.steps:
+        # Run the second pass again, with the treebank's own arcs as each word's context.
         head, relation = lesson.truth.tree_over(parsed)
         # As a voter without a say, the treebank keeps its own arcs among the scored ones.
         voter = Voter(replace(parsed.table, head=head), relation, 0.0)
