@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from depagg.arrays import Bools
 from depagg.conll.column import BLANK, DEPREL, MISC, TAG_COLUMNS, Column
 from depagg.conll.trees import NO_HEAD
 
@@ -63,8 +64,8 @@ class Facts:
         counts = Counter(table.columns[DEPREL][labelled].counts()) + Counter(dict(self.labels))
         is_full = self.n_labels + len(labelled) >= COUNTED_LABELS
         last = table.word_sentence[labelled].max(initial=-1) if is_full else table.n_sentences
-        comments = table.comments[table.comment_sentence <= last].strings()
-        ids = [line.encode() for line in comments if is_sent_id(line)]
+        is_id = _are_sent_ids(table.comments) & (table.comment_sentence <= last)
+        ids = [line.encode() for line in table.comments[is_id][:KEPT_SENT_IDS].strings()]
         return replace(
             self,
             labels=tuple(sorted(counts.items())),
@@ -80,7 +81,7 @@ class Facts:
         misc_keys: set[str] = set()
         if len(self.misc_keys) < MAX_MISC_KEYS:
             misc_keys = _misc_keys(table.columns[MISC]) | _misc_keys(table.range_column(MISC))
-        comment_keys = self.comment_keys | _standard_keys(table.comments, self.comment_keys)
+        comment_keys = self.comment_keys | _standard_keys(table.comments)
         sample = self.sent_id_sample
         return replace(
             self,
@@ -118,17 +119,16 @@ def has_capital(label: str) -> bool:
     return relation != relation.lower()
 
 
-def is_sent_id(comment: str) -> bool:
-    return comment.startswith(("# sent_id", "#sent_id"))
+def _are_sent_ids(comments: Column) -> Bools:
+    return comments.starts_with("# sent_id") | comments.starts_with("#sent_id")
 
 
 def _with_ids_of(known: IdSample, table: "Table") -> IdSample:
     """Extend a sample by the IDs of a table's sentences."""
-    sentence_of: dict[int, int] = {}
-    for line, sentence in zip(table.comments.strings(), table.comment_sentence, strict=True):
-        if is_sent_id(line):
-            name = line.partition("sent_id")[2].lstrip(" =:")
-            sentence_of.setdefault(zlib.crc32(name.encode()), sentence)
+    is_id = _are_sent_ids(table.comments)
+    lines, sentences = table.comments[is_id].strings(), table.comment_sentence[is_id].tolist()
+    hashes = [zlib.crc32(line.partition("sent_id")[2].lstrip(" =:").encode()) for line in lines]
+    sentence_of = dict(zip(hashes[::-1], sentences[::-1], strict=True))  # the first with each ID
     keys = sorted(sentence_of)[:_SAMPLED_IDS]
     first_tokens = table.sentence_tokens[[sentence_of[key] for key in keys]]
     sample = dict(known)
@@ -150,11 +150,7 @@ def _misc_keys(fields: Column) -> set[str]:
     return {entry.partition("=")[0] or BLANK for entry in set(entries) if entry}
 
 
-def _standard_keys(comments: Column, known: frozenset[str]) -> set[str]:
-    """Return the standard keys of these comments, or none if that adds nothing to those `known`."""
-    lines = comments.distinct()[0]
-    text = "".join(lines)
-    if not any(key in text for key in _STANDARD_KEYS if key not in known):
-        return set()
-    spellings = {line.partition("=")[0] for line in lines}
+def _standard_keys(comments: Column) -> set[str]:
+    """Return the standard keys of these comments."""
+    spellings = comments.before_equals().distinct()[0]
     return {found[1] for found in map(STANDARD_KEY.match, spellings) if found}

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from depagg.arrays import Bools, Bytes, Ints, ranges, run_starts
-from depagg.conll.column import DEPREL, FORM, HEAD, ID, UPOS, XPOS, Column
+from depagg.conll.column import BLANK, DEPREL, FORM, HEAD, ID, UPOS, XPOS, Column
 from depagg.conll.dialects import Dialect
 from depagg.conll.rows import WHITESPACE_TAGS
 from depagg.conll.spans import Spans, padded
@@ -119,9 +119,11 @@ def _cell_spans(buffer: Bytes, cells: Ints, column: int) -> Spans:
 
 
 def _encoded(buffer: Bytes, cells: Ints, column: int) -> Column:
-    if not cells.shape[1]:
-        return Column.repeated("", 0)
-    return Column.of_spans(_cell_spans(buffer, cells, column))
+    spans = _cell_spans(buffer, cells, column)
+    # Most files leave several columns blank.
+    if spans.length.max(initial=0) <= 1 and (buffer[spans.start] == ord(BLANK)).all():
+        return Column.repeated(BLANK, len(spans))
+    return Column.of_spans(spans)
 
 
 def _require(condition: Bools | bool) -> None:

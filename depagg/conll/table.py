@@ -216,14 +216,14 @@ class Table:
         n_nodes = np.searchsorted(self.empty_node_place, n_words + n_sentences)
         return replace(
             self,
-            columns=Columns(lambda column: self.columns[column][:n_words].compact()),
+            columns=Columns(lambda column: self.columns[column][:n_words]),
             head=self.head[:n_words],
             sentences=self.sentences[: n_sentences + 1],
             tokens=self.tokens[: n_tokens + 1],
-            range_columns=Columns(lambda column: self.range_column(column)[:n_ranges].compact()),
-            comments=self.comments[:n_comments].compact(),
+            range_columns=Columns(lambda column: self.range_column(column)[:n_ranges]),
+            comments=self.comments[:n_comments],
             comment_sentence=self.comment_sentence[:n_comments],
-            empty_nodes=self.empty_nodes[:n_nodes].compact(),
+            empty_nodes=self.empty_nodes[:n_nodes],
             empty_node_place=self.empty_node_place[:n_nodes],
             line=self.line[:n_sentences],
             lines_above=self.lines_above[:n_words],

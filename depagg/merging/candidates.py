@@ -53,11 +53,9 @@ class Utf8(NamedTuple):
 
     @classmethod
     def of(cls, column: Column) -> "Utf8":
-        strings, which = column.distinct()
-        data = np.frombuffer("\n".join([*strings, ""]).encode(), np.uint8)
-        end = np.flatnonzero(data == ord("\n"))
-        start = np.append(0, end + 1)[:-1]
-        ending = np.zeros(len(strings), dtype=np.int64)
+        spans, which = column.vocabulary.spans, column.codes
+        data, start, end = spans.buffer, spans.start, spans.end
+        ending = np.zeros(len(spans), dtype=np.int64)
         for back in 1, 2, 3:
             ending = ending << 8 | data[np.maximum(end - back, start)]
         return cls((end - start)[which], data[start].astype(np.int64)[which], ending[which])

@@ -143,12 +143,12 @@ def _voted_layout(
 
 def spelt_texts(forms: Column, no_space_after: Bools, sentence_tokens: Ints) -> list[str]:
     """Return each sentence as its tokens spell it."""
-    spacing = np.where(no_space_after, 0, 1)
-    spacing[sentence_tokens[1:] - 1] = 2
-    pieces = np.empty(2 * len(forms), dtype=object)
-    pieces[0::2] = forms.vocabulary.strings[forms.codes]
-    pieces[1::2] = np.array(["", " ", "\n"], dtype=object)[spacing]
-    return "".join(pieces.tolist()).split("\n")[:-1]
+    nothing = 0xFF  # a byte that UTF-8 never has
+    following = np.where(no_space_after, nothing, ord(" ")).astype(np.uint8)
+    following[sentence_tokens[1:] - 1] = ord("\n")
+    return (
+        forms.spans().separated(following).replace(bytes([nothing]), b"").decode().split("\n")[:-1]
+    )
 
 
 def _text_lines(panel: Panel, segmentation: Segmentation, no_space_after: Bools) -> list[str]:

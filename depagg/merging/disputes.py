@@ -265,4 +265,4 @@ def _by_text(vote: ColumnVote, word: Ints, code: Ints, support: Floats) -> Featu
 def _times_in(column: Column, strings: Column) -> Ints:
     """Return how often a column has each of these strings."""
     uses = np.bincount(column.codes, minlength=len(column.vocabulary) + 1)
-    return uses[lookup(column.vocabulary.hashes, strings.hashes)]
+    return uses[lookup(column.vocabulary.hashes, strings.vocabulary.hashes)][strings.codes]

@@ -17,7 +17,7 @@ from tests.support import row
 
 # Short strings collide often; long ones take the hash's other paths.
 STRINGS = st.lists(
-    st.text("a_é", max_size=3) | st.text("ab語", max_size=4).map(lambda end: "x" * 45 + end),
+    st.text("a_é=", max_size=3) | st.text("ab語", max_size=4).map(lambda end: "x" * 45 + end),
     max_size=12,
 )
 WITH_EMPTY_NODES = (
@@ -51,6 +51,8 @@ def test_chained_columns_have_equal_codes_for_equal_strings_only(first, second):
     assert len(set(zip(column.codes, strings, strict=True))) == len(set(column.codes))
     assert column.codes.tolist() == Column.of(strings[::-1]).codes[::-1].tolist()
     assert column.is_in("a", "_").tolist() == [string in ("a", "_") for string in strings]
+    assert column.starts_with("aa").tolist() == [string.startswith("aa") for string in strings]
+    assert column.before_equals().strings() == stored(x.partition("=")[0] for x in strings)
     assert column[1:].map(str.upper).strings() == [string.upper() for string in strings[1:]]
 
 
