@@ -28,7 +28,7 @@ from depagg.merging.model import Fitted
 from depagg.merging.pipeline import choose, score, segmented
 from depagg.merging.trained import TrainedScorer
 from depagg.options import Input, Inputs, Options
-from depagg.report.suspects import SuspectList, Witness, unannotated
+from depagg.report.suspects import Findings
 from depagg.report.witnesses import Grammar, GrammarWitness, ParserWitness
 from depagg.ud.schemes import FOREIGN, TO_CONVERT
 
@@ -39,25 +39,6 @@ _LEARNT_BY_HEART = 0.97
 _WORDS_TO_TELL = 500
 
 
-class Findings(SuspectList):
-    """The suspects, and the warnings on the files."""
-
-    def __init__(self, names: Sequence[str], options: Options) -> None:
-        super().__init__(options.top, names, options.rules)
-        self.warnings: list[str] = []
-        self._unannotated_lines: list[int] = []
-
-    def add(self, block: Table, witness: Witness) -> None:
-        super().add(block, witness)
-        self._unannotated_lines += block.line[unannotated(block)].tolist()
-
-    def warn_of_treebank(self, file: str, repairs: Counter[str]) -> None:
-        self.warnings += repair_warnings([file], [repairs], gold=True)
-        if lines := self._unannotated_lines:
-            sentences = count(len(lines), "sentence")
-            self.warnings.append(f"{file}: {sentences} without any arc, on {name_lines(lines)}")
-
-
 def check_treebank(treebank: Input, inputs: Input | Inputs, options: Options) -> Findings:
     """Find a treebank's most suspect arcs, and write the page if the options ask for it."""
     given = source_of(treebank, "treebank", options.reading)
@@ -66,7 +47,7 @@ def check_treebank(treebank: Input, inputs: Input | Inputs, options: Options) ->
     refuse_double_stdin(origins)
     _refuse_unusable(given, parsers, options)
     refuse_overwriting([options.html], origins)
-    findings = Findings([source.name for source in parsers], options)
+    findings = Findings(options.top, [source.name for source in parsers], options.rules)
     with writing() as open_output:
         page = None if options.html is None else open_output(options.html)
         new_source = _rereadable(given)
@@ -81,7 +62,7 @@ def check_treebank(treebank: Input, inputs: Input | Inputs, options: Options) ->
         else:
             _check_by_grammar(new_source(), other, encoder, options, findings)
         if page:
-            from depagg.report.html import render_check_page
+            from depagg.report.html import render_check_page  # late: it needs jinja2
 
             sentences = findings.sentences()
             text = render_check_page(given.file, findings.names, sentences, findings.warnings)
@@ -124,7 +105,7 @@ def _check_by_grammar(
     treebank = _whole(source)
     grammar = Grammar(treebank, other, encoder, options.progress)
     findings.add(treebank, GrammarWitness(grammar, treebank))
-    findings.warn_of_treebank(source.file, treebank.repairs)
+    findings.warnings += _treebank_warnings(source, treebank.repairs, findings.unannotated_lines)
     if (n_words := treebank.n_words + (other.n_words if other else 0)) < _FEW_WORDS:
         findings.warnings.append(
             f"{source.file}: a grammar learnt from {count(n_words, 'word')} doubts many "
@@ -200,10 +181,8 @@ def _check_blocks(
         table = output_table(merged, model, block.number)
         findings.add(panel.parses[-1], ParserWitness(merged, table, order, by_text, by_grammar))
 
-        arcs, has_arc = (
-            merged.arcs.table[voter_of_input],
-            merged.arcs.head[voter_of_input] != NO_HEAD,
-        )
+        arcs = merged.arcs.table[voter_of_input]
+        has_arc = merged.arcs.head[voter_of_input] != NO_HEAD
         n_arcs += has_arc.sum(axis=1)
         n_shared += (has_arc & (arcs == arcs[-1])).sum(axis=1)
         for total, voter in zip(repairs, voter_of_input, strict=True):
@@ -212,10 +191,18 @@ def _check_blocks(
             options.progress("checking", done, corpus.n_blocks)
 
     *parsers, treebank = corpus.sources[: len(order)]
-    findings.warn_of_treebank(treebank.file, repairs[-1])
+    findings.warnings += _treebank_warnings(treebank, repairs[-1], findings.unannotated_lines)
     findings.warnings += repair_warnings([source.file for source in parsers], repairs[:-1])
     for source, arcs, shared in zip(parsers, n_arcs, n_shared, strict=False):
         findings.warnings += _parser_warnings(source, arcs, shared, findings.n_words)
+
+
+def _treebank_warnings(source: Source, repairs: Counter[str], unannotated: list[int]) -> list[str]:
+    warnings = repair_warnings([source.file], [repairs], gold=True)
+    if unannotated:
+        sentences = count(len(unannotated), "sentence")
+        warnings.append(f"{source.file}: {sentences} without any arc, on {name_lines(unannotated)}")
+    return warnings
 
 
 def _parser_warnings(parser: Source, n_arcs: int, n_shared: int, n_words: int) -> list[str]:

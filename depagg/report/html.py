@@ -10,9 +10,13 @@ import json
 import math
 import os
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from functools import cache
 from graphlib import TopologicalSorter
+from importlib.resources import files
 from typing import Any, Literal
+
+import jinja2
 
 from depagg._version import __version__
 from depagg.errors import count, printable
@@ -70,11 +74,23 @@ def render_check_page(
 
 
 def _render(data: Mapping[str, Any], **values: Any) -> str:
-    import jinja2  # late: most runs write no page
+    script = _bundle("main.js")
+    return _template().render(
+        **values,
+        data=data,
+        version=__version__,
+        tiers=TIERS,
+        style="\n".join(map(_source, _STYLES)),
+        script=script,
+        # The page's security policy lets this one script run, and nothing else run or load.
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    )
 
-    loader = jinja2.PackageLoader("depagg.report", "page")
+
+@cache
+def _template() -> jinja2.Template:
     environment = jinja2.Environment(
-        loader=loader,
+        loader=jinja2.FunctionLoader(_source),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
@@ -83,24 +99,14 @@ def _render(data: Mapping[str, Any], **values: Any) -> str:
     )
     environment.filters.update(printable=printable, counted=count)
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-
-    def source_of(name: str) -> str:
-        return loader.get_source(environment, name)[0]
-
-    script = _bundle("main.js", source_of)
-    return environment.get_template("page.html").render(
-        **values,
-        data=data,
-        version=__version__,
-        tiers=TIERS,
-        style="\n".join(map(source_of, _STYLES)),
-        script=script,
-        # The page's security policy lets this one script run, and nothing else run or load.
-        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-    )
+    return environment.get_template("page.html")
 
 
-def _bundle(entry: str, source_of: Callable[[str], str]) -> str:
+def _source(name: str) -> str:
+    return (files("depagg.report") / "page" / name).read_text(encoding="utf-8")
+
+
+def _bundle(entry: str) -> str:
     """Join `entry` and all that it imports into one script, each module after its imports.
 
     A page opened from a file cannot import. The modules keep to named imports from their own
@@ -111,7 +117,7 @@ def _bundle(entry: str, source_of: Callable[[str], str]) -> str:
     waiting = [entry]
     while waiting:
         if (name := waiting.pop()) not in sources:
-            sources[name] = source_of(name)
+            sources[name] = _source(name)
             imports[name] = [module for _, module in _IMPORT.findall(sources[name])]
             waiting += imports[name]
     order = TopologicalSorter(imports).static_order()

@@ -42,7 +42,7 @@ _CHECKED: dict[tuple[bool, bool], Checked] = {
 }
 
 
-def priorities(merged: Merged, options: Options) -> Floats:
+def _priorities(merged: Merged, options: Options) -> Floats:
     """(N,) return the words' priorities: the highest are asked, and a word at 0 never is.
 
     The least confident words crowd into tables and wrongly split sentences, and teach little of
@@ -110,7 +110,7 @@ def worth_reviewing(merged: Merged, options: Options, cutoffs: Cutoffs) -> list[
 
     Without the `cutoffs` that earlier blocks set, describing them would take as long as merging.
     """
-    priority = priorities(merged, options)
+    priority = _priorities(merged, options)
     best_words = np.argsort(-priority, kind="stable")[: options.reviewed]
     best_words = best_words[priority[best_words] > cutoffs.priority]
     confidence = np.where(_in_part(merged, options), sentence_confidence(merged), np.inf)
@@ -128,7 +128,7 @@ def review_sentences(
     """
     if not (wanted := worth_reviewing(merged, options, cutoffs)):
         return []
-    ballots, priority = Ballots(merged, table, order), priorities(merged, options).tolist()
+    ballots, priority = Ballots(merged, table, order), _priorities(merged, options).tolist()
     confidence, head_id = np.round(merged.confidence, _DECIMALS).tolist(), table.head_id.tolist()
 
     def described(word: int) -> ReviewWord:

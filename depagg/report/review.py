@@ -88,7 +88,7 @@ class ReviewSentence:
     text: str
     confidence: float
     words: tuple[ReviewWord, ...]
-    conllu: str = ""  # its lines, for the multiword tokens and the other columns
+    conllu: str  # its lines, for the multiword tokens and the other columns
     one_root: bool = True  # a second root would be an error
 
 
@@ -218,11 +218,6 @@ def review_file(sentences: Sequence[ReviewSentence]) -> bytes:
 def rows_of(sentence: ReviewSentence) -> list[list[str]]:
     """Return the ten cells of each word and multiword token, without the empty nodes."""
     rows = [line.split("\t") for line in sentence.conllu.split("\n") if line[:1].isdecimal()]
-    if not rows:
-        rows = [
-            [str(word_id), word.form, "_", word.upos, "_", "_", "_", "_", "_", "_"]
-            for word_id, word in enumerate(sentence.words, 1)
-        ]
     return [row for row in rows if "." not in row[0]]
 
 

@@ -90,18 +90,20 @@ class Witness(Protocol):
     def on(self, word: int) -> Testimony: ...
 
 
-class SuspectList:
-    """The `top` suspects so far, with their sentences. `names` are the parsers'."""
+class Findings:
+    """The `top` suspects so far, their sentences, and warnings. `names` are the parsers'."""
 
     def __init__(self, top: int, names: Sequence[str], by_rules: bool) -> None:
         self._top, self.names, self._by_rules = top, names, by_rules
         self._sentences: dict[int, ReviewSentence] = {}
         self.suspects: list[Suspect] = []
+        self.warnings: list[str] = []
+        self.unannotated_lines: list[int] = []  # where the sentences without any arc start
         self.n_sentences = self.n_words = self.n_disputed = self.n_breaking = 0
 
     def add(self, block: Table, witness: Witness) -> None:
         """Take in the treebank's next block."""
-        broken = breaches(block, witness.margin) if self._by_rules else {}
+        broken = _breaches(block, witness.margin) if self._by_rules else {}
         score = _scores(witness.margin, broken)
         lowest = self.suspects[-1].score if len(self.suspects) == self._top else -np.inf
         words = np.argsort(-score, kind="stable")[: self._top]
@@ -120,6 +122,7 @@ class SuspectList:
         self.n_words += block.n_words
         self.n_disputed += int(np.sum(witness.margin > -np.inf))
         self.n_breaking += len(broken)
+        self.unannotated_lines += block.line[_unannotated(block)].tolist()
 
     def _suspect(
         self, block: Table, word: int, testimony: Testimony, score: float, breach: Breach | None
@@ -208,20 +211,22 @@ def _context(sentence: ReviewSentence, word_id: int) -> str:
     return " ".join(forms[max(word_id - 1 - _NEIGHBOURS, 0) : word_id + _NEIGHBOURS])
 
 
-def breaches(block: Table, margin: Floats) -> dict[int, Breach]:
+def _breaches(block: Table, margin: Floats) -> dict[int, Breach]:
     """Return the gravest rule that each word breaks. `margin` says how suspect each word is.
 
     What nobody has annotated yet breaks none: a sentence without heads, a word without UPOS, or a
     fixed expression without ExtPos.
     """
     words, binding = CodedWords.of(block), _binding_rules(block)
-    is_unannotated = unannotated(block)[block.word_sentence]
-    is_untagged, opens_fixed = block.columns[UPOS].blank, words.has(words.labelled("fixed"))
+    is_unannotated = _unannotated(block)[block.word_sentence]
+    opens_fixed = words.has(words.labelled("fixed"))
 
     def only_lacks_annotation(word: int, rule: Rule) -> bool:
-        if rule == Rule.TAG_AND_RELATION and opens_fixed[word] and not is_unannotated[word]:
+        if is_unannotated[word]:
+            return True
+        if rule == Rule.TAG_AND_RELATION and opens_fixed[word]:
             return feature_facts(block.columns[FEATS][word]).extpos < 0
-        return bool(is_unannotated[word] or (rule == Rule.UNKNOWN_TAG and is_untagged[word]))
+        return rule == Rule.UNKNOWN_TAG and block.columns[UPOS][word] == BLANK
 
     broken: dict[int, Breach] = {}
     for word, rule, other in find_faults(words):
@@ -233,7 +238,7 @@ def breaches(block: Table, margin: Floats) -> dict[int, Breach]:
     return broken
 
 
-def unannotated(block: Table) -> Bools:
+def _unannotated(block: Table) -> Bools:
     """(S,) mark the sentences in which no word has a head."""
     marked: Bools = np.logical_and.reduceat(block.head == NO_HEAD, block.sentences[:-1])
     return marked

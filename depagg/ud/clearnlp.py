@@ -184,18 +184,17 @@ def _fix(tree: Tree, forms: Sequence[str], label: str, followed_by: Bools | None
         found = tree.spelt(form) & tree.before(found)
     if not found.any():
         return
-    first = np.flatnonzero(found)
-    words = first + np.arange(len(forms))[:, None]
-    heads = tree.head[words]
-    outside = (heads < first) | (heads > words[-1])
-    head = np.where(outside, heads, NO_HEAD).max(axis=0)
-    whole = (~outside | (heads == head)).all(axis=0) & (head != NO_HEAD)
-    whole &= ~tree.labelled("fixed")[words].any(axis=0) & ~tree.has(tree.labelled("fixed"))[first]
-    first, later, head = first[whole], words[1:, whole], head[whole]
-    tree.head[first] = head
-    tree.relabel(first[~tree.labelled("conj")[first]], label)
-    tree.head[later] = first
-    tree.relabel(later.ravel(), "fixed")
+    is_fixed = tree.labelled("fixed")
+    opens_fixed, is_conjunct = tree.has(is_fixed), tree.labelled("conj")
+    for first in np.flatnonzero(found).tolist():
+        words = range(first, first + len(forms))
+        heads_outside = set(tree.head[words].tolist()).difference(words)
+        is_whole = len(heads_outside) == 1 and NO_HEAD not in heads_outside
+        if is_whole and not (opens_fixed[first] or is_fixed[words].any()):
+            tree.head[words], tree.head[first] = first, heads_outside.pop()
+            tree.label[words[1:]] = tree.code("fixed")
+            if not is_conjunct[first]:
+                tree.label[first] = tree.code(label)
     stray = tree.labelled("fixed")[tree.head]
     tree.head[stray] = tree.head[tree.head[stray]]
 
@@ -203,13 +202,14 @@ def _fix(tree: Tree, forms: Sequence[str], label: str, followed_by: Bools | None
 def _coordination(tree: Tree) -> None:
     """Hang all conjuncts from the first, and each conjunction from the conjunct after it."""
     is_conjunct = tree.labelled("conj") & ~tree.precedes_head & (tree.head >= 0)
-    size = len(tree.word)
-    conjuncts = np.sort(tree.head[is_conjunct] * size + tree.word[is_conjunct])
-    joiners = np.flatnonzero(tree.labelled("cc") & ~tree.precedes_head & (tree.head >= 0))
-    place = np.searchsorted(conjuncts, tree.head[joiners] * size + joiners)
-    head, following = np.divmod(np.append(conjuncts, -size)[place], size)
-    joins = head == tree.head[joiners]
-    tree.head[joiners[joins]] = following[joins]
+    is_joiner = tree.labelled("cc") & ~tree.precedes_head
+    next_conjunct: dict[int, int] = {}  # of each head, as the words are read backwards
+    for word in np.flatnonzero(is_conjunct | is_joiner)[::-1].tolist():
+        head = tree.head.item(word)
+        if is_conjunct[word]:
+            next_conjunct[head] = word
+        elif head in next_conjunct:
+            tree.head[word] = next_conjunct[head]
     tree.flatten(is_conjunct)
     tree.flatten(tree.labelled("appos"))
 

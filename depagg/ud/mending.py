@@ -68,11 +68,11 @@ def mend(
         has_features=coded.has_features & given.columns[FEATS],
         lacks_typo=coded.lacks_typo & given.columns[FEATS],
     )
-    revisions = [
+    starts = [
         Revision(_words_of(sentence, table, coded, given), faults=list(faults))
-        for sentence, faults in groupby(find_faults(coded), lambda x: coded.sentence[x.word])
+        for sentence, faults in groupby(find_faults(coded), lambda x: coded.sentence.item(x.word))
     ]
-    revisions = [_by_force(revision, coded) for revision in _searched(revisions, proposals, coded)]
+    revisions = [_by_force(revision, coded) for revision in _searched(starts, proposals, coded)]
     arcs, tags = {}, {}
     for revision in _without_needless_changes(revisions, coded):
         for word, new in revision.changes.items():

@@ -384,13 +384,14 @@ def _of_punctuation(words: CodedWords, is_rootless: Bools) -> _Broken:
     is_suspect |= np.maximum.reduceat(rightmost, bounds)[::2] > stops
 
     def crossed_by(mark: int, start: int, stop: int) -> int | None:
+        """Return a word whose arc crosses the mark's, which passes over the words `start:stop`."""
         if mark < start:
             word = start + int(leftmost[start:stop].argmin())
             far_end, passes_mark = leftmost[word], leftmost[word] < mark
         else:
             word = start + int(rightmost[start:stop].argmax())
             far_end, passes_mark = rightmost[word], rightmost[word] > mark
-        if passes_mark:
+        if passes_mark:  # An arc is known by its dependent, which may be either end.
             return word if head[word] == far_end else int(far_end)
         # An arc may leave past the mark's head, if it comes back to that head.
         heads = head[start:stop]

@@ -7,7 +7,6 @@ from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from enum import Enum
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -183,17 +182,9 @@ def roles_under_ud(files: Sequence[LabelCounts], renames: Mapping[str, str]) -> 
 
 def output_is_ud(parses: Sequence[Table], renames: Mapping[str, str]) -> bool:
     """Return whether the merge of these voters has UD's relations; the same in every block."""
-    pairs = tuple(renames.items())
-    return any(
-        parse.dialect.role == CONVERTED
-        or (parse.dialect.role == NATIVE and _is_ud(parse.facts.labels, pairs))
-        for parse in parses
-    )
-
-
-@lru_cache(maxsize=256)
-def _is_ud(labels: tuple[tuple[str, int], ...], renames: tuple[tuple[str, str], ...]) -> bool:
-    return _scheme_after_renaming(dict(labels), dict(renames)) == Scheme.UD
+    natives = (dict(parse.facts.labels) for parse in parses if parse.dialect.role == NATIVE)
+    schemes = (_scheme_after_renaming(labels, renames) for labels in natives)
+    return bool(having_role(parses, CONVERTED).any()) or Scheme.UD in schemes
 
 
 def renamed_counts(labels: LabelCounts, renames: Mapping[str, str]) -> Counter[str]:

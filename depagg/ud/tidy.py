@@ -37,7 +37,6 @@ _SPACES = re.compile(r"\s{2,}")
 _NO_SPACE = "SpaceAfter=No"
 
 _ID_LINE, _TEXT_LINE = "# sent_id = ", "# text = "
-_WELL_FORMED = re.compile(r"# (?:(sent_id) = [^\s/]+|(text) = \S.*\S)")
 _PARALLEL_ID = re.compile(
     r"#\s*parallel_id\s*=\s*[a-z]+/[-0-9a-z]+(/(?=.)(alt[1-9][0-9]*)?(part[1-9][0-9]*)?)?"
 )
@@ -77,8 +76,7 @@ def _respelt(column: Column, respell: Callable[[str], str], where: Bools | None 
 
 def plain_text(text: str) -> str:
     """Return text in Unicode's composed form, with single spaces, and none at either end."""
-    text = unicodedata.normalize("NFC", text)
-    return text if text.split() == [text] else _SPACES.sub(" ", text.strip())
+    return _SPACES.sub(" ", unicodedata.normalize("NFC", text).strip())
 
 
 def modern_label(label: str) -> str:
@@ -155,14 +153,12 @@ def with_goeswith_marks(table: Table, given: GivenCells) -> Table:
     """Give a word typed with a space Typo=Yes on its first part, and nothing on the others."""
     is_part = table.columns[DEPREL].array(lambda label: label.partition(":")[0] == "goeswith")
     is_part &= table.head >= 0
-    if not is_part.any():
-        return table
     is_first = np.zeros_like(is_part)
     is_first[table.head[is_part]] = True
-    is_free = {column: ~given.columns[column] for column in (LEMMA, FEATS)}
-    lemma = table.columns[LEMMA].replaced(is_part & is_free[LEMMA], BLANK)
-    feats = table.columns[FEATS].replaced(is_part & is_free[FEATS], BLANK)
-    feats = _respelt(feats, lambda x: with_feature(x, "Typo", "Yes"), is_first & is_free[FEATS])
+    lemma_is_free, feats_are_free = ~given.columns[LEMMA], ~given.columns[FEATS]
+    lemma = _respelt(table.columns[LEMMA], lambda _: BLANK, is_part & lemma_is_free)
+    feats = _respelt(table.columns[FEATS], lambda _: BLANK, is_part & feats_are_free)
+    feats = _respelt(feats, lambda x: with_feature(x, "Typo", "Yes"), is_first & feats_are_free)
     return table.with_columns({LEMMA: lemma, FEATS: feats})
 
 
@@ -221,8 +217,6 @@ def _valid_comments(written: Sequence[str]) -> tuple[list[str | None], list[str]
 def _valid_comment(line: str) -> tuple[str | None, str]:
     """Return a comment's key, if it is one of UD's own, and the line as UD writes it."""
     line = unicodedata.normalize("NFC", line)
-    if found := _WELL_FORMED.fullmatch(line):
-        return found[1] or found[2], line
     before, equals, value = line.partition("=")
     if not (found := STANDARD_KEY.match(before)):
         if _PARALLEL_ID.fullmatch(line):
@@ -283,8 +277,6 @@ def _with_spacing(table: Table, had_no_space: Bools, no_space: Bools) -> Table:
     def with_entry(misc: str) -> str:
         return _NO_SPACE if misc == BLANK else f"{misc}|{_NO_SPACE}"
 
-    if np.array_equal(had_no_space, no_space):
-        return table
     misc = _respelt(table.token_column(MISC), without_entry, had_no_space & ~no_space)
     misc = _respelt(misc, with_entry, no_space & ~had_no_space)
     is_word = np.diff(table.tokens) == 1

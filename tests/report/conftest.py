@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from itertools import chain, count
 
 import pytest
 
@@ -37,7 +38,12 @@ def visit(tab):
         opened.add(path.as_uri())
         tab.set_viewport_size({"width": width, "height": height})
         tab.emulate_media(color_scheme=scheme)
-        tab.goto(f"{path.as_uri()}#view={view}")
+        if tab.url.partition("#")[0] == path.as_uri():
+            # Writing the document anew takes a third of the time of going there.
+            tab.evaluate("hash => history.replaceState(null, '', hash)", f"#view={view}")
+            tab.set_content(path.read_text(encoding="utf-8"))
+        else:
+            tab.goto(f"{path.as_uri()}#view={view}")
         return tab
 
     for event, listener in listeners.items():
@@ -49,10 +55,18 @@ def visit(tab):
     assert trouble == []
 
 
+@pytest.fixture(scope="package")
+def shared_file(tmp_path_factory):
+    return tmp_path_factory.mktemp("shown") / "page.html"
+
+
 @pytest.fixture
-def show(visit, tmp_path):
+def show(visit, shared_file, tmp_path):
+    """Opens a page of these sentences. Every test's first has one path, where the tab can stay."""
+    paths = chain([shared_file], (tmp_path / f"page{number}.html" for number in count()))
+
     def open_page(*sentences, report=REPORT, view="sentences", **window):
-        path = tmp_path / f"page{len(list(tmp_path.iterdir()))}.html"
+        path = next(paths)
         path.write_text(page_of(report, sentences), encoding="utf-8")
         return visit(path, view, **window)
 

@@ -1,9 +1,12 @@
 """Reports and sentences for the page's tests, and ways to read a page."""
 
+from dataclasses import replace
+
 from depagg.options import Options
 from depagg.report.command import merge_again
 from depagg.report.html import render_page
 from depagg.report.review import Candidate, ReviewSentence, ReviewWord
+from tests.support import row
 
 MARKUP = '</script><!--<b id="x">&amp;"{{ 1 }}'
 
@@ -65,7 +68,14 @@ WITH_GOLD = {
 }
 
 
+def with_lines(sentence):
+    words = enumerate(sentence.words, 1)
+    lines = "".join(row(at, each.form, upos=each.upos) for at, each in words)
+    return replace(sentence, conllu=sentence.conllu or lines)
+
+
 def page_of(report, sentences, **options):
+    sentences = list(map(with_lines, sentences))
     return render_page(report, sentences, merge_again(None, None, Options()), Options(**options))
 
 
@@ -75,7 +85,7 @@ def word(form, head, deprel, confidence=0.99, candidates=None, **more):
 
 
 def sentence(*words, number=1, sent_id=None):
-    return ReviewSentence(number, sent_id, " ".join(w.form for w in words), 0.8, words)
+    return ReviewSentence(number, sent_id, " ".join(w.form for w in words), 0.8, words, "")
 
 
 def chain(forms):

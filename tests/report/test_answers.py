@@ -171,8 +171,10 @@ def test_gold_arcs_are_shown_and_filter_the_errors(show):
     assert "the oracle LAS is 93.50" in page.inner_text("#view-sentences")
 
 
-def test_the_search_works_where_the_address_cannot_be_changed(show):
-    page = show(BIRDS, CAFE)
+def test_the_search_works_where_the_address_cannot_be_changed(visit, tmp_path):
+    path = tmp_path / "page.html"  # not the shared one, whose window outlives a test
+    path.write_text(page_of(REPORT, [BIRDS, CAFE]), encoding="utf-8")
+    page = visit(path, "sentences")
     page.evaluate("void (history.replaceState = () => { throw new Error('too often'); })")
     page.fill("#search", "saw birds")
     assert texts(page, ".text .hit") == ["saw", "birds"]

@@ -18,6 +18,7 @@ from tests.report.pages import (
     sentence,
     texts,
     tree,
+    with_lines,
     word,
 )
 from tests.support import arcs_of, words_of
@@ -135,7 +136,7 @@ def test_an_arc_checked_earlier_is_saved_anew_when_it_has_to_move(show, tmp_path
 
 def test_a_treebank_gets_the_moved_arcs_too_and_the_command_to_apply_them(visit, tmp_path):
     path = tmp_path / "check.html"
-    path.write_text(render_check_page("my bank.conllu", ["a", "b", "c"], [BIRDS]))
+    path.write_text(render_check_page("my bank.conllu", ["a", "b", "c"], [with_lines(BIRDS)]))
     page = visit(path)
     assert texts(page, ".chosen .tag") == ["treebank"]
     press(page, "o 0 Enter")

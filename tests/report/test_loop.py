@@ -13,6 +13,7 @@ from tests.support import GOLD, SYSTEMS, arcs_of, is_tree, run, words_of
 from tests.treebanks import validation_errors
 
 pytestmark = pytest.mark.slow
+SMALL_PAGE = "--html", "page.html", "--review", 5, "--method", "vote"
 
 
 def asked(page):
@@ -84,7 +85,7 @@ def test_answers_reach_the_treebank(visit, folder):
 def test_edited_tags_and_no_others_are_written(visit, folder, command):
     shutil.copy(SYSTEMS[3], "bank.conllu")
     if command == "merge":
-        run("merge", *SYSTEMS, "-o", "out.conllu", "--html", "page.html", "--method", "vote")
+        run("merge", *SYSTEMS, "-o", "out.conllu", *SMALL_PAGE)
     else:
         run("check", "bank.conllu", *SYSTEMS[:2], "--top", 5, "--html", "page.html")
     names = {"merge": ["out.conllu"] * 2, "check": ["bank.conllu", "corrected-bank.conllu"]}
@@ -139,7 +140,7 @@ def test_shards_that_repeat_ids_and_text_give_a_valid_review_file_that_finds_its
 
 
 def test_a_saved_file_is_not_taken_for_a_parser(visit, folder):
-    run("merge", *SYSTEMS, "-o", "merged.conllu", "--html", "page.html", "--method", "vote")
+    run("merge", *SYSTEMS, "-o", "merged.conllu", *SMALL_PAGE)
     page = visit(folder / "page.html")
     press(page, "c")  # so that it has tags, as a parser's file does
     saved, _ = save(page, folder)

@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import re
 import shutil
 import subprocess
 import sysconfig
@@ -33,7 +34,9 @@ def node(*arguments, given=""):
 
 
 def test_the_modules_pass_their_own_tests():
-    node("--test", *sorted(SCRIPTS.glob("*.test.js")))
+    # In one process, since `node --test` starts one for each file.
+    imports = "".join(f'import("{path.as_uri()}");' for path in sorted(SCRIPTS.glob("*.test.js")))
+    assert re.search(r"pass [1-9]", node("--eval", imports))
 
 
 def random_rows(rng):
