@@ -73,7 +73,7 @@ def publish(table: ResultTable, folder: Path = RESULTS) -> None:
 
 
 def _print(table: ResultTable) -> None:
-    shown = rich.table.ResultTable(box=rich.box.SIMPLE_HEAD, pad_edge=False)
+    shown = rich.table.Table(box=rich.box.SIMPLE_HEAD, pad_edge=False)
     for title, numeric in zip(table.header, table.numeric(), strict=True):
         shown.add_column(title, justify="right" if numeric else "left")
     for row in table.texts():

@@ -14,7 +14,7 @@ from depagg.api.ratings import ParserRating, rate_parsers, verdict_of
 from depagg.conll.outputs import write_whole
 from depagg.conll.overwriting import refuse_overwriting
 from depagg.conll.sources import check_readable
-from depagg.corpus.fitting import fit_inputs, sample_warnings
+from depagg.corpus.fitting import fit_inputs, read_past_sample, sample_warnings
 from depagg.corpus.inputs import OpenInputs
 from depagg.errors import count
 from depagg.merging.model import Fitted, encode_model, read_model
@@ -138,6 +138,7 @@ def fit(inputs: Inputs, options: Options) -> Model:
         opened.keep_for_rereading()
         refuse_as_parsers(opened.voters)
         fitting = fit_inputs(opened, options)
+        read_past_sample(opened, options.progress)
         warnings = sample_warnings(opened, fitting)
     parsers = rate_parsers(fitting.model, fitting.order, opened.files)
     checked_words = fitting.found.n_checked if fitting.found else 0

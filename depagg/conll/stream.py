@@ -25,7 +25,7 @@ from depagg.ud import labels as ud
 
 OPENING_BYTES = 1 << 18
 _MAX_PIECE_BYTES = 1 << 23
-_MAX_LINES_AHEAD = 4 * MAX_BLOCK_WORDS
+_MAX_LINES_AHEAD = 2 * MAX_BLOCK_WORDS
 _LONG_SENTENCE = 500  # rows
 _NEWLINE, _HASH = b"\n#"
 _SENTENCE_NUMBER = re.compile(rb"#\s*sentence_number\s*=")
@@ -192,7 +192,10 @@ class Stream:
             is_last = self.ends_within(rows)
             n_lines = len(self._is_row) if is_last else self._lines_in(rows)
             piece = Piece(self.name, self.dialect, self._data[: self._starts[n_lines]], self.line)
-            table = read_piece(piece, peeking=True)
+            try:
+                table, has_faults = read_piece(piece), False
+            except DepaggError:  # Cutting its last sentence short may be all that is wrong.
+                table, has_faults = read_piece(piece, peeking=True), True
             if is_last or table.n_sentences > 1:
                 break
             if rows > MAX_BLOCK_WORDS:
@@ -202,7 +205,7 @@ class Stream:
         # Unless the file ends here, the last sentence may go on, and is left to the next window.
         lines = np.append(table.line - self.line, n_lines) if is_last else table.line - self.line
         lines[0] = 0
-        if table.repairs["invalid_line"] or table.repairs["invalid_sentence"]:
+        if has_faults:
             read_piece(
                 piece if is_last else replace(piece, data=piece.data[: self._starts[lines[-1]]])
             )

@@ -20,7 +20,7 @@ from depagg.merging.labels import Labels
 from depagg.merging.model import Fitted
 from depagg.merging.pipeline import scores_as_default
 from depagg.merging.scored import Scored
-from depagg.options import Options
+from depagg.options import Options, Progress
 from depagg.ud.schemes import rename
 
 _MOST_OF_THE_TEXT = 0.9
@@ -123,6 +123,12 @@ def _doubts(opened: OpenInputs, options: Options, fit: SampleFit) -> list[str]:
     if not options.has_checked_words and options.weights is None:
         warnings += gamble_warnings(fit.model)
     return warnings
+
+
+def read_past_sample(opened: OpenInputs, progress: Progress | None) -> None:
+    """Go through the whole files, so that a fault outside the sample is refused as in a merge."""
+    for shard in opened.shards:
+        shard.corpus.settle(progress)
 
 
 def sample_warnings(opened: OpenInputs, fit: SampleFit) -> list[str]:

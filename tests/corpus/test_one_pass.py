@@ -16,7 +16,7 @@ from tests.corpus.corpora import (
     use_blocks_of,
     with_errors,
 )
-from tests.support import save, words_of
+from tests.support import save, sentence, words_of
 from tests.treebanks import blocks_of
 
 pytestmark = pytest.mark.slow
@@ -156,3 +156,13 @@ def test_gold_in_any_order_scores_the_merge_as_its_file_is_scored(rows, folder, 
     shown = [word for each in result.review for word in each.words if word.gold]
     assert len(shown) > 100
     assert all(labels.get(word.form, word.gold.deprel) == word.gold.deprel for word in shown)
+
+
+@pytest.mark.parametrize("command", [depagg.fit, depagg.rank])
+def test_a_fault_outside_the_sample_is_refused(command, folder, monkeypatch):
+    use_blocks_of(monkeypatch, 200)
+    monkeypatch.setattr("depagg.corpus.sample.SAMPLE_ROWS", 300)
+    texts = [conllu(parse) for parse in parsers_of(trees(300))]
+    texts = [text + sentence(f"The/{head}/det end/0/root") for text, head in zip(texts, "229")]  # noqa: B905
+    with pytest.raises(depagg.DepaggError, match="HEAD is 9"):
+        command(save(folder, *texts))
