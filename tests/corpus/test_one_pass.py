@@ -134,11 +134,13 @@ def test_the_sample_is_spread_over_the_whole_text(poor_half, folder):
     halves = [GOLD[:125], GOLD[125:]]
     halves[poor_half] = with_errors(halves[poor_half], 0, 0.9)
     parses = [halves[0] + halves[1], *(with_errors(GOLD, seed, 0.05) for seed in (1, 2))]
-    steps = set()
+    steps = {}
     model = depagg.fit(
-        save(folder, *map(conllu, parses)), method="families", progress=lambda x, *_: steps.add(x)
+        save(folder, *map(conllu, parses)),
+        method="families",
+        progress=lambda x, *_: steps.setdefault(x),
     )
-    assert steps == {"sampling"}
+    assert list(steps) == ["sampling", "reading"]  # The sample needs no pass through the files.
     assert model.to_dict()["sample_words"] < 600
     assert 50 < model.parsers[0].accuracy < 80
 
