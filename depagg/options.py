@@ -12,7 +12,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from numbers import Integral, Real
 from typing import IO, TYPE_CHECKING, Any
@@ -58,7 +58,7 @@ class Option:
     help: str
     default: Any = None  # True or False makes a switch
     choices: Sequence[str] = ()
-    limits: tuple[float, float] | None = None  # of a number, which is whole if they are
+    limits: tuple[float, float] | None = None  # of a number, which is whole if they are ints
     reads: bool = False  # it names an input
     writes: bool = False  # it names an output
     picks: bool = False  # it names one of the parsers' files
@@ -194,7 +194,7 @@ class _Gold:
 
 @dataclass(frozen=True, kw_only=True)
 class _Breakdowns:
-    by: str | Sequence[str] = option(
+    by: str | Iterable[str] = option(
         REPORT,
         "Break the result down.",
         default=(),
@@ -514,35 +514,40 @@ def _checked_values(keywords: type[Any], values: Mapping[str, Any]) -> dict[str,
     """Check each value against its declaration. Those that ask for the default are left out."""
     declared = options_of(keywords)
     given = {
-        name: value
+        name: _checked_value(name, declared[name], value)
         for name, value in values.items()
         if value is not None or declared[name].keeps_none
     }
     for name, value in given.items():
-        each, flag = declared[name], flag_of(name, declared[name])
-        if each.choices:
-            for one in listed(value) if each.repeats else [value]:
-                _check_choice(each.noun or name, str(one), each.choices)
-        if each.limits and value is not None:
-            _check_number(flag, value, *each.limits)
-        needed = [other for other in each.needs if other in declared]
+        needed = [other for other in declared[name].needs if other in declared]
         if needed and _is_set(value) and not any(_is_set(given.get(other)) for other in needed):
-            raise needing(flag, " or ".join(map(flag_of, needed)))
+            raise needing(flag_of(name, declared[name]), " or ".join(map(flag_of, needed)))
     return given
+
+
+def _checked_value(name: str, declared: Option, value: Any) -> Any:
+    """Return the value, with a switch as a bool, and any collection of choices as a tuple."""
+    if isinstance(declared.default, bool):
+        return bool(value)
+    if declared.choices:
+        is_several = declared.repeats and isinstance(value, Iterable) and not isinstance(value, str)
+        chosen = tuple(value) if is_several else (value,)
+        for one in chosen:
+            if str(one) not in declared.choices:
+                cause = f"unknown {declared.noun or name} {quote(str(one))}"
+                raise DepaggError(cause, f"Choose from {', '.join(declared.choices)}.")
+        return chosen if declared.repeats else value
+    if declared.limits and value is not None:
+        _check_number(flag_of(name, declared), value, *declared.limits)
+    return value
 
 
 def _check_number(flag: str, value: float, low: float, high: float) -> None:
     if not (isinstance(value, Real) and low <= value <= high):
-        raise DepaggError(f"{flag} is {value!r}", f"Give a number from {low:,g} to {high:,g}.")
+        hint = f"Give a number from {int(low):,} to {int(high):,}."
+        raise DepaggError(f"{flag} is {value!r}", hint)
     if isinstance(low, int) and not isinstance(value, Integral):
         raise DepaggError(f"{flag} is {value!r}", "Give a whole number.")
-
-
-def _check_choice(noun: str, value: object, choices: Collection[str]) -> None:
-    if value is not None and value not in list(choices):
-        raise DepaggError(
-            f"unknown {noun} {quote(str(value))}", f"Choose from {', '.join(choices)}."
-        )
 
 
 def needing(flag: str, other: str) -> DepaggError:

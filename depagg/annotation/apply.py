@@ -15,15 +15,7 @@ from depagg.align.text import normal_form
 from depagg.annotation.answers import Answer, answers_in, cycles, is_edited, spelt_cycle
 from depagg.annotation.locate import Repeats
 from depagg.annotation.read import with_own_heads
-from depagg.annotation.search import (
-    WHOLE_SENTENCE,
-    BlockText,
-    Place,
-    Sought,
-    comment_values,
-    search,
-    sentences_of,
-)
+from depagg.annotation.search import WHOLE_SENTENCE, Place, Sought, sentences_of
 from depagg.annotation.slips import Conventions, mended, slip_warnings
 from depagg.annotation.versions import combined, without_moved
 from depagg.conll.column import BLANK, DEPREL, DEPS, FORM, HEAD, ID, TAG_COLUMNS
@@ -77,78 +69,73 @@ def _tables_of(content: bytes, treebank: Source) -> Iterator[Table]:
 
 def _plan_changes(saved: bytes, treebank: Source, corrections: Sequence[Table]) -> Changes:
     """Return the edits that the corrections ask for. Where two differ, the later wins."""
-    text = search(corrections, lambda: map(_text_of, _tables_of(saved, treebank)))
-    whole = {
-        chars: [place for place in places if place.fit == WHOLE_SENTENCE]
-        for chars, places in text.places.items()
-    }
-    numbers = {place.number for places in whole.values() for place in places}
-    originals = _sentences_numbered(numbers, _tables_of(saved, treebank))
-    repeats = {chars: Repeats(places) for chars, places in whole.items()}
-
+    originals = _Originals(treebank.file, _tables_of(saved, treebank), corrections)
     changes, unmarked = Changes(), []
     versions: defaultdict[int, list[list[Answer]]] = defaultdict(list)
-    for table in text.tables:
-        marked, slips = mended(_with_marked_tags_only(table), text.conventions)
+    for table in corrections:
+        marked, slips = mended(_with_marked_tags_only(table), originals.conventions)
         changes.warnings += slip_warnings(slips)
         for sentence in sentences_of(table):
-            places = repeats[sentence.chars].left_by_hints(sentence)
-            number = _the_one_meant(sentence, places, originals, treebank.file)
+            number = originals.number_of(sentence)
             versions[number].append(answers_in(marked, sentence.index))
-            unmarked += _unmarked_changes(originals[number], sentence)
+            unmarked += _unmarked_changes(originals.by_number[number], sentence)
 
     overruled: list[Answer] = []
     for number in sorted(versions):
-        original, (answers, *others) = originals[number], versions[number]
+        original, (answers, *others) = originals.by_number[number], versions[number]
         before = answers_in(original.table, original.index)
         for later in others:
             answers, lost = combined(answers, later, _n_roots(before) <= 1, keep_halves=True)
             overruled += [each.word for each in lost]
-        after = _corrected(before, answers, _forms(original), text.conventions)
+        after = _corrected(before, answers, _forms(original), originals.conventions)
         has_deps = not original.table.columns[DEPS][original.words].blank.all()
         _add_edits(changes, before, answers, after, has_deps)
     changes.warnings += _warnings(overruled, unmarked, changes.stale_deps, treebank.file)
     return changes
 
 
-def _text_of(table: Table) -> BlockText:
-    ids = [sent_id or "" for sent_id in comment_values(table, "sent_id")]
-    return BlockText.of(table, ids, Conventions.of_file(table))
+class _Originals:
+    """The treebank's sentences that have the words, or at least the text, of a correction."""
 
+    def __init__(self, file: str, treebank: Iterable[Table], corrections: Sequence[Table]) -> None:
+        self._file = file
+        self.conventions = Conventions()
+        self.by_number: dict[int, Sought] = {}  # counted from 1
+        wanted = [sentence for table in corrections for sentence in sentences_of(table)]
+        places: dict[str, list[Place]] = {x: [] for s in wanted for x in (s.word_chars, s.chars)}
+        number = end = 0
+        for table in treebank:
+            self.conventions |= Conventions.of_file(table)
+            for sentence in sentences_of(table):
+                number, start, end = number + 1, end, end + len(sentence.chars)
+                place = Place(start, end, WHOLE_SENTENCE, number, sentence.sent_id or "")
+                for chars in places.keys() & {sentence.word_chars, sentence.chars}:
+                    places[chars].append(place)
+                    self.by_number[number] = sentence
+        self._repeats = {chars: Repeats(own) for chars, own in places.items()}
 
-def _sentences_numbered(numbers: set[int], tables: Iterable[Table]) -> dict[int, Sought]:
-    """Return a file's sentences that have these numbers, counted from 1."""
-    sentences: dict[int, Sought] = {}
-    first = 1
-    for table in tables:
-        if own := sorted(numbers.intersection(range(first, first + table.n_sentences))):
-            sentences.update(zip(own, sentences_of(table.take(np.array(own) - first)), strict=True))
-        first += table.n_sentences
-    return sentences
-
-
-def _the_one_meant(
-    sentence: Sought, places: Sequence[Place], originals: Mapping[int, Sought], treebank: str
-) -> int:
-    """Return the number of the only one of these places that has the sentence's words."""
-    words = list(map(normal_form, _forms(sentence)))
-    numbers = [
-        place.number
-        for place in places
-        if list(map(normal_form, _forms(originals[place.number]))) == words
-    ]
-    if len(numbers) == 1:
-        return numbers[0]
-    if numbers:
-        fault, some = f"is {len(numbers)} times in", first_few(list(map(str, numbers)))
-        hint = f"Give it its `# sent_id`, or `# sentence_number = N` with one of {some}."
-    elif places:
-        fault = "has other words in"
-        hint = "Only arcs and tags can be applied; change words in the treebank itself."
-    else:
-        fault, hint = "is not in", "Check that the corrections were made for this treebank."
-    cause = f"the sentence {sentence.excerpt} {fault} {quote(treebank)}"
-    raise DepaggError(cause, hint, sentence.file, sentence.line)
+    def number_of(self, correction: Sought) -> int:
+        """Return the number of the one sentence that is meant. Range lines only break a tie."""
+        places = self._repeats[correction.word_chars].left_by_hints(correction)
+        words = list(map(normal_form, _forms(correction)))
+        numbers = [
+            place.number
+            for place in places
+            if list(map(normal_form, _forms(self.by_number[place.number]))) == words
+        ]
+        numbers = [n for n in numbers if self.by_number[n].chars == correction.chars] or numbers
+        if len(numbers) == 1:
+            return numbers[0]
+        if numbers:
+            fault, some = f"is {len(numbers)} times in", first_few(list(map(str, numbers)))
+            hint = f"Give it its `# sent_id`, or `# sentence_number = N` with one of {some}."
+        elif places or self._repeats[correction.chars].left_by_hints(correction):
+            fault = "has other words in"
+            hint = "Only arcs and tags can be applied; change words in the treebank itself."
+        else:
+            fault, hint = "is not in", "Check that the corrections were made for this treebank."
+        cause = f"the sentence {correction.excerpt} {fault} {quote(self._file)}"
+        raise DepaggError(cause, hint, correction.file, correction.line)
 
 
 def _forms(sentence: Sought) -> list[str]:

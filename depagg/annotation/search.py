@@ -1,7 +1,7 @@
 """Find every place at which a text reads like an annotated sentence.
 
-The text is the merge's, or for `apply` a treebank's. It comes block by block, and is compared by
-its characters alone, so tokens and sentence breaks may differ.
+The text is the merge's. It comes block by block, and is compared by its characters alone, so tokens
+and sentence breaks may differ.
 """
 
 import re

@@ -27,7 +27,7 @@ class ParserRating:
     voted: float | None = None  # the share of the merged words; only from `merge`
     las: float | None = None  # only with gold
     by: Mapping[str, Mapping[str, float]] = field(default_factory=dict)  # only from `rank`
-    chance_best: float | None = None  # from 0 to 1, that no other parser is better; without gold
+    chance_best: float | None = None  # from 0 to 1, that no other is better; only under `trained`
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
@@ -67,7 +67,10 @@ def _weights(model: Fitted) -> Floats:
 
 @dataclass(frozen=True)
 class Verdict:
-    """Either a winner or some contenders; neither for an older model, which did not save them."""
+    """Either a winner or some contenders.
+
+    Without gold it takes a model's outlook, which only the method `trained` fits, to have either.
+    """
 
     winner: str | None
     contenders: list[str]  # the likeliest first; they cannot be told apart

@@ -130,6 +130,20 @@ def test_a_repeated_sentence_is_told_by_its_id_or_number(hint):
         applied(twice(), answer("1/obl"))
 
 
+@pytest.mark.parametrize("in_treebank", ["del=2 ", ""])
+@pytest.mark.parametrize("in_answer", ["del=2 ", ""])
+def test_a_correction_may_add_or_drop_a_range_line(in_treebank, in_answer):
+    saved = sentence(f"Sal/0/root {in_treebank}de/4/case el/4/det café/1/obj")
+    text, _ = applied(saved, sentence(f"Sal/_/_ {in_answer}de/_/_ el/_/_ café/1/obl"))
+    assert text.decode() == saved.replace("obj", "obl")
+
+
+def test_range_lines_tell_apart_two_sentences_with_the_same_words():
+    apart = sentence("Sal/0/root de/4/case el/4/det café/2/obj")
+    text, _ = applied(apart + treebank(), answer("1/obl"))
+    assert text.decode() == apart + treebank(1, "obl")
+
+
 def test_a_faulty_tree_can_be_mended_a_word_at_a_time():
     faulty = sentence("a/0/root b/0/root c/0/root d/5/conj e/4/conj")
     text, _ = applied(faulty, sentence("a/_/_ b/1/conj c/_/_ d/_/obj e/_/_"))

@@ -99,6 +99,20 @@ def test_none_asks_for_the_default():
     assert merged(method=None, types=None, length_threshold=None, part=None) == merged()
 
 
+def test_a_switch_may_be_a_number_and_breakdowns_any_collection():
+    def parse():
+        return io.StringIO(sentence("Go/0/root"))
+
+    assert "Confidence=" in depagg.merge([parse()], confidence=1, keep_arcs=0).text
+    for by in {"root"}, iter(["root"]):
+        assert list(depagg.evaluate(parse(), parse(), by=by).systems[0].by) == ["root"]
+
+
+def test_a_large_limit_is_spelt_out():
+    with pytest.raises(depagg.DepaggError, match="from 0 to 9,223,372,036,854,775,808"):
+        depagg.evaluate("gold", SYSTEMS, seed=-1)
+
+
 @pytest.mark.slow
 def test_mypy_takes_right_calls_and_refuses_wrong_ones(tmp_path):
     (script := tmp_path / "user.py").write_text(RIGHT_CALLS + "\n".join(WRONG_CALLS))
