@@ -136,11 +136,10 @@ class BlockText(NamedTuple):
 
     @classmethod
     def of(
-        cls, block: Table | Segmentation, sent_ids: Sequence[str], conventions: Conventions
+        cls, block: Segmentation, sent_ids: Sequence[str], conventions: Conventions
     ) -> "BlockText":
-        forms = block.columns[FORM] if isinstance(block, Table) else block.forms
-        word_forms, token_forms, bounds = forms.strings(), block.token_forms.strings(), block.tokens
-        multiwords = {}
+        word_forms, token_forms = block.forms.strings(), block.token_forms.strings()
+        multiwords, bounds = {}, block.tokens
         for token in np.flatnonzero(np.diff(bounds) > 1).tolist():
             words = map(searched_form, word_forms[bounds[token] : bounds[token + 1]])
             multiwords[token] = Multiword(token_forms[token], tuple(words))

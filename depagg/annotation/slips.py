@@ -34,7 +34,7 @@ _SIMILARITY = 0.75
 _NAMED_LINES = 5
 _WARNINGS_PER_FILE = 20
 
-Verdict = tuple[str, str | None]  # a cell as it is to be read, and what to tell the user
+_Judged = tuple[str, str | None]  # a cell as it is to be read, and what to tell the user
 
 
 class Slip(NamedTuple):
@@ -71,7 +71,7 @@ class Conventions:
         spelling = {label: label for label in ud.RELATIONS if self.ud_relations}
         return spelling | {label.lower(): label for label in sorted(known)}
 
-    def judge(self, column: int, cell: str) -> Verdict:
+    def judge(self, column: int, cell: str) -> _Judged:
         """Return a cell of one of `_JUDGED_COLUMNS` as it is to be read, and a remark on a slip."""
         if cell == "_":
             return cell, None
@@ -94,7 +94,7 @@ class Conventions:
         # Other tag sets have tags like `-` and `NIL`.
         return cell.lower() in (_PLACEHOLDERS if self.ud_tags and column != XPOS else _NULLS)
 
-    def _relation(self, cell: str) -> Verdict:
+    def _relation(self, cell: str) -> _Judged:
         if cell in self.labels:
             return cell, None
         label = re.sub(":+", ":", cell).strip(":,;.") or cell
@@ -113,12 +113,12 @@ class Conventions:
         what = "neither UD's relation nor the text's" if self.ud_relations else "a new relation"
         return label, _unknown(label, what, like and self.spelling[like])
 
-    def _tag(self, cell: str) -> Verdict:
+    def _tag(self, cell: str) -> _Judged:
         if (tag := "".join(cell.upper().split())) in ud.TAGS:
             return tag, None
         return cell, _unknown(cell, "not one of UD's tags", _closest(tag, ud.TAGS))
 
-    def _features(self, cell: str) -> Verdict:
+    def _features(self, cell: str) -> _Judged:
         mended = re.sub(r" ?([=|,]) ?", r"\1", " ".join(cell.split()))
         mended = re.sub(r" (?=[^ =|]+=)", "|", mended).replace(" ", "")
         if self.ud_relations and self.ud_tags:

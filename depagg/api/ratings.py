@@ -67,9 +67,9 @@ def _weights(model: Fitted) -> Floats:
 
 @dataclass(frozen=True)
 class Verdict:
-    """Either a winner or some contenders.
+    """Either a winner or some contenders; neither if there is no gold and the model cannot tell.
 
-    Without gold it takes a model's outlook, which only the method `trained` fits, to have either.
+    Only a model of the method `trained` can, and none that was saved before 0.3.0.
     """
 
     winner: str | None
@@ -82,7 +82,11 @@ def verdict_of(model: Fitted, parsers: Sequence[ParserRating]) -> Verdict:
     """Name the best parser by the gold if there is one, and else only if it is likely to be."""
     ranked = sorted(parsers, key=lambda parser: (-parser.accuracy, model.names.index(parser.name)))
     by_gold = all(parser.las is not None for parser in parsers)
-    best = _best_by_gold(ranked) if by_gold else _likely_best(ranked) if model.outlook else []
+    best: list[str] = []
+    if by_gold:
+        best = _best_by_gold(ranked)
+    elif model.outlook:
+        best = _likely_best(ranked)
     trailing = model.outlook.chance_of_trailing if model.outlook else None
     if len(best) == 1:
         return Verdict(best[0], [], by_gold, trailing)

@@ -208,9 +208,10 @@ def _ud_metrics(gold: Side, system: Side, pairing: WordPairing) -> Iterator[_Met
     is_sound = _marked(gold.parse, gold.paired[same_morphology]) & gold.right
     # A word's function words are right if both sides have as many as are sound.
     n_sound = _n_dependents(gold, _having(gold, ud.FUNCTION_RELATIONS) & is_sound)
+    mlas_right = right & same_morphology
     for side in gold, system:
-        right = right & (_n_dependents(side, _having(side, ud.FUNCTION_RELATIONS)) == n_sound)
-    yield "mlas", right & same_morphology, gold_content, content
+        mlas_right &= _n_dependents(side, _having(side, ud.FUNCTION_RELATIONS)) == n_sound
+    yield "mlas", mlas_right, gold_content, content
 
 
 def _tagged_words(gold: Table) -> Bools:

@@ -113,7 +113,11 @@ def _covered_tokens(gold: Table, system: Table, placement: Placement) -> Bools:
 def _pair(
     gold: Table, own: Placement, system: Table, placement: Placement, gold_token: Ints, exact: bool
 ) -> Ints:
-    """Return each gold word's system word. `exact` says that the characters are the same."""
+    """Return each gold word's system word. `exact` says that the characters are the same.
+
+    Plain tokens with the same span are paired at once. Only the stretches around multiword and
+    respelt tokens are walked word by word.
+    """
     gold_multiword = np.diff(gold.tokens) > 1
     multiword = (np.diff(system.tokens) > 1) | ~placement.exact
     plain = np.flatnonzero((gold_token >= 0) & ~multiword)

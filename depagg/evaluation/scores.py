@@ -77,21 +77,21 @@ class SystemScore:
     tokens: float
     sentences: float
     words: float
-    clas: float | None  # these four, and mlas to alltags, only from the ud scorer
+    clas: float | None  # from here to alltags, only from the ud scorer
     upos: float | None
     ufeats: float | None
     lemmas: float | None
+    mlas: float | None
+    blex: float | None
+    xpos: float | None
+    alltags: float | None
     official: bool  # false if the official scorer would refuse the files, or give other figures
     p_value: float | None  # of the gap in LAS to the first system
     by: Mapping[str, Mapping[str, ClassScore]]
     calibration: Calibration | None  # if the file has Confidence in MISC
-    mlas: float | None = None
-    blex: float | None = None
-    xpos: float | None = None
-    alltags: float | None = None
-    unofficial_because: tuple[str, ...] = ()
-    coverage: float = 100.0  # percent of its words that lie in text which the gold has
-    confusions: Confusions | None = None  # if asked for
+    unofficial_because: tuple[str, ...]
+    coverage: float  # percent of its words that lie in text which the gold has
+    confusions: Confusions | None  # if asked for
 
 
 @dataclass(frozen=True)
@@ -123,7 +123,7 @@ def gold_scores(
         raise DepaggError(
             "no word of the gold has a HEAD to score", "Give a parsed file as --gold.", gold
         )
-    (scorer,) = max(_section(of_gold, "scorer"))
+    (scorer,) = max(_section(of_gold, "scorer"))  # "ud", if any block of the gold is CoNLL-U
     for counts in own:
         _count_garbled_words(counts)
     systems = tuple(
