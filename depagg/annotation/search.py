@@ -51,7 +51,7 @@ def searched_text(forms: Column, sentences: Ints) -> Text:
     return Text.of_tokens([spelling[form] for form in which.tolist()], opens)
 
 
-def comment_values(table: Table, key: str) -> list[str | None]:
+def _comment_values(table: Table, key: str) -> list[str | None]:
     """Return each sentence's value in its comment `# key = value`, or None."""
     pattern = re.compile(rf"#\s*{key}\s*=(.*)")
     values: list[str | None] = [None] * table.n_sentences
@@ -110,10 +110,10 @@ def sentences_of(table: Table) -> list[Sought]:
 
     chars = spelt(table.token_forms, table.sentence_tokens)
     word_chars = spelt(table.columns[FORM], table.sentences) if len(table.multiword) else chars
-    ids = comment_values(table, "sent_id")
+    ids = _comment_values(table, "sent_id")
     numbers = [
         int(value) if value and value.isdecimal() and len(value) < 19 else None
-        for value in comment_values(table, "sentence_number")
+        for value in _comment_values(table, "sentence_number")
     ]
     rows = zip(chars, word_chars, ids, numbers, strict=True)
     return [Sought(table, index, *row) for index, row in enumerate(rows)]
