@@ -14,6 +14,7 @@ from depagg.learning.analysis import UNREACHABLE, Lesson, Truth, table_of
 from depagg.merging.model import Fitted
 from depagg.merging.pipeline import Merged, choose, retokenised, score, segmented
 from depagg.merging.scored import Scored
+from depagg.merging.weighing import usable_share
 from depagg.options import Options
 
 _CHANGES_COUNTED = 100  # kinds, for each column of a block
@@ -67,6 +68,10 @@ def with_ratings(model: Fitted, sample: Scored, conllu: bool) -> Fitted:
     """Return the model with each parser's expected accuracy moved by what was learnt."""
     before = sample.analysis(model)
     after = sample.with_learnt(model, conllu, keeps_columns=True).learnt or before
+    if model.trained is None and after is not before:
+        # Another method's ratings do not come from the arcs' chances, so no gain can be added.
+        accuracy = after.expected_accuracies() * usable_share(sample.candidates)
+        return replace(model, accuracy=on_grid(accuracy))
     gain = on_grid(after.expected_accuracies() - before.expected_accuracies())
     outlook = model.outlook and model.outlook.moved(gain)
     return replace(model, accuracy=np.clip(model.accuracy + gain, 0, 1), outlook=outlook)

@@ -52,6 +52,13 @@ def test_every_method_learns_and_knows_how_well(method):
     assert result.learnt.annotated_words == result.corrections.checked_words
 
 
+@pytest.mark.parametrize("method", ["families", "vote", "exchangeable"])
+def test_every_method_rates_the_parsers_by_what_it_learnt(method):
+    result = merged(corrections=TAUGHT, method=method, gold=opened("".join(GOLD)))
+    for parser in result.parsers:
+        assert parser.accuracy == pytest.approx(parser.las, abs=3)
+
+
 @pytest.mark.parametrize("blanked", ["head", "deprel"])
 def test_half_arcs_teach_their_half(blanked):
     given = {"head": "deprel", "deprel": "head"}[blanked]
