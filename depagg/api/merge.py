@@ -176,7 +176,7 @@ class MergeResult(Result):
         return list(word_records(self._words, [parser.name for parser in self.parsers]))
 
     def write(self, target: Writable) -> None:
-        """Write the merged sentences, compressed if the name ends in .gz, .bz2 or .xz."""
+        """Write the merged sentences, compressed if the name ends in .gz, .bz2, .xz or .zst."""
         refuse_overwriting([target], self.model._inputs)
         write_whole(target, self.as_bytes())
 

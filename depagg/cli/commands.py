@@ -62,7 +62,7 @@ def _examples(*lines: str) -> str:
     ),
 )
 @_parses
-@output_flag("Write here, not to stdout; .gz, .bz2 and .xz compress.")
+@output_flag("Write here, not to stdout; .gz, .bz2, .xz and .zst compress.")
 def merge(
     files: tuple[str, ...], output: str, json_path: str | None, quiet: bool, **options: Any
 ) -> None:

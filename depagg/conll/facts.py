@@ -54,10 +54,6 @@ class Facts:
     def n_labels(self) -> int:
         return sum(times for _, times in self.labels)
 
-    @property
-    def uses_subtypes(self) -> bool:
-        return any(has_subtype(label) for label, _ in self.labels)
-
     def with_opening(self, table: "Table") -> "Facts":
         """Count the labels, and keep the IDs, of as much of this table as is in the opening."""
         labelled = np.flatnonzero(~table.columns[DEPREL].blank)[: COUNTED_LABELS - self.n_labels]

@@ -26,7 +26,7 @@ from depagg.corpus.planning import (
     Plan,
     Planner,
     ReadRange,
-    Run,
+    SentenceRun,
     at_a_time,
 )
 from depagg.errors import DepaggError
@@ -241,7 +241,7 @@ def planned_block(
         if at is None:
             pieces.append(Piece(name, dialect, b""))
             continue
-        runs = list(map(Run._make, plan.runs[at].tolist()))
+        runs = list(map(SentenceRun._make, plan.runs[at].tolist()))
         parts = [readers[at](run.start, run.stop) for run in runs]
         first_line = runs[0].first_line if runs else 0  # See `is_missing_shard`.
         if len(runs) > 1:

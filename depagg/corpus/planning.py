@@ -42,7 +42,7 @@ class OutOfStep(Exception):
     """The files cannot be cut into blocks as they stream past."""
 
 
-class Run(NamedTuple):
+class SentenceRun(NamedTuple):
     """Consecutive sentences of a file: their bounds in bytes, and in lines."""
 
     start: int
@@ -54,7 +54,7 @@ class Run(NamedTuple):
 class Plan(NamedTuple):
     """What to read for one block."""
 
-    runs: list[Ints]  # for each file, (R, 4) the fields of its Runs, in the merged order
+    runs: list[Ints]  # for each file, (R, 4) the fields of its SentenceRuns, in the merged order
     is_last: list[bool]  # for each file: no later block has any of it
     words: int  # about
     layout: Layout | None = None
@@ -145,7 +145,7 @@ class Planner:
 
         def read(file: int, sentence: int) -> Table:
             source = self._sources[file]
-            [run] = map(Run._make, places[file].runs(np.array([sentence])).tolist())
+            [run] = map(SentenceRun._make, places[file].runs(np.array([sentence])).tolist())
             data = ForwardReader(source)(run.start, run.stop)
             return read_piece(Piece(source.file, source.dialect(), data, run.first_line))
 
@@ -155,7 +155,9 @@ class Planner:
         for plan in plans:
             if plan.words > MAX_BLOCK_WORDS + self._words:
                 file = next(at for at, runs in enumerate(plan.runs) if len(runs))
-                raise too_far(self._sources[file].file, int(Run(*plan.runs[file][0]).first_line))
+                raise too_far(
+                    self._sources[file].file, int(SentenceRun(*plan.runs[file][0]).first_line)
+                )
         return plans
 
     def _streamed(

@@ -28,7 +28,7 @@ from depagg.learning.choices import (
 from depagg.learning.encoder import Encoder
 from depagg.learning.probe import Probe
 from depagg.learning.properties import Spelling, WordProperties
-from depagg.learning.regression import Regression, Vocabulary
+from depagg.learning.regression import KnownFeatures, Regression
 from depagg.learning.tokens import Tokenisation
 from depagg.ud.labels import base_relation
 
@@ -201,7 +201,7 @@ _KINDS: dict[str, type] = {
     "arc step": ArcStep,
     "mixture": Mixture,
     "regression": Regression,
-    "vocabulary": Vocabulary,
+    "vocabulary": KnownFeatures,
     "probe": Probe,
 }
 _NAMES = {kind: name for name, kind in _KINDS.items()}

@@ -27,14 +27,14 @@ _CLOSELY = {"maxiter": 30, "ftol": 1e-6}
 
 
 @dataclass(frozen=True)
-class Vocabulary:
+class KnownFeatures:
     """The features that a regression knows, numbered from 1. 0 stands for any other."""
 
     views: Sequence[str]
     keys: Sequence[Keys]  # each view's features; of two that share a slot, the later is kept
 
     @classmethod
-    def of(cls, choices: Choices, views: Sequence[str], rows: Ints, least: int) -> "Vocabulary":
+    def of(cls, choices: Choices, views: Sequence[str], rows: Ints, least: int) -> "KnownFeatures":
         """Return the features that at least `least` of these rows have, the commonest last."""
         keys = []
         for view in views:
@@ -44,16 +44,16 @@ class Vocabulary:
         return cls(views, keys)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Vocabulary, (self.views, self.keys)  # Workers make the large tables themselves.
+        return KnownFeatures, (self.views, self.keys)  # Workers make the large tables themselves.
 
     @cached_property
     def size(self) -> int:
         return len(self._key_of)
 
-    def only(self, features: Ints) -> "Vocabulary":
+    def only(self, features: Ints) -> "KnownFeatures":
         """Return a vocabulary of these features, which are sorted."""
         cuts = np.searchsorted(features, self._firsts[1:])
-        return Vocabulary(self.views, np.split(self._key_of[features], cuts))
+        return KnownFeatures(self.views, np.split(self._key_of[features], cuts))
 
     def features(self, choices: Choices) -> Iterator[Ints]:
         """Yield, for each view, the feature of each row."""
@@ -107,7 +107,7 @@ def _view_keys(choices: Choices, view: str) -> Keys:
 class Regression:
     """A source of scores: a weight for some pairs of feature and class."""
 
-    vocabulary: Vocabulary
+    vocabulary: KnownFeatures
     classes: Sequence[str]
     pairs: Ints  # feature * classes + class
     weights: Singles  # (pairs, folds), or (pairs, 1) once averaged
@@ -189,7 +189,7 @@ def fit_regression(
     has_favourites = choices.prior.max() > choices.prior.min()
     if choices.votes and has_favourites:
         weighted.ravel()[choices.best(choices.prior)] = True
-    vocabulary = Vocabulary.of(choices, views, np.flatnonzero(weighted.any(axis=1)), least)
+    vocabulary = KnownFeatures.of(choices, views, np.flatnonzero(weighted.any(axis=1)), least)
     matrix = vocabulary.matrix(choices)
     feature, own_class = (matrix.T @ csr_array(weighted.astype(np.float32))).nonzero()
     pairs = np.sort(feature.astype(np.int64) * len(choices.classes) + own_class)
