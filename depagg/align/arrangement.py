@@ -9,10 +9,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from depagg.align.copies import settle_copies
 from depagg.align.links import link_sentences
 from depagg.align.passages import LEFT_OUT, Layout
 from depagg.align.sentences import Census, Sentences, by_typicality, ids_ascend, with_shared_ids
-from depagg.align.stretches import SHUFFLED_BELOW, Stretches, match, order_agreement, places_in
+from depagg.align.stretches import (
+    SHUFFLED_BELOW,
+    Stretches,
+    match,
+    n_steps_back,
+    order_agreement,
+    places_in,
+)
 from depagg.arrays import Bools, Floats, Ints, offsets, ranges, run_starts
 
 _FEW_MOVES = 10
@@ -127,23 +135,46 @@ def arrange(texts: Sequence[Sentences], ended: Sequence[bool], rule: Rule) -> Ar
 
     A file that has `ended` abstains on all that follows its last sentence.
     """
-    stretches, doubled = match(texts, rule.given)
+    census = Census(texts)
+    stretches, doubled = settle_copies(match(texts, census, rule.given), census, rule.given)
     held = stretches.held & ~doubled
     if rule.given:
         order = np.flatnonzero(held[-1])
     else:
         order = _majority_order(texts, stretches, held)
-        # Shuffled files have no say on the order, so what only they have comes last.
+        # Shuffled files have no say on the order, so what only they have is not in it yet.
         unordered = np.setdiff1d(np.flatnonzero(held.any(axis=0)), order)
         if not rule.keep_all:
             order = order[_held_by_half(held[:, order], np.array(ended))]
             n_files = sum(len(text) > 0 or not end for text, end in zip(texts, ended, strict=True))
             unordered = unordered[2 * held[:, unordered].sum(axis=0) >= n_files]
-        order = np.concatenate([order, unordered])
+        order = _with_unordered(order, unordered, stretches, held)
     rank = np.full(held.shape[1], LEFT_OUT)
     rank[order] = np.arange(len(order))
     files = [_arranged(stretches, file, rank, doubled[file]) for file in range(len(texts))]
     return Arrangement(files, stretches.size[order], _passages(files, len(order)), stretches, rule)
+
+
+def _with_unordered(order: Ints, unordered: Ints, stretches: Stretches, held: Bools) -> Ints:
+    """Add stretches to an order: each beside another part of its sentence, or else at the end."""
+    if not len(unordered):
+        return order
+    place = {stretch: at for at, stretch in enumerate(order.tolist())}
+    beside: dict[int, tuple[int, int]] = {}  # the place of the other part, and how far from it
+    for file in stretches.ranking:
+        own = stretches.in_file_order(file)
+        own = own[held[file, own]]
+        breaks = np.flatnonzero(np.diff(stretches.sentence_of(file, own))) + 1
+        for sentence in np.split(own, breaks):
+            parts = sentence.tolist()
+            placed = [at for at, part in enumerate(parts) if part in place]
+            for at, part in enumerate(parts):
+                if placed and part not in place:
+                    anchor = placed[max(bisect_left(placed, at) - 1, 0)]
+                    beside.setdefault(part, (place[parts[anchor]], at - anchor))
+    rank = {stretch: (at, 0) for stretch, at in place.items()}
+    rank |= {stretch: beside.get(stretch, (len(order), 0)) for stretch in unordered.tolist()}
+    return np.array(sorted(rank, key=rank.__getitem__))
 
 
 def _held_by_half(held: Bools, ended: Bools) -> Bools:
@@ -228,8 +259,9 @@ def _majority_order(texts: Sequence[Sentences], stretches: Stretches, held: Bool
     voters = np.flatnonzero(agreement >= SHUFFLED_BELOW).tolist()
     if not voters:
         voters = [max(range(len(files)), key=lambda at: ids_ascend(texts[files[at]]))]
+    orders = [orders[at] for at in voters]
     # A tie goes to the file with fewer sentences out of place, and then to the more typical.
-    weights = 1 + agreement[voters] / 1e3 - np.arange(len(voters)) / 1e12
+    weights = 1 - n_steps_back(orders, held.shape[1]) / 1e9 - np.arange(len(voters)) / 1e13
 
     def tie_break(stretch: int) -> tuple[Any, ...]:
         names, wordings = [], []
@@ -239,7 +271,6 @@ def _majority_order(texts: Sequence[Sentences], stretches: Stretches, held: Bool
             wordings.append(texts[file][sentence])
         return max(names), len(names), min(wordings)
 
-    orders = [orders[at] for at in voters]
     merged = _merged_orders(orders, held.shape[1], weights, tie_break)
     return _with_lone_in_place(merged, orders, held.shape[1])
 

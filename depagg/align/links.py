@@ -4,10 +4,11 @@ A *piece* is a sentence, or what is left of one when other parts of it have been
 steps come first, and each works on the pieces that those before it have left.
 """
 
+import re
 from bisect import bisect_left, bisect_right
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import chain, islice, product
+from itertools import chain, islice, pairwise, product
 from typing import NamedTuple
 
 from depagg.align.sentences import DISTINCTIVE_CHARS, Census, Sentences, letters_of
@@ -16,6 +17,7 @@ from depagg.align.similarity import (
     Span,
     have_same_numbers,
     is_abridged,
+    likest,
     shared_cores,
     similarity_of,
 )
@@ -24,10 +26,12 @@ from depagg.align.similarity import (
 _SIMILAR_IN_PLACE = 0.65
 _SIMILAR_ELSEWHERE = 0.8
 _NEIGHBOURS = 6  # pieces on each side that count as being in place
+_MOST_RESPELT = 3  # sentences in a row
 _LONELY_CHARS = 200
 _LONG_RUN = 10  # sentences
 # Lengths in characters, without spaces.
 _END, _WORD, _SHORT_PHRASE, _PHRASE, _FEW_WORDS = 4, 6, 12, 16, 40
+_FREE = re.compile(b"\0+")
 
 
 class Link(NamedTuple):
@@ -43,24 +47,31 @@ _START = Link(0, 0, 0, 0)
 
 
 def link_sentences(
-    text: Sentences, pool: Sentences, census: Census
+    text: Sentences, pool: Sentences, census: Census, doubtful: Sequence[Span] = ()
 ) -> tuple[list[Link], list[Span]]:
-    """Return the links from a file to the pool, and the pieces without one, in the file's order."""
+    """Return the links from a file to the pool, and the pieces without one, in the file's order.
+
+    The pool's `doubtful` spans may be second copies, so the rest of it has the first choice.
+    """
     linker = _Linker(text, pool, census)
-    linker.grow(_START, forward=True)
-    linker.link_by_id()
-    linker.link_runs()
-    linker.link_same_text(shortest=DISTINCTIVE_CHARS)
-    linker.link_next_copies()
+    if doubtful:
+        for span in doubtful:
+            linker.pool.mark(*span, is_taken=True)
+        linker.link_equal_text()
+        for span in doubtful:
+            linker.pool.mark(*span, is_taken=False)
+    linker.link_equal_text()
     linker.link_overlaps()
     linker.link_similar_by_id()
+    # The next steps start from the links, and would build on a chance one.
     linker.drop_coincidences()
     linker.link_neighbours()
     linker.widen_over_scraps()
     linker.link_same_text(shortest=1)
     linker.link_ends()
+    linker.link_likest_if_shuffled()
     linker.drop_coincidences()
-    return sorted(linker.links), list(linker.own.pieces())
+    return sorted(linker.links), linker.own.pieces()
 
 
 def is_beyond_chance(size: int, distance: int) -> bool:
@@ -74,12 +85,14 @@ class _Unlinked:
     def __init__(self, text: Sentences) -> None:
         self.text, self.chars = text, text.chars
         self._is_taken = bytearray(len(text.chars))
+        self._pieces: list[Span] | None = None  # kept until the next mark
 
     def __getitem__(self, span: Span) -> str:
         return self.chars[span[0] : span[1]]
 
     def mark(self, start: int, stop: int, is_taken: bool) -> None:
         self._is_taken[start:stop] = (b"\1" if is_taken else b"\0") * (stop - start)
+        self._pieces = None
 
     def is_free(self, start: int, stop: int) -> bool:
         return 0 <= start < stop <= len(self.chars) and self._is_taken.find(1, start, stop) < 0
@@ -94,12 +107,15 @@ class _Unlinked:
         before, beyond = is_taken.rfind(1, start, place), is_taken.find(1, place, stop)
         return (start if before < 0 else before + 1), (stop if beyond < 0 else beyond)
 
-    def pieces(self) -> Iterator[Span]:
-        """Yield the pieces in order, each as it is when its turn comes."""
-        place = 0
-        while piece := self.piece_at(self._is_taken.find(0, place)):
-            yield piece
-            place = piece[1]
+    def pieces(self) -> list[Span]:
+        """Return the pieces, in order."""
+        if self._pieces is None:
+            edges, self._pieces = self.text.edges, []
+            for free in _FREE.finditer(self._is_taken):
+                start, stop = free.span()
+                breaks = edges[bisect_right(edges, start) : bisect_left(edges, stop)]
+                self._pieces += pairwise([start, *breaks, stop])
+        return self._pieces
 
     def beside(self, start: int, stop: int, forward: bool) -> Iterator[Span]:
         """Yield the pieces after a span, or else before it, nearest first and up to a link."""
@@ -109,8 +125,8 @@ class _Unlinked:
 
     def starts_by_text(self) -> dict[str, list[int]]:
         starts = defaultdict(list)
-        for piece in self.pieces():
-            starts[self[piece]].append(piece[0])
+        for start, stop in self.pieces():
+            starts[self.chars[start:stop]].append(start)
         return dict(starts)
 
 
@@ -155,16 +171,31 @@ class _Linker:
         is_another = not have_same_numbers(*texts) and not self._have_same_id(link)
         return 0.0 if is_another else similarity_of(*texts)
 
+    def link_equal_text(self) -> None:
+        """Link what reads the same in both texts, wherever it is beyond doubt."""
+        for link in [_START, *(self.links[at] for at in self._beside_pieces())]:
+            self.grow(link, forward=True)
+            self.grow(link, forward=False)
+        self.link_by_id()
+        self.link_runs()
+        self.link_same_text(shortest=DISTINCTIVE_CHARS)
+        self.link_next_copies()
+
     def grow(self, link: Link, forward: bool) -> Link:
         """Link on from a link while the letters are the same, and return the furthest link.
 
-        A sentence is split wherever the other text has a break.
+        A sentence is split wherever the other text has a break. A few respelt sentences are
+        taken along if equal text follows, so that the run does not stray to another copy.
         """
         unsure: list[Link] = []
         n_unsure, last = 0, link
         while True:
-            step, is_shared_break = self._next_step(unsure[-1] if unsure else last, forward)
+            end = unsure[-1] if unsure else last
+            step, is_shared_break = self._next_step(end, forward)
             if step is None:
+                if len(unsure) < _MOST_RESPELT and (step := self._respelt_step(end, forward)):
+                    unsure.append(step)
+                    continue
                 return last
             unsure.append(step)
             n_unsure += step.stop - step.start
@@ -193,6 +224,20 @@ class _Linker:
             return None, False
         return step, sizes[0] == sizes[1]
 
+    def _respelt_step(self, link: Link, forward: bool) -> Link | None:
+        """Return the two pieces beside a link, if they are much alike."""
+        own = self.own.piece_at(link.stop if forward else link.start - 1)
+        other = self.pool.piece_at(link.pool_stop if forward else link.pool_start - 1)
+        if not (own and other):
+            return None
+        step = Link(*own, *other)
+        shorter, longer = sorted(self._texts(step), key=len)
+        if longer.startswith(shorter) or longer.endswith(shorter):
+            return None  # The rest may be a sentence of its own.
+        if self._ids_differ(step) or self._census.are_distinct(shorter, longer, in_place=True):
+            return None
+        return step if self._similarity(step) >= _SIMILAR_ELSEWHERE else None
+
     def _is_another_copy(self, link: Link, text: str) -> bool:
         """Whether IDs tell equal texts apart. One that nothing repeats may just be renamed."""
         return text in self._census.repeated and self._ids_differ(link)
@@ -208,32 +253,37 @@ class _Linker:
     def _same_ids(self) -> Iterator[tuple[Span, Span]]:
         """Yield the pairs of pieces that start sentences with the same ID."""
         pool = self.pool.text
-        for own in self.own.pieces() if any(pool.ids) else ():
-            name = self.own.text.id_from(own[0])
+        for start, _ in self.own.pieces() if any(pool.ids) else ():
+            # An earlier link may have grown over the piece.
+            own, name = self.own.piece_at(start), self.own.text.id_from(start)
             is_unique = name in pool.by_id and name in self.own.text.by_id
-            if is_unique and (other := self.pool.piece_at(pool.edges[pool.by_id[name]])):
+            if own and is_unique and (other := self.pool.piece_at(pool.edges[pool.by_id[name]])):
                 yield own, other
 
     def link_runs(self) -> None:
-        """Link the equal sentences that nothing repeats, if the text beside them is equal too."""
-        pool_start = dict(zip(self.pool.text, self.pool.text.edges, strict=False))
-        for start, stop in self.own.pieces():
-            text = self.own[start, stop]
-            if text in pool_start and text not in self._census.repeated:
-                link = _same_size(start, pool_start[text], len(text))
-                has_neighbour = any(self._next_step(link, way)[0] for way in (True, False))
-                if has_neighbour and len(text) >= DISTINCTIVE_CHARS:
-                    self._add_if_free(link)
+        """Link the runs of equal pieces that nothing repeats, the longest run first.
+
+        A batch that is written twice, with other breaks, thus yields to the copy that is in place.
+        """
+        links = list(self._unique_equals(DISTINCTIVE_CHARS))
+        n_with_shift = Counter(link.pool_start - link.start for link in links)
+        for link in sorted(links, key=lambda link: -n_with_shift[link.pool_start - link.start]):
+            if n_with_shift[link.pool_start - link.start] > 1:
+                self._add_if_free(link)
 
     def link_same_text(self, shortest: int) -> None:
         """Link the equal pieces that nothing repeats, wherever they are."""
+        for link in self._unique_equals(shortest):
+            self._add_if_free(link)
+
+    def _unique_equals(self, shortest: int) -> Iterator[Link]:
         own_starts, pool_starts = self.own.starts_by_text(), self.pool.starts_by_text()
         for text, starts in own_starts.items():
             others = pool_starts.get(text, [])
             is_unique = len(starts) == len(others) == 1 and text not in self._census.repeated
             is_telling = len(text) >= _WORD or self._census.is_sentence(text)
             if is_unique and is_telling and len(text) >= shortest:
-                self._add_if_free(_same_size(starts[0], others[0], len(text)))
+                yield _same_size(starts[0], others[0], len(text))
 
     def link_ends(self) -> None:
         """Link each short sentence that starts or ends just one piece of the other text."""
@@ -380,7 +430,9 @@ class _Linker:
         whole, size = Link(*own, *other), min(len(text), len(other_text))
         if text == other_text:
             return None if self._is_another_copy(whole, text) else (1.0, whole)
-        if self._census.are_distinct(text, other_text) or (size < _WORD and not are_adjacent):
+        if self._census.are_distinct(text, other_text, in_place=are_adjacent):
+            return None
+        if size < _WORD and not are_adjacent:
             return None
         links = [
             whole,
@@ -398,7 +450,26 @@ class _Linker:
         needed = _SIMILAR_IN_PLACE if size >= _PHRASE or are_adjacent else 1.0
         if similarity < needed or self._ids_differ(link):
             return None
+        if similarity < _SIMILAR_ELSEWHERE and self._census.have_distinct_ends(text, other_text):
+            return None
         return similarity, self._to_matching_ends(link, own, other)
+
+    def link_likest_if_shuffled(self) -> None:
+        """Link each sentence that no other file has to the likest piece, if no place can tell."""
+        n_steps_back = sum(b.pool_start < a.pool_start for a, b in pairwise(sorted(self.links)))
+        if 4 * n_steps_back <= len(self.links):
+            return
+        own = [piece for piece in self.own.pieces() if self._census.n_files(self.own[piece]) == 1]
+        pool_starts = self.pool.starts_by_text()
+        for at, other_text in likest(
+            [self.own[piece] for piece in own], list(pool_starts), _SIMILAR_ELSEWHERE
+        ):
+            if self._census.are_distinct(self.own[own[at]], other_text):
+                continue
+            for start in pool_starts[other_text]:
+                link = Link(*own[at], start, start + len(other_text))
+                if self._similarity(link):
+                    self._add_if_free(link)
 
     def widen_over_scraps(self) -> None:
         """Give each link the few characters that are left beside it in its sentence.
@@ -444,7 +515,7 @@ class _Linker:
 
         Two different parts of a text share a greeting or a disclaimer here and there.
         """
-        if not (any(self.own.pieces()) and any(self.pool.pieces())):
+        if not (self.own.pieces() and self.pool.pieces()):
             return
         runs = runs_of(sorted(self.links))
         # Two scattered samples of a text share nothing but lone sentences.

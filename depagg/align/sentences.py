@@ -21,6 +21,7 @@ _LAST_NUMBER = re.compile(r"[0-9]{1,18}$")
 _TRUSTED_ID_SHARE = 0.9
 _IDS_COMPARED = 500
 _COST_OF_A_DOUBLE = 10
+_END_CHARS = 16
 
 
 @dataclass(frozen=True)
@@ -91,9 +92,39 @@ class Census:
     def is_sentence(self, chars: str) -> bool:
         return chars in self._files
 
-    def are_distinct(self, a: str, b: str) -> bool:
-        """Whether some file has both texts as sentences, so that neither is the other respelt."""
-        return a != b and bool(self._files.get(a, 0) & self._files.get(b, 0))
+    def n_files(self, sentence: str) -> int:
+        return self._files.get(sentence, 0).bit_count()
+
+    def are_distinct(self, a: str, b: str, in_place: bool = False) -> bool:
+        """Whether some file has both texts as sentences, so that neither is the other respelt.
+
+        A file may also have a sentence twice and respell one copy. So if the sentence recurs, or
+        the two texts stand `in_place` of each other, it takes two files to vouch for each.
+        """
+        with_a, with_b = self._files.get(a, 0), self._files.get(b, 0)
+        if a == b or not with_a & with_b:
+            return False
+        may_be_copy = in_place or a in self.repeated or b in self.repeated
+        return not may_be_copy or min(with_a.bit_count(), with_b.bit_count()) > 1
+
+    def have_distinct_ends(self, a: str, b: str) -> bool:
+        """Like `are_distinct`, for texts that the file may have joined to other sentences."""
+        with_a, with_b = (
+            self._files_by_end.get(text[:_END_CHARS], 0)
+            | self._files_by_end.get(text[-_END_CHARS:], 0)
+            for text in (a, b)
+        )
+        share_an_end = a[:_END_CHARS] == b[:_END_CHARS] or a[-_END_CHARS:] == b[-_END_CHARS:]
+        return bool(with_a & with_b) and not share_an_end
+
+    @cached_property
+    def _files_by_end(self) -> dict[str, int]:
+        """Map the first and the last few characters of each sentence to the files that have it."""
+        by_end: dict[str, int] = {}
+        for sentence, files in self._files.items():
+            for end in sentence[:_END_CHARS], sentence[-_END_CHARS:]:
+                by_end[end] = by_end.get(end, 0) | files
+        return by_end
 
 
 def sentence_ids(table: Table) -> list[str]:

@@ -12,6 +12,7 @@ from depagg.arrays import Ints, offsets
 GRAM = 8  # characters
 _MAX_GRAMS = 1_000_000
 _MAX_EDIT_CHARS = 10_000
+_MAX_EDIT_CELLS = 1_000_000_000
 _SHORTEST_ABRIDGED = 12
 # Not 000, which some parsers write for any number.
 _NUMBER = re.compile(r"[1-9][0-9]*")
@@ -31,6 +32,18 @@ def similarity_of(a: str, b: str) -> float:
     if similarity > 0.5 and len(letters := letters_of(a)) >= GRAM and letters == letters_of(b):
         return max(similarity, 0.99)
     return similarity
+
+
+def likest(texts: Sequence[str], others: Sequence[str], least: float) -> list[tuple[int, str]]:
+    """Pair each text's index with the likest other text, if there are few enough to compare all."""
+    if sum(map(len, texts)) * sum(map(len, others)) > _MAX_EDIT_CELLS:
+        return []
+    from rapidfuzz.distance import Indel
+    from rapidfuzz.process import extractOne
+
+    scorer = Indel.normalized_similarity
+    best = (extractOne(text, others, scorer=scorer, score_cutoff=least) for text in texts)
+    return [(at, found[0]) for at, found in enumerate(best) if found]
 
 
 def is_abridged(a: str, b: str) -> bool:
