@@ -189,54 +189,51 @@ class _Linker:
         """
         unsure: list[Link] = []
         n_unsure, last = 0, link
-        while True:
-            end = unsure[-1] if unsure else last
-            step, is_shared_break = self._next_step(end, forward)
-            if step is None:
-                if len(unsure) < _MOST_RESPELT and (step := self._respelt_step(end, forward)):
-                    unsure.append(step)
-                    continue
-                return last
-            unsure.append(step)
-            n_unsure += step.stop - step.start
-            # "I agree" also opens "I agree with you", so a run may not end in so little.
-            if is_shared_break or n_unsure >= DISTINCTIVE_CHARS:
-                for sure in unsure:
-                    self._mark(sure)
-                self.links += unsure
-                unsure, n_unsure, last = [], 0, step
+        while pieces := self._next_pieces(unsure[-1] if unsure else last, forward):
+            if step := self._equal_step(pieces, forward):
+                unsure.append(step)
+                n_unsure += step.stop - step.start
+                # "I agree" also opens "I agree with you", so a run may not end in so little.
+                if step == pieces or n_unsure >= DISTINCTIVE_CHARS:
+                    for sure in unsure:
+                        self._mark(sure)
+                    self.links += unsure
+                    unsure, n_unsure, last = [], 0, step
+            elif len(unsure) < _MOST_RESPELT and self._is_respelt(pieces):
+                unsure.append(pieces)
+            else:
+                break
+        return last
 
-    def _next_step(self, link: Link, forward: bool) -> tuple[Link | None, bool]:
-        """Return the equal text up to the next break in either, and whether both break there."""
+    def _next_pieces(self, link: Link, forward: bool) -> Link | None:
+        """Return the free text on one side of a link, up to the next break in each text."""
         start, stop, pool_start, pool_stop = link
         own = self.own.piece_at(stop if forward else start - 1)
         other = self.pool.piece_at(pool_stop if forward else pool_start - 1)
         if not (own and other):
-            return None, False
+            return None
+        # The pieces may reach over the link itself, while that is unsure and not marked.
         if forward:
-            sizes = own[1] - stop, other[1] - pool_stop
-            step = _same_size(stop, pool_stop, min(sizes))
-        else:
-            sizes = start - own[0], pool_start - other[0]
-            step = _same_size(start - min(sizes), pool_start - min(sizes), min(sizes))
-        text, other_text = self._texts(step)
-        if text != other_text or self._is_another_copy(step, text):
-            return None, False
-        return step, sizes[0] == sizes[1]
+            return Link(stop, own[1], pool_stop, other[1])
+        return Link(own[0], start, other[0], pool_start)
 
-    def _respelt_step(self, link: Link, forward: bool) -> Link | None:
-        """Return the two pieces beside a link, if they are much alike."""
-        own = self.own.piece_at(link.stop if forward else link.start - 1)
-        other = self.pool.piece_at(link.pool_stop if forward else link.pool_start - 1)
-        if not (own and other):
-            return None
-        step = Link(*own, *other)
-        shorter, longer = sorted(self._texts(step), key=len)
+    def _equal_step(self, pieces: Link, forward: bool) -> Link | None:
+        """Return the shorter of two pieces and as much of the longer, if those read the same."""
+        start, stop, pool_start, pool_stop = pieces
+        size = min(stop - start, pool_stop - pool_start)
+        if not forward:
+            start, pool_start = stop - size, pool_stop - size
+        step = _same_size(start, pool_start, size)
+        text, other_text = self._texts(step)
+        return step if text == other_text and not self._is_another_copy(step, text) else None
+
+    def _is_respelt(self, pieces: Link) -> bool:
+        shorter, longer = sorted(self._texts(pieces), key=len)
         if longer.startswith(shorter) or longer.endswith(shorter):
-            return None  # The rest may be a sentence of its own.
-        if self._ids_differ(step) or self._census.are_distinct(shorter, longer, in_place=True):
-            return None
-        return step if self._similarity(step) >= _SIMILAR_ELSEWHERE else None
+            return False  # The rest may be a sentence of its own.
+        if self._ids_differ(pieces) or self._census.are_distinct(shorter, longer, in_place=True):
+            return False
+        return self._similarity(pieces) >= _SIMILAR_ELSEWHERE
 
     def _is_another_copy(self, link: Link, text: str) -> bool:
         """Whether IDs tell equal texts apart. One that nothing repeats may just be renamed."""

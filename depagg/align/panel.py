@@ -27,7 +27,7 @@ class CommentLines:
     @cached_property
     def key(self) -> Column:
         """What stands before the `=`, such as `sent_id`. That of `# newdoc id = 1` is `newdoc`."""
-        return self.line.map(lambda line: line.partition("=")[0]).map(_comment_key)
+        return self.line.before_equals().map(_comment_key)
 
     @cached_property
     def value(self) -> Column:

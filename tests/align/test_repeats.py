@@ -140,3 +140,13 @@ def test_a_frequent_sentence_in_a_batch_that_is_moved_and_doubled_is_kept(folder
     disordered = ALL[:20] + batch + ALL[20:70] + ALL[76:100] + batch + ALL[100:]
     result = merge(folder, [disordered, ALL], text, ids=False)
     assert sorted(forms(result.text)) == sorted(forms(written(ALL, text)))
+
+
+def test_a_sentence_that_is_split_early_and_then_respelt_is_written_whole(folder):
+    words = [form for number in (50, 119, 118) for form, _, _ in TEXT[number]]
+    text = with_sentences({50: flat(words)})[:100]
+    split = [*text[:50], flat(words[:2]), respelt(flat(words[2:])), *text[51:]]
+    good = written(range(100), text, False)
+    others = written(range(101), split, False), written(without(50, 60, 70)[:97], text, False)
+    assert forms(merged(folder, good, *others)) == forms(good)
+    assert depagg.merge(save(folder, good, others[0], good), method="vote").parsers[1].voted > 99
