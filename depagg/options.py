@@ -103,6 +103,11 @@ def flag_of(keyword: str, declared: Option | None = None) -> str:
     return declared.flag if declared and declared.flag else f"--{keyword.replace('_', '-')}"
 
 
+def negated(flag: str) -> str:
+    """Return the flag that turns off a switch which is on by default."""
+    return f"--no-{flag.removeprefix('--')}"
+
+
 # Options that several commands take.
 
 

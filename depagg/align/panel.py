@@ -10,7 +10,7 @@ from depagg.align.passages import Layout, Reference, common_text
 from depagg.align.text import comparable_texts, normal_text
 from depagg.arrays import Bools, Ints, offsets, owners
 from depagg.conll.column import FORM, Column
-from depagg.conll.facts import STANDARD_KEY
+from depagg.conll.comments import comment_keys, comment_value
 from depagg.conll.table import Table
 
 
@@ -26,8 +26,7 @@ class CommentLines:
 
     @cached_property
     def key(self) -> Column:
-        """What stands before the `=`, such as `sent_id`. That of `# newdoc id = 1` is `newdoc`."""
-        return self.line.before_equals().map(_comment_key)
+        return comment_keys(self.line)
 
     @cached_property
     def value(self) -> Column:
@@ -36,20 +35,6 @@ class CommentLines:
     def with_key(self, *keys: str) -> Bools:
         """Mark the comments that have any of these keys."""
         return self.key.is_in(*keys)
-
-
-def _comment_key(before_equals: str) -> str:
-    standard = STANDARD_KEY.match(before_equals)
-    return standard[1] if standard else before_equals.strip("# \t")
-
-
-def comment_value(line: str) -> str:
-    """Return what follows a comment's `=` or, in older files that have none, its standard key."""
-    _, equals, value = line.partition("=")
-    if not equals:
-        standard = STANDARD_KEY.match(line)
-        value = line[standard.end() :] if standard else line
-    return value.removeprefix(" ").rstrip(" ")
 
 
 class Panel:

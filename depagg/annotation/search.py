@@ -4,7 +4,6 @@ The text is the merge's. It comes block by block, and is compared by its charact
 and sentence breaks may differ.
 """
 
-import re
 import unicodedata
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
@@ -21,6 +20,7 @@ from depagg.align.text import Text, normal_form
 from depagg.annotation.slips import Conventions
 from depagg.arrays import Hashes, Ints, combine
 from depagg.conll.column import FORM, MISC, Column
+from depagg.conll.comments import comment_key, comment_value
 from depagg.conll.table import TEXT_COLUMNS, Table
 from depagg.errors import quote
 
@@ -53,11 +53,10 @@ def searched_text(forms: Column, sentences: Ints) -> Text:
 
 def _comment_values(table: Table, key: str) -> list[str | None]:
     """Return each sentence's value in its comment `# key = value`, or None."""
-    pattern = re.compile(rf"#\s*{key}\s*=(.*)")
     values: list[str | None] = [None] * table.n_sentences
     for at, line in zip(table.comment_sentence.tolist(), table.comments.strings(), strict=True):
-        if comment := pattern.fullmatch(line):
-            values[at] = comment[1].strip()
+        if comment_key(line) == key:
+            values[at] = comment_value(line)
     return values
 
 

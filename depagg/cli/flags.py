@@ -6,7 +6,7 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from depagg.options import HEADINGS, OUTPUT, REPORT, Option, flag_of, options_of
+from depagg.options import HEADINGS, OUTPUT, REPORT, Option, flag_of, negated, options_of
 
 # depagg checks paths itself, for its own messages; the type is there for shell completion.
 PATH = click.Path(allow_dash=True, readable=False)
@@ -67,7 +67,7 @@ def output_flag(help: str) -> Callable[[Any], Any]:
 def _flag_for(name: str, option: Option) -> Flag:
     spelling = flag_of(name, option)
     if option.default is True:
-        spelling += f"/--no-{spelling.removeprefix('--')}"
+        spelling += f"/{negated(spelling)}"
     return Flag(
         [name, spelling, *filter(None, [option.short_flag])],
         heading=str(option.heading),

@@ -130,18 +130,11 @@ class Column:
             wanted |= self.vocabulary.hashes == hash_of(string)
         return wanted[self.codes]
 
-    def starts_with(self, prefix: str) -> Bools:
-        """Mark the cells that start with this."""
-        spans = self.vocabulary.spans
-        end = np.minimum(spans.start + len(prefix.encode()), spans.end)
-        has_it: Bools = Spans(spans.buffer, spans.start, end).hashes() == hash_of(prefix)
-        return has_it[self.codes]
-
-    def before_equals(self) -> "Column":
-        """Return each cell up to its first `=`, or all of it. Quicker than `map` on comments."""
+    def through_equals(self) -> "Column":
+        """Return each cell up to and with its first `=`, or all of it if it has none."""
         spans = self.vocabulary.spans
         signs = np.append(np.flatnonzero(spans.buffer == ord("=")), len(spans.buffer))
-        end = np.minimum(signs[np.searchsorted(signs, spans.start)], spans.end)
+        end = np.minimum(signs[np.searchsorted(signs, spans.start)] + 1, spans.end)
         return Column.of_spans(Spans(spans.buffer, spans.start, end))[self.codes]
 
     def compact(self) -> "Column":

@@ -1,6 +1,5 @@
 """What is true of a file as a whole, and so must not be asked of one block of it."""
 
-import re
 import zlib
 from collections import Counter
 from dataclasses import dataclass, replace
@@ -10,6 +9,7 @@ import numpy as np
 
 from depagg.arrays import Bools
 from depagg.conll.column import BLANK, DEPREL, MISC, TAG_COLUMNS, Column
+from depagg.conll.comments import STANDARD_KEYS, comment_keys, comment_value
 from depagg.conll.trees import NO_HEAD
 
 if TYPE_CHECKING:
@@ -19,10 +19,6 @@ LabelCounts = tuple[tuple[str, int], ...]
 # The IDs with the lowest hashes, which are the same ones in any file that has them. With each is
 # its sentence's first letter, or "" if that starts otherwise.
 IdSample = tuple[tuple[int, str], ...]
-
-_STANDARD_KEYS = ("newdoc", "newpar", "sent_id", "text")
-# Matches a comment's text before its `=`, also in the styles of older files.
-STANDARD_KEY = re.compile(rf"#+\s*({'|'.join(_STANDARD_KEYS)})(?:\s+id\s*$|\s*$|[\s:]+)")
 
 # An opening this long shows a file's scheme and its habits of spelling.
 COUNTED_LABELS = 20_000
@@ -60,7 +56,7 @@ class Facts:
         counts = Counter(table.columns[DEPREL][labelled].counts()) + Counter(dict(self.labels))
         is_full = self.n_labels + len(labelled) >= COUNTED_LABELS
         last = table.word_sentence[labelled].max(initial=-1) if is_full else table.n_sentences
-        is_id = _are_sent_ids(table.comments) & (table.comment_sentence <= last)
+        is_id = comment_keys(table.comments).is_in("sent_id") & (table.comment_sentence <= last)
         ids = [line.encode() for line in table.comments[is_id][:KEPT_SENT_IDS].strings()]
         return replace(
             self,
@@ -77,17 +73,16 @@ class Facts:
         misc_keys: set[str] = set()
         if len(self.misc_keys) < MAX_MISC_KEYS:
             misc_keys = _misc_keys(table.columns[MISC]) | _misc_keys(table.range_column(MISC))
-        comment_keys = self.comment_keys | _standard_keys(table.comments)
-        sample = self.sent_id_sample
+        keys = comment_keys(table.comments)
         return replace(
             self,
             parsed=self.parsed or bool((table.head != NO_HEAD).any()),
             has_trees=self.has_trees or _has_trees(table),
             filled=self.filled | filled | ({MISC} if misc_keys else set()),
             misc_keys=self.misc_keys | misc_keys,
-            comment_keys=comment_keys,
+            comment_keys=self.comment_keys | STANDARD_KEYS.intersection(keys.distinct()[0]),
             labels=_with_first_of_each_kind(self.labels, table),
-            sent_id_sample=_with_ids_of(sample, table) if "sent_id" in comment_keys else sample,
+            sent_id_sample=_with_ids_of(self.sent_id_sample, table, keys.is_in("sent_id")),
         )
 
 
@@ -115,15 +110,12 @@ def has_capital(label: str) -> bool:
     return relation != relation.lower()
 
 
-def _are_sent_ids(comments: Column) -> Bools:
-    return comments.starts_with("# sent_id") | comments.starts_with("#sent_id")
-
-
-def _with_ids_of(known: IdSample, table: "Table") -> IdSample:
-    """Extend a sample by the IDs of a table's sentences."""
-    is_id = _are_sent_ids(table.comments)
+def _with_ids_of(known: IdSample, table: "Table", is_id: Bools) -> IdSample:
+    """Extend a sample by the IDs of a table's sentences. `is_id` marks their comments."""
+    if not is_id.any():
+        return known
     lines, sentences = table.comments[is_id].strings(), table.comment_sentence[is_id].tolist()
-    hashes = [zlib.crc32(line.partition("sent_id")[2].lstrip(" =:").encode()) for line in lines]
+    hashes = [zlib.crc32(comment_value(line).encode()) for line in lines]
     sentence_of = dict(zip(hashes[::-1], sentences[::-1], strict=True))  # the first with each ID
     keys = sorted(sentence_of)[:_SAMPLED_IDS]
     first_tokens = table.sentence_tokens[[sentence_of[key] for key in keys]]
@@ -144,9 +136,3 @@ def _misc_keys(fields: Column) -> set[str]:
     """Return the keys in these MISC fields."""
     entries = "|".join(field for field in fields.distinct()[0] if field != BLANK).split("|")
     return {entry.partition("=")[0] or BLANK for entry in set(entries) if entry}
-
-
-def _standard_keys(comments: Column) -> set[str]:
-    """Return the standard keys of these comments."""
-    spellings = comments.before_equals().distinct()[0]
-    return {found[1] for found in map(STANDARD_KEY.match, spellings) if found}

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 
-from depagg.conll.facts import STANDARD_KEY
+from depagg.conll.comments import STANDARD_KEYS, comment_key, comment_value
 from depagg.ud import labels as ud
 
 TABLE_ROW = re.compile(r" *(?:\||[*`]*[0-9][-–.0-9]*[*`]* *\|)(?:[^|\t]*\|){2}")
@@ -34,7 +34,7 @@ def shows_markdown(lines: list[str], skip_invalid: bool) -> bool:
     for line, following in zip(lines, [*lines[1:], "#"], strict=True):
         if line[:1].isdecimal():
             continue
-        is_heading = _HEADING.match(line) and not STANDARD_KEY.match(line.partition("=")[0])
+        is_heading = _HEADING.match(line) and comment_key(line) not in STANDARD_KEYS
         if RULE.fullmatch(line) or (is_heading and (skip_invalid or not following.strip())):
             return True
     return False
@@ -42,7 +42,8 @@ def shows_markdown(lines: list[str], skip_invalid: bool) -> bool:
 
 def is_heading(comment: str) -> bool:
     """Return whether a line of Markdown that starts with `#` is anything but CoNLL-U's metadata."""
-    return not (_METADATA.match(comment) or STANDARD_KEY.fullmatch(comment))
+    is_bare_mark = comment_key(comment) in STANDARD_KEYS and not comment_value(comment)
+    return not (_METADATA.match(comment) or is_bare_mark)
 
 
 def table_cells(line: str) -> list[str]:

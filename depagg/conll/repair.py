@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from depagg.conll.column import DEPREL, FORM, HEAD, ID
+from depagg.conll.comments import STANDARD_KEYS, comment_key
 from depagg.conll.conll09 import refuse_late_head, shifted_lines
 from depagg.conll.dialects import BOM, GLOBAL_COLUMNS, TEN_COLUMNS, Dialect, split_on_spaces
-from depagg.conll.facts import STANDARD_KEY
 from depagg.conll.llm import RULE, is_header, is_heading, is_relation, loose_word
 from depagg.conll.rows import NO_HEAD_CELLS, SKIP_HINT, SKIP_LINE_HINT, SentenceRows
 from depagg.errors import DepaggError, count, quote
@@ -223,7 +223,7 @@ class Repairer:
                 self._arcs_from(number),
                 [(w[ID], w[HEAD], w[DEPREL]) for w in words],
             )
-            has_comment = any(STANDARD_KEY.match(x.partition("=")[0]) for _, x in self._comments)
+            has_comment = any(comment_key(x) in STANDARD_KEYS for _, x in self._comments)
             are_apart = has_comment or (_is_tree_apart(following) and _is_tree_apart(so_far))
             self._running_ids = are_apart and len(words) + len(following) > 2
         return self._running_ids

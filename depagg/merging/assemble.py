@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from depagg.align.panel import Panel, comment_value
+from depagg.align.panel import Panel
 from depagg.align.segmentation import Segmentation
 from depagg.arrays import Floats, Hashes, Ints, numbered, sums
 from depagg.conll.column import BLANK, DEPREL, DEPS, FEATS, FORM, MISC, Column
-from depagg.conll.facts import STANDARD_KEY
+from depagg.conll.comments import comment_key, comment_value
 from depagg.conll.table import Table
 from depagg.merging.comments import (
     merge_comments,
@@ -105,7 +105,7 @@ def sent_ids(
 def _ids_in(comments: Column, comment_sentence: Ints, n_sentences: int) -> list[str]:
     ids = [""] * n_sentences
     for sentence, line in zip(comment_sentence.tolist(), comments.strings(), strict=True):
-        if (key := STANDARD_KEY.match(line.partition("=")[0])) and key[1] == "sent_id":
+        if comment_key(line) == "sent_id":
             ids[sentence] = comment_value(line)
     return ids
 

@@ -6,11 +6,12 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from depagg.align.panel import Panel, comment_value
+from depagg.align.panel import Panel
 from depagg.align.segmentation import Segmentation
 from depagg.align.words import Alignment
 from depagg.arrays import Bools, Floats, Ints, combine, lookup, numbered, occurrence, run_starts
 from depagg.conll.column import Column
+from depagg.conll.comments import comment_value
 from depagg.conll.facts import ids_collide
 from depagg.merging.misc import Ballot, heaviest, vote_keys
 

@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from depagg.align.panel import Panel, comment_value
+from depagg.align.panel import Panel
 from depagg.align.words import Alignment
 from depagg.arrays import Bools, Floats, Ints, lookup
 from depagg.conll.column import BLANK, MISC, Column
+from depagg.conll.comments import comment_value
 from depagg.ud.tidy import no_space_in
 
 NO_SPACE = "SpaceAfter=No"

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import PurePath
 from typing import NamedTuple
 
-from depagg.options import MergeKeywords, Options, flag_of, listed, options_of
+from depagg.options import MergeKeywords, Options, flag_of, listed, negated, options_of
 
 # The corrections come last, and the command line picks its own number of workers.
 _NOT_REPEATED = ("corrections", "jobs", "progress")
@@ -61,9 +61,11 @@ def _flags(options: Options) -> list[str] | None:
         for each in listed(value) if declared.repeats else [value]:
             if not (_is_path(each) or isinstance(each, int | float)):
                 return None
-            words.append(flag_of(name, declared))
-            if each is not True:
-                words.append(_text(each))
+            flag = flag_of(name, declared)
+            if isinstance(each, bool):
+                words.append(flag if each else negated(flag))
+            else:
+                words += [flag, _text(each)]
     return words
 
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from depagg.arrays import Bools
 from depagg.conll.column import BLANK, DEPREL, FEATS, FORM, LEMMA, MISC, UPOS, XPOS, Column
-from depagg.conll.facts import STANDARD_KEY
+from depagg.conll.comments import STANDARD_KEYS, comment_key, comment_value
 from depagg.conll.table import Table
 from depagg.ud.mending import GivenCells
 from depagg.ud.rules import has_entry
@@ -217,18 +217,16 @@ def _valid_comments(written: Sequence[str]) -> tuple[list[str | None], list[str]
 def _valid_comment(line: str) -> tuple[str | None, str]:
     """Return a comment's key, if it is one of UD's own, and the line as UD writes it."""
     line = unicodedata.normalize("NFC", line)
-    before, equals, value = line.partition("=")
-    if not (found := STANDARD_KEY.match(before)):
+    key, value = comment_key(line), comment_value(line)
+    if key not in STANDARD_KEYS:
         if _PARALLEL_ID.fullmatch(line):
             return "parallel_id", line
         return None, _set_aside(line) if _RESERVED.match(line) else line
-    if not equals or found.end() < len(before):
-        value = line[found.end() :]
-    if found[1] == "sent_id":
+    if key == "sent_id":
         line = _ID_LINE + _valid_id(value)
-    elif found[1] == "text":
+    elif key == "text":
         line = _TEXT_LINE + value.strip()
-    return found[1], line
+    return key, line
 
 
 def _set_aside(line: str) -> str:

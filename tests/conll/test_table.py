@@ -51,8 +51,7 @@ def test_chained_columns_have_equal_codes_for_equal_strings_only(first, second):
     assert len(set(zip(column.codes, strings, strict=True))) == len(set(column.codes))
     assert column.codes.tolist() == Column.of(strings[::-1]).codes[::-1].tolist()
     assert column.is_in("a", "_").tolist() == [string in ("a", "_") for string in strings]
-    assert column.starts_with("aa").tolist() == [string.startswith("aa") for string in strings]
-    assert column.before_equals().strings() == stored(x.partition("=")[0] for x in strings)
+    assert column.through_equals().strings() == ["".join(x.partition("=")[:2]) for x in strings]
     assert column[1:].map(str.upper).strings() == [string.upper() for string in strings[1:]]
 
 

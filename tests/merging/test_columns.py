@@ -123,6 +123,15 @@ def test_comments_go_by_vote_and_free_ones_are_kept():
     assert comments_of(text) == ["# genre = blog", "# checked"]
 
 
+@pytest.mark.parametrize("valid", [False, True])
+@pytest.mark.parametrize("other", ["text en = Walk", "text (corrected) = Went", "newdoc title = A"])
+def test_a_key_that_starts_like_a_standard_one_is_another_key(other, valid):
+    text = sentence("Go/0/root/VERB", "sent_id = 1", "text = Go", other)
+    written = comments_of(merged(text, text, text, valid=valid).text)
+    assert written[:2] == ["# sent_id = 1", "# text = Go"]
+    assert [line.removeprefix("# ").removeprefix("original_") for line in written[2:]] == [other]
+
+
 def test_new_sentences_get_unique_ids_and_their_own_text():
     named = sentence("a/0/root b/1/obj", "sent_id = s ", "text = a b", "text_en = A B")
     named += sentence("c/0/root", "sent_id = s-2", "text = c")

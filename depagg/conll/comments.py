@@ -1,0 +1,28 @@
+"""The key and the value of a comment line, such as `# sent_id = 7`."""
+
+import re
+
+from depagg.conll.column import Column
+
+STANDARD_KEYS = frozenset({"newdoc", "newpar", "sent_id", "text"})
+# All that precedes a standard comment's value. Older files have a colon or a space for the `=`.
+_STANDARD = re.compile(
+    rf"#+\s*({'|'.join(sorted(STANDARD_KEYS))})(?:(?:\s+id)?\s*(?:=|$)|\s*:|\s(?![^=]*=))"
+)
+
+
+def comment_key(line: str) -> str:
+    """Return what stands before the `=`. The key of `# newdoc id = 1` is `newdoc`."""
+    standard = _STANDARD.match(line)
+    return standard[1] if standard else line.partition("=")[0].strip("# \t")
+
+
+def comment_value(line: str) -> str:
+    """Return what follows the key, without the spaces round it."""
+    standard = _STANDARD.match(line)
+    return (line[standard.end() :] if standard else line.partition("=")[2]).strip(" ")
+
+
+def comment_keys(lines: Column) -> Column:
+    """Return each line's key. Few lines differ before their `=`, so this is quick."""
+    return lines.through_equals().map(comment_key)
