@@ -44,16 +44,17 @@ class AgreementCounts:
         self._pairs = list(combinations(range(n_files), 2))
         self._counts = np.zeros((len(self._pairs), 4), dtype=np.int64)  # words, UAS, LAS, label
         self._words = 0
-        self._values: Counter[int] = Counter()
+        self._values: Counter[int] = Counter()  # uses of each hash of distance and label
         self._disagreements: Counter[int] = Counter()  # of pairs, by how many annotate the word
 
     def add(self, alignment: Alignment) -> None:
+        """Count one block's words: for each pair of files, and for alpha."""
         parses = alignment.panel.voters
         scorer = max(map(self._scoring.scorer_for, parses))  # "ud", if any is CoNLL-U
         columns = [self._arcs(alignment, file, scorer) for file in range(len(parses))]
-        present, distance, label = map(np.stack, zip(*columns, strict=True))
+        present, distance, label = map(np.stack, zip(*columns, strict=True))  # (files, N)
         annotators = present.sum(axis=0)
-        differing = np.zeros(len(annotators), dtype=np.int64)
+        differing = np.zeros(len(annotators), dtype=np.int64)  # pairs of files, on each word
         for row, (a, b) in zip(self._counts, self._pairs, strict=True):
             both = present[a] & present[b]
             same_head, same_label = (both & (x[a] == x[b]) for x in (distance, label))
@@ -73,7 +74,7 @@ class AgreementCounts:
         present = np.zeros(len(same), dtype=bool)
         distance, label = np.zeros(len(same), np.int64), np.zeros(len(same), np.uint64)
         word = np.flatnonzero(same >= 0)
-        own = same[word] - alignment.panel.word_bounds[file]
+        own = same[word] - alignment.panel.word_bounds[file]  # the same words in the file
         present[word] = ((parse.head != NO_HEAD) & counted_words(parse, scorer))[own]
         head = alignment.head[file, word]
         step = np.where(head == NO_HEAD, _ELSEWHERE + parse.head[own] - own, head - word)

@@ -30,7 +30,8 @@ def count_block(
         judgements.append(judge(gold, system, own_scoring, is_partial[number]))
 
     totals = Totals({("gold", "scorer", scoring.scorer_for(gold)): 1})
-    totals["gold", "oracle"] = int(np.any([each.gold.right for each in judgements], axis=0).sum())
+    some_system_is_right = np.any([each.gold.right for each in judgements], axis=0)
+    totals["gold", "oracle"] = int(some_system_is_right.sum())
     for kind, n in gold.repairs.items():
         totals["gold", "repair", kind] = n
     for number, judgement in enumerate(judgements):
@@ -98,14 +99,14 @@ def _count_parts(judgements: Sequence[Judgement]) -> Totals:
     merge, totals = judgements[0], Totals()
     for part, key in LEFT_OUT_BY.items():
         marked = _has_misc_key(merge.system.parse, key)
-        gold_out = np.zeros_like(merge.gold.scored)
-        gold_out[merge.gold.paired] = marked[merge.system.paired]
+        gold_left_out = np.zeros_like(merge.gold.scored)
+        gold_left_out[merge.gold.paired] = marked[merge.system.paired]
         for number, each in enumerate(judgements):
-            out = marked.copy() if each is merge else np.zeros_like(each.system.scored)
-            out[each.system.paired] = gold_out[each.gold.paired]
-            totals[number, "part", part, "correct"] = int(np.sum(each.gold.right & ~gold_out))
-            totals[number, "part", part, "gold"] = int(np.sum(each.gold.scored & ~gold_out))
-            totals[number, "part", part, "system"] = int(np.sum(each.system.scored & ~out))
+            left_out = marked.copy() if each is merge else np.zeros_like(each.system.scored)
+            left_out[each.system.paired] = gold_left_out[each.gold.paired]
+            totals[number, "part", part, "correct"] = int(np.sum(each.gold.right & ~gold_left_out))
+            totals[number, "part", part, "gold"] = int(np.sum(each.gold.scored & ~gold_left_out))
+            totals[number, "part", part, "system"] = int(np.sum(each.system.scored & ~left_out))
     return totals
 
 

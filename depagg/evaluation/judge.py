@@ -83,25 +83,25 @@ def judge(truth: Table, parse: Table, scoring: Scoring, is_partial: bool = False
     """
     scorer, pairing = scoring.scorer_for(truth), pair_words(truth, parse, is_partial)
     by_position = scorer != "ud" and pairing.same_words
-    partner = np.arange(truth.n_words) if by_position else pairing.system_word
-    paired = np.flatnonzero(partner >= 0)
-    own = partner[paired]
+    system_word = np.arange(truth.n_words) if by_position else pairing.system_word
+    paired = np.flatnonzero(system_word >= 0)  # gold words
+    partners = system_word[paired]  # the system's words for them
 
     annotated = truth.head != NO_HEAD
     gold_scored = annotated & counted_words(truth, scorer)
     system_scored = pairing.within(annotated) & counted_words(parse, scorer)
-    system_scored[own] = is_scored = gold_scored[paired]
+    system_scored[partners] = is_scored = gold_scored[paired]
 
     gold_labels = scored_labels(truth, scorer, {})
     labels = scored_labels(parse, scorer, scoring.label_map)
-    same_as_written = _same(gold_labels[paired], labels[own])
+    same_as_written = _same(gold_labels[paired], labels[partners])
     if _ignores_case(truth, scorer):
         gold_labels, labels = gold_labels.map(str.lower), labels.map(str.lower)
-    label_right = _same(gold_labels[paired], labels[own]) & is_scored
-    head_right = (_heads_in_gold(parse, own, paired) == truth.head[paired]) & is_scored
+    label_right = _same(gold_labels[paired], labels[partners]) & is_scored
+    head_right = (_heads_in_gold(parse, partners, paired) == truth.head[paired]) & is_scored
     right = head_right & label_right
     gold = Side(truth, gold_labels, paired, gold_scored, _marked(truth, paired[right]))
-    system = Side(parse, labels, own, system_scored, _marked(parse, own[right]))
+    system = Side(parse, labels, partners, system_scored, _marked(parse, partners[right]))
 
     counts = _count_metrics(
         ("las", right, gold_scored, system_scored),
@@ -119,8 +119,9 @@ def judge(truth: Table, parse: Table, scoring: Scoring, is_partial: bool = False
         counts.update(_count_classes(gold, system, breakdown))
     if scoring.confusions:
         counts.update(_count_confusions(gold, system, head_right))
+    # An unpaired word counts toward the sentence of the last paired word before it.
     sentence = np.zeros(parse.n_words, dtype=np.int64)
-    sentence[own] = truth.word_sentence[paired]
+    sentence[partners] = truth.word_sentence[paired]
     return Judgement(counts, gold, system, np.maximum.accumulate(sentence))
 
 
@@ -166,11 +167,11 @@ def _marked(parse: Table, words: Ints) -> Bools:
     return marks
 
 
-def _heads_in_gold(parse: Table, own: Ints, paired: Ints) -> Ints:
-    """Return the heads of the words `own` as words of the gold, or NO_HEAD if it lacks them."""
+def _heads_in_gold(parse: Table, partners: Ints, paired: Ints) -> Ints:
+    """Return the heads of the system's `partners` as gold words, or NO_HEAD for unpaired ones."""
     gold_word = np.full(parse.n_words, NO_HEAD)
-    gold_word[own] = paired
-    head = parse.head[own]
+    gold_word[partners] = paired
+    head = parse.head[partners]
     head[head >= 0] = gold_word[head[head >= 0]]
     return head
 
@@ -192,6 +193,7 @@ def _segmentation_metrics(gold: Side, system: Side, pairing: WordPairing) -> Ite
 
 
 def _ud_metrics(gold: Side, system: Side, pairing: WordPairing) -> Iterator[_Metric]:
+    """Yield the metrics that only the UD scorer has: on tags, and on content words' arcs."""
     tagged = _tagged_words(gold.parse)
     system_tagged = pairing.within(tagged)
     system_tagged[system.paired] = is_tagged = tagged[gold.paired]
@@ -199,24 +201,28 @@ def _ud_metrics(gold: Side, system: Side, pairing: WordPairing) -> Iterator[_Met
     for metric, equal in same.items():
         yield metric, equal & is_tagged, tagged, system_tagged
 
-    gold_content, content = (_having(side, ud.CONTENT_RELATIONS) for side in (gold, system))
+    gold_content, content = (_with_relation(side, ud.CONTENT_RELATIONS) for side in (gold, system))
     right = (gold.right & gold_content)[gold.paired]
     yield "clas", right, gold_content, content
     yield "blex", right & same["lemmas"], gold_content, content
 
     same_morphology = (same["upos"] & same["ufeats"]) | ~is_tagged
     is_sound = _marked(gold.parse, gold.paired[same_morphology]) & gold.right
-    # A word's function words are right if both sides have as many as are sound.
-    n_sound = _n_dependents(gold, _having(gold, ud.FUNCTION_RELATIONS) & is_sound)
+    # MLAS needs all of a word's function words to be sound: right in both arc and morphology.
+    # That is so if each side gives it just as many as are sound.
+    n_sound = _n_dependents(gold, _with_relation(gold, ud.FUNCTION_RELATIONS) & is_sound)
     mlas_right = right & same_morphology
     for side in gold, system:
-        mlas_right &= _n_dependents(side, _having(side, ud.FUNCTION_RELATIONS)) == n_sound
+        mlas_right &= _n_dependents(side, _with_relation(side, ud.FUNCTION_RELATIONS)) == n_sound
     yield "mlas", mlas_right, gold_content, content
 
 
 def _tagged_words(gold: Table) -> Bools:
     """Mark the gold words whose tags are scored: not those that an annotator has yet to reach."""
-    return ~gold.columns[UPOS].blank if UPOS in gold.facts.filled else gold.head != NO_HEAD
+    if UPOS in gold.facts.filled:
+        return ~gold.columns[UPOS].blank
+    has_head: Bools = gold.head != NO_HEAD  # in a file without tags, only heads show progress
+    return has_head
 
 
 def _same_tags(gold: Side, system: Side) -> dict[str, Bools]:
@@ -241,7 +247,7 @@ def _universal_features(feats: str) -> str:
     return "|".join(sorted(f for f in feats.split("|") if f.partition("=")[0] in ud.FEATURES))
 
 
-def _having(side: Side, relations: frozenset[str]) -> Bools:
+def _with_relation(side: Side, relations: frozenset[str]) -> Bools:
     """Mark the scored words that have one of these relations."""
     return side.labels.is_in(*relations) & side.scored
 
@@ -287,7 +293,8 @@ def classes(breakdown: str, head: Ints, deprel: Column) -> Column:
     names = Column.of(SHAPE_CLASSES[breakdown])
     if breakdown == "root":
         return names[np.where(head == ROOT, 0, 1)]
-    band = np.searchsorted([1, 2, 3, 7], np.abs(head - np.arange(len(head))), "right")
+    length = np.abs(head - np.arange(len(head)))
+    band = np.searchsorted([1, 2, 3, 7], length, "right")  # where the classes after "root" begin
     return names[np.where(head == ROOT, 0, band)]
 
 

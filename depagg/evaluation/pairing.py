@@ -27,6 +27,7 @@ class WordPairing(NamedTuple):
 
     def within(self, marked: Bools) -> Bools:
         """The system's words that stand where the gold's words are marked."""
+        # The appended entry serves a gold without words.
         inside: Bools = np.append(marked, False)[self.gold_word] & self.covered
         return inside
 
@@ -51,26 +52,29 @@ class _WalkedWords:
 def pair_words(gold: Table, system: Table, is_partial: bool = False) -> WordPairing:
     """Pair the words. Those that the gold lacks count as errors, unless the gold `is_partial`."""
     gold_text, text, same_characters = _comparable(gold, system)
-    own, placement = place(gold_text, gold_text), place(gold_text, text)
+    gold_spans, placement = place(gold_text, gold_text), place(gold_text, text)
     same_words = np.array_equal(gold.columns[FORM].hashes, system.columns[FORM].hashes)
-    gold_token = _same_spans((own.start, own.end), (placement.start, placement.end))
+    gold_token = _same_spans((gold_spans.start, gold_spans.end), (placement.start, placement.end))
     gold_token[~placement.exact] = -1
-    gold_sentence = _same_spans(_sentence_spans(gold, own), _sentence_spans(system, placement))
-    if same_words and not same_characters:
+    gold_sentence = _same_spans(
+        _sentence_spans(gold, gold_spans), _sentence_spans(system, placement)
+    )
+    if same_words and not same_characters:  # only multiword tokens are spelt otherwise
         system_word: Ints = np.arange(gold.n_words)
     else:
-        system_word = _pair(gold, own, system, placement, gold_token, same_characters)
+        system_word = _pair(gold, gold_spans, system, placement, gold_token, same_characters)
     covered = np.ones(system.n_words, dtype=bool)
     if is_partial and not same_words:
         covered = _covered_tokens(gold, system, placement)[system.word_token]
-    nearest = np.searchsorted(own.start, np.maximum.accumulate(placement.start), "right") - 1
+    start = np.maximum.accumulate(placement.start)  # an unplaced token takes the last one's
+    gold_token_before = np.searchsorted(gold_spans.start, start, "right") - 1
     return WordPairing(
         system_word=system_word,
         tokens=int((gold_token >= 0).sum()),
         sentences=int((gold_sentence >= 0).sum()),
         same_characters=same_characters,
         same_words=same_words,
-        gold_word=gold.tokens[np.maximum(nearest, 0)][system.word_token],
+        gold_word=gold.tokens[np.maximum(gold_token_before, 0)][system.word_token],
         covered=covered,
         lacking=sum(gap.stop - gap.first for gap in placement.gaps),
     )
@@ -111,9 +115,14 @@ def _covered_tokens(gold: Table, system: Table, placement: Placement) -> Bools:
 
 
 def _pair(
-    gold: Table, own: Placement, system: Table, placement: Placement, gold_token: Ints, exact: bool
+    gold: Table,
+    gold_spans: Placement,
+    system: Table,
+    placement: Placement,
+    gold_token: Ints,
+    same_characters: bool,
 ) -> Ints:
-    """Return each gold word's system word. `exact` says that the characters are the same.
+    """Return each gold word's system word, or -1. `gold_token` is each system token's, or -1.
 
     Plain tokens with the same span are paired at once. Only the stretches around multiword and
     respelt tokens are walked word by word.
@@ -130,23 +139,28 @@ def _pair(
     inner = plain[1:][(np.diff(plain) == 1) & (np.diff(gold_token[plain]) == 1)]
     gold_walked, walked = np.ones(gold.n_tokens, dtype=bool), placement.start >= 0
     gold_walked[gold_token[inner]] = walked[inner] = False
-    golds = _walked_words(gold, own, gold_multiword, gold_walked, exact)
-    systems = _walked_words(system, placement, multiword, walked, exact)
+    golds = _walked_words(gold, gold_spans, gold_multiword, gold_walked, same_characters)
+    systems = _walked_words(system, placement, multiword, walked, same_characters)
     for g, s in _walk(golds, systems):
         system_word[golds.index[g]] = systems.index[s]
     return system_word
 
 
 def _walked_words(
-    parse: Table, at: Placement, multiword: Bools, walked: Bools, exact: bool
+    parse: Table, placement: Placement, multiword: Bools, walked: Bools, same_characters: bool
 ) -> _WalkedWords:
+    """Return the words of the `walked` tokens, with their forms as they are compared."""
     words = np.flatnonzero(walked[parse.word_token])
     token = parse.word_token[words]
-    forms = [
-        normal_form(form) if not exact else (form if inner else "".join(form.split())).lower()
-        for form, inner in zip(parse.columns[FORM][words].strings(), multiword[token], strict=True)
-    ]
-    spans = at.start[token].tolist(), at.end[token].tolist()
+    forms = parse.columns[FORM][words].strings()
+    if same_characters:  # The official scorer drops spaces from tokens, but not from their parts.
+        forms = [
+            (form if is_part else "".join(form.split())).lower()
+            for form, is_part in zip(forms, multiword[token], strict=True)
+        ]
+    else:
+        forms = [normal_form(form) for form in forms]
+    spans = placement.start[token].tolist(), placement.end[token].tolist()
     return _WalkedWords(words.tolist(), *spans, multiword[token].tolist(), forms)
 
 
@@ -220,6 +234,7 @@ def _common_forms(a: list[str], rows: range, b: list[str], columns: range) -> li
 
 def _any_common_forms(a: list[str], b: list[str]) -> list[tuple[int, int]]:
     """A long common subsequence, in linear time."""
+    # Each form becomes one of Unicode's 0x110000 characters, so that a diff of strings serves.
     letter = {form: chr(at % 0x110000) for at, form in enumerate(dict.fromkeys(a + b))}
     runs = common_runs(*("".join(letter[form] for form in forms) for forms in (a, b)))
     return [(run.a_start + at, run.b_start + at) for run in runs for at in range(run.size)]

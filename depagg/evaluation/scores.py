@@ -13,9 +13,9 @@ from depagg.errors import DepaggError, count
 from depagg.evaluation.counts import CONFIDENCE_STEPS, Totals
 from depagg.evaluation.judge import REASONS, SHAPE_CLASSES
 
-_TRIALS = 10_000
-_BINS = 10
-_MOST_OF_THE_GOLD = 90
+_TRIALS = 10_000  # of the permutation test
+_BINS = 10  # of confidence
+_MOST_OF_THE_GOLD = 90  # percent of its words; a system with fewer gets a warning
 _METRICS = ("las", "uas", "label_accuracy", "tokens", "sentences", "words")
 _UD_METRICS = ("clas", "mlas", "blex", "upos", "xpos", "ufeats", "alltags", "lemmas")
 
@@ -117,23 +117,23 @@ def gold_scores(
     by_owner: defaultdict[str | int, Counter[Any]] = defaultdict(Counter)
     for (owner, *key), value in totals.items():
         by_owner[owner][tuple(key)] = value
-    of_gold, own = by_owner["gold"], [by_owner[number] for number in range(len(files))]
-    gold_words = own[0]["las", "gold"]
+    of_gold, of_systems = by_owner["gold"], [by_owner[number] for number in range(len(files))]
+    gold_words = of_systems[0]["las", "gold"]
     if not gold_words:
         raise DepaggError(
             "no word of the gold has a HEAD to score", "Give a parsed file as --gold.", gold
         )
     (scorer,) = max(_section(of_gold, "scorer"))  # "ud", if any block of the gold is CoNLL-U
-    for counts in own:
+    for counts in of_systems:
         _count_garbled_words(counts)
     systems = tuple(
-        _system_score(file, own[at], own[0] if at else None, scorer, by, seed)
+        _system_score(file, of_systems[at], of_systems[0] if at else None, scorer, by, seed)
         for at, file in enumerate(files)
     )
     warnings = (
         *repair_warnings([gold], [_repairs(of_gold)], gold=True),
-        *repair_warnings(files, [_repairs(counts) for counts in own]),
-        *_text_warnings(gold, systems, own),
+        *repair_warnings(files, [_repairs(counts) for counts in of_systems]),
+        *_text_warnings(gold, systems, of_systems),
     )
     oracle = _percent(of_gold["oracle",], gold_words) if len(files) > 1 else None
     return GoldScores(gold, scorer, gold_words, systems, oracle, seed, _TRIALS, warnings)
@@ -141,10 +141,10 @@ def gold_scores(
 
 def unchecked_las(totals: Totals, system: int) -> float | None:
     """Return a system's LAS on the words that nobody checked; None if there are none."""
-    correct, gold, own = (
+    correct, gold, predicted = (
         totals[system, "part", "unchecked", part] for part in ("correct", "gold", "system")
     )
-    return 200 * correct / (gold + own) if gold and own else None
+    return 200 * correct / (gold + predicted) if gold and predicted else None  # F1, in percent
 
 
 def kept_las(totals: Totals) -> float | None:
@@ -169,14 +169,15 @@ def _count_garbled_words(counts: Counter[Any]) -> None:
 
 
 def _text_warnings(
-    gold: str, systems: Sequence[SystemScore], own: Sequence[Counter[Any]]
+    gold: str, systems: Sequence[SystemScore], of_systems: Sequence[Counter[Any]]
 ) -> Iterator[str]:
-    for system, counts in zip(systems, own, strict=True):
-        size = _percent(counts["words", "system"], counts["words", "gold"])
+    """Warn of systems that lack, repeat or move text, and of a gold that covers only a part."""
+    for system, counts in zip(systems, of_systems, strict=True):
+        percent = _percent(counts["words", "system"], counts["words", "gold"])
         differs = counts["unofficial", "text"] or counts["unofficial", "words"]
-        if size < _MOST_OF_THE_GOLD and differs:
+        if percent < _MOST_OF_THE_GOLD and differs:
             yield (
-                f"{system.file}: has {size:.0f}% as many words as the gold; "
+                f"{system.file}: has {percent:.0f}% as many words as the gold; "
                 "those it lacks count as wrong"
             )
         if counts["uncovered",]:
@@ -185,12 +186,12 @@ def _text_warnings(
             yield f"{system.file}: repeats {count(doubled, 'sentence')}; each is scored once"
         if counts["moved",]:
             yield f"{system.file}: its sentences were put in the gold's order"
-    least = min(range(len(systems)), key=lambda at: systems[at].coverage)
-    if outside := own[least]["uncovered",]:
+    least_covered = min(range(len(systems)), key=lambda at: systems[at].coverage)
+    if outside := of_systems[least_covered]["uncovered",]:
         yield (
             f"{gold}: covers only part of the text, and the scores are for that part; it lacks "
-            f"{count(outside, 'word')} ({100 - systems[least].coverage:.3g}%) of "
-            f"{systems[least].file}"
+            f"{count(outside, 'word')} ({100 - systems[least_covered].coverage:.3g}%) of "
+            f"{systems[least_covered].file}"
         )
 
 
@@ -259,7 +260,7 @@ def _p_value(first: Counter[Any], second: Counter[Any], seed: int) -> float:
     many of each kind change sides.
     """
     draw = np.random.default_rng(seed)
-    moved = np.zeros((2, _TRIALS))
+    moved = np.zeros((2, _TRIALS))  # right words, and words, that go from the second to the first
     for difference, sentences in sorted(_section(second, "difference").items()):
         if difference != (0, 0):
             moved += np.outer(difference, draw.binomial(sentences, 0.5, _TRIALS))
@@ -270,7 +271,7 @@ def _p_value(first: Counter[Any], second: Counter[Any], seed: int) -> float:
 
     observed = half_f1(second, 0, 0) - half_f1(first, 0, 0)
     gaps = half_f1(second, *-moved) - half_f1(first, *moved)
-    n_as_wide = np.sum(np.abs(gaps) >= abs(observed) * (1 - 1e-9))
+    n_as_wide = np.sum(np.abs(gaps) >= abs(observed) * (1 - 1e-9))  # ties count, despite rounding
     return float((1 + n_as_wide) / (1 + _TRIALS))
 
 
@@ -293,6 +294,7 @@ def _calibration(histogram: Counter[Any]) -> Calibration | None:
         return means
 
     claimed, found = mean_by_bin(words * np.linspace(0, 1, len(words))), mean_by_bin(right)
+    # AUC is the share of pairs in which the right word is surer than the wrong. A tie counts half.
     pairs = wrong.sum() * right.sum()
     auc = float(right @ (np.cumsum(wrong) - wrong / 2) / pairs) if pairs else None
     bins = tuple(map(CalibrationBin, claimed.tolist(), found.tolist(), [round(size)] * _BINS))
@@ -301,7 +303,7 @@ def _calibration(histogram: Counter[Any]) -> Calibration | None:
 
 def _confusions(counts: Counter[Any], gold_words: int) -> Confusions:
     """Sum up counts that are keyed by the two relations, and "right" or "wrong" for the head."""
-    kinds: Counter[tuple[bool, str]] = Counter()
+    kinds: Counter[tuple[bool, str]] = Counter()  # by whether the label is right, and the head
     words: Counter[tuple[str, str]] = Counter()
     for (gold, predicted, head), size in counts.items():
         kinds[gold == predicted, head] += size

@@ -102,22 +102,22 @@ class Analysis:
 
     @cached_property
     def _best(self) -> Ints:
-        """(N,) each word's likeliest arc, or -1 if it has none."""
+        """(N,) each word's likeliest arc, or else -1, which indexes an appended default."""
         return first_maximum(self.arcs.word, self.arcs.chance, self.n_words)
 
     @cached_property
     def head(self) -> Ints:
-        """(N,) that of the likeliest arc, or ROOT."""
-        return np.append(self.arcs.head, ROOT)[self._best]  # -1 finds what is appended
+        """(N,) that of the likeliest arc, or ROOT if the word has none."""
+        return np.append(self.arcs.head, ROOT)[self._best]
 
     @cached_property
     def relation(self) -> Ints:
-        """(N,) that of the likeliest arc, or -1."""
+        """(N,) that of the likeliest arc, or -1 if the word has none."""
         return np.append(self.arcs.relation, -1)[self._best]
 
     @cached_property
     def sureness(self) -> Floats:
-        """(N,) the chance of the likeliest arc."""
+        """(N,) the chance of the likeliest arc, or 0 if the word has none."""
         return np.append(self.arcs.chance, 0)[self._best]
 
     def expected_accuracies(self) -> Floats:
@@ -191,7 +191,7 @@ class Analysis:
 
     @classmethod
     def chain(cls, parts: Sequence["Analysis"]) -> "Analysis":
-        """Return several analyses as one, without folds or vectors."""
+        """Return several analyses as one, without folds or vectors. They have the same voters."""
         relations = sorted({name for part in parts for name in part.relations})
         parts = [part.with_relations(relations) for part in parts]
         starts = offsets(np.array([part.n_words for part in parts])).tolist()
@@ -250,7 +250,7 @@ class Truth:
         )
 
     def right_arcs(self, analysis: Analysis) -> Bools:
-        """Mark the words whose likeliest arc has all that was annotated of it."""
+        """Mark the annotated words whose likeliest arc has the head and relation, where given."""
         head, relation = self.tree_over(analysis)
         same = (head == analysis.head) & (relation == analysis.relation)
         right: Bools = same & self.has_arc & (self.head != UNREACHABLE)

@@ -23,30 +23,31 @@ def cache_file() -> Path:
 
 
 def fetch(keys: Sequence[bytes]) -> dict[bytes, bytes]:
-    """Return the sound entries with these keys."""
+    """Return the undamaged entries with these keys, or none if the cache cannot be read."""
     found = {}
     with suppress(sqlite3.Error, OSError), _opened() as cache:
         for key in keys:
             row = cache.execute(
                 "SELECT crc, vectors FROM sentences WHERE key = ?", [key]
             ).fetchone()
-            if row and isinstance(row[1], bytes) and row[0] == zlib.crc32(key + row[1]):
-                found[key] = row[1]
+            crc, vectors = row or (None, None)
+            if isinstance(vectors, bytes) and crc == zlib.crc32(key + vectors):
+                found[key] = vectors
     return found
 
 
 def store(entries: Mapping[bytes, bytes]) -> None:
-    """Add entries, and drop the oldest while the cache is over its limit."""
+    """Add entries, and drop the oldest while the cache is over its limit. Failure is silent."""
     rows = [(key, time.time(), zlib.crc32(key + data), data) for key, data in entries.items()]
     with suppress(sqlite3.Error, OSError), _opened() as cache:
         cache.executemany("INSERT OR REPLACE INTO sentences VALUES (?, ?, ?, ?)", rows)
         oldest = "SELECT key FROM sentences ORDER BY used LIMIT 64"
-        while _size(cache) > MAX_CACHE_BYTES:
+        while _bytes_in_use(cache) > MAX_CACHE_BYTES:
             if not cache.execute(f"DELETE FROM sentences WHERE key IN ({oldest})").rowcount:
                 break
 
 
-def _size(cache: sqlite3.Connection) -> int:
+def _bytes_in_use(cache: sqlite3.Connection) -> int:
     names = "page_count", "freelist_count", "page_size"
     pages, free, size = (cache.execute(f"PRAGMA {name}").fetchone()[0] for name in names)
     return int((pages - free) * size)

@@ -5,7 +5,7 @@ import numpy as np
 from depagg.arrays import Bools, Floats, log_odds_of, logistic
 
 UNCORRECTED = np.array([0.0, 1.0])
-# How firmly the shift and the slope are held against annotated words.
+# Of a Gaussian prior that holds the shift and the slope near UNCORRECTED.
 _PRECISION = np.array([12.0, 60.0])
 
 

@@ -2,6 +2,7 @@
 
 A *task* is one of head, relation, tag, feats, lemma and subtype. Its *classes* are the values to
 choose among: for FEATS single features such as `Case=Gen`, and for lemmas edits of the form.
+An *option* is one cell of a grid of `Choices`. What is *present* is what the analysis has now.
 """
 
 from collections import Counter, defaultdict
@@ -21,9 +22,10 @@ from depagg.ud.labels import base_relation
 
 COLUMN_OF = {"tag": UPOS, "feats": FEATS, "lemma": LEMMA, "subtype": DEPREL}
 IMPOSSIBLE = -40.0  # as log-odds
-_KEPT_LEMMA = ""  # the first class of lemmas
+HEAD_CLASSES = ("",)  # Heads are chosen among rows, so their grid has one nameless column.
+_KEPT_LEMMA = ""  # the first class of lemmas, which leaves the present one
 _LEAD = 4.0  # in log-odds, of a column's present value over any other
-_NEIGHBOURS = 4
+_NEIGHBOURS = 4  # so many words on each side may be heads, whatever their tags
 _NEAREST = (3, 3, 1, 1)  # how many words on each side may be heads, for the tags that head most
 N_HEAD_TAGS = len(_NEAREST)
 _MOST_CLASSES = {"tag": 64, "feats": 96, "lemma": 48, "subtype": 128}
@@ -94,10 +96,10 @@ def _packed(word: Ints, head: Ints, n_words: int) -> Ints:
     return word * (n_words + 2) + (head - NO_HEAD)
 
 
-def _chance_of_nobody(analysis: Analysis) -> Singles:
+def _chance_of_unscored(analysis: Analysis) -> Singles:
     """(N,) return the chance that none of a word's scored arcs is right."""
-    somebody = sums(analysis.arcs.word, analysis.arcs.chance, analysis.n_words)
-    return np.maximum(1 - somebody, 1e-4).astype(np.float32)
+    of_scored = sums(analysis.arcs.word, analysis.arcs.chance, analysis.n_words)
+    return np.maximum(1 - of_scored, 1e-4).astype(np.float32)
 
 
 def head_choices(words: WordProperties, head_tags: Sequence[str] | None, word: Ints) -> Choices:
@@ -109,23 +111,24 @@ def head_choices(words: WordProperties, head_tags: Sequence[str] | None, word: I
     analysis, arcs, n_words = words.analysis, words.analysis.arcs, words.analysis.n_words
     scored = arcs.take(np.isin(arcs.word, word))
     pairs = [_packed(scored.word, scored.head, n_words)]
-    for head in [words.head[word]] if head_tags is None else _open_heads(words, head_tags, word):
+    further = [words.head[word]] if head_tags is None else _nearby_heads(words, head_tags, word)
+    for head in further:
         in_sentence = (words.first[word] <= head) & (head <= words.last[word])
         is_possible = (head == ROOT) | (in_sentence & (head != word))
         pairs.append(_packed(word, head, n_words)[is_possible])
     packed = np.sort(np.concatenate(pairs))
-    word, head = np.divmod(packed[run_starts(packed)], n_words + 2)
+    word, head = np.divmod(packed[run_starts(packed)], n_words + 2)  # each pair once, unpacked
     head += NO_HEAD
     row = rows_of((word, head), (scored.word, scored.head), n_words)
     chance = sums(row, scored.chance, len(word))
-    # What is left goes mostly to the scored heads, with other relations.
-    chance += _chance_of_nobody(analysis)[word] * (0.03 + 0.4 * chance)
+    # If no scored arc is right, a scored head with another relation is likelier than a new head.
+    chance += _chance_of_unscored(analysis)[word] * (0.03 + 0.4 * chance)
     prior = np.log(chance).astype(np.float32)[:, None]
     votes = [np.flatnonzero(voter.table.head[word] == head) for voter in analysis.voters]
-    return Choices("head", words, word, head, ("",), prior, votes)
+    return Choices("head", words, word, head, HEAD_CLASSES, prior, votes)
 
 
-def _open_heads(words: WordProperties, head_tags: Sequence[str], word: Ints) -> list[Ints]:
+def _nearby_heads(words: WordProperties, head_tags: Sequence[str], word: Ints) -> list[Ints]:
     """Return arrays that each have one more head for each word, perhaps outside its sentence."""
     above, (first, last) = words.head, words.phrase_edges
     heads = [np.full(len(word), ROOT)]
@@ -133,7 +136,7 @@ def _open_heads(words: WordProperties, head_tags: Sequence[str], word: Ints) -> 
     heads += [above[word], above[above[word]], above[word - 1], above[word + 1]]
     heads += [first[word] - 1, last[word] + 1]
     roots = np.flatnonzero(above[:-1] == ROOT)
-    heads.append(_taken(roots, np.searchsorted(roots, words.first[word])))
+    heads.append(_taken(roots, np.searchsorted(roots, words.first[word])))  # its sentence's root
     for tag, n_nearest in zip(head_tags, _NEAREST, strict=False):
         tagged = np.flatnonzero(words.has_tag(tag))
         before, after = np.searchsorted(tagged, word) - 1, np.searchsorted(tagged, word + 1)
@@ -153,14 +156,15 @@ def relation_choices(words: WordProperties, word: Ints, head: Ints) -> Choices:
     n_words, n_classes = analysis.n_words, len(analysis.relations)
     with_any_head = np.zeros((n_words, n_classes), dtype=np.float32)
     np.add.at(with_any_head, (arcs.word, arcs.relation), arcs.chance.astype(np.float32))
-    chance = _chance_of_nobody(analysis)[word, None] * (0.005 + 0.04 * with_any_head[word])
+    # If no scored arc is right, a relation that the word has to another head is likelier.
+    chance = _chance_of_unscored(analysis)[word, None] * (0.005 + 0.04 * with_any_head[word])
     row = rows_of((word, head), (arcs.word, arcs.head), n_words)
     scored = arcs.take(row >= 0)
     chance[row[row >= 0], scored.relation] += scored.chance
     prior = np.log(chance / chance.sum(axis=1, keepdims=True))
     if analysis.labels_roots and "root" in analysis.relations:
         is_root = np.arange(n_classes) == analysis.relations.index("root")
-        prior[(head == ROOT)[:, None] != is_root] = IMPOSSIBLE
+        prior[(head == ROOT)[:, None] != is_root] = IMPOSSIBLE  # for roots, and only for them
     row_starts = np.arange(len(word)) * n_classes
     votes = [
         (row_starts + voter.relation[word])[voter.table.head[word] != NO_HEAD]
@@ -179,20 +183,21 @@ def column_choices(task: str, words: WordProperties, learnt: Sequence[str], word
         classes = _feature_classes(learnt, present)
     else:
         classes = sorted({*learnt, *present.counts()} - {BLANK})
-    is_present = _marked(task, classes, present)
+    is_present = _marked_classes(task, classes, present)
     prior = np.float32(_LEAD) * is_present
     if task == "subtype":  # which cannot change the relation
         relations = np.array([base_relation(label) for label in classes])
         differ = relations[:, None] != relations
         prior[differ[is_present.argmax(axis=1)]] = IMPOSSIBLE
     votes = [
-        np.flatnonzero(_marked(task, classes, voter.table.columns[column][word]))
+        np.flatnonzero(_marked_classes(task, classes, voter.table.columns[column][word]))
         for voter in analysis.voters
     ]
     return Choices(task, words, word, words.head[word], classes, prior, votes)
 
 
 def _lemma_choices(words: WordProperties, edits: Sequence[str], word: Ints) -> Choices:
+    """Return the lemmas that some words may have: the present one, or an edit of the form."""
     forms, present = words.analysis.columns[FORM][word], words.analysis.columns[LEMMA][word]
     classes = [_KEPT_LEMMA, *edits]
     is_present = _marked_edits(classes, forms, present) & ~present.blank[:, None]
@@ -208,13 +213,13 @@ def _feature_classes(learnt: Sequence[str], present: Column) -> list[str]:
     found = {
         f"{feature}={value}"
         for feats in present.counts()
-        for feature, value in _bundle(feats).items()
+        for feature, value in _parsed_feats(feats).items()
         if feature in features
     }
     return sorted({*learnt, *found, *(f"{feature}=" for feature in features)})
 
 
-def _marked(task: str, classes: Sequence[str], cells: Column) -> Bools:
+def _marked_classes(task: str, classes: Sequence[str], cells: Column) -> Bools:
     """(cells, classes) mark each cell's class, or for FEATS its class of each feature."""
     values, which = cells.distinct()
     number = {name: at for at, name in enumerate(classes)}
@@ -223,14 +228,14 @@ def _marked(task: str, classes: Sequence[str], cells: Column) -> Bools:
     for row, value in zip(marked, values, strict=True):
         own = [value]
         if task == "feats":
-            bundle = _bundle(value)
+            bundle = _parsed_feats(value)
             own = [f"{feature}={bundle.get(feature, '')}" for feature in features]
         row[[number[name] for name in own if name in number]] = True
     return marked[which]
 
 
 def _marked_edits(edits: Sequence[str], forms: Column, lemmas: Column) -> Bools:
-    """(words, edits) mark the edit that makes each lemma of its form, or else the first."""
+    """(words, edits) mark the edit that makes each lemma of its form, or else _KEPT_LEMMA."""
     example, which = numbered(combine(forms.hashes, lemmas.hashes))
     number = {edit: at for at, edit in enumerate(edits)}
     found = map(_edit_between, forms[example].strings(), lemmas[example].strings())
@@ -261,12 +266,16 @@ def _count_edits(forms: Column, given: Column, present: Column) -> dict[str, int
 
 
 def _count_features(given: Column, present: Column) -> dict[str, int]:
-    """Count the given values of those features in which the two columns differ more than once."""
+    """Count the given values of those features in which the two columns differ more than once.
+
+    Each such feature's absence, as in `Case=`, gets the highest count, so that it is learnt too.
+    """
     uses, differences = Counter[str](), Counter[str]()
     for (new, old), times in Counter(zip(given.strings(), present.strings(), strict=True)).items():
-        for feature, value in _bundle(new).items():
+        for feature, value in _parsed_feats(new).items():
             uses[f"{feature}={value}"] += times
-        for feature in {name for name, _ in _bundle(new).items() ^ _bundle(old).items()}:
+        in_only_one = _parsed_feats(new).items() ^ _parsed_feats(old).items()
+        for feature in {name for name, _ in in_only_one}:
             differences[feature] += times
     wanted = {feature for feature, times in differences.items() if times > 1}
     counts = {name: times for name, times in uses.items() if _feature_of(name) in wanted}
@@ -274,18 +283,18 @@ def _count_features(given: Column, present: Column) -> dict[str, int]:
 
 
 def right_options(choices: Choices, truth: Truth) -> Bools:
-    """Mark the options that the annotation has."""
+    """(rows, classes) mark the options that the annotation has."""
     word, task = choices.word, choices.task
     if task == "head":
         return np.asarray(truth.head[word] == choices.head)[:, None]
     if task == "relation":
-        return _marked(task, choices.classes, truth.relations[word])
+        return _marked_classes(task, choices.classes, truth.relations[word])
     given = truth.columns[COLUMN_OF[task]][word]
     if task != "lemma":
-        return _marked(task, choices.classes, given)
+        return _marked_classes(task, choices.classes, given)
     columns = choices.words.analysis.columns
     right = _marked_edits(choices.classes, columns[FORM][word], given)
-    right[:, 0] &= given.hashes == columns[LEMMA][word].hashes
+    right[:, 0] &= given.hashes == columns[LEMMA][word].hashes  # keep only a right lemma
     return right
 
 
@@ -293,7 +302,7 @@ def with_best_cells(choices: Choices, scores: Singles) -> Analysis:
     """Return the analysis with the best options in its column. Other cells keep their bytes."""
     analysis, column = choices.words.analysis, COLUMN_OF[choices.task]
     best = choices.best(scores)
-    is_new = choices.prior.ravel()[best] <= 0
+    is_new = choices.prior.ravel()[best] <= 0  # only a present value has the _LEAD
     rows, classes = np.divmod(best[is_new], len(choices.classes))
     chosen: defaultdict[int, tuple[str, ...]] = defaultdict(tuple)  # several only for FEATS
     for word, number in zip(choices.word[rows].tolist(), classes.tolist(), strict=True):
@@ -303,7 +312,9 @@ def with_best_cells(choices: Choices, scores: Singles) -> Analysis:
     def new_cell(old: str, form: str, names: tuple[str, ...]) -> str:
         if column == FEATS:
             return _with_features(old, names)
-        return _edited(form, names[0]) or old if column == LEMMA else names[0]
+        if column == LEMMA:
+            return _edited(form, names[0]) or old
+        return names[0]
 
     words = np.array(list(chosen), dtype=np.int64)
     old, forms = (analysis.columns[at][words].strings() for at in (column, FORM))
@@ -314,19 +325,19 @@ def _feature_of(name: str) -> str:
     return name.partition("=")[0]
 
 
-def _bundle(feats: str) -> dict[str, str]:
+def _parsed_feats(feats: str) -> dict[str, str]:
     return dict(each.split("=", 1) for each in feats.split("|") if "=" in each)
 
 
 def _with_features(feats: str, values: Sequence[str]) -> str:
     """Return FEATS with new values, in UD's order. `Case=` takes a feature out."""
-    bundle = _bundle("|".join([feats, *values]))
+    bundle = _parsed_feats("|".join([feats, *values]))
     features = [feature for feature in sorted(bundle, key=str.lower) if bundle[feature]]
     return "|".join(f"{feature}={bundle[feature]}" for feature in features) or BLANK
 
 
 def _edit_between(form: str, lemma: str) -> str:
-    """Return how to make the lemma: `=` to keep the form's case, its ending, and the new one."""
+    """Return three fields: `=` unless the form is lowered, the ending to cut, and that to add."""
     keeps_case = Prefix.similarity(form, lemma) > Prefix.similarity(form.lower(), lemma)
     form = form if keeps_case else form.lower()
     shared = Prefix.similarity(form, lemma)

@@ -57,6 +57,7 @@ class Encoder:
         return cls(name, _fingerprint(folder) if is_local else folder.name)
 
     def folder(self) -> Path:
+        """Return where the model's files are, and refuse a local model that has changed."""
         folder = _folder(self.name, self.revision)
         if os.path.isdir(self.name) and _fingerprint(folder) != self.revision:
             cause = "this encoder has changed since the model was fitted"
@@ -97,7 +98,7 @@ def _folder(name: str, revision: str | None) -> Path:
         hint = "In depagg's folder, run: pip install '.[encoder]'"
         raise DepaggError("--encoder needs torch and transformers, which are not installed", hint)
     if os.path.isdir(name):
-        return _with_weights(Path(name), name)
+        return _checked_folder(Path(name), name)
     from huggingface_hub import errors, snapshot_download
 
     download = partial(
@@ -108,16 +109,16 @@ def _folder(name: str, revision: str | None) -> Path:
         ignore_patterns=_OTHER_FOLDERS,
     )
     try:
-        return _with_weights(Path(download(local_files_only=True)), name)
+        return _checked_folder(Path(download(local_files_only=True)), name)
     except (OSError, ValueError, DepaggError):
-        pass
+        pass  # It is not on this machine yet, or only in part.
     try:
         files = download(dry_run=True)
         if not any(file.filename.endswith(".safetensors") for file in files):
             raise DepaggError("this model has no safetensors weights", _ANOTHER, name)
         size = sum(file.file_size for file in files if file.will_download)
         print(f"Downloading {printable(name)}: {size / 1e6:,.0f} MB.", file=sys.stderr)
-        return _with_weights(Path(download()), name)
+        return _checked_folder(Path(download()), name)
     except DepaggError:
         raise
     except Exception as error:  # the hub's client passes on those of its HTTP library
@@ -133,7 +134,7 @@ def _folder(name: str, revision: str | None) -> Path:
         ) from None
 
 
-def _with_weights(folder: Path, name: str) -> Path:
+def _checked_folder(folder: Path, name: str) -> Path:
     if not (folder / "config.json").is_file() or not any(folder.glob("*.safetensors")):
         raise DepaggError("this has no config.json with safetensors weights", _ANOTHER, name)
     return folder
@@ -184,6 +185,7 @@ def _loaded(encoder: Encoder) -> _Loaded:
     except Exception as error:  # each of transformers' loaders has its own kinds
         cause = f"this encoder is damaged, or needs to run its own code ({_first_line(error)})"
         raise DepaggError(cause, _ANOTHER, encoder.name) from None
+    # The model's positions must also hold the special pieces and the padding.
     window = min(_WINDOW, getattr(config, "max_position_embeddings", _WINDOW) - 2 * _PADDED_TO)
     return _Loaded(
         model.eval().to("cuda" if torch.cuda.is_available() else "cpu"), tokenizer, window
@@ -285,7 +287,7 @@ def _forward(loaded: _Loaded, windows: Sequence[Window]) -> list[Halves]:
     model, tokenizer, _ = loaded
     ids = np.full(_padded_shape(windows[0]), tokenizer.pad_token_id or 0)
     mask = np.zeros_like(ids)
-    mask[:, 0] = 1
+    mask[:, 0] = 1  # even a row of mere padding needs something to attend to
     for row, window in enumerate(windows):
         own = [tokenizer.cls_token_id or 0, *(x for word in window for x in word)]
         own.append(tokenizer.sep_token_id or 0)
@@ -297,7 +299,8 @@ def _forward(loaded: _Loaded, windows: Sequence[Window]) -> list[Halves]:
     vectors = []
     for row, window in zip(mixed, windows, strict=False):
         sizes = np.array(list(map(len, window)))
-        sums = np.add.reduceat(row[1 : sizes.sum() + 1], np.cumsum(sizes) - sizes)
+        of_words = row[1 : sizes.sum() + 1]  # without the special pieces and the padding
+        sums = np.add.reduceat(of_words, np.cumsum(sizes) - sizes)
         vectors.append((sums / sizes[:, None]).astype(np.float16))
     return vectors
 

@@ -34,8 +34,8 @@ from depagg.ud.labels import base_relation
 
 # Less likely heads and arcs are dropped, unless a parser has them.
 _LEAST_HEAD, _LEAST_ARC = 0.01, 0.004
-_FLOOR = 3e-4
-_MOST_FOR_A_WORD = 0.999
+_FLOOR = 3e-4  # added to each chance that a source gives
+_MOST_FOR_A_WORD = 0.999  # the sum of its arcs' chances
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ class Mixture:
     says: Sequence[float]
 
     def log_chances(self, choices: Choices) -> Singles:
-        """Return each option's log-probability."""
+        """(rows, classes) return each option's log-probability within its group."""
         return self.mixed(choices, [source.scores(choices) for source in self.sources])
 
     def mixed(self, choices: Choices, by_source: Sequence[Singles]) -> Singles:
@@ -62,7 +62,7 @@ class Mixture:
             total.ravel()[options] += say
         for scores, say in zip(by_source, self.says, strict=True):
             total += np.float32(say) * scores
-        total[choices.prior <= IMPOSSIBLE] = 10 * IMPOSSIBLE
+        total[choices.prior <= IMPOSSIBLE] = 10 * IMPOSSIBLE  # far below the possible options
         return choices.log_softmax(total)
 
     def scores(self, choices: Choices) -> Singles:
@@ -117,8 +117,8 @@ class ArcStep:
         return words.analysis.with_arcs(arcs, is_settled)
 
     def labelled(self, heads: Choices, log_chances: Singles) -> ScoredArcs:
-        """Return the likely arcs to these scored heads, and all that a parser has."""
-        words, by_head = heads.words, log_chances[:, 0]
+        """Return the likely arcs to these scored heads, each word's best, and every parser's."""
+        words, by_head = heads.words, log_chances[:, 0]  # heads have one class
         is_likely = by_head > np.log(_LEAST_HEAD)
         is_likely[np.concatenate([heads.best(by_head), *heads.votes])] = True
         word, head = heads.word[is_likely], heads.head[is_likely]

@@ -34,6 +34,7 @@ class Offsets:
         """Return a merge's analysis with the offsets added to its arcs."""
         arcs, known = analysis.arcs, sorted(self.by_feature)
         keys = np.array(known, dtype=np.uint64)
+        # `lookup` gives -1 for an unknown feature, which so gets the 0 at the end.
         offset = np.array([*(self.by_feature[key] for key in known), 0.0])
         somebody = sums(arcs.word, arcs.chance, analysis.n_words)[arcs.word]
         logit = np.log(np.maximum(arcs.chance, 1e-12) / np.maximum(1 - somebody, 1e-9))
@@ -46,8 +47,9 @@ class Offsets:
     def _features(
         self, analysis: Analysis, logit: Floats
     ) -> Iterator[tuple[Hashes, Floats | float]]:
-        """Yield each kind of feature as a hash and a value for every arc."""
+        """Yield each kind of feature as a hash and a value for every arc. The numbers are saved."""
         word, head, relations, _ = analysis.arcs
+        # The appended 0 is the form and the tag at index ROOT.
         forms, tags = (np.append(analysis.columns[at].hashes, np.uint64(0)) for at in (FORM, UPOS))
         relation = analysis.named(relations).hashes
         side = np.where(head == ROOT, 0, 1 + (head > word))

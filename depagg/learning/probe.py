@@ -11,7 +11,7 @@ from depagg.arrays import Ints, Singles
 from depagg.conll.column import DEPREL, UPOS
 from depagg.conll.trees import ROOT
 from depagg.learning.analysis import Analysis, Truth
-from depagg.learning.choices import Choices
+from depagg.learning.choices import HEAD_CLASSES, Choices
 from depagg.learning.regression import N_FOLDS
 from depagg.options import Progress
 
@@ -22,7 +22,7 @@ _UNITS = 128  # for a word as a dependent, and as many for it as a head
 _REACH = 12  # longer arcs count as this long
 _BATCH_WORDS, _EPOCHS, _LEAST_STEPS, _MOST_STEPS = 160, 10, 120, 900
 _RATE, _DECAY, _INPUT_DROPOUT, _UNIT_DROPOUT = 4e-3, 1.5, 0.4, 0.25
-_UNKNOWN_CLASS = -3.0
+_UNKNOWN_CLASS = -3.0  # its score, from the mean of the known classes
 _ROWS = 4096  # at a time
 
 Layers = Mapping[str, NDArray[Any]]
@@ -50,10 +50,11 @@ class Probe:
     is_crossed: bool = False  # each word gets the network that has not seen it
 
     def scores(self, choices: Choices) -> Singles:
-        """Return a score for each option."""
+        """(rows, classes) return a score for each cell of the grid of choices."""
         analysis, task = choices.words.analysis, choices.task
-        names = {"tag": self.tags, "head": ("",), "relation": self.relations}[task]
-        scores = np.zeros((len(choices.word), len(names) + 1))
+        names = {"tag": self.tags, "head": HEAD_CLASSES, "relation": self.relations}[task]
+        unknown = len(names)  # a last column, for any class that the probe was not taught
+        scores = np.zeros((len(choices.word), unknown + 1))
         for fold, (layers, units) in enumerate(
             zip(self.networks, self._units(analysis), strict=True)
         ):
@@ -63,11 +64,11 @@ class Probe:
             for start in range(0, len(rows), _ROWS):
                 own = rows[start : start + _ROWS]
                 pairs = choices.word[own], choices.head[own]
-                scores[own, :-1] += share * _pair_scores(task, layers, units, *pairs)
+                scores[own, :unknown] += share * _pair_scores(task, layers, units, *pairs)
         if names:
-            scores[:, -1] = scores[:, :-1].mean(axis=1) + _UNKNOWN_CLASS
+            scores[:, unknown] = scores[:, :unknown].mean(axis=1) + _UNKNOWN_CLASS
         number = {name: at for at, name in enumerate(names)}
-        scores = scores.take([number.get(name, -1) for name in choices.classes], axis=1)
+        scores = scores.take([number.get(name, unknown) for name in choices.classes], axis=1)
         # Rounding hides the last bits, in which the linear algebra library's threads may differ.
         return (np.rint(256 * scores) / 256).astype(np.float32)
 
@@ -89,6 +90,7 @@ class Probe:
             for start in range(0, len(vectors), _ROWS):
                 sums = self.inputs(vectors[start : start + _ROWS]) @ first
                 units[start : start + _ROWS] = sums * (1 / (INPUT_STEPS * WEIGHT_STEPS))
+            # Holding the networks keeps their id from being used again.
             known[key] = self.networks, np.hsplit(units, len(self.networks))
         return list(known[key][1])
 

@@ -3,6 +3,8 @@
 A name is one in `_OF_WORDS` or `_OF_ARCS`, or one that `Spelling` knows. `tag+1` is the next
 word's tag, `h.tag` the head's, `up.tag` that of the word's present head, and `tag@2` the one that
 parser 2 gave. Saved models hold hashes of the names and values, so none is ever redefined.
+
+ROOT is -1, so an array of N + 1 entries has the root's last, and `[:-1]` leaves the words'.
 """
 
 import re
@@ -34,7 +36,9 @@ _MARKERS = ("case", "mark", "cc")
 _SIGNS = (*_MARKERS, "cop", "nsubj", "obj", "det", "aux")
 _SIGN_BITS = {relation: 1 << at for at, relation in enumerate(_SIGNS)}
 _REACH_BANDS = (1, 2, 3, 4, 6, 9, 16)  # where each band of lengths begins
-_DEEPEST, _MOST_TAGS, _SPAN_DOUBLINGS = 6, 64, 5
+_DEEPEST = 6  # how many further ancestors are searched for a cycle
+_MOST_TAGS = 64  # any more are counted as one
+_SPAN_DOUBLINGS = 5  # crossings are sought in runs of 1, 2, 4, 8 and 16 words
 
 
 class Spelling:
@@ -75,13 +79,13 @@ class Spelling:
         if name == "shape":
             return np.array([_shape(form) for form in self._forms], dtype=np.int64)
         if name.startswith("prefix"):
-            return _hashed_openings(self._lower, int(name[-1]))
+            return _hashed_prefixes(self._lower, int(name[-1]))
         if name.startswith("suffix"):
-            return _hashed_openings([form[::-1] for form in self._lower], int(name[-1]))
+            return _hashed_prefixes([form[::-1] for form in self._lower], int(name[-1]))
         raise KeyError(name)
 
 
-def _hashed_openings(strings: list[str], size: int) -> Hashes:
+def _hashed_prefixes(strings: list[str], size: int) -> Hashes:
     """Return a hash of each string's first letters. Newlines fill up a shorter one."""
     letters = np.array(strings, dtype=f"U{size}").view(np.uint32).reshape(-1, size)
     letters[letters == 0] = ord("\n")
@@ -104,7 +108,7 @@ def feature_values(feats: Column, feature: str) -> Ints:
 
     def number(bundle: str) -> int:
         value = f"|{bundle}".partition(f"|{feature}=")[2].partition("|")[0]
-        return zlib.crc32(value.encode())
+        return zlib.crc32(value.encode())  # 0 for the empty string
 
     return feats.array(number, np.int64)
 
@@ -199,7 +203,7 @@ class WordProperties:
         return tag, np.cumsum(counts, axis=1, out=counts)
 
     def place(self) -> Values:
-        """Return how near each word is to its sentence's start and end, up to two words."""
+        """Return one code for each word's distances, up to 2, from its sentence's start and end."""
         from_start, from_end = self.word - self.first, self.last - self.word
         return np.asarray(3 * from_start.clip(0, 2) + from_end.clip(0, 2))
 
@@ -209,12 +213,12 @@ class WordProperties:
         return np.where(head == ROOT, 0, np.sign(head - self.word))
 
     def branches(self) -> Values:
-        """Return on which sides each word has dependents."""
+        """Return 2 for a word with dependents on its left, plus 1 if it has some on its right."""
         first, last = self.outer_dependents
         return np.asarray(2 * (first[:-1] < self.word) + (last[:-1] > self.word))
 
     def lemma_edit(self) -> Values:
-        """Return how many bytes longer than its form each lemma is, and whether it is the form."""
+        """Return twice the bytes that each lemma adds to its form, plus 1 if it is the form."""
         forms, lemmas = self.analysis.columns[FORM], self.analysis.columns[LEMMA]
         growth = lemmas.array(_n_bytes, np.int64) - forms.array(_n_bytes, np.int64)
         return np.asarray(2 * growth + (lemmas.hashes == forms.hashes))
@@ -263,6 +267,7 @@ class ArcProperties:
         return self._keys[name]
 
     def _computed(self, name: str) -> Keys:
+        """Return a property's key for each pair. The module's docstring explains the names."""
         if name in _OF_ARCS:
             return _keys(_OF_ARCS[name](self), name)
         if not (parts := _NAME.fullmatch(name)):
@@ -297,7 +302,7 @@ class ArcProperties:
         return np.asarray(np.minimum(before[self.high] - before[self.low + 1], 2))
 
     def links(self) -> Values:
-        """Return how many conjunctions and how many adpositions each arc passes over."""
+        """Return one code for how many conjunctions and adpositions each arc passes over."""
         conjunctions = self.between(self.words.has_tag("CCONJ", "SCONJ"))
         return np.asarray(3 * conjunctions + self.between(self.words.has_tag("ADP")))
 
@@ -308,7 +313,7 @@ class ArcProperties:
         return np.asarray(np.minimum(before[row, self.high] - before[row, self.low + 1], 2))
 
     def concord(self) -> Values:
-        """Return whether word and head are silent, clash or agree in case, number and gender."""
+        """Return a digit each for case, number and gender: 0 if unmarked, 1 clash, 2 agreement."""
         concord = np.zeros(len(self.word), dtype=np.int64)
         for name in "case", "number", "gender":
             own, heads = self.words[name][self.word], self.words[name][self.head]
@@ -348,7 +353,7 @@ class ArcProperties:
         return cycle
 
     def crossing(self) -> Values:
-        """Return whether present arcs leave the arc's span on the left, the right or both."""
+        """Return 2 if present arcs leave the arc's span on the left, plus 1 if on the right."""
         n_inside = np.where(self.head == ROOT, 0, self.high - self.low - 1)
         # Two runs of 2 ** doublings words, one from each end, cover the words inside.
         doublings = np.log2(np.maximum(n_inside, 1)).astype(np.int64).clip(0, _SPAN_DOUBLINGS - 1)
@@ -385,7 +390,7 @@ class ArcProperties:
         """Return the head's signs, without any that only this word gives."""
         some, several = (signs[self.head] for signs in self.words.signs)
         own = self.words.sign[self.word] * (self.words.head[self.word] == self.head)
-        return np.asarray(some & ~own | several)
+        return np.asarray((some & ~own) | several)
 
     def other_marker(self) -> Values:
         """Return the form that marks the head, unless this word is it."""
@@ -419,10 +424,10 @@ _OF_ARCS: dict[str, Callable[[ArcProperties], Values]] = {
 
 def _keys(values: Values, name: str) -> Keys:
     """Return an evenly spread key for each value of the property with this name."""
-    is_wide = values.dtype == np.uint64
+    is_wide = values.dtype == np.uint64  # hashes, which are first cut to 32 bits
     keys = (combine(values) >> np.uint64(32) if is_wide else values).astype(np.uint32)
     keys += np.uint32(zlib.crc32(name.encode()))
-    for multiplier in 0x9E3779B1, 0x85EBCA6B:
+    for multiplier in 0x9E3779B1, 0x85EBCA6B:  # large odd numbers, which mix the bits
         keys *= np.uint32(multiplier)
         keys ^= keys >> np.uint32(15)
     return keys

@@ -38,9 +38,9 @@ class KnownFeatures:
         """Return the features that at least `least` of these rows have, the commonest last."""
         keys = []
         for view in views:
-            own, counts = np.unique(_view_keys(choices, view)[rows], return_counts=True)
+            distinct, counts = np.unique(_view_keys(choices, view)[rows], return_counts=True)
             order = np.argsort(counts, kind="stable")
-            keys.append(own[order[counts[order] >= least]])
+            keys.append(distinct[order[counts[order] >= least]])
         return cls(views, keys)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -114,10 +114,11 @@ class Regression:
     unknown: float = 0.0  # the score of any other class
 
     def __reduce__(self) -> tuple[Any, ...]:
+        """Leave the large `_table` out of a pickle."""
         return Regression, (self.vocabulary, self.classes, self.pairs, self.weights, self.unknown)
 
     def scores(self, choices: Choices) -> Singles:
-        """Return a score for each option, from the fold that has not seen its word."""
+        """(rows, classes) return each option's score, by the model that has not seen its word."""
         fold, n_folds = choices.words.analysis.fold, self.weights.shape[1]
         own_fold = 0 if fold is None else fold[choices.word] % n_folds
         scores = np.zeros((len(choices.word), len(self.classes)), dtype=np.float32)
@@ -136,7 +137,7 @@ class Regression:
         return replace(
             self,
             vocabulary=self.vocabulary.only(used),
-            pairs=(place + 1) * len(self.classes) + own_class,
+            pairs=(place + 1) * len(self.classes) + own_class,  # features count from 1
             weights=steps[kept] / _WEIGHT_STEPS,
         )
 
@@ -180,8 +181,8 @@ def fit_regression(
 ) -> Regression:
     """Return a model for each fold of what the signals leave unexplained.
 
-    `spread` is that of the Gaussian prior on each weight. Only features of the right
-    and the likeliest options get a weight, and only if they occur `least` times.
+    `spread` is that of the Gaussian prior on each weight. Only features of the right options,
+    and of a merge's likeliest, get a weight, and only if they occur `least` times.
     """
     from scipy.sparse import csr_array
 
@@ -211,19 +212,19 @@ class _Likelihood:
     def __init__(self, choices: Choices, right: Bools, signals: Sequence[Signal]) -> None:
         self.choices, self._priors = choices, [(each.mean, each.spread) for each in signals]
         is_possible = choices.prior.ravel() > IMPOSSIBLE
-        self._floor = np.where(is_possible, 0, IMPOSSIBLE).astype(np.float32)
+        self._penalty = np.where(is_possible, 0, IMPOSSIBLE).astype(np.float32)
         self._right = np.flatnonzero(right.ravel() & is_possible)
         self._right_group = np.searchsorted(choices.starts, self._right, "right") - 1
-        # A group without a right option teaches nothing.
+        # (groups,) One without a right option teaches nothing.
         self.teaches: Bools = np.bincount(self._right_group, minlength=len(choices.starts)) > 0
         is_taught = np.repeat(self.teaches, choices.sizes)
-        start = sum(each.mean * each.values.ravel() for each in signals) + self._floor
+        start = sum(each.mean * each.values.ravel() for each in signals) + self._penalty
         # A guess at the options' chances after fitting: halfway from the start to the truth.
         self.guess: Singles = (np.exp(choices.log_softmax(start)) + right.ravel()) / 2 * is_taught
         # Centred within their groups, the scores stay small enough for exp.
         flat = [each.values.ravel().astype(np.float32) for each in signals]
         centred = [each - choices.over_groups(np.add, self.guess * each) for each in flat]
-        self.signals: Singles = np.array(centred) * (is_possible & is_taught)
+        self.signals: Singles = np.array(centred) * (is_possible & is_taught)  # (signals, options)
 
     def prior_on_says(self) -> _Prior:
         mean, spread = np.array(self._priors).T
@@ -231,7 +232,7 @@ class _Likelihood:
 
     def loss(self, scores: Singles, counted: Bools) -> tuple[float, Singles]:
         """Return the cross-entropy of the counted groups, and its slope along each score."""
-        scores = np.clip(scores + self._floor, IMPOSSIBLE, -IMPOSSIBLE)
+        scores = np.clip(scores + self._penalty, IMPOSSIBLE, -IMPOSSIBLE)
         right = self._right[counted[self._right_group]]
         odds = np.exp(scores)
         total = np.add.reduceat(odds, self.choices.starts)
@@ -253,7 +254,7 @@ def _weights_by_fold(likelihood: _Likelihood, matrix: Any, pairs: Ints, spread: 
         return (matrix.T @ by_option.reshape(choices.prior.shape)).take(pairs)
 
     def loss(weights: Singles, counted: Bools) -> tuple[float, Singles]:
-        table.ravel()[pairs] = weights[n_says:]
+        table.ravel()[pairs] = weights[n_says:]  # the says come first
         scores = weights[:n_says] @ signals + (matrix @ table).ravel()
         value, slope = likelihood.loss(scores, counted)
         return value, np.append(signals @ slope, by_pair(slope))

@@ -68,9 +68,9 @@ def earned_says(
     signals = [*of_merge, *of_sources]
     full, full_loss = fit_says(choices, right, signals)
     plain, plain_loss = fit_says(choices, right, of_merge)
-    plain = np.pad(plain, (0, len(of_sources)))
+    plain = np.pad(plain, (0, len(of_sources)))  # the sources have no say
     # The few says of the votes need less proof than the sources' many weights.
-    unchanged = np.array([1.0] + [0.0] * (len(signals) - 1))
+    unchanged = np.array([1.0] + [0.0] * (len(signals) - 1))  # only the present odds count
     plain = unchanged + (plain - unchanged) * right.sum() / (right.sum() + _FEW_WORDS)
 
     # A gain in likelihood may come from the odds among options that never win, so the sources
@@ -106,15 +106,16 @@ def admitted(step: Step, words: WordProperties, truth: Truth) -> tuple[Step | No
         gain = truth.right_cells(after, column).sum() - truth.right_cells(before, column).sum()
         return (step, after) if gain > 0 else (None, before)
     was_right = truth.right_arcs(before)
-    step = _sparing(step, before, truth.right_arcs(after) * 1.0 - was_right, truth.has_arc)
-    if step.settled < 1:
+    gains = truth.right_arcs(after).astype(float) - was_right
+    step = _sparing_sure_words(step, before, gains, truth.has_arc)
+    if step.settled < 1:  # it now passes over some words
         after = step(words)
     is_first_pass = step.head_tags is not None
     is_better = truth.right_arcs(after).sum() > was_right.sum()
     return (step, after) if is_first_pass or is_better else (None, before)
 
 
-def _sparing(step: ArcStep, before: Analysis, effect: Floats, judged: Bools) -> ArcStep:
+def _sparing_sure_words(step: ArcStep, before: Analysis, effect: Floats, judged: Bools) -> ArcStep:
     """Return a step without its work on the sure words, if that has almost no `effect` (N,)."""
     for settled in _SETTLED:
         spared = judged & (before.sureness > settled)
@@ -143,12 +144,12 @@ def with_says(
 
     def mixture_for(choices: Choices, own: Mixture) -> tuple[Mixture, Singles]:
         """Return the treebank's own mixture mixed with the merge, and the log-chances it gives."""
-        source, task = replace(own, prior=0.0), choices.task
+        source, task = replace(own, prior=0.0), choices.task  # blind to the merge's odds
         log_chances = source.log_chances(choices)
         if task in features:  # A second pass only corrects the first, whose features stand.
             name = f"{task}2"
         else:
-            name, features[task] = task, _compared(choices, log_chances, coverage)
+            name, features[task] = task, _comparison_features(choices, log_chances, coverage)
         if observe:
             observe(name, choices, source, features[task])
         share = float(on_grid(logistic(np.clip(weights[name] @ features[task], LEAST, MOST))))
@@ -172,12 +173,13 @@ def with_says(
         step = replace(step, heads=heads, relations=relations)
         after = replace(sample, arcs=step.labelled(choices, log_chances))
         changed = (after.head != sample.head) | (after.relation != sample.relation)
-        weighed.append(_sparing(step, sample, changed * 1.0, np.ones(sample.n_words, dtype=bool)))
+        all_words = np.ones(sample.n_words, dtype=bool)
+        weighed.append(_sparing_sure_words(step, sample, changed.astype(float), all_words))
         sample = after
     return weighed
 
 
-def _compared(choices: Choices, log_chances: Singles, coverage: float) -> Floats:
+def _comparison_features(choices: Choices, log_chances: Singles, coverage: float) -> Floats:
     """Return the FEATURES: mostly how often the treebank and the merge differ, and how surely."""
     analysis = choices.words.analysis
     by_treebank = np.exp(log_chances).ravel()
@@ -204,14 +206,15 @@ def _compared(choices: Choices, log_chances: Singles, coverage: float) -> Floats
         "treebank_sureness": smoothed_mean(treebank),
         "merge_sureness": smoothed_mean(merge),
     }
-    if choices.task in COLUMN_OF:  # The merge gives no odds there, but may have no values.
+    if choices.task in COLUMN_OF:
+        # The merge has no real odds there. It is sure of no dispute, and as sure as it is filled.
         cells = analysis.columns[COLUMN_OF[choices.task]]
         features["disputes_that_the_merge_is_sure_of"] = log_percent(np.zeros(0, dtype=bool))
-        features["merge_sureness"] = _filled(cells, analysis.columns[FORM])
+        features["merge_sureness"] = _fullness(cells, analysis.columns[FORM])
     return np.array([features[name] for name in FEATURES])
 
 
-def _filled(cells: Column, forms: Column) -> float:
+def _fullness(cells: Column, forms: Column) -> float:
     """Return 0 for a column that is blank or copies the forms, up to 1 if a tenth of it is not."""
     is_own = ~cells.blank & (cells.hashes != forms.hashes)
     return min(10 * float(is_own.sum()) / max(len(is_own), 1), 1)

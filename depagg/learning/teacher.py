@@ -34,12 +34,12 @@ _SPREADS = {"tag": 1.2, "feats": 1.0, "lemma": 1.2, "head": 0.5, "relation": 0.7
 _SECOND_PASS = 0.5  # a factor on those
 _TEMPERATURE_SPREAD, _VOTE_SPREAD, _SAY_SPREAD = 0.15, 0.4, 0.3
 _PROBE_SAY, _REGRESSION_SAY = 0.3, 0.7  # the priors' means
-_SECOND_PASS_WORDS = 500
+_SECOND_PASS_WORDS = 500  # with fewer annotated arcs, there is no second pass
 _MANY_WORDS = 15_000  # from here on, a feature must occur twice
 _UNKNOWN_CLASS = -4.0  # a treebank's score for a label that it lacks
-_CONTEXT = 4  # words of their sentences, for each annotated word that may be learnt from
+_WORDS_PER_COST = 4  # against the limit, so many words of a sentence cost as one annotated word
 _SURENESS_BANDS = (0.5, 0.75, 0.9)
-_FEW_WORDS = 10
+_FEW_WORDS = 10  # without gain, added to each band so that a thin one promises little
 
 
 def learn_from_lessons(
@@ -65,18 +65,21 @@ def learn_from_lessons(
     if truth.has_arc.sum() >= _SECOND_PASS_WORDS:
         teacher.learn_arcs("tree")
     teacher.learn_column("lemma")
-    crossed = teacher.analysis
-    decoded = crossed.with_tree(*truth.tree_over(crossed)).with_voted_labels()
+    held_out = teacher.analysis
+    # Subtypes are chosen after decoding, so they are learnt on trees.
+    decoded = held_out.with_tree(*truth.tree_over(held_out)).with_voted_labels()
     teacher.analysis = after_steps(learner.after_decoding, decoded)
     teacher.learn_column("subtype")
 
-    right = truth.right_arcs(crossed)
-    is_whole = (truth.known[DEPREL] & (truth.head != NO_HEAD)) | (truth.head == UNREACHABLE)
-    gains = right * 1.0 - truth.right_arcs(analysis)
+    right = truth.right_arcs(held_out)
+    # Confidence is of head and relation together, so it needs both, or a head that must be wrong.
+    is_judged = (truth.known[DEPREL] & (truth.head != NO_HEAD)) | (truth.head == UNREACHABLE)
+    correction = fit_correction(held_out.sureness[is_judged], right[is_judged])
+    gains = right.astype(float) - truth.right_arcs(analysis)
     return replace(
         learner,
         steps=[*learner.steps, *(step.averaged() for step in teacher.steps)],
-        calibration=on_grid(fit_correction(crossed.sureness[is_whole], right[is_whole])).tolist(),
+        calibration=on_grid(correction).tolist(),
         annotated_words=int(truth.has_any.sum()),
         expected_gain=_expected_gain(
             gains[truth.has_arc], analysis.sureness[truth.has_arc], sample.sureness
@@ -97,7 +100,7 @@ def _pooled(lessons: Sequence[Lesson]) -> Lesson:
         if hashes[at] not in seen and cost < MAX_LEARNT_WORDS:
             kept[at] = True
             seen.add(hashes[at])
-            cost += max(n_annotated[at], sizes[at] / _CONTEXT)
+            cost += max(n_annotated[at], sizes[at] / _WORDS_PER_COST)
     return whole.of_sentences(kept)
 
 
@@ -160,7 +163,8 @@ class Teacher:
     def learn_arcs(self, seeing: str, tree: HeadsAndRelations | None = None) -> None:
         """Learn a step for heads and relations, with the views that `views_for` gives `seeing`.
 
-        One that sees the words may choose new heads. `tree` is the other words' arcs.
+        One that sees "words" is a first pass, and may choose new heads. `tree` is the arcs that
+        give each word its context, if not the likeliest.
         """
         words, truth, head_tags = self.words(tree), self.truth, None
         if "words" in seeing:
@@ -174,6 +178,7 @@ class Teacher:
             self._add(ArcStep(head_tags, *mixtures), words)
 
     def _add(self, step: Step, words: WordProperties) -> None:
+        """Keep a step and apply it to the analysis, unless it fails to beat the merge."""
         if self._has_votes:
             kept, self.analysis = admitted(step, words, self.truth)
         else:
@@ -187,7 +192,7 @@ class Teacher:
             self._progress("learning", len(self.steps), None)
         right = right_options(choices, self.truth)
         if not right.any():
-            return Mixture(1.0, (), (), ())
+            return Mixture(1.0, (), (), ())  # the present odds, unchanged
         of_merge, of_sources = _signals_of_merge(choices), list[Signal]()
         sources: list[Probe | Regression] = []
         if self._probe and choices.task in PROBED_TASKS and "words" in seeing:

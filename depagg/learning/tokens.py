@@ -14,8 +14,10 @@ from depagg.arrays import Bools, offsets, ranges
 from depagg.conll.column import FORM, MISC, Column
 from depagg.conll.table import Table
 
+# A rule must hold in this share of the annotated cases, and have so many examples.
 _CONSISTENT = 0.9
 _LEAST_SPLITS, _LEAST_HOSTS, _LEAST_JOINS, _LEAST_BREAKS = 2, 3, 3, 5
+_MISSED_MARGIN = 5  # so that a few chance cases do not show that the parsers miss a break
 _WHOLE = ()  # the words of a token that is not split
 
 # For each token, how often it is split into which words.
@@ -45,7 +47,10 @@ class Tokenisation:
     def applied(
         self, panel: Panel, voted: Segmentation
     ) -> tuple[Segmentation, Counter[tuple[str, str]]]:
-        """Return a segmentation that follows the rules, and counts of the changed tokens."""
+        """Return a segmentation that follows the rules, and counts of the changed tokens.
+
+        One that the user gave is left as it is.
+        """
         if not self or panel.has_given or not voted.n_words:
             return voted, Counter()
         forms, recuts = voted.token_forms.strings(), dict[int, _Recut]()
@@ -74,6 +79,7 @@ class Tokenisation:
         return [words[0].capitalize(), *words[1:]]
 
     def _host_and_ending(self, form: str) -> Sequence[str]:
+        """Split one of the `endings` off a token. The *host* is the word before it."""
         for ending in reversed(self.endings):  # the longest first
             host = form.removesuffix(ending)
             if host != form and host[-1:].isalpha():
@@ -125,7 +131,10 @@ def _recut(
 
 
 def _is_glued(panel: Panel, voted: Segmentation) -> Bools:
-    """Mark the tokens of one word that some file puts right before another in their sentence."""
+    """Mark the tokens that some file writes with no space before the next in their sentence.
+
+    Neither of the two may be a multiword token.
+    """
     is_unspaced = panel.token_column(MISC).array(lambda misc: "SpaceAfter=No" in misc)
     glued = np.isin(voted.end, panel.end[is_unspaced & panel.exact])
     glued[voted.sentence_tokens[1:] - 1] = False
@@ -134,11 +143,11 @@ def _is_glued(panel: Panel, voted: Segmentation) -> Bools:
 
 
 class _AnnotatedToken(NamedTuple):
-    """In lower case."""
+    """A token of the annotation, with all its strings in lower case."""
 
     form: str
     words: tuple[str, ...]  # or _WHOLE
-    following: str | None  # in its sentence
+    following: str | None  # the next token, or None at the end of a sentence
 
 
 def _annotated_tokens(table: Table, is_checked: Bools) -> Iterator[_AnnotatedToken]:
@@ -185,7 +194,11 @@ def _splits(versions: Versions) -> dict[str, tuple[str, ...]]:
 
 
 def _clitics(versions: Versions) -> tuple[list[str], list[str]]:
-    """Return the words that end many different multiword tokens, and those that only end such."""
+    """Return the `clitics` and the `endings` of a Tokenisation, the shortest first.
+
+    A clitic ends several different multiword tokens, and is seldom a token of its own. It is an
+    ending too if hardly any unsplit token ends in its letters.
+    """
     hosts, uses = Counter[str](), Counter[str]()
     for form, counts in versions.items():
         for words, times in counts.items():
@@ -194,8 +207,8 @@ def _clitics(versions: Versions) -> tuple[list[str], list[str]]:
                 uses[words[1]] += times
     clitics, endings = [], []
     for word in sorted(hosts, key=lambda word: (len(word), word)):
-        alone = _times_whole(versions, word)
-        if hosts[word] >= _LEAST_HOSTS and uses[word] >= _CONSISTENT * (uses[word] + alone):
+        as_token = _times_whole(versions, word)
+        if hosts[word] >= _LEAST_HOSTS and uses[word] >= _CONSISTENT * (uses[word] + as_token):
             clitics.append(word)
             # By types, since it is the tokens that were not seen that this rule is for.
             whole = sum(_WHOLE in own for form, own in versions.items() if form.endswith(word))
@@ -219,7 +232,7 @@ def _joins(
 
 
 def _finals(tokens: Sequence[_AnnotatedToken], voted: Segmentation) -> list[str]:
-    """Return the tokens that nearly always end an annotated sentence, and seldom a merged one.
+    """Return the tokens that nearly always end an annotated sentence, but mostly not a merged one.
 
     Parsers know more than these rules of the tokens at which they already break.
     """
@@ -227,9 +240,11 @@ def _finals(tokens: Sequence[_AnnotatedToken], voted: Segmentation) -> list[str]
     ends = Counter(token.form for token in tokens if token.following is None)
     merged = voted.token_forms.map(str.lower)
     merged_uses, merged_ends = merged.counts(), merged[voted.sentence_tokens[1:] - 1].counts()
-    return [
-        form
-        for form, times in sorted(ends.items())
-        if times >= max(_LEAST_BREAKS, _CONSISTENT * uses[form])
-        and 2 * merged_ends.get(form, 0) < merged_uses.get(form, 0) - _LEAST_BREAKS
-    ]
+    finals = []
+    for form, times in sorted(ends.items()):
+        is_final = times >= max(_LEAST_BREAKS, _CONSISTENT * uses[form])
+        breaks_made = merged_ends.get(form, 0)
+        breaks_missed = merged_uses.get(form, 0) - breaks_made
+        if is_final and breaks_missed > breaks_made + _MISSED_MARGIN:
+            finals.append(form)
+    return finals

@@ -19,9 +19,9 @@ from depagg.learning.teacher import Teacher, folds_of
 from depagg.limits import MAX_LEARNT_WORDS
 from depagg.options import Progress
 
-_MUCH_OF_THE_TEXT, _FEW_OF_THE_WORDS = 0.1, 0.05
+_MUCH_OF_THE_TEXT, _FEW_OF_THE_WORDS = 0.1, 0.05  # shares that earn a warning
 _COMPARED_WORDS, _LEAST_COMPARED = 8000, 300
-_DISTINCTIVE_WORDS = 4
+_DISTINCTIVE_WORDS = 4  # a shorter sentence may be in two texts by chance
 _ERRING_CONTEXT = 4  # one in so many of a treebank's words gives its context as parsed
 
 
@@ -71,7 +71,7 @@ def _learn_second_pass(teacher: Teacher) -> None:
     """Learn a step that sees the other words' arcs, some of which are wrong as a merge's are."""
     parsed = teacher.analysis
     head, relation = teacher.truth.tree_over(parsed)
-    as_parsed = combine(np.arange(parsed.n_words)) % _ERRING_CONTEXT == 0
+    as_parsed = combine(np.arange(parsed.n_words)) % _ERRING_CONTEXT == 0  # at random, by a hash
     tree = np.where(as_parsed, parsed.head, head), np.where(as_parsed, parsed.relation, relation)
     teacher.learn_arcs("tree", tree)
 
@@ -80,7 +80,7 @@ def coverage(text: Table, treebank: Table) -> float:
     """Return the share of a text's words that a treebank has, punctuation and numbers aside."""
     own, known = Spelling(text.columns[FORM]), Spelling(treebank.columns[FORM])
     is_known = np.isin(own["form"], known["form"])[own.is_alphabetic]
-    return float((is_known.sum() + 0.5) / (len(is_known) + 1))
+    return float((is_known.sum() + 0.5) / (len(is_known) + 1))  # smoothed, for a text of none
 
 
 def _in_treebank(text: Table, treebank: Table) -> Bools:
@@ -96,7 +96,10 @@ def _in_treebank(text: Table, treebank: Table) -> Bools:
 
 
 def _compared_part(sample: Analysis, usable: Bools) -> Analysis:
-    """Return the sentences on which a treebank is compared with the merge: evenly spread ones."""
+    """Return the sentences on which a treebank is compared with the merge.
+
+    They are spread evenly over the `usable` ones, or over all if those are too few.
+    """
     sizes = np.diff(sample.table.sentences)
     if sizes[usable].sum() < _LEAST_COMPARED:
         usable = np.ones(len(sizes), dtype=bool)
@@ -131,9 +134,10 @@ def grammar_arcs(
 
 
 def _cross_validated(lesson: Lesson, n_judged: int, progress: Progress | None) -> Analysis:
-    """Return a lesson's first words with scored arcs. Every fold's model learns from the rest."""
+    """Return a lesson's first `n_judged` words, each scored by models that have not seen it."""
     is_judged = np.arange(lesson.analysis.n_words) < n_judged
-    teacher = Teacher(lesson, np.where(is_judged, folds_of(is_judged), -1), progress)
+    fold = np.where(is_judged, folds_of(is_judged), -1)  # every model learns from words in no fold
+    teacher = Teacher(lesson, fold, progress)
     teacher.take_column(UPOS)
     teacher.take_column(FEATS)
     teacher.learn_arcs("words")
