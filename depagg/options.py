@@ -42,7 +42,7 @@ METHODS = (TRAINED, *TABLE_METHODS)
 TYPED_METHODS = (TRAINED, "families", "exchangeable")
 TYPINGS = ("none", "root", "length", "root,length", "label", "upos", "auto")
 FORMATS = ("conllu", "conllx", "conll09", "conllu-plus", "malt-tab", "corenlp")
-_REVIEWED = 200  # words or sentences, by default
+_DEFAULT_REVIEWED = 200  # words or sentences
 _MOST_REVIEWED = 10_000
 
 # The headings of a command's help, in their order.
@@ -61,7 +61,7 @@ class Option:
     limits: tuple[float, float] | None = None  # of a number, which is whole if they are ints
     reads: bool = False  # it names an input
     writes: bool = False  # it names an output
-    picks: bool = False  # it names one of the parsers' files
+    picks: bool = False  # it names one of the parsers' files, and so adds no input
     repeats: bool = False  # it takes one value or several
     needs: Sequence[str] = ()  # it does nothing without one of these, if its command takes any
     keeps_none: bool = False  # None is a value like any other, and does not ask for the default
@@ -295,7 +295,7 @@ class MergeKeywords(_Scorer, _Gold, _Page, FitKeywords):
     review: int | None = option(
         BY_HAND,
         "How many words the page asks about, and the most sentences to review. "
-        f"By default {_REVIEWED}, with --html or --review-file.",
+        f"By default {_DEFAULT_REVIEWED}, with --html or --review-file.",
         limits=(0, _MOST_REVIEWED),
     )
     review_by: str = option(
@@ -357,7 +357,7 @@ class ApplyKeywords(_Encoding):
 class Options(MergeKeywords, RankKeywords, EvaluateKeywords, CheckKeywords):
     """The options of any command on parses. Those that it does not take have their defaults."""
 
-    # No keywords: what `corpus` finds that some options mean, once it has opened the inputs.
+    # These are not keywords. `corpus` fills them in from other options, once the inputs are open.
     renames: Mapping[str, str] = field(default_factory=dict)  # `label_map`, read
     label_types: Mapping[str, str] | None = None  # `type_map`, read
     accuracies: Mapping[str, float] | None = None  # `weights`, from 0 to 1, by the parsers' names
@@ -365,12 +365,15 @@ class Options(MergeKeywords, RankKeywords, EvaluateKeywords, CheckKeywords):
 
     @classmethod
     def checked(cls, values: Mapping[str, Any], keywords: type[Any] = MergeKeywords) -> Options:
-        """The options from a command's keywords. Refuses wrong values and combinations."""
+        """The options from a command's keywords. Refuses wrong values and combinations.
+
+        `valid` also sets `to` and `roots`.
+        """
         given = _checked_values(keywords, values)
         options = cls(**given)
         if issubclass(keywords, _Rating):
             _check_fitting(options, given)
-        _read_part(options.part)
+        _read_part(options.part)  # only to refuse a malformed one
         if options.valid:
             _check_valid(options)
             options = replace(options, to="conllu", roots="one")
@@ -415,10 +418,10 @@ class Options(MergeKeywords, RankKeywords, EvaluateKeywords, CheckKeywords):
 
     @property
     def reviewed(self) -> int:
-        """How many sentences are kept for review."""
+        """How many words are asked about, and the most sentences that are kept for review."""
         if self.review is not None:
             return self.review
-        return 0 if self.html is None and self.review_file is None else _REVIEWED
+        return 0 if self.html is None and self.review_file is None else _DEFAULT_REVIEWED
 
     @property
     def share(self) -> tuple[int, int]:
@@ -485,12 +488,16 @@ class Reading:
 
 
 def listed(given: Any) -> tuple[Any, ...]:
-    """One value or several, as a tuple. A list of `conllu.TokenList` is one value."""
+    """One value or several, as a tuple. A `conllu.TokenList`, or a list of them, is one value."""
     if given is None:
         return ()
-    if isinstance(given, list | tuple) and not hasattr(given, "to_tree"):
-        return (given,) if given and hasattr(given[0], "to_tree") else tuple(given)
+    if isinstance(given, list | tuple) and not _is_token_list(given):
+        return (given,) if given and _is_token_list(given[0]) else tuple(given)
     return (given,)
+
+
+def _is_token_list(value: object) -> bool:
+    return hasattr(value, "to_tree")  # which spares importing conllu
 
 
 def files_read(keywords: type[Any], values: Mapping[str, Any]) -> list[Any]:

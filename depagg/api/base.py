@@ -27,7 +27,7 @@ def takes(
     """
     keywords = cast(type[Any], call)
     declared = options_of(keywords)
-    own = [each.name for each in fields(keywords) if each.name not in declared]
+    own_arguments = [each.name for each in fields(keywords) if each.name not in declared]
 
     def decorate(function: Callable[..., Returned]) -> Callable[Arguments, Returned]:
         returned = function.__annotations__["return"]
@@ -41,7 +41,7 @@ def takes(
                 raise TypeError(f"{function.__name__}() {error}") from None
             given = {name: value for name, value in bound.arguments.items() if name in declared}
             bound.apply_defaults()
-            arguments = {name: bound.arguments[name] for name in own}
+            arguments = {name: bound.arguments[name] for name in own_arguments}
             return function(**arguments, options=_checked(given, keywords))
 
         public.__signature__ = signature  # type: ignore[attr-defined]

@@ -90,7 +90,7 @@ class ApplyResult(Result):
     """What the corrections changed in a treebank."""
 
     checked_words: int  # that the corrections have an answer for
-    changed_words: int  # of those, the ones whose arc or tags were others
+    changed_words: int  # of those, the ones whose arc or tags the answer changed
     changed_sentences: int
     stale_deps_lines: tuple[int, ...]  # the changed words of sentences that have DEPS
     warnings: tuple[str, ...]

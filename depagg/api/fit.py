@@ -50,7 +50,7 @@ class LearningReport:
 def learning_report(
     model: Fitted, changes: Mapping[tuple[str, str, str], int]
 ) -> LearningReport | None:
-    """`changes` counts the words for each column, old value and new value."""
+    """None if nothing was learnt. `changes` counts words by column, old value and new value."""
     learner = model.learner
     if learner is None:
         return None
@@ -98,7 +98,7 @@ class Model(Result):
 
     def to_dict(self) -> dict[str, Any]:
         fitted, aggregator = self._fitted, self._fitted.aggregator
-        alpha = getattr(aggregator, "alpha", ())
+        alpha = getattr(aggregator, "alpha", ())  # one for each type of arc, if the method has it
         learnt = learning_report(fitted, {})
         return {
             "version": __version__,

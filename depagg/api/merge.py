@@ -58,14 +58,14 @@ def merge(inputs: Inputs, output: Writable | None, options: Options) -> MergeRes
         with holding_back(), writing() as open_output:
             # These open first, so that a wrong path does not wait for the merge.
             page = None if options.html is None else open_output(options.html)
-            doubts = None if options.review_file is None else open_output(options.review_file)
+            review = None if options.review_file is None else open_output(options.review_file)
             run = merge_inputs(opened, options, output, _fitted_model(options))
             result = _result(run, options)
             doubtful = doubtful_sentences(run.tally.review, options.reviewed)
             if page:
                 page.write(_page(result, doubtful, merge_again(inputs, output, options), options))
-            if doubts:
-                doubts.write(sealed_review(review_file(doubtful), options.review_file))
+            if review:
+                review.write(sealed_review(review_file(doubtful), options.review_file))
     return replace(result, _merged=run.text if output is None else _file_at(output))
 
 
@@ -99,7 +99,7 @@ class CorrectionReport:
     sentences: int
     recut_sentences: int  # those that changed the merge's tokens or breaks
     checked_words: int  # with a HEAD, a DEPREL or both
-    wrong_words: int  # of those, the ones that the merge had otherwise
+    wrong_words: int  # of those, the ones that the merge had wrong
     other_words_changed: int
     # With gold, in percent, on the words that were not checked.
     unchecked_las: float | None
@@ -227,12 +227,13 @@ class MergeResult(Result):
 def _result(run: MergeRun, options: Options) -> MergeResult:
     """The report on a merge, still without the merged text."""
     tally = run.tally
-    words = max(tally.words, 1)
+    words = max(tally.words, 1)  # to divide by
     kept = tally.words - tally.rejected_words - tally.blanked_words
     ratings = rate_parsers(run.model, run.order, run.files)
+    # A saved model learns nothing from corrections.
     learnt_from = 0 if options.model is not None else tally.checked.words
     return MergeResult(
-        model=Model(run.model, ratings, (), run.paths, learnt_from),
+        model=Model(run.model, ratings, _inputs=run.paths, checked_words=learnt_from),
         parsers=_with_outcomes(ratings, run),
         agreement=_agreement(run),
         format="conllu" if tally.conllu else "conllx",
@@ -288,6 +289,6 @@ def _correction_report(run: MergeRun) -> CorrectionReport:
         checked_words=checked.words,
         wrong_words=checked.wrong,
         other_words_changed=checked.others_changed,
-        unchecked_las=unchecked_las(totals, 0),
+        unchecked_las=unchecked_las(totals, SCORED_MERGES.index("merge")),
         unchecked_parser_las=tuple(unchecked_las(totals, system) for system in parsers),
     )

@@ -10,8 +10,8 @@ from depagg.arrays import Floats
 from depagg.merging.model import Fitted
 from depagg.votes.families import family_numbers
 
-_LIKELY = 0.8  # the chance of being best that makes a parser the winner
-_CONTENDERS_HOLD = 0.9  # of that chance, between them
+_WINNER_CHANCE = 0.8  # the chance of being best that makes a parser the winner
+_CONTENDERS_CHANCE = 0.9  # contenders are named until their chances add up to this
 
 
 @dataclass(frozen=True)
@@ -36,20 +36,23 @@ class ParserRating:
 def rate_parsers(
     model: Fitted, order: Sequence[int], files: Sequence[str]
 ) -> tuple[ParserRating, ...]:
-    """A rating for each input, in the order of `files`. `order` lists them in the model's."""
+    """A rating for each input, in the order of `files`.
+
+    `order` has the place in `files` of each of the model's parsers.
+    """
     families = family_numbers(model.families.family, model.accuracy)
     weights = _weights(model)
     in_model = [order.index(place) for place in range(len(files))]
     ratings = []
     for place, parser in enumerate(in_model):
-        same = [other for other in in_model[:place] if model.agreement[parser, other] == 1]
+        equals = [other for other in in_model[:place] if model.agreement[parser, other] == 1]
         rating = ParserRating(
             name=model.names[parser],
             file=files[place],
             accuracy=100 * float(model.accuracy[parser]),
             weight=float(weights[parser]),
             family=int(families[parser]),
-            copy_of=model.names[same[0]] if same else None,
+            copy_of=model.names[equals[0]] if equals else None,
             chance_best=float(model.outlook.chance_best[parser]) if model.outlook else None,
         )
         ratings.append(rating)
@@ -57,7 +60,7 @@ def rate_parsers(
 
 
 def _weights(model: Fitted) -> Floats:
-    """The paper's models have no weights as such; the surprise of an error comes nearest."""
+    """(K,) each parser's share. The paper's models have none, so -log(error rate) stands in."""
     weight: Floats = model.families.weight.mean(axis=1)
     if model.paper_model:
         accuracy = np.clip(model.accuracy, 1e-3, 1 - 1e-3)
@@ -101,16 +104,16 @@ def _best_by_gold(ranked: Sequence[ParserRating]) -> list[str]:
 
 
 def _likely_best(ranked: Sequence[ParserRating]) -> list[str]:
-    """The first's name if it is likely to be best, and else those of all who may well be."""
+    """The first's name if it is likely to be best; else the contenders', among them the first."""
     originals = [parser for parser in ranked if not parser.copy_of]
     first = originals[0]
     likeliest = sorted(originals, key=lambda parser: -(parser.chance_best or 0))
-    if likeliest[0] is first and (first.chance_best or 0) >= _LIKELY:
+    if likeliest[0] is first and (first.chance_best or 0) >= _WINNER_CHANCE:
         return [first.name]
     names: list[str] = []
     chance_so_far = 0.0
     for parser in likeliest:
-        if len(names) < 2 or chance_so_far < _CONTENDERS_HOLD or parser is first:
+        if len(names) < 2 or chance_so_far < _CONTENDERS_CHANCE or parser is first:
             names.append(parser.name)
         chance_so_far += parser.chance_best or 0
     return names

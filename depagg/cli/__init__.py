@@ -20,6 +20,7 @@ from depagg.machine import keep_freed_memory
 
 _BLAS_THREADS = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS")
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
+_BROKEN_PIPE_STATUS = 141  # 128 + SIGPIPE, which Windows lacks
 _ENDING_SIGNALS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
 
@@ -68,6 +69,7 @@ def _mend_standard_streams() -> None:
 
 @contextmanager
 def _explaining_failures() -> Iterator[None]:
+    """Exit with a message on an error. On a signal, the status is 128 + its number."""
     try:
         yield
         sys.stdout.flush()
@@ -77,7 +79,7 @@ def _explaining_failures() -> Iterator[None]:
         sys.exit(128 + signal.SIGINT)
     except BrokenPipeError:
         _abandon_stdout()
-        sys.exit(141)
+        sys.exit(_BROKEN_PIPE_STATUS)
     except OSError as error:
         hint = "Check the path, its permissions and the free space."
         _fail(DepaggError(error.strerror or str(error), hint, error.filename))

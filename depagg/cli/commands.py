@@ -1,6 +1,7 @@
 """The commands. Each calls the public function of its name, and reports the result.
 
-What needs numpy is imported inside a command, so that the help is quick.
+`typed` holds only the options that were typed on the command line, and no defaults. What needs
+numpy is imported inside a command, so that the help is quick.
 """
 
 import io
@@ -46,6 +47,7 @@ _table_flag = flag(
 
 
 def _examples(*lines: str) -> str:
+    """The end of a command's help. The `\\b` keeps click from rewrapping it."""
     return "\n  depagg ".join(["\b\nExamples:", *lines])
 
 
@@ -64,7 +66,7 @@ def _examples(*lines: str) -> str:
 @_parses
 @output_flag("Write here, not to stdout; .gz, .bz2, .xz and .zst compress.")
 def merge(
-    files: tuple[str, ...], output: str, json_path: str | None, quiet: bool, **options: Any
+    files: tuple[str, ...], output: str, json_path: str | None, quiet: bool, **typed: Any
 ) -> None:
     """Merge several parsers' output for one text into one better parse.
 
@@ -73,24 +75,24 @@ def merge(
     """
     from depagg.report.summaries import merge_summary
 
-    for name in "review", "review_by", "part":  # Python has `result.review` too.
-        if name in options and "html" not in options and "review_file" not in options:
+    for name in "review", "review_by", "part":  # In Python, `result.review` is a third use.
+        if name in typed and "html" not in typed and "review_file" not in typed:
             raise needing(flag_of(name), "--html FILE or --review-file FILE")
     for name in "html", "confidence_table":
-        refuse_overwriting_a_parse(options.get(name), flag_of(name))
-    refuse_overwriting_a_parse(options.get("review_file"), "--review-file", b"Doubt=")
-    options.setdefault("jobs", None)
+        refuse_overwriting_a_parse(typed.get(name), flag_of(name))
+    refuse_overwriting_a_parse(typed.get("review_file"), "--review-file", unless_review=True)
+    typed.setdefault("jobs", None)  # All cores, where Python's default is one.
     run_and_report(
-        lambda progress: depagg.merge(files, output, **options, progress=progress),
+        lambda progress: depagg.merge(files, output, **typed, progress=progress),
         partial(
             merge_summary,
-            by_word=options.get("decode") == "word",
-            valid="valid" in options,
-            filtered="min_confidence" in options,
-            blanked="min_word_confidence" in options,
+            by_word=typed.get("decode") == "word",
+            valid="valid" in typed,
+            filtered="min_confidence" in typed,
+            blanked="min_word_confidence" in typed,
         ),
-        inputs=[*files, *files_read(MergeKeywords, options)],
-        outputs=[output, *files_written(MergeKeywords, options)],
+        inputs=[*files, *files_read(MergeKeywords, typed)],
+        outputs=[output, *files_written(MergeKeywords, typed)],
         json_path=json_path,
         quiet=quiet,
     )
@@ -108,7 +110,7 @@ def merge(
 @_parses
 @output_flag("Write the model here, not to stdout.")
 def fit(
-    files: tuple[str, ...], output: str, json_path: str | None, quiet: bool, **options: Any
+    files: tuple[str, ...], output: str, json_path: str | None, quiet: bool, **typed: Any
 ) -> None:
     """Fit a model on a sample of the inputs, and save it as JSON.
 
@@ -120,7 +122,7 @@ def fit(
     def fit_and_save(progress: Progress | None) -> "depagg.Model":
         with writing() as open_output:
             file, saved = open_output(output), io.BytesIO()  # A wrong path is refused at once.
-            model = depagg.fit(files, **options, progress=progress)
+            model = depagg.fit(files, **typed, progress=progress)
             model.save(saved)
             file.write(saved.getvalue())
         return model
@@ -129,7 +131,7 @@ def fit(
     run_and_report(
         fit_and_save,
         fit_summary,
-        inputs=[*files, *files_read(FitKeywords, options)],
+        inputs=[*files, *files_read(FitKeywords, typed)],
         outputs=[output],
         json_path=json_path,
         quiet=quiet,
@@ -149,7 +151,7 @@ def fit(
 @_parses
 @_table_flag
 def rank(
-    files: tuple[str, ...], markup: str | None, json_path: str | None, quiet: bool, **options: Any
+    files: tuple[str, ...], markup: str | None, json_path: str | None, quiet: bool, **typed: Any
 ) -> None:
     """List the parsers best first, with estimated accuracy, weight and family.
 
@@ -159,9 +161,9 @@ def rank(
     from depagg.report.summaries import rank_summary
 
     run_and_report(
-        lambda progress: depagg.rank(files, **options, progress=progress),
+        lambda progress: depagg.rank(files, **typed, progress=progress),
         rank_summary,
-        inputs=[*files, *files_read(RankKeywords, options)],
+        inputs=[*files, *files_read(RankKeywords, typed)],
         markup=markup,
         json_path=json_path,
         quiet=quiet,
@@ -188,7 +190,7 @@ def evaluate(
     markup: str | None,
     json_path: str | None,
     quiet: bool,
-    **options: Any,
+    **typed: Any,
 ) -> None:
     """Score parses against gold. With no FILE, score merged.conll or else merged.conllu.
 
@@ -201,9 +203,9 @@ def evaluate(
         cause = f"there is neither {' nor '.join(_SCORED_BY_DEFAULT)} in this folder"
         raise DepaggError(cause, "Name the files to score.")
     run_and_report(
-        lambda progress: depagg.evaluate(gold, files, **options, progress=progress),
+        lambda progress: depagg.evaluate(gold, files, **typed, progress=progress),
         partial(eval_summary, markup=markup),
-        inputs=[gold, *files, *files_read(EvaluateKeywords, options)],
+        inputs=[gold, *files, *files_read(EvaluateKeywords, typed)],
         markup=markup,
         json_path=json_path,
         quiet=quiet,
@@ -224,7 +226,7 @@ def evaluate(
 @click.argument("treebank", type=PATH)
 @_any_parses
 def check(
-    treebank: str, files: tuple[str, ...], json_path: str | None, quiet: bool, **options: Any
+    treebank: str, files: tuple[str, ...], json_path: str | None, quiet: bool, **typed: Any
 ) -> None:
     """List TREEBANK's most suspect arcs, with what the parsers' FILEs suggest in their place.
 
@@ -234,13 +236,13 @@ def check(
     from depagg.conll.overwriting import refuse_clashes
     from depagg.report.summaries import check_summary
 
-    page = options.get("html")
+    page = typed.get("html")
     refuse_overwriting_a_parse(page, "--html")
     refuse_clashes([page, json_path], [])
     run_and_report(
-        lambda progress: depagg.check(treebank, files, **options, progress=progress),
+        lambda progress: depagg.check(treebank, files, **typed, progress=progress),
         check_summary,
-        inputs=[treebank, *files, *files_read(CheckKeywords, options)],
+        inputs=[treebank, *files, *files_read(CheckKeywords, typed)],
         outputs=["-"] if page == "-" else [],  # Otherwise the list is what goes to stdout.
         json_path=json_path,
         quiet=quiet,
@@ -265,7 +267,7 @@ def apply(
     output: str,
     json_path: str | None,
     quiet: bool,
-    **options: Any,
+    **typed: Any,
 ) -> None:
     """Copy TREEBANK with the arcs and edits that CORRECTIONS give, and no other byte changed.
 
@@ -276,7 +278,7 @@ def apply(
     from depagg.report.summaries import apply_summary
 
     run_and_report(
-        lambda _: depagg.apply(treebank, corrections, output, **options),
+        lambda _: depagg.apply(treebank, corrections, output, **typed),
         apply_summary,
         inputs=[treebank, *corrections],
         outputs=[output],
@@ -305,7 +307,7 @@ def apply(
     help="By default, as the output's name says, or else csv.",
 )
 def aggregate(
-    votes: str, output: str, format: str | None, json_path: str | None, quiet: bool, **options: Any
+    votes: str, output: str, format: str | None, json_path: str | None, quiet: bool, **typed: Any
 ) -> None:
     """Choose a label for each task from several workers' votes, with no labelled data.
 
@@ -319,11 +321,11 @@ def aggregate(
 
     def aggregate_and_write(progress: Progress | None) -> "depagg.AggregateResult":
         chosen = format_of(output, format)
-        result = depagg.aggregate(votes, **options, progress=progress)
+        result = depagg.aggregate(votes, **typed, progress=progress)
         result.write(output, chosen)
         return result
 
-    inputs = [votes, *files_read(VoteOptions, options)]
+    inputs = [votes, *files_read(VoteOptions, typed)]
     if inputs.count("-") > 1:
         raise DepaggError("two inputs would both come from stdin", "Give one of them as a file.")
     run_and_report(

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from depagg.api.base import Result
 
 # How the JSON, the page and the confidence table begin. Their lines can pass for CoNLL rows.
-_OWN_OPENINGS = (b"{\n", b"<!DOCTYPE html>", b"sentence\tsent_id\t")
+_REPORT_OPENINGS = (b"{\n", b"<!DOCTYPE html>", b"sentence\tsent_id\t")
 
 
 def run_and_report(
@@ -53,8 +53,9 @@ def run_and_report(
     if not quiet:
         for warning in report["warnings"]:
             click.echo(f"warning: {printable(warning)}", err=True)
-    if json_path != "-" and not (quiet and outputs):
-        show(console(stderr=bool(outputs)), summary(report), markup)
+    is_summary = bool(outputs)
+    if json_path != "-" and not (quiet and is_summary):
+        show(console(stderr=is_summary), summary(report), markup)
 
 
 def _is_inside(path: str, folder: str) -> bool:
@@ -102,12 +103,12 @@ def _refuse_harmful_paths(
     _refuse_first_of_wildcard(paths, outputs)
 
 
-def refuse_overwriting_a_parse(path: str | None, flag: str, own_mark: bytes | None = None) -> None:
+def refuse_overwriting_a_parse(path: str | None, flag: str, unless_review: bool = False) -> None:
     """Refuse a report's path if it holds a parse, as after `--json parser*.conll`.
 
-    A CoNLL file with `own_mark` in it is what this flag wrote before.
+    With `unless_review`, what `--review-file` wrote earlier may be overwritten.
     """
-    if path is not None and _is_parse(path, own_mark):
+    if path is not None and _is_parse(path, unless_review):
         hint = f"Give {flag} a path of its own, before the input files."
         raise DepaggError(f"{flag} would overwrite this CoNLL file", hint, path)
 
@@ -121,7 +122,7 @@ def _refuse_first_of_wildcard(inputs: Sequence[str], outputs: Sequence[str]) -> 
         if word not in outputs:
             continue
         following = list(takewhile(lambda each: each in inputs, words[at + 1 :]))
-        if opens_wildcard(word, following) and _is_parse(word, b"Doubt="):
+        if opens_wildcard(word, following) and _is_parse(word, unless_review=True):
             flag = words[at - 1]
             hint = (
                 f"After a wildcard, {flag} takes the first file: give it a path of its own. "
@@ -130,15 +131,18 @@ def _refuse_first_of_wildcard(inputs: Sequence[str], outputs: Sequence[str]) -> 
             raise like_an_input(word, hint)
 
 
-def _is_parse(path: str, own_mark: bytes | None) -> bool:
+def _is_parse(path: str, unless_review: bool) -> bool:
+    """Whether a file begins as CoNLL does, and not as one of depagg's reports."""
     if path == "-" or not os.path.isfile(path):
         return False
     from depagg.conll.dialects import recognise
     from depagg.conll.inputs import read_chunks
+    from depagg.report.review import DOUBT_MARK
 
     try:
-        opening = next(read_chunks(path, "latin-1"), b"")
-        if opening.startswith(_OWN_OPENINGS) or (own_mark and own_mark in opening):
+        opening = next(read_chunks(path, "latin-1"), b"")  # Any bytes are valid Latin-1.
+        is_review = unless_review and DOUBT_MARK.encode() in opening
+        if opening.startswith(_REPORT_OPENINGS) or is_review:
             return False
         recognise(opening, path)
     except DepaggError:

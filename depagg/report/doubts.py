@@ -1,8 +1,9 @@
 """The alternatives to the merged arcs: their chances, and the table of `--confidence-table`."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from depagg.arrays import Floats, Ints
 from depagg.conll.column import DEPREL, FORM, Column, numerals
@@ -26,8 +27,8 @@ def candidate_chances(merged: Merged) -> Floats:
     Its rivals keep their proportions, within what that confidence leaves.
     """
     chosen, confidence = merged.decoded.candidate, merged.confidence
-    is_proposed = chosen >= 0
-    own = np.append(merged.probability, 0.0)[chosen]
+    is_proposed = chosen >= 0  # Otherwise the tree needed an arc that is no candidate.
+    own = _picked(merged.probability, chosen)
     # The rivals must fit in what is left, and must not gain on the merged arc.
     scale = np.minimum(
         (1 - confidence) / np.maximum(1 - own, 1e-9), confidence / np.maximum(own, 1e-9)
@@ -36,6 +37,11 @@ def candidate_chances(merged: Merged) -> Floats:
     chance: Floats = merged.probability * scale[merged.arcs.votes.item]
     chance[chosen[is_proposed]] = confidence[is_proposed]
     return chance
+
+
+def _picked(values: NDArray[Any], candidate: Ints) -> NDArray[Any]:
+    """(N,) return the value of each word's candidate, or 0 where that is -1, for none."""
+    return np.append(values, 0)[candidate]
 
 
 def candidate_heads(merged: Merged) -> Ints:
@@ -54,10 +60,10 @@ def relation_spellings(merged: Merged) -> list[str]:
 def runners_up(merged: Merged) -> tuple[Ints, Floats]:
     """(N,) return each word's likeliest other candidate, or -1, and its chance."""
     chosen, chance = merged.decoded.candidate, candidate_chances(merged)
-    chance[chosen[chosen >= 0]] = -1
+    chance[chosen[chosen >= 0]] = -1  # below every rival's
     best = merged.arcs.votes.best(chance)
     best[best == chosen] = -1
-    return best, np.append(chance, 0)[best]
+    return best, _picked(chance, best)
 
 
 class TableRows(NamedTuple):
@@ -76,11 +82,11 @@ class TableRows(NamedTuple):
 
 
 def table_rows(merged: Merged, table: Table) -> TableRows:
-    """Return a row for each word of a block and its output."""
+    """Return a row for each word of a merged block. `table` is the block's output."""
     runner_up, chance = runners_up(merged)
-    relation = np.append(merged.arcs.candidate_relation, 0)[runner_up]
+    relation = _picked(merged.arcs.candidate_relation, runner_up)
     of_runner_up = [
-        numerals(np.append(candidate_heads(merged), 0)[runner_up]),
+        numerals(_picked(candidate_heads(merged), runner_up)),
         _quoted(Column.of(relation_spellings(merged)))[relation],
         decimals(chance, _DECIMALS),
     ]
@@ -98,5 +104,6 @@ def table_rows(merged: Merged, table: Table) -> TableRows:
 def _quoted(column: Column) -> Column:
     """Return cells that are quoted where a TSV reader needs it, and are never a formula."""
     strings, which = column.distinct()
-    lines = encode_table(["header"], ([string] for string in strings), "tsv").decode().split("\n")
-    return Column.of(lines[1:-1])[which]
+    encoded = encode_table(["header"], ([string] for string in strings), "tsv")
+    _header, *cells = encoded.decode().removesuffix("\n").split("\n")
+    return Column.of(cells)[which]

@@ -126,7 +126,7 @@ def _bundle(entry: str) -> str:
 
 def _scoped(name: str, source: str) -> str:
     """Return a module as a function call, whose exports are stored in `modules`."""
-    exported = ", ".join(name for _, name in _EXPORT.findall(source))
+    exported = ", ".join(export for _, export in _EXPORT.findall(source))
     body = _EXPORT.sub(r"\1", _IMPORT.sub(r'const \1 = modules["\2"];\n', source))
     return f'modules["{name}"] = (() => {{\n{body}return {{ {exported} }};\n}})();\n'
 
@@ -187,9 +187,9 @@ def _page_data(
     shown = list(map(_sentence, sentences))
     # Names the answers in the browser's storage, so what `_sentence` gives must never change.
     key = hashlib.sha256(json.dumps([subject, shown]).encode()).hexdigest()[:24]
-    for own, sentence in zip(shown, sentences, strict=True):
+    for entry, sentence in zip(shown, sentences, strict=True):
         if any(word.gold for word in sentence.words):
-            own["gold"] = [word.gold and _gold(word.gold) for word in sentence.words]
+            entry["gold"] = [word.gold and _gold(word.gold) for word in sentence.words]
     words = [word for sentence in sentences for word in sentence.words]
     is_ud = _is_ud(words)
     tags = {word.upos for word in words} - {"_"}
@@ -233,6 +233,7 @@ def rule_tables() -> dict[str, Any]:
 
 
 def _is_ud(words: Sequence[ReviewWord]) -> bool:
+    """Return whether nearly all the words have UD's relations and tags, so its rules apply."""
     fitting = sum(
         word.deprel.partition(":")[0] in ud.RELATIONS
         and (word.upos == "_" or word.upos in ud.UNIVERSAL_TAGS)
@@ -242,7 +243,7 @@ def _is_ud(words: Sequence[ReviewWord]) -> bool:
 
 
 def _relations(words: Sequence[ReviewWord]) -> list[str]:
-    """Return the labels to offer: those in sight, and all of UD's if most of them are."""
+    """Return the labels to offer: those on the page, and all of UD's if most words have one."""
     labels = {arc.deprel for word in words for arc in word.candidates}
     labels |= {word.deprel for word in words}
     if 2 * sum(ud.base_relation(word.deprel) in ud.RELATIONS for word in words) > len(words):
@@ -273,19 +274,23 @@ def _sentence(sentence: ReviewSentence) -> dict[str, Any]:
 
 
 def _word(word: ReviewWord) -> list[Any]:
+    """Return a word's fields as a list, which page/sentences.js reads by position."""
     return [
         word.form,
         word.upos,
         word.head,
         word.deprel,
-        _cut(word.confidence),
-        [[arc.head, arc.deprel, _cut(arc.probability), arc.supporters] for arc in word.candidates],
+        _rounded_down(word.confidence),
+        [
+            [arc.head, arc.deprel, _rounded_down(arc.probability), arc.supporters]
+            for arc in word.candidates
+        ],
         word.checked,
         [[remark.kind, remark.detail, remark.parsers] for remark in word.remarks],
         word.breaks_before,
     ]
 
 
-def _cut(chance: float) -> float:
+def _rounded_down(chance: float) -> float:
     """Round down to four places, as the histogram's bins do, so that no word changes its tier."""
     return math.floor(round(chance * 1e4, 6)) / 1e4

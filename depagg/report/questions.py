@@ -30,7 +30,7 @@ from depagg.report.review import (
 from depagg.ud.labels import base_relation
 from depagg.ud.schemes import FOREIGN
 
-# A treebank needs its easy sentences too, so none is left without a chance.
+# In sampling sentences. A treebank needs its easy ones too, so none is left without a chance.
 _LEAST_WEIGHT = 1e-3
 _DECIMALS = 6
 # By whether a word's head is given, and whether its label is.
@@ -52,12 +52,12 @@ def _priorities(merged: Merged, options: Options) -> Floats:
     votes, confidence, sentence = merged.arcs.votes, merged.confidence, merged.arcs.word_sentence
     is_rival = np.arange(votes.n_candidates) != merged.decoded.candidate[votes.item]
     has_rival = sums(votes.item, is_rival, votes.n_items) > 0
-    is_open = 100 * confidence < np.where(has_rival, TIERS["sure"], TIERS["unsure"])
+    is_doubtful = 100 * confidence < np.where(has_rival, TIERS["sure"], TIERS["unsure"])
     weight = ((1 - confidence) * sentence_confidence(merged)[sentence]) ** 2
-    lots = _lots(merged)
-    priority: Floats = is_open * weight / lots
+    draws = _random_draws(merged)
+    priority: Floats = is_doubtful * weight / draws
     if options.review_by == "sentence":
-        priority = _by_sentence(merged, priority, lots)
+        priority = _by_sentence(merged, priority, draws)
     priority[~_in_part(merged, options)[sentence]] = 0
     return priority
 
@@ -73,50 +73,54 @@ def _in_part(merged: Merged, options: Options) -> Bools:
     return is_own
 
 
-def _by_sentence(merged: Merged, priority: Floats, lots: Floats) -> Floats:
+def _by_sentence(merged: Merged, priority: Floats, draws: Floats) -> Floats:
     """Return priorities by which the top N words are in N sentences, a weighted sample.
 
-    The least confident open word of each unfinished sentence stands for it, with a priority over
-    1. Its other doubtful words stay below 1.
+    The least confident unchecked word of each unfinished sentence stands for it, with a priority
+    over 1. Its other doubtful words stay below 1.
     """
     starts, confidence = merged.arcs.sentences[:-1], sentence_confidence(merged)
     is_checked = merged.checked_head & merged.checked_label
-    leader = np.lexsort((merged.confidence, is_checked, merged.arcs.word_sentence))[starts]
+    # Within each sentence, the unchecked words come first, and of them the least confident.
+    ranked = np.lexsort((merged.confidence, is_checked, merged.arcs.word_sentence))
+    leader = ranked[starts]
     weight = np.maximum(((1 - confidence) * confidence) ** 2, _LEAST_WEIGHT)
     priority = priority / (1 + priority)
-    priority[leader] = np.where(is_checked[leader], 0, 1 + weight / lots[starts])
+    priority[leader] = np.where(is_checked[leader], 0, 1 + weight / draws[starts])
     return priority
 
 
-def _lots(merged: Merged) -> Floats:
+def _random_draws(merged: Merged) -> Floats:
     """(N,) return numbers spread over (0, 1], drawn from the text so that every run asks alike."""
     text, sentence = _text_hashes(merged), merged.arcs.word_sentence
     key = combine(text[sentence], occurrence(text)[sentence], _positions(merged))
-    lots: Floats = ((key >> np.uint64(32)) + 1.0) / 2**32
-    return lots
+    draws: Floats = ((key >> np.uint64(32)) + 1.0) / 2**32
+    return draws
 
 
 def _text_hashes(merged: Merged) -> Hashes:
+    """(S,) hash each sentence's forms, in their order."""
     words = combine(merged.columns[FORM].hashes, _positions(merged))
     return np.add.reduceat(words, merged.arcs.sentences[:-1])
 
 
 def _positions(merged: Merged) -> Ints:
+    """(N,) return each word's place in its sentence, from 0."""
     return np.arange(merged.arcs.n_words) - merged.arcs.sentences[merged.arcs.word_sentence]
 
 
 def worth_reviewing(merged: Merged, options: Options, cutoffs: Cutoffs) -> list[int]:
-    """Return the block's sentences that may be among the least certain, or hold the best words.
+    """Return the block's sentences that may be among the least certain, or hold a word to ask.
 
     Without the `cutoffs` that earlier blocks set, describing them would take as long as merging.
     """
     priority = _priorities(merged, options)
-    best_words = np.argsort(-priority, kind="stable")[: options.reviewed]
-    best_words = best_words[priority[best_words] > cutoffs.priority]
+    asked = np.argsort(-priority, kind="stable")[: options.reviewed]
+    asked = asked[priority[asked] > cutoffs.priority]
     confidence = np.where(_in_part(merged, options), sentence_confidence(merged), np.inf)
     least_certain = np.argsort(confidence, kind="stable")[: options.reviewed]
     least_certain = least_certain[confidence[least_certain] < cutoffs.confidence]
-    return sorted({*least_certain.tolist(), *merged.arcs.word_sentence[best_words].tolist()})
+    return sorted({*least_certain.tolist(), *merged.arcs.word_sentence[asked].tolist()})
 
 
 def review_sentences(
@@ -169,7 +173,8 @@ def likeliest_first(candidates: Sequence[Candidate]) -> tuple[Candidate, ...]:
 class Ballots:
     """Who voted for which arc of each merged word, and what they really wrote.
 
-    `order` lists the inputs as the alignment has them; what is returned names their places.
+    A `file` is a row of the alignment, and `order[file]` its `place` among the user's inputs.
+    What is returned names places.
     """
 
     def __init__(self, merged: Merged, table: Table, order: Sequence[int]) -> None:
@@ -202,11 +207,11 @@ class Ballots:
 
     def _label(self, word: int, candidate: int, voters: list[int]) -> str:
         """Return a candidate's label. A rival has the subtype that most of its parsers wrote."""
-        merged, own = self._merged, self._deprel[word]
+        merged, merged_label = self._merged, self._deprel[word]
         relation = int(merged.arcs.candidate_relation[candidate])
         name = merged.labels.relations[relation]
-        if candidate == merged.decoded.candidate[word] and base_relation(own) == name:
-            return own
+        if candidate == merged.decoded.candidate[word] and base_relation(merged_label) == name:
+            return merged_label
         labels = merged.labels.label(self._alignment.arc[voters, word]).tolist()
         written = sorted(merged.spellings[label] for label in labels if label != NO_LABEL)
         fitting = [label for label in written if base_relation(label) == name]
@@ -219,7 +224,7 @@ class Ballots:
         for file, place in enumerate(self._order):
             if place not in counted_as:
                 places[self._why_no_vote(file, word)].append(place)
-            elif remark := self._on_vote(file, word, counted_as[place]):
+            elif remark := self._vote_remark(file, word, counted_as[place]):
                 places[remark].append(place)
         return tuple(Remark(*remark, tuple(sorted(own))) for remark, own in sorted(places.items()))
 
@@ -227,25 +232,27 @@ class Ballots:
         """Return the inputs that start a sentence at this word, though the merge does not."""
         return tuple(sorted(self._breaks.get(word, ())))
 
-    def _on_vote(self, file: int, word: int, counted_as: str) -> tuple[RemarkKind, str] | None:
+    def _vote_remark(self, file: int, word: int, counted_as: str) -> tuple[RemarkKind, str] | None:
+        """Return a remark's kind and detail; None if the file wrote just what was counted."""
         panel = self._alignment.panel
-        parse, own = panel.parses[file], self._alignment.arc[file, word] - panel.word_bounds[file]
-        if parse.unconverted and _arc_in_words(parse.unconverted, own) != _arc_in_words(parse, own):
-            return "converted", _arc_in_words(parse.unconverted, own)
+        parse, original = panel.parses[file], panel.parses[file].unconverted
+        own_word = self._alignment.arc[file, word] - panel.word_bounds[file]
+        if original and _arc_in_words(original, own_word) != _arc_in_words(parse, own_word):
+            return "converted", _arc_in_words(original, own_word)
         if not self._is_exact[file, word]:
-            return "tokens", _arc_in_words(parse, own)
-        written = parse.columns[DEPREL][own]
+            return "tokens", _arc_in_words(parse, own_word)
+        written = parse.columns[DEPREL][own_word]
         return None if written == counted_as else ("label", written)
 
     def _why_no_vote(self, file: int, word: int) -> tuple[RemarkKind, str]:
         panel, same = self._alignment.panel, self._alignment.same[file, word]
         if same < 0:
             return "no_word" if self._has_text[file][word] else "no_text", ""
-        parse, own = panel.parses[file], same - panel.word_bounds[file]
+        parse, own_word = panel.parses[file], same - panel.word_bounds[file]
         if parse.dialect.role == FOREIGN:
-            return "foreign", _arc_in_words(parse.as_written, own)
-        head = int(parse.head[own])
-        if head < 0 or head == own:
+            return "foreign", _arc_in_words(parse.as_written, own_word)
+        head = int(parse.head[own_word])
+        if head < 0 or head == own_word:
             return "no_head", ""
         return "outside", parse.columns[FORM][head]
 
@@ -253,7 +260,7 @@ class Ballots:
 def _arc_in_words(parse: Table, word: int) -> str:
     """Return a word's arc as linguists write it: `nsubj(left, ferry)`."""
     head, forms = int(parse.head[word]), parse.columns[FORM]
-    head_form = {ROOT: "ROOT", NO_HEAD: BLANK}.get(head) or forms[head]
+    head_form = "ROOT" if head == ROOT else BLANK if head == NO_HEAD else forms[head]
     return f"{parse.columns[DEPREL][word]}({head_form}, {forms[word]})"
 
 
@@ -264,6 +271,7 @@ def _on_the_same_words(alignment: Alignment) -> Bools:
     """
     written = alignment.panel.column(FORM).map(normal_form).hashes
     merged = alignment.segmentation.forms.map(normal_form).hashes
+    # Where a file lacks the word, `same` is -1, and reaches a hash that matches nothing.
     is_same = np.append(written, np.uint64(0))[alignment.same] == merged
     head_is_same = np.take_along_axis(is_same, np.maximum(alignment.head, 0), axis=1)
     is_exact: Bools = alignment.exact & is_same & (head_is_same | (alignment.head < 0))
@@ -284,8 +292,8 @@ def _unshared_breaks(alignment: Alignment, order: Sequence[int]) -> Mapping[int,
     segmentation, panel = alignment.segmentation, alignment.panel
     breaks = defaultdict(list)
     for file, place in enumerate(order):
-        openers = panel.parses[file].sentence_tokens[1:-1]
-        starts = panel.reference.placements[file].start[openers]
+        first_tokens = panel.parses[file].sentence_tokens[1:-1]  # of its later sentences
+        starts = panel.reference.placements[file].start[first_tokens]
         tokens = np.flatnonzero(np.isin(segmentation.start, starts))
         for token in np.setdiff1d(tokens, segmentation.sentence_tokens):
             breaks[int(segmentation.tokens[token])].append(place)

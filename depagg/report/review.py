@@ -12,6 +12,9 @@ TIERS = {"unsure": 60, "sure": 90}
 # Punctuation is often disputed, but its arcs matter least and teach little of other words.
 _PLACES_PER_MARK = 10
 
+# In MISC, on each word that a review file asks about. It also tells such a file from a parse.
+DOUBT_MARK = "Doubt="
+
 RemarkKind = Literal[
     # On a vote that is not counted as the parser wrote it:
     "label",  # the detail is its own label
@@ -54,8 +57,8 @@ class GoldArc:
     head: int | None  # None if the gold's head is no word of the merged sentence
     deprel: str
     head_form: str
-    is_merged: bool
-    parsers: tuple[int, ...]
+    is_merged: bool  # the merge has it
+    parsers: tuple[int, ...]  # the places of the inputs that have it
 
 
 @dataclass(frozen=True)
@@ -106,7 +109,7 @@ class Question(NamedTuple):
 def words_to_check(sentences: Iterable[ReviewSentence], limit: int | None = None) -> list[Question]:
     """Return the `limit` words to ask about, in the page's order.
 
-    Reading a sentence is most of the work, so its other words follow its best one.
+    Reading a sentence is most of the work, so its other words follow the first that is asked.
     """
     questions = _by_priority(sentences)
     if limit is not None:
@@ -115,7 +118,7 @@ def words_to_check(sentences: Iterable[ReviewSentence], limit: int | None = None
 
 
 def sentences_to_check(sentences: Iterable[ReviewSentence]) -> list[Question]:
-    """Return the best word of each sentence that has one worth checking, best first."""
+    """Return the word of highest priority in each sentence that has any, the highest first."""
     return [group[0] for group in _by_sentence(_by_priority(sentences))]
 
 
@@ -172,7 +175,7 @@ class Cutoffs:
 
     @classmethod
     def of(cls, sentences: Sequence[ReviewSentence], limit: int) -> "Cutoffs":
-        """Return those that a shortlist sets, once it is full."""
+        """Return the cutoffs of a shortlist. Until it is full, they let anything pass."""
         if not 0 < limit <= len(sentences):
             return cls()
         confidence = sorted(sentence.confidence for sentence in sentences)[limit - 1]
@@ -184,7 +187,7 @@ def doubtful_sentences(sentences: Iterable[ReviewSentence], limit: int) -> list[
     """Return the page's `limit` sentences, least certain first.
 
     They hold the `limit` words of highest priority; any room left goes to the least certain.
-    Browsers store answers under a hash of this choice, and those of 0.2.0 under nothing else.
+    Browsers keep answers under a hash of this choice, so a change loses those from 0.2.0's pages.
     """
     ranked = _least_certain_first(sentences)
     asked = {sentence.number for sentence, _ in _by_priority(ranked)[:limit]}
@@ -226,7 +229,7 @@ def _with_doubt(misc: str, word: ReviewWord) -> str:
     if not word.priority:
         return misc
     entries = [] if misc == "_" else [misc]
-    entries.append(f"Doubt={1 - word.confidence:.2f}")
+    entries.append(f"{DOUBT_MARK}{1 - word.confidence:.2f}")
     rivals = [
         f"{arc.head}:{arc.deprel.replace('|', '/')}:{arc.probability:.2f}"
         for arc in word.candidates

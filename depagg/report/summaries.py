@@ -70,7 +70,8 @@ def _parsers(report: Report) -> Iterator[Part]:
         header.append("note")
         for row, parser in zip(rows, parsers, strict=True):
             row.append(f"copy of {parser['copy_of']}" if parser["copy_of"] else "")
-    yield Grid(header, rows, left=(0, len(keys) + 1))
+    note_column = len(keys) + 1
+    yield Grid(header, rows, left=(0, note_column))
     if verdict := _verdict(report):
         yield Note(verdict)
     if letters:
@@ -109,7 +110,7 @@ def _verdict(report: Report) -> str:
         winner = parsers[verdict["winner"]]
         if verdict["by_gold"]:
             return f"By the gold, {winner['file']} is the best parser."
-        chance = min(winner["chance_best"], 0.99)
+        chance = min(winner["chance_best"], 0.99)  # An estimate is never shown as 100%.
         return f"{winner['file']} is probably the best parser ({chance:.0%})."
     files = [parsers[name]["file"] for name in verdict["contenders"]]
     if len(files) > _CONTENDERS_SHOWN:
@@ -186,7 +187,7 @@ def _corrections(counts: Report) -> Iterator[Note]:
 
 
 def _changes(changes: Sequence[Report]) -> Iterator[Note]:
-    """List the few commonest changes, and the commonest to each other column."""
+    """List the few commonest changes, and the commonest in each column that those leave out."""
     yield Note("The commonest changes to other words:")
     columns_shown = set()
     for rank, change in enumerate(changes):
@@ -277,7 +278,7 @@ def _scores(report: Report, markup: str | None) -> Grid:
         star = "" if markup or system["official"] else " *"
         row = [system["file"] + star, *(system[key] for key in columns)]
         if "p" in header:
-            row.append(system["p_value"] and f"{system['p_value']:.4f}")
+            row.append(system["p_value"] and f"{system['p_value']:.4f}")  # The first has None.
         if "official" in header:
             row.append("yes" if system["official"] else "no")
         rows.append(row)
@@ -336,7 +337,7 @@ def _confusions(systems: Sequence[Report]) -> Iterator[Part]:
         yield Grid(["file", "errors", *(f"{title} %" for title in _ERRORS.values())], kinds)
     if pairs:
         yield from (Note(), Note("The commonest confusions of relations"))
-        yield Grid(["file", "gold", "predicted", "words", "with right head"], pairs, (0, 1, 2))
+        yield Grid(["file", "gold", "predicted", "words", "with right head"], pairs, left=(0, 1, 2))
 
 
 def check_summary(report: Report) -> Iterator[Part]:
@@ -346,22 +347,22 @@ def check_summary(report: Report) -> Iterator[Part]:
         nobody = "No parser has another arc" if report["parsers"] else "No other arc is likelier"
         yield Note(f"{nobody} for any of the {words}.")
         return
-    breaking = sum(bool(suspect["rule"]) for suspect in suspects)
+    n_breaking = sum(bool(suspect["rule"]) for suspect in suspects)
     header = ["sentence", "line", "ID", "word", "treebank", "suggestion"]
     header += ["votes"] if report["parsers"] else []
-    header += ["rule"] if breaking else []
+    header += ["rule"] if n_breaking else []
     rows = [[cells[title] for title in header] for cells in map(_suspect_cells, suspects)]
     left = [at for at, title in enumerate(header) if title not in ("line", "ID", "votes")]
     yield Grid(header, rows, left)
 
     notes = []
-    if all_breaking := report["rule_breaking_words"]:
-        some = f"{breaking:,} of the " if breaking < all_breaking else ""
-        notes.append(f"First come {some}{count(all_breaking, 'word')} with a broken rule.")
-        if breaking == len(suspects) < report["disputed_words"]:
+    if n_breaking_in_all := report["rule_breaking_words"]:
+        some = f"{n_breaking:,} of the " if n_breaking < n_breaking_in_all else ""
+        notes.append(f"First come {some}{count(n_breaking_in_all, 'word')} with a broken rule.")
+        if n_breaking == len(suspects) < report["disputed_words"]:
             notes.append("For other suspects, raise --top or pass --no-rules.")
-    if rest := len(suspects) - breaking:
-        opening = "Then the" if breaking else "The"
+    if rest := len(suspects) - n_breaking:
+        opening = "Then the" if n_breaking else "The"
         disputed = count(report["disputed_words"], "disputed arc")
         notes.append(f"{opening} {rest:,} most suspect of {disputed} in {words}.")
     if report["parsers"]:

@@ -14,13 +14,13 @@ from depagg.conll.write import sentence_texts
 from depagg.merging.assemble import sent_ids_of, texts_of
 from depagg.report.review import Candidate, Remark, ReviewSentence, ReviewWord
 from depagg.ud.labels import VERSION_1_RELATIONS
-from depagg.ud.rules import CodedWords, Fault, Rule, feature_facts, find_faults
+from depagg.ud.rules import NO_EXTPOS, CodedWords, Fault, Rule, feature_facts, find_faults
 from depagg.ud.schemes import output_is_ud, relation_counts
 
 DECIMALS = 4
 # Added to the score of a word that breaks a rule, and twice if the fault is grave.
 _RULE_BONUS = 100
-_NEIGHBOURS = 2
+_NEIGHBOURS = 2  # words on each side, in a suspect's context
 
 _OF_ANY_TREE = {Rule.MISSING_HEAD, Rule.CYCLE}
 _OF_ANY_UD = _OF_ANY_TREE | {Rule.SECOND_ROOT, Rule.ROOT_LABEL}
@@ -28,6 +28,7 @@ _GRAVE = _OF_ANY_UD | {Rule.UNKNOWN_RELATION}
 _NEEDING_UD_TAGS = {Rule.UNKNOWN_TAG, Rule.GOESWITH_ANNOTATION}
 # Either of two such words may be the wrong one.
 _OF_PAIRS = {Rule.SECOND_ROOT, Rule.SECOND_SUBJECT, Rule.SECOND_OBJECT}
+# Up to this share, the relations of UD's first version are slips, and not the treebank's scheme.
 _STRAY_SHARE = 0.02
 
 
@@ -91,7 +92,10 @@ class Witness(Protocol):
 
 
 class Findings:
-    """The `top` suspects so far, their sentences, and warnings. `names` are the parsers'."""
+    """The `top` suspects so far, their sentences, and warnings.
+
+    `names` are the parsers'. With `by_rules`, a word that breaks one of UD's rules is suspect too.
+    """
 
     def __init__(self, top: int, names: Sequence[str], by_rules: bool) -> None:
         self._top, self.names, self._by_rules = top, names, by_rules
@@ -105,9 +109,9 @@ class Findings:
         """Take in the treebank's next block."""
         broken = _breaches(block, witness.margin) if self._by_rules else {}
         score = _scores(witness.margin, broken)
-        lowest = self.suspects[-1].score if len(self.suspects) == self._top else -np.inf
+        to_beat = self.suspects[-1].score if len(self.suspects) == self._top else -np.inf
         words = np.argsort(-score, kind="stable")[: self._top]
-        words = words[score[words] > lowest]
+        words = words[score[words] > to_beat]
         for shown in _described(block, np.unique(block.word_sentence[words]).tolist(), witness):
             number = self.n_sentences + shown.number
             self._sentences[number] = replace(shown, number=number)
@@ -127,6 +131,7 @@ class Findings:
     def _suspect(
         self, block: Table, word: int, testimony: Testimony, score: float, breach: Breach | None
     ) -> Suspect:
+        """Describe a word of the block that is being added, with the arc to suggest for it."""
         in_block = int(block.word_sentence[word])
         sentence = self._sentences[self.n_sentences + in_block + 1]
         word_id = word - int(block.sentences[in_block]) + 1
@@ -160,11 +165,11 @@ class Findings:
 
     def sentences(self) -> list[ReviewSentence]:
         """Return the suspects' sentences for the page, which asks for them in their order."""
-        words = {number: list(sentence.words) for number, sentence in self._sentences.items()}
+        words_of = {number: list(sentence.words) for number, sentence in self._sentences.items()}
         for place, suspect in enumerate(self.suspects):
-            own, priority = words[suspect.sentence], 1 - place / len(self.suspects)
-            own[suspect.id - 1] = replace(own[suspect.id - 1], priority=priority)
-        return [replace(self._sentences[number], words=tuple(own)) for number, own in words.items()]
+            words, priority = words_of[suspect.sentence], 1 - place / len(self.suspects)
+            words[suspect.id - 1] = replace(words[suspect.id - 1], priority=priority)
+        return [replace(self._sentences[n], words=tuple(words)) for n, words in words_of.items()]
 
 
 def _scores(margin: Floats, broken: Mapping[int, Breach]) -> Floats:
@@ -172,6 +177,7 @@ def _scores(margin: Floats, broken: Mapping[int, Breach]) -> Floats:
     score = margin.copy()
     for word, breach in broken.items():
         bonus = 2 * _RULE_BONUS if breach.rule in _GRAVE else _RULE_BONUS
+        # The margin orders the words with one bonus, and is too small to bridge two.
         score[word] = bonus + np.clip(margin[word], -_RULE_BONUS / 4, _RULE_BONUS / 4)
     return np.round(score, DECIMALS)
 
@@ -225,7 +231,7 @@ def _breaches(block: Table, margin: Floats) -> dict[int, Breach]:
         if is_unannotated[word]:
             return True
         if rule == Rule.TAG_AND_RELATION and opens_fixed[word]:
-            return feature_facts(block.columns[FEATS][word]).extpos < 0
+            return feature_facts(block.columns[FEATS][word]).extpos == NO_EXTPOS
         return rule == Rule.UNKNOWN_TAG and block.columns[UPOS][word] == BLANK
 
     broken: dict[int, Breach] = {}

@@ -33,7 +33,7 @@ class Grid:
 
     header: Sequence[str]
     rows: Sequence[Sequence[object]]
-    left: Sequence[int] = (0,)  # the columns that hold text
+    left: Sequence[int] = (0,)  # the columns that hold text, and are aligned left
 
     def cells(self, missing: str = "-") -> list[list[str]]:
         """Return the header and the rows as text, with `missing` for None."""
@@ -151,7 +151,8 @@ def latex_table(header: Sequence[str], rows: Rows, numeric: Sequence[bool]) -> s
 
 def latex_text(text: str) -> str:
     """Return text escaped as a cell of `latex_table` is."""
-    return latex_table([], [[text]], [False]).split("\n")[2].removesuffix(r"\\").strip()
+    _begin, _top_rule, row, *_ = latex_table([], [[text]], [False]).split("\n")
+    return row.removesuffix(r"\\").strip()
 
 
 def _laid_out(header: Sequence[str], rows: Rows, numeric: Sequence[bool], style: str) -> str:

@@ -24,11 +24,12 @@ from depagg.votes.counting import copy_discount
 
 # What a parser's vote adds to an arc's score by the text and the tree.
 _PER_VOTE = 0.5
-# And what it adds that some parser has the head, since relations are more a matter of taste.
+# Added if some parser has the arc's head, since relations are more a matter of taste.
 _FOR_THE_HEAD = 1.0
 # The say of a learnt grammar's log-probabilities. It helps one parser; more would harm five.
 _FOR_THE_GRAMMAR = 0.25
-# Scores as chances, set roughly by the arcs that later releases of treebanks have changed.
+# A score times the slope is a log-odds, and the treebank's own arc gets the bonus on top.
+# Both are set roughly by the arcs that later releases of treebanks have changed.
 _SLOPE, _FOR_THE_TREEBANK = 0.25, 1.0
 # Added to a chance before its logarithm is taken: below this, the grammar cannot tell.
 _FLOOR = 1e-4
@@ -83,11 +84,12 @@ class ParserWitness:
             label, chance = arc.deprel, round(float(self._chance[at]), DECIMALS)
             if at == self._own[word] and self._label_was_counted(arc.head, self._deprel[word]):
                 label = self._deprel[word]
-            candidates[at] = Candidate(arc.head, label, chance, self._parsers(arc.supporters))
+            parsers = self._without_treebank(arc.supporters)
+            candidates[at] = Candidate(arc.head, label, chance, parsers)
         remarks = [
             replace(remark, parsers=parsers)
             for remark in self._ballots.remarks(word, voted)
-            if (parsers := self._parsers(remark.parsers))
+            if (parsers := self._without_treebank(remark.parsers))
         ]
         own = candidates.get(self._own[word])
         return Testimony(
@@ -106,7 +108,7 @@ class ParserWitness:
         clashes = root_is_reserved and (base_relation(deprel) == "root") != (head == 0)
         return deprel != BLANK and not clashes
 
-    def _parsers(self, places: Sequence[int]) -> tuple[int, ...]:
+    def _without_treebank(self, places: Sequence[int]) -> tuple[int, ...]:
         return tuple(place for place in places if place != self._treebank_place)
 
 
@@ -119,7 +121,7 @@ def _by_the_parsers(merged: Merged, treebank: int) -> Floats:
     voice[having_role(panel.voters, CONVERTED)] /= 2
     support = arcs.votes.support(voice)
     _, word_and_head = numbered(combine(arcs.votes.item, arcs.candidate_head))
-    head_has_support = sums(word_and_head, support, 0)[word_and_head] > 0
+    head_has_support = np.bincount(word_and_head, weights=support)[word_and_head] > 0
     return _PER_VOTE * support + _FOR_THE_HEAD * head_has_support
 
 
@@ -135,29 +137,29 @@ class Grammar:
     ) -> None:
         analysis = grammar_arcs(treebank, other, encoder, progress)
         self._arcs, self.relations = analysis.arcs, list(analysis.relations)
+        # `labels` has each relation as the treebank most often writes it.
         uses = treebank.columns[DEPREL].counts()
         commonest_last = sorted(uses, key=lambda label: (uses[label], label))
         usual = {base_relation(label): label for label in commonest_last}
-        # Each relation as the treebank most often writes it.
         is_unlabelled = commonest_last == [BLANK]
         self.labels = [BLANK if is_unlabelled else usual.get(x, x) for x in self.relations]
 
     def arcs(self, first: int, n_words: int) -> ScoredArcs:
         """Return the arcs of a run of whole sentences, with its words numbered from 0."""
-        own = slice(*np.searchsorted(self._arcs.word, [first, first + n_words]))
+        run = slice(*np.searchsorted(self._arcs.word, [first, first + n_words]))
         word, head, relation, chance = self._arcs
-        head = np.where(head[own] < 0, head[own], head[own] - first)
-        return ScoredArcs(word[own] - first, head, relation[own], chance[own])
+        head = np.where(head[run] < 0, head[run], head[run] - first)
+        return ScoredArcs(word[run] - first, head, relation[run], chance[run])
 
     def log_chances(self, first: int, proposed: Arcs, renames: Mapping[str, str]) -> Floats:
         """(C,) return the log-probability of each candidate of the block that starts at `first`."""
         number = {name: at for at, name in enumerate(proposed.relations)}
         names = map(base_relation, rename(self.relations, renames))
-        as_proposed = np.array([number.get(name, -1) for name in names], dtype=np.int64)
+        proposed_relation = np.array([number.get(name, -1) for name in names], dtype=np.int64)
         arcs = self.arcs(first, proposed.n_words)
         keys = combine(proposed.votes.item, proposed.candidate_head, proposed.candidate_relation)
         order = np.argsort(keys)
-        place = lookup(keys[order], combine(arcs.word, arcs.head, as_proposed[arcs.relation]))
+        place = lookup(keys[order], combine(arcs.word, arcs.head, proposed_relation[arcs.relation]))
         is_candidate = place >= 0
         chance = sums(order[place[is_candidate]], arcs.chance[is_candidate], len(keys))
         return np.log(chance + _FLOOR_OF_PROPOSED)
@@ -177,7 +179,8 @@ class GrammarWitness:
         self._is_own &= arcs.head == block.head[arcs.word]
         self._own_chance = sums(arcs.word, arcs.chance * self._is_own, block.n_words)
         others = np.where(self._is_own, 0, arcs.chance)
-        rival_chance = np.append(others, 0)[first_maximum(arcs.word, others, block.n_words)]
+        best_other = first_maximum(arcs.word, others, block.n_words)
+        rival_chance = np.append(others, 0)[best_other]  # A word without arcs has -1, and so 0.
         lead = np.log((rival_chance + _FLOOR) / (self._own_chance + _FLOOR))
         self.margin: Floats = np.where((lead > 0) & (block.head != NO_HEAD), lead, -np.inf)
 

@@ -25,7 +25,7 @@ FEATURES = _set("""
 """)
 # A stray label or tag is a parser's slip; more than this share is another scheme.
 FOREIGN_SHARE = 0.1
-JUDGED_TAGS = 2000
+JUDGED_TAGS = 2000  # how many of a file's first tags tell whether they are UD's
 
 UNIVERSAL_TAGS = TAGS - {"CONJ"}  # version 2 calls it CCONJ
 _WORD_TAGS = UNIVERSAL_TAGS - {"PUNCT"}

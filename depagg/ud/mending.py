@@ -15,6 +15,7 @@ from depagg.conll.table import Table
 from depagg.ud import labels as ud
 from depagg.ud.remedies import Proposals, Revision, Word, remedies
 from depagg.ud.rules import (
+    NO_EXTPOS,
     RELATION_CODE,
     RELATION_NAMES,
     TAG_CODE,
@@ -85,10 +86,11 @@ def mend(
 
 
 def _words_of(sentence: int, table: Table, coded: CodedWords, given: GivenCells) -> dict[int, Word]:
-    words = {}
+    """Return a sentence's words by their numbers, each free to change in what is not `given`."""
+    words, feats = {}, table.columns[FEATS]
     for word in range(*table.sentences[sentence : sentence + 2]):
         keeps_features = given.columns[FEATS][word]
-        keeps_extpos = keeps_features and feature_facts(table.columns[FEATS][word]).extpos >= 0
+        keeps_extpos = keeps_features and feature_facts(feats[word]).extpos != NO_EXTPOS
         is_given = {
             "head": given.head[word],
             "relation": given.label[word],
@@ -107,11 +109,12 @@ def _words_of(sentence: int, table: Table, coded: CodedWords, given: GivenCells)
     return words
 
 
-def _check(revisions: Sequence[Revision], coded: CodedWords) -> None:
-    """Fill in the faults of new revisions of the `coded` sentences."""
-    firsts = np.array([next(iter(revision.original)) for revision in revisions], dtype=np.int64)
-    words = coded.take(coded.sentence[firsts])
-    shifts = (words.sentences[:-1] - firsts).tolist()
+def _fill_in_faults(revisions: Sequence[Revision], coded: CodedWords) -> None:
+    """Check new revisions of the `coded` sentences, laid end to end as one text."""
+    first_words = np.array([next(iter(revision.original)) for revision in revisions], np.int64)
+    words = coded.take(coded.sentence[first_words])
+    # What turns a word's number in `coded` into its number in `words`, for each revision.
+    shifts = (words.sentences[:-1] - first_words).tolist()
     for revision, shift in zip(revisions, shifts, strict=True):
         for word, new in revision.changes.items():
             words.head[word + shift] = new.head if new.head < 0 else new.head + shift
@@ -137,7 +140,7 @@ def _searched(starts: list[Revision], proposals: Proposals, coded: CodedWords) -
             at: [new for revision in beam for new in _next_revisions(revision, proposals)]
             for at, beam in beams.items()
         }
-        _check(list(chain(*tried.values())), coded)
+        _fill_in_faults(list(chain(*tried.values())), coded)
         beams = {}
         for at, revisions in tried.items():
             trees = list(filter(_is_tree, revisions))
@@ -149,7 +152,7 @@ def _searched(starts: list[Revision], proposals: Proposals, coded: CodedWords) -
 
 
 def _next_revisions(revision: Revision, proposals: Proposals) -> list[Revision]:
-    """Return the cheapest few remedies for the gravest fault that has any."""
+    """Return the cheapest few remedies for the gravest fault that has any; none past MAX_WORK."""
     if (len(revision.changes) + len(revision.faults)) * len(revision.original) <= MAX_WORK:
         for fault in sorted(revision.faults, key=lambda fault: fault.rule):
             if found := sorted(remedies(revision, fault, proposals), key=lambda new: new.cost):
@@ -162,7 +165,7 @@ def _without_needless_changes(revisions: list[Revision], coded: CodedWords) -> l
     finished = []
     while revisions:
         tried = [_with_a_change_undone(revision) for revision in revisions]
-        _check(list(chain(*tried)), coded)
+        _fill_in_faults(list(chain(*tried)), coded)
         improved = []
         for revision, undone in zip(revisions, tried, strict=True):
             as_good = [x for x in undone if _is_tree(x) and len(x.faults) <= len(revision.faults)]
@@ -175,6 +178,7 @@ def _without_needless_changes(revisions: list[Revision], coded: CodedWords) -> l
 
 
 def _with_a_change_undone(revision: Revision) -> list[Revision]:
+    """Return a revision without each change in turn; none past MAX_WORK."""
     changes = revision.changes
     if len(changes) * len(revision.original) > MAX_WORK:
         return []
@@ -194,7 +198,7 @@ def _by_force(revision: Revision, coded: CodedWords) -> Revision:
         if not changes:
             return revision
         changed = revision.changed(changes)
-        _check([changed], coded)
+        _fill_in_faults([changed], coded)
         return changed
 
     if revision.faults:
@@ -214,7 +218,7 @@ def _movable_words(revision: Revision, *rules: Rule) -> list[int]:
 
 
 def _marks_attached_beside(revision: Revision) -> dict[int, Word]:
-    """Attach each mark that is out of place to the word before it, or else to the first word."""
+    """Attach each misplaced leaf of punctuation to the word before it, or else the first word."""
     words = {word: revision[word] for word in revision.original}
     marks = {word for word, own in words.items() if own.relation == "punct" and own.head >= 0}
     stray = set(_movable_words(revision, Rule.CROSSING_PUNCTUATION, Rule.FUNCTION_WORD_DEPENDENT))

@@ -14,8 +14,8 @@ from depagg.ud import labels as ud
 from depagg.ud.rules import UNKNOWN, Fault, Rule, dependent_fits, tag_fits
 
 ARC = frozenset({"head", "relation"})
-# What can mend each rule: a change to the word at fault, and one to the fault's other word.
-_CHANGES: dict[Rule, tuple[str, str]] = {
+# The parts whose change can mend each rule: of the word at fault, and of the fault's other word.
+_HELPFUL_PARTS: dict[Rule, tuple[str, str]] = {
     Rule.ROOT_LABEL: ("relation", ""),
     Rule.UNKNOWN_RELATION: ("relation", ""),
     Rule.TAG_AND_RELATION: ("relation tag", ""),
@@ -39,6 +39,8 @@ _MAX_CLIMB = 12
 # These restate an analysis in UD's terms, and so cost little.
 _CONVENTION_COST, _TURNING_COST = 0.1, 2.5
 _LEAST_COST = 0.01
+_UNLIKELY_TAG = 0.01  # a factor on the chance of X, and of PUNCT for a word with letters or digits
+_LEAST_TAG_CHANCE = 0.01
 # An arc stays unless moving it is e times likelier than changing a tag, or than moving fewer.
 _MOVING_COST = 1.0
 
@@ -66,17 +68,17 @@ class Word(NamedTuple):
     tag: str
     external_tag: str  # written as ExtPos, if it is another
     free: frozenset[str]  # which of "head", "relation", "tag" and "features" may still change
-    arc_cost: float = 0.0
+    arc_cost: float = 0.0  # of its new arc, if it has one
 
     def attached(self, head: int, relation: str, cost: float) -> "Word":
-        """Return the word with a new arc, which it keeps, so that a search comes to an end."""
+        """Return the word with a new arc, which is no longer free, so that a search ends."""
         is_outer = self.is_outer and relation == self.relation
         return self._replace(
             head=head, relation=relation, is_outer=is_outer, free=self.free - ARC, arc_cost=cost
         )
 
     def tagged(self, tag: str, external_tag: str | None = None) -> "Word":
-        """Return the word with a new tag, which it keeps too."""
+        """Return the word with a new tag. Its tag and features are then no longer free."""
         free = self.free - {"tag", "features"}
         return self._replace(tag=tag, external_tag=external_tag or tag, free=free)
 
@@ -103,7 +105,7 @@ class Revision:
 def remedies(revision: Revision, fault: Fault, proposals: Proposals) -> Iterator[Revision]:
     """Yield the revisions that may mend a fault. Some will fail to, or break another rule."""
     word, rule, other = fault
-    for changed, parts in zip((word, other), _CHANGES.get(rule, ("", "")), strict=True):
+    for changed, parts in zip((word, other), _HELPFUL_PARTS.get(rule, ("", "")), strict=True):
         helpful = revision[changed].free.intersection(parts.split())
         if helpful & ARC:
             yield from _other_arcs(revision, changed, helpful, proposals)
@@ -188,9 +190,10 @@ def _other_tags(revision: Revision, word: int, proposals: Proposals) -> Iterator
         tag = ud.typical_tag(old.relation)
         is_unlikely = tag == "X" or (tag == "PUNCT" and any(map(str.isalnum, old.form)))
         # All the parsers miss a word's tag about as readily as its arc.
-        chances[tag] = votes.get(tag, 0.0) + proposals.nobody[word] * (0.01 if is_unlikely else 1)
+        missed = proposals.nobody[word] * (_UNLIKELY_TAG if is_unlikely else 1)
+        chances[tag] = votes.get(tag, 0.0) + missed
     # A tag that nobody proposed was learnt, and beat them all.
-    old_chance = max(votes.get(old.tag) or max(votes.values(), default=0.0), 0.01)
+    old_chance = max(votes.get(old.tag) or max(votes.values(), default=0.0), _LEAST_TAG_CHANCE)
     for tag, chance in sorted(chances.items()):
         if (tag, tag) != (old.tag, old.external_tag) and tag_fits(old.relation, tag):
             yield revision.changed({word: old.tagged(tag)}, _cost(old_chance, chance))
@@ -220,7 +223,7 @@ def _turned_round(revision: Revision, word: int) -> Iterator[Revision]:
     """Let a first conjunct, or the first word of a name, change places with its head."""
     lower = revision[word]
     upper = revision[lower.head]
-    if lower.free >= ARC and upper.free >= ARC:
+    if ARC.issubset(lower.free & upper.free):
         raised = lower.attached(upper.head, upper.relation, _TURNING_COST / 2)
         lowered = upper.attached(word, lower.relation, _TURNING_COST / 2)
         yield revision.changed({word: raised, lower.head: lowered}, _TURNING_COST + _MOVING_COST)

@@ -20,6 +20,7 @@ from depagg.conll.trees import NO_HEAD, ROOT, in_cycle, outer_dependents
 from depagg.ud import labels as ud
 
 UNKNOWN = "_"  # stands for any relation or tag that UD does not have
+NO_EXTPOS = -1
 RELATION_NAMES = (*sorted(ud.RELATIONS), UNKNOWN)
 TAG_NAMES = (*sorted(ud.UNIVERSAL_TAGS), UNKNOWN)
 RELATION_CODE = {name: code for code, name in enumerate(RELATION_NAMES)}
@@ -92,7 +93,7 @@ class Fault(NamedTuple):
 class FeatureFacts(NamedTuple):
     """What the rules need to know of a FEATS cell."""
 
-    extpos: int  # a place in TAG_NAMES, or -1
+    extpos: int  # a place in TAG_NAMES, or NO_EXTPOS
     is_negative: bool
     is_possessive: bool
     is_typo: bool
@@ -107,7 +108,7 @@ class CodedWords:
     relation: Ints  # places in RELATION_NAMES
     tag: Ints  # places in TAG_NAMES
     external_tag: Ints  # ExtPos if there is one, else the tag
-    is_outer: Bools  # a subject, by its subtype or its MISC
+    is_outer: Bools  # an outer subject, by its subtype or its MISC
     is_negative: Bools
     is_possessive: Bools
     has_lemma: Bools
@@ -121,7 +122,8 @@ class CodedWords:
         relation = deprel.array(lambda label: RELATION_CODE[relation_of(label)], np.int16)
         tag = table.columns[UPOS].array(lambda x: TAG_CODE.get(x, TAG_CODE[UNKNOWN]), np.int16)
         cells, which = feats.distinct()
-        facts = np.array([feature_facts(cell) for cell in cells], np.int16).reshape(-1, 4)
+        facts = np.array([feature_facts(cell) for cell in cells], np.int16)
+        facts = facts.reshape(len(cells), len(FeatureFacts._fields))  # even if there are no cells
         extpos, is_negative, is_possessive, is_typo = facts.T.take(which, axis=1)
         has_features = ~feats.blank
 
@@ -136,7 +138,7 @@ class CodedWords:
             table.head,
             relation,
             tag,
-            external_tag=np.where(extpos < 0, tag, extpos),
+            external_tag=np.where(extpos == NO_EXTPOS, tag, extpos),
             is_outer=is_outer,
             is_negative=is_negative > 0,
             is_possessive=is_possessive > 0,
@@ -151,7 +153,8 @@ class CodedWords:
         """Return a copy of these sentences, in this order."""
         size = self.sentences[sentences + 1] - self.sentences[sentences]
         words = ranges(self.sentences[sentences], size)
-        taken = {field.name: getattr(self, field.name)[words] for field in fields(self)[1:]}
+        per_word = (field.name for field in fields(self) if field.name != "sentences")
+        taken = {name: getattr(self, name)[words] for name in per_word}
         shift = np.arange(len(words)) - words
         taken["head"] = np.where(taken["head"] < 0, taken["head"], taken["head"] + shift)
         return CodedWords(offsets(size), **taken)
@@ -177,6 +180,7 @@ class CodedWords:
         return _among(RELATION_NAMES, relations).take(self.relation)
 
     def attached_as(self, relations: str | frozenset[str]) -> Bools:
+        """As `labelled`, but only the words whose head is a word."""
         return self.labelled(relations) & self.is_attached
 
     def tagged(self, tags: frozenset[str]) -> Bools:
@@ -210,7 +214,7 @@ def feature_facts(feats: str) -> FeatureFacts:
     features = dict(feature.partition("=")[::2] for feature in feats.split("|") if feats != BLANK)
     extpos = features.get("ExtPos")
     return FeatureFacts(
-        extpos=TAG_CODE.get(extpos.partition(",")[0], TAG_CODE["X"]) if extpos else -1,
+        extpos=TAG_CODE.get(extpos.partition(",")[0], TAG_CODE["X"]) if extpos else NO_EXTPOS,
         is_negative=features.get("Polarity") == "Neg",
         is_possessive=features.get("Poss") == "Yes",
         is_typo=features.get("Typo") == "Yes",
@@ -279,7 +283,7 @@ def _broken_rules(words: CodedWords) -> Iterator[_Broken]:
     yield _of_punctuation(words, is_rootless)
 
 
-def _alone(rule: Rule, is_faulty: Bools) -> _Broken:
+def _without_other(rule: Rule, is_faulty: Bools) -> _Broken:
     faulty = np.flatnonzero(is_faulty)
     return rule, faulty, faulty
 
@@ -299,11 +303,11 @@ def _one_to_a_group(rule: Rule, is_member: Bools, group: Ints) -> _Broken:
 
 def _of_trees(words: CodedWords, is_rootless: Bools) -> Iterator[_Broken]:
     has_head, is_root = words.head != NO_HEAD, words.head == ROOT
-    yield _alone(Rule.MISSING_HEAD, ~has_head)
+    yield _without_other(Rule.MISSING_HEAD, ~has_head)
     yield _with_head(Rule.CYCLE, _on_cycles(words, is_rootless), words)
     yield _one_to_a_group(Rule.SECOND_ROOT, is_root, words.sentence)
-    yield _alone(Rule.ROOT_LABEL, has_head & (is_root != words.labelled("root")))
-    yield _alone(Rule.UNKNOWN_RELATION, words.attached_as(UNKNOWN))
+    yield _without_other(Rule.ROOT_LABEL, has_head & (is_root != words.labelled("root")))
+    yield _without_other(Rule.UNKNOWN_RELATION, words.attached_as(UNKNOWN))
 
 
 def _on_cycles(words: CodedWords, is_rootless: Bools) -> Bools:
@@ -319,13 +323,13 @@ def _on_cycles(words: CodedWords, is_rootless: Bools) -> Bools:
 
 
 def _of_tags(words: CodedWords) -> Iterator[_Broken]:
-    yield _alone(Rule.UNKNOWN_TAG, words.tag == TAG_CODE[UNKNOWN])
+    yield _without_other(Rule.UNKNOWN_TAG, words.tag == TAG_CODE[UNKNOWN])
 
     # The first part of an adverb typed with a space may look like any word.
     split_adverb = words.labelled("advmod") & words.has(words.labelled("goeswith"))
     split_adverb &= words.external_tag != TAG_CODE["PUNCT"]
     fits = _look_up(_TAG_FITS, words.relation, words.external_tag)
-    yield _alone(Rule.TAG_AND_RELATION, ~fits & ~split_adverb)
+    yield _without_other(Rule.TAG_AND_RELATION, ~fits & ~split_adverb)
 
     of_name = words.external_tag[words.parent] == TAG_CODE["PROPN"]
     yield _with_head(Rule.FIXED_PROPER_NOUN, words.attached_as("fixed") & of_name, words)
@@ -356,14 +360,14 @@ def _of_goeswith(words: CodedWords) -> Iterator[_Broken]:
     parts = np.flatnonzero(words.attached_as("goeswith"))
     if not len(parts):
         return
-    first = words.head[parts]
-    earlier_parts = occurrence(first)
-    apart = (parts != first + 1 + earlier_parts) | words.is_glued[parts]
-    yield Rule.GOESWITH_GAP, parts[apart], first[apart]
+    first_part = words.head[parts]
+    earlier_parts = occurrence(first_part)
+    apart = (parts != first_part + 1 + earlier_parts) | words.is_glued[parts]
+    yield Rule.GOESWITH_GAP, parts[apart], first_part[apart]
     annotated = ((words.tag != TAG_CODE["X"]) | words.has_lemma | words.has_features)[parts]
-    yield Rule.GOESWITH_ANNOTATION, parts[annotated], first[annotated]
-    unmarked = words.lacks_typo[first] & (earlier_parts == 0)
-    yield Rule.GOESWITH_TYPO, first[unmarked], parts[unmarked]
+    yield Rule.GOESWITH_ANNOTATION, parts[annotated], first_part[annotated]
+    unmarked = words.lacks_typo[first_part] & (earlier_parts == 0)
+    yield Rule.GOESWITH_TYPO, first_part[unmarked], parts[unmarked]
 
 
 def _of_punctuation(words: CodedWords, is_rootless: Bools) -> _Broken:
@@ -379,7 +383,7 @@ def _of_punctuation(words: CodedWords, is_rootless: Bools) -> _Broken:
     first_dependent, last_dependent = outer_dependents(np.maximum(head, ROOT))
     leftmost, rightmost = np.minimum(first_dependent, head), np.maximum(last_dependent, head)
     # Most marks pass over words whose arcs all stay under the mark's, and need no closer look.
-    bounds = np.column_stack([starts, stops]).ravel()
+    bounds = np.column_stack([starts, stops]).ravel()  # [::2] drops the gaps between the spans.
     is_suspect = np.minimum.reduceat(leftmost, bounds)[::2] < starts - 1
     is_suspect |= np.maximum.reduceat(rightmost, bounds)[::2] > stops
 

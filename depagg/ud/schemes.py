@@ -30,9 +30,9 @@ _CONVERTED_SHARE = 0.5
 _UD = ud.RELATIONS | ud.VERSION_1_RELATIONS
 # These are rare or absent in a scheme whose prepositions and copulas are heads.
 _TYPICAL_OF_UD = ("case", "cop", "fixed", "flat", "nmod", "obj", "obl")
-# These it never has at all. A file with some is UD under other names, and its heads must stay.
+# Such a scheme never has these. A file with some is UD under other names, and its heads must stay.
 _ONLY_UD = ("fixed", "flat", "obj", "obl")
-_STRAY_SHARE = 0.005
+_STRAY_SHARE = 0.005  # of those, which a file may have by mistake
 # Like subtypes, these show UD's first version, which spaCy's Chinese models follow.
 _VERSION_1_SIGNS = ("cop", "discourse", "etc", "mwe", "name")
 # A language model's answers may have many made-up labels. TIGER has 80% strange ones, SUD 50%.
@@ -106,6 +106,7 @@ def relation_counts(labels: LabelCounts) -> Counter[str]:
 
 
 def _share(relations: Counter[str], among: Collection[str]) -> float:
+    """Return the share of the words whose relation is one of these."""
     return sum(relations[name] for name in among) / relations.total()
 
 
@@ -113,7 +114,7 @@ def foreign_labels(files: Sequence[LabelCounts]) -> list[list[str]]:
     """Return each file's three commonest strange labels; none if it has the others' scheme."""
     outside_ud = [_strange_labels(labels, ud.RELATIONS, ud.FOREIGN_SHARE) for labels in files]
     if any(labels and not strange for labels, strange in zip(files, outside_ud, strict=True)):
-        return outside_ud
+        return outside_ud  # Some file is UD, so that is the scheme.
     users = Counter(relation for labels in files for relation in relation_counts(labels))
     n_others = sum(bool(labels) for labels in files) - 1
     # Half of the others must use a relation, or two parsers of one strange scheme would pass.
@@ -141,12 +142,13 @@ def assign_roles(
     def role(file: int, leader: int) -> str:
         """Return a file's role if the merge has the scheme of the file `leader`."""
         pair = schemes[file], schemes[leader]
-        named = {scheme for scheme in pair if scheme not in (Scheme.OTHER, Scheme.UNKNOWN)}
-        if len(named) == 2:
+        recognised = {scheme for scheme in pair if scheme not in (Scheme.OTHER, Scheme.UNKNOWN)}
+        if len(recognised) == 2:  # two different ones, each UD or with a converter
             return TO_CONVERT if schemes[leader] == Scheme.UD else FOREIGN
         if Scheme.OTHER not in pair or not (relations[file] and relations[leader]):
             return NATIVE
-        return NATIVE if _are_alike(relations[file], relations[leader], bool(named)) else FOREIGN
+        alike = _are_alike(relations[file], relations[leader], closely=bool(recognised))
+        return NATIVE if alike else FOREIGN
 
     def claim_to_lead(leader: int) -> tuple[object, ...]:
         scheme = schemes[leader]
@@ -234,8 +236,8 @@ def as_voter(parse: Table) -> Table:
 def roles_to_save(parses: Sequence[Table]) -> tuple[str, ...]:
     """Return the voters' roles as a model stores them; none if all are native."""
     roles = [parse.dialect.role for parse in parses]
-    given = tuple(TO_CONVERT if role == CONVERTED else role for role in roles)
-    return () if set(given) == {NATIVE} else given
+    saved = tuple(TO_CONVERT if role == CONVERTED else role for role in roles)
+    return () if set(saved) == {NATIVE} else saved
 
 
 def having_role(parses: Sequence[Table], role: str) -> Bools:
@@ -247,8 +249,9 @@ def deferring(parses: Sequence[Table], weights: Floats) -> Floats:
     """Return the (K,) weights, lowered so that other schemes cannot outvote the best native file.
 
     Such files' tokens, tags and features follow other guidelines too, and all in the same way.
+    Converted files share a part of that file's weight, and foreign ones get next to none.
     """
-    parses = parses[: len(weights)]
+    parses = parses[: len(weights)]  # The file of --segmentation comes last, and has no weight.
     is_converted, is_foreign = having_role(parses, CONVERTED), having_role(parses, FOREIGN)
     if not (is_converted | is_foreign).any():
         return weights

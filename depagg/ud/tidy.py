@@ -82,7 +82,8 @@ def plain_text(text: str) -> str:
 def modern_label(label: str) -> str:
     """Return a label in lower case, by its name in version 2, with at most one subtype."""
     relation, colon, subtypes = label.lower().partition(":")
-    relation, *subtype = (_RENAMED.get(relation, relation) + colon + subtypes).split(":")[:2]
+    renamed = _RENAMED.get(relation, relation) + colon + subtypes  # A new name may have a subtype.
+    relation, *subtype = renamed.split(":")[:2]
     return ":".join([relation, *filter(_SUBTYPE.fullmatch, subtype)])
 
 
@@ -137,7 +138,10 @@ def with_feature(feats: str, name: str, value: str | None) -> str:
 
 
 def _valid_misc(misc: str) -> str:
-    """Drop from MISC any SpaceAfter but No, and a second value for a key that takes one."""
+    """Return MISC as `plain_text`, with NoSpaceAfter=Yes rewritten as SpaceAfter=No.
+
+    Any other SpaceAfter is dropped, and so is a second value for a key that takes one.
+    """
     entries, keys = [], set()
     for entry in plain_text(misc).replace("NoSpaceAfter=Yes", _NO_SPACE).split("|"):
         key = entry.partition("=")[0]
@@ -166,7 +170,7 @@ def with_valid_comments(table: Table, ends_paragraph: bool) -> Table:
     """Give each sentence one `# sent_id`, and one `# text` that agrees with its tokens' spacing.
 
     A missing ID is left empty, for `SentenceIds`, which sees all the blocks. `ends_paragraph` says
-    that the next block opens one.
+    that the next block opens a paragraph. A paragraph's last token loses its SpaceAfter=No.
     """
     written: list[list[str]] = [[] for _ in range(table.n_sentences)]
     for sentence, line in zip(table.comment_sentence, table.comments.strings(), strict=True):
@@ -201,7 +205,7 @@ def _valid_comments(written: Sequence[str]) -> tuple[list[str | None], list[str]
     for key, line in map(_valid_comment, written):
         is_repeat = key is not None and key in seen
         keys.append(None if is_repeat else key)
-        lines.append(_set_aside(line) if is_repeat else line)
+        lines.append(_under_another_key(line) if is_repeat else line)
         seen.add(key)
     if "sent_id" not in keys:
         place = keys.index("text") if "text" in keys else len(keys)
@@ -221,7 +225,7 @@ def _valid_comment(line: str) -> tuple[str | None, str]:
     if key not in STANDARD_KEYS:
         if _PARALLEL_ID.fullmatch(line):
             return "parallel_id", line
-        return None, _set_aside(line) if _RESERVED.match(line) else line
+        return None, _under_another_key(line) if _RESERVED.match(line) else line
     if key == "sent_id":
         line = _ID_LINE + _valid_id(value)
     elif key == "text":
@@ -229,7 +233,7 @@ def _valid_comment(line: str) -> tuple[str | None, str]:
     return key, line
 
 
-def _set_aside(line: str) -> str:
+def _under_another_key(line: str) -> str:
     return "# original_" + line.lstrip("#").lstrip()
 
 
@@ -249,7 +253,7 @@ def _agreed_text(text: str, forms: list[str], no_space: list[bool]) -> tuple[str
     if text != spelt and "".join(text.split()) == "".join(spelt.split()):
         glued = no_space_in(text, forms)
         if glued is not None:
-            return text, glued[:-1] + no_space[-1:]
+            return text, glued[:-1] + no_space[-1:]  # The text cannot tell what follows its end.
     return spelt, no_space
 
 
@@ -308,6 +312,7 @@ class SentenceIds:
         return _WRITTEN_ID.sub(unique_line, sentences), Column.of(ids)
 
     def _unique(self, written: bytes) -> bytes:
+        """Return an unused ID, and record it. `_uses` thus has one entry for each sentence."""
         wanted = written or b"%d" % (len(self._uses) + 1)
         if _COUNTED_ID.fullmatch(wanted):
             wanted = self._prefix + wanted

@@ -10,20 +10,23 @@ from depagg.conll.table import Table
 from depagg.conll.trees import NO_HEAD, ROOT
 from depagg.ud.labels import RELATIONS, base_relation
 
-NONE = -1
+NONE = -1  # no word
+_N_DUMMIES = 2  # see `Tree`
+# The spellings of each opening mark, and of its closing one.
 _PAIRS = (("( -lrb-", ") -rrb-"), ("[", "]"), ("{", "}"), ("<", ">"), ("“ ``", "” ''"))
 _MAX_CLIMB = 50
 
 
 class Tree:
-    """The N words of a parse, and two more that have no label, tag or form.
+    """The N words of a parse, and two dummies that have no label, tag or form.
 
     Those two are what the indices ROOT, NO_HEAD and NONE reach, so `mask[tree.head]` is always
-    safe, and false for a word without a head. Names are given in one string, between spaces.
+    safe, and false for a word without a head. Several labels, tags or forms are given in one
+    string, between spaces. `tag_of` turns a word's UPOS, or else XPOS, into a universal tag.
     """
 
     def __init__(self, parse: Table, tag_of: Mapping[str, str]) -> None:
-        self.word = np.arange(parse.n_words + 2)
+        self.word = np.arange(parse.n_words + _N_DUMMIES)
         self.head: Ints = np.append(parse.head, [NO_HEAD, NO_HEAD])
         self.sentence: Ints = np.append(parse.word_sentence, [NONE, NONE])
         self._labels = [""]
@@ -77,7 +80,7 @@ class Tree:
         """Mark the heads of the marked words."""
         heads = np.zeros(len(self.word), dtype=bool)
         heads[self.head[dependents]] = True
-        heads[-2:] = False
+        heads[-_N_DUMMIES:] = False
         return heads
 
     def first(self, dependents: Bools) -> Ints:
@@ -90,7 +93,7 @@ class Tree:
 
     def relabel(self, words: Bools | Ints, label: str) -> None:
         self.label[words] = self.code(label)
-        self.label[-2:] = 0
+        self.label[-_N_DUMMIES:] = 0
 
     def rename(self, names: Mapping[str, str]) -> None:
         self.label = np.array([self.code(names.get(x, x)) for x in list(self._labels)])[self.label]
@@ -101,11 +104,11 @@ class Tree:
         The heir takes the word's arc, and its dependents except those `staying`. The word then
         hangs from the heir, with `label`.
         """
-        heir = np.where(chain_ends(heir) == NONE, NONE, heir)
+        heir = np.where(chain_ends(heir) == NONE, NONE, heir)  # Words in a cycle stay.
         demoted: Bools = heir != NONE
         if not demoted.any():
             return demoted
-        last = chain_ends(heir)
+        last = chain_ends(heir)  # An heir may have an heir, and the last one takes all.
         is_heir = np.zeros_like(demoted)
         is_heir[heir[demoted]] = True
         moves = demoted[self.head] if staying is None else demoted[self.head] & ~staying
@@ -125,14 +128,14 @@ class Tree:
     def ud_arcs(self) -> tuple[Ints, Column]:
         """Return the N heads and labels.
 
-        Roots are labelled `root`, and any label that UD lacks becomes `dep`.
+        In the tree too, roots are labelled `root`, and any label that UD lacks becomes `dep`.
         """
         strange = {x for x in self._labels if base_relation(x) not in RELATIONS} - {"", "_"}
         self.rename(dict.fromkeys(strange, "dep"))
         self.relabel(self.head == ROOT, "root")
         # Only a cycle in the input can leave a word as its own head.
         head = np.where(self.head == self.word, NO_HEAD, self.head)
-        return head[:-2], Column.of(self._labels)[self.label[:-2]]
+        return head[:-_N_DUMMIES], Column.of(self._labels)[self.label[:-_N_DUMMIES]]
 
 
 def chain_ends(step: Ints) -> Ints:
@@ -149,6 +152,7 @@ def chain_ends(step: Ints) -> Ints:
 
 
 def _padded(codes: Ints) -> Ints:
+    """Add the dummies, whose code 0 stands for no label, tag or form."""
     return np.append(codes, [0, 0])
 
 
@@ -163,13 +167,16 @@ def attach_punctuation(tree: Tree) -> None:
     Marks that have dependents stay.
     """
     is_mark = tree.labelled("punct") & (tree.head >= 0) & ~tree.has(tree.head >= 0)
-    marks, words = np.flatnonzero(is_mark), np.append(np.flatnonzero(~is_mark)[:-2], NONE)
+    marks = np.flatnonzero(is_mark)
+    # The other words. A mark that has none before or after it reaches the final NONE.
+    words = np.append(np.flatnonzero(~is_mark)[:-_N_DUMMIES], NONE)
     place = np.searchsorted(words[:-1], marks)
     left, right = (
         np.where(tree.sentence[near] == tree.sentence[marks], near, NONE)
         for near in (words[place - 1], words[place])
     )
     start, end = np.full(len(marks), -1), np.full(len(marks), len(tree.word))
+    # The tops of the phrases that end just before each mark, and that start just after it.
     ending, starting = _climb(tree, left, start, marks), _climb(tree, right, marks, end)
     # Of the arcs that pass over the mark, the shortest leads to the phrase that it sets off.
     over_from_left, over_from_right = (
@@ -179,6 +186,7 @@ def attach_punctuation(tree: Tree) -> None:
     phrase = np.where((over_from_left < over_from_right) | (right == NONE), ending, starting)
     tree.head[marks[phrase != NONE]] = phrase[phrase != NONE]
 
+    # A straight quote closes if it is the second, fourth... of its sentence.
     quote = tree.spelt('"') & is_mark
     closes = np.zeros_like(quote)
     closes[quote] = occurrence(tree.sentence[quote]) % 2 == 1
@@ -188,7 +196,10 @@ def attach_punctuation(tree: Tree) -> None:
 
 
 def _attach_pairs(tree: Tree, opens: Bools, closes: Bools, words: Ints) -> None:
-    """Hang each pair of marks from the top of the phrase between them. `words` are no marks."""
+    """Hang each pair of marks from the top of the phrase between them.
+
+    `words` lists the words that are not marks, and then NONE.
+    """
     marks = np.flatnonzero(opens | closes)
     first, second = marks[:-1], marks[1:]
     inside = words[np.searchsorted(words[:-1], first)]
@@ -199,7 +210,7 @@ def _attach_pairs(tree: Tree, opens: Bools, closes: Bools, words: Ints) -> None:
 
 
 def _climb(tree: Tree, words: Ints, low: Ints, high: Ints) -> Ints:
-    """Return each word's highest ancestor that is reached without leaving the open range."""
+    """Return each word's highest ancestor that is reached strictly between `low` and `high`."""
     top, going = words.copy(), np.arange(len(words))
     for _ in range(_MAX_CLIMB):
         head = tree.head[top[going]]
