@@ -22,25 +22,24 @@ UD_TAGS = ("", *sorted(ud.TAGS), "(root)")
 _IS_PUNCTUATION = np.isin(np.arange(256), list(string.punctuation.encode()))
 
 
-def number_in(known: Sequence[str], name: str) -> int:
+def _number_in(known: Sequence[str], name: str) -> int:
     """Return a name's place among the `known`, or 0."""
     return known.index(name) if name in known else 0
 
 
 def ud_relations(relations: Sequence[str], is_ud: bool) -> Ints:
     """Return the relations' places in UD_RELATIONS. In another scheme they are all 0."""
-    return np.array([number_in(UD_RELATIONS, relation) if is_ud else 0 for relation in relations])
+    return np.array([_number_in(UD_RELATIONS, relation) if is_ud else 0 for relation in relations])
 
 
 def _unusual(usual_tags: Mapping[str, frozenset[str]]) -> Bools:
-    """Mark each pair of a relation that is listed and a known tag that is not listed for it."""
+    """(UD_RELATIONS, UD_TAGS) true if the relation has usual tags, and a known tag is not one."""
     table = np.zeros((len(UD_RELATIONS), len(UD_TAGS)), dtype=bool)
     for relation, tags in usual_tags.items():
         table[UD_RELATIONS.index(relation)] = [tag not in {"", *tags} for tag in UD_TAGS]
     return table
 
 
-# By the numbers of a relation and a tag.
 UNUSUAL_TAG, UNUSUAL_HEAD_TAG = _unusual(ud.USUAL_TAGS), _unusual(ud.USUAL_HEAD_TAGS)
 
 
@@ -49,7 +48,9 @@ class Utf8(NamedTuple):
 
     size: Ints
     first_byte: Ints
-    ending: Ints  # the last three bytes, the very last the highest
+    ending: (
+        Ints  # the last three bytes, the very last the highest; a short string repeats its first
+    )
 
     @classmethod
     def of(cls, column: Column) -> "Utf8":
@@ -61,6 +62,7 @@ class Utf8(NamedTuple):
         return cls((end - start)[which], data[start].astype(np.int64)[which], ending[which])
 
     def last_bytes(self, count: int) -> Ints:
+        """Return the last one, two or three bytes of each string, as one number."""
         return self.ending >> 8 * (3 - count)
 
     @property
@@ -92,7 +94,7 @@ class WordFacts(NamedTuple):
     @classmethod
     def of(cls, forms: Column, tags: Column, feats: Column) -> "WordFacts":
         spelling, utf8, feats = Spelling(forms), Utf8.of(forms), feats.compact()
-        ud_tag = tags.array(lambda tag: number_in(UD_TAGS, tag), np.int64)
+        ud_tag = tags.array(lambda tag: _number_in(UD_TAGS, tag), np.int64)
         return cls(
             stem=spelling.numbered("prefix4"),
             ending=spelling.numbered("suffix2"),
@@ -111,9 +113,9 @@ class WordFacts(NamedTuple):
 def _numbered_values(feats: Column, feature: str) -> Ints:
     """Number the values that one feature has. 0 is for none, and for the root."""
     bundles = Column(np.arange(len(feats.vocabulary)), feats.vocabulary)
-    number = {0: 0}
-    values = [number.setdefault(x, len(number)) for x in feature_values(bundles, feature).tolist()]
-    return np.append(np.array(values, dtype=np.int64)[feats.codes], 0)
+    hashes, number = feature_values(bundles, feature).tolist(), {0: 0}
+    of_bundles = np.array([number.setdefault(x, len(number)) for x in hashes], dtype=np.int64)
+    return np.append(of_bundles[feats.codes], 0)
 
 
 class Candidates(NamedTuple):
@@ -134,15 +136,16 @@ class Candidates(NamedTuple):
     ) -> "Candidates":
         """`columns` has the merged UPOS and FEATS."""
         panel, tags = alignment.panel, columns[UPOS]
-        same, own_tags = alignment.same[: panel.n_voters], panel.column(UPOS)
-        has_word = same >= 0
+        own_word, own_tags = alignment.same[: panel.n_voters], panel.column(UPOS)
+        has_word = own_word >= 0
+        accepts_tag = (own_tags.hashes[own_word] == tags.hashes) | own_tags.blank[own_word]
         return cls(
             arcs,
             types.typed(arcs, tags),
             WordFacts.of(alignment.segmentation.forms, tags, columns[FEATS]),
             has_word,
             exact=alignment.exact[: panel.n_voters],
-            has_tag=has_word & ((own_tags.hashes[same] == tags.hashes) | own_tags.blank[same]),
+            has_tag=has_word & accepts_tag,
             is_converted=having_role(panel.voters, CONVERTED),
         )
 
@@ -152,9 +155,10 @@ class Candidates(NamedTuple):
         return self.arcs.throughout_sentences(self.has_word & (self.arcs.head != NO_HEAD))
 
     def sparing(self, root_bound: Bools) -> "Candidates":
-        """Return the candidates with those votes `barred`, and inexact, that had no free choice.
+        """Return the candidates with the votes that had no free choice marked `barred` and inexact.
 
-        They are the votes of `root_bound` (K,) parsers on the further roots that most others give.
+        A `root_bound` (K,) parser gives a sentence only one root. Where most others give several
+        and it has chosen one of them, it had to attach the rest somewhere.
         """
         if not root_bound.any():
             return self

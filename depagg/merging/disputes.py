@@ -1,4 +1,7 @@
-"""Settle disputes over tokens, sentence breaks, lemmas and FEATS with the trained networks."""
+"""Settle disputes over tokens, sentence breaks, lemmas and FEATS with the trained networks.
+
+An *option* is one possible answer in a dispute, such as a token or a lemma; there are D.
+"""
 
 from typing import NamedTuple
 
@@ -27,10 +30,13 @@ from depagg.votes.counting import Votes
 from depagg.votes.families import Families
 
 COLUMN_NETWORKS = {LEMMA: "lemmas", FEATS: "feats"}
-_FEW_VOTES = 20
+_FEW_VOTES = 20  # a habit that is seen in fewer is mostly discounted
+_NO_WORD = -3  # as a head, equal to no word's: not even ROOT or NO_HEAD
 
 
 class Voters(NamedTuple):
+    """The files' weights, and the features of options that follow from those alone."""
+
     weight: Floats  # (K,) at the task in hand
     families: Families  # as parsers
 
@@ -47,8 +53,8 @@ class Voters(NamedTuple):
     def habit(self, values: Floats, backs: Bools | Floats, votes: Bools | Floats) -> Floats:
         """Return (D,) the mean of (K,) `values` over an option's backers, less that over voters."""
         share = self.families.share
-        backers, all_voters = ((share * values) @ x / (share @ x) for x in (backs, votes))
-        lead: Floats = backers - all_voters
+        weighted = share * values
+        lead: Floats = weighted @ backs / (share @ backs) - weighted @ votes / (share @ votes)
         return lead
 
 
@@ -80,8 +86,12 @@ class TrainedJudge(NamedTuple):
 
 
 def token_features(panel: Panel, votes: Votes, token: Ints, rows: Ints, voters: Voters) -> Features:
-    """Return features of the `rows` of C proposed tokens. `token` has a panel token for each."""
+    """Return features of the `rows` of C proposed tokens. `token` (C,) has a panel token for each.
+
+    In `votes`, a token's item is where it starts in the text, and its category is its length.
+    """
     start, end = votes.item[rows], (votes.item + votes.category)[rows]
+    # (K, D) a file has this token; has its text; cuts it up; has it inside a longer one.
     backs, present, splits, joins, linked = np.zeros((5, panel.n_voters, len(rows)), dtype=bool)
     for file, (parse, at) in enumerate(zip(panel.parses, panel.reference.placements, strict=True)):
         placed = np.flatnonzero(at.exact)
@@ -124,7 +134,10 @@ def token_features(panel: Panel, votes: Votes, token: Ints, rows: Ints, voters: 
 def break_features(
     panel: Panel, start: Ints, token: Ints, breaks: Bools, rows: Ints, voters: Voters
 ) -> Features:
-    """Return features of breaks before the `rows` of T tokens. `breaks` (K, T) are the votes."""
+    """Return features of breaks before the `rows` of T tokens. `breaks` (K, T) are the votes.
+
+    `start` (T,) is each token's place in the text, and `token` (T,) its number in the panel.
+    """
     backs, share = breaks[:, rows], voters.families.share
     everyone, doubters = np.ones_like(backs), share @ ~backs
     support = voters.weight @ breaks / voters.weight.sum()
@@ -133,9 +146,9 @@ def break_features(
     is_symbol = utf8.is_symbol
     # One arc across the place may only join two sentences; more show that it is inside one.
     crossing = np.array([_arcs_across(panel, file, start[rows]) for file in range(len(share))])
-    likely = np.concatenate([[0], np.flatnonzero(support > 0.5), [len(start)]])
-    tokens_before = rows - likely[np.searchsorted(likely, rows) - 1]
-    tokens_after = likely[np.searchsorted(likely, rows, "right")] - rows
+    likely_breaks = np.concatenate([[0], np.flatnonzero(support > 0.5), [len(start)]])
+    tokens_before = rows - likely_breaks[np.searchsorted(likely_breaks, rows) - 1]
+    tokens_after = likely_breaks[np.searchsorted(likely_breaks, rows, "right")] - rows
     n_breaks = breaks.sum(axis=1)
     after_symbol = (breaks[:, 1:] & is_symbol[:-1]).sum(axis=1) / np.maximum(n_breaks, 1)
     features = voters.features(backs, everyone) | {
@@ -143,8 +156,8 @@ def break_features(
         "arcs_across": share @ (~backs * np.log1p(crossing)) / doubters,
         "after_symbol": is_symbol[rows - 1],
         "before_symbol": is_symbol[rows],
-        "words_before": np.log(tokens_before * len(likely) / len(start)),
-        "words_after": np.log(tokens_after * len(likely) / len(start)),
+        "words_before": np.log(tokens_before * len(likely_breaks) / len(start)),
+        "words_after": np.log(tokens_after * len(likely_breaks) / len(start)),
         "few_before": tokens_before < 3,
         "few_after": tokens_after < 3,
         "count_habit": 4 * voters.habit(_log_counts(panel, n_breaks), backs, everyone),
@@ -173,7 +186,7 @@ def _log_counts(panel: Panel, counts: Ints) -> Floats:
 
 def _neighbours_are_linked(parse: Table) -> Bools:
     """For each token, whether its last word and the next are head and dependent, or siblings."""
-    word, head = parse.tokens[1:] - 1, np.append(parse.head, -3)
+    word, head = parse.tokens[1:] - 1, np.append(parse.head, _NO_WORD)
     linked: Bools = (
         (head[word] == word + 1) | (head[word + 1] == word) | (head[word] == head[word + 1])
     )
@@ -185,14 +198,16 @@ def _arcs_across(panel: Panel, file: int, places: Ints) -> Ints:
     parse, at = panel.parses[file], panel.reference.placements[file]
     word = np.flatnonzero(parse.head >= 0)
     low, high = np.minimum(word, parse.head[word]), np.maximum(word, parse.head[word])
-    opened, closed = (np.bincount(end + 1, minlength=parse.n_words + 1) for end in (low, high))
+    # An arc spans the gaps before the words from low + 1 to high.
+    opened = np.bincount(low + 1, minlength=parse.n_words + 1)
+    closed = np.bincount(high + 1, minlength=parse.n_words + 1)
     token = np.searchsorted(np.maximum.accumulate(at.start), places)
     across: Ints = np.cumsum(opened - closed)[parse.tokens[token]]
     return across
 
 
 def value_features(vote: ColumnVote, voters: Voters) -> tuple[Ints, Ints, Features]:
-    """List the *options*: the different values that the parsers give each disputed word.
+    """List the options: the different values that the parsers give each disputed word.
 
     Returns their words, in order, their values' codes, and their features.
     """
@@ -213,19 +228,22 @@ def value_features(vote: ColumnVote, voters: Voters) -> tuple[Ints, Ints, Featur
         "n_rivals": np.log(n_options[dispute]),
         "has_tag": 4 * (voters.weight @ (backs * has_tag)) / (voters.weight @ backs),
     }
-    by_text, n_votes = _by_text(vote, word, code, support), voting @ n_options + _FEW_VOTES
+    by_text = _by_text(vote, word, code, support)
+    n_judged = voting @ n_options + _FEW_VOTES  # (K,) the options in each parser's disputes
     for name, values in (by_text | {"support": 4 * support}).items():
         # A parser whose values usually look better than their rivals is likelier to be right.
         lead = values - (sums(dispute, values, 0) / n_options)[dispute]
-        features[f"habit_{name}"] = 8 * voters.habit(backs @ lead / n_votes, backs, present)
+        features[f"habit_{name}"] = 8 * voters.habit(backs @ lead / n_judged, backs, present)
     return word, code, features | by_text
 
 
 def _by_text(vote: ColumnVote, word: Ints, code: Ints, support: Floats) -> Features:
     """Return features of options from how their values recur, also on undisputed words."""
-    options, is_settled = slice(len(word)), vote.winner >= 0
+    is_settled = vote.winner >= 0
     is_settled[vote.disputed] = False
     settled = np.flatnonzero(is_settled)
+    # From here on, arrays hold the options and then the settled words, which have full support.
+    options = slice(len(word))
     word, values = np.append(word, settled), vote.values(np.append(code, vote.winner[settled]))
     recurrence = Recurrence(np.append(support, np.ones(len(settled))))
 
@@ -239,7 +257,8 @@ def _by_text(vote: ColumnVote, word: Ints, code: Ints, support: Floats) -> Featu
     counts = {"with_form": with_form, "with_other_forms": np.maximum(count(value) - with_form, 0)}
     features: Features = {"is_blank": values[options].blank}
     if vote.column == LEMMA:
-        growth, is_copy = np.clip(of_value.size - of_form.size, -12, 12), (value == form)[options]
+        growth = np.clip(of_value.size - of_form.size, -12, 12)
+        is_copy = (value == form)[options]
         with_edit = count(of_form.ending, of_value.last_bytes(2), growth, tag)
         counts |= {
             "as_form": _times_in(vote.forms, values[options]) - is_copy,
@@ -251,7 +270,7 @@ def _by_text(vote: ColumnVote, word: Ints, code: Ints, support: Floats) -> Featu
             "growth": growth[options] / 4,
             "same_opening": (of_value.first_byte == of_form.first_byte)[options],
         }
-    else:
+    else:  # FEATS. The last entry of `voted` is the neighbour of both the first word and the last.
         voted = np.append(vote.values(vote.winner).hashes, np.uint64(0))
         counts |= {
             "ending": np.maximum(count(of_form.ending, tag, value) - with_form, 0),
@@ -264,5 +283,6 @@ def _by_text(vote: ColumnVote, word: Ints, code: Ints, support: Floats) -> Featu
 
 def _times_in(column: Column, strings: Column) -> Ints:
     """Return how often a column has each of these strings."""
-    uses = np.bincount(column.codes, minlength=len(column.vocabulary) + 1)
-    return uses[lookup(column.vocabulary.hashes, strings.vocabulary.hashes)][strings.codes]
+    code = lookup(column.vocabulary.hashes, strings.vocabulary.hashes)
+    uses = np.bincount(column.codes, minlength=len(column.vocabulary) + 1)  # a last 0, for code -1
+    return uses[code][strings.codes]

@@ -47,7 +47,7 @@ from depagg.votes.paper import fit_paper_model
 ARCS, WORDS = 0, 1
 COLUMNS = slice(2, None)
 _UNLABELLED_WORTH = 600  # the estimates made without labels, in labelled words
-_ONE_ROOT_SHARE = 0.9
+_ONE_ROOT_SHARE = 0.9  # the merge has one root if the median parser has in this many sentences
 # On fewer words, different parsers may well write the same, and each keeps its vote.
 _TELLING_WORDS = 200
 # A multiple of this step divides exactly among up to 16 copies, so their votes add up to the same.
@@ -66,6 +66,7 @@ class Observed:
 
 
 def _told(observed: Observed | None, row: int) -> Told:
+    """Return what the labelled words, if there are any, say of the accuracies in one row."""
     if observed is None:
         return Told(lambda estimates: estimates, 0.0)
     hits, trials = observed.hits[row], observed.trials[row]
@@ -78,7 +79,8 @@ def estimate(
 ) -> tuple[Fitted, Scored | None]:
     """Fit a model.
 
-    Also returns the panel as this model scores it under the default options, if the fit has that.
+    Also returns the panel as the model scores it under the default options, to save scoring it
+    again. That is None unless the method is the trained one and no two files are copies.
     """
     given = None if options.accuracies is None else np.array([options.accuracies[x] for x in names])
     if options.method != TRAINED:
@@ -128,12 +130,12 @@ def fit_weights(
 
     `given` (K,) are accuracies that the user knows. `trained_weights` replace the shipped ones.
     """
-    is_papers = options.method in PAPER_METHODS  # which leave all but the arcs to a plain vote
+    by_paper = options.method in PAPER_METHODS  # These leave all but the arcs to a plain vote.
     equal: Floats = np.ones(panel.n_voters)
 
     # Tokens come first, since parsers can only be compared on common words.
-    token_weights = equal if is_papers else weigh_tokenisers(panel, _told(observed, WORDS))
-    break_weights = equal if is_papers else copy_discounts(panel.voters)
+    token_weights = equal if by_paper else weigh_tokenisers(panel, _told(observed, WORDS))
+    break_weights = equal if by_paper else copy_discounts(panel.voters)
     alignment = align_words(panel, segment(panel, token_weights, break_weights))
     labels = Labels(panel, options.renames)
     candidates, agreement, types = _unrated_candidates(alignment, labels, options)
@@ -147,13 +149,14 @@ def fit_weights(
         weights = trained_weights or shipped_weights()
         parsers = by_training(rated, candidates.votes, panel.voters, told, weights)
     else:
-        rated_on = candidates._replace(votes=arcs.votes) if is_papers else candidates
+        # Under a paper's method the types belong to its own model, so `families` goes without.
+        rated_on = candidates._replace(votes=arcs.votes) if by_paper else candidates
         parsers = by_families(rated_on, agreement, strange, panel.voters, told)
     rating, usable = parsers.families.accuracy, usable_share(candidates)
     accuracy = rating * usable
 
     column_weights, paper_model = np.tile(equal, (len(TAG_COLUMNS), 1)), None
-    if is_papers:
+    if by_paper:
         paper_model = fit_paper_model(options.method, candidates.votes, _categories_per_word(arcs))
         if options.method != "vote":  # which has no ratings of its own
             accuracy = paper_model.accuracy
@@ -210,7 +213,7 @@ def several_roots(panel: Panel) -> Floats:
 
 
 def _categories_per_word(arcs: Arcs) -> int:
-    """Any word of the sentence or the root, with any relation."""
+    """How many arcs an average word could have: any head in its sentence, with any relation."""
     return round(float(np.diff(arcs.sentences)[arcs.word_sentence].mean()) * len(arcs.relations))
 
 
@@ -219,9 +222,12 @@ def copies_in(panel: Panel) -> tuple[list[int], Ints]:
     distinct: list[int] = []
     which = []
     for file, parse in enumerate(panel.voters):
-        earlier = (at for at, x in enumerate(distinct) if _are_copies(panel.parses[x], parse))
-        which.append(next(earlier, len(distinct)))
-        if which[-1] == len(distinct):
+        for number, first in enumerate(distinct):
+            if _are_copies(panel.parses[first], parse):
+                which.append(number)
+                break
+        else:
+            which.append(len(distinct))
             distinct.append(file)
     return distinct, np.array(which)
 
@@ -236,12 +242,13 @@ def _are_copies(one: Table, other: Table) -> bool:
 
 
 def _with_copies(model: Fitted, which: Ints) -> Fitted:
-    """Return a trained model of the different files as one of all. Copies split their weights."""
+    """Widen a trained model to K files, given (K,) `which` of its files each is a copy of."""
     families, trained, outlook = model.families, model.trained, model.outlook
     assert trained is not None
     _, first_copy, n_copies = np.unique(which, return_index=True, return_counts=True)
 
     def split(weights: Floats) -> Floats:
+        """Share each weight, along the last axis, among the copies."""
         rounded = np.maximum(np.round(weights / _COPY_STEP), 1) * _COPY_STEP
         shares: Floats = (rounded / n_copies)[..., which]
         return shares
@@ -274,13 +281,14 @@ def _with_copies(model: Fitted, which: Ints) -> Fitted:
 def accuracy_by_class(panel: Panel, model: Fitted, breakdown: str) -> list[dict[str, float]]:
     """For each parser, in percent, how often its arc is that of the parsers outside its family.
 
-    Words are classed by their merged arcs. Labels come commonest first.
+    The figures are by class of word, which `breakdown` derives from the merged arcs. Classes that
+    have no order of their own come commonest first.
     """
     merged = merge_panel(panel, model, Options())
     arcs, votes, families = merged.arcs, merged.arcs.votes, model.families
     relations = Column.of(arcs.relations)[merged.decoded.relation]
-    of_words = classes(breakdown, merged.decoded.head, relations)
-    size = of_words.counts()
+    word_class = classes(breakdown, merged.decoded.head, relations)
+    size = word_class.counts()
     shown = SHAPE_CLASSES.get(breakdown) or sorted(size, key=lambda name: (-size[name], name))
     # A little of every voice, for when the heavy parsers are all in the judged family.
     weight = families.weight.mean(axis=1) + 0.1 * families.share / families.share.sum()
@@ -290,7 +298,8 @@ def accuracy_by_class(panel: Panel, model: Fitted, breakdown: str) -> list[dict[
         if not judges.any():
             judges = np.arange(len(weight)) != parser
         best = votes.best(votes.support(weight * judges))
-        hits = of_words[(best >= 0) & (arcs.table[parser] == votes.category[best])].counts()
+        agrees = (best >= 0) & (arcs.table[parser] == votes.category[best])
+        hits = word_class[agrees].counts()
         estimates.append(
             {name: 100 * hits.get(name, 0) / size[name] for name in shown if name in size}
         )

@@ -26,9 +26,9 @@ _ROWS = 1024  # at a time, which keeps a layer in the processor's cache
 
 @dataclass(frozen=True)
 class Network:
-    """Rectified layers with one output. Each layer's last row is its bias."""
+    """Rectified layers with one output. Each layer is (inputs + 1, outputs), with its bias last."""
 
-    numbers: tuple[str, ...]
+    numbers: tuple[str, ...]  # the names of the numeric features
     embeddings: Mapping[str, Singles]  # for each categorical feature, a row for each value
     layers: tuple[Singles, ...]
 
@@ -41,7 +41,7 @@ class Network:
         scores = np.empty(inputs.shape[1])
         for start in range(0, len(scores), _ROWS):
             rows = slice(start, start + _ROWS)
-            sums = inputs[:, rows].T @ first
+            sums = inputs[:, rows].T @ first  # in input steps × weight steps
             for table, value in tables:
                 sums += table.take(value[rows], axis=0)
             for layer in later:
@@ -54,9 +54,9 @@ class Network:
 
 
 def stepped(features: Features, names: tuple[str, ...]) -> Singles:
-    """Return the named features in whole steps, a row for each, and a last row for the bias."""
+    """Return (names + 1, rows): the features in whole steps, and then a 1.0 for the bias."""
     inputs = np.empty((len(names) + 1, len(features[names[0]])), dtype=np.float32)
-    for row, name in zip(inputs, names, strict=False):
+    for row, name in zip(inputs[:-1], names, strict=True):
         row[:] = features[name]
         row *= INPUT_STEPS
         np.rint(row, out=row)

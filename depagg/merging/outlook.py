@@ -13,11 +13,11 @@ from depagg.merging.rating import RaterFeatures
 from depagg.merging.trained import TrainedScorer
 from depagg.votes.counting import Votes
 
-TRAILING = 0.01  # in LAS
+TRAILING = 0.01  # in LAS: a merge that is this far behind the best parser trails it
 # Unrelated parsers share about two fifths of their mistakes, and runs of one system 0.6 or more.
 _FAMILY_OVERLAP = 0.6
 _LEAST_ROOM = 0.03
-_MOST_GAP = 8.0
+_FEATURE_LIMIT = 8.0
 _ODDS_PER_LAS = 100.0  # a point multiplies the odds of being best by e, about as it does unlabelled
 
 
@@ -37,9 +37,8 @@ def audit(candidates: Candidates, chance: Floats, token_weights: Floats) -> Audi
     # Where a parser cut the text otherwise, it may be the one that is right.
     present = candidates.has_sentence
     cut_otherwise = present & ~(candidates.exact & (candidates.arcs.head != NO_HEAD))
-    doubt = (
-        token_weights @ (present & ~candidates.exact) / np.maximum(token_weights @ present, 1e-9)
-    )
+    dissent = token_weights @ (present & ~candidates.exact)
+    doubt = dissent / np.maximum(token_weights @ present, 1e-9)  # (N,) in the merged tokens
     n_present = np.maximum(present.sum(axis=1), 1)
     accuracy = (n_right + precision * (cut_otherwise @ doubt)) / n_present
 
@@ -48,7 +47,7 @@ def audit(candidates: Candidates, chance: Floats, token_weights: Floats) -> Audi
     return Audit(
         accuracy=on_grid(accuracy.clip(0, 1)),
         family=_families(_error_overlap(votes, is_exact, chance)),
-        merged=float(np.append(chance, 0)[best].mean()),
+        merged=float(np.append(chance, 0)[best].mean()),  # 0 for a word with no arc
         apart=1 - sums(votes.expert, is_merged, n_parsers) / n_present,
     )
 
@@ -56,7 +55,7 @@ def audit(candidates: Candidates, chance: Floats, token_weights: Floats) -> Audi
 def _error_overlap(votes: Votes, counted: Bools, chance: Floats) -> Floats:
     """(K, K) the expected share of their mistakes that two parsers make alike.
 
-    Only the `counted` (V,) votes are; `chance` (C,) is that of being right.
+    `counted` (V,) marks the votes to use, and `chance` (C,) is that of being right.
     """
     shared = np.zeros((votes.n_experts, votes.n_experts))
     candidate, expert = votes.candidate[counted], votes.expert[counted]
@@ -75,7 +74,8 @@ def _families(overlap: Floats) -> Floats:
     family, size = np.arange(len(overlap)), np.ones(len(overlap))
     link = np.where(np.eye(len(overlap), dtype=bool), 0.0, overlap)
     while link.max() >= _FAMILY_OVERLAP:
-        kept, joined = pair = sorted(divmod(int(link.argmax()), len(link)))
+        pair = sorted(np.unravel_index(link.argmax(), link.shape))
+        kept, joined = pair
         link[kept] = link[:, kept] = np.average(link[pair], axis=0, weights=size[pair])
         link[joined] = link[:, joined] = link[kept, kept] = 0
         size[kept] += size[joined]
@@ -94,8 +94,9 @@ class Outlook:
     def moved(self, gain: Floats) -> "Outlook":
         """Return the outlook once annotation has moved the expected LAS by (K,) `gain`."""
         odds = np.maximum(self.chance_best, 1e-6) * np.exp(_ODDS_PER_LAS * (gain - gain.max()))
-        total = np.unique([self.chance_best, odds], axis=1)[1].sum()
-        return Outlook(on_grid(odds / total), None)
+        # Copies have the same chance and the same odds, and must count once.
+        _, distinct_odds = np.unique([self.chance_best, odds], axis=1)
+        return Outlook(on_grid(odds / distinct_odds.sum()), None)
 
 
 class Contest:
@@ -105,7 +106,7 @@ class Contest:
         self.rated, self.level, self.audit = rated, scorer.fit.level, audit
         agreement, families, original = rated.agreement, scorer.families, rated.agreement.original
         # Files with the same arcs on the merged words may differ elsewhere: take the best.
-        best_copy: dict[int, int] = {}
+        best_copy: dict[int, int] = {}  # by their `original`
         for parser in np.argsort(-audit.accuracy, kind="stable"):
             if agreement.n_votes[parser]:
                 best_copy.setdefault(original[parser], parser)
@@ -126,13 +127,13 @@ class Contest:
         gaps = {name: self.rated.trust * (each - each[0]) for name, each in values.items()}
         features = {name: 20 * gap / self.room for name, gap in gaps.items()}
         features |= {"plain_gap": 50 * gaps["expected"], "voice": np.log(self.voice)}
-        return {name: each.clip(-_MOST_GAP, _MOST_GAP) for name, each in features.items()}
+        return {name: each.clip(-_FEATURE_LIMIT, _FEATURE_LIMIT) for name, each in features.items()}
 
     def of_merge(self, chance_best: Floats) -> Features:
-        """Return one row of features, given the chances of `parsers`."""
+        """Return the one row of features that tells whether the merge trails the best parser."""
         audit, size = self.audit, len(self.parsers)
         spread = np.average(self.room[1:], weights=self.voice[1:])
-        nearest = 1.01 - (self.rates - np.eye(size)).max(axis=1)
+        nearest = 1.01 - (self.rates - np.eye(size)).max(axis=1)  # each one's distance to another
         # A parser can be a point ahead only if it differs from the merge by enough.
         ahead = (self.expected - audit.merged - TRAILING) / (audit.apart[self.parsers] + 0.01)
         features = {
@@ -152,7 +153,9 @@ class Contest:
             "level": 4 * self.level,
             "short": 4 * (1 - self.rated.trust),
         }
-        return {x: np.clip([value], -_MOST_GAP, _MOST_GAP) for x, value in features.items()}
+        return {
+            x: np.clip([value], -_FEATURE_LIMIT, _FEATURE_LIMIT) for x, value in features.items()
+        }
 
 
 def outlook_of(rated: RaterFeatures, scorer: TrainedScorer, audit: Audit) -> Outlook:
@@ -165,7 +168,8 @@ def outlook_of(rated: RaterFeatures, scorer: TrainedScorer, audit: Audit) -> Out
             is_best = contest.rating == contest.rating.max()
             chance = is_best / is_best.sum()
         else:
-            chance = softmax(networks["best"](contest.of_parsers()), np.zeros_like(parsers))
+            one_group = np.zeros_like(parsers)
+            chance = softmax(networks["best"](contest.of_parsers()), one_group)
         trailing = float(on_grid(logistic(networks["trailing"](contest.of_merge(chance))))[0])
     of_original = sums(original[parsers], chance, len(original))
     return Outlook(on_grid(of_original[original]), trailing)

@@ -26,13 +26,13 @@ from depagg.votes.families import Agreement, kinship, rate, sample_trust, shares
 # A parser allows several roots if it gives them to this share of its sentences. Above the second
 # share they are the scheme's habit, and not words that it failed to attach.
 _ALLOWS_ROOTS, _HABIT_OF_ROOTS = 0.1, 0.5
-_LEADER_LAG = 0.03  # a parser this near to the best has a say on that
+_LEADER_LAG = 0.03  # a parser this near to the best has a say on whether there may be several
 # Unrelated parsers differ on at least this share of the words, unless the whole panel agrees
 # more; and on at least this part of what each usually differs by.
 _LEAST_DISAGREEMENT, _LEAST_PART = 0.1, 0.7
-# A relation is taken to allow one dependent for each head if fewer than this share have a twin.
+# A relation is taken to allow one dependent for each head if fewer than this share have a second.
 _RARELY_TWINNED = 0.08
-_CONCORDANT = ("amod", "appos", "conj", "det", "flat")
+_CONCORDANT = ("amod", "appos", "conj", "det", "flat")  # their words share their head's case
 _FEW_ARCS = 20
 # These tell of a panel's level. Measured on the merged tags, they do not tell its parsers apart.
 _AGAINST_UD = ("odd_tag", "odd_head_tag")
@@ -76,9 +76,9 @@ class RaterFeatures:
         """
         _, which, copies = self.agreement.distinct
         estimate = self.guess + self.trust * weights.adjustment("arcs", self.values)
-        estimate = (np.bincount(which, estimate) / copies)[which]
+        estimate = (np.bincount(which, estimate) / copies)[which]  # copies get their mean
         is_silent = self.agreement.n_votes == 0
-        estimate[is_silent] = -1
+        estimate[is_silent] = -1  # below any other
         # Two parsers' accuracies cannot differ by more than their votes do.
         room = np.where(is_silent, 1, 1 - self.agreement.rate[estimate.argmax()])
         gap = np.minimum(estimate.max() - estimate, room)
@@ -102,7 +102,7 @@ def rated_panel(
     """
     features = _rater_features(candidates, is_ud)
     is_leader = features.guess >= features.guess.max() - _LEADER_LAG
-    among_leaders = 0 if is_ud else several_roots[is_leader].max()
+    among_leaders = 0 if is_ud else several_roots[is_leader].max()  # UD allows only one root
     root_bound = (several_roots < _ALLOWS_ROOTS) & (among_leaders > _HABIT_OF_ROOTS)
     if root_bound.any():
         features = _rater_features(candidates.sparing(root_bound), is_ud)
@@ -120,6 +120,7 @@ def voices(agreement: Agreement) -> Floats:
     among = agreement.among(distinct)
     kin, apart = kinship(among), 1 - among.rate
     if len(distinct) > 2:
+        # Each one's median distance to the others. Column 0 is that to itself.
         usual = np.sort(apart, axis=1)[:, len(distinct) // 2 + 1]
         expected = _LEAST_PART * np.minimum.outer(usual, usual)
         kin = np.maximum(kin, 1 - apart / np.clip(expected, 1e-6, _LEAST_DISAGREEMENT))
@@ -128,8 +129,8 @@ def voices(agreement: Agreement) -> Floats:
 
 def _rater_features(candidates: Candidates, is_ud: bool) -> RaterFeatures:
     arcs, words = candidates.arcs, candidates.words
-    exact = replace(arcs, head=np.where(candidates.exact, arcs.head, NO_HEAD))
-    agreement = Agreement.of(exact.votes if exact.votes.n_candidates else arcs.votes)
+    exact_votes = replace(arcs, head=np.where(candidates.exact, arcs.head, NO_HEAD)).votes
+    agreement = Agreement.of(exact_votes if exact_votes.n_candidates else arcs.votes)
     distinct, which, _ = agreement.distinct
     trees, voice = completed(candidates, agreement.copy_discount), voices(agreement)
     merit = text_merit(trees, words, agreement.copy_discount)
@@ -155,7 +156,7 @@ def _overall(
     mean = {name: weight @ each / weight.sum() for name, each in values.items()}
     n_words = any_in_runs(candidates.has_word, bounds) @ np.diff(bounds)
     n_cut_otherwise = n_words - candidates.has_word.sum(axis=1)
-    is_tagged = is_ud and candidates.words.ud_tag[:-1].any()
+    is_tagged = is_ud and candidates.words.ud_tag[:ROOT].any()
     return {
         "constant": 1.0,
         "guess": float(log_odds_of(guess.max(), 0.03)),
@@ -189,7 +190,7 @@ def _regularity(arcs: Arcs, parser: int, words: WordFacts, is_ud: bool) -> dict[
     heads, relations = arcs.head[parser], arcs.relation[parser]
     word = np.flatnonzero(heads != NO_HEAD)
     head, relation = heads[word], relations[word]
-    head_relation = np.append(relations + 1, 0)[head]
+    head_relation = np.append(relations + 1, 0)[head]  # 0 for the ROOT
     views = {
         "stem": (words.stem[word], relation),
         "ending": (words.ending[word], relation),
@@ -206,12 +207,10 @@ def _regularity(arcs: Arcs, parser: int, words: WordFacts, is_ud: bool) -> dict[
         "odd_tag": UNUSUAL_TAG[ud_relation, words.ud_tag[word]],
         "odd_head_tag": UNUSUAL_HEAD_TAG[ud_relation, words.ud_tag[head]],
     }
+    lifts = {name: float(lifts_of(*view).sum()) / max(len(word), 1) for name, view in views.items()}
+    rates = {name: float(marked.sum()) / (len(word) + _FEW_ARCS) for name, marked in faults.items()}
     uses = (np.bincount(relation) + 0.01) / (len(word) + 1)
-    return (
-        {name: float(lifts_of(*view).sum()) / max(len(word), 1) for name, view in views.items()}
-        | {name: float(marked.sum()) / (len(word) + _FEW_ARCS) for name, marked in faults.items()}
-        | {"entropy": -float(uses @ np.log(uses))}
-    )
+    return lifts | rates | {"entropy": -float(uses @ np.log(uses))}
 
 
 def _twin_rates(arcs: Arcs, parsers: Ints, voice: Floats) -> Floats:
@@ -221,10 +220,10 @@ def _twin_rates(arcs: Arcs, parsers: Ints, voice: Floats) -> Floats:
     for row, parser in enumerate(parsers):
         attached = arcs.head[parser] > ROOT
         relation = arcs.relation[parser, attached]
-        slots = np.sort(arcs.head[parser, attached] * n_relations + relation)
-        repeated = slots[1:][slots[1:] == slots[:-1]]
+        head_and_relation = np.sort(arcs.head[parser, attached] * n_relations + relation)
+        repeated = head_and_relation[1:][np.diff(head_and_relation) == 0]
         twinned[row] = 2 * np.bincount(repeated % n_relations, minlength=n_relations)
         used[row] = np.bincount(relation, minlength=n_relations)
-    is_single = voice @ twinned < _RARELY_TWINNED * (voice @ used)
-    rates: Floats = twinned[:, is_single].sum(axis=1) / (used.sum(axis=1) + _FEW_ARCS)
+    allows_one = voice @ twinned < _RARELY_TWINNED * (voice @ used)
+    rates: Floats = twinned[:, allows_one].sum(axis=1) / (used.sum(axis=1) + _FEW_ARCS)
     return rates

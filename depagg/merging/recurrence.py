@@ -20,11 +20,12 @@ from depagg.merging.networks import Features
 
 View = Sequence[NDArray[Any]]
 
-# One sum counts both: proposals in its high bits, and steps of support in the low ones.
+# A *tally* packs two sums in one integer: proposals in its high bits, and steps of support below.
 _SUPPORT_STEPS, _PROPOSAL_BIT = 64, 28
 _MIX = np.uint32(0x9E3779B1)
 _PAIR_BITS = 18
-_REACH = np.array([2 * abs(step).bit_length() + (step > 0) for step in range(-16, 17)])
+_FAR = 16  # longer arcs are classed as this long
+_REACH = np.array([2 * abs(step).bit_length() + (step > 0) for step in range(-_FAR, _FAR + 1)])
 _SMOOTHING = 0.3
 _MOST_OF_THE_TEXT = 0.9
 _MERIT_SCALE = 0.43
@@ -43,25 +44,29 @@ class Recurrence:
     def elsewhere(self, view: View, rival: Ints | None = None) -> Ints:
         """Return, for each option, the packed tally of the others that are the same in a view.
 
-        The first options may each have a `rival`, which is left out too.
+        `rival` names, for each of the first len(rival) options, one more that is left out.
         """
         key = hashed(view)
         np.add.at(self._table, key, self._tally)
         tally: Ints = self._table.take(key) - self._tally
         self._table[key] = 0
         if rival is not None:
-            tally[: len(rival)] -= (key[: len(rival)] == key[rival]) * self._tally[rival]
+            rival_looks_same = key[: len(rival)] == key[rival]
+            tally[: len(rival)] -= rival_looks_same * self._tally[rival]
         return tally
 
 
 def wins(tally: Ints) -> Singles:
     """Unpack the summed support from tallies."""
-    won: Singles = (tally & (1 << _PROPOSAL_BIT) - 1).astype(np.float32) * (1 / _SUPPORT_STEPS)
+    won: Singles = (tally & ((1 << _PROPOSAL_BIT) - 1)).astype(np.float32) * (1 / _SUPPORT_STEPS)
     return won
 
 
 def view_features(name: str, tally: Ints, usual_rate: float) -> Features:
-    """Return two features from tallies: the support won, and its rate per proposal."""
+    """Return two features from tallies: the support won, and its rate per proposal.
+
+    The rate starts from one made-up proposal, which wins at the `usual_rate`.
+    """
     won, proposed = wins(tally), (tally >> _PROPOSAL_BIT).astype(np.float32)
     return {
         f"won_{name}": 0.5 * np.log(won + 0.1),
@@ -70,7 +75,7 @@ def view_features(name: str, tally: Ints, usual_rate: float) -> Features:
 
 
 def hashed(view: View) -> Ints:
-    """Hash each combination of values into a table that has a few slots for each element."""
+    """Return a slot for each element's combination of values, in a table of `_bits_for` bits."""
     key = np.zeros(len(view[0]), dtype=np.uint32)
     for values in view:
         narrow = scatter(values, 32) if values.dtype == np.uint64 else values
@@ -82,12 +87,13 @@ def hashed(view: View) -> Ints:
 
 
 def _bits_for(size: int) -> int:
+    """Size a hash table: over 8 slots for each key, but no more than 2 ** 19 in all."""
     return min(size.bit_length() + 3, 19)
 
 
 def reach_class(step: Ints) -> Ints:
     """Class the signed distances from words to their heads, by side and by doubling of length."""
-    return _REACH[np.clip(step, -16, 16) + 16]
+    return _REACH[np.clip(step, -_FAR, _FAR) + _FAR]
 
 
 def markers(word: Ints, head: Ints, words: WordFacts) -> Ints:
@@ -96,7 +102,7 @@ def markers(word: Ints, head: Ints, words: WordFacts) -> Ints:
     That is often its preposition or its conjunction.
     """
     marker = np.zeros(len(words.stem), dtype=np.int64)
-    last_to_first = np.flatnonzero(head > word)[::-1]
+    last_to_first = np.flatnonzero(head > word)[::-1]  # of several writes, the last stays
     marker[head[last_to_first]] = words.stem[word[last_to_first]]
     return marker
 
@@ -117,13 +123,14 @@ def text_merit(arcs: Arcs, words: WordFacts, copy_discount: Floats) -> Floats:
             # Pairs recur less in a shorter text, so a parser that has only part of it gets back
             # what the plain vote would lose on that part.
             part = np.where(has_sentence[parser], vote.head, NO_HEAD)
-            whole = _tree_lifts(words, vote.head, vote.relation)[0]
-            mean += whole - _tree_lifts(words, part, vote.relation)[0]
+            on_whole, _ = _tree_lifts(words, vote.head, vote.relation)
+            on_part, _ = _tree_lifts(words, part, vote.relation)
+            mean += on_whole - on_part
         means.append(mean)
         spreads.append(spread)
-    without_copies = np.unique(spreads, axis=0)
-    of_voters = (np.array(means) / (np.median(without_copies, axis=0) + 0.01)).sum(axis=1)
-    merit = np.full(len(has_arc), of_voters.min())
+    usual_spread = np.median(np.unique(spreads, axis=0), axis=0)  # of each view; copies count once
+    of_voters = (np.array(means) / (usual_spread + 0.01)).sum(axis=1)
+    merit = np.full(len(has_arc), of_voters.min())  # for the parsers that have no arc
     merit[voters] = of_voters
     merit *= _MERIT_SCALE * arcs.n_words / (arcs.n_words + _MERIT_WORDS)
     return merit
@@ -137,7 +144,7 @@ def _tree_lifts(words: WordFacts, heads: Ints, relations: Ints) -> tuple[Floats,
         lifts_of(stem, words.stem[head]),
         lifts_of(words.ending[word] == words.ending[head], relation),
         lifts_of(stem, relation),
-        lifts_of(stem, np.append(relations + 1, 0)[head]),
+        lifts_of(stem, np.append(relations + 1, 0)[head]),  # the head's relation; 0 for the ROOT
         lifts_of(words.stem[word + 1], relation),
     ]
     return np.mean(lifts, axis=1) * [2, 2, 1, 1, 1], np.std(lifts, axis=1)
@@ -156,12 +163,14 @@ def candidate_lifts(arcs: Arcs, words: WordFacts, best: Ints) -> Floats:
     winners, own_winner = best[best >= 0], best[word]
 
     def among_others(key: Ints) -> Ints:
+        """(C,) how many winners on other words have each candidate's key."""
         counts = np.bincount(key[winners], minlength=key.max(initial=0) + 1)
         others: Ints = counts[key] - (key == key[own_winner])
         return others
 
-    best_relation = np.zeros(arcs.n_words + 1, dtype=np.int64)
+    best_relation = np.zeros(arcs.n_words + 1, dtype=np.int64)  # from 1; the last is the ROOT's
     best_relation[word[winners]] = relation[winners] + 1
+    # Each sentence's root is a head of its own, numbered after the words.
     governor = np.where(head == ROOT, arcs.n_words + arcs.word_sentence[word], head)
     has_twin = among_others(numbered(governor * len(arcs.relations) + relation)[1]) > 0
     views = [
@@ -183,6 +192,7 @@ def candidate_lifts(arcs: Arcs, words: WordFacts, best: Ints) -> Floats:
 
 
 def _over_chance(together: Ints, n_first: Ints, n_second: Ints, total: int) -> Floats:
+    """Return how many times more often two values occur together than if they were unrelated."""
     by_chance = n_first * n_second * (1 / max(total, 1))
     ratio: Floats = (together + _SMOOTHING) / (by_chance + _SMOOTHING)
     return ratio

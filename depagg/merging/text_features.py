@@ -28,6 +28,7 @@ from depagg.merging.recurrence import Recurrence, hashed, reach_class, view_feat
 from depagg.merging.scorers import vote_trust
 from depagg.ud.labels import HEAD_FIRST, USUAL_LEAVES
 
+# Each view's properties, which `TextFeatures._properties` defines.
 VIEWS = {
     "form": "form relation",
     "stem": "stem head_tag relation",
@@ -69,8 +70,8 @@ _IS_HEAD_FIRST = np.array([relation in HEAD_FIRST for relation in UD_RELATIONS])
 class Draft:
     """The tree of a weighted vote, in which each candidate is seen.
 
-    `head`, `relation` and the properties over words have one more entry, at index ROOT.
-    A word with no arc hangs there.
+    `head`, `relation` and the properties over words are (N + 1,): the last entry, which index
+    ROOT reaches, is the root's. A word with no arc has the root as its head, and relation 0.
     """
 
     arcs: Arcs
@@ -84,8 +85,8 @@ class Draft:
     def of(cls, candidates: Candidates, weights: Floats) -> "Draft":
         """Take each word's best supported arc, under the parsers' (K,) `weights`."""
         arcs, votes, trust = candidates.arcs, candidates.votes, vote_trust(candidates)
-        support = sums(votes.candidate, weights[votes.expert] * trust, votes.n_candidates)
-        support /= votes.per_item(support)[votes.item]
+        backing = sums(votes.candidate, weights[votes.expert] * trust, votes.n_candidates)
+        support = votes.shares(backing)
         voted = VotedTree.of(arcs, support)
         has_arc = voted.candidate >= 0
         head = np.append(np.where(has_arc, voted.head, ROOT), ROOT)
@@ -110,18 +111,20 @@ class Draft:
         word, support = self.arcs.votes.item[self.contested], self.support[self.contested]
         first = first_maximum(word, support, self.arcs.n_words)[word]
         leads = first == np.arange(len(word))
+        # Supports are at most 1, so taking 1 from the leader's puts it last.
         second = first_maximum(word, support - leads, self.arcs.n_words)[word]
         return np.where(leads, second, first)
 
     @cached_property
     def sureness(self) -> Floats:
-        """The support of each word's draft arc."""
-        return np.append(np.append(self.support, 0)[self.best], 1)
+        """The support of each word's draft arc: 0 if it has none, and 1 for the root."""
+        of_words = np.append(self.support, 0)[self.best]
+        return np.append(of_words, 1)
 
     @cached_property
     def n_dependents(self) -> Ints:
-        counts = np.bincount(self.head + 1, minlength=len(self.head))
-        return np.append(counts[1:], 0)
+        """How many dependents each word has. The root's are not counted."""
+        return np.bincount(self.head[self.head != ROOT], minlength=len(self.head))
 
     @cached_property
     def outer_dependents(self) -> tuple[Ints, Ints]:
@@ -133,14 +136,14 @@ class Draft:
 
 
 class TextFeatures:
-    """Arrays over candidates here hold the contested ones first, and then the agreed ones."""
+    """The features of a draft's candidates. Arrays hold the contested first, then the agreed."""
 
     def __init__(self, draft: Draft, words: WordFacts, is_ud: bool, many_roots: bool) -> None:
         self.draft, self.words, self.many_roots = draft, words, many_roots
         arcs, order = draft.arcs, np.concatenate([draft.contested, draft.agreed])
         self.word, self.head = arcs.votes.item[order], arcs.candidate_head[order]
-        self.relation = arcs.candidate_relation[order] + 1
-        self.ud_relation = ud_relations(["", *arcs.relations], is_ud)
+        self.relation = arcs.candidate_relation[order] + 1  # from 1, as in the draft
+        self.ud_relation = ud_relations(["", *arcs.relations], is_ud)  # for each such number
         self.to_root = self.head == ROOT
         # For measuring spans, an arc to the root ends where it starts.
         self.end = np.where(self.to_root, self.word, self.head)
@@ -169,7 +172,7 @@ class TextFeatures:
         return self._common(slice(len(self.draft.contested), None), views)
 
     def of_alone(self, views: Iterable[str] = VIEWS) -> Features:
-        """Return all the features of those candidates, for when there is only one parser."""
+        """Return more features of the agreed candidates, for a panel that has only one voice."""
         return self.of_agreed(views) | self._in_tree(slice(len(self.draft.contested), None))
 
     def _in_tree(self, rows: slice) -> Features:
@@ -211,6 +214,7 @@ class TextFeatures:
         return features
 
     def _common(self, rows: slice, views: Iterable[str]) -> Features:
+        """Return the features that every network reads, and two for each of the views."""
         word, head, arcs = self.word[rows], self.head[rows], self.draft.arcs
         features: Features = {
             "length": _log1p(self.high[rows] - self.low[rows]),
@@ -244,23 +248,24 @@ class TextFeatures:
     def _properties(self) -> dict[str, NDArray[np.uint32]]:
         """The properties of each candidate that views are made of."""
         draft, words, word, head = self.draft, self.words, self.word, self.head
-        dependents = np.zeros(len(draft.head), dtype=np.int64)
+        dependents = np.zeros(len(draft.head), dtype=np.int64)  # a bit for each _TELLING relation
         bit = _TELLING_BIT[self.ud_relation][draft.relation]
         np.bitwise_or.at(dependents, draft.head[bit > 0], bit[bit > 0])
         dependents[ROOT] = 0
-        opener = draft.outer_dependents[0]
+        opener, _ = draft.outer_dependents
+        has_opener = opener != np.arange(len(opener))
         of_word_and_head = {
             "stem": words.stem,
             "ending": words.ending,
             "tag": words.tag,
             "feats": words.feats,
             # A word's first dependent on the left is often its preposition or its conjunction.
-            "marker": self._form[opener] * (opener != np.arange(len(opener))),
+            "marker": self._form[opener] * has_opener,
             "dependents": dependents,
         }
         of_word = {
             "form": self._form,
-            "case": words.case + 64 * words.verb_form,
+            "case": words.case + 64 * words.verb_form,  # both in one number
             "before": np.roll(words.tag, 1),
             "after": np.roll(words.tag, -1),
             "before_phrase": self._form[draft.phrase_edges[0] - 1],
@@ -275,7 +280,7 @@ class TextFeatures:
             "skipped": np.minimum(self._skipped, 3),
             "commas": np.minimum(self._commas, 2),
             "gap": self._gap > 0,
-            "concord": 9 * (case + 1) + 3 * (number + 1) + gender + 1,
+            "concord": 9 * (case + 1) + 3 * (number + 1) + gender + 1,  # three digits in base 3
         }
         properties = {name: values.astype(np.uint32) for name, values in of_arc.items()}
         for name, values in (of_word_and_head | of_word).items():
@@ -300,8 +305,9 @@ class TextFeatures:
     def _twins(self) -> Ints:
         """How many other words have this head and relation in the draft."""
         arcs = self.draft.arcs
-        rivalry = self.word if self.many_roots else arcs.word_sentence[self.word]
-        governor = np.where(self.to_root, arcs.n_words + rivalry, self.head)
+        # Roots are numbered after the words: one a sentence, or one a word if there may be many.
+        root = self.word if self.many_roots else arcs.word_sentence[self.word]
+        governor = np.where(self.to_root, arcs.n_words + root, self.head)
         key = hashed([governor, self.relation])
         in_draft = np.bincount(key[self.in_draft], minlength=key.max(initial=0) + 1)
         twins: Ints = in_draft[key] - self.in_draft
@@ -342,7 +348,8 @@ class TextFeatures:
         first, last = self.draft.outer_dependents
         leftmost, rightmost = np.minimum(first, self.draft.head), np.maximum(last, self.draft.head)
         n_under = np.clip(high - low - 1, 0, _FURTHEST_CROSSING)
-        under = ranges(np.where(self.word[rows] == low, low + 1, high - n_under), n_under)
+        first_under = np.where(self.word[rows] == low, low + 1, high - n_under)
+        under = ranges(first_under, n_under)
         arc = np.repeat(np.arange(len(low)), n_under)
         leaves = (leftmost[under] < low[arc]) | (rightmost[under] > high[arc])
         return sums(arc, leaves, len(low))

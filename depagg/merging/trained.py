@@ -1,4 +1,7 @@
-"""The default method: networks score each candidate arc by its votes and by the text."""
+"""The default method: networks score each candidate arc by its votes and by the text.
+
+The factors and offsets on features only bring them to a similar scale.
+"""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -19,7 +22,7 @@ from depagg.arrays import (
     softmax,
     sums,
 )
-from depagg.conll.trees import NO_HEAD
+from depagg.conll.trees import NO_HEAD, ROOT
 from depagg.merging.candidates import Candidates
 from depagg.merging.decode import Decoded
 from depagg.merging.networks import Features, Network, Weights
@@ -30,9 +33,10 @@ from depagg.votes.families import Families, sample_trust
 _LOGIT_LIMIT = 12.0
 # The chance of an arc that nobody proposed, which only the need for a tree brings in.
 _UNPROPOSED = 0.05
+# A parser that lags the best by this much keeps 1/e of its voice.
 _TEMPERATURES = {"peaked": 0.02, "flat": 0.08}
 _BY_FEWNESS = ("log_weighted", "weighted", "flat", "peaked", "even", "lag")
-_FEW_WORDS = 6
+_FEW_WORDS = 6  # a mean over fewer is drawn most of the way to the usual
 
 
 @dataclass(frozen=True)
@@ -59,7 +63,7 @@ class TrainedScorer(NamedTuple):
     def score(self, candidates: Candidates) -> OpenScores:
         """Return each candidate's log-odds against "nobody is right"."""
         features, votes = ArcFeatures(candidates, self), candidates.votes
-        no_lift, logit = np.zeros((2, votes.n_candidates))
+        no_lift, logit = np.zeros(votes.n_candidates), np.zeros(votes.n_candidates)
         for name, rows in features.rows.items():
             network = self.fit.weights.networks[name]
             logit[rows] = network(features.of(name, _views_of(network)))
@@ -67,7 +71,7 @@ class TrainedScorer(NamedTuple):
         return OpenScores(features.draft.support, no_lift, softmax(logit, votes.item), logit)
 
     def score_by_text(self, candidates: Candidates) -> Floats:
-        """Return (C,) scores from the text and the draft tree, whoever proposed the arcs."""
+        """Return (C,) scores from the text and the draft tree, or 0 for an arc with no rival."""
         features, network = ArcFeatures(candidates, self), self.fit.weights.networks["text"]
         scores = np.zeros(candidates.votes.n_candidates)
         if len(rows := features.draft.contested):
@@ -75,6 +79,7 @@ class TrainedScorer(NamedTuple):
         return scores
 
     def confidence(self, candidates: Candidates, scores: Scores, decoded: Decoded) -> Floats:
+        """Return each decoded arc's chance. Candidate -1, for an unproposed arc, takes the last."""
         chance = np.append(scores.chances(candidates.votes), _UNPROPOSED)[decoded.candidate]
         return chance.clip(1e-6, 1 - 1e-6)
 
@@ -85,7 +90,14 @@ def _views_of(network: Network) -> list[str]:
 
 
 class ArcFeatures:
-    """A block's candidates as the networks see them, in a merge and in training alike."""
+    """A block's candidates as the networks see them, in a merge and in training alike.
+
+    Four networks score arcs:
+    - "contested": candidates that have rivals, by the votes and the text;
+    - "text": the same candidates, by the text only;
+    - "agreed": a word's only candidate, in a panel of several voices;
+    - "alone": the same in a panel of one voice, where the text must say more.
+    """
 
     def __init__(self, candidates: Candidates, scorer: TrainedScorer) -> None:
         families, fit = scorer
@@ -93,13 +105,13 @@ class ArcFeatures:
         self.draft = Draft.of(candidates, fit.draft_weights)
         self._text = TextFeatures(self.draft, candidates.words, fit.is_ud, fit.many_roots)
         self._votes = VoteFeatures(candidates, self.draft, families, fit.certainty, fit.level)
-        self._is_alone = families.share.sum() < ONE_VOICE
+        self._has_one_voice = families.share.sum() < ONE_VOICE
 
     @property
     def rows(self) -> dict[str, Ints]:
-        """The candidates that each network scores, if it has any."""
-        draft = self.draft
-        rows = {"contested": draft.contested, "alone" if self._is_alone else "agreed": draft.agreed}
+        """The candidates that each network scores in a merge, if it has any."""
+        for_agreed = "alone" if self._has_one_voice else "agreed"
+        rows = {"contested": self.draft.contested, for_agreed: self.draft.agreed}
         return {network: each for network, each in rows.items() if len(each)}
 
     def of(self, network: str, views: Iterable[str]) -> Features:
@@ -108,8 +120,10 @@ class ArcFeatures:
             return self._text.of_contested(views)
         if network == "contested":
             return self._text.of_contested(views) | self._votes.of_contested()
-        of_text = self._text.of_alone if network == "alone" else self._text.of_agreed
-        return of_text(views) | self._votes.of_agreed()
+        if network == "alone":
+            return self._text.of_alone(views) | self._votes.of_agreed()
+        assert network == "agreed"
+        return self._text.of_agreed(views) | self._votes.of_agreed()
 
 
 def weightings(families: Families) -> dict[str, Floats]:
@@ -126,7 +140,7 @@ class VoteFeatures:
     candidates: Candidates
     draft: Draft
     families: Families
-    certainty: float
+    certainty: float  # this and `level` are as in TrainedFit
     level: float
 
     def of_contested(self) -> Features:
@@ -147,18 +161,18 @@ class VoteFeatures:
                     features[f"{part}_{name}"] = 4 * np.bincount(group, backing)[group]
 
         rating, has_tag = self.families.accuracy, self.candidates.has_tag
-        parser = self._best_proposer()[rows]
-        lag = np.minimum(rating.max() - rating, 0.3)[parser]
+        proposer = self._best_proposer()[rows]
+        lag = np.minimum(rating.max() - rating, 0.3)[proposer]
         features |= {
             "lag": 20 * lag,
             "rival_lag": 20 * lag[rival],
             "n_rivals": np.log(np.bincount(same_word)[same_word]),
-            "proposer_exact": self.candidates.exact[parser, word],
-            "proposer_has_tag": has_tag[parser, word],
-            "proposer_has_head_tag": has_tag[parser, np.where(head < 0, word, head)],
-            "rival_has_tag": has_tag[parser[rival], word],
+            "proposer_exact": self.candidates.exact[proposer, word],
+            "proposer_has_tag": has_tag[proposer, word],
+            "proposer_has_head_tag": has_tag[proposer, np.where(head == ROOT, word, head)],
+            "rival_has_tag": has_tag[proposer[rival], word],
         }
-        features |= self._reasons_to_defer(features["log_weighted"], same_word)
+        features |= self._reasons_to_doubt_text(features["log_weighted"], same_word)
         # Among few voices the ratings say less. Small networks learn such products poorly.
         fewness = 2 * np.exp(-features["voices"]) - 0.6
         return features | {f"few_{name}": fewness * features[name] for name in _BY_FEWNESS}
@@ -167,7 +181,7 @@ class VoteFeatures:
         """Return the features of the candidates that are their word's only one."""
         return self._common(self.draft.agreed)
 
-    def _reasons_to_defer(self, log_support: Floats, same_word: Ints) -> Features:
+    def _reasons_to_doubt_text(self, log_support: Floats, same_word: Ints) -> Features:
         """Return the features that say when the text is a poor guide among contested arcs.
 
         With many voices it echoes the majority, on a few words it says nothing, and known
@@ -175,9 +189,10 @@ class VoteFeatures:
         knows nothing of parsers that may give only one root.
         """
         candidates, votes, rows = self.candidates, self.candidates.votes, self.draft.contested
-        behind = log_support - np.maximum(log_support, log_support[self.draft.rival])
+        behind = np.minimum(log_support - log_support[self.draft.rival], 0)
         native, barred = np.zeros(len(rows)), np.zeros(len(rows), dtype=bool)
         if candidates.is_converted.any():
+            # ±0.5 where a word has a native arc, and one that only converted files give.
             is_native = votes.support(np.where(candidates.is_converted, 0.0, 1.0))[rows] > 0
             has_both = (sums(same_word, is_native, 0) > 0) & (sums(same_word, ~is_native, 0) > 0)
             native = (1 - self.certainty) * (is_native - 0.5) * has_both[same_word]
@@ -193,6 +208,7 @@ class VoteFeatures:
         }
 
     def _common(self, rows: Ints) -> Features:
+        """Return the features that every candidate has: those of its word and of the block."""
         arcs, of_words = self.draft.arcs, self._of_words
         word, head = arcs.votes.item[rows], arcs.candidate_head[rows]
         of_block = {
@@ -204,13 +220,14 @@ class VoteFeatures:
         }
         features = {name: values[word] for name, values in of_words.items()}
         features |= {name: np.broadcast_to(value, len(rows)) for name, value in of_block.items()}
-        return features | {"head_has_word": np.append(of_words["has_word"], 4)[head]}
+        has_word_or_root = np.append(of_words["has_word"], 4)  # every voice has the ROOT
+        return features | {"head_has_word": has_word_or_root[head]}
 
     @cached_property
     def _of_words(self) -> Features:
         """(N,) how many voices have each word, and how sure they are of the words around it."""
         candidates, arcs, rating = self.candidates, self.draft.arcs, self.families.accuracy
-        sentence, relation = arcs.word_sentence, self.draft.relation[:-1]
+        sentence, relation = arcs.word_sentence, self.draft.relation[:ROOT]
         voice = self.families.share * np.exp((rating - rating.max()) / 0.15)
         present = (voice @ any_in_runs(candidates.has_word, arcs.sentences))[sentence] + 1e-9
         above_usual = self._sureness - self._sureness.mean()
@@ -229,24 +246,23 @@ class VoteFeatures:
 
     @cached_property
     def _sureness(self) -> Floats:
-        """(N,) the support of each word's draft arc."""
+        """(N,) the "flat" support of each word's draft arc, or 0 if it has none."""
         return np.append(self._supports["flat"], 0)[self.draft.best]
 
     @cached_property
     def _supports(self) -> dict[str, Floats]:
         """(C,) each candidate's share of its word's votes, under several weightings."""
-        votes, by_type = self.candidates.votes, self.families.weight
-        kind = votes.kind[votes.candidate] if by_type.shape[1] > 1 else 0
-        weights = {"weighted": by_type[votes.expert, kind]}
+        votes = self.candidates.votes
+        weights = {"weighted": self.families.vote_weights(votes)}
         weights |= {name: each[votes.expert] for name, each in weightings(self.families).items()}
         supports = {}
         for name, weight in weights.items():
             support = sums(votes.candidate, weight * self.draft.trust, votes.n_candidates)
-            supports[name] = support / votes.per_item(support)[votes.item]
+            supports[name] = votes.shares(support)
         return supports
 
     def _best_proposer(self) -> Ints:
-        """(C,) each candidate's best supporter."""
+        """(C,) each candidate's best rated supporter, with inexact votes far behind."""
         votes = self.candidates.votes
         merit = self.families.accuracy[votes.expert] + self.draft.trust
         return votes.expert[first_maximum(votes.candidate, merit, votes.n_candidates)]

@@ -42,9 +42,10 @@ from depagg.votes.families import (
 
 _BREVITY_SLOPE = 3.0  # points of wrong words, for each 1% of description length
 _POPULARITY_SLOPE = 0.005  # being used by many parsers speaks for a tokeniser, just
-_STRIPPED_MARKS = 0.1  # characters, for each one that all files have
+# If files' letters per character of text differ by more than this, some have stripped their marks.
+_STRIPPED_MARKS = 0.1
 _PARSER_IN_COLUMNS = 0.2  # how far being a good parser speaks for one's other columns
-_JOINING_SLOPE = 0.3
+_JOINING_SLOPE = 0.3  # merit, for each nat by which lemmas are less varied than forms
 _POPULARITY_SHARE = 0.1  # of a column's weight, which goes by a tagger's users
 
 
@@ -68,7 +69,7 @@ def weigh_tokenisers(panel: Panel, told: Told) -> Floats:
 
 
 def _excess_length(panel: Panel, files: Ints) -> Floats:
-    """Return how much longer than the shortest each file's words make the text's description.
+    """Return from 0 to 1 how much longer than the shortest each file's description of the text is.
 
     Right words recur, so the best tokeniser gives the shortest.
     """
@@ -99,10 +100,10 @@ def _normalised(files: list[dict[str, int]], keeps_marks: bool) -> list[Counter[
 
 
 def _description_length(uses: Counter[str]) -> float:
-    """Nats to spell each different word once, and to pick every word by a Chinese restaurant."""
+    """Nats to spell each different word once, and draw all from a Chinese restaurant process."""
     letters = np.array(sorted(Counter(" ".join(uses) + " ").values()))
     spelling = -letters @ np.log(letters / letters.sum())
-    novelty = len(uses) / 2
+    novelty = len(uses) / 2  # the process's concentration
     choosing = math.lgamma(novelty + uses.total()) - math.lgamma(novelty)
     choosing -= len(uses) * math.log(novelty) + math.fsum(map(math.lgamma, uses.values()))
     return float(spelling + choosing)
@@ -110,13 +111,13 @@ def _description_length(uses: Counter[str]) -> float:
 
 def weigh_splitters(panel: Panel, segmentation: Segmentation, parser_weights: Floats) -> Floats:
     """(K,) parsers with the same sentence breaks split the weight of the heaviest among them."""
-    breaks = sentence_break_votes(panel, segmentation.start)[0][: panel.n_voters]
-    splitters = [row.tobytes() for row in breaks]
+    breaks = sentence_break_votes(panel, segmentation.start)[0]
+    splitters = [row.tobytes() for row in breaks[: panel.n_voters]]
     shared = []
     for splitter in splitters:
         users = [other == splitter for other in splitters]
         shared.append(parser_weights[users].max() / sum(users))
-    trust = sample_trust(segmentation.n_words)
+    trust = sample_trust(segmentation.n_words)  # A short text gets nearly even weights.
     even = copy_discount(splitters, trust)
     return positive_on_grid(trust * np.array(shared) + (1 - trust) * even / even.sum())
 
@@ -150,13 +151,9 @@ def by_training(
     rated: RatedPanel, votes: Votes, voters: Sequence[Table], told: Told, weights: Weights
 ) -> RatedParsers:
     """Rate and weigh the parsers by the trained rater. Of `voters`, only the roles are read."""
-    features, agreement, strange = (
-        rated.features,
-        rated.features.agreement,
-        rated.has_strange_labels,
-    )
-    unlabelled = features.rating(weights)
-    if strange.any() and not strange.all():
+    features, strange = rated.features, rated.has_strange_labels
+    agreement, unlabelled = features.agreement, features.rating(weights)
+    if strange.any() and not strange.all():  # Such files rank no higher than any other.
         unlabelled[strange] = np.minimum(unlabelled[strange], unlabelled[~strange].min())
     unlabelled = _below_natives(unlabelled, voters)
     rating, voice = told.revise(unlabelled), voices(agreement)
@@ -172,6 +169,7 @@ def by_training(
         families = replace(_with_natives_first(families, voters), share=deferring(voters, voice))
         drafting = deferring(voters, drafting)
 
+    # The ratings give only differences, so shift them until the best is at the panel's level.
     at_level = np.maximum(unlabelled - unlabelled.max() + features.level(weights), 0.01)
     level = float(told.revise(at_level).max())
     trained = TrainedFit(
@@ -181,7 +179,10 @@ def by_training(
 
 
 def _as_splitters(agreement: Agreement, unlabelled: Floats, told: Told) -> Floats:
-    # Labelled words are scored within the gold's sentences, so they say nothing of splitting.
+    """(K,) weights on sentence breaks. Accuracies that were given count, but labelled words do not.
+
+    Those are scored within the gold's sentences, so they say nothing of splitting.
+    """
     return hedged_weights(agreement, told.revise(unlabelled) if told.certainty == 1 else unlabelled)
 
 
@@ -198,6 +199,7 @@ def _below_natives(accuracy: Floats, voters: Sequence[Table]) -> Floats:
 
 
 def _with_natives_first(families: Families, voters: Sequence[Table]) -> Families:
+    """Lower the weights of files from other schemes, so that they cannot outvote a native one."""
     if having_role(voters, NATIVE).all():
         return families
     weight = np.stack([deferring(voters, column) for column in families.weight.T], axis=1)
@@ -229,7 +231,8 @@ def weigh_taggers(
         # earns nothing, since a single lemma for all would join most.
         forms = alignment.segmentation.forms.codes
         joining = [
-            _entropy(forms[on]) - _entropy(x[on]) for x, on in zip(codes, voting, strict=True)
+            _entropy(forms[has_lemma]) - _entropy(lemmas[has_lemma])
+            for lemmas, has_lemma in zip(codes, voting, strict=True)
         ]
         usual = np.median([joining[file] for file in distinct if voting[file].any()])
         merit += _JOINING_SLOPE * np.minimum(joining, usual)

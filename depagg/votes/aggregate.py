@@ -31,8 +31,8 @@ from depagg.votes.rows import (
 _MAX_TYPE_CELLS = 20_000_000
 # With fewer shared tasks, a pair's agreement is mostly luck, and `families` trusts the lucky.
 _SHARED_TASKS = 30
-_MAX_LABELS_FOR_HABITS = 20
-_TOLERATED_SHARE = 0.01
+_MAX_LABELS_FOR_HABITS = 20  # a confusion matrix for each worker needs few labels
+_TOLERATED_SHARE = 0.01  # of the tasks, which a method may seem to lose to the vote
 
 
 @dataclass(frozen=True)
@@ -109,6 +109,7 @@ def _file_name(given: Any) -> str | None:
 def _vote_rows(
     table: Any, arrays: tuple[Any, Any, Any], matrix: Any, options: VoteOptions, warnings: list[str]
 ) -> VoteRows:
+    """Check that the votes are given in one way that suits the options, and read them."""
     n_arrays = sum(each is not None for each in arrays)
     n_ways = (table is not None) + (n_arrays > 0) + (matrix is not None)
     if n_ways != 1 or 0 < n_arrays < len(arrays):
@@ -196,7 +197,7 @@ def _decide(
     best = votes.best(posterior)
     if method not in ("families", "vote") and _is_misled_by_habits(best, votes):
         return give_way("seems to take workers who keep to one label for good ones", decide("vote"))
-    # It takes a task's only candidate for the truth, which flatters workers who meet few others.
+    # This method takes a task's only candidate for the truth, flattering workers who meet few.
     if method == "independent-observed" and _filled_share(votes) < 1:
         other = decide("exchangeable")
         if _loses_to_the_vote(best, votes, other.posterior):
@@ -215,7 +216,7 @@ def _why_too_sparse(ballots: NamedVotes) -> str | None:
     if (filled := _filled_share(votes)) < DENSE_SHARE:
         return f"on average a worker labels only {100 * filled:.2g}% of the tasks"
     if votes.n_experts > MAX_EXPERTS:
-        return None  # It refuses these itself.
+        return None  # `fit_families` refuses so many, with its own error.
     both = Agreement.of(votes).both
     if both.min() >= min(_SHARED_TASKS, votes.n_voted / 2):
         return None
@@ -226,9 +227,11 @@ def _why_too_sparse(ballots: NamedVotes) -> str | None:
 
 
 def _is_misled_by_habits(best: Ints, votes: Votes) -> bool:
-    """Whether a model of habits prefers the vote's labels to the (N,) `best`, and their shares.
+    """Whether workers who keep to one label seem to have misled the choice of the (N,) `best`.
 
-    The first alone would also be true where workers share mistakes, which that model cannot see.
+    Dawid and Skene's model, which knows such habits, must find the plain vote more accurate, and
+    also nearer in how often each label is used. Accuracy alone would raise false alarms where
+    workers share mistakes, which that model cannot see.
     """
     if votes.category.max() >= _MAX_LABELS_FOR_HABITS:
         return False
@@ -274,14 +277,15 @@ def _aggregation(
     votes, model = ballots.votes, decision.model
     labels = _labels(decision.best, votes)
     confidence = np.where(labels >= 0, decision.posterior[decision.best], 0.0)
-    n_leaders = np.bincount(votes.item[decision.posterior == confidence[votes.item]])
+    is_leader = decision.posterior == confidence[votes.item]
+    n_leaders = np.bincount(votes.item[is_leader])
     alpha = model.alpha.tolist() if isinstance(model, Exchangeable) else []
     return Aggregation(
         tasks=ballots.tasks,
         labels=[ballots.labels[label] if label >= 0 else None for label in labels.tolist()],
         confidence=confidence,
         workers=_ratings(ballots, model, gold),
-        types=dict(zip(ballots.labels, types, strict=False)),
+        types=dict(zip(ballots.labels, types, strict=True)) if types else {},
         method=decision.method,
         n_votes=len(votes.expert),
         n_labels=len(ballots.labels),

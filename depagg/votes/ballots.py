@@ -50,12 +50,12 @@ class _Numbering:
         self._numbers: dict[Any, int] = dict.fromkeys(["", *map(text_of, blanks)], _BLANK)
 
     def number(self, value: Any) -> int:
-        """Raises TypeError for a list or a dict, which names nothing."""
+        """Return the value's number, or _BLANK. A list or a dict raises TypeError."""
         # Only these types can be looked up as they are: to a dict, True is 1.
         is_plain = type(value) is str or type(value) is int
         if is_plain and (known := self._numbers.get(value)) is not None:
             return known
-        hash(value)
+        hash(value)  # only to raise that error
         text = text_of(value)
         number = self._numbers.setdefault(text, len(self.values))
         if number == len(self.values):
@@ -81,10 +81,10 @@ def gather(
     numbered = _numbered_votes(rows, tasks, workers, labels, file, progress)
 
     # Sorted by task and worker, a repeated vote follows its first.
-    ballot = numbered[:, 1] * len(workers.values) + numbered[:, 2]
-    order = np.argsort(ballot, kind="stable")
+    _, task, worker, _ = numbered.T
+    order = np.argsort(task * len(workers.values) + worker, kind="stable")
     line, task, worker, label = numbered[order].T
-    is_first = run_starts(ballot[order])
+    is_first = run_starts(task) | run_starts(worker)
     if len(changes := np.flatnonzero(~is_first & run_starts(label))):
         at = changes[np.argmin(line[changes])]
         cause = (
@@ -97,7 +97,8 @@ def gather(
     # Ties go to the lowest category, so it must not depend on the order of the rows.
     texts = list(map(text_of, labels.values))
     by_text = sorted(range(len(texts)), key=texts.__getitem__)
-    category = np.argsort(by_text)[label[is_first]]
+    rank_by_text = np.argsort(by_text)
+    category = rank_by_text[label[is_first]]
     voters, expert = np.unique(worker[is_first], return_inverse=True)
     warnings += _label_warnings(sorted(texts))
     if repeats := int((~is_first).sum()):
@@ -140,7 +141,7 @@ def _numbered_votes(
 
 
 def _label_warnings(texts: list[str]) -> list[str]:
-    """Point out labels that may be typing or export habits. They may also be meant, so stay."""
+    """Warn of labels that look like blanks, and of the first two that look like one label."""
     warnings = [
         f"{quote(text)} is counted as a label; if it means no vote, pass --missing {quote(text)}"
         for text in texts

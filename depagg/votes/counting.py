@@ -67,19 +67,18 @@ class Votes:
         return cls.from_triples(item, expert, table[voted], *table.shape)
 
     def with_candidates(self, item: Ints, category: Ints) -> "Votes":
-        """Return the same votes, without types, and with candidates that nobody may have named."""
-        nobody = self.n_experts
+        """Return the same votes, without types, with these candidates even if none named them."""
+        stand_in = self.n_experts  # an extra expert, who names them and is then taken out
         votes = Votes.from_triples(
             np.append(self.vote_item, item),
-            np.append(self.expert, np.full(len(item), nobody)),
+            np.append(self.expert, np.full(len(item), stand_in)),
             np.append(self.category[self.candidate], category),
             self.n_items,
-            nobody + 1,
+            stand_in + 1,
         )
-        cast = votes.expert != nobody
-        return replace(
-            votes, n_experts=nobody, candidate=votes.candidate[cast], expert=votes.expert[cast]
-        )
+        cast = votes.expert != stand_in
+        candidate, expert = votes.candidate[cast], votes.expert[cast]
+        return replace(votes, n_experts=self.n_experts, candidate=candidate, expert=expert)
 
     def typed(self, kind: Ints, n_kinds: int) -> "Votes":
         """The same votes, with a type for each candidate."""

@@ -20,7 +20,7 @@ HEDGE = 0.5  # this many experts' worth of the weight is spread evenly
 _UNSEEN_ITEMS = 2.0  # every pair also agrees at the average rate on this many items
 _FEW_ITEMS = 200  # on fewer, estimates are mostly noise, and votes count equally
 _KINSHIP_ROUNDS = 30
-_FAMILY_KINSHIP = 0.5
+_FAMILY_KINSHIP = 0.5  # experts at least this akin are one family
 
 _UNKNOWN_ACCURACY = 0.8
 _AGREEMENT_SLOPE = 0.6  # how far agreement counts beside outside evidence
@@ -29,7 +29,7 @@ _JUDGE_SLOPE = 0.3  # how far a judge's own agreement raises its standing
 _JUDGE_TEMPERATURE = 0.035  # the lower, the more the best judge alone counts
 _OUTCAST_SHARE = 0.75  # below this share of the best agreement, an expert is broken
 _OUTCAST_SLOPE = 3.0
-_ITEM_VARIANCE = 0.25
+_ITEM_VARIANCE = 0.25  # the most that a hit or a miss can have
 
 _RIDGE = 0.07
 _LEAST_WEIGHT = 1e-3  # so that an expert left alone on an item still decides it
@@ -48,10 +48,15 @@ class Families:
     iterations: int = _JUDGING_ROUNDS + 1
     converged: bool = True
 
+    def vote_weights(self, votes: Votes) -> Floats:
+        """(V,) the weight of each vote: its expert's, on its type if the model has types."""
+        is_typed = self.weight.shape[1] > 1
+        weight: Floats = self.weight[votes.expert, votes.kind[votes.candidate] if is_typed else 0]
+        return weight
+
     def support(self, votes: Votes, trust: Floats | None = None) -> Floats:
         """(C,) each candidate's share of its item's weight. `trust` (V,) scales single votes."""
-        is_typed = self.weight.shape[1] > 1
-        weight = self.weight[votes.expert, votes.kind[votes.candidate] if is_typed else 0]
+        weight = self.vote_weights(votes)
         if trust is not None:
             weight = positive_on_grid(weight * trust)
         return votes.shares(sums(votes.candidate, weight, votes.n_candidates))
@@ -104,8 +109,9 @@ class Agreement(NamedTuple):
     @property
     def is_dense(self) -> bool:
         """Whether an expert usually shares an item with a good part of the others."""
-        others, n_votes = np.count_nonzero(self.n_votes) - 1, self.n_votes.sum()
-        return bool(self.both.sum() - n_votes >= DENSE_SHARE * others * n_votes)
+        n_others, n_votes = np.count_nonzero(self.n_votes) - 1, self.n_votes.sum()
+        n_meetings = self.both.sum() - n_votes
+        return bool(n_meetings >= DENSE_SHARE * n_others * n_votes)
 
     @property
     def rate(self) -> Floats:
@@ -167,8 +173,8 @@ def kinship(agreement: Agreement) -> Floats:
     pair_weight, log_rate = 1 - identity, np.log(np.maximum(rate, 1e-3))
     kin: Floats = identity
     for _ in range(_KINSHIP_ROUNDS):
-        normal = np.diag(pair_weight.sum(axis=1) + 1e-9) + pair_weight
-        log_skill = np.linalg.solve(normal, (pair_weight * log_rate).sum(axis=1))
+        normal_matrix = np.diag(pair_weight.sum(axis=1) + 1e-9) + pair_weight
+        log_skill = np.linalg.solve(normal_matrix, (pair_weight * log_rate).sum(axis=1))
         skill = np.minimum(np.exp(log_skill), 0.995)
         by_skill = np.outer(skill, skill)
         beyond_skill = np.clip((rate - by_skill) / (1 - by_skill), 0, 1)
@@ -224,7 +230,7 @@ def rate(agreement: Agreement, merit: Floats | None = None, excused: Bools | Non
     unlike = 1 - rates + 1e-6 if agreement.is_dense else np.ones_like(rates)
     judge_weight = shares(kinship(agreement)) * unlike * (agreement.both + 1e-3)
     np.fill_diagonal(judge_weight, 0)
-    judged = (judge_weight * rates).sum(axis=1) / judge_weight.sum(axis=1)
+    judged = (judge_weight * rates).sum(axis=1) / judge_weight.sum(axis=1)  # mean agreement
 
     shortfall = np.maximum(_OUTCAST_SHARE * judged.max() - judged, 0)
     if excused is not None:
@@ -310,7 +316,8 @@ def best_weights(agreement: Agreement, accuracy: Floats) -> Floats:
     if not agreement.is_dense:
         # Experts who seldom vote on the same items are not rivals for one weight.
         gram *= agreement.both / np.sqrt(np.maximum(np.outer(n_votes, n_votes), 1))
-    ridge = _RIDGE - min(np.linalg.eigvalsh(gram)[0], 0)
+    lowest_eigenvalue = np.linalg.eigvalsh(gram)[0]
+    ridge = _RIDGE - min(lowest_eigenvalue, 0)  # enough to make the matrix positive definite
     weight = _non_negative_solution(gram + ridge * np.eye(len(distinct)), target)
     weight = weight / weight.sum() + _LEAST_WEIGHT * target / target.sum()
     # Among a few items, experts with the same votes may well be no copies.

@@ -17,7 +17,7 @@ _MIN_VOTES = 3
 _MAX_TYPES = 8
 _WEIGHT_QUANTILE = 0.75  # caps a label's weight, or the commonest would each get a type
 _NOISE_MARGIN = 1.2  # an axis must clear the noise by this factor
-_MOST_REPEATS = 50
+_MOST_REPEATS = 50  # of a point in k-means, for the heaviest
 _ROUNDS = 50
 
 
@@ -32,7 +32,7 @@ def infer_types(votes: Votes, label: Ints, n_labels: int) -> Ints:
     busy = _busiest(votes)
     if len(profiled) < 2 or busy.sum() < 2:
         return np.zeros(n_labels, dtype=np.int64)
-    row = np.full(n_labels, -1)
+    row = np.full(n_labels, -1)  # each label's place among the profiled
     row[profiled] = np.arange(len(profiled))
 
     # As in the typed model: who finds a label when it is true (θ), and who names it wrongly (φ).
@@ -53,7 +53,7 @@ def infer_types(votes: Votes, label: Ints, n_labels: int) -> Ints:
 
 
 def _busiest(votes: Votes) -> Bools:
-    """(K,) the experts to profile. A tie at the limit is kept or dropped whole, in any order."""
+    """(K,) the experts to profile. Those who tie at the limit all stay, or if too many, all go."""
     n_votes = votes.votes_per_expert
     if len(n_votes) <= _MAX_EXPERTS:
         return n_votes > 0
@@ -113,8 +113,9 @@ def _principal_points(found: Floats, expected: Floats, n_votes: Floats, weight: 
     n_axes = int((strength > _NOISE_MARGIN * max(threshold, floor)).sum())
 
     points = centred @ axes[: min(n_axes, _MAX_TYPES - 1)].T
-    # An axis's sign and last bits depend on the order of the experts.
-    return on_grid(points * np.where((points**3).sum(axis=0) < 0, -1, 1))
+    # An axis's sign and last bits depend on the order of the experts, so fix both.
+    skew = (points**3).sum(axis=0)
+    return on_grid(points * np.where(skew < 0, -1, 1))
 
 
 def _clustered(points: Floats, weight: Floats) -> Ints:

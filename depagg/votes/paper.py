@@ -99,7 +99,7 @@ class Independent:
 
     def e_step(self, votes: Votes) -> tuple[Floats, float]:
         """Return the (C,) posterior and the votes' log-likelihood."""
-        named = np.bincount(votes.item, minlength=votes.n_items)
+        named = np.bincount(votes.item, minlength=votes.n_items)  # (N,) each item's candidates
         choices = np.maximum(named, 1 if self.observed else self.n_categories).astype(np.float64)
         log_wrong_choices = on_grid(np.log(np.maximum(choices - 1, 1)))[votes.item]
         log_miss = np.log1p(-self.accuracy)
@@ -144,7 +144,8 @@ class Exchangeable:
     converged: bool = False
 
     def posterior(self, votes: Votes) -> Floats:
-        return _e_step(self, _Seating(votes))[0].right
+        belief, _ = _e_step(self, _Seating(votes))
+        return belief.right
 
 
 def fit_exchangeable(votes: Votes, progress: Progress | None = None) -> Exchangeable:
@@ -235,7 +236,7 @@ class _Belief(NamedTuple):
 
 def _e_step(model: Exchangeable, seating: _Seating) -> tuple[_Belief, float]:
     """Return the belief and the log-likelihood, less the terms that no parameter changes."""
-    votes, kind, size = seating.votes, seating.votes.kind, seating.votes.supporters
+    votes, kind, n_backers = seating.votes, seating.votes.kind, seating.votes.supporters
     log_miss, log_alpha = np.log1p(-model.theta), np.log(model.alpha)[kind]
     rising = _log_rising(model.alpha, seating.most_voters)
     log_factorial = _log_rising(np.ones(1), seating.most_voters)[0]
@@ -249,13 +250,13 @@ def _e_step(model: Exchangeable, seating: _Seating) -> tuple[_Belief, float]:
     seated = seating.restaurant_size[seating.restaurant]
     score = sums(votes.candidate, gain[seating.vote_slot], votes.n_candidates)
     score += nobody_by_type[seating.jury[votes.item], kind]
-    score += rising[kind, seated] - rising[kind, seated - size]
-    score -= log_alpha + log_factorial[size - 1]
+    score += rising[kind, seated] - rising[kind, seated - n_backers]
+    score -= log_alpha + log_factorial[n_backers - 1]
     right, log_total = _softmax(votes, score, nobody[seating.jury])
 
-    is_unnamed = np.exp(nobody[seating.jury] - log_total) * seating.has_votes
+    chance_unnamed = np.exp(nobody[seating.jury] - log_total) * seating.has_votes
     unnamed = np.exp(nobody_by_type - nobody[:, None])
-    unnamed *= sums(seating.jury, is_unnamed, seating.n_juries)[:, None]
+    unnamed *= sums(seating.jury, chance_unnamed, seating.n_juries)[:, None]
 
     # The scores are relative to this, the chance of the seating if every vote is wrong.
     all_wrong = (
@@ -328,7 +329,8 @@ def _restaurants_by_wrong_votes(right: Floats, seating: _Seating) -> Floats:
     own_slot = slot[seating.restaurant]
     exactly = np.bincount(slot, minlength=size) - sums(own_slot, right, size)
     exactly += sums(own_slot - votes.supporters, right, size)
-    return np.cumsum(exactly.reshape(-1, width)[:, ::-1], axis=1)[:, ::-1]
+    from_the_most = exactly.reshape(votes.n_kinds, width)[:, ::-1]
+    return np.cumsum(from_the_most, axis=1)[:, ::-1]
 
 
 def dawid_skene_posterior(votes: Votes) -> Floats:
@@ -339,7 +341,7 @@ def dawid_skene_posterior(votes: Votes) -> Floats:
     memory for categories × items, so it is for a few categories only.
     """
     n_categories = int(votes.category.max()) + 1
-    answer = votes.expert * n_categories + votes.category[votes.candidate]  # (V,)
+    answer = votes.expert * n_categories + votes.category[votes.candidate]  # (V,) who said what
     n_answers = votes.n_experts * n_categories
 
     def m_step(truth: Floats) -> tuple[Floats, Floats]:

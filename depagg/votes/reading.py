@@ -151,7 +151,7 @@ def _delimited_rows(content: bytes, skipped: int, delimiter: str, file: str) -> 
 
 
 def _is_unquoted_tsv(content: bytes) -> bool:
-    """Programs that write TSV seldom quote, so a `"` in it may be just a character."""
+    """Whether a `"` is just a character here: read as a quote, it fails or swallows whole rows."""
     if b'"' not in content:
         return False
     reader = csv.reader(_lines(content), delimiter="\t", strict=True)
@@ -172,16 +172,16 @@ def _data_rows(rows: Iterable[Numbered], header: list[str], file: str) -> Iterat
         elif len(cells) > width and "".join(cells[width:]).strip():
             hint = f"A cell may hold the delimiter. {_QUOTE_HINT}"
             raise DepaggError(_ragged(cells, header), hint, file, line)
-        elif cells[width - 1] == last_title and _repeats(cells, header):
+        elif cells[width - 1] == last_title and _is_header(cells, header):
             continue
         yield line, cells
 
 
-def _repeats(cells: list[str], header: list[str]) -> bool:
-    """Files joined end to end repeat their header, where a byte order mark may spoil a cell."""
-    if len(header) > 2:
-        return cells[1 : len(header)] == header[1:]
-    return cells[0].strip('\ufeff"') == header[0] and cells[1 : len(header)] == header[1:]
+def _is_header(cells: list[str], header: list[str]) -> bool:
+    """Whether a row is the header again, as in files that were joined end to end."""
+    # A byte order mark may spoil the first cell, so it counts only if the rest are too few to tell.
+    first_fits = len(header) > 2 or cells[0].strip('\ufeff"') == header[0]
+    return first_fits and cells[1 : len(header)] == header[1:]
 
 
 def _json_records(text: str, file: str) -> Iterator[Numbered]:
@@ -194,7 +194,8 @@ def _json_records(text: str, file: str) -> Iterator[Numbered]:
         if text[place] == ("]" if in_array else "["):
             place, in_array = place + 1, not in_array
             continue
-        line, line_place = line + text.count("\n", line_place, place), place
+        line += text.count("\n", line_place, place)
+        line_place = place
         try:
             record, place = decoder.raw_decode(text, place)
         except (ValueError, RecursionError) as error:

@@ -176,6 +176,7 @@ def _wide_sheet(table: Any, encoding: str | None) -> Sheet:
 
 
 def _kept_columns(sheet: Sheet, ignored: Sequence[Any]) -> list[int]:
+    """Return the columns that are not `ignored`, and refuse a name that is no column's."""
     names = list(map(_folded, sheet.header))
     for name in ignored:
         if _folded(name) not in names:
@@ -187,7 +188,7 @@ def _kept_columns(sheet: Sheet, ignored: Sequence[Any]) -> list[int]:
 def _task_column(
     sheet: Sheet, wanted: Any, texts: dict[int, list[str]], warnings: list[str]
 ) -> int | None:
-    """The named column; else the first, unless it reads like a worker's.
+    """Return the tasks' column: the named one, or the first, or None if that reads like a worker's.
 
     `texts` holds the filled cells of each column that is not ignored.
     """
@@ -200,7 +201,8 @@ def _task_column(
     if not text_of(names[0]):  # as a data frame saves its index
         return first
     labels = {text for at in others for text in texts[at]}
-    if 2 * sum(text in labels for text in texts[first]) > len(texts[first]):
+    n_like_labels = sum(text in labels for text in texts[first])
+    if n_like_labels > len(texts[first]) / 2:
         warnings.append("no column names the tasks, so they are numbered from 1")
         return None
     warnings.append(f"the tasks are taken from {quote(str(names[0]))}; --task-column names another")
@@ -275,7 +277,7 @@ def _columns_for(role: str, roles: Roles, names: Sequence[Any]) -> list[int]:
         return exact
     if alike := [at for at, name in enumerate(names) if _folded(name) == _folded(wanted)]:
         return alike
-    if wanted == role:
+    if wanted == role:  # the default: the user named no column
         taken = set(map(_folded, roles.values()))
         stems = {at: _stem(name) for at, name in enumerate(names) if _folded(name) not in taken}
         for group in _USUAL_NAMES[role]:
