@@ -16,8 +16,8 @@ if TYPE_CHECKING:
     from depagg.conll.table import Table
 
 LabelCounts = tuple[tuple[str, int], ...]
-# The IDs with the lowest hashes, which are the same ones in any file that has them. With each is
-# its sentence's first letter, or "" if that starts otherwise.
+# The IDs with the lowest hashes, which are the same ones in any file that has them. Each item is
+# an ID's hash and its sentence's first character, or "" if that is no letter or digit.
 IdSample = tuple[tuple[int, str], ...]
 
 # An opening this long shows a file's scheme and its habits of spelling.
@@ -55,8 +55,10 @@ class Facts:
         labelled = np.flatnonzero(~table.columns[DEPREL].blank)[: COUNTED_LABELS - self.n_labels]
         counts = Counter(table.columns[DEPREL][labelled].counts()) + Counter(dict(self.labels))
         is_full = self.n_labels + len(labelled) >= COUNTED_LABELS
-        last = table.word_sentence[labelled].max(initial=-1) if is_full else table.n_sentences
-        is_id = comment_keys(table.comments).is_in("sent_id") & (table.comment_sentence <= last)
+        is_id = comment_keys(table.comments).is_in("sent_id")
+        if is_full:  # The opening ends with the sentence of the last label that is counted.
+            last = table.word_sentence[labelled].max(initial=-1)
+            is_id = is_id & (table.comment_sentence <= last)
         ids = [line.encode() for line in table.comments[is_id][:KEPT_SENT_IDS].strings()]
         return replace(
             self,
@@ -92,7 +94,9 @@ def _has_trees(table: "Table") -> bool:
 
 
 def _with_first_of_each_kind(labels: LabelCounts, table: "Table") -> LabelCounts:
-    for is_of_kind in (has_subtype, has_capital)[: 1 + table.dialect.is_gold]:
+    """Add the first label with a subtype, and in gold with a capital, if none is known."""
+    kinds = (has_subtype, has_capital) if table.dialect.is_gold else (has_subtype,)
+    for is_of_kind in kinds:
         if not any(is_of_kind(label) for label, _ in labels):
             found = table.columns[DEPREL].array(is_of_kind)
             if found.any():

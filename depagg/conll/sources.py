@@ -12,7 +12,7 @@ from typing import IO, cast
 
 from depagg.conll.dialects import Dialect
 from depagg.conll.inputs import STDIN, Readable, name_of, read_chunks
-from depagg.conll.objects import is_document
+from depagg.conll.objects import is_document, serialise
 from depagg.conll.outputs import DESCRIPTOR, split_compression, write_all
 from depagg.conll.overwriting import paths_among
 from depagg.conll.read import Piece, read_piece
@@ -41,12 +41,12 @@ class Source:
     def __init__(self, origin: Input | None, file: str, name: str, reading: Reading) -> None:
         self.origin, self.file, self.name, self.reading = origin, file, name, reading
         self.n_rows: int | None = None  # once they are counted
-        self._spool: IO[bytes] | None = None
-        self._spooled: list[int] = []
-        self._unread: Iterator[bytes] | None = None
+        self._spool: IO[bytes] | None = None  # a copy of what has been read of a pipe
+        self._spooled: list[int] = []  # each chunk's size there
+        self._unread: Iterator[bytes] | None = None  # the rest of the pipe
         self._survey: Survey | None = None
-        self._size: int | None = None
-        self._checked: object = None  # the file's stamp when it was last read to its end
+        self._size: int | None = None  # in bytes, when it was last read to its end
+        self._last_stamp: object = None  # the file's stamp when it was last read to its end
 
     @property
     def path(self) -> str | None:
@@ -54,8 +54,9 @@ class Source:
 
     @property
     def can_reread(self) -> bool:
-        on_disk = self.path not in (None, STDIN) and os.path.isfile(self.path or "")
-        return self._spool is not None or (on_disk and not DESCRIPTOR.fullmatch(self.path or ""))
+        path = self.path or ""
+        on_disk = path != STDIN and os.path.isfile(path) and not DESCRIPTOR.fullmatch(path)
+        return self._spool is not None or on_disk
 
     def keep_for_rereading(self, cleanup: ExitStack) -> None:
         """If this input can be read only once, copy what is read to a temporary file."""
@@ -96,11 +97,11 @@ class Source:
         """Yield the input from its start, as UTF-8 in chunks of whole lines."""
         if self._spool is None or self._unread is None:
             stamp = self._stamp()
-            checked = stamp is not None and stamp == self._checked
-            yield from self._unread or self._unchanged(self._read(checked))
+            was_checked = stamp is not None and stamp == self._last_stamp
+            yield from self._unread or self._unchanged(self._read(was_checked))
             if stamp != self._stamp():
                 raise changed_while_read(self.file)
-            self._checked = stamp
+            self._last_stamp = stamp
             return
         self._spool.seek(0)
         yield from map(self._spool.read, self._spooled)
@@ -132,8 +133,6 @@ class Source:
             return read_chunks(origin, self.reading.encoding, self.file, checked)
         if as_bytes := getattr(self.origin, "as_bytes", None):  # The result of a merge.
             return read_chunks(io.BytesIO(as_bytes()), None, self.file)
-        from depagg.conll.objects import serialise
-
         return serialise(self.origin, self.file)
 
 
@@ -173,7 +172,10 @@ def paths_of(origins: Iterable[object]) -> tuple[str, ...]:
 
 
 def source_of(origin: Input, fallback: str, reading: Reading) -> Source:
-    """Wrap an input other than the parses, such as gold. `--format` does not apply to it."""
+    """Check and wrap an input such as gold, to which `--format` does not apply.
+
+    `fallback` names it in messages if it has no file name.
+    """
     is_file = isinstance(origin, str | os.PathLike) or hasattr(origin, "read")
     is_objects = is_document(origin) or isinstance(origin, Iterable)
     if is_file or isinstance(origin, bytes) or not is_objects:
@@ -239,7 +241,8 @@ def _files_below(folder: str, above: tuple[str, ...]) -> Iterator[str]:
     except OSError as error:
         hint = "Check its permissions."
         raise DepaggError(f"cannot list this folder: {error.strerror}", hint, folder) from None
-    for path in (os.path.join(folder, name) for name in names):
+    for name in names:
+        path = os.path.join(folder, name)
         yield from _files_below(path, (*above, real)) if os.path.isdir(path) else [path]
 
 

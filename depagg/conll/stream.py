@@ -26,7 +26,7 @@ from depagg.ud import labels as ud
 OPENING_BYTES = 1 << 18
 _MAX_PIECE_BYTES = 1 << 23
 _MAX_LINES_AHEAD = 2 * MAX_BLOCK_WORDS
-_LONG_SENTENCE = 500  # rows
+_LONG_SENTENCE = 500  # rows; a blank line is looked for this far ahead
 _NEWLINE, _HASH = b"\n#"
 _SENTENCE_NUMBER = re.compile(rb"#\s*sentence_number\s*=")
 _ANSWERS = re.compile(rb"#\s*depagg_answers\s*=")
@@ -46,13 +46,17 @@ def survey_opening(
     name: str,
     reading: Reading,
 ) -> tuple[Survey, list[bytes]]:
-    """Read on until the labels are counted. For a pipe, also give back the chunks it took."""
+    """Survey a file from its first chunks, reading on until enough labels are counted.
+
+    `reread` is None for a pipe. The chunks that were taken from it are returned, to be put back.
+    """
     taken: list[bytes] = []
     while sum(map(len, taken)) < OPENING_BYTES and (chunk := next(chunks, None)) is not None:
         taken.append(chunk)
     opening = b"".join(taken)
-    # The same stretch, however the text arrived.
-    start = opening[: opening.find(b"\n", OPENING_BYTES - 1) + 1 or None]
+    # Cut at a set line, so that the sizes of the chunks do not matter.
+    line_end = opening.find(b"\n", OPENING_BYTES - 1)
+    start = opening if line_end < 0 else opening[: line_end + 1]
     dialect = recognise(start, name, reading.format, reading.is_gold, reading.skip_invalid)
     if dialect.format == "conll09":
         dialect = with_conll09_columns(dialect, reread() if reread else [start])
@@ -100,12 +104,12 @@ def _up_to_blank_lines(chunks: Iterable[bytes]) -> Iterator[bytes]:
 
 
 def with_facts_of(dialect: Dialect, table: Table) -> Dialect:
-    """Return a file's dialect with what these sentences add. A second sight adds nothing."""
+    """Return a file's dialect with what these sentences add. Repeating it is harmless."""
     facts = dialect.facts.with_piece(table)
     if UPOS in facts.filled - dialect.facts.filled:
         tags = table.columns[UPOS]
         dialect = with_tag_set(dialect, tags[~tags.blank][: ud.JUDGED_TAGS].strings())
-        if dialect.columns != table.dialect.columns:
+        if dialect.columns != table.dialect.columns:  # Only non-UD tags are read as XPOS too.
             filled = facts.filled - {XPOS} if dialect.ud_tags else facts.filled | {XPOS}
             facts = replace(facts, filled=filled)
     if dialect.may_be_conllu and (facts.comment_keys or "SpaceAfter" in facts.misc_keys):
@@ -133,8 +137,7 @@ class Window:
         """(S + 1,) the sentences' bounds in words."""
         return self.table.sentences[: len(self) + 1]
 
-    def opening(self, n_sentences: int) -> "Window":
-        """Return the first `n_sentences` sentences."""
+    def first_sentences(self, n_sentences: int) -> "Window":
         is_last, bounds = self.is_last and n_sentences == len(self), slice(n_sentences + 1)
         return Window(self.table, self.data, self.byte[bounds], self.line[bounds], is_last)
 
@@ -145,7 +148,7 @@ class Window:
         # Repairs are counted for the whole table, which is longer unless the file ends here.
         if not (is_all and is_read_alike) or (self.table.repairs and not self.is_last):
             return None
-        table = self.table if self.is_last else self.table.opening(len(self))
+        table = self.table if self.is_last else self.table.first_sentences(len(self))
         return replace(table, dialect=piece.dialect)
 
     def read(self, start: int, stop: int) -> bytes:
@@ -169,7 +172,7 @@ class Stream:
         self._is_row = np.zeros(0, dtype=bool)
 
     def ends_within(self, rows: int) -> bool:
-        """Whether no more than so many rows are left."""
+        """Read ahead past so many rows, and return whether the file ends within them."""
         parts, starts, is_row = [self._data], [self._starts], [self._is_row]
         n_rows, n_lines = np.count_nonzero(self._is_row), len(self._is_row)
         while n_rows <= rows and (chunk := next(self._chunks, b"")):
@@ -204,11 +207,10 @@ class Stream:
             rows = 2 * rows + 1
         # Unless the file ends here, the last sentence may go on, and is left to the next window.
         lines = np.append(table.line - self.line, n_lines) if is_last else table.line - self.line
-        lines[0] = 0
-        if has_faults:
-            read_piece(
-                piece if is_last else replace(piece, data=piece.data[: self._starts[lines[-1]]])
-            )
+        lines[0] = 0  # Any lines above the first sentence go with it.
+        if has_faults:  # Raise the error after all, if it lies in the sentences that are kept.
+            kept = piece.data if is_last else piece.data[: self._starts[lines[-1]]]
+            read_piece(replace(piece, data=kept))
         if piece.data and not table.n_words and not self.byte:
             hint = "Check that the parser finished, or name its format with --format."
             hint = "Check that this is the right file." if self.dialect.is_gold else hint
@@ -218,7 +220,7 @@ class Stream:
         )
 
     def skip(self, window: Window) -> None:
-        """Go on past a window, or the opening of one."""
+        """Go on past a window, or past its `first_sentences`."""
         self._drop_lines(int(window.line[-1]) - self.line)
 
     def jump(self, rows: int) -> None:
@@ -241,7 +243,8 @@ class Stream:
         else:
             bound = np.flatnonzero(self._is_row)[rows + _LONG_SENTENCE]
         n_lines = int(np.searchsorted(np.cumsum(self._is_row), rows, "left"))
-        blanks = np.flatnonzero(np.diff(self._starts[n_lines : bound + 1]) == 1)
+        line_lengths = np.diff(self._starts[n_lines : bound + 1])
+        blanks = np.flatnonzero(line_lengths == len(b"\n"))
         return n_lines + int(blanks[0]) + 1 if len(blanks) else int(bound)
 
     def _drop_lines(self, n_lines: int) -> None:

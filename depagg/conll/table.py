@@ -39,7 +39,7 @@ class Columns(Mapping[int, Column]):
         return len(TEXT_COLUMNS)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return dict, (dict(self),)
+        return dict, (dict(self),)  # `_make` cannot be pickled, so every column is made.
 
 
 def _no_places() -> Ints:
@@ -65,7 +65,8 @@ class Table:
     comments: Column = field(default_factory=_no_lines)  # whole lines
     comment_sentence: Ints = field(default_factory=_no_places)  # sorted
     empty_nodes: Column = field(default_factory=_no_lines)  # whole lines
-    # The word that follows each, plus its sentence's number, which tells an end from a start.
+    # For each empty node, the number of the next word plus that of the node's sentence. So the end
+    # of one sentence differs from the start of the next.
     empty_node_place: Ints = field(default_factory=_no_places)
 
     # Where the table came from, if it was read.
@@ -185,9 +186,9 @@ class Table:
         shift = bounds[:-1] - self.sentences[sentences]
         tokens, _ = _runs(self.sentence_tokens, sentences)
         multiword, _ = _runs(np.searchsorted(self.multiword, self.sentence_tokens), sentences)
-        numbers, new_numbers = np.arange(self.n_sentences + 1), np.arange(len(sentences))
-        comments, n_comments = _runs(np.searchsorted(self.comment_sentence, numbers), sentences)
-        node_bounds = np.searchsorted(self.empty_node_place, self.sentences + numbers)
+        old_numbers, new_numbers = np.arange(self.n_sentences + 1), np.arange(len(sentences))
+        comments, n_comments = _runs(np.searchsorted(self.comment_sentence, old_numbers), sentences)
+        node_bounds = np.searchsorted(self.empty_node_place, self.sentences + old_numbers)
         nodes, n_nodes = _runs(node_bounds, sentences)
         node_shift = np.repeat(shift + new_numbers - sentences, n_nodes)
         return replace(
@@ -207,7 +208,7 @@ class Table:
             unconverted=self.unconverted and self.unconverted.take(sentences),
         )
 
-    def opening(self, n_sentences: int) -> "Table":
+    def first_sentences(self, n_sentences: int) -> "Table":
         """Return the first sentences. Unlike `take`, it makes no column until that is used."""
         n_words = int(self.sentences[n_sentences])
         n_tokens = int(self.sentence_tokens[n_sentences])
@@ -228,7 +229,7 @@ class Table:
             line=self.line[:n_sentences],
             lines_above=self.lines_above[:n_words],
             own_heads=self.own_heads[self.own_heads < n_words],
-            unconverted=self.unconverted and self.unconverted.opening(n_sentences),
+            unconverted=self.unconverted and self.unconverted.first_sentences(n_sentences),
         )
 
     @staticmethod
@@ -273,4 +274,4 @@ def _runs(bounds: Ints, chosen: Ints) -> tuple[Ints, Ints]:
 
 
 def _shifted_heads(head: Ints, shift: Ints) -> Ints:
-    return np.where(head >= 0, head + shift, head)
+    return np.where(head >= 0, head + shift, head)  # ROOT and NO_HEAD are negative, and stay.

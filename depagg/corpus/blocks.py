@@ -41,7 +41,7 @@ Thing = TypeVar("Thing")
 _MAX_OWN_HEADS = 0.1
 _MAX_OWN_HEADS_IF_SKIPPING = 0.25
 _MIN_OWN_HEADS = 4
-_TOO_MANY_FOR_CHANCE = 10
+_TOO_MANY_FOR_CHANCE = 10  # With so many dependents, a real parse shows a tree.
 
 
 @dataclass(frozen=True)
@@ -81,16 +81,15 @@ class Block:
         """Return this block and the next as one, with the files' own line numbers."""
         pieces, lines = [], {}
         for file, (first, second) in enumerate(zip(self.pieces, later.pieces, strict=True)):
-            data = _set_off(first.data)
+            data = _with_blank_line(first.data)
             shift = first.first_line + data.count(b"\n") - second.first_line
-            lines[file] = np.hstack(
-                [self._lines(file), later._lines(file) + np.array([[shift], [0]])]
-            )
+            in_piece, in_file = later._run_lines(file)
+            lines[file] = np.hstack([self._run_lines(file), np.stack([in_piece + shift, in_file])])
             pieces.append(replace(second, data=data + second.data, first_line=first.first_line))
-        parts = [(block, read_block(block, 0)) for block in (self, later)]
+        parts = [(block, read_block(block, n_parsed=0)) for block in (self, later)]
         return Block(self.number, pieces, joined_layout(parts), lines)
 
-    def _lines(self, file: int) -> Ints:
+    def _run_lines(self, file: int) -> Ints:
         return self.lines.get(file, np.full((2, 1), self.pieces[file].first_line))
 
 
@@ -107,8 +106,8 @@ class Corpus:
 
     def __init__(self, sources: Sequence[Source], given: bool = False, keep_all: bool = False):
         self.sources, self.rule = sources, Rule(given, keep_all)
-        self.plans: list[Plan] | None = None  # known after one pass, and so are these:
-        self.mismatches = [Mismatches() for _ in sources]
+        self.plans: list[Plan] | None = None  # known after one pass
+        self.mismatches = [Mismatches() for _ in sources]  # likewise
 
     @property
     def n_blocks(self) -> int | None:
@@ -179,23 +178,24 @@ class Corpus:
             block = following
 
     def _streamed(self) -> Iterator[Block]:
+        """Cut blocks as the files are read. If they prove void, plan all and raise BeginAgain."""
         planner, is_pipe = Planner(self.present, self.rule, BLOCK_ROWS), not self.can_reread
         plans: list[Plan] = []
-        assumed, holds = None, True
+        assumed, is_as_assumed = None, True
         try:
-            for plan, windows in planner.streamed(is_only_chance=is_pipe):
+            for plan, windows in planner.streamed(cannot_reorder=is_pipe):
                 assumed = assumed or self._facts()
-                holds = holds and (is_pipe or self._facts() == assumed)
-                if holds:
+                is_as_assumed = is_as_assumed and (is_pipe or self._facts() == assumed)
+                if is_as_assumed:
                     block = self._block(len(plans), plan, [window.read for window in windows])
                     yield with_tables(block, self._by_source(windows))
                 plans.append(plan)
         except OutOfStep:
-            plans, holds = planner.reordered(), False
+            plans, is_as_assumed = planner.reordered(), False
         self.mismatches = [each or Mismatches() for each in self._by_source(planner.mismatches)]
         if not is_pipe:
             self.plans = plans
-            if not holds or (plans and self._facts() != assumed):
+            if not is_as_assumed or (plans and self._facts() != assumed):
                 raise BeginAgain
 
     def _facts(self) -> tuple[list[Dialect], list[bool]]:
@@ -245,7 +245,7 @@ def planned_block(
         parts = [readers[at](run.start, run.stop) for run in runs]
         first_line = runs[0].first_line if runs else 0  # See `is_missing_shard`.
         if len(runs) > 1:
-            parts[:-1] = map(_set_off, parts[:-1])
+            parts[:-1] = map(_with_blank_line, parts[:-1])
             in_piece = accumulate((part.count(b"\n") for part in parts[:-1]), initial=first_line)
             lines[file] = np.array([list(in_piece), [run.first_line for run in runs]])
         pieces.append(Piece(name, dialect, b"".join(parts), first_line, plan.is_last[at]))
@@ -262,7 +262,7 @@ def with_tables(block: Block, windows: Sequence[Window | None]) -> Block:
 
 
 def _followed_by(block: Block, following: Block | None) -> Block:
-    """Mark each piece that comes before a paragraph, or else before nothing.
+    """Mark the pieces that come before a paragraph, or as last if no block follows.
 
     The last token before a paragraph may not have SpaceAfter=No.
     """
@@ -275,7 +275,7 @@ def _followed_by(block: Block, following: Block | None) -> Block:
     return replace(block, pieces=pieces)
 
 
-def _set_off(sentences: bytes) -> bytes:
+def _with_blank_line(sentences: bytes) -> bytes:
     """Add the blank line that a file's last sentence may lack."""
     return sentences + b"\n" if sentences and not sentences.endswith(b"\n\n") else sentences
 
@@ -285,7 +285,7 @@ def _range_reader(source: Source, runs: Iterable[Ints], cleanup: ExitStack) -> R
 
     If they do not ascend, the source is first copied, uncompressed, to a temporary file.
     """
-    starts = np.concatenate([np.zeros(0, dtype=np.int64), *(each[:, 0] for each in runs)])
+    starts = [start for each in runs for start in each[:, 0].tolist()]
     if (np.diff(starts) > 0).all():
         return ForwardReader(source)
     copy = temporary_file(cleanup)
@@ -322,8 +322,8 @@ def read_panel(block: Block, n_voters: int) -> Panel:
     return Panel.of(list(map(as_voter, read_block(block, n_voters))), n_voters, block.layout)
 
 
-def read_block(block: Block, parsed: int) -> list[Table]:
-    """Parse each piece, converted to its scheme. The first `parsed` files must have arcs."""
+def read_block(block: Block, n_parsed: int) -> list[Table]:
+    """Parse each piece, converted to its scheme. The first `n_parsed` files must have arcs."""
     tables = []
     for file, piece in enumerate(block.pieces):
         if table := block.tables.get(file):
@@ -332,9 +332,9 @@ def read_block(block: Block, parsed: int) -> list[Table]:
             table = read_piece(piece)
         if file in block.lines:
             in_piece, in_file = block.lines[file]
-            shift = (in_file - in_piece)[np.searchsorted(in_piece, table.line, "right") - 1]
-            table = replace(table, line=table.line + shift)
-        if file < parsed and table.n_words:
+            run = np.searchsorted(in_piece, table.line, "right") - 1  # of each sentence
+            table = replace(table, line=table.line + (in_file - in_piece)[run])
+        if file < n_parsed and table.n_words:
             refuse_if_no_parse(table.name, table.dialect)
         tables.append(in_scheme(without_skipped_sentences(table)))
     return tables
@@ -344,8 +344,8 @@ def refuse_if_no_parse(name: str, dialect: Dialect) -> None:
     """Raise an error if a file has no trees, or heads that are off by one."""
     facts = dialect.facts
     limit = _MAX_OWN_HEADS_IF_SKIPPING if dialect.skip_invalid else _MAX_OWN_HEADS
-    own_heads, n_words = facts.n_own_heads, facts.n_dependents
-    if own_heads >= max(limit * n_words, _MIN_OWN_HEADS):
+    own_heads = facts.n_own_heads
+    if own_heads >= max(limit * facts.n_dependents, _MIN_OWN_HEADS):
         raise DepaggError(
             f"{own_heads:,} of its first words have their own ID as HEAD, "
             "so the heads seem to be off by one",

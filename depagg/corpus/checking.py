@@ -33,7 +33,7 @@ from depagg.report.witnesses import Grammar, GrammarWitness, ParserWitness
 from depagg.ud.schemes import FOREIGN, TO_CONVERT
 
 _FEW_WORDS = 2000
-_MOST_WORDS = 0.9
+_MOST_WORDS = 0.9  # A parser should have an arc for this share of the treebank.
 # Parsers seldom pass 95 LAS on new text, and often do on what they were trained on.
 _LEARNT_BY_HEART = 0.97
 _WORDS_TO_TELL = 500
@@ -54,13 +54,15 @@ def check_treebank(treebank: Input, inputs: Input | Inputs, options: Options) ->
         if not new_source().dialect().facts.parsed:
             hint = "Give the treebank first, then any parsers' files."
             raise DepaggError("this treebank has no arcs: no word has a HEAD", hint, given.file)
-        other, warnings = read_treebank(options.treebank_files, options.encoding, MAX_LEARNT_WORDS)
+        other_treebank, warnings = read_treebank(
+            options.treebank_files, options.encoding, MAX_LEARNT_WORDS
+        )
         findings.warnings += warnings
         encoder = None if options.encoder is None else Encoder.named(options.encoder)
         if parsers:
-            _check_by_parsers(new_source, parsers, other, encoder, options, findings)
+            _check_by_parsers(new_source, parsers, other_treebank, encoder, options, findings)
         else:
-            _check_by_grammar(new_source(), other, encoder, options, findings)
+            _check_by_grammar(new_source(), other_treebank, encoder, options, findings)
         if page:
             from depagg.report.html import render_check_page  # late: it needs jinja2
 
@@ -90,23 +92,24 @@ def _rereadable(treebank: Source) -> Callable[[], Source]:
     return new_source
 
 
-def _whole(treebank: Source) -> Table:
+def _read_whole(treebank: Source) -> Table:
     return Table.chain(list(read_tables(treebank)))
 
 
 def _check_by_grammar(
     source: Source,
-    other: Table | None,
+    other_treebank: Table | None,
     encoder: Encoder | None,
     options: Options,
     findings: Findings,
 ) -> None:
     """Check the treebank as one block, since its grammar is learnt from all of it."""
-    treebank = _whole(source)
-    grammar = Grammar(treebank, other, encoder, options.progress)
+    treebank = _read_whole(source)
+    grammar = Grammar(treebank, other_treebank, encoder, options.progress)
     findings.add(treebank, GrammarWitness(grammar, treebank))
     findings.warnings += _treebank_warnings(source, treebank.repairs, findings.unannotated_lines)
-    if (n_words := treebank.n_words + (other.n_words if other else 0)) < _FEW_WORDS:
+    n_words = treebank.n_words + (other_treebank.n_words if other_treebank else 0)
+    if n_words < _FEW_WORDS:
         findings.warnings.append(
             f"{source.file}: a grammar learnt from {count(n_words, 'word')} doubts many "
             "right arcs; add --treebank, or a parser's file"
@@ -116,7 +119,7 @@ def _check_by_grammar(
 def _check_by_parsers(
     new_source: Callable[[], Source],
     parsers: Sequence[Source],
-    other: Table | None,
+    other_treebank: Table | None,
     encoder: Encoder | None,
     options: Options,
     findings: Findings,
@@ -130,15 +133,15 @@ def _check_by_parsers(
     )
     with OpenInputs(origins, fitting) as opened:
         corpus = opened.shards[0].corpus
-        for source in corpus.sources[-2:]:
+        for source in corpus.sources[-2:]:  # the treebank, as voter and as segmentation
             source.file = given.file
         opened.keep_for_rereading()
         refuse_as_parsers(opened.voters[:-1], "Leave it out here, and give it to `apply`.")
         fit = fit_inputs(opened, fitting)
         findings.warnings += _scheme_warnings(opened.voters[:-1])
         grammar = None
-        if other or encoder:
-            grammar = Grammar(_whole(new_source()), other, encoder, options.progress)
+        if other_treebank or encoder:
+            grammar = Grammar(_read_whole(new_source()), other_treebank, encoder, options.progress)
         _check_blocks(corpus, fit.model, fit.order, grammar, options, findings)
 
 
@@ -163,7 +166,10 @@ def _check_blocks(
     options: Options,
     findings: Findings,
 ) -> None:
-    """`corpus` has the parsers, then the treebank as a voter and as the segmentation."""
+    """Add each block's findings, then the warnings.
+
+    `corpus` has the parsers, then the treebank as a voter and again as the segmentation.
+    """
     assert isinstance(model.scorer, TrainedScorer)
     by_word = Options(decode="word", to="conllu")
     voter_of_input = np.argsort(order)
@@ -171,7 +177,8 @@ def _check_blocks(
     n_arcs, n_shared = np.zeros((2, len(order)), dtype=np.int64)  # with the treebank
     for done, block in enumerate(corpus, 1):
         panel = read_panel(block.reordered(order), len(order))
-        if not panel.parses[-1].n_words:
+        gold = panel.parses[-1]  # the treebank's sentences
+        if not gold.n_words:
             continue
         scored = score(panel, segmented(panel, model), model, by_word)
         merged = choose(scored, model, by_word)
@@ -179,12 +186,12 @@ def _check_blocks(
         if grammar:
             by_grammar = grammar.log_chances(findings.n_words, merged.arcs, model.label_map)
         table = output_table(merged, model, block.number)
-        findings.add(panel.parses[-1], ParserWitness(merged, table, order, by_text, by_grammar))
+        findings.add(gold, ParserWitness(merged, table, order, by_text, by_grammar))
 
         arcs = merged.arcs.table[voter_of_input]
         has_arc = merged.arcs.head[voter_of_input] != NO_HEAD
         n_arcs += has_arc.sum(axis=1)
-        n_shared += (has_arc & (arcs == arcs[-1])).sum(axis=1)
+        n_shared += (has_arc & (arcs == arcs[-1])).sum(axis=1)  # The treebank is the last input.
         for total, voter in zip(repairs, voter_of_input, strict=True):
             total.update(panel.parses[voter].repairs)
         if options.progress:

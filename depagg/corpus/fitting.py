@@ -55,7 +55,7 @@ def fit_inputs(opened: OpenInputs, options: Options) -> SampleFit:
     on_schemes = settle_schemes(opened, options.scheme, options.renames)
     fit = _fit_on_sample(opened, options)
     fit.warnings.extend(on_schemes + lacking_shards(opened.voters, opened.shards))
-    fit.warnings.extend(on_corrections + on_treebank + _doubts(opened, options, fit))
+    fit.warnings.extend(on_corrections + on_treebank + _usage_warnings(opened, options, fit))
     if not (corrections or fit.labelled or treebank or encoder):
         return fit
     from depagg.corpus.teaching import teach  # A merge without annotation starts sooner.
@@ -79,10 +79,10 @@ def _fit_on_sample(opened: OpenInputs, options: Options) -> SampleFit:
 
     order = sorted(range(len(names)), key=content)
     panel, names = sample.panel.reordered(order), [names[file] for file in order]
-    rated = Rated(None, 0, None, [])
+    rated = Rated(observed=None, n_sentences=0, sentences=None, warnings=[])
     if labelled:
         rated = rate_on_labelled(opened.shards, order, labelled, options.renames)
-    options = in_order(opened, options, order)
+    options = options_for_workers(opened, options, order)
     model, scored = estimate(panel, names, options, rated.observed)
     scored = scored if scores_as_default(panel, options) else None
     model = replace(model, labelled_sentences=rated.n_sentences)
@@ -90,10 +90,10 @@ def _fit_on_sample(opened: OpenInputs, options: Options) -> SampleFit:
     return SampleFit(model, order, panel, sample.is_whole, warnings, rated.sentences, scored=scored)
 
 
-def in_order(opened: OpenInputs, options: Options, order: list[int]) -> Options:
+def options_for_workers(opened: OpenInputs, options: Options, order: list[int]) -> Options:
     """Return the options as workers get them, for blocks that have their files in this order."""
     kept = opened.place_of(options.keep_columns, "--keep-columns")
-    if kept is not None and kept < len(order):
+    if kept is not None and kept < len(order):  # The segmentation keeps its place, the last.
         kept = order.index(kept)
     return replace(options.for_workers(), kept_input=kept)
 
@@ -103,11 +103,11 @@ def merged_corpus(
 ) -> MergedCorpus:
     workers = Workers(options.jobs, options.scheduler)
     return MergedCorpus(
-        opened.shards, model, order, in_order(opened, options, order), workers, whole
+        opened.shards, model, order, options_for_workers(opened, options, order), workers, whole
     )
 
 
-def _doubts(opened: OpenInputs, options: Options, fit: SampleFit) -> list[str]:
+def _usage_warnings(opened: OpenInputs, options: Options, fit: SampleFit) -> list[str]:
     """Warn of a command that may not do what the user meant, or may not be worth while."""
     warnings = []
     if len(opened.voters) == 1 and opened.in_shards:

@@ -53,6 +53,7 @@ class _ShardTask(NamedTuple):
 
     @property
     def outputs(self) -> list[str]:
+        """The paths that are written, the merge's first."""
         return [path for path in self.paths if path]
 
 
@@ -69,7 +70,7 @@ def make_folders(output: Writable | None, options: Options) -> None:
             raise DepaggError("this is a file, not a folder", hint, os.fspath(folder))
         folders.append(Path(folder))
     for folder in folders:
-        _prepare(folder, ())
+        _prepare_folder(folder, ())
 
 
 def merge_folders(
@@ -79,12 +80,12 @@ def merge_folders(
     options: Options,
     inputs: Iterable[object],
 ) -> Tally:
-    """Merge the shards that are not finished, and count all. No output may land on `inputs`."""
+    """Merge the unfinished shards, and return the tally of all. No output may land on `inputs`."""
     folders, digest = (output, options.rejected, options.confidence_table), _digest_of_job(job)
     tasks = [_task(shard, folders, digest) for shard in shards]
     # An output folder may hold an input, or another output.
     refuse_clashes([path for task in tasks for path in task.outputs], inputs)
-    pending = [task for task in tasks if _finished(task) is None]
+    pending = [task for task in tasks if _tally_if_finished(task) is None]
     _prepare_folders(pending)
     copies = [str(copy) for task in pending if (copy := _copy_if_edited(task))]
     try:
@@ -93,7 +94,7 @@ def merge_folders(
         _prepare_folders(pending)  # A worker that was killed leaves its partial files.
     total = Tally([])
     for task in tasks:
-        if (tally := _finished(task)) is None:
+        if (tally := _tally_if_finished(task)) is None:
             hint = (
                 "Check that all workers share this file system, and that nothing else writes here."
             )
@@ -106,11 +107,11 @@ def merge_folders(
 
 def _merge_pending(job: Job, tasks: Sequence[_ShardTask], options: Options) -> None:
     sources = (source for task in tasks for source in task.inputs.shard.corpus.sources)
-    is_large = sum(_stamp(source.path)[0] for source in sources) > _BYTES_WORTH_WORKERS
+    is_large = sum(_size_and_time(source.path)[0] for source in sources) > _BYTES_WORTH_WORKERS
     jobs = options.jobs or (usable_cores() if is_large else 1)
     # A lone shard is shared out by blocks instead.
-    within = Workers(jobs if len(tasks) == 1 and not options.scheduler else 1)
-    work = partial(_merge_and_record, job, within)
+    block_workers = Workers(jobs if len(tasks) == 1 and not options.scheduler else 1)
+    work = partial(_merge_and_record, job, block_workers)
     with closing(run_tasks(work, tasks, min(jobs, len(tasks)), options.scheduler)) as results:
         for done, _ in enumerate(results, 1):
             if options.progress:
@@ -122,20 +123,21 @@ def _merge_and_record(job: Job, workers: Workers, task: _ShardTask) -> None:
         sides = (open_output(path) if path else None for path in task.paths[1:])
         outputs = Outputs(open_output(task.outputs[0]), *sides)
         tally, _ = merge_shard(job, task.inputs, outputs, workers, None)
-    name, stamps = task.inputs.shard.name or "", list(map(_stamp, task.outputs))
+    name, stamps = task.inputs.shard.name or "", list(map(_size_and_time, task.outputs))
     record = _Record(name, task.fingerprint, stamps, outputs.merge.checksum, to_json(tally))
     write_whole(task.record, json.dumps(record._asdict()).encode(), at_once=True)
 
 
 def _task(inputs: ShardInputs, folders: Sequence[Any], job_digest: str) -> _ShardTask:
     name, corpus = inputs.shard.name or "", inputs.shard.corpus
-    files = name, name, ".tsv".join(split_compression(name))
+    plain_name, compression = split_compression(name)
+    files = name, name, f"{plain_name}.tsv{compression}"  # for each of Outputs
     paths = [
         None if folder is None else os.path.abspath(os.path.join(folder, file))
         for folder, file in zip(folders, files, strict=True)
     ]
     sources = [*corpus.sources, inputs.gold] if inputs.gold else corpus.sources
-    read = [(source.path, source.reading, _stamp(source.path)) for source in sources]
+    read = [(source.path, source.reading, _size_and_time(source.path)) for source in sources]
     fingerprint = _digest(job_digest, corpus.rule, read, paths, _contents(inputs.corrections))
     record = Path(os.path.abspath(folders[0]), RECORDS, f"{_digest(name)}.json")
     return _ShardTask(inputs, paths, record, fingerprint)
@@ -161,8 +163,8 @@ def _digest(*things: object) -> str:
     return hashlib.sha256(ascii(things).encode()).hexdigest()[:32]
 
 
-def _stamp(path: str | None) -> list[int]:
-    """Enough to tell that a file has changed, without reading it."""
+def _size_and_time(path: str | None) -> list[int]:
+    """Return enough to tell that a file has changed, without reading it; zeros if it is missing."""
     try:
         status = os.stat(path or "")
     except OSError:
@@ -183,9 +185,9 @@ def _read_record(path: Path) -> _Record | None:
     return record if stamps else None
 
 
-def _finished(task: _ShardTask) -> Tally | None:
+def _tally_if_finished(task: _ShardTask) -> Tally | None:
     """Return a shard's counts, if its outputs are as a run of the same job left them."""
-    record, stamps = _read_record(task.record), list(map(_stamp, task.outputs))
+    record, stamps = _read_record(task.record), list(map(_size_and_time, task.outputs))
     if record and (record.fingerprint, record.outputs) == (task.fingerprint, stamps):
         with suppress(ValueError, KeyError, TypeError):
             tally: Tally = from_json(Tally, record.tally)
@@ -196,11 +198,11 @@ def _finished(task: _ShardTask) -> Tally | None:
 def _copy_if_edited(task: _ShardTask) -> Path | None:
     """Copy an output that has changed since it was merged, since it may hold a person's work."""
     output, record = task.outputs[0], _read_record(task.record)
-    size, time = _stamp(output)
+    size, time = _size_and_time(output)
     try:
         if not (record and size and _is_edited(output, record)):
             return None
-        _prepare(folder := task.record.parent / "edited", ())
+        _prepare_folder(folder := task.record.parent / "edited", ())
         return Path(shutil.copy2(output, folder / f"{time}-{os.path.basename(output)}"))
     except OSError as error:
         cause = f"this output has been edited, and cannot be copied: {error.strerror}"
@@ -208,10 +210,12 @@ def _copy_if_edited(task: _ShardTask) -> Path | None:
 
 
 def _is_edited(output: str, record: _Record) -> bool:
-    (size, time), (merged_size, merged_time) = _stamp(output), record.outputs[0]
-    # Copying a folder changes its times, and older records have no checksum.
-    if size != merged_size or time == merged_time or record.checksum is None:
-        return size != merged_size
+    (size, time), (merged_size, merged_time) = _size_and_time(output), record.outputs[0]
+    if size != merged_size:
+        return True
+    # A new time alone proves nothing, as copying a folder sets it. Older records have no checksum.
+    if time == merged_time or record.checksum is None:
+        return False
     checksum = 0
     with open(output, "rb") as file:
         while chunk := file.read(1 << 20):
@@ -232,10 +236,10 @@ def _prepare_folders(tasks: Sequence[_ShardTask]) -> None:
     for path in (Path(path) for task in tasks for path in (*task.outputs, str(task.record))):
         names[path.parent].append(path.name)
     for folder, own in names.items():
-        _prepare(folder, own)
+        _prepare_folder(folder, own)
 
 
-def _prepare(folder: Path, names: Iterable[str]) -> None:
+def _prepare_folder(folder: Path, names: Iterable[str]) -> None:
     """Make a folder, and remove from it the partial files of outputs with these names."""
     try:
         folder.mkdir(parents=True, exist_ok=True)

@@ -141,7 +141,8 @@ def split_name(origin: Any) -> tuple[str | None, Any]:
 
 def _unique_names(files: Sequence[str], given: Sequence[str | None]) -> list[str]:
     """Name each input by the first that is unique: given name, stem, a folder, path, position."""
-    above = [PurePath(os.path.abspath(file)).parts[-2:0:-1] for file in files]
+    # Each file's folders, from the nearest outwards and without the root.
+    above = [PurePath(os.path.abspath(file)).parent.parts[:0:-1] for file in files]
     folders: Iterable[Sequence[str]] = zip(*above, strict=False)
     places = [f"input{number}" for number in range(1, len(files) + 1)]
     names = [
@@ -176,9 +177,11 @@ def shards_of(sources: Sequence[Source], n_voters: int, keep_all: bool = False) 
     shards: list[Shard] = []
     for key in keys:
         paths = [files.get(key) for files in listings]
-        members = [_member(source, key, path) for source, path in zip(sources, paths, strict=False)]
+        members = [
+            _shard_source(source, key, path) for source, path in zip(sources, paths, strict=False)
+        ]
         suffixes = sorted(split_compression(path)[1] for path in paths if path)
-        name = key + max(suffixes, key=suffixes.count)
+        name = key + max(suffixes, key=suffixes.count)  # compressed as most of its inputs are
         shards.append(Shard(name, Corpus(members, given, keep_all)))
     for source in sources[n_voters:]:
         for shard, member in zip(shards, counterparts(source, shards), strict=True):
@@ -191,11 +194,11 @@ def counterparts(source: Source, shards: Sequence[Shard]) -> list[Source]:
     if shards[0].name is None:
         return [source]
     files = listing(source)
-    keys = [_key(shard.name or "") for shard in shards]
+    keys = [_uncompressed_name(shard) for shard in shards]
     if lacking := next((key for key in keys if key not in files), None):
         hint = "This folder needs a file for every shard."
         raise DepaggError(f"the shard {quote(lacking)} is missing", hint, source.file)
-    return [_member(source, key, files[key]) for key in keys]
+    return [_shard_source(source, key, files[key]) for key in keys]
 
 
 def lacking_shards(voters: Sequence[Source], shards: Sequence[Shard]) -> list[str]:
@@ -213,17 +216,18 @@ def unscored_shards(gold: Source, shards: Sequence[Shard]) -> list[str]:
     """Return a warning if the gold has shards that no system has, which scores leave out."""
     if shards[0].name is None:
         return []
-    unused = sorted(listing(gold).keys() - {_key(shard.name or "") for shard in shards})
+    unused = sorted(listing(gold).keys() - set(map(_uncompressed_name, shards)))
     number = count(len(unused), "shard")
     warning = f"{gold.file}: {number} not scored, for lack of a parse: {first_few(unused)}"
     return [warning] if unused else []
 
 
-def _member(folder: Source, key: str, path: str | None) -> Source:
+def _shard_source(folder: Source, key: str, path: str | None) -> Source:
+    """Return the source for one file in a parser's folder. `path` is None if it is missing."""
     # Absolute, since a cluster's workers have other working folders.
     origin = path and os.path.abspath(path)
     return Source(origin, path or os.path.join(folder.file, key), folder.name, folder.reading)
 
 
-def _key(name: str) -> str:
-    return split_compression(name)[0]
+def _uncompressed_name(shard: Shard) -> str:
+    return split_compression(shard.name or "")[0]

@@ -105,9 +105,11 @@ def merge_block(job: Job, task: BlockTask, whole: Panel | Scored | None = None) 
     if options.reviewed and worth_reviewing(merged, options, task.cutoffs):
         shown = output_table(merged, model, block.number, rescored=True)
         tally.review = review_sentences(merged, shown, job.order, options, task.cutoffs)
+    text, with_second_arcs = _as_texts(merged, table, kept, tally.second_arcs, options)
     is_recorded = block.number < job.recorded_blocks
     return MergedBlock(
-        *_texts(merged, table, kept, tally.second_arcs, options),
+        text,
+        with_second_arcs,
         kept.sentences,
         None if options.confidence_table is None else table_rows(merged, table),
         block_words(merged, table, job.order) if is_recorded else None,
@@ -123,28 +125,31 @@ def _kept_by_confidence(merged: Merged, options: Options) -> _Kept:
     return _Kept(sentences, arcs, arcs & sentences[merged.arcs.word_sentence])
 
 
-def _texts(
-    merged: Merged, table: Table, kept: _Kept, has_second: bool, options: Options
+def _as_texts(
+    merged: Merged, table: Table, kept: _Kept, inputs_have_second_arcs: bool, options: Options
 ) -> tuple[bytes, bytes | None]:
-    """Return the output without DEPS or PHEAD, and with them if they can be kept."""
+    """Return the block as it is written: without second arcs (DEPS or PHEAD), and with them.
 
-    def written(table: Table) -> Table:
-        return in_format(table, merged.conllu, keeps_comments=options.to != "conllx")
-
+    The latter is None if they could contradict the trees. The sink chooses for the whole file.
+    """
     if options.confidence:
         table = add_confidence(table, merged, WORD_DECIMALS)
-    if not kept.arcs.all():
-        return to_bytes(written(_without_doubtful_arcs(table, merged, kept))), None
-    text = to_bytes(written(table))
-    if options.valid or not agree_on_second_arcs(merged, merged.conllu):
+    has_doubtful_arcs = not kept.arcs.all()
+    if has_doubtful_arcs:
+        table = _without_doubtful_arcs(table, merged, kept)
+    table = in_format(table, merged.conllu, keeps_comments=options.to != "conllx")
+    text = to_bytes(table)
+    trees_may_be_changed = has_doubtful_arcs or options.valid
+    if trees_may_be_changed or not agree_on_second_arcs(merged, merged.conllu):
         return text, None
-    if not has_second:
+    if not inputs_have_second_arcs:
         return text, text
-    return text, to_bytes(add_second_arcs(written(table), merged.alignment.panel.parses[0]))
+    any_parse = merged.alignment.panel.parses[0]  # They all agree.
+    return text, to_bytes(add_second_arcs(table, any_parse))
 
 
 def _without_doubtful_arcs(table: Table, merged: Merged, kept: _Kept) -> Table:
-    """Blank the HEAD and DEPREL of doubtful words, except for a half that a person checked."""
+    """Blank the HEAD and DEPREL of doubtful words, except for whichever a person checked."""
     head = np.where(kept.arcs | merged.checked_head, table.head, NO_HEAD)
     deprel = table.columns[DEPREL].replaced(~(kept.arcs | merged.checked_label), BLANK)
     return replace(table.with_columns({DEPREL: deprel}), head=head)
@@ -177,10 +182,12 @@ def _to_score(job: Job, merged: Merged, kept: _Kept) -> list[Table]:
 def _tally(block: Block, merged: Merged, order: Sequence[int], kept: _Kept) -> Tally:
     """Count what happened in a block, for the summary and the warnings."""
     arcs, panel = merged.arcs, merged.alignment.panel
-    voters = [_voter_tally(block, merged, file) for file in np.argsort(order).tolist()]
+    in_input_order = np.argsort(order).tolist()
+    voters = [_voter_tally(block, merged, file) for file in in_input_order]
     given = [FileTally(repairs=parse.repairs) for parse in panel.parses[len(order) :]]
     has_no_vote = (arcs.head == NO_HEAD).all(axis=0)
-    is_guessed = has_no_vote & (merged.confidence < 1) & (merged.decoded.candidate < 0)
+    nobody_proposed = merged.decoded.candidate < 0
+    is_guessed = has_no_vote & nobody_proposed & (merged.confidence < 1)
     histogram = np.histogram(merged.confidence, HISTOGRAM_BINS, (0, 1))[0].tolist()
     return Tally(
         files=voters + given,
@@ -219,7 +226,8 @@ def _voter_tally(block: Block, merged: Merged, file: int) -> FileTally:
     gaps = alignment.panel.reference.placements[file].gaps
     tally.lacking = sum(gap.stop - gap.first for gap in gaps if gap.file_first == gap.file_stop)
     if piece.is_last and parse.n_words:
-        cut_short = gaps and gaps[-1].file_stop == parse.n_tokens and alignment.same[file][-1] < 0
+        ends_in_gap = gaps and gaps[-1].file_stop == parse.n_tokens
+        cut_short = ends_in_gap and alignment.same[file][-1] < 0  # It lacks the last merged word.
         if cut_short or not block.is_last:
             tally.stops_at = f"{parse.name}:{parse.line_of_token(parse.n_tokens)}"
     return tally

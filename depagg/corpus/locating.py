@@ -40,8 +40,8 @@ class MergedCorpus(NamedTuple):
     whole: Panel | None = None  # its only block, if that has been read
 
     @property
-    def at_hand(self) -> Panel | None:
-        """A cluster's workers read the block again, which is cheaper than sending it."""
+    def whole_for_workers(self) -> Panel | None:
+        """None on a cluster, where reading the block again is cheaper than sending it."""
         return None if self.workers.scheduler else self.whole
 
 
@@ -59,7 +59,8 @@ class ShardAnnotation:
         for at, block in enumerate(blocks):
             run.append(block)
             if at + 1 not in self.continuing:
-                yield reduce(Block.joined, run), self.by_block.get(at + 1 - len(run))
+                first = at + 1 - len(run)
+                yield reduce(Block.joined, run), self.by_block.get(first)
                 run = []
 
 
@@ -70,7 +71,7 @@ def annotated_blocks(
     for shard, own in zip(shards, annotations, strict=True):
         blocks = own.with_blocks(shard.corpus)
         annotated = ((block.reordered(order), each) for block, each in blocks if each)
-        yield from islice(annotated, len(own.by_block))
+        yield from islice(annotated, len(own.by_block))  # Read no further than the last of them.
 
 
 class Found(NamedTuple):
@@ -98,12 +99,12 @@ def find_sentences(
     sample = locate_labelled(sentences_of(text.tables[-1]), text.places) if labelled else None
     n_checked = int(corrected.is_checked.sum()) if corrected else 0
     n_shards = len(corpus.shards)
-    by_shard = [_by_shard(each, text.blocks, n_shards) for each in (corrected, sample)]
-    return Found(by_shard[0], by_shard[1], n_checked, warnings)
+    corrected_by_shard = _by_shard(corrected, text.blocks, n_shards)
+    return Found(corrected_by_shard, _by_shard(sample, text.blocks, n_shards), n_checked, warnings)
 
 
 def _merged_text(corpus: MergedCorpus, progress: Progress | None) -> Iterator[BlockText]:
-    work = partial(_merged_block_text, corpus.model, corpus.options, corpus.at_hand)
+    work = partial(_merged_block_text, corpus.model, corpus.options, corpus.whole_for_workers)
     with closing(corpus.workers.run(work, _all_blocks(corpus.shards, corpus.order))) as texts:
         for done, text in enumerate(texts, 1):
             yield text
@@ -134,7 +135,7 @@ def _merged_block_text(
 def _by_shard(
     annotation: Annotation | None, blocks: Sequence[BlockStart], n_shards: int
 ) -> list[ShardAnnotation]:
-    """Share out the annotation of the whole text among its blocks."""
+    """Share out the whole text's annotation among its blocks, joining any that a sentence spans."""
     if annotation is None:
         return [ShardAnnotation()] * n_shards
     starts = [block.start for block in blocks]

@@ -38,7 +38,8 @@ def _pairs(
 def _label_pairs(given: Readable | Mapping[str, str], encoding: str | None) -> dict[str, str]:
     pairs = dict(sorted(_pairs(given, encoding).items()))
     for label in pairs.values():
-        if label.split() != [label] or not label.isprintable() or label.strip("'\",;") != label:
+        is_one_word = label.split() == [label] and label.isprintable()
+        if not is_one_word or label.strip("'\",;") != label:
             file = None if isinstance(given, Mapping) else name_of(given)
             raise DepaggError(
                 f"{quote(label)} cannot be a label",
@@ -76,4 +77,5 @@ def _accuracies(
             "some accuracies look like fractions and some like percentages", hint, file
         )
     scale = 100 if high > 1 else 1
+    # An accuracy of 0 or 1 would have infinite log-odds.
     return {name: min(max(value / scale, 0.001), 0.999) for name, value in accuracies.items()}

@@ -9,7 +9,7 @@ from depagg.align.panel import Panel
 from depagg.annotation.read import read_corrections, refuse_as_parsers
 from depagg.conll.outputs import writing
 from depagg.conll.sources import source_of
-from depagg.corpus.fitting import fit_inputs, in_order, merged_corpus
+from depagg.corpus.fitting import fit_inputs, merged_corpus, options_for_workers
 from depagg.corpus.folders import merge_folders
 from depagg.corpus.inputs import OpenInputs, counterparts, lacking_shards, unscored_shards
 from depagg.corpus.job import Job
@@ -57,37 +57,43 @@ class _Prepared(NamedTuple):
 def merge_inputs(
     opened: OpenInputs, options: Options, output: Writable | None, model: Fitted | None
 ) -> MergeRun:
-    """Merge with this model, or with one that is fitted first. For shards, call `make_folders`."""
-    # Whatever can be refused is opened first, and does not wait for the fit.
-    opened.place_of(options.keep_columns, "--keep-columns")
+    """Merge with this model, or with one that is fitted first. With no output, keep the text.
+
+    If the inputs are folders of shards, `make_folders` must have been called.
+    """
+    # Faults in the options, the gold and the outputs are reported first, not after a long fit.
+    opened.place_of(options.keep_columns, "--keep-columns")  # called only for its error
     gold = None if options.gold is None else source_of(options.gold, "gold", options.reading)
-    golds = counterparts(gold, opened.shards) if gold else [None] * len(opened.shards)
+    gold_by_shard = counterparts(gold, opened.shards) if gold else [None] * len(opened.shards)
     memory = io.BytesIO()
     with writing() as open_output:
-        outputs = None
+        outputs = None  # Folders have outputs for each shard, which are opened later.
         if not opened.in_shards:
-            merge = open_output(memory if output is None else output)
-            merge.can_restart |= output is None
-            sides = options.rejected, options.confidence_table
-            outputs = Outputs(merge, *(None if x is None else open_output(x) for x in sides))
+            main = open_output(memory if output is None else output)
+            main.can_restart |= output is None  # Nobody else sees `memory`.
+            side_files = options.rejected, options.confidence_table
+            outputs = Outputs(main, *(None if x is None else open_output(x) for x in side_files))
 
         prepared = _prepare(opened, options, model)
         corrections = prepared.corrections or [ShardAnnotation()] * len(opened.shards)
-        shards = list(map(ShardInputs, opened.shards, corrections, golds))
-        for_blocks = in_order(opened, options, prepared.order)
-        job = Job(prepared.model, prepared.order, for_blocks, prepared.uncorrected)
-        if outputs:
+        shards = list(map(ShardInputs, opened.shards, corrections, gold_by_shard))
+        worker_options = options_for_workers(opened, options, prepared.order)
+        job = Job(prepared.model, prepared.order, worker_options, prepared.uncorrected)
+        if outputs is None:
+            tally = merge_folders(job, shards, output, options, opened.paths)
+            words: list[BlockWords] = []
+        else:  # Plain files are a single shard.
             job = replace(job, recorded_blocks=math.inf if output is None else _RECORDED_BLOCKS)
-            only = shards[0]._replace(whole=prepared.whole)
+            shard = shards[0]._replace(whole=prepared.whole)
             workers = Workers(options.jobs, options.scheduler)
-            tally, words = merge_shard(job, only, outputs, workers, options.progress)
-        else:
-            tally, words = merge_folders(job, shards, output, options, opened.paths), []
+            tally, words = merge_shard(job, shard, outputs, workers, options.progress)
 
-    given = opened.given.file if opened.given else None
-    warnings, scores = prepared.warnings + merge_warnings(tally, opened.files, given), None
+    segmentation_file = opened.given.file if opened.given else None
+    warnings = prepared.warnings + merge_warnings(tally, opened.files, segmentation_file)
+    scores = None
     if gold:
-        scores = gold_scores(tally.scores, gold.file, [*SCORED_MERGES, *opened.files], (), 0)
+        systems = [*SCORED_MERGES, *opened.files]
+        scores = gold_scores(tally.scores, gold.file, systems, by=(), seed=0)
         warnings += [line for line in scores.warnings if line not in warnings]
         warnings += unscored_shards(gold, opened.shards)
     text = memory.getvalue() if output is None else None
@@ -109,11 +115,9 @@ def _prepare(opened: OpenInputs, options: Options, model: Fitted | None) -> _Pre
     if model is None or options.gold is not None or options.correction_files:
         opened.keep_for_rereading()
     refuse_as_parsers(opened.voters)
-    return (
-        _with_new_model(opened, options)
-        if model is None
-        else _with_saved_model(opened, options, model)
-    )
+    if model is None:
+        return _with_new_model(opened, options)
+    return _with_saved_model(opened, options, model)
 
 
 def _with_new_model(opened: OpenInputs, options: Options) -> _Prepared:
@@ -126,7 +130,7 @@ def _with_new_model(opened: OpenInputs, options: Options) -> _Prepared:
 
 
 def _with_saved_model(opened: OpenInputs, options: Options, model: Fitted) -> _Prepared:
-    """Corrections are then held, and nothing is learnt from them."""
+    """Match the inputs to the model's parsers. Corrections are held, but teach it nothing."""
     order = opened.order_in(model.names)
     warnings = restore_schemes(opened, model, order) + lacking_shards(opened.voters, opened.shards)
     if not options.correction_files:

@@ -88,41 +88,43 @@ class MoveDetector:
         self._given, self._long_only = given, long_only
         # These two pair a sentence with a file: the one that has it as extra, or lacks it.
         self._extra, self._lacked = _History(), _History()
+        # These hold just sentences: those that are not extra, and extra ones that were merged.
         self._common, self._kept_extra = _History(), _History()
 
-    def in_shared_text(self, literal: Sentences) -> bool:
+    def in_shared_text(self, as_spelt: Sentences) -> bool:
         """Record a block that all files share. True if one of its sentences was extra earlier."""
         if self._given:
             return False
-        common = _hashed(self._telling([sentence.encode("latin-1") for sentence in literal]))
+        common = _hashed(self._long_enough([sentence.encode("latin-1") for sentence in as_spelt]))
         self._common.add(common)
         return self._kept_extra.share_of(common) > 0
 
     def in_matched_text(
-        self, literal: Sequence[Sentences], normal: Sequence[Sentences], arrangement: Arrangement
+        self, as_spelt: Sequence[Sentences], normal: Sequence[Sentences], arrangement: Arrangement
     ) -> bool:
         """Record a block in which files differ. True if a sentence may be moved or doubled."""
         extra, lacked, common, kept_extra, alone = (set[bytes]() for _ in range(5))
-        n_files = len(literal)
+        n_files = len(as_spelt)
         for file, arranged in enumerate(arrangement.files):
-            lacks = ~arrangement.holders(file)
+            lacks = ~arrangement.holders(file)  # (K, S) whether each file lacks each sentence
             is_extra = lacks[-1] if self._given else 2 * lacks.sum(axis=0) >= n_files
             spellings = [
                 (written.encode("latin-1"), folded.encode())
-                for written, folded in zip(literal[file], normal[file], strict=True)
+                for written, folded in zip(as_spelt[file], normal[file], strict=True)
             ]
             for sentence in np.flatnonzero(is_extra).tolist():
-                extra.update(self._marks(spellings[sentence], file))
+                extra.update(self._keys_in_file(spellings[sentence], file))
             if not self._given or file == n_files - 1:
                 for other, sentence in np.argwhere(lacks).tolist():
-                    lacked.update(self._marks(spellings[sentence], other))
+                    lacked.update(self._keys_in_file(spellings[sentence], other))
             if not self._given:
                 for sentence in np.flatnonzero(~is_extra).tolist():
                     common.update(spellings[sentence])
-                kept = alone if 2 * is_extra.sum() > len(is_extra) else kept_extra
+                goes_on_alone = 2 * is_extra.sum() > len(is_extra)  # Most of its block is extra.
+                kept = alone if goes_on_alone else kept_extra
                 for sentence in arranged.sentences[is_extra[arranged.sentences]].tolist():
                     kept.update(spellings[sentence])
-        wholes = (_hashed(self._telling(each)) for each in (common, kept_extra, alone))
+        wholes = (_hashed(self._long_enough(each)) for each in (common, kept_extra, alone))
         return self._compare(_hashed(extra), _hashed(lacked), *wholes)
 
     def _compare(
@@ -142,14 +144,15 @@ class MoveDetector:
         self._kept_extra.add(np.concatenate([kept_extra, alone]) if len(common) else kept_extra)
         return is_moved
 
-    def _telling(self, sentences: Collection[bytes]) -> Collection[bytes]:
+    def _long_enough(self, sentences: Collection[bytes]) -> Collection[bytes]:
         return [x for x in sentences if len(x) >= _LONG_BYTES] if self._long_only else sentences
 
-    def _marks(self, spellings: Sequence[bytes], file: int) -> list[bytes]:
-        """Return what shows a sentence in a file, even if it is broken elsewhere there."""
-        parts = list(self._telling(spellings))
-        for text in () if self._long_only else spellings:
-            parts += [text[:DISTINCTIVE_CHARS], text[-DISTINCTIVE_CHARS:]]
+    def _keys_in_file(self, spellings: Sequence[bytes], file: int) -> list[bytes]:
+        """Pair a file with a sentence, and with its ends, which match if it is cut elsewhere."""
+        parts = list(self._long_enough(spellings))
+        if not self._long_only:
+            for text in spellings:
+                parts += [text[:DISTINCTIVE_CHARS], text[-DISTINCTIVE_CHARS:]]
         return [b"%d %b" % (file, part) for part in parts]
 
 

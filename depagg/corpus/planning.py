@@ -28,7 +28,7 @@ from depagg.limits import MAX_BLOCK_WORDS, MAX_REORDERED_WORDS
 
 # Past this many blocks without a shared break, matching whole files takes less than reading on.
 BLOCKS_OF_PATIENCE = 4
-_FILES_AT_FULL_LENGTH = 9
+_FILES_AT_FULL_LENGTH = 9  # All files together hold at most this many times a block's words.
 _FEW_MOVES = 10
 _LONGEST_PERIOD = 9  # sentences
 _ROWS_AT_ONCE = 30_000
@@ -69,8 +69,9 @@ class Places(NamedTuple):
 
     def runs(self, sentences: Ints) -> Ints:
         """Return (R, 4) the runs that these sentences make, in this order."""
-        first = sentences[np.diff(sentences, prepend=-2) != 1]
-        stop = sentences[np.diff(sentences, append=-2) != 1] + 1
+        apart = -2  # next to no sentence, so that both ends of the list end a run
+        first = sentences[np.diff(sentences, prepend=apart) != 1]
+        stop = sentences[np.diff(sentences, append=apart) != 1] + 1
         return np.stack([self.byte[first], self.byte[stop], self.line[first], self.line[stop]], 1)
 
 
@@ -79,7 +80,7 @@ class Outline:
     """A window's sentences as text, which is all that cutting it needs."""
 
     window: Window
-    longer: "Outline | None" = None  # of the window that this one opens
+    longer: "Outline | None" = None  # of a window that starts with this one's sentences
     twin: "Outline | None" = None  # of another file's window with the same tokens and sentences
 
     @property
@@ -87,11 +88,11 @@ class Outline:
         return Places(self.window.byte, self.window.line, self.window.word)
 
     @cached_property
-    def literal(self) -> Sentences:
+    def as_spelt(self) -> Sentences:
         """The sentences as they are spelt, without IDs. These are quick to find."""
         table = self.window.table
         if known := self.longer or self.twin:
-            return known.literal.opening(len(self.window))
+            return known.as_spelt.opening(len(self.window))
         text = literal_text(table)
         edges = text.bounds[table.sentence_tokens].tolist()
         return Sentences(text.chars, edges, [""] * table.n_sentences).opening(len(self.window))
@@ -107,8 +108,8 @@ class Outline:
         ids = self.longer.ids if self.longer else sentence_ids(self.window.table)
         return ids[: len(self.window)]
 
-    def opening(self, n_sentences: int) -> "Outline":
-        return Outline(self.window.opening(n_sentences), self)
+    def first_sentences(self, n_sentences: int) -> "Outline":
+        return Outline(self.window.first_sentences(n_sentences), longer=self)
 
 
 class Planner:
@@ -116,28 +117,28 @@ class Planner:
 
     def __init__(self, sources: Sequence[Source], rule: Rule, words: int) -> None:
         self._sources, self._rule = sources, rule
-        self._whole, self._words = words + words // 2, at_a_time(words, len(sources))
+        self._most_in_one, self._words = words + words // 2, at_a_time(words, len(sources))
         self.mismatches = [Mismatches() for _ in sources]
 
-    def streamed(self, is_only_chance: bool) -> Iterator[tuple[Plan, list[Window]]]:
+    def streamed(self, cannot_reorder: bool) -> Iterator[tuple[Plan, list[Window]]]:
         """Yield each plan with the windows that hold its text. Sentences move only within one.
 
-        Raises OutOfStep if that is not enough. If this `is_only_chance`, it tries harder, and
-        then raises an error for the user.
+        Raises OutOfStep if that is not enough. If the caller `cannot_reorder` the files, it looks
+        further for a shared break, and then raises an error for the user.
         """
         self.mismatches = [Mismatches() for _ in self._sources]
         streams = [source.stream() for source in self._sources]
         try:
-            yield from self._streamed(streams, is_only_chance)
+            yield from self._streamed(streams, cannot_reorder)
         except OutOfStep as problem:
-            if is_only_chance:
-                raise self._cannot_reorder(streams, str(problem)) from None
+            if cannot_reorder:
+                raise self._disorder_error(streams, str(problem)) from None
             raise
 
     def reordered(self) -> list[Plan]:
         """Plan the blocks of files that are out of step, by matching their whole texts."""
         if any(source.count_rows() > MAX_REORDERED_WORDS for source in self._sources):
-            return [plan for plan, _ in self.streamed(is_only_chance=True)]
+            return [plan for plan, _ in self.streamed(cannot_reorder=True)]
         self.mismatches = [Mismatches() for _ in self._sources]
         places, texts = zip(*map(_read_whole, self._sources), strict=True)
         ended = [True] * len(texts)
@@ -155,23 +156,23 @@ class Planner:
         for plan in plans:
             if plan.words > MAX_BLOCK_WORDS + self._words:
                 file = next(at for at, runs in enumerate(plan.runs) if len(runs))
-                raise too_far(
-                    self._sources[file].file, int(SentenceRun(*plan.runs[file][0]).first_line)
-                )
+                first_run = SentenceRun(*plan.runs[file][0])
+                raise too_far(self._sources[file].file, int(first_run.first_line))
         return plans
 
     def _streamed(
-        self, streams: Sequence[Stream], is_only_chance: bool
+        self, streams: Sequence[Stream], cannot_reorder: bool
     ) -> Iterator[tuple[Plan, list[Window]]]:
-        is_short = all(stream.ends_within(self._whole) for stream in streams)
-        words = self._whole if is_short else self._words
+        is_short = all(stream.ends_within(self._most_in_one) for stream in streams)
+        words = self._most_in_one if is_short else self._words
         reach = MAX_BLOCK_WORDS
-        if not is_only_chance:
+        if not cannot_reorder:
             reach = min(BLOCKS_OF_PATIENCE * words, reach)
-        moves = MoveDetector(self._rule.given, long_only=is_only_chance)
+        moves = MoveDetector(self._rule.given, long_only=cannot_reorder)
         is_first, is_last = True, False
         while not is_last:
-            outlines = next_outlines(streams, words, reach, is_first and not is_only_chance)
+            may_be_shuffled = is_first and not cannot_reorder
+            outlines = next_outlines(streams, words, reach, may_be_shuffled)
             windows = [outline.window for outline in outlines]
             is_last = all(window.is_last for window in windows)
             for source, stream, window in zip(self._sources, streams, windows, strict=True):
@@ -187,7 +188,7 @@ class Planner:
             yield from ((plan, windows) for plan in plans)
             is_first = False
 
-    def _cannot_reorder(self, streams: Sequence[Stream], cause: str) -> DepaggError:
+    def _disorder_error(self, streams: Sequence[Stream], cause: str) -> DepaggError:
         """Return the error for disorder in input that is too long, or a pipe."""
         pipes = [at for at, source in enumerate(self._sources) if not source.can_reread]
         if pipes:
@@ -208,10 +209,10 @@ def at_a_time(words: int, n_files: int) -> int:
 def _has_moved(
     moves: MoveDetector, outlines: Sequence[Outline], arrangement: Arrangement | None
 ) -> bool:
-    literal = [outline.literal for outline in outlines]
+    as_spelt = [outline.as_spelt for outline in outlines]
     if arrangement is None:
-        return moves.in_shared_text(max(literal, key=len))
-    return moves.in_matched_text(literal, [outline.normal for outline in outlines], arrangement)
+        return moves.in_shared_text(max(as_spelt, key=len))
+    return moves.in_matched_text(as_spelt, [outline.normal for outline in outlines], arrangement)
 
 
 def _sentence_in(windows: Sequence[Window], file: int, sentence: int) -> Table:
@@ -251,23 +252,23 @@ def next_outlines(
     The last may be half as long again. Raises OutOfStep if no break comes within `reach` words.
     """
     rows = words
-    while not all(stream.ends_within(rows + rows // 2) for stream in streams):
+    while True:
+        if all(stream.ends_within(rows + rows // 2) for stream in streams):
+            return _skip_past(streams, outlines_ahead(streams, rows + rows // 2))
         outlines = outlines_ahead(streams, rows)
         cut = _cut_in_same_text(outlines, words)
         if not cut and may_be_shuffled and _seem_shuffled(outlines):
             break
         if cut := cut or _cut_by_matching(outlines, words):
-            return _taken(streams, list(map(Outline.opening, outlines, cut)))
+            return _skip_past(streams, list(map(Outline.first_sentences, outlines, cut)))
         if rows >= reach:
             break
         rows = min(3 * rows, reach)
-    else:
-        return _taken(streams, outlines_ahead(streams, rows + rows // 2))
     raise OutOfStep(f"the files share no sentence break in the {reach:,} words from here")
 
 
 def outlines_ahead(streams: Sequence[Stream], rows: int) -> list[Outline]:
-    """Return each stream's next window. Those that have the first one's text share it."""
+    """Outline each stream's next `rows` rows or so, without moving the stream on."""
     first, *others = (stream.window(rows) for stream in streams)
     outlines = [Outline(first)]
     for window in others:
@@ -280,35 +281,39 @@ def outlines_ahead(streams: Sequence[Stream], rows: int) -> list[Outline]:
     return outlines
 
 
-def _taken(streams: Sequence[Stream], outlines: list[Outline]) -> list[Outline]:
+def _skip_past(streams: Sequence[Stream], outlines: list[Outline]) -> list[Outline]:
     for stream, outline in zip(streams, outlines, strict=True):
         stream.skip(outline.window)
     return outlines
 
 
 def _cut_in_same_text(outlines: Sequence[Outline], words: int) -> list[int] | None:
-    """Return each window's sentences before a shared break, or None if their texts differ."""
-    texts = [outline.literal for outline in outlines if len(outline.window)]
+    """Count each window's sentences before a shared break; None if their texts differ."""
+    texts = [outline.as_spelt for outline in outlines if len(outline.window)]
     shortest = min((text.chars for text in texts), key=len)
     if not all(text.chars.startswith(shortest) for text in texts):
         return None
     breaks = reduce(np.intersect1d, (np.array(text.edges[1:]) for text in texts))
-    cuts = np.array([np.searchsorted(each.literal.edges[:-1], breaks) for each in outlines])
-    if not (cut := _first_after(cuts, outlines, words)):
+    cuts = np.array([np.searchsorted(each.as_spelt.edges[:-1], breaks) for each in outlines])
+    if not (cut := _choose_cut(cuts, outlines, words)):
         return None
-    parts = [outline.opening(n) for outline, n in zip(outlines, cut, strict=True) if n]
+    parts = [outline.first_sentences(n) for outline, n in zip(outlines, cut, strict=True) if n]
     return cut if _have_same_sentences(parts) else None
 
 
 def _cut_by_matching(outlines: Sequence[Outline], words: int) -> list[int] | None:
-    """Return each window's sentences before a shared break, found by matching; or None."""
+    """Count each window's sentences before a shared break that matching finds; or None."""
     ended = [outline.window.is_last for outline in outlines]
     cuts = shared_breaks([outline.normal for outline in outlines], ended)
-    return _first_after(cuts[:, cuts.any(axis=0)], outlines, words)
+    is_past_start = cuts.any(axis=0)
+    return _choose_cut(cuts[:, is_past_start], outlines, words)
 
 
-def _first_after(cuts: Ints, outlines: Sequence[Outline], words: int) -> list[int] | None:
-    """Of (K, C) counts of sentences, return the first with `words` words, or else the last."""
+def _choose_cut(cuts: Ints, outlines: Sequence[Outline], words: int) -> list[int] | None:
+    """Return the first cut that has `words` words before it, or else the last.
+
+    `cuts` is (K, C): for each file, how many of its sentences come before each cut.
+    """
     if not cuts.size:
         return None
     sizes = np.max([each.window.word[own] for each, own in zip(outlines, cuts, strict=True)], 0)
@@ -318,13 +323,14 @@ def _first_after(cuts: Ints, outlines: Sequence[Outline], words: int) -> list[in
 
 def _have_same_sentences(outlines: Sequence[Outline]) -> bool:
     """Whether these have equal text, and no IDs say that they hold different copies of a part."""
-    texts = [outline.literal for outline in outlines]
+    texts = [outline.as_spelt for outline in outlines]
     if any(text.chars != texts[0].chars for text in texts):
         return False
     # Files can lack different copies and still read the same only where the text is periodic.
-    if not _has_repeated_run(list(max(texts, key=lambda text: (len(text), text.edges)))):
+    most_divided = max(texts, key=lambda text: (len(text), text.edges))
+    if not _has_repeated_run(list(most_divided)):
         return True
-    return not differ_in_copies([replace(each.literal, ids=each.ids) for each in outlines])
+    return not differ_in_copies([replace(each.as_spelt, ids=each.ids) for each in outlines])
 
 
 def _has_repeated_run(sentences: list[str]) -> bool:
@@ -344,7 +350,7 @@ def _seem_shuffled(outlines: Sequence[Outline]) -> bool:
     If so, the slow search for a break that they share can be skipped.
     """
     places = []
-    for text in (outline.literal for outline in outlines):
+    for text in (outline.as_spelt for outline in outlines):
         times = Counter(text)
         places.append({sentence: at for at, sentence in enumerate(text) if times[sentence] == 1})
     for one, other in combinations(places, 2):
@@ -363,9 +369,9 @@ def plans_for(
 ) -> tuple[list[Plan], Arrangement | None]:
     """Plan the blocks of windows that end at a shared break. Also return how they were matched."""
     places, ended = [x.places for x in outlines], [x.window.is_last for x in outlines]
-    going = [each for each in outlines if len(each.window) or not each.window.is_last]
-    are_enough = len(going) == len(outlines) if rule.given else 2 * len(going) > len(outlines)
-    if are_enough and _have_same_sentences(going):
+    unfinished = [each for each in outlines if len(each.window) or not each.window.is_last]
+    n_needed = len(outlines) if rule.given else len(outlines) // 2 + 1
+    if len(unfinished) >= n_needed and _have_same_sentences(unfinished):
         runs = [each.runs(np.arange(len(each.line) - 1)) for each in places]
         return [Plan(runs, ended, max(int(each.word[-1]) for each in places))], None
     texts = [outline.normal for outline in outlines]
@@ -376,6 +382,7 @@ def plans_for(
 def match_tables(tables: Sequence[Table]) -> tuple[list[Table], list[Mismatches]]:
     """Cut down and sort whole tables, as one block, to the sentences of the last."""
     rule, mismatches = Rule(given=True), [Mismatches() for _ in tables]
+    # There is no text to cut, so the sentences' numbers stand in for their bytes and lines.
     numbers = [np.arange(table.n_sentences + 1) for table in tables]
     windows = [Window(x, b"", own, own, True) for x, own in zip(tables, numbers, strict=True)]
     outlines = list(map(Outline, windows))
@@ -399,14 +406,15 @@ def _plans_of(
     """Cut an arrangement into blocks of about `words` words; the last may be half as long again."""
     n_words, n_chars = sum(x.word[-1] for x in places), sum(len(text.chars) for text in texts)
     cuts = arrangement.cuts()
-    words_before = offsets(arrangement.size)[cuts] * (n_words / max(n_chars, 1))
+    words_per_char = n_words / max(n_chars, 1)
+    words_before = offsets(arrangement.size)[cuts] * words_per_char
     start, last = 0, len(cuts) - 1
     while start < last:
         stop = max(int(np.searchsorted(words_before, words_before[start] + words)), start + 1)
         if stop > last or words_before[last] - words_before[stop] < words / 2:
             stop = last
         sentences, layout = arrangement.between(cuts[start], cuts[stop])
-        is_last = [
+        is_last = [  # The file has ended, and its last sentence, if any, starts before this cut.
             has_ended and not (file.first[-1:] >= cuts[stop]).any()
             for file, has_ended in zip(arrangement.files, ended, strict=True)
         ]

@@ -69,16 +69,17 @@ def block_words(merged: Merged, table: Table, order: Sequence[int]) -> BlockWord
     voted_heads[voted == ROOT] = 0
     voted_heads[voted == NO_HEAD] = -1
     runner_up, chance = runners_up(merged)
-    # A runner-up of -1 takes the value that is appended.
-    relation = np.append(merged.arcs.candidate_relation, 0)[runner_up]
+    # A word without a runner-up has -1, which picks what is appended: no head, and any relation.
+    rival_head = np.append(candidate_heads(merged), -1)[runner_up]
+    rival_relation = np.append(merged.arcs.candidate_relation, 0)[runner_up]
     return BlockWords(
         sent_ids_of(table),
         table.sentences,
         {column: table.columns[column].compact() for column in (FORM, *TAG_COLUMNS, DEPREL)},
         table.head_id,
         merged.confidence.round(_DECIMALS),
-        np.append(candidate_heads(merged), -1)[runner_up],
-        Column.of(relation_spellings(merged))[relation],
+        rival_head,
+        Column.of(relation_spellings(merged))[rival_relation],
         chance.round(_DECIMALS),
         voted_heads.astype(np.int32),
         merged.labels.label(merged.alignment.arc[voters]).astype(np.int32),

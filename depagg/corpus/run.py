@@ -38,7 +38,7 @@ def merge_shard(
     If the outputs can be begun again, the files are merged as they are first read.
     """
     corpus, opened = inputs.shard.corpus, [output for output in outputs if output]
-    # Without these, a block may be refused for the lack of what a later one shows.
+    # A block may be refused as unparsed, or as CoNLL-X, when only a later one shows otherwise.
     may_be_refused = not corpus.shows_trees or (job.options.confidence and not corpus.shows_conllu)
     if may_be_refused or not all(output.can_restart for output in opened):
         corpus.settle(progress)
@@ -68,7 +68,7 @@ def _write(
                 scorer.add(block.to_score)
                 if progress:
                     total = corpus.expected_blocks
-                    progress("merging", done, total and max(total, done))
+                    progress("merging", done, max(total, done) if total else None)
         sink.finish()
         tally = sink.tally
         tally.add_mismatches(corpus.mismatches)

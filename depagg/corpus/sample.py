@@ -38,10 +38,9 @@ SEED = 2010
 _EXCERPT_WORDS = 1250
 # Of a corpus in shards, this many are sampled from, or more if they are too short.
 _SAMPLED_SHARDS = 32
-_LEAST_SHARE = 4  # A parser is in a quarter of the excerpts, if it has so many.
-# How far to look for a place that all files share, and how much text makes it sure.
-_SEARCHED_ROWS = (250, 2000, 16_000)
-_SURE_BYTES = 32
+_LEAST_SHARE = 4  # A parser should be in one in this many of the sampled shards and excerpts.
+_SEARCHED_ROWS = (250, 2000, 16_000)  # how far to look, in turn, for a place that all files share
+_SURE_BYTES = 32  # This much equal text shows that it is the same place.
 
 
 class Sample(NamedTuple):
@@ -57,7 +56,7 @@ def draw_sample(corpora: Sequence[Corpus], n_voters: int, progress: Progress | N
     excerpts = excerpts or _from_blocks(corpora, n_voters, words, progress)
     parts = [(block, read_block(block, n_voters)) for block in excerpts]
     tables = [_chained(own) for own in zip(*(tables for _, tables in parts), strict=True)]
-    layout = joined_layout(parts) if parts[1:] else excerpts[0].layout
+    layout = joined_layout(parts) if len(parts) > 1 else excerpts[0].layout
     by_file = zip(*(block.pieces for block in excerpts), strict=True)
     return Sample(
         Panel.of(list(map(as_voter, tables)), n_voters, layout),
@@ -97,7 +96,7 @@ def _by_jumping(corpus: Corpus, words: int, progress: Progress | None) -> list[B
                     unsampled = source.count_rows() - stream.row - remaining * size
                     stream.jump(unsampled // (remaining + 1))
                 _bring_into_step(streams)
-            excerpt = _next_excerpt(streams, corpus, size, 4 * size)
+            excerpt = _next_excerpt(streams, corpus, size, reach=4 * size)
             if not _is_mostly_shared(excerpt):
                 return None
             excerpts.append(excerpt)
@@ -109,32 +108,34 @@ def _by_jumping(corpus: Corpus, words: int, progress: Progress | None) -> list[B
 
 
 def _bring_into_step(streams: Sequence[Stream]) -> None:
-    """Move each stream on to the nearest sentence that starts alike in all of them."""
+    """Move each stream on to the nearest sentence that starts alike in all, or raise OutOfStep."""
     for rows in _SEARCHED_ROWS:
         outlines = outlines_ahead(streams, rows)
-        starts = [_sentences_by_start(outline.literal) for outline in outlines]
-        if shared := set.intersection(*map(set, starts)):
-            nearest = min(shared, key=lambda text: (sum(own[text] for own in starts), text))
-            for stream, outline, own in zip(streams, outlines, starts, strict=True):
-                stream.skip(outline.window.opening(own[nearest]))
+        by_file = [_sentences_by_start(outline.as_spelt) for outline in outlines]
+        if shared_starts := set.intersection(*map(set, by_file)):
+            # The nearest is the one that skips the fewest sentences, over all the files.
+            _, nearest = min((sum(own[start] for own in by_file), start) for start in shared_starts)
+            for stream, outline, sentence_with in zip(streams, outlines, by_file, strict=True):
+                stream.skip(outline.window.first_sentences(sentence_with[nearest]))
             return
     raise OutOfStep
 
 
 def _sentences_by_start(text: Sentences) -> dict[str, int]:
-    """Map the text that follows a sentence's start to that sentence, unless it follows two."""
+    """Map the _SURE_BYTES of text from each sentence's start to its number, if they are unique."""
     starts = [text.chars[edge : edge + _SURE_BYTES] for edge in text.edges[:-1]]
     times = Counter(starts)
     return {x: at for at, x in enumerate(starts) if times[x] == 1 and len(x) == _SURE_BYTES}
 
 
 def _is_mostly_shared(block: Block) -> bool:
+    """Whether every file has over half as many rows in the block as the longest."""
     sizes = [count_rows(piece.data) for piece in block.pieces]
     return 2 * min(sizes) > max(sizes)
 
 
 def _next_excerpt(streams: Sequence[Stream], corpus: Corpus, words: int, reach: int) -> Block:
-    """Cut one short block off the front of the streams."""
+    """Cut a block of about `words` words off the front of the streams, or raise OutOfStep."""
     outlines = next_outlines(streams, words, reach)
     plans, _ = plans_for(outlines, corpus.rule, words)
     if not plans:
@@ -148,21 +149,21 @@ def _next_excerpt(streams: Sequence[Stream], corpus: Corpus, words: int, reach: 
 # Any other corpus is planned first, and sampled from its blocks.
 
 
-class _Candidate(NamedTuple):
+class _PlannedBlock(NamedTuple):
     shard: int
     block: int
     words: int
     voters: frozenset[int]  # those that have any of its text
-    is_alone: bool  # just one of several parsers has its shard
+    has_lone_parser: bool  # just one of several parsers has its shard
 
 
 def _from_blocks(
     corpora: Sequence[Corpus], n_voters: int, words: int, progress: Progress | None
 ) -> list[Block]:
-    """Return the only block, or the openings of randomly chosen ones."""
+    """Return the only block, or the first words of randomly chosen ones."""
     if len(corpora) == 1 and (only := corpora[0].settle(progress)):
         return [only]
-    chosen = _chosen(list(_candidates(corpora, n_voters, progress)), words)
+    chosen = _chosen(list(_planned_blocks(corpora, n_voters, progress)), words)
     uses = Counter(voter for each in chosen for voter in each.voters)
     excerpts = []
     for shard, own in groupby(sorted(chosen), lambda each: each.shard):
@@ -171,15 +172,16 @@ def _from_blocks(
             if each := wanted.get(block.number):
                 # A parser that lacks most shards still gets enough words to be rated on.
                 rarest = min((uses[voter] for voter in each.voters), default=len(chosen))
-                size = max(words // len(chosen), words // max(n_voters, _LEAST_SHARE) // rarest)
+                words_per_parser = words // max(n_voters, _LEAST_SHARE)
+                size = max(words // len(chosen), words_per_parser // rarest)
                 is_long = len(chosen) > 1 and each.words > size + size // 2
-                excerpts.append(_opening(block, corpora[shard], size) if is_long else block)
+                excerpts.append(_first_words(block, corpora[shard], size) if is_long else block)
     return excerpts
 
 
-def _candidates(
+def _planned_blocks(
     corpora: Sequence[Corpus], n_voters: int, progress: Progress | None
-) -> Iterator[_Candidate]:
+) -> Iterator[_PlannedBlock]:
     """Plan some shards at random, and yield their blocks."""
     words, seen = 0, Counter[int]()
     for visited, shard in enumerate(random.Random(SEED).sample(range(len(corpora)), len(corpora))):
@@ -197,18 +199,19 @@ def _candidates(
             holders = frozenset(
                 at for at, runs in zip(voters, plan.runs, strict=False) if len(runs)
             )
-            yield _Candidate(shard, number, plan.words, holders, 1 == len(voters) < n_voters)
+            has_lone_parser = len(voters) == 1 and n_voters > 1
+            yield _PlannedBlock(shard, number, plan.words, holders, has_lone_parser)
             words += plan.words
         if progress:
             progress("sampling", visited + 1, None)
 
 
-def _chosen(candidates: list[_Candidate], words: int) -> list[_Candidate]:
-    """Choose blocks at random until their openings would fill the sample. None lacks a parser."""
+def _chosen(candidates: list[_PlannedBlock], words: int) -> list[_PlannedBlock]:
+    """Choose blocks at random until their excerpts fill the sample, then more for rare parsers."""
     random.Random(SEED).shuffle(candidates)
     # A shard that only one parser has says nothing of how it compares, and skews its rating.
-    compared = {voter for each in candidates if not each.is_alone for voter in each.voters}
-    candidates = [each for each in candidates if not (each.is_alone and each.voters <= compared)]
+    compared = {voter for each in candidates if not each.has_lone_parser for voter in each.voters}
+    candidates = [x for x in candidates if not (x.has_lone_parser and x.voters <= compared)]
     sizes = accumulate((min(each.words, _EXCERPT_WORDS) for each in candidates), initial=0)
     n_first = sum(size < words for size in sizes)
     chosen, least = candidates[:n_first], max(n_first // _LEAST_SHARE, 1)
@@ -220,8 +223,8 @@ def _chosen(candidates: list[_Candidate], words: int) -> list[_Candidate]:
     return chosen
 
 
-def _opening(block: Block, corpus: Corpus, words: int) -> Block:
-    """Return a block's first `words` words or so, or all of it if they cannot be cut off."""
+def _first_words(block: Block, corpus: Corpus, words: int) -> Block:
+    """Return about `words` words from a block's start, or all of it if they cannot be cut off."""
     streams = [Stream(x.name, x.dialect, iter([x.data]), x.first_line) for x in block.pieces]
     try:
         return _next_excerpt(streams, corpus, words, MAX_BLOCK_WORDS)

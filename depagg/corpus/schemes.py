@@ -32,7 +32,8 @@ def settle_schemes(
     """Give each input its role. Returns the warnings."""
     labels = _labels(opened)
     names = {name for source in opened.voters for name in (source.name, source.path)}
-    if isinstance(scheme, str) and scheme.lower() == _UD and scheme not in names:
+    means_ud = isinstance(scheme, str) and scheme.lower() == _UD and scheme not in names
+    if means_ud:
         roles = roles_under_ud(labels, label_map)
         if set(roles) == {FOREIGN}:
             known = (f"{c.name} trees, from {c.parser}'s {c.language} models," for c in CONVERTERS)
@@ -57,8 +58,9 @@ def restore_schemes(opened: OpenInputs, model: Fitted, order: Sequence[int]) -> 
     natives = [scheme for scheme, role in zip(schemes, roles, strict=True) if role == NATIVE]
     is_ud = TO_CONVERT in roles or Scheme.UD in natives
     for source, role, scheme in zip(opened.voters, roles, schemes, strict=True):
-        was_converted = (role, scheme) == (TO_CONVERT, Scheme.UD)
-        if is_ud and (was_converted or (role == NATIVE and scheme in CONVERTERS)):
+        has_become_ud = role == TO_CONVERT and scheme == Scheme.UD
+        now_needs_converting = role == NATIVE and scheme in CONVERTERS
+        if is_ud and (has_become_ud or now_needs_converting):
             cause = "this file has another annotation scheme than it had when the model was fitted"
             raise DepaggError(cause, "Fit the model again, on files like these.", source.file)
     return _give_roles(opened, roles, labels)
@@ -68,7 +70,7 @@ def convert_to_ud(sources: Sequence[Source]) -> list[str]:
     """Have those inputs that can be converted read as UD. Returns what to tell the user."""
     warnings = []
     for source in sources:
-        labels = _opening_labels(shards_of([source], 1), 0)
+        labels = _labels_of(source)
         [role] = roles_under_ud([labels], {})
         if role == TO_CONVERT:
             _give_role([source], role)
@@ -79,8 +81,12 @@ def convert_to_ud(sources: Sequence[Source]) -> list[str]:
 
 
 def conversion_note(source: Source) -> str:
-    name, parser, *_ = converter_for(_opening_labels(shards_of([source], 1), 0))
+    name, parser, *_ = converter_for(_labels_of(source))
     return f"{source.file}: converted from {parser}'s {name} scheme to UD, heads and labels"
+
+
+def _labels_of(source: Source) -> LabelCounts:
+    return _opening_labels(shards_of([source], n_voters=1), voter=0)
 
 
 def _labels(opened: OpenInputs) -> list[LabelCounts]:
@@ -90,6 +96,7 @@ def _labels(opened: OpenInputs) -> list[LabelCounts]:
 def _give_roles(
     opened: OpenInputs, roles: Sequence[str], labels: Sequence[LabelCounts]
 ) -> list[str]:
+    """Set each parser's role in all its shards, and warn of those converted or left out."""
     warnings = []
     for voter, (source, role) in enumerate(zip(opened.voters, roles, strict=True)):
         _give_role([source, *(shard.corpus.sources[voter] for shard in opened.shards)], role)

@@ -125,6 +125,7 @@ def _count_tables(
 
 
 def _count_unscored(mismatches: Sequence[Mismatches]) -> Totals:
+    """Count each system's left-out, doubled and moved text. The last file is the gold."""
     totals = Totals()
     for system, each in enumerate(mismatches[:-1]):
         totals.update(count_mismatches(system, each.left_out, each.doubled, each.moved))
@@ -146,7 +147,7 @@ class MergeScorer:
 
     def add(self, tables: Sequence[Table]) -> None:
         """Take the next block: a table for each of SCORED_MERGES."""
-        self._spill()
+        self._write_latest()
         self._latest = tables
 
     def score(
@@ -159,14 +160,14 @@ class MergeScorer:
         """Return the counts, and the reviewed sentences with the gold's arcs."""
         scoring = _scoring(options, len(SCORED_MERGES))
         gold.keep_for_rereading(self._cleanup)
-        if not self._files and Corpus([*parsers, gold]).is_short:
+        if not self._files and Corpus([*parsers, gold]).is_short:  # All fits in memory.
             merges = list(map(_numbered, self._latest, SCORED_MERGES))
             arcs = GoldArcs(review, merges[0].line.tolist(), len(merges))
             tables, mismatches = match_tables([*merges, *map(_whole_table, [*parsers, gold])])
             totals = _count_tables(tables, mismatches, scoring, arcs.add)
             totals.update(_count_unscored(mismatches))
             return totals, arcs.sentences
-        self._spill()
+        self._write_latest()
         sources = []
         for file, name in zip(self._files, SCORED_MERGES, strict=True):
             file.seek(0)
@@ -175,14 +176,15 @@ class MergeScorer:
         totals = _count_files(gold, [*sources, *parsers], scoring, options.progress, arcs.add)
         return totals, arcs.sentences
 
-    def _spill(self) -> None:
+    def _write_latest(self) -> None:
         for at, table in enumerate(self._latest):
             if at == len(self._files):
                 self._files.append(temporary_file(self._cleanup))
             texts = sentence_texts(table)
             spool(self._files[at], "".join(texts).encode())
-            for text in texts if at == 0 else ():
-                self._sentence_lines.append(self._sentence_lines[-1] + text.count("\n"))
+            if at == 0:  # the merge itself
+                for text in texts:
+                    self._sentence_lines.append(self._sentence_lines[-1] + text.count("\n"))
         self._latest = ()
 
 

@@ -146,7 +146,7 @@ class _Selection:
         """Take the merge's next sentence, or pass over it."""
         if self._output is None:
             return
-        document, paragraph = _marks_of(sentence)
+        document, paragraph = _newdoc_and_newpar(sentence)
         if document or paragraph:
             self._document, self._paragraph = document or self._document, paragraph
         if "parallel_id" in sentence:
@@ -178,7 +178,7 @@ class _Selection:
         del self._sentences[:ready]
 
 
-def _marks_of(sentence: str) -> tuple[str, str]:
+def _newdoc_and_newpar(sentence: str) -> tuple[str, str]:
     """Return a sentence's newdoc and newpar lines, each empty if it has none."""
     if "newdoc" not in sentence and "newpar" not in sentence:
         return "", ""
@@ -188,16 +188,16 @@ def _marks_of(sentence: str) -> tuple[str, str]:
 
 def _declarations_of(sentence: str) -> dict[str, str]:
     """Return a sentence's `global.*` lines, by their keys."""
-    return (
-        {line[1]: line[0] for line in _GLOBAL.finditer(sentence)} if "global." in sentence else {}
-    )
+    if "global." not in sentence:
+        return {}
+    return {line[1]: line[0] for line in _GLOBAL.finditer(sentence)}
 
 
 def _spaced_at_end(sentence: str) -> str:
     """Remove SpaceAfter=No from the last token, as UD asks before a new paragraph."""
     rows = [line.split("\t") for line in sentence.split("\n")]
     last = [row[ID] for row in rows if row[ID].isdecimal()][-1]
-    for row in rows:
+    for row in rows:  # The last word's line matches, and so does a range line that ends with it.
         is_last_token = row[ID].rpartition("-")[2] == last and not row[ID].startswith("#")
         if is_last_token:
             entries = [entry for entry in row[MISC].split("|") if entry != "SpaceAfter=No"]

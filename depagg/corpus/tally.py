@@ -38,11 +38,11 @@ class Tally:
     words: int = 0
     sentences: int = 0
     candidates: int = 0
-    unvoted: int = 0
-    not_trees: int = 0
+    unvoted: int = 0  # words that no parser has an arc for
+    not_trees: int = 0  # sentences
     dropped_comments: int = 0
-    confidence_millionths: int = 0
-    histogram: Counter[int] = field(default_factory=Counter)
+    confidence_millionths: int = 0  # summed over the words; integers add up exactly
+    histogram: Counter[int] = field(default_factory=Counter)  # words, by bin of confidence
     rejected_sentences: int = 0
     rejected_words: int = 0
     blanked_words: int = 0  # in the kept sentences
@@ -81,6 +81,7 @@ class Tally:
 
 
 def _add_counts(total: Any, part: Any) -> None:
+    """Add `part`'s flags, texts and counts to `total`. Any other field is left to the caller."""
     for name, value in vars(part).items():
         if isinstance(value, bool | str):
             setattr(total, name, getattr(total, name) or value)

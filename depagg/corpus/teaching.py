@@ -37,15 +37,15 @@ def teach(
     Tokens are learnt first, since all else is about words. Then the treebank teaches, and last the
     text's own annotation, which corrects what the treebank leaves wrong.
     """
-    own = [*corrections, fit.labelled] if fit.labelled else corrections
-    learner = Learner(tokenisation=_token_rules(fit, own, treebank), encoder=encoder)
+    in_text = [*corrections, fit.labelled] if fit.labelled else corrections
+    learner = Learner(tokenisation=_token_rules(fit, in_text, treebank), encoder=encoder)
     model, panel, options = replace(fit.model, learner=learner), fit.sample, corpus.options
     sample = fit.scored
-    if sample is None or learner.tokenisation:
+    if sample is None or learner.tokenisation:  # New rules for tokens may change the words.
         sample = score(panel, segmented(panel, model), model, options)
 
     found, corrected, labelled, warnings = None, [], [], list(fit.warnings)
-    if own:
+    if in_text:
         corpus = corpus._replace(model=model)
         found = find_sentences(corpus, corrections, fit.labelled, progress)
         corrected = _lessons(corpus, found.corrections)
@@ -73,9 +73,9 @@ def teach(
     )
 
 
-def _token_rules(fit: SampleFit, own: Sequence[Table], treebank: Table | None) -> Tokenisation:
+def _token_rules(fit: SampleFit, in_text: Sequence[Table], treebank: Table | None) -> Tokenisation:
     """Learn tokens and breaks from the text's own annotation and from a treebank."""
-    annotated = [(table, is_checked(table)) for table in own]
+    annotated = [(table, is_checked(table)) for table in in_text]
     if treebank:
         annotated.append((treebank, np.ones(treebank.n_words, dtype=bool)))
     voted = fit.scored.alignment.segmentation if fit.scored else segmented(fit.sample, fit.model)

@@ -12,7 +12,7 @@ from depagg.merging.model import Fitted
 from depagg.ud.schemes import NATIVE, foreign_labels
 
 RENAMES_NOTHING = "the label map renames no label; each of its lines is old, then new"
-_GAMBLE = 0.1
+_GAMBLE = 0.1  # the chance of trailing the best parser that earns a warning
 _SETTLING_WORDS = 200
 _NAMES_SHOWN = 3
 
@@ -22,7 +22,7 @@ def merge_warnings(tally: Tally, voters: Sequence[str], given: str | None) -> li
     repairs = [counts.repairs for counts in tally.files]
     warnings = repair_warnings(voters, repairs[: len(voters)])
     if given:
-        del repairs[-1]["no_head"]
+        del repairs[-1]["no_head"]  # A segmentation needs no arcs.
         warnings += repair_warnings([given], repairs[-1:], gold=True)
     for file, counts in zip(voters, tally.files, strict=False):
         warnings += _mismatch_warnings(file, counts)
@@ -96,8 +96,9 @@ def gamble_warnings(model: Fitted) -> list[str]:
         return []
     if (chance := model.outlook.chance_of_trailing or 0) < _GAMBLE:
         return []
+    percent = round(20 * chance) * 5  # to the nearest 5
     return [
-        f"this merge is a gamble: {_kinship(model)}about {round(20 * chance) * 5}% of merges like "
+        f"this merge is a gamble: {_kinship(model)}about {percent}% of merges like "
         f"it trail their best parser by over a point; {_SETTLING_WORDS} checked words (--html, "
         "then --corrections) usually settle it"
     ]
@@ -105,11 +106,11 @@ def gamble_warnings(model: Fitted) -> list[str]:
 
 def _kinship(model: Fitted) -> str:
     """Name the largest family, if it holds most of the different parsers."""
-    first = np.unique(model.agreement, axis=0, return_index=True)[1]
-    family = model.families.family[first]
-    kin = first[family == np.bincount(family.astype(np.int64)).argmax()]
-    if len(kin) < 2 or 2 * len(kin) <= len(first):
+    _, distinct = np.unique(model.agreement, axis=0, return_index=True)  # Copies count once.
+    family = model.families.family[distinct]
+    kin = distinct[family == np.bincount(family.astype(np.int64)).argmax()]
+    if len(kin) < 2 or 2 * len(kin) <= len(distinct):
         return ""
     names = [quote(name) for name in sorted(model.names[at] for at in kin)]
-    listed = ", ".join(names[:_NAMES_SHOWN]) + ", ..." * (len(names) > _NAMES_SHOWN)
+    listed = ", ".join(names[:_NAMES_SHOWN]) + (", ..." if len(names) > _NAMES_SHOWN else "")
     return f"{listed} make the same mistakes, and "

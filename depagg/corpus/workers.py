@@ -70,15 +70,16 @@ def _in_processes(
     """
     with ExitStack() as stack:
         idle: list[Connection] = []
-        busy: dict[Any, int] = {}
-        done: dict[int, tuple[Any, Exception | None]] = {}
+        busy: dict[Any, int] = {}  # by a worker's connection, the number of its task
+        done: dict[int, tuple[Any, Exception | None]] = {}  # by a task's number
         numbered = enumerate(tasks)
-        upcoming, wanted = next(numbered, None), 0
+        upcoming = next(numbered, None)  # a number and a task
+        wanted = 0  # the number of the next result to yield
         while upcoming or busy or done:
             if len(busy) < jobs and upcoming and upcoming[0] < wanted + _TASKS_AHEAD * jobs:
                 connection: Any = idle.pop() if idle else _start_worker(function, stack)
-                busy[connection] = upcoming[0]
-                _with_worker(connection.send, upcoming[1])
+                busy[connection], task = upcoming
+                _unless_worker_died(connection.send, task)
                 upcoming = next(numbered, None)
             elif wanted in done:
                 result, error = done.pop(wanted)
@@ -88,7 +89,7 @@ def _in_processes(
                 yield result
             else:
                 connection = wait(list(busy))[0]
-                done[busy.pop(connection)] = _with_worker(connection.recv)
+                done[busy.pop(connection)] = _unless_worker_died(connection.recv)
                 idle.append(connection)
 
 
@@ -101,7 +102,7 @@ def _start_worker(function: Callable[[Any], Any], stack: ExitStack) -> Connectio
     stack.enter_context(ours)
     worker = context.Process(target=_serve, args=(function, theirs), daemon=True)
     try:
-        with theirs, _signals_deferred():
+        with theirs, _signals_blocked():
             worker.start()
             stack.callback(worker.join)
             stack.callback(worker.terminate)
@@ -112,8 +113,8 @@ def _start_worker(function: Callable[[Any], Any], stack: ExitStack) -> Connectio
 
 
 @contextmanager
-def _signals_deferred() -> Iterator[None]:
-    """A new worker inherits this, so Ctrl-C cannot catch it before it has its own handlers."""
+def _signals_blocked() -> Iterator[None]:
+    """Hold back Ctrl-C and SIGTERM. A new worker inherits this until it has its own handlers."""
     with ExitStack() as stack:
         if hasattr(signal, "pthread_sigmask"):
             before = signal.pthread_sigmask(signal.SIG_BLOCK, _ENDING_SIGNALS)
@@ -121,7 +122,7 @@ def _signals_deferred() -> Iterator[None]:
         yield
 
 
-def _with_worker(exchange: Callable[..., Any], *arguments: object) -> Any:
+def _unless_worker_died(exchange: Callable[..., Any], *arguments: object) -> Any:
     try:
         return exchange(*arguments)
     except (EOFError, OSError):
@@ -129,6 +130,7 @@ def _with_worker(exchange: Callable[..., Any], *arguments: object) -> Any:
 
 
 def _serve(function: Callable[[Any], Any], connection: Connection) -> None:
+    """Be a worker: answer each task with its result or its error, until the pipe closes."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     if hasattr(signal, "pthread_sigmask"):
@@ -187,7 +189,10 @@ def _on_cluster(
 
 
 def _for_this_version_only() -> Callable[[bytes], tuple[str, Any]]:
-    """A nested function travels as code, so it runs whichever depagg a worker has."""
+    """Return a function that gives a worker's version and, if that is ours, the task's result.
+
+    It is nested so that it travels as code, and runs whichever depagg the worker has.
+    """
     wanted = __version__
 
     def run(work: bytes) -> tuple[str, Any]:
@@ -202,17 +207,17 @@ def _for_this_version_only() -> Callable[[bytes], tuple[str, Any]]:
 
 
 def _cluster_result(client: Any, future: Any, hint: str) -> Any:
-    """The scheduler gives a dead worker's task to another, but would wait for one for ever."""
+    """Wait for a result. Give up if no worker is left, as the scheduler would wait for ever."""
     import asyncio  # Before Python 3.11 its TimeoutError, which Dask raises, is not the builtin.
 
-    staffed = time.monotonic()
+    last_had_workers = time.monotonic()
     while True:
         try:
             version, result = future.result(timeout=2)
         except (TimeoutError, asyncio.TimeoutError):
             if client.nthreads():
-                staffed = time.monotonic()
-            elif time.monotonic() - staffed > _CLUSTER_PATIENCE_SECONDS:
+                last_had_workers = time.monotonic()
+            elif time.monotonic() - last_had_workers > _CLUSTER_PATIENCE_SECONDS:
                 raise DepaggError("the cluster has no workers", hint) from None
         else:
             if version != __version__:

@@ -81,7 +81,7 @@ def test_taken_and_chained_sentences_are_written_as_they_were_read(first, second
 def test_an_opening_is_the_first_sentences():
     table = table_of(SENTENCES * 2)
     for size in range(table.n_sentences + 1):
-        assert sentence_texts(table.opening(size)) == (SENTENCES * 2)[:size]
+        assert sentence_texts(table.first_sentences(size)) == (SENTENCES * 2)[:size]
 
 
 def test_a_changed_table_survives_the_way_to_a_worker():
