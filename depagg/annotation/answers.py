@@ -1,8 +1,8 @@
 """What an annotated `Table` says, and the `Annotation`: such sentences, located in a text.
 
-A blank cell is open. MISC may hold two marks of the page: `Edited=Lemma,Upos` names cells that a
-person changed, where `_` means "empty", and `Answer=Moved` is on an arc that the page moved to
-keep a tree, and that nobody checked.
+A blank cell is *open*: left to the merge. MISC may hold two marks of the page: `Edited=Lemma,Upos`
+names cells that a person changed, where `_` means "empty", and `Answer=Moved` is on an arc that the
+page moved to keep a tree, and that nobody checked.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -76,7 +76,7 @@ class Annotation:
     """
 
     table: Table
-    start: Ints  # (S,) among the text's characters, in the searched spelling
+    start: Ints  # (S,) among the text's characters, as `search.searched_form` spells them
     is_echo: Bools  # (S,) a further copy of a repeated sentence, which teaches nothing new
     sentence_file: Column  # (S,) the file that `table.line` refers to
     file: Column  # (N,) where each word's answer is
@@ -106,14 +106,14 @@ class Annotation:
         left over from a merge, and counts only if it differs from its cell in one of the `merges`.
         `_` is no answer, except as the FEATS of a checked, tagged word in a file that gives FEATS.
         """
-        cells, counts = self.table.columns[column], self.is_checked.copy()
+        cells, is_given = self.table.columns[column], self.is_checked.copy()
         for merged in merges:
-            counts |= cells.hashes != merged.hashes
-        counts &= ~cells.blank
+            is_given |= cells.hashes != merged.hashes
+        is_given &= ~cells.blank
         if column == FEATS:
             is_whole = self.is_checked & ~self.has_edits & ~self.table.columns[UPOS].blank
-            counts |= is_whole & self.file.array(self.files_with_feats.__contains__)
-        return counts | self.edited[column]
+            is_given |= is_whole & self.file.array(self.files_with_feats.__contains__)
+        return is_given | self.edited[column]
 
     def part(self, first: int, stop: int, origin: int) -> "Annotation":
         """Return the sentences `first:stop`, with their starts counted from `origin`."""
@@ -226,5 +226,5 @@ def cycles(words: Sequence[Answer]) -> Iterator[list[int]]:
 
 
 def spelt_cycle(cycle: Sequence[int]) -> str:
-    """Return `3 → 5 → 3`."""
+    """Return `3 → 5 → 3`, with no more than the first ten IDs of a long cycle."""
     return " → ".join(map(str, [*cycle[:10], cycle[0]]))

@@ -27,6 +27,7 @@ from depagg.errors import DepaggError, count, first_few, quote
 
 # The line ends that the reader counts.
 _LINE = re.compile(rb"[^\r\n]*(?:\r\r\n|\r\n|\r|\n)|[^\r\n]+")
+_FEWEST_GAPS = 7  # in a row that has the eight columns from ID to DEPREL
 
 
 class Edit(NamedTuple):
@@ -102,7 +103,8 @@ class _Originals:
         self.conventions = Conventions()
         self.by_number: dict[int, Sought] = {}  # counted from 1
         wanted = [sentence for table in corrections for sentence in sentences_of(table)]
-        places: dict[str, list[Place]] = {x: [] for s in wanted for x in (s.word_chars, s.chars)}
+        texts = (chars for sentence in wanted for chars in (sentence.word_chars, sentence.chars))
+        places: dict[str, list[Place]] = {chars: [] for chars in texts}
         number = end = 0
         for table in treebank:
             self.conventions |= Conventions.of_file(table)
@@ -179,7 +181,7 @@ def _corrected(
         return answer._replace(
             head=word.head if answer.head is None else answer.head,
             deprel=deprel or word.deprel,
-            tags=tuple(map(answer.edits.get, TAG_COLUMNS, word.tags)),
+            tags=tuple(map(answer.edits.get, TAG_COLUMNS, word.tags)),  # an edit, else the old tag
         )
 
     after = list(map(answered, before, without_moved(answers)))
@@ -335,7 +337,7 @@ def _cell_spans(line: re.Match[bytes], separator: str) -> list[tuple[int, int]]:
         pattern = r"(?:^|(?<=\t))[^\t]*"
     else:
         # Where gaps are wide, a single space is inside a form.
-        is_aligned = len(re.findall(" {2,}", row.strip(" "))) >= DEPREL
+        is_aligned = len(re.findall(" {2,}", row.strip(" "))) >= _FEWEST_GAPS
         pattern = r"[^ ]+(?: [^ ]+)*" if is_aligned else r"[^ ]+"
     spans = []
     for cell in re.finditer(pattern, row):

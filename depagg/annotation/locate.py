@@ -19,27 +19,25 @@ from depagg.conll.table import Table
 from depagg.conll.trees import NO_HEAD, ROOT
 from depagg.errors import DepaggError, count
 
-_MANY_WORDS = 6
+_MANY_WORDS = 6  # So many are taken for the same phrase even inside a longer sentence.
 # A shorter labelled sentence must be a whole sentence of the text: "Yes." is found inside many.
 _DISTINCTIVE_CHARS = 24
 # Of a file's characters. Two parts of one treebank share less than 1%.
 _MOST_BY_CHANCE = 0.05
 _FEWEST_LONG_MATCHES = 3
-_OTHER_CHARACTERS = (
-    "Tokens and breaks may change, but not the characters. Restore them, or remove it."
-)
-_OTHER_TEXT = (
+_RESTORE_HINT = "Tokens and breaks may change, but not the characters. Restore them, or remove it."
+_OTHER_BATCH_HINT = (
     "To learn from work on another text, give each parser a folder that holds its files for the "
     "old batches and the new, or pass the finished text as --treebank."
 )
 
-Places = Mapping[str, list[Place]]
+Places = Mapping[str, list[Place]]  # in order, by a sentence's `chars`
 
 
 class _Placed(NamedTuple):
     start: int
     sentence: Sought
-    is_echo: bool = False
+    is_echo: bool = False  # see `Annotation.is_echo`
     joint: list[Answer] | None = None  # the answers of all its versions, if it has several
 
     @property
@@ -72,7 +70,7 @@ def locate_corrections(
 def locate_labelled(sentences: Sequence[Sought], places: Places) -> Annotation | None:
     """Return those labelled sentences that are in the text. Of two that overlap, the longer."""
     placed, _ = _place_file(sentences, places, echoing=False)
-    placed.sort(key=lambda each: len(each.sentence.chars))
+    placed.sort(key=lambda each: len(each.sentence.chars))  # In `_settle` the later wins.
     return _annotation_of(_settle(placed, one_root=False)[0])
 
 
@@ -133,9 +131,9 @@ def _refuse_missing(sentences: Sequence[Sought], places: Places) -> None:
     """Raise an error if one of a file's sentences is nowhere in the text."""
     if missing := [sentence for sentence in sentences if not places[sentence.chars]]:
         cause = f"this sentence is not in the merged text: {missing[0].excerpt}"
-        if missing[1:]:
+        if len(missing) > 1:
             cause += f", nor are {len(missing) - 1:,} more of the {len(sentences):,} here"
-        ways_out = [_OTHER_CHARACTERS, _OTHER_TEXT]
+        ways_out = [_RESTORE_HINT, _OTHER_BATCH_HINT]
         if 2 * len(missing) > len(sentences):
             ways_out.reverse()
         raise DepaggError(cause, "\n  ".join(ways_out), missing[0].file, missing[0].line)
@@ -201,7 +199,7 @@ def _by_hints(sentences: Sequence[Sought], places: Places) -> dict[int, Place]:
 
 
 def _nearest(places: Sequence[Place], number: int) -> Place:
-    """Earlier corrections may have moved breaks, and with them the sentences' numbers."""
+    """Return the best-fitting place nearest to a number, which moved breaks may have shifted."""
     return min(places, key=lambda place: (-place.fit, abs(place.number - number)))
 
 
@@ -210,11 +208,11 @@ def _add_neighbours(chosen: dict[int, Place], sentences: Sequence[Sought], place
     for step in 1, -1:
         for at in range(len(sentences))[::step]:
             if at not in chosen and (neighbour := chosen.get(at - step)):
-                options, size = places[sentences[at].chars], len(sentences[at].chars)
+                own, size = places[sentences[at].chars], len(sentences[at].chars)
                 start = neighbour.end if step == 1 else neighbour.start - size
-                found = bisect_left(options, start, key=lambda place: place.start)
-                if found < len(options) and options[found].start == start:
-                    chosen[at] = options[found]
+                found = bisect_left(own, start, key=lambda place: place.start)
+                if found < len(own) and own[found].start == start:
+                    chosen[at] = own[found]
 
 
 def _place_copies(
@@ -229,9 +227,10 @@ def _place_copies(
     n_best = sum(place.fit == best_first[0].fit for place in free)
     is_ambiguous = n_best > len(copies)
     everywhere = echoing and is_ambiguous and _is_one_answer(copies, best_first[0].fit)
+    n_wanted = n_best if everywhere else len(copies)
     own: list[Place] = []
     for place in best_first:
-        if len(own) < (n_best if everywhere else len(copies)) and not _overlaps(taken, place):
+        if len(own) < n_wanted and not _overlaps(taken, place):
             own.append(place)
             insort(taken, place)
     own = sorted(own) or best_first[:1]
@@ -248,6 +247,7 @@ def _place_copies(
 
 
 def _overlaps(taken: Sequence[Place], place: Place) -> bool:
+    """Whether a place overlaps one of those `taken`, which are sorted."""
     before = bisect_left(taken, place.end, key=lambda each: each.start)
     return before > 0 and taken[before - 1].end > place.start
 
@@ -286,7 +286,7 @@ def _settle(placed: Iterable[_Placed], one_root: bool) -> tuple[list[_Placed], l
     for (file, winner, by_later), lines in overruled.items():
         warning = f"{file}:{lines[0]}: {count(len(lines), 'checked word')} overruled by "
         warning += f"{'later corrections' if by_later else 'edited tags'} in {winner}"
-        if lines[1:]:
+        if len(lines) > 1:
             warning += ", this one first"
         if by_later:
             warning += "; files count in the order given, and in a folder by name"
@@ -295,12 +295,13 @@ def _settle(placed: Iterable[_Placed], one_root: bool) -> tuple[list[_Placed], l
 
 
 def _annotation_of(placed: Sequence[_Placed]) -> Annotation | None:
-    """Gather settled sentences from their tables. A merge completes the trees, so moves lapse."""
+    """Gather settled sentences from their tables. Arcs that the page moved are opened."""
     if not placed:
         return None
     tables = list(dict.fromkeys(each.sentence.table for each in placed))
-    first = dict(zip(tables, offsets(np.array([x.n_sentences for x in tables])), strict=False))
-    numbers = [first[each.sentence.table] + each.sentence.index for each in placed]
+    bounds = offsets(np.array([x.n_sentences for x in tables]))
+    first_sentence = dict(zip(tables, bounds[:-1], strict=True))
+    numbers = [first_sentence[each.sentence.table] + each.sentence.index for each in placed]
     table = Table.chain(tables).take(np.array(numbers))
     moved = is_moved(table)
     table.head[moved] = NO_HEAD

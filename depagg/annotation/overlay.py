@@ -20,7 +20,7 @@ from depagg.errors import DepaggError
 class OnVoted(NamedTuple):
     """What the annotation says of each of the N words that the merge itself cut.
 
-    Echoes are left out.
+    Further copies of a repeated sentence (`Annotation.is_echo`) are left out.
     """
 
     word: Ints  # the annotated word that it is, or -1
@@ -36,8 +36,9 @@ class Overlay:
         self.voted, self.annotation = voted, annotation
         splice = _Splice(panel, voted)
         spans = _spans_in(splice.text.chars, annotation)
-        # The sentences that the merge had with other tokens or breaks.
-        self.n_recut = sum(map(splice.put, _sentence_tokens(annotation, spans)))
+        self.n_recut = 0  # sentences that the merge had with other tokens or breaks
+        for sentence in _sentence_tokens(annotation, spans):
+            self.n_recut += splice.put(sentence)
         self.segmentation, token_start = splice.result()
         first_token = np.searchsorted(token_start, [start for start, _ in spans])
         sizes = np.diff(annotation.table.sentences)
@@ -55,7 +56,7 @@ class Overlay:
     def on_voted(self) -> OnVoted:
         """Return the annotation as it bears on the words of `voted`."""
         voted, spliced, table = self.voted, self.segmentation, self.annotation.table
-        annotated = np.full(spliced.n_words, -1)
+        annotated = np.full(spliced.n_words, -1)  # which annotated word each spliced one is
         is_original = ~self.annotation.is_echo[table.word_sentence]
         annotated[self.words[is_original]] = np.flatnonzero(is_original)
         same = same_words(voted, spliced)
@@ -65,9 +66,11 @@ class Overlay:
         word = np.where(same >= 0, within, -1)
 
         in_voted = same_words(spliced, voted)[self.words]
+        # An index of -1 below reads the last word, and what it reads is always masked.
         head = np.where(word >= 0, carried_heads(table.head, in_voted)[word], NO_HEAD)
         dependents, sentence = np.flatnonzero(head >= 0), voted.word_sentence
-        head[dependents[sentence[head[dependents]] != sentence[dependents]]] = NO_HEAD
+        crosses_break = sentence[head[dependents]] != sentence[dependents]
+        head[dependents[crosses_break]] = NO_HEAD
         is_lost = (within >= 0) & (table.head[within] != NO_HEAD) & (head == NO_HEAD)
         deprel = table.columns[DEPREL][word].replaced(word < 0, BLANK)
         return OnVoted(word, head, deprel, is_lost)
@@ -126,7 +129,7 @@ class _Token(NamedTuple):
     @property
     def cut(self) -> tuple[object, ...]:
         """All but its spelling. The words of a multiword token are annotation, and so count."""
-        return self.start, self.end, *(self.words if self.words[1:] else ())
+        return self.start, self.end, *(self.words if len(self.words) > 1 else ())
 
 
 def _sentence_tokens(
@@ -186,8 +189,8 @@ class _Splice:
         def in_order(of_voted: Ints, of_new: list[int]) -> Ints:
             return np.append(of_voted[stays], np.array(of_new, dtype=np.int64))[order]
 
-        start = in_order(voted.start, [self._in_reference(token.start, False) for token in new])
-        end = in_order(voted.end, [self._in_reference(token.end, True) for token in new])
+        start = in_order(voted.start, [self._in_reference(x.start, is_end=False) for x in new])
+        end = in_order(voted.end, [self._in_reference(x.end, is_end=True) for x in new])
         sizes = np.array([*voted.token_size[stays], *(len(token.words) for token in new)])
         token_forms = [voted.token_forms[stays], Column.of(token.form for token in new)]
         new_words = Column.of(word for token in new for word in token.words)
@@ -215,6 +218,7 @@ class _Splice:
     def _remnants(self) -> list[_Token]:
         """Return what is left of the voted tokens that a sentence begins or ends inside."""
         edges, spans = self.text.edges, set()
+        # A remnant lies at either end of a gap between new tokens, up to the nearest voted edge.
         gap_starts = [0, *(token.end for token in self._new)]
         gap_ends = [*(token.start for token in self._new), edges[-1]]
         for start, end in zip(gap_starts, gap_ends, strict=True):

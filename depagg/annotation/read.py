@@ -32,9 +32,7 @@ TREEBANK_WORDS = 200_000
 OTHER_TEXT_HINT = (
     "Label a few sentences of the text that is merged, or give other text as --treebank."
 )
-_REPEAT_THE_OPTION = (
-    "Repeat the option, as in --corrections A --corrections B, or give it a folder."
-)
+_REPEAT_HINT = "Repeat the option, as in --corrections A --corrections B, or give it a folder."
 _CONLL_SUFFIX = re.compile(r"\.conll[-\w]*", re.IGNORECASE)
 _NOT_RELEASED = "not-to-release"  # UD's repositories keep drafts and sources there
 
@@ -50,13 +48,12 @@ def read_corrections(given: Sequence[Input], encoding: str | None) -> tuple[list
         table = Table.chain(list(_annotated_tables(source)))
         refuse_cycles(table)
         refuse_spaced_relations(table)
-        del table.repairs["no_head"]
+        del table.repairs["no_head"]  # Corrections may leave any head open.
         warnings += repair_warnings([source.file], [table.repairs], gold=True)
         has_edits = any(is_edited(table, column).any() for column in TAG_COLUMNS)
         if not (has_edits or is_checked(table).any()):
-            warnings.append(
-                f"{source.file}: no word here has a HEAD or a DEPREL, so none is checked"
-            )
+            remark = "no word here has a HEAD or a DEPREL, so none is checked"
+            warnings.append(f"{source.file}: {remark}")
         tables.append(table)
     return tables, warnings
 
@@ -93,13 +90,12 @@ def read_treebank(
         has_heads |= _has_heads(table)
         ud_tags &= table.dialect.ud_tags
         if (annotated := _annotated_sentences(table)).n_words:
-            sample = _first_by_hash(
-                Table.chain([sample, annotated]) if sample else annotated, limit
-            )
+            so_far = Table.chain([sample, annotated]) if sample else annotated
+            sample = _first_by_hash(so_far, limit)
     if sample is None or not has_heads:
         hint = "Give annotated text, such as a training set in CoNLL-U."
         raise DepaggError("this treebank has no arcs: no word has a HEAD", hint, files[0].file)
-    if sample.n_words > limit:
+    if sample.n_words > limit:  # by its last sentence, which goes unless it is the only one
         sample = sample.take(np.arange(max(sample.n_sentences - 1, 1)))
         warnings.append(
             f"the treebank has {count(n_words, 'word')}; a sample of {sample.n_words:,} is used"
@@ -177,8 +173,9 @@ def _sentence_hashes(table: Table) -> Hashes:
 
 def _sources(given: Sequence[Input], role: str, encoding: str | None) -> list[Source]:
     """Return a source for each input. One that has no name is called after its `role`."""
+    reading = Reading(encoding=encoding)
     return [
-        source_of(origin, f"{role}{number}" if given[1:] else role, Reading(encoding=encoding))
+        source_of(origin, f"{role}{number}" if len(given) > 1 else role, reading)
         for number, origin in enumerate(given, 1)
     ]
 
@@ -227,7 +224,7 @@ def _in_natural_order(name: str) -> tuple[str, str]:
     return re.sub(r"[0-9]+", lambda number: number[0].zfill(20), stem), name
 
 
-def refuse_as_parsers(parsers: Sequence[Source], hint: str = _REPEAT_THE_OPTION) -> None:
+def refuse_as_parsers(parsers: Sequence[Source], hint: str = _REPEAT_HINT) -> None:
     """Raise an error if a corrections file is among the parsers.
 
     After `--corrections *.conllu`, all files but the first would vote, and not be held.
@@ -252,4 +249,5 @@ def _holds_answers(source: Source) -> bool:
     facts = survey.dialect.facts
     if survey.holds_answers:
         return True
-    return survey.numbers_sentences and (facts.filled <= {MISC} or "Doubt" in facts.misc_keys)
+    has_no_tags = facts.filled <= {MISC}
+    return survey.numbers_sentences and (has_no_tags or "Doubt" in facts.misc_keys)

@@ -6,11 +6,11 @@ and sentence breaks may differ.
 
 import unicodedata
 from bisect import bisect_left, bisect_right
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from itertools import count, pairwise
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -31,12 +31,13 @@ WHOLE_SENTENCE = 2 * _AT_BREAK
 _DISTINCTIVE_BYTES = 12
 # "Yes" is part of any number of sentences. This many show that it is ambiguous.
 _MAX_PARTIAL_PLACES = 1000
-_PREFIX_SIZES = (1, 2, 4, 8, 16)
+_PREFIX_SIZES = (1, 2, 4, 8, 16)  # Each doubles the last, as `_window_hashes` needs.
+_MAX_NUMBER_DIGITS = 18
 
 
 @lru_cache(maxsize=1 << 15)
 def searched_form(form: str) -> str:
-    """Return the normal form letter by letter, so that `&amp;` reads alike however it is cut."""
+    """Return a form's *searched spelling*: normal letter by letter, so that no cut changes it."""
     chars = unicodedata.normalize("NFKD", form)
     letters = (normal_form(char) for char in chars if char == "_" or normal_form(char) != "_")
     return "".join(letters) or "_"
@@ -111,7 +112,7 @@ def sentences_of(table: Table) -> list[Sought]:
     word_chars = spelt(table.columns[FORM], table.sentences) if len(table.multiword) else chars
     ids = _comment_values(table, "sent_id")
     numbers = [
-        int(value) if value and value.isdecimal() and len(value) < 19 else None
+        int(value) if value and value.isdecimal() and len(value) <= _MAX_NUMBER_DIGITS else None
         for value in _comment_values(table, "sentence_number")
     ]
     rows = zip(chars, word_chars, ids, numbers, strict=True)
@@ -151,7 +152,7 @@ class Place(NamedTuple):
 
     start: int
     end: int
-    fit: int  # of both edges
+    fit: int  # how well its two edges suit a sentence, summed: at most WHOLE_SENTENCE
     number: int  # of the text's sentence that it starts in, from 1
     sent_id: str
 
@@ -181,9 +182,10 @@ def search(tables: Sequence[Table], read_text: Callable[[], Iterable[BlockText]]
     sought = [sentence for file in files for sentence in file]
     by_tokens, by_words = _TokenSearch(s.chars for s in sought), _WordSearch(sought)
     blocks, conventions, one_root = [], Conventions(), True
-    numbers: defaultdict[int, Iterator[int]] = defaultdict(count)
+    n_blocks = Counter[int]()  # by shard
     for block in read_text():
-        blocks.append(BlockStart(by_tokens.size, block.shard, next(numbers[block.shard])))
+        blocks.append(BlockStart(by_tokens.size, block.shard, n_blocks[block.shard]))
+        n_blocks[block.shard] += 1
         by_tokens.add(block)
         by_words.add(block)
         conventions |= block.conventions
@@ -211,7 +213,8 @@ class _Finder:
         self._prefix_hashes = {}
         for size in _PREFIX_SIZES:
             joined = "".join(prefix for prefix in self._lengths if len(prefix) == size)
-            self._prefix_hashes[size] = dict(_window_hashes(joined))[size][::size]
+            from_each_position = dict(_window_hashes(joined))[size]
+            self._prefix_hashes[size] = from_each_position[::size]
 
     def occurrences(self, chars: str) -> Iterator[tuple[int, str]]:
         """Yield the start and the string of each occurrence; those of one string in order."""
@@ -252,7 +255,7 @@ class _TokenSearch:
         self._shard = block.shard
         self._move_window(block, kept)
         for at, chars in self._finder.occurrences(self._window):
-            if at + len(chars) > kept:
+            if at + len(chars) > kept:  # Any other was found in the window before.
                 self._note(at, chars)
 
     def _move_window(self, block: BlockText, kept: int) -> None:
@@ -321,7 +324,7 @@ class _WordSearch:
             return {}
         multiwords = found.get(sentence.sent_id) or next(iter(found.values()))
         lost = _unjoined(sentence, multiwords, keep_glued=bool(places))
-        if not places:
+        if not places:  # Without the ranges, the sentence is not in the text.
             return lost
         if all(searched_form(each.form) == "".join(each.words) for each in lost.values()):
             # `did` and `n't` are found either way, and may have been parted on purpose.

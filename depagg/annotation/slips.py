@@ -31,6 +31,7 @@ _NULLS = frozenset(["null", "undefined", "none", "nan"])
 _PLACEHOLDERS = _NULLS | {"nil", "na", "n/a", "#n/a", "-", "--", "__", "?", "??", "???", "*"}
 _FEATURE = re.compile(r"[^=]+=[^=]+")
 _SIMILARITY = 0.75
+_COMPARED_CHARS = 60
 _NAMED_LINES = 5
 _WARNINGS_PER_FILE = 20
 
@@ -95,6 +96,7 @@ class Conventions:
         return cell.lower() in (_PLACEHOLDERS if self.ud_tags and column != XPOS else _NULLS)
 
     def _relation(self, cell: str) -> _Judged:
+        """Mend a label's case and stray punctuation, and remark on one that is still unknown."""
         if cell in self.labels:
             return cell, None
         label = re.sub(":+", ":", cell).strip(":,;.") or cell
@@ -119,6 +121,7 @@ class Conventions:
         return cell, _unknown(cell, "not one of UD's tags", _closest(tag, ud.TAGS))
 
     def _features(self, cell: str) -> _Judged:
+        """Drop the spaces in FEATS, and put bars where other signs separate the features."""
         mended = re.sub(r" ?([=|,]) ?", r"\1", " ".join(cell.split()))
         mended = re.sub(r" (?=[^ =|]+=)", "|", mended).replace(" ", "")
         if self.ud_relations and self.ud_tags:
@@ -130,7 +133,8 @@ class Conventions:
 
 
 def _closest(typed: str, known: Collection[str]) -> str | None:
-    return next(iter(get_close_matches(typed[:60], sorted(known), 1, _SIMILARITY)), None)
+    matches = get_close_matches(typed[:_COMPARED_CHARS], sorted(known), n=1, cutoff=_SIMILARITY)
+    return matches[0] if matches else None
 
 
 def _unknown(cell: str, what: str, like: str | None) -> str:
@@ -186,7 +190,7 @@ def _has_wrong_root_label(table: Table) -> Bools:
 def refuse_wrong_roots(table: Table, conventions: Conventions, one_root: bool) -> None:
     """Raise an error for a second root, or where only one of HEAD and DEPREL says root."""
     forms, roots = table.columns[FORM], np.flatnonzero(table.head == ROOT)
-    further = np.flatnonzero(~run_starts(table.word_sentence[roots]))
+    further = np.flatnonzero(~run_starts(table.word_sentence[roots]))  # places in `roots`
     if one_root and len(further):
         first, second = roots[further[0] - 1], roots[further[0]]
         cause = f"{quote(forms[second])} is a second root, after {quote(forms[first])}"
@@ -262,5 +266,5 @@ def slip_warnings(slips: Iterable[Slip]) -> list[str]:
 
 def name_lines(lines: Sequence[int]) -> str:
     """Return `line 4`, or `lines 4, 9, 12, 20, 31 and 7 more`."""
-    more = f" and {len(lines) - _NAMED_LINES:,} more" if lines[_NAMED_LINES:] else ""
+    more = f" and {len(lines) - _NAMED_LINES:,} more" if len(lines) > _NAMED_LINES else ""
     return f"line{'s' * (len(lines) > 1)} {', '.join(map(str, lines[:_NAMED_LINES]))}{more}"

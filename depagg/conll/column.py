@@ -58,7 +58,7 @@ class Column:
         hashes = spans.hashes()
         example, codes = numbered(hashes)
         different = spans[example]
-        if not different.length.all():
+        if not different.length.all():  # `of` puts `_` for the empty string.
             return cls.of(different.strings())[codes]
         return cls(codes, Vocabulary(different.compact(), hashes[example]))
 
@@ -73,7 +73,7 @@ class Column:
         hashes = np.concatenate([each.hashes for each in vocabularies])
         example, new_code = numbered(hashes)
         starts = offsets(np.array([len(each) for each in vocabularies]))
-        codes = [new_code[start:][part.codes] for start, part in zip(starts, parts, strict=False)]
+        codes = [new_code[start:][x.codes] for start, x in zip(starts[:-1], parts, strict=True)]
         spans = Spans.chain([each.spans for each in vocabularies])[example]
         return cls(np.concatenate(codes), Vocabulary(spans, hashes[example]))
 
@@ -182,7 +182,7 @@ def _vocabulary_of(string: str) -> Vocabulary:
 def numerals(numbers: Ints) -> Column:
     """Return small numbers spelt out, with `_` for a negative one."""
     table = _numeral_table(int(numbers.max(initial=0)).bit_length())
-    return table[np.maximum(numbers, -1)]
+    return table[np.maximum(numbers, -1)]  # The table's last entry is `_`.
 
 
 @cache

@@ -10,7 +10,7 @@ from depagg.errors import DepaggError
 
 # The predicted column of each comes right after it.
 _GOLD_PLACES = (2, 4, 6, 8, 10)
-_HEAD_PLACE, _DEPREL_PLACE = _GOLD_PLACES[-2:]
+_HEAD_PLACE, DEPREL_PLACE = _GOLD_PLACES[-2:]
 _FILLPRED_PLACE = 12
 
 _NumberedRow = tuple[int, list[str]]
@@ -21,8 +21,8 @@ def with_conll09_columns(dialect: Dialect, chunks: Iterable[bytes]) -> Dialect:
 
     A parser is read from the predicted column and gold from the other, unless that is all blank.
     """
-    is_gold = dialect.is_gold
-    unfilled = {place + (not is_gold) for place in _GOLD_PLACES}
+    preferred = [place if dialect.is_gold else place + 1 for place in _GOLD_PLACES]
+    unfilled = set(preferred)
     lines = (line for chunk in chunks for line in chunk.decode().split("\n"))
     for sentence in _sentences(lines, dialect):
         shifted = _shifted(sentence)
@@ -30,12 +30,12 @@ def with_conll09_columns(dialect: Dialect, chunks: Iterable[bytes]) -> Dialect:
         unfilled = {place for place in unfilled if all(row[place] in ("_", "") for row in rows)}
         if not unfilled:
             break
-    # A pair's places differ in their lowest bit.
-    preferred = (place + (not is_gold) for place in _GOLD_PLACES)
-    lemma, tag, *others = (place ^ (place in unfilled) for place in preferred)
-    if is_gold and _HEAD_PLACE not in unfilled:
-        others[-1] = _DEPREL_PLACE  # Predicted relations belong to the predicted heads.
-    return replace(dialect, columns=(0, 1, lemma, tag, None, *others, None, None), ud_tags=True)
+    to_other = 1 if dialect.is_gold else -1
+    lemma, tag, feats, head, deprel = (at + to_other if at in unfilled else at for at in preferred)
+    if head == _HEAD_PLACE and dialect.is_gold:
+        deprel = DEPREL_PLACE  # Predicted relations belong to the predicted heads.
+    columns = (0, 1, lemma, tag, None, feats, head, deprel, None, None)
+    return replace(dialect, columns=columns, ud_tags=True)
 
 
 def shifted_lines(lines: Iterable[str], dialect: Dialect) -> set[int]:
@@ -61,25 +61,25 @@ def _shifted(sentence: Sequence[_NumberedRow]) -> set[int]:
 
     The width alone is no sign: it differs between sentences, and some writers trim their rows.
     """
-    shifted = {at for at, row in sentence if row[_DEPREL_PLACE].isdecimal()}
-    widths = Counter(len(row) - row.count("") for _, row in sentence)
-    if len(widths) > 1:
-        usual = max(sorted(widths), key=widths.__getitem__)
-        patterns = {_pattern(row) for _, row in sentence if len(row) - row.count("") == usual}
-        wider = ((at, row) for at, row in sentence if len(row) - row.count("") > usual)
-        shifted |= {at for at, row in wider if _pattern(row) not in patterns}
+    shifted = {at for at, row in sentence if row[DEPREL_PLACE].isdecimal()}
+    width = {at: len(row) - row.count("") for at, row in sentence}
+    n_rows = Counter(width.values())
+    if len(n_rows) > 1:
+        usual = max(sorted(n_rows), key=n_rows.__getitem__)
+        known = {_pattern(row) for at, row in sentence if width[at] == usual}
+        shifted |= {at for at, row in sentence if width[at] > usual and _pattern(row) not in known}
     return shifted
 
 
 def _pattern(row: Sequence[str]) -> str:
-    """Return `9`, `_` or `a` for each cell from HEAD to FILLPRED: a number, a blank or a word."""
+    """Return `9`, `_` or `a` for each cell from HEAD to FILLPRED: a number, blank or Y, a word."""
     cells = [*row, ""][_HEAD_PLACE : _FILLPRED_PLACE + 1]
     return "".join("9" if x.isdecimal() else "_" if x in ("_", "", "Y") else "a" for x in cells)
 
 
 def unread_head_place(dialect: Dialect) -> int | None:
     """Return the preferred column of heads if it was passed over as blank, else None."""
-    place = _HEAD_PLACE + (not dialect.is_gold)
+    place = _HEAD_PLACE if dialect.is_gold else _HEAD_PLACE + 1
     return place if dialect.format == "conll09" and dialect.columns[HEAD] != place else None
 
 

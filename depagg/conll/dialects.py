@@ -6,23 +6,23 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from depagg.conll.column import COLUMN_NAMES
+from depagg.conll import llm
+from depagg.conll.column import COLUMN_NAMES, DEPREL, DEPS, FEATS, HEAD, ID, MISC, UPOS, XPOS
 from depagg.conll.facts import Facts
-from depagg.conll.llm import (
-    SHORT_WIDTHS,
-    TABLE_ROW,
-    is_short_row,
-    short_columns,
-    shows_markdown,
-    table_cells,
-)
+from depagg.conll.llm import SHORT_WIDTHS, TABLE_ROW, Places, is_short_row
 from depagg.errors import DepaggError, quote
 from depagg.ud import labels as ud
 
-TEN_COLUMNS: tuple[int | None, ...] = tuple(range(10))
+TEN_COLUMNS: Places = tuple(range(10))
 BOM = "\ufeff"
 GLOBAL_COLUMNS = re.compile(r'^"?#\s*global\.columns\s*=([^"\n]*)', re.MULTILINE)
 
+# Where a row has the columns from ID to DEPREL, and its least and greatest width.
+_FIXED_LAYOUTS: dict[str, tuple[Places, int, int | None]] = {
+    "malt-tab": ((None, 0, None, 1, None, None, 2, 3), 4, 4),
+    "corenlp": ((0, 1, 2, 3, None, None, 5, 6), 7, 7),
+    "conll09": ((0, 1, 2, 4, None, 6, 8, 10), 12, None),
+}
 _ROWS_EXAMINED = 2000
 _ROW_START = re.compile(r' *"?\d+(?:[-–.]\d+)?"?([\t ,;])')
 _LISTED_ID = re.compile(r"[0-9]+[.)]")  # as in a numbered list
@@ -40,7 +40,7 @@ class Dialect:
     """Where each of the ten CoNLL-U columns is in a file's rows, and how cells are separated."""
 
     format: str = "conllu"
-    columns: tuple[int | None, ...] = TEN_COLUMNS
+    columns: Places = TEN_COLUMNS
     min_width: int = 10
     max_width: int | None = 10
     separator: str = "\t"
@@ -69,10 +69,11 @@ class Dialect:
         return self.separator == "\t" and not self.quoted and not self.is_markdown
 
     def split(self, line: str) -> list[str]:
+        """Return a line's cells, without the padding, quotes or Markdown round them."""
         if self.is_markdown and TABLE_ROW.match(line) and "\t" not in line:
-            return table_cells(line)
+            return llm.table_cells(line)
         if self.separator == "|" and "\t" not in line:
-            return table_cells(line) if line.count("|") >= 3 else [line.strip()]
+            return llm.table_cells(line) if line.count("|") >= 3 else [line.strip()]
         if self.separator == " " and "\t" not in line:
             return split_on_spaces(line, self.min_width)
         if self.separator in ",;":
@@ -82,11 +83,8 @@ class Dialect:
                 cells = [line]
         else:
             cells = line.split("\t")
-            if (
-                len(cells) in SHORT_WIDTHS
-                and self.columns[0] == 0
-                and _LISTED_ID.fullmatch(cells[0])
-            ):
+            may_be_listed = len(cells) in SHORT_WIDTHS and self.columns[ID] == 0
+            if may_be_listed and _LISTED_ID.fullmatch(cells[0]):
                 cells[0] = cells[0][:-1]
             if self.quoted and '"' in line:
                 cells = [_unquoted(cell.strip(" ")) for cell in cells]
@@ -113,7 +111,7 @@ def recognise(
         hint = "Check that it was saved." if is_gold else "Check that the parser finished."
         raise DepaggError("the file is empty", hint, name)
     separator = _separator(lines)
-    is_markdown = separator == "|" or shows_markdown(text.split("\n")[:-1], skip_invalid)
+    is_markdown = separator == "|" or llm.shows_markdown(text.split("\n")[:-1], skip_invalid)
     dialect = Dialect(
         separator=separator, is_markdown=is_markdown, is_gold=is_gold, skip_invalid=skip_invalid
     )
@@ -125,7 +123,8 @@ def recognise(
     ]
     comments = "\n".join(line for line in lines if line.startswith(("#", '"#')))
     declared = GLOBAL_COLUMNS.search(comments)
-    if declared and format in (None, "conllu-plus") and _names(declared) == list(COLUMN_NAMES):
+    is_standard = declared and _declared_names(declared) == list(COLUMN_NAMES)
+    if is_standard and format in (None, "conllu-plus"):
         # Plain CoNLL-U, in which the declaration is a comment like any other.
         format = "conllu"
     if format == "conllu-plus" or (declared and format is None):
@@ -145,6 +144,7 @@ def recognise(
 
 
 def _separator(lines: Sequence[str]) -> str:
+    """Return the separator that most lines show; a tab if none does."""
     votes: Counter[str] = Counter()
     for line in lines[:_ROWS_EXAMINED]:
         if line.strip("\t").count("\t") >= 3:
@@ -155,7 +155,7 @@ def _separator(lines: Sequence[str]) -> str:
             line.count(row[1]) >= 6 or is_short_row(line.replace('"', "").strip().split(row[1]))
         ):
             votes[row[1]] += 1
-        elif len(cells := line.split()) == 4 and cells[2].isdecimal():
+        elif len(cells := line.split()) == 4 and cells[2].isdecimal():  # Malt-TAB
             votes[" "] += 1
     return max("\t ,;|", key=votes.__getitem__)
 
@@ -167,7 +167,8 @@ def _unquoted(cell: str) -> str:
 
 def _shows_quoting(lines: Sequence[str]) -> bool:
     """Whether every quote in the rows is CSV's, and some are where only CSV would put them."""
-    if 2 * sum(bool(_QUOTED_ID.match(line)) for line in lines if line[0] == '"') > len(lines):
+    n_quoted_ids = sum(bool(_QUOTED_ID.match(line)) for line in lines if line[0] == '"')
+    if 2 * n_quoted_ids > len(lines):
         return True
     shown = commas_quoted = commas_bare = False
     for line in lines:
@@ -190,7 +191,7 @@ def _is_head(cell: str) -> bool:
 
 
 def _has_head(row: Sequence[str], dialect: Dialect) -> bool:
-    place = dialect.columns[6]
+    place = dialect.columns[HEAD]
     return place is not None and _is_head(row[place]) and not row[0].startswith("# ")
 
 
@@ -202,27 +203,30 @@ def _filled_width(row: Sequence[str]) -> int:
 
 
 def _guess_layout(rows: Sequence[Sequence[str]]) -> str | None:
-    votes: Counter[str] = Counter()
-    for row, above in zip(rows, [[""], *rows], strict=False):
-        width, numbered = _filled_width(row), row[0].isdecimal()
-        # In Malt-TAB the first cell is the form, which may be a number but does not count up.
-        is_counted = numbered and (width > 4 or row[0] == "1" or _follows(row[0], above[0]))
-        if is_counted and is_short_row(row[:width]):
-            votes["short"] += 1
-        elif width == 4 and _is_head(row[2]) and row[2] not in ("_", ""):
-            votes["malt-tab"] += 1
-        elif numbered and width >= 11 and _is_head(row[8]) and _is_head(row[9]):
-            has_head = row[8].isdecimal() or row[9].isdecimal()
-            votes[
-                "conll09" if has_head or (width >= 12 and not row[6].isdecimal()) else "conllu"
-            ] += 1
-        elif numbered and width == 7 and (row[5].isdecimal() or row[5:] == ["_", "_"]):
-            votes["corenlp"] += 1
-        elif numbered and len(row) >= 8:
-            votes["conllu"] += 1
-        elif numbered and len(row) == 6:
-            votes["conllx"] += 1
+    """Return the format that most rows show, or "short" for a language model's few columns."""
+    votes = Counter(filter(None, map(_layout_of_row, rows, [[""], *rows])))
     return max(sorted(votes), key=votes.__getitem__, default=None)
+
+
+def _layout_of_row(row: Sequence[str], above: Sequence[str]) -> str | None:
+    """Tell a layout by the row's width, and by a number where that layout has its HEAD."""
+    width, numbered = _filled_width(row), row[0].isdecimal()
+    # In Malt-TAB the first cell is the form, which may be a number but does not count up.
+    is_counted = numbered and (width > 4 or row[0] == "1" or _follows(row[0], above[0]))
+    if is_counted and is_short_row(row[:width]):
+        return "short"
+    if width == 4 and _is_head(row[2]) and row[2] not in ("_", ""):
+        return "malt-tab"
+    if not numbered:
+        return None
+    if width >= 11 and all(map(_is_head, heads := row[8:10])):  # CoNLL-2009's HEAD and PHEAD
+        is_09 = any(map(str.isdecimal, heads)) or (width >= 12 and not row[HEAD].isdecimal())
+        return "conll09" if is_09 else "conllu"
+    if width == 7 and (row[5].isdecimal() or row[5:] == ["_", "_"]):
+        return "corenlp"
+    if len(row) > DEPREL:
+        return "conllu"
+    return "conllx" if len(row) == 6 else None
 
 
 def _follows(id: str, previous: str) -> bool:
@@ -230,25 +234,22 @@ def _follows(id: str, previous: str) -> bool:
 
 
 def _with_layout(dialect: Dialect, layout: str, rows: Sequence[Sequence[str]]) -> Dialect:
+    """Return the dialect with a layout's columns and widths; the rows settle those that vary."""
+    if layout in _FIXED_LAYOUTS:
+        return _laid_out(dialect, layout, *_FIXED_LAYOUTS[layout])
     numbered = [row for row in rows if row[0].isdecimal()]
-    if layout == "malt-tab":
-        return _laid_out(dialect, layout, (None, 0, None, 1, None, None, 2, 3), 4, 4)
-    if layout == "corenlp":
-        return _laid_out(dialect, layout, (0, 1, 2, 3, None, None, 5, 6), 7, 7)
-    if layout == "conll09":
-        return _laid_out(dialect, layout, (0, 1, 2, 4, None, 6, 8, 10), 12, None)
     trimmed = (row[: _filled_width(row)] for row in numbered)
     short_rows = [row for row in trimmed if is_short_row(row)]
     if layout == "short" or 2 * len(short_rows) > len(numbered):
         [(width, _)] = Counter(map(len, short_rows)).most_common(1)
-        columns = short_columns([row for row in short_rows if len(row) == width])
+        columns = llm.short_columns([row for row in short_rows if len(row) == width])
         return _laid_out(dialect, "conllu" if layout == "short" else layout, columns, width, width)
     widths = Counter(min(len(row), 10) for row in numbered)
     if widths[6] > len(numbered) / 2:
         # CoNLL-X as it is given to a parser.
-        return _laid_out(dialect, layout, TEN_COLUMNS[:6], 6, 6)
+        return _laid_out(dialect, layout, TEN_COLUMNS[:HEAD], 6, 6)
     if widths[8] > max(widths[9], widths[10]) and dialect.separator == " ":
-        return _laid_out(dialect, layout, TEN_COLUMNS[:8], 8, 8)
+        return _laid_out(dialect, layout, TEN_COLUMNS[:DEPS], 8, 8)
     # Short rows are a layout where they are common, and damage where they are rare.
     short = widths[8] + widths[9] > len(numbered) / 3
     return _laid_out(dialect, layout, TEN_COLUMNS, 8 if short else 10, 10)
@@ -257,9 +258,9 @@ def _with_layout(dialect: Dialect, layout: str, rows: Sequence[Sequence[str]]) -
 def with_tag_set(dialect: Dialect, tags: Sequence[str]) -> Dialect:
     """Note whether the file's first tags are UD's."""
     ud_tags, columns = _mostly(tags, ud.TAGS), dialect.columns
-    if dialect.format in ("malt-tab", "corenlp", "conll09"):
-        # Any other tag is both the coarse and the fine one, as in CoNLL-X.
-        columns = (*columns[:4], None if ud_tags else columns[3], *columns[5:])
+    if dialect.format in _FIXED_LAYOUTS:
+        # These have one tag. Unless it is UD's, it is both UPOS and XPOS, as in CoNLL-X.
+        columns = (*columns[:XPOS], None if ud_tags else columns[UPOS], *columns[FEATS:])
     return replace(dialect, ud_tags=ud_tags, columns=columns)
 
 
@@ -268,18 +269,18 @@ def _mostly(cells: Sequence[str], known: frozenset[str]) -> bool:
 
 
 def _laid_out(
-    dialect: Dialect, format: str, columns: tuple[int | None, ...], least: int, most: int | None
+    dialect: Dialect, format: str, columns: Places, least: int, most: int | None
 ) -> Dialect:
     columns += (None,) * (10 - len(columns))
     return replace(dialect, format=format, columns=columns, min_width=least, max_width=most)
 
 
-def _names(declared: re.Match[str]) -> list[str]:
+def _declared_names(declared: re.Match[str]) -> list[str]:
     return declared[1].rstrip(",; \t").upper().split()
 
 
 def _declared_layout(dialect: Dialect, declared: re.Match[str] | None, name: str) -> Dialect:
-    names = _names(declared) if declared else []
+    names = _declared_names(declared) if declared else []
     if "FORM" not in names:
         hint = "Start the file with a line like `# global.columns = ID FORM HEAD DEPREL`."
         raise DepaggError("no `# global.columns` line names a FORM column", hint, name, 1)
@@ -290,20 +291,23 @@ def _declared_layout(dialect: Dialect, declared: re.Match[str] | None, name: str
 def _with_scheme(
     dialect: Dialect, rows: Sequence[Sequence[str]], ud_comments: bool, format: str | None
 ) -> Dialect:
+    """Note whether the tags are UD's, and tell CoNLL-X from CoNLL-U unless `format` is given."""
+
     def filled(column: int) -> list[str]:
         place = dialect.columns[column]
         cells = [row[place] for row in rows if place is not None and place < len(row)]
         return [cell for cell in cells if cell not in ("_", "")]
 
-    dialect = with_tag_set(dialect, filled(3))
+    dialect = with_tag_set(dialect, filled(UPOS))
     if dialect.format != "conllu" or format is not None:
         return dialect
-    relation = {label: ud.base_relation(label) for label in set(filled(7))}
-    labels = [relation[label] for label in filled(7)]
+    relation = {label: ud.base_relation(label) for label in set(filled(DEPREL))}
+    labels = [relation[label] for label in filled(DEPREL)]
     ud_content = dialect.ud_tags and _mostly(labels, ud.RELATIONS | ud.VERSION_1_RELATIONS)
-    ud_content &= any(len(row) not in (7, 8) for row in rows) or not rows
-    has_ranges = any("-" in cell for cell in filled(0))
-    has_misc = any("=" in cell for cell in filled(9))
-    numeric_phead = any(cell.isdecimal() for cell in filled(8))
+    if rows and all(len(row) in (7, 8) for row in rows):  # too few columns for CoNLL-U
+        ud_content = False
+    has_ranges = any("-" in cell for cell in filled(ID))
+    has_misc = any("=" in cell for cell in filled(MISC))
+    numeric_phead = any(cell.isdecimal() for cell in filled(DEPS))  # CoNLL-X has PHEAD there.
     conllu = not numeric_phead and (ud_content or ud_comments or has_ranges or has_misc)
     return dialect if conllu else replace(dialect, format="conllx", may_be_conllu=not numeric_phead)

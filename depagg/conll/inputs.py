@@ -51,8 +51,9 @@ def read_chunks(
     try:
         with ExitStack() as stack:
             chunks = raw_chunks(source, stack, name)
-            place = _Place(name)
-            yield from _whole_lines(_as_utf8(chunks, encoding, place, checked), place, checked)
+            progress = _Progress(name)
+            in_utf8 = _as_utf8(chunks, encoding, progress, checked)
+            yield from _whole_lines(in_utf8, progress, checked)
     except FileNotFoundError:
         raise DepaggError("no such file", "Check the path.", name) from None
     except IsADirectoryError:
@@ -71,7 +72,7 @@ def read_text(source: Readable, encoding: str | None = None) -> str:
 
 
 @dataclass
-class _Place:
+class _Progress:
     """How far a file has been read, for error messages."""
 
     name: str
@@ -99,6 +100,7 @@ def raw_chunks(source: Readable, stack: ExitStack, name: str | None = None) -> I
     if isinstance(file, str | os.PathLike):
         file = stack.enter_context(open(file, "rb"))  # noqa: SIM115
     if isinstance(file.read(0), str):
+        # The BOM keeps --encoding from applying to text that is decoded already.
         yield codecs.BOM_UTF8 + file.read(CHUNK_BYTES).encode()
         yield from iter(lambda: file.read(CHUNK_BYTES).encode(), b"")
         return
@@ -132,15 +134,16 @@ def marked_encoding(start: bytes) -> str | None:
 
 
 def _as_utf8(
-    chunks: Iterator[bytes], fallback: str | None, place: _Place, checked: bool
+    chunks: Iterator[bytes], fallback: str | None, progress: _Progress, checked: bool
 ) -> Iterator[bytes]:
     """Yield the chunks in UTF-8. They have the `fallback` encoding unless they are Unicode."""
     start = next(chunks, b"")
     if start.startswith(_ZIP):
         hint = "Unpack it or save it as text; gz, bz2, xz and zst are read as they are."
-        raise DepaggError("this is a zip archive or a workbook, not text", hint, place.name)
-    encoding = marked_encoding(start) or "utf-8"
-    is_settled = fallback is None or marked_encoding(start) is not None
+        raise DepaggError("this is a zip archive or a workbook, not text", hint, progress.name)
+    marked = marked_encoding(start)
+    # Without a mark, the first chunk that is not ASCII settles between UTF-8 and the fallback.
+    encoding, is_settled = marked or "utf-8", marked is not None
     if fallback and not is_settled and not codecs.lookup(fallback).name.startswith("utf-"):
         encoding = fallback  # ISO-2022-JP, for one, is all ASCII bytes.
     decoder = codecs.getincrementaldecoder(encoding)()
@@ -159,12 +162,13 @@ def _as_utf8(
             if fallback and encoding == "utf-8":
                 hint = "The text above it is UTF-8. Save the whole file in one encoding."
             cause = f"this line is not valid {encoding.upper()}"
-            raise DepaggError(cause, hint, place.name, place.line + before.count(b"\n")) from None
+            line = progress.line + before.count(b"\n")
+            raise DepaggError(cause, hint, progress.name, line) from None
         data = chunk if encoding == "utf-8" else text.encode(errors="replace")
         if b"\0" in data:
-            line = place.line + data.count(b"\n", 0, data.index(b"\0"))
+            line = progress.line + data.count(b"\n", 0, data.index(b"\0"))
             hint = "Check that this is a text file, or pass --encoding."
-            raise DepaggError("this line holds a NUL byte", hint, place.name, line)
+            raise DepaggError("this line holds a NUL byte", hint, progress.name, line)
         yield data
 
 
@@ -176,20 +180,22 @@ def _is_utf8(chunk: bytes) -> bool:
     return True
 
 
-def _whole_lines(chunks: Iterable[bytes], place: _Place, checked: bool) -> Iterator[bytes]:
+def _whole_lines(chunks: Iterable[bytes], progress: _Progress, checked: bool) -> Iterator[bytes]:
     """Yield the text cut at line ends, which become LF. Refuses a line past the limit."""
     partial = b""
     for chunk in chunks:
         data = partial + chunk
         # A CR at the very end may be half of a CRLF, so it waits for the next chunk.
         end = data.rfind(b"\n") + 1 or data.rstrip(b"\r").rfind(b"\r") + 1
-        if (data.find(b"\n") + 1 or len(data) - end) > MAX_LINE_BYTES:
+        first_line_bytes = data.find(b"\n") + 1 or len(data) - end
+        if first_line_bytes > MAX_LINE_BYTES:
             cause = f"this line is longer than the limit of {MAX_LINE_BYTES:,} bytes"
-            raise DepaggError(cause, "Check that this is the right file.", place.name, place.line)
+            hint = "Check that this is the right file."
+            raise DepaggError(cause, hint, progress.name, progress.line)
         partial = data[end:]
         if end:
-            data = _tidy_line_ends(data[:end], first=place.line == 1)
-            place.line += 1 if checked else count_lines(data)  # Only an error needs the line.
+            data = _tidy_line_ends(data[:end], first=progress.line == 1)
+            progress.line += 1 if checked else count_lines(data)  # Only an error needs the line.
             yield data
     if partial := partial.removeprefix(codecs.BOM_UTF8):
         yield partial.rstrip(b"\r") + b"\n"

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 
+from depagg.conll.column import DEPREL, FORM, HEAD, LEMMA
 from depagg.conll.comments import STANDARD_KEYS, comment_key, comment_value
 from depagg.ud import labels as ud
 
@@ -18,7 +19,7 @@ _FEATURE = re.compile(r"[A-Z][\w\[\]]*=\S+")
 _EMPHASIS = re.compile(r"(\*\*|`)([^*`]+)\1")
 _ESCAPE = re.compile(r"\\([|_*`#$])")
 
-Places = tuple[int | None, ...]
+Places = tuple[int | None, ...]  # where in a row each column of CoNLL-U is, if anywhere
 
 SHORT_WIDTHS = range(4, 7)
 _HEAD_TITLE = re.compile(r"(head|governor|parent)([ _-]?(id|index))?", re.IGNORECASE)
@@ -90,7 +91,7 @@ def is_relation(cell: str) -> bool:
 
 def short_columns(rows: Sequence[Sequence[str]]) -> Places:
     """Return where each CoNLL-U column is in these rows of one width, going by what they hold."""
-    free = list(range(len(rows[0]) - 1, 1, -1))
+    free = list(range(len(rows[0]) - 1, FORM, -1))  # from the last back; ID and FORM come first
 
     def take(fits: Callable[[Sequence[str], int], object], least: float = 0.5) -> int | None:
         """Take the free column that fits most rows, the last on a tie, if over `least` do."""
@@ -115,17 +116,19 @@ def loose_word(cells: Sequence[str]) -> list[str] | None:
 
     Without its blanks it must be a short row, with one of UD's relations beside its HEAD.
     """
-    opening = [cells[0], *cells[1:2]] if cells[0].isdecimal() else cells[0].split(maxsplit=1)
-    rest = " ".join(cells[2 if cells[0].isdecimal() else 1 :]).split()
-    row = [*opening, *(cell for cell in rest if cell != "_")]
-    if len(opening) != 2 or not is_short_row(row):
+    if cells[0].isdecimal():
+        id_and_form, rest = cells[:2], cells[2:]
+    else:
+        id_and_form, rest = cells[0].split(maxsplit=1), cells[1:]
+    row = [*id_and_form, *(cell for cell in " ".join(rest).split() if cell != "_")]
+    if len(id_and_form) != 2 or not is_short_row(row):
         return None
     columns = short_columns([row])
-    head, deprel = columns[6:8]
+    head, deprel = columns[HEAD], columns[DEPREL]
     if not (head and deprel and abs(head - deprel) == 1 and is_relation(row[deprel])):
         return None
     return ["_" if at is None else row[at] for at in columns]
 
 
 def _is_lemma(row: Sequence[str], at: int) -> bool:
-    return at == 2 and row[at][:2].lower() == row[1][:2].lower()
+    return at == LEMMA and row[at][:2].lower() == row[FORM][:2].lower()

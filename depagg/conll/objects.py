@@ -12,7 +12,7 @@ from conllu.exceptions import ParseException
 from conllu.parser import DEFAULT_FIELD_PARSERS, DEFAULT_FIELDS
 from conllu.serializer import serialize_field
 
-from depagg.conll.column import COLUMN_NAMES, DEPREL, FORM, ID
+from depagg.conll.column import COLUMN_NAMES, DEPREL, FORM, ID, LEMMA, MISC
 from depagg.conll.rows import Row, without_words
 from depagg.errors import DepaggError
 from depagg.ud.labels import RELATIONS, base_relation
@@ -101,9 +101,8 @@ def token_lists(text: str) -> list[TokenList]:
                 metadata[key.strip()] = value.strip() if has_value else None
             else:
                 cells = line.split("\t")
-                tokens.append(
-                    Token((f, _value(f, cells, at)) for at, f in enumerate(DEFAULT_FIELDS))
-                )
+                fields = {name: _value(name, cells, at) for at, name in enumerate(DEFAULT_FIELDS)}
+                tokens.append(Token(fields))
         sentences.append(TokenList(tokens, metadata, default_fields=DEFAULT_FIELDS))
     return sentences
 
@@ -150,7 +149,7 @@ def are_one_parse(things: list[Any]) -> bool:
         return False
     from rapidfuzz.fuzz import ratio
 
-    first, *others = map(_opening, things)
+    first, *others = map(_first_chars, things)
     return any(ratio(first, other) < _SAME_TEXT_PERCENT for other in others)
 
 
@@ -177,8 +176,8 @@ def _has(thing: object, name: str) -> bool:
     return hasattr(type(thing), name) or hasattr(thing, name)
 
 
-def _opening(document: Any) -> str:
-    sentences = islice(sentences_of([document], 1), _COMPARED_CHARS)
+def _first_chars(document: Any) -> str:
+    sentences = islice(sentences_of([document], 1), _COMPARED_CHARS)  # Each has a character.
     text = "".join(_text(rows) for _, rows in sentences)
     return "".join(text.split()).casefold()[:_COMPARED_CHARS]
 
@@ -188,6 +187,7 @@ def _row(*cells: object) -> Row:
 
 
 def _text(rows: list[Row]) -> str:
+    """Return the text that a sentence's tokens spell."""
     parts, covered = [], 0
     for id, form, *_, misc in rows:
         if "." not in id and int(id.partition("-")[0]) > covered:
@@ -206,8 +206,9 @@ def _from_spacy(documents: Iterable[Any]) -> Iterator[_Lines]:
     labels = {row[DEPREL] for _, rows in opening for row in rows} - {"_"}
     is_ud = set(map(base_relation, labels)) <= RELATIONS
     for comments, rows in chain(opening, sentences):
-        for row in rows if is_ud else ():
-            row[DEPREL] = "root" if row[DEPREL] == "ROOT" else row[DEPREL]
+        for row in rows:
+            if is_ud and row[DEPREL] == "ROOT":
+                row[DEPREL] = "root"
         yield comments, rows
 
 
@@ -225,9 +226,9 @@ def _spacy_sentences(document: Any) -> Iterator[_Lines]:
                 arc = (0, label) if label else (None, None)
             else:
                 arc = (head - start + 1, label) if start <= head < end else (None, None)
-            after = token.whitespace_ or token.i + 1 == len(whole) or whole[token.i + 1].is_space
+            spaced = token.whitespace_ or token.i + 1 == len(whole) or whole[token.i + 1].is_space
             tags = token.lemma_, token.pos_, token.tag_, str(token.morph)
-            misc = None if after else _NO_SPACE
+            misc = None if spaced else _NO_SPACE
             rows.append(_row(token.i - start + 1, token.text, *tags, *arc, None, misc))
         yield [], rows
 
@@ -254,7 +255,7 @@ def _stanza_sentences(document: Any, made_again: tuple[str, ...]) -> Iterator[_L
             for line in sentence.comments
             if line.partition("=")[0].strip("# ") not in made_again
         ]
-        empty: dict[int, list[Row]] = {}
+        empty: dict[int, list[Row]] = {}  # empty nodes, by the word that they follow
         for node in sorted(getattr(sentence, "empty_words", ()), key=lambda node: node.id):
             row = _stanza_row(".".join(map(str, node.id)), node, node.misc)
             empty.setdefault(node.id[0], []).append(row)
@@ -265,7 +266,7 @@ def _stanza_sentences(document: Any, made_again: tuple[str, ...]) -> Iterator[_L
             spacing = None if getattr(token, "spaces_after", " ") or is_last else _NO_SPACE
             if len(words) > 1:
                 id, misc = f"{words[0].id}-{words[-1].id}", _misc(token.misc, spacing)
-                rows.append(_row(id, token.text, *[None] * 7, misc))
+                rows.append(_row(id, token.text, *[None] * (MISC - LEMMA), misc))
             for word in words:
                 misc = _misc(word.misc, spacing if len(words) == 1 else None)
                 rows += [_stanza_row(word.id, word, misc), *empty.get(word.id, [])]

@@ -196,7 +196,8 @@ def holding_back() -> Iterator[None]:
         yield
         return
     with ExitStack() as held:
-        held.callback(_held.reset, _held.set(held))
+        token = _held.set(held)
+        held.callback(_held.reset, token)
         yield
 
 
@@ -207,7 +208,7 @@ def write_whole(target: Writable, data: bytes, at_once: bool = False) -> None:
 
 def remove_leftovers(folder: Path, names: Iterable[str]) -> None:
     """Remove the partial files of these outputs, which only a killed run leaves."""
-    openings = {name[:_PARTIAL_NAME_CHARS] for name in names}
+    stems = {name[:_PARTIAL_NAME_CHARS] for name in names}
     for entry in os.listdir(folder):
-        if (partial := _PARTIAL.fullmatch(entry)) and partial[1] in openings:
+        if (partial := _PARTIAL.fullmatch(entry)) and partial[1] in stems:
             (folder / entry).unlink(missing_ok=True)

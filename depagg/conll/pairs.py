@@ -63,7 +63,8 @@ def read_pairs(
     text = read_text(source, encoding).replace("\xa0", " ")
     if start := _OBJECT_START.match(text):
         body = text[start.end() :].rstrip().removesuffix("```")
-        found = _object_pairs("\n" * start[0].count("\n") + body, file)
+        lines_above = "\n" * start[0].count("\n")  # so that errors name the right line
+        found = _object_pairs(lines_above + body, file)
     else:
         found = _line_pairs(text, file, numbers)
     pairs: dict[str, str] = {}
@@ -80,12 +81,12 @@ def read_pairs(
 
 
 class _PairHeader(NamedTuple):
-    """A header's line, and in which of its cells it names the keys and the values."""
+    """A header's line number, and in which of its cells it names the keys and the values."""
 
     number: int
     separator: str
-    key: int
-    value: int
+    key_at: int
+    value_at: int
     n_titles: int
 
 
@@ -177,18 +178,18 @@ def _titled_columns(cells: list[str]) -> tuple[int, int] | None:
 
 def _titled_pair(line: str, header: _PairHeader, numbers: bool) -> _Pair | None:
     """A row's key and value, unless it lacks one or has a cell that may be a part of one."""
-    _, separator, key, value, n_titles = header
+    _, separator, key_at, value_at, n_titles = header
     cells = _cells(line, separator)
     if n_titles == len(filled := _filled(cells, separator)) == 2:  # however the two are lined up
-        return (filled[0], filled[1]) if key < value else (filled[1], filled[0])
-    if len(cells) <= max(key, value) or not (cells[key] and cells[value]):
+        return (filled[0], filled[1]) if key_at < value_at else (filled[1], filled[0])
+    if len(cells) <= max(key_at, value_at) or not (cells[key_at] and cells[value_at]):
         return None
-    if any(cells[max(key + 1, value + 1, n_titles) :]):  # beyond the titles
+    if any(cells[max(key_at + 1, value_at + 1, n_titles) :]):  # beyond the titles
         # With commas between the cells, 84,2 is two of them, and so is Paris, TX.
-        may_be_cut = _NUMBER.fullmatch(cells[value + 1] or "0") if numbers else n_titles == 2
+        may_be_cut = _NUMBER.fullmatch(cells[value_at + 1] or "0") if numbers else n_titles == 2
         if may_be_cut:
             return None
-    return cells[key], cells[value]
+    return cells[key_at], cells[value_at]
 
 
 def _pairs_without_header(lines: dict[int, str], numbers: bool) -> dict[int, _Pair | None]:
@@ -281,7 +282,7 @@ def _python_entries(text: str) -> list[tuple[int, str, object]]:
     for key, value in zip(written.keys, written.values, strict=True):
         if not isinstance(key, ast.Constant):
             return []
-        literal = value.value if isinstance(value, ast.Constant) else None
-        is_plain = type(literal) in (str, int, float)
-        entries.append((key.lineno, str(key.value), str(literal) if is_plain else None))
+        constant = value.value if isinstance(value, ast.Constant) else None
+        is_plain = type(constant) in (str, int, float)
+        entries.append((key.lineno, str(key.value), str(constant) if is_plain else None))
     return entries

@@ -11,7 +11,7 @@ from operator import itemgetter
 import numpy as np
 
 from depagg.conll.column import ID
-from depagg.conll.conll09 import unread_head_place
+from depagg.conll.conll09 import DEPREL_PLACE, unread_head_place
 from depagg.conll.dialects import Dialect
 from depagg.conll.inputs import count_lines
 from depagg.conll.repair import Repairer
@@ -35,7 +35,7 @@ REPAIRS = {
     "running_ids": "renumbered {} whose IDs run on from the one before",
     "broken_comment": "joined {} to the comment above",
 }
-_COUNTED = {
+_COUNTED = {  # what each kind of repair counts, if not words
     "line": ("invalid_line", "inner_blank", "header", "broken_comment", "other_layout"),
     "sentence": ("invalid_sentence", "renumbered", "missing_blank", "running_ids"),
     "token": ("whitespace_token",),
@@ -43,7 +43,7 @@ _COUNTED = {
 }
 _OPENING_MARK = re.compile(rb'(?:[\s"]*#.*\n)*?[\s"]*#+ *new(?:doc|par)\b')
 
-_BLANKS = [b"_"] * 3
+_BLANKS = [b"_"] * 3  # added to a row: two for a trimmed DEPS and MISC, and one for index -1
 
 
 @dataclass(frozen=True)
@@ -125,17 +125,19 @@ def _in_ten_columns(data: bytes, dialect: Dialect) -> bytes:
     if not dialect.has_bare_tabs or dialect.columns[ID] != 0:
         raise Untidy
     pick = itemgetter(*(-1 if place is None else place for place in dialect.columns))
-    least, most, unread = dialect.min_width, dialect.max_width, unread_head_place(dialect)
-    lines, width = data.split(b"\n"), 0
+    least, most, unread_head = dialect.min_width, dialect.max_width, unread_head_place(dialect)
+    lines, width_above = data.split(b"\n"), 0
     for at, line in enumerate(lines):
         if line[:1].isdigit():
             cells = line.split(b"\t")
             if len(cells) < least or (most and any(cells[most:])):
                 raise Untidy
-            if not most and (cells[10].isdigit() or (len(cells) != width and cells[ID] != b"1")):
-                raise Untidy  # A row of CoNLL-2009 may be shifted.
-            width = len(cells)
-            if unread and cells[unread].strip().isdigit():
+            if not most:  # CoNLL-2009, whose rows an extra tab may have shifted
+                changes_width = len(cells) != width_above and cells[ID] != b"1"
+                if changes_width or cells[DEPREL_PLACE].isdigit():
+                    raise Untidy
+                width_above = len(cells)
+            if unread_head and cells[unread_head].strip().isdigit():
                 raise Untidy
             lines[at] = b"\t".join(pick(cells + _BLANKS))
         elif dialect.format == "conllu-plus" and line.startswith(b"# global.columns ="):

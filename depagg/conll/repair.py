@@ -2,14 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from depagg.conll.column import DEPREL, FORM, HEAD, ID
 from depagg.conll.comments import STANDARD_KEYS, comment_key
 from depagg.conll.conll09 import refuse_late_head, shifted_lines
 from depagg.conll.dialects import BOM, GLOBAL_COLUMNS, TEN_COLUMNS, Dialect, split_on_spaces
 from depagg.conll.llm import RULE, is_header, is_heading, is_relation, loose_word
-from depagg.conll.rows import NO_HEAD_CELLS, SKIP_HINT, SKIP_LINE_HINT, SentenceRows
+from depagg.conll.rows import NO_HEAD_CELLS, SKIP_HINT, SKIP_LINE_HINT, RangeRow, SentenceRows
 from depagg.errors import DepaggError, count, quote
 from depagg.limits import MAX_LINE_BYTES, MAX_SENTENCE_WORDS
 
@@ -22,10 +22,11 @@ _DATE = re.compile(
 )
 _EMPTY_NODE = re.compile(r"([0-9]{1,9})\.[0-9]{1,9}")
 _WORD_START = re.compile(r" *([0-9]{1,9})[\t ]+([^\t ]+)")
-_MARK = re.compile(r"#\s*new(doc|par)\b")
+_NEW_PARAGRAPH = re.compile(r"#\s*new(doc|par)\b")
 
 # Stands for a line that was joined to the one above, so that later lines keep their numbers.
 _JOINED = "\0"
+_DOS_END_OF_FILE = "\x1a"
 
 # A row whose form, and perhaps lemma, is whitespace with tabs or line breaks in it.
 _WHITESPACE_ROW = re.compile(r"^([0-9]{1,9})\t((?=\s)\s{0,2000})\t([^\s].*)", re.MULTILINE)
@@ -44,9 +45,8 @@ def _undated(cell: str) -> str:
     return f"{min(month, day)}-{max(month, day)}"
 
 
-def _is_tree_apart(arcs: Iterable[Sequence[str]]) -> bool:
+def _is_whole_tree(arcs: Sequence[Sequence[str]]) -> bool:
     """Whether words, given as ID, HEAD and DEPREL, have a root and no head outside themselves."""
-    arcs = list(arcs)
     known = {id for id, _, _ in arcs} | {"0", *NO_HEAD_CELLS}
     has_root = any(head == "0" or (head, x.lower()) == (id, "root") for id, head, x in arcs)
     return has_root and all(head in known for _, head, _ in arcs)
@@ -64,7 +64,7 @@ class Repairer:
         self._sentence = SentenceRows()
         # Comments wait here until the next row shows which sentence they belong to.
         self._comments: list[tuple[int, str]] = []
-        self._after_gap = False
+        self._after_gap = False  # a blank line, or the like, has come since the last row
         self._running_ids = dialect.running_ids
         # The lines that were joined to the sentence's `# text`, and why each is not a row.
         self._continuations: list[tuple[int, str, str]] = []
@@ -87,9 +87,11 @@ class Repairer:
         return "".join(self._tidy).encode()
 
     def _take_line(self, line: str, number: int) -> None:
+        """Take a line as a gap, header, comment or row. Here and below, `number` is the line's."""
         cells = self.dialect.split(line) if line.strip() else []
         is_markdown = self.dialect.is_markdown
-        if not any(cells) or line.strip() == "\x1a" or (is_markdown and RULE.fullmatch(line)):
+        is_blank = not any(cells) or line.strip() == _DOS_END_OF_FILE
+        if is_blank or (is_markdown and RULE.fullmatch(line)):
             self._after_gap = True
         elif is_header(cells) and not line.startswith("# "):
             self.repairs["header"] += not is_markdown
@@ -132,6 +134,7 @@ class Repairer:
         return True
 
     def _is_row_without_id(self, cells: list[str]) -> bool:
+        """Whether a line that starts with `#` is a word's row, where IDs do not come first."""
         id_place, head_place = self.dialect.columns[ID], self.dialect.columns[HEAD]
         if id_place == 0 or head_place is None or len(cells) < self.dialect.min_width:
             return False
@@ -149,17 +152,16 @@ class Repairer:
     def _take_row(self, cells: list[str], number: int) -> str | None:
         """Add a row to its sentence, or say what is wrong with it."""
         dialect = self.dialect
+        least, most = dialect.min_width, dialect.max_width or len(cells)
+        if len(cells) > most and not any(cells[most:]):
+            cells = cells[:most]
         width = len(cells)
-        if width > (dialect.max_width or width) and not any(cells[dialect.max_width :]):
-            cells, width = cells[: dialect.max_width], dialect.max_width or width
-        short_range = width >= 2 and dialect.columns[ID] == 0 and width < dialect.min_width
-        if not dialect.min_width <= width <= (dialect.max_width or width) and not (
-            short_range and _RANGE.fullmatch(cells[0])
-        ):
+        may_be_short_range = 2 <= width < least and dialect.columns[ID] == 0
+        if not (least <= width <= most or (may_be_short_range and _RANGE.fullmatch(cells[0]))):
             return self._width_problem(width)
         if number - self._first_line in self._shifted:
             return "this line has a column too many, as when a cell holds a tab"
-        if dialect.format == "conll09" and width >= dialect.min_width:
+        if dialect.format == "conll09" and width >= least:
             refuse_late_head(dialect, cells, self.name, number)
         if width != 10 or dialect.columns != TEN_COLUMNS:
             cells = ["_" if at is None or at >= width else cells[at] for at in dialect.columns]
@@ -172,10 +174,9 @@ class Repairer:
             first, last = int(span[1]), int(span[2])
             # A range line sometimes comes just after its first word instead of before it.
             late = first == self._sentence.last_id and not self._after_gap
-            self._continue_or_open(
-                (first == 1 and not late) or self._runs_on(first, number), number
-            )
-            self._sentence.ranges.append((first, last, cells, number))
+            opens = (first == 1 and not late) or self._runs_on(first, number)
+            self._continue_or_open(opens, number)
+            self._sentence.ranges.append(RangeRow(first, last, cells, number))
         elif node := _EMPTY_NODE.fullmatch(cells[ID]):
             self._continue_or_open(int(node[1]) == 0, number)
             self._sentence.empty_nodes.setdefault(int(node[1]), []).append(cells)
@@ -194,6 +195,7 @@ class Repairer:
         return f"this line has {count(width, 'column')}, not {expected}, separated by {between}"
 
     def _take_word(self, word: int, cells: list[str], number: int) -> str | None:
+        """Add the word with this ID to its sentence, or say what is wrong with it."""
         if cells[HEAD] not in NO_HEAD_CELLS:
             head = _NUMBER.fullmatch(cells[HEAD])
             if not head:
@@ -211,7 +213,7 @@ class Repairer:
         return None
 
     def _runs_on(self, id: int, number: int) -> bool:
-        """Whether a row starts a sentence although its ID is not 1."""
+        """Whether a row starts a sentence although its ID is not 1. Once one does, IDs run on."""
         words = self._sentence.words
         if not self._after_gap or not words:
             return False
@@ -219,12 +221,10 @@ class Repairer:
         # One sentence that starts past 1 may have lost its first rows; two in a row have not.
         both_start_late = min(id, int(words[0][ID])) > 2
         if not self._running_ids and (follows or both_start_late) and not self._sentence.has_gap:
-            following, so_far = (
-                self._arcs_from(number),
-                [(w[ID], w[HEAD], w[DEPREL]) for w in words],
-            )
+            so_far = [(word[ID], word[HEAD], word[DEPREL]) for word in words]
+            following = self._arcs_from(number)
             has_comment = any(comment_key(x) in STANDARD_KEYS for _, x in self._comments)
-            are_apart = has_comment or (_is_tree_apart(following) and _is_tree_apart(so_far))
+            are_apart = has_comment or (_is_whole_tree(following) and _is_whole_tree(so_far))
             self._running_ids = are_apart and len(words) + len(following) > 2
         return self._running_ids
 
@@ -239,6 +239,7 @@ class Repairer:
         return arcs
 
     def _continue_or_open(self, opens: bool, number: int) -> None:
+        """Before a row is added: finish the sentence if the row `opens` one, and take comments."""
         if self._sentence.words and opens:
             self.repairs["missing_blank"] += not self._after_gap
             self._finish_sentence()
@@ -261,7 +262,7 @@ class Repairer:
             cells = line.split("\t")
             form = cells[FORM].strip(" ") if cells[ID].strip(" ") == row[1] and cells[1:] else ""
             self._take_word(int(row[1]), [row[1], form or row[2], *["_"] * 8], number)
-            self.repairs["no_head"] -= 1
+            self.repairs["no_head"] -= 1  # `scan` will count it, and it is reported already.
         elif self.dialect.columns[ID] is None and "\t" in line:
             self._take_row(["_"] * self.dialect.min_width, number)
         else:
@@ -276,7 +277,7 @@ class Repairer:
         sentence, self._sentence = self._sentence, SentenceRows()
         if not sentence.words:
             if sentence.ranges:
-                self._refuse("this range has no words after it", sentence.ranges[0][3])
+                self._refuse("this range has no words after it", sentence.ranges[0].line)
             return
         while self._continuations and self._continuations[0][0] < sentence.word_lines[-1]:
             number, line, problem = self._continuations.pop(0)
@@ -285,9 +286,10 @@ class Repairer:
         rows = sentence.tidy_rows(self._running_ids, self.repairs, self._refuse)
         comments = sentence.comments
         if self._marks or not rows:
-            marks = {mark[1]: line for line in comments if (mark := _MARK.match(line))}
-            carried = {key: line for key, line in self._marks.items() if key not in marks}
-            comments, self._marks = [*carried.values(), *comments], {} if rows else carried | marks
+            own = {mark[1]: line for line in comments if (mark := _NEW_PARAGRAPH.match(line))}
+            carried = {key: line for key, line in self._marks.items() if key not in own}
+            comments = [*carried.values(), *comments]
+            self._marks = {} if rows else carried | own
         if not rows:
             return
         self.sentence_lines.append(sentence.line)
@@ -301,6 +303,7 @@ def _with_whitespace_rows_joined(text: str, width: int) -> str:
     def on_one_line(row: re.Match[str]) -> str:
         id, space, rest = row.groups()
         missing = width - 2 - len(rest.rstrip("\t").split("\t"))
+        # `missing` is 1 if the lemma is whitespace too, and so a part of `space`.
         if missing not in (0, 1) or ("\n" not in space and space.count("\t") <= missing):
             return row[0]
         cells = [id, "\xa0", *"_" * missing, rest]

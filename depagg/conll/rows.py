@@ -7,6 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from depagg.conll.column import DEPREL, DEPS, FORM, HEAD, ID, LEMMA, MISC, UPOS, XPOS
 from depagg.errors import count
@@ -26,15 +27,22 @@ _STAND_IN = re.compile(r"(_|\\[nrts]|\s)*")
 _DEPS_HEAD = re.compile(r"(?<![^|])[0-9]+")
 
 
+class RangeRow(NamedTuple):
+    first: int
+    last: int
+    cells: Row
+    line: int
+
+
 @dataclass
 class SentenceRows:
     line: int = 0
     comments: list[str] = field(default_factory=list)
     words: list[Row] = field(default_factory=list)
     word_lines: list[int] = field(default_factory=list)
-    ranges: list[tuple[int, int, Row, int]] = field(default_factory=list)  # first, last, row, line
-    empty_nodes: dict[int, list[Row]] = field(default_factory=dict)
-    has_gap: bool = False
+    ranges: list[RangeRow] = field(default_factory=list)
+    empty_nodes: dict[int, list[Row]] = field(default_factory=dict)  # by the word they follow
+    has_gap: bool = False  # a blank line inside it
 
     @property
     def last_id(self) -> int:
@@ -44,11 +52,11 @@ class SentenceRows:
         """Return the rows numbered from 1, and drop whitespace from them and from `word_lines`."""
         offset = max(int(self.words[0][ID]) - 1, 0) if running_ids else 0
         self._check_numbers(offset, repairs, refuse)
-        before = self._checked_ranges(offset, repairs, refuse)
+        range_at = self._checked_ranges(offset, repairs, refuse)
         rows, spaces, covered = self._empty_nodes_after(0, offset), set(), 0
         for word, cells in enumerate(self.words, 1):
-            if word in before:
-                covered, token = before[word]
+            if word in range_at:
+                covered, token = range_at[word]
                 rows.append(token)
             if word > covered and is_whitespace(cells):
                 spaces.add(cells[ID])
@@ -72,9 +80,10 @@ class SentenceRows:
         return nodes
 
     def _check_numbers(self, offset: int, repairs: Counter[str], refuse: Refuse) -> None:
+        """Refuse bad IDs and heads, then renumber from 1. An unsound sentence loses its arcs."""
         words = self.words
-        place = {"0": "0"} | {cells[ID]: str(word) for word, cells in enumerate(words, 1)}
-        sound = len(place) == len(words) + 1
+        new_id = {"0": "0"} | {cells[ID]: str(word) for word, cells in enumerate(words, 1)}
+        sound = len(new_id) == len(words) + 1  # No ID is repeated.
         skips = False
         for word, (cells, line) in enumerate(zip(words, self.word_lines, strict=True), offset + 1):
             if cells[ID] != str(word):
@@ -92,43 +101,42 @@ class SentenceRows:
         repairs["invalid_sentence" if not sound else "renumbered" if skips else "running_ids"] += 1
         for word, cells in enumerate(words, 1):
             had_head = cells[HEAD] not in NO_HEAD_CELLS
-            cells[ID], cells[HEAD] = str(word), place.get(cells[HEAD], "_") if sound else "_"
+            cells[ID], cells[HEAD] = str(word), new_id.get(cells[HEAD], "_") if sound else "_"
             if cells[HEAD] == "_" and (had_head or not sound):
                 cells[DEPREL] = "_"
-                repairs["no_head"] -= had_head
+                repairs["no_head"] -= had_head  # `scan` will count it, and it is reported already.
         if skips:
             self.ranges.clear()
             self.empty_nodes.clear()
         else:
-            place[str(offset)] = "0"  # for an empty node before the first word
+            new_id[str(offset)] = "0"  # for an empty node before the first word
             for row in *words, *(node for nodes in self.empty_nodes.values() for node in nodes):
-                renumber_deps(row, place)
+                renumber_deps(row, new_id)
 
     def _checked_ranges(
         self, offset: int, repairs: Counter[str], refuse: Refuse
     ) -> dict[int, tuple[int, Row]]:
         """Each range's last word and its row, by its first word."""
-        before: dict[int, tuple[int, Row]] = {}
+        range_at: dict[int, tuple[int, Row]] = {}
         covered = 0
-        for low, high, cells, line in sorted(self.ranges, key=lambda span: span[:2]):
+        for low, high, cells, line in sorted(self.ranges, key=lambda x: (x.first, x.last)):
             first, last = low - offset, high - offset
             if first == last and 1 <= first <= len(self.words):
                 repairs["one_word_range"] += 1
                 self.words[first - 1][FORM] = cells[FORM]
             elif covered < first < last <= len(self.words):
                 cells[ID] = f"{first}-{last}"
-                before[first], covered = (last, cells), last
+                range_at[first], covered = (last, cells), last
             else:
                 fault = "overlaps another" if 0 < first <= covered else "does not fit the sentence"
                 refuse(f"the range {low}-{high} {fault}", line, SKIP_LINE_HINT)
                 repairs["invalid_line"] += 1
-        return before
+        return range_at
 
 
 def is_whitespace(word: Row) -> bool:
-    if (word[UPOS] in WHITESPACE_TAGS or word[XPOS] in WHITESPACE_TAGS) and _STAND_IN.fullmatch(
-        word[FORM]
-    ):
+    is_tagged_so = word[UPOS] in WHITESPACE_TAGS or word[XPOS] in WHITESPACE_TAGS
+    if is_tagged_so and _STAND_IN.fullmatch(word[FORM]):
         return True
     # Reading a row strips the spaces round a cell. Some writers leave every `_` cell empty.
     return word[FORM].isspace() or (not word[FORM] and all(word[LEMMA + 1 :]))
@@ -137,29 +145,18 @@ def is_whitespace(word: Row) -> bool:
 def without_words(rows: Sequence[Row], dropped: Collection[str]) -> list[Row]:
     """A sentence's rows, less the words with these IDs. Their dependents move up the tree."""
     words = {row[ID]: row for row in rows if row[ID].isdecimal()}
-    kept = [word for word in words.values() if word[ID] not in dropped]
-    heads = {id: _head_of(word) for id, word in words.items()}
-    orphans = []
-    for word in kept:
-        if heads[word[ID]] in dropped:
-            word[HEAD] = _kept_ancestor(word[ID], heads, dropped)
-            orphans += [word] * (word[HEAD] == "0")
-    if orphans:
-        root = min(orphans, key=lambda word: word[DEPREL].lower() == "punct")
-        for word in orphans:
-            word[HEAD] = root[ID]
-        labels = (words[id][DEPREL] for id in words if id in dropped and heads[id] == "0")
-        root[HEAD], root[DEPREL] = "0", next(labels)
-
-    numbers, number, token, inside = {}, 0, None, 0
+    if all(id in dropped for id in words):
+        return []
+    _reattach(words, dropped)
+    numbers, number, token, range_end = {}, 0, None, 0
     for row in rows:
         if "-" in row[ID]:
-            token, inside = row, int(row[ID].partition("-")[2])
+            token, range_end = row, int(row[ID].partition("-")[2])
         elif row[ID] in words:
             if row[ID] not in dropped:
                 number += 1
-                token = token if int(row[ID]) <= inside else row
-            elif token:
+                token = token if int(row[ID]) <= range_end else row
+            elif token:  # The dropped word was a space after this token.
                 entries = [each for each in token[MISC].split("|") if each != "SpaceAfter=No"]
                 token[MISC] = "|".join(entries) or "_"
             numbers[row[ID]] = str(number)
@@ -170,7 +167,24 @@ def without_words(rows: Sequence[Row], dropped: Collection[str]) -> list[Row]:
         row[ID] = re.sub(r"(?<![.0-9])[0-9]+", lambda id: numbers.get(id[0], id[0]), row[ID])
         row[HEAD] = numbers.get(row[HEAD], row[HEAD])
         renumber_deps(row, numbers)
-    return rows if kept else []
+    return rows
+
+
+def _reattach(words: Mapping[str, Row], dropped: Collection[str]) -> None:
+    """Give the dropped words' dependents other heads. One of them takes a dropped root's place."""
+    heads = {id: _head_of(word) for id, word in words.items()}
+    orphans = []
+    for id, word in words.items():
+        if id not in dropped and heads[id] in dropped:
+            word[HEAD] = _kept_ancestor(id, heads, dropped)
+            if word[HEAD] == "0":
+                orphans.append(word)
+    if orphans:
+        root = min(orphans, key=lambda word: word[DEPREL].lower() == "punct")
+        for word in orphans:
+            word[HEAD] = root[ID]
+        labels = (words[id][DEPREL] for id in words if id in dropped and heads[id] == "0")
+        root[HEAD], root[DEPREL] = "0", next(labels)
 
 
 def renumber_deps(row: Row, numbers: Mapping[str, str]) -> None:
@@ -185,9 +199,12 @@ def _head_of(word: Row) -> str:
 
 
 def _kept_ancestor(id: str, heads: dict[str, str], dropped: Collection[str]) -> str:
-    path, head = {}, heads[id]
-    while head in dropped and head not in path:
-        path[head], head = True, heads[head]
-    head = "_" if head in path else head
-    heads.update(dict.fromkeys(path, head) if head != "0" else {})
+    """Return the nearest ancestor that stays: an ID, "0", or "_" past a cycle or a lost head."""
+    passed, head = set(), heads[id]
+    while head in dropped and head not in passed:
+        passed.add(head)
+        head = heads[head]
+    head = "_" if head in passed else head
+    if head != "0":  # Shorten later walks, but let a dropped root stay the only one with HEAD 0.
+        heads.update(dict.fromkeys(passed, head))
     return head

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import math
 import os
 import re
 import unicodedata
@@ -37,7 +38,7 @@ def format_of(target: Writable | None, chosen: str | None = None) -> str:
 
 def json_value(value: Any) -> Any:
     """The value itself if JSON can hold it, else its text."""
-    finite = isinstance(value, float) and abs(value) < float("inf")
+    finite = isinstance(value, float) and math.isfinite(value)
     return value if finite or isinstance(value, str | int | None) else text_of(value)
 
 

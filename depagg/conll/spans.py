@@ -15,7 +15,7 @@ from depagg.arrays import Bools, Bytes, Hashes, Ints, combine, offsets, ranges
 # Bytes are copied this many at a time. Every buffer is padded, so that no load runs off its end.
 _BLOCK = 32
 _PADDING = bytes(_BLOCK + 1)
-_KEEP_BYTES = np.array([(1 << 8 * size) - 1 for size in range(9)], dtype=np.uint64)
+_KEEP_BYTES = np.array([(1 << 8 * size) - 1 for size in range(9)], dtype=np.uint64)  # masks
 _MULTIPLIER = np.uint64(0xD6E8FEB86659FD93)
 _MAX_DIGITS = 9
 _LONG_STRING = 48
@@ -115,10 +115,10 @@ class Spans:
         if len(longer):
             # The rest of the few long strings is added in one step, however long they are.
             steps = (self.length[longer] - _LONG_STRING + 7) // 8
-            done_at = _LONG_STRING + 8 * ranges(np.zeros_like(steps), steps)
+            offset = _LONG_STRING + 8 * ranges(np.zeros_like(steps), steps)
             string = np.repeat(longer, steps)
-            left = self.length[string] - done_at
-            pieces = combine(_eight_bytes(self.buffer, self.start[string] + done_at, left), done_at)
+            left = self.length[string] - offset
+            pieces = combine(_eight_bytes(self.buffer, self.start[string] + offset, left), offset)
             hashes[longer] += np.add.reduceat(pieces, offsets(steps)[:-1])
         return hashes
 

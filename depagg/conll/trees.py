@@ -11,6 +11,7 @@ _DOUBLINGS = 3  # so a phrase's edge is followed down eight levels
 
 def in_cycle(head: Ints) -> Bools:
     """Mark the words that never reach a root or a word without a head."""
+    # Each step doubles the distance. -1 stands for the top, and indexes the added entry, itself.
     ancestor = np.append(np.maximum(head, -1), -1)
     for _ in range(len(head).bit_length()):
         further = ancestor[ancestor]

@@ -17,7 +17,7 @@ def to_bytes(table: Table) -> bytes:
     rows, row_start = _rows([columns[column] for column in range(MISC + 1)])
     lines, before_word = _other_lines(table)
     cuts = row_start[before_word].tolist()
-    pieces = [b""] * (2 * len(lines))
+    pieces = [b""] * (2 * len(lines))  # rows and other lines by turns; a blank line comes last
     pieces[0::2] = [rows[start:end] for start, end in pairwise([0, *cuts])]
     pieces[1::2] = [f"{line}\n".encode() for line in lines]
     return b"".join(pieces)
@@ -59,8 +59,8 @@ def _other_lines(table: Table) -> tuple[list[str], Ints]:
     lines = [line for own, _ in kinds for line in own]
     place = np.concatenate([places for _, places in kinds])
     order = np.argsort(place, kind="stable")
-    following = place - np.searchsorted(ends, place)
-    return [lines[at] for at in order.tolist()], following[order]
+    sentence = np.searchsorted(ends, place)
+    return [lines[at] for at in order.tolist()], (place - sentence)[order]
 
 
 def _range_lines(table: Table) -> list[str]:
