@@ -44,8 +44,8 @@ def owners(bounds: Ints) -> Ints:
 
 def any_in_runs(marked: Bools, bounds: Ints) -> Bools:
     """For each row, which of the non-empty runs with these bounds hold a mark."""
-    held: Bools = np.logical_or.reduceat(marked, bounds[:-1], axis=1)
-    return held
+    has_mark: Bools = np.logical_or.reduceat(marked, bounds[:-1], axis=1)
+    return has_mark
 
 
 def run_starts(keys: NDArray[Any]) -> Bools:
@@ -65,13 +65,13 @@ def occurrence(keys: NDArray[Any]) -> Ints:
 
 
 def numbered(keys: NDArray[Any]) -> tuple[Ints, Ints]:
-    """A place where each different key is, from the lowest key up, and which one each key is."""
+    """Number the different keys in order. Return one index of each, and each element's number."""
     # Most repeats meet in a hash table, which leaves few keys to sort.
     bits, place = len(keys).bit_length() + 1, np.arange(len(keys))
     slots = scatter(keys.astype(np.uint64, copy=False), bits)
     table = np.empty(1 << bits, dtype=np.int64)
     table[slots] = place
-    twin = table.take(slots)
+    twin = table.take(slots)  # an element with an equal key; itself, if another key took the slot
     np.copyto(twin, place, where=keys.take(twin) != keys)
     left = np.flatnonzero(twin == place)
     order = left[np.argsort(keys[left])]
@@ -89,10 +89,15 @@ def lookup(table: NDArray[Any], keys: NDArray[Any]) -> Ints:
     return np.where(table[place] == keys, place, -1)
 
 
+def take_or(values: NDArray[Any], index: Ints, missing: float | str) -> NDArray[Any]:
+    """`values[index]`, but `missing` where the index is -1."""
+    return np.append(values, missing)[index]
+
+
 def first_maximum(group: Ints, score: NDArray[Any], n_groups: int) -> Ints:
     """The index of each group's first highest score, or -1. `group` is sorted."""
     best, top = np.full(n_groups, -1), np.empty(n_groups, dtype=score.dtype)
-    top[group] = score
+    top[group] = score  # any of a group's own scores will do to start from
     np.maximum.at(top, group, score)
     winners = np.flatnonzero(score == top[group])
     winners = winners[run_starts(group[winners])]

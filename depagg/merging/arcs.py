@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from depagg.align.words import Alignment
-from depagg.arrays import Bools, Floats, Ints, any_in_runs, owners
+from depagg.arrays import Bools, Floats, Ints, any_in_runs, owners, take_or
 from depagg.conll.column import Column
 from depagg.conll.trees import NO_HEAD, ROOT
 from depagg.merging.labels import NO_LABEL, UNSPECIFIED, Labels
@@ -57,8 +57,8 @@ class Arcs:
         Heads count 0 for the root, 1 for the next word, 2 for the one before, 3 for the next but
         one, and so on.
         """
-        distance = np.where(head == ROOT, 0, 2 * np.abs(head - word) - (head > word))
-        return np.where(head == NO_HEAD, ABSTAIN, distance * len(self.relations) + relation)
+        head_rank = np.where(head == ROOT, 0, 2 * np.abs(head - word) - (head > word))
+        return np.where(head == NO_HEAD, ABSTAIN, head_rank * len(self.relations) + relation)
 
     @cached_property
     def table(self) -> Ints:
@@ -72,10 +72,11 @@ class Arcs:
 
     @cached_property
     def candidate_head(self) -> Ints:
-        distance = self.votes.category // len(self.relations)
-        is_rightward = distance & 1
-        step = np.where(is_rightward, (distance + 1) // 2, -(distance // 2))
-        return np.where(distance == 0, ROOT, self.votes.item + step)
+        """(C,) each candidate's head, found by undoing `category`."""
+        head_rank = self.votes.category // len(self.relations)
+        is_rightward = head_rank & 1
+        step = np.where(is_rightward, (head_rank + 1) // 2, -(head_rank // 2))
+        return np.where(head_rank == 0, ROOT, self.votes.item + step)
 
     @cached_property
     def candidate_relation(self) -> Ints:
@@ -92,8 +93,8 @@ class VotedTree(NamedTuple):
     @classmethod
     def of(cls, arcs: Arcs, support: Floats) -> "VotedTree":
         best = arcs.votes.best(support)
-        head = np.append(arcs.candidate_head, NO_HEAD)[best]
-        return cls(best, head, np.append(arcs.candidate_relation, 0)[best])
+        head = take_or(arcs.candidate_head, best, NO_HEAD)
+        return cls(best, head, take_or(arcs.candidate_relation, best, 0))
 
 
 def arcs_of(alignment: Alignment, labels: Labels, conllu: bool) -> Arcs:
@@ -102,7 +103,7 @@ def arcs_of(alignment: Alignment, labels: Labels, conllu: bool) -> Arcs:
     head, relation = alignment.head[voters], labels.relation(alignment.arc[voters])
     root_relation = _root_relation(head, relation, labels) if conllu else None
     if root_relation is not None:
-        relation[relation == root_relation] = NO_LABEL
+        relation[relation == root_relation] = NO_LABEL  # so a non-root borrows another, below
         relation[head == ROOT] = root_relation
     unspecified = labels.relations.index(UNSPECIFIED)
     _borrow_relations(head, relation, unspecified, labels.copy_discount[voters])
@@ -157,6 +158,7 @@ class ArcTypes:
             return np.where(is_long, 1, 0)
         if self.scheme == "root,length":
             return np.select([is_root, is_long], [0, 2], 1)
+        # The other schemes look up a tag or a relation.
         keys = tags[word] if self.scheme == "upos" else _candidate_relations(arcs)
         return keys.array(lambda key: self.type_of.get(key, len(self.names) - 1), np.int64)
 
@@ -165,7 +167,7 @@ UNTYPED = ArcTypes("none", SHAPE_TYPES["none"], 0)
 
 
 def choose_types(options: Options, arcs: Arcs, tags: Column) -> ArcTypes:
-    """Return the types that the options ask for, as far as a sample has them."""
+    """Return the types that --types or --label-types ask for, given a sample's arcs and tags."""
     scheme, threshold = options.types, options.length_threshold
     if options.label_types is not None:
         # Votes are on relations, so a bare relation's entry overrides those of its subtypes.
@@ -177,7 +179,7 @@ def choose_types(options: Options, arcs: Arcs, tags: Column) -> ArcTypes:
     elif scheme == "auto":
         found = infer_types(arcs.votes, arcs.candidate_relation, len(arcs.relations))
         name_of = {relation: f"type{found[at] + 1}" for at, relation in enumerate(arcs.relations)}
-    else:
+    else:  # a type for each common tag, or relation
         uses = (tags if scheme == "upos" else _candidate_relations(arcs)).counts()
         commonest = sorted(uses, key=lambda key: (-uses[key], key))[:_MAX_TYPES]
         name_of = {key: key for key in commonest}

@@ -10,11 +10,7 @@ from depagg.arrays import Floats, Hashes, Ints, numbered, sums
 from depagg.conll.column import BLANK, DEPREL, DEPS, FEATS, FORM, MISC, Column
 from depagg.conll.comments import comment_key, comment_value
 from depagg.conll.table import Table
-from depagg.merging.comments import (
-    merge_comments,
-    sent_id_lines,
-    spelt_texts,
-)
+from depagg.merging.comments import merge_comments, sent_id_lines, spelt_texts
 from depagg.merging.misc import NO_SPACE, merge_misc
 from depagg.merging.model import Fitted
 from depagg.merging.pipeline import Merged
@@ -67,7 +63,7 @@ def _written_tags(merged: Merged) -> dict[int, Column]:
 
 def _range_features(panel: Panel, same_token: Ints) -> Column:
     """Return Typo=Yes, the one feature that a range line may have, where any file has it."""
-    is_typo = np.zeros(same_token.shape[1], dtype=bool)
+    is_typo = np.zeros(same_token.shape[1], dtype=bool)  # `same_token` is (files, range lines)
     if len(is_typo):
         has_it = panel.token_column(FEATS)[same_token].is_in("Typo=Yes")
         is_typo |= (has_it & (same_token >= 0)).any(axis=0)
@@ -97,8 +93,10 @@ def sent_ids(
 ) -> list[str]:
     """Return the IDs that the sentences will get, before their words are merged."""
     id_lines = sent_id_lines(panel, segmentation, model.sent_id_fit, block_number)
-    spaced = np.zeros(len(segmentation.start), dtype=bool)
-    lines, sentence = merge_comments(panel, segmentation, spaced, model.break_weights, id_lines, ())
+    no_space_after = np.zeros(len(segmentation.start), dtype=bool)  # it only affects `# text`
+    lines, sentence = merge_comments(
+        panel, segmentation, no_space_after, model.break_weights, id_lines, without=()
+    )
     return _ids_in(lines, sentence, segmentation.n_sentences)
 
 
@@ -134,7 +132,8 @@ def decimals(values: Floats, places: int, prefix: str = "") -> Column:
 def appended(misc: Column, entry: str | Column) -> Column:
     """Return MISC fields with one more entry at the end of each."""
     entries = Column.repeated(entry, len(misc)) if isinstance(entry, str) else entry
-    example, which = numbered(misc.codes * len(entries.vocabulary) + entries.codes)
+    pair_code = misc.codes * len(entries.vocabulary) + entries.codes
+    example, which = numbered(pair_code)  # so that each different pair is joined once
     pairs = zip(misc[example].strings(), entries[example].strings(), strict=True)
     return Column.of(new if old == BLANK else f"{old}|{new}" for old, new in pairs)[which]
 
@@ -160,7 +159,7 @@ def add_confidence(table: Table, merged: Merged, places: int = WORD_DECIMALS) ->
 
 
 def has_second_arcs(panel: Panel) -> bool:
-    """Whether any input has DEPS, empty nodes, PHEAD or PDEPREL."""
+    """Whether any input has *second arcs*: DEPS, empty nodes, PHEAD or PDEPREL."""
     for parse in panel.parses:
         is_filled = (not parse.columns[column].blank.all() for column in _second_columns(parse))
         if len(parse.empty_nodes) or any(is_filled):
@@ -191,6 +190,7 @@ def add_second_arcs(table: Table, parse: Table) -> Table:
 
 
 def _second_columns(parse: Table) -> tuple[int, ...]:
+    """CoNLL-X has PHEAD and PDEPREL in the places of DEPS and MISC."""
     return (DEPS,) if parse.dialect.is_conllu else (DEPS, MISC)
 
 

@@ -9,13 +9,23 @@ import numpy as np
 from depagg.align.panel import Panel
 from depagg.align.segmentation import Segmentation
 from depagg.align.words import Alignment
-from depagg.arrays import Bools, Floats, Ints, combine, lookup, numbered, occurrence, run_starts
+from depagg.arrays import (
+    Bools,
+    Floats,
+    Ints,
+    combine,
+    lookup,
+    numbered,
+    occurrence,
+    run_starts,
+    take_or,
+)
 from depagg.conll.column import Column
 from depagg.conll.comments import comment_value
 from depagg.conll.facts import ids_collide
 from depagg.merging.misc import Ballot, heaviest, vote_keys
 
-_MARKS = frozenset({"newdoc", "newpar"})
+_MARKS = frozenset({"newdoc", "newpar"})  # a file that uses these votes against one by omitting it
 # The vote only places these two. What they say is settled apart.
 _PLACED_KEYS = ("sent_id", "text")
 _PARALLEL_ID = re.compile(r"([^/]*/[^/]*)(?:/(?:alt([0-9]{1,9}))?(?:part([0-9]{1,9}))?)?")
@@ -71,8 +81,11 @@ def _starts(segmentation: Segmentation) -> Ints:
     return segmentation.start[segmentation.sentence_tokens[:-1]]
 
 
-def _ends(segmentation: Segmentation) -> Ints:
-    return segmentation.end[segmentation.sentence_tokens[1:] - 1]
+def _ends_with(panel: Panel, segmentation: Segmentation, sentence: Ints) -> Bools:
+    """Mark the comments whose own sentence ends where their merged `sentence`, if any, does."""
+    ends = segmentation.end[segmentation.sentence_tokens[1:] - 1]
+    same_end: Bools = take_or(ends, sentence, -1) == panel.comments.end
+    return same_end & (sentence >= 0)
 
 
 def _merged_sentences(panel: Panel, segmentation: Segmentation) -> Ints:
@@ -83,19 +96,22 @@ def _merged_sentences(panel: Panel, segmentation: Segmentation) -> Ints:
     comments = panel.comments
     sentence = lookup(_starts(segmentation), comments.start)
     if not panel.has_given:
-        renders = comments.key.array(lambda x: x != "text" and x.startswith(("text", "translit")))
-        sentence[renders & (np.append(_ends(segmentation), -1)[sentence] != comments.end)] = -1
+        is_translation = comments.key.array(
+            lambda key: key != "text" and key.startswith(("text", "translit"))
+        )
+        sentence[is_translation & ~_ends_with(panel, segmentation, sentence)] = -1
     return sentence
 
 
 def _voted_layouts(
     panel: Panel, segmentation: Segmentation, sentence: Ints, weights: Floats
 ) -> list[list[Entry]]:
-    """Return each merged sentence's comments, with no text yet for `sent_id` and `text`.
+    """Return each merged sentence's *layout*: its comments, with `sent_id` and `text` left empty.
 
     `sentence` is the merged one of each of the panel's comments, or -1.
     """
     comments, starts = panel.comments, _starts(segmentation)
+    # (K, S) the file starts a sentence there too. A spare last column takes the misses, at -1.
     opens = np.zeros((panel.n_voters, len(starts) + 1), dtype=bool)
     for file, (parse, at) in enumerate(zip(panel.voters, panel.reference.placements, strict=True)):
         opens[file, lookup(starts, at.start[parse.sentence_tokens[:-1]])] = True
@@ -109,12 +125,12 @@ def _voted_layouts(
     examples, which = numbered(layout_hash)
 
     entries: defaultdict[tuple[int, int], list[Entry]] = defaultdict(list)
-    read = np.isin(sentence, examples)
-    places = zip(sentence[read].tolist(), comments.file[read].tolist(), strict=True)
-    keys, lines = comments.key[read].strings(), comments.line[read].strings()
+    needed = np.isin(sentence, examples)
+    places = zip(sentence[needed].tolist(), comments.file[needed].tolist(), strict=True)
+    keys, lines = comments.key[needed].strings(), comments.line[needed].strings()
     for place, key, line in zip(places, keys, lines, strict=True):
         entry = key, "" if key in _PLACED_KEYS else line
-        if entry[1] or entry not in entries[place]:
+        if entry[1] or entry not in entries[place]:  # a second `sent_id` or `text` is dropped
             entries[place].append(entry)
 
     layouts = []
@@ -127,10 +143,10 @@ def _voted_layouts(
 def _voted_layout(
     panel: Panel, offers: dict[int, list[Entry]], weights: list[float]
 ) -> list[Entry]:
-    """Merge the comments of the files that open a sentence at one place."""
-    habits = [parse.facts.comment_keys for parse in panel.voters]
+    """Merge the comments of the files that open a sentence at one place. `offers` is by file."""
+    used_keys = [parse.facts.comment_keys for parse in panel.voters]
     ballots = [
-        Ballot(weights[file], [key for key, _ in entries], habits[file] & _MARKS)
+        Ballot(weights[file], [key for key, _ in entries], used_keys[file] & _MARKS)
         for file, entries in offers.items()
     ]
     layout, entries = [], list(offers.values())
@@ -138,7 +154,7 @@ def _voted_layout(
         lines = [entries[ballot][place][1] for ballot, place in places.items()]
         layout.append((key, heaviest(lines, [ballots[ballot].weight for ballot in places])))
     # A file that has no sentence here would have given it an ID or a text.
-    missed = {key for file, habit in enumerate(habits) if file not in offers for key in habit}
+    missed = {key for file, keys in enumerate(used_keys) if file not in offers for key in keys}
     return layout + [(x, "") for x in _PLACED_KEYS if x in missed and (x, "") not in layout]
 
 
@@ -147,9 +163,8 @@ def spelt_texts(forms: Column, no_space_after: Bools, sentence_tokens: Ints) -> 
     nothing = 0xFF  # a byte that UTF-8 never has
     following = np.where(no_space_after, nothing, ord(" ")).astype(np.uint8)
     following[sentence_tokens[1:] - 1] = ord("\n")
-    return (
-        forms.spans().separated(following).replace(bytes([nothing]), b"").decode().split("\n")[:-1]
-    )
+    text = forms.spans().separated(following).replace(bytes([nothing]), b"")
+    return text.decode().split("\n")[:-1]
 
 
 def _text_lines(panel: Panel, segmentation: Segmentation, no_space_after: Bools) -> list[str]:
@@ -159,10 +174,8 @@ def _text_lines(panel: Panel, segmentation: Segmentation, no_space_after: Bools)
     """
     comments, bounds = panel.comments, segmentation.sentence_tokens
     sentence = lookup(_starts(segmentation), comments.start)
-    is_text = comments.with_key("text") & (
-        np.append(_ends(segmentation), -2)[sentence] == comments.end
-    )
-    codes = np.full((panel.n_voters, segmentation.n_sentences), -1)
+    is_text = comments.with_key("text") & _ends_with(panel, segmentation, sentence)
+    codes = np.full((panel.n_voters, segmentation.n_sentences), -1)  # of each file's `# text` line
     codes[comments.file[is_text], sentence[is_text]] = comments.line.codes[is_text]
     is_proposed = (segmentation.same_token >= 0).any(axis=0)  # else a person has cut the token
     is_as_parsed = np.logical_and.reduceat(is_proposed, bounds[:-1])
@@ -188,7 +201,10 @@ def sent_id_scores(panel: Panel, segmentation: Segmentation) -> Floats:
 def sent_id_lines(
     panel: Panel, segmentation: Segmentation, sent_id_fit: Floats, block_number: int
 ) -> list[str]:
-    """Return each merged sentence's line. Further pieces of sentence `7` are `7-2` and `7-3`."""
+    """Return each merged sentence's `# sent_id` line.
+
+    Further pieces of sentence `7` are `7-2` and `7-3`. Any before the first ID go by the block.
+    """
     comments, written = panel.comments, _written_ids(panel, sent_id_fit)
     # Each sentence goes by the last ID at or before its start. The first is for where none is.
     written_lines = ["", *comments.line[written].strings()]
@@ -216,7 +232,7 @@ def _id_givers(panel: Panel, sent_id_fit: Floats) -> list[int]:
     facts = [parse.facts for parse in panel.voters]
 
     def merit(file: int) -> tuple[object, ...]:
-        own = facts[file]
+        own = facts[file]  # its contents break a tie, so that the order of the files cannot
         return sent_id_fit[file], own.first_sent_ids, own.labels
 
     named = [file for file, each in enumerate(facts) if "sent_id" in each.comment_keys]
@@ -235,8 +251,10 @@ def _written_ids(panel: Panel, sent_id_fit: Floats) -> Ints:
     taken: Ints = np.zeros(0, dtype=np.int64)
     for file in _id_givers(panel, sent_id_fit):
         own = np.flatnonzero(is_id & (comments.file == file))
-        own = own[run_starts(comments.start[own])]
+        own = own[run_starts(comments.start[own])]  # the first ID of each sentence
         if len(taken):
+            # Keep those that start outside the taken sentence above. With none above, -1 finds
+            # the last, which starts later.
             start = comments.start[own]
             above = taken[np.searchsorted(comments.start[taken], start, "right") - 1]
             end_above = np.maximum(comments.end[above], comments.start[above] + 1)

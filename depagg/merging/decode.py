@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from depagg.annotation.answers import Held
-from depagg.arrays import Bools, Floats, Ints, first_maximum, positive_on_grid, run_starts
+from depagg.arrays import Bools, Floats, Ints, first_maximum, positive_on_grid, run_starts, take_or
 from depagg.conll.trees import NO_HEAD, ROOT, in_cycle
 from depagg.merging.arcs import Arcs
 from depagg.merging.labels import UNSPECIFIED
@@ -27,7 +27,7 @@ class Decoded:
     head: Ints  # (N,)
     relation: Ints
     candidate: Ints  # -1 for an arc that nobody proposed
-    not_trees: int  # sentences
+    not_trees: int  # how many sentences are not trees
 
 
 class _Graph(NamedTuple):
@@ -46,15 +46,16 @@ def decode(
         chance = _given_held_relations(arcs, chance, held)
     # Of a word's candidates with one head, only the one with the best relation can be chosen.
     is_new_head = run_starts(arcs.votes.item) | run_starts(arcs.candidate_head)
-    viable = first_maximum(np.cumsum(is_new_head) - 1, chance, int(is_new_head.sum()))
+    head_group = np.cumsum(is_new_head) - 1
+    viable = first_maximum(head_group, chance, int(is_new_head.sum()))
     # The tiny floor puts any proposed arc before one that nobody proposed.
     score = positive_on_grid(chance[viable])
     proposed = _Graph(arcs.votes.item[viable], arcs.candidate_head[viable], score)
     graph = _with_held_arcs(proposed, arcs, held) if held else proposed
 
-    # An arc that is only a last resort is left to the search for a tree.
-    heads = np.append(np.where(graph.score > 0, graph.head, NO_HEAD), NO_HEAD)
-    head = heads[first_maximum(graph.word, graph.score, arcs.n_words)]
+    # An arc with a negative score is a last resort, and is left to the search for a tree.
+    heads = np.where(graph.score > 0, graph.head, NO_HEAD)
+    head = take_or(heads, first_maximum(graph.word, graph.score, arcs.n_words), NO_HEAD)
     if trees:
         _make_trees(head, graph, arcs, one_root, held)
     _hang_loose_words(head, arcs)
@@ -82,12 +83,12 @@ def _make_trees(head: Ints, graph: _Graph, arcs: Arcs, one_root: bool, held: Hel
     for sentence in _not_trees(head, arcs, one_root).tolist():
         first, stop = arcs.sentences[sentence : sentence + 2].tolist()
         own = slice(first_arc[sentence], first_arc[sentence + 1])
-        choices = [
+        choices = [  # `Arc`s, with the words numbered from the sentence's start
             (-score, word - first, ROOT if governor == ROOT else governor - first)
             for word, governor, score in zip(*(part[own].tolist() for part in graph), strict=True)
         ]
-        has_one_root = one_root and not (held and np.sum(held.head[first:stop] == ROOT) > 1)
-        tree = best_tree(choices, stop - first, has_one_root)
+        holds_many_roots = held and np.sum(held.head[first:stop] == ROOT) > 1
+        tree = best_tree(choices, stop - first, one_root and not holds_many_roots)
         head[first:stop] = [governor + first if governor >= 0 else governor for governor in tree]
 
 
@@ -108,8 +109,8 @@ def _relations(arcs: Arcs, chance: Floats, head: Ints, candidate: Ints) -> Ints:
         # A root's relation does not serve another word, nor the other way round.
         fitting = np.flatnonzero((arcs.candidate_head == ROOT) == (head == ROOT)[word])
         likeliest = first_maximum(word[fitting], chance[fitting], arcs.n_words)
-        candidate = np.where(is_new, np.append(fitting, -1)[likeliest], candidate)
-    relation = np.append(arcs.candidate_relation, arcs.relations.index(UNSPECIFIED))[candidate]
+        candidate = np.where(is_new, take_or(fitting, likeliest, -1), candidate)
+    relation = take_or(arcs.candidate_relation, candidate, arcs.relations.index(UNSPECIFIED))
     if arcs.root_relation is not None:
         relation[head == ROOT] = arcs.root_relation
     return relation
@@ -145,9 +146,8 @@ def _with_held_arcs(proposed: _Graph, arcs: Arcs, held: Held) -> _Graph:
     """
     size = np.diff(arcs.sentences)[arcs.word_sentence].astype(float)
     is_no_root = held.has_deprel & ~held.has_head & (arcs.root_relation is not None)
-    is_ruled_out = held.has_head[proposed.word] | is_no_root[proposed.word] & (
-        proposed.head == ROOT
-    )
+    is_barred_root = is_no_root[proposed.word] & (proposed.head == ROOT)
+    is_ruled_out = held.has_head[proposed.word] | is_barred_root
     fixed, no_roots = np.flatnonzero(held.has_head), np.flatnonzero(is_no_root)
     word = np.concatenate([proposed.word[~is_ruled_out], fixed, no_roots])
     head = [proposed.head[~is_ruled_out], held.head[fixed], np.full(len(no_roots), ROOT)]
@@ -157,22 +157,25 @@ def _with_held_arcs(proposed: _Graph, arcs: Arcs, held: Held) -> _Graph:
 
 
 def _with_held_relations(decoded: Decoded, arcs: Arcs, held: Held) -> Decoded:
-    word, relation = arcs.votes.item, _held_relation(arcs, held)
+    """Return the decoded arcs with the held relations, and with the candidates that match those."""
+    word, held_relation = arcs.votes.item, _held_relation(arcs, held)
     candidate = np.where(held.has_deprel, -1, decoded.candidate)
-    is_it = (arcs.candidate_head == decoded.head[word]) & (
-        arcs.candidate_relation == relation[word]
-    )
-    candidate[word[is_it]] = np.flatnonzero(is_it)
-    relation = np.where(relation < 0, arcs.relations.index(UNSPECIFIED), relation)
-    relation = np.where(held.has_deprel, relation, decoded.relation)
+    has_decoded_head = arcs.candidate_head == decoded.head[word]
+    matching = np.flatnonzero(has_decoded_head & (arcs.candidate_relation == held_relation[word]))
+    candidate[word[matching]] = matching
+    held_relation = np.where(held_relation < 0, arcs.relations.index(UNSPECIFIED), held_relation)
+    relation = np.where(held.has_deprel, held_relation, decoded.relation)
     return Decoded(decoded.head, relation, candidate, decoded.not_trees)
 
 
 def held_confidence(
     confidence: Floats, arcs: Arcs, probability: Floats, decoded: Decoded, held: Held
 ) -> Floats:
-    """Return 1 for a whole held arc. Half of one rules some candidates out, and raises the rest."""
-    own = np.append(probability, 0.0)[decoded.candidate]
+    """(N,) return the confidences, given what is held: 1 where both head and relation are.
+
+    Where only one is, the candidates that it rules out give up their chance to the rest.
+    """
+    own = take_or(probability, decoded.candidate, 0.0)
     somebody_right = np.minimum(confidence / np.maximum(own, 1e-9), 1) * (own > 0)
     ruled_out = somebody_right * arcs.votes.per_item(probability * ~_allowed(arcs, held))
     raised = np.minimum(confidence / np.maximum(1 - ruled_out, 1e-9), _MOST_WHEN_HALF_CHECKED)
@@ -218,8 +221,8 @@ def best_tree(arcs: Sequence[Arc], n_words: int, one_root: bool) -> list[int]:
 def _contract(incoming: list[list[Arc]]) -> tuple[list[Arc], list[float], list[int]]:
     """Follow each node's best incoming arc, and make a new node of every cycle that this closes.
 
-    Returns for each word, and then each cycle: its best arc, that arc's price, and the cycle
-    that encloses it, or -1.
+    Returns for each word, and then each cycle: its best arc; its price, which is that arc's cost
+    less the cost of the arcs that it would replace; and the cycle that encloses it, or -1.
     """
     n_words = len(incoming)
     for heap in incoming:
@@ -228,15 +231,16 @@ def _contract(incoming: list[list[Arc]]) -> tuple[list[Arc], list[float], list[i
     # A node's discount is still to be taken off the costs of the arcs in its heap.
     price, discount = [0.0] * n_words, [0.0] * n_words
     enclosing, outermost = [-1] * n_words, list(range(n_words))
-    walked_from = [-1] * n_words
+    walked_from = [-1] * n_words  # the word at which the walk that reached each node began
 
     def find(node: int) -> int:
+        """Return the outermost cycle that contains a node, or else the node."""
         while outermost[node] != node:
             outermost[node] = outermost[outermost[node]]
             node = outermost[node]
         return node
 
-    def node_for(cycle: list[int]) -> int:
+    def add_node_for(cycle: list[int]) -> int:
         node = len(incoming)
         # Smaller heaps are poured into the largest, so that no arc moves often.
         largest = max(cycle, key=lambda member: len(incoming[member]))
@@ -271,5 +275,5 @@ def _contract(incoming: list[list[Arc]]) -> tuple[list[Arc], list[float], list[i
                 cycle = [path.pop()]
                 while cycle[-1] != node:
                     cycle.append(path.pop())
-                node = node_for(cycle)
+                node = add_node_for(cycle)
     return entering, price, enclosing

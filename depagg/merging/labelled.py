@@ -10,7 +10,7 @@ from depagg.align.words import align_words
 from depagg.annotation.answers import Annotation
 from depagg.annotation.overlay import Overlay
 from depagg.arrays import any_in_runs
-from depagg.conll.column import DEPREL, TAG_COLUMNS, Column
+from depagg.conll.column import BLANK, DEPREL, TAG_COLUMNS, Column
 from depagg.conll.trees import NO_HEAD
 from depagg.merging.fit import Observed
 from depagg.merging.labels import Labels
@@ -25,7 +25,8 @@ def unrated_segmentation(panel: Panel) -> Segmentation:
     """
     equal = np.ones(panel.n_voters)
     voted = segment(panel, equal, equal)
-    proposed = np.flatnonzero(sentence_break_votes(panel, voted.start)[0].any(axis=0))
+    has_break = sentence_break_votes(panel, voted.start)[0]  # (K, T)
+    proposed = np.flatnonzero(has_break.any(axis=0))
     return replace(voted, sentence_tokens=np.union1d(voted.sentence_tokens, proposed))
 
 
@@ -35,11 +36,13 @@ def observe(panel: Panel, labels: Labels, labelled: Annotation) -> Observed:
     alignment, words = align_words(panel, overlay.segmentation), overlay.words
     voters = slice(panel.n_voters)
     has_word, is_exact = alignment.same[voters, words] >= 0, alignment.exact[voters, words]
-    head, arc = alignment.head[voters, words], alignment.arc[voters, words]
+    head, source_word = alignment.head[voters, words], alignment.arc[voters, words]
 
     gold_head, gold_label = overlay.held().head[words], gold.columns[DEPREL]
-    relation = Column.of([*labels.relations, "_"]).hashes[labels.relation(arc)]
+    names = Column.of([*labels.relations, BLANK])  # NO_LABEL, being -1, finds the last
+    relation = names.hashes[labels.relation(source_word)]
     has_relation = (relation == gold_label.map(base_relation).hashes) | gold_label.blank
+    # Each list gets a (K, N) array for the arcs, one for the words and one for each tag column.
     trials = [is_exact & (head != NO_HEAD) & (gold_head != NO_HEAD)]
     hits = [(head == gold_head) & has_relation]
 
@@ -51,4 +54,5 @@ def observe(panel: Panel, labels: Labels, labelled: Annotation) -> Observed:
         written, codes, is_voting = column_votes(alignment, column)
         trials.append(is_voting[:, words] & ~gold.columns[column].blank.all())
         hits.append(written.vocabulary.hashes[codes[:, words]] == gold.columns[column].hashes)
-    return Observed(np.sum(np.array(hits) & trials, axis=2) * 1.0, np.sum(trials, axis=2) * 1.0)
+    n_right = np.sum(np.array(hits) & trials, axis=2, dtype=float)
+    return Observed(n_right, np.sum(trials, axis=2, dtype=float))

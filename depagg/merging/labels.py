@@ -7,10 +7,12 @@ from functools import cached_property
 import numpy as np
 
 from depagg.align.panel import Panel
+from depagg.align.words import Alignment
 from depagg.arrays import Bools, Floats, Ints, on_grid
 from depagg.conll.column import BLANK, DEPREL, UPOS, Column
 from depagg.conll.facts import has_subtype
 from depagg.conll.table import Table
+from depagg.conll.trees import NO_HEAD
 from depagg.ud.labels import RELATIONS, base_relation
 from depagg.ud.schemes import (
     CONVERTED,
@@ -49,7 +51,8 @@ class Labels:
         self.counts = [Counter(written.counts()) for written in self._written]  # for each file
         for counts in self.counts:
             del counts[BLANK]
-        # How each native file uses labels as a whole, so that every block writes them alike.
+        # Each file's counts of labels over all its blocks, so that every block writes them alike.
+        # They are empty for a file in another scheme than the output.
         self._habits = [
             renamed_counts(
                 dict(parse.facts.labels if parse.dialect.role == NATIVE else ()), renames
@@ -67,14 +70,14 @@ class Labels:
         label_number = {label: at for at, label in enumerate(self.labels)}
         relation_number = {relation: at for at, relation in enumerate(self.relations)}
         self.bare_label = np.array([label_number[relation] for relation in self.relations])
-        of_words = [
+        word_labels = [
             written.array(lambda label: label_number.get(label.lower(), NO_LABEL), np.int64)
             for written in self._written
         ]
-        of_labels = [relation_number[base_relation(label)] for label in self.labels]
+        label_relations = [relation_number[base_relation(label)] for label in self.labels]
         # Each has one more entry, which a missing word or label finds, since both are -1.
-        self._label = np.concatenate([*of_words, [NO_LABEL]])
-        self._relation = np.array([*of_labels, NO_LABEL])
+        self._label = np.concatenate([*word_labels, [NO_LABEL]])
+        self._relation = np.array([*label_relations, NO_LABEL])
 
     def label(self, words: Ints) -> Ints:
         """The labels of panel words."""
@@ -96,19 +99,24 @@ class Labels:
         return on_grid(copy_discount(arcs, sample_trust(max(parse.n_words for parse in parses))))
 
     def with_subtypes(
-        self, relation: Ints, arc: Ints, same_arc: Bools, same_relation: Bools, weights: Floats
+        self, alignment: Alignment, words: Ints | slice, head: Ints, relation: Ints, weights: Floats
     ) -> Ints:
-        """Return the label of each word with this `relation`, by the parsers that use subtypes.
+        """Return the labels of these merged `words`, given the `head` and `relation` of each.
 
-        Those that have the `same_arc` choose; if there are none, those with the `same_relation`.
-        These are (K, N), and so is `arc`, the panel word that each parser's arc comes from.
+        Among the parsers that use subtypes, those with that very arc vote; if there are none,
+        those with that relation. If there are none of those either, the label is the relation.
         """
-        subtyping = self._uses_subtypes()[: len(arc), None]
-        by_arc = subtyping & same_arc
-        voting = by_arc | (subtyping & same_relation & ~by_arc.any(axis=0))
-        label, offered = self.bare_label[relation], self.label(arc)
+        voters = slice(self._panel.n_voters)
+        source_word, their_head = alignment.arc[voters, words], alignment.head[voters, words]
+        same_relation = (their_head != NO_HEAD) & (self.relation(source_word) == relation)
+        may_vote = self._uses_subtypes()[voters, None] & same_relation  # (K, words)
+        same_arc = may_vote & (their_head == head)
+        voting = same_arc | (may_vote & ~same_arc.any(axis=0))
+
+        label, offered = self.bare_label[relation], self.label(source_word)
         subtyped = np.flatnonzero((voting & (offered != label)).any(axis=0))
         offered, voting = offered[:, subtyped], voting[:, subtyped]
+        # Files converted from another scheme must not outvote the best native one.
         weights = deferring(self._panel.parses, weights)
         label[subtyped] = chosen(offered, plurality(offered.astype(np.uint64), voting, weights))
         return label
@@ -129,7 +137,8 @@ class Labels:
         trust = sample_trust(max(habits.total() for habits in self._habits))
         for habits, counts in zip(self._habits, self.counts, strict=True):
             if habits:
-                voice = float(on_grid(np.array(self._habits.count(habits) ** -trust)))
+                n_copies = self._habits.count(habits)
+                voice = float(on_grid(np.array(n_copies**-trust)))
                 for label, spelling in _spelt_by_file(self.labels, habits, counts).items():
                     tallies[label][spelling] += voice
         spellings, in_lower_case = [], self._always_in_lower_case()
@@ -140,6 +149,7 @@ class Labels:
         return spellings
 
     def _always_in_lower_case(self) -> frozenset[str]:
+        """Return the relations that are written in lower case, whatever the files do."""
         used = {base_relation(label) for habits in self._habits for label in habits}
         # A short text may show no scheme, and yet have only UD's relations.
         if not (self._conllu and (self.is_ud or used <= RELATIONS)):
@@ -162,12 +172,13 @@ def _written_labels(parse: Table, renames: Mapping[str, str]) -> Column:
 def _spelt_by_file(
     labels: Sequence[str], habits: Counter[str], in_block: Counter[str]
 ) -> dict[str, str]:
-    """Return how one file writes these labels, or would, if it keeps to one case."""
+    """Return how one file writes these labels. For one that it lacks, go by its usual case."""
     spelling = {}
     if 2 * sum(label == label.lower() for label in habits) >= len(habits):
         spelling = {label: label for label in labels}
     elif 2 * sum(label == label.upper() for label in habits) > len(habits):
         spelling = {label: label.upper() for label in labels}
+    # Later entries replace earlier ones, so the commonest spelling stays.
     rarest_first = sorted({*habits, *in_block}, key=lambda label: (habits[label], label))
     spelling |= {base_relation(label): label.partition(":")[0] for label in rarest_first}
     spelling |= {label.lower(): label for label in rarest_first}

@@ -14,7 +14,7 @@ _ENTITY = re.compile(r"Entity=(?:\([^( )]+\)?|[^( )]+\))+")
 _BRACKET = re.compile(r"\(([^( )]+)(\))?|([^( )]+)\)")
 _PART = re.compile(r"\[([0-9]{1,9})/([0-9]{1,9})\]")
 _LINK_KEYS = ("Bridge", "SplitAnte")
-_HEAD_ATTRIBUTE = 2
+_HEAD_ATTRIBUTE = 2  # in `e1-person-2`, the head is the mention's second word
 
 
 @dataclass(eq=False)
@@ -40,18 +40,20 @@ def with_whole_mentions(text: bytes) -> bytes:
 
 
 def _mended(sentence: str) -> str:
+    """Return a sentence with only its whole mentions, each with a head inside it."""
     lines = [line.split("\t") for line in sentence.split("\n")]
     rows = [cells for cells in lines if cells[0][:1].isdecimal()]
     spans, is_sound = _paired(rows)
     mentions = _whole(spans)
-    moved_heads = [_head_inside(mention, rows) for mention in mentions]
+    moved_heads = [_move_head_inside(mention, rows) for mention in mentions]
     whole = {span for mention in mentions for span in mention}
     if is_sound and len(whole) == len(spans) and not any(moved_heads):
         return sentence
     opening, closing = defaultdict[int, list[_Span]](list), defaultdict[int, list[_Span]](list)
     for span in filter(whole.__contains__, spans):
         opening[span.first].append(span)
-        closing[span.last] += [span] * (span.last > span.first)
+        if span.last > span.first:
+            closing[span.last].append(span)
     for at, cells in enumerate(rows):
         entries = (_rewritten(x, opening[at], closing[at]) for x in cells[MISC].split("|"))
         cells[MISC] = "|".join(filter(None, entries)) or "_"
@@ -69,7 +71,8 @@ def _paired(rows: list[list[str]]) -> tuple[list[_Span], bool]:
                 continue  # A multiword token's line may hold none.
             if opening:
                 spans.append(span := _Span(opening, at, last=at if closed else -1))
-                unclosed[span.id] += [] if closed else [span]
+                if not closed:
+                    unclosed[span.id].append(span)
             elif stack := unclosed[closing.partition("-")[0]]:
                 span = stack.pop()
                 span.closing, span.last = closing, at
@@ -85,18 +88,20 @@ def _whole(spans: list[_Span]) -> list[list[_Span]]:
         if not part:
             mentions.append([span])
             continue
-        key, number = _PART.sub("", span.id) + "/" + part[2], int(part[1])
-        parts = begun[key] = [*(begun.get(key, []) if number > 1 else []), span]
-        if len(parts) == number == int(part[2]):
+        number, n_parts = int(part[1]), int(part[2])  # `e1[2/3]` is the second of three
+        key = _PART.sub("", span.id) + "/" + part[2]
+        earlier = begun.get(key, []) if number > 1 else []
+        parts = begun[key] = [*earlier, span]
+        if len(parts) == number == n_parts:
             mentions.append(parts)
     return mentions
 
 
-def _head_inside(mention: list[_Span], rows: list[list[str]]) -> bool:
+def _move_head_inside(mention: list[_Span], rows: list[list[str]]) -> bool:
     """If a mention's head is numbered past its end, take it from the tree and return True."""
-    stated = [*mention[0].opening.split("-"), "", ""][_HEAD_ATTRIBUTE]
+    stated = [*mention[0].opening.split("-"), "", ""][_HEAD_ATTRIBUTE]  # "" if it has none
     nodes = [x for span in mention for x in rows[span.first : span.last + 1] if "-" not in x[ID]]
-    if not stated.isdecimal() or int(stated[:9]) <= len(nodes):
+    if not stated.isdecimal() or int(stated[:9]) <= len(nodes):  # `int` refuses huge numbers
         return False
     inside = {cells[ID] for cells in nodes}
     head = next((at for at, cells in enumerate(nodes, 1) if cells[HEAD] not in inside), 1)

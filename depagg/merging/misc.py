@@ -9,7 +9,7 @@ import numpy as np
 
 from depagg.align.panel import Panel
 from depagg.align.words import Alignment
-from depagg.arrays import Bools, Floats, Ints, lookup
+from depagg.arrays import Bools, Floats, Ints, lookup, take_or
 from depagg.conll.column import BLANK, MISC, Column
 from depagg.conll.comments import comment_value
 from depagg.ud.tidy import no_space_in
@@ -29,7 +29,7 @@ class Ballot(NamedTuple):
 
 
 def vote_keys(ballots: Sequence[Ballot]) -> list[tuple[str, dict[int, int]]]:
-    """Return the keys that are kept, each with its place on the ballots that have it.
+    """Return the keys that are kept, each with {ballot: place} for the ballots that have it.
 
     A key beats its absence on a tie, and goes where the ballots put it last. Its second use on
     a ballot is voted on apart from its first.
@@ -70,7 +70,7 @@ class MergedMisc(NamedTuple):
 def merge_misc(alignment: Alignment, weights: Floats, without: Collection[str]) -> MergedMisc:
     """Return the merged MISC. Each key not in `without` is voted on by the files that use it."""
     panel, segmentation = alignment.panel, alignment.segmentation
-    weights = np.append(weights, 1.0) if panel.has_given else weights
+    weights = np.append(weights, 1.0) if panel.has_given else weights  # the given file's is last
     files = _voting_files(panel)
     keys = [panel.parses[file].facts.misc_keys for file in files]
     vote = _MiscVote(weights[files].tolist(), keys, without)
@@ -84,6 +84,7 @@ def merge_misc(alignment: Alignment, weights: Floats, without: Collection[str]) 
     tokens = vote.merged(fields, segmentation.same_token[files], no_space_after)
 
     words = tokens[segmentation.word_token]
+    # The words inside a multiword token have MISC of their own, and never SpaceAfter=No.
     inner = np.flatnonzero((segmentation.token_size > 1)[segmentation.word_token])
     if len(inner):
         same, never = alignment.same[:, inner][files], np.zeros(len(inner), dtype=bool)
@@ -111,7 +112,7 @@ class _MiscVote(NamedTuple):
         """
         merged = Column.of([BLANK, NO_SPACE])[no_space.astype(np.int64)]
         # Most tokens have nothing in any file but perhaps SpaceAfter=No.
-        has_more = np.append(~fields.is_in(BLANK, NO_SPACE), False)[same]
+        has_more = take_or(~fields.is_in(BLANK, NO_SPACE), same, False)
         rich = np.flatnonzero(has_more.any(axis=0))
         if not len(rich):
             return merged
@@ -119,6 +120,7 @@ class _MiscVote(NamedTuple):
         offers = np.append(fields.vocabulary.strings, "")[codes].tolist()  # "" where missing
 
         # Values such as offsets differ on every token, but the keys are the same on very many.
+        # A field's *shape* is the field without its values, such as `Start=|End=`.
         shapes = [_VALUE.sub("=", "\n".join(own)).split("\n") for own in offers]
         alike = defaultdict(list)
         for token, shape in enumerate(zip(no_space[rich].tolist(), *shapes, strict=True)):
@@ -130,16 +132,17 @@ class _MiscVote(NamedTuple):
         return merged.replaced(rich, Column.of(voted.tolist()))
 
     def _voted(self, shapes: Sequence[str], offers: list[list[str]], no_space: bool) -> list[str]:
-        """Merge the fields of tokens on which each file has the same keys: those of its shape."""
+        """Merge `offers[file][token]`, where all the fields of a file have that file's shape."""
         ballots, entries = [], []  # entries[ballot][place] has a text for each token
         for file, (shape, fields) in enumerate(zip(shapes, offers, strict=True)):
-            if shape:
+            if shape:  # else the file lacks these tokens
                 keys = [entry.removesuffix("=") for entry in shape.split("|")]
                 ballots.append(Ballot(self.weights[file], keys, self.keys[file]))
                 texts = "|".join(fields).split("|")
                 entries.append([texts[place :: len(keys)] for place in range(len(keys))])
 
-        won, spacing = [], [NO_SPACE if no_space else ""] * len(offers[0])
+        won = []  # for each kept key, its entry on each token
+        spacing = [NO_SPACE if no_space else ""] * len(offers[0])
         for key, places in vote_keys(ballots):
             if key in ("", BLANK) or key in self.without:
                 continue
@@ -148,7 +151,7 @@ class _MiscVote(NamedTuple):
             if any(other != texts for other in offered):
                 weights = [ballots[ballot].weight for ballot in places]
                 texts = [heaviest(each, weights) for each in zip(*offered, strict=True)]
-            if key == _SPACE_KEY:
+            if key == _SPACE_KEY:  # `no_space` has settled it, and the vote only places it
                 texts = spacing if no_space else ["" if x == NO_SPACE else x for x in texts]
             won.append(texts)
         if spacing not in won:
@@ -165,7 +168,7 @@ def _no_space_after(
     """
     panel, segmentation = alignment.panel, alignment.segmentation
     same = segmentation.same_token[spacers]
-    has_token, says_no = same >= 0, np.append(unspaced, False)[same]
+    has_token, says_no = same >= 0, take_or(unspaced, same, False)
     wins = 2 * (weights[spacers] @ says_no) >= weights[spacers] @ has_token
     no_space: Bools = wins & says_no.any(axis=0)
 
@@ -210,17 +213,14 @@ def _paragraph_ends(alignment: Alignment, unspaced: Bools) -> list[int]:
 
     SpaceAfter=No is invalid there.
     """
-    panel, segmentation, comments = (
-        alignment.panel,
-        alignment.segmentation,
-        alignment.panel.comments,
-    )
+    panel, segmentation = alignment.panel, alignment.segmentation
+    comments = panel.comments
     is_mark, ends = comments.with_key("newdoc", "newpar"), []
     for file in [panel.n_voters] if panel.has_given else range(panel.n_voters):
-        openings = lookup(segmentation.start, comments.start[is_mark & (comments.file == file)])
-        if panel.parses[file].precedes_paragraph:
-            openings = np.append(openings, len(segmentation.start))
-        token = openings[openings > 0] - 1
+        starts = lookup(segmentation.start, comments.start[is_mark & (comments.file == file)])
+        if panel.parses[file].precedes_paragraph:  # the next block starts one
+            starts = np.append(starts, len(segmentation.start))
+        token = starts[starts > 0] - 1
         same = segmentation.same_token[file, token]
         ends += token[(same < 0) | ~unspaced[same]].tolist()
     return ends

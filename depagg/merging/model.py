@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from depagg.learning.learner import Learner
 
 FORMAT, VERSION = "depagg-model", 3
-_JUDGED_CHARACTERS = 4000
+_JUDGED_CHARACTERS = 4000  # the least text on which `Fitted.judge` is used
 _REFIT_HINT = "Make the file again with `depagg fit`."
 # The ranges of saved numbers.
 _POSITIVE, _RATE, _OPEN_RATE = (1e-300, 1e12), (0.0, 1.0), (1e-300, 1 - 1e-16)
@@ -57,8 +57,8 @@ class Fitted:
     column_weights: Floats  # (4, K) LEMMA, UPOS, XPOS, FEATS
     sent_id_fit: Floats  # (K,) the highest gives the sentence IDs
     one_root: bool  # whether the median input has one root in most sentences
-    usual_agreement: float
-    correction: Floats  # (2,) of the confidence
+    usual_agreement: float  # how often the best parser agrees with those that judge it
+    correction: Floats  # (2,) a shift and a slope on the log-odds of the confidence
     # For reports.
     accuracy: Floats  # (K,)
     agreement: Floats  # (K, K)
@@ -182,6 +182,7 @@ def _migrated(saved: dict[str, Any]) -> dict[str, Any]:
 
 
 def _decoded(saved: dict[str, Any]) -> Fitted:
+    """Return the model in a file's JSON, checking the type, shape and range of each value."""
     names, method, roles = _strings(saved, "names"), saved["method"], _strings(saved, "roles")
     n_parsers, types = len(names), _arc_types(saved["typing"])
     _expect(len(set(names)) == n_parsers >= 1, "names")
@@ -251,7 +252,7 @@ def _paper_model(model: dict[str, Any], n_parsers: int, n_types: int) -> Aggrega
             alpha=_numbers(saved, "alpha", [n_types], _POSITIVE),
             **_of_any_fit(saved, n_parsers),
         )
-    return Independent(
+    return Independent(  # the paper's remaining methods
         n_categories=_value(saved, "n_categories", int),
         observed=_value(saved, "observed", bool),
         **_of_any_fit(saved, n_parsers),
@@ -259,6 +260,7 @@ def _paper_model(model: dict[str, Any], n_parsers: int, n_types: int) -> Aggrega
 
 
 def _of_any_fit(saved: dict[str, Any], n_parsers: int) -> dict[str, Any]:
+    """Return the fields that every `Aggregator` has."""
     return {
         "accuracy": _numbers(saved, "accuracy", [n_parsers], _RATE),
         "iterations": _value(saved, "iterations", int),

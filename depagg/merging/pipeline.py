@@ -40,7 +40,7 @@ class Merged:
     spellings: list[str]  # those of `labels`, then any that only a person wrote
     confidence: Floats  # (N,)
     checked_head: Bools  # (N,) held by --corrections or --keep-arcs
-    checked_label: Bools
+    checked_label: Bools  # (N,) likewise
     corrected: Held | None  # by --corrections alone
     one_root: bool
     conllu: bool  # else CoNLL-X is written
@@ -53,11 +53,11 @@ class Merged:
         return Column.of(self.spellings)[self.label]
 
 
-def merge_panel(panel: Panel | Scored, model: Fitted, options: Options) -> Merged:
+def merge_panel(block: Panel | Scored, model: Fitted, options: Options) -> Merged:
     """Merge a block, which may be scored already."""
-    if isinstance(panel, Panel):
-        panel = score(panel, segmented(panel, model), model, options)
-    return choose(panel, model, options)
+    if isinstance(block, Panel):
+        block = score(block, segmented(block, model), model, options)
+    return choose(block, model, options)
 
 
 def segmented(panel: Panel, model: Fitted) -> Segmentation:
@@ -95,7 +95,10 @@ def choose(
         held = corrected.over(kept, arcs.word_sentence) if corrected else kept
 
     decoded = decode(arcs, scores.chances(arcs.votes), options.decode == "tree", one_root, held)
-    label = _with_subtypes(scored, decoded, model.scorer.subtype_weights)
+    all_words, weights = slice(None), model.scorer.subtype_weights
+    label = scored.labels.with_subtypes(
+        scored.alignment, all_words, decoded.head, decoded.relation, weights
+    )
     label = scored.with_learnt_subtypes(model, decoded, label, spellings)
     confidence = scored.confidence(model, decoded)
     if held:
@@ -144,17 +147,8 @@ def wants_one_root(panel: Panel, model: Fitted, options: Options) -> bool:
     return writes_conllu(panel, options) or model.one_root
 
 
-def _with_subtypes(scored: Scored, decoded: Decoded, weights: Floats) -> Ints:
-    """Return each word's label: its decoded relation, with the subtype that wins the vote."""
-    alignment, labels, arcs = scored.alignment, scored.labels, scored.arcs
-    source = alignment.arc[: alignment.panel.n_voters]
-    same_relation = (arcs.head != NO_HEAD) & (labels.relation(source) == decoded.relation)
-    same_arc = same_relation & (arcs.head == decoded.head)
-    return labels.with_subtypes(decoded.relation, source, same_arc, same_relation, weights)
-
-
 def _kept_arcs(scored: Scored, spellings: list[str]) -> Held:
-    """Return the arcs of the file that gives the segmentation."""
+    """Return the arcs of the file that gives the segmentation, which is the last; refuse cycles."""
     alignment, given = scored.alignment, scored.alignment.panel.parses[-1]
     if (cycle := np.flatnonzero(in_cycle(given.head))).size:
         hint = "Break the cycle, or leave out --keep-arcs."
@@ -162,4 +156,4 @@ def _kept_arcs(scored: Scored, spellings: list[str]) -> Held:
         raise DepaggError("the arcs to be kept form a cycle", hint, given.name, line)
     head = alignment.head[-1]
     label = np.where(head == NO_HEAD, NO_LABEL, scored.labels.label(alignment.arc[-1]))
-    return Held(head, Column.of([*spellings, BLANK])[label])
+    return Held(head, Column.of([*spellings, BLANK])[label])  # NO_LABEL, being -1, finds `_`

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from depagg.align.words import Alignment
-from depagg.arrays import Floats, Ints, lookup
+from depagg.arrays import Floats, Ints, lookup, take_or
 from depagg.conll.column import BLANK, DEPREL, FEATS, UPOS, Column
 from depagg.learning.analysis import Analysis, ScoredArcs, Voter, table_of
 from depagg.merging.arcs import Arcs, arcs_of
@@ -53,7 +53,7 @@ class Scored(NamedTuple):
     def _voters(self, voices: Floats) -> list[Voter]:
         """Return what each parser said of the merged words."""
         alignment, arcs, voters = self.alignment, self.arcs, []
-        spellings = Column.of([*self.labels.spellings(), BLANK])
+        spellings = Column.of([*self.labels.spellings(), BLANK])  # NO_LABEL, being -1, finds `_`
         for parser, voice in enumerate(voices.tolist()):
             columns = {DEPREL: spellings[self.labels.label(alignment.arc[parser])]}
             same = alignment.same[parser]
@@ -74,7 +74,7 @@ class Scored(NamedTuple):
         share = self.scores.probability + _LEAST_PROBABILITY
         share /= votes.per_item(share)[votes.item]
         best = decode(self.arcs, share, trees=False, one_root=False)
-        somebody = self.confidence(model, best) / np.append(share, 1)[best.candidate]
+        somebody = self.confidence(model, best) / take_or(share, best.candidate, 1)
         chances: Floats = share * np.minimum(somebody, _MOST_FOR_A_WORD)[votes.item]
         return chances
 
@@ -82,7 +82,7 @@ class Scored(NamedTuple):
         """(N,) return the chance that each decoded arc is right."""
         if self.learnt is None:
             return model.scorer.confidence(self.candidates, self.scores, decoded)
-        return np.append(self.scores.chances(self.arcs.votes), _UNPROPOSED)[decoded.candidate]
+        return take_or(self.scores.chances(self.arcs.votes), decoded.candidate, _UNPROPOSED)
 
     def with_learnt(self, model: Fitted, conllu: bool, keeps_columns: bool) -> "Scored":
         """Return the block with the columns, scores and further arcs that the model has learnt."""
@@ -93,7 +93,8 @@ class Scored(NamedTuple):
         if model.offsets:
             analysis = model.offsets.revised(analysis)
         if learner:
-            if not {label.lower() for label in learner.labels} <= set(labels.labels):
+            has_new_labels = not {label.lower() for label in learner.labels} <= set(labels.labels)
+            if has_new_labels:
                 labels = Labels(self.alignment.panel, model.label_map, conllu, learner.labels)
                 arcs = arcs_of(self.alignment, labels, conllu)
             analysis = learner.revised(analysis.with_relations(arcs.relations))
@@ -118,10 +119,12 @@ def _with_candidates(arcs: Arcs, learnt: ScoredArcs) -> tuple[Arcs, OpenScores]:
     """Return the parsers' arcs with the learnt ones as further candidates, and all their scores."""
     category = arcs.category(learnt.word, learnt.head, learnt.relation)
     arcs = replace(arcs, learnt=(learnt.word, category))
+    # Find each learnt arc among the candidates, by one number made of its word and category.
     votes, stride = arcs.votes, int(arcs.votes.category.max(initial=0)) + 1
     candidate = lookup(votes.item * stride + votes.category, learnt.word * stride + category)
     chance = np.full(votes.n_candidates, _LEAST_CHANCE)
     chance[candidate] += learnt.chance
     somebody = votes.per_item(chance)[votes.item]
-    probability, logit = chance / somebody, np.log(chance / np.maximum(1 - somebody, _LEAST_CHANCE))
-    return arcs, OpenScores(probability, np.zeros(len(logit)), probability, logit)
+    probability, nobody = chance / somebody, np.maximum(1 - somebody, _LEAST_CHANCE)
+    no_lift = np.zeros(len(chance))
+    return arcs, OpenScores(probability, no_lift, probability, np.log(chance / nobody))

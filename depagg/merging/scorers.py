@@ -5,7 +5,7 @@ from typing import Protocol
 
 import numpy as np
 
-from depagg.arrays import Floats, any_in_runs, log_odds_of, softmax, sums
+from depagg.arrays import Floats, any_in_runs, log_odds_of, softmax, sums, take_or
 from depagg.conll.trees import ROOT
 from depagg.learning.calibration import corrected
 from depagg.merging.candidates import Candidates
@@ -15,7 +15,7 @@ from depagg.votes.counting import Aggregator, Votes
 from depagg.votes.families import Families, normalised, sample_trust
 
 INEXACT_TRUST = 0.25  # an arc made for other tokens than the merged ones is only a hint
-ONE_VOICE = 1.001
+ONE_VOICE = 1.001  # voices that add up to less are one parser's, or those of its copies
 _TEXT_WEIGHT = 0.1  # of the text's evidence, beside the votes
 _ROOT_LENGTH = 3  # short arcs are likelier than long ones; one to the root is this long
 
@@ -34,7 +34,7 @@ class Scores:
 
     def any_right(self, votes: Votes) -> Floats:
         """Return the (N,) chance that some candidate of a word is right."""
-        return np.full(votes.n_items, 0.5)
+        return np.full(votes.n_items, 0.5)  # these scores cannot tell
 
 
 @dataclass(frozen=True)
@@ -93,24 +93,25 @@ class FamiliesScorer:
         return Scores(support, lift, normalised(votes, support, base))
 
     def confidence(self, candidates: Candidates, scores: Scores, decoded: Decoded) -> Floats:
-        """A logistic regression.
+        """(N,) a logistic regression, with fixed coefficients, on each decoded arc's support.
 
         A posterior cannot see the words on which all parsers agree and are wrong. How much they
         disagree on words like it, and on the text as a whole, can.
         """
         arcs, share = candidates.arcs, self.families.share
-        support = np.append(scores.support, 0.0)[decoded.candidate]
-        lift = np.append(scores.lift, 0.0)[decoded.candidate]
-        has_sentence = any_in_runs(candidates.has_word, arcs.sentences)
+        support = take_or(scores.support, decoded.candidate, 0.0)
+        lift = take_or(scores.lift, decoded.candidate, 0.0)
+        has_sentence = any_in_runs(candidates.has_word, arcs.sentences)  # (K, S)
         voices = np.maximum(share @ has_sentence, 1e-3)[arcs.word_sentence]
         has_arc = (
             candidates.exact & (arcs.head == decoded.head) & (arcs.relation == decoded.relation)
         )
         backers = share @ has_arc
         consensus = backers / voices
-        on_relation = sums(decoded.relation, consensus, 0) + 2 * consensus.mean()
+        # The mean consensus on each relation, smoothed by two words of the overall mean.
+        on_relation = sums(decoded.relation, consensus, n_groups=0) + 2 * consensus.mean()
         on_relation /= np.bincount(decoded.relation) + 2
-        cut_otherwise = 1 - (share @ candidates.has_word / voices).mean()
+        tokenised_otherwise = 1 - (share @ candidates.has_word / voices).mean()
         log_odds = (
             -1.12
             + 2.24 * support
@@ -120,14 +121,15 @@ class FamiliesScorer:
             + 0.10 * np.clip(lift, -10, 10)
             + 0.31 * log_odds_of(on_relation, 0.05)[decoded.relation]
             - 0.20 * np.log(np.diff(arcs.sentences))[arcs.word_sentence]
-            - 4.36 * min(cut_otherwise, 0.15)
+            - 4.36 * min(tokenised_otherwise, 0.15)
         )
-        if len(alone := np.flatnonzero(voices < ONE_VOICE)):
-            # Agreeing with oneself shows nothing: there, the parser is as good as it is elsewhere.
+        if len(lone := np.flatnonzero(voices < ONE_VOICE)):
+            # Only one parser has these words' sentences, and agreeing with oneself shows nothing.
+            # There, it is at most as good as it is elsewhere.
             of_sentence = (share * self.families.accuracy) @ has_sentence
-            accuracy = of_sentence[arcs.word_sentence[alone]] / voices[alone]
-            lead = np.clip(lift[alone] - lift.mean(), -10, 10)
-            log_odds[alone] = np.minimum(log_odds[alone], log_odds_of(accuracy, 0.02) + 0.10 * lead)
+            accuracy = of_sentence[arcs.word_sentence[lone]] / voices[lone]
+            lead = np.clip(lift[lone] - lift.mean(), -10, 10)
+            log_odds[lone] = np.minimum(log_odds[lone], log_odds_of(accuracy, 0.02) + 0.10 * lead)
         return corrected(log_odds, self.correction)
 
 

@@ -65,7 +65,8 @@ def vote_columns(
 ) -> dict[int, Column]:
     """Return the merged FORM to FEATS.
 
-    `weights` is (4, K), in the order of TAG_COLUMNS. `keep` is a file to copy from where it can be.
+    `weights` is (4, K), in the order of TAG_COLUMNS. `keep` is the file of --keep-columns, whose
+    own values stand on the words that it has. A `judge` overrules the vote, except on UPOS.
     """
     panel, forms = alignment.panel, alignment.segmentation.forms
     weight = {
@@ -76,7 +77,7 @@ def vote_columns(
     for column in LEMMA, XPOS, FEATS:
         written, codes, voting = column_votes(alignment, column)
         if column == FEATS:
-            voting &= has_tag
+            voting &= has_tag  # features only make sense with the tag that they came with
         winner, disputed = _winners(codes, voting, weight[column])
         if judge and len(disputed):
             vote = ColumnVote(
@@ -92,19 +93,22 @@ def vote_columns(
 
 
 def _vote_tags(alignment: Alignment, weights: Floats) -> tuple[Column, Bools]:
-    """Return the merged UPOS, and (K, N) the voters that do not dispute it."""
+    """Return the merged UPOS, and (K, N) the voters that do not dispute it.
+
+    In a UD merge, a word whose winner is no UD tag is voted on again, among the tags that are.
+    """
     written, codes, voting = column_votes(alignment, UPOS)
     winner, _ = _winners(codes, voting, weights)
-    strange = np.zeros(0, dtype=np.int64)
+    not_ud = np.zeros(0, dtype=np.int64)
     if _has_ud_tags(alignment.panel):
-        strange = np.flatnonzero(~_strings(written, winner).is_in(*_UD_TAGS) & (winner != NO_VALUE))
-        by_ud = _votes_for_ud_tags(written, codes[:, strange], voting[:, strange])
-        winner[strange], _ = _winners(codes[:, strange], by_ud, weights)
+        not_ud = np.flatnonzero(~_strings(written, winner).is_in(*_UD_TAGS) & (winner != NO_VALUE))
+        by_ud = _votes_for_ud_tags(written, codes[:, not_ud], voting[:, not_ud])
+        winner[not_ud], _ = _winners(codes[:, not_ud], by_ud, weights)
     has_tag = (codes == winner) | (winner == NO_VALUE)
     has_tag[~column_voters(alignment.panel, UPOS)] = True
     tags = _strings(written, _or_given(alignment, written, winner))
-    if len(strange):
-        tags[strange] = tags[strange].map(_as_ud)
+    if len(not_ud):
+        tags[not_ud] = tags[not_ud].map(_as_ud)
     return tags, has_tag
 
 
@@ -131,7 +135,7 @@ def _as_ud(tag: str) -> str:
 
 def _winners(codes: Ints, voting: Bools, weights: Floats) -> tuple[Ints, Ints]:
     """Return (N,) the heaviest code or NO_VALUE, and the words on which the voters differ."""
-    winner = np.where(voting, codes, NO_VALUE).max(axis=0)
+    winner = np.where(voting, codes, NO_VALUE).max(axis=0)  # right wherever all agree
     disputed = np.flatnonzero((voting & (codes != winner)).any(axis=0))
     codes = codes[:, disputed]
     winner[disputed] = chosen(
@@ -159,14 +163,16 @@ def with_goeswith_tags(
     """Return the columns with `goeswith` words tagged X and blanked, where their proposers did so.
 
     Tags and relations are voted apart, so the merge could break that rule where no parser does.
-    `parts` are the merged `goeswith` words, and `proposing` (K, parts) their supporters.
+    `parts` are the merged `goeswith` words, `heads` their heads, and `proposing` (K, parts) the
+    parsers that give them that relation.
     """
     panel, changed = alignment.panel, dict(columns)
     same = alignment.same[: panel.n_voters, parts]
     proposing = proposing & (same >= 0) & column_voters(panel, UPOS)[:, None]
     by_the_rule = proposing.any(axis=0)
     for column, value in _LATER_PART.items():
-        by_the_rule &= (~proposing | panel.column(column)[same].is_in(value)).all(axis=0)
+        has_value = panel.column(column)[same].is_in(value)
+        by_the_rule &= (~proposing | has_value).all(axis=0)
     parts, heads = parts[by_the_rule], heads[by_the_rule]
     if not len(parts):
         return changed

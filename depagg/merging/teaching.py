@@ -30,15 +30,15 @@ class CheckTally:
     recut: int = 0  # of those, the ones whose tokens or breaks were not the merge's
     words: int = 0  # with a checked head or relation
     wrong: int = 0  # of those, in the merge without corrections
-    others_changed: int = 0
-    learnt: Counter[Change] = field(default_factory=Counter)  # on the other words
+    others_changed: int = 0  # unchecked words whose arcs the corrections changed
+    learnt: Counter[Change] = field(default_factory=Counter)  # on the words that are not checked
 
 
 def lesson_of(scored: Scored, annotation: Annotation, model: Fitted) -> Lesson:
     """Return a block's annotated sentences on the merge's own words, which a learner will meet."""
     voted = scored.alignment.segmentation
     overlay = Overlay(scored.alignment.panel, voted, annotation)
-    said = overlay.on_voted()
+    said = overlay.on_voted()  # `said.word` is each merged word's annotated one, or -1
     columns, known = {DEPREL: said.deprel}, {DEPREL: ~said.deprel.blank}
     in_merge = same_words(overlay.segmentation, voted)[overlay.words]
     for column in LEMMA, UPOS, FEATS:
@@ -58,8 +58,8 @@ def _taught_cells(annotation: Annotation, column: int, merged: Column) -> tuple[
     Else every example would be a mistake.
     """
     is_given, sentence = annotation.given_tags(column, [merged]), annotation.table.word_sentence
-    is_single = is_given & (annotation.has_edits | ~annotation.is_checked)
-    was_left = np.isin(sentence, sentence[is_single]) & ~is_given
+    is_single_edit = is_given & (annotation.has_edits | ~annotation.is_checked)
+    was_left = np.isin(sentence, sentence[is_single_edit]) & ~is_given
     cells = annotation.table.columns[column].replaced(was_left, merged[was_left])
     return cells, is_given | was_left
 
@@ -89,11 +89,11 @@ def merge_taught(
     `uncorrected` is the model without corrections, or None if there are none in any block.
     """
     panel = block.alignment.panel if isinstance(block, Scored) else block
-    voted, recuts = retokenised(panel, model)
+    voted, token_changes = retokenised(panel, model)
     as_voted = block if isinstance(block, Scored) else score(panel, voted, model, options)
     overlay = Overlay(panel, voted, annotation) if annotation else None
     scored = as_voted
-    if overlay and overlay.segmentation is not voted:
+    if overlay and overlay.segmentation is not voted:  # a person cut the text otherwise
         scored = score(panel, overlay.segmentation, model, options)
     held = overlay.held() if overlay else None
     merged = _with_tags_on_new_words(choose(scored, model, options, held), model, options)
@@ -101,8 +101,9 @@ def merge_taught(
     learnt = Counter[Change]()
     if model.learner:
         unlearnt = choose(as_voted, replace(model, learner=None), options)
-        learnt = _learnt_changes(unlearnt, merged, recuts)
-    if uncorrected is None or (uncorrected is model and not overlay):
+        learnt = _learnt_changes(unlearnt, merged, token_changes)
+    is_unaffected = uncorrected is model and not overlay  # no correction is here, or was learnt
+    if uncorrected is None or is_unaffected:
         return merged, CheckTally(learnt=learnt)
     before = choose(as_voted, uncorrected, options)
     if overlay:
@@ -138,7 +139,7 @@ def _changed(before: Merged, after: Merged, same: Ints) -> tuple[Bools, Bools]:
 
 
 def _learnt_changes(
-    before: Merged, after: Merged, recuts: Counter[tuple[str, str]]
+    before: Merged, after: Merged, token_changes: Counter[tuple[str, str]]
 ) -> Counter[Change]:
     """Count the commonest changes to the words that were not checked, and to the tokens.
 
@@ -153,7 +154,7 @@ def _learnt_changes(
         return Counter(zip(old[same[words]].strings(), new[words].strings(), strict=True))
 
     by_column = {
-        "FORM": recuts,
+        "FORM": token_changes,
         "HEAD": count(before.deprels, after.deprels, new_head),
         "DEPREL": count(before.deprels, after.deprels, new_label & ~new_head),
     }
@@ -197,11 +198,14 @@ def _with_tags_on_new_words(merged: Merged, model: Fitted, options: Options) -> 
 def _with_given_tags(
     merged: Merged, before: Merged, voted: dict[int, Column], overlay: Overlay
 ) -> dict[int, Column]:
-    """Return the columns with a person's lemmas and tags. `voted` are those before learning."""
+    """Return the merged columns with a person's lemmas and tags.
+
+    The person may have started from the `voted` columns, or from the merge `before` corrections.
+    """
     annotation, columns = overlay.annotation, dict(merged.columns)
-    shown = same_words(overlay.segmentation, overlay.voted)[overlay.words]
+    in_before = same_words(overlay.segmentation, overlay.voted)[overlay.words]
     for column in TAG_COLUMNS:
-        merges = voted[column][overlay.words], before.columns[column][shown]
+        merges = voted[column][overlay.words], before.columns[column][in_before]
         is_given = annotation.given_tags(column, merges)
         given = annotation.table.columns[column][is_given]
         columns[column] = columns[column].replaced(overlay.words[is_given], given)

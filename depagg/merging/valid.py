@@ -10,11 +10,11 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from depagg.arrays import Floats, Ints, offsets
+from depagg.arrays import Floats, Ints, offsets, take_or
 from depagg.conll.column import BLANK, DEPREL, FEATS, FORM, TAG_COLUMNS, UPOS, Column
 from depagg.conll.table import Table
-from depagg.conll.trees import NO_HEAD
 from depagg.errors import DepaggError, count, quote
+from depagg.merging.labels import UNSPECIFIED
 from depagg.merging.model import Fitted
 from depagg.merging.pipeline import Merged
 from depagg.merging.tags import column_voters
@@ -26,7 +26,7 @@ from depagg.ud.remedies import Word
 from depagg.ud.rules import CodedWords, breaks_a_rule, feature_facts, find_faults, relation_of
 from depagg.ud.schemes import NATIVE, Scheme, scheme_of
 
-_NAMED_FAULTS = 100
+_NAMED_FAULTS = 100  # the most that get a warning of their own
 _LEAST_CHANCE = 0.02
 
 
@@ -40,7 +40,7 @@ class RuleTally:
     changed_tags: int = 0
     invented_tags: int = 0
     lost_features: int = 0  # words
-    given_faults: int = 0
+    given_faults: int = 0  # left, because they lie in what a person checked or kept
     named_faults: Counter[str] = field(default_factory=Counter)  # the first of each block
 
     def warnings(self) -> list[str]:
@@ -69,7 +69,7 @@ def count_invalid(merged: Merged, table: Table) -> RuleTally:
 def made_valid(
     merged: Merged, table: Table, model: Fitted, options: Options
 ) -> tuple[Merged, Table, RuleTally]:
-    """Return a block and its output without any fault that can be mended, but for missing IDs."""
+    """Return a block and its output with every fault mended that can be. IDs are added later."""
     _refuse_other_scheme(merged)
     given, proposals = _given_cells(merged, options.kept_input), _Proposals(merged, model)
     # The voted tags, since `goeswith` has changed those of the output, and may not stay.
@@ -89,6 +89,7 @@ def made_valid(
 
 
 def _refuse_other_scheme(merged: Merged) -> None:
+    """Raise if the merge is not UD's, and some file is known to have another scheme."""
     if merged.labels.is_ud:
         return
     for parse in merged.alignment.panel.voters:
@@ -114,7 +115,7 @@ def _given_cells(merged: Merged, kept_input: int | None) -> GivenCells:
 
 
 def _place_of_given(merged: Merged, kept_input: int | None, words: list[int]) -> str:
-    """Return the file and line of the first of these words that has a given cell."""
+    """Return the file and line of the first of these words with a given cell, or "--valid"."""
     if overlay := merged.overlay:
         is_answered = overlay.annotation.is_checked | overlay.annotation.has_edits
         for word in words:
@@ -142,8 +143,9 @@ class _Proposals:
         arcs = merged.arcs
         self._first_candidate = offsets(np.bincount(arcs.votes.item, minlength=arcs.n_words))
         self._relations = [relation_of(tidy.modern_label(name)) for name in arcs.relations]
+        # (N,) the chance that the decoded arc is right, and below, that no candidate is.
         self.own_arc = np.maximum(merged.confidence, _LEAST_CHANCE)
-        share = np.append(merged.probability, 0.0)[merged.decoded.candidate]
+        share = take_or(merged.probability, merged.decoded.candidate, 0.0)
         any_right = np.where(share > 0, self.own_arc / np.maximum(share, 1e-9), merged.any_right)
         self.nobody: Floats = np.clip(1 - any_right, _LEAST_CHANCE, 1 - _LEAST_CHANCE)
 
@@ -229,12 +231,9 @@ def _with_subtypes(arcs: Mapping[int, Word], merged: Merged, model: Fitted) -> d
     if not words:
         return written
     relation: Ints = np.array([labels.relations.index(arcs[word].relation) for word in words])
-    voters = slice(alignment.panel.n_voters)
-    source, heads = alignment.arc[voters, words], alignment.head[voters, words]
-    same_relation = (heads != NO_HEAD) & (labels.relation(source) == relation)
-    same_arc = same_relation & (heads == [arcs[word].head for word in words])
+    head: Ints = np.array([arcs[word].head for word in words])
     weights = model.scorer.subtype_weights
-    voted = labels.with_subtypes(relation, source, same_arc, same_relation, weights)
+    voted = labels.with_subtypes(alignment, np.array(words), head, relation, weights)
     in_use = {merged.spellings[label] for label in np.unique(merged.label)}
     for word, label in zip(words, voted.tolist(), strict=True):
         # Annotation may have replaced a parser's subtype throughout.
@@ -272,9 +271,9 @@ def _as_mended(
     relation, candidate = merged.decoded.relation.copy(), merged.decoded.candidate.copy()
     confidence, relations = merged.confidence.copy(), merged.arcs.relations
     for word, arc in arcs.items():
-        relation[word] = relations.index(arc.relation if arc.relation in relations else "dep")
+        relation[word] = relations.index(arc.relation if arc.relation in relations else UNSPECIFIED)
         candidate[word] = proposals.candidate(word, arc)
-        if arc.arc_cost:
+        if arc.arc_cost:  # the log of how much likelier the old arc was
             # An arc in a fault is right about half as often as was thought, which helps the others.
             rest = 1 - confidence[word] / 2
             confidence[word] = min(confidence[word] * math.exp(-arc.arc_cost) / rest, rest)
@@ -308,7 +307,7 @@ def _name_faults(
 ) -> None:
     """Add to the tally the faults that are left, which lie in what a person gave."""
     words = CodedWords.of(table)
-    left = [
+    left = [  # the two words of each fault, and its description
         (fault.word, fault.other, f"{words.describe(fault)} ({fault.rule.title})")
         for fault in find_faults(words)
     ]
