@@ -148,7 +148,8 @@ def _or_given(alignment: Alignment, written: Column, winner: Ints) -> Ints:
     """Where no parser has a value, take that of the file that gives the segmentation."""
     if not alignment.panel.has_given:
         return winner
-    return np.where(winner == NO_VALUE, written.codes[alignment.same[-1]], winner)
+    given_word = alignment.same[-1]  # -1 where a person has cut the words otherwise
+    return np.where((winner == NO_VALUE) & (given_word >= 0), written.codes[given_word], winner)
 
 
 def _strings(written: Column, codes: Ints) -> Column:

@@ -276,3 +276,11 @@ def test_the_review_file_replaces_itself_but_neither_a_parse_nor_answers(tmp_pat
         assert run("merge", *parses, "--review-file", tmp_path / "doubts.conllu").exit_code == 0
     assert "would overwrite" in run("merge", "--review-file", *parses).stderr
     assert "would overwrite" in run("merge", *parses, "--review-file", answers).stderr
+
+
+def test_words_that_a_person_cut_take_no_tag_from_an_unrelated_word():
+    parse = sentence("cannot/2/aux/AUX go/0/root/VERB home/2/advmod/ADV")
+    corrections = sentence("can/3/aux not/3/advmod go/0/root home/3/advmod")
+    result = merged(parse, parse, segmentation=parse, corrections=corrections)
+    [words] = words_of(result.text)
+    assert [word.form for word in words if word.upos == "ADV"] == ["home"]
