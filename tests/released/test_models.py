@@ -127,13 +127,19 @@ def released_text(name):
 
 
 @pytest.mark.parametrize("name", VERSION_2)
-def test_a_model_of_0_2_0_keeps_most_arcs(name):
+def test_a_model_of_0_2_0_keeps_all_but_its_networks(name):
     path = HERE / f"0.2.0/models/{name}.json"
+    then, now = json.loads(path.read_bytes()), json.load(saved_again(path))
+    for model in then, now:
+        del model["version"], model["trained"]["networks"]
+    assert {key: now[key] for key in then} == then
+
     text = depagg.merge(VERSION_2[name], model=path).text
-    # The shipped networks may cut a few tokens and sentences elsewhere, so the words are aligned.
-    (same,) = depagg.evaluate(io.StringIO(released_text(name)), [io.StringIO(text)]).systems
-    assert same.las >= 95
     assert depagg.merge(VERSION_2[name], model=saved_again(path)).text == text
+    # The shipped networks change with each training, so the old output is a guide and no pin.
+    parses = [io.StringIO(text), *VERSION_2[name]]
+    merge, *parsers = depagg.evaluate(io.StringIO(released_text(name)), parses).systems
+    assert merge.las >= max(parser.las for parser in parsers)
 
 
 @pytest.mark.parametrize("name", ["offsets", "labelled"])
