@@ -375,7 +375,7 @@ class Options(MergeKeywords, RankKeywords, EvaluateKeywords, CheckKeywords):
             _check_fitting(options, given)
         _read_part(options.part)  # only to refuse a malformed one
         if options.valid:
-            _check_valid(options)
+            _refuse_conflicts_with_valid(options)
             options = replace(options, to="conllu", roots="one")
         return options
 
@@ -603,7 +603,7 @@ def _check_fitting(options: Options, given: Mapping[str, Any]) -> None:
         raise DepaggError("--labelled and --weights both set the weights", "Give one of them.")
 
 
-def _check_valid(options: Options) -> None:
+def _refuse_conflicts_with_valid(options: Options) -> None:
     """Refuse the options that rule out a valid treebank."""
     if options.to == "conllx":
         other, reason = "--to conllx", "is CoNLL-U"

@@ -32,7 +32,7 @@ _NO_CUT = -1
 _NUMBER = re.compile(r"([0-9]{1,18})")
 
 
-class Rule(NamedTuple):
+class KeepRule(NamedTuple):
     """Which text is kept. By default, what at least half of the files have."""
 
     given: bool = False  # just the last file's, in its order
@@ -67,7 +67,7 @@ class Arrangement(NamedTuple):
     size: Ints  # each stretch's characters
     passage: Ints
     stretches: Stretches  # all of them, kept or not, as they were matched
-    rule: Rule
+    rule: KeepRule
 
     def cuts(self) -> Ints:
         """Return the stretches before which no file is in mid-sentence, and the end."""
@@ -130,7 +130,7 @@ class Arrangement(NamedTuple):
         return int(self.stretches.sentence_of(file, own)[shared[own].argmin()])
 
 
-def arrange(texts: Sequence[Sentences], ended: Sequence[bool], rule: Rule) -> Arrangement:
+def arrange(texts: Sequence[Sentences], ended: Sequence[bool], rule: KeepRule) -> Arrangement:
     """Match the files' sentences, vote on which are kept and in what order, and sort each file.
 
     A file that has `ended` abstains on all that follows its last sentence.

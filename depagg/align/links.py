@@ -535,7 +535,7 @@ def _same_size(start: int, pool_start: int, size: int) -> Link:
 
 
 def runs_of(links: Sequence[Link]) -> list[list[Link]]:
-    """Group the links that follow one another in both texts."""
+    """Group sorted links into runs that follow one another in both texts."""
     runs: list[list[Link]] = []
     for link in links:
         if runs and (runs[-1][-1].stop, runs[-1][-1].pool_stop) == (link.start, link.pool_start):

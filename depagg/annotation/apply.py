@@ -15,7 +15,7 @@ from depagg.align.text import normal_form
 from depagg.annotation.answers import Answer, answers_in, cycles, is_edited, spelt_cycle
 from depagg.annotation.locate import Repeats
 from depagg.annotation.read import with_own_heads
-from depagg.annotation.search import WHOLE_SENTENCE, Place, Sought, sentences_of
+from depagg.annotation.search import WHOLE_SENTENCE, Place, Sought, sought_sentences
 from depagg.annotation.slips import Conventions, mended, slip_warnings
 from depagg.annotation.versions import combined, without_moved
 from depagg.conll.column import BLANK, DEPREL, DEPS, FORM, HEAD, ID, TAG_COLUMNS
@@ -76,7 +76,7 @@ def _plan_changes(saved: bytes, treebank: Source, corrections: Sequence[Table]) 
     for table in corrections:
         marked, slips = mended(_with_marked_tags_only(table), originals.conventions)
         changes.warnings += slip_warnings(slips)
-        for sentence in sentences_of(table):
+        for sentence in sought_sentences(table):
             number = originals.number_of(sentence)
             versions[number].append(answers_in(marked, sentence.index))
             unmarked += _unmarked_changes(originals.by_number[number], sentence)
@@ -102,13 +102,13 @@ class _Originals:
         self._file = file
         self.conventions = Conventions()
         self.by_number: dict[int, Sought] = {}  # counted from 1
-        wanted = [sentence for table in corrections for sentence in sentences_of(table)]
+        wanted = [sentence for table in corrections for sentence in sought_sentences(table)]
         texts = (chars for sentence in wanted for chars in (sentence.word_chars, sentence.chars))
         places: dict[str, list[Place]] = {chars: [] for chars in texts}
         number = end = 0
         for table in treebank:
             self.conventions |= Conventions.of_file(table)
-            for sentence in sentences_of(table):
+            for sentence in sought_sentences(table):
                 number, start, end = number + 1, end, end + len(sentence.chars)
                 place = Place(start, end, WHOLE_SENTENCE, number, sentence.sent_id or "")
                 for chars in places.keys() & {sentence.word_chars, sentence.chars}:

@@ -10,7 +10,7 @@ import numpy as np
 
 from depagg.annotation.answers import Annotation, Answer, answers_in, is_edited, is_moved
 from depagg.annotation.read import OTHER_TEXT_HINT
-from depagg.annotation.search import WHOLE_SENTENCE, Place, Searched, Sought, sentences_of
+from depagg.annotation.search import WHOLE_SENTENCE, Place, Searched, Sought, sought_sentences
 from depagg.annotation.slips import mended, refuse_wrong_roots, slip_warnings
 from depagg.annotation.versions import combined, without_moved
 from depagg.arrays import offsets
@@ -57,7 +57,7 @@ def locate_corrections(
     warnings: list[str] = []
     for table in tables:
         table, slips = mended(table, text.conventions)
-        sentences = sentences_of(table)
+        sentences = sought_sentences(table)
         _refuse_missing(sentences, text.places)
         refuse_wrong_roots(table, text.conventions, text.one_root)
         own, on_repeats = _place_file(sentences, text.places, echoing=True)
@@ -84,7 +84,7 @@ def match_labelled(text: Searched) -> LabelledMatch:
     """Tell which labelled sentences are of this text, and which it has only by chance."""
     [table] = text.tables
     with_arcs = set(table.word_sentence[table.head != NO_HEAD].tolist())
-    sought = [sentence for sentence in sentences_of(table) if sentence.index in with_arcs]
+    sought = [sentence for sentence in sought_sentences(table) if sentence.index in with_arcs]
     places = {
         chars: [p for p in own if p.fit == WHOLE_SENTENCE or len(chars) >= _DISTINCTIVE_CHARS]
         for chars, own in text.places.items()

@@ -10,7 +10,7 @@ import numpy as np
 from depagg.align.panel import Panel
 from depagg.align.segmentation import Segmentation, same_tokens
 from depagg.annotation.answers import Annotation, Held
-from depagg.annotation.search import searched_form, searched_text, sentences_of
+from depagg.annotation.search import searched_form, searched_text, sought_sentences
 from depagg.arrays import Bools, Hashes, Ints, combine, lookup, offsets, ranges
 from depagg.conll.column import BLANK, DEPREL, FORM, Column
 from depagg.conll.trees import NO_HEAD
@@ -106,7 +106,7 @@ def _spans_in(chars: str, annotation: Annotation) -> list[tuple[int, int]]:
     the text before it.
     """
     spans = []
-    for sentence in sentences_of(annotation.table):
+    for sentence in sought_sentences(annotation.table):
         start, size = int(annotation.start[sentence.index]), len(sentence.chars)
         if not chars.startswith(sentence.chars, start):
             near = chars.find(sentence.chars, start), chars.rfind(sentence.chars, 0, start + size)

@@ -101,8 +101,8 @@ class Sought:
         return list(zip(forms, sizes.tolist(), strict=True))
 
 
-def sentences_of(table: Table) -> list[Sought]:
-    """Return all the sentences of an annotated table."""
+def sought_sentences(table: Table) -> list[Sought]:
+    """Return each sentence of an annotated table, with the text and IDs by which it is found."""
 
     def spelt(forms: Column, sentences: Ints) -> list[str]:
         text = searched_text(forms, sentences)
@@ -178,7 +178,7 @@ def search(tables: Sequence[Table], read_text: Callable[[], Iterable[BlockText]]
 
     The text is read once, or twice if a sentence is spelt otherwise with its range lines back.
     """
-    files = [sentences_of(table) for table in tables]
+    files = [sought_sentences(table) for table in tables]
     sought = [sentence for file in files for sentence in file]
     by_tokens, by_words = _TokenSearch(s.chars for s in sought), _WordSearch(sought)
     blocks, conventions, one_root = [], Conventions(), True
@@ -193,7 +193,7 @@ def search(tables: Sequence[Table], read_text: Callable[[], Iterable[BlockText]]
     places = by_tokens.places
     restored = [by_words.with_lost_ranges(file, places) for file in files]
     changed = [new for new, old in zip(restored, tables, strict=True) if new is not old]
-    if respelt := {s.chars for table in changed for s in sentences_of(table)} - places.keys():
+    if respelt := {s.chars for table in changed for s in sought_sentences(table)} - places.keys():
         again = _TokenSearch(respelt)
         for block in read_text():
             again.add(block)

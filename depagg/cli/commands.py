@@ -238,7 +238,7 @@ def check(
 
     page = typed.get("html")
     refuse_overwriting_a_parse(page, "--html")
-    refuse_clashes([page, json_path], [])
+    refuse_clashes([page, json_path], inputs=[])  # Each meets the inputs when it is opened.
     run_and_report(
         lambda progress: depagg.check(treebank, files, **typed, progress=progress),
         check_summary,

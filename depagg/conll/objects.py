@@ -56,7 +56,9 @@ def _sentences(objects: Iterable[Any], name: str) -> Iterator[_Lines]:
     done = 0
     for are_documents, run in groupby(_checked(objects, name), is_document):
         try:
-            for sentence in sentences_of(run, done + 1) if are_documents else map(_rows, run):
+            for sentence in (
+                _document_sentences(run, done + 1) if are_documents else map(_rows, run)
+            ):
                 done += 1
                 yield sentence
         except (AttributeError, TypeError, ValueError, ParseException) as error:
@@ -153,7 +155,7 @@ def are_one_parse(things: list[Any]) -> bool:
     return any(ratio(first, other) < _SAME_TEXT_PERCENT for other in others)
 
 
-def sentences_of(documents: Iterable[Any], first_number: int) -> Iterator[_Lines]:
+def _document_sentences(documents: Iterable[Any], first_number: int) -> Iterator[_Lines]:
     """Yield the documents' sentences. Those without an ID are numbered on from `first_number`."""
     runs = groupby(documents, _is_stanza)
     read = (_from_stanza(run) if is_stanza else _from_spacy(run) for is_stanza, run in runs)
@@ -177,7 +179,7 @@ def _has(thing: object, name: str) -> bool:
 
 
 def _first_chars(document: Any) -> str:
-    sentences = islice(sentences_of([document], 1), _COMPARED_CHARS)  # Each has a character.
+    sentences = islice(_document_sentences([document], 1), _COMPARED_CHARS)  # Each has a character.
     text = "".join(_text(rows) for _, rows in sentences)
     return "".join(text.split()).casefold()[:_COMPARED_CHARS]
 

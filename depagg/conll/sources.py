@@ -23,7 +23,7 @@ from depagg.conll.stream import (
     count_rows,
     survey_opening,
     with_facts_of,
-    without_skipped_sentences,
+    without_stand_in_heads,
 )
 from depagg.conll.table import Table
 from depagg.errors import DepaggError, quote
@@ -192,7 +192,7 @@ def refuse_double_stdin(origins: Iterable[object]) -> None:
 
 def read_tables(source: Source) -> Iterator[Table]:
     """Yield a file's sentences in order, some tens of thousands of words at a time."""
-    return (without_skipped_sentences(table) for _, table in read_pieces(source))
+    return (without_stand_in_heads(table) for _, table in read_pieces(source))
 
 
 def read_pieces(source: Source) -> Iterator[tuple[Piece, Table]]:

@@ -279,7 +279,7 @@ def too_far(file: str, line: int) -> DepaggError:
     )
 
 
-def without_skipped_sentences(table: Table) -> Table:
+def without_stand_in_heads(table: Table) -> Table:
     """Remove the heads of sentences in which every word has HEAD 0 and DEPREL `_`.
 
     Annotation tools export a sentence that nobody has parsed in that way.

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from depagg.align.arrangement import Rule
+from depagg.align.arrangement import KeepRule
 from depagg.align.panel import Panel
 from depagg.align.passages import Layout
 from depagg.align.text import normal_text
@@ -17,7 +17,7 @@ from depagg.conll.dialects import Dialect
 from depagg.conll.facts import ids_collide
 from depagg.conll.read import Piece, read_piece
 from depagg.conll.sources import Source, spool, temporary_file
-from depagg.conll.stream import Window, without_skipped_sentences
+from depagg.conll.stream import Window, without_stand_in_heads
 from depagg.conll.table import Table
 from depagg.corpus.mismatches import Mismatches
 from depagg.corpus.planning import (
@@ -86,7 +86,7 @@ class Block:
             in_piece, in_file = later._run_lines(file)
             lines[file] = np.hstack([self._run_lines(file), np.stack([in_piece + shift, in_file])])
             pieces.append(replace(second, data=data + second.data, first_line=first.first_line))
-        parts = [(block, read_block(block, n_parsed=0)) for block in (self, later)]
+        parts = [(block, read_block(block, n_voters=0)) for block in (self, later)]
         return Block(self.number, pieces, joined_layout(parts), lines)
 
     def _run_lines(self, file: int) -> Ints:
@@ -105,7 +105,7 @@ class Corpus:
     """
 
     def __init__(self, sources: Sequence[Source], given: bool = False, keep_all: bool = False):
-        self.sources, self.rule = sources, Rule(given, keep_all)
+        self.sources, self.rule = sources, KeepRule(given, keep_all)
         self.plans: list[Plan] | None = None  # known after one pass
         self.mismatches = [Mismatches() for _ in sources]  # likewise
 
@@ -322,8 +322,8 @@ def read_panel(block: Block, n_voters: int) -> Panel:
     return Panel.of(list(map(as_voter, read_block(block, n_voters))), n_voters, block.layout)
 
 
-def read_block(block: Block, n_parsed: int) -> list[Table]:
-    """Parse each piece, converted to its scheme. The first `n_parsed` files must have arcs."""
+def read_block(block: Block, n_voters: int) -> list[Table]:
+    """Parse each piece, converted to its scheme. The first `n_voters` files must have arcs."""
     tables = []
     for file, piece in enumerate(block.pieces):
         if table := block.tables.get(file):
@@ -331,13 +331,17 @@ def read_block(block: Block, n_parsed: int) -> list[Table]:
         else:
             table = read_piece(piece)
         if file in block.lines:
-            in_piece, in_file = block.lines[file]
-            run = np.searchsorted(in_piece, table.line, "right") - 1  # of each sentence
-            table = replace(table, line=table.line + (in_file - in_piece)[run])
-        if file < n_parsed and table.n_words:
+            table = _with_lines_of_file(table, *block.lines[file])
+        if file < n_voters and table.n_words:
             refuse_if_no_parse(table.name, table.dialect)
-        tables.append(in_scheme(without_skipped_sentences(table)))
+        tables.append(in_scheme(without_stand_in_heads(table)))
     return tables
+
+
+def _with_lines_of_file(table: Table, in_piece: Ints, in_file: Ints) -> Table:
+    """Give the sentences their file's line numbers, from the lines at which each run starts."""
+    run = np.searchsorted(in_piece, table.line, "right") - 1  # of each sentence
+    return replace(table, line=table.line + (in_file - in_piece)[run])
 
 
 def refuse_if_no_parse(name: str, dialect: Dialect) -> None:

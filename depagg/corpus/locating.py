@@ -13,7 +13,7 @@ from typing import NamedTuple
 from depagg.align.panel import Panel
 from depagg.annotation.answers import Annotation
 from depagg.annotation.locate import locate_corrections, locate_labelled, match_labelled
-from depagg.annotation.search import BlockStart, BlockText, search, sentences_of
+from depagg.annotation.search import BlockStart, BlockText, search, sought_sentences
 from depagg.annotation.slips import Conventions
 from depagg.conll.column import UPOS
 from depagg.conll.table import Table
@@ -96,7 +96,7 @@ def find_sentences(
     tables = [*corrections, labelled] if labelled else corrections
     text = search(tables, partial(_merged_text, corpus, progress))
     corrected, warnings = locate_corrections(text.tables[: len(corrections)], text)
-    sample = locate_labelled(sentences_of(text.tables[-1]), text.places) if labelled else None
+    sample = locate_labelled(sought_sentences(text.tables[-1]), text.places) if labelled else None
     n_checked = int(corrected.is_checked.sum()) if corrected else 0
     n_shards = len(corpus.shards)
     corrected_by_shard = _by_shard(corrected, text.blocks, n_shards)
@@ -141,7 +141,7 @@ def _by_shard(
     starts = [block.start for block in blocks]
     continuing: list[set[int]] = [set() for _ in range(n_shards)]
     sentences: defaultdict[BlockStart, list[int]] = defaultdict(list)
-    for sentence, start in zip(sentences_of(annotation.table), annotation.start, strict=True):
+    for sentence, start in zip(sought_sentences(annotation.table), annotation.start, strict=True):
         first = bisect_right(starts, start) - 1
         last = bisect_right(starts, start + len(sentence.chars) - 1) - 1
         joined = continuing[blocks[first].shard]

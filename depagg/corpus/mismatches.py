@@ -6,7 +6,7 @@ from hashlib import blake2b
 
 import numpy as np
 
-from depagg.align.arrangement import Arrangement, Rule
+from depagg.align.arrangement import Arrangement, KeepRule
 from depagg.align.sentences import DISTINCTIVE_CHARS, Sentences
 from depagg.align.text import excerpt
 from depagg.arrays import Hashes, Ints, lookup
@@ -56,7 +56,7 @@ def count_mismatches(
             total.is_complete = arrangement.reaches_end(file)
 
 
-def refuse_other_text(arrangement: Arrangement, rule: Rule, read: ReadSentence) -> None:
+def refuse_other_text(arrangement: Arrangement, rule: KeepRule, read: ReadSentence) -> None:
     """Raise an error if a file shares next to none of the whole text with the others."""
     if rule.keep_all or not (found := arrangement.other_text()):
         return

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from depagg.align.arrangement import Arrangement, Rule, arrange, shared_breaks
+from depagg.align.arrangement import Arrangement, KeepRule, arrange, shared_breaks
 from depagg.align.passages import Layout
 from depagg.align.sentences import Sentences, differ_in_copies, sentence_ids
 from depagg.align.text import literal_text
@@ -115,7 +115,7 @@ class Outline:
 class Planner:
     """Cuts files into blocks of about `words` words. Up to half as many again stay one block."""
 
-    def __init__(self, sources: Sequence[Source], rule: Rule, words: int) -> None:
+    def __init__(self, sources: Sequence[Source], rule: KeepRule, words: int) -> None:
         self._sources, self._rule = sources, rule
         self._most_in_one, self._words = words + words // 2, at_a_time(words, len(sources))
         self.mismatches = [Mismatches() for _ in sources]
@@ -365,7 +365,7 @@ def _seem_shuffled(outlines: Sequence[Outline]) -> bool:
 
 
 def plans_for(
-    outlines: Sequence[Outline], rule: Rule, words: int
+    outlines: Sequence[Outline], rule: KeepRule, words: int
 ) -> tuple[list[Plan], Arrangement | None]:
     """Plan the blocks of windows that end at a shared break. Also return how they were matched."""
     places, ended = [x.places for x in outlines], [x.window.is_last for x in outlines]
@@ -381,7 +381,7 @@ def plans_for(
 
 def match_tables(tables: Sequence[Table]) -> tuple[list[Table], list[Mismatches]]:
     """Cut down and sort whole tables, as one block, to the sentences of the last."""
-    rule, mismatches = Rule(given=True), [Mismatches() for _ in tables]
+    rule, mismatches = KeepRule(given=True), [Mismatches() for _ in tables]
     # There is no text to cut, so the sentences' numbers stand in for their bytes and lines.
     numbers = [np.arange(table.n_sentences + 1) for table in tables]
     windows = [Window(x, b"", own, own, True) for x, own in zip(tables, numbers, strict=True)]

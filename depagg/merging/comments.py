@@ -81,7 +81,7 @@ def _starts(segmentation: Segmentation) -> Ints:
     return segmentation.start[segmentation.sentence_tokens[:-1]]
 
 
-def _ends_with(panel: Panel, segmentation: Segmentation, sentence: Ints) -> Bools:
+def _has_same_end(panel: Panel, segmentation: Segmentation, sentence: Ints) -> Bools:
     """Mark the comments whose own sentence ends where their merged `sentence`, if any, does."""
     ends = segmentation.end[segmentation.sentence_tokens[1:] - 1]
     same_end: Bools = take_or(ends, sentence, -1) == panel.comments.end
@@ -99,7 +99,7 @@ def _merged_sentences(panel: Panel, segmentation: Segmentation) -> Ints:
         is_translation = comments.key.array(
             lambda key: key != "text" and key.startswith(("text", "translit"))
         )
-        sentence[is_translation & ~_ends_with(panel, segmentation, sentence)] = -1
+        sentence[is_translation & ~_has_same_end(panel, segmentation, sentence)] = -1
     return sentence
 
 
@@ -168,23 +168,31 @@ def spelt_texts(forms: Column, no_space_after: Bools, sentence_tokens: Ints) -> 
 
 
 def _text_lines(panel: Panel, segmentation: Segmentation, no_space_after: Bools) -> list[str]:
-    """Spell each sentence out from its tokens, unless every file has the same text for it.
+    """Return each sentence's `# text`: the files' own if they agree on it, else spelt anew.
 
-    Such a text may hold more than the tokens show: a double or a no-break space, say.
+    Their text may hold more than the tokens show: a double or a no-break space, say.
     """
-    comments, bounds = panel.comments, segmentation.sentence_tokens
-    sentence = lookup(_starts(segmentation), comments.start)
-    is_text = comments.with_key("text") & _ends_with(panel, segmentation, sentence)
-    codes = np.full((panel.n_voters, segmentation.n_sentences), -1)  # of each file's `# text` line
-    codes[comments.file[is_text], sentence[is_text]] = comments.line.codes[is_text]
-    is_proposed = (segmentation.same_token >= 0).any(axis=0)  # else a person has cut the token
-    is_as_parsed = np.logical_and.reduceat(is_proposed, bounds[:-1])
-    agreed = np.where(is_as_parsed & (codes == codes[0]).all(axis=0), codes[0], -1)
-    texts = spelt_texts(segmentation.token_forms, no_space_after, bounds)
+    texts = spelt_texts(segmentation.token_forms, no_space_after, segmentation.sentence_tokens)
+    written = panel.comments.line.vocabulary
     return [
-        f"# text = {text}" if code < 0 else comments.line.vocabulary.strings[code]
-        for text, code in zip(texts, agreed.tolist(), strict=True)
+        f"# text = {text}" if code < 0 else written.strings[code]
+        for text, code in zip(texts, _agreed_text_codes(panel, segmentation).tolist(), strict=True)
     ]
+
+
+def _agreed_text_codes(panel: Panel, segmentation: Segmentation) -> Ints:
+    """(S,) the code of the `# text` line that every file has for a sentence.
+
+    It is -1 if they differ, or if a person has cut one of the sentence's tokens.
+    """
+    comments = panel.comments
+    comment_sentence = lookup(_starts(segmentation), comments.start)
+    is_text = comments.with_key("text") & _has_same_end(panel, segmentation, comment_sentence)
+    codes = np.full((panel.n_voters, segmentation.n_sentences), -1)
+    codes[comments.file[is_text], comment_sentence[is_text]] = comments.line.codes[is_text]
+    is_proposed = (segmentation.same_token >= 0).any(axis=0)
+    is_as_parsed = np.logical_and.reduceat(is_proposed, segmentation.sentence_tokens[:-1])
+    return np.where(is_as_parsed & (codes == codes[0]).all(axis=0), codes[0], -1)
 
 
 def sent_id_scores(panel: Panel, segmentation: Segmentation) -> Floats:

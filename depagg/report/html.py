@@ -151,7 +151,10 @@ def _overview(report: Report) -> dict[str, Any]:
 
 
 def _ranking(report: Report) -> list[Report]:
-    """Return the parsers best first, with their `rank`, `place` among the inputs and `score`."""
+    """Return the parsers by their estimated accuracy, the highest first.
+
+    Each also has its `rank`, its `place` among the inputs, and its `score` against any gold.
+    """
     # The merge and the plain vote are scored before the parsers.
     scores = report["scores"]["systems"][2:] if report["scores"] else None
     parsers = [

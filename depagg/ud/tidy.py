@@ -145,9 +145,9 @@ def _valid_misc(misc: str) -> str:
     entries, keys = [], set()
     for entry in plain_text(misc).replace("NoSpaceAfter=Yes", _NO_SPACE).split("|"):
         key = entry.partition("=")[0]
-        if key not in _SINGLE_KEYS:
-            entries.append(entry)
-        elif key not in keys and (key != "SpaceAfter" or entry == _NO_SPACE):
+        is_second_value = key in _SINGLE_KEYS and key in keys
+        is_other_spacing = key == "SpaceAfter" and entry != _NO_SPACE
+        if not (is_second_value or is_other_spacing):
             entries.append(entry)
             keys.add(key)
     return "|".join(entries) or BLANK
