@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Iterable, Mapping
-from dataclasses import KW_ONLY, asdict, dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
 from depagg.api.base import Result, takes
@@ -64,14 +64,17 @@ class AggregateResult(Aggregation, Result):
         return aggregate_summary(report)
 
 
-@dataclass(frozen=True)
-class _AggregateCall(VoteOptions):
-    votes: Any = None
-    _: KW_ONLY
+@dataclass(frozen=True, kw_only=True)
+class _VotesByKeyword(VoteOptions):
     tasks: Iterable[Any] | None = None
     workers: Iterable[Any] | None = None
     labels: Iterable[Any] | None = None
     matrix: Any = None
+
+
+@dataclass(frozen=True)
+class _AggregateCall(_VotesByKeyword):
+    votes: Any = None
 
 
 @takes(_AggregateCall)
