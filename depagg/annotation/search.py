@@ -20,7 +20,7 @@ from depagg.align.text import Text, normal_form
 from depagg.annotation.slips import Conventions
 from depagg.arrays import Hashes, Ints, combine
 from depagg.conll.column import FORM, MISC, Column
-from depagg.conll.comments import comment_key, comment_value
+from depagg.conll.comments import values_by_sentence
 from depagg.conll.table import TEXT_COLUMNS, Table
 from depagg.errors import quote
 
@@ -54,11 +54,7 @@ def searched_text(forms: Column, sentences: Ints) -> Text:
 
 def _comment_values(table: Table, key: str) -> list[str | None]:
     """Return each sentence's value in its comment `# key = value`, or None."""
-    values: list[str | None] = [None] * table.n_sentences
-    for at, line in zip(table.comment_sentence.tolist(), table.comments.strings(), strict=True):
-        if comment_key(line) == key:
-            values[at] = comment_value(line)
-    return values
+    return values_by_sentence(key, table.comments, table.comment_sentence, table.n_sentences)
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,13 +8,12 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from depagg._version import __version__
-from depagg.annotation.read import refuse_as_parsers
 from depagg.api.base import Result, takes
 from depagg.api.ratings import ParserRating, rate_parsers, verdict_of
 from depagg.conll.outputs import write_whole
 from depagg.conll.overwriting import refuse_overwriting
 from depagg.conll.sources import check_readable
-from depagg.corpus.fitting import fit_inputs, read_past_sample, sample_warnings
+from depagg.corpus.fitting import fit_without_merge, sample_warnings
 from depagg.corpus.inputs import OpenInputs
 from depagg.errors import count
 from depagg.merging.model import Fitted, encode_model, read_model
@@ -135,10 +134,7 @@ def fit(inputs: Inputs, options: Options) -> Model:
         inputs: One or more parses of one text, as for `merge`.
     """
     with OpenInputs(inputs, options) as opened:
-        opened.keep_for_rereading()
-        refuse_as_parsers(opened.voters)
-        fitting = fit_inputs(opened, options)
-        read_past_sample(opened, options.progress)
+        fitting = fit_without_merge(opened, options)
         warnings = sample_warnings(opened, fitting)
     parsers = rate_parsers(fitting.model, fitting.order, opened.files)
     checked_words = fitting.found.n_checked if fitting.found else 0

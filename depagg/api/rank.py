@@ -6,11 +6,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-from depagg.annotation.read import refuse_as_parsers
 from depagg.api.base import Result, takes
 from depagg.api.evaluate import Evaluation
 from depagg.api.ratings import ParserRating, Verdict, rate_parsers, verdict_of
-from depagg.corpus.fitting import SampleFit, fit_inputs, read_past_sample, sample_warnings
+from depagg.corpus.fitting import SampleFit, fit_without_merge, sample_warnings
 from depagg.corpus.inputs import OpenInputs
 from depagg.corpus.scoring import agreement_of, score_systems
 from depagg.errors import count, quote
@@ -67,12 +66,9 @@ def rank(inputs: Inputs, options: Options) -> Ranking:
         inputs: One or more parses of one text, as for `merge`.
     """
     with OpenInputs(inputs, options) as opened:
-        opened.keep_for_rereading()
-        refuse_as_parsers(opened.voters)
-        fit = fit_inputs(opened, options)
+        fit = fit_without_merge(opened, options)
         options = replace(options, renames=fit.model.label_map)
         agreement = agreement_of(opened, fit, options) if options.agreement else None
-        read_past_sample(opened, options.progress)
         scores = None
         if options.gold is not None:
             scores = Evaluation.of(score_systems(options.gold, opened.voters, options))

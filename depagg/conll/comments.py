@@ -2,6 +2,7 @@
 
 import re
 
+from depagg.arrays import Ints
 from depagg.conll.column import Column
 
 STANDARD_KEYS = frozenset({"newdoc", "newpar", "sent_id", "text"})
@@ -26,3 +27,14 @@ def comment_value(line: str) -> str:
 def comment_keys(lines: Column) -> Column:
     """Return each line's key. Few lines differ before their `=`, so this is quick."""
     return lines.through_equals().map(comment_key)
+
+
+def values_by_sentence(
+    key: str, lines: Column, line_sentence: Ints, n_sentences: int
+) -> list[str | None]:
+    """Return the value that each sentence's last comment with this key has, or None."""
+    values: list[str | None] = [None] * n_sentences
+    for sentence, line in zip(line_sentence.tolist(), lines.strings(), strict=True):
+        if comment_key(line) == key:
+            values[sentence] = comment_value(line)
+    return values

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from depagg.align.panel import Panel
-from depagg.annotation.read import read_corrections, read_labelled, read_treebank
+from depagg.annotation.read import read_corrections, read_labelled, read_treebank, refuse_as_parsers
 from depagg.conll.column import DEPREL
 from depagg.conll.read import repair_warnings
 from depagg.conll.table import Table
@@ -20,7 +20,7 @@ from depagg.merging.labels import Labels
 from depagg.merging.model import Fitted
 from depagg.merging.pipeline import scores_as_default
 from depagg.merging.scored import Scored
-from depagg.options import Options, Progress
+from depagg.options import Options
 from depagg.ud.schemes import rename
 
 _MOST_OF_THE_TEXT = 0.9
@@ -125,10 +125,14 @@ def _usage_warnings(opened: OpenInputs, options: Options, fit: SampleFit) -> lis
     return warnings
 
 
-def read_past_sample(opened: OpenInputs, progress: Progress | None) -> None:
-    """Go through the whole files, so that a fault outside the sample is refused as in a merge."""
+def fit_without_merge(opened: OpenInputs, options: Options) -> SampleFit:
+    """Fit for `fit` or `rank`, and refuse what a merge would, even outside the sample."""
+    opened.keep_for_rereading()
+    refuse_as_parsers(opened.voters)
+    fit = fit_inputs(opened, options)
     for shard in opened.shards:
-        shard.corpus.settle(progress)
+        shard.corpus.settle(options.progress)
+    return fit
 
 
 def sample_warnings(opened: OpenInputs, fit: SampleFit) -> list[str]:

@@ -8,7 +8,7 @@ from depagg.align.panel import Panel
 from depagg.align.segmentation import Segmentation
 from depagg.arrays import Floats, Hashes, Ints, numbered, sums
 from depagg.conll.column import BLANK, DEPREL, DEPS, FEATS, FORM, MISC, Column
-from depagg.conll.comments import comment_key, comment_value
+from depagg.conll.comments import values_by_sentence
 from depagg.conll.table import Table
 from depagg.merging.comments import merge_comments, sent_id_lines, spelt_texts
 from depagg.merging.misc import NO_SPACE, merge_misc
@@ -101,11 +101,8 @@ def sent_ids(
 
 
 def _ids_in(comments: Column, comment_sentence: Ints, n_sentences: int) -> list[str]:
-    ids = [""] * n_sentences
-    for sentence, line in zip(comment_sentence.tolist(), comments.strings(), strict=True):
-        if comment_key(line) == "sent_id":
-            ids[sentence] = comment_value(line)
-    return ids
+    ids = values_by_sentence("sent_id", comments, comment_sentence, n_sentences)
+    return [each or "" for each in ids]
 
 
 def texts_of(table: Table) -> list[str]:
