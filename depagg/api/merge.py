@@ -26,6 +26,7 @@ from depagg.merging.model import Fitted
 from depagg.options import Inputs, MergeKeywords, Options, Writable
 from depagg.report.command import NextStep, merge_again
 from depagg.report.review import ReviewSentence, doubtful_sentences, review_file
+from depagg.ud.schemes import convertible_scheme
 
 if TYPE_CHECKING:
     from conllu import TokenList
@@ -114,6 +115,7 @@ class MergeResult(Result):
     parsers: tuple[ParserRating, ...]  # in the order of the inputs
     agreement: tuple[tuple[float, ...], ...]  # in percent, in that order
     format: str  # "conllu" or "conllx"
+    convertible_scheme: str | None  # the output's scheme, if `scheme="ud"` would convert it
     n_words: int  # the rejected ones too
     n_sentences: int
     candidates_per_word: float
@@ -189,6 +191,7 @@ class MergeResult(Result):
         scores = self.scores.to_dict() if self.scores else None
         return self.model.to_dict() | {
             "format": self.format,
+            "convertible_scheme": self.convertible_scheme,
             "words": self.n_words,
             "sentences": self.n_sentences,
             "candidates_per_word": self.candidates_per_word,
@@ -230,6 +233,7 @@ def _result(run: MergeRun, options: Options) -> MergeResult:
     words = max(tally.words, 1)  # to divide by
     kept = tally.words - tally.rejected_words - tally.blanked_words
     ratings = rate_parsers(run.model, run.order, run.files)
+    labels = [counts.labels for counts in tally.files[: len(run.files)]]
     # A saved model learns nothing from corrections.
     learnt_from = 0 if options.model is not None else tally.checked.words
     return MergeResult(
@@ -237,6 +241,7 @@ def _result(run: MergeRun, options: Options) -> MergeResult:
         parsers=_with_outcomes(ratings, run),
         agreement=_agreement(run),
         format="conllu" if tally.conllu else "conllx",
+        convertible_scheme=None if options.scheme else convertible_scheme(labels),
         n_words=tally.words,
         n_sentences=tally.sentences,
         candidates_per_word=tally.candidates / words,

@@ -120,7 +120,8 @@ def _usage_warnings(opened: OpenInputs, options: Options, fit: SampleFit) -> lis
         labels += [label for parse in fit.sample.parses for label, _ in parse.facts.labels]
         if rename(labels, options.renames) == labels:
             warnings.append(RENAMES_NOTHING)
-    if not options.has_checked_words and options.weights is None:
+    # A gold shows how the merge did, which leaves nothing to guess.
+    if not options.has_checked_words and options.weights is None and options.gold is None:
         warnings += gamble_warnings(fit.model)
     return warnings
 

@@ -13,7 +13,6 @@ from depagg.conll.trees import NO_HEAD, ROOT
 from depagg.learning.properties import Spelling, feature_values
 from depagg.merging.arcs import Arcs, ArcTypes
 from depagg.ud import labels as ud
-from depagg.ud.schemes import CONVERTED, having_role
 from depagg.votes.counting import Votes
 
 # Weights are stored in these orders. 0 is for anything else, and the last tag for the root.
@@ -127,7 +126,6 @@ class Candidates(NamedTuple):
     has_word: Bools  # (K, N) the parser has this very word
     exact: Bools  # (K, N) and its head too
     has_tag: Bools  # (K, N) it has the word, and does not dispute the merged tag
-    is_converted: Bools  # (K,) from another scheme
     barred: Bools | None = None  # (K, N) see `sparing`
 
     @classmethod
@@ -146,7 +144,6 @@ class Candidates(NamedTuple):
             has_word,
             exact=alignment.exact[: panel.n_voters],
             has_tag=has_word & accepts_tag,
-            is_converted=having_role(panel.voters, CONVERTED),
         )
 
     @property

@@ -18,7 +18,6 @@ from depagg.ud.schemes import (
     CONVERTED,
     FOREIGN,
     NATIVE,
-    deferring,
     having_role,
     output_is_ud,
     rename,
@@ -116,8 +115,6 @@ class Labels:
         label, offered = self.bare_label[relation], self.label(source_word)
         subtyped = np.flatnonzero((voting & (offered != label)).any(axis=0))
         offered, voting = offered[:, subtyped], voting[:, subtyped]
-        # Files converted from another scheme must not outvote the best native one.
-        weights = deferring(self._panel.parses, weights)
         label[subtyped] = chosen(offered, plurality(offered.astype(np.uint64), voting, weights))
         return label
 

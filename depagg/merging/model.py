@@ -21,7 +21,7 @@ from depagg.merging.outlook import Outlook
 from depagg.merging.scorers import FamiliesScorer, PaperScorer, Scorer
 from depagg.merging.trained import TrainedFit, TrainedScorer
 from depagg.options import METHODS, PAPER_METHODS, TRAINED, TYPINGS, Readable
-from depagg.ud.schemes import ROLES
+from depagg.ud.schemes import FOREIGN, ROLES
 from depagg.votes.counting import Aggregator, Vote
 from depagg.votes.families import Families
 from depagg.votes.paper import Exchangeable, Independent
@@ -76,9 +76,9 @@ class Fitted:
     def judge(self, panel: Panel) -> TrainedJudge | None:
         """Return the networks that settle disputes over tokens and columns, or None for the vote.
 
-        Short texts give them too little to count, and they were not trained on converted files.
+        Short texts give them too little to count, and they were not trained on foreign schemes.
         """
-        if not self.trained or self.paper_model or self.roles:
+        if not self.trained or self.paper_model or FOREIGN in self.roles:
             return None
         is_long = panel.reference.size >= _JUDGED_CHARACTERS
         return TrainedJudge(self.trained.weights, self.families) if is_long else None
@@ -272,6 +272,7 @@ def _trained(model: dict[str, Any], n_parsers: int) -> TrainedFit:
     saved = model["trained"]
     # The packing has a checksum, so damaged networks are refused.
     weights = Weights.from_json(zlib.decompress(base64.b64decode(saved["networks"], validate=True)))
+    weights = weights.without("native")  # 0.3.0's penalty on the arcs of converted files
     return TrainedFit(
         # Version 2's networks read features that have changed. They learnt nothing from the user.
         weights=weights if model["version"] > 2 else shipped_weights(),

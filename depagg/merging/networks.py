@@ -6,7 +6,7 @@ exact in 32-bit floats, so a score does not depend on the linear algebra library
 
 import json
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -80,6 +80,17 @@ class Weights:
         total: Floats = np.sum(terms, axis=0)
         return total
 
+    def without(self, feature: str) -> "Weights":
+        """Return the weights as they act when a numeric feature is always 0."""
+        networks = dict(self.networks)
+        for name, network in self.networks.items():
+            if feature in network.numbers:
+                first, *later = network.layers
+                first = np.delete(first, network.numbers.index(feature), axis=0)
+                numbers = tuple(each for each in network.numbers if each != feature)
+                networks[name] = replace(network, numbers=numbers, layers=(first, *later))
+        return replace(self, networks=networks)
+
     def to_json(self) -> str:
         """Return the weights as JSON, with a line for each network or regression."""
         networks = {
@@ -113,7 +124,7 @@ def shipped_weights() -> Weights:
 
 @lru_cache
 def _read(path: Path) -> Weights:
-    return Weights.from_json(path.read_bytes())
+    return Weights.from_json(path.read_bytes()).without("native")
 
 
 def require(features: Features, names: Iterable[str]) -> None:

@@ -172,7 +172,7 @@ class VoteFeatures:
             "proposer_has_head_tag": has_tag[proposer, np.where(head == ROOT, word, head)],
             "rival_has_tag": has_tag[proposer[rival], word],
         }
-        features |= self._reasons_to_doubt_text(features["log_weighted"], same_word)
+        features |= self._reasons_to_doubt_text(features["log_weighted"])
         # Among few voices the ratings say less. Small networks learn such products poorly.
         fewness = 2 * np.exp(-features["voices"]) - 0.6
         return features | {f"few_{name}": fewness * features[name] for name in _BY_FEWNESS}
@@ -181,21 +181,15 @@ class VoteFeatures:
         """Return the features of the candidates that are their word's only one."""
         return self._common(self.draft.agreed)
 
-    def _reasons_to_doubt_text(self, log_support: Floats, same_word: Ints) -> Features:
+    def _reasons_to_doubt_text(self, log_support: Floats) -> Features:
         """Return the features that say when the text is a poor guide among contested arcs.
 
         With many voices it echoes the majority, on a few words it says nothing, and known
-        accuracies say more. It takes a conversion's regular mistakes for its own habits, and
-        knows nothing of parsers that may give only one root.
+        accuracies say more. It knows nothing of parsers that may give only one root.
         """
         candidates, votes, rows = self.candidates, self.candidates.votes, self.draft.contested
         behind = np.minimum(log_support - log_support[self.draft.rival], 0)
-        native, barred = np.zeros(len(rows)), np.zeros(len(rows), dtype=bool)
-        if candidates.is_converted.any():
-            # ±0.5 where a word has a native arc, and one that only converted files give.
-            is_native = votes.support(np.where(candidates.is_converted, 0.0, 1.0))[rows] > 0
-            has_both = (sums(same_word, is_native, 0) > 0) & (sums(same_word, ~is_native, 0) > 0)
-            native = (1 - self.certainty) * (is_native - 0.5) * has_both[same_word]
+        barred = np.zeros(len(rows), dtype=bool)
         if candidates.barred is not None:
             is_free = ~candidates.barred[votes.expert, votes.vote_item]
             barred = sums(votes.candidate, is_free, 0)[rows] == 0
@@ -203,7 +197,6 @@ class VoteFeatures:
             "behind_in_crowd": behind * max(1 - 2 / self.families.share.sum(), 0),
             "behind_in_short_text": behind * (1 - sample_trust(votes.n_items)),
             "behind_by_known": behind * self.certainty,
-            "native": native,
             "barred": barred,
         }
 

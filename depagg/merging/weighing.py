@@ -26,7 +26,7 @@ from depagg.merging.rating import RatedPanel, voices
 from depagg.merging.recurrence import text_merit
 from depagg.merging.tags import column_votes
 from depagg.merging.trained import TrainedFit
-from depagg.ud.schemes import FOREIGN, NATIVE, deferring, having_role
+from depagg.ud.schemes import FOREIGN, deferring, having_role
 from depagg.votes.counting import ABSTAIN, Votes, copy_discount
 from depagg.votes.families import (
     HEDGE,
@@ -140,10 +140,10 @@ def by_families(
     merit = text_merit(candidates.arcs, candidates.words, agreement.copy_discount)
     # Finer labels tell more about the words without being any more right.
     merit[has_strange_labels] = merit.min()
-    unlabelled = _below_natives(rate(agreement, merit), voters)
+    unlabelled = _foreign_last(rate(agreement, merit), voters)
     families = with_types(weigh(agreement, told.revise(unlabelled)), agreement, candidates.votes)
     if not told.certainty:
-        families = _with_natives_first(families, voters)
+        families = _without_foreign(families, voters)
     return RatedParsers(families, unlabelled, _as_splitters(agreement, unlabelled, told))
 
 
@@ -155,7 +155,7 @@ def by_training(
     agreement, unlabelled = features.agreement, features.rating(weights)
     if strange.any() and not strange.all():  # Such files rank no higher than any other.
         unlabelled[strange] = np.minimum(unlabelled[strange], unlabelled[~strange].min())
-    unlabelled = _below_natives(unlabelled, voters)
+    unlabelled = _foreign_last(unlabelled, voters)
     rating, voice = told.revise(unlabelled), voices(agreement)
 
     # As `families` weighs them, but with the hedge spread evenly over voices, not over files.
@@ -166,7 +166,7 @@ def by_training(
     # The draft goes halfway to one voice for each family, so a wrong rating cannot confirm itself.
     drafting = positive_on_grid((hedged_weights(agreement, told.revise(features.guess)) + even) / 2)
     if not told.certainty:
-        families = replace(_with_natives_first(families, voters), share=deferring(voters, voice))
+        families = replace(_without_foreign(families, voters), share=deferring(voters, voice))
         drafting = deferring(voters, drafting)
 
     # The ratings give only differences, so shift them until the best is at the panel's level.
@@ -186,21 +186,14 @@ def _as_splitters(agreement: Agreement, unlabelled: Floats, told: Told) -> Float
     return hedged_weights(agreement, told.revise(unlabelled) if told.certainty == 1 else unlabelled)
 
 
-def _below_natives(accuracy: Floats, voters: Sequence[Table]) -> Floats:
-    """(K,) rate no converted file above the best native one, and a foreign one at nothing.
-
-    Converted files share the conversion's mistakes, so their agreement is no sign of skill.
-    """
-    is_native = having_role(voters, NATIVE)
-    if is_native.any() and not is_native.all():
-        excess = accuracy[~is_native].max() - 0.99 * accuracy[is_native].max()
-        accuracy = np.where(is_native, accuracy, np.maximum(accuracy - max(excess, 0), 0.01))
+def _foreign_last(accuracy: Floats, voters: Sequence[Table]) -> Floats:
+    """(K,) rate a file in a foreign scheme at nothing, since it has no arcs to be rated by."""
     return np.where(having_role(voters, FOREIGN), 0.01, accuracy)
 
 
-def _with_natives_first(families: Families, voters: Sequence[Table]) -> Families:
-    """Lower the weights of files from other schemes, so that they cannot outvote a native one."""
-    if having_role(voters, NATIVE).all():
+def _without_foreign(families: Families, voters: Sequence[Table]) -> Families:
+    """Give the weights of files in a foreign scheme to the others."""
+    if not having_role(voters, FOREIGN).any():
         return families
     weight = np.stack([deferring(voters, column) for column in families.weight.T], axis=1)
     return replace(families, weight=positive_on_grid(weight / weight.sum(axis=0)))

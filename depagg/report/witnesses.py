@@ -19,7 +19,7 @@ from depagg.report.questions import Ballots, likeliest_first
 from depagg.report.review import Candidate
 from depagg.report.suspects import DECIMALS, Testimony
 from depagg.ud.labels import base_relation
-from depagg.ud.schemes import CONVERTED, having_role, rename
+from depagg.ud.schemes import rename
 from depagg.votes.counting import copy_discount
 
 # What a parser's vote adds to an arc's score by the text and the tree.
@@ -113,12 +113,11 @@ class ParserWitness:
 
 
 def _by_the_parsers(merged: Merged, treebank: int) -> Floats:
-    """(C,) score each candidate by its parsers. Copies share a vote; a converted file has half."""
+    """(C,) score each candidate by its parsers. Copies share a vote."""
     arcs, panel = merged.arcs, merged.alignment.panel
     parsers = np.delete(np.arange(panel.n_voters), treebank)
     voice = np.zeros(panel.n_voters)
     voice[parsers] = copy_discount([row.tobytes() for row in arcs.table[parsers]])
-    voice[having_role(panel.voters, CONVERTED)] /= 2
     support = arcs.votes.support(voice)
     _, word_and_head = numbered(combine(arcs.votes.item, arcs.candidate_head))
     head_has_support = np.bincount(word_and_head, weights=support)[word_and_head] > 0

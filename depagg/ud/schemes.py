@@ -24,9 +24,6 @@ from depagg.ud.tree import Tree
 NATIVE, TO_CONVERT, CONVERTED, FOREIGN = "native", "to convert", "converted", "foreign"
 ROLES = (NATIVE, TO_CONVERT, FOREIGN)
 
-# The most weight that all the converted files have together, as a share of the heaviest native's.
-_CONVERTED_SHARE = 0.5
-
 _UD = ud.RELATIONS | ud.VERSION_1_RELATIONS
 # These are rare or absent in a scheme whose prepositions and copulas are heads.
 _TYPICAL_OF_UD = ("case", "cop", "fixed", "flat", "nmod", "obj", "obl")
@@ -95,6 +92,12 @@ def scheme_of(labels: LabelCounts) -> Scheme | Converter:
     if len(relations.keys() - _UD) > 1 and _share(relations, _UD) < 1 - _STRANGE_SHARE:
         return Scheme.OTHER
     return Scheme.UD if typical_of_ud or "root" in labels else Scheme.UNKNOWN
+
+
+def convertible_scheme(files: Sequence[LabelCounts]) -> str | None:
+    """Return the name of these files' common scheme, if it can be converted to UD."""
+    scheme = scheme_of(sum(map(Counter, files), Counter[str]()))
+    return scheme.name if isinstance(scheme, Converter) else None
 
 
 def relation_counts(labels: LabelCounts) -> Counter[str]:
@@ -246,19 +249,10 @@ def having_role(parses: Sequence[Table], role: str) -> Bools:
 
 
 def deferring(parses: Sequence[Table], weights: Floats) -> Floats:
-    """Return the (K,) weights, lowered so that other schemes cannot outvote the best native file.
+    """Return the (K,) weights, with next to none for the files in a foreign scheme.
 
-    Such files' tokens, tags and features follow other guidelines too, and all in the same way.
-    Converted files share a part of that file's weight, and foreign ones get next to none.
+    Such files' tokens, tags and features follow other guidelines too, so they only break ties.
     """
-    parses = parses[: len(weights)]  # The file of --segmentation comes last, and has no weight.
-    is_converted, is_foreign = having_role(parses, CONVERTED), having_role(parses, FOREIGN)
-    if not (is_converted | is_foreign).any():
-        return weights
-    weights = weights.copy()
-    native = weights[~(is_converted | is_foreign)]
-    if len(native) and is_converted.any():
-        excess = weights[is_converted].sum() / max(_CONVERTED_SHARE * native.max(), 1e-9)
-        weights[is_converted] /= max(excess, 1)
-    weights[is_foreign] = 0
-    return positive_on_grid(weights)
+    # The file of --segmentation comes last, and has no weight.
+    is_foreign = having_role(parses[: len(weights)], FOREIGN)
+    return positive_on_grid(np.where(is_foreign, 0, weights)) if is_foreign.any() else weights

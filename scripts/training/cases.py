@@ -93,7 +93,7 @@ class Case:
         marks = (each[:, kept].copy() for each in (old.has_word, old.exact, old.has_tag))
         excerpt = replace(
             self,
-            candidates=Candidates(arcs, arcs.votes, words, *marks, old.is_converted),
+            candidates=Candidates(arcs, arcs.votes, words, *marks),
             gold_head=heads(self.gold_head),
             gold_relation=self.gold_relation[kept].copy(),
             las=None,

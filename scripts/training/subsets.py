@@ -8,6 +8,8 @@ import numpy as np
 
 _KIN_LAG = 12  # in LAS: a relative that is further behind the best fools nobody
 _NEAR_COPY = 0.98
+_N_TWINS = 3  # pairs from each panel
+_STRANGER = 1.3  # a stranger differs from twins this many times as often as they do from each other
 
 
 def kin_pairs(las: np.ndarray, alike: np.ndarray) -> list[tuple[int, int]]:
@@ -42,6 +44,7 @@ def training_subsets(
         # A leader and a far weaker parser, which random draws seldom give.
         [ranked[0], ranked[-2]],
         [ranked[1], ranked[size * 3 // 4]],
+        *_twins_and_a_stranger(ranked, alike, draw),
     ]
 
 
@@ -51,6 +54,25 @@ def _poor_kin(ranked: list[int], alike: np.ndarray, size: int, draw: random.Rand
     first = draw.choice(poor)
     others = [k for k in poor if k != first and alike[first, k] < _NEAR_COPY]
     return [first, *sorted(others, key=lambda k: -alike[first, k])[: size - 1]]
+
+
+def _twins_and_a_stranger(
+    ranked: list[int], alike: np.ndarray, draw: random.Random
+) -> list[list[int]]:
+    """Return the pairs that agree most, each with an unrelated parser that is better, or worse."""
+    pairs = [pair for pair in combinations(ranked, 2) if alike[pair] < _NEAR_COPY]
+    subsets, used = [], set()
+    for first, second in sorted(pairs, key=lambda pair: -alike[pair]):
+        if len(used) == 2 * _N_TWINS or used & {first, second}:
+            continue
+        used |= {first, second}
+        apart = 1 - np.maximum(alike[first], alike[second])
+        is_stranger = apart > _STRANGER * (1 - alike[first, second])
+        better, worse = ranked[: ranked.index(first)], ranked[ranked.index(second) + 1 :]
+        for others in better, worse:
+            if strangers := [k for k in others if is_stranger[k]]:
+                subsets.append([draw.choice(strangers), first, second])
+    return subsets
 
 
 def _one_good_splitter(breaks: Sequence[frozenset[int]], draw: random.Random) -> list[list[int]]:

@@ -19,9 +19,9 @@ class Task:
 
 _BY_VOTE = {"odds_weighted": 1.0}
 _ARC_PRIOR = {"log_weighted": 1.0, "behind_in_crowd": 0.5, "behind_in_short_text": 4.0}
-_ARC_PRIOR |= {"behind_by_known": 1.0, "native": 3.0, "barred": -8.0}
-# Only one text has converted files, and one has several roots: too few to learn these from.
-_HELD = ("native", "barred")
+_ARC_PRIOR |= {"behind_by_known": 1.0, "barred": -8.0}
+# Only one text has several roots: too few to learn this from.
+_HELD = ("barred",)
 
 # There are few languages to learn from, so the networks are small and held tight.
 ARC_TASKS = {

@@ -64,7 +64,6 @@ def candidates(naive):
     return Candidates(
         arcs=arcs,
         votes=arcs.votes,
-        is_converted=np.zeros(len(heads), dtype=bool),
         words=WordFacts.of(forms, tags, feats),
         has_word=table(lambda vote: vote.has_word),
         exact=table(lambda vote: vote.exact),

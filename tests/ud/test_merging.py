@@ -58,26 +58,27 @@ def test_converted_files_settle_disputes_between_native_ones(method):
     assert errors(result) < errors(io.StringIO(dissenter)) / 5
 
 
-def test_a_rare_native_arc_stands_against_the_conversions_regular_one():
-    usual = sentence("Pay/0/root/VERB Kim/1/obj/PROPN") * 30
-    rare = sentence("Pay/0/root/VERB Kim/1/vocative/PROPN")
-    spacy = clearnlp() + sentence("Pay/0/ROOT/VERB Kim/1/dobj/PROPN") * 31
-    native = ud() + usual + rare
-    result = merged(native, *(spacy.replace("\tdet\t", f"\t{x}\t") for x in ("amod", "poss")))
+@pytest.mark.parametrize("method", [None, "families", "vote"])
+def test_a_converted_file_counts_as_the_same_trees_in_ud_would(method):
+    native = with_other_labels(ud()).replace("\tNOUN\t", "\tX\t") * 8
+    spacy = [clearnlp() * 8, clearnlp().replace("\tdet\t", "\tposs\t") * 8]
+    in_ud = [text_of(merged(text, scheme="ud")) for text in spacy]
+    result, expected = (merged(native, *others, method=method) for others in (spacy, in_ud))
     assert sum("converted from" in warning for warning in result.warnings) == 2
-    assert arcs_of(text_of(result))[-1] == arcs_of(rare)[0]
+    assert words_of(text_of(result)) == words_of(text_of(expected))
+    for parser, same in zip(result.parsers, expected.parsers, strict=True):
+        assert (parser.accuracy, parser.weight) == pytest.approx((same.accuracy, same.weight))
 
 
-@pytest.mark.parametrize("method", [None, "families"])
-def test_two_converted_files_do_not_outvote_a_native_one(method):
-    one = clearnlp().replace("\tnsubj\t", "\tdobj\t").replace("\tNOUN\t", "\tX\t")
-    other = one.replace("\tdet\t", "\tamod\t")
-    result = merged(ud() * 8, one * 8, other * 8, method=method)
-    assert [[w.upos for w in s] for s in words_of(text_of(result))] == [
-        [w.upos for w in s] for s in words_of(ud() * 8)
-    ]
-    assert arcs_of(text_of(result)) == arcs_of(ud() * 8)
-    assert max(result.parsers, key=lambda parser: parser.accuracy).name == "input1"
+def test_the_report_names_a_scheme_that_could_have_been_converted(tmp_path):
+    def named(*inputs, **options):
+        return depagg.merge(inputs, **options).to_dict()["convertible_scheme"]
+
+    spacy, other, native, tiger = save(tmp_path, clearnlp(), clearnlp(), ud(), as_tiger(ud()))
+    assert named(spacy) == named(spacy, other) == "ClearNLP"
+    assert named(spacy, other, scheme="ud") is None
+    assert named(spacy, native, scheme=spacy) is None
+    assert named(spacy, native) is named(native) is named(tiger) is None
 
 
 @pytest.mark.parametrize("method", [None, "families", "vote", "independent", "exchangeable"])
