@@ -46,8 +46,17 @@ _DEFAULT_REVIEWED = 200  # words or sentences
 _MOST_REVIEWED = 10_000
 
 # The headings of a command's help, in their order.
-HEADINGS = ("Output", "Input", "Model", "Confidence", "Checking by hand", "Scale", "Report")
-OUTPUT, INPUT, MODEL, CONFIDENCE, BY_HAND, SCALE, REPORT = HEADINGS
+HEADINGS = (
+    OUTPUT := "Output",
+    INPUT := "Input",
+    MODEL := "Model",
+    CONFIDENCE := "Confidence",
+    BY_HAND := "Checking by hand",
+    SCALE := "Large texts",
+    REPORT := "Report",
+    OTHER := "Other options",
+    PAPER := "The paper's models, for experiments",
+)
 
 
 @dataclass(frozen=True)
@@ -161,7 +170,7 @@ class _Rating(_Parses):
         picks=True,
     )
     method: str = option(
-        MODEL, "The model that chooses the arcs.", default=TRAINED, choices=METHODS
+        PAPER, "The model that chooses the arcs.", default=TRAINED, choices=METHODS
     )
     labelled: Input | None = option(
         MODEL, "Gold trees for a few of the sentences, to learn from.", reads=True
@@ -225,13 +234,13 @@ class FitKeywords(_Encoder, _Rating):
         MODEL, "Known accuracies; two columns, parser and LAS.", reads=True
     )
     types: str = option(
-        MODEL, "Rate parsers by type of arc.", default="none", choices=TYPINGS, noun="typing"
+        PAPER, "Rate parsers by type of arc.", default="none", choices=TYPINGS, noun="typing"
     )
     length_threshold: int = option(
-        MODEL, "The longest arc that is short.", default=3, limits=(1, 100_000)
+        PAPER, "The longest arc that is short.", default=3, limits=(1, 100_000)
     )
     type_map: Readable | Mapping[str, str] | None = option(
-        MODEL, "Your own types; two columns, relation and type.", reads=True
+        PAPER, "Your own types; two columns, relation and type.", reads=True
     )
 
 
@@ -253,7 +262,7 @@ class MergeKeywords(_Scorer, _Gold, _Page, FitKeywords):
         OUTPUT, "Write the likeliest analysis that obeys UD's universal rules.", default=False
     )
     decode: str = option(
-        OUTPUT,
+        PAPER,
         "The best tree, or each word's best arc.",
         default="tree",
         choices=("tree", "word"),
@@ -452,16 +461,16 @@ class VoteOptions(_Progress, _Encoding):
         MODEL, "The model that chooses the labels.", default="exchangeable", choices=TABLE_METHODS
     )
     types: str = option(
-        MODEL,
+        PAPER,
         "auto groups the labels on which the same workers are strong.",
         default="none",
         choices=("none", "auto"),
     )
     type_map: Readable | Mapping[Any, Any] | None = option(
-        MODEL, "Your own types; two columns, label and type.", reads=True
+        PAPER, "Your own types; two columns, label and type.", reads=True
     )
     n_categories: int | None = option(
-        MODEL,
+        PAPER,
         "How many labels were possible, for the independent method. By default, those seen.",
         limits=(1, 2**63 - 1),
         flag="--categories",

@@ -26,7 +26,7 @@ class Evaluation(GoldScores, Result):
         return f"<Evaluation: {sizes}, {title} {max(each.las for each in self.systems):.2f}>"
 
     def _summary(self, report: Mapping[str, Any]) -> Iterable[Any]:
-        from depagg.report.summaries import eval_summary
+        from depagg.report.scores import eval_summary
 
         return eval_summary(report)
 

@@ -27,6 +27,9 @@ _ENDING_SIGNALS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if ha
 class _Program(click.Group):
     """Turns every expected way of failing into a message and an exit status."""
 
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)  # click would sort them.
+
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         _mend_standard_streams()
         with _explaining_failures():  # --help and --version write here.

@@ -153,7 +153,7 @@ def fit(
 def rank(
     files: tuple[str, ...], markup: str | None, json_path: str | None, quiet: bool, **typed: Any
 ) -> None:
-    """List the parsers best first, with estimated accuracy, weight and family.
+    """List the parsers best first, with their expected LAS, weight and family.
 
     Estimates without gold can run high or low by several points. A best parser is named only
     if it is likely to be so.
@@ -162,7 +162,7 @@ def rank(
 
     run_and_report(
         lambda progress: depagg.rank(files, **typed, progress=progress),
-        rank_summary,
+        partial(rank_summary, markup=markup),
         inputs=[*files, *files_read(RankKeywords, typed)],
         markup=markup,
         json_path=json_path,
@@ -196,7 +196,7 @@ def evaluate(
 
     With several files, each is also tested against the first.
     """
-    from depagg.report.summaries import eval_summary
+    from depagg.report.scores import eval_summary
 
     files = files or tuple(filter(os.path.exists, _SCORED_BY_DEFAULT))[:1]
     if not files:
@@ -338,4 +338,4 @@ def aggregate(
     )
 
 
-COMMANDS = [merge, evaluate, rank, fit, check, apply, aggregate]
+COMMANDS = [merge, evaluate, rank, check, apply, fit, aggregate]  # in the order of the help

@@ -6,12 +6,11 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from depagg.options import HEADINGS, OUTPUT, REPORT, Option, flag_of, negated, options_of
+from depagg.options import HEADINGS, OTHER, OUTPUT, REPORT, Option, flag_of, negated, options_of
 
 # depagg checks paths itself, for its own messages; the type is there for shell completion.
 PATH = click.Path(allow_dash=True, readable=False)
 TYPED_WORDS = "depagg.typed_words"  # where a context's `meta` has the command line
-_OTHER = "Other options"
 
 
 class Flag(click.Option):
@@ -45,10 +44,10 @@ class Command(click.Command):
         return super().invoke(ctx)
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        groups: dict[str, list[tuple[str, str]]] = {each: [] for each in (*HEADINGS, _OTHER)}
+        groups: dict[str, list[tuple[str, str]]] = {each: [] for each in HEADINGS}
         for parameter in self.get_params(ctx):
             if isinstance(parameter, click.Option) and (record := parameter.get_help_record(ctx)):
-                groups[getattr(parameter, "heading", _OTHER)].append(record)
+                groups[getattr(parameter, "heading", OTHER)].append(record)
         for heading, records in groups.items():
             if records:
                 with formatter.section(heading):

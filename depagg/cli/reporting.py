@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from depagg.cli.flags import TYPED_WORDS
-from depagg.errors import DepaggError, printable
+from depagg.errors import DepaggError
 from depagg.options import Progress
 
 if TYPE_CHECKING:
@@ -36,7 +36,7 @@ def run_and_report(
     A command with `outputs` has its data there, so its tables are a summary and go to stderr.
     """
     from depagg.conll.outputs import holding_back, writing
-    from depagg.report.terminal import console, show
+    from depagg.report.terminal import Note, console, show
 
     if markup and json_path == "-":
         raise DepaggError("--table and --json - would both go to stdout", "Give --json a path.")
@@ -51,8 +51,7 @@ def run_and_report(
             text = json.dumps(report, indent=2, allow_nan=False) + "\n"
             (json_file or open_output(json_path)).write(text.encode())
     if not quiet:
-        for warning in report["warnings"]:
-            click.echo(f"warning: {printable(warning)}", err=True)
+        show(console(stderr=True), (Note(f"warning: {each}") for each in report["warnings"]))
     is_summary = bool(outputs)
     if json_path != "-" and not (quiet and is_summary):
         show(console(stderr=is_summary), summary(report), markup)

@@ -5,84 +5,63 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from depagg.errors import count
-from depagg.options import PAPER_METHODS
+from depagg.report.scores import eval_summary
 from depagg.report.terminal import Grid, Note, Part
 
 Report = Mapping[str, Any]
 
-_ALPHAS_SHOWN = 6
 _CHANGES_SHOWN = 5
-_CONFUSIONS_SHOWN = 10
 _CONTENDERS_SHOWN = 5
 _WORKERS_SHOWN = 30
 _ID_CHARS = 16
-
-_PARSER_COLUMNS = {
-    "accuracy": "est. accuracy",
-    "las": "true LAS",
-    "weight": "weight",
-    "family": "family",
-    "voted": "voted %",
-}
-_SCORERS = {
-    "ud": "labels without subtypes, words aligned as in the CoNLL 2018 task",
-    "conll07": "exact labels, with punctuation",
-    "conll06": "exact labels, without punctuation",
-}
-_SCORES = {"las": "LAS", "uas": "UAS", "label_accuracy": "Label"}
-_UD_SCORES = {
-    name.lower(): name
-    for name in ("CLAS", "MLAS", "BLEX", "UPOS", "XPOS", "UFeats", "AllTags", "Lemmas")
-}
-_SEGMENTATION_SCORES = {"tokens": "Tokens", "sentences": "Sentences", "words": "Words"}
-_ERRORS = {"head": "head only", "label": "label only", "both": "both", "unmatched": "no such word"}
+_ABOUT_ESTIMATES = (
+    "LAS is the percentage of words with the right head and relation. "
+    "Without gold, it is an estimate that can run high or low by several points."
+)
 
 
 def fit_summary(report: Report) -> Iterator[Part]:
-    """Describe a fit: the parsers, the method, and what it learnt from."""
-    yield from _parsers(report)
-    facts = [f"Method {report['method']}", f"fitted on {count(report['sample_words'], 'word')}"]
-    if report["iterations"] and report["method"] in PAPER_METHODS:
-        outcome = "" if report["converged"] else " (not converged)"
-        facts.append(count(report["iterations"], "iteration") + outcome)
-    alphas = [
-        f"{alpha:.3g}" if report["types"] == "none" else f"{alpha:.3g} ({name})"
-        for name, alpha in report["alpha"].items()
-    ]
-    if len(alphas) > _ALPHAS_SHOWN:
-        alphas[_ALPHAS_SHOWN:] = ["..."]
-    if alphas:
-        facts.append(f"alpha {', '.join(alphas)}")
-    yield Note(", ".join(facts) + ".")
+    """Describe a fit: how much text it saw, what it learnt from, and the parsers."""
+    yield Note(f"The model was fitted on {count(report['sample_words'], 'word')}.", "bold")
     if report["learnt"]:
         yield from _learning(report["learnt"])
+    yield from _parsers(report)
 
 
-def _parsers(report: Report) -> Iterator[Part]:
+def _parsers(report: Report, for_programs: bool = False) -> Iterator[Part]:
     """Yield the table of parsers, best first, and the notes under it."""
     parsers = sorted(report["parsers"], key=lambda parser: -parser["accuracy"])
     letters = family_letters(parsers)
-    parsers = [{**parser, "family": letters.get(parser["family"])} for parser in parsers]
-    keys = [key for key in _PARSER_COLUMNS if any(parser[key] is not None for parser in parsers)]
-    header = ["parser", *(_PARSER_COLUMNS[key] for key in keys)]
-    rows = [[parser["file"], *(parser[key] for key in keys)] for parser in parsers]
-    if any(parser["copy_of"] for parser in parsers):
-        header.append("note")
-        for row, parser in zip(rows, parsers, strict=True):
-            row.append(f"copy of {parser['copy_of']}" if parser["copy_of"] else "")
-    note_column = len(keys) + 1
-    yield Grid(header, rows, left=(0, note_column))
+    rows = [_parser_cells(parser, letters, for_programs) for parser in parsers]
+    header = [title for title in rows[0] if any(row[title] not in (None, "") for row in rows)]
+    left = [at for at, title in enumerate(header) if title in ("parser", "note")]
+    yield Grid(header, [[row[title] for title in header] for row in rows], left)
     if verdict := _verdict(report):
         yield Note(verdict)
     if letters:
-        yield Note("Parsers of one family make the same mistakes.", "dim")
-    if used := _counted(
+        yield Note("Parsers of one family make the same mistakes, so they share a weight.", "dim")
+    used = _counted(
         (report["labelled_sentences"], "labelled sentence"),
         (report["checked_words"], "checked word"),
-    ):
-        yield Note(f"Estimates use {used}.", "dim")
+    )
+    if not used and not report.get("scores"):
+        yield Note(_ABOUT_ESTIMATES, "dim")
+    elif used and not report.get("learnt"):  # What was learnt has a line of its own.
+        yield Note(f"The expected LAS takes account of {used}.", "dim")
+
+
+def _parser_cells(parser: Report, letters: dict[int, str], for_programs: bool) -> dict[str, object]:
+    """Return a parser's cells, by the title of their column. Programs get plain numbers."""
+    cells: dict[str, object] = {"parser": parser["file"]}
+    if for_programs:
+        cells |= {"est. accuracy": parser["accuracy"], "true LAS": parser["las"]}
+        cells["weight"] = parser["weight"]
     else:
-        yield Note("Estimates without gold can run high or low by several points.", "dim")
+        cells |= {"expected LAS": f"{parser['accuracy']:.1f}", "true LAS": parser["las"]}
+        cells["weight"] = f"{parser['weight']:.0%}"
+    cells["family"] = letters.get(parser["family"], "")
+    cells["note"] = f"copy of {parser['copy_of']}" if parser["copy_of"] else ""
+    return cells
 
 
 def family_letters(parsers: Iterable[Report]) -> dict[int, str]:
@@ -118,7 +97,8 @@ def _verdict(report: Report) -> str:
     listed = f"{', '.join(files[:-1])} and {files[-1]}"
     if verdict["by_gold"]:
         return f"By the gold, {listed} are level."
-    return f"Without gold, {listed} cannot be told apart: any of them may be the best."
+    which = "either" if len(files) == 2 else "any of them"
+    return f"Without gold, {listed} cannot be told apart: {which} may be the best."
 
 
 def _learning(learnt: Report) -> Iterator[Note]:
@@ -141,17 +121,20 @@ def merge_summary(
     valid: bool = False,
 ) -> Iterator[Part]:
     """Describe a merge. The flags name options whose counts are wanted even where they are zero."""
-    yield from fit_summary(report)
-    yield Note(
-        f"Merged {count(report['words'], 'word')} in {count(report['sentences'], 'sentence')}: "
-        f"{report['candidates_per_word']:.2f} candidates per word, "
-        f"expected LAS {100 * report['confidence']:.1f}."
-    )
-    if report["shards"]:
+    size = f"{count(report['words'], 'word')} in {count(report['sentences'], 'sentence')}"
+    yield Note(f"Merged {size}, with an expected LAS of {100 * report['confidence']:.1f}.", "bold")
+    if scheme := report.get("convertible_scheme"):
         yield Note(
-            f"Shards: {report['shards']:,}, of which {report['skipped_shards']:,} were "
-            "already finished and skipped."
+            f"The output has spaCy's {scheme} labels, as the inputs do; "
+            "--scheme ud converts it to Universal Dependencies."
         )
+    if skipped := report["skipped_shards"]:
+        files = count(report["shards"], "file")
+        yield Note(f"An earlier run had finished {skipped:,} of the {files} already.")
+    if len(report["parsers"]) > 1:
+        yield from (Note(), *_parsers(report), Note())
+    elif not report["learnt"] and not report["scores"]:
+        yield Note(_ABOUT_ESTIMATES, "dim")
     if by_word or report["non_trees"]:
         yield Note(f"Sentences that are not trees: {report['non_trees']:,}.")
     if valid:
@@ -162,15 +145,17 @@ def merge_summary(
         yield Note(f"Sentences that break a universal rule of UD: {invalid:,}; {way_out}.")
     if report["corrections"]:
         yield from _corrections(report["corrections"])
-    if report["learnt"] and report["learnt"]["changes"]:
-        yield from _changes(report["learnt"]["changes"])
+    if report["learnt"]:
+        yield from _learning(report["learnt"])
+        if changes := report["learnt"]["changes"]:
+            yield from _changes(changes)
     if filtered or report["rejected_words"]:
         yield _kept_sentences(report)
     if filtered or blanked or report["kept_share"] < 1:
         yield _kept_arcs(report)
     if report["scores"]:
         yield Note()
-        yield from eval_summary(report["scores"])
+        yield from eval_summary(report["scores"], of_merge=True)
 
 
 def _corrections(counts: Report) -> Iterator[Note]:
@@ -194,8 +179,11 @@ def _changes(changes: Sequence[Report]) -> Iterator[Note]:
         column = change["column"]
         if rank < _CHANGES_SHOWN or column not in columns_shown:
             columns_shown.add(column)
-            new = change["new"] + (" of another head" if column == "HEAD" else "")
-            yield Note(f"  {column:6} {change['old']} → {new}, {count(change['words'], 'word')}")
+            what = f"{change['old']} → {change['new']}"
+            if column == "HEAD":
+                relation = change["old"] if change["old"] == change["new"] else what
+                what = f"{relation}, attached elsewhere"
+            yield Note(f"  {column:6} {what} ({count(change['words'], 'word')})")
 
 
 def _kept_sentences(report: Report) -> Note:
@@ -216,9 +204,9 @@ def _kept_arcs(report: Report) -> Note:
     return Note(", ".join(facts) + ".")
 
 
-def rank_summary(report: Report) -> Iterator[Part]:
+def rank_summary(report: Report, markup: str | None = None) -> Iterator[Part]:
     """Describe the parsers, then any breakdowns and the agreement of each pair."""
-    yield from _parsers(report)
+    yield from _parsers(report, for_programs=markup == "csv")
     for breakdown in report["parsers"][0]["by"]:
         yield Note()
         yield from _parsers_by(breakdown, report)
@@ -250,94 +238,7 @@ def _parsers_by(breakdown: str, report: Report) -> Iterator[Part]:
     yield Note(f"Agreement with unrelated parsers, by {breakdown}{brackets}")
     classes = parsers[0]["by"][breakdown]
     rows = [[name, *(cell(parser, name) for parser in parsers)] for name in classes]
-    yield Grid([breakdown, *(parser["name"] for parser in parsers)], rows)
-
-
-def eval_summary(report: Report, markup: str | None = None) -> Iterator[Part]:
-    """Describe the scores against a gold. With `markup`, a table must make sense without notes."""
-    yield _scores(report, markup)
-    yield from _notes_on_scores(report)
-    for breakdown in report["systems"][0]["by"]:
-        yield from _scores_by(breakdown, report["systems"], markup)
-    yield from _confusions(report["systems"])
-
-
-def _scores(report: Report, markup: str | None) -> Grid:
-    systems = report["systems"]
-    columns = _SCORES | (_UD_SCORES if report["scorer"] == "ud" else {})
-    for key, title in _SEGMENTATION_SCORES.items():
-        if markup == "csv" or any(system[key] < 100 for system in systems):
-            columns[key] = title
-    header = ["file", *columns.values()]
-    if len(systems) > 1:
-        header.append("p")
-    if markup and not all(system["official"] for system in systems):
-        header.append("official")
-    rows = []
-    for system in systems:
-        star = "" if markup or system["official"] else " *"
-        row = [system["file"] + star, *(system[key] for key in columns)]
-        if "p" in header:
-            row.append(system["p_value"] and f"{system['p_value']:.4f}")  # The first has None.
-        if "official" in header:
-            row.append("yes" if system["official"] else "no")
-        rows.append(row)
-    return Grid(header, rows)
-
-
-def _notes_on_scores(report: Report) -> Iterator[Note]:
-    systems, scorer = report["systems"], report["scorer"]
-    yield Note(f"Scorer {scorer} ({_SCORERS[scorer]}), {count(report['gold_words'], 'gold word')}.")
-    unofficial = [system for system in systems if not system["official"]]
-    reasons = {system["file"]: "; ".join(system["unofficial_because"]) for system in unofficial}
-    if len(different := set(reasons.values())) == 1:
-        yield Note(f"* Unofficial: {different.pop()}.")
-    else:
-        yield from (Note(f"* Unofficial, {file}: {why}.") for file, why in reasons.items())
-    if len(systems) > 1:
-        yield Note(f"Oracle LAS (some file is right): {report['oracle']:.2f}.")
-        yield Note(
-            "p: paired permutation test of LAS against the first file, "
-            f"{report['trials']:,} trials, seed {report['seed']}.",
-            "dim",
-        )
-    for system in systems:
-        if calibration := system["calibration"]:
-            facts = f"calibration error {calibration['error']:.3f}"
-            if calibration["auc"] is not None:
-                facts += f", area under the ROC curve {calibration['auc']:.3f}"
-            yield Note(f"Confidence of {system['file']}: {facts}.")
-
-
-def _scores_by(breakdown: str, systems: Sequence[Report], markup: str | None) -> Iterator[Part]:
-    """Yield a table for each file; in markup, which has no titles, one that names the files."""
-    header = [breakdown, "gold", "system", "precision", "recall (LAS)", "F1"]
-    joined = []
-    for system in systems:
-        rows = [[name, *scores.values()] for name, scores in system["by"][breakdown].items()]
-        if markup:
-            joined += [[system["file"], *row] for row in rows]
-        else:
-            yield from (Note(), Note(f"{system['file']} by {breakdown}"), Grid(header, rows))
-    if markup:
-        yield Grid(["file", *header], joined, left=(0, 1))
-
-
-def _confusions(systems: Sequence[Report]) -> Iterator[Part]:
-    kinds, pairs = [], []
-    for system in systems:
-        if confusions := system["confusions"]:
-            errors = sum(confusions[kind] for kind in _ERRORS)
-            shares = [100 * confusions[kind] / max(errors, 1) for kind in _ERRORS]
-            kinds.append([system["file"], errors, *shares])
-            shown = confusions["pairs"][:_CONFUSIONS_SHOWN]
-            pairs += [[system["file"], *pair.values()] for pair in shown]
-    if kinds:
-        yield from (Note(), Note("Gold words that are wrong, and what is wrong with them"))
-        yield Grid(["file", "errors", *(f"{title} %" for title in _ERRORS.values())], kinds)
-    if pairs:
-        yield from (Note(), Note("The commonest confusions of relations"))
-        yield Grid(["file", "gold", "predicted", "words", "with right head"], pairs, left=(0, 1, 2))
+    yield Grid([breakdown, *(parser["name"] for parser in parsers)], rows, is_wide=True)
 
 
 def check_summary(report: Report) -> Iterator[Part]:
@@ -353,7 +254,7 @@ def check_summary(report: Report) -> Iterator[Part]:
     header += ["rule"] if n_breaking else []
     rows = [[cells[title] for title in header] for cells in map(_suspect_cells, suspects)]
     left = [at for at, title in enumerate(header) if title not in ("line", "ID", "votes")]
-    yield Grid(header, rows, left)
+    yield Grid(header, rows, left, is_wide=True)
 
     notes = []
     if n_breaking_in_all := report["rule_breaking_words"]:
@@ -407,26 +308,15 @@ def apply_summary(report: Report) -> Iterator[Part]:
 
 
 def aggregate_summary(report: Report) -> Iterator[Part]:
-    """Describe a table of votes: its workers, the method, and any scores against a gold."""
+    """Describe a table of votes: its workers, the ties, and any scores against a gold."""
     yield Note(
         f"Labelled {count(report['tasks'], 'task')} from {count(report['votes'], 'vote')} by "
         f"{count(len(report['workers']), 'worker')}, with {count(report['labels'], 'label')}.",
         "bold",
     )
     yield _workers(report)
-    facts = [
-        f"method {report['method']}",
-        f"{report['candidates_per_task']:.2f} candidates per task",
-    ]
-    if report["types"]:
-        facts.append(count(len(set(report["types"].values())), "type"))
-    if 0 < len(report["alpha"]) <= _ALPHAS_SHOWN:
-        facts.append("α " + " ".join(f"{alpha:.3g}" for alpha in report["alpha"].values()))
-    if report["iterations"]:
-        facts.append(count(report["iterations"], "iteration"))
-    if report["ties"]:
-        facts.append(f"{count(report['ties'], 'tie')} given to the label that sorts first")
-    yield Note("; ".join(facts))
+    if ties := report["ties"]:
+        yield Note(f"The label that sorts first was taken in {count(ties, 'tie')}.")
     if scores := report["scores"]:
         yield Note(
             f"Accuracy on {count(scores['tasks'], 'task')} of the gold: {scores['accuracy']:.2f}; "

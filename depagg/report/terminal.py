@@ -6,9 +6,10 @@ In each of these, users' text stays text.
 import os
 import re
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from html import escape
+from typing import Any
 
 import rich.box
 import rich.table
@@ -34,6 +35,8 @@ class Grid:
     header: Sequence[str]
     rows: Sequence[Sequence[object]]
     left: Sequence[int] = (0,)  # the columns that hold text, and are aligned left
+    cuts: Sequence[int] = ()  # the columns that begin a new table, if one would be too wide
+    is_wide: bool = False  # it may fill a terminal of any width
 
     def cells(self, missing: str = "-") -> list[list[str]]:
         """Return the header and the rows as text, with `missing` for None."""
@@ -46,12 +49,14 @@ class Grid:
         return [[text(cell) for cell in row] for row in (self.header, *self.rows)]
 
 
+Report = Mapping[str, Any]  # what `--json` writes
 Part = Note | Grid
 Rows = Sequence[Sequence[str]]
 
 # Wide enough that a pipe or a file gets each row on one line.
 _UNWRAPPED_WIDTH = 10_000
-_COLUMN_GAP = 3
+_READABLE_WIDTH = 100  # the eye loses its place in longer lines
+_COLUMN_GAP = 2
 # An underscore between two letters or digits is no emphasis.
 _MARKDOWN = re.compile(r"[\\|<*`\[\]&~$]|(?<![^\W_])_|_(?![^\W_])")
 # tabulate leaves these. At the start of a row, [ and * would belong to the \\ before it.
@@ -88,10 +93,10 @@ def show(out: Console, parts: Iterable[Part], markup: str | None = None) -> None
     """
     notes = console(stderr=True) if markup else out
     gap = ""
-    for part in parts:
+    for part in _without_spare_gaps(parts):
         if isinstance(part, Note):
             if part.text or not markup:
-                notes.print(Text(printable(part.text), part.style), soft_wrap=True)
+                notes.print(Text(printable(part.text), part.style), width=_line_width(notes))
         elif markup:
             print(gap + _marked_up(part, markup), file=out.file, flush=True)
             gap = "\n"
@@ -99,11 +104,28 @@ def show(out: Console, parts: Iterable[Part], markup: str | None = None) -> None
             _show_grid(out, part)
 
 
+def _without_spare_gaps(parts: Iterable[Part]) -> Iterator[Part]:
+    """Leave one gap where there are several, and none at the end."""
+    is_gap_due = False
+    for part in parts:
+        if part != Note():
+            yield from (Note(), part) if is_gap_due else (part,)
+        is_gap_due = part == Note()
+
+
+def _line_width(out: Console) -> int:
+    return out.width if out.width == _UNWRAPPED_WIDTH else min(out.width, _READABLE_WIDTH)
+
+
 def _show_grid(out: Console, grid: Grid) -> None:
     header, *rows = grid.cells()
     widths = [max(map(cell_len, column)) for column in zip(header, *rows, strict=True)]
-    for number, columns in enumerate(_columns_that_fit(widths, out.width)):
-        table = rich.table.Table(box=rich.box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    room = out.width if grid.is_wide else _line_width(out)
+    for number, columns in enumerate(_columns_that_fit(widths, room, grid.cuts)):
+        # The box puts one more space between two columns.
+        table = rich.table.Table(
+            box=rich.box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0)
+        )
         for column in columns:
             if column in grid.left:
                 table.add_column(Text(header[column]), overflow="fold")
@@ -113,15 +135,17 @@ def _show_grid(out: Console, grid: Grid) -> None:
             table.add_row(*(Text(row[column]) for column in columns))
         if number:
             out.print()
-        out.print(table)
+        out.print(table, width=room)
 
 
-def _columns_that_fit(widths: Sequence[int], room: int) -> Iterator[list[int]]:
+def _columns_that_fit(widths: Sequence[int], room: int, cuts: Sequence[int]) -> Iterator[list[int]]:
     """Split a wide table into several, each with the first column, so that no number folds."""
     first_width = min(widths[0], room // 2)
+    is_too_wide = first_width + sum(_COLUMN_GAP + width for width in widths[1:]) > room
     columns, used = [0], first_width
     for column, width in enumerate(widths[1:], 1):
-        if len(columns) > 1 and used + _COLUMN_GAP + width > room:
+        is_full = used + _COLUMN_GAP + width > room
+        if len(columns) > 1 and (is_full or (is_too_wide and column in cuts)):
             yield columns
             columns, used = [0], first_width
         columns.append(column)

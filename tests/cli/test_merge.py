@@ -30,8 +30,10 @@ def las(text):
 def test_the_parse_goes_to_stdout_and_the_summary_to_stderr():
     result = merge("--method exchangeable")
     assert len(words_of(result.stdout)) == 70
-    for fact in (*FILES, "986 words in 70 sentences", "candidates per word", "alpha", "iteration"):
+    for fact in (*FILES, "986 words in 70 sentences", "expected LAS"):
         assert fact in result.stderr
+    for inner_detail in "Method", "candidates", "alpha", "iteration":
+        assert inner_detail not in result.stderr
     to_file = merge("--method exchangeable -o out.conllu")
     assert (to_file.stdout, to_file.stderr) == ("", result.stderr)
     assert Path("out.conllu").read_bytes() == result.stdout_bytes
@@ -55,7 +57,7 @@ def test_json_goes_to_a_file_beside_the_table_or_to_stdout_in_its_place():
     report = json.loads(instead.stdout)
     assert report == json.loads(Path("report.json").read_text())
     assert [parser["file"] for parser in report["parsers"]] == FILES
-    assert f"{report['parsers'][0]['accuracy']:.2f}" in beside.stderr
+    assert f"{report['parsers'][0]['accuracy']:.1f}" in beside.stderr
     assert all(line.startswith("warning: ") for line in instead.stderr.splitlines())
 
 

@@ -131,7 +131,16 @@ def test_a_terminal_gets_styles_unless_no_color_is_set_and_never_a_folded_number
     numbers = re.compile(r"\d+\.\d+")
     piped = run(*command[len(DEPAGG) :]).stdout
     assert sorted(numbers.findall(plain)) == sorted(numbers.findall(piped))
-    assert max(len(line) for line in plain.splitlines() if ".conllu" in line) <= 80
+    assert max(map(len, plain.splitlines())) <= 80
+
+
+def test_eval_fits_100_columns_of_any_terminal_and_a_pipe_gets_one_row_for_each_file():
+    Path("a.conllu").rename(long_name := "a-parser-with-a-very-long-name-" * 3 + ".conllu")
+    arguments = ["eval", "--gold", "gold.conllu", long_name, "b.conllu", "e.conllu", "--confusions"]
+    shown = on_a_terminal([*DEPAGG, *arguments], COLUMNS="250", NO_COLOR="1")
+    assert max(map(len, shown.splitlines())) <= 100
+    header = run(*arguments).stdout.splitlines()[0].split()
+    assert {"LAS", "Lemmas", "Words", "p"} <= set(header) <= set(shown.split())
 
 
 def test_long_work_draws_a_bar_on_a_terminal_only_and_not_when_quiet():

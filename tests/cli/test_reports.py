@@ -136,6 +136,14 @@ def test_help_groups_the_options_and_gives_an_example(command):
     assert f"  depagg {command} " in shown.partition("Example")[2]
 
 
+def test_help_begins_with_merge_and_ends_with_the_papers_options():
+    assert run("--help").stdout.partition("Commands:")[2].split()[0] == "merge"
+    everyday, _, papers = run("merge", "--help").stdout.partition("\nThe paper's models")
+    flags = ["--method", "--types", "--length-threshold", "--type-map", "--decode"]
+    assert re.findall(r"^  (-\S+)", papers, re.MULTILINE) == flags
+    assert "--corrections" in everyday
+
+
 @pytest.mark.parametrize(
     ("command", "warning"),
     [
