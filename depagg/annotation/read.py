@@ -44,8 +44,13 @@ def read_corrections(given: Sequence[Input], encoding: str | None) -> tuple[list
     """
     tables: list[Table] = []
     warnings: list[str] = []
-    for source in _files_of(_sources(given, "corrections", encoding), warnings):
-        table = Table.chain(list(_annotated_tables(source)))
+    files = [
+        (each.file if is_folder(each) else "", source)
+        for each in _sources(given, "corrections", encoding)
+        for source in _files_of([each], warnings)
+    ]
+    for folder, source in files:
+        table = replace(Table.chain(list(_annotated_tables(source))), folder=folder)
         refuse_cycles(table)
         refuse_spaced_relations(table)
         del table.repairs["no_head"]  # Corrections may leave any head open.

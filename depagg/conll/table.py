@@ -71,6 +71,7 @@ class Table:
 
     # Where the table came from, if it was read.
     name: str = ""
+    folder: str = ""  # of corrections: the folder that was given, if the file was listed in one
     dialect: Dialect = field(default_factory=Dialect)
     line: Ints = field(default_factory=_no_places)  # (S,) where each sentence's comments start
     lines_above: Ints = field(default_factory=_no_places)  # (N,) from there down to each word
