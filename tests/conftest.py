@@ -1,4 +1,5 @@
 import inspect
+import uuid
 
 import pytest
 
@@ -12,6 +13,14 @@ def folder(tmp_path, monkeypatch):
     """An empty folder that is also the working directory."""
     monkeypatch.chdir(tmp_path)
     return tmp_path
+
+
+@pytest.fixture(autouse=True)
+def state(tmp_path_factory, monkeypatch):
+    """A state folder for this test alone, which the first output makes."""
+    path = tmp_path_factory.getbasetemp() / "states" / uuid.uuid4().hex
+    monkeypatch.setenv("DEPAGG_STATE", str(path))
+    return path
 
 
 def pytest_generate_tests(metafunc):

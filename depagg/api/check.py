@@ -12,9 +12,10 @@ from typing import Any
 from depagg.annotation.apply import apply_corrections
 from depagg.annotation.read import read_corrections
 from depagg.api.base import Result, takes
+from depagg.conll.checksums import Holds
 from depagg.conll.inputs import STDIN
-from depagg.conll.outputs import writing
-from depagg.conll.overwriting import refuse_overwriting
+from depagg.conll.outputs import holding_back, with_copies, writing
+from depagg.conll.overwriting import refuse_clashes
 from depagg.conll.sources import check_readable, refuse_double_stdin, source_of
 from depagg.corpus.checking import check_treebank
 from depagg.corpus.inputs import listed_inputs
@@ -131,10 +132,11 @@ def apply(
     if not files:
         raise DepaggError("there are no corrections to apply", "Give at least one file.")
     refuse_double_stdin([treebank, *files])
-    refuse_overwriting([output], [treebank, *files])
+    refuse_clashes([output], [treebank, *files])
     source = source_of(treebank, "treebank", options.reading)
-    with writing() as open_output:
+    with holding_back() as copies, writing() as open_output:
         target = open_output(output)
+        target.holds = Holds.WORK
         answers, warnings = read_corrections(files, options.encoding)
         corrected, changes = apply_corrections(_saved_bytes(treebank, source.file), source, answers)
         target.write(corrected)
@@ -143,7 +145,7 @@ def apply(
         changed_words=len(changes.edits) - changes.n_moved,
         changed_sentences=changes.n_sentences,
         stale_deps_lines=tuple(changes.stale_deps),
-        warnings=(*warnings, *changes.warnings),
+        warnings=tuple(with_copies([*warnings, *changes.warnings], copies)),
         moved_words=changes.n_moved,
     )
 

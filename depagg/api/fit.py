@@ -11,7 +11,7 @@ from depagg._version import __version__
 from depagg.api.base import Result, takes
 from depagg.api.ratings import ParserRating, rate_parsers, verdict_of
 from depagg.conll.outputs import write_whole
-from depagg.conll.overwriting import refuse_overwriting
+from depagg.conll.overwriting import refuse_clashes
 from depagg.conll.sources import check_readable
 from depagg.corpus.fitting import fit_without_merge, sample_warnings
 from depagg.corpus.inputs import OpenInputs
@@ -87,7 +87,7 @@ class Model(Result):
 
     def save(self, target: Writable) -> None:
         """Write the model as JSON."""
-        refuse_overwriting([target], self._inputs)
+        refuse_clashes([target], self._inputs)
         write_whole(target, encode_model(self._fitted))
 
     def __repr__(self) -> str:

@@ -12,13 +12,15 @@ from depagg.api.base import Result, takes
 from depagg.api.evaluate import Evaluation
 from depagg.api.fit import LearningReport, Model, learning_report
 from depagg.api.ratings import ParserRating, rate_parsers, verdict_of
+from depagg.conll.checksums import Holds
 from depagg.conll.inputs import read_chunks
-from depagg.conll.outputs import DESCRIPTOR, STDOUT, holding_back, write_whole, writing
-from depagg.conll.overwriting import refuse_overwriting, sealed_review
+from depagg.conll.outputs import DESCRIPTOR, STDOUT, holding_back, with_copies, write_whole, writing
+from depagg.conll.overwriting import refuse_clashes, sealed_review
 from depagg.corpus.folders import make_folders
 from depagg.corpus.inputs import OpenInputs
 from depagg.corpus.merge import MergeRun, merge_inputs
 from depagg.corpus.records import BlockWords, WordRecord, word_records
+from depagg.corpus.run import holds_of
 from depagg.corpus.tally import HISTOGRAM_BINS, SCORED_MERGES
 from depagg.errors import DepaggError, count
 from depagg.evaluation.scores import kept_las, unchecked_las
@@ -53,10 +55,10 @@ def merge(inputs: Inputs, output: Writable | None, options: Options) -> MergeRes
     """
     with OpenInputs(inputs, options) as opened:
         outputs = [output, options.rejected, options.confidence_table, options.html]
-        refuse_overwriting(outputs, opened.paths, options.review_file)
+        refuse_clashes([*outputs, options.review_file], opened.paths)
         if opened.in_shards:
-            make_folders(output, options)
-        with holding_back(), writing() as open_output:
+            make_folders(output, options, opened.paths)
+        with holding_back() as copies, writing() as open_output:
             # These open first, so that a wrong path does not wait for the merge.
             page = None if options.html is None else open_output(options.html)
             review = None if options.review_file is None else open_output(options.review_file)
@@ -67,7 +69,8 @@ def merge(inputs: Inputs, output: Writable | None, options: Options) -> MergeRes
                 page.write(_page(result, doubtful, merge_again(inputs, output, options), options))
             if review:
                 review.write(sealed_review(review_file(doubtful), options.review_file))
-    return replace(result, _merged=run.text if output is None else _file_at(output))
+    merged = run.text if output is None else _file_at(output)
+    return replace(result, warnings=tuple(with_copies(result.warnings, copies)), _merged=merged)
 
 
 def _fitted_model(options: Options) -> Fitted | None:
@@ -138,6 +141,7 @@ class MergeResult(Result):
     review: tuple[ReviewSentence, ...]  # the least certain first
     warnings: tuple[str, ...]
     _words: tuple[BlockWords, ...]
+    _holds: Holds
     _merged: bytes | str | None = None  # the text itself, or the file that it went to
 
     @property
@@ -179,8 +183,8 @@ class MergeResult(Result):
 
     def write(self, target: Writable) -> None:
         """Write the merged sentences, compressed if the name ends in .gz, .bz2, .xz or .zst."""
-        refuse_overwriting([target], self.model._inputs)
-        write_whole(target, self.as_bytes())
+        refuse_clashes([target], self.model._inputs)
+        write_whole(target, self.as_bytes(), self._holds)
 
     def __repr__(self) -> str:
         sizes = f"{count(self.n_words, 'word')} in {count(self.n_sentences, 'sentence')}"
@@ -264,6 +268,7 @@ def _result(run: MergeRun, options: Options) -> MergeResult:
         review=tuple(tally.review[: options.reviewed]),
         warnings=tuple(run.warnings),
         _words=tuple(run.words),
+        _holds=holds_of(tally),
     )
 
 

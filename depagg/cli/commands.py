@@ -13,7 +13,7 @@ import click
 
 import depagg
 from depagg.cli.flags import PATH, Command, flag, output_flag
-from depagg.cli.reporting import refuse_overwriting_a_parse, run_and_report
+from depagg.cli.reporting import run_and_report
 from depagg.errors import DepaggError
 from depagg.options import (
     INPUT,
@@ -78,9 +78,6 @@ def merge(
     for name in "review", "review_by", "part":  # In Python, `result.review` is a third use.
         if name in typed and "html" not in typed and "review_file" not in typed:
             raise needing(flag_of(name), "--html FILE or --review-file FILE")
-    for name in "html", "confidence_table":
-        refuse_overwriting_a_parse(typed.get(name), flag_of(name))
-    refuse_overwriting_a_parse(typed.get("review_file"), "--review-file", unless_review=True)
     typed.setdefault("jobs", None)  # All cores, where Python's default is one.
     run_and_report(
         lambda progress: depagg.merge(files, output, **typed, progress=progress),
@@ -127,7 +124,6 @@ def fit(
             file.write(saved.getvalue())
         return model
 
-    refuse_overwriting_a_parse(output, "-o")
     run_and_report(
         fit_and_save,
         fit_summary,
@@ -237,7 +233,6 @@ def check(
     from depagg.report.summaries import check_summary
 
     page = typed.get("html")
-    refuse_overwriting_a_parse(page, "--html")
     refuse_clashes([page, json_path], inputs=[])  # Each meets the inputs when it is opened.
     run_and_report(
         lambda progress: depagg.check(treebank, files, **typed, progress=progress),

@@ -10,7 +10,6 @@ from depagg.options import HEADINGS, OTHER, OUTPUT, REPORT, Option, flag_of, neg
 
 # depagg checks paths itself, for its own messages; the type is there for shell completion.
 PATH = click.Path(allow_dash=True, readable=False)
-TYPED_WORDS = "depagg.typed_words"  # where a context's `meta` has the command line
 
 
 class Flag(click.Option):
@@ -32,10 +31,6 @@ class Command(click.Command):
         self.declared = {name: each for name, each in options_of(keywords).items() if each.heading}
         self.params += [_flag_for(name, each) for name, each in self.declared.items()]
         self.params += _report_flags()
-
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        ctx.meta[TYPED_WORDS] = list(args)
-        return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
         for name in self.declared:

@@ -1,24 +1,30 @@
-"""Outputs that appear whole or not at all."""
+"""Outputs that appear whole or not at all, and that replace nothing for good but their own."""
 
 import errno
+import filecmp
+import hashlib
 import io
 import os
 import re
 import sys
-import zlib
-from collections.abc import Callable, Iterable, Iterator
+import time
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
+from functools import partial
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 from xopen import xopen
 
+from depagg.conll.checksums import Holds, checksum_of, recall, remember
+from depagg.conll.overwriting import STDOUT as STDOUT
+from depagg.conll.overwriting import keep_copy, refuse_answers
 from depagg.errors import DepaggError
 
 Writable = str | os.PathLike[str] | IO[str] | IO[bytes]
 
-STDOUT = "-"
 # A name for a file that the shell has opened already.
 DESCRIPTOR = re.compile(r"/(dev|proc/self)/fd/\d+|/dev/std(in|out|err)")
 
@@ -39,14 +45,22 @@ class Output:
 
     def __init__(self, target: Writable, pending: ExitStack) -> None:
         """Open the target. A file gets its content when `pending` ends without an error."""
-        self.can_restart, self._compression = False, ""
+        self.holds: Holds | None = Holds.REPORT  # None for a record, which nobody edits
+        self.copy: str | None = None  # where the file that it replaces is kept
+        # Whether something other than the state folder shows the file with a checksum to be ours.
+        self.vouches_for: Callable[[str], bool] = lambda _: False
+        self.can_restart, self._compression, self._is_file = False, "", False
         file: Any = target
         if target == STDOUT:
             self._name, file = "standard output", getattr(sys.stdout, "buffer", sys.stdout)
+            pending.push(partial(self._settle, time.time_ns()))
         elif isinstance(target, str | os.PathLike):
             self._name = os.fspath(target)
             self._compression = split_compression(self._name.lower())[1]
-            self.can_restart = not _is_stream(self._name)
+            self.can_restart = self._is_file = not _is_stream(self._name)
+            if self._is_file:
+                refuse_answers(self._name)
+                pending.push(partial(self._settle, None))
             file = pending.enter_context(_opened(self._name))
         elif hasattr(target, "write"):
             self._name = str(getattr(target, "name", "the output"))
@@ -58,9 +72,9 @@ class Output:
         pending.callback(self._abandon)
 
     @property
-    def checksum(self) -> int:
-        """The CRC-32 of the bytes as they are stored, once the output is finished."""
-        return self._sink.checksum
+    def checksum(self) -> str:
+        """The SHA-256 of the bytes as they are stored, once the output is finished."""
+        return self._sink.digest.hexdigest()
 
     def write(self, data: bytes) -> None:
         """Write UTF-8 bytes; a text file gets them as text."""
@@ -76,11 +90,32 @@ class Output:
         self._begin()
 
     def finish(self) -> None:
-        """Write out all that is buffered, so that a full disk shows before any file is replaced."""
+        """Do all that can fail before any file is replaced: write out, and copy what is there."""
         with _explaining(self._name):
             self._stream.close()
             if hasattr(self._file, "flush"):
                 self._file.flush()
+        try:
+            if self._is_file and self.holds and self._would_lose_something():
+                self.copy = keep_copy(self._name)
+        except OSError as error:
+            cause = f"this file is not depagg's own, and cannot be copied: {error.strerror}"
+            raise DepaggError(cause, "Move it, or write to another path.", self._name) from None
+
+    def _would_lose_something(self) -> bool:
+        if not os.path.exists(self._name) or not os.path.getsize(self._name):
+            return False
+        found = checksum_of(self._name)
+        return not (found == self.checksum or self.vouches_for(found) or recall(self._name, found))
+
+    def _settle(self, time_ns: int | None, error: type[BaseException] | None, *_: object) -> None:
+        """Remember what was written. After an error, drop the copy of a file that is still there."""
+        with suppress(OSError):
+            if error and self.copy and filecmp.cmp(self._name, self.copy, shallow=False):
+                os.remove(self.copy)
+            if not error and self.holds:
+                time_ns = time_ns or os.stat(self._name).st_mtime_ns
+                remember(self._name, self.checksum, self.holds, time_ns)
 
     def _begin(self) -> None:
         self._sink = _Sink(self._file)
@@ -99,13 +134,13 @@ class _Sink(io.RawIOBase):
     """Passes bytes on to a file of any kind, which it leaves open, and keeps their checksum."""
 
     def __init__(self, file: IO[Any]) -> None:
-        self._file, self.checksum = file, 0
+        self._file, self.digest = file, hashlib.sha256()
 
     def writable(self) -> bool:
         return True
 
     def write(self, data: Any, /) -> int:
-        self.checksum = zlib.crc32(data, self.checksum)
+        self.digest.update(data)
         if isinstance(self._file, io.RawIOBase):
             write_all(self._file, data)
         else:
@@ -166,14 +201,20 @@ def write_all(file: Any, data: bytes) -> None:
         rest = rest[file.write(rest) or 0 :]
 
 
-_held: ContextVar[ExitStack | None] = ContextVar("held", default=None)
+class _Held(NamedTuple):
+    pending: ExitStack
+    copies: list[str]
+
+
+_held: ContextVar[_Held | None] = ContextVar("held", default=None)
 
 
 @contextmanager
 def writing(at_once: bool = False) -> Iterator[Callable[[Writable], Output]]:
     """Yield a function that opens outputs. They all appear at the end, or on an error none do.
 
-    Within `holding_back` they wait for the end of that, unless they are wanted `at_once`.
+    Within `holding_back` they wait for the end of that, and elsewhere each copy that is kept gets
+    a Python warning. Outputs that are wanted `at_once` do neither.
     """
     outputs: list[Output] = []
 
@@ -181,29 +222,49 @@ def writing(at_once: bool = False) -> Iterator[Callable[[Writable], Output]]:
         outputs.append(Output(target, pending))
         return outputs[-1]
 
+    held = None if at_once else _held.get()
     with ExitStack() as pending:
         yield open_output
         for output in outputs:
             output.finish()
-        if not at_once and (held := _held.get()):
-            held.enter_context(pending.pop_all())
+        copies = [output.copy for output in outputs if output.copy]
+        if held:
+            held.pending.enter_context(pending.pop_all())
+            held.copies.extend(copies)
+    if not (held or at_once):
+        for line in with_copies([], copies):
+            warnings.warn(line, stacklevel=1)
 
 
 @contextmanager
-def holding_back() -> Iterator[None]:
-    """Commit together, or not at all, what several calls write: a merge and its report, say."""
-    if _held.get():
-        yield
+def holding_back() -> Iterator[list[str]]:
+    """Commit together, or not at all, what several calls write: a merge and its report, say.
+
+    Yields a list, which gets the paths of the copies that are kept of what they replace.
+    """
+    if held := _held.get():
+        yield held.copies
         return
-    with ExitStack() as held:
-        token = _held.set(held)
-        held.callback(_held.reset, token)
-        yield
+    with ExitStack() as pending:
+        held = _Held(pending, [])
+        pending.callback(_held.reset, _held.set(held))
+        yield held.copies
 
 
-def write_whole(target: Writable, data: bytes, at_once: bool = False) -> None:
-    with writing(at_once) as open_output:
-        open_output(target).write(data)
+def with_copies(lines: Sequence[str], copies: Iterable[str]) -> list[str]:
+    """Return these warnings, and one for each copy that they do not tell of yet."""
+    told = [
+        f"{copy.rpartition('.~')[0]}: was edited, or not written by depagg, so it is kept as {copy}"
+        for copy in copies
+    ]
+    return [*lines, *(line for line in told if line not in lines)]
+
+
+def write_whole(target: Writable, data: bytes, holds: Holds = Holds.REPORT) -> None:
+    with writing() as open_output:
+        output = open_output(target)
+        output.holds = holds
+        output.write(data)
 
 
 def remove_leftovers(folder: Path, names: Iterable[str]) -> None:

@@ -14,7 +14,7 @@ from depagg.conll.dialects import Dialect
 from depagg.conll.inputs import STDIN, Readable, name_of, read_chunks
 from depagg.conll.objects import is_document, serialise
 from depagg.conll.outputs import DESCRIPTOR, split_compression, write_all
-from depagg.conll.overwriting import paths_among
+from depagg.conll.overwriting import is_passed_over, paths_among
 from depagg.conll.read import Piece, read_piece
 from depagg.conll.stream import (
     Stream,
@@ -219,7 +219,7 @@ def listing(source: Source) -> dict[str, str]:
         cause = "this is not a folder" if os.path.exists(source.file) else "no such folder"
         raise DepaggError(cause, "Give folders for all the inputs, or files for all.", source.file)
     files: dict[str, str] = {}
-    for path in _files_below(source.file, ()):
+    for path in files_below(source.file):
         key, _ = split_compression(Path(path).relative_to(source.file).as_posix())
         if files.setdefault(key, path) != path:
             hint = "Keep either the compressed file or the plain one."
@@ -229,7 +229,7 @@ def listing(source: Source) -> dict[str, str]:
     return files
 
 
-def _files_below(folder: str, above: tuple[str, ...]) -> Iterator[str]:
+def files_below(folder: str, above: tuple[str, ...] = ()) -> Iterator[str]:
     """Yield the paths under a folder, following links but not into the folders `above`.
 
     Unlike `os.walk`, it reports a folder that cannot be listed.
@@ -237,13 +237,13 @@ def _files_below(folder: str, above: tuple[str, ...]) -> Iterator[str]:
     if (real := os.path.realpath(folder)) in above:
         return
     try:
-        names = sorted(name for name in os.listdir(folder) if not name.startswith("."))
+        names = sorted(name for name in os.listdir(folder) if not is_passed_over(name))
     except OSError as error:
         hint = "Check its permissions."
         raise DepaggError(f"cannot list this folder: {error.strerror}", hint, folder) from None
     for name in names:
         path = os.path.join(folder, name)
-        yield from _files_below(path, (*above, real)) if os.path.isdir(path) else [path]
+        yield from files_below(path, (*above, real)) if os.path.isdir(path) else [path]
 
 
 def temporary_file(cleanup: ExitStack) -> IO[bytes]:

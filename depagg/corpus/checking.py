@@ -10,8 +10,8 @@ import numpy as np
 
 from depagg.annotation.read import read_treebank, refuse_as_parsers
 from depagg.annotation.slips import name_lines
-from depagg.conll.outputs import writing
-from depagg.conll.overwriting import refuse_overwriting
+from depagg.conll.outputs import holding_back, with_copies, writing
+from depagg.conll.overwriting import refuse_clashes
 from depagg.conll.read import repair_warnings
 from depagg.conll.sources import Source, is_folder, read_tables, refuse_double_stdin, source_of
 from depagg.conll.table import Table
@@ -46,9 +46,9 @@ def check_treebank(treebank: Input, inputs: Input | Inputs, options: Options) ->
     origins = [treebank, *options.files_read, *(source.origin for source in parsers)]
     refuse_double_stdin(origins)
     _refuse_unusable(given, parsers, options)
-    refuse_overwriting([options.html], origins)
+    refuse_clashes([options.html], origins)
     findings = Findings(options.top, [source.name for source in parsers], options.rules)
-    with writing() as open_output:
+    with holding_back() as copies, writing() as open_output:
         page = None if options.html is None else open_output(options.html)
         new_source = _rereadable(given)
         if not new_source().dialect().facts.parsed:
@@ -69,6 +69,7 @@ def check_treebank(treebank: Input, inputs: Input | Inputs, options: Options) ->
             sentences = findings.sentences()
             text = render_check_page(given.file, findings.names, sentences, findings.warnings)
             page.write(text.encode(errors="replace"))
+    findings.warnings = with_copies(findings.warnings, copies)
     return findings
 
 

@@ -3,7 +3,6 @@
 import hashlib
 import json
 import os
-import shutil
 import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -13,8 +12,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from depagg._version import __version__
-from depagg.conll.outputs import STDOUT, remove_leftovers, split_compression, write_whole, writing
-from depagg.conll.overwriting import RECORDS, refuse_clashes
+from depagg.conll.checksums import written_as
+from depagg.conll.inputs import CHUNK_BYTES
+from depagg.conll.outputs import STDOUT, remove_leftovers, split_compression, writing
+from depagg.conll.overwriting import paths_among, refuse_answers, refuse_clashes
+from depagg.conll.sources import files_below
 from depagg.conll.write import to_bytes
 from depagg.corpus.job import Job
 from depagg.corpus.locating import ShardAnnotation
@@ -26,6 +28,8 @@ from depagg.errors import DepaggError
 from depagg.machine import usable_cores
 from depagg.merging.model import encode_model
 from depagg.options import FitKeywords, Options, Writable, options_of
+
+RECORDS = ".depagg"  # in an output folder: marks it as one, and holds the records of its shards
 
 _BYTES_WORTH_WORKERS = 20_000_000
 # These reach a shard only through the model or the inputs, or change no byte of it.
@@ -41,7 +45,8 @@ class _Record(NamedTuple):
     shard: str
     fingerprint: str  # of all that its outputs depend on
     outputs: list[list[int]]  # each one's size and time
-    checksum: int | None  # of the first output
+    checksums: list[str]  # each one's; releases up to 0.3.0 recorded none
+    checksum: int | None  # 0.3.0's CRC-32 of the first output
     tally: Any  # as JSON
 
 
@@ -57,7 +62,25 @@ class _ShardTask(NamedTuple):
         return [path for path in self.paths if path]
 
 
-def make_folders(output: Writable | None, options: Options) -> None:
+def refuse_shard_clashes(outputs: Sequence[str], inputs: Sequence[str]) -> None:
+    """Refuse an output that has the path of a shard, or of its record, in an output folder."""
+    folders = [Path(path) for path in inputs if os.path.isdir(path)]
+    real = {path: Path(os.path.realpath(path)) for path in outputs if folders}
+    for path, place in real.items():
+        for within in (place.relative_to(x) for x in real.values() if x in place.parents):
+            plain = split_compression(str(within))[0]
+            names = {plain, plain.removesuffix(".tsv")}
+            if within.parts[0] == RECORDS or any(_has_shard(f, n) for f in folders for n in names):
+                raise DepaggError("a merged shard has this path", "Give it another name.", path)
+
+
+def _has_shard(folder: Path, name: str) -> bool:
+    path = folder / name
+    beside = os.listdir(path.parent) if path.parent.is_dir() else []
+    return any(split_compression(x)[0] == path.name and (path.parent / x).is_file() for x in beside)
+
+
+def make_folders(output: Writable | None, options: Options, inputs: Sequence[str]) -> None:
     """Make the outputs' folders early: a wrong path is refused, and a report can go inside."""
     folders = []
     sides = [side for side in (options.rejected, options.confidence_table) if side is not None]
@@ -69,8 +92,26 @@ def make_folders(output: Writable | None, options: Options) -> None:
             hint = "With folders as inputs, every output is a folder too."
             raise DepaggError("this is a file, not a folder", hint, os.fspath(folder))
         folders.append(Path(folder))
+    reports = paths_among([options.html, options.review_file])
+    refuse_shard_clashes([*map(str, folders), *reports], inputs)
     for folder in folders:
-        _prepare_folder(folder, ())
+        if folder.is_dir() and not (folder / RECORDS).is_dir():
+            _refuse_others_files(folder, folders[0] / RECORDS, inputs)
+    for folder in folders:
+        _prepare_folder(folder / RECORDS, ())
+
+
+def _refuse_others_files(folder: Path, records: Path, inputs: Sequence[str]) -> None:
+    """Refuse a folder that has a file which no merge wrote, and which this one does not read."""
+    recorded = filter(None, map(_read_record, records.glob("*.json")))
+    stamps = {tuple(stamp) for record in recorded for stamp in record.outputs}
+    read = {Path(os.path.realpath(path)) for path in inputs}
+    for path in files_below(str(folder)):
+        real, (size, time) = Path(os.path.realpath(path)), _size_and_time(path)
+        is_input = read.intersection([real, *real.parents])
+        if size and not (is_input or (size, time) in stamps or written_as(path)):
+            cause = f"this folder has files that no merge wrote, such as {path}"
+            raise DepaggError(cause, "Name a new or empty folder.", str(folder))
 
 
 def merge_folders(
@@ -86,10 +127,11 @@ def merge_folders(
     # An output folder may hold an input, or another output.
     refuse_clashes([path for task in tasks for path in task.outputs], inputs)
     pending = [task for task in tasks if _tally_if_finished(task) is None]
+    for path in (path for task in pending for path in task.outputs if os.path.isfile(path)):
+        refuse_answers(path)  # before any shard is written
     _prepare_folders(pending)
-    copies = [str(copy) for task in pending if (copy := _copy_if_edited(task))]
     try:
-        _merge_pending(job, pending, options)
+        copies = _merge_pending(job, pending, options)
     finally:
         _prepare_folders(pending)  # A worker that was killed leaves its partial files.
     total = Tally([])
@@ -105,27 +147,44 @@ def merge_folders(
     return total
 
 
-def _merge_pending(job: Job, tasks: Sequence[_ShardTask], options: Options) -> None:
+def _merge_pending(job: Job, tasks: Sequence[_ShardTask], options: Options) -> list[str]:
+    """Merge these shards, and return the paths of the copies that are kept of edited outputs."""
     sources = (source for task in tasks for source in task.inputs.shard.corpus.sources)
     is_large = sum(_size_and_time(source.path)[0] for source in sources) > _BYTES_WORTH_WORKERS
     jobs = options.jobs or (usable_cores() if is_large else 1)
     # A lone shard is shared out by blocks instead.
     block_workers = Workers(jobs if len(tasks) == 1 and not options.scheduler else 1)
     work = partial(_merge_and_record, job, block_workers)
+    copies = []
     with closing(run_tasks(work, tasks, min(jobs, len(tasks)), options.scheduler)) as results:
-        for done, _ in enumerate(results, 1):
+        for done, kept in enumerate(results, 1):
+            copies += kept
             if options.progress:
                 options.progress("shards", done, len(tasks))
+    return sorted(copies)
 
 
-def _merge_and_record(job: Job, workers: Workers, task: _ShardTask) -> None:
+def _merge_and_record(job: Job, workers: Workers, task: _ShardTask) -> list[str]:
+    earlier = _read_record(task.record)
     with writing(at_once=True) as open_output:
-        sides = (open_output(path) if path else None for path in task.paths[1:])
-        outputs = Outputs(open_output(task.outputs[0]), *sides)
+        files = {path: open_output(path) for path in task.outputs}
+        for path, file in files.items():
+            file.vouches_for = partial(_is_as_recorded, earlier, path)
+        sides = (files[path] if path else None for path in task.paths[1:])
+        outputs = Outputs(files[task.outputs[0]], *sides)
         tally, _ = merge_shard(job, task.inputs, outputs, workers, None)
-    name, stamps = task.inputs.shard.name or "", list(map(_size_and_time, task.outputs))
-    record = _Record(name, task.fingerprint, stamps, outputs.merge.checksum, to_json(tally))
-    write_whole(task.record, json.dumps(record._asdict()).encode(), at_once=True)
+    record = {
+        "shard": task.inputs.shard.name,
+        "fingerprint": task.fingerprint,
+        "outputs": list(map(_size_and_time, task.outputs)),
+        "checksums": [file.checksum for file in files.values()],
+        "tally": to_json(tally),
+    }
+    with writing(at_once=True) as open_output:
+        saved = open_output(task.record)
+        saved.holds = None
+        saved.write(json.dumps(record).encode())
+    return [file.copy for file in files.values() if file.copy]
 
 
 def _task(inputs: ShardInputs, folders: Sequence[Any], job_digest: str) -> _ShardTask:
@@ -177,8 +236,9 @@ def _read_record(path: Path) -> _Record | None:
     try:
         saved = json.loads(path.read_bytes())
         stamps = [[int(size), int(time)] for size, time in saved["outputs"]]
+        checksums = list(saved.get("checksums", [])), saved.get("checksum")
         record = _Record(
-            str(saved["shard"]), saved["fingerprint"], stamps, saved.get("checksum"), saved["tally"]
+            str(saved["shard"]), saved["fingerprint"], stamps, *checksums, saved["tally"]
         )
     except (OSError, ValueError, KeyError, TypeError):
         return None
@@ -195,32 +255,19 @@ def _tally_if_finished(task: _ShardTask) -> Tally | None:
     return None
 
 
-def _copy_if_edited(task: _ShardTask) -> Path | None:
-    """Copy an output that has changed since it was merged, since it may hold a person's work."""
-    output, record = task.outputs[0], _read_record(task.record)
-    size, time = _size_and_time(output)
-    try:
-        if not (record and size and _is_edited(output, record)):
-            return None
-        _prepare_folder(folder := task.record.parent / "edited", ())
-        return Path(shutil.copy2(output, folder / f"{time}-{os.path.basename(output)}"))
-    except OSError as error:
-        cause = f"this output has been edited, and cannot be copied: {error.strerror}"
-        raise DepaggError(cause, "Move it elsewhere.", output) from None
-
-
-def _is_edited(output: str, record: _Record) -> bool:
-    (size, time), (merged_size, merged_time) = _size_and_time(output), record.outputs[0]
-    if size != merged_size:
-        return True
-    # A new time alone proves nothing, as copying a folder sets it. Older records have no checksum.
-    if time == merged_time or record.checksum is None:
+def _is_as_recorded(record: _Record | None, path: str, checksum: str) -> bool:
+    """Whether a record shows that a merge wrote this file, perhaps on another machine."""
+    if record is None:
         return False
-    checksum = 0
-    with open(output, "rb") as file:
-        while chunk := file.read(1 << 20):
-            checksum = zlib.crc32(chunk, checksum)
-    return checksum != record.checksum
+    if record.checksums:
+        return checksum in record.checksums
+    if _size_and_time(path) in record.outputs:
+        return True
+    crc = 0
+    with open(path, "rb") as file:
+        while chunk := file.read(CHUNK_BYTES):
+            crc = zlib.crc32(chunk, crc)
+    return crc == record.checksum
 
 
 def _stale_outputs(tasks: Sequence[_ShardTask]) -> list[str]:

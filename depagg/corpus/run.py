@@ -6,6 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 from depagg.align.panel import Panel
+from depagg.conll.checksums import Holds
 from depagg.conll.sources import Source
 from depagg.corpus.blocks import BeginAgain
 from depagg.corpus.inputs import Shard
@@ -50,6 +51,12 @@ def merge_shard(
     return _write(job, inputs, outputs, workers, progress)
 
 
+def holds_of(tally: Tally) -> Holds:
+    """Return whether the output of a merge with these counts is a draft, or all a person's work."""
+    kept = tally.words - tally.rejected_words - tally.blanked_words
+    return Holds.DRAFT if kept > tally.checked.words else Holds.WORK
+
+
 def _write(
     job: Job, inputs: ShardInputs, outputs: Outputs, workers: Workers, progress: Progress | None
 ) -> tuple[Tally, list[BlockWords]]:
@@ -71,6 +78,9 @@ def _write(
                     progress("merging", done, max(total, done) if total else None)
         sink.finish()
         tally = sink.tally
+        outputs.merge.holds = holds_of(tally)
+        if outputs.rejected:
+            outputs.rejected.holds = Holds.DRAFT
         tally.add_mismatches(corpus.mismatches)
         if inputs.gold:
             voters = corpus.sources[: len(job.order)]

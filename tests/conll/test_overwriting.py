@@ -1,5 +1,7 @@
-"""No output replaces a person's answers or a parser's output; an earlier output is replaced."""
+"""An output replaces outright only what depagg wrote, and keeps a copy of anything else."""
 
+import json
+import os
 import re
 import shutil
 from pathlib import Path
@@ -47,6 +49,11 @@ def refused(*arguments):
 def merge(*arguments):
     done = run("merge", "--method", "vote", *arguments)
     assert done.exit_code == 0, done.stderr
+    return done.stderr
+
+
+def copies():
+    return {str(path): path.read_text() for path in Path().rglob("*~")}
 
 
 def as_of_0_2_0(text):
@@ -105,48 +112,196 @@ def test_a_review_file_edited_while_the_merge_runs_is_kept(folder):
     assert review.read_text() == edited
 
 
-@pytest.mark.parametrize("flag", [["-o"], ["--min-confidence", 0.5, "--rejected"]])
-@pytest.mark.parametrize("pattern", ["{}.conllu", "out/{}.conllu", "runs/{}/test.conllu"])
-def test_a_wildcard_after_an_output_option_does_not_cost_the_first_parse(folder, flag, pattern):
-    assert "looks like one more input" in refused("merge", *flag, *parsers(pattern))
+FILES = "corenlp.conllu stanza.conllu udpipe.conllu"
+# Every output of every command, with an option that changes its bytes.
+OUTPUTS = {
+    f"merge {FILES} --method vote -o": "--confidence",
+    f"merge {FILES} --method vote --min-confidence 0.99 --rejected": "--confidence",
+    f"merge {FILES} --method vote --confidence-table": "corenlp-again.conllu",
+    f"merge {FILES} --method vote --html": "corenlp-again.conllu",
+    f"merge {FILES} --method vote --json": "corenlp-again.conllu",
+    f"fit {FILES} --method vote -o": "corenlp-again.conllu",
+    f"rank {FILES} --method vote --json": "corenlp-again.conllu",
+    f"eval --gold {FILES} --json": "corenlp-again.conllu",
+    f"check {FILES} --html": "corenlp-again.conllu",
+    "apply corenlp.conllu stanza.conllu -o": "udpipe.conllu",
+    "aggregate votes.csv -o": "--format tsv",
+}
 
 
-@pytest.mark.parametrize("names", ["abc", "cab", ["p0", "p1", "p2"], ["sysA", "sysB", "sysC"]])
-def test_one_of_a_series_of_parses_is_no_output(folder, names):
-    first, *others = parsers("{}.conllu", names)
-    assert "looks like one more input" in refused("merge", *others, "-o", first)
-    with pytest.raises(depagg.DepaggError, match="one more input"):
-        depagg.merge(others, method="vote").write(first)
+@pytest.mark.parametrize("command", OUTPUTS)
+def test_every_output_keeps_what_it_did_not_write_and_nothing_else(folder, command):
+    parsers("{}.conllu")
+    shutil.copy("corenlp.conllu", "corenlp-again.conllu")
+    Path("votes.csv").write_text("task,worker,label\n1,ann,x\n1,bo,x\n2,ann,y\n2,bo,x\n")
+    output, gold = Path("out"), parse("mine")
+    output.write_text(gold)
+    done = run(*command.split(), output)
+    assert "warning: out: was edited, or not written by depagg, so it is kept as out.~1~" in (
+        done.stderr
+    )
+    first = output.read_text()
+    assert "kept as" not in run(*command.split(), output, *OUTPUTS[command].split()).stderr
+    assert output.read_text() != first
+    output.write_text(edited := output.read_text() + "# mine\n")
+    run(*command.split(), output)
+    assert output.read_text() == first
+    assert copies() == {"out.~1~": gold, "out.~2~": edited}
 
 
-@pytest.mark.parametrize("names", [NAMES, "abc"])
-@pytest.mark.parametrize("output", ["merged", "all", "m", "Ensemble-2", "x/a"])
-def test_an_earlier_output_is_replaced_whatever_the_inputs_and_options(folder, names, output):
-    files, output = parsers("{}.conllu", names), f"{output}.conllu"
-    Path("x").mkdir()
-    merge("-o", output, *files)
-    merge(*files[1:], "-o", output)
-    if names is not NAMES or output != "m.conllu":  # m comes before stanza, as a parser's might
-        merge("-o", output, *files[1:])
-    merge(*files[1:], "-o", output, "--confidence")
-    assert "Confidence=" in Path(output).read_text()
+def test_a_wildcard_after_an_output_option_does_not_cost_the_first_parse(folder):
+    merge("-o", *parsers("{}.conllu")[:2])
+    assert copies() == {"corenlp.conllu.~1~": parse("obj")}
+
+
+def test_python_is_told_of_a_copy_too(folder):
+    first, *others = parsers("{}.conllu")
+    result = depagg.merge(others, first, method="vote")
+    assert result.warnings[-1].endswith("kept as corenlp.conllu.~1~")
+    Path("gold").write_text(parse("mine"))
+    with pytest.warns(UserWarning, match="kept as gold.~1~"):
+        result.write("gold")
+    Path("model").write_text("mine")
+    assert "model.~1~" in run("fit", *others, "-o", "model", "--json", "report").stderr
+    assert json.loads(Path("report").read_text())["warnings"][-1].endswith("model.~1~")
+
+
+def test_an_edit_made_while_the_merge_runs_is_kept(folder):
+    files, output = parsers("{}.conllu"), Path("merged.conllu")
+    merge(*files, "-o", output)
+    depagg.merge(files, output, progress=lambda *_: output.write_text("mine"))
+    assert copies() == {"merged.conllu.~1~": "mine"}
+
+
+def test_a_run_that_fails_after_the_copy_leaves_all_as_it_was(folder):
+    files = parsers("{}.conllu")
+    Path("gold").write_text(parse("mine"))
+    assert "cannot write" in refused("merge", *files, "-o", "gold", "--json", "/dev/full")
+
+
+def test_the_copy_is_made_beside_the_file_that_a_link_names_and_is_as_private(folder):
+    files, real = parsers("{}.conllu"), Path("treebank/gold")
+    real.parent.mkdir()
+    real.write_text("mine")
+    real.chmod(0o640)
+    Path("link").symlink_to(real)
+    merge(*files, "-o", "link")
+    assert copies() == {"treebank/gold.~1~": "mine"}
+    assert Path("treebank/gold.~1~").stat().st_mode & 0o777 == 0o640
+
+
+def test_a_file_that_cannot_be_copied_is_not_replaced(folder):
+    files, longest = parsers("{}.conllu"), "x" * os.pathconf(".", "PC_NAME_MAX")
+    Path(longest).write_text("mine")
+    assert "cannot be copied" in refused("merge", *files, "-o", longest)
+
+
+def test_a_draft_stays_depaggs_own_when_it_is_moved(folder):
+    files = parsers("{}.conllu")
+    merge(*files, "-o", "first.conllu.gz")
+    os.rename("first.conllu.gz", "second.conllu.gz")
+    merge(*files, "-o", "second.conllu.gz", "--confidence")
+    assert not copies()
+
+
+def test_a_corrected_treebank_becomes_the_persons_when_it_is_moved(folder):
+    files = parsers("{}.conllu")
+    run("apply", *files[:2], "-o", "new")
+    os.rename("new", "treebank")
+    merge(*files, "-o", "treebank", "--confidence")
+    assert copies() == {"treebank.~1~": parse("iobj")}
+
+
+def test_gold_stays_the_persons_although_a_merge_gave_the_same_bytes(folder):
+    files, gold = parsers("{}.conllu"), Path("gold")
+    gold.write_text(parse("mine"))
+    os.utime(gold, (1e9, 1e9))
+    merge(gold, "-o", "same")
+    assert Path("same").read_text() == gold.read_text()
+    merge(*files, "--corrections", gold)
+    merge(*files, "-o", gold)
+    assert copies() == {"gold.~1~": parse("mine")}
+
+
+def test_without_a_state_folder_only_a_copy_is_paid(folder, state):
+    state.parent.mkdir(exist_ok=True)
+    state.write_text("a file, so that nothing can be made below it")
+    files = parsers("{}.conllu")
+    for _ in range(2):
+        merge(*files, "-o", "merged")
+    assert not copies()
+    first = Path("merged").read_text()
+    merge(*files, "-o", "merged", "--confidence")
+    assert copies() == {"merged.~1~": first}
+
+
+@pytest.mark.parametrize("given", ["done", "done/draft.conllu"])
+@pytest.mark.parametrize("output", ["draft", "-"])
+def test_an_untouched_draft_is_no_corrections(folder, given, output):
+    files, draft = parsers("{}.conllu"), Path("done/draft.conllu")
+    printed = run("merge", *files, "-o", output).stdout
+    draft.parent.mkdir()
+    draft.write_text(printed or Path(output).read_text())
+    message = refused("merge", *files, "--corrections", given)
+    assert "done/draft.conllu: this is a merge's output as it was written" in message
+    assert "nobody has checked" in refused("apply", files[0], given)
+    merge(*files, "--treebank", given)
+    draft.write_text("# checked = yes\n" + draft.read_text())
+    merge(*files, "--corrections", given)
+
+
+def test_an_output_that_is_all_checked_is_corrections(folder):
+    files = parsers("{}.conllu")
+    Path("gold").write_text(parse("obl"))
+    merge(*files, "--corrections", "gold", "-o", "checked")
+    merge(*files, "--corrections", "checked")
 
 
 @pytest.mark.parametrize("flag", [["-o"], ["-o", "merged", "--min-confidence", 0.5, "--rejected"]])
-def test_a_parsers_folder_is_no_output(folder, flag):
+@pytest.mark.parametrize("name", ["deep/1.conllu", "monday.conllu"])
+def test_a_folder_that_no_merge_wrote_is_no_output(folder, flag, name):
     parsers("{}/deep/1.conllu")
     merge(*NAMES, "-o", "merged")
-    assert "stanza: this output would" in refused("merge", "corenlp", "udpipe", *flag, "stanza")
+    Path("corrected/deep").mkdir(parents=True)
+    Path("corrected", name).write_text(parse("mine"))
+    assert "corrected: this folder has files that no merge" in refused(
+        "merge", *NAMES, *flag, "corrected"
+    )
 
 
-def test_earlier_output_folders_are_written_again(folder):
+def test_an_output_folder_may_hold_the_inputs_and_an_empty_log(folder):
+    parsers("{}/1.conllu")
+    Path("log").touch()
+    merge(*NAMES, "-o", ".")
+    assert Path("1.conllu").read_text().count("saw it") == 2
+
+
+def test_output_folders_need_either_their_records_or_the_state_folder(folder, state):
     parsers("{}/1.conllu")
     for inputs, least in (NAMES, 0.99), (NAMES[1:], 0.01), (NAMES, 0.99):
+        shutil.rmtree(state, ignore_errors=True)
         merge("-o", "both", *inputs, "--min-confidence", least, "--rejected", "low")
     shutil.rmtree("both/.depagg")
-    Path("both").rename("merged")
-    merge(*NAMES, "-o", "merged")
-    assert Path("merged/1.conllu").read_text().count("saw it") == 2
+    merge(*NAMES, "-o", "both")
+    assert Path("both/1.conllu").read_text().count("saw it") == 2
+    assert not copies()
+
+
+@pytest.mark.parametrize("edited", ["out/1.conllu", "low/1.conllu", "tables/1.conllu.tsv"])
+def test_an_edited_shard_is_kept_and_its_copy_is_no_shard_or_correction(folder, edited):
+    parsers("{}/1.conllu")
+    outputs = "-o", "out", "--rejected", "low", "--confidence-table", "tables"
+    merge(*NAMES, *outputs, "--min-confidence", 0.5)
+    Path(edited).write_text(parse("mine"))
+    assert f"{edited}.~1~" in merge(*NAMES, *outputs, "--min-confidence", 0.5)
+    assert "~" not in merge(*NAMES, *outputs, "--min-confidence", 0.4)
+    assert copies() == {f"{edited}.~1~": parse("mine")}
+    Path("done").mkdir()
+    for place in "done", "stanza":
+        shutil.copy(f"{edited}.~1~", f"{place}/1.conllu.~1~")
+    merge(*NAMES, "-o", "again", "--corrections", "done")
+    assert sorted(os.listdir("again")) == [".depagg", "1.conllu"]
+    assert "mine" not in Path("again/1.conllu").read_text()
 
 
 @pytest.mark.parametrize("flag", ["--json", "--html", "--review-file"])
@@ -157,11 +312,11 @@ def test_a_report_cannot_take_a_shards_path(folder, flag, path):
     assert "a merged shard has this path" in refused("merge", *NAMES, *outputs, flag, path)
 
 
-@pytest.mark.parametrize("command", ["merge", "apply"])
+@pytest.mark.parametrize("command", ["merge -o", "apply -o", "fit -o", "rank --json"])
 def test_answers_are_no_output_even_where_they_are_no_input(folder, command):
     files = parsers("{}.conllu")
     Path("monday.conllu").write_text(ANSWERS)
-    assert "checked sentences" in refused(command, *files[:2], "-o", "monday.conllu")
+    assert "checked sentences" in refused(*command.split(), "monday.conllu", *files[:2])
 
 
 def test_a_merge_of_peoples_answers_can_be_made_again(folder):
