@@ -15,6 +15,14 @@ def folder(tmp_path, monkeypatch):
     return tmp_path
 
 
+@pytest.fixture(autouse=True, scope="session")
+def _shared_state(tmp_path_factory):
+    """Keep the fixtures that outlive a test out of the user's own state folder."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("DEPAGG_STATE", str(tmp_path_factory.mktemp("state")))
+        yield
+
+
 @pytest.fixture(autouse=True)
 def state(tmp_path_factory, monkeypatch):
     """A state folder for this test alone, which the first output makes."""

@@ -21,6 +21,7 @@ from depagg.annotation.slips import (
 from depagg.arrays import Hashes, combine
 from depagg.conll.column import DEPREL, FORM, MISC, TAG_COLUMNS, UPOS
 from depagg.conll.dialects import Dialect
+from depagg.conll.overwriting import is_passed_over, refuse_untouched_drafts
 from depagg.conll.read import repair_warnings
 from depagg.conll.sources import Source, is_folder, listing, read_tables, source_of
 from depagg.conll.table import Table
@@ -49,6 +50,7 @@ def read_corrections(given: Sequence[Input], encoding: str | None) -> tuple[list
         for each in _sources(given, "corrections", encoding)
         for source in _files_of([each], warnings)
     ]
+    refuse_untouched_drafts(source.origin for _, source in files)
     for folder, source in files:
         table = replace(Table.chain(list(_annotated_tables(source))), folder=folder)
         refuse_cycles(table)
@@ -215,7 +217,7 @@ def _files_of(
 
 
 def _is_empty(folder: str) -> bool:
-    return os.access(folder, os.R_OK) and all(name[0] == "." for name in os.listdir(folder))
+    return os.access(folder, os.R_OK) and all(map(is_passed_over, os.listdir(folder)))
 
 
 def _is_conll(name: str) -> bool:

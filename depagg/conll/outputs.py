@@ -109,7 +109,7 @@ class Output:
         return not (found == self.checksum or self.vouches_for(found) or recall(self._name, found))
 
     def _settle(self, time_ns: int | None, error: type[BaseException] | None, *_: object) -> None:
-        """Remember what was written. After an error, drop the copy of a file that is still there."""
+        """Remember what was written. After an error, drop a copy that proved needless."""
         with suppress(OSError):
             if error and self.copy and filecmp.cmp(self._name, self.copy, shallow=False):
                 os.remove(self.copy)

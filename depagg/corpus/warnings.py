@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from depagg.conll.outputs import with_copies
 from depagg.conll.read import repair_warnings
 from depagg.corpus.tally import FileTally, Tally
 from depagg.errors import count, quote
@@ -73,11 +74,9 @@ def _shard_warnings(tally: Tally) -> list[str]:
             f"the output still holds {count(len(stale), 'shard')} of an earlier run that the "
             f"inputs lack, such as {stale[0]}"
         )
-    if edited := tally.edited_shards:
-        warnings.append(
-            f"{count(len(edited), 'edited output')} merged anew; the edits are "
-            f"kept, as in {edited[0]}. To use them, move them to a folder for --corrections"
-        )
+    warnings = with_copies(warnings, tally.edited_shards[:_NAMES_SHOWN])
+    if more := tally.edited_shards[_NAMES_SHOWN:]:
+        warnings.append(f"copies are kept of {count(len(more), 'more output')}, up to {more[-1]}")
     return warnings
 
 

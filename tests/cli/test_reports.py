@@ -53,8 +53,8 @@ def test_eval_shows_the_calibration_of_any_file_that_states_confidence():
 )
 def test_a_forgotten_path_does_not_cost_the_first_parse(command):
     before = Path(FILES[0]).read_bytes()
-    assert "would overwrite this CoNLL file" in run(*command.split(), *FILES).stderr
-    assert Path(FILES[0]).read_bytes() == before
+    assert f"kept as {FILES[0]}.~1~" in run(*command.split(), *FILES).stderr
+    assert Path(f"{FILES[0]}.~1~").read_bytes() == before
 
 
 @pytest.mark.slow

@@ -1,5 +1,5 @@
+import hashlib
 import os
-import zlib
 
 import pytest
 from xopen import xopen
@@ -17,7 +17,7 @@ def test_a_restarted_output_is_the_one_that_was_never_restarted(tmp_path, suffix
         restarted.write(b"kept")
         plain.write(b"kept")
     assert paths[0].read_bytes() == paths[1].read_bytes()
-    assert restarted.checksum == zlib.crc32(paths[0].read_bytes())
+    assert restarted.checksum == hashlib.sha256(paths[0].read_bytes()).hexdigest()
     with xopen(paths[0], "rb", threads=0) as file:
         assert file.read() == b"kept"
 

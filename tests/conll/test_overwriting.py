@@ -245,7 +245,6 @@ def test_an_untouched_draft_is_no_corrections(folder, given, output):
     message = refused("merge", *files, "--corrections", given)
     assert "done/draft.conllu: this is a merge's output as it was written" in message
     assert "nobody has checked" in refused("apply", files[0], given)
-    merge(*files, "--treebank", given)
     draft.write_text("# checked = yes\n" + draft.read_text())
     merge(*files, "--corrections", given)
 

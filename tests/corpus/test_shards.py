@@ -213,7 +213,7 @@ def test_an_edited_output_is_kept_and_one_that_was_only_touched_is_not(parsers):
     Path("out/1.conllu").write_text(edited)
     os.utime(Path("out", SHARDS[1]), (0, 0))
     warnings = depagg.merge(parsers, "out").warnings
-    (copy,) = Path("out/.depagg/edited").resolve().iterdir()
+    (copy,) = Path("out").resolve().rglob("*~")
     assert copy.read_text() == edited != Path("out/1.conllu").read_text()
     assert [line for line in warnings if str(copy) in line]
 

@@ -174,7 +174,7 @@ def test_the_table_shows_control_characters_as_text(tmp_path):
         (["p0.conllu", "."], "this is a folder"),
         (["-", "-"], "standard input is named twice"),
         (["p2.conllu", "p1.conllu"], "p2.conllu: this treebank has no arcs"),
-        (["p0.conllu", "p1.conllu", "--html", "p0.conllu"], "would overwrite"),
+        (["p0.conllu", "p1.conllu", "--html", "p0.conllu"], "also an input"),
         (["p0.conllu", "p1.conllu", "--html", "x", "--json", "x"], "two outputs have this path"),
     ],
 )
