@@ -57,6 +57,14 @@ def is_checked(table: Table) -> Bools:
     return checked
 
 
+def implies_no_feats(table: Table) -> Bools:
+    """Mark the checked, tagged and unedited words without features, in a file that gives FEATS."""
+    is_whole = is_checked(table) & ~table.columns[UPOS].blank
+    is_whole &= ~table.columns[MISC].array(lambda misc: bool(_edited_columns(misc)))
+    implied: Bools = is_whole & table.columns[FEATS].blank & (FEATS in table.facts.filled)
+    return implied
+
+
 def _has_head_or_relation(table: Table) -> Bools:
     given: Bools = (table.head != NO_HEAD) | ~table.columns[DEPREL].blank
     return given
@@ -82,7 +90,7 @@ class Annotation:
     file: Column  # (N,) where each word's answer is
     line: Ints  # (N,)
     edited: Mapping[int, Bools]  # (N,) for each of TAG_COLUMNS
-    files_with_feats: frozenset[str]
+    no_feats: Bools  # (N,) the words whose `_` in FEATS is an answer
 
     @cached_property
     def is_checked(self) -> Bools:
@@ -104,15 +112,14 @@ class Annotation:
 
         A cell counts if it is marked as edited, or its word's arc is checked. Any other may be
         left over from a merge, and counts only if it differs from its cell in one of the `merges`.
-        `_` is no answer, except as the FEATS of a checked, tagged word in a file that gives FEATS.
+        `_` is no answer, unless it is marked as edited, or is among `no_feats`.
         """
         cells, is_given = self.table.columns[column], self.is_checked.copy()
         for merged in merges:
             is_given |= cells.hashes != merged.hashes
         is_given &= ~cells.blank
         if column == FEATS:
-            is_whole = self.is_checked & ~self.has_edits & ~self.table.columns[UPOS].blank
-            is_given |= is_whole & self.file.array(self.files_with_feats.__contains__)
+            is_given |= self.no_feats
         return is_given | self.edited[column]
 
     def part(self, first: int, stop: int, origin: int) -> "Annotation":
@@ -126,6 +133,7 @@ class Annotation:
             sentence_file=self.sentence_file[first:stop],
             file=self.file[words],
             line=self.line[words],
+            no_feats=self.no_feats[words],
             edited={column: marks[words] for column, marks in self.edited.items()},
         )
 

@@ -13,11 +13,13 @@ import numpy as np
 
 from depagg.align.text import normal_form
 from depagg.annotation.answers import Answer, answers_in, cycles, is_edited, spelt_cycle
+from depagg.annotation.clashes import Clashes
+from depagg.annotation.combine import combined, without_moved
 from depagg.annotation.locate import Repeats
 from depagg.annotation.read import with_own_heads
 from depagg.annotation.search import WHOLE_SENTENCE, Place, Sought, sought_sentences
 from depagg.annotation.slips import Conventions, mended, slip_warnings
-from depagg.annotation.versions import combined, without_moved
+from depagg.annotation.versions import Version, turns
 from depagg.conll.column import BLANK, DEPREL, DEPS, FORM, HEAD, ID, TAG_COLUMNS
 from depagg.conll.dialects import Dialect
 from depagg.conll.inputs import marked_encoding, raw_chunks
@@ -69,29 +71,30 @@ def _tables_of(content: bytes, treebank: Source) -> Iterator[Table]:
 
 
 def _plan_changes(saved: bytes, treebank: Source, corrections: Sequence[Table]) -> Changes:
-    """Return the edits that the corrections ask for. Where two differ, the later wins."""
+    """Return the edits that the corrections ask for. Their clashes are settled as in a merge."""
     originals = _Originals(treebank.file, _tables_of(saved, treebank), corrections)
-    changes, unmarked = Changes(), []
-    versions: defaultdict[int, list[list[Answer]]] = defaultdict(list)
-    for table in corrections:
-        marked, slips = mended(_with_marked_tags_only(table), originals.conventions)
+    changes, clashes, unmarked = Changes(), Clashes(), []
+    versions: defaultdict[int, list[Version]] = defaultdict(list)
+    for written, turn in zip(corrections, turns(corrections), strict=True):
+        # Other tags can clash, but are not applied, so their slips are not worth a warning.
+        _, slips = mended(_with_marked_tags_only(written), originals.conventions)
         changes.warnings += slip_warnings(slips)
-        for sentence in sought_sentences(table):
+        for sentence in sought_sentences(mended(written, originals.conventions)[0]):
             number = originals.number_of(sentence)
-            versions[number].append(answers_in(marked, sentence.index))
-            unmarked += _unmarked_changes(originals.by_number[number], sentence)
+            versions[number].append(Version(number, sentence, written, turn))
 
-    overruled: list[Answer] = []
-    for number in sorted(versions):
-        original, (answers, *others) = originals.by_number[number], versions[number]
+    joints = {}
+    for number, own in sorted(versions.items()):
+        original = originals.by_number[number]
         before = answers_in(original.table, original.index)
-        for later in others:
-            answers, lost = combined(answers, later, _n_roots(before) <= 1, keep_halves=True)
-            overruled += [each.word for each in lost]
+        joints[original] = before, combined(own, _n_roots(before) <= 1, clashes).answers
+    changes.warnings += clashes.warnings()
+    for original, (before, answers) in joints.items():
+        unmarked += _unmarked_changes(before, answers)
         after = _corrected(before, answers, _forms(original), originals.conventions)
         has_deps = not original.table.columns[DEPS][original.words].blank.all()
         _add_edits(changes, before, answers, after, has_deps)
-    changes.warnings += _warnings(overruled, unmarked, changes.stale_deps, treebank.file)
+    changes.warnings += _warnings(unmarked, changes.stale_deps, treebank.file)
     return changes
 
 
@@ -150,12 +153,11 @@ def _with_marked_tags_only(table: Table) -> Table:
     )
 
 
-def _unmarked_changes(original: Sought, correction: Sought) -> list[Answer]:
+def _unmarked_changes(before: Sequence[Answer], answers: Sequence[Answer]) -> list[Answer]:
     """Return the words with a tag that differs from the treebank's, but is not marked as edited."""
-    old_words, new_words = (answers_in(each.table, each.index) for each in (original, correction))
     return [
         new
-        for old, new in zip(old_words, new_words, strict=True)
+        for old, new in zip(before, answers, strict=True)
         if any(
             tag not in (BLANK, own) and column not in new.edited
             for column, own, tag in zip(TAG_COLUMNS, old.tags, new.tags, strict=True)
@@ -252,19 +254,13 @@ def _add_edits(
     changes.n_sentences += len(changes.edits) > n_edits
 
 
-def _warnings(
-    overruled: Sequence[Answer], unmarked: Sequence[Answer], stale: Sequence[int], treebank: str
-) -> Iterator[str]:
-    def places(words: Sequence[Answer]) -> str:
-        return first_few([f"{word.file}:{word.line}" for word in words])
-
-    if overruled:
-        yield f"a later correction overrules {count(len(overruled), 'answer')}: {places(overruled)}"
+def _warnings(unmarked: Sequence[Answer], stale: Sequence[int], treebank: str) -> Iterator[str]:
     if unmarked:
+        places = first_few([f"{word.file}:{word.line}" for word in unmarked])
         yield (
             "only HEAD, DEPREL and the cells that MISC marks, as in Edited=Lemma,Upos,Feats, are "
             "applied, not the other lemmas, tags or features of "
-            f"{count(len(unmarked), 'word')}: {places(unmarked)}"
+            f"{count(len(unmarked), 'word')}: {places}"
         )
     if stale:
         yield (

@@ -1,20 +1,21 @@
 """Give each annotated sentence one of the places that a search found, and make an `Annotation`."""
 
-from bisect import bisect_left, bisect_right, insort
+from bisect import bisect_left, insort
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from statistics import median
 from typing import NamedTuple
 
 import numpy as np
 
-from depagg.annotation.answers import Annotation, Answer, answers_in, is_edited, is_moved
+from depagg.annotation.answers import Annotation, answers_in, implies_no_feats, is_edited, is_moved
+from depagg.annotation.combine import Joint, settle, without_moved
 from depagg.annotation.read import OTHER_TEXT_HINT
 from depagg.annotation.search import WHOLE_SENTENCE, Place, Searched, Sought, sought_sentences
 from depagg.annotation.slips import mended, refuse_wrong_roots, slip_warnings
-from depagg.annotation.versions import combined, without_moved
+from depagg.annotation.versions import Version, turns
 from depagg.arrays import offsets
-from depagg.conll.column import BLANK, DEPREL, FEATS, TAG_COLUMNS, Column
+from depagg.conll.column import BLANK, DEPREL, TAG_COLUMNS, Column
 from depagg.conll.table import Table
 from depagg.conll.trees import NO_HEAD, ROOT
 from depagg.errors import DepaggError, count
@@ -38,40 +39,32 @@ class _Placed(NamedTuple):
     start: int
     sentence: Sought
     is_echo: bool = False  # see `Annotation.is_echo`
-    joint: list[Answer] | None = None  # the answers of all its versions, if it has several
-
-    @property
-    def end(self) -> int:
-        return self.start + len(self.sentence.chars)
-
-    @property
-    def answers(self) -> list[Answer]:
-        return self.joint or answers_in(self.sentence.table, self.sentence.index)
 
 
 def locate_corrections(
     tables: Sequence[Table], text: Searched
 ) -> tuple[Annotation | None, list[str]]:
     """Return the files' sentences, mended and combined, and warnings. Each must be in the text."""
-    placed: list[_Placed] = []
+    versions: list[Version] = []
     warnings: list[str] = []
-    for table in tables:
-        table, slips = mended(table, text.conventions)
+    for written, turn in zip(tables, turns(tables), strict=True):
+        table, slips = mended(written, text.conventions)
         sentences = sought_sentences(table)
         _refuse_missing(sentences, text.places)
         refuse_wrong_roots(table, text.conventions, text.one_root)
         own, on_repeats = _place_file(sentences, text.places, echoing=True)
-        placed += own
+        versions += [Version(x.start, x.sentence, written, turn, x.is_echo) for x in own]
         warnings += slip_warnings(slips) + on_repeats
-    placed, on_clashes = _settle(placed, text.one_root)
-    return _annotation_of(placed), warnings + on_clashes
+    joints, on_clashes = settle(versions, text.one_root)
+    return _annotation_of(joints), warnings + on_clashes
 
 
 def locate_labelled(sentences: Sequence[Sought], places: Places) -> Annotation | None:
     """Return those labelled sentences that are in the text. Of two that overlap, the longer."""
     placed, _ = _place_file(sentences, places, echoing=False)
-    placed.sort(key=lambda each: len(each.sentence.chars))  # In `_settle` the later wins.
-    return _annotation_of(_settle(placed, one_root=False)[0])
+    placed.sort(key=lambda each: len(each.sentence.chars))  # The later turn wins.
+    versions = [Version(x.start, x.sentence, x.sentence.table, n) for n, x in enumerate(placed)]
+    return _annotation_of(settle(versions, one_root=False)[0])
 
 
 class LabelledMatch(NamedTuple):
@@ -259,45 +252,11 @@ def _is_one_answer(copies: Sequence[Sought], fit: int) -> bool:
     return agree and (fit == WHOLE_SENTENCE or len(arcs[0]) >= _MANY_WORDS)
 
 
-def _settle(placed: Iterable[_Placed], one_root: bool) -> tuple[list[_Placed], list[str]]:
-    """Sort sentences by place, and return warnings too.
-
-    Versions of one sentence are combined. Where two overlap in any other way, the later wins.
-    """
-    settled: list[_Placed] = []
-    overruled: defaultdict[tuple[str, str, bool], list[int]] = defaultdict(list)
-    warnings = []
-    for later in placed:
-        low = bisect_right(settled, later.start, key=lambda each: each.end)
-        high = bisect_left(settled, later.end, key=lambda each: each.start)
-        for earlier in settled[low:high]:
-            old, new = earlier.sentence, later.sentence
-            if earlier.start == later.start and old.shape == new.shape:
-                joint, lost = combined(earlier.answers, later.answers, one_root)
-                later = _Placed(later.start, new, earlier.is_echo and later.is_echo, joint)
-                for word, winner, by_later in lost:
-                    overruled[word.file, winner, by_later].append(word.line)
-            else:
-                warnings.append(
-                    f"{old.file}:{old.line}: this sentence gives way to {new.file}:{new.line}, "
-                    "which comes later and has other tokens or breaks"
-                )
-        settled[low:high] = [later]
-    for (file, winner, by_later), lines in overruled.items():
-        warning = f"{file}:{lines[0]}: {count(len(lines), 'checked word')} overruled by "
-        warning += f"{'later corrections' if by_later else 'edited tags'} in {winner}"
-        if len(lines) > 1:
-            warning += ", this one first"
-        if by_later:
-            warning += "; files count in the order given, and in a folder by name"
-        warnings.append(warning)
-    return settled, warnings
-
-
-def _annotation_of(placed: Sequence[_Placed]) -> Annotation | None:
+def _annotation_of(joints: Sequence[Joint]) -> Annotation | None:
     """Gather settled sentences from their tables. Arcs that the page moved are opened."""
-    if not placed:
+    if not joints:
         return None
+    placed = [joint.main for joint in joints]
     tables = list(dict.fromkeys(each.sentence.table for each in placed))
     bounds = offsets(np.array([x.n_sentences for x in tables]))
     first_sentence = dict(zip(tables, bounds[:-1], strict=True))
@@ -307,26 +266,30 @@ def _annotation_of(placed: Sequence[_Placed]) -> Annotation | None:
     table.head[moved] = NO_HEAD
     table.columns[DEPREL][moved] = BLANK
     files = Column.of(each.sentence.file for each in placed)
+    implied = {each: implies_no_feats(each) for each in tables}
     annotation = Annotation(
         table,
         start=np.array([each.start for each in placed]),
-        is_echo=np.array([each.is_echo for each in placed]),
+        is_echo=np.array([all(each.is_echo for each in joint.versions) for joint in joints]),
         sentence_file=files,
         file=files[table.word_sentence],
         line=table.word_line,
         edited={column: is_edited(table, column) for column in TAG_COLUMNS},
-        files_with_feats=frozenset(x.name for x in tables if not x.columns[FEATS].blank.all()),
+        no_feats=np.concatenate([implied[x.sentence.table][x.sentence.words] for x in placed]),
     )
-    if joint := {at: without_moved(each.joint) for at, each in enumerate(placed) if each.joint}:
-        _write_answers(annotation, joint)
+    if combined := {at: joint for at, joint in enumerate(joints) if joint.answers}:
+        _write_answers(annotation, combined)
     return annotation
 
 
-def _write_answers(annotation: Annotation, sentences: Mapping[int, list[Answer]]) -> None:
+def _write_answers(annotation: Annotation, sentences: Mapping[int, Joint]) -> None:
     """Put answers in place of the cells of these sentences, which are in order."""
     table = annotation.table
     words = np.flatnonzero(np.isin(table.word_sentence, list(sentences)))
-    answers = [answer for own in sentences.values() for answer in own]
+    answers = [answer for own in sentences.values() for answer in without_moved(own.answers)]
+    annotation.no_feats[words] = [
+        at in own.no_feats for own in sentences.values() for at in range(len(own.answers))
+    ]
     firsts = table.sentences[table.word_sentence[words]].tolist()
     table.head[words] = [
         NO_HEAD if answer.head is None else ROOT if answer.head == 0 else first + answer.head - 1

@@ -20,6 +20,7 @@ from depagg.annotation.slips import (
 )
 from depagg.arrays import Hashes, combine
 from depagg.conll.column import DEPREL, FORM, MISC, TAG_COLUMNS, UPOS
+from depagg.conll.comments import comment_keys
 from depagg.conll.dialects import Dialect
 from depagg.conll.overwriting import is_passed_over, refuse_untouched_drafts
 from depagg.conll.read import repair_warnings
@@ -58,7 +59,8 @@ def read_corrections(given: Sequence[Input], encoding: str | None) -> tuple[list
         del table.repairs["no_head"]  # Corrections may leave any head open.
         warnings += repair_warnings([source.file], [table.repairs], gold=True)
         has_edits = any(is_edited(table, column).any() for column in TAG_COLUMNS)
-        if not (has_edits or is_checked(table).any()):
+        takes_back = comment_keys(table.comments).is_in("depagg_replaces").any()
+        if not (has_edits or takes_back or is_checked(table).any()):
             remark = "no word here has a HEAD or a DEPREL, so none is checked"
             warnings.append(f"{source.file}: {remark}")
         tables.append(table)

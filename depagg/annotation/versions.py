@@ -1,99 +1,112 @@
-"""The rule for clashes: join two versions of a sentence, losing no answer that can stand."""
+"""The rule for clashes, by which the last word wins.
 
-from collections.abc import Sequence
-from typing import NamedTuple
+Each corrections file or folder has its *turn*, in the order given. An answer is dropped if a
+download replaces it, unless it has a later turn than that download. Of the others, the later turn
+wins a clash, and a clash within one turn is refused.
+"""
 
-from depagg.annotation.answers import Answer, cycles
-from depagg.conll.column import TAG_COLUMNS
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby
+
+from depagg.annotation.answers import Answer, answers_in
+from depagg.annotation.history import ARC, Cell, History, history_of, is_download
+from depagg.annotation.search import Sought, searched_form, sought_sentences
+from depagg.conll.column import BLANK, TAG_COLUMNS
+from depagg.conll.table import Table
 
 
-class Overruled(NamedTuple):
-    word: Answer
-    winner: str  # the file
-    by_later: bool = True  # otherwise by an earlier cell that is marked as edited
+@dataclass(frozen=True, eq=False)
+class Version:
+    """One file's copy of a sentence."""
+
+    start: int  # in the text; any number will do that is the same for the same sentence
+    sentence: Sought  # with its slips mended
+    written: Table  # its file, before that
+    turn: int
+    is_echo: bool = False  # see `Annotation.is_echo`
+
+    @property
+    def end(self) -> int:
+        return self.start + len(self.sentence.chars)
+
+    @property
+    def span(self) -> tuple[int, int]:
+        return self.start, self.end
+
+    @property
+    def rank(self) -> tuple[int, int]:
+        """The higher wins. In a file that is given by itself, so does the later of two copies."""
+        return self.turn, 0 if self.written.folder else self.sentence.index
+
+    @cached_property
+    def history(self) -> History:
+        return history_of(self.written, self.sentence.index)
+
+    @cached_property
+    def words(self) -> list[Answer]:
+        return answers_in(self.sentence.table, self.sentence.index)
+
+    @property
+    def is_download(self) -> bool:
+        return is_download(self.written, self.sentence.index)
+
+    def cells(self, column: int) -> list[str]:
+        return self.sentence.table.columns[column][self.sentence.words].strings()
+
+    def tag(self, word: int, column: int) -> str:
+        return self.words[word].tags[TAG_COLUMNS.index(column)]
+
+    def is_placeholder(self, cell: Cell) -> bool:
+        """Whether an answer was only a stand-in such as `null`, which has been mended to `_`."""
+        word, column = cell
+        if column == ARC:
+            return self.words[word].arc == (None, None)
+        written = self.written.columns[column][self.sentence.words.start + word]
+        return self.tag(word, column) == BLANK != written
+
+    def line_of(self, word: int | None) -> int:
+        return self.sentence.line if word is None else self.words[word].line
 
 
-def combined(
-    earlier: Sequence[Answer], later: Sequence[Answer], one_root: bool, keep_halves: bool = False
-) -> tuple[list[Answer], list[Overruled]]:
-    """Return both versions as one, and the answers that had to give way.
+def turns(tables: Sequence[Table]) -> list[int]:
+    """Return each corrections file's turn. The files of a folder share one."""
+    runs = groupby(tables, key=lambda table: table.folder or table)
+    return [turn for turn, (_, run) in enumerate(runs) for _ in run]
 
-    The later answer wins, but any answer beats a moved arc, and a tag that is marked as edited
-    beats one that is not. With `keep_halves`, a new relation alone leaves the earlier head, and
-    a new head alone the earlier relation.
+
+def standing(versions: Sequence[Version]) -> dict[Version, dict[Cell, list[str]]]:
+    """Return the names of each version's answers, less those that are replaced."""
+    left, replaced = {}, frozenset[str]()
+    latest_first = sorted(versions, key=lambda version: -version.turn)
+    for _, run in groupby(latest_first, key=lambda version: version.turn):
+        own = list(run)
+        replaced = replaced.union(*(version.history.replaces for version in own))
+        for version in own:
+            names = version.history.without(replaced)
+            left[version] = {
+                cell: names[cell] for cell in names if not version.is_placeholder(cell)
+            }
+    return left
+
+
+def names_by_sentence(
+    tables: Sequence[Table], wanted: Iterable[Sequence[str]]
+) -> list[tuple[list[str], list[str]]]:
+    """For each sentence that is wanted, by its forms, return the names that stand and that do not.
+
+    A page lists these as replaced when it is given another answer for their cell.
     """
-    words = without_moved(later)
-    lost = _fill(words, without_moved(earlier), one_root, keep_halves)
-    for version in later, earlier:
-        moved = [
-            own if own.is_moved and word.arc == (None, None) else _opened(own)
-            for word, own in zip(words, version, strict=True)
-        ]
-        _fill(words, moved, one_root, keep_halves)
-    overruled = {at: Overruled(earlier[at], later[at].file) for at in lost}
-    for at, (old, new) in enumerate(zip(earlier, later, strict=True)):
-        words[at], loser = _with_tags(words[at], old, new)
-        if loser:
-            overruled.setdefault(at, loser)
-    return words, [overruled[at] for at in sorted(overruled)]
-
-
-def without_moved(words: Sequence[Answer]) -> list[Answer]:
-    """Return the words with the arcs that nobody checked left open."""
-    return [_opened(word) if word.is_moved else word for word in words]
-
-
-def _opened(word: Answer) -> Answer:
-    return word._replace(head=None, deprel=None)
-
-
-def _fill(
-    words: list[Answer], weaker: Sequence[Answer], one_root: bool, keep_halves: bool
-) -> set[int]:
-    """Complete `words` from the weaker arcs where a tree stays possible; return those that lose."""
-    before, lost = list(words), set()
-    has_root = one_root and any(word.head == 0 for word in words)
-    for at, (old, new) in enumerate(zip(weaker, before, strict=True)):
-        if old.arc == (None, None):
-            continue
-        differs = any(
-            None not in pair and pair[0] != pair[1] for pair in zip(old.arc, new.arc, strict=True)
-        )
-        on_root = _disagree_on_root(old, new) or (has_root and old.head == 0 and new.head != 0)
-        if differs or on_root:
-            lost.add(at)
-        if not on_root and (keep_halves or not differs):
-            head = old.head if new.head is None else new.head
-            kept = new if new.is_checked else old
-            words[at] = kept._replace(head=head, deprel=new.deprel or old.deprel)
-    for cycle in list(cycles(words)):
-        # Where the page has moved a word, it has already chosen which arc gives way.
-        added = [word - 1 for word in cycle if before[word - 1].head is None]
-        at = min(added, key=lambda at: (not before[at].is_moved, at))
-        words[at] = before[at]
-        lost.add(at)
-    return lost
-
-
-def _disagree_on_root(old: Answer, new: Answer) -> bool:
-    """Whether one word is the root and the other has a head, or just another relation."""
-    return any(
-        a.head == 0 and (bool(b.head) or (b.head is None and b.deprel not in (None, a.deprel)))
-        for a, b in ((old, new), (new, old))
-    )
-
-
-def _with_tags(word: Answer, old: Answer, new: Answer) -> tuple[Answer, Overruled | None]:
-    """Return `word` with the tags of both versions, and the version that loses one, if any."""
-    tags, loser = list(new.tags), None
-    for at, column in enumerate(TAG_COLUMNS):
-        if tags[at] == old.tags[at]:
-            continue
-        was_edited, is_edited = column in old.edited, column in new.edited
-        if not is_edited and (was_edited or tags[at] == "_"):
-            if tags[at] != "_" and new.is_checked:
-                loser = Overruled(new, old.file, by_later=False)
-            tags[at] = old.tags[at]
-        elif was_edited or (old.is_checked and old.tags[at] != "_"):
-            loser = Overruled(old, new.file)
-    return word._replace(tags=tuple(tags), edited=old.edited | new.edited), loser
+    spellings = ["".join(map(searched_form, forms)) for forms in wanted]
+    versions: dict[str, list[Version]] = {chars: [] for chars in spellings}
+    for table, turn in zip(tables, turns(tables), strict=True):
+        for sentence in sought_sentences(table):
+            if sentence.word_chars in versions:
+                versions[sentence.word_chars].append(Version(0, sentence, table, turn))
+    names = {}
+    for chars, own in versions.items():
+        held = {name for left in standing(own).values() for each in left.values() for name in each}
+        replaced = {name for version in own for name in version.history.replaces}
+        names[chars] = sorted(held), sorted(replaced - held)
+    return [names[chars] for chars in spellings]

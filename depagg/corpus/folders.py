@@ -214,7 +214,7 @@ def _contents(corrections: ShardAnnotation) -> list[object]:
     for block, each in corrections.by_block.items():
         contents += [block, to_bytes(each.table), each.start.tolist(), each.is_echo.tolist()]
         contents += [marks.tolist() for marks in each.edited.values()]
-        contents += [each.file.is_in(*each.files_with_feats).tolist()]
+        contents += [each.no_feats.tolist()]
     return contents
 
 

@@ -1,0 +1,261 @@
+"""Make one sentence of its versions, by the rule in `versions.py`. No parse is needed."""
+
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from depagg.annotation.answers import Answer
+from depagg.annotation.clashes import Clashes, Said, arc_said, tag_said
+from depagg.annotation.history import ARC, Cell, comments_of
+from depagg.annotation.marks import is_comment_mark, unmarked_entries
+from depagg.annotation.versions import Version, standing
+from depagg.conll.column import BLANK, DEPS, FEATS, MISC, TAG_COLUMNS
+from depagg.errors import quote
+
+# A review file and a draft may spell these otherwise, though no person changed them.
+_MADE_COMMENTS = ("sent_id", "text")
+
+
+class Joint(NamedTuple):
+    """All the versions of a sentence, as one."""
+
+    versions: list[Version]  # the weakest first
+    answers: list[Answer]  # none if the only version stands as it is written
+    no_feats: frozenset[int] = frozenset()  # the places of those whose empty FEATS is an answer
+
+    @property
+    def main(self) -> Version:
+        """The last version that is no download, since a download holds little but answers."""
+        return max(reversed(self.versions), key=lambda version: not version.is_download)
+
+
+def settle(versions: Iterable[Version], one_root: bool) -> tuple[list[Joint], list[str]]:
+    """Return the sentences in the order of the text, and warnings; or refuse a clash.
+
+    Versions with the same tokens are combined. Where two overlap in any other way, one gives way.
+    """
+    by_start: defaultdict[int, list[Version]] = defaultdict(list)
+    for version in versions:
+        by_start[version.start].append(version)
+    cuts = [cut for own in by_start.values() for cut in _cuts(own)]
+    cuts.sort(key=lambda cut: (not cut.is_idle, cut.last.rank, cut.last.span), reverse=True)
+    clashes, kept = Clashes(), list[_Cut]()
+    for cut in cuts:
+        low = bisect_right(kept, cut.last.start, key=lambda each: each.last.end)
+        high = bisect_left(kept, cut.last.end, key=lambda each: each.last.start)
+        if low >= high:
+            kept.insert(low, cut)
+        elif not cut.is_idle:
+            winner = max((each.last for each in kept[low:high]), key=lambda each: each.rank)
+            clashes.add_recut(cut.last, winner)
+    joints = [
+        Joint(cut.versions, [])
+        if _is_plain(cut.versions)
+        else combined(cut.versions, one_root, clashes)
+        for cut in kept
+    ]
+    return joints, clashes.warnings()
+
+
+def _is_plain(versions: Sequence[Version]) -> bool:
+    """Whether a sentence has one version and no history, as most of a large file's have."""
+    return len(versions) == 1 and not versions[0].is_download
+
+
+class _Cut(NamedTuple):
+    """The versions that cut a stretch of the text into the same tokens."""
+
+    versions: list[Version]
+    last: Version  # of those that are not idle, if there are any
+    is_idle: bool  # they are downloads in which no answer stands, so nobody asks for this cut
+
+
+def _cuts(versions: Sequence[Version]) -> Iterator[_Cut]:
+    """Group the versions that start at one place by their tokens."""
+    if _is_plain(versions):
+        yield _Cut(list(versions), versions[0], is_idle=False)
+        return
+    left = standing(versions)
+    by_shape: defaultdict[tuple[tuple[str, int], ...], list[Version]] = defaultdict(list)
+    for version in versions:
+        by_shape[tuple(version.sentence.shape)].append(version)
+    for _, own in sorted(by_shape.items(), key=lambda item: item[0]):
+        active = [version for version in own if left[version] or not version.history.is_as_cut]
+        yield _Cut(own, max(active or own, key=lambda version: version.rank), not active)
+
+
+def combined(versions: Sequence[Version], one_root: bool, clashes: Clashes) -> Joint:
+    """Return versions with the same words as one, losing no answer that can stand."""
+    left = standing(versions)
+
+    def strength(version: Version) -> tuple[object, ...]:
+        """Within a turn the order decides no answer, but it must not come from the files' names."""
+        words = [(str(word.arc), word.tags) for word in version.words]
+        is_whole = len(left[version]) == len(version.history.names)
+        return version.rank, is_whole, words, version.cells(MISC), sorted(_extras(version).items())
+
+    strongest_first = sorted(versions, key=strength, reverse=True)
+    arcs = _Arcs(strongest_first[0].words, one_root)
+    for version in strongest_first:
+        arcs.add(version, [at for at, column in left[version] if column == ARC], clashes)
+    words, no_feats = _with_tags(arcs.with_moves(), strongest_first, left, clashes)
+    _add_revivals(versions, left, clashes)
+    _add_clashing_extras([each for each in strongest_first if not each.is_download], clashes)
+    return Joint(strongest_first[::-1], words, no_feats)
+
+
+class _Arcs:
+    """A sentence's arcs, gathered from the strongest version on, while they can be a tree's."""
+
+    def __init__(self, words: Sequence[Answer], one_root: bool) -> None:
+        self._words = [word._replace(head=None, deprel=None, is_moved=False) for word in words]
+        self._one_root = one_root
+        self._head_from: dict[int, Version] = {}
+        self._deprel_from: dict[int, Version] = {}
+        self._givers: list[Version] = []
+
+    def add(self, version: Version, places: Sequence[int], clashes: Clashes) -> None:
+        """Add those halves of the version's arcs that are still open, and note what clashes."""
+        n_halves = len(self._head_from) + len(self._deprel_from)
+        # Where a page has moved a word, it has already chosen which arc of a cycle gives way.
+        for at in sorted(places, key=lambda at: any(x.words[at].is_moved for x in self._givers)):
+            word, held = version.words[at], self._words[at]
+            in_the_way = self._against_tree(at, word) if self._givers else []
+            rivals = [(rival, place) for rival, place in in_the_way if rival is not version]
+            if not rivals:
+                self._fill(at, word._replace(is_moved=False), version)
+            if held.head is not None and word.head not in (None, held.head):
+                rivals = [(self._head_from[at], at)]
+            if held.deprel is not None and word.deprel not in (None, held.deprel):
+                rivals.append((self._deprel_from[at], at))
+            if rivals:
+                rival, place = min(rivals, key=lambda each: each[0].rank)
+                clashes.add(arc_said(version, at), arc_said(rival, place))
+        if len(self._head_from) + len(self._deprel_from) > n_halves:
+            self._givers.append(version)
+
+    def _fill(self, at: int, word: Answer, version: Version) -> None:
+        held = self._words[at]
+        if word.head is not None:
+            self._head_from.setdefault(at, version)
+        if word.deprel is not None:
+            self._deprel_from.setdefault(at, version)
+        head = word.head if held.head is None else held.head
+        source = word if held.arc == (None, None) else held
+        self._words[at] = source._replace(head=head, deprel=held.deprel or word.deprel)
+
+    def _against_tree(self, at: int, word: Answer) -> list[tuple[Version, int]]:
+        """Return the arcs with which this one would make a cycle, a second root or half a root."""
+        held = self._words[at]
+        if _disagree_on_root(held, word):
+            return [(self._head_from.get(at) or self._deprel_from[at], at)]
+        if held.head is not None or word.head is None:
+            return []
+        if word.head == 0:
+            places = [n for n, each in enumerate(self._words) if self._one_root and each.head == 0]
+        else:
+            places = self._path(word.head - 1, at)
+        return [(self._head_from[place], place) for place in places]
+
+    def _path(self, start: int, goal: int) -> list[int]:
+        """Return the words from `start` up to below `goal`; none if their heads lead elsewhere."""
+        path = []
+        while start != goal:
+            path.append(start)
+            if not (head := self._words[start].head):
+                return []
+            start = head - 1
+        return path
+
+    def with_moves(self) -> list[Answer]:
+        """Return the words, with the arcs that pages moved for the answers that stand."""
+        for version in self._givers:
+            for at, word in enumerate(version.words):
+                is_open = self._words[at].arc == (None, None)
+                if word.is_moved and is_open and not self._against_tree(at, word):
+                    self._fill(at, word, version)
+        return self._words
+
+
+def _disagree_on_root(old: Answer, new: Answer) -> bool:
+    """Whether one word is the root and the other has a head, or just another relation."""
+    return any(
+        a.head == 0 and (bool(b.head) or (b.head is None and b.deprel not in (None, a.deprel)))
+        for a, b in ((old, new), (new, old))
+    )
+
+
+def _with_tags(
+    words: Sequence[Answer],
+    strongest_first: Sequence[Version],
+    left: dict[Version, dict[Cell, list[str]]],
+    clashes: Clashes,
+) -> tuple[list[Answer], frozenset[int]]:
+    """Return the words with the winning tags, and the places of those that have no features.
+
+    A cell that any version edited counts as edited, whichever wins, so that `apply` writes it.
+    """
+    won: dict[Cell, Version] = {}
+    edited: defaultdict[int, set[int]] = defaultdict(set)
+    for version in strongest_first:
+        for at, column in left[version]:
+            if column == ARC:
+                continue
+            winner = won.setdefault((at, column), version)
+            if winner.tag(at, column) != version.tag(at, column):
+                clashes.add(tag_said(version, at, column), tag_said(winner, at, column))
+            if column in version.words[at].edited or (at, column) in version.history.retyped:
+                edited[at].add(column)
+    joint = []
+    for at, word in enumerate(words):
+        givers = {column: won[at, column] for column in TAG_COLUMNS if (at, column) in won}
+        tags = [givers[x].tag(at, x) if x in givers else BLANK for x in TAG_COLUMNS]
+        if givers and not word.is_checked:
+            tagged = next(iter(givers.values())).words[at]
+            word = word._replace(file=tagged.file, line=tagged.line)
+        joint.append(word._replace(tags=tuple(tags), edited=frozenset(edited[at])))
+    no_feats = (at for (at, x), own in won.items() if x == FEATS and own.tag(at, x) == BLANK)
+    return joint, frozenset(no_feats)
+
+
+def _add_revivals(
+    versions: Sequence[Version], left: dict[Version, dict[Cell, list[str]]], clashes: Clashes
+) -> None:
+    """Note the answers that stand only because they come after the download that replaces them."""
+    for download in (each for each in versions if each.history.replaces):
+        for later in (each for each in versions if each.turn > download.turn):
+            for at, _ in (
+                left[later].keys() - later.history.without(download.history.replaces).keys()
+            ):
+                clashes.add(Said(download, at, ""), Said(later, at, ""))
+
+
+def _add_clashing_extras(strongest_first: Sequence[Version], clashes: Clashes) -> None:
+    """Note where files give one comment, DEPS or key of MISC different values."""
+    won: dict[tuple[int, str], Said] = {}
+    for version in strongest_first:
+        for (at, key), value in _extras(version).items():
+            said = Said(version, None if at < 0 else at, f"{key} is {quote(value, len(value))}")
+            if (winner := won.setdefault((at, key), said)).what != said.what:
+                clashes.add(said, winner)
+
+
+def _extras(version: Version) -> dict[tuple[int, str], str]:
+    """Return what a version gives besides answers, by word and key. Comments are at word -1."""
+    extras = {
+        (-1, f"# {key}"): value
+        for key, value in comments_of(version.sentence.table, version.sentence.index).items()
+        if key not in _MADE_COMMENTS and not is_comment_mark(f"# {key} = {value}")
+    }
+    for at, (deps, misc) in enumerate(zip(version.cells(DEPS), version.cells(MISC), strict=True)):
+        if deps != BLANK:
+            extras[at, "DEPS"] = deps
+        for key, _, value in (entry.partition("=") for entry in unmarked_entries(misc)):
+            extras[at, key] = value
+    return extras
+
+
+def without_moved(words: Sequence[Answer]) -> list[Answer]:
+    """Return the words with the arcs that nobody checked left open."""
+    return [word._replace(head=None, deprel=None) if word.is_moved else word for word in words]

@@ -1,0 +1,106 @@
+"""Files without a history: the later of those given one by one wins, and a folder is refused."""
+
+import io
+from itertools import permutations
+
+import pytest
+
+import depagg
+from tests.annotation.ways import answered, both_ways, by_apply, by_merge, parsed, rows
+from tests.support import sentence
+
+EDIT = answered(men={"upos": "PROPN", "misc": "Edited=Upos"})
+CLASHES = {
+    "arc": (answered(hats={"head": 3, "deprel": "nmod"}), parsed(), 5, 5),
+    "relation": (answered(hats={"deprel": "obl"}), answered(hats={"deprel": "obj"}), 5, 5),
+    "edited tag": (EDIT, parsed(), 3, 3),
+    "empty features": (parsed(men={"feats": "_"}), parsed(), 3, 3),
+    "cycle": (answered(men={"head": 5}), answered(hats={"head": 3}), 3, 5),
+    "roots": (answered(I={"head": 0}), answered(saw={"head": 0, "deprel": "root"}), 1, 2),
+    "gloss": (parsed(I={"misc": "Gloss=me"}), parsed(I={"misc": "Gloss=1SG"}), 1, 1),
+    "translation": ("# text_fr = a\n" + parsed(), "# text_fr = b\n" + parsed(), 1, 1),
+}
+RECUT = {
+    "tokens": sentence("Isaw/0/root men/1/obj with/_/_ hats/_/_"),
+    "breaks": sentence("I/2/nsubj saw/0/root men/2/obj"),
+    "a later start": sentence("with/2/case hats/0/root"),
+}
+
+
+def in_folder(folder, *texts):
+    (folder / "done").mkdir(exist_ok=True)
+    for name, text in zip("abc", texts, strict=False):
+        (folder / "done" / f"{name}.conllu").write_text(text, encoding="utf-8")
+    return "done"
+
+
+def merge(*corrections):
+    return depagg.merge([io.StringIO(parsed())], corrections=corrections, method="vote").text
+
+
+def apply(*corrections):
+    depagg.apply(io.StringIO(parsed()), corrections, output := io.BytesIO())
+    return output.getvalue().decode()
+
+
+@pytest.mark.parametrize("command", [merge, apply])
+@pytest.mark.parametrize("kind", CLASHES)
+def test_a_clash_in_a_folder_is_refused_with_both_lines_under_any_names(folder, command, kind):
+    first, second, first_line, second_line = CLASHES[kind]
+    for texts, names in ((first, second), "ab"), ((second, first), "ba"):
+        with pytest.raises(depagg.DepaggError) as raised:
+            command(in_folder(folder, *texts))
+        assert f"{names[0]}.conllu:{first_line}: " in raised.value.cause
+        assert f"{names[1]}.conllu:{second_line}: " in raised.value.cause
+        assert "Remove one" in raised.value.hint
+        assert "winner last" in raised.value.hint
+
+
+@pytest.mark.parametrize("kind", RECUT)
+def test_other_tokens_or_breaks_are_refused_until_the_winner_is_passed_last(folder, kind):
+    done = in_folder(folder, RECUT[kind], parsed())
+    with pytest.raises(depagg.DepaggError, match=r"(?s)(?=.*a.conllu:1: has).*b.conllu:1: has"):
+        merge(done)
+    assert rows(merge(done, "done/b.conllu")) == rows(parsed())
+    assert rows(merge(done, "done/a.conllu")) == rows(merge("done/a.conllu")) != rows(parsed())
+
+
+@pytest.mark.parametrize("command", [merge, apply])
+@pytest.mark.parametrize("kind", ["arc", "relation", "edited tag"])
+def test_the_winner_passed_last_settles_a_folder(folder, command, kind):
+    done = in_folder(folder, *CLASHES[kind][:2])
+    winners = [rows(command(done, f"done/{name}.conllu")) for name in "ab"]
+    assert winners[0] != winners[1]
+    assert winners == [rows(command(f"done/{name}.conllu")) for name in "ab"]
+
+
+def test_a_later_file_settles_only_what_it_answers(folder):
+    done = in_folder(folder, *CLASHES["arc"][:2])
+    with pytest.raises(depagg.DepaggError, match="'hats' has HEAD 3"):
+        merge(done, io.StringIO(EDIT))
+
+
+def test_files_that_agree_add_up_to_the_same_bytes_under_any_names(folder):
+    lemma = answered(I={"lemma": "me", "misc": "Edited=Lemma"}, hats={"deprel": "nmod"})
+    texts = answered(hats={"head": 3}), lemma, lemma
+    (text,) = {merge(in_folder(folder, *each)) for each in set(permutations(texts))}
+    assert rows(text) == rows(parsed(I={"lemma": "me"}, hats={"head": 3, "deprel": "nmod"}))
+
+
+@both_ways
+def test_one_by_one_the_later_wins_whatever_is_marked_as_edited(way):
+    text, [warning] = way(parsed(), EDIT, parsed(men={"upos": "X"}))
+    assert rows(text) == rows(parsed(men={"upos": "X"}))
+    assert warning.startswith("corrections1:3: 1 checked word overruled by corrections2")
+    assert rows(way(parsed(), parsed(), EDIT)[0]) == rows(parsed(men={"upos": "PROPN"}))
+
+
+def test_confirmed_empty_features_outlast_an_edit_of_the_same_word():
+    text, _ = by_merge(parsed(), parsed(men={"feats": "_"}), EDIT)
+    assert rows(text) == rows(parsed(men={"upos": "PROPN", "feats": "_"}))
+
+
+def test_a_second_root_in_one_file_is_refused_beside_another_file_too():
+    two_roots = answered(I={"head": 0}, men={"head": 0})
+    with pytest.raises(depagg.DepaggError, match="second root"):
+        by_apply(parsed(), two_roots, answered(hats={"head": 3}))
