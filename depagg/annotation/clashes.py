@@ -4,7 +4,7 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from depagg.annotation.versions import Version
-from depagg.conll.column import FEATS, FORM, LEMMA, UPOS, XPOS
+from depagg.conll.column import BLANK, FEATS, FORM, LEMMA, UPOS, XPOS
 from depagg.errors import DepaggError, count, printable, quote
 
 _TAG_NAMES = {LEMMA: "lemma", UPOS: "UPOS", XPOS: "XPOS", FEATS: "FEATS"}
@@ -27,10 +27,8 @@ class Said(NamedTuple):
 
 def arc_said(version: Version, at: int) -> Said:
     word, forms = version.words[at], version.cells(FORM)
-    halves = [f"HEAD {word.head}"] * (word.head is not None) + [f"{word.deprel}"] * bool(
-        word.deprel
-    )
-    return Said(version, at, f"{quote(forms[at])} has {' and '.join(halves)}")
+    arc = f"HEAD {BLANK if word.head is None else word.head}, DEPREL {word.deprel or BLANK}"
+    return Said(version, at, f"{quote(forms[at])} has {arc}")
 
 
 def tag_said(version: Version, at: int, column: int) -> Said:

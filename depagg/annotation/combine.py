@@ -50,10 +50,7 @@ def settle(versions: Iterable[Version], one_root: bool) -> tuple[list[Joint], li
             winner = max((each.last for each in kept[low:high]), key=lambda each: each.rank)
             clashes.add_recut(cut.last, winner)
     joints = [
-        Joint(cut.versions, [])
-        if _is_plain(cut.versions)
-        else combined(cut.versions, one_root, clashes)
-        for cut in kept
+        Joint(own, []) if _is_plain(own) else combined(own, one_root, clashes) for own, _, _ in kept
     ]
     return joints, clashes.warnings()
 
@@ -225,9 +222,8 @@ def _add_revivals(
     """Note the answers that stand only because they come after the download that replaces them."""
     for download in (each for each in versions if each.history.replaces):
         for later in (each for each in versions if each.turn > download.turn):
-            for at, _ in (
-                left[later].keys() - later.history.without(download.history.replaces).keys()
-            ):
+            unreplaced = later.history.without(download.history.replaces)
+            for at, _ in left[later].keys() - unreplaced.keys():
                 clashes.add(Said(download, at, ""), Said(later, at, ""))
 
 

@@ -85,9 +85,7 @@ def standing(versions: Sequence[Version]) -> dict[Version, dict[Cell, list[str]]
         replaced = replaced.union(*(version.history.replaces for version in own))
         for version in own:
             names = version.history.without(replaced)
-            left[version] = {
-                cell: names[cell] for cell in names if not version.is_placeholder(cell)
-            }
+            left[version] = {x: names[x] for x in names if not version.is_placeholder(x)}
     return left
 
 

@@ -124,7 +124,8 @@ def apply(
         treebank: A path or an open file.
         corrections: CoNLL-U with some of its sentences, as the page of `check` saves it; `_`
             leaves a cell as it is. A lemma, tag or FEATS is written only if MISC marks it, as in
-            `Edited=Lemma,Upos,Feats`. Of several files, or those of a folder, the later wins.
+            `Edited=Lemma,Upos,Feats`. Of several files the later wins. In a folder a download
+            beats the answers that it replaces, and any other clash is refused.
         output: A path or an open file.
     """
     files = listed_inputs(corrections)

@@ -66,7 +66,8 @@ def merge(inputs: Inputs, output: Writable | None, options: Options) -> MergeRes
             result = _result(run, options)
             doubtful = doubtful_sentences(run.tally.review, options.reviewed)
             if page:
-                page.write(_page(result, doubtful, merge_again(inputs, output, options), options))
+                next_step = merge_again(inputs, output, options)
+                page.write(_page(run, result, doubtful, next_step, options))
             if review:
                 review.write(sealed_review(review_file(doubtful), options.review_file))
     merged = run.text if output is None else _file_at(output)
@@ -81,11 +82,17 @@ def _fitted_model(options: Options) -> Fitted | None:
 
 
 def _page(
-    result: MergeResult, doubtful: list[ReviewSentence], next_step: NextStep, options: Options
+    run: MergeRun,
+    result: MergeResult,
+    doubtful: list[ReviewSentence],
+    next_step: NextStep,
+    options: Options,
 ) -> bytes:
     from depagg.report.html import render_page  # A merge without a page starts sooner.
 
-    return render_page(result.to_dict(), doubtful, next_step, options).encode(errors="replace")
+    texts = run.tally.shard_texts or [run.tally.text]
+    page = render_page(result.to_dict(), doubtful, next_step, options, texts, run.corrections)
+    return page.encode(errors="replace")
 
 
 def _file_at(output: Writable) -> str | None:

@@ -66,8 +66,9 @@ def check_treebank(treebank: Input, inputs: Input | Inputs, options: Options) ->
         if page:
             from depagg.report.html import render_check_page  # late: it needs jinja2
 
-            sentences = findings.sentences()
-            text = render_check_page(given.file, findings.names, sentences, findings.warnings)
+            text = render_check_page(
+                given.file, findings.names, findings.sentences(), findings.text, findings.warnings
+            )
             page.write(text.encode(errors="replace"))
     findings.warnings = with_copies(findings.warnings, copies)
     return findings

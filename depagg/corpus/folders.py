@@ -142,6 +142,7 @@ def merge_folders(
             )
             raise DepaggError("this shard is not as its worker left it", hint, task.outputs[0])
         total.add(tally, options.reviewed)
+        total.shard_texts.append(tally.text)
     total.stale_shards, total.edited_shards = _stale_outputs(tasks), copies
     total.shards, total.skipped_shards = len(tasks), len(tasks) - len(pending)
     return total

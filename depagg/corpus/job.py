@@ -40,6 +40,7 @@ from depagg.merging.teaching import CheckTally, merge_taught
 from depagg.merging.valid import count_invalid, made_valid
 from depagg.options import Options
 from depagg.report.doubts import TableRows, table_rows
+from depagg.report.fingerprint import Fingerprint
 from depagg.report.questions import review_sentences, worth_reviewing
 from depagg.report.review import Cutoffs
 from depagg.votes.counting import Vote
@@ -102,6 +103,8 @@ def merge_block(job: Job, task: BlockTask, whole: Panel | Scored | None = None) 
 
     kept = _kept_by_confidence(merged, options)
     tally = replace(_tally(block, merged, job.order, kept), checked=checked, rules=rules)
+    if options.reviewed:
+        tally.text = Fingerprint.of(merged.alignment.segmentation.token_forms)
     if options.reviewed and worth_reviewing(merged, options, task.cutoffs):
         shown = output_table(merged, model, block.number, rescored=True)
         tally.review = review_sentences(merged, shown, job.order, options, task.cutoffs)

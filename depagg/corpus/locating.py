@@ -81,6 +81,7 @@ class Found(NamedTuple):
     labelled: list[ShardAnnotation]
     n_checked: int  # the words that the corrections hold
     warnings: list[str]
+    files: Sequence[Table]  # the corrections, as they were read
 
 
 def find_sentences(
@@ -100,7 +101,8 @@ def find_sentences(
     n_checked = int(corrected.is_checked.sum()) if corrected else 0
     n_shards = len(corpus.shards)
     corrected_by_shard = _by_shard(corrected, text.blocks, n_shards)
-    return Found(corrected_by_shard, _by_shard(sample, text.blocks, n_shards), n_checked, warnings)
+    labelled_by_shard = _by_shard(sample, text.blocks, n_shards)
+    return Found(corrected_by_shard, labelled_by_shard, n_checked, warnings, corrections)
 
 
 def _merged_text(corpus: MergedCorpus, progress: Progress | None) -> Iterator[BlockText]:

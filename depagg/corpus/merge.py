@@ -2,6 +2,7 @@
 
 import io
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -9,11 +10,12 @@ from depagg.align.panel import Panel
 from depagg.annotation.read import read_corrections, refuse_as_parsers
 from depagg.conll.outputs import writing
 from depagg.conll.sources import source_of
+from depagg.conll.table import Table
 from depagg.corpus.fitting import fit_inputs, merged_corpus, options_for_workers
 from depagg.corpus.folders import merge_folders
 from depagg.corpus.inputs import OpenInputs, counterparts, lacking_shards, unscored_shards
 from depagg.corpus.job import Job
-from depagg.corpus.locating import ShardAnnotation, find_sentences
+from depagg.corpus.locating import Found, ShardAnnotation, find_sentences
 from depagg.corpus.records import BlockWords
 from depagg.corpus.run import ShardInputs, merge_shard
 from depagg.corpus.schemes import restore_schemes
@@ -41,6 +43,7 @@ class MergeRun(NamedTuple):
     warnings: list[str]
     words: list[BlockWords]
     text: bytes | None  # if there was no output
+    corrections: Sequence[Table]  # as they were read
 
 
 class _Prepared(NamedTuple):
@@ -49,7 +52,7 @@ class _Prepared(NamedTuple):
     model: Fitted
     order: list[int]
     warnings: list[str]
-    corrections: list[ShardAnnotation] | None = None  # for each shard
+    found: Found | None = None  # if there are corrections
     uncorrected: Fitted | None = None
     whole: Panel | Scored | None = None  # the only block, if the fit has read or scored it
 
@@ -75,7 +78,8 @@ def merge_inputs(
             outputs = Outputs(main, *(None if x is None else open_output(x) for x in side_files))
 
         prepared = _prepare(opened, options, model)
-        corrections = prepared.corrections or [ShardAnnotation()] * len(opened.shards)
+        found = prepared.found
+        corrections = found.corrections if found else [ShardAnnotation()] * len(opened.shards)
         shards = list(map(ShardInputs, opened.shards, corrections, gold_by_shard))
         worker_options = options_for_workers(opened, options, prepared.order)
         job = Job(prepared.model, prepared.order, worker_options, prepared.uncorrected)
@@ -108,6 +112,7 @@ def merge_inputs(
         warnings,
         words,
         text,
+        found.files if found else (),
     )
 
 
@@ -124,8 +129,7 @@ def _with_new_model(opened: OpenInputs, options: Options) -> _Prepared:
     fit = fit_inputs(opened, options)
     whole = (fit.scored or fit.sample) if fit.is_whole else None
     if fit.found and options.correction_files:
-        found = fit.found.corrections
-        return _Prepared(fit.model, fit.order, fit.warnings, found, fit.uncorrected, whole)
+        return _Prepared(fit.model, fit.order, fit.warnings, fit.found, fit.uncorrected, whole)
     return _Prepared(fit.model, fit.order, fit.warnings, whole=whole)
 
 
@@ -138,4 +142,4 @@ def _with_saved_model(opened: OpenInputs, options: Options, model: Fitted) -> _P
     corrections, remarks = read_corrections(options.correction_files, options.encoding)
     corpus = merged_corpus(opened, options, model, order, None)
     found = find_sentences(corpus, corrections, None, options.progress)
-    return _Prepared(model, order, warnings + remarks + found.warnings, found.corrections, model)
+    return _Prepared(model, order, warnings + remarks + found.warnings, found, model)

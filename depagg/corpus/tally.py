@@ -10,6 +10,7 @@ from depagg.corpus.mismatches import Mismatches
 from depagg.evaluation.counts import Totals
 from depagg.merging.teaching import CheckTally
 from depagg.merging.valid import RuleTally
+from depagg.report.fingerprint import Fingerprint
 from depagg.report.review import ReviewSentence, shortlist
 
 HISTOGRAM_BINS = 20
@@ -59,10 +60,13 @@ class Tally:
     edited_shards: list[str] = field(default_factory=list)  # where their copies are
     scores: Totals = field(default_factory=Counter)
     review: list[ReviewSentence] = field(default_factory=list)
+    text: Fingerprint = field(default_factory=Fingerprint)  # only if sentences are reviewed
+    shard_texts: list[Fingerprint] = field(default_factory=list)
 
     def add(self, later: "Tally", review_limit: int) -> None:
         self.review += [replace(s, number=s.number + self.sentences) for s in later.review]
         self.review = shortlist(self.review, review_limit)
+        self.text += later.text
         self.files = self.files or [FileTally() for _ in later.files]
         _add_counts(self, later)
         _add_counts(self.checked, later.checked)

@@ -19,9 +19,12 @@ from typing import Any, Literal
 import jinja2
 
 from depagg._version import __version__
+from depagg.annotation.versions import names_by_sentence
+from depagg.conll.table import Table
 from depagg.errors import count, printable
 from depagg.options import Options
 from depagg.report.command import NextStep, apply_to
+from depagg.report.fingerprint import Fingerprint
 from depagg.report.review import (
     TIERS,
     GoldArc,
@@ -47,10 +50,15 @@ def render_page(
     sentences: Sequence[ReviewSentence],
     next_step: NextStep,
     options: Options,
+    texts: Sequence[Fingerprint],
+    corrections: Sequence[Table] = (),
 ) -> str:
-    """Return the page for a `merge --json` report and its doubtful sentences."""
+    """Return the page for a `merge --json` report and its doubtful sentences.
+
+    `texts` has a fingerprint for each shard, and `corrections` the files that the merge took in.
+    """
     names, learnt = [parser["name"] for parser in report["parsers"]], report.get("learnt")
-    data = _page_data("merge", names, sentences, next_step, options)
+    data = _page_data("merge", names, sentences, next_step, options, texts, corrections)
     only_treebank = learnt and learnt["treebank_words"] and not learnt["annotated_words"]
     data["teacher"] = "treebank" if only_treebank else "answers"
     title = f"A merge of {count(len(names), 'parser')}"
@@ -64,10 +72,11 @@ def render_check_page(
     treebank: str,
     parsers: Sequence[str],
     sentences: Sequence[ReviewSentence],
+    text: Fingerprint,
     warnings: Sequence[str] = (),
 ) -> str:
     """Return the page for a treebank's suspect arcs: the words whose priority is above 0."""
-    data = _page_data("treebank", parsers, sentences, apply_to(treebank), Options())
+    data = _page_data("treebank", parsers, sentences, apply_to(treebank), Options(), [text], ())
     data["teacher"] = "treebank"
     title = f"Suspect arcs in {printable(os.path.basename(treebank))}"
     return _render(data, title=title, report=None, warnings=warnings)
@@ -181,6 +190,8 @@ def _page_data(
     sentences: Sequence[ReviewSentence],
     next_step: NextStep,
     options: Options,
+    texts: Sequence[Fingerprint],
+    corrections: Sequence[Table],
 ) -> dict[str, Any]:
     """Return the JSON that the script reads; page/data.js and page/sentences.js give its types.
 
@@ -188,8 +199,14 @@ def _page_data(
     """
     sentences = [sentence for sentence in sentences if sentence.words]
     shown = list(map(_sentence, sentences))
-    # Names the answers in the browser's storage, so what `_sentence` gives must never change.
-    key = hashlib.sha256(json.dumps([subject, shown]).encode()).hexdigest()[:24]
+    # Releases up to 0.3.0 stored answers under this, so what `_sentence` gives must never change.
+    old_key = _digest([subject, shown])
+    forms = ([word.form for word in sentence.words] for sentence in sentences)
+    for entry, (held, replaced) in zip(shown, names_by_sentence(corrections, forms), strict=True):
+        if held or replaced:
+            entry["earlier"] = {"held": held, "replaced": replaced}
+    text = sorted(map(str, texts))
+    key = _digest([subject, text, shown])
     for entry, sentence in zip(shown, sentences, strict=True):
         if any(word.gold for word in sentence.words):
             entry["gold"] = [word.gold and _gold(word.gold) for word in sentence.words]
@@ -203,6 +220,9 @@ def _page_data(
         queue = words_to_check(sentences, limit)
     return {
         "key": key,
+        "oldKey": old_key,
+        "text": text,
+        "part": f"{part}/{n_parts}",
         "subject": subject,
         "tiers": TIERS,
         "parsers": list(map(printable, parsers)),
@@ -216,6 +236,10 @@ def _page_data(
         "queue": [[sentence.number, word] for sentence, word in queue],
         "sentences": shown,
     }
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:24]
 
 
 def rule_tables() -> dict[str, Any]:

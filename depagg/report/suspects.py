@@ -12,6 +12,7 @@ from depagg.conll.table import Table
 from depagg.conll.trees import NO_HEAD, ROOT
 from depagg.conll.write import sentence_texts
 from depagg.merging.assemble import sent_ids_of, texts_of
+from depagg.report.fingerprint import Fingerprint
 from depagg.report.review import Candidate, Remark, ReviewSentence, ReviewWord
 from depagg.ud.labels import VERSION_1_RELATIONS
 from depagg.ud.rules import NO_EXTPOS, CodedWords, Fault, Rule, feature_facts, find_faults
@@ -103,6 +104,7 @@ class Findings:
         self.suspects: list[Suspect] = []
         self.warnings: list[str] = []
         self.unannotated_lines: list[int] = []  # where the sentences without any arc start
+        self.text = Fingerprint()
         self.n_sentences = self.n_words = self.n_disputed = self.n_breaking = 0
 
     def add(self, block: Table, witness: Witness) -> None:
@@ -124,6 +126,7 @@ class Findings:
         self._sentences = {each.sentence: self._sentences[each.sentence] for each in self.suspects}
         self.n_sentences += block.n_sentences
         self.n_words += block.n_words
+        self.text += Fingerprint.of(block.token_forms)
         self.n_disputed += int(np.sum(witness.margin > -np.inf))
         self.n_breaking += len(broken)
         self.unannotated_lines += block.line[_unannotated(block)].tolist()

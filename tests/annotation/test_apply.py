@@ -112,7 +112,7 @@ def test_deps_that_may_be_stale_are_named():
 def test_the_later_answer_wins_with_a_warning():
     text, result = applied(treebank(), answer("1/obl"), answer("_/nmod"))
     assert text.decode() == treebank(1, "nmod")
-    assert "overrules 1 answer" in result.warnings[0]
+    assert "corrections1:5: 1 checked word overruled by corrections2" in result.warnings[0]
     assert applied(treebank(), answer("1/_"), answer("1/nmod"))[1].warnings == ()
 
 

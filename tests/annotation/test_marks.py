@@ -29,13 +29,6 @@ def test_an_edit_that_the_layout_cannot_hold_is_refused():
 
 
 @both_ways
-@pytest.mark.parametrize("step", [1, -1])
-def test_an_edit_outlasts_a_sentence_that_was_confirmed_whole(way, step):
-    files = [answered(men={"upos": "PROPN", "misc": "Edited=Upos"}), parsed()][::step]
-    assert rows(way(parsed(), *files)[0]) == rows(parsed(men={"upos": "PROPN"}))
-
-
-@both_ways
 def test_edits_add_up_and_the_later_wins_with_a_warning(way):
     first = answered(men={"lemma": "men", "upos": "X", "misc": "Edited=Lemma,Upos"})
     second = answered(men={"upos": "PROPN", "head": 2, "deprel": "iobj", "misc": "Edited=Upos"})

@@ -2,8 +2,10 @@
 
 from dataclasses import replace
 
+from depagg.conll.column import Column
 from depagg.options import Options
 from depagg.report.command import merge_again
+from depagg.report.fingerprint import Fingerprint
 from depagg.report.html import render_page
 from depagg.report.review import Candidate, ReviewSentence, ReviewWord
 from tests.support import row
@@ -76,7 +78,9 @@ def with_lines(sentence):
 
 def page_of(report, sentences, **options):
     sentences = list(map(with_lines, sentences))
-    return render_page(report, sentences, merge_again(None, None, Options()), Options(**options))
+    text = Fingerprint.of(Column.of(word.form for each in sentences for word in each.words))
+    next_step = merge_again(None, None, Options())
+    return render_page(report, sentences, next_step, Options(**options), [text])
 
 
 def word(form, head, deprel, confidence=0.99, candidates=None, **more):

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 
+from depagg.report.fingerprint import Fingerprint
 from depagg.report.html import render_check_page
 from depagg.report.review import Candidate
 from tests.report.pages import (
@@ -136,7 +137,8 @@ def test_an_arc_checked_earlier_is_saved_anew_when_it_has_to_move(show, tmp_path
 
 def test_a_treebank_gets_the_moved_arcs_too_and_the_command_to_apply_them(visit, tmp_path):
     path = tmp_path / "check.html"
-    path.write_text(render_check_page("my bank.conllu", ["a", "b", "c"], [with_lines(BIRDS)]))
+    names, sentences = ["a", "b", "c"], [with_lines(BIRDS)]
+    path.write_text(render_check_page("my bank.conllu", names, sentences, Fingerprint()))
     page = visit(path)
     assert texts(page, ".chosen .tag") == ["treebank"]
     press(page, "o 0 Enter")

@@ -13,6 +13,7 @@ import { wholePercent } from "./text.js";
 /**
  * @typedef {object} PageData
  * @property {string} key
+ * @property {string} oldKey
  * @property {"merge" | "treebank"} subject
  * @property {{sure: number, unsure: number}} tiers
  * @property {string[]} parsers
@@ -34,7 +35,7 @@ export const IS_TREEBANK = DATA.subject === "treebank";
 export const sentences = readSentences(DATA.sentences);
 export const answers = new Answers(sentences);
 export const store = new Store(() => localStorage, answers, {
-  key: DATA.key,
+  key: DATA.oldKey,
   path: location.pathname,
   isTreebank: IS_TREEBANK,
 });
