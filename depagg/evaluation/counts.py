@@ -6,9 +6,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from depagg.arrays import Bools, Floats, sums
+from depagg.arrays import Bools, Floats, Ints
 from depagg.conll.column import MISC
 from depagg.conll.table import Table
+from depagg.evaluation.intervals import paired_sums, sentence_counts
 from depagg.evaluation.judge import Judgement, Scoring, judge
 
 # Keyed by a system's number, or by "gold", and then by what is counted.
@@ -39,8 +40,12 @@ def count_block(
             totals[(number, *key)] = n
         for kind, n in judgement.system.parse.repairs.items():
             totals[number, "repair", kind] = n
-        for difference, n in _differences(judgements[0], judgement).items():
-            totals[(number, "difference", *difference)] = n
+        if number:
+            first, own = sentence_counts(judgements[0]), sentence_counts(judgement)
+            for difference, n in _differences(first, own).items():
+                totals[(number, "difference", *difference)] = n
+            for what, n in paired_sums(first, own).items():
+                totals[(number, "paired", *what)] = n
         for cell, n in _confidences(judgement).items():
             totals[(number, "confidence", *cell)] = n
     if scoring.n_merges:
@@ -83,15 +88,10 @@ def _confidences(judgement: Judgement) -> Counter[tuple[int, int]]:
     return Counter(zip(system.right[stated].astype(int).tolist(), step.tolist(), strict=True))
 
 
-def _differences(first: Judgement, second: Judgement) -> Counter[tuple[int, int]]:
+def _differences(first: Ints, second: Ints) -> Counter[tuple[int, int]]:
     """Count the gold's sentences by how many more right words, and words, the second system has."""
-    gold = first.gold.parse
-    size = max(gold.n_sentences, 1)
-    right = sums(gold.word_sentence, second.gold.right, size)
-    right -= sums(gold.word_sentence, first.gold.right, size)
-    words = sums(second.system_sentence, second.system.scored, size)
-    words -= sums(first.system_sentence, first.system.scored, size)
-    return Counter(zip(right.astype(int).tolist(), words.astype(int).tolist(), strict=True))
+    right, _, words, _ = (second - first).tolist()
+    return Counter(zip(right, words, strict=True))
 
 
 def _count_parts(judgements: Sequence[Judgement]) -> Totals:

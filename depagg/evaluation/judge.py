@@ -119,10 +119,9 @@ def judge(truth: Table, parse: Table, scoring: Scoring, is_partial: bool = False
         counts.update(_count_classes(gold, system, breakdown))
     if scoring.confusions:
         counts.update(_count_confusions(gold, system, head_right))
-    # An unpaired word counts toward the sentence of the last paired word before it.
-    sentence = np.zeros(parse.n_words, dtype=np.int64)
+    sentence = np.append(truth.word_sentence, 0)[pairing.gold_word]  # 0 serves an empty gold
     sentence[partners] = truth.word_sentence[paired]
-    return Judgement(counts, gold, system, np.maximum.accumulate(sentence))
+    return Judgement(counts, gold, system, sentence)
 
 
 def counted_words(parse: Table, scorer: str) -> Bools:

@@ -11,6 +11,7 @@ from depagg.arrays import Floats
 from depagg.conll.read import repair_warnings
 from depagg.errors import DepaggError, count
 from depagg.evaluation.counts import CONFIDENCE_STEPS, Totals
+from depagg.evaluation.intervals import las_interval
 from depagg.evaluation.judge import REASONS, SHAPE_CLASSES
 
 _TRIALS = 10_000  # of the permutation test
@@ -92,6 +93,8 @@ class SystemScore:
     unofficial_because: tuple[str, ...]
     coverage: float  # percent of its words that lie in text which the gold has
     confusions: Confusions | None  # if asked for
+    las_difference: float | None  # its LAS less the first system's
+    las_interval: tuple[float, float] | None  # 95%, of that; None too for a gold of one sentence
 
 
 @dataclass(frozen=True)
@@ -223,6 +226,11 @@ def _system_score(
     reasons = tuple(reason for key, reason in REASONS.items() if counts["unofficial", key])
     covered, uncovered = counts["words", "system"], counts["uncovered",]
     confused = _section(counts, "confusion")
+    difference = interval = None
+    if first:
+        difference = metrics["las"] - _f1(first, "las")
+        n_words = first["las", "system"], counts["las", "system"]
+        interval = las_interval(difference, _section(counts, "paired"), n_words)
     return SystemScore(
         file=file,
         **metrics,
@@ -231,6 +239,8 @@ def _system_score(
         coverage=100 - _percent(uncovered, covered + uncovered),
         confusions=_confusions(confused, counts["las", "gold"]) if confused else None,
         p_value=_p_value(first, counts, seed) if first else None,
+        las_difference=difference,
+        las_interval=interval,
         by={breakdown: _class_scores(_section(counts, breakdown), breakdown) for breakdown in by},
         calibration=_calibration(_section(counts, "confidence")),
     )

@@ -18,7 +18,7 @@ _UD_SCORES = {
 }
 _SEGMENTATION_SCORES = {"tokens": "Tokens", "sentences": "Sentences", "words": "Words"}
 # A table that is too wide is cut before the scores of words, and before the comparison.
-_CUTS = ("UPOS", "p")
+_CUTS = ("UPOS", "LAS difference")
 _ERRORS = {"head": "head only", "label": "label only", "both": "both", "unmatched": "no such word"}
 
 
@@ -45,21 +45,33 @@ def _scores(report: Report, markup: str | None) -> Grid:
     for key, title in _SEGMENTATION_SCORES.items():
         if markup == "csv" or any(system[key] < 100 for system in systems):
             columns[key] = title
-    header = ["file", *columns.values()]
-    if len(systems) > 1:
-        header.append("p")
-    if markup and not all(system["official"] for system in systems):
-        header.append("official")
     rows = []
     for system in systems:
         star = "" if markup or system["official"] else " *"
-        row = [system["file"] + star, *(system[key] for key in columns)]
-        if "p" in header:
-            row.append(system["p_value"] and f"{system['p_value']:.4f}")  # The first has None.
-        if "official" in header:
-            row.append("yes" if system["official"] else "no")
+        row = {"file": system["file"] + star} | {columns[key]: system[key] for key in columns}
+        if len(systems) > 1:
+            row |= _comparison(system, markup)
+        if markup and not all(each["official"] for each in systems):
+            row["official"] = "yes" if system["official"] else "no"
         rows.append(row)
-    return Grid(header, rows, cuts=[at for at, title in enumerate(header) if title in _CUTS])
+    header = list(rows[0])
+    cuts = [at for at, title in enumerate(header) if title in _CUTS]
+    return Grid(header, [list(row.values()) for row in rows], cuts=cuts)
+
+
+def _comparison(system: Report, markup: str | None) -> dict[str, object]:
+    """Return the cells that compare a system with the first, which has None in each."""
+    difference, interval, p = system["las_difference"], system["las_interval"], system["p_value"]
+    cells: dict[str, object]
+    if markup == "csv":
+        low, high = interval or (None, None)
+        cells = {"LAS difference": difference, "95% low": low, "95% high": high}
+    else:
+        cells = {
+            "LAS difference": None if difference is None else f"{difference:+.2f}",
+            "95% interval": interval and "{:+.2f} to {:+.2f}".format(*interval),
+        }
+    return cells | {"p": p and f"{p:.4f}"}
 
 
 def _notes_on_scores(report: Report) -> Iterator[Note]:
@@ -72,10 +84,10 @@ def _notes_on_scores(report: Report) -> Iterator[Note]:
     else:
         yield from (Note(f"* Unofficial, {file}: {why}.") for file, why in reasons.items())
     if len(systems) > 1:
-        yield Note(f"Oracle LAS (some file is right): {report['oracle']:.2f}.")
+        yield Note(f"Oracle LAS (words that some file has right): {report['oracle']:.2f}.")
         yield Note(
-            "p: paired permutation test of LAS against the first file, "
-            f"{report['trials']:,} trials, seed {report['seed']}.",
+            "Differences are from the first file. If the interval includes 0, or p is over 0.05, "
+            "this gold cannot tell which of the two is better.",
             "dim",
         )
 
