@@ -19,6 +19,17 @@ _ESCAPE = re.compile(r"-([lr][rsc]b)-|\\([/*])")
 _LOOKALIKES = str.maketrans(
     dict.fromkeys('"“”„‟«»', "''") | dict.fromkeys("`‘’‚‛‹›ʼ′", "'") | dict.fromkeys("‐‒–—−", "-")
 )
+# Arabic, Persian and Urdu keyboards give other characters for one letter, digit or sign, and
+# normalisers such as Hazm's and CAMeL's replace them.
+_ARABIC_SCRIPT = str.maketrans(
+    dict.fromkeys("\u064a\u0649\u06d2\u06cd\u06d0", "\u06cc")  # yeh, and alef maksura
+    | dict.fromkeys("\u0643\u06aa", "\u06a9")  # kaf
+    | dict.fromkeys("\u0629\u06be\u06c1\u06c3\u06d5", "\u0647")  # heh, and teh marbuta
+    | {"\u0671": "\u0627"}  # alef wasla
+    | {chr(zero + digit): str(digit) for zero in (0x660, 0x6F0) for digit in range(10)}
+    | dict(zip("\u060c\u061b\u061f\u066a\u066b\u066c", ",;?%.,", strict=True))
+)
+_SAME_CHARACTERS = _LOOKALIKES | _ARABIC_SCRIPT
 # What pipelines strip or add: accents, and the vowel marks of Hebrew and Arabic with the tatweel;
 # `+` or `_` at the joint of a clitic; and `_` for a space.
 _OPTIONAL = re.compile(
@@ -114,12 +125,13 @@ def excerpt(parse: Table, token: int) -> str:
 def normal_form(form: str, keeps_marks: bool = False) -> str:
     """Return a form without the differences that parsers introduce.
 
-    It folds case, escapes, compatibility characters, quotes and dashes, and drops whitespace.
-    Accents, vowel marks and clitic joints are dropped too, unless it `keeps_marks`.
+    It folds case, escapes, compatibility characters, quotes, dashes and the variants of Arabic
+    script, and drops whitespace. Accents, vowel marks and clitic joints are dropped too, unless it
+    `keeps_marks`.
     """
     plain = html.unescape(form) if ";" in form else form
     plain = _ESCAPE.sub(lambda escape: escape[2] or _BRACKETS[escape[1]], plain.casefold())
-    plain = unicodedata.normalize("NFKD", plain).translate(_LOOKALIKES)
+    plain = unicodedata.normalize("NFKD", plain).translate(_SAME_CHARACTERS)
     if not plain.isalnum() or "\u0640" in plain:
         plain = plain if keeps_marks else _OPTIONAL.sub("", plain) or plain
         plain = "".join(c for c in plain if not c.isspace() and unicodedata.category(c) != "Cf")
