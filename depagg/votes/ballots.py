@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from array import array
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -101,6 +102,7 @@ def gather(
     category = rank_by_text[label[is_first]]
     voters, expert = np.unique(worker[is_first], return_inverse=True)
     warnings += _label_warnings(sorted(texts))
+    warnings += _worker_warnings(text_of(workers.values[number]) for number in voters)
     if repeats := int((~is_first).sum()):
         warnings.append(f"{count(repeats, 'repeated vote')} counted only once")
     return NamedVotes(
@@ -156,6 +158,20 @@ def _label_warnings(texts: list[str]) -> list[str]:
             warnings.append(f"{quote(other)} and {quote(text)} are counted as different labels")
             break
     return warnings
+
+
+def _worker_warnings(names: Iterable[str]) -> list[str]:
+    """Name the workers whose names differ only in case or spaces."""
+    alike: defaultdict[str, list[str]] = defaultdict(list)
+    for name in sorted(names):
+        alike["".join(unicodedata.normalize("NFKC", name).casefold().split())].append(name)
+    groups = [" and ".join(map(quote, group)) for group in alike.values() if len(group) > 1]
+    if not groups:
+        return []
+    return [
+        "these names differ only in case or spaces, and are counted as different workers: "
+        f"{'; '.join(groups)}. Spell a name one way if it is one worker's"
+    ]
 
 
 def gold_labels(

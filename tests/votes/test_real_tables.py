@@ -183,3 +183,12 @@ def test_reading_and_fitting_report_their_progress(monkeypatch):
     result = aggregate(LONG, progress=lambda stage, done, _: steps.append((stage, done)))
     assert steps[:3] == [("reading votes", 3), ("reading votes", 6), ("fitting", 1)]
     assert steps[-1] == ("fitting", result.iterations)
+
+
+def test_workers_whose_names_differ_only_in_case_or_spaces_are_named():
+    names = ["Ann Lee", "ann  lee", "AnnLee", "bob", "BOB", "cy", "cy2"]
+    result = aggregate([(f"q{at % 2}", name, "cat") for at, name in enumerate(names)])
+    (warning,) = (each for each in result.warnings if "different workers" in each)
+    assert [name for name in names if f"'{name}'" in warning] == names[:5]
+    assert len(result.workers) == len(names)
+    assert not [each for each in aggregate(LONG).warnings if "different workers" in each]
