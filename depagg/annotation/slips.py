@@ -68,7 +68,7 @@ class Conventions:
     @cached_property
     def spelling(self) -> dict[str, str]:
         """Each known label and relation, by its lower case."""
-        known = {*self.labels, *(label.partition(":")[0] for label in self.labels)}
+        known = {*self.labels, *map(ud.without_subtype, self.labels)}
         spelling = {label: label for label in ud.RELATIONS if self.ud_relations}
         return spelling | {label.lower(): label for label in sorted(known)}
 
@@ -100,7 +100,8 @@ class Conventions:
         if cell in self.labels:
             return cell, None
         label = re.sub(":+", ":", cell).strip(":,;.") or cell
-        base, colon, subtype = label.partition(":")
+        base = ud.without_subtype(label)
+        colon, subtype = label[len(base) :][:1], label[len(base) + 1 :]
         if label.lower() in self.spelling:
             return self.spelling[label.lower()], None
         if base.lower() in self.spelling:

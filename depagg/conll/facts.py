@@ -11,6 +11,7 @@ from depagg.arrays import Bools
 from depagg.conll.column import BLANK, DEPREL, MISC, TAG_COLUMNS, Column
 from depagg.conll.comments import STANDARD_KEYS, comment_keys, comment_value
 from depagg.conll.trees import NO_HEAD
+from depagg.ud.labels import without_subtype
 
 if TYPE_CHECKING:
     from depagg.conll.table import Table
@@ -105,12 +106,12 @@ def _with_first_of_each_kind(labels: LabelCounts, table: "Table") -> LabelCounts
 
 
 def has_subtype(label: str) -> bool:
-    return ":" in label[1:]
+    return without_subtype(label) != label
 
 
 def has_capital(label: str) -> bool:
     """Whether a label has a capital before its subtype."""
-    relation = label.partition(":")[0]
+    relation = without_subtype(label)
     return relation != relation.lower()
 
 

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from depagg.conll.column import DEPREL, DEPS, FORM, HEAD, ID, LEMMA, MISC, UPOS, XPOS
 from depagg.errors import count
+from depagg.ud.labels import base_relation
 
 NO_HEAD_CELLS = ("_", "", "-1")
 SKIP_HINT = "Fix the line, or pass --skip-invalid to let this parser abstain on the sentence."
@@ -195,7 +196,7 @@ def renumber_deps(row: Row, numbers: Mapping[str, str]) -> None:
 def _head_of(word: Row) -> str:
     if word[HEAD] != word[ID]:
         return word[HEAD]
-    return "0" if word[DEPREL].lower() == "root" else "_"
+    return "0" if base_relation(word[DEPREL]) == "root" else "_"
 
 
 def _kept_ancestor(id: str, heads: dict[str, str], dropped: Collection[str]) -> str:

@@ -14,6 +14,7 @@ from depagg.conll.spans import Spans, padded
 from depagg.conll.table import Columns, Table
 from depagg.conll.trees import NO_HEAD, ROOT
 from depagg.limits import MAX_SENTENCE_WORDS
+from depagg.ud.labels import base_relation
 
 _TAB, _NEWLINE, _SPACE = b"\t\n "
 _DIGITS = slice(ord("0"), ord("9") + 1)
@@ -250,7 +251,7 @@ def _heads(
     loops = np.flatnonzero(head == np.arange(len(head)))
     if len(loops):
         labels = _cell_spans(buffer, cells[:, loops], DEPREL).strings()
-        is_root = np.array([label.lower() == "root" for label in labels])
+        is_root = np.array([base_relation(label) == "root" for label in labels])
         head[loops] = np.where(is_root, ROOT, NO_HEAD)
         repairs["own_head_root"] = int(is_root.sum())
         repairs["own_head"] = int((~is_root).sum())

@@ -13,7 +13,7 @@ from depagg.conll.column import BLANK, DEPREL, UPOS, Column
 from depagg.conll.facts import has_subtype
 from depagg.conll.table import Table
 from depagg.conll.trees import NO_HEAD
-from depagg.ud.labels import RELATIONS, base_relation
+from depagg.ud.labels import RELATIONS, base_relation, without_subtype
 from depagg.ud.schemes import (
     CONVERTED,
     FOREIGN,
@@ -60,7 +60,7 @@ class Labels:
         ]
 
         in_files = {label.lower() for counts in self.counts for label in counts}
-        bare = [label.partition(":")[0] for label in learnt]
+        bare = list(map(without_subtype, learnt))
         self._learnt = {x.lower(): x for x in [*bare, *learnt] if x.lower() not in in_files}
         labels = {*in_files, *self._learnt, UNSPECIFIED}
         self.relations = sorted(set(map(base_relation, labels)))
@@ -177,6 +177,6 @@ def _spelt_by_file(
         spelling = {label: label.upper() for label in labels}
     # Later entries replace earlier ones, so the commonest spelling stays.
     rarest_first = sorted({*habits, *in_block}, key=lambda label: (habits[label], label))
-    spelling |= {base_relation(label): label.partition(":")[0] for label in rarest_first}
+    spelling |= {base_relation(label): without_subtype(label) for label in rarest_first}
     spelling |= {label.lower(): label for label in rarest_first}
     return {label: spelling[label] for label in labels if label in spelling}

@@ -126,9 +126,16 @@ USUAL_HEAD_TAGS = dict.fromkeys(
 USUAL_LEAVES = _set("aux case cc cop det mark punct")
 
 
+def without_subtype(label: str) -> str:
+    """Return a label's relation, as it is spelt. SUD's `root@scrap` is a kind of root."""
+    relation = label.partition(":")[0] or label
+    before_feature = relation.partition("@")[0]
+    return before_feature if before_feature.lower() == "root" else relation
+
+
 def base_relation(label: str) -> str:
     """Return a label without its subtype, in lower case."""
-    return (label.partition(":")[0] or label).lower()
+    return without_subtype(label).lower()
 
 
 def typical_tag(relation: str) -> str:
