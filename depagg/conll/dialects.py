@@ -31,8 +31,9 @@ _QUOTED_CELL = re.compile(r'"((?:[^"]|"")*)"')
 _QUOTED_ID = re.compile(r'"[0-9]+"\t')
 _POINT_ZERO = re.compile(r"(?<=[0-9])\.0+\b")
 _UD_COMMENT = re.compile(r'^"?#\s*(?:sent_id|text|newdoc|newpar)\b', re.MULTILINE)
-_FORMAT_HINT = "Give a parser's output in one of the formats that --format lists."
-_GOLD_FORMAT_HINT = "Give CoNLL-U, or another CoNLL dialect."  # --format is for parsers' files
+_FORMAT_HINT = "Give a parser's output in one of the formats that --format lists"
+_GOLD_FORMAT_HINT = "Give CoNLL-U, or another CoNLL dialect"  # --format is for parsers' files
+_OR_A_TABLE = ", or a table with a header that names its columns: id, form, head, deprel and so on."
 
 
 @dataclass(frozen=True)
@@ -132,7 +133,7 @@ def recognise(
     else:
         layout = format or _guess_layout(rows)
         if layout is None:
-            hint = _GOLD_FORMAT_HINT if is_gold else _FORMAT_HINT
+            hint = (_GOLD_FORMAT_HINT if is_gold else _FORMAT_HINT) + _OR_A_TABLE
             if all(line.startswith("#") for line in lines):
                 raise DepaggError("the file has comments but no words", hint, name)
             first = next(line for line in lines if not line.startswith("#"))
@@ -219,9 +220,10 @@ def _layout_of_row(row: Sequence[str], above: Sequence[str]) -> str | None:
         return "malt-tab"
     if not numbered:
         return None
+    if width >= 11 and (row[HEAD].isdecimal() or row[UPOS] in ud.TAGS):
+        return "conllu"  # with extra columns; CoNLL-2009 has features and a lemma there
     if width >= 11 and all(map(_is_head, heads := row[8:10])):  # CoNLL-2009's HEAD and PHEAD
-        is_09 = any(map(str.isdecimal, heads)) or (width >= 12 and not row[HEAD].isdecimal())
-        return "conll09" if is_09 else "conllu"
+        return "conll09" if width >= 12 or any(map(str.isdecimal, heads)) else "conllu"
     if width == 7 and (row[5].isdecimal() or row[5:] == ["_", "_"]):
         return "corenlp"
     if len(row) > DEPREL:

@@ -14,6 +14,7 @@ from typing import IO, Any
 import numpy as np
 from xopen import xopen
 
+from depagg.conll.replies import reply_as_conllu
 from depagg.errors import DepaggError, quote
 from depagg.limits import MAX_LINE_BYTES
 
@@ -37,13 +38,18 @@ def count_lines(data: bytes | bytearray) -> int:
 
 
 def read_chunks(
-    source: Readable, encoding: str | None = None, name: str | None = None, checked: bool = False
+    source: Readable,
+    encoding: str | None = None,
+    name: str | None = None,
+    checked: bool = False,
+    is_parse: bool = False,
 ) -> Generator[bytes, None, None]:
     """Yield whole lines, many at a time: decompressed, in UTF-8 without a BOM, ending in LF.
 
     Compression and Unicode encodings are recognised by content. `encoding` is for the files that
     are not Unicode, so that one option serves a panel in which only some are. A file that was
-    `checked` by an earlier reading is not decoded again if it is UTF-8.
+    `checked` by an earlier reading is not decoded again if it is UTF-8. A file that `is_parse`
+    may be a web service's reply, and the lines are then those of the parse in it.
     """
     name = name or name_of(source)
     if encoding is not None:
@@ -53,6 +59,8 @@ def read_chunks(
             chunks = raw_chunks(source, stack, name)
             progress = _Progress(name)
             in_utf8 = _as_utf8(chunks, encoding, progress, checked)
+            if is_parse:  # before lines are measured, since the reply has it all on one
+                in_utf8 = reply_as_conllu(in_utf8, name)
             yield from _whole_lines(in_utf8, progress, checked)
     except FileNotFoundError:
         raise DepaggError("no such file", "Check the path.", name) from None

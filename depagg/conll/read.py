@@ -13,11 +13,12 @@ import numpy as np
 from depagg.conll.column import ID
 from depagg.conll.conll09 import DEPREL_PLACE, unread_head_place
 from depagg.conll.dialects import Dialect
+from depagg.conll.frames import FOLD
 from depagg.conll.inputs import count_lines
 from depagg.conll.repair import Repairer
 from depagg.conll.scan import Untidy, scan
 from depagg.conll.table import Table
-from depagg.errors import count
+from depagg.errors import DepaggError, count
 
 REPAIRS = {
     "invalid_line": "skipped {} that could not be read",
@@ -59,7 +60,7 @@ class Piece:
 
     @property
     def opens_paragraph(self) -> bool:
-        return _OPENING_MARK.match(self.data) is not None
+        return _OPENING_MARK.match(self.data.replace(FOLD, b"\n")) is not None
 
     @cached_property
     def n_lines(self) -> int:
@@ -68,11 +69,28 @@ class Piece:
 
 def read_piece(piece: Piece, peeking: bool = False) -> Table:
     """Read a piece into a `Table`. `peeking` passes over faults, which a later reading reports."""
+    if FOLD in piece.data:
+        return _read_folded(piece, peeking)
     table = _read(piece, peeking or piece.dialect.skip_invalid)
     last_line = piece.data[piece.data.rfind(b"\n", 0, -1) + 1 :]
     if not piece.is_last and last_line[:1].isdigit() and b"\t" in last_line:
         table.repairs["missing_blank"] += 1  # The next piece's first sentence follows at once.
     return replace(table, precedes_paragraph=True) if piece.precedes_paragraph else table
+
+
+def _read_folded(piece: Piece, peeking: bool) -> Table:
+    """Read a piece of a data frame, and give each word and each fault the line of its row."""
+    sizes = [line.count(FOLD) + 1 for line in piece.data.split(b"\n")]
+    file_line = np.repeat(piece.first_line + np.arange(len(sizes)), sizes)
+    unfolded = replace(piece, data=piece.data.replace(FOLD, b"\n"), first_line=0, is_last=True)
+    try:
+        table = read_piece(unfolded, peeking)
+    except DepaggError as error:
+        line = None if error.line is None else int(file_line[error.line])
+        raise DepaggError(error.cause, error.hint, error.file, line) from None
+    lines = file_line[table.line]
+    above = file_line[table.word_line] - lines[table.word_sentence]
+    return replace(table, line=lines, lines_above=above)
 
 
 def _read(piece: Piece, skip_invalid: bool) -> Table:

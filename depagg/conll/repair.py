@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from depagg.conll.column import DEPREL, FORM, HEAD, ID
+from depagg.conll.column import COLUMN_NAMES, DEPREL, FORM, HEAD, ID
 from depagg.conll.comments import STANDARD_KEYS, comment_key
 from depagg.conll.conll09 import refuse_late_head, shifted_lines
 from depagg.conll.dialects import BOM, GLOBAL_COLUMNS, TEN_COLUMNS, Dialect, split_on_spaces
@@ -12,6 +12,7 @@ from depagg.conll.llm import RULE, is_header, is_heading, is_relation, loose_wor
 from depagg.conll.rows import NO_HEAD_CELLS, SKIP_HINT, SKIP_LINE_HINT, RangeRow, SentenceRows
 from depagg.errors import DepaggError, count, quote
 from depagg.limits import MAX_LINE_BYTES, MAX_SENTENCE_WORDS
+from depagg.ud.labels import base_relation
 
 # Spreadsheets write whole numbers as 3.0, and editors turn a hyphen into a dash.
 _NUMBER = re.compile(r"([0-9]{1,9})(?:\.0+)?")
@@ -48,7 +49,7 @@ def _undated(cell: str) -> str:
 def _is_whole_tree(arcs: Sequence[Sequence[str]]) -> bool:
     """Whether words, given as ID, HEAD and DEPREL, have a root and no head outside themselves."""
     known = {id for id, _, _ in arcs} | {"0", *NO_HEAD_CELLS}
-    has_root = any(head == "0" or (head, x.lower()) == (id, "root") for id, head, x in arcs)
+    has_root = any(head == "0" or (head, base_relation(x)) == (id, "root") for id, head, x in arcs)
     return has_root and all(head in known for _, head, _ in arcs)
 
 
@@ -107,8 +108,23 @@ class Repairer:
             if problem and self.dialect.skip_invalid and self._take_other_layout(cells, number):
                 return
             if problem and not self._take_continuation(line, number, problem):
+                self._refuse_extra_columns(cells, problem, number)
                 self._refuse(problem, number, SKIP_LINE_HINT)
                 self._skip_line(line, number)
+
+    def _refuse_extra_columns(self, cells: list[str], problem: str, number: int) -> None:
+        """Refuse a row that is too long, as the next is: no slip, but the layout of the file."""
+        width, most = len(cells), self.dialect.max_width
+        if self.skip_invalid or not most or not len(TEN_COLUMNS) <= most < width:
+            return
+        following = self._lines[number - self._first_line + 1 :][:1]
+        if [len(self.dialect.split(line)) for line in following] == [width]:
+            names = [*COLUMN_NAMES, *(f"MY:COLUMN{at + 1}" for at in range(10, width))]
+            hint = (
+                "Remove the extra columns, or name all the columns in the file's first line, "
+                f"as in `# global.columns = {' '.join(names)}`."
+            )
+            raise DepaggError(problem, hint, self.name, number)
 
     def _take_other_layout(self, cells: list[str], number: int) -> bool:
         """Add a row with other columns than the file's, if its arc is plain to see."""

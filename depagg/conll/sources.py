@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import IO, cast
 
 from depagg.conll.dialects import Dialect
+from depagg.conll.frames import frame_as_conllu
 from depagg.conll.inputs import STDIN, Readable, name_of, read_chunks
 from depagg.conll.objects import is_document, serialise
 from depagg.conll.outputs import DESCRIPTOR, split_compression, write_all
@@ -130,7 +131,10 @@ class Source:
     def _read(self, checked: bool = False) -> Iterator[bytes]:
         if self.path is not None or hasattr(self.origin, "read"):
             origin = cast(Readable, self.origin)
-            return read_chunks(origin, self.reading.encoding, self.file, checked)
+            chunks = read_chunks(origin, self.reading.encoding, self.file, checked, is_parse=True)
+            if self.reading.format not in (None, "conllu"):
+                return chunks
+            return frame_as_conllu(chunks, self.file, self.reading.skip_invalid)
         if as_bytes := getattr(self.origin, "as_bytes", None):  # The result of a merge.
             return read_chunks(io.BytesIO(as_bytes()), None, self.file)
         return serialise(self.origin, self.file)

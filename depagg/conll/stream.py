@@ -14,6 +14,7 @@ from depagg.conll.column import DEPREL, UPOS, XPOS
 from depagg.conll.conll09 import with_conll09_columns
 from depagg.conll.dialects import Dialect, recognise, with_tag_set
 from depagg.conll.facts import COUNTED_LABELS, Facts
+from depagg.conll.frames import FOLD
 from depagg.conll.inputs import count_lines
 from depagg.conll.read import Piece, read_piece
 from depagg.conll.table import Table
@@ -57,6 +58,7 @@ def survey_opening(
     # Cut at a set line, so that the sizes of the chunks do not matter.
     line_end = opening.find(b"\n", OPENING_BYTES - 1)
     start = opening if line_end < 0 else opening[: line_end + 1]
+    start = start.replace(FOLD, b"\n")
     dialect = recognise(start, name, reading.format, reading.is_gold, reading.skip_invalid)
     if dialect.format == "conll09":
         dialect = with_conll09_columns(dialect, reread() if reread else [start])
@@ -80,6 +82,9 @@ def _with_labels_counted(dialect: Dialect, pieces: Iterable[bytes], name: str) -
     for data in pieces:
         table = read_piece(Piece(name, dialect, data, line), peeking=True)
         dialect = with_facts_of(replace(dialect, facts=dialect.facts.with_opening(table)), table)
+        if not dialect.facts.parsed and table.repairs["invalid_line"] >= table.n_words > 0:
+            # No row could be read. Say why, or the file would seem to be unparsed.
+            read_piece(Piece(name, replace(dialect, skip_invalid=False), data, line))
         # A long stretch without words is past some limit, which the next reading refuses.
         is_stuck = not table.n_words and len(data) >= OPENING_BYTES
         if is_stuck or dialect.facts.n_labels >= COUNTED_LABELS:
