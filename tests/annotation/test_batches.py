@@ -62,15 +62,15 @@ def test_corrections_for_another_text_are_told_both_ways_on(folder):
     assert "--treebank" in done.stderr
 
 
-def test_a_folders_files_count_in_the_order_of_their_numbers_and_strays_are_named(folder):
+def test_a_folders_files_may_be_compressed_and_strays_are_named(folder):
     (folder / "tree.conllu").write_text(parsed())
     (work := folder / "work").mkdir()
     last = answered(men={"deprel": "iobj"}).encode()
     (work / "round10.conllu.gz").write_bytes(gzip.compress(last))
-    for name in "round9.conllu", "round11.conllu~":
-        (work / name).write_text(answered(men={"deprel": "xcomp"}))
+    (work / "round9.conllu").write_text(answered(hats={"deprel": "obl"}))
+    (work / "round11.conllu~").write_text(answered(men={"deprel": "xcomp"}))
     done = run("apply", "tree.conllu", "work")
-    assert done.stdout == parsed(men={"deprel": "iobj"})
+    assert done.stdout == parsed(men={"deprel": "iobj"}, hats={"deprel": "obl"})
     assert "1 file not read, for lack of an ending like .conllu: 'round11.conllu~'" in done.stderr
     with pytest.raises(depagg.DepaggError, match="inside an input"):
         depagg.apply("tree.conllu", "work", "work/round9.conllu")
