@@ -298,7 +298,7 @@ class MergeKeywords(_Scorer, _Gold, _Page, FitKeywords):
     review_file: Writable | None = option(
         BY_HAND,
         "Write the doubtful sentences as CoNLL-U, to edit for --corrections. "
-        "Every arc left in it counts as checked.",
+        "A sentence counts once you change it, or mark it as read.",
         writes=True,
     )
     review: int | None = option(

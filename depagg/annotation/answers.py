@@ -8,10 +8,12 @@ page moved to keep a tree, and that nobody checked.
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
+from depagg.annotation.own import OwnLines
 from depagg.arrays import Bools, Ints
 from depagg.conll.column import BLANK, DEPREL, FEATS, LEMMA, MISC, TAG_COLUMNS, UPOS, XPOS, Column
 from depagg.conll.table import Table
@@ -79,11 +81,13 @@ def is_labelled_root(table: Table) -> Bools:
 class Annotation:
     """S annotated sentences of N words, in the order of the text that they were found in.
 
-    Where several files have a sentence, `table` has the last one's comments, MISC, DEPS and empty
-    nodes, with the arcs and tags of them all combined. Moved arcs are open.
+    Where several files have a sentence, `table` has the arcs and tags of them all combined, and
+    `own` whatever else they hold. Moved arcs are open.
     """
 
     table: Table
+    own: OwnLines
+    spelling: Column  # (T,) the text's characters that each token stands for, even if it is mended
     start: Ints  # (S,) among the text's characters, as `search.searched_form` spells them
     is_echo: Bools  # (S,) a further copy of a repeated sentence, which teaches nothing new
     sentence_file: Column  # (S,) the file that `table.line` refers to
@@ -91,6 +95,12 @@ class Annotation:
     line: Ints  # (N,)
     edited: Mapping[int, Bools]  # (N,) for each of TAG_COLUMNS
     no_feats: Bools  # (N,) the words whose `_` in FEATS is an answer
+
+    @cached_property
+    def chars(self) -> list[str]:
+        """The text's characters that each sentence stands for."""
+        tokens, bounds = self.spelling.strings(), self.table.sentence_tokens.tolist()
+        return ["".join(tokens[first:stop]) for first, stop in pairwise(bounds)]
 
     @cached_property
     def is_checked(self) -> Bools:
@@ -128,6 +138,8 @@ class Annotation:
         return replace(
             self,
             table=self.table.take(np.arange(first, stop)),
+            own=self.own.part(first, stop),
+            spelling=self.spelling[slice(*self.table.sentence_tokens[[first, stop]])],
             start=self.start[first:stop] - origin,
             is_echo=self.is_echo[first:stop],
             sentence_file=self.sentence_file[first:stop],

@@ -2,7 +2,8 @@
 
 from bisect import bisect_left, insort
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
 from statistics import median
 from typing import NamedTuple
 
@@ -10,9 +11,11 @@ import numpy as np
 
 from depagg.annotation.answers import Annotation, answers_in, implies_no_feats, is_edited, is_moved
 from depagg.annotation.combine import Joint, settle, without_moved
+from depagg.annotation.own import FileSentence, OwnLines
 from depagg.annotation.read import OTHER_TEXT_HINT
 from depagg.annotation.search import WHOLE_SENTENCE, Place, Searched, Sought, sought_sentences
-from depagg.annotation.slips import mended, refuse_wrong_roots, slip_warnings
+from depagg.annotation.slips import mended, refuse_all, slip_warnings, wrong_roots
+from depagg.annotation.typos import PlacedFile, place_mended
 from depagg.annotation.versions import Version, turns
 from depagg.arrays import offsets
 from depagg.conll.column import BLANK, DEPREL, TAG_COLUMNS, Column
@@ -26,7 +29,11 @@ _DISTINCTIVE_CHARS = 24
 # Of a file's characters. Two parts of one treebank share less than 1%.
 _MOST_BY_CHANCE = 0.05
 _FEWEST_LONG_MATCHES = 3
-_RESTORE_HINT = "Tokens and breaks may change, but not the characters. Restore them, or remove it."
+_NAMED_MISSING = 5  # in a file that seems to be of another text
+_RESTORE_HINT = (
+    "If you mended its spelling, give it the merged file's `# sent_id`, or keep a sentence next to "
+    "it. Otherwise restore its words, or remove it."
+)
 _OTHER_BATCH_HINT = (
     "To learn from work on another text, give each parser a folder that holds its files for the "
     "old batches and the new, or pass the finished text as --treebank."
@@ -45,26 +52,32 @@ def locate_corrections(
     tables: Sequence[Table], text: Searched
 ) -> tuple[Annotation | None, list[str]]:
     """Return the files' sentences, mended and combined, and warnings. Each must be in the text."""
-    versions: list[Version] = []
-    warnings: list[str] = []
-    for written, turn in zip(tables, turns(tables), strict=True):
+    files, warnings = [], []
+    faults = [fault for table in tables for fault in table.faults]
+    for written in tables:
         table, slips = mended(written, text.conventions)
-        sentences = sought_sentences(table)
-        _refuse_missing(sentences, text.places)
-        refuse_wrong_roots(table, text.conventions, text.one_root)
-        own, on_repeats = _place_file(sentences, text.places, echoing=True)
+        files.append(_by_hints(sought_sentences(table), text.places))
+        faults += wrong_roots(table, text.conventions, text.one_root)
+        warnings += slip_warnings(slips)
+    warnings += place_mended(files, text)
+    refuse_all(faults + [fault for file in files for fault in _missing(file, text.places)])
+
+    versions: list[Version] = []
+    for written, turn, file in zip(tables, turns(tables), files, strict=True):
+        own, on_repeats = _place_file(file, text.places, echoing=True)
         versions += [Version(x.start, x.sentence, written, turn, x.is_echo) for x in own]
-        warnings += slip_warnings(slips) + on_repeats
+        warnings += on_repeats
     joints, on_clashes = settle(versions, text.one_root)
-    return _annotation_of(joints), warnings + on_clashes
+    places = chain(*text.places.values(), *(file.chosen.values() for file in files))
+    return _annotation_of(joints, {x.start: x.sent_id for x in places}), warnings + on_clashes
 
 
 def locate_labelled(sentences: Sequence[Sought], places: Places) -> Annotation | None:
     """Return those labelled sentences that are in the text. Of two that overlap, the longer."""
-    placed, _ = _place_file(sentences, places, echoing=False)
+    placed, _ = _place_file(_by_hints(list(sentences), places), places, echoing=False)
     placed.sort(key=lambda each: len(each.sentence.chars))  # The later turn wins.
     versions = [Version(x.start, x.sentence, x.sentence.table, n) for n, x in enumerate(placed)]
-    return _annotation_of(settle(versions, one_root=False)[0])
+    return _annotation_of(settle(versions, one_root=False)[0], merged_ids={})
 
 
 class LabelledMatch(NamedTuple):
@@ -120,16 +133,18 @@ def _without_chance_matches(matched: list[Sought], sought: list[Sought]) -> list
     return matched if 3 * len(long) >= len(matched) else long
 
 
-def _refuse_missing(sentences: Sequence[Sought], places: Places) -> None:
-    """Raise an error if one of a file's sentences is nowhere in the text."""
-    if missing := [sentence for sentence in sentences if not places[sentence.chars]]:
-        cause = f"this sentence is not in the merged text: {missing[0].excerpt}"
-        if len(missing) > 1:
+def _missing(file: PlacedFile, places: Places) -> Iterator[DepaggError]:
+    """Yield an error for each sentence that is nowhere in the text, or one if most are not."""
+    sentences, chosen = file
+    missing = [x for at, x in enumerate(sentences) if at not in chosen and not places[x.chars]]
+    is_other_text = 2 * len(missing) > len(sentences) and len(missing) > _NAMED_MISSING
+    hint = f"{_RESTORE_HINT}\n  {_OTHER_BATCH_HINT}"
+    for sentence in missing[:1] if is_other_text else missing:
+        cause = f"this sentence is not in the merged text: {sentence.excerpt}"
+        if is_other_text:
             cause += f", nor are {len(missing) - 1:,} more of the {len(sentences):,} here"
-        ways_out = [_RESTORE_HINT, _OTHER_BATCH_HINT]
-        if 2 * len(missing) > len(sentences):
-            ways_out.reverse()
-        raise DepaggError(cause, "\n  ".join(ways_out), missing[0].file, missing[0].line)
+            hint = _OTHER_BATCH_HINT
+        yield DepaggError(cause, hint, sentence.file, sentence.line)
 
 
 class Repeats:
@@ -154,16 +169,13 @@ class Repeats:
         return self._by_number.get(sentence.number, self._places)
 
 
-def _place_file(
-    sentences: Sequence[Sought], places: Places, echoing: bool
-) -> tuple[list[_Placed], list[str]]:
-    """Place one file's sentences; return them in its order, with warnings.
+def _place_file(file: PlacedFile, places: Places, echoing: bool) -> tuple[list[_Placed], list[str]]:
+    """Place the rest of a file's sentences; return them in its order, with warnings.
 
-    A repeated sentence is placed by its ID or number, then by its neighbours, and last on the
-    best free place. If `echoing`, such a last resort goes to all the text's repeats.
+    A repeated sentence that nothing else places goes to the best free place, or if `echoing`, to
+    all the text's repeats.
     """
-    chosen = _by_hints(sentences, places)
-    _add_neighbours(chosen, sentences, places)
+    sentences, chosen = file
     placed = [_Placed(place.start, sentences[at]) for at, place in chosen.items()]
     unplaced: defaultdict[str, list[Sought]] = defaultdict(list)
     for at, sentence in enumerate(sentences):
@@ -178,8 +190,8 @@ def _place_file(
     return sorted(placed, key=lambda each: each.sentence.index), warnings
 
 
-def _by_hints(sentences: Sequence[Sought], places: Places) -> dict[int, Place]:
-    """Return the place of each sentence that has only one, or whose ID or number picks one."""
+def _by_hints(sentences: list[Sought], places: Places) -> PlacedFile:
+    """Place each sentence that has only one place, or whose ID, number or neighbours pick one."""
     repeats = {chars: Repeats(places[chars]) for chars in {each.chars for each in sentences}}
     chosen = {}
     for at, sentence in enumerate(sentences):
@@ -188,7 +200,8 @@ def _by_hints(sentences: Sequence[Sought], places: Places) -> dict[int, Place]:
             chosen[at] = left[0]
         elif left and sentence.number is not None:
             chosen[at] = _nearest(left, sentence.number)
-    return chosen
+    _add_neighbours(chosen, sentences, places)
+    return PlacedFile(sentences, chosen)
 
 
 def _nearest(places: Sequence[Place], number: int) -> Place:
@@ -252,8 +265,11 @@ def _is_one_answer(copies: Sequence[Sought], fit: int) -> bool:
     return agree and (fit == WHOLE_SENTENCE or len(arcs[0]) >= _MANY_WORDS)
 
 
-def _annotation_of(joints: Sequence[Joint]) -> Annotation | None:
-    """Gather settled sentences from their tables. Arcs that the page moved are opened."""
+def _annotation_of(joints: Sequence[Joint], merged_ids: Mapping[int, str]) -> Annotation | None:
+    """Gather settled sentences from their tables. Arcs that the page moved are opened.
+
+    `merged_ids` are the IDs of the text's sentences, by where an annotated one starts in them.
+    """
     if not joints:
         return None
     placed = [joint.main for joint in joints]
@@ -267,8 +283,19 @@ def _annotation_of(joints: Sequence[Joint]) -> Annotation | None:
     table.columns[DEPREL][moved] = BLANK
     files = Column.of(each.sentence.file for each in placed)
     implied = {each: implies_no_feats(each) for each in tables}
+    versions = [
+        [
+            FileSentence(
+                x.sentence.table, x.sentence.index, x.is_download, bool(x.sentence.unmended)
+            )
+            for x in joint.versions
+        ]
+        for joint in joints
+    ]
     annotation = Annotation(
         table,
+        own=OwnLines.of(versions, [merged_ids.get(each.start, "") for each in placed]),
+        spelling=Column.of(token for each in placed for token in each.sentence.spelling),
         start=np.array([each.start for each in placed]),
         is_echo=np.array([all(each.is_echo for each in joint.versions) for joint in joints]),
         sentence_file=files,

@@ -4,6 +4,7 @@ import re
 
 from depagg.conll.column import BLANK
 
+MARK_KEYS = frozenset({"Doubt", "Rivals", "Confidence", "Checked", "Answer", "Edited"})
 # The values are part of each pattern, so that a person's `Checked=Ann` or `Confidence=low` stays.
 _MISC_MARK = re.compile(
     r"(Doubt|Confidence)=[01]\.[0-9]{2,}"
@@ -19,6 +20,10 @@ _COMMENT_MARK = re.compile(
 
 def is_comment_mark(line: str) -> bool:
     return _COMMENT_MARK.fullmatch(line) is not None
+
+
+def without_marks(misc: str) -> str:
+    return "|".join(unmarked_entries(misc)) or BLANK
 
 
 def unmarked_entries(misc: str) -> list[str]:

@@ -10,11 +10,11 @@ import numpy as np
 from depagg.align.panel import Panel
 from depagg.align.segmentation import Segmentation, same_tokens
 from depagg.annotation.answers import Annotation, Held
-from depagg.annotation.search import searched_form, searched_text, sought_sentences
+from depagg.annotation.search import searched_form, searched_text
 from depagg.arrays import Bools, Hashes, Ints, combine, lookup, offsets, ranges
 from depagg.conll.column import BLANK, DEPREL, FORM, Column
 from depagg.conll.trees import NO_HEAD
-from depagg.errors import DepaggError
+from depagg.errors import DepaggError, quote
 
 
 class OnVoted(NamedTuple):
@@ -35,7 +35,8 @@ class Overlay:
     def __init__(self, panel: Panel, voted: Segmentation, annotation: Annotation) -> None:
         self.voted, self.annotation = voted, annotation
         splice = _Splice(panel, voted)
-        spans = _spans_in(splice.text.chars, annotation)
+        self.chars = splice.text.chars  # of the block, in the searched spelling
+        spans = _spans_in(self.chars, annotation)
         self.n_recut = 0  # sentences that the merge had with other tokens or breaks
         for sentence in _sentence_tokens(annotation, spans):
             self.n_recut += splice.put(sentence)
@@ -106,15 +107,15 @@ def _spans_in(chars: str, annotation: Annotation) -> list[tuple[int, int]]:
     the text before it.
     """
     spans = []
-    for sentence in sought_sentences(annotation.table):
-        start, size = int(annotation.start[sentence.index]), len(sentence.chars)
-        if not chars.startswith(sentence.chars, start):
-            near = chars.find(sentence.chars, start), chars.rfind(sentence.chars, 0, start + size)
+    for sentence, own in enumerate(annotation.chars):
+        start, size = int(annotation.start[sentence]), len(own)
+        if not chars.startswith(own, start):
+            near = chars.find(own, start), chars.rfind(own, 0, start + size)
             if max(near) < 0:
-                cause = f"this sentence is not in the merged text: {sentence.excerpt}"
+                cause = f"this sentence is not in the merged text: {quote(own)}"
                 hint = "Check that the inputs did not change during the merge."
-                file = annotation.sentence_file[sentence.index]
-                raise DepaggError(cause, hint, file, sentence.line)
+                line = int(annotation.table.line[sentence])
+                raise DepaggError(cause, hint, annotation.sentence_file[sentence], line)
             _, start = min((abs(at - start), at) for at in near if at >= 0)
         spans.append((start, start + size))
     return spans
@@ -138,11 +139,11 @@ def _sentence_tokens(
     """Return the tokens of each annotated sentence."""
     table = annotation.table
     forms, words = table.token_forms.strings(), table.columns[FORM].strings()
-    bounds, sentences = table.tokens.tolist(), []
+    bounds, spelling, sentences = table.tokens.tolist(), annotation.spelling.strings(), []
     for (start, _), (first, stop) in zip(spans, pairwise(table.sentence_tokens), strict=True):
         tokens = []
         for at in range(first, stop):
-            end = start + len(searched_form(forms[at]))
+            end = start + len(spelling[at])
             tokens.append(_Token(start, end, forms[at], words[bounds[at] : bounds[at + 1]]))
             start = end
         sentences.append(tokens)
@@ -168,7 +169,7 @@ class _Splice:
         self._is_break[[start, end]] = True
         first, stop = self._token_at(start), self._token_at(end - 1) + 1
         voted = {token.cut: token for token in map(self._voted_token, range(first, stop))}
-        # An editor may have respelt a token that it did not cut, so the merge's form stays.
+        # A token that is only respelt keeps its votes. `layering` writes the person's form.
         tokens = [voted.get(token.cut, token) for token in sentence]
         if tokens != list(voted.values()):
             self._stays[first:stop] = False

@@ -4,18 +4,21 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import PurePosixPath
 
 import numpy as np
 
 from depagg.annotation.answers import is_checked, is_edited, is_labelled_root
+from depagg.annotation.reviewed import without_unread
 from depagg.annotation.slips import (
     Slip,
+    cycle_errors,
     mended_by_own_standard,
-    refuse_cycles,
-    refuse_spaced_relations,
+    refuse_all,
     slip_warnings,
+    spaced_relations,
     with_cycles_opened,
 )
 from depagg.arrays import Hashes, combine
@@ -23,7 +26,7 @@ from depagg.conll.column import DEPREL, FORM, MISC, TAG_COLUMNS, UPOS
 from depagg.conll.comments import comment_keys
 from depagg.conll.dialects import Dialect
 from depagg.conll.overwriting import is_passed_over, refuse_untouched_drafts
-from depagg.conll.read import repair_warnings
+from depagg.conll.read import Piece, read_piece, repair_warnings
 from depagg.conll.sources import Source, is_folder, listing, read_tables, source_of
 from depagg.conll.table import Table
 from depagg.conll.trees import NO_HEAD, ROOT
@@ -36,13 +39,17 @@ OTHER_TEXT_HINT = (
 )
 _REPEAT_HINT = "Repeat the option, as in --corrections A --corrections B, or give it a folder."
 _CONLL_SUFFIX = re.compile(r"\.conll[-\w]*", re.IGNORECASE)
+_SENTENCE = re.compile(rb"(?:^[ \t]*\S.*\n)+", re.MULTILINE)  # lines up to a blank one
 _NOT_RELEASED = "not-to-release"  # UD's repositories keep drafts and sources there
 
 
-def read_corrections(given: Sequence[Input], encoding: str | None) -> tuple[list[Table], list[str]]:
+def read_corrections(
+    given: Sequence[Input], encoding: str | None, refuse_later: bool = False
+) -> tuple[list[Table], list[str]]:
     """Return a table for each file, a folder's in the order of their names, and warnings.
 
-    Their slips are mended once they are located, by the conventions of the text.
+    Their slips are mended once they are located, by the conventions of the text. With
+    `refuse_later`, broken sentences wait in `Table.faults`, to be named with those found then.
     """
     tables: list[Table] = []
     warnings: list[str] = []
@@ -52,10 +59,14 @@ def read_corrections(given: Sequence[Input], encoding: str | None) -> tuple[list
         for source in _files_of([each], warnings)
     ]
     refuse_untouched_drafts(source.origin for _, source in files)
+    faults: list[DepaggError] = []
     for folder, source in files:
-        table = replace(Table.chain(list(_annotated_tables(source))), folder=folder)
-        refuse_cycles(table)
-        refuse_spaced_relations(table)
+        if not (parts := _readable_parts(source, faults)):
+            continue
+        table, on_unread = without_unread(replace(Table.chain(parts), folder=folder))
+        warnings += on_unread
+        faults += [*cycle_errors(table), *spaced_relations(table)]
+        table, _ = with_cycles_opened(table)
         del table.repairs["no_head"]  # Corrections may leave any head open.
         warnings += repair_warnings([source.file], [table.repairs], gold=True)
         has_edits = any(is_edited(table, column).any() for column in TAG_COLUMNS)
@@ -64,7 +75,34 @@ def read_corrections(given: Sequence[Input], encoding: str | None) -> tuple[list
             remark = "no word here has a HEAD or a DEPREL, so none is checked"
             warnings.append(f"{source.file}: {remark}")
         tables.append(table)
+    if not (refuse_later and tables):
+        refuse_all(faults)
+    elif faults:
+        tables[0] = replace(tables[0], faults=tuple(faults))
     return tables, warnings
+
+
+def _readable_parts(source: Source, faults: list[DepaggError]) -> list[Table]:
+    """Return a file part by part. Add the sentences that cannot be read to `faults`."""
+    parts = []
+    with ExitStack() as cleanup:
+        source.keep_for_rereading(cleanup)
+        try:
+            return list(_annotated_tables(source))
+        except DepaggError as first:
+            faults.append(first)
+        with suppress(DepaggError):  # The whole file cannot be read, as that fault has said.
+            dialect, text = source.dialect(), b"".join(source.chunks())
+            line, done = 1, 0
+            for rows in _SENTENCE.finditer(text):
+                line, done = line + text.count(b"\n", done, rows.start()), rows.start()
+                try:
+                    parts.append(
+                        _as_annotated(read_piece(Piece(source.file, dialect, rows[0], line)))
+                    )
+                except DepaggError as fault:
+                    faults.append(fault)
+    return [part for part in parts if part.n_words]
 
 
 def read_labelled(given: Input, encoding: str | None) -> tuple[Table, list[str]]:
@@ -114,10 +152,14 @@ def read_treebank(
 
 
 def _annotated_tables(source: Source) -> Iterator[Table]:
-    """Yield a file part by part, with HEAD 0 for each word that only has the relation `root`."""
-    for table in map(with_own_heads, read_tables(source)):
-        is_root = (table.head == NO_HEAD) & is_labelled_root(table)
-        yield replace(table, head=np.where(is_root, ROOT, table.head))
+    return map(_as_annotated, read_tables(source))
+
+
+def _as_annotated(table: Table) -> Table:
+    """Return a table with its heads as written, and 0 where only the relation says `root`."""
+    table = with_own_heads(table)
+    is_root = (table.head == NO_HEAD) & is_labelled_root(table)
+    return replace(table, head=np.where(is_root, ROOT, table.head))
 
 
 def with_own_heads(table: Table) -> Table:
@@ -136,9 +178,11 @@ def _mended_tables(
         slips: list[Slip] = []
         repairs = Counter[str]()
         for table in _annotated_tables(source):
+            table, on_unread = without_unread(table)
+            warnings += on_unread
             table, in_cells = mended_by_own_standard(table)
             if not opens_cycles:
-                refuse_cycles(table)
+                refuse_all(cycle_errors(table))
             table, in_heads = with_cycles_opened(table)
             slips += in_cells + in_heads
             repairs += table.repairs

@@ -9,7 +9,7 @@ from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -68,6 +68,8 @@ class Sought:
     # These tell the repeats of one text apart.
     sent_id: str | None
     number: int | None  # from `# sentence_number`: its place in the merged text
+    # If a person mended its spelling: the text's characters for each token, which `chars` joins.
+    unmended: tuple[str, ...] | None = None
 
     @property
     def file(self) -> str:
@@ -87,14 +89,22 @@ class Sought:
 
     @property
     def excerpt(self) -> str:
-        return quote(" ".join(self.table.token_forms[self.tokens][:12].strings()))
+        return quote(" ".join(self.token_forms[:12]))
+
+    @cached_property
+    def token_forms(self) -> list[str]:
+        return self.table.token_forms[self.tokens].strings()
+
+    @property
+    def spelling(self) -> tuple[str, ...]:
+        """The part of `chars` that each token stands for."""
+        return self.unmended or tuple(map(searched_form, self.token_forms))
 
     @property
     def shape(self) -> list[tuple[str, int]]:
         """Equal for two sentences that cut one text into the same tokens and words."""
-        forms = map(searched_form, self.table.token_forms[self.tokens].strings())
         sizes = np.diff(self.table.tokens[self.tokens.start : self.tokens.stop + 1])
-        return list(zip(forms, sizes.tolist(), strict=True))
+        return list(zip(self.spelling, sizes.tolist(), strict=True))
 
 
 def sought_sentences(table: Table) -> list[Sought]:
@@ -152,6 +162,10 @@ class Place(NamedTuple):
     number: int  # of the text's sentence that it starts in, from 1
     sent_id: str
 
+    @property
+    def cuts_a_token(self) -> bool:
+        return self.fit in (2 * _IN_TOKEN, _IN_TOKEN + _AT_TOKEN, _IN_TOKEN + _AT_BREAK)
+
 
 class BlockStart(NamedTuple):
     start: int  # in the whole text
@@ -167,6 +181,7 @@ class Searched(NamedTuple):
     blocks: list[BlockStart]
     conventions: Conventions
     one_root: bool
+    read: Callable[[], Iterable[BlockText]]  # the text, once more
 
 
 def search(tables: Sequence[Table], read_text: Callable[[], Iterable[BlockText]]) -> Searched:
@@ -194,7 +209,7 @@ def search(tables: Sequence[Table], read_text: Callable[[], Iterable[BlockText]]
         for block in read_text():
             again.add(block)
         places |= again.places
-    return Searched(restored, places, blocks, conventions, one_root)
+    return Searched(restored, places, blocks, conventions, one_root, read_text)
 
 
 class _Finder:

@@ -188,41 +188,58 @@ def _has_wrong_root_label(table: Table) -> Bools:
     return wrong
 
 
-def refuse_wrong_roots(table: Table, conventions: Conventions, one_root: bool) -> None:
-    """Raise an error for a second root, or where only one of HEAD and DEPREL says root."""
+def wrong_roots(table: Table, conventions: Conventions, one_root: bool) -> Iterator[DepaggError]:
+    """Yield an error for each second root, and where only one of HEAD and DEPREL says root."""
     forms, roots = table.columns[FORM], np.flatnonzero(table.head == ROOT)
     further = np.flatnonzero(~run_starts(table.word_sentence[roots]))  # places in `roots`
-    if one_root and len(further):
-        first, second = roots[further[0] - 1], roots[further[0]]
+    for at in further if one_root else ():
+        first, second = roots[at - 1], roots[at]
         cause = f"{quote(forms[second])} is a second root, after {quote(forms[first])}"
         hint = "Give one of them another head, split the sentence, or merge with --roots many."
-        raise _error_at(table, second, cause, hint)
+        yield _error_at(table, second, cause, hint)
     # Other schemes may give their roots several relations.
     root_is_labelled = conventions.ud_relations or (one_root and "root" in conventions.spelling)
     for word in np.flatnonzero(_has_wrong_root_label(table)).tolist():
         form, deprel = quote(forms[word]), quote(table.columns[DEPREL][word])
         if table.head[word] != ROOT and (one_root or root_is_labelled):
             cause = f"{form} has the relation root, but its HEAD is {table.head_id[word]}"
-            raise _error_at(table, word, cause, "Set HEAD to 0, or give another relation.")
-        if root_is_labelled:
+            yield _error_at(table, word, cause, "Set HEAD to 0, or give another relation.")
+        elif root_is_labelled:
             cause = f"{form} has HEAD 0, but the relation {deprel}"
             hint = "Write root as its relation, or give it another head."
-            raise _error_at(table, word, cause, hint)
+            yield _error_at(table, word, cause, hint)
 
 
-def refuse_spaced_relations(table: Table) -> None:
-    """Raise an error for a relation that holds whitespace, and so could not be written."""
+def spaced_relations(table: Table) -> Iterator[DepaggError]:
+    """Yield an error for each relation that holds whitespace, and so could not be written."""
     deprels = table.columns[DEPREL]
-    if len(spaced := np.flatnonzero(deprels.array(lambda label: label.split() != [label]))):
-        cause = f"{quote(deprels[spaced[0]])} cannot be a relation"
-        raise _error_at(table, spaced[0], cause, "Write it without spaces.")
+    for word in np.flatnonzero(deprels.array(lambda label: label.split() != [label])).tolist():
+        cause = f"{quote(deprels[word])} cannot be a relation"
+        yield _error_at(table, word, cause, "Write it without spaces.")
 
 
-def refuse_cycles(table: Table) -> None:
-    """Raise an error if the heads that are given form a cycle."""
-    if (cycle := next(_cycles_in(table), None)) is not None:
-        cause = f"the checked heads form a cycle: {spelt_cycle(table.word_id[cycle].tolist())}"
-        raise _error_at(table, cycle[0], cause, "Change one of them, or set it to _.")
+def cycle_errors(table: Table) -> Iterator[DepaggError]:
+    """Yield an error for each cycle among the heads that are given."""
+    word_id = table.word_id
+    for cycle in _cycles_in(table):
+        cause = f"the checked heads form a cycle: {spelt_cycle(word_id[cycle].tolist())}"
+        yield _error_at(table, cycle[0], cause, "Change one of them, or set it to _.")
+
+
+def refuse_all(faults: Iterable[DepaggError]) -> None:
+    """Raise one error that names every fault, so that one run shows all that must be mended."""
+    by_place: dict[tuple[str, int], DepaggError] = {}
+    for fault in faults:
+        by_place.setdefault((fault.file or "", fault.line or 0), fault)
+    if not by_place:
+        return
+    first, *others = (by_place[place] for place in sorted(by_place))
+    lines, hints = [f"  {first.hint}"], {first.hint}
+    for fault in others:  # Each way out is told once.
+        hint = None if fault.hint in hints else fault.hint
+        lines.append(str(DepaggError(fault.cause, hint, fault.file, fault.line)))
+        hints.add(hint)
+    raise DepaggError(first.cause, "\n".join(lines).lstrip(), first.file, first.line)
 
 
 def with_cycles_opened(table: Table) -> tuple[Table, list[Slip]]:

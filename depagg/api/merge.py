@@ -8,6 +8,7 @@ from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from depagg.annotation.reviewed import refuse_edited_review
 from depagg.api.base import Result, takes
 from depagg.api.evaluate import Evaluation
 from depagg.api.fit import LearningReport, Model, learning_report
@@ -15,7 +16,7 @@ from depagg.api.ratings import ParserRating, rate_parsers, verdict_of
 from depagg.conll.checksums import Holds
 from depagg.conll.inputs import read_chunks
 from depagg.conll.outputs import DESCRIPTOR, STDOUT, holding_back, with_copies, write_whole, writing
-from depagg.conll.overwriting import refuse_clashes, sealed_review
+from depagg.conll.overwriting import refuse_clashes
 from depagg.corpus.folders import make_folders
 from depagg.corpus.inputs import OpenInputs
 from depagg.corpus.merge import MergeRun, merge_inputs
@@ -55,7 +56,10 @@ def merge(inputs: Inputs, output: Writable | None, options: Options) -> MergeRes
     """
     with OpenInputs(inputs, options) as opened:
         outputs = [output, options.rejected, options.confidence_table, options.html]
-        refuse_clashes([*outputs, options.review_file], opened.paths)
+        outputs.append(options.review_file)
+        refuse_clashes(outputs, opened.paths)
+        for path in filter(None, map(_file_at, outputs)):
+            refuse_edited_review(path)
         if opened.in_shards:
             make_folders(output, options, opened.paths)
         with holding_back() as copies, writing() as open_output:
@@ -69,7 +73,7 @@ def merge(inputs: Inputs, output: Writable | None, options: Options) -> MergeRes
                 next_step = merge_again(inputs, output, options)
                 page.write(_page(run, result, doubtful, next_step, options))
             if review:
-                review.write(sealed_review(review_file(doubtful), options.review_file))
+                review.write(review_file(doubtful))
     merged = run.text if output is None else _file_at(output)
     return replace(result, warnings=tuple(with_copies(result.warnings, copies)), _merged=merged)
 
@@ -95,7 +99,7 @@ def _page(
     return page.encode(errors="replace")
 
 
-def _file_at(output: Writable) -> str | None:
+def _file_at(output: Writable | None) -> str | None:
     """The file that can be read back, if the output is one."""
     if not isinstance(output, str | os.PathLike) or output == STDOUT:
         return None
@@ -129,7 +133,8 @@ class MergeResult(Result):
     n_words: int  # the rejected ones too
     n_sentences: int
     candidates_per_word: float
-    confidence: float  # the expected LAS, from 0 to 1
+    unchecked_words: int  # those whose head or relation is the merge's
+    confidence: float  # their expected LAS, from 0 to 1; 1 if there are none
     confidence_histogram: tuple[int, ...]  # words in 20 equal bins
     non_trees: int  # sentences; only word-by-word decoding leaves any
     invalid_sentences: int | None  # those that break a universal rule; None if not UD
@@ -138,7 +143,7 @@ class MergeResult(Result):
     rejected_sentences: int
     rejected_words: int
     blanked_words: int  # in the kept sentences, written without their arcs
-    kept_confidence: float | None  # the expected LAS of the kept words, from 0 to 1
+    kept_confidence: float | None  # the expected LAS of the kept unchecked words, from 0 to 1
     kept_las: float | None  # with gold and a filter: the percentage of them that is right
     shards: int  # 0 unless the inputs are folders
     skipped_shards: int
@@ -206,6 +211,7 @@ class MergeResult(Result):
             "words": self.n_words,
             "sentences": self.n_sentences,
             "candidates_per_word": self.candidates_per_word,
+            "unchecked_words": self.unchecked_words,
             "confidence": self.confidence,
             "confidence_histogram": list(self.confidence_histogram),
             "non_trees": self.non_trees,
@@ -242,7 +248,7 @@ def _result(run: MergeRun, options: Options) -> MergeResult:
     """The report on a merge, still without the merged text."""
     tally = run.tally
     words = max(tally.words, 1)  # to divide by
-    kept = tally.words - tally.rejected_words - tally.blanked_words
+    unchecked, kept = tally.unchecked_words, tally.unchecked_kept
     ratings = rate_parsers(run.model, run.order, run.files)
     labels = [counts.labels for counts in tally.files[: len(run.files)]]
     # A saved model learns nothing from corrections.
@@ -256,7 +262,8 @@ def _result(run: MergeRun, options: Options) -> MergeResult:
         n_words=tally.words,
         n_sentences=tally.sentences,
         candidates_per_word=tally.candidates / words,
-        confidence=tally.confidence_millionths / 1e6 / words,
+        unchecked_words=unchecked,
+        confidence=tally.confidence_millionths / 1e6 / unchecked if unchecked else 1.0,
         confidence_histogram=tuple(tally.histogram[step] for step in range(HISTOGRAM_BINS)),
         non_trees=tally.not_trees,
         invalid_sentences=tally.rules.invalid_sentences if tally.rules.is_ud else None,

@@ -42,6 +42,7 @@ class Dialect:
 
     format: str = "conllu"
     columns: Places = TEN_COLUMNS
+    extra: tuple[tuple[str, int], ...] = ()  # the name and place of each further declared column
     min_width: int = 10
     max_width: int | None = 10
     separator: str = "\t"
@@ -287,7 +288,8 @@ def _declared_layout(dialect: Dialect, declared: re.Match[str] | None, name: str
         hint = "Start the file with a line like `# global.columns = ID FORM HEAD DEPREL`."
         raise DepaggError("no `# global.columns` line names a FORM column", hint, name, 1)
     columns = tuple(names.index(column) if column in names else None for column in COLUMN_NAMES)
-    return _laid_out(dialect, "conllu-plus", columns, len(names), len(names))
+    extra = tuple((name, at) for at, name in enumerate(names) if name not in COLUMN_NAMES)
+    return _laid_out(replace(dialect, extra=extra), "conllu-plus", columns, len(names), len(names))
 
 
 def _with_scheme(

@@ -12,7 +12,8 @@ from conllu.exceptions import ParseException
 from conllu.parser import DEFAULT_FIELD_PARSERS, DEFAULT_FIELDS
 from conllu.serializer import serialize_field
 
-from depagg.conll.column import COLUMN_NAMES, DEPREL, FORM, ID, LEMMA, MISC
+from depagg.conll.column import DEPREL, FORM, ID, LEMMA, MISC
+from depagg.conll.comments import comment_key, comment_value
 from depagg.conll.rows import Row, without_words
 from depagg.errors import DepaggError
 from depagg.ud.labels import RELATIONS, base_relation
@@ -57,7 +58,7 @@ def _sentences(objects: Iterable[Any], name: str) -> Iterator[_Lines]:
     for are_documents, run in groupby(_checked(objects, name), is_document):
         try:
             for sentence in (
-                _document_sentences(run, done + 1) if are_documents else map(_rows, run)
+                _document_sentences(run, done + 1) if are_documents else _token_list_rows(run)
             ):
                 done += 1
                 yield sentence
@@ -77,24 +78,41 @@ def _checked(objects: Iterable[Any], name: str) -> Iterator[Any]:
         yield each
 
 
-def _rows(sentence: TokenList) -> _Lines:
-    """Return a `TokenList`'s comments and rows. Fields that a token lacks are left blank."""
-    comments = [
-        f"# {key}" if value in (None, "") else f"# {key} = {value}"
-        for key, value in sentence.metadata.items()
-        # The rows below are in CoNLL-U's ten columns, whatever they were read from.
-        if key != "global.columns" or str(value).upper().split() == list(COLUMN_NAMES)
-    ]
-    rows = [
-        [serialize_field(token.get(f, token.get(_OTHER_NAMES.get(f, f)))) for f in DEFAULT_FIELDS]
-        for token in sentence
-    ]
-    return comments, rows
+def _token_list_rows(sentences: Iterable[TokenList]) -> Iterator[_Lines]:
+    """Yield each `TokenList`'s comments and rows. Fields that a token lacks are left blank.
+
+    The rows have CoNLL-U's ten columns, and any extra ones that the first sentence declares.
+    """
+    fields: list[str] = []
+    for sentence in sentences:
+        metadata = dict(sentence.metadata)
+        if (declared := metadata.pop("global.columns", None)) and not fields:
+            fields = _fields(str(declared))
+            if len(fields) > len(DEFAULT_FIELDS) or fields == str(declared).lower().split():
+                metadata = {"global.columns": " ".join(fields).upper()} | metadata
+        fields = fields or list(DEFAULT_FIELDS)
+        comments = [
+            f"# {key}" if value in (None, "") else f"# {key} = {value}"
+            for key, value in metadata.items()
+        ]
+        rows = [
+            [serialize_field(token.get(f, token.get(_OTHER_NAMES.get(f, f)))) for f in fields]
+            for token in sentence
+        ]
+        yield comments, rows
+
+
+def _fields(declared: str) -> list[str]:
+    """Return CoNLL-U's ten fields and then the other declared ones, as `conllu` names them."""
+    names = [name for name in declared.lower().split() if name not in _OTHER_NAMES.values()]
+    return list(dict.fromkeys([*DEFAULT_FIELDS, *names]))
 
 
 def token_lists(text: str) -> list[TokenList]:
     """Read depagg's own output. Unlike `conllu.parse`, this keeps forms with two spaces whole."""
-    sentences = []
+    sentences, first_line = [], text.partition("\n")[0]
+    is_declared = comment_key(first_line) == "global.columns"
+    names = _fields(comment_value(first_line) if is_declared else "")
     for block in filter(None, text.split("\n\n")):
         tokens, metadata = [], Metadata()
         for line in block.split("\n"):
@@ -103,9 +121,11 @@ def token_lists(text: str) -> list[TokenList]:
                 metadata[key.strip()] = value.strip() if has_value else None
             else:
                 cells = line.split("\t")
-                fields = {name: _value(name, cells, at) for at, name in enumerate(DEFAULT_FIELDS)}
+                fields = {
+                    name: _value(name, cells, at) for at, name in enumerate(names[: len(cells)])
+                }
                 tokens.append(Token(fields))
-        sentences.append(TokenList(tokens, metadata, default_fields=DEFAULT_FIELDS))
+        sentences.append(TokenList(tokens, metadata, default_fields=names))
     return sentences
 
 

@@ -1,6 +1,5 @@
 """What an output may not replace, and the copy that is kept of what depagg did not write."""
 
-import hashlib
 import os
 import re
 import shutil
@@ -13,7 +12,7 @@ from pathlib import Path
 from typing import IO
 
 from depagg.conll.checksums import Holds, written_as
-from depagg.conll.inputs import read_chunks, read_text
+from depagg.conll.inputs import read_chunks
 from depagg.errors import DepaggError, quote
 
 STDOUT = "-"
@@ -21,9 +20,6 @@ STDOUT = "-"
 _NUMBERED = re.compile(rb"^#\s*sentence_number\s*=", re.MULTILINE)
 _ANSWERS = re.compile(rb"^#\s*depagg_answers\s*=", re.MULTILINE)
 _TAGGED_ROW = re.compile(rb"^[0-9]+\t[^\t]*\t[^\t]*\t[^_\t]", re.MULTILINE)
-_ROW = re.compile(r"^[0-9]+\t.*\t|Doubt=|#\s*sentence_number", re.MULTILINE)
-_CHECKSUM = re.compile(r"^# depagg_checksum = (.*)\n", re.MULTILINE)
-_DOUBTS = re.compile(r"\|?\b(Doubt|Rivals)=[^|\n]*|(?<=\t)_$", re.MULTILINE)
 _OTHER_PATH = "Write to another path, or delete this one if it is not needed."
 
 
@@ -66,7 +62,7 @@ def refuse_untouched_drafts(corrections: Iterable[object]) -> None:
             cause = "this is a merge's output as it was written, with arcs that nobody has checked"
             hint = (
                 "Give the copy that you corrected. If you have read every sentence and found "
-                "nothing to change, add a comment to it, such as `# checked = yes`."
+                "nothing to change, add a comment to it, such as `# depagg_read = yes`."
             )
             raise DepaggError(cause, hint, path)
 
@@ -120,41 +116,3 @@ def _identity(path: str, standard: IO[str]) -> object:
     except OSError:
         return os.path.realpath(path)
     return status.st_dev, status.st_ino
-
-
-def sealed_review(content: bytes, target: object) -> bytes:
-    """Return a review file with its checksum, by which the next run tells whether it was edited.
-
-    Refuses if that would lose anything at `target`, which may have been edited during the merge.
-    """
-    text = content.decode()
-    _refuse_edited_review(target, text)
-    first, newline, rest = text.partition("\n")
-    return f"{first}\n# depagg_checksum = {_checksum(text)}\n{rest}".encode() if newline else b""
-
-
-def _refuse_edited_review(target: object, new: str | None = None) -> None:
-    """Refuse to replace a review file that has changed since it was written.
-
-    One without a checksum, as release 0.2.0 wrote them, must have just the `new` sentences.
-    """
-    if not isinstance(target, str | os.PathLike) or not os.path.isfile(path := os.fspath(target)):
-        return
-    old = read_text(path, "latin-1")
-    if found := _CHECKSUM.search(old):
-        cause, is_safe = "has been edited", found[1] == _checksum(_CHECKSUM.sub("", old, 1))
-    elif "Doubt=" in old:
-        cause, is_safe = "may have been edited", new is None or _sentences(old) == _sentences(new)
-    else:
-        cause, is_safe = "is no review file", not _ROW.search(old)
-    if not is_safe:
-        hint = f"{_OTHER_PATH} To use its answers, give it to --corrections."
-        raise DepaggError(f"--review-file would overwrite this file, which {cause}", hint, path)
-
-
-def _checksum(text: str) -> str:
-    return hashlib.sha256(text.strip().encode()).hexdigest()[:16]
-
-
-def _sentences(review: str) -> set[str]:
-    return set(_DOUBTS.sub("", review.strip()).split("\n\n"))

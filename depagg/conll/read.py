@@ -13,6 +13,7 @@ import numpy as np
 from depagg.conll.column import ID
 from depagg.conll.conll09 import DEPREL_PLACE, unread_head_place
 from depagg.conll.dialects import Dialect
+from depagg.conll.extra import extra_columns
 from depagg.conll.frames import FOLD
 from depagg.conll.inputs import count_lines
 from depagg.conll.repair import Repairer
@@ -72,6 +73,8 @@ def read_piece(piece: Piece, peeking: bool = False) -> Table:
     if FOLD in piece.data:
         return _read_folded(piece, peeking)
     table = _read(piece, peeking or piece.dialect.skip_invalid)
+    if piece.dialect.extra:
+        table = replace(table, extra=extra_columns(table, piece.data, piece.first_line))
     last_line = piece.data[piece.data.rfind(b"\n", 0, -1) + 1 :]
     if not piece.is_last and last_line[:1].isdigit() and b"\t" in last_line:
         table.repairs["missing_blank"] += 1  # The next piece's first sentence follows at once.

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from depagg.conll.column import FORM, HEAD, ID, MISC, Column
 from depagg.conll.dialects import Dialect
 from depagg.conll.facts import Facts
 from depagg.conll.trees import NO_HEAD, ROOT
+from depagg.errors import DepaggError
 
 TEXT_COLUMNS = tuple(column for column in range(MISC + 1) if column not in (ID, HEAD))
 
@@ -42,6 +43,17 @@ class Columns(Mapping[int, Column]):
         return dict, (dict(self),)  # `_make` cannot be pickled, so every column is made.
 
 
+class Extra(NamedTuple):
+    """A column that a CoNLL-U Plus file declares beyond the ten, such as PARSEME:MWE."""
+
+    words: Column
+    ranges: Column  # for each multiword token
+    nodes: Column  # for each empty node
+
+    def at(self, words: Ints | slice, ranges: Ints | slice, nodes: Ints | slice) -> "Extra":
+        return Extra(self.words[words], self.ranges[ranges], self.nodes[nodes])
+
+
 def _no_places() -> Ints:
     return np.zeros(0, dtype=np.int64)
 
@@ -68,6 +80,7 @@ class Table:
     # For each empty node, the number of the next word plus that of the node's sentence. So the end
     # of one sentence differs from the start of the next.
     empty_node_place: Ints = field(default_factory=_no_places)
+    extra: Mapping[str, Extra] = field(default_factory=dict)  # by name
 
     # Where the table came from, if it was read.
     name: str = ""
@@ -77,6 +90,7 @@ class Table:
     lines_above: Ints = field(default_factory=_no_places)  # (N,) from there down to each word
     own_heads: Ints = field(default_factory=_no_places)  # words whose HEAD was their own ID
     repairs: Counter[str] = field(default_factory=Counter)
+    faults: tuple[DepaggError, ...] = ()  # of corrections: what is yet to be refused
     precedes_paragraph: bool = False  # the file goes on with a new paragraph or document
     unconverted: "Table | None" = None  # the same words with the file's own arcs, if these differ
 
@@ -156,6 +170,11 @@ class Table:
             return self.range_columns[column]
         return Column.repeated("", len(self.multiword))
 
+    def extra_column(self, name: str) -> Extra:
+        """Return an extra column, which is blank if the table lacks it."""
+        sizes = self.n_words, len(self.multiword), len(self.empty_nodes)
+        return self.extra.get(name) or Extra(*(Column.repeated("", size) for size in sizes))
+
     def token_column(self, column: int) -> Column:
         """Return a column for each token: from its range line if it has one, else from its word."""
         if self.n_tokens == self.n_words:
@@ -203,6 +222,7 @@ class Table:
             comment_sentence=np.repeat(new_numbers, n_comments),
             empty_nodes=self.empty_nodes[nodes],
             empty_node_place=self.empty_node_place[nodes] + node_shift,
+            extra={name: x.at(words, multiword, nodes) for name, x in self.extra.items()},
             line=self.line[sentences] if len(self.line) else self.line,
             lines_above=self.lines_above[words] if len(self.line) else self.lines_above,
             own_heads=np.flatnonzero(np.isin(words, self.own_heads)),
@@ -216,6 +236,7 @@ class Table:
         n_ranges = np.searchsorted(self.multiword, n_tokens)
         n_comments = np.searchsorted(self.comment_sentence, n_sentences)
         n_nodes = np.searchsorted(self.empty_node_place, n_words + n_sentences)
+        rows = slice(n_words), slice(n_ranges), slice(n_nodes)
         return replace(
             self,
             columns=Columns(lambda column: self.columns[column][:n_words]),
@@ -227,6 +248,7 @@ class Table:
             comment_sentence=self.comment_sentence[:n_comments],
             empty_nodes=self.empty_nodes[:n_nodes],
             empty_node_place=self.empty_node_place[:n_nodes],
+            extra={name: column.at(*rows) for name, column in self.extra.items()},
             line=self.line[:n_sentences],
             lines_above=self.lines_above[:n_words],
             own_heads=self.own_heads[self.own_heads < n_words],
@@ -242,6 +264,11 @@ class Table:
         def shifted(parts: Sequence[Ints], shifts: Ints) -> Ints:
             return np.concatenate([part + by for part, by in zip(parts, shifts, strict=False)])
 
+        def chained(name: str) -> Extra:
+            parts = zip(*(table.extra_column(name) for table in tables), strict=True)
+            return Extra(*map(Column.chain, parts))
+
+        names = dict.fromkeys(name for table in tables for name in table.extra)
         heads = [_shifted_heads(x.head, by) for x, by in zip(tables, first_word, strict=False)]
         is_converted = any(table.unconverted for table in tables)
         return replace(
@@ -259,6 +286,7 @@ class Table:
             empty_node_place=shifted(
                 [x.empty_node_place for x in tables], first_word + first_sentence
             ),
+            extra={name: chained(name) for name in names},
             line=np.concatenate([x.line for x in tables]),
             lines_above=np.concatenate([x.lines_above for x in tables]),
             own_heads=shifted([x.own_heads for x in tables], first_word),

@@ -12,9 +12,10 @@ from depagg.conll.table import Table
 
 
 def to_bytes(table: Table) -> bytes:
-    """Return a table as ten-column text."""
+    """Return a table as text: the ten columns, and then any extra ones."""
     columns = {**table.columns, ID: numerals(table.word_id), HEAD: numerals(table.head_id)}
-    rows, row_start = _rows([columns[column] for column in range(MISC + 1)])
+    extra = [column.words for column in table.extra.values()]
+    rows, row_start = _rows([columns[column] for column in range(MISC + 1)] + extra)
     lines, before_word = _other_lines(table)
     cuts = row_start[before_word].tolist()
     pieces = [b""] * (2 * len(lines))  # rows and other lines by turns; a blank line comes last
@@ -50,10 +51,14 @@ def _other_lines(table: Table) -> tuple[list[str], Ints]:
     range_word = table.tokens[table.multiword]
     # As for empty nodes, a line's place is the word that follows plus its sentence's number.
     starts, ends = table.sentences[:-1] + numbers, table.sentences[1:] + numbers
+    nodes, ranges = table.empty_nodes.strings(), _range_lines(table)
+    for column in table.extra.values():
+        nodes = list(map("\t".join, zip(nodes, column.nodes.strings(), strict=True)))
+        ranges = list(map("\t".join, zip(ranges, column.ranges.strings(), strict=True)))
     kinds = [
         (table.comments.strings(), starts[table.comment_sentence]),
-        (table.empty_nodes.strings(), table.empty_node_place),
-        (_range_lines(table), range_word + table.word_sentence[range_word]),
+        (nodes, table.empty_node_place),
+        (ranges, range_word + table.word_sentence[range_word]),
         ([""] * table.n_sentences, ends),
     ]
     lines = [line for own, _ in kinds for line in own]

@@ -43,8 +43,10 @@ def fit_inputs(opened: OpenInputs, options: Options) -> SampleFit:
     """Fit the model that `merge`, `fit`, `rank` and `check` share."""
     opened.keep_for_rereading()
     options = with_maps_read(options, opened.voters)
-    # These are read first, so that a fault in one does not wait for the fit.
-    corrections, on_corrections = read_corrections(options.correction_files, options.encoding)
+    # These are read first, so that a wrong file does not wait for the fit.
+    corrections, on_corrections = read_corrections(
+        options.correction_files, options.encoding, refuse_later=True
+    )
     treebank, on_treebank = read_treebank(options.treebank_files, options.encoding)
     encoder = None
     if options.encoder is not None:

@@ -211,9 +211,11 @@ def _digest_of_job(job: Job) -> str:
 
 def _contents(corrections: ShardAnnotation) -> list[object]:
     """Return all of a shard's corrections that its output depends on, in plain values."""
-    contents: list[object] = [sorted(corrections.continuing)]
+    contents: list[object] = [sorted(corrections.continuing), sorted(corrections.earlier_ids)]
     for block, each in corrections.by_block.items():
         contents += [block, to_bytes(each.table), each.start.tolist(), each.is_echo.tolist()]
+        own = each.own
+        contents += [to_bytes(own.table), own.bounds.tolist(), own.says, own.sent_ids]
         contents += [marks.tolist() for marks in each.edited.values()]
         contents += [each.no_feats.tolist()]
     return contents

@@ -1,7 +1,7 @@
 """Merge one block into its text and its counts. This is what a worker runs."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -10,28 +10,29 @@ import numpy as np
 from depagg.align.panel import Panel
 from depagg.align.text import excerpt
 from depagg.annotation.answers import Annotation
+from depagg.annotation.search import searched_form
 from depagg.arrays import Bools
-from depagg.conll.column import BLANK, DEPREL, MISC
+from depagg.conll.column import BLANK, DEPREL, DEPS, FORM, MISC
+from depagg.conll.extra import with_declaration
 from depagg.conll.table import Table
 from depagg.conll.trees import NO_HEAD
 from depagg.conll.write import to_bytes
 from depagg.corpus.blocks import Block, is_missing_shard, read_panel
 from depagg.corpus.records import BlockWords, block_words
 from depagg.corpus.tally import HISTOGRAM_BINS, FileTally, Tally
-from depagg.errors import DepaggError
+from depagg.errors import DepaggError, quote
 from depagg.evaluation.counts import LEFT_OUT_BY
 from depagg.learning.offsets import Offsets
 from depagg.merging.assemble import (
     WORD_DECIMALS,
     add_confidence,
-    add_second_arcs,
-    agree_on_second_arcs,
     appended,
-    has_second_arcs,
     in_format,
     output_table,
     sentence_confidence,
+    with_corrections,
 )
+from depagg.merging.carried import SecondArcs, extra_names, with_extra_columns, with_second_arcs
 from depagg.merging.comments import dropped_comments
 from depagg.merging.model import Fitted
 from depagg.merging.pipeline import Merged, merge_panel
@@ -65,12 +66,14 @@ class BlockTask(NamedTuple):
     block: Block
     corrections: Annotation | None
     cutoffs: Cutoffs  # what its sentences must pass to be reviewed
+    # What the corrections give anywhere in the block's file.
+    own_ids: Collection[str]
+    own_columns: Sequence[str]
 
 
 class MergedBlock(NamedTuple):
     text: bytes
-    # The same with DEPS or PHEAD kept, or None if this block's inputs do not agree on them.
-    with_second_arcs: bytes | None
+    second_arcs: SecondArcs  # The sink removes them again unless every sentence has them.
     is_kept: Bools  # (S,) the sentences that pass --min-confidence
     rows: TableRows | None  # of --confidence-table
     words: BlockWords | None
@@ -95,7 +98,9 @@ def merge_block(job: Job, task: BlockTask, whole: Panel | Scored | None = None) 
     if options.confidence and not merged.conllu:
         hint = "Pass --confidence-table FILE instead, or add --to conllu."
         raise DepaggError("CoNLL-X has no column for --confidence", hint)
-    table = output_table(merged, model, block.number, options.confidence)
+    as_parsed = output_table(merged, model, block.number, options.confidence)
+    table = with_corrections(as_parsed, merged, task.own_ids)
+    respelt = _respelt_words(as_parsed, table, merged)
     if options.valid:
         merged, table, rules = made_valid(merged, table, model, options)
     else:
@@ -104,15 +109,19 @@ def merge_block(job: Job, task: BlockTask, whole: Panel | Scored | None = None) 
     kept = _kept_by_confidence(merged, options)
     tally = replace(_tally(block, merged, job.order, kept), checked=checked, rules=rules)
     if options.reviewed:
-        tally.text = Fingerprint.of(merged.alignment.segmentation.token_forms)
+        unmended = merged.overlay.voted if merged.overlay else merged.alignment.segmentation
+        tally.text = Fingerprint.of(unmended.token_forms)
+    tally.respelt, tally.first_respelt = len(respelt), next(iter(respelt), "")
+    tally.own_columns_lost = not (merged.conllu or options.to) and _has_own_columns(merged)
     if options.reviewed and worth_reviewing(merged, options, task.cutoffs):
         shown = output_table(merged, model, block.number, rescored=True)
+        shown = with_corrections(shown, merged, task.own_ids)
         tally.review = review_sentences(merged, shown, job.order, options, task.cutoffs)
-    text, with_second_arcs = _as_texts(merged, table, kept, tally.second_arcs, options)
+    written, second_arcs = _as_written(merged, table, kept, task, options)
     is_recorded = block.number < job.recorded_blocks
     return MergedBlock(
-        text,
-        with_second_arcs,
+        to_bytes(written),
+        second_arcs,
         kept.sentences,
         None if options.confidence_table is None else table_rows(merged, table),
         block_words(merged, table, job.order) if is_recorded else None,
@@ -128,27 +137,44 @@ def _kept_by_confidence(merged: Merged, options: Options) -> _Kept:
     return _Kept(sentences, arcs, arcs & sentences[merged.arcs.word_sentence])
 
 
-def _as_texts(
-    merged: Merged, table: Table, kept: _Kept, inputs_have_second_arcs: bool, options: Options
-) -> tuple[bytes, bytes | None]:
-    """Return the block as it is written: without second arcs (DEPS or PHEAD), and with them.
-
-    The latter is None if they could contradict the trees. The sink chooses for the whole file.
-    """
+def _as_written(
+    merged: Merged, table: Table, kept: _Kept, task: BlockTask, options: Options
+) -> tuple[Table, SecondArcs]:
+    """Add the confidences, blank the doubtful arcs, and carry over what the merge cannot choose."""
     if options.confidence:
         table = add_confidence(table, merged, WORD_DECIMALS)
-    has_doubtful_arcs = not kept.arcs.all()
-    if has_doubtful_arcs:
+    if not kept.arcs.all():
         table = _without_doubtful_arcs(table, merged, kept)
     table = in_format(table, merged.conllu, keeps_comments=options.to != "conllx")
-    text = to_bytes(table)
-    trees_may_be_changed = has_doubtful_arcs or options.valid
-    if trees_may_be_changed or not agree_on_second_arcs(merged, merged.conllu):
-        return text, None
-    if not inputs_have_second_arcs:
-        return text, text
-    any_parse = merged.alignment.panel.parses[0]  # They all agree.
-    return text, to_bytes(add_second_arcs(table, any_parse))
+    if merged.conllu and options.to is None:
+        pieces, n_voters = task.block.pieces, merged.alignment.panel.n_voters
+        parsers = [piece.dialect for piece in pieces[:n_voters] if not is_missing_shard(piece)]
+        names = extra_names(parsers, [piece.dialect for piece in pieces[n_voters:]])
+        table = with_extra_columns(table, merged, list(dict.fromkeys([*names, *task.own_columns])))
+    if table.extra or merged.overlay:
+        table = with_declaration(table, opens_file=task.block.number == 0)
+    # A parser's DEPS may break UD's rules for them, which --valid does not mend.
+    return with_second_arcs(table, merged, of_parsers=not options.valid)
+
+
+def _respelt_words(before: Table, after: Table, merged: Merged) -> list[str]:
+    """Describe the words that a person respelt without changing their letters."""
+    if not (overlay := merged.overlay):
+        return []
+    old, new = before.columns[FORM][overlay.words], after.columns[FORM][overlay.words]
+    return [
+        f"{overlay.annotation.place(word)}: {quote(new[word])} for {quote(old[word])}"
+        for word in np.flatnonzero(old.hashes != new.hashes).tolist()
+        if searched_form(old[word]) == searched_form(new[word])
+    ]
+
+
+def _has_own_columns(merged: Merged) -> bool:
+    """Whether the block's corrections have any MISC or DEPS."""
+    if not merged.overlay:
+        return False
+    columns = merged.overlay.annotation.own.table.columns
+    return not (columns[MISC].blank.all() and columns[DEPS].blank.all())
 
 
 def _without_doubtful_arcs(table: Table, merged: Merged, kept: _Kept) -> Table:
@@ -192,6 +218,8 @@ def _tally(block: Block, merged: Merged, order: Sequence[int], kept: _Kept) -> T
     nobody_proposed = merged.decoded.candidate < 0
     is_guessed = has_no_vote & nobody_proposed & (merged.confidence < 1)
     histogram = np.histogram(merged.confidence, HISTOGRAM_BINS, (0, 1))[0].tolist()
+    is_unchecked = ~(merged.checked_head & merged.checked_label)
+    is_rejected = ~kept.sentences[arcs.word_sentence]
     return Tally(
         files=voters + given,
         words=arcs.n_words,
@@ -200,14 +228,15 @@ def _tally(block: Block, merged: Merged, order: Sequence[int], kept: _Kept) -> T
         unvoted=int(is_guessed.sum()),
         not_trees=merged.decoded.not_trees,
         dropped_comments=dropped_comments(merged.alignment),
-        confidence_millionths=round(merged.confidence.sum() * 1e6),
+        unchecked_words=int(is_unchecked.sum()),
+        unchecked_kept=int(np.sum(is_unchecked & kept.words)),
+        confidence_millionths=round(merged.confidence[is_unchecked].sum() * 1e6),
         histogram=Counter(dict(enumerate(histogram))),
         rejected_sentences=int(np.sum(~kept.sentences)),
-        rejected_words=int(np.diff(arcs.sentences)[~kept.sentences].sum()),
-        blanked_words=int(np.sum(kept.sentences[arcs.word_sentence] & ~kept.arcs)),
-        kept_confidence_millionths=round(merged.confidence[kept.words].sum() * 1e6),
+        rejected_words=int(is_rejected.sum()),
+        blanked_words=int(np.sum(~is_rejected & ~kept.arcs)),
+        kept_confidence_millionths=round(merged.confidence[is_unchecked & kept.words].sum() * 1e6),
         conllu=merged.conllu,
-        second_arcs=has_second_arcs(panel),
     )
 
 

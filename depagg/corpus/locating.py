@@ -1,11 +1,11 @@
 """Find annotated sentences in the blocks of a corpus, and rate the parsers on labelled ones."""
 
 from bisect import bisect_right
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass, field
-from functools import partial, reduce
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial, reduce
 from itertools import islice
 from operator import add
 from typing import NamedTuple
@@ -14,7 +14,7 @@ from depagg.align.panel import Panel
 from depagg.annotation.answers import Annotation
 from depagg.annotation.locate import locate_corrections, locate_labelled, match_labelled
 from depagg.annotation.search import BlockStart, BlockText, search, sought_sentences
-from depagg.annotation.slips import Conventions
+from depagg.annotation.slips import Conventions, name_lines
 from depagg.conll.column import UPOS
 from depagg.conll.table import Table
 from depagg.corpus.blocks import Block, read_panel
@@ -52,6 +52,17 @@ class ShardAnnotation:
     by_block: Mapping[int, Annotation] = field(default_factory=dict)
     # The blocks that are joined to the one before, because an annotated sentence spans the cut.
     continuing: frozenset[int] = frozenset()
+    earlier_ids: frozenset[str] = frozenset()  # those of `sent_ids` that an earlier shard has too
+
+    @cached_property
+    def sent_ids(self) -> frozenset[str]:
+        """The IDs that people have given to its sentences."""
+        return frozenset(x for each in self.by_block.values() for x in each.own.sent_ids if x)
+
+    @cached_property
+    def columns(self) -> list[str]:
+        """The extra columns that their files declare."""
+        return list(dict.fromkeys(x for each in self.by_block.values() for x in each.own.columns))
 
     def with_blocks(self, blocks: Iterable[Block]) -> Iterator[tuple[Block, Annotation | None]]:
         """Yield the shard's blocks, joined where they must be, each with its annotation."""
@@ -97,12 +108,41 @@ def find_sentences(
     tables = [*corrections, labelled] if labelled else corrections
     text = search(tables, partial(_merged_text, corpus, progress))
     corrected, warnings = locate_corrections(text.tables[: len(corrections)], text)
+    if corrected:
+        corrected, on_ids = _with_distinct_ids(corrected, text.blocks)
+        warnings += on_ids
     sample = locate_labelled(sought_sentences(text.tables[-1]), text.places) if labelled else None
     n_checked = int(corrected.is_checked.sum()) if corrected else 0
     n_shards = len(corpus.shards)
     corrected_by_shard = _by_shard(corrected, text.blocks, n_shards)
     labelled_by_shard = _by_shard(sample, text.blocks, n_shards)
     return Found(corrected_by_shard, labelled_by_shard, n_checked, warnings, corrections)
+
+
+def _with_distinct_ids(
+    annotation: Annotation, blocks: Sequence[BlockStart]
+) -> tuple[Annotation, list[str]]:
+    """Write `7.2` for the second sentence of a shard that people have called `7`, and warn."""
+    starts, given = [block.start for block in blocks], set(annotation.own.sent_ids)
+    uses = Counter[tuple[int, str]]()
+    sent_ids, renamed = list(annotation.own.sent_ids), defaultdict(list)
+    for at, sent_id in enumerate(sent_ids):
+        if not sent_id or annotation.is_echo[at]:
+            sent_ids[at] = None
+            continue
+        key = blocks[bisect_right(starts, annotation.start[at]) - 1].shard, sent_id
+        uses[key] += 1
+        if uses[key] > 1:
+            while f"{sent_id}.{uses[key]}" in given:
+                uses[key] += 1
+            sent_ids[at] = f"{sent_id}.{uses[key]}"
+            renamed[annotation.sentence_file[at]].append(int(annotation.table.line[at]))
+    warnings = [
+        f"{file}: an earlier sentence has the same sent_id, so a number is added to it "
+        f"on {name_lines(lines)}"
+        for file, lines in renamed.items()
+    ]
+    return replace(annotation, own=replace(annotation.own, sent_ids=sent_ids)), warnings
 
 
 def _merged_text(corpus: MergedCorpus, progress: Progress | None) -> Iterator[BlockText]:
@@ -143,18 +183,22 @@ def _by_shard(
     starts = [block.start for block in blocks]
     continuing: list[set[int]] = [set() for _ in range(n_shards)]
     sentences: defaultdict[BlockStart, list[int]] = defaultdict(list)
-    for sentence, start in zip(sought_sentences(annotation.table), annotation.start, strict=True):
+    for sentence, (start, chars) in enumerate(zip(annotation.start, annotation.chars, strict=True)):
         first = bisect_right(starts, start) - 1
-        last = bisect_right(starts, start + len(sentence.chars) - 1) - 1
+        last = bisect_right(starts, start + len(chars) - 1) - 1
         joined = continuing[blocks[first].shard]
         joined.update(block.number for block in blocks[first + 1 : last + 1])
         while blocks[first].number in joined:
             first -= 1
-        sentences[blocks[first]].append(sentence.index)
+        sentences[blocks[first]].append(sentence)
     by_block: list[dict[int, Annotation]] = [{} for _ in range(n_shards)]
     for block, own in sentences.items():
         by_block[block.shard][block.number] = annotation.part(own[0], own[-1] + 1, block.start)
-    return list(map(ShardAnnotation, by_block, map(frozenset, continuing)))
+    shards, seen = [], set[str]()
+    for shard in map(ShardAnnotation, by_block, map(frozenset, continuing)):
+        shards.append(replace(shard, earlier_ids=shard.sent_ids & seen))
+        seen |= shard.sent_ids
+    return shards
 
 
 class Rated(NamedTuple):

@@ -139,7 +139,9 @@ def _with_saved_model(opened: OpenInputs, options: Options, model: Fitted) -> _P
     warnings = restore_schemes(opened, model, order) + lacking_shards(opened.voters, opened.shards)
     if not options.correction_files:
         return _Prepared(model, order, warnings)
-    corrections, remarks = read_corrections(options.correction_files, options.encoding)
+    corrections, remarks = read_corrections(
+        options.correction_files, options.encoding, refuse_later=True
+    )
     corpus = merged_corpus(opened, options, model, order, None)
     found = find_sentences(corpus, corrections, None, options.progress)
     return _Prepared(model, order, warnings + remarks + found.warnings, found, model)

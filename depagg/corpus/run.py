@@ -53,19 +53,27 @@ def merge_shard(
 
 def holds_of(tally: Tally) -> Holds:
     """Return whether the output of a merge with these counts is a draft, or all a person's work."""
-    kept = tally.words - tally.rejected_words - tally.blanked_words
-    return Holds.DRAFT if kept > tally.checked.words else Holds.WORK
+    return Holds.DRAFT if tally.unchecked_kept else Holds.WORK
 
 
 def _write(
     job: Job, inputs: ShardInputs, outputs: Outputs, workers: Workers, progress: Progress | None
 ) -> tuple[Tally, list[BlockWords]]:
-    corpus = inputs.shard.corpus
+    corpus, own = inputs.shard.corpus, inputs.corrections
     with ExitStack() as cleanup:
-        sink, scorer = Sink(outputs, job.options, inputs.shard.name, cleanup), MergeScorer(cleanup)
+        sink = Sink(
+            outputs, job.options, inputs.shard.name, own.sent_ids - own.earlier_ids, cleanup
+        )
+        scorer, reviewed = MergeScorer(cleanup), job.options.reviewed
         tasks = (
-            BlockTask(block, corrections, Cutoffs.of(sink.tally.review, job.options.reviewed))
-            for block, corrections in inputs.corrections.with_blocks(corpus.in_one_pass())
+            BlockTask(
+                block,
+                corrections,
+                Cutoffs.of(sink.tally.review, reviewed),
+                own.sent_ids,
+                own.columns,
+            )
+            for block, corrections in own.with_blocks(corpus.in_one_pass())
         )
         # A cluster's workers read the block again, which is cheaper than sending it.
         work = partial(merge_block, job, whole=None if workers.scheduler else inputs.whole)

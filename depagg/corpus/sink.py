@@ -1,7 +1,7 @@
 """Write merged blocks, in order, to the output and its side files."""
 
-import pickle
 import re
+from collections.abc import Collection
 from contextlib import ExitStack
 from typing import IO, NamedTuple
 
@@ -12,6 +12,7 @@ from depagg.conll.sources import spool, temporary_file
 from depagg.corpus.job import MergedBlock
 from depagg.corpus.records import BlockWords
 from depagg.corpus.tally import Tally
+from depagg.merging.carried import SecondArcs
 from depagg.merging.comments import ParallelIds
 from depagg.merging.mentions import with_whole_mentions
 from depagg.options import Options
@@ -22,6 +23,9 @@ _NEW_DOCUMENT = re.compile(r"^#+\s*newdoc\b.*\n", re.M)
 _NEW_PARAGRAPH = re.compile(r"^#+\s*newpar\b.*\n", re.M)
 _GLOBAL = re.compile(r"^#\s*(global\.\w+).*\n", re.M)
 _PARALLEL_ID = re.compile(r"^#\s*parallel_id\s*=.*", re.M)
+_EMPTY_NODE = re.compile(rb"^[0-9]+\.[0-9]+\t.*\n", re.M)
+_DEPS = re.compile(rb"^([0-9]+(?:\t[^\t\n]*){7}\t)[^\t\n]*", re.M)
+_PHEAD_AND_PDEPREL = re.compile(rb"^([0-9]+(?:\t[^\t\n]*){7}\t).*", re.M)
 
 
 class Outputs(NamedTuple):
@@ -31,25 +35,24 @@ class Outputs(NamedTuple):
 
 
 class Sink:
-    """Takes merged blocks in order, writes them, and adds up their counts.
-
-    DEPS and PHEAD stay in the whole file or in none of it. So while all inputs have agreed on
-    them, blocks wait in a temporary file, written both ways.
-    """
+    """Takes merged blocks in order, writes them, and adds up their counts."""
 
     def __init__(
-        self, outputs: Outputs, options: Options, shard: str | None, cleanup: ExitStack
+        self,
+        outputs: Outputs,
+        options: Options,
+        shard: str | None,
+        own_ids: Collection[str],
+        cleanup: ExitStack,
     ) -> None:
         self.tally = Tally([])
         self.words: list[BlockWords] = []
-        self._outputs, self._reviewed, self._cleanup = outputs, options.reviewed, cleanup
-        self._ids = SentenceIds(shard) if options.valid else None
-        self._splitter = None if options.min_confidence is None else _Splitter(outputs)
-        self._all_agreed = True
-        # The last block that waits is kept in memory, so that a short text needs no file.
-        self._waiting: tuple[bytes, bytes, Bools] | None = None
-        self._spool: IO[bytes] | None = None
-        self._spooled: list[int] = []  # each block's size there
+        self._outputs, self._reviewed = outputs, options.reviewed
+        self._ids = SentenceIds(shard, own_ids) if options.valid else None
+        self._kept = _File(outputs.merge, cleanup)
+        self._rejected = _File(outputs.rejected, cleanup) if outputs.rejected else None
+        is_split = options.min_confidence is not None
+        self._splitter = _Splitter(self._kept, self._rejected) if is_split else None
         if outputs.confidence_table:
             outputs.confidence_table.write(TABLE_HEADER)
 
@@ -61,47 +64,69 @@ class Sink:
         if block.words:
             self.words.append(block.words)
         self.tally.add(block.tally, self._reviewed)
-        self._all_agreed &= block.with_second_arcs is not None
-        if self._all_agreed and self.tally.second_arcs:
-            self._hold(block.text, block.with_second_arcs or b"", block.is_kept)
+        self._kept.expect(block.second_arcs, block.is_kept, block.tally.conllu)
+        if self._rejected:
+            self._rejected.expect(block.second_arcs, ~block.is_kept, block.tally.conllu)
+        if self._splitter:
+            self._splitter.add(block.text, block.is_kept)
         else:
-            self._release()
-            self._write(block.text, block.is_kept)
+            self._kept.write(block.text)
 
     def finish(self) -> None:
-        self._release()
         if self._splitter:
             self._splitter.finish()
-        self.tally.second_arcs_kept = self.tally.second_arcs and self._all_agreed
-        self.tally.second_arcs_blanked = self.tally.second_arcs and not self._all_agreed
+        for file in filter(None, [self._kept, self._rejected]):
+            file.release()
+            self.tally.without_second_arcs += file.n_lacking if file.is_offered else 0
 
-    def _hold(self, plain: bytes, with_second_arcs: bytes, is_kept: Bools) -> None:
+
+class _File:
+    """An output that has second arcs (DEPS or PHEAD) in every sentence or in none, as UD requires.
+
+    So while all its sentences have had them, they wait in a temporary file.
+    """
+
+    def __init__(self, output: Output, cleanup: ExitStack) -> None:
+        self.n_lacking = 0  # sentences
+        self.is_offered = False  # some input had second arcs for one of its sentences
+        self._output, self._cleanup = output, cleanup
+        self._has_any, self._conllu = False, True
+        # The last text that waits is kept in memory, so that a short one needs no file.
+        self._waiting = b""
+        self._spool: IO[bytes] | None = None
+        self._spooled: list[int] = []  # each text's size there
+
+    def expect(self, second_arcs: SecondArcs, is_coming: Bools, conllu: bool) -> None:
+        """Take note of a block's sentences, before those that are coming here are written."""
+        self.n_lacking += int((is_coming & ~second_arcs.written).sum())
+        self.is_offered |= bool((is_coming & second_arcs.offered).any())
+        self._has_any |= bool((is_coming & second_arcs.written).any())
+        self._conllu = conllu
+
+    def write(self, text: bytes) -> None:
         if self._waiting:
             self._spool = self._spool or temporary_file(self._cleanup)
-            spool(self._spool, data := pickle.dumps(self._waiting))
-            self._spooled.append(len(data))
-        self._waiting = plain, with_second_arcs, is_kept
+            spool(self._spool, self._waiting)
+            self._spooled.append(len(self._waiting))
+        self._waiting = text
+        if self.n_lacking:
+            self.release()
 
-    def _release(self) -> None:
-        """Write the blocks that wait, with their second arcs if all have agreed on them."""
-
-        def write(plain: bytes, with_second_arcs: bytes, is_kept: Bools) -> None:
-            self._write(with_second_arcs if self._all_agreed else plain, is_kept)
-
+    def release(self) -> None:
+        """Write all that waits."""
         if self._spool:
             self._spool.seek(0)
             for size in self._spooled:
-                write(*pickle.loads(self._spool.read(size)))
-        if self._waiting:
-            write(*self._waiting)
-        self._spool = self._waiting = None
+                self._put(self._spool.read(size))
+        self._put(self._waiting)
+        self._spool, self._waiting = None, b""
 
-    def _write(self, text: bytes, is_kept: Bools) -> None:
-        text = with_whole_mentions(text)
-        if self._splitter:
-            self._splitter.add(text, is_kept)
-        else:
-            self._outputs.merge.write(text)
+    def _put(self, text: bytes) -> None:
+        if self.n_lacking and self._has_any and self._conllu:
+            text = _DEPS.sub(rb"\1_", _EMPTY_NODE.sub(b"", text))
+        elif self.n_lacking and self._has_any:
+            text = _PHEAD_AND_PDEPREL.sub(rb"\1_\t_", text)
+        self._output.write(with_whole_mentions(text))
 
 
 def _with_ids(block: MergedBlock, ids: SentenceIds) -> MergedBlock:
@@ -116,8 +141,8 @@ def _with_ids(block: MergedBlock, ids: SentenceIds) -> MergedBlock:
 class _Splitter:
     """Sends each sentence to the output or to the rejected ones, and keeps both files valid."""
 
-    def __init__(self, outputs: Outputs) -> None:
-        self._kept, self._rejected = _Selection(outputs.merge), _Selection(outputs.rejected)
+    def __init__(self, kept: _File, rejected: _File | None) -> None:
+        self._kept, self._rejected = _Selection(kept), _Selection(rejected)
 
     def add(self, text: bytes, is_kept: Bools) -> None:
         for sentence, kept in zip(text.decode().split("\n\n"), is_kept.tolist(), strict=False):
@@ -134,7 +159,7 @@ class _Splitter:
 class _Selection:
     """Some of the sentences, each still in its document and paragraph, and under any `global.*`."""
 
-    def __init__(self, output: Output | None) -> None:
+    def __init__(self, output: _File | None) -> None:
         self._output = output
         self._sentences: list[str] = []
         self._parallel_ids = ParallelIds()

@@ -42,18 +42,21 @@ class Tally:
     unvoted: int = 0  # words that no parser has an arc for
     not_trees: int = 0  # sentences
     dropped_comments: int = 0
-    confidence_millionths: int = 0  # summed over the words; integers add up exactly
+    respelt: int = 0  # words to which a person gave another case, accent or kind of quote
+    first_respelt: str = ""
+    own_columns_lost: bool = False  # a person gave what CoNLL-X has no column for
+    unchecked_words: int = 0  # those whose head or relation is the merge's
+    unchecked_kept: int = 0  # of those, the ones that the output has with their arcs
+    confidence_millionths: int = 0  # summed over the unchecked words; integers add up exactly
     histogram: Counter[int] = field(default_factory=Counter)  # words, by bin of confidence
     rejected_sentences: int = 0
     rejected_words: int = 0
     blanked_words: int = 0  # in the kept sentences
-    kept_confidence_millionths: int = 0
+    kept_confidence_millionths: int = 0  # likewise unchecked
     checked: CheckTally = field(default_factory=CheckTally)
     rules: RuleTally = field(default_factory=RuleTally)
     conllu: bool = False
-    second_arcs: bool = False  # some input has DEPS or PHEAD
-    second_arcs_kept: bool = False
-    second_arcs_blanked: bool = False
+    without_second_arcs: int = 0  # sentences, for whose sake the others lost their DEPS or PHEAD
     shards: int = 0
     skipped_shards: int = 0
     stale_shards: list[str] = field(default_factory=list)

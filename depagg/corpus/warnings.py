@@ -35,11 +35,17 @@ def merge_warnings(tally: Tally, voters: Sequence[str], given: str | None) -> li
     if tally.dropped_comments:
         dropped = count(tally.dropped_comments, "comment")
         warnings.append(f"{dropped} left out, since the merge breaks those sentences elsewhere")
-    second = "DEPS and empty nodes" if tally.conllu else "PHEAD and PDEPREL"
-    if tally.second_arcs_blanked:
-        warnings.append(f"{second} are blanked, since they could contradict the merged trees")
-    if tally.second_arcs_kept:
-        warnings.append(f"{second} are kept, since all inputs agree on them and on the trees")
+    if tally.without_second_arcs:
+        second = "DEPS and empty nodes" if tally.conllu else "PHEAD and PDEPREL"
+        warnings.append(
+            f"{second} are blanked, since a file has them in every sentence or in none, and for "
+            f"{count(tally.without_second_arcs, 'sentence')} there are none that fit the tree"
+        )
+    if tally.respelt:
+        words = count(tally.respelt, "word")
+        warnings.append(f"{tally.first_respelt} stands as given; the corrections respell {words}")
+    if tally.own_columns_lost:
+        warnings.append("CoNLL-X has no place for the corrections' MISC or DEPS; add --to conllu")
     warnings += scheme_warnings(voters, [own.labels for own in tally.files[: len(voters)]])
     return warnings + tally.rules.warnings() + _shard_warnings(tally)
 

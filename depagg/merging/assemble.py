@@ -1,17 +1,20 @@
 """Put a block's merged arcs, columns, MISC and comments together in a Table."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
 
 from depagg.align.panel import Panel
 from depagg.align.segmentation import Segmentation
-from depagg.arrays import Floats, Hashes, Ints, numbered, sums
+from depagg.annotation.layering import with_own_lines
+from depagg.annotation.own import NO_SPACE
+from depagg.arrays import Floats, Ints, numbered, sums
 from depagg.conll.column import BLANK, DEPREL, DEPS, FEATS, FORM, MISC, Column
 from depagg.conll.comments import values_by_sentence
 from depagg.conll.table import Table
-from depagg.merging.comments import merge_comments, sent_id_lines, spelt_texts
-from depagg.merging.misc import NO_SPACE, merge_misc
+from depagg.merging.comments import merge_comments, sent_id_lines, spelt_texts, with_ids_free
+from depagg.merging.misc import merge_misc, misc_is_voted
 from depagg.merging.model import Fitted
 from depagg.merging.pipeline import Merged
 from depagg.merging.tags import with_goeswith_tags
@@ -47,6 +50,20 @@ def output_table(merged: Merged, model: Fitted, block_number: int, rescored: boo
         comments=comments,
         comment_sentence=comment_sentence,
     )
+
+
+def with_corrections(table: Table, merged: Merged, own_ids: Collection[str]) -> Table:
+    """Return a block's output with the spelling, comments and MISC of the corrected sentences.
+
+    `own_ids` are the IDs that people have given to sentences anywhere in the file.
+    """
+    if own_ids:
+        table = replace(table, comments=with_ids_free(table.comments, own_ids))
+    if not (overlay := merged.overlay):
+        return table
+    annotation, is_voted = overlay.annotation, misc_is_voted(merged.alignment.panel)
+    sentences = table.word_sentence[overlay.words[annotation.table.sentences[:-1]]]
+    return with_own_lines(table, sentences, annotation, overlay.chars, is_voted)
 
 
 def _written_tags(merged: Merged) -> dict[int, Column]:
@@ -153,44 +170,3 @@ def add_confidence(table: Table, merged: Merged, places: int = WORD_DECIMALS) ->
         comments=Column.chain([table.comments, lines])[order],
         comment_sentence=sentence[order],
     )
-
-
-def has_second_arcs(panel: Panel) -> bool:
-    """Whether any input has *second arcs*: DEPS, empty nodes, PHEAD or PDEPREL."""
-    for parse in panel.parses:
-        is_filled = (not parse.columns[column].blank.all() for column in _second_columns(parse))
-        if len(parse.empty_nodes) or any(is_filled):
-            return True
-    return False
-
-
-def agree_on_second_arcs(merged: Merged, conllu: bool) -> bool:
-    """Whether every input has the merged trees, and the same second arcs as the others."""
-    panel = merged.alignment.panel
-    for file, parse in enumerate(panel.voters):
-        words = np.arange(*panel.word_bounds[file : file + 2])
-        if not (
-            parse.dialect.is_conllu == conllu
-            and np.array_equal(parse.head, merged.decoded.head)
-            and np.array_equal(parse.sentences, merged.arcs.sentences)
-            and np.array_equal(merged.labels.label(words), merged.label)
-            and all(map(np.array_equal, _second_arcs(parse), _second_arcs(panel.voters[0])))
-        ):
-            return False
-    return True
-
-
-def add_second_arcs(table: Table, parse: Table) -> Table:
-    """Return the table with a parse's DEPS and empty nodes, or its PHEAD and PDEPREL."""
-    table = table.with_columns({at: parse.columns[at] for at in _second_columns(parse)})
-    return replace(table, empty_nodes=parse.empty_nodes, empty_node_place=parse.empty_node_place)
-
-
-def _second_columns(parse: Table) -> tuple[int, ...]:
-    """CoNLL-X has PHEAD and PDEPREL in the places of DEPS and MISC."""
-    return (DEPS,) if parse.dialect.is_conllu else (DEPS, MISC)
-
-
-def _second_arcs(parse: Table) -> list[Ints | Hashes]:
-    columns = [parse.columns[column].hashes for column in _second_columns(parse)]
-    return [parse.empty_node_place, parse.empty_nodes.hashes, *columns]

@@ -9,6 +9,7 @@ import numpy as np
 from depagg.align.panel import Panel
 from depagg.align.segmentation import Segmentation
 from depagg.align.words import Alignment
+from depagg.annotation.marks import is_comment_mark
 from depagg.arrays import (
     Bools,
     Floats,
@@ -21,7 +22,7 @@ from depagg.arrays import (
     take_or,
 )
 from depagg.conll.column import Column
-from depagg.conll.comments import comment_value
+from depagg.conll.comments import comment_keys, comment_value
 from depagg.conll.facts import ids_collide
 from depagg.merging.misc import Ballot, heaviest, vote_keys
 
@@ -29,6 +30,12 @@ _MARKS = frozenset({"newdoc", "newpar"})  # a file that uses these votes against
 # The vote only places these two. What they say is settled apart.
 _PLACED_KEYS = ("sent_id", "text")
 _PARALLEL_ID = re.compile(r"([^/]*/[^/]*)(?:/(?:alt([0-9]{1,9}))?(?:part([0-9]{1,9}))?)?")
+# The keys of comments that name the program or model that made a file, and are false of a merge.
+_MAKER = re.compile(
+    r"generator|model|parser|(generated|parsed)[ _]by\b.*|(model|parser)[ _.-](name|version|id)"
+    r"|(udpipe|stanza|spacy|trankit|corenlp|parser)[ _.-](model|version)\w*",
+    re.IGNORECASE,
+)
 
 Entry = tuple[str, str]  # a comment's key, and its whole line
 
@@ -46,10 +53,10 @@ def merge_comments(
     `id_lines` are from `sent_id_lines`. Keys in `without` are left out.
     """
     comments = panel.comments
-    sentence = np.where(comments.with_key(*without), -1, _merged_sentences(panel, segmentation))
+    is_left_out = comments.with_key(*without) | comments.key.array(_MAKER.fullmatch)
+    sentence = np.where(is_left_out, -1, _merged_sentences(panel, segmentation))
     if panel.has_given:
-        given = (comments.file == panel.n_voters) & (sentence >= 0)
-        return comments.line[given], sentence[given]
+        return _given_comments(panel, segmentation, sentence, no_space_after, id_lines)
 
     layouts = _voted_layouts(panel, segmentation, sentence, weights)
     settled = {"sent_id": id_lines, "text": _text_lines(panel, segmentation, no_space_after)}
@@ -67,13 +74,56 @@ def merge_comments(
     return Column.of(lines), np.repeat(np.arange(len(layouts)), list(map(len, layouts)))
 
 
+def _given_comments(
+    panel: Panel,
+    segmentation: Segmentation,
+    sentence: Ints,
+    no_space_after: Bools,
+    id_lines: Sequence[str],
+) -> tuple[Column, Ints]:
+    """Return the given file's comments, with a new text and ID where a person moved its breaks."""
+    comments, keys = panel.comments, panel.parses[-1].facts.comment_keys
+    kept = (comments.file == panel.n_voters) & (sentence >= 0)
+    kept[kept] = ~comments.line[kept].array(is_comment_mark)
+    if (
+        segmentation.n_sentences == panel.parses[-1].n_sentences
+        and _has_same_end(panel, segmentation, sentence)[kept].all()
+    ):
+        return comments.line[kept], sentence[kept]
+    kept &= _has_same_end(panel, segmentation, sentence) | ~comments.with_key("text")
+    lines, numbers = comments.line[kept].strings(), sentence[kept].tolist()
+    texts = spelt_texts(segmentation.token_forms, no_space_after, segmentation.sentence_tokens)
+    for key, made in ("sent_id", id_lines), ("text", [f"# text = {text}" for text in texts]):
+        having = set(sentence[kept & comments.with_key(key)].tolist())
+        lacking = [at for at in range(len(made)) if key in keys and at not in having]
+        lines += [made[at] for at in lacking]
+        numbers += lacking
+    order = np.argsort(numbers, kind="stable")
+    return Column.of(lines)[order], np.array(numbers, dtype=np.int64)[order]
+
+
 def dropped_comments(alignment: Alignment) -> int:
     """Count the comments on sentences that the merge does not have."""
-    panel = alignment.panel
-    if panel.has_given:
-        return 0
+    panel, comments = alignment.panel, alignment.panel.comments
     is_lost = _merged_sentences(panel, alignment.segmentation) < 0
-    return int(np.sum(is_lost & ~panel.comments.with_key(*_PLACED_KEYS, *_MARKS, "confidence")))
+    if panel.has_given:
+        is_lost &= comments.file == panel.n_voters
+    return int(np.sum(is_lost & ~comments.with_key(*_PLACED_KEYS, *_MARKS, "confidence")))
+
+
+def with_ids_free(comments: Column, taken: Collection[str]) -> Column:
+    """Return the comments with `7-1` for an ID `7` that a person has given to some sentence."""
+
+    def renamed(line: str) -> str:
+        if (name := comment_value(line)) not in taken:
+            return line
+        name += "-1"
+        while name in taken:
+            name += "b"
+        return f"# sent_id = {name}"
+
+    is_id = comment_keys(comments).is_in("sent_id")
+    return comments.replaced(is_id, comments[is_id].map(renamed))
 
 
 def _starts(segmentation: Segmentation) -> Ints:
@@ -237,6 +287,8 @@ def _id_givers(panel: Panel, sent_id_fit: Floats) -> list[int]:
 
     Only facts of whole files count, so that every block has the same list.
     """
+    if panel.has_given:
+        return [panel.n_voters]
     facts = [parse.facts for parse in panel.voters]
 
     def merit(file: int) -> tuple[object, ...]:

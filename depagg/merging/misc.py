@@ -9,12 +9,13 @@ import numpy as np
 
 from depagg.align.panel import Panel
 from depagg.align.words import Alignment
+from depagg.annotation.marks import MARK_KEYS, without_marks
+from depagg.annotation.own import NO_SPACE
 from depagg.arrays import Bools, Floats, Ints, lookup, take_or
 from depagg.conll.column import BLANK, MISC, Column
 from depagg.conll.comments import comment_value
 from depagg.ud.tidy import no_space_in
 
-NO_SPACE = "SpaceAfter=No"
 _SPACE_KEY = "SpaceAfter"
 
 _VALUE = re.compile(r"=[^|\n]*")
@@ -89,13 +90,19 @@ def merge_misc(alignment: Alignment, weights: Floats, without: Collection[str]) 
     if len(inner):
         same, never = alignment.same[:, inner][files], np.zeros(len(inner), dtype=bool)
         words[inner] = vote.merged(panel.column(MISC), same, never)
+    if not misc_is_voted(panel) and keys[0] & MARK_KEYS:  # A merge made the given file.
+        words = words.map(without_marks)
     return MergedMisc(tokens, words, no_space_after)
 
 
-def _voting_files(panel: Panel) -> list[int]:
-    """Return the file that gives the segmentation if it has MISC, and else the CoNLL-U voters."""
+def misc_is_voted(panel: Panel) -> bool:
+    """Whether MISC comes from the parsers, and not from the file that gives the segmentation."""
     last = panel.parses[-1]
-    if panel.has_given and last.dialect.is_conllu and MISC in last.facts.filled:
+    return not (panel.has_given and last.dialect.is_conllu and MISC in last.facts.filled)
+
+
+def _voting_files(panel: Panel) -> list[int]:
+    if not misc_is_voted(panel):
         return [panel.n_voters]
     return [file for file, parse in enumerate(panel.voters) if parse.dialect.is_conllu]
 

@@ -7,6 +7,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from depagg.annotation.reviewed import UNREAD, checksum_line
+
 # Confidence in percent at which a word stops being doubtful, and at which it is sure.
 TIERS = {"unsure": 60, "sure": 90}
 # Punctuation is often disputed, but its arcs matter least and teach little of other words.
@@ -204,18 +206,18 @@ def review_file(sentences: Sequence[ReviewSentence]) -> bytes:
     asked = [sentence for sentence, _ in sentences_to_check(sentences)]
     names = [sentence.sent_id or str(sentence.number) for sentence in asked]
     uses = Counter(names)
-    lines = []
+    written = []
     for sentence, name in zip(asked, names, strict=True):
-        # Each shard may count its sentences from 1, but a valid file has no ID twice.
-        lines.append(f"# sent_id = {name if uses[name] == 1 else f'{name}@{sentence.number}'}")
         # Other comments, such as `newdoc`, would be false of sentences out of their order.
-        lines += [f"# sentence_number = {sentence.number}", f"# text = {sentence.text}"]
+        lines = [f"# sentence_number = {sentence.number}", UNREAD, f"# text = {sentence.text}"]
         for *cells, misc in rows_of(sentence):
             if cells[0].isdecimal():
                 misc = _with_doubt(misc, sentence.words[int(cells[0]) - 1])
             lines.append("\t".join([*cells, misc]))
-        lines.append("")
-    return "".join(f"{line}\n" for line in lines).encode()
+        # Each shard may count its sentences from 1, but a valid file has no ID twice.
+        sent_id = name if uses[name] == 1 else f"{name}@{sentence.number}"
+        written += [f"# sent_id = {sent_id}", checksum_line(lines), *lines, ""]
+    return "".join(f"{line}\n" for line in written).encode()
 
 
 def rows_of(sentence: ReviewSentence) -> list[list[str]]:

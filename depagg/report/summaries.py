@@ -122,7 +122,11 @@ def merge_summary(
 ) -> Iterator[Part]:
     """Describe a merge. The flags name options whose counts are wanted even where they are zero."""
     size = f"{count(report['words'], 'word')} in {count(report['sentences'], 'sentence')}"
-    yield Note(f"Merged {size}, with an expected LAS of {100 * report['confidence']:.1f}.", "bold")
+    quality = f"with an expected LAS of {100 * report['confidence']:.1f}"
+    if (unchecked := report["unchecked_words"]) < report["words"]:
+        rest = count(unchecked, "unchecked word")
+        quality = f"{quality} on the {rest}" if unchecked else "all of them checked"
+    yield Note(f"Merged {size}, {quality}.", "bold")
     if scheme := report.get("convertible_scheme"):
         yield Note(
             f"The output has spaCy's {scheme} labels, as the inputs do; "

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from itertools import pairwise
@@ -290,10 +290,12 @@ def _with_spacing(table: Table, had_no_space: Bools, no_space: Bools) -> Table:
 class SentenceIds:
     """Gives every sentence an ID of its own, from one file's blocks in order.
 
-    A shard's name goes before the IDs that are numbers, so that no two shards share one.
+    A shard's name goes before the IDs that are numbers, so that no two shards share one. The
+    IDs in `own` are a person's, and stay as they are.
     """
 
-    def __init__(self, shard: str | None = None) -> None:
+    def __init__(self, shard: str | None = None, own: Collection[str] = ()) -> None:
+        self._own = {name.encode() for name in own}
         name = re.sub(r"[\s/%:]", lambda x: quote(x[0], ""), (shard or "").removesuffix(".conllu"))
         self._prefix = f"{name}:".encode(errors="backslashreplace") if name else b""
         self._uses: dict[bytes, int] = {}
@@ -314,8 +316,9 @@ class SentenceIds:
     def _unique(self, written: bytes) -> bytes:
         """Return an unused ID, and record it. `_uses` thus has one entry for each sentence."""
         wanted = written or b"%d" % (len(self._uses) + 1)
-        if _COUNTED_ID.fullmatch(wanted):
-            wanted = self._prefix + wanted
+        if written not in self._own:
+            wanted = self._prefix + wanted if _COUNTED_ID.fullmatch(wanted) else wanted
+            wanted += b"-1" if wanted in self._own else b""
         name = wanted
         while name in self._uses:
             self._uses[wanted] += 1

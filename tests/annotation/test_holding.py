@@ -80,7 +80,7 @@ def test_the_files_tokens_and_breaks_win():
         ("a &#39; b", "a & # 39 ; b", ["a & # 39 ; b"]),
         ("penny .---- cgy", "---- cgy", ["penny .", "---- cgy"]),
         ("ÉtéÉté là", "e\u0301Ét é là", ["Ét", "e\u0301Ét é là"]),
-        ("Café “open”", 'cafe\u0301 "open"', ["Café “open”"]),
+        ("Café “open”", 'cafe\u0301 "open"', ['cafe\u0301 "open"']),
     ],
 )
 def test_tokens_can_be_cut_and_joined_anywhere(parsed, given, written):
@@ -268,14 +268,6 @@ def test_the_command_sums_up_and_guards_the_file(tmp_path):
     assert run("merge", *parses, "--corrections", file, "-o", file).exit_code != 0
     with pytest.raises(depagg.DepaggError):
         depagg.merge(parses, file, corrections=file)
-
-
-def test_the_review_file_replaces_itself_but_neither_a_parse_nor_answers(tmp_path):
-    *parses, answers = save(tmp_path, *PARSES, checked("I saw men with hats/1/obl"))
-    for _ in range(2):
-        assert run("merge", *parses, "--review-file", tmp_path / "doubts.conllu").exit_code == 0
-    assert "would overwrite" in run("merge", "--review-file", *parses).stderr
-    assert "would overwrite" in run("merge", *parses, "--review-file", answers).stderr
 
 
 def test_words_that_a_person_cut_take_no_tag_from_an_unrelated_word():

@@ -56,29 +56,23 @@ def copies():
     return {str(path): path.read_text() for path in Path().rglob("*~")}
 
 
-def as_of_0_2_0(text):
-    """No checksum, and the doubts of other weights."""
-    return re.sub(r"Doubt=0\.\d\d", "Doubt=0.11", re.sub(r"# depagg_checksum.*\n", "", text))
-
-
 EDITS = {
     "relation": lambda text: text.replace("nsubj", "vocative", 1),
     "tag": lambda text: text.replace("PRON", "NOUN", 1),
     "remark": lambda text: text.replace("# text", "# checked\n# text", 1),
-    "sentence deleted": lambda text: text.partition("\n\n")[0] + "\n\n",
-    "first sentence deleted": lambda text: text.partition("\n\n")[2],
+    "read": lambda text: text.replace("read = no", "read = yes", 1),
+    "broken": lambda text: text.replace("\tPRON\t", "\t", 1),
     "doubts deleted": lambda text: re.sub(r"Doubt=.*", "_", text),
 }
 
 
-@pytest.mark.parametrize("release", [str, as_of_0_2_0])
 @pytest.mark.parametrize("edit", EDITS)
-def test_an_edited_review_file_is_kept(folder, edit, release):
+def test_an_edited_review_file_is_kept(folder, edit):
     files, review = parsers("{}.conllu"), Path("review.conllu")
     merge(*files, *REVIEW, "-o", "merged.conllu")
-    review.write_text(EDITS[edit](release(review.read_text())))
-    again = "merge", "--method", "vote", *files, "-o", "merged.conllu"
-    assert "review.conllu: --review-file would overwrite" in refused(*again, *REVIEW)
+    review.write_text(EDITS[edit](review.read_text()))
+    for flag in "--review-file", "-o":
+        assert "a review file that has been edited" in refused("merge", *files, flag, review)
     with pytest.raises(depagg.DepaggError, match="would overwrite"):
         depagg.merge(files, method="vote", review_file=review)
 
@@ -92,13 +86,12 @@ def test_a_review_file_that_nobody_edited_is_replaced(folder, name):
     assert Path(name).read_bytes() != first
 
 
-@pytest.mark.parametrize("save", [as_of_0_2_0, lambda text: "\ufeff" + text.replace("\n", "\r\n")])
-def test_so_is_one_from_release_0_2_0_or_one_saved_unchanged(folder, save):
+def test_so_is_one_that_was_saved_unchanged(folder):
     files, review = parsers("{}.conllu"), Path("review.conllu")
     merge(*files, *REVIEW)
     written = review.read_text()
     assert not validation_errors(written)
-    review.write_bytes(save(written).encode())
+    review.write_bytes(("\ufeff" + written.replace("\n", "\r\n")).encode())
     merge(*files, *REVIEW)
     assert review.read_bytes() == written.encode()
 
@@ -107,9 +100,8 @@ def test_a_review_file_edited_while_the_merge_runs_is_kept(folder):
     files, review = parsers("{}.conllu"), Path("review.conllu")
     merge(*files, *REVIEW)
     edited = EDITS["relation"](review.read_text())
-    with pytest.raises(depagg.DepaggError, match="has been edited"):
-        depagg.merge(files, review_file=review, progress=lambda *_: review.write_text(edited))
-    assert review.read_text() == edited
+    depagg.merge(files, review_file=review, progress=lambda *_: review.write_text(edited))
+    assert copies() == {"review.conllu.~1~": edited}
 
 
 FILES = "corenlp.conllu stanza.conllu udpipe.conllu"

@@ -60,6 +60,9 @@ def test_token_lists_from_conllu_plus_keep_their_columns(names):
     line = "\t".join(cells.get(name, "*") for name in names.split())
     sentences = conllu.parse(f"# global.columns = {names}\n{line}\n\n")
     expected = row(1, "Go", 0, "root", lemma="go", upos="VERB") + "\n"
+    if "PARSEME" in names:
+        ten = "ID FORM LEMMA UPOS XPOS FEATS HEAD DEPREL DEPS MISC"
+        expected = f"# global.columns = {ten} PARSEME:MWE\n{expected.strip()}\t*\n\n"
     assert depagg.merge([sentences, sentences]).text == expected
 
 

@@ -176,9 +176,10 @@ def test_a_given_segmentation_keeps_its_comments():
 )
 def test_second_arcs_are_kept_or_blanked_for_the_whole_file(second, node, name):
     opening = row(1, "Go", 0, "root", **second) + node + "\n"
-    file, other = (opening + each for each in labelled("obj", "obl"))
+    file = opening + row(1, "No", 0, "root", **second) + "\n"
+    other = opening + row(1, "No", 0, "root", **second | {"deps": "1" + second["deps"][1:]}) + "\n"
     kept, blanked = merged(file, file, file), merged(file, file, other)
     assert kept.text == file
-    assert blanked.text == sentence("Go/0/root") + labelled("obj")[0]
-    assert warnings_on(f"{name} are kept", kept)
+    assert blanked.text == sentence("Go/0/root") + sentence("No/0/root")
+    assert not warnings_on(name, kept)
     assert warnings_on(f"{name} are blanked", blanked)

@@ -1,0 +1,145 @@
+"""What people's files hold besides arcs and tags: spelling, comments, MISC, DEPS, extra columns.
+
+`annotation.layering` lays it over the merge's sentences.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from depagg.annotation.marks import is_comment_mark, without_marks
+from depagg.arrays import Bools, Ints, offsets
+from depagg.conll.column import BLANK, DEPS, MISC, Column
+from depagg.conll.comments import comment_key, comment_keys, comment_value, values_by_sentence
+from depagg.conll.dialects import Dialect
+from depagg.conll.table import Table
+
+NO_SPACE = "SpaceAfter=No"
+
+
+class Say(NamedTuple):
+    """What a version of a sentence decides: each key and column that its file uses anywhere."""
+
+    comment_keys: tuple[str, ...] = ()
+    misc_keys: tuple[str, ...] = ()
+    columns: tuple[str, ...] = ()  # the extra ones
+    spelling: bool = False
+
+
+class FileSentence(NamedTuple):
+    table: Table
+    number: int  # in that table, from 0
+    is_download: bool  # a page saved it
+    is_mended: bool  # its characters are not the text's
+
+
+@dataclass(frozen=True, eq=False)
+class OwnLines:
+    """V versions of S annotated sentences, without depagg's marks or a page's copies."""
+
+    table: Table  # each sentence's versions in turn, the weakest first
+    bounds: Ints  # (S + 1,) in versions
+    says: Sequence[Say]  # (V,)
+    sent_ids: Sequence[str | None]  # (S,) as they are to be written
+
+    @classmethod
+    def of(
+        cls, sentences: Sequence[Sequence[FileSentence]], merged_ids: Sequence[str]
+    ) -> "OwnLines":
+        """Gather each sentence's versions, which are given with the weakest first.
+
+        An ID that only repeats the merge's own, in `merged_ids`, is left to the merge.
+        """
+        # A page only copies the spelling, so any file that was edited by hand comes after it.
+        versions = [x for own in sentences for x in sorted(own, key=lambda x: not x.is_download)]
+        is_download = {x.table: np.zeros(x.table.n_sentences, dtype=bool) for x in versions}
+        for version in versions:
+            is_download[version.table][version.number] = version.is_download
+        files = {table: _cleaned(table, saved) for table, saved in is_download.items()}
+        sizes = np.array([table.n_sentences for table in files])
+        first = dict(zip(files, offsets(sizes).tolist(), strict=False))
+        numbers = np.array([first[version.table] + version.number for version in versions])
+        table = Table.chain(list(files.values())).take(numbers)
+
+        of_file = {file: _say_of(cleaned) for file, cleaned in files.items()}
+        says = [Say(spelling=x.is_mended) if x.is_download else of_file[x.table] for x in versions]
+        bounds = offsets(np.array([len(own) for own in sentences]))
+        # Two sentences that were joined may have kept both IDs. The first counts.
+        lines, line_sentence = table.comments[::-1], table.comment_sentence[::-1]
+        ids = values_by_sentence("sent_id", lines, line_sentence, table.n_sentences)
+        sent_ids = [
+            next((x for x in reversed(ids[low:high]) if x and x != merged_id), None)
+            for (low, high), merged_id in zip(pairwise(bounds), merged_ids, strict=True)
+        ]
+        return cls(table, bounds, says, sent_ids)
+
+    @property
+    def columns(self) -> list[str]:
+        """The extra columns that the files of these versions declare."""
+        return list(dict.fromkeys(name for say in self.says for name in say.columns))
+
+    def part(self, first: int, stop: int) -> "OwnLines":
+        """Return the versions of the sentences `first:stop`."""
+        low, high = self.bounds[[first, stop]].tolist()
+        table, bounds = self.table.take(np.arange(low, high)), self.bounds[first : stop + 1] - low
+        return OwnLines(table, bounds, self.says[low:high], self.sent_ids[first:stop])
+
+
+def _cleaned(table: Table, is_download: Bools) -> Table:
+    """Return a file's table with only what a person can have written in it."""
+
+    def values(key: str) -> list[str | None]:
+        return values_by_sentence(key, table.comments, table.comment_sentence, table.n_sentences)
+
+    numbers = values("sentence_number")
+
+    def is_own(line: str, sentence: int) -> bool:
+        key, number = comment_key(line), numbers[sentence]
+        if is_download[sentence] and key in ("sent_id", "text"):
+            return False
+        # A review file makes up an ID from the sentence's number where it needs one.
+        is_made_up = key == "sent_id" and comment_value(line).rpartition("@")[2] == number
+        return not (is_made_up or is_comment_mark(line))
+
+    comments = zip(table.comments.strings(), table.comment_sentence.tolist(), strict=True)
+    kept = np.array([is_own(*comment) for comment in comments], dtype=bool)
+    # A page copies the merge's SpaceAfter=No. Those of release 0.3.0 copied all of MISC.
+    pages = zip(values("depagg_answers"), values("depagg_page"), strict=True)
+    has_no_misc = np.array([bool(answers and not page) for answers, page in pages])
+    has_no_misc |= not table.dialect.is_conllu  # CoNLL-X has PHEAD and PDEPREL in its last columns.
+
+    def own_misc(of_ranges: bool) -> Column:
+        fields = table.range_column(MISC) if of_ranges else table.columns[MISC]
+        sentence = table.word_sentence[table.tokens[table.multiword] if of_ranges else slice(None)]
+        fields = fields.map(without_marks)
+        saved = is_download[sentence]
+        fields[saved] = fields[saved].map(_without_spacing)
+        return fields.replaced(has_no_misc[sentence], BLANK)
+
+    deps = table.columns[DEPS] if table.dialect.is_conllu else table.columns[DEPS].map(lambda _: "")
+    return replace(
+        table.with_columns({DEPS: deps, MISC: own_misc(of_ranges=False)}),
+        range_columns={**table.range_columns, MISC: own_misc(of_ranges=True)},
+        comments=table.comments[kept],
+        comment_sentence=table.comment_sentence[kept],
+        dialect=Dialect(),
+    )
+
+
+def _without_spacing(misc: str) -> str:
+    return "|".join(entry for entry in misc.split("|") if entry != NO_SPACE)
+
+
+def misc_key(entry: str) -> str:
+    return entry.partition("=")[0]
+
+
+def _say_of(file: Table) -> Say:
+    fields = [*file.columns[MISC].distinct()[0], *file.range_column(MISC).distinct()[0]]
+    misc_keys = {misc_key(entry) for field in fields for entry in field.split("|")} - {BLANK}
+    # Every sentence needs these two, so one that lacks them has left them open.
+    keys = set(comment_keys(file.comments).distinct()[0]) - {"sent_id", "text"}
+    return Say(tuple(sorted(keys)), tuple(sorted(misc_keys)), tuple(file.extra), spelling=True)
