@@ -8,7 +8,7 @@ import re
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from itertools import chain, islice
 
 from depagg.conll.column import COLUMN_NAMES
@@ -35,10 +35,9 @@ _NAMES = {
     "document": "docid",
     "paragraph": "paragraphid",
     "sent_id": "sentenceid sentid sid",
-    "text": "sentence sentencetext text",
+    "text": "sentence sentencetext",
 }
 _NEEDED = {"ID", "FORM", "HEAD", "DEPREL"}
-_PLACE_IN_TEXT = ("document", "paragraph", "sent_id", "text")
 _DELIMITERS = "\t,; "
 _MISSING = "NA"
 _MOST_TITLE_LINES = 20
@@ -165,11 +164,16 @@ def _rows(
 
 def _fault(cells: Sequence[str], header: _Header, widths: Sequence[int]) -> str | None:
     """Say why these cells are no row of the table, if they are not."""
-    if not header.has_bare_tabs and any(x[:1] == '"' and x[1:][-1:] != '"' for x in cells):
+    if not header.has_bare_tabs and any(map(_is_left_open, cells)):
         return "this row has a quote that is never closed"
     if len(cells) not in widths:
         return f"this row has {count(len(cells), 'column')}, but the table has {widths[0]}"
     return None
+
+
+@lru_cache(maxsize=1 << 14)
+def _is_left_open(cell: str) -> bool:
+    return cell.startswith('"') and not cell[1:].endswith('"')
 
 
 def _row_over_lines(
@@ -196,6 +200,7 @@ def _conllu_lines(rows: Iterable[list[str] | str], header: _Header) -> Iterator[
             yield row
             continue
         word = _word(row, header)
+        word["ID"] = word.get("ID", "_").removesuffix(".")  # Language models write lists.
         line = "\t".join([word.get(column, "_") for column in COLUMN_NAMES])
         if _opens_sentence(word, above):
             yield from [""] * owed_lines
@@ -224,6 +229,7 @@ def _is_real_na(column: str, row: Mapping[str, str], word: Mapping[str, str]) ->
     return column == "XPOS" and row.get("DEPS") in {"", "_", _MISSING} - {row[column]}
 
 
+@lru_cache(maxsize=1 << 14)
 def _unquoted(cell: str, has_bare_tabs: bool) -> str:
     """Return the text of a cell that has a quote in it, on one line."""
     inner = cell[1:-1]
@@ -235,14 +241,18 @@ def _unquoted(cell: str, has_bare_tabs: bool) -> str:
 
 
 def _opens_sentence(word: Mapping[str, str], above: Mapping[str, str]) -> bool:
-    if not above or any(word.get(key) != above.get(key) for key in _PLACE_IN_TEXT):
+    if not above or _place_in_text(word) != _place_in_text(above):
         return True
-    if not word.get("ID", "").startswith(("0", "1")):
+    if not word["ID"].startswith(("0", "1")):
         return False
-    number, number_above = (_FIRST_NUMBER.match(each.get("ID", "")) for each in (word, above))
+    number, number_above = (_FIRST_NUMBER.match(each["ID"]) for each in (word, above))
     if not (number and number_above and int(number[0]) <= 1):
         return False
     return int(number[0]) < int(number_above[0]) or above["ID"] == "1"
+
+
+def _place_in_text(word: Mapping[str, str]) -> tuple[str | None, ...]:
+    return word.get("document"), word.get("paragraph"), word.get("sent_id") or word.get("text")
 
 
 def _comments(word: Mapping[str, str], above: Mapping[str, str]) -> Iterator[str]:

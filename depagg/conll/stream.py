@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from itertools import chain
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -97,10 +97,10 @@ def _up_to_blank_lines(chunks: Iterable[bytes]) -> Iterator[bytes]:
     """Yield the same text in pieces that end with a blank line, where one is within reach."""
     rest = b""
     for chunk in chunks:
-        whole, blank, after = chunk.rpartition(b"\n\n")
+        whole, blank, after = chunk.rpartition(b"\n" + FOLD if FOLD in chunk else b"\n\n")
         if blank:
-            yield rest + whole + blank
-            rest = after
+            yield rest + whole + blank.removesuffix(FOLD)
+            rest = blank.lstrip(b"\n") + after
         elif len(rest := rest + chunk) >= _MAX_PIECE_BYTES:
             yield rest
             rest = b""
@@ -248,9 +248,12 @@ class Stream:
         else:
             bound = np.flatnonzero(self._is_row)[rows + _LONG_SENTENCE]
         n_lines = int(np.searchsorted(np.cumsum(self._is_row), rows, "left"))
-        line_lengths = np.diff(self._starts[n_lines : bound + 1])
-        blanks = np.flatnonzero(line_lengths == len(b"\n"))
-        return n_lines + int(blanks[0]) + 1 if len(blanks) else int(bound)
+        starts = self._starts[n_lines : bound + 1].tolist()
+        for line, (start, end) in enumerate(pairwise(starts), n_lines):
+            # A data frame has its blank lines folded into the rows below them.
+            if end - start == len(b"\n") or self._data.startswith(FOLD, end):
+                return line + 1
+        return int(bound)
 
     def _drop_lines(self, n_lines: int) -> None:
         size = int(self._starts[n_lines])
