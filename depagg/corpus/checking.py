@@ -10,6 +10,7 @@ import numpy as np
 
 from depagg.annotation.read import read_treebank, refuse_as_parsers
 from depagg.annotation.slips import name_lines
+from depagg.conll.frames import FOLD
 from depagg.conll.outputs import holding_back, with_copies, writing
 from depagg.conll.overwriting import refuse_clashes
 from depagg.conll.read import repair_warnings
@@ -85,7 +86,7 @@ def _refuse_unusable(treebank: Source, parsers: Sequence[Source], options: Optio
 
 def _rereadable(treebank: Source) -> Callable[[], Source]:
     """Return a maker of independent sources for the treebank, which may be a pipe or objects."""
-    text = None if treebank.can_reread else b"".join(treebank.chunks())
+    text = None if treebank.can_reread else b"".join(treebank.chunks()).replace(FOLD, b"\n")
 
     def new_source() -> Source:
         origin = treebank.origin if text is None else io.BytesIO(text)

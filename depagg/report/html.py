@@ -34,7 +34,8 @@ from depagg.report.review import (
     sentences_to_check,
     words_to_check,
 )
-from depagg.report.summaries import Report, family_letters
+from depagg.report.summaries import family_letters
+from depagg.report.terminal import Report
 from depagg.ud import labels as ud
 from depagg.ud.rules import Rule
 

@@ -1,14 +1,11 @@
 """What each command says, as notes and tables made from the dict that its `--json` writes."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
 
 from depagg.errors import count
 from depagg.report.scores import eval_summary
-from depagg.report.terminal import Grid, Note, Part
-
-Report = Mapping[str, Any]
+from depagg.report.terminal import Grid, Note, Part, Report
 
 _CHANGES_SHOWN = 5
 _CONTENDERS_SHOWN = 5
@@ -39,7 +36,7 @@ def _parsers(report: Report, for_programs: bool = False) -> Iterator[Part]:
     if verdict := _verdict(report):
         yield Note(verdict)
     if letters:
-        yield Note("Parsers of one family make the same mistakes, so they share a weight.", "dim")
+        yield Note("Parsers of one family make the same mistakes, so each counts for less.", "dim")
     used = _counted(
         (report["labelled_sentences"], "labelled sentence"),
         (report["checked_words"], "checked word"),
@@ -127,7 +124,7 @@ def merge_summary(
         rest = count(unchecked, "unchecked word")
         quality = f"{quality} on the {rest}" if unchecked else "all of them checked"
     yield Note(f"Merged {size}, {quality}.", "bold")
-    if scheme := report.get("convertible_scheme"):
+    if scheme := report["convertible_scheme"]:
         yield Note(
             f"The output has spaCy's {scheme} labels, as the inputs do; "
             "--scheme ud converts it to Universal Dependencies."

@@ -9,6 +9,7 @@ import pytest
 from depagg.options import METHODS, TYPED_METHODS, TYPINGS
 from tests.corpus.corpora import contents
 from tests.support import arcs_of, is_tree, run, save, sentence, words_of
+from tests.ud.constructions import clearnlp
 
 pytestmark = pytest.mark.usefixtures("example")
 # These three share the gold's words and sentences.
@@ -37,6 +38,12 @@ def test_the_parse_goes_to_stdout_and_the_summary_to_stderr():
     to_file = merge("--method exchangeable -o out.conllu")
     assert (to_file.stdout, to_file.stderr) == ("", result.stderr)
     assert Path("out.conllu").read_bytes() == result.stdout_bytes
+
+
+def test_spacys_english_alone_is_told_that_it_can_be_converted(example):
+    files = save(example, clearnlp(), clearnlp())
+    assert "--scheme ud converts it" in run("merge", *files).stderr
+    assert "--scheme ud converts it" not in run("merge", *files, "--scheme", "ud").stderr
 
 
 def test_two_parsers_get_one_verdict_that_quiet_hides():

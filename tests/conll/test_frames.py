@@ -138,12 +138,16 @@ def test_a_fault_is_named_by_the_tables_own_line_or_skipped(old, new, cause):
     assert rows_of(result.text) == rows_of(TEXT)
 
 
-def test_a_long_frame_merges_as_its_conllu_does(monkeypatch, tmp_path):
-    text = random_text(0, 150)
-    first, *others = (random_parse(text, seed, 0.1) for seed in range(3))
+def test_a_frame_that_is_sampled_and_cut_into_blocks_merges_as_its_conllu_does(monkeypatch, folder):
+    monkeypatch.setattr("depagg.corpus.blocks.BLOCK_ROWS", 400)
+    monkeypatch.setattr("depagg.corpus.sample.SAMPLE_ROWS", 600)
+    monkeypatch.setattr("depagg.corpus.sample._EXCERPT_WORDS", 100)
     monkeypatch.setattr("depagg.conll.frames._LINES_AT_ONCE", 37)
+    first, *others = (random_parse(random_text(0, 200), seed) for seed in range(3))
     packed = gzip.compress(WRITERS["write.table"](first).encode())
-    assert merged(packed, *others).text == merged(first, *others).text
+    table, plain, *files = save(folder, packed, first, *others)
+    texts = [depagg.merge([each, *files], confidence=True).text for each in (table, plain)]
+    assert texts[0] == texts[1]
 
 
 def test_a_frame_serves_as_gold_and_check_gives_its_lines(tmp_path):
@@ -155,6 +159,10 @@ def test_a_frame_serves_as_gold_and_check_gives_its_lines(tmp_path):
     rows = [frame_of(gold)[suspect.line - 2] for suspect in suspects]
     assert [(each.sent_id, each.form) for each in suspects] == [(x[2], x[5]) for x in rows]
     assert len(suspects) == 5
+
+
+def test_check_takes_a_frame_from_a_pipe():
+    assert depagg.check(opened(CSV), [opened(TEXT)]).to_dict()["words"] == 13
 
 
 def reply(text, **layout):
