@@ -87,7 +87,7 @@ def _verdict(report: Report) -> str:
         if verdict["by_gold"]:
             return f"By the gold, {winner['file']} is the best parser."
         chance = min(winner["chance_best"], 0.99)  # An estimate is never shown as 100%.
-        return f"{winner['file']} is probably the best parser ({chance:.0%})."
+        return f"{winner['file']} is probably the best parser ({chance:.0%} likely)."
     files = [parsers[name]["file"] for name in verdict["contenders"]]
     if len(files) > _CONTENDERS_SHOWN:
         files[_CONTENDERS_SHOWN - 1 :] = [f"{len(files) - _CONTENDERS_SHOWN + 1} others"]
@@ -174,7 +174,7 @@ def _corrections(counts: Report) -> Iterator[Note]:
 
 def _changes(changes: Sequence[Report]) -> Iterator[Note]:
     """List the few commonest changes, and the commonest in each column that those leave out."""
-    yield Note("The commonest changes to other words:")
+    yield Note("The commonest changes that this led to:")
     columns_shown = set()
     for rank, change in enumerate(changes):
         column = change["column"]

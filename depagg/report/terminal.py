@@ -56,6 +56,7 @@ Rows = Sequence[Sequence[str]]
 # Wide enough that a pipe or a file gets each row on one line.
 _UNWRAPPED_WIDTH = 10_000
 _READABLE_WIDTH = 100  # the eye loses its place in longer lines
+_WRAPPED_WIDTH = 14  # a column of text gets so narrow before its table is split
 _COLUMN_GAP = 2
 # An underscore between two letters or digits is no emphasis.
 _MARKDOWN = re.compile(r"[\\|<*`\[\]&~$]|(?<![^\W_])_|_(?![^\W_])")
@@ -120,6 +121,8 @@ def _line_width(out: Console) -> int:
 def _show_grid(out: Console, grid: Grid) -> None:
     header, *rows = grid.cells()
     widths = [max(map(cell_len, column)) for column in zip(header, *rows, strict=True)]
+    for column in set(grid.left) - {0}:
+        widths[column] = min(widths[column], _WRAPPED_WIDTH)
     room = out.width if grid.is_wide else _line_width(out)
     for number, columns in enumerate(_columns_that_fit(widths, room, grid.cuts)):
         # The box puts one more space between two columns.

@@ -143,6 +143,11 @@ def test_eval_fits_100_columns_of_any_terminal_and_a_pipe_gets_one_row_for_each_
     assert {"LAS", "Lemmas", "Words", "p"} <= set(header) <= set(shown.split())
 
 
+def test_a_suspect_and_its_suggestion_stay_in_one_table():
+    shown = on_a_terminal([*DEPAGG, "check", "gold.conllu", *FILES, "--top", "5"], NO_COLOR="1")
+    assert re.search(r"^sentence .* treebank +suggestion +votes", shown, re.MULTILINE)
+
+
 def test_long_work_draws_a_bar_on_a_terminal_only_and_not_when_quiet():
     # Bars wait a second before they appear, and a new terminal has no size to draw in.
     Path("eager.py").write_text(
