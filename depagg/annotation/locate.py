@@ -69,7 +69,7 @@ def locate_corrections(
         warnings += on_repeats
     joints, on_clashes = settle(versions, text.one_root)
     places = chain(*text.places.values(), *(file.chosen.values() for file in files))
-    return _annotation_of(joints, {x.start: x.sent_id for x in places}), warnings + on_clashes
+    return annotation_of(joints, {x.start: x.sent_id for x in places}), warnings + on_clashes
 
 
 def locate_labelled(sentences: Sequence[Sought], places: Places) -> Annotation | None:
@@ -77,7 +77,7 @@ def locate_labelled(sentences: Sequence[Sought], places: Places) -> Annotation |
     placed, _ = _place_file(_by_hints(list(sentences), places), places, echoing=False)
     placed.sort(key=lambda each: len(each.sentence.chars))  # The later turn wins.
     versions = [Version(x.start, x.sentence, x.sentence.table, n) for n, x in enumerate(placed)]
-    return _annotation_of(settle(versions, one_root=False)[0], merged_ids={})
+    return annotation_of(settle(versions, one_root=False)[0], merged_ids={})
 
 
 class LabelledMatch(NamedTuple):
@@ -265,7 +265,7 @@ def _is_one_answer(copies: Sequence[Sought], fit: int) -> bool:
     return agree and (fit == WHOLE_SENTENCE or len(arcs[0]) >= _MANY_WORDS)
 
 
-def _annotation_of(joints: Sequence[Joint], merged_ids: Mapping[int, str]) -> Annotation | None:
+def annotation_of(joints: Sequence[Joint], merged_ids: Mapping[int, str]) -> Annotation | None:
     """Gather settled sentences from their tables. Arcs that the page moved are opened.
 
     `merged_ids` are the IDs of the text's sentences, by where an annotated one starts in them.

@@ -7,6 +7,8 @@ import conllu
 import pytest
 
 import depagg
+from depagg.annotation.finished import read_finished
+from depagg.conll.write import to_bytes
 from tests.corpus.corpora import use_blocks_of
 from tests.parses import comments_of, merged, opened, warnings_on
 from tests.support import row, rows_of, run, save, sentence, words_of
@@ -157,6 +159,15 @@ def test_the_copies_in_a_download_are_not_the_persons(marks, misc, typed):
     assert corrected(download).text == PARSE.replace("NER=O", f"{typed}NER=O", 1)
     finished = sentence(GO.format("Gloss=go", "SpaceAfter=No", "_"), "sent_id = mine")
     assert corrected(finished, download).text == corrected(finished).text
+
+
+def test_finished_work_is_read_without_any_parse():
+    mine = sentence("Go/0/root/VERB/Gloss=go|Doubt=0.40 home/_/_", "sent_id = 1", "speaker = A")
+    saved = sentence("Go/_/_ home/1/obl", "sent_id = 1", "depagg_answers = 2")
+    begun = sentence("No/0/root way/_/_", "sent_id = 2", "depagg_answers = 2")
+    work = read_finished([opened(mine), opened(saved + begun)])
+    wanted = sentence("Go/0/root/VERB/Gloss=go home/1/obl", "sent_id = 1", "speaker = A")
+    assert (to_bytes(work.table).decode(), work.unfinished) == (wanted, ["corrections2:6"])
 
 
 class TestIds:
