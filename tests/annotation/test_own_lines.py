@@ -9,6 +9,7 @@ import pytest
 import depagg
 from depagg.annotation.finished import read_finished
 from depagg.conll.write import to_bytes
+from tests.annotation.ways import held
 from tests.corpus.corpora import use_blocks_of
 from tests.parses import comments_of, merged, opened, warnings_on
 from tests.support import row, rows_of, run, save, sentence, words_of
@@ -24,7 +25,7 @@ PARSE = PARSED_GO + PARSED_NO
 
 
 def corrected(*files, parse=PARSE, **options):
-    return merged(parse, parse, corrections=list(map(opened, files)), **options)
+    return held(parse, parse, corrections=list(map(opened, files)), **options)
 
 
 def misc_of(result):
@@ -62,8 +63,7 @@ def test_a_text_that_is_all_finished_comes_out_byte_for_byte(monkeypatch, option
     text = random_text(len(str(options)), 25)
     parses = [random_parse(text, seed, 0.05) for seed in range(2)]
     mine = enriched(random_parse(text, 99, 0.2), extra=True)
-    model = merged(*parses).model
-    result = merged(*parses, corrections=opened(mine), model=model, method=None, **options)
+    result = held(*parses, corrections=opened(mine), **options)
     assert result.text == mine
     assert (result.unchecked_words, result.confidence) == (0, 1)
 
@@ -76,7 +76,7 @@ def test_some_finished_sentences_keep_all_but_their_deps(monkeypatch, options):
     person = random_parse(text, 99, 0.2)
     pairs = zip(blocks_of(enriched(person)), blocks_of(enriched(person, deps=False)), strict=True)
     given, wanted = zip(*random.Random(0).sample(list(pairs), 12), strict=True)
-    result = merged(*parses, corrections=opened("".join(given)), **options)
+    result = held(*parses, corrections=opened("".join(given)), **options)
     written = re.sub(r"\|Confidence=1.00\|Checked=Yes|# confidence.*\n", "", result.text)
     assert set(wanted) <= set(blocks_of(written))
     assert validation_errors(result.text) == ""
@@ -226,8 +226,8 @@ class TestSegmentationAndParsers:
         assert warnings_on("DEPS and empty nodes are blanked", result)
         assert "1:advmod" not in result.text
         assert [word["my:ne"] for word in result.sentences[0]] == ["ne1", "ne2", "ne3"]
-        held = merged(other, other, segmentation=self.GIVEN, keep_arcs=True)
-        assert "\n2.1\te\t" in held.text
+        kept = merged(other, other, segmentation=self.GIVEN, keep_arcs=True)
+        assert "\n2.1\te\t" in kept.text
 
     def test_token_lists_bring_their_extra_columns(self):
         result = depagg.merge([opened(PARSE)], segmentation=conllu.parse(self.GIVEN), method="vote")

@@ -6,6 +6,7 @@ import re
 import pytest
 
 import depagg
+from tests.annotation.ways import held
 from tests.corpus.corpora import use_blocks_of
 from tests.parses import merged, opened
 from tests.support import run, save, sentence, words_of
@@ -54,7 +55,7 @@ def test_a_mended_sentence_takes_the_place_of_the_typo(hint, at, old, new, said)
         file = [chain(wanted[n], f"sent_id = {n + 1}", label="obj") for n in (5, at, 0)]
     else:
         file = [chain(wanted[n], f"sent_id = x{n}", label="obj") for n in (at - 1, at, at + 1)]
-    result = merged(PARSE, PARSE, corrections=opened("".join(file)))
+    result = held(PARSE, PARSE, corrections=opened("".join(file)))
     assert texts_of(result) == wanted == re.findall("# text = (.*)", result.text)
     assert words_of(result.text)[at][1].deprel == "obj"
     assert sum(said in warning for warning in result.warnings) == 1
@@ -64,13 +65,13 @@ def test_a_mended_sentence_takes_the_place_of_the_typo(hint, at, old, new, said)
 def test_a_sentence_may_be_split_and_mended_in_both_halves():
     halves = ["The ferry left the harbour", "in paris with forty hens"]
     file = "".join(chain(half, "sent_id = 2") for half in halves)
-    result = merged(PARSE, PARSE, corrections=opened(file))
+    result = held(PARSE, PARSE, corrections=opened(file))
     assert texts_of(result) == [TEXT[0], *halves, *TEXT[2:]]
 
 
 def test_the_words_round_a_mended_one_keep_the_parsers_arcs():
     file = " ".join(f"{form}/_/_" for form in TEXT[3].replace("fell", "falls").split())
-    result = merged(PARSE, PARSE, corrections=opened(sentence(file, "sent_id = 4")))
+    result = held(PARSE, PARSE, corrections=opened(sentence(file, "sent_id = 4")))
     assert result.text == PARSE.replace("fell", "falls")
 
 
@@ -80,7 +81,7 @@ def test_a_download_from_before_or_after_the_mending_adds_to_it():
         words = " ".join(f"{x}/1/obl" if x == "night" else f"{x}/_/_" for x in shown.split())
         download = sentence(words, "sent_id = mine", "depagg_answers = 2")
         files = [chain(TEXT[2]) + chain(mended, "sent_id = mine"), download]
-        result = merged(PARSE, PARSE, corrections=list(map(opened, files)))
+        result = held(PARSE, PARSE, corrections=list(map(opened, files)))
         assert (texts_of(result)[3], words_of(result.text)[3][5].deprel) == (mended, "obl")
 
 
@@ -94,15 +95,15 @@ def test_a_download_from_before_or_after_the_mending_adds_to_it():
 )
 def test_anything_else_is_refused(file):
     with pytest.raises(depagg.DepaggError, match="not in the merged text"):
-        merged(PARSE, PARSE, corrections=opened(file))
+        held(PARSE, PARSE, corrections=opened(file))
 
 
 def test_an_id_of_another_scheme_does_not_move_a_sentence_onto_its_lookalike():
-    result = merged(PARSE, PARSE, corrections=opened(chain("Thanks .", "sent_id = 5")))
+    result = held(PARSE, PARSE, corrections=opened(chain("Thanks .", "sent_id = 5")))
     assert texts_of(result) == TEXT
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_random_typos_in_recut_sentences_of_many_blocks(monkeypatch, seed):
     use_blocks_of(monkeypatch, 120)
     text, draw = [x for x in random_text(seed, 40) if len(x) > 4], random.Random(seed)

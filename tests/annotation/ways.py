@@ -1,6 +1,7 @@
 """Give the same corrections to `merge` and to `apply`, which must follow one rule."""
 
 import io
+from functools import cache
 
 import pytest
 
@@ -12,6 +13,16 @@ from tests.support import row
 def by_merge(text, *files):
     result = merged(text, text, corrections=list(map(opened, files)))
     return result.text, [line for line in result.warnings if line.startswith("corrections")]
+
+
+@cache
+def _model_of(*parses):
+    return merged(*parses).model
+
+
+def held(*parses, **options):
+    """Merge with a saved model, which holds corrections and spends no time on learning them."""
+    return merged(*parses, model=_model_of(*parses), method=None, **options)
 
 
 def by_apply(text, *files):
