@@ -14,9 +14,6 @@ TIERS = {"unsure": 60, "sure": 90}
 # Punctuation is often disputed, but its arcs matter least and teach little of other words.
 _PLACES_PER_MARK = 10
 
-# In MISC, on each word that a review file asks about. It also tells such a file from a parse.
-DOUBT_MARK = "Doubt="
-
 RemarkKind = Literal[
     # On a vote that is not counted as the parser wrote it:
     "label",  # the detail is its own label
@@ -231,7 +228,7 @@ def _with_doubt(misc: str, word: ReviewWord) -> str:
     if not word.priority:
         return misc
     entries = [] if misc == "_" else [misc]
-    entries.append(f"{DOUBT_MARK}{1 - word.confidence:.2f}")
+    entries.append(f"Doubt={1 - word.confidence:.2f}")
     rivals = [
         f"{arc.head}:{arc.deprel.replace('|', '/')}:{arc.probability:.2f}"
         for arc in word.candidates
