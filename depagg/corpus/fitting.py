@@ -20,6 +20,7 @@ from depagg.merging.labels import Labels
 from depagg.merging.model import Fitted
 from depagg.merging.pipeline import scores_as_default
 from depagg.merging.scored import Scored
+from depagg.merging.tolerance import kinds_of_faults
 from depagg.options import Options
 from depagg.ud.schemes import rename
 
@@ -64,7 +65,11 @@ def fit_inputs(opened: OpenInputs, options: Options) -> SampleFit:
 
     whole = fit.sample if fit.is_whole else None
     corpus = merged_corpus(opened, options, fit.model, fit.order, whole)
-    return teach(fit, corpus, corrections, treebank, encoder, options.progress)
+    fit = teach(fit, corpus, corrections, treebank, encoder, options.progress)
+    others = [table for table in (fit.labelled, treebank) if table]
+    model = replace(fit.model, taught_faults=kinds_of_faults([*corrections, *others]))
+    before = fit.uncorrected and replace(fit.uncorrected, taught_faults=kinds_of_faults(others))
+    return replace(fit, model=model, uncorrected=before)
 
 
 def _fit_on_sample(opened: OpenInputs, options: Options) -> SampleFit:

@@ -38,7 +38,7 @@ from depagg.merging.model import Fitted
 from depagg.merging.pipeline import Merged, merge_panel
 from depagg.merging.scored import Scored
 from depagg.merging.teaching import CheckTally, merge_taught
-from depagg.merging.valid import count_invalid, made_valid
+from depagg.merging.valid import mended
 from depagg.options import Options
 from depagg.report.doubts import TableRows, table_rows
 from depagg.report.fingerprint import Fingerprint
@@ -101,10 +101,7 @@ def merge_block(job: Job, task: BlockTask, whole: Panel | Scored | None = None) 
     as_parsed = output_table(merged, model, block.number, options.confidence)
     table = with_corrections(as_parsed, merged, task.own_ids)
     respelt = _respelt_words(as_parsed, table, merged)
-    if options.valid:
-        merged, table, rules = made_valid(merged, table, model, options)
-    else:
-        rules = count_invalid(merged, table)
+    merged, table, rules = mended(merged, table, model, options)
 
     kept = _kept_by_confidence(merged, options)
     tally = replace(_tally(block, merged, job.order, kept), checked=checked, rules=rules)

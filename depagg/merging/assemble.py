@@ -17,7 +17,6 @@ from depagg.merging.comments import merge_comments, sent_id_lines, spelt_texts, 
 from depagg.merging.misc import merge_misc, misc_is_voted
 from depagg.merging.model import Fitted
 from depagg.merging.pipeline import Merged
-from depagg.merging.tags import with_goeswith_tags
 
 WORD_DECIMALS, SENTENCE_DECIMALS = 2, 3
 _CONFIDENCE_KEYS = ("Confidence", "confidence", "Checked")
@@ -38,7 +37,7 @@ def output_table(merged: Merged, model: Fitted, block_number: int, rescored: boo
     no_deps = Column.repeated(BLANK, segmentation.n_words)
     multiword = np.flatnonzero(segmentation.token_size > 1)
     return Table(
-        columns=_written_tags(merged) | {DEPREL: merged.deprels, DEPS: no_deps, MISC: misc.words},
+        columns=merged.columns | {DEPREL: merged.deprels, DEPS: no_deps, MISC: misc.words},
         head=merged.decoded.head,
         sentences=segmentation.sentences,
         tokens=segmentation.tokens,
@@ -64,18 +63,6 @@ def with_corrections(table: Table, merged: Merged, own_ids: Collection[str]) -> 
     annotation, is_voted = overlay.annotation, misc_is_voted(merged.alignment.panel)
     sentences = table.word_sentence[overlay.words[annotation.table.sentences[:-1]]]
     return with_own_lines(table, sentences, annotation, overlay.chars, is_voted)
-
-
-def _written_tags(merged: Merged) -> dict[int, Column]:
-    """Return FORM to FEATS, with the tags that UD gives the parts of a `goeswith`."""
-    alignment, labels = merged.alignment, merged.labels
-    if merged.keeps_columns or "goeswith" not in labels.relations:
-        return merged.columns
-    goeswith = labels.relations.index("goeswith")
-    parts = np.flatnonzero(merged.decoded.relation == goeswith)
-    proposing = labels.relation(alignment.arc[: alignment.panel.n_voters, parts]) == goeswith
-    heads = merged.decoded.head[parts]
-    return with_goeswith_tags(merged.columns, alignment, parts, heads, proposing)
 
 
 def _range_features(panel: Panel, same_token: Ints) -> Column:

@@ -68,6 +68,9 @@ class Fitted:
     # What annotation has taught. Only older files have offsets.
     learner: "Learner | None" = None
     offsets: Offsets = field(default_factory=Offsets)
+    # The kinds of fault that the annotation has, which may stay. None if an older file does not
+    # say, and then any may.
+    taught_faults: tuple[str, ...] | None = ()
 
     @property
     def aggregator(self) -> Aggregator:
@@ -125,6 +128,7 @@ def encode_model(model: Fitted) -> bytes:
         "offsets": model.offsets.to_json(),
         "trained": trained and _encoded_trained(trained),
         "learner": learner,
+        "taught_faults": model.taught_faults,
         "level": trained and trained.level,
         "outlook": _fields_of(model.outlook),
     }
@@ -197,6 +201,10 @@ def _decoded(saved: dict[str, Any]) -> Fitted:
         from depagg.learning.learner import learner_from_json
 
         learner = learner_from_json(saved["learner"])
+    offsets = Offsets.from_json(saved["offsets"], n_parsers)
+    taught_faults: tuple[str, ...] | None = None if learner or offsets else ()
+    if saved.get("taught_faults") is not None:
+        taught_faults = _strings(saved, "taught_faults")
     return Fitted(
         names=names,
         method=method,
@@ -219,7 +227,8 @@ def _decoded(saved: dict[str, Any]) -> Fitted:
         labelled_sentences=_value(saved, "labelled_sentences", int),
         outlook=_outlook(saved["outlook"], n_parsers) if saved.get("outlook") else None,
         learner=learner,
-        offsets=Offsets.from_json(saved["offsets"], n_parsers),
+        offsets=offsets,
+        taught_faults=taught_faults,
     )
 
 

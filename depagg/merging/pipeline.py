@@ -33,6 +33,7 @@ class Merged:
     labels: Labels
     arcs: Arcs
     columns: dict[int, Column]  # FORM to FEATS
+    voted_columns: dict[int, Column]  # those before any learning or correction
     probability: Floats  # (C,) of each candidate, if any of its word's is right
     any_right: Floats  # (N,) the chance of that
     decoded: Decoded
@@ -44,7 +45,6 @@ class Merged:
     corrected: Held | None  # by --corrections alone
     one_root: bool
     conllu: bool  # else CoNLL-X is written
-    keeps_columns: bool  # one parser's tags and lemmas are written as they are
     overlay: Overlay | None = None  # the corrections, on these words
 
     @cached_property
@@ -87,6 +87,7 @@ def choose(
     """Apply what was learnt, decode the trees round any held arcs, and give confidences."""
     panel, keeps_columns = scored.alignment.panel, options.kept_input is not None
     conllu, one_root = writes_conllu(panel, options), wants_one_root(panel, model, options)
+    voted_columns = scored.columns
     scored = scored.with_learnt(model, conllu, keeps_columns)
     arcs, scores, spellings = scored.arcs, scored.scores, scored.labels.spellings()
     held = corrected
@@ -112,6 +113,7 @@ def choose(
         labels=scored.labels,
         arcs=arcs,
         columns=scored.columns,
+        voted_columns=voted_columns,
         probability=scores.probability,
         any_right=scores.any_right(arcs.votes),
         decoded=decoded,
@@ -123,7 +125,6 @@ def choose(
         corrected=corrected,
         one_root=one_root,
         conllu=conllu,
-        keeps_columns=keeps_columns,
     )
 
 

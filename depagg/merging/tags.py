@@ -1,6 +1,5 @@
 """Vote on LEMMA, UPOS, XPOS and FEATS."""
 
-from collections.abc import Mapping
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -16,9 +15,6 @@ from depagg.votes.counting import chosen, plurality
 NO_VALUE = -1
 # CONJ is the first version's name for CCONJ.
 _UD_TAGS = ud.TAGS - {"CONJ"}
-# What UD asks of the later parts of a word that was typed with a space in it, and of the first.
-_LATER_PART = {LEMMA: BLANK, UPOS: "X", FEATS: BLANK}
-_TYPO = "Typo=Yes"
 
 
 class ColumnVote(NamedTuple):
@@ -156,37 +152,3 @@ def _strings(written: Column, codes: Ints) -> Column:
     """Return the strings that have these codes in a column, and `_` for NO_VALUE."""
     strings, is_missing = Column(codes, written.vocabulary), codes < 0
     return strings.replaced(is_missing, BLANK) if is_missing.any() else strings
-
-
-def with_goeswith_tags(
-    columns: Mapping[int, Column], alignment: Alignment, parts: Ints, heads: Ints, proposing: Bools
-) -> dict[int, Column]:
-    """Return the columns with `goeswith` words tagged X and blanked, where their proposers did so.
-
-    Tags and relations are voted apart, so the merge could break that rule where no parser does.
-    `parts` are the merged `goeswith` words, `heads` their heads, and `proposing` (K, parts) the
-    parsers that give them that relation.
-    """
-    panel, changed = alignment.panel, dict(columns)
-    same = alignment.same[: panel.n_voters, parts]
-    proposing = proposing & (same >= 0) & column_voters(panel, UPOS)[:, None]
-    by_the_rule = proposing.any(axis=0)
-    for column, value in _LATER_PART.items():
-        has_value = panel.column(column)[same].is_in(value)
-        by_the_rule &= (~proposing | has_value).all(axis=0)
-    parts, heads = parts[by_the_rule], heads[by_the_rule]
-    if not len(parts):
-        return changed
-    for column, value in _LATER_PART.items():
-        changed[column] = columns[column].replaced(parts, value)
-
-    # The first part gets Typo=Yes if any parser gave it that.
-    first_parts = np.setdiff1d(heads[heads >= 0], parts)
-    marked = []
-    for word in first_parts.tolist():
-        feats, same = changed[FEATS][word], alignment.same[:, word]
-        if _TYPO not in feats and _TYPO in "|".join(panel.column(FEATS)[same[same >= 0]].strings()):
-            feats = "|".join(sorted({*feats.split("|"), _TYPO} - {BLANK, ""}, key=str.lower))
-        marked.append(feats)
-    changed[FEATS][first_parts] = Column.of(marked)
-    return changed

@@ -14,6 +14,7 @@ from depagg.learning.analysis import UNREACHABLE, Lesson, Truth, table_of
 from depagg.merging.model import Fitted
 from depagg.merging.pipeline import Merged, choose, retokenised, score, segmented
 from depagg.merging.scored import Scored
+from depagg.merging.valid import as_written
 from depagg.merging.weighing import usable_share
 from depagg.options import Options
 
@@ -109,7 +110,8 @@ def merge_taught(
     if overlay:
         columns = _with_given_tags(merged, before, scored.columns, overlay)
         merged = replace(merged, columns=columns, overlay=overlay)
-    return merged, replace(_corrected_changes(before, merged), learnt=learnt)
+    written = as_written(before, uncorrected, options), as_written(merged, model, options)
+    return merged, replace(_corrected_changes(*written), learnt=learnt)
 
 
 def _corrected_changes(before: Merged, after: Merged) -> CheckTally:

@@ -1,33 +1,37 @@
-"""Count a merged block's sentences that break UD's universal rules, or under --valid mend them.
+"""Make a merged block's tags, features and arcs agree, by UD's universal rules.
 
-`depagg.ud` does the mending. This tells it what the parsers proposed and what a person has fixed.
+They are voted on apart, so the merge can break a rule where no parser does. By default a fault
+stays only if most of the inputs have it too; under --valid, none does. `depagg.ud` does the
+mending. This tells it what a person has fixed, and writes its changes into the block.
 """
 
 import math
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from depagg.arrays import Floats, Ints, offsets, take_or
-from depagg.conll.column import BLANK, DEPREL, FEATS, FORM, TAG_COLUMNS, UPOS, Column
+from depagg.arrays import Ints
+from depagg.conll.column import BLANK, DEPREL, FEATS, FORM, LEMMA, TAG_COLUMNS, UPOS, Column
 from depagg.conll.table import Table
 from depagg.errors import DepaggError, count, quote
+from depagg.merging.assemble import output_table
 from depagg.merging.labels import UNSPECIFIED
 from depagg.merging.model import Fitted
 from depagg.merging.pipeline import Merged
-from depagg.merging.tags import column_voters
+from depagg.merging.proposals import ParserProposals
+from depagg.merging.tolerance import Tolerance
 from depagg.options import Options
 from depagg.ud import tidy
 from depagg.ud.labels import UNIVERSAL_TAGS, typical_tag
-from depagg.ud.mending import GivenCells, mend
+from depagg.ud.mending import Text, mend
 from depagg.ud.remedies import Word
-from depagg.ud.rules import CodedWords, breaks_a_rule, feature_facts, find_faults, relation_of
+from depagg.ud.rules import CodedWords, faults_of, find_faults, relation_of
 from depagg.ud.schemes import NATIVE, Scheme, scheme_of
+from depagg.ud.tidy import GivenCells
 
-_NAMED_FAULTS = 100  # the most that get a warning of their own
-_LEAST_CHANCE = 0.02
+_NAMED_FAULTS = 100  # the most in one file that get a warning of their own
 
 
 @dataclass
@@ -40,13 +44,17 @@ class RuleTally:
     changed_tags: int = 0
     invented_tags: int = 0
     lost_features: int = 0  # words
-    given_faults: int = 0  # left, because they lie in what a person checked or kept
-    named_faults: Counter[str] = field(default_factory=Counter)  # the first of each block
+    faults_left: Counter[str] = field(default_factory=Counter)  # by --valid, for each file
+    # The file and the warning of the first of those in each block.
+    named_faults: Counter[tuple[str, str]] = field(default_factory=Counter)
 
     def warnings(self) -> list[str]:
-        warnings = list(self.named_faults)[:_NAMED_FAULTS]
-        if more := self.given_faults - sum(self.named_faults[each] for each in warnings):
-            warnings.append(f"{count(more, 'more fault')} in what was checked or kept")
+        warnings = []
+        for file, n_faults in self.faults_left.items():
+            named = [warning for own, warning in self.named_faults if own == file][:_NAMED_FAULTS]
+            warnings += named
+            if more := n_faults - sum(self.named_faults[file, each] for each in named):
+                warnings.append(f"{file}: {count(more, 'more fault')} that --valid cannot mend")
         if self.invented_tags:
             warnings.append(
                 f"no parser has a universal tag for {count(self.invented_tags, 'word')}; "
@@ -58,34 +66,61 @@ class RuleTally:
         return warnings
 
 
-def count_invalid(merged: Merged, table: Table) -> RuleTally:
-    """Count the sentences of a block's output that break a rule, if the merge is UD's at all."""
-    if not (merged.labels.is_ud and merged.conllu):
-        return RuleTally()
-    invalid = np.unique(table.word_sentence[breaks_a_rule(table)])
-    return RuleTally(is_ud=True, invalid_sentences=len(invalid))
-
-
-def made_valid(
+def mended(
     merged: Merged, table: Table, model: Fitted, options: Options
 ) -> tuple[Merged, Table, RuleTally]:
-    """Return a block and its output with every fault mended that can be. IDs are added later."""
+    """Return a block and its output without the faults that may not stay, and count the rest."""
+    if options.valid:
+        return _made_valid(merged, table, model, options)
+    if not (merged.labels.is_ud and merged.conllu):
+        return merged, table, RuleTally()
+    if options.decode != "tree" or model.taught_faults is None:
+        faulty = table.word_sentence[faults_of(CodedWords.of(table)).word]
+        return merged, table, RuleTally(is_ud=True, invalid_sentences=len(np.unique(faulty)))
+    merged, table, n_invalid = _without_faults(merged, table, model, options)
+    return merged, table, RuleTally(is_ud=True, invalid_sentences=n_invalid)
+
+
+def as_written(merged: Merged, model: Fitted, options: Options) -> Merged:
+    """Return a block as it is after mending, for comparing one merge with another."""
+    return mended(merged, output_table(merged, model, block_number=0), model, options)[0]
+
+
+def _without_faults(
+    merged: Merged, table: Table, model: Fitted, options: Options
+) -> tuple[Merged, Table, int]:
+    """Return the mended block and output, and how many sentences still break a rule."""
+    voters, given = merged.alignment.panel.voters, _given_cells(merged, options.kept_input)
+    coded = CodedWords.of(table, any(FEATS in parse.facts.filled for parse in voters))
+    faults, may_stay = faults_of(coded), None
+    if len(faults.word) and not options.valid:
+        faulty = np.unique(coded.sentence[faults.word])
+        may_stay = Tolerance(merged, table, faulty, model.taught_faults or ()).may_stay
+    proposals = ParserProposals(merged, model, options)
+    changes, n_invalid = mend(Text(table, coded, given, may_stay), faults, proposals)
+    arcs = {
+        word: new
+        for word, (old, new) in changes.items()
+        if (new.head, new.relation, new.is_outer) != (old.head, old.relation, old.is_outer)
+    }
+    table = _with_tags(_with_arcs(table, arcs, merged, model), changes)
+    return _as_mended(merged, table, arcs, proposals), table, n_invalid
+
+
+def _made_valid(
+    merged: Merged, table: Table, model: Fitted, options: Options
+) -> tuple[Merged, Table, RuleTally]:
+    """Respell the cells and comments too, and name the faults that are left. IDs come later."""
     _refuse_other_scheme(merged)
-    given, proposals = _given_cells(merged, options.kept_input), _Proposals(merged, model)
-    # The voted tags, since `goeswith` has changed those of the output, and may not stay.
-    before = table.with_columns({column: merged.columns[column] for column in TAG_COLUMNS})
-    table = _with_universal_tags(tidy.with_valid_cells(before, given), given, proposals)
+    before, given = table, _given_cells(merged, options.kept_input)
+    table = tidy.with_valid_cells(table, given)
+    table = _with_universal_tags(table, given, ParserProposals(merged, model, options))
     ends_paragraph = any(parse.precedes_paragraph for parse in merged.alignment.panel.parses)
     table = tidy.with_valid_comments(table, ends_paragraph)
-
-    arcs, tags = mend(table, proposals, given)
-    table = _with_arcs(table, arcs, merged, model)
-    table = _with_tags(table, tags, given, proposals)
-    table = tidy.with_goeswith_marks(table, given)
-
+    merged, table, _ = _without_faults(merged, table, model, options)
     tally = _count_changes(before, table, given)
     _name_faults(tally, table, given, merged, options.kept_input)
-    return _as_mended(merged, table, arcs, proposals), table, tally
+    return merged, table, tally
 
 
 def _refuse_other_scheme(merged: Merged) -> None:
@@ -108,9 +143,9 @@ def _given_cells(merged: Merged, kept_input: int | None) -> GivenCells:
         annotation = overlay.annotation
         for column in TAG_COLUMNS:
             cells = annotation.table.columns[column]
-            stands = ~cells.blank & (cells.hashes == merged.columns[column][overlay.words].hashes)
-            is_given = annotation.edited[column] | (annotation.is_checked & stands)
-            columns[column][overlay.words[is_given]] = True
+            stands = cells.hashes == merged.columns[column][overlay.words].hashes
+            is_given = annotation.given_tags(column, [merged.voted_columns[column][overlay.words]])
+            columns[column][overlay.words[is_given & stands]] = True
     return GivenCells(merged.checked_head, merged.checked_label, columns)
 
 
@@ -125,71 +160,21 @@ def _place_of_given(merged: Merged, kept_input: int | None, words: list[int]) ->
     for word in words:
         # The file of --keep-arcs comes after the voters.
         file = panel.n_voters if merged.checked_head[word] and panel.has_given else kept_input
-        if file is not None and (same := merged.alignment.same[file, word]) >= 0:
-            parse = panel.parses[file]
-            return f"{parse.name}:{parse.word_line[same - panel.word_bounds[file]]}"
+        if file is not None and merged.alignment.same[file, word] >= 0:
+            return _place_in_file(merged, file, word)
     return "--valid"
 
 
-class _Proposals:
-    """The arcs, tags and features that the parsers gave each merged word."""
+def _place_in_inputs(merged: Merged, word: int) -> str:
+    """Return a file and line that has this word, or "--valid"."""
+    files = np.flatnonzero(merged.alignment.same[:, word] >= 0)
+    return _place_in_file(merged, files[0], word) if len(files) else "--valid"
 
-    def __init__(self, merged: Merged, model: Fitted) -> None:
-        self._merged, self._panel = merged, merged.alignment.panel
-        weights = dict(zip(TAG_COLUMNS, model.column_weights, strict=True))
-        self._tag_weights = (weights[UPOS] * column_voters(self._panel, UPOS)).tolist()
-        self._feature_weights = weights[FEATS].tolist()
-        self._tags, self._features = self._panel.column(UPOS), self._panel.column(FEATS)
-        arcs = merged.arcs
-        self._first_candidate = offsets(np.bincount(arcs.votes.item, minlength=arcs.n_words))
-        self._relations = [relation_of(tidy.modern_label(name)) for name in arcs.relations]
-        # (N,) the chance that the decoded arc is right, and below, that no candidate is.
-        self.own_arc = np.maximum(merged.confidence, _LEAST_CHANCE)
-        share = take_or(merged.probability, merged.decoded.candidate, 0.0)
-        any_right = np.where(share > 0, self.own_arc / np.maximum(share, 1e-9), merged.any_right)
-        self.nobody: Floats = np.clip(1 - any_right, _LEAST_CHANCE, 1 - _LEAST_CHANCE)
 
-    def arcs(self, word: int) -> list[tuple[int, str, float]]:
-        """Return the head, the relation and the chance of each of a word's candidates."""
-        merged, nobody, arcs = self._merged, float(self.nobody[word]), []
-        for candidate in range(self._first_candidate[word], self._first_candidate[word + 1]):
-            head = int(merged.arcs.candidate_head[candidate])
-            relation = self._relations[merged.arcs.candidate_relation[candidate]]
-            chance = float(merged.probability[candidate]) * (1 - nobody)
-            # A scorer may give an outvoted arc no chance, yet it beats an unproposed one.
-            arcs.append((head, relation, max(chance, 0.1 * nobody)))
-        return arcs
-
-    def candidate(self, word: int, arc: Word) -> int:
-        """Return the candidate that is this arc, or -1."""
-        for at, (head, relation, _) in enumerate(self.arcs(word), self._first_candidate[word]):
-            if (head, relation) == (arc.head, arc.relation):
-                return at
-        return -1
-
-    def tags(self, word: int) -> dict[str, float]:
-        """Return a word's universal tags, each with its share of the vote."""
-        votes: defaultdict[str, float] = defaultdict(float)
-        for voter, _, tag in self._tagged_by(word):
-            votes[tag] += self._tag_weights[voter]
-        total = sum(votes.values())
-        return {tag: weight / total for tag, weight in sorted(votes.items())}
-
-    def features(self, word: int, tag: str) -> dict[str, float]:
-        """Return the features that came with this tag for a word, each with its votes."""
-        votes: defaultdict[str, float] = defaultdict(float)
-        for voter, own, own_tag in self._tagged_by(word):
-            if own_tag == tag and (feats := tidy.valid_features(self._features[own])) != BLANK:
-                votes[feats] += self._feature_weights[voter]
-        return dict(sorted(votes.items()))
-
-    def _tagged_by(self, word: int) -> list[tuple[int, int, str]]:
-        """Return each voter that gives a word a universal tag, with its own word and that tag."""
-        found = []
-        for voter, own in enumerate(self._merged.alignment.same[:, word].tolist()):
-            if voter < self._panel.n_voters and own >= 0 and self._tag_weights[voter] > 0:
-                found.append((voter, own, tidy.modern_tag(self._tags[own])))
-        return [(voter, own, tag) for voter, own, tag in found if tag in UNIVERSAL_TAGS]
+def _place_in_file(merged: Merged, file: int, word: int) -> str:
+    panel = merged.alignment.panel
+    parse, own = panel.parses[file], merged.alignment.same[file, word] - panel.word_bounds[file]
+    return f"{parse.name}:{parse.line[parse.word_sentence[own]] + parse.lines_above[own]}"
 
 
 def _with_cells(table: Table, column: int, cells: Mapping[int, str]) -> Table:
@@ -200,13 +185,13 @@ def _with_cells(table: Table, column: int, cells: Mapping[int, str]) -> Table:
     return table.with_columns({column: changed})
 
 
-def _with_universal_tags(table: Table, given: GivenCells, proposals: _Proposals) -> Table:
+def _with_universal_tags(table: Table, given: GivenCells, proposals: ParserProposals) -> Table:
     """Give a word without a universal tag a parser's, or else the one that its relation needs."""
     is_untagged = ~table.columns[UPOS].is_in(*UNIVERSAL_TAGS) & ~given.columns[UPOS]
     tags = {}
     for word in np.flatnonzero(is_untagged).tolist():
-        votes, relation = proposals.tags(word), relation_of(table.columns[DEPREL][word])
-        tags[word] = max(votes, key=votes.__getitem__, default=typical_tag(relation))
+        best = max(proposals.taggings(word), key=lambda tagging: tagging.chance, default=None)
+        tags[word] = best.tag if best else typical_tag(relation_of(table.columns[DEPREL][word]))
     return _with_cells(table, UPOS, tags)
 
 
@@ -242,30 +227,23 @@ def _with_subtypes(arcs: Mapping[int, Word], merged: Merged, model: Fitted) -> d
     return written
 
 
-def _with_tags(
-    table: Table, tags: Mapping[int, Word], given: GivenCells, proposals: _Proposals
-) -> Table:
-    """Put new tags in the table, each with the features that were voted with it."""
-
-    def seen_by_rules(feats: str) -> tuple[bool, bool]:
-        return feature_facts(feats).is_negative, feature_facts(feats).is_possessive
-
-    features = {}
-    for word, new in tags.items():
-        tag, feats = new.tag, table.columns[FEATS][word]
-        if tag != table.columns[UPOS][word] and not given.columns[FEATS][word]:
-            votes = proposals.features(word, tag)
-            # The arcs were chosen to fit the old features.
-            harmless = [other for other in votes if seen_by_rules(other) == seen_by_rules(feats)]
-            feats = max(harmless, key=votes.__getitem__, default=feats)
-        extpos = None if new.external_tag == tag else new.external_tag
-        features[word] = tidy.with_feature(feats, "ExtPos", extpos)
-    table = _with_cells(table, UPOS, {word: new.tag for word, new in tags.items()})
-    return _with_cells(table, FEATS, features)
+def _with_tags(table: Table, changes: Mapping[int, tuple[Word, Word]]) -> Table:
+    """Put the changed words' tags and features in the table, and blank any lemma that goes."""
+    cells: dict[int, dict[int, str]] = {LEMMA: {}, UPOS: {}, FEATS: {}}
+    for word, (old, new) in changes.items():
+        if new.has_lemma != old.has_lemma:
+            cells[LEMMA][word] = BLANK
+        if new.tag != old.tag:
+            cells[UPOS][word] = new.tag
+        if new.feats != old.feats:
+            cells[FEATS][word] = new.feats
+    for column, changed in cells.items():
+        table = _with_cells(table, column, changed)
+    return table
 
 
 def _as_mended(
-    merged: Merged, table: Table, arcs: Mapping[int, Word], proposals: _Proposals
+    merged: Merged, table: Table, arcs: Mapping[int, Word], proposals: ParserProposals
 ) -> Merged:
     """Return the merge with the mended table's arcs and tags, and the new arcs' confidence."""
     relation, candidate = merged.decoded.relation.copy(), merged.decoded.candidate.copy()
@@ -305,7 +283,7 @@ def _count_changes(before: Table, after: Table, given: GivenCells) -> RuleTally:
 def _name_faults(
     tally: RuleTally, table: Table, given: GivenCells, merged: Merged, kept_input: int | None
 ) -> None:
-    """Add to the tally the faults that are left, which lie in what a person gave."""
+    """Add to the tally the faults that are left: in what a person gave, or in the text itself."""
     words = CodedWords.of(table)
     left = [  # the two words of each fault, and its description
         (fault.word, fault.other, f"{words.describe(fault)} ({fault.rule.title})")
@@ -314,9 +292,18 @@ def _name_faults(
     is_malformed = table.columns[FEATS].array(lambda feats: tidy.valid_features(feats) != feats)
     for word in np.flatnonzero(is_malformed & given.columns[FEATS]).tolist():
         left.append((word, word, "FEATS is not in UD's form Name=Value"))
-    tally.given_faults = len(left)
-    tally.invalid_sentences = len({table.word_sentence[word] for word, _, _ in left})
-    for word, other, description in sorted(left)[:_NAMED_FAULTS]:
+    faults = []  # the word, the place and the description of each
+    for word, other, description in left:
         place = _place_of_given(merged, kept_input, [word, other, int(words.parent[word])])
-        form = quote(table.columns[FORM][word])
-        tally.named_faults[f"{place}: {form} stays as given, and is not valid: {description}"] += 1
+        faults.append((word, place, f"stays as given, and is not valid: {description}"))
+    for word, where in tidy.replacement_characters(table):
+        description = f"has U+FFFD, the replacement character, {where}, which is not valid"
+        faults.append((word, _place_in_inputs(merged, word), f"{description}; mend the text"))
+
+    tally.invalid_sentences = len({table.word_sentence[word] for word, _, _ in faults})
+    for word, place, description in sorted(faults):
+        file = place.rpartition(":")[0] or place
+        tally.faults_left[file] += 1
+        if tally.faults_left[file] <= _NAMED_FAULTS:
+            form = quote(table.columns[FORM][word])
+            tally.named_faults[file, f"{place}: {form} {description}"] += 1

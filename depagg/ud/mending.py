@@ -1,19 +1,22 @@
-"""Find the cheapest changes that leave no broken rule, for each sentence that has one.
+"""Find the likeliest analysis that breaks no rule, for each sentence that breaks one.
 
-The sentences are mended in step, because the rules check many revisions as quickly as one.
+A search changes words' arcs, tags and features, the cheapest changes first. The sentences are
+mended in step, because the rules check many revisions as quickly as one.
 """
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache
 from itertools import chain, groupby
+from typing import NamedTuple
 
 import numpy as np
 
-from depagg.arrays import Bools
-from depagg.conll.column import FEATS, FORM, LEMMA, UPOS
+from depagg.arrays import Bools, Ints
+from depagg.conll.column import BLANK, FEATS, FORM, LEMMA, UPOS
 from depagg.conll.table import Table
 from depagg.ud import labels as ud
-from depagg.ud.remedies import Proposals, Revision, Word, remedies
+from depagg.ud.remedies import ARC, Proposals, Revision, Word, remedies, with_goeswith_marks
 from depagg.ud.rules import (
     NO_EXTPOS,
     RELATION_CODE,
@@ -22,10 +25,12 @@ from depagg.ud.rules import (
     TAG_NAMES,
     CodedWords,
     Fault,
+    Faults,
     Rule,
+    faults_of,
     feature_facts,
-    find_faults,
 )
+from depagg.ud.tidy import GivenCells
 
 _BEAM = 2  # revisions of a sentence that are carried on
 _TRIED = 5  # remedies for each
@@ -45,93 +50,111 @@ _MENDED_BY_OTHER = (
 )
 
 
-@dataclass(frozen=True)
-class GivenCells:
-    """The cells that a person has fixed, each marked among N words."""
-
-    head: Bools
-    label: Bools
-    columns: Mapping[int, Bools]  # LEMMA to FEATS
+# Marks the faults that may stay, given their words and those words' numbers in the whole table.
+MayStay = Callable[[Faults, CodedWords, Ints], Bools]
 
 
-def mend(
-    table: Table, proposals: Proposals, given: GivenCells
-) -> tuple[dict[int, Word], dict[int, Word]]:
-    """Return the words that need new arcs, and those that need new tags, to break no rule.
+class Mended(NamedTuple):
+    changes: dict[int, tuple[Word, Word]]  # each changed word, as it was and as it will be
+    invalid_sentences: int  # that still have a fault
 
-    What is `given` stays, and so may some of its faults. What `goeswith` asks of lemmas and
-    features is left to `tidy.with_goeswith_marks`.
-    """
-    coded = CodedWords.of(table)
-    coded = replace(
-        coded,
-        has_lemma=coded.has_lemma & given.columns[LEMMA],
-        has_features=coded.has_features & given.columns[FEATS],
-        lacks_typo=coded.lacks_typo & given.columns[FEATS],
-    )
+
+def mend(text: "Text", faults: Faults, proposals: Proposals) -> Mended:
+    """Mend those of a text's faults that may not stay. What is given stays, with its faults."""
+    coded, original = text.coded, cache(text.word)
+    to_mend = text.to_mend(faults, coded, np.arange(len(coded.head)))
     starts = [
-        Revision(_words_of(sentence, table, coded, given), faults=list(faults))
-        for sentence, faults in groupby(find_faults(coded), lambda x: coded.sentence.item(x.word))
+        Revision(original, range(*coded.sentences[sentence : sentence + 2]), faults=list(own))
+        for sentence, own in groupby(to_mend, lambda fault: coded.sentence.item(fault.word))
     ]
-    revisions = [_by_force(revision, coded) for revision in _searched(starts, proposals, coded)]
-    arcs, tags = {}, {}
-    for revision in _without_needless_changes(revisions, coded):
-        for word, new in revision.changes.items():
-            old = revision.original[word]
-            if (new.head, new.relation, new.is_outer) != (old.head, old.relation, old.is_outer):
-                arcs[word] = new
-            if (new.tag, new.external_tag) != (old.tag, old.external_tag):
-                tags[word] = new
-    return arcs, tags
+    revisions = [_by_force(revision, text) for revision in _searched(starts, proposals, text)]
+    revisions = _without_needless_changes(revisions, text)
+    changes = {
+        word: (original(word), new) for each in revisions for word, new in each.changes.items()
+    }
+    n_faulty = len(np.unique(coded.sentence[faults.word]))
+    return Mended(changes, n_faulty - sum(revision.is_valid for revision in revisions))
 
 
-def _words_of(sentence: int, table: Table, coded: CodedWords, given: GivenCells) -> dict[int, Word]:
-    """Return a sentence's words by their numbers, each free to change in what is not `given`."""
-    words, feats = {}, table.columns[FEATS]
-    for word in range(*table.sentences[sentence : sentence + 2]):
+@dataclass(frozen=True)
+class Text:
+    """The words to be mended, and the check of their revisions."""
+
+    table: Table
+    coded: CodedWords
+    given: GivenCells
+    may_stay: MayStay | None  # None if no fault may
+
+    def word(self, word: int) -> Word:
+        """Return a word, which is free to change in what is not given."""
+        coded, given, feats = self.coded, self.given, self.table.columns[FEATS][word]
         keeps_features = given.columns[FEATS][word]
-        keeps_extpos = keeps_features and feature_facts(feats[word]).extpos != NO_EXTPOS
+        keeps_extpos = keeps_features and feature_facts(feats).extpos != NO_EXTPOS
         is_given = {
             "head": given.head[word],
             "relation": given.label[word],
             "tag": given.columns[UPOS][word] or keeps_extpos,  # which would override a new tag
             "features": keeps_features,
+            "lemma": given.columns[LEMMA][word],
         }
-        words[word] = Word(
-            form=table.columns[FORM][word],
+        return Word(
+            form=self.table.columns[FORM][word],
             head=coded.head.item(word),
-            relation=RELATION_NAMES[coded.relation[word]],
+            relation=RELATION_NAMES[coded.relation.item(word)],
             is_outer=coded.is_outer.item(word),
-            tag=TAG_NAMES[coded.tag[word]],
-            external_tag=TAG_NAMES[coded.external_tag[word]],
+            tag=TAG_NAMES[coded.tag.item(word)],
+            external_tag=TAG_NAMES[coded.external_tag.item(word)],
+            feats=feats,
+            has_lemma=coded.has_lemma.item(word),
             free=frozenset(part for part in is_given if not is_given[part]),
         )
-    return words
+
+    def to_mend(self, faults: Faults, words: CodedWords, numbers: Ints) -> list[Fault]:
+        """Return the faults that may not stay."""
+        if self.may_stay:
+            faults = faults.take(~self.may_stay(faults, words, numbers))
+        return faults.listed()
+
+    def check(self, revisions: Sequence[Revision]) -> None:
+        """Fill in the faults of new revisions, by laying them end to end as one text."""
+        if not revisions:
+            return
+        first_words = np.array([revision.words.start for revision in revisions])
+        words = self.coded.take(self.coded.sentence[first_words])
+        # What turns a word's number in the table into its number in `words`, for each revision.
+        shifts = words.sentences[:-1] - first_words
+        for revision, shift in zip(revisions, shifts.tolist(), strict=True):
+            for word, new in revision.changes.items():
+                _put(words, word + shift, new, revision.original(word), shift)
+        numbers = np.arange(len(words.head)) - shifts[words.sentence]
+        faults = faults_of(words)
+        n_faults = np.bincount(words.sentence[faults.word], minlength=len(revisions))
+        for revision, is_valid in zip(revisions, (n_faults == 0).tolist(), strict=True):
+            revision.is_valid = is_valid
+        for word, rule, other in self.to_mend(faults, words, numbers):
+            fault = Fault(numbers.item(word), rule, numbers.item(other))
+            revisions[words.sentence.item(word)].faults.append(fault)
 
 
-def _fill_in_faults(revisions: Sequence[Revision], coded: CodedWords) -> None:
-    """Check new revisions of the `coded` sentences, laid end to end as one text."""
-    first_words = np.array([next(iter(revision.original)) for revision in revisions], np.int64)
-    words = coded.take(coded.sentence[first_words])
-    # What turns a word's number in `coded` into its number in `words`, for each revision.
-    shifts = (words.sentences[:-1] - first_words).tolist()
-    for revision, shift in zip(revisions, shifts, strict=True):
-        for word, new in revision.changes.items():
-            words.head[word + shift] = new.head if new.head < 0 else new.head + shift
-            words.relation[word + shift] = RELATION_CODE[new.relation]
-            words.is_outer[word + shift] = new.is_outer
-            words.tag[word + shift] = TAG_CODE[new.tag]
-            words.external_tag[word + shift] = TAG_CODE[new.external_tag]
-    for word, rule, other in find_faults(words):
-        revision, shift = revisions[words.sentence[word]], shifts[words.sentence[word]]
-        revision.faults.append(Fault(word - shift, rule, other - shift))
+def _put(words: CodedWords, at: int, new: Word, old: Word, shift: int) -> None:
+    """Write a changed word into `words`, where its sentence lies `shift` words further on."""
+    words.head[at] = new.head if new.head < 0 else new.head + shift
+    words.relation[at] = RELATION_CODE[new.relation]
+    words.is_outer[at] = new.is_outer
+    words.tag[at] = TAG_CODE[new.tag]
+    words.external_tag[at] = TAG_CODE[new.external_tag]
+    words.has_lemma[at] = new.has_lemma
+    if new.feats != old.feats:
+        facts = feature_facts(new.feats)
+        words.is_negative[at], words.is_possessive[at] = facts.is_negative, facts.is_possessive
+        words.has_features[at], words.lacks_typo[at] = new.feats != BLANK, not facts.is_typo
 
 
 def _is_tree(revision: Revision) -> bool:
     return not any(fault.rule in _TREE_RULES for fault in revision.faults)
 
 
-def _searched(starts: list[Revision], proposals: Proposals, coded: CodedWords) -> list[Revision]:
+def _searched(starts: list[Revision], proposals: Proposals, text: Text) -> list[Revision]:
     """Return each sentence's cheapest revision with the fewest faults, by a beam search."""
     best = dict(enumerate(starts))
     beams = {at: [start] for at, start in best.items()}
@@ -140,7 +163,7 @@ def _searched(starts: list[Revision], proposals: Proposals, coded: CodedWords) -
             at: [new for revision in beam for new in _next_revisions(revision, proposals)]
             for at, beam in beams.items()
         }
-        _fill_in_faults(list(chain(*tried.values())), coded)
+        text.check(list(chain(*tried.values())))
         beams = {}
         for at, revisions in tried.items():
             trees = list(filter(_is_tree, revisions))
@@ -153,19 +176,19 @@ def _searched(starts: list[Revision], proposals: Proposals, coded: CodedWords) -
 
 def _next_revisions(revision: Revision, proposals: Proposals) -> list[Revision]:
     """Return the cheapest few remedies for the gravest fault that has any; none past MAX_WORK."""
-    if (len(revision.changes) + len(revision.faults)) * len(revision.original) <= MAX_WORK:
+    if (len(revision.changes) + len(revision.faults)) * len(revision.words) <= MAX_WORK:
         for fault in sorted(revision.faults, key=lambda fault: fault.rule):
             if found := sorted(remedies(revision, fault, proposals), key=lambda new: new.cost):
                 return found[:_TRIED]
     return []
 
 
-def _without_needless_changes(revisions: list[Revision], coded: CodedWords) -> list[Revision]:
+def _without_needless_changes(revisions: list[Revision], text: Text) -> list[Revision]:
     """Take back, one at a time, each change that later ones made needless."""
     finished = []
     while revisions:
         tried = [_with_a_change_undone(revision) for revision in revisions]
-        _fill_in_faults(list(chain(*tried)), coded)
+        text.check(list(chain(*tried)))
         improved = []
         for revision, undone in zip(revisions, tried, strict=True):
             as_good = [x for x in undone if _is_tree(x) and len(x.faults) <= len(revision.faults)]
@@ -178,17 +201,21 @@ def _without_needless_changes(revisions: list[Revision], coded: CodedWords) -> l
 
 
 def _with_a_change_undone(revision: Revision) -> list[Revision]:
-    """Return a revision without each change in turn; none past MAX_WORK."""
+    """Return a revision without each of several changes in turn; none past MAX_WORK."""
     changes = revision.changes
-    if len(changes) * len(revision.original) > MAX_WORK:
+    if len(changes) < 2 or len(changes) * len(revision.words) > MAX_WORK:
         return []
     return [
-        Revision(revision.original, {word: changes[word] for word in changes if word != undone})
+        Revision(
+            revision.original,
+            revision.words,
+            {word: changes[word] for word in changes if word != undone},
+        )
         for undone in changes
     ]
 
 
-def _by_force(revision: Revision, coded: CodedWords) -> Revision:
+def _by_force(revision: Revision, text: Text) -> Revision:
     """Mend many faults at once, where the search found no way or the sentence is too long for it.
 
     This may change a word again, so it asks what was free in the original.
@@ -198,7 +225,7 @@ def _by_force(revision: Revision, coded: CodedWords) -> Revision:
         if not changes:
             return revision
         changed = revision.changed(changes)
-        _fill_in_faults([changed], coded)
+        text.check([changed])
         return changed
 
     if revision.faults:
@@ -214,12 +241,12 @@ def _by_force(revision: Revision, coded: CodedWords) -> Revision:
 def _movable_words(revision: Revision, *rules: Rule) -> list[int]:
     """Return the words that break one of these rules, and whose heads were not given."""
     faulty = (fault.word for fault in revision.faults if fault.rule in rules)
-    return [word for word in faulty if "head" in revision.original[word].free]
+    return [word for word in faulty if "head" in revision.original(word).free]
 
 
 def _marks_attached_beside(revision: Revision) -> dict[int, Word]:
     """Attach each misplaced leaf of punctuation to the word before it, or else the first word."""
-    words = {word: revision[word] for word in revision.original}
+    words = {word: revision[word] for word in revision.words}
     marks = {word for word, own in words.items() if own.relation == "punct" and own.head >= 0}
     stray = set(_movable_words(revision, Rule.CROSSING_PUNCTUATION, Rule.FUNCTION_WORD_DEPENDENT))
     stray -= {own.head for own in words.values()}
@@ -255,23 +282,27 @@ def _made_vague(revision: Revision) -> dict[int, Word]:
     """
 
     def can_be_dep(word: int) -> bool:
-        own, free = revision[word], revision.original[word].free
+        own, free = revision[word], revision.original(word).free
         can_fit = own.external_tag != "PUNCT" or "tag" in free
         return can_fit and "relation" in free and own.head >= 0 and own.relation != "dep"
 
-    def as_dep(own: Word) -> Word:
-        own = own.attached(own.head, "dep", _LAST_RESORT_COST)
-        return own.tagged("SYM") if own.external_tag == "PUNCT" else own
+    def as_dep(word: int) -> Word:
+        own = revision[word].attached(revision[word].head, "dep", _LAST_RESORT_COST)
+        if own.external_tag != "PUNCT":
+            return own
+        return own._replace(free=revision.original(word).free - ARC).tagged("SYM")
 
     changes = {}
     for word, rule, other in revision.faults:
         own = revision[word]
         if rule in _TREE_RULES or rule == Rule.UNKNOWN_TAG:
             continue
-        if rule in (Rule.TAG_AND_RELATION, Rule.GOESWITH_ANNOTATION) and "tag" in own.free:
+        if (marked := with_goeswith_marks(own, rule)) != own:
+            changes[word] = marked
+        elif rule == Rule.TAG_AND_RELATION and "tag" in own.free:
             changes[word] = own.tagged(ud.typical_tag(own.relation))
         elif rule != Rule.GOESWITH_TYPO and can_be_dep(word):
-            changes[word] = as_dep(own)
+            changes[word] = as_dep(word)
         elif rule in _MENDED_BY_OTHER and can_be_dep(other):
-            changes[other] = as_dep(revision[other])
+            changes[other] = as_dep(other)
     return changes

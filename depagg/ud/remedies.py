@@ -4,14 +4,25 @@ A cost is the log-probability that a change loses. Words have their numbers in t
 """
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
 from depagg.arrays import Floats
+from depagg.conll.column import BLANK
 from depagg.conll.trees import ROOT
 from depagg.ud import labels as ud
-from depagg.ud.rules import UNKNOWN, Fault, Rule, dependent_fits, tag_fits
+from depagg.ud.rules import (
+    NO_EXTPOS,
+    TAG_NAMES,
+    UNKNOWN,
+    Fault,
+    Rule,
+    dependent_fits,
+    feature_facts,
+    tag_fits,
+)
+from depagg.ud.tidy import with_feature
 
 ARC = frozenset({"head", "relation"})
 # The parts whose change can mend each rule: of the word at fault, and of the fault's other word.
@@ -26,7 +37,7 @@ _HELPFUL_PARTS: dict[Rule, tuple[str, str]] = {
     Rule.OBLIQUE_OF_NOMINAL: ("head relation", "relation tag"),
     Rule.FIXED_PROPER_NOUN: ("head relation", "tag"),
     Rule.GOESWITH_GAP: ("head relation", ""),
-    Rule.GOESWITH_ANNOTATION: ("relation tag", ""),
+    Rule.GOESWITH_ANNOTATION: ("relation", ""),
     Rule.GOESWITH_TYPO: ("", "head relation"),
     Rule.CROSSING_PUNCTUATION: ("head relation", "head"),
 }
@@ -41,8 +52,14 @@ _CONVENTION_COST, _TURNING_COST = 0.1, 2.5
 _LEAST_COST = 0.01
 _UNLIKELY_TAG = 0.01  # a factor on the chance of X, and of PUNCT for a word with letters or digits
 _LEAST_TAG_CHANCE = 0.01
-# An arc stays unless moving it is e times likelier than changing a tag, or than moving fewer.
-_MOVING_COST = 1.0
+
+
+class Tagging(NamedTuple):
+    """A tag that a word may have, with the features that go with it."""
+
+    tag: str
+    feats: str
+    chance: float
 
 
 class Proposals(Protocol):
@@ -50,12 +67,13 @@ class Proposals(Protocol):
 
     own_arc: Floats  # (N,) the chance that a word's arc is right
     nobody: Floats  # (N,) the chance that none of its proposed arcs is
+    allows_outer: bool  # a subject may be given the subtype `outer`
 
     def arcs(self, word: int) -> list[tuple[int, str, float]]:
         """Return the head, the relation and the chance of each arc proposed for a word."""
 
-    def tags(self, word: int) -> dict[str, float]:
-        """Return a word's proposed tags, each with its share of the vote."""
+    def taggings(self, word: int) -> list[Tagging]:
+        """Return the tags and features proposed for a word, with chances that add up to one."""
 
 
 class Word(NamedTuple):
@@ -66,8 +84,11 @@ class Word(NamedTuple):
     relation: str
     is_outer: bool  # a subject that does not count as a second one
     tag: str
-    external_tag: str  # written as ExtPos, if it is another
-    free: frozenset[str]  # which of "head", "relation", "tag" and "features" may still change
+    external_tag: str  # its ExtPos if it has one, else the tag
+    feats: str
+    has_lemma: bool
+    # Which of "head", "relation", "tag", "features" and "lemma" may still change.
+    free: frozenset[str]
     arc_cost: float = 0.0  # of its new arc, if it has one
 
     def attached(self, head: int, relation: str, cost: float) -> "Word":
@@ -77,29 +98,34 @@ class Word(NamedTuple):
             head=head, relation=relation, is_outer=is_outer, free=self.free - ARC, arc_cost=cost
         )
 
-    def tagged(self, tag: str, external_tag: str | None = None) -> "Word":
-        """Return the word with a new tag. Its tag and features are then no longer free."""
+    def tagged(self, tag: str, feats: str = BLANK) -> "Word":
+        """Return the word with a new tag and its features, if those are free. Neither is after."""
+        feats = feats if "features" in self.free else self.feats
+        extpos = feature_facts(feats).extpos
+        external_tag = tag if extpos == NO_EXTPOS else TAG_NAMES[extpos]
         free = self.free - {"tag", "features"}
-        return self._replace(tag=tag, external_tag=external_tag or tag, free=free)
+        return self._replace(tag=tag, external_tag=external_tag, feats=feats, free=free)
 
 
 @dataclass
 class Revision:
-    """One sentence, with some words changed. Its `faults` are filled in when it is checked."""
+    """One sentence, with some words changed. The last two fields are filled in by a check."""
 
-    original: Mapping[int, Word]
+    original: Callable[[int], Word]  # each word as it was, by its number
+    words: range
     changes: dict[int, Word] = field(default_factory=dict)
     cost: float = 0.0
-    faults: list[Fault] = field(default_factory=list)
+    faults: list[Fault] = field(default_factory=list)  # those that may not stay
+    is_valid: bool = False  # it has no others either
 
     def __getitem__(self, word: int) -> Word:
-        return self.changes.get(word) or self.original[word]
+        return self.changes.get(word) or self.original(word)
 
     def changed(self, changes: dict[int, Word], cost: float = 0.0) -> "Revision":
-        return Revision(self.original, self.changes | changes, self.cost + cost)
+        return Revision(self.original, self.words, self.changes | changes, self.cost + cost)
 
     def dependents(self, head: int, relation: str) -> list[int]:
-        return [x for x in self.original if (self[x].head, self[x].relation) == (head, relation)]
+        return [x for x in self.words if (self[x].head, self[x].relation) == (head, relation)]
 
 
 def remedies(revision: Revision, fault: Fault, proposals: Proposals) -> Iterator[Revision]:
@@ -111,12 +137,25 @@ def remedies(revision: Revision, fault: Fault, proposals: Proposals) -> Iterator
             yield from _other_arcs(revision, changed, helpful, proposals)
         if "tag" in helpful:
             yield from _other_tags(revision, changed, proposals)
-    if rule == Rule.TAG_AND_RELATION:
-        yield from _external_tag(revision, word)
-    elif rule == Rule.SECOND_SUBJECT:
+    if rule == Rule.SECOND_SUBJECT and proposals.allows_outer:
         yield from _outer_subject(revision, other, word)
     elif rule == Rule.HEAD_FIRST:
         yield from _turned_round(revision, word)
+    elif (marked := with_goeswith_marks(revision[word], rule)) != revision[word]:
+        yield revision.changed({word: marked}, _CONVENTION_COST)
+
+
+def with_goeswith_marks(word: Word, rule: Rule) -> Word:
+    """Return a part of a word that was typed with a space as the rule asks, as far as it is free.
+
+    The first part has Typo=Yes. The others are X, and have no lemma or features.
+    """
+    if rule == Rule.GOESWITH_TYPO and "features" in word.free:
+        return word._replace(feats=with_feature(word.feats, "Typo", "Yes"))
+    if rule == Rule.GOESWITH_ANNOTATION:
+        word = word.tagged("X" if "tag" in word.free else word.tag)
+        return word._replace(has_lemma=word.has_lemma and "lemma" not in word.free)
+    return word
 
 
 def _cost(old_chance: float, new_chance: float) -> float:
@@ -127,7 +166,7 @@ def _other_arcs(
     revision: Revision, word: int, helpful: frozenset[str], proposals: Proposals
 ) -> Iterator[Revision]:
     """Give a word each arc that changes a `helpful` part of it, and only parts that are free."""
-    old, nobody = revision[word], proposals.nobody[word]
+    old, nobody = revision[word], proposals.nobody.item(word)
     chances = {arc: nobody * chance for arc, chance in _plausible_arcs(revision, word).items()}
     for head, relation, chance in proposals.arcs(word):
         chances[head, relation] = max(chance, chances.get((head, relation), 0.0))
@@ -135,24 +174,33 @@ def _other_arcs(
         changed = {"head"} if head != old.head else set()
         if relation != old.relation:
             changed.add("relation")
-        is_well_formed = relation != UNKNOWN and (head == ROOT) == (relation == "root")
-        if is_well_formed and changed & helpful and changed <= old.free:
-            cost = _cost(proposals.own_arc[word], chance)
-            yield revision.changed({word: old.attached(head, relation, cost)}, cost + _MOVING_COST)
+        if changed & helpful and changed <= old.free and _can_take(old, head, relation):
+            cost = _cost(proposals.own_arc.item(word), chance)
+            yield revision.changed({word: old.attached(head, relation, cost)}, cost)
+
+
+def _can_take(word: Word, head: int, relation: str) -> bool:
+    """Return whether an arc is well-formed, and makes the word neither a root nor `goeswith`.
+
+    The sentence has its root, and only of `goeswith` words is it known that a space precedes them.
+    """
+    if relation == UNKNOWN or (relation == "goeswith" and word.relation != "goeswith"):
+        return False
+    return head == word.head == ROOT if relation == "root" else head != ROOT
 
 
 def _plausible_arcs(revision: Revision, word: int) -> dict[tuple[int, str], float]:
     """Return the arcs that a word may have if no proposed one is right, with their chances."""
     own, arcs = revision[word], {}
     for head, head_chance in _plausible_heads(revision, word).items():
+        governor = revision[head]
         relations = {
             "dep": _VAGUE_RELATION,
-            ud.typical_relation(own.external_tag, revision[head].tag): _TYPICAL_RELATION,
+            ud.typical_relation(own.external_tag, governor.tag): _TYPICAL_RELATION,
             own.relation: _SAME_RELATION,
         }
         for relation, chance in relations.items():
-            fits_head = dependent_fits(revision[head].relation, relation)
-            if fits_head and tag_fits(relation, own.external_tag):
+            if dependent_fits(governor.relation, relation) and tag_fits(relation, own.external_tag):
                 arcs[head, relation] = head_chance * chance
     return arcs
 
@@ -162,8 +210,9 @@ def _plausible_heads(revision: Revision, word: int) -> dict[int, float]:
     if own.head >= 0:
         heads[revision[own.head].head] = _GRANDPARENT
     if own.relation == "punct":
-        for neighbour in revision.original.keys() & {word - 1, word + 1}:
-            heads[_phrase(revision, word, neighbour)] = _PHRASE
+        for neighbour in word - 1, word + 1:
+            if neighbour in revision.words:
+                heads[_phrase(revision, word, neighbour)] = _PHRASE
     heads[own.head] = _SAME_HEAD
     return {head: chance for head, chance in heads.items() if head >= 0}
 
@@ -180,31 +229,25 @@ def _phrase(revision: Revision, mark: int, neighbour: int) -> int:
 
 
 def _other_tags(revision: Revision, word: int, proposals: Proposals) -> Iterator[Revision]:
-    """Give a word each proposed tag that fits its relation, and the tag that this suggests."""
-    old, votes = revision[word], proposals.tags(word)
-    if old.relation == "goeswith":
-        yield revision.changed({word: old.tagged("X")}, _CONVENTION_COST)
-        return
-    chances = dict(votes)
+    """Give a word each proposed tag that fits its relation, and the tag that this suggests.
+
+    A tag comes with its own features, and one that nobody proposed with none.
+    """
+    old, taggings = revision[word], proposals.taggings(word)
+    # Annotation may have chosen a tag that few proposed, and then that is the likeliest.
+    old_chance = max((each.chance for each in taggings), default=_LEAST_TAG_CHANCE)
     if not tag_fits(old.relation, old.external_tag):
         tag = ud.typical_tag(old.relation)
         is_unlikely = tag == "X" or (tag == "PUNCT" and any(map(str.isalnum, old.form)))
         # All the parsers miss a word's tag about as readily as its arc.
-        missed = proposals.nobody[word] * (_UNLIKELY_TAG if is_unlikely else 1)
-        chances[tag] = votes.get(tag, 0.0) + missed
-    # A tag that nobody proposed was learnt, and beat them all.
-    old_chance = max(votes.get(old.tag) or max(votes.values(), default=0.0), _LEAST_TAG_CHANCE)
-    for tag, chance in sorted(chances.items()):
-        if (tag, tag) != (old.tag, old.external_tag) and tag_fits(old.relation, tag):
-            yield revision.changed({word: old.tagged(tag)}, _cost(old_chance, chance))
-
-
-def _external_tag(revision: Revision, word: int) -> Iterator[Revision]:
-    """Let a fixed expression act as another part of speech than its first word, by ExtPos."""
-    old = revision[word]
-    tag = ud.typical_tag(old.relation)
-    if "features" in old.free and tag not in ("X", "PUNCT") and revision.dependents(word, "fixed"):
-        yield revision.changed({word: old.tagged(old.tag, tag)}, _CONVENTION_COST)
+        missed = proposals.nobody.item(word) * (_UNLIKELY_TAG if is_unlikely else 1)
+        if all(each.tag != tag for each in taggings):
+            taggings = [*taggings, Tagging(tag, BLANK, missed)]
+    for tag, feats, chance in taggings:
+        new = old.tagged(tag, feats)
+        is_other = (new.tag, new.external_tag) != (old.tag, old.external_tag)
+        if is_other and tag_fits(old.relation, new.external_tag):
+            yield revision.changed({word: new}, _cost(old_chance, chance))
 
 
 def _outer_subject(revision: Revision, first: int, second: int) -> Iterator[Revision]:
@@ -223,7 +266,7 @@ def _turned_round(revision: Revision, word: int) -> Iterator[Revision]:
     """Let a first conjunct, or the first word of a name, change places with its head."""
     lower = revision[word]
     upper = revision[lower.head]
-    if ARC.issubset(lower.free & upper.free):
+    if ARC.issubset(lower.free & upper.free) and upper.relation != UNKNOWN:
         raised = lower.attached(upper.head, upper.relation, _TURNING_COST / 2)
         lowered = upper.attached(word, lower.relation, _TURNING_COST / 2)
-        yield revision.changed({word: raised, lower.head: lowered}, _TURNING_COST + _MOVING_COST)
+        yield revision.changed({word: raised, lower.head: lowered}, _TURNING_COST)

@@ -1,7 +1,7 @@
 """UD's universal rules: what an analysis must obey in every language.
 
-`breaks_a_rule(table)` marks the words at fault, and `find_faults(CodedWords.of(table))` says why.
-Each rule is a mask over all the words, so checking a whole merge costs little.
+`find_faults(CodedWords.of(table))` lists the words at fault, and says why. Each rule is a mask over
+all the words, so checking a whole merge costs little.
 """
 
 import re
@@ -62,6 +62,7 @@ class Rule(IntEnum):
         return _DESCRIPTIONS[self]
 
 
+_RULES = list(Rule)
 # They name only UD's own tags and relations and words' IDs, never the user's text.
 _DESCRIPTIONS = {
     Rule.MISSING_HEAD: "the word has no head",
@@ -88,6 +89,22 @@ class Fault(NamedTuple):
     word: int  # the one whose arc or tag is out of place
     rule: Rule
     other: int  # the second word that it takes to break the rule, or the word itself
+
+
+class Faults(NamedTuple):
+    """Many faults, with an array for each field of `Fault`."""
+
+    word: Ints
+    rule: Ints
+    other: Ints
+
+    def take(self, places: Ints | Bools) -> "Faults":
+        return Faults(self.word[places], self.rule[places], self.other[places])
+
+    def listed(self) -> list[Fault]:
+        """Return them word by word, with a word's gravest first."""
+        rows = sorted(zip(self.word.tolist(), self.rule.tolist(), self.other.tolist(), strict=True))
+        return [Fault(word, _RULES[rule], other) for word, rule, other in rows]
 
 
 class FeatureFacts(NamedTuple):
@@ -117,7 +134,8 @@ class CodedWords:
     is_glued: Bools  # a `goeswith` part with no space before it
 
     @classmethod
-    def of(cls, table: Table) -> "CodedWords":
+    def of(cls, table: Table, has_any_features: bool = False) -> "CodedWords":
+        """`has_any_features` says that the table is part of a file that has features."""
         deprel, feats, misc = (table.columns[column] for column in (DEPREL, FEATS, MISC))
         relation = deprel.array(lambda label: RELATION_CODE[relation_of(label)], np.int16)
         tag = table.columns[UPOS].array(lambda x: TAG_CODE.get(x, TAG_CODE[UNKNOWN]), np.int16)
@@ -145,7 +163,7 @@ class CodedWords:
             has_lemma=~table.columns[LEMMA].blank,
             has_features=has_features,
             # A treebank may do without features altogether.
-            lacks_typo=(is_typo == 0) & has_features.any(),
+            lacks_typo=(is_typo == 0) & (has_any_features or has_features.any()),
             is_glued=is_glued,
         )
 
@@ -257,21 +275,15 @@ def _look_up(table: Bools, rows: Ints, columns: Ints) -> Bools:
 _Broken = tuple[Rule, Ints, Ints]
 
 
-def breaks_a_rule(table: Table) -> Bools:
-    """(N,) mark the words that are at fault."""
-    is_faulty = np.zeros(table.n_words, dtype=bool)
-    for _, faulty, _ in _broken_rules(CodedWords.of(table)):
-        is_faulty[faulty] = True
-    return is_faulty
+def faults_of(words: CodedWords) -> Faults:
+    rules, faulty, others = zip(*_broken_rules(words), strict=True)
+    rule = np.repeat(rules, [len(each) for each in faulty])
+    return Faults(np.concatenate(faulty), rule, np.concatenate(others))
 
 
 def find_faults(words: CodedWords) -> list[Fault]:
     """Return every fault, word by word, with a word's gravest first."""
-    return sorted(
-        Fault(word, rule, other)
-        for rule, faulty, others in _broken_rules(words)
-        for word, other in zip(faulty.tolist(), others.tolist(), strict=True)
-    )
+    return faults_of(words).listed()
 
 
 def _broken_rules(words: CodedWords) -> Iterator[_Broken]:

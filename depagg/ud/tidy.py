@@ -3,8 +3,8 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import pairwise
 from urllib.parse import quote
@@ -12,10 +12,21 @@ from urllib.parse import quote
 import numpy as np
 
 from depagg.arrays import Bools
-from depagg.conll.column import BLANK, DEPREL, FEATS, FORM, LEMMA, MISC, UPOS, XPOS, Column
+from depagg.conll.column import (
+    BLANK,
+    COLUMN_NAMES,
+    DEPREL,
+    FEATS,
+    FORM,
+    LEMMA,
+    MISC,
+    UPOS,
+    XPOS,
+    Column,
+)
 from depagg.conll.comments import STANDARD_KEYS, comment_key, comment_value
 from depagg.conll.table import Table
-from depagg.ud.mending import GivenCells
+from depagg.ud.labels import base_relation
 from depagg.ud.rules import has_entry
 
 # What version 1 of UD called otherwise.
@@ -35,6 +46,7 @@ _VALUE = re.compile("[A-Z0-9][A-Za-z0-9]*")
 _SINGLE_KEYS = ("SpaceAfter", "Lang", "Translit", "LTranslit", "Gloss", "LId", "LDeriv", "Ref")
 _SPACES = re.compile(r"\s{2,}")
 _NO_SPACE = "SpaceAfter=No"
+_LOST = "\ufffd"
 
 _ID_LINE, _TEXT_LINE = "# sent_id = ", "# text = "
 _PARALLEL_ID = re.compile(
@@ -44,6 +56,15 @@ _RESERVED = re.compile(r"#\s*(?=sent_id|parallel_id)")
 _WRITTEN_ID = re.compile(b"^%s(.*)" % _ID_LINE.encode(), re.MULTILINE)
 # What a parser's counter writes, or the merge makes of it; it starts again in every shard.
 _COUNTED_ID = re.compile(rb"(s|part)?[0-9]+(-[0-9]+b*)?")
+
+
+@dataclass(frozen=True)
+class GivenCells:
+    """The cells that a person has fixed, each marked among N words."""
+
+    head: Bools
+    label: Bools
+    columns: Mapping[int, Bools]  # LEMMA to FEATS
 
 
 def with_valid_cells(table: Table, given: GivenCells) -> Table:
@@ -81,7 +102,7 @@ def plain_text(text: str) -> str:
 
 def modern_label(label: str) -> str:
     """Return a label in lower case, by its name in version 2, with at most one subtype."""
-    relation, colon, subtypes = label.lower().partition(":")
+    relation, (_, colon, subtypes) = base_relation(label), label.lower().partition(":")
     renamed = _RENAMED.get(relation, relation) + colon + subtypes  # A new name may have a subtype.
     relation, *subtype = renamed.split(":")[:2]
     return ":".join([relation, *filter(_SUBTYPE.fullmatch, subtype)])
@@ -129,12 +150,10 @@ def _sorted_features(feats: str) -> str:
     return "|".join(sorted(feats.split("|"), key=str.lower))
 
 
-def with_feature(feats: str, name: str, value: str | None) -> str:
-    """Return the features with this value for one of them, or for None without that one."""
-    features = [x for x in feats.split("|") if x.partition("=")[0] not in (name, BLANK, "")]
-    if value:
-        features.append(f"{name}={value}")
-    return _sorted_features("|".join(features)) or BLANK
+def with_feature(feats: str, name: str, value: str) -> str:
+    """Return the features with this value for one of them."""
+    others = [x for x in feats.split("|") if x.partition("=")[0] not in (name, BLANK, "")]
+    return _sorted_features("|".join([*others, f"{name}={value}"]))
 
 
 def _valid_misc(misc: str) -> str:
@@ -153,17 +172,27 @@ def _valid_misc(misc: str) -> str:
     return "|".join(entries) or BLANK
 
 
-def with_goeswith_marks(table: Table, given: GivenCells) -> Table:
-    """Give a word typed with a space Typo=Yes on its first part, and nothing on the others."""
-    is_part = table.columns[DEPREL].array(lambda label: label.partition(":")[0] == "goeswith")
-    is_part &= table.head >= 0
-    is_first = np.zeros_like(is_part)
-    is_first[table.head[is_part]] = True
-    lemma_is_free, feats_are_free = ~given.columns[LEMMA], ~given.columns[FEATS]
-    lemma = _respelt(table.columns[LEMMA], lambda _: BLANK, is_part & lemma_is_free)
-    feats = _respelt(table.columns[FEATS], lambda _: BLANK, is_part & feats_are_free)
-    feats = _respelt(feats, lambda x: with_feature(x, "Typo", "Yes"), is_first & feats_are_free)
-    return table.with_columns({LEMMA: lemma, FEATS: feats})
+def replacement_characters(table: Table) -> list[tuple[int, str]]:
+    """Find U+FFFD, which stands for text that was lost in decoding, and cannot be mended here.
+
+    Returns a word for each line that has it, and where it is. `# text` only repeats the tokens.
+    """
+
+    def having_it(column: Column) -> list[int]:
+        if _LOST.encode() not in column.vocabulary.spans.buffer.tobytes():
+            return []  # as nearly always, and found without decoding every string
+        return [at for at, cell in enumerate(column.strings()) if _LOST in cell]
+
+    found: dict[int, str] = {}
+    for column in FORM, LEMMA, UPOS, XPOS, FEATS, DEPREL, MISC:
+        for word in having_it(table.columns[column]):
+            found.setdefault(word, f"in its {COLUMN_NAMES[column]}")
+        for at in having_it(table.range_column(column)):
+            found.setdefault(table.tokens.item(table.multiword[at]), "in its multiword token")
+    for at in having_it(table.comments):
+        if not table.comments[at].startswith(_TEXT_LINE):
+            found.setdefault(table.sentences.item(table.comment_sentence[at]), "in a comment above")
+    return sorted(found.items())
 
 
 def with_valid_comments(table: Table, ends_paragraph: bool) -> Table:
@@ -238,9 +267,8 @@ def _under_another_key(line: str) -> str:
 
 
 def _valid_id(written: str) -> str:
-    """Return an ID without whitespace, and with at most the one slash of parallel treebanks."""
-    name = "_".join(written.split())
-    return name.replace("/", "-") if name.count("/") > 1 else name
+    """Return an ID without whitespace, and without the slash that UD keeps for parallel texts."""
+    return "_".join(written.split()).replace("/", "-")
 
 
 def _agreed_text(text: str, forms: list[str], no_space: list[bool]) -> tuple[str, list[bool]]:

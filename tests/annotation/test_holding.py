@@ -272,7 +272,7 @@ def test_the_command_sums_up_and_guards_the_file(tmp_path):
 
 def test_words_that_a_person_cut_take_no_tag_from_an_unrelated_word():
     parse = sentence("cannot/2/aux/AUX go/0/root/VERB home/2/advmod/ADV")
-    corrections = sentence("can/3/aux not/3/advmod go/0/root home/3/advmod")
+    corrections = sentence("can/3/aux not/3/dep go/0/root home/3/advmod")
     result = merged(parse, parse, segmentation=parse, corrections=opened(corrections))
     [words] = words_of(result.text)
     assert [word.form for word in words if word.upos == "ADV"] == ["home"]

@@ -33,7 +33,7 @@ TWO_SUBJECTS = "Ann/3/nsubj/PROPN Bo/3/nsubj/PROPN sings/0/root/VERB"
 
 
 REPORT = io.StringIO()
-VALIDATOR = Validator(lang="ud", level=3, output=REPORT)  # slow to set up
+VALIDATOR = Validator(lang="en", level=3, output=REPORT)  # slow to set up
 VALIDATOR.incfg["max_err"] = 0
 
 
@@ -73,7 +73,7 @@ def test_any_panel_merges_to_a_valid_file(seed):
     panel = random_panel(seed)
     result = valid(*panel, method=("vote", "families", "trained")[seed % 3], confidence=True)
     assert characters_of(result.text) == characters_of(panel[0])
-    assert merged(*panel).invalid_sentences > 10
+    assert merged(*panel, decode="word").invalid_sentences > 10
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -99,7 +99,7 @@ def test_five_inputs_with_one_subject_each():
     # Three make Ann the subject. Two make Bo, and the others disagree on Bo.
     relations = [("nsubj", "obj"), ("nsubj", "obl"), ("nsubj", "iobj"), *[("obl", "nsubj")] * 2]
     panel = [sentence(f"Ann/3/{a}/PROPN Bo/3/{b}/PROPN sings/0/root/VERB") for a, b in relations]
-    plain, result = merged(*panel), valid(*panel)
+    plain, result = merged(*panel, decode="word"), valid(*panel)
     assert [word["deprel"] for word in plain.words] == ["nsubj", "nsubj", "root"]
     assert (plain.invalid_sentences, plain.mended_arcs) == (1, 0)
     # Two votes for three is a smaller loss than one for two.
@@ -128,14 +128,14 @@ def test_no_valid_choice_among_the_proposed_arcs_has_more_votes():
         )
         for parser in range(7)
     ]
-    plain, result, mended = arcs_of(merged(*panel).text), arcs_of(valid(*panel).text), 0
+    plain, result = arcs_of(merged(*panel, decode="word").text), arcs_of(valid(*panel).text)
+    mended = 0
     for own, before, after in zip(trees, plain, result, strict=True):
         votes = [Counter(arcs) for arcs in zip(*own, strict=True)]
         before, after = ([(int(head), label) for _, head, label in x] for x in (before, after))
 
-        def merit(arcs, votes=votes, before=before):
-            moved = sum(new != old for new, old in zip(arcs, before, strict=True))
-            return math.prod(map(Counter.__getitem__, votes, arcs)) / math.e**moved
+        def merit(arcs, votes=votes):
+            return math.prod(map(Counter.__getitem__, votes, arcs))
 
         ranked = sorted(itertools.product(*votes), key=merit, reverse=True)
         if merit(after) and (best := next(filter(is_valid, ranked), None)):
@@ -145,7 +145,11 @@ def test_no_valid_choice_among_the_proposed_arcs_has_more_votes():
 
 
 def test_valid_sentences_stay_as_they_are():
-    plain, result = depagg.merge(SYSTEMS), depagg.merge(SYSTEMS, valid=True)
+    shared = opened(SYSTEMS[0].read_text())  # It makes a majority for that parser's faults.
+    inputs = [*SYSTEMS[:2], shared]
+    plain = depagg.merge(inputs)
+    shared.seek(0)
+    result = depagg.merge(inputs, valid=True)
     assert faults_in(result.text) == []
     faulty = {sent_id for sent_id, _ in faults_in(plain.text)}
     changed = set(blocks_of(plain.text)) - set(blocks_of(result.text))
@@ -199,18 +203,54 @@ def test_what_no_parser_proposed(words, expected):
     assert " ".join(f"{word['head']}/{word['deprel']}" for word in result.words) == expected
 
 
-def test_a_fixed_expression_gets_extpos_and_a_split_word_its_marks():
-    text = sentence(
-        "of/3/advmod/ADP course/1/fixed/NOUN go/0/root/VERB in/3/obl/NOUN doors/4/goeswith/NOUN"
-    )
+def test_a_split_word_gets_its_marks():
+    text = sentence("go/0/root/VERB in/1/obl/NOUN doors/2/goeswith/NOUN")
+    text = text.replace("VERB\t_\t_", "VERB\t_\tMood=Imp")
     words = words_of(valid(text, text).text)[0]
-    assert [(word.upos, word.feats) for word in words] == [
-        ("ADP", "ExtPos=ADV"),
-        ("NOUN", "_"),
-        ("VERB", "_"),
-        ("NOUN", "Typo=Yes"),
-        ("X", "_"),
-    ]
+    assert [(word.upos, word.feats) for word in words[1:]] == [("NOUN", "Typo=Yes"), ("X", "_")]
+
+
+@pytest.mark.parametrize(
+    ("feats", "expected"), [("ExtPos=ADV", ("ADP", "ExtPos=ADV")), ("_", ("ADV", "_"))]
+)
+def test_extpos_is_written_only_where_an_input_has_it(feats, expected):
+    text = sentence("of/3/advmod/ADP course/1/fixed/NOUN go/0/root/VERB")
+    panel = [text, text, text.replace("ADP\t_\t_", f"ADP\t_\t{feats}")]
+    word = words_of(valid(*panel).text)[0][0]
+    assert (word.upos, word.feats) == expected
+
+
+def test_a_tag_that_no_parser_gave_has_no_features():
+    text = row(1, "go", 0, "root", upos="VERB")
+    text += row(2, "&", 1, "punct", upos="X", feats="Foreign=Yes") + "\n"
+    word = words_of(valid(text, text).text)[0][1]
+    assert (word.upos, word.feats) == ("PUNCT", "_")
+
+
+@pytest.mark.parametrize(
+    ("words", "comment", "line", "where"),
+    [
+        ("a/0/root/X b\ufffd/1/dep/X", "note", 3, "in its FORM"),
+        ("a/0/root/X/Gloss=\ufffd b/1/dep/X", "note", 2, "in its MISC"),
+        ("a/0/root/X b/1/dep/X", "note = \ufffd", 2, "in a comment above"),
+    ],
+)
+def test_a_replacement_character_is_named(tmp_path, words, comment, line, where):
+    [path] = save(tmp_path, sentence(words, comment))
+    result = depagg.merge([path], valid=True)
+    [warning] = [each for each in result.warnings if "U+FFFD" in each]
+    assert warning.startswith(f"{path}:{line}: ")
+    assert where in warning
+    assert result.invalid_sentences == 1
+
+
+def test_many_faults_in_one_file_do_not_hide_those_of_another(tmp_path):
+    texts = [sentence(TWO_SUBJECTS.replace("Bo", f"Bo{number}")) for number in range(103)]
+    whole, many, few = save(tmp_path, "".join(texts), "".join(texts[:102]), texts[102])
+    warnings = depagg.merge([whole], valid=True, corrections=[many, few]).warnings
+    named = Counter(each.partition(":")[0] for each in warnings if "not valid" in each)
+    assert named == {str(many): 100, str(few): 1}
+    assert f"{many}: 2 more faults that --valid cannot mend" in warnings
 
 
 def test_an_outvoted_tag_comes_with_its_features():
@@ -255,6 +295,7 @@ def test_cells_are_written_as_the_format_asks(column, written, expected):
         (["text = a  b", "note"], ["sent_id = 1", "text = a  b", "note"]),
         (["text = ab"], ["sent_id = 1", "text = ab"]),
         (["sent_id = my id", "text = other"], ["sent_id = my_id", "text = a b"]),
+        (["sent_id = story/1"], ["sent_id = story-1", "text = a b"]),
         (["sent_id a/b/c", "note"], ["sent_id = a-b-c", "text = a b", "note"]),
         (["sent_id_old = 4"], ["original_sent_id_old = 4", "sent_id = 1", "text = a b"]),
         (["parallel_id = A"], ["original_parallel_id = A", "sent_id = 1", "text = a b"]),

@@ -1,0 +1,86 @@
+"""What else a merged word might be, and how likely that is, for the mending to choose from."""
+
+from collections import defaultdict
+
+import numpy as np
+
+from depagg.arrays import Floats, offsets, take_or
+from depagg.conll.column import FEATS, TAG_COLUMNS, UPOS
+from depagg.merging.model import Fitted
+from depagg.merging.pipeline import Merged
+from depagg.merging.tags import column_voters
+from depagg.options import Options
+from depagg.ud import tidy
+from depagg.ud.labels import UNIVERSAL_TAGS
+from depagg.ud.remedies import Tagging, Word
+from depagg.ud.rules import feature_facts, relation_of
+from depagg.ud.schemes import deferring
+
+_LEAST_CHANCE = 0.02
+# A scorer may give an outvoted arc no chance, yet it has this share of the unproposed arcs'.
+_OUTVOTED = 0.1
+# A tag with twice the votes of another is right about four times as often.
+_POWER_OF_VOTES = 2
+
+
+class ParserProposals:
+    """The arcs, tags and features that the parsers gave each merged word, with their chances."""
+
+    def __init__(self, merged: Merged, model: Fitted, options: Options) -> None:
+        self._merged, panel, arcs = merged, merged.alignment.panel, merged.arcs
+        # Only --valid brings in a subtype that no input has.
+        self.allows_outer = options.valid or any(
+            label.endswith(":outer") for parse in panel.voters for label, _ in parse.facts.labels
+        )
+        weights = {
+            column: deferring(panel.parses, own) * column_voters(panel, column)
+            for column, own in zip(TAG_COLUMNS, model.column_weights, strict=True)
+        }
+        self._weights = list(zip(weights[UPOS].tolist(), weights[FEATS].tolist(), strict=True))
+        self._first_candidate = offsets(np.bincount(arcs.votes.item, minlength=arcs.n_words))
+        names = map(tidy.modern_label, arcs.relations) if options.valid else arcs.relations
+        self._relations = list(map(relation_of, names))
+        # (N,) the chance that the decoded arc is right, and below, that no candidate is.
+        self.own_arc = np.maximum(merged.confidence, _LEAST_CHANCE)
+        share = take_or(merged.probability, merged.decoded.candidate, 0.0)
+        any_right = np.where(share > 0, self.own_arc / np.maximum(share, 1e-9), merged.any_right)
+        self.nobody: Floats = np.clip(1 - any_right, _LEAST_CHANCE, 1 - _LEAST_CHANCE)
+
+    def arcs(self, word: int) -> list[tuple[int, str, float]]:
+        """Return the head, the relation and the chance of each of a word's candidates."""
+        merged, nobody, arcs = self._merged, self.nobody.item(word), []
+        for candidate in range(self._first_candidate[word], self._first_candidate[word + 1]):
+            head = merged.arcs.candidate_head.item(candidate)
+            relation = self._relations[merged.arcs.candidate_relation.item(candidate)]
+            chance = merged.probability.item(candidate) * (1 - nobody)
+            arcs.append((head, relation, max(chance, _OUTVOTED * nobody)))
+        return arcs
+
+    def candidate(self, word: int, arc: Word) -> int:
+        """Return the candidate that is this arc, or -1."""
+        for at, (head, relation, _) in enumerate(self.arcs(word), self._first_candidate[word]):
+            if (head, relation) == (arc.head, arc.relation):
+                return at
+        return -1
+
+    def taggings(self, word: int) -> list[Tagging]:
+        """Return a word's universal tags, each with the features that were voted with it.
+
+        The same tag with an ExtPos counts as another.
+        """
+        alignment = self._merged.alignment
+        tags, features = alignment.panel.column(UPOS), alignment.panel.column(FEATS)
+        votes = defaultdict[tuple[str, int], float](float)
+        feature_votes = defaultdict[tuple[str, int], dict[str, float]](dict)
+        own_words = alignment.same[: len(self._weights), word].tolist()
+        for own, (tag_weight, feature_weight) in zip(own_words, self._weights, strict=True):
+            if own >= 0 and tag_weight and (tag := tidy.modern_tag(tags[own])) in UNIVERSAL_TAGS:
+                feats = tidy.valid_features(features[own])
+                key = tag, feature_facts(feats).extpos
+                votes[key] += tag_weight
+                feature_votes[key][feats] = feature_votes[key].get(feats, 0) + feature_weight
+        total, taggings = sum(weight**_POWER_OF_VOTES for weight in votes.values()), []
+        for key, of_features in sorted(feature_votes.items()):
+            feats = max(sorted(of_features), key=of_features.__getitem__)
+            taggings.append(Tagging(key[0], feats, votes[key] ** _POWER_OF_VOTES / total))
+        return taggings
