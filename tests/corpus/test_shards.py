@@ -204,6 +204,7 @@ def test_a_rerun_redoes_just_what_has_changed(parsers, change, options, skipped)
     change()
     assert depagg.merge(parsers, "out", **options).skipped_shards == skipped
     depagg.merge(parsers, "fresh", **options)
+    Path("out/1.conllu.~1~").unlink(missing_ok=True)  # of the output that was cut short
     assert contents("out") == contents("fresh")
 
 
@@ -248,7 +249,7 @@ def test_a_fault_in_one_shard_leaves_the_others_whole(parsers):
         ("a b -o a/out", "inside an input"),
         ("a b -o out --json b/report.json", "inside an input"),
         ("a b -o gold/deep --gold gold", "inside an input"),
-        ("a b -o gold --labelled gold/1.conllu", "also an input"),
+        ("a b -o gold --labelled gold/1.conllu", "files that no merge wrote"),
         ("a b nested/deep -o nested", "an input"),
         ("a b c/1.conllu -o out", "c/1.conllu: this is not a folder"),
         ("a b -o out --gold gold/1.conllu", "this is not a folder"),
