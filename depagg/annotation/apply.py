@@ -306,6 +306,8 @@ def _edited_lines(text: bytes, dialect: Dialect, edits: Mapping[int, Edit]) -> b
     lines = {n: line for n, line in enumerate(_LINE.finditer(text), 1) if n in wanted}
 
     def span_of(line: int, column: int) -> tuple[int, int] | None:
+        if line not in lines:  # as in a JSON reply, whose rows are no lines
+            return None
         place, spans = dialect.columns[column], _cell_spans(lines[line], dialect.separator)
         return None if place is None or place >= len(spans) else spans[place]
 

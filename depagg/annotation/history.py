@@ -42,10 +42,10 @@ class History(NamedTuple):
 
         `NAME@PAGE` replaces only the copies that one page saved of an answer that it had loaded.
         """
-        left = {
-            cell: [name for name in names if replaced.isdisjoint((name, f"{name}@{self.page}"))]
-            for cell, names in self.names.items()
-        }
+        left = {}
+        for cell, names in self.names.items():
+            copy = "" if cell in self.retyped else f"@{self.page}"
+            left[cell] = [name for name in names if replaced.isdisjoint((name, name + copy))]
         return {cell: names for cell, names in left.items() if names}
 
 

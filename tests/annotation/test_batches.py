@@ -68,10 +68,10 @@ def test_a_folders_files_may_be_compressed_and_strays_are_named(folder):
     last = answered(men={"deprel": "iobj"}).encode()
     (work / "round10.conllu.gz").write_bytes(gzip.compress(last))
     (work / "round9.conllu").write_text(answered(hats={"deprel": "obl"}))
-    (work / "round11.conllu~").write_text(answered(men={"deprel": "xcomp"}))
+    (work / "round11.txt").write_text(answered(men={"deprel": "xcomp"}))
     done = run("apply", "tree.conllu", "work")
     assert done.stdout == parsed(men={"deprel": "iobj"}, hats={"deprel": "obl"})
-    assert "1 file not read, for lack of an ending like .conllu: 'round11.conllu~'" in done.stderr
+    assert "1 file not read, for lack of an ending like .conllu: 'round11.txt'" in done.stderr
     with pytest.raises(depagg.DepaggError, match="inside an input"):
         depagg.apply("tree.conllu", "work", "work/round9.conllu")
 

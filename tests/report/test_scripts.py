@@ -24,11 +24,15 @@ FEATS = ["Case=Nom", "Polarity=Neg", "Poss=Yes", "ExtPos=ADP", "ExtPos=PROPN", "
 OF_TREES = {"missing-head", "cycle", "second-root", "unknown-tag"}
 
 
-def node(*arguments, given=""):
+def node_program():
     path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
     if not (program := shutil.which("node", path=path)):
         (pytest.fail if os.environ.get("CI") else pytest.skip)("no node; `make test` installs it")
-    done = subprocess.run([program, *arguments], input=given, capture_output=True, text=True)
+    return program
+
+
+def node(*arguments, given=""):
+    done = subprocess.run([node_program(), *arguments], input=given, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
 

@@ -1,28 +1,35 @@
-// The person's answers. A log of steps is all the state there is, so undoing drops the last step.
+// The person's answers. They all follow from a log of steps, so undoing drops the last step.
 
+/** @import { Entry } from "./ledger.js" */
 /** @import { Arc, Sentence, SentenceRows, TagName, Tags, Word } from "./sentences.js" */
-import { TAGS, offPageSentence } from "./sentences.js";
+import { Ledger } from "./ledger.js";
+import { checksum, randomId } from "./names.js";
+import { TAGS, offPageSentence, placeOf } from "./sentences.js";
 import { settle } from "./tree.js";
 
 /**
  * @typedef {{value: string, isEdited: boolean}} Tag one that is not edited was confirmed as shown
  * @typedef {Partial<Arc & Record<TagName, Tag> & {isSkipped: boolean}>} Answer
  * @typedef {{[Field in keyof Answer]: Answer[Field] | null}} Patch a null takes that field away
- * @typedef {[sentenceKey: number, id: number, patch: Patch]} Change
- * @typedef {{key: number, id: number, theirs: Answer, file: string}} Clash a loaded answer that waits for a choice
+ * @typedef {[sentenceKey: number, id: number, patch: Patch, occasion?: string]} Change a loaded one has no occasion
+ * @typedef {{key: number, id: number, theirs: Answer, names?: string[], file: string}} Clash it waits for a choice
+ * @typedef {[sentenceKey: number, id: number, names: string[]]} Names
  */
 
 /**
  * @typedef {object} Step
- * @property {SentenceRows[]} [sentences] those that a file has and the page lacks
  * @property {Change[]} [changes]
+ * @property {Names[]} [loaded] of the answers that a file brought
+ * @property {Names[]} [dropped] of those that were overruled
  * @property {Clash[]} [clashes]
  * @property {number[]} [settled] the numbers of the clashes that were decided
  * @property {boolean} [isFixed] it cannot be undone, since no file could bring it back
  */
 
+/** @typedef {Pick<Answers, "log" | "offPage" | "saved" | "lastFile"> & Pick<Ledger, "id" | "round" | "downloaded">} State */
+
 /** @type {Patch} */
-const NO_ANSWER = { head: null, deprel: null, lemma: null, upos: null, feats: null, isSkipped: null };
+export const NO_ANSWER = { head: null, deprel: null, lemma: null, upos: null, feats: null, isSkipped: null };
 
 /** @param {Answer | Patch} answer */
 export const hasArc = ({ head, deprel }) => (head ?? deprel ?? null) !== null;
@@ -33,14 +40,20 @@ export const isReal = (answer) => hasArc(answer) || TAGS.some(({ name }) => answ
 /** @type {(word: Word, patch: Patch) => Change} */
 export const change = (word, patch) => [word.sentence.key, word.id, patch];
 
-/** @param {Word} word */
-const placeOf = (word) => `${word.sentence.key}:${word.id}`;
+/**
+ * Returns a change that the person makes, and that so replaces the word's earlier answers.
+ * @type {(word: Word, patch: Patch) => Change}
+ */
+export const ownChange = (word, patch) => [word.sentence.key, word.id, patch, randomId()];
 
 /** Sends "change" after every step. */
 export class Answers extends EventTarget {
   /** @type {Step[]} */
   log = [];
-  /** @type {Record<string, string>} each word's answer as it was last saved */
+  /** @type {SentenceRows[]} the sentences that a file has and the page lacks */
+  offPage = [];
+  ledger = new Ledger();
+  /** @type {Record<string, string>} a checksum of each word's entry, as it was last saved */
   saved = {};
   lastFile = "";
   /** @type {Map<number, Sentence>} */
@@ -49,6 +62,8 @@ export class Answers extends EventTarget {
   clashes = new Map();
   /** @type {Map<Sentence, Map<number, Answer>>} by word ID, with the newest arc last */
   #given = new Map();
+  /** @type {Map<Word, Entry & {sum: string}>} kept, since the storage asks for all after every step */
+  #entries = new Map();
   #clashCount = 0;
 
   /** @param {Sentence[]} onPage */
@@ -91,40 +106,75 @@ export class Answers extends EventTarget {
     return this.touched.filter((word) => word.state === "moved" && hasArc(this.of(word)));
   }
 
-  /** The number of words that the last saved file answers, and whose answers were then taken back. */
-  get withdrawn() {
-    const now = new Set(this.words.map(placeOf));
-    return Object.entries(this.saved).filter(([place, answer]) => !now.has(place) && isReal(JSON.parse(answer))).length;
+  /**
+   * Returns what a download says of a word, with a checksum of that.
+   * @param {Word} word
+   */
+  entry(word) {
+    const known = this.#entries.get(word);
+    if (known) return known;
+    const entry = this.ledger.entry(word, this.standing(word));
+    const sum = checksum(JSON.stringify([entry.names, [...entry.replaces].sort(), entry.answer.isSkipped]));
+    this.#entries.set(word, { ...entry, sum });
+    return { ...entry, sum };
   }
 
-  /** @param {Word} word */
-  #asSaved(word) {
-    const { head, deprel, lemma, upos, feats, isSkipped } = this.standing(word);
-    return JSON.stringify({ head, deprel, lemma, upos, feats, isSkipped });
+  /** The words of which a download says anything: an answer, a skip, or that one is taken back. */
+  get written() {
+    const downloaded = Object.keys(this.ledger.downloaded).map((place) => parseInt(place, 10));
+    const logged = [...this.ledger.logged.keys()].map((word) => word.sentence.key);
+    const keys = new Set([...this.touched.map((word) => word.sentence.key), ...logged, ...downloaded]);
+    return [...keys]
+      .flatMap((key) => this.wordAt(key, 1).sentence.words)
+      .filter((word) => {
+        const { answer, names, replaces } = this.entry(word);
+        return answer.isSkipped || names.length || replaces.length;
+      });
   }
 
   /** @param {Word} word */
   isSaved(word) {
-    return this.#asSaved(word) === (this.saved[placeOf(word)] ?? "{}");
+    return this.entry(word).sum === this.saved[placeOf(word)];
   }
 
   get isUnsaved() {
-    const { touched } = this;
-    return touched.some((word) => !this.isSaved(word)) || (touched.length > 0 && this.withdrawn > 0);
+    return this.written.some((word) => !this.isSaved(word));
   }
 
-  /** @type {(file: string, words?: Word[]) => void} */
-  markSaved(file, words = this.touched) {
-    this.saved = Object.fromEntries(words.map((word) => [placeOf(word), this.#asSaved(word)]));
+  /**
+   * Notes that some file has these words as they stand, and no others.
+   * @type {(file: string, words?: Word[]) => void}
+   */
+  markSaved(file, words = this.written) {
+    this.saved = Object.fromEntries(words.map((word) => [placeOf(word), this.entry(word).sum]));
     this.lastFile = file;
     this.#announce();
+  }
+
+  /**
+   * Notes that all answers have left this page, so that its next file must replace any that change.
+   * @param {string} file
+   */
+  markDownloaded(file) {
+    this.ledger.noteDownload(this.written.map((word) => [word, this.entry(word)]));
+    this.markSaved(file);
+  }
+
+  /**
+   * Returns a new sentence for rows that the page lacks.
+   * @param {SentenceRows} rows
+   */
+  addSentence(rows) {
+    const sentence = offPageSentence(rows, -this.offPage.push(rows));
+    this.sentences.set(sentence.key, sentence);
+    return sentence;
   }
 
   /** @type {(word: Word, arc: Arc) => void} */
   give(word, { head, deprel }) {
     const unmoved = word.sentence.words.filter(({ state }) => state !== "moved");
     this.record((add) => {
-      add({ changes: [change(word, { head, deprel })] });
+      add({ changes: [ownChange(word, { head, deprel })] });
       // A word that had to give way is an open question again, even if it was skipped.
       const moved = unmoved.filter((other) => other.state === "moved" && this.of(other).isSkipped);
       add({ changes: moved.map((other) => change(other, { isSkipped: null })) });
@@ -136,29 +186,33 @@ export class Answers extends EventTarget {
    * @type {(word: Word, tags: Tags) => void}
    */
   editTags(word, tags) {
-    const edits = TAGS.filter(({ name }) => tags[name] !== word.tags[name]).map(({ name }) => [
-      name,
-      tags[name] === word.given[name] ? null : { value: tags[name], isEdited: true },
-    ]);
-    if (edits.length) this.add({ changes: [change(word, Object.fromEntries(edits))] });
+    const isConfirmed = TAGS.some(({ name }) => this.of(word)[name]?.isEdited === false);
+    const edits = TAGS.filter(({ name }) => tags[name] !== word.tags[name]).map(({ name }) => {
+      const isEdited = tags[name] !== word.given[name];
+      return [name, isEdited || isConfirmed ? { value: tags[name], isEdited } : null];
+    });
+    if (edits.length) this.add({ changes: [ownChange(word, Object.fromEntries(edits))] });
   }
 
   /**
-   * Takes every arc and tag of a sentence, as it stands, for an answer.
+   * Takes every arc and tag of a sentence, as it stands, for an answer. So is the lack of
+   * features, unless no word of the page has any.
    * @param {Sentence} sentence
    */
   confirm(sentence) {
+    const hasFeats = this.onPage.some(({ words }) => words.some(({ given }) => given.feats !== "_"));
     const changes = sentence.words.map((word) => {
-      const open = TAGS.filter(({ name }) => !this.of(word)[name] && word.tags[name] !== "_");
-      const tags = open.map(({ name }) => [name, { value: word.tags[name], isEdited: false }]);
-      return change(word, { head: word.head, deprel: word.deprel, ...Object.fromEntries(tags) });
+      const own = this.of(word);
+      const shown = TAGS.filter(({ name }) => own[name] || word.tags[name] !== "_" || (name === "feats" && hasFeats));
+      const tags = shown.map(({ name }) => [name, own[name] ?? { value: word.tags[name], isEdited: false }]);
+      return ownChange(word, { head: word.head, deprel: word.deprel, ...Object.fromEntries(tags) });
     });
     this.add({ changes });
   }
 
   /** @param {Word} word */
   withdraw(word) {
-    this.add({ changes: [change(word, NO_ANSWER)] });
+    this.add({ changes: [ownChange(word, NO_ANSWER)] });
   }
 
   /** @type {(words: Word[], isSkipped?: boolean) => void} */
@@ -183,7 +237,7 @@ export class Answers extends EventTarget {
       this.#settle(part);
       parts.push(part);
     });
-    const lists = /** @type {const} */ (["sentences", "changes", "clashes", "settled"])
+    const lists = /** @type {const} */ (["changes", "loaded", "dropped", "clashes", "settled"])
       .map((name) => [name, parts.map((part) => part[name] ?? []).flat()])
       .filter(([, list]) => list.length);
     if (!lists.length) return;
@@ -204,9 +258,16 @@ export class Answers extends EventTarget {
     return first && this.wordAt(first[0], first[1]);
   }
 
-  /** @param {Pick<Answers, "log" | "saved" | "lastFile">} state */
-  restore({ log, saved, lastFile }) {
-    Object.assign(this, { log, saved, lastFile });
+  /** @returns {State} */
+  get state() {
+    const { log, offPage, saved, lastFile, ledger } = this;
+    return { log, offPage, saved, lastFile, id: ledger.id, round: ledger.round, downloaded: ledger.downloaded };
+  }
+
+  /** @param {State} state */
+  restore({ log, offPage, saved, lastFile, id, round, downloaded }) {
+    Object.assign(this, { log, offPage, saved, lastFile });
+    Object.assign(this.ledger, { id, round, downloaded });
     this.#replay();
     this.#announce();
   }
@@ -217,19 +278,26 @@ export class Answers extends EventTarget {
 
   #replay() {
     const before = [...this.#given.keys()];
-    this.sentences = new Map(this.onPage.map((sentence) => [sentence.key, sentence]));
+    const all = [...this.onPage, ...this.offPage.map((rows, at) => offPageSentence(rows, -at - 1))];
+    this.sentences = new Map(all.map((sentence) => [sentence.key, sentence]));
+    this.ledger.logged.clear();
+    this.#entries.clear();
     [this.#given, this.clashes, this.#clashCount] = [new Map(), new Map(), 0];
     for (const step of this.log) this.#apply(step);
     for (const sentence of new Set([...before, ...this.#given.keys()])) this.#show(sentence);
   }
 
   /** @param {Step} step */
-  #apply({ sentences = [], changes = [], clashes = [], settled = [] }) {
-    for (const rows of sentences) {
-      const key = this.onPage.length - this.sentences.size - 1;
-      this.sentences.set(key, offPageSentence(rows, key));
+  #apply({ changes = [], loaded = [], dropped = [], clashes = [], settled = [] }) {
+    for (const [key, id, patch, occasion] of changes) {
+      const word = this.wordAt(key, id);
+      this.#patch(word, patch);
+      if (occasion) this.ledger.noteAnswer(word, patch, this.of(word), occasion);
     }
-    for (const [key, id, patch] of changes) this.#patch(this.wordAt(key, id), patch);
+    for (const [key, id, names] of loaded)
+      for (const name of names) this.ledger.of(this.wordAt(key, id)).loaded.add(name);
+    for (const [key, id, names] of dropped)
+      for (const name of names) this.ledger.of(this.wordAt(key, id)).dropped.add(name);
     for (const clash of clashes) this.clashes.set(this.#clashCount++, clash);
     for (const number of settled) this.clashes.delete(number);
   }
@@ -247,8 +315,9 @@ export class Answers extends EventTarget {
   }
 
   /** @param {Step} step */
-  #settle({ changes = [] }) {
-    for (const sentence of new Set(changes.map(([key, id]) => this.wordAt(key, id).sentence))) this.#show(sentence);
+  #settle({ changes = [], loaded = [], dropped = [] }) {
+    const keys = new Set([...changes, ...loaded, ...dropped].map(([key]) => key));
+    for (const key of keys) this.#show(this.wordAt(key, 1).sentence);
   }
 
   /**
@@ -258,6 +327,7 @@ export class Answers extends EventTarget {
   #show(sentence) {
     settle(sentence, new Map([...(this.#given.get(sentence) ?? [])].filter(([, answer]) => hasArc(answer))));
     for (const word of sentence.words) {
+      this.#entries.delete(word);
       for (const { name } of TAGS) word.tags[name] = this.of(word)[name]?.value ?? word.given[name];
     }
   }

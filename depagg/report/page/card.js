@@ -9,6 +9,7 @@ import { SCHEME, answers, rulesBrokenIn, tier } from "./data.js";
 import { Diagram, wordStyle } from "./diagram.js";
 import { button, html, setChildren } from "./dom.js";
 import { ArcEditor } from "./editor.js";
+import { typedField } from "./form.js";
 import { relationFault } from "./labels.js";
 import { textLine } from "./line.js";
 import { goldName, named, ruleName, whyMoved, whyOutvoted } from "./reasons.js";
@@ -122,6 +123,8 @@ export class Card {
   }
 
   draw() {
+    // A save, or an answer in another tab, must not drop what is being typed.
+    if (this.editor && typedField(this.node)) return;
     const { current: word, selected } = this;
     const hadFocus = this.node.contains(document.activeElement);
     const matches = this.options.matches ?? new Set();
@@ -221,6 +224,7 @@ export class Card {
   answer(arc) {
     const word = this.current;
     if (this.refuses(word, arc)) return;
+    this.editor = null;
     answers.give(word, arc);
     this.options.onAnswer(word, "arc");
   }

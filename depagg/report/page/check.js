@@ -191,7 +191,7 @@ export class CheckView {
   showEnd() {
     this.card = null;
     const title = this.questions.length ? `That was the last ${UNIT}` : `No ${UNIT} here needs checking`;
-    const hasAnswers = answers.words.length > 0;
+    const hasAnswers = answers.words.length > 0 || answers.isUnsaved;
     const advice = hasAnswers
       ? "Save your answers, and run the command that is then shown."
       : "You can still correct any word under Sentences.";

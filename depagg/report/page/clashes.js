@@ -18,10 +18,12 @@ const TOGETHER = { cycle: "Together they make a cycle.", roots: "Together they m
 /** @type {(word: Word, answer: Answer) => Child} */
 function answerName(word, answer) {
   const tag = TAGS.find(({ name }) => answer[name])?.name;
-  const what = tag
-    ? [` has the ${TAG_TITLES[tag]} `, html("bdi", {}, answer[tag]?.value)]
-    : [" is ", arcName(word, answer)];
-  return [headName(word.sentence, word.id), what];
+  const [name, value] = [headName(word.sentence, word.id), tag && answer[tag]?.value];
+  if (!tag) return [name, " is ", arcName(word, answer)];
+  return [
+    name,
+    value === "_" ? ` has no ${TAG_TITLES[tag]}` : [` has the ${TAG_TITLES[tag]} `, html("bdi", {}, value)],
+  ];
 }
 
 /**
@@ -31,10 +33,7 @@ function answerName(word, answer) {
 function ownSide(clash) {
   const rivals = rivalsOf(answers, clash);
   if (!rivals) return ["leave the word as it is", "Nothing contradicts it any more."];
-  const tag = TAGS.find(({ name }) => clash.theirs[name])?.name;
-  const names = rivals.words.map((word, at) =>
-    answerName(word, tag ? { [tag]: answers.of(word)[tag] } : rivals.arcs[at]),
-  );
+  const names = rivals.words.map((word, at) => answerName(word, rivals.answers[at]));
   return [joined(names, "; "), TOGETHER[rivals.kind]];
 }
 

@@ -1,24 +1,50 @@
 // Answers to a corrections file, and back. docs/formats.md describes the file.
 
 /** @import { Answer, Answers } from "./answers.js" */
-/** @import { Sentence, Word } from "./sentences.js" */
+/** @import { Entry } from "./ledger.js" */
+/** @import { Page } from "./storage.js" */
+/** @import { Arc, Sentence, Word } from "./sentences.js" */
 import { hasArc } from "./answers.js";
-import { DEPREL, FORM, HEAD, ID, MISC, TAGS, XPOS, checkedEarlier, isOnPage, isWordRow } from "./sentences.js";
+import { arcValue, checksum, nameListed, nameOf, nameUnlisted, wordsName } from "./names.js";
+import {
+  DEPREL,
+  FEATS,
+  FORM,
+  HEAD,
+  ID,
+  MISC,
+  TAGS,
+  XPOS,
+  baseRelation,
+  checkedEarlier,
+  isOnPage,
+  isWordRow,
+} from "./sentences.js";
 import { counted, shorten } from "./text.js";
 import { conflictWith } from "./tree.js";
+
+/** @typedef {Entry & {cells: string[], line: number, moved: Partial<Arc>, isMarkedEdited: boolean}} Row */
 
 /**
  * One sentence of a file.
  * @typedef {object} Block
  * @property {Map<string, string>} comments
  * @property {string[][]} rows
- * @property {{cells: string[], line: number, answer: Answer}[]} words
+ * @property {Row[]} words
  */
 
-const MARKS = /^(Answer|Edited|Doubt|Rivals)=/;
+const FORMAT = 3;
+/** @type {Entry} */
+const NOTHING = { answer: {}, names: [], replaces: [] };
 
 /** @param {string[]} row */
 const entriesOf = (row) => row[MISC].split("|").filter((entry) => entry !== "_");
+
+/**
+ * Returns all that a download repeats of MISC, so that anything else there is a person's.
+ * @type {(row: string[]) => string[]}
+ */
+const spacingOf = (row) => entriesOf(row).filter((entry) => entry === "SpaceAfter=No");
 
 /** @param {string[]} row */
 const isMarkedMoved = (row) => entriesOf(row).includes("Answer=Moved");
@@ -34,42 +60,73 @@ function movedArc(word, row, isTreebank) {
   return word.state === "moved" && isHeld ? [word.head, word.deprel] : null;
 }
 
-/** @type {(word: Word, row: string[], answer: Answer, isTreebank: boolean) => (string | number)[]} */
+/** @type {(word: Word, row: string[], answer: Answer, isTreebank: boolean) => string[]} */
 function wordRow(word, row, answer, isTreebank) {
   const moved = hasArc(answer) ? null : movedArc(word, row, isTreebank);
   const edited = TAGS.filter(({ name }) => answer[name]?.isEdited).map(({ mark }) => mark);
-  const misc = entriesOf(row).filter((entry) => !MARKS.test(entry));
+  const misc = spacingOf(row);
   if (moved || answer.isSkipped) misc.push(moved ? "Answer=Moved" : "Answer=Skipped");
   if (edited.length) misc.push(`Edited=${edited.join(",")}`);
   const xpos = isOnPage(word.sentence) ? "_" : row[XPOS];
   const arc = moved ?? [answer.head ?? "_", answer.deprel ?? "_"];
-  const cells = [row[ID], row[FORM], "_", "_", xpos, "_", ...arc, "_", misc.join("|") || "_"];
+  const cells = [row[ID], row[FORM], "_", "_", xpos, "_", ...arc, "_", misc.join("|") || "_"].map(String);
   for (const { name, column } of TAGS) cells[column] = answer[name]?.value ?? "_";
   return cells;
 }
 
 /**
+ * Returns one sentence of a download. `source` are the comments that say where it was saved.
+ * @type {(sentence: Sentence, entryOf: (word: Word) => Entry, isTreebank: boolean, source: object) => string}
+ */
+function writeSentence(sentence, entryOf, isTreebank, source) {
+  const given = [wordsName(sentence.words.map(({ form }) => form))];
+  const rows = sentence.rows.map((row) => {
+    if (!isWordRow(row)) return [...row.slice(0, MISC), spacingOf(row).join("|") || "_"];
+    const word = sentence.words[Number(row[ID]) - 1];
+    const cells = wordRow(word, row, entryOf(word).answer, isTreebank);
+    given.push(...entryOf(word).names);
+    // These two are no answers of this page's, and are listed only so that an edit of them is seen.
+    if (isMarkedMoved(cells)) given.push(`${word.id}m-${checksum(arcValue(cells[HEAD], cells[DEPREL]))}`);
+    if (cells[XPOS] !== "_") given.push(nameOf(word.id, "xpos", "", cells[XPOS]));
+    return cells;
+  });
+  const replaces = [...sentence.words.flatMap((word) => entryOf(word).replaces), ...sentence.earlier.replaced];
+  const comments = {
+    ...{ sent_id: sentence.id, sentence_number: sentence.number, depagg_answers: FORMAT, ...source },
+    ...{ depagg_given: given.join(" "), depagg_replaces: [...new Set(replaces)].join(" "), text: sentence.text },
+  };
+  const lines = Object.entries(comments).flatMap(([key, value]) => (value ? [`# ${key} = ${value}`] : []));
+  return `${[...lines, ...rows.map((row) => row.join("\t"))].join("\n")}\n\n`;
+}
+
+/**
  * Returns the file of the answers and skips of `words`. It repeats no arc that an earlier file
  * checked, since that could overrule another annotator's change to it.
- * @type {(answers: Answers, isTreebank: boolean, words?: Word[]) => string}
+ * @type {(answers: Answers, page: Pick<Page, "isTreebank" | "text">, words?: Word[], time?: Date) => string}
  */
-export function writeCorrections(answers, isTreebank, words = answers.touched) {
+export function writeCorrections(answers, { isTreebank, text }, words = answers.written, time = new Date()) {
   const chosen = new Set(words);
-  /** @param {Sentence} sentence */
-  const block = (sentence) => {
-    const comments = { sent_id: sentence.id, sentence_number: sentence.number, depagg_answers: 2, text: sentence.text };
-    const rows = sentence.rows.map((row) => {
-      const word = isWordRow(row) && sentence.words[Number(row[ID]) - 1];
-      return word ? wordRow(word, row, chosen.has(word) ? answers.standing(word) : {}, isTreebank) : row;
-    });
-    const lines = Object.entries(comments).flatMap(([key, value]) => (value ? [`# ${key} = ${value}`] : []));
-    return `${[...lines, ...rows.map((row) => row.join("\t"))].join("\n")}\n\n`;
-  };
-  const sentences = [...new Set(words.map((word) => word.sentence))];
-  return sentences
+  const source = { depagg_page: answers.ledger.page, depagg_saved: time.toISOString(), depagg_corpus: text[0] };
+  /** @param {Word} word */
+  const entryOf = (word) => (chosen.has(word) ? answers.entry(word) : NOTHING);
+  return [...new Set(words.map((word) => word.sentence))]
     .sort((a, b) => (a.number ?? 0) - (b.number ?? 0) || b.key - a.key)
-    .map(block)
+    .map((sentence) => writeSentence(sentence, entryOf, isTreebank, source))
     .join("");
+}
+
+/**
+ * Returns the loaded answers that wait for a choice: the name of each file, and its answers as text.
+ * @type {(answers: Answers) => [string, string][]}
+ */
+export function writeClashes(answers) {
+  const files = new Map();
+  for (const { key, id, theirs, names = [], file } of answers.clashes.values()) {
+    /** @param {Word} word */
+    const entryOf = (word) => (word.id === id ? { ...NOTHING, answer: theirs, names } : NOTHING);
+    files.set(file, (files.get(file) ?? "") + writeSentence(answers.wordAt(key, id).sentence, entryOf, false, {}));
+  }
+  return [...files];
 }
 
 export class FileError extends Error {
@@ -109,32 +166,37 @@ export function readBlocks(text) {
     if (cells[ID] !== `${words.length + 1}`) {
       throw new FileError(line, `the ID is ${shorten(cells[ID], 20)}, where ${words.length + 1} is due`);
     }
-    words.push({ cells, line, answer: readAnswer(cells) });
+    words.push(readRow(cells, line));
   });
-  for (const block of blocks) refuseBadHeads(block, false);
+  const givesFeats = blocks.some(({ words }) => words.some(({ cells }) => cells[FEATS] !== "_"));
+  for (const block of blocks) {
+    if (block.comments.has("depagg_given")) nameListed(block);
+    else nameUnlisted(block, givesFeats);
+    refuseBadHeads(block, false);
+  }
   return blocks.filter(({ words }) => words.length);
 }
 
 /**
- * Returns what a row answers. An arc that a page moved is no answer.
- * @param {string[]} cells
+ * Returns a row with what it answers, but no names yet. An arc that a page moved is no answer.
+ * @type {(cells: string[], line: number) => Row}
  */
-function readAnswer(cells) {
-  /** @type {Answer} */
-  const answer = {};
+export function readRow(cells, line) {
+  /** @type {Partial<Arc>} */
+  const arc = {};
+  if (cells[HEAD] !== "_") arc.head = /^\d+$/.test(cells[HEAD]) ? Number(cells[HEAD]) : NaN;
+  if (cells[DEPREL] !== "_") arc.deprel = cells[DEPREL];
+  if (arc.deprel && baseRelation(arc.deprel) === "root") arc.head ??= 0;
+  /** @type {[Answer, Partial<Arc>]} */
+  const [answer, moved] = isMarkedMoved(cells) ? [{}, arc] : [arc, {}];
   const entries = entriesOf(cells);
-  if (!isMarkedMoved(cells)) {
-    if (cells[HEAD] !== "_") answer.head = /^\d+$/.test(cells[HEAD]) ? Number(cells[HEAD]) : NaN;
-    if (cells[DEPREL] !== "_") answer.deprel = cells[DEPREL];
-    if (answer.deprel?.toLowerCase() === "root") answer.head ??= 0;
-  }
   const edited = entries.flatMap((entry) => entry.match(/^Edited=(.*)/)?.[1].split(",") ?? []);
   for (const { name, column, mark } of TAGS) {
     const isEdited = edited.includes(mark);
     if (isEdited || cells[column] !== "_") answer[name] = { value: cells[column], isEdited };
   }
   if (entries.includes("Answer=Skipped")) answer.isSkipped = true;
-  return answer;
+  return { cells, line, answer, moved, isMarkedEdited: edited.length > 0, names: [], replaces: [] };
 }
 
 /**

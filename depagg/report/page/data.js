@@ -1,4 +1,4 @@
-// This page's data, which page_data.py writes, and its answers.
+// This page's data, which html.py writes, and its answers.
 
 /** @import { Scheme } from "./labels.js" */
 /** @import { RuleTables } from "./rules.js" */
@@ -14,6 +14,8 @@ import { wholePercent } from "./text.js";
  * @typedef {object} PageData
  * @property {string} key
  * @property {string} oldKey
+ * @property {string[]} text
+ * @property {string} part
  * @property {"merge" | "treebank"} subject
  * @property {{sure: number, unsure: number}} tiers
  * @property {string[]} parsers
@@ -34,8 +36,13 @@ export const IS_TREEBANK = DATA.subject === "treebank";
 
 export const sentences = readSentences(DATA.sentences);
 export const answers = new Answers(sentences);
+// If an applied answer is undone in an editor, `check` writes the same bytes again, yet it is a new page.
+const written = IS_TREEBANK && location.protocol === "file:" ? `-${Date.parse(document.lastModified)}` : "";
 export const store = new Store(() => localStorage, answers, {
-  key: DATA.oldKey,
+  key: DATA.key + written,
+  oldKey: DATA.oldKey,
+  text: DATA.text,
+  part: DATA.part,
   path: location.pathname,
   isTreebank: IS_TREEBANK,
 });

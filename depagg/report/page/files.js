@@ -2,13 +2,13 @@
 
 /** @import { Block } from "./conllu.js" */
 /** @import { Child } from "./dom.js" */
-import { hasArc, isReal } from "./answers.js";
+import { hasArc } from "./answers.js";
 import { clashList } from "./clashes.js";
 import { FileError, looksParsed, readBlocks, refuseBadHeads, writeCorrections } from "./conllu.js";
-import { DATA, IS_TREEBANK, SCHEME, answers, rulesBrokenByAnswers, sentences } from "./data.js";
+import { DATA, SCHEME, answers, rulesBrokenByAnswers, sentences, store } from "./data.js";
 import { button, html, tell } from "./dom.js";
 import { featuresFault, relationFault, tagFault } from "./labels.js";
-import { Finder, join } from "./loading.js";
+import { Finder, join, saysAnything } from "./loading.js";
 import { arcName, named, ruleName, sentenceName } from "./reasons.js";
 import { XPOS, isWordRow } from "./sentences.js";
 import { counted, grouped } from "./text.js";
@@ -16,14 +16,14 @@ import { counted, grouped } from "./text.js";
 const ITEMS_LISTED = 20;
 
 /** Returns a new name for each save: a browser would rename a second download, and the command be wrong. */
-function newFileName() {
+export function newFileName() {
   const local = new Date(Date.now() - 60_000 * new Date().getTimezoneOffset());
   const stem = `${DATA.fileStem}-${local.toISOString().slice(0, 19).replace(/[-:]/g, "").replace("T", "-")}`;
   return `${answers.lastFile.startsWith(stem) ? `${answers.lastFile.replace(/\.conllu$/, "")}b` : stem}.conllu`;
 }
 
 /** @type {(name: string, text: string) => void} */
-function download(name, text) {
+export function download(name, text) {
   const href = URL.createObjectURL(new Blob([text], { type: "application/octet-stream" }));
   html("a", { href, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
@@ -74,6 +74,8 @@ function warning(title, items) {
  */
 function saveWarnings(text) {
   const moved = text.match(/[\t|]Answer=Moved/g)?.length ?? 0;
+  const entries = answers.written.map((word) => answers.entry(word));
+  const takenBack = entries.filter(({ names, replaces }) => replaces.length && !names.length).length;
   const displaced = answers.displaced.map((word) => [
     `In ${sentenceName(word.sentence)}, `,
     named(word),
@@ -89,6 +91,7 @@ function saveWarnings(text) {
         `${counted(answers.clashes.size, "clash", "clashes")} not decided: the file has this page's answers, and not the loaded ones.`,
       ),
     warning("Not in the file, since later answers ruled them out:", displaced),
+    takenBack > 0 && note(`The file takes back what earlier files say of ${counted(takenBack, "word")}.`),
     moved > 0 &&
       note(`The file also holds ${counted(moved, "arc")} that the page moved to keep a tree, marked as not checked.`),
     warning(
@@ -99,13 +102,13 @@ function saveWarnings(text) {
 }
 
 export function save() {
-  const text = writeCorrections(answers, IS_TREEBANK);
+  const text = writeCorrections(answers, store.page);
   if (!text) return tell("Nothing to save yet", html("p", {}, "Answer for a word first."));
   const [before, after, isPython] = DATA.next;
   const name = newFileName();
   const skips = answers.touched.filter((word) => answers.of(word).isSkipped).length;
   download(name, text);
-  answers.markSaved(name);
+  answers.markDownloaded(name);
   return tell(
     `Saved ${counted(answers.words.length, "answer")}${skips ? ` and ${counted(skips, "skip")}` : ""}`,
     saveWarnings(text),
@@ -145,8 +148,8 @@ function vet(blocks) {
 
 /** @type {(name: string, blocks: Block[], found: ReturnType<typeof vet>) => void} */
 function takeIn(name, blocks, found) {
-  const wasEmpty = !answers.touched.length;
-  const { added, agreed, clashes, offPage } = join(answers, blocks, name);
+  const wasEmpty = !answers.written.length;
+  const { added, agreed, outdated, replaced, clashes, offPage } = join(answers, blocks, name);
   if (wasEmpty) answers.markSaved(name);
   const unknown = blocks
     .flatMap(({ words }) => words)
@@ -157,6 +160,8 @@ function takeIn(name, blocks, found) {
   tell(
     `Loaded ${counted(added, "answer")}`,
     agreed > 0 && html("p", {}, `This page already had ${grouped(agreed)} more.`),
+    replaced > 0 && html("p", {}, `The file is the later word on ${counted(replaced, "answer")} that this page had.`),
+    outdated > 0 && html("p", {}, `Not loaded, since changed or taken back later: ${counted(outdated, "answer")}.`),
     offPage > 0 && html("p", {}, `Not on this page, but kept for the next save: ${counted(offPage, "sentence")}.`),
     otherXpos.length > 0 &&
       html("p", {}, `Not loaded, since the page does not edit it: the XPOS of ${counted(otherXpos.length, "word")}.`),
@@ -186,21 +191,30 @@ export async function load(file) {
       html("p", {}, `Choose a CoNLL-U file that this page saved, or ${advice}.`),
     );
   }
-  if (!found.some(({ block }) => block.words.some(({ answer }) => isReal(answer) || answer.isSkipped))) {
-    const advice = "If it is for another annotator's part, give it to depagg beside your own file.";
+  if (!blocks.some(saysAnything)) return tell("Nothing was loaded", html("p", {}, name, " has no answer."));
+  // Another annotator's part has no sentence of this page, but it names the same text.
+  const isOfThisText = blocks.some(({ comments }) => DATA.text.includes(comments.get("depagg_corpus") ?? ""));
+  if (!isOfThisText && !found.some(({ block }) => saysAnything(block))) {
     return tell(
       "Nothing was loaded",
-      html("p", {}, name, " has no new answer for any sentence on this page."),
-      html("p", {}, advice),
+      html("p", {}, name, " has no answer for any sentence on this page, and may be for another text."),
+      html("p", {}, "Load it only if it is for this text, as another annotator's part is."),
+      button("Load it", null, () => takeInUnlessParsed(file.name, blocks, found), { id: "other-part" }),
     );
   }
+  return takeInUnlessParsed(file.name, blocks, found);
+}
+
+/** @type {typeof takeIn} */
+function takeInUnlessParsed(fileName, blocks, found) {
+  const name = html("bdi", {}, fileName);
   const parsed = blocks.filter(looksParsed).flatMap(({ words }) => words.filter(({ answer }) => hasArc(answer)));
-  if (!parsed.length) return takeIn(file.name, blocks, found);
+  if (!parsed.length) return takeIn(fileName, blocks, found);
   return tell(
     "Nothing was loaded",
     html("p", {}, name, " looks like a parse, not like answers: it has whole trees, and no page saved it."),
     html("p", {}, "Load it only if a person checked every arc in it."),
-    button(`Load ${counted(parsed.length, "arc")} as checked`, null, () => takeIn(file.name, blocks, found), {
+    button(`Load ${counted(parsed.length, "arc")} as checked`, null, () => takeIn(fileName, blocks, found), {
       id: "anyway",
     }),
   );

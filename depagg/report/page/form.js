@@ -9,6 +9,12 @@ const SUGGESTIONS = 10;
 export const field = (name, value) =>
   html("input", { name, value, dir: "auto", autocomplete: "off", autocapitalize: "off", spellcheck: false });
 
+/** Returns the field of an open editor that holds typed text, if there is one. */
+export const typedField = (/** @type {ParentNode} */ within = document) =>
+  [.../** @type {NodeListOf<HTMLInputElement>} */ (within.querySelectorAll(".editor input"))].find(
+    (input) => input.value !== input.defaultValue && input.offsetParent,
+  );
+
 export class Form {
   // Pressing a suggestion must not take the focus from its field, which would hide it.
   suggestions = html("div", { class: "suggestions", mousedown: (event) => event.preventDefault() });

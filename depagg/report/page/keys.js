@@ -2,6 +2,7 @@
 
 import { dialogById } from "./dom.js";
 import { save } from "./files.js";
+import { typedField } from "./form.js";
 import { currentView } from "./views.js";
 
 // Holding a key down may move, but never answer for words that nobody saw.
@@ -23,6 +24,27 @@ function keyName({ key, code }) {
 /** @param {Event} event */
 const targetOf = ({ target }) => (target instanceof Element ? target : document.body);
 
+function backToTyping() {
+  const input = typedField();
+  const problem = input?.form?.querySelector(".problem");
+  if (problem) problem.textContent ||= "First set what you typed with Enter, or drop it with Esc.";
+  if (!input?.form?.contains(document.activeElement)) input?.focus();
+}
+
+/**
+ * Keeps an editor with typed text open when the click is elsewhere, unless it picks the arc's head.
+ * @param {MouseEvent} event
+ */
+export function keepTypedText(event) {
+  const [form, target] = [typedField()?.form, targetOf(event)];
+  if (!form || target.closest(".editor, dialog")) return;
+  const isWord = target.closest(".word, .text > *")?.closest(".card")?.contains(form);
+  if (isWord && form.matches(".arc-editor")) return;
+  event.stopImmediatePropagation();
+  event.preventDefault();
+  backToTyping();
+}
+
 /** @param {KeyboardEvent} event */
 function actionFor(event) {
   const [name, target, keys] = [keyName(event), targetOf(event), currentView().keys()];
@@ -30,6 +52,7 @@ function actionFor(event) {
   if (event.altKey || document.querySelector("dialog[open]")) return undefined;
   if (event.ctrlKey || event.metaKey)
     return name === "s" ? save : name === "z" && !isTyping && !event.shiftKey ? keys.u : undefined;
+  if (typedField() && !target.closest(".editor") && name !== "tab" && name !== "shift") return backToTyping;
   if (isTyping && name === "escape" && target.id === "question") return () => currentView().focus();
   if (isTyping || target.closest(".editor")) return undefined;
   // Enter belongs to a button or link that was reached with Tab, but not while it is held.

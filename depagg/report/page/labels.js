@@ -1,6 +1,7 @@
 // Which relations, tags and features a person may give.
 
 /** @import { Arc } from "./sentences.js" */
+import { baseRelation } from "./sentences.js";
 import { shorten } from "./text.js";
 
 /** @typedef {{relations: string[], tags: string[], features: string[], rootLabel: string | null, isUD: boolean}} Scheme */
@@ -29,7 +30,7 @@ export function relationFault({ relations, rootLabel }, { head, deprel }) {
   if (!/^\S+$/.test(deprel) || deprel === "_") return "Give a relation, without spaces.";
   if (deprel.split(":").includes("") && !relations.includes(deprel))
     return "A colon stands between a relation and its subtype.";
-  const isRoot = deprel.split(":")[0].toLowerCase() === rootLabel?.toLowerCase();
+  const isRoot = baseRelation(deprel) === rootLabel?.toLowerCase();
   if (rootLabel && head === 0 && !isRoot) {
     return `The root's relation is ${rootLabel}. To make this word ${shorten(deprel, 30)}, give it a head.`;
   }

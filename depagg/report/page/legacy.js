@@ -1,15 +1,16 @@
-// The answers that a page of release 0.2.0 left in the browser's storage.
-// They name sentences by number alone, under a hash of that page's sentences. So they are taken
-// unasked only by a page with the same hash, and offered by one whose arcs they fit.
+// The answers that pages of releases 0.2.0 and 0.3.0 left in the browser's storage.
+// Those of 0.2.0 name sentences by number alone, under a hash of that page's sentences. So they are
+// taken unasked only by a page with the same hash, and offered by one whose arcs they fit.
 
 /** @import { Answer, Answers } from "./answers.js" */
 /** @import { Block } from "./conllu.js" */
-/** @import { Store } from "./storage.js" */
-import { readBlocks } from "./conllu.js";
-import { join } from "./loading.js";
+/** @import { Store, Stored } from "./storage.js" */
+import { readBlocks, readRow } from "./conllu.js";
+import { Finder, join } from "./loading.js";
 import { isWordRow, sameArc } from "./sentences.js";
 
 const PREFIX = "depagg:";
+const PREFIX_030 = "depagg-2:";
 const TAKEN = "depagg-taken:";
 
 /**
@@ -42,7 +43,8 @@ function asBlocks(answers, found) {
   const blocks = new Map();
   for (const { number, id, answer } of found) {
     const { rows } = answers.wordAt(number, id).sentence;
-    const words = blocks.get(number)?.words ?? rows.filter(isWordRow).map((cells) => ({ cells, line: 0, answer: {} }));
+    const words =
+      blocks.get(number)?.words ?? rows.filter(isWordRow).map((cells) => ({ ...readRow(cells, 0), answer: {} }));
     words[id - 1].answer = answer;
     blocks.set(number, { comments: new Map([["sentence_number", `${number}`]]), rows, words });
   }
@@ -66,7 +68,7 @@ function offerOf(store, key, { log, saved }) {
   const isSaved = answered(all).every(({ number, id, answer: { head = null, deprel = null } }) =>
     saved.includes(JSON.stringify([number, id, { head, deprel }])),
   );
-  const isSamePage = key === PREFIX + store.page.key;
+  const isSamePage = key === PREFIX + store.page.oldKey;
   // Most answers take a proposed arc, and hardly any would in another text.
   const fits = proposed.length > 0 && 3 * proposed.length >= answered(onPage).length;
   if (!isSamePage && !(fits && (open.length || !isSaved))) return null;
@@ -78,7 +80,7 @@ function offerOf(store, key, { log, saved }) {
     join(answers, [...asBlocks(answers, fitting), ...elsewhere], "the page of depagg 0.2.0", isSamePage);
     if (wasEmpty && isSaved) answers.markSaved("");
     // Those for other sentences stay on offer, for a page that has them.
-    if (store.isWorking) store.write(TAKEN + key, missing ? store.page.key : log.length);
+    if (store.isWorking) store.write(TAKEN + key, missing ? store.page.oldKey : log.length);
   };
   return {
     isSamePage,
@@ -98,7 +100,35 @@ export function oldAnswers(store) {
   return store
     .entries(PREFIX)
     .filter(
-      ([key, record]) => record?.log?.length && ![record.log.length, store.page.key].includes(taken.get(TAKEN + key)),
+      ([key, record]) =>
+        record?.log?.length && ![record.log.length, store.page.oldKey].includes(taken.get(TAKEN + key)),
     )
     .flatMap(([key, record]) => offerOf(store, key, record) ?? []);
+}
+
+/**
+ * Returns the records of 0.3.0 in today's form. They name a path and no text, so one counts as this
+ * text's if this page has a sentence that it answers. The very same page gets its steps back too.
+ * @type {(store: Store) => [string, Stored][]}
+ */
+export function recordsOf030(store) {
+  const { answers, page } = store;
+  const isUnused = !store.entries(store.key).length;
+  return store.entries(PREFIX_030).map(([key, record]) => {
+    const isSamePage = key === PREFIX_030 + page.oldKey;
+    if (isSamePage && isUnused && !record.isHandedOn) {
+      const offPage = record.log.flatMap((/** @type {{sentences?: []}} */ step) => step.sentences ?? []);
+      answers.restore({ ...answers.state, log: record.log, offPage });
+      join(answers, readBlocks(record.handover?.saved ?? ""), record.lastFile, true);
+      answers.markSaved(record.lastFile, record.handover ? answers.written : []);
+    }
+    const finder = new Finder(answers.onPage);
+    const blocks =
+      record.path === page.path ? readBlocks(`${record.handover?.saved ?? ""}${record.handover?.unsaved ?? ""}`) : [];
+    const isSameText = isSamePage || blocks.some((block) => finder.find(block));
+    return [
+      key,
+      { ...record, isOld: true, page: isSameText ? page : { ...page, path: record.path, text: ["unknown"] } },
+    ];
+  });
 }

@@ -3,7 +3,8 @@
 import { answers, store } from "./data.js";
 import { byId, inputById } from "./dom.js";
 import { load, save } from "./files.js";
-import { dropSecondClick, onKey, releaseFocus, showHelp } from "./keys.js";
+import { typedField } from "./form.js";
+import { dropSecondClick, keepTypedText, onKey, releaseFocus, showHelp } from "./keys.js";
 import { startNotices } from "./notices.js";
 import { currentView, openView } from "./views.js";
 
@@ -13,9 +14,11 @@ openView();
 answers.addEventListener("change", () => currentView().redraw());
 addEventListener("hashchange", openView);
 addEventListener("keydown", onKey);
+for (const type of /** @type {const} */ (["mousedown", "click"]))
+  addEventListener(type, keepTypedText, { capture: true });
 addEventListener("click", dropSecondClick, { capture: true });
 addEventListener("click", releaseFocus);
-addEventListener("beforeunload", (event) => answers.isUnsaved && event.preventDefault());
+addEventListener("beforeunload", (event) => (answers.isUnsaved || typedField()) && event.preventDefault());
 // Another tab may have this page open too.
 addEventListener("storage", ({ key }) => key === store.key && store.restore());
 for (const dialog of document.querySelectorAll("dialog")) dialog.addEventListener("close", () => currentView().focus());

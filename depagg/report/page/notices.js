@@ -2,15 +2,16 @@
 
 /** @import { Child } from "./dom.js" */
 /** @import { Offer } from "./legacy.js" */
-/** @import { Inherited } from "./storage.js" */
+/** @import { Inherited, Stray } from "./storage.js" */
 import { clashList } from "./clashes.js";
 import { DATA, IS_TREEBANK, answers, store } from "./data.js";
 import { button, byId, html, setChildren, tell } from "./dom.js";
+import { download, newFileName } from "./files.js";
 import { oldAnswers } from "./legacy.js";
 import { counted, grouped } from "./text.js";
 
-/** @type {(text: Child, accept?: {label: string, run: () => void}, onDismiss?: () => void) => void} */
-function notify(text, accept, onDismiss) {
+/** @type {(text: Child, choices?: {label: string, run: () => void}[], onDismiss?: () => void) => void} */
+function notify(text, choices = [], onDismiss) {
   /** @param {(() => void) | undefined} action */
   const closing = (action) => () => {
     node.remove();
@@ -18,7 +19,7 @@ function notify(text, accept, onDismiss) {
     dispatchEvent(new Event("resize"));
   };
   const buttons = [
-    accept && [button(accept.label, null, closing(accept.run)), " "],
+    choices.map(({ label, run }) => [button(label, null, closing(run)), " "]),
     button("Dismiss", null, closing(onDismiss)),
   ];
   const node = html("p", { class: "why moved" }, text, " ", buttons);
@@ -35,6 +36,12 @@ function describe({ unsaved, unmerged, contested, withdrawn, lastFile }) {
       `${counted(unsaved, "answer")} that you had not saved ${unsaved === 1 ? "is" : "are"} kept: save again. `,
     isLeftOut &&
       !IS_TREEBANK && ["This page may have been made without ", file, "; if so, give that file to depagg too. "],
+    unmerged > 0 &&
+      IS_TREEBANK && [
+        `The treebank differs from ${counted(unmerged, "answer")} in `,
+        file,
+        ". If you have yet to apply that file, you can Load it here. ",
+      ],
     withdrawn > 0 && `You took back ${counted(withdrawn, "answer")} after saving, which the saved file still has. `,
     contested > 0 && `${counted(contested, "displaced or undecided answer")} did not come along. `,
   ].filter(Boolean);
@@ -48,13 +55,28 @@ function offerOld({ isSamePage, size, missing, take, dismiss }) {
     ? ` Another ${grouped(missing)} are for sentences that this page lacks; one made with a larger --review will offer them.`
     : "";
   const text = `This browser has ${counted(size, "answer")} from a page of depagg 0.2.0, which seem to be for this text.${others}`;
-  return notify(text, { label: "Take them", run: take }, dismiss);
+  return notify(text, [{ label: "Take them", run: take }], dismiss);
+}
+
+/** @param {Stray} stray */
+function offerStray({ size, file, take, release, dismiss }) {
+  if (!size) return;
+  const text = `The page that was here before left ${counted(size, "unsaved answer")} for what seems to be another text. This browser keeps them for the next page of that text.`;
+  const saveApart = () => {
+    download(`other-text-${newFileName()}`, file);
+    release();
+  };
+  const choices = [
+    { label: "Save them in a file of their own", run: saveApart },
+    { label: "It is the same text: take them", run: take },
+  ];
+  notify(text, choices, dismiss);
 }
 
 function showState() {
   const { isUnsaved, clashes } = answers;
   byId("save").classList.toggle("primary", isUnsaved);
-  byId("unsaved").textContent = isUnsaved ? "unsaved answers" : answers.touched.length ? "saved" : "";
+  byId("unsaved").textContent = isUnsaved ? "unsaved answers" : answers.written.length ? "saved" : "";
   byId("unstored").hidden = store.isWorking;
   const decide = button("Decide", null, () => tell("Clashes", clashList()));
   setChildren(
@@ -65,7 +87,9 @@ function showState() {
 
 /** Takes over what earlier pages left in the browser, and from then on shows the answers' state. */
 export function startNotices() {
-  store.inherit().forEach(describe);
+  const { inherited, strays } = store.inherit();
+  inherited.forEach(describe);
+  strays.forEach(offerStray);
   oldAnswers(store).forEach(offerOld);
   answers.addEventListener("change", showState);
   showState();

@@ -1,10 +1,11 @@
-// Sentences and their words, read from what page_data.py writes.
+// Sentences and their words, read from what html.py writes.
 
 import { best, direction } from "./text.js";
 
 export const ID = 0;
 export const FORM = 1;
 export const XPOS = 4;
+export const FEATS = 5;
 export const HEAD = 6;
 export const DEPREL = 7;
 export const MISC = 9;
@@ -17,7 +18,7 @@ export const MISC = 9;
  * @type {{name: TagName, column: number, mark: string}[]}
  */
 export const TAGS = [
-  { name: "feats", column: 5, mark: "Feats" },
+  { name: "feats", column: FEATS, mark: "Feats" },
   { name: "lemma", column: 2, mark: "Lemma" },
   { name: "upos", column: 3, mark: "Upos" },
 ];
@@ -26,6 +27,7 @@ export const TAGS = [
 /** @typedef {Arc & {probability: number, supporters: number[]}} Candidate */
 /** @typedef {{kind: string, detail: string, parsers: number[]}} Remark */
 /** @typedef {{head: number | null, deprel: string, headForm: string, isMerged: boolean, parsers: number[]}} Gold */
+/** @typedef {{held: string[], replaced: string[]}} Earlier the names of answers in the merge's corrections */
 /** @typedef {{kind: "cycle" | "roots", words: Word[]}} Fault */
 
 /**
@@ -59,6 +61,7 @@ export const TAGS = [
  * @property {string[][]} rows of its words and multiword tokens
  * @property {Word[]} words
  * @property {string} dir
+ * @property {Earlier} earlier
  */
 
 /**
@@ -66,14 +69,24 @@ export const TAGS = [
  *   candidates: [number, string, number, number[]][], checked: Word["checked"],
  *   remarks: [string, string, number[]][], breaksBefore: number[]]} WordData
  * @typedef {Pick<Sentence, "number" | "id" | "text" | "oneRoot"> & {rows: string[]}} SentenceRows
- * @typedef {SentenceRows & {number: number, confidence: number, words: WordData[], gold?: (Gold | null)[]}} SentenceData
+ * @typedef {SentenceRows & {number: number, confidence: number, words: WordData[], gold?: (Gold | null)[],
+ *   earlier?: Earlier}} SentenceData
  */
 
 /** @param {string[]} row */
 export const isWordRow = (row) => /^\d+$/.test(row[ID]);
 
+/**
+ * Returns a label in lower case, without a subtype such as `:poss` or SUD's `@scrap`.
+ * @param {string} label
+ */
+export const baseRelation = (label) => label.split(/[:@]/)[0].toLowerCase();
+
 /** @param {Sentence} sentence */
 export const isOnPage = (sentence) => sentence.key > 0;
+
+/** @param {Word} word */
+export const placeOf = (word) => `${word.sentence.key}:${word.id}`;
 
 /** @type {(a: Partial<Arc>, b: Partial<Arc>) => boolean} */
 export const sameArc = (a, b) => a.head === b.head && a.deprel === b.deprel;
@@ -117,17 +130,17 @@ export function readSentences(data) {
 function findRootLabel(sentences) {
   const arcs = sentences.flatMap(({ words }) => words.map(([, , head, deprel]) => ({ head, deprel })));
   const label = arcs.find(({ head, deprel }) => head === 0 && deprel.toLowerCase() === "root")?.deprel;
-  const strays = arcs.filter(({ head, deprel }) => (head === 0) !== (deprel === label));
+  const strays = arcs.filter(({ head, deprel }) => (head === 0) !== (baseRelation(deprel) === "root"));
   return label && 2 * strays.length <= sentences.length ? label : null;
 }
 
 /** @type {(data: SentenceData, rootLabel: string | null) => Sentence} */
 function readSentence(data, rootLabel) {
-  const { number, id, text, confidence, oneRoot } = data;
+  const { number, id, text, confidence, oneRoot, earlier = { held: [], replaced: [] } } = data;
   const rows = data.rows.map((row) => row.split("\t"));
   const dir = direction(data.words.map(([form]) => form));
   /** @type {Sentence} */
-  const sentence = { key: number, number, id, text, confidence, oneRoot, rootLabel, rows, dir, words: [] };
+  const sentence = { key: number, number, id, text, confidence, oneRoot, rootLabel, rows, dir, earlier, words: [] };
   sentence.words = rows.filter(isWordRow).map((row, at) => {
     const [form, upos, head, deprel, confidence, candidates, checked, remarks, breaksBefore] = data.words[at];
     const [, , lemma, , , feats] = row;

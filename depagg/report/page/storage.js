@@ -1,26 +1,52 @@
-// Keeps the answers in the browser's storage, and hands them on when depagg rewrites the page.
+// Keeps the answers in the browser's storage, and hands them on to the next page of the same text.
 
-/** @import { Answers } from "./answers.js" */
+/** @import { Answers, State } from "./answers.js" */
 /** @import { Block } from "./conllu.js" */
 import { hasArc, isReal } from "./answers.js";
-import { readBlocks, writeCorrections } from "./conllu.js";
+import { readBlocks, writeClashes, writeCorrections } from "./conllu.js";
+import { recordsOf030 } from "./legacy.js";
 import { Finder, join } from "./loading.js";
-import { TAGS } from "./sentences.js";
+import { TAGS, sameArc } from "./sentences.js";
 
-const PREFIX = "depagg-2:";
+const PREFIX = "depagg-3:";
 
 /**
- * What a later page at the same path takes over. It is text, since that page has other sentences.
- * @typedef {object} Handover
- * @property {string} unsaved a corrections file
- * @property {string} saved likewise
- * @property {number} contested the displaced answers and waiting clashes, which neither file holds
- * @property {number} withdrawn
+ * @typedef {object} Page
+ * @property {string} key a hash of its text, its sentences and the corrections that it was made from
+ * @property {string} [oldKey] as releases up to 0.3.0 made it
+ * @property {string[]} text a fingerprint of each shard
+ * @property {string} part
+ * @property {string} path
+ * @property {boolean} isTreebank
  */
 
 /**
- * @typedef {Pick<Answers, "log" | "saved" | "lastFile"> & {path: string, handover: Handover | null}} Stored
+ * What a later page takes over. It is text, since that page has other sentences.
+ * @typedef {object} Handover
+ * @property {string} unsaved a corrections file
+ * @property {string} saved likewise
+ * @property {[file: string, text: string][]} [waiting] the loaded answers of the undecided clashes
+ * @property {number} contested the displaced answers, which no file holds
+ * @property {number} [withdrawn] in a record of 0.3.0, which cannot say what was taken back
+ */
+
+/**
+ * @typedef {object} Fate
+ * @property {Page} page
+ * @property {Handover | null} handover
+ * @property {boolean} [isHandedOn] another page or a file has taken the unsaved answers
+ * @property {boolean} [isDismissed] they are not to be offered to another text again
+ * @property {boolean} [isOld] from 0.3.0
+ */
+
+/**
+ * @typedef {State & Fate} Stored
  * @typedef {{unsaved: number, unmerged: number, contested: number, withdrawn: number, lastFile: string}} Inherited
+ */
+
+/**
+ * Unsaved answers that a page at this path has left, for sentences that may not be in this text.
+ * @typedef {{size: number, file: string, take: () => void, release: () => void, dismiss: () => void}} Stray
  */
 
 export class Store {
@@ -30,7 +56,7 @@ export class Store {
   /**
    * @param {() => Storage} storage may throw, where the browser forbids storage
    * @param {Answers} answers
-   * @param {{key: string, path: string, isTreebank: boolean}} page `key` is a hash of its sentences
+   * @param {Page} page
    */
   constructor(storage, answers, page) {
     this.storage = storage;
@@ -72,62 +98,116 @@ export class Store {
 
   /** Reads this page's answers, which another tab may have changed. */
   restore() {
+    const [, stored] = this.entries(this.key).find(([key]) => key === this.key) ?? [];
+    if (!stored) return;
     this.#isRestoring = true;
-    for (const [, stored] of this.entries(this.key)) this.answers.restore(stored);
+    this.answers.restore(stored);
+    if (stored.isHandedOn) this.answers.markDownloaded(stored.lastFile);
     this.#isRestoring = false;
   }
 
   #keep() {
-    const { answers } = this;
-    const { log, saved, lastFile, touched, withdrawn } = answers;
+    const { answers, page } = this;
     /** @param {boolean} isSaved */
     const file = (isSaved) =>
       writeCorrections(
         answers,
-        this.page.isTreebank,
-        touched.filter((word) => answers.isSaved(word) === isSaved),
+        page,
+        answers.written.filter((word) => answers.isSaved(word) === isSaved),
       );
-    const contested = answers.displaced.length + answers.clashes.size;
-    const handover = { unsaved: file(false), saved: file(true), contested, withdrawn };
-    const stored = { log, saved, lastFile, path: this.page.path, handover };
+    const [waiting, contested] = [writeClashes(answers), answers.displaced.length];
+    const handover = { unsaved: file(false), saved: file(true), waiting, contested };
+    const stored = { ...answers.state, page, handover };
     // When the storage is full, what a file already holds matters least.
     this.isWorking =
       this.write(this.key, stored) || this.write(this.key, { ...stored, handover: { ...handover, saved: "" } });
   }
 
   /**
-   * Takes over from the pages that stood at this path before: every unsaved answer, and the saved
-   * ones that this page's sentences still lack. Returns what came from each such page.
+   * Takes over from the other pages of this text. From a page of another text at this path, it
+   * takes only unsaved answers for its own sentences, and the rest stay where they are.
    */
   inherit() {
+    const { page } = this;
+    /** @param {Page} other A text is the same if it has only gained shards. */
+    const isSameText = (other) =>
+      other.isTreebank === page.isTreebank && other.text.every((shard) => page.text.includes(shard));
     /** @type {[string, Stored][]} */
-    const earlier = this.entries(PREFIX).filter(([key, { path }]) => key !== this.key && path === this.page.path);
-    /** @type {Inherited[]} */
-    const inherited = [];
-    // A page keeps its own answers until the next but one, in case it is written once more.
-    const isNewPage = earlier.some(([, { handover }]) => handover);
-    for (const [key, { handover }] of earlier) if (isNewPage && !handover) this.write(key, null);
-    for (const [key, stored] of earlier) {
+    const others = [...recordsOf030(this), ...this.entries(PREFIX).filter(([key]) => key !== this.key)];
+    const related = others.filter(
+      ([, { page: other }]) => other.path === page.path || (isSameText(other) && other.part === page.part),
+    );
+    // A page keeps its own answers until the next but one, in case it is opened once more.
+    const isNewPage = related.some(([, { handover }]) => handover);
+    /** @type {{inherited: Inherited[], strays: Stray[]}} */
+    const found = { inherited: [], strays: [] };
+    for (const [key, { handover }] of related) if (isNewPage && !handover) this.write(key, null);
+    for (const [key, stored] of related) {
       if (!stored.handover) continue;
-      inherited.push(this.#takeOver(stored.handover, stored.lastFile));
-      if (this.isWorking) this.write(key, { ...stored, handover: null });
+      const [ours, rest] = isSameText(stored.page) ? [stored.handover, null] : this.#divided(stored.handover);
+      found.inherited.push(this.#takeOver(ours, ours === stored.handover ? stored : { ...stored, lastFile: "" }));
+      if (this.isWorking) this.write(key, { ...stored, handover: rest, isHandedOn: !rest });
+      if (rest && !stored.isDismissed) found.strays.push(this.#stray(key, { ...stored, handover: rest }, rest));
     }
-    return inherited;
+    return found;
   }
 
-  /** @type {(handover: Handover, lastFile: string) => Inherited} */
-  #takeOver({ unsaved, saved, contested, withdrawn }, lastFile) {
+  /**
+   * Returns what this page takes of another text's handover, and what is left if any of that is unsaved.
+   * @type {(handover: Handover) => [Handover, Handover | null]}
+   */
+  #divided(handover) {
+    const finder = new Finder(this.answers.onPage);
+    const sentences = handover.unsaved.match(/[^]+?\n\n/g) ?? [];
+    const ours = sentences.filter((text) => readBlocks(text).some((block) => finder.find(block)));
+    const unsaved = sentences.filter((text) => !ours.includes(text)).join("");
+    return [{ unsaved: ours.join(""), saved: "", contested: 0 }, unsaved ? { ...handover, unsaved } : null];
+  }
+
+  /** @type {(key: string, stored: Stored, rest: Handover) => Stray} */
+  #stray(key, stored, rest) {
+    const words = readBlocks(rest.unsaved).flatMap((block) => block.words);
+    const release = () => void this.write(key, { ...stored, handover: null, isHandedOn: true });
+    return {
+      size: words.filter(({ answer, replaces }) => isReal(answer) || replaces.length).length,
+      file: rest.unsaved,
+      take: () => {
+        this.#takeOver(rest, stored);
+        if (this.isWorking) release();
+      },
+      release,
+      dismiss: () => void this.write(key, { ...stored, isDismissed: true }),
+    };
+  }
+
+  /**
+   * Takes every unsaved answer. A merge's page also takes the saved ones that its sentences lack.
+   * A treebank's does not: they have been applied, and the treebank may have been edited since.
+   * @type {(handover: Handover, stored: Stored) => Inherited}
+   */
+  #takeOver({ unsaved, saved, waiting = [], contested, withdrawn = 0 }, { lastFile, isOld }) {
     const { answers } = this;
-    const alreadySaved = answers.touched.filter((word) => answers.isSaved(word));
-    const before = new Set(answers.touched);
-    const unmerged = join(answers, this.#unmerged(readBlocks(saved)), lastFile, true).added;
-    answers.markSaved(lastFile, [...alreadySaved, ...answers.touched.filter((word) => !before.has(word))]);
+    const lacking = this.#unmerged(readBlocks(saved));
+    let unmerged = lacking.flatMap(({ words }) => words).filter(({ answer }) => isReal(answer)).length;
+    if (!this.page.isTreebank) {
+      const due = new Set(answers.written.filter((word) => !answers.isSaved(word)));
+      unmerged = join(answers, lacking, lastFile, true).added;
+      answers.markSaved(
+        lastFile || answers.lastFile,
+        answers.written.filter((word) => !due.has(word)),
+      );
+    }
     const finder = new Finder(answers.onPage);
     const blocks = readBlocks(unsaved).filter(
-      (block) => finder.find(block) || block.words.some(({ answer }) => isReal(answer)),
+      (block) => finder.find(block) || block.words.some(({ answer, replaces }) => isReal(answer) || replaces.length),
     );
-    const { added, clashes } = join(answers, blocks, "the earlier page", true);
-    return { unsaved: added + clashes, unmerged, contested, withdrawn, lastFile };
+    // Without names, they count as given on this page, and so replace what it was made from.
+    if (isOld) for (const word of blocks.flatMap(({ words }) => words)) word.names = [];
+    const { words } = join(answers, blocks, "the earlier page", true);
+    const stillSaved = answers.written.filter((word) => answers.isSaved(word) && !words.includes(word));
+    if (words.length) answers.markSaved(answers.lastFile, stillSaved);
+    for (const [file, text] of waiting) join(answers, readBlocks(text), file);
+    return { unsaved: words.length, unmerged, contested, withdrawn, lastFile };
   }
 
   /**
@@ -138,10 +218,15 @@ export class Store {
     const finder = new Finder(this.answers.onPage);
     return blocks.filter((block) => {
       const sentence = finder.find(block);
-      sentence?.words.forEach(({ checked, given }, place) => {
-        const { answer } = block.words[place];
-        if (checked && hasArc(answer)) block.words[place].answer = {};
-        for (const { name } of TAGS) if (!hasArc(answer) && answer[name]?.value === given[name]) delete answer[name];
+      sentence?.words.forEach((word, place) => {
+        const [row, earlier] = [block.words[place], this.answers.ledger.earlier(word)];
+        const { answer, replaces } = row;
+        if (replaces.some((name) => sentence.earlier.held.includes(name))) return;
+        const isShown = this.page.isTreebank ? sameArc(answer, word.given) : word.checked;
+        if (isShown && hasArc(answer)) row.answer = {};
+        for (const { name } of TAGS) {
+          if (earlier[name] || (!hasArc(answer) && answer[name]?.value === word.given[name])) delete answer[name];
+        }
       });
       return sentence;
     });

@@ -1,0 +1,115 @@
+// The names of answers, by which a download says what it replaces. annotation/history.py describes
+// them, and must give the same ones.
+
+/** @import { Answer } from "./answers.js" */
+/** @import { Block } from "./conllu.js" */
+import { FORM, XPOS } from "./sentences.js";
+
+/** @typedef {"arc" | "lemma" | "upos" | "feats"} Field */
+
+/** @type {Field[]} */
+export const FIELDS = ["arc", "lemma", "upos", "feats"];
+
+const DIGITS = 5;
+const CRC_TABLE = Array.from({ length: 256 }, (_, byte) => {
+  for (let bit = 0; bit < 8; bit++) byte = (byte >>> 1) ^ (byte & 1 ? 0xedb88320 : 0);
+  return byte;
+});
+const encoder = new TextEncoder();
+
+/**
+ * Returns the first digits of zlib's CRC-32.
+ * @param {string} text
+ */
+export function checksum(text) {
+  const crc = encoder.encode(text).reduce((sum, byte) => (sum >>> 8) ^ CRC_TABLE[(sum ^ byte) & 255], -1);
+  return (~crc >>> 0).toString(16).padStart(8, "0").slice(0, DIGITS);
+}
+
+export const randomId = () => crypto.getRandomValues(new Uint32Array(1))[0].toString(16).padStart(8, "0");
+
+/** @type {(head?: number | string, deprel?: string) => string} */
+export const arcValue = (head, deprel) => `${head ?? "_"} ${deprel ?? "_"}`;
+
+/** @type {(answer: Answer, field: Field) => string | undefined} */
+export function valueOf(answer, field) {
+  if (field !== "arc") return answer[field]?.value;
+  return (answer.head ?? answer.deprel) === undefined ? undefined : arcValue(answer.head, answer.deprel);
+}
+
+/** @type {(answer: Answer, field: Field) => Answer} */
+export const partOf = (answer, field) =>
+  field === "arc" ? { head: answer.head, deprel: answer.deprel } : { [field]: answer[field] };
+
+/** @type {(id: number, field: string, occasion: string, value: string) => string} */
+export const nameOf = (id, field, occasion, value) => `${id}${field[0]}-${checksum(occasion)}${checksum(value)}`;
+
+/**
+ * Returns the names that are for one word, or for one of its fields.
+ * @type {(names: Iterable<string>, id: number, field?: string) => string[]}
+ */
+export const namesFor = (names, id, field = "") =>
+  [...names].filter((name) => (field ? name.startsWith(`${id}${field[0]}-`) : parseInt(name, 10) === id));
+
+/** @type {(name: string, value: string) => boolean} */
+export const isNameOf = (name, value) => name.endsWith(checksum(value));
+
+/** @param {string[]} forms */
+export const wordsName = (forms) => `words-${checksum(forms.join("\t"))}`;
+
+/**
+ * Returns a row's answers as pairs of a field and its value, in the order of the columns.
+ * @param {Block["words"][0]} word
+ */
+function valuesIn({ answer, cells }) {
+  const [arc, lemma, upos, feats] = FIELDS.map((field) => valueOf(answer, field));
+  const xpos = cells[XPOS] === "_" ? undefined : cells[XPOS];
+  return Object.entries({ arc, lemma, upos, xpos, feats }).flatMap(([field, value]) => (value ? [[field, value]] : []));
+}
+
+/**
+ * Names the answers of a sentence that does not list them, after all that it gives.
+ * @type {(block: Block, givesFeats: boolean) => void}
+ */
+export function nameUnlisted({ words }, givesFeats) {
+  const values = words.flatMap((word, at) => valuesIn(word).map(([field, value]) => `${at + 1}${field[0]}=${value}`));
+  const occasion = values.join(" ");
+  words.forEach((word, at) => {
+    const { answer } = word;
+    const isWhole = valueOf(answer, "arc") && answer.upos && !word.isMarkedEdited;
+    if (isWhole && givesFeats) answer.feats ??= { value: "_", isEdited: false };
+    word.names = valuesIn(word).map(([field, value]) => nameOf(at + 1, field, occasion, value));
+  });
+}
+
+/**
+ * Names a download's answers. One that was retyped by hand gets a new name, and replaces the listed one.
+ * @param {Block} block
+ */
+export function nameListed({ comments, words }) {
+  /** @param {string} key */
+  const list = (key) => (comments.get(key) ?? "").split(/\s+/);
+  const [listed, replaces] = [list("depagg_given"), list("depagg_replaces")];
+  const isAsCut = listed.includes(wordsName(words.map(({ cells }) => cells[FORM])));
+  const occasion = `${comments.get("depagg_page") ?? ""} ${comments.get("depagg_saved") ?? ""}`;
+  words.forEach((word, at) => {
+    const [{ answer, moved }, id] = [word, at + 1];
+    /** @param {string} field */
+    const known = (field) => (isAsCut ? namesFor(listed, id, field) : []);
+    /** @type {(field: string, value: string) => string[]} */
+    const unchanged = (field, value) => known(field).filter((name) => isNameOf(name, value));
+    const isRetyped = known("moved").length && !unchanged("moved", arcValue(moved.head, moved.deprel)).length;
+    if (isRetyped) Object.assign(answer, moved);
+    if (unchanged("feats", "_").length || (known("feats").length && answer.upos)) {
+      answer.feats ??= { value: "_", isEdited: false };
+    }
+    word.names = valuesIn(word).flatMap(([field, value]) => {
+      if (unchanged(field, value).length) return unchanged(field, value);
+      const tag = answer[/** @type {"lemma"} */ (field)];
+      if (tag) tag.isEdited = true;
+      return [nameOf(id, field, occasion, value)];
+    });
+    const gone = FIELDS.flatMap((field) => namesFor(listed, id, field)).filter((name) => !word.names.includes(name));
+    word.replaces = [...gone, ...namesFor(replaces, id)];
+  });
+}

@@ -1,0 +1,300 @@
+"""Any run of answers, undos, saves, loads and edits gives each word's last answer, or a named clash.
+
+The page's modules run under node, and the package makes their pages and merges their folder. The
+oracle knows nothing of names or files' histories. It notes each time that a value is given, and
+crosses that out when someone who has it before them overrules it.
+"""
+
+import io
+import json
+import random
+import re
+import subprocess
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from itertools import count
+from pathlib import Path
+
+import pytest
+
+import depagg
+from tests.report.test_scripts import SCRIPTS, node_program
+from tests.support import row, sentence, words_of
+
+pytestmark = pytest.mark.slow
+FORMS = {1: ["Ann", "sang", "söngs"], 2: ["Bo", "read", "books"]}
+CELLS = [f"{n} {id} {column}" for n in FORMS for id in (1, 3) for column in ("deprel", "lemma")]
+COLUMNS = {"lemma": 2, "deprel": 7}
+
+
+def parse(relation):
+    return "".join(
+        sentence(f"{a}/2/nsubj {b}/0/root {c}/2/{relation}", f"sent_id = {number}")
+        for number, (a, b, c) in FORMS.items()
+    )
+
+
+def parses():
+    return {relation: io.StringIO(parse(relation)) for relation in ("obj", "obl")}
+
+
+@dataclass(eq=False)
+class Given:
+    cell: str
+    value: str
+    by: object
+    overruled_by: set = field(default_factory=set)
+
+
+@dataclass(eq=False)
+class Step:
+    had: set  # what the page had before it
+    is_saved: bool = False
+
+
+@dataclass(eq=False)
+class File:
+    path: Path
+    has: set
+    page: object = None  # that saved it, while it is unedited
+
+
+class Person:
+    def __init__(self, history, name, part):
+        self.history, self.name, self.part = history, name, part
+        self.has, self.offered, self.steps = set(), set(), []
+        self.open_new_page()
+
+    def order(self, *order):
+        self.view = self.history.ask([self.name, *order])
+        self.shown = self.view["shown"]
+        return self.view.get("text")
+
+    def step(self, *order):
+        """Give an order; return its step, if it can be undone."""
+        n_steps = self.view["steps"]
+        self.order(*order)
+        if self.view["steps"] > n_steps:
+            self.steps.append(Step(set(self.has)))
+            return self.steps[-1]
+        return None
+
+    def overrule(self, cell, step):
+        """Cross out what the page had in a cell, and note what it shows there as given."""
+        for given in self.has:
+            if given.cell == cell:
+                given.overruled_by.add(step)
+        if cell in self.shown:
+            self.has.add(self.history.give(cell, self.shown[cell], self))
+
+    def open_new_page(self):
+        page = io.BytesIO()
+        if isinstance(self.history.merge(html=page, part=self.part), depagg.DepaggError):
+            return
+        self.data = json.loads(re.search(r'id="data">(.*?)</script>', page.getvalue().decode())[1])
+        self.numbers = [each["number"] for each in self.data["sentences"]]
+        if getattr(self, "key", None) != self.data["key"]:
+            self.key, self.page, self.steps = self.data["key"], object(), []
+        in_folder = {given for file in self.history.files for given in file.has}
+        self.has |= {given for given in in_folder if int(given.cell[0]) in self.numbers}
+        self.order("open", self.data)
+
+    def reload(self):
+        before = self.view | {"text": None}
+        self.order("open")
+        assert self.view | {"text": None} == before
+
+    def answer(self):
+        cell = self.history.rng.choice([x for x in CELLS if int(x[0]) in self.numbers])
+        self.overrule(cell, self.step("answer", cell, self.history.new_value()))
+
+    def clear(self):
+        """Clear a word, unless that would only show what the page was made from."""
+        rng = self.history.rng
+        shown, id = rng.choice(self.data["sentences"]), rng.choice([1, 3])
+        if "earlier" not in shown:
+            step = self.step("clear", shown["number"], id)
+            for column in COLUMNS:
+                self.overrule(f"{shown['number']} {id} {column}", step)
+
+    def undo(self):
+        if not (self.steps and self.view["canUndo"]):
+            return
+        step, before = self.steps.pop(), self.shown
+        self.order("undo")
+        touched = {x.cell for x in self.history.given if step in x.overruled_by}
+        touched |= {cell for cell in CELLS if before.get(cell) != self.shown.get(cell)}
+        for given in self.has - step.had:
+            is_gone = given.cell in touched or given.value != self.shown.get(given.cell)
+            if given.by is self and is_gone:
+                given.overruled_by.add("undo")
+        self.has = step.had | {given for given in self.has if given.by is self}
+        if not step.is_saved:
+            for given in self.history.given:
+                given.overruled_by.discard(step)
+        for cell in touched & self.shown.keys() if step.is_saved else ():
+            self.has.add(self.history.give(cell, self.shown[cell], self))
+
+    def save(self):
+        if text := self.order("save", self.history.rng.randrange(10**12)):
+            self.history.add(text, self.has, self.page)
+        for step in self.steps:
+            step.is_saved = True
+
+    def load(self, file=None):
+        if file := file or self.history.any_file():
+            self.step("load", file.path.read_text(encoding="utf-8"))
+            self.offered |= file.has
+            self.has |= {given for given in file.has if self.shown.get(given.cell) == given.value}
+
+    def decide(self):
+        if waiting := self.view["waiting"]:
+            cell = self.history.rng.choice(waiting)[1]
+            values = {value for _, each, value in waiting if each == cell}
+            step = self.step("decide", cell, self.history.rng.random() < 0.5)
+            self.has |= {given for given in self.offered if given.value in values}
+            self.overrule(cell, step)
+
+
+class History:
+    def __init__(self, seed, folder, ask, model):
+        self.rng, self.folder, self.ask, self.model = random.Random(seed), folder, ask, model
+        self.given, self.files, self.counter = [], [], count()
+        parts = ["1/2", "2/2"] if seed % 3 == 0 else [None, None]
+        self.people = [Person(self, f"{seed} {n}", part) for n, part in enumerate(parts)]
+
+    def new_value(self):
+        return "obl:" + "".join(chr(97 + int(digit)) for digit in f"{next(self.counter):03}")
+
+    def give(self, cell, value, by):
+        self.given.append(Given(cell, value, by))
+        return self.given[-1]
+
+    def add(self, text, has, page=None):
+        path = self.folder / f"{self.rng.randrange(10**9)}.conllu"
+        path.write_text(text, encoding="utf-8")
+        has = {given for given in has if f"\t{given.value}\t" in text}
+        self.files.append(File(path, has, page))
+        return self.files[-1]
+
+    def any_file(self):
+        return self.rng.choice(self.files) if self.files else None
+
+    def write_by_hand(self):
+        number, value = self.rng.choice(list(FORMS)), self.new_value()
+        first, second, third = FORMS[number]
+        text = row(1, first, 2, value) + row(2, second) + row(3, third) + "\n"
+        given = self.give(f"{number} 1 deprel", value, "editor")
+        self.add(f"# sentence_number = {number}\n{text}", {given})
+
+    def edit_a_download(self):
+        """Change or blank one cell of a download that a page filled, in place or in a copy."""
+        file, cell = self.any_file(), self.rng.choice(CELLS)
+        text = file.path.read_text(encoding="utf-8") if file else ""
+        number, id, column = cell.split()
+        line = re.search(rf"^{id}\t{FORMS[int(number)][int(id) - 1]}\t.*", text, re.MULTILINE)
+        old = {given for given in file.has if given.cell == cell} if file else set()
+        is_typed = any(given.by == "editor" and given.cell == cell for given in self.given)
+        if not line or "depagg_page" not in text or is_typed:
+            return
+        if self.rng.random() < 0.5:
+            file = self.add(text, file.has)
+        cells, value = line[0].split("\t"), self.rng.choice([self.new_value()] * 2 + ["_"])
+        cells[COLUMNS[column]] = value
+        if column == "deprel":
+            cells[6] = "_" if value == "_" else "2"
+        elif value == "_":
+            cells[9] = "_"
+        file.path.write_text(text.replace(line[0], "\t".join(cells)), encoding="utf-8")
+        for given in old:
+            given.overruled_by.add("editor")
+        file.has, file.page = file.has - old, None
+        if value != "_":
+            file.has.add(self.give(cell, value, "editor"))
+
+    def delete_a_replaced_download(self):
+        file = self.any_file()
+        if file and file.page and any(x.page is file.page for x in self.files[self.files.index(file) + 1 :]):
+            self.files.remove(file)
+            file.path.unlink()
+
+    def merge(self, **options):
+        try:
+            return depagg.merge(parses(), corrections=self.folder, model=self.model, **options).text
+        except depagg.DepaggError as error:
+            return error
+
+    def apply(self):
+        try:
+            depagg.apply(io.StringIO(parse("obj")), self.folder, output := io.BytesIO())
+            return output.getvalue().decode()
+        except depagg.DepaggError as error:
+            return error
+
+    def run(self, n_steps):
+        actions = {"answer": 10, "save": 8, "load": 6, "undo": 5, "decide": 5, "clear": 3}
+        actions |= {"reload": 1, "open_new_page": 1, "edit_a_download": 4}
+        actions |= {"write_by_hand": 1, "delete_a_replaced_download": 2}
+        for action in self.rng.choices(list(actions), list(actions.values()), k=n_steps):
+            getattr(self if hasattr(self, action) else self.rng.choice(self.people), action)()
+        for person in self.people:
+            person.save()
+
+    def review(self):
+        """Let the first person load every file, decide every clash and save."""
+        reviewer = self.people[0]
+        for file in self.rng.sample(self.files, len(self.files)):
+            reviewer.load(file)
+        while reviewer.view["waiting"]:
+            reviewer.decide()
+        reviewer.save()
+
+    def check(self, result):
+        """Return "clash" or "merged", whichever the history rightly led to."""
+        standing = defaultdict(set)
+        for given in self.given:
+            if not given.overruled_by:
+                standing[given.cell].add(given.value)
+        clashing = set().union(*(values for values in standing.values() if len(values) > 1))
+        if clashing:
+            assert isinstance(result, depagg.DepaggError)
+            named = re.findall(r"(\S+\.conllu):(\d+): .*(obl:\w+)", result.cause)
+            for path, line, value in named:
+                assert value in Path(path).read_text(encoding="utf-8").split("\n")[int(line) - 1]
+            assert set() < {value for _, _, value in named} <= clashing
+            return "clash"
+        assert isinstance(result, str), result
+        words = words_of(result)
+        for cell in CELLS:
+            number, id, column = cell.split()
+            value = getattr(words[int(number) - 1][int(id) - 1], column)
+            assert ({value} if value.startswith("obl:") else set()) == standing[cell], cell
+        return "merged"
+
+
+@pytest.fixture
+def ask():
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "encoding": "utf-8"}
+    with subprocess.Popen([node_program(), SCRIPTS / "annotators.js"], **pipes) as node:
+
+        def ask(order):
+            print(json.dumps(order), file=node.stdin, flush=True)
+            return json.loads(node.stdout.readline())
+
+        yield ask
+
+
+SEEDS = range(12)
+
+
+def test_a_folder_gives_each_last_answer_or_names_the_clash(ask, tmp_path):
+    model, outcomes = depagg.fit(parses(), method="vote"), Counter()
+    for seed in SEEDS:
+        (folder := tmp_path / f"seed{seed}").mkdir()
+        history = History(seed, folder, ask, model)
+        history.run(n_steps=40)
+        outcomes[history.check(history.merge())] += 1
+        history.check(history.apply())
+        history.review()
+        assert history.check(history.merge()) == "merged"
+    assert min(outcomes["clash"], outcomes["merged"]) >= 3, outcomes
