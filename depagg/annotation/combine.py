@@ -87,10 +87,12 @@ def combined(versions: Sequence[Version], one_root: bool, clashes: Clashes) -> J
     left = standing(versions)
 
     def strength(version: Version) -> tuple[object, ...]:
-        """Within a turn the order decides no answer, but it must not come from the files' names."""
-        words = [(str(word.arc), word.tags) for word in version.words]
+        """Within a turn, this decides only whose moved arcs count: those made for most arcs."""
+        n_arcs = sum(column == ARC for _, column in left[version])
         is_whole = len(left[version]) == len(version.history.names)
-        return version.rank, is_whole, words, version.cells(MISC), sorted(_extras(version).items())
+        words = [(str(word.arc), word.tags) for word in version.words]
+        content = words, version.cells(MISC), sorted(_extras(version).items())
+        return version.rank, n_arcs, is_whole, content
 
     strongest_first = sorted(versions, key=strength, reverse=True)
     arcs = _Arcs(strongest_first[0].words, one_root)

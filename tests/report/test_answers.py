@@ -178,3 +178,23 @@ def test_the_search_works_where_the_address_cannot_be_changed(visit, tmp_path):
     page.evaluate("void (history.replaceState = () => { throw new Error('too often'); })")
     page.fill("#search", "saw birds")
     assert texts(page, ".text .hit") == ["saw", "birds"]
+
+
+def test_a_click_elsewhere_keeps_what_was_typed(show, tmp_path):
+    page = show(TAGGED, view="check")
+    press(page, "l b a r")
+    for target in ".word >> nth=1", ".choice", "#tab-sentences", "#save", "h1":
+        page.locator(target).first.click()
+        assert page.input_value("[name=lemma]") == "bar"
+    assert "Enter" in page.inner_text(".problem")
+    press(page, "s Enter r o b j")
+    page.click("#following")
+    page.click(".word >> nth=1")  # which picks the head
+    press(page, "Enter")
+    assert saved_rows(page, tmp_path)[0] == "bars _ _ _ 2 obj Edited=Lemma"
+
+
+def test_a_save_while_typing_keeps_what_was_typed(show):
+    page = show(BIRDS, view="check")
+    press(page, "Enter l b a r Control+s Escape")
+    assert page.input_value("[name=lemma]") == "bar"

@@ -1,5 +1,6 @@
 """Answering on the page: keys, keeping a tree, and saving and loading."""
 
+import re
 from dataclasses import replace
 
 import pytest
@@ -171,6 +172,7 @@ def test_a_saved_file_loads_again_and_loses_nothing(page, show, tmp_path):
     assert "kept for the next save: 1 sentence" in load(page, file)
     assert texts(page, "#count") == ["2 of 2 checked · 1 changed"]
     after = save(page, tmp_path)[0].read_text()
+    before, after = (re.sub("# depagg_(page|saved|corpus).*", "", x) for x in (before, after))
     assert sorted(after.split("\n\n")) == sorted(before.split("\n\n"))
 
 
@@ -180,7 +182,7 @@ def test_a_bad_file_is_refused_with_its_line(page, tmp_path):
         (conllu("Cafés/2/nsubj close/1/dep"), "line 2: the heads form a cycle"),
         (conllu("Cafés/0/root close/0/root"), "line 2: this is a second root"),
         (conllu("Cafés/3/nsubj close/0/root"), "line 1: HEAD is 3"),
-        (conllu("Other/0/root"), "no new answer for any sentence on this page"),
+        (conllu("Other/0/root"), "may be for another text"),
         (conllu("Cafés/2/щид close/_/_"), "line 1: щид is not in plain Latin letters"),
         (conllu("Cafés/_/_ close/0/obj"), "line 2: The root's relation is root"),
         ("not CoNLL-U", "line 1: it has 1 column"),

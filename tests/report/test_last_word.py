@@ -38,6 +38,10 @@ def parses():
     return {relation: io.StringIO(parse(relation)) for relation in ("obj", "obl")}
 
 
+def data_of(page):
+    return json.loads(re.search(r'id="data">(.*?)</script>', page.getvalue().decode())[1])
+
+
 @dataclass(eq=False)
 class Given:
     cell: str
@@ -91,7 +95,7 @@ class Person:
         page = io.BytesIO()
         if isinstance(self.history.merge(html=page, part=self.part), depagg.DepaggError):
             return
-        self.data = json.loads(re.search(r'id="data">(.*?)</script>', page.getvalue().decode())[1])
+        self.data = data_of(page)
         self.numbers = [each["number"] for each in self.data["sentences"]]
         if getattr(self, "key", None) != self.data["key"]:
             self.key, self.page, self.steps = self.data["key"], object(), []
@@ -214,7 +218,11 @@ class History:
 
     def delete_a_replaced_download(self):
         file = self.any_file()
-        if file and file.page and any(x.page is file.page for x in self.files[self.files.index(file) + 1 :]):
+        if (
+            file
+            and file.page
+            and any(x.page is file.page for x in self.files[self.files.index(file) + 1 :])
+        ):
             self.files.remove(file)
             file.path.unlink()
 
@@ -298,3 +306,33 @@ def test_a_folder_gives_each_last_answer_or_names_the_clash(ask, tmp_path):
         history.review()
         assert history.check(history.merge()) == "merged"
     assert min(outcomes["clash"], outcomes["merged"]) >= 3, outcomes
+
+
+def test_a_folder_gives_the_trees_on_the_page_of_the_one_who_decided_every_clash(ask, tmp_path):
+    """Here answers change heads, so that they displace one another and clash as cycles or roots."""
+    page, treebank = io.BytesIO(), parse("obj")
+    depagg.merge([io.StringIO(treebank)], html=page, method="vote")
+    data = data_of(page) | {"subject": "treebank"}
+    for seed in SEEDS:
+        rng, files = random.Random(seed), [""]
+        for name in "ab":
+            ask([f"{name}{seed}", "open", data])
+        for _ in range(40):
+            name, number, id = f"{rng.choice('ab')}{seed}", rng.choice([1, 2]), rng.randint(1, 3)
+            attach = ["attach", number, id, rng.choice([x for x in range(4) if x != id])]
+            decide = ["decide", f"{number} {id} deprel", rng.random() < 0.5]
+            others = ["clear", number, id], ["undo"], ["load", rng.choice(files)], decide
+            view = ask([name, *rng.choice([attach, ["save", 0]] * 3 + [*others])])
+            files += filter(None, [view.get("text")])
+        files += [ask([f"{name}{seed}", "save", 0])["text"] for name in "ab"]
+        for file in files:
+            view = ask([f"a{seed}", "load", file])
+        while view["waiting"]:
+            view = ask([f"a{seed}", "decide", view["waiting"][0][1], rng.random() < 0.5])
+        files.append(ask([f"a{seed}", "save", 0])["text"])
+        (folder := tmp_path / f"seed{seed}").mkdir()
+        for file in filter(None, files):
+            (folder / f"{rng.randrange(10**9)}.conllu").write_text(file, encoding="utf-8")
+        depagg.apply(io.StringIO(treebank), folder, output := io.BytesIO())
+        heads = [[int(word.head) for word in own] for own in words_of(output.getvalue().decode())]
+        assert dict(enumerate(heads, 1)) == dict(view["heads"]), seed

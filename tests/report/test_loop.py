@@ -1,5 +1,6 @@
 """The whole way round: merge, answer, save, run the command shown, and find the answers."""
 
+import os
 import re
 import shlex
 import shutil
@@ -8,7 +9,7 @@ import conllu
 import pytest
 
 import depagg
-from tests.report.pages import press, save, texts
+from tests.report.pages import load, press, save, texts
 from tests.support import GOLD, SYSTEMS, arcs_of, is_tree, run, words_of
 from tests.treebanks import validation_errors
 
@@ -146,3 +147,44 @@ def test_a_saved_file_is_not_taken_for_a_parser(visit, folder):
     saved, _ = save(page, folder)
     result = run("merge", *SYSTEMS, "--corrections", saved, saved)
     assert "this is a corrections file" in result.stderr
+
+
+def test_a_reviewer_loads_another_part_and_has_the_last_word(visit, folder):
+    (done := folder / "done").mkdir()
+    run("merge", *SYSTEMS, "-o", "out.conllu", *SMALL_PAGE, "--part", "1/2")
+    page = visit(folder / "page.html")
+    number, word = asked(page)
+    press(page, "t i n t Enter")
+    first, _ = save(page, done)
+    page.evaluate("localStorage.clear()")
+    run("merge", *SYSTEMS, "-o", "out.conllu", *SMALL_PAGE, "--part", "2/2")
+    page.reload()
+    assert "Loaded 1 answer" in load(page, first)
+
+    page.evaluate("localStorage.clear()")
+    options = "-o", "out.conllu", *SMALL_PAGE, "--part", "1/2", "--corrections", "done"
+    run("merge", *SYSTEMS, *options)
+    first.rename(done / "z.conllu")
+    page.reload()
+    assert asked(page) == (number, word)
+    tags = []
+    for keys in "t s y m Enter", "u":  # The earlier answer comes back with the undo.
+        press(page, keys)
+        save(page, done)
+        merged = depagg.merge(SYSTEMS, corrections=done, method="vote")
+        tags.append(words_of(merged.text)[number - 1][word - 1].upos)
+    assert tags == ["SYM", "INTJ"]
+
+
+def test_an_applied_answer_that_is_undone_in_an_editor_is_not_saved_again(visit, folder):
+    shutil.copy(SYSTEMS[3], "bank.conllu")
+    run("check", "bank.conllu", SYSTEMS[0], "--top", 5, "--html", "page.html")
+    page = visit(folder / "page.html")
+    press(page, "t i n t Enter")
+    save(page, folder)
+    # With the treebank as it was, a later `check` writes the same bytes.
+    os.utime("page.html", (0, os.path.getmtime("page.html") + 60))
+    page.reload()
+    assert "The treebank differs from 1 answer" in page.inner_text("#notices")
+    press(page, "Enter")
+    assert "INTJ" not in save(page, folder)[0].read_text(encoding="utf-8")

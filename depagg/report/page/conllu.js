@@ -226,5 +226,9 @@ export function refuseBadHeads({ words }, oneRoot) {
 export function looksParsed({ comments, words }) {
   const isBare = words.every(({ cells, answer }) => !answer.upos && !cells[MISC].includes("Doubt="));
   const isFromPage = comments.has("depagg_answers") || (comments.has("sentence_number") && isBare);
-  return !isFromPage && 2 * words.filter(({ answer }) => answer.head !== undefined).length > words.length;
+  return (
+    !isFromPage &&
+    !comments.has("depagg_read") &&
+    2 * words.filter(({ answer }) => answer.head !== undefined).length > words.length
+  );
 }

@@ -8,7 +8,7 @@ import { FileError, looksParsed, readBlocks, refuseBadHeads, writeCorrections } 
 import { DATA, SCHEME, answers, rulesBrokenByAnswers, sentences, store } from "./data.js";
 import { button, html, tell } from "./dom.js";
 import { featuresFault, relationFault, tagFault } from "./labels.js";
-import { Finder, join, saysAnything } from "./loading.js";
+import { Finder, join, saysAnything, withoutUnread } from "./loading.js";
 import { arcName, named, ruleName, sentenceName } from "./reasons.js";
 import { XPOS, isWordRow } from "./sentences.js";
 import { counted, grouped } from "./text.js";
@@ -179,6 +179,7 @@ export async function load(file) {
   let blocks, found;
   try {
     blocks = readBlocks(new TextDecoder("utf-8", { fatal: true }).decode(await file.arrayBuffer()));
+    blocks = withoutUnread(blocks, sentences);
     found = vet(blocks);
   } catch (error) {
     const [cause, advice] =
@@ -191,7 +192,8 @@ export async function load(file) {
       html("p", {}, `Choose a CoNLL-U file that this page saved, or ${advice}.`),
     );
   }
-  if (!blocks.some(saysAnything)) return tell("Nothing was loaded", html("p", {}, name, " has no answer."));
+  if (!blocks.some(saysAnything))
+    return tell("Nothing was loaded", html("p", {}, name, " has no answer, or no sentence that is marked as read."));
   // Another annotator's part has no sentence of this page, but it names the same text.
   const isOfThisText = blocks.some(({ comments }) => DATA.text.includes(comments.get("depagg_corpus") ?? ""));
   if (!isOfThisText && !found.some(({ block }) => saysAnything(block))) {

@@ -92,7 +92,7 @@ export class Ledger {
     for (const { name: field } of TAGS) {
       const value = word.given[field];
       const isHeld = held(field).some((name) => isNameOf(name, value) && !dropped.has(name));
-      if (isHeld) answer[field] = { value, isEdited: false };
+      if (isHeld) answer[field] = { value, isEdited: true };
     }
     return answer;
   }

@@ -7,7 +7,7 @@
 /** @import { Sentence, Word } from "./sentences.js" */
 import { change, hasArc, isReal, ownChange } from "./answers.js";
 import { FIELDS, namesFor, partOf, valueOf } from "./names.js";
-import { FORM, TAGS, isOnPage } from "./sentences.js";
+import { FORM, TAGS, isOnPage, sameArc } from "./sentences.js";
 import { conflictWith } from "./tree.js";
 
 /** @typedef {{kind: "arc" | "tag" | "cycle" | "roots", words: Word[]}} Rivals */
@@ -36,6 +36,21 @@ const fieldOf = (part) => FIELDS.find((field) => valueOf(part, field)) ?? "arc";
 /** @param {Block} block */
 export const saysAnything = ({ words }) =>
   words.some(({ answer, replaces }) => isReal(answer) || answer.isSkipped || replaces.length);
+
+/**
+ * Returns a file's sentences, less those of a review file that are not marked as read and show no change.
+ * @type {(blocks: Block[], sentences: Sentence[]) => Block[]}
+ */
+export function withoutUnread(blocks, sentences) {
+  const finder = new Finder(sentences);
+  /** @type {(word: Word, row: Row) => boolean} */
+  const differs = ({ given }, { answer }) =>
+    !sameArc(given, answer) || TAGS.some(({ name }) => given[name] !== (answer[name]?.value ?? "_"));
+  return blocks.filter((block) => {
+    const words = finder.find(block)?.words ?? [];
+    return block.comments.get("depagg_read") !== "no" || words.some((word, at) => differs(word, block.words[at]));
+  });
+}
 
 /** Finds a file's sentences among those known. The words must be the same. */
 export class Finder {
@@ -193,12 +208,27 @@ function freshFields(answers, word, { answer, names }, { comments }) {
   return [fresh, isOutdated];
 }
 
+/**
+ * Adds a clash to a step. If the same answer waits already, the two are decided as one.
+ * @type {(answers: Answers, step: {clashes: Clash[], settled: number[]}, clash: Clash) => void}
+ */
+function addClash(answers, step, clash) {
+  const field = fieldOf(clash.theirs);
+  /** @param {Clash} other */
+  const isSame = ({ key, id, theirs }) =>
+    key === clash.key && id === clash.id && valueOf(theirs, field) === valueOf(clash.theirs, field);
+  const [number, twin] = [...answers.clashes].find(([, other]) => isSame(other)) ?? [];
+  const names = [...new Set([...(twin?.names ?? []), ...(clash.names ?? [])])];
+  if (twin && names.length === (twin.names ?? []).length) return;
+  if (number !== undefined) step.settled.push(number);
+  step.clashes.push({ ...clash, names });
+}
+
 /** @type {(answers: Answers, sentence: Sentence, block: Block, file: string, isLater: boolean, counts: Loaded) => Step} */
 function joinSentence(answers, sentence, block, file, isLater, counts) {
   const [held, isDownload] = [new Held(answers, sentence, isLater), block.comments.has("depagg_given")];
-  const waiting = new Set([...answers.clashes.values()].map((clash) => JSON.stringify({ ...clash, file })));
-  /** @type {{changes: Change[], loaded: Names[], clashes: Clash[]}} */
-  const step = { changes: [], loaded: [], clashes: [] };
+  /** @type {{changes: Change[], loaded: Names[], clashes: Clash[], settled: number[]}} */
+  const step = { changes: [], loaded: [], clashes: [], settled: [] };
   block.words.forEach((row, place) => {
     const [word, { answer }] = [sentence.words[place], row];
     const [fresh, isOutdated] = freshFields(answers, word, row, block);
@@ -214,7 +244,7 @@ function joinSentence(answers, sentence, block, file, isLater, counts) {
       if (isNews) fitting.push(theirs);
       loaded.push(...names.filter((name) => !answers.entry(word).names.includes(name)));
     }
-    step.clashes.push(...clashes.filter((clash) => !waiting.has(JSON.stringify(clash))));
+    for (const clash of clashes) addClash(answers, step, clash);
     for (const { head } of fitting) if (head !== undefined) held.heads.set(word.id, head);
     if (fitting.length) step.changes.push(change(word, Object.assign({}, ...fitting)));
     if (loaded.length) step.loaded.push([sentence.key, word.id, loaded]);

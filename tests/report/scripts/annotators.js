@@ -34,6 +34,10 @@ class Annotator {
     else this.answers.give(word, { head: word.head, deprel: value });
   }
 
+  attach(number, id, head) {
+    this.answers.give(this.answers.wordAt(number, id), { head, deprel: head ? "dep" : "root" });
+  }
+
   clear(number, id) {
     this.answers.withdraw(this.answers.wordAt(number, id));
   }
@@ -73,6 +77,7 @@ class Annotator {
     return {
       shown: Object.fromEntries(shown),
       waiting: this.waiting,
+      heads: answers.onPage.map((sentence) => [sentence.number, sentence.words.map((word) => word.head)]),
       steps: answers.log.length,
       canUndo: answers.canUndo,
     };

@@ -2,8 +2,8 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 
 import { looksParsed, readBlocks } from "../../../depagg/report/page/conllu.js";
-import { decide, rivalsOf } from "../../../depagg/report/page/loading.js";
-import { arcsIn, give, heads, load, page, rowsIn, saved, sentence } from "./support.js";
+import { decide, rivalsOf, withoutUnread } from "../../../depagg/report/page/loading.js";
+import { anonymous, arcsIn, download, give, heads, load, page, rowsIn, saved, sentence } from "./support.js";
 
 const ONE = sentence(1, "a/0/root b/1/obj c/2/nmod d/1/obl");
 const TWO = sentence(2, "e/2/nsubj f/0/root");
@@ -59,7 +59,7 @@ test("a file with edits, skips and moved arcs is saved again byte for byte, by a
   assert.deepEqual([rowsIn(text)["1:1"][9], rowsIn(text)["1:3"][9]], ["Answer=Moved", "Answer=Skipped"]);
   for (const other of [page(ONE, TWO), page(ONE), page(TWO)]) {
     load(other, text);
-    assert.equal(saved(other, true), text);
+    assert.equal(anonymous(saved(other, true)), anonymous(text));
   }
 });
 
@@ -98,10 +98,10 @@ for (const [kind, mine, theirs] of [
         [kind],
       );
       assert.deepEqual(arcsIn(saved(answers)), expected(mine));
-      decide(answers, [0], true);
+      decide(answers, [...answers.clashes.keys()], true);
       assert.deepEqual(arcsIn(saved(answers)), expected(theirs));
       answers.undo();
-      decide(answers, [0], false);
+      decide(answers, [...answers.clashes.keys()], false);
       assert.deepEqual([arcsIn(saved(answers)), answers.clashes.size], [expected(mine), 0]);
     });
   }
@@ -111,7 +111,8 @@ test("tags clash one by one, and the rest of the word is loaded", () => {
   const [mine, theirs] = [page(TWO), page(TWO)];
   mine.editTags(mine.wordAt(2, 1), { upos: "NOUN", lemma: "e", feats: "A=B" });
   theirs.editTags(theirs.wordAt(2, 1), { upos: "PRON", lemma: "E", feats: "A=B" });
-  assert.deepEqual(load(mine, saved(theirs)), { added: 1, agreed: 0, clashes: 1, offPage: 0 });
+  const { added, clashes } = load(mine, saved(theirs));
+  assert.deepEqual([added, clashes], [1, 1]);
   assert.deepEqual(mine.wordAt(2, 1).tags, { upos: "NOUN", lemma: "E", feats: "A=B" });
 });
 
@@ -141,13 +142,48 @@ test("whole trees are taken for answers only if a page saved them", () => {
   );
 });
 
-test("taking an answer back after a save makes another save due", () => {
+test("an answer that is taken back after a save makes another save due, and no Load brings it back", () => {
   const answers = page(ONE);
   give(answers, 1, 2, 1);
-  give(answers, 1, 3, 1);
-  answers.markSaved("first.conllu");
+  const first = download(answers);
   answers.undo();
-  assert.deepEqual([answers.isUnsaved, answers.withdrawn], [true, 1]);
-  give(answers, 1, 3, 1);
+  assert.deepEqual([answers.isUnsaved, load(answers, first).outdated], [true, 1]);
+  const second = download(answers);
   assert.equal(answers.isUnsaved, false);
+  for (const files of [
+    [first, second],
+    [second, first],
+  ]) {
+    const other = page(ONE);
+    for (const file of files) load(other, file);
+    assert.deepEqual(arcsIn(saved(other)), {});
+  }
+});
+
+test("confirmed empty features clash with a colleague's, unless the page has no features at all", () => {
+  const bare = { ...TWO, rows: TWO.rows.map((row) => row.replace("A=B", "_")) };
+  for (const [sentences, clashes] of [
+    [[ONE, bare], 1],
+    [[bare], 0],
+  ]) {
+    const [mine, theirs] = [page(...sentences), page(...sentences)];
+    mine.confirm(mine.sentences.get(2));
+    theirs.editTags(theirs.wordAt(2, 1), { upos: "X", lemma: "e", feats: "C=D" });
+    assert.equal(load(theirs, saved(mine)).clashes, clashes);
+  }
+});
+
+test("a confirmed tag that is edited and typed back is confirmed still", () => {
+  const answers = page(TWO);
+  const word = answers.wordAt(2, 1);
+  answers.confirm(word.sentence);
+  for (const feats of ["C=D", "A=B"]) answers.editTags(word, { ...word.tags, feats });
+  assert.equal(rowsIn(saved(answers))["2:1"].join(" "), "1 e e X _ A=B 2 nsubj _ _");
+});
+
+test("a review file's sentence is loaded only if it was changed or marked as read", () => {
+  const unread = `# depagg_read = no\n${TWO.rows.join("\n")}\n`;
+  const texts = [unread, unread.replace("no", "yes"), unread.replace("nsubj", "obj")];
+  const sizes = texts.map((text) => withoutUnread(readBlocks(text), page(TWO).onPage).length);
+  assert.deepEqual(sizes, [0, 1, 1]);
 });

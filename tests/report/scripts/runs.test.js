@@ -4,9 +4,9 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 
 import { readBlocks, refuseBadHeads } from "../../../depagg/report/page/conllu.js";
-import { decide } from "../../../depagg/report/page/loading.js";
+import { decide, join } from "../../../depagg/report/page/loading.js";
 import { Store } from "../../../depagg/report/page/storage.js";
-import { FakeStorage, arcsIn, give, heads, isTree, load, page, random, saved, sentence } from "./support.js";
+import { FakeStorage, arcsIn, give, heads, isTree, page, random, saved, sentence } from "./support.js";
 
 const SENTENCES = [1, 2, 3].map((number) => sentence(number, "a/2/det b/0/root c/2/obj d/3/nmod"));
 
@@ -24,7 +24,12 @@ class Annotator {
   reload(key = this.key ?? "first") {
     this.key = key;
     this.answers = page(...this.sentences);
-    return new Store(() => this.storage, this.answers, { key, path: "/", isTreebank: this.isTreebank }).inherit();
+    return new Store(() => this.storage, this.answers, {
+      key,
+      path: "/",
+      text: ["text"],
+      isTreebank: this.isTreebank,
+    }).inherit().inherited;
   }
 
   placeOf = (word) => `${word.sentence.number}:${word.id}`;
@@ -62,6 +67,13 @@ class Annotator {
   }
 }
 
+/** Returns a file's sentences as if each answer were new. test_last_word.py tests what replaces what. */
+function withoutHistory(file) {
+  const blocks = readBlocks(file);
+  for (const row of blocks.flatMap(({ words }) => words)) Object.assign(row, { names: [], replaces: [] });
+  return blocks;
+}
+
 const ACTIONS = {
   answer(person, word, next) {
     const head = (word.id + 1 + next(4)) % 5;
@@ -84,7 +96,7 @@ const ACTIONS = {
   load(person, word, next, files) {
     const file = files[next(files.length)];
     person.act(
-      () => load(person.answers, file),
+      () => join(person.answers, withoutHistory(file), "theirs.conllu"),
       [],
       Object.entries(arcsIn(file)).map((entry) => entry.join(" ")),
     );
@@ -138,7 +150,7 @@ test("a page rewritten with other sentences has every answer that the last saved
   for (let seed = 0; seed < 60; seed++) {
     const [person] = run(seed, 40, () => {});
     const { kept, answers } = person;
-    const contested = person.displaced.length + person.waiting.length;
+    const { displaced, waiting } = person;
     const unsaved = kept.filter((arc) =>
       answers.words.some((word) => arc.startsWith(`${person.placeOf(word)} `) && !answers.isSaved(word)),
     );
@@ -150,10 +162,11 @@ test("a page rewritten with other sentences has every answer that the last saved
       `seed ${seed}`,
     );
     assert.deepEqual(
-      person.kept.filter((arc) => !kept.includes(arc)),
+      person.kept.filter((arc) => ![...kept, ...waiting].includes(arc)),
       [],
       `seed ${seed}`,
     );
-    assert.equal(inherited.contested, contested);
+    assert.equal(inherited.contested, displaced.length);
+    for (const arc of waiting) assert.ok([...person.waiting, ...person.kept].includes(arc), `seed ${seed}`);
   }
 });

@@ -37,7 +37,18 @@ export const page = (...sentences) => new Answers(readSentences(sentences));
 export const give = (answers, key, id, head, deprel = head ? "dep" : "root") =>
   answers.give(answers.wordAt(key, id), { head, deprel });
 
-export const saved = (answers, isTreebank = false) => writeCorrections(answers, isTreebank);
+export const saved = (answers, isTreebank = false) =>
+  writeCorrections(answers, { isTreebank, text: ["text"] }, undefined, new Date(0));
+
+/** Saves as the button does. */
+export function download(answers, file = "saved.conllu") {
+  const text = saved(answers);
+  answers.markDownloaded(file);
+  return text;
+}
+
+/** Returns a file without the comments that differ from one page to the next. */
+export const anonymous = (text) => text.replace(/# depagg_page.*\n/g, "");
 
 export const load = (answers, text) => join(answers, readBlocks(text), "theirs.conllu");
 
