@@ -1,4 +1,4 @@
-"""Any run of answers, undos, saves, loads and edits gives each word's last answer, or a named clash.
+"""Any run of answers, undos, saves, loads and edits gives each last answer, or a named clash.
 
 The page's modules run under node, and the package makes their pages and merges their folder. The
 oracle knows nothing of names or files' histories. It notes each time that a value is given, and
