@@ -1,6 +1,7 @@
 """Data frames that were saved as text, UDPipe's replies, and columns that nothing declares."""
 
 import gzip
+import io
 import json
 from functools import partial
 
@@ -189,6 +190,12 @@ def test_replies_may_follow_one_another_and_pass_the_limit_of_a_line(monkeypatch
 )
 def test_a_broken_reply_is_refused(content, cause):
     assert cause in refusal(content).cause
+
+
+@pytest.mark.parametrize("treebank", [CSV, reply(TEXT)], ids=["frame", "reply"])
+def test_apply_asks_for_the_conllu_itself(treebank):
+    with pytest.raises(DepaggError, match="Save the treebank as CoNLL-U"):
+        depagg.apply(opened(treebank), opened(TEXT.replace("1\tdep", "3\tdep")), io.BytesIO())
 
 
 def with_columns(text, extra):

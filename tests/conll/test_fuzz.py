@@ -11,6 +11,7 @@ from depagg.conll.column import HEAD
 from depagg.conll.dialects import recognise
 from depagg.conll.read import Piece, _repaired, read_piece
 from tests.conll.samples import CLEAN, DIALECTS, EDITS
+from tests.conll.test_frames import TEXT, WRITERS, reply
 from tests.parses import merged, scored
 from tests.support import is_tree, words_of
 
@@ -33,6 +34,23 @@ def mutated(draw, text):
     return text
 
 
+def has_trees(text):
+    in_ten_columns = "\n".join("\t".join(line.split("\t")[:10]) for line in text.split("\n"))
+    return all(is_tree([int(word.head) for word in words]) for words in words_of(in_ten_columns))
+
+
+@pytest.mark.slow
+def test_mutated_frames_and_replies_give_trees_or_a_clear_error():
+    draw, n_merged = random.Random(0), 0
+    saved = [write(TEXT) for write in (*WRITERS.values(), reply)]
+    for _ in range(6 * int(os.environ.get("DEPAGG_FUZZ_SEEDS", 10))):
+        file = mutated(draw, draw.choice(saved))
+        with suppress(DepaggError):
+            assert has_trees(merged(file, skip_invalid=draw.random() < 0.5).text)
+            n_merged += 1
+    assert n_merged > 10
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("seed", range(int(os.environ.get("DEPAGG_FUZZ_SEEDS", 10))))
 def test_mutated_files_give_trees_or_a_clear_error(seed):
@@ -46,7 +64,7 @@ def test_mutated_files_give_trees_or_a_clear_error(seed):
         )
         with suppress(DepaggError):
             text = merged(*files, skip_invalid=skip_invalid, **options).text
-            assert all(is_tree([int(word.head) for word in words]) for words in words_of(text))
+            assert has_trees(text)
             n_merged += 1
         with suppress(DepaggError):
             scorer = draw.choice(["ud", "conll06"])

@@ -43,3 +43,8 @@ def test_apply_writes_it_and_check_accepts_it(tmp_path):
     depagg.apply(treebank, fix, tmp_path / "out")
     assert (tmp_path / "out").read_text() == WHOLE + SCRAP
     assert not depagg.check(tmp_path / "out", [opened(WHOLE + SCRAP)]).suspects
+
+
+def test_a_valid_treebank_has_a_plain_root():
+    text = sentence("We/2/nsubj/PRON left/0/root@scrap/VERB")
+    assert arcs_of(merged(text, valid=True).text) == arcs_of(text.replace("@scrap", ""))
