@@ -81,8 +81,8 @@ class Clashes:
         if pairs[_CLASHES_LISTED:]:
             lines.append(f"  and {len(pairs) - _CLASHES_LISTED:,} more")
         hint = (
-            "Remove one of each two answers, or its file. Or pass the winner last, by its own name "
-            "after the folder."
+            "Remove one answer of each pair, or its file. Or pass the winner last: give the "
+            "folder, and then that file once more."
         )
         return DepaggError("\n".join(lines), hint, pairs[0][0].version.written.folder)
 

@@ -13,8 +13,8 @@ from depagg.annotation.versions import Version, standing
 from depagg.conll.column import BLANK, DEPS, FEATS, MISC, TAG_COLUMNS
 from depagg.errors import quote
 
-# A review file and a draft may spell these otherwise, though no person changed them.
-_MADE_COMMENTS = ("sent_id", "text")
+# Review files, drafts and editors write these in their own ways, though no person changed them.
+_MADE_COMMENTS = ("sent_id", "text", "timestamp", "user_id")
 
 
 class Joint(NamedTuple):
@@ -100,7 +100,9 @@ def combined(versions: Sequence[Version], one_root: bool, clashes: Clashes) -> J
         arcs.add(version, [at for at, column in left[version] if column == ARC], clashes)
     words, no_feats = _with_tags(arcs.with_moves(), strongest_first, left, clashes)
     _add_revivals(versions, left, clashes)
-    _add_clashing_extras([each for each in strongest_first if not each.is_download], clashes)
+    # Older downloads repeat the merge's MISC, which is nobody's annotation.
+    by_hand = [each for each in strongest_first if each.history.page or not each.is_download]
+    _add_clashing_extras(by_hand, clashes)
     return Joint(strongest_first[::-1], words, no_feats)
 
 

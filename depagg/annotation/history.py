@@ -8,6 +8,7 @@ clock is needed, and a cell that was retyped by hand afterwards is told by its c
 `report/page/names.js` is the page's side of this, and must give the same names.
 """
 
+import unicodedata
 import zlib
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -139,4 +140,5 @@ def _prefix(cell: Cell) -> str:
 
 
 def _checksum(text: str) -> str:
-    return f"{zlib.crc32(text.encode(errors='replace')):08x}"[:_DIGITS]
+    composed = unicodedata.normalize("NFC", text)  # An editor may save accents either way.
+    return f"{zlib.crc32(composed.encode(errors='replace')):08x}"[:_DIGITS]

@@ -46,7 +46,7 @@ _NOT_RELEASED = "not-to-release"  # UD's repositories keep drafts and sources th
 def read_corrections(
     given: Sequence[Input], encoding: str | None, refuse_later: bool = False
 ) -> tuple[list[Table], list[str]]:
-    """Return a table for each file, a folder's in the order of their names, and warnings.
+    """Return a table for each file and warnings.
 
     Their slips are mended once they are located, by the conventions of the text. With
     `refuse_later`, broken sentences wait in `Table.faults`, to be named with those found then.
@@ -247,7 +247,7 @@ def _files_of(
             files.append(source)
             continue
         paths = {} if _is_empty(source.file) else listing(source)
-        names = sorted(filter(_is_conll, paths), key=_in_natural_order)
+        names = sorted(filter(_is_conll, paths))
         files += [source_of(paths[name], name, source.reading) for name in names]
         if is_treebank and not names:
             hint = "Name the file itself, or let its name end in .conllu."
@@ -269,12 +269,6 @@ def _is_empty(folder: str) -> bool:
 def _is_conll(name: str) -> bool:
     path = PurePosixPath(name)
     return bool(_CONLL_SUFFIX.fullmatch(path.suffix)) and _NOT_RELEASED not in path.parts
-
-
-def _in_natural_order(name: str) -> tuple[str, str]:
-    """Return a key by which `round2` comes before `round10`, and `a` before `a (1)`."""
-    stem = os.path.splitext(name)[0]
-    return re.sub(r"[0-9]+", lambda number: number[0].zfill(20), stem), name
 
 
 def refuse_as_parsers(parsers: Sequence[Source], hint: str = _REPEAT_HINT) -> None:

@@ -48,7 +48,7 @@ class Version:
     def words(self) -> list[Answer]:
         return answers_in(self.sentence.table, self.sentence.index)
 
-    @property
+    @cached_property
     def is_download(self) -> bool:
         return is_download(self.written, self.sentence.index)
 
@@ -63,8 +63,9 @@ class Version:
         word, column = cell
         if column == ARC:
             return self.words[word].arc == (None, None)
-        written = self.written.columns[column][self.sentence.words.start + word]
-        return self.tag(word, column) == BLANK != written
+        if self.tag(word, column) != BLANK:
+            return False
+        return self.written.columns[column][self.sentence.words.start + word] != BLANK
 
     def line_of(self, word: int | None) -> int:
         return self.sentence.line if word is None else self.words[word].line

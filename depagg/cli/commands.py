@@ -268,7 +268,8 @@ def apply(
 
     CORRECTIONS is CoNLL-U with some of the sentences, in which `_` leaves a cell as it is.
     A lemma, tag or FEATS is written only if MISC marks it, as in `Edited=Lemma,Upos,Feats`.
-    Of several files, or those of a folder, the later wins.
+    Of several files the later wins. In a folder a download beats the answers that it replaces,
+    and any other clash is refused.
     """
     from depagg.report.summaries import apply_summary
 

@@ -18,12 +18,16 @@ from pathlib import Path
 import pytest
 
 import depagg
+from depagg.conll.column import Column
+from depagg.report.fingerprint import Fingerprint
+from tests.annotation.ways import by_apply
 from tests.report.test_scripts import SCRIPTS, node_program
-from tests.support import row, sentence, words_of
+from tests.support import arcs_of, row, sentence, words_of
 
 pytestmark = pytest.mark.slow
 FORMS = {1: ["Ann", "sang", "söngs"], 2: ["Bo", "read", "books"]}
 CELLS = [f"{n} {id} {column}" for n in FORMS for id in (1, 3) for column in ("deprel", "lemma")]
+SEEDS = range(12)
 COLUMNS = {"lemma": 2, "deprel": 7}
 
 
@@ -292,9 +296,6 @@ def ask():
         yield ask
 
 
-SEEDS = range(12)
-
-
 def test_a_folder_gives_each_last_answer_or_names_the_clash(ask, tmp_path):
     model, outcomes = depagg.fit(parses(), method="vote"), Counter()
     for seed in SEEDS:
@@ -336,3 +337,66 @@ def test_a_folder_gives_the_trees_on_the_page_of_the_one_who_decided_every_clash
         depagg.apply(io.StringIO(treebank), folder, output := io.BytesIO())
         heads = [[int(word.head) for word in own] for own in words_of(output.getvalue().decode())]
         assert dict(enumerate(heads, 1)) == dict(view["heads"]), seed
+
+
+@pytest.fixture
+def download(ask):
+    """Gives one person's orders to a treebank's page, and returns what they then save."""
+    depagg.merge([io.StringIO(parse("obj"))], html=(page := io.BytesIO()), method="vote")
+    ask(["one", "open", data_of(page) | {"subject": "treebank"}])
+
+    def download(*orders):
+        for order in orders:
+            ask(["one", *order])
+        return ask(["one", "save", 0])["text"]
+
+    return download
+
+
+def merged_folder(folder, *texts):
+    for name, text in enumerate(texts):
+        (folder / f"{name}.conllu").write_text(text, encoding="utf-8")
+    return arcs_of(depagg.merge(parses(), corrections=folder, method="vote").text)[0]
+
+
+def test_one_by_one_an_answer_stays_taken_back_unless_its_file_comes_last(download):
+    files = download(["answer", "1 3 deprel", "iobj"]), download(["undo"])
+    assert "iobj" not in by_apply(parse("obj"), *files)[0]
+    text, [warning] = by_apply(parse("obj"), *files[::-1])
+    assert ("iobj" in text, "overruled by corrections2" in warning) == (True, True)
+
+
+def test_a_moved_arc_that_is_retyped_by_hand_is_an_answer(download, tmp_path):
+    file = download(["attach", 1, 3, 0])
+    retyped = re.sub(r"\d\t\w+(\t_\tAnswer=Moved)", r"3\tacl\1", file)
+    assert merged_folder(tmp_path, file, retyped)[1] == ("sang", "3", "acl")
+
+
+def test_a_download_that_is_recut_by_hand_beats_its_original(download, tmp_path):
+    file = download(["answer", "1 1 deprel", "obl"])
+    recut = file.replace("3\tsöngs", "3\tsöng" + "\t_" * 7 + "\tSpaceAfter=No\n4\ts")
+    words = merged_folder(tmp_path, recut, file)
+    assert ([form for form, _, _ in words[2:]], words[0][2]) == (["söng", "s"], "obl")
+
+
+def test_a_download_whose_answers_are_all_taken_back_gives_way_to_other_tokens(download, tmp_path):
+    files = download(["answer", "1 1 deprel", "obl"]), download(["undo"])
+    words = merged_folder(tmp_path, *files, sentence("Annsang/0/root söngs/1/obj"))
+    assert words[0] == ("Annsang", "0", "root")
+
+
+def test_a_page_knows_its_text_in_any_tokens_and_among_more_shards(folder):
+    def text_of(inputs, output=None):
+        depagg.merge(inputs, output, html=(page := io.BytesIO()), method="vote")
+        return set(data_of(page)["text"])
+
+    own = text_of(parses())
+    assert own == text_of([io.StringIO(sentence("Annsang/0/root söngs/1/obj Boreadbooks/1/dep"))])
+    assert own.isdisjoint(text_of([io.StringIO(parse("obj").replace("Ann", "Nan"))]))
+    (folder / "a").mkdir()
+    for name, text in ("1", parse("obj")), ("2", sentence("More/0/root text/1/obj")):
+        (folder / "a" / f"{name}.conllu").write_text(text, encoding="utf-8")
+        grown = text_of(["a"], "out")
+    assert own < grown
+    halves = [Fingerprint.of(Column.of(forms)) for forms in FORMS.values()]
+    assert own == {str(halves[0] + halves[1])}

@@ -16,14 +16,20 @@ const CRC_TABLE = Array.from({ length: 256 }, (_, byte) => {
   return byte;
 });
 const encoder = new TextEncoder();
+/** @type {Map<string, string>} kept, since an undo names every answer again */
+const checksums = new Map();
 
 /**
  * Returns the first digits of zlib's CRC-32.
  * @param {string} text
  */
 export function checksum(text) {
-  const crc = encoder.encode(text).reduce((sum, byte) => (sum >>> 8) ^ CRC_TABLE[(sum ^ byte) & 255], -1);
-  return (~crc >>> 0).toString(16).padStart(8, "0").slice(0, DIGITS);
+  const known = checksums.get(text);
+  if (known) return known;
+  const crc = encoder.encode(text.normalize()).reduce((sum, byte) => (sum >>> 8) ^ CRC_TABLE[(sum ^ byte) & 255], -1);
+  const digits = (~crc >>> 0).toString(16).padStart(8, "0").slice(0, DIGITS);
+  checksums.set(text, digits);
+  return digits;
 }
 
 export const randomId = () => crypto.getRandomValues(new Uint32Array(1))[0].toString(16).padStart(8, "0");
