@@ -1,6 +1,7 @@
 """What else a merged word might be, and how likely that is, for the mending to choose from."""
 
 from collections import defaultdict
+from functools import cache
 
 import numpy as np
 
@@ -37,6 +38,8 @@ class ParserProposals:
             for column, own in zip(TAG_COLUMNS, model.column_weights, strict=True)
         }
         self._weights = list(zip(weights[UPOS].tolist(), weights[FEATS].tolist(), strict=True))
+        self._tags, self._features = panel.column(UPOS), panel.column(FEATS)
+        self._voted = cache(self._vote)  # Many words have the same votes.
         self._first_candidate = offsets(np.bincount(arcs.votes.item, minlength=arcs.n_words))
         names = map(tidy.modern_label, arcs.relations) if options.valid else arcs.relations
         self._relations = list(map(relation_of, names))
@@ -64,18 +67,21 @@ class ParserProposals:
         return -1
 
     def taggings(self, word: int) -> list[Tagging]:
-        """Return a word's universal tags, each with the features that were voted with it.
+        """Return a word's universal tags, each with the features that were voted with it."""
+        own_words = self._merged.alignment.same[: len(self._weights), word].tolist()
+        tags, features = self._tags.codes, self._features.codes
+        return self._voted(
+            tuple((tags.item(own), features.item(own)) if own >= 0 else None for own in own_words)
+        )
 
-        The same tag with an ExtPos counts as another.
-        """
-        alignment = self._merged.alignment
-        tags, features = alignment.panel.column(UPOS), alignment.panel.column(FEATS)
+    def _vote(self, said: tuple[tuple[int, int] | None, ...]) -> list[Tagging]:
+        """Count each parser's codes of a tag and features. An ExtPos makes a tag another one."""
         votes = defaultdict[tuple[str, int], float](float)
         feature_votes = defaultdict[tuple[str, int], dict[str, float]](dict)
-        own_words = alignment.same[: len(self._weights), word].tolist()
-        for own, (tag_weight, feature_weight) in zip(own_words, self._weights, strict=True):
-            if own >= 0 and tag_weight and (tag := tidy.modern_tag(tags[own])) in UNIVERSAL_TAGS:
-                feats = tidy.valid_features(features[own])
+        for codes, (tag_weight, feature_weight) in zip(said, self._weights, strict=True):
+            tag = codes and tidy.modern_tag(self._tags.vocabulary.strings[codes[0]])
+            if codes and tag_weight and tag in UNIVERSAL_TAGS:
+                feats = tidy.valid_features(self._features.vocabulary.strings[codes[1]])
                 key = tag, feature_facts(feats).extpos
                 votes[key] += tag_weight
                 feature_votes[key][feats] = feature_votes[key].get(feats, 0) + feature_weight

@@ -42,11 +42,10 @@ class Tolerance:
         if self._taught:
             stays |= _kinds(faults, words).is_in(*self._taught)
         # The vote on tags has settled those that UD lacks, and the decoder the shape of the trees.
-        stays |= faults.rule == Rule.UNKNOWN_TAG
+        stays[faults.rule == Rule.UNKNOWN_TAG] = True
+        stays[faults.rule == Rule.CYCLE] = False
         were_roots = self._is_root[numbers[faults.word]] & self._is_root[numbers[faults.other]]
-        return np.where(
-            faults.rule == Rule.SECOND_ROOT, were_roots, stays & (faults.rule != Rule.CYCLE)
-        )
+        return np.where(faults.rule == Rule.SECOND_ROOT, were_roots, stays)
 
 
 def kinds_of_faults(annotated: Iterable[Table]) -> tuple[str, ...]:
@@ -123,7 +122,8 @@ def _as_inputs_have(
     words = ranges(table.sentences[sentences], sizes)
     numbers, places = np.tile(words, n_voters), np.arange(len(words) * n_voters + 1)
     same, head, arc = (
-        part[:n_voters, words].ravel() for part in (alignment.same, alignment.head, alignment.arc)
+        part[:n_voters].take(words, axis=1).ravel()
+        for part in (alignment.same, alignment.head, alignment.arc)
     )
     label = merged.labels.label(arc)
     columns = {column: alignment.panel.column(column)[same] for column in (LEMMA, UPOS, FEATS)}

@@ -6,7 +6,7 @@ mended in step, because the rules check many revisions as quickly as one.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from itertools import chain, groupby
 from typing import NamedTuple
 
@@ -16,7 +16,7 @@ from depagg.arrays import Bools, Ints
 from depagg.conll.column import BLANK, FEATS, FORM, LEMMA, UPOS
 from depagg.conll.table import Table
 from depagg.ud import labels as ud
-from depagg.ud.remedies import ARC, Proposals, Revision, Word, remedies, with_goeswith_marks
+from depagg.ud.remedies import ARC, PARTS, Proposals, Revision, Word, remedies, with_goeswith_marks
 from depagg.ud.rules import (
     NO_EXTPOS,
     RELATION_CODE,
@@ -33,7 +33,7 @@ from depagg.ud.rules import (
 from depagg.ud.tidy import GivenCells
 
 _BEAM = 2  # revisions of a sentence that are carried on
-_TRIED = 5  # remedies for each
+_TRIED = 4  # remedies for each
 _FAULT_COST = 2.0  # what a fault is expected to cost, in ranking revisions
 _LAST_RESORT_COST = 3.0
 # Searching takes time in proportion to a sentence's changes times its words, up to this.
@@ -87,16 +87,7 @@ class Text:
 
     def word(self, word: int) -> Word:
         """Return a word, which is free to change in what is not given."""
-        coded, given, feats = self.coded, self.given, self.table.columns[FEATS][word]
-        keeps_features = given.columns[FEATS][word]
-        keeps_extpos = keeps_features and feature_facts(feats).extpos != NO_EXTPOS
-        is_given = {
-            "head": given.head[word],
-            "relation": given.label[word],
-            "tag": given.columns[UPOS][word] or keeps_extpos,  # which would override a new tag
-            "features": keeps_features,
-            "lemma": given.columns[LEMMA][word],
-        }
+        coded, feats = self.coded, self.table.columns[FEATS][word]
         return Word(
             form=self.table.columns[FORM][word],
             head=coded.head.item(word),
@@ -106,8 +97,24 @@ class Text:
             external_tag=TAG_NAMES[coded.external_tag.item(word)],
             feats=feats,
             has_lemma=coded.has_lemma.item(word),
-            free=frozenset(part for part in is_given if not is_given[part]),
+            free=self._free_parts(word, feats) if self._has_given.item(word) else PARTS,
         )
+
+    @cached_property
+    def _has_given(self) -> Bools:
+        return np.any([self.given.head, self.given.label, *self.given.columns.values()], axis=0)
+
+    def _free_parts(self, word: int, feats: str) -> frozenset[str]:
+        given, keeps_features = self.given, self.given.columns[FEATS][word]
+        keeps_extpos = keeps_features and feature_facts(feats).extpos != NO_EXTPOS
+        is_given = {
+            "head": given.head[word],
+            "relation": given.label[word],
+            "tag": given.columns[UPOS][word] or keeps_extpos,  # which would override a new tag
+            "features": keeps_features,
+            "lemma": given.columns[LEMMA][word],
+        }
+        return frozenset(part for part in PARTS if not is_given[part])
 
     def to_mend(self, faults: Faults, words: CodedWords, numbers: Ints) -> list[Fault]:
         """Return the faults that may not stay."""

@@ -25,6 +25,7 @@ from depagg.ud.rules import (
 from depagg.ud.tidy import with_feature
 
 ARC = frozenset({"head", "relation"})
+PARTS = ARC | {"tag", "features", "lemma"}  # of a word
 # The parts whose change can mend each rule: of the word at fault, and of the fault's other word.
 _HELPFUL_PARTS: dict[Rule, tuple[str, str]] = {
     Rule.ROOT_LABEL: ("relation", ""),
@@ -87,16 +88,15 @@ class Word(NamedTuple):
     external_tag: str  # its ExtPos if it has one, else the tag
     feats: str
     has_lemma: bool
-    # Which of "head", "relation", "tag", "features" and "lemma" may still change.
-    free: frozenset[str]
+    free: frozenset[str]  # the PARTS that may still change
     arc_cost: float = 0.0  # of its new arc, if it has one
 
     def attached(self, head: int, relation: str, cost: float) -> "Word":
         """Return the word with a new arc, which is no longer free, so that a search ends."""
         is_outer = self.is_outer and relation == self.relation
-        return self._replace(
-            head=head, relation=relation, is_outer=is_outer, free=self.free - ARC, arc_cost=cost
-        )
+        # This is called most often, and is several times as fast as `_replace`.
+        kept = self.tag, self.external_tag, self.feats, self.has_lemma
+        return Word(self.form, head, relation, is_outer, *kept, self.free - ARC, cost)
 
     def tagged(self, tag: str, feats: str = BLANK) -> "Word":
         """Return the word with a new tag and its features, if those are free. Neither is after."""

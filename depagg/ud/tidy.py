@@ -95,6 +95,7 @@ def _respelt(column: Column, respell: Callable[[str], str], where: Bools | None 
     return column if new == old else column.replaced(cells, Column.of(new)[which])
 
 
+@lru_cache(maxsize=1 << 15)
 def plain_text(text: str) -> str:
     """Return text in Unicode's composed form, with single spaces, and none at either end."""
     return _SPACES.sub(" ", unicodedata.normalize("NFC", text).strip())
