@@ -44,13 +44,15 @@ _HELPFUL_PARTS: dict[Rule, tuple[str, str]] = {
 }
 # If no proposed arc is right, the chances that a word's head is the one it has, that word's head,
 # or for punctuation the phrase on one side of it;
-_SAME_HEAD, _GRANDPARENT, _PHRASE = 0.4, 0.2, 0.3
+_SAME_HEAD, _GRANDPARENT, _PHRASE = 0.4, 0.2, 0.6
 # and that its relation is the one it has, the one that its tag suggests, or `dep`.
-_SAME_RELATION, _TYPICAL_RELATION, _VAGUE_RELATION = 0.5, 0.3, 0.02
+_SAME_RELATION, _TYPICAL_RELATION, _VAGUE_RELATION = 0.5, 0.2, 0.01
 _MAX_CLIMB = 12
 # These restate an analysis in UD's terms, and so cost little.
 _CONVENTION_COST, _TURNING_COST = 0.1, 2.5
 _LEAST_COST = 0.01
+# An arc in a fault is mostly right in its head or its relation, so changing both costs more.
+_BOTH_COST = 1.0
 _UNLIKELY_TAG = 0.01  # a factor on the chance of X, and of PUNCT for a word with letters or digits
 _LEAST_TAG_CHANCE = 0.01
 
@@ -175,7 +177,7 @@ def _other_arcs(
         if relation != old.relation:
             changed.add("relation")
         if changed & helpful and changed <= old.free and _can_take(old, head, relation):
-            cost = _cost(proposals.own_arc.item(word), chance)
+            cost = _cost(proposals.own_arc.item(word), chance) + _BOTH_COST * (changed == ARC)
             yield revision.changed({word: old.attached(head, relation, cost)}, cost)
 
 
