@@ -65,7 +65,7 @@ class Version:
             return self.words[word].arc == (None, None)
         if self.tag(word, column) != BLANK:
             return False
-        return self.written.columns[column][self.sentence.words.start + word] != BLANK
+        return self.written.columns[column][self.sentence.words][word] != BLANK
 
     def line_of(self, word: int | None) -> int:
         return self.sentence.line if word is None else self.words[word].line

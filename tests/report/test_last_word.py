@@ -247,6 +247,10 @@ class History:
         actions = {"answer": 10, "save": 8, "load": 6, "undo": 5, "decide": 5, "clear": 3}
         actions |= {"reload": 1, "open_new_page": 1, "edit_a_download": 4}
         actions |= {"write_by_hand": 1, "delete_a_replaced_download": 2}
+        if self.rng.random() < 0.5:  # A second round, whose page is made from the first.
+            for action in ["answer"] * 4 + ["save"]:
+                getattr(self.people[0], action)()
+            self.people[1].open_new_page()
         for action in self.rng.choices(list(actions), list(actions.values()), k=n_steps):
             getattr(self if hasattr(self, action) else self.rng.choice(self.people), action)()
         for person in self.people:
