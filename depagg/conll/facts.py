@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from depagg.arrays import Bools
-from depagg.conll.column import BLANK, DEPREL, MISC, TAG_COLUMNS, Column
+from depagg.conll.column import BLANK, DEPREL, FEATS, MISC, TAG_COLUMNS, Column
 from depagg.conll.comments import STANDARD_KEYS, comment_keys, comment_value
 from depagg.conll.trees import NO_HEAD
 from depagg.ud.labels import without_subtype
@@ -45,6 +45,7 @@ class Facts:
     # In the opening: the words beyond one for each sentence, and those that head themselves.
     n_dependents: int = 0
     n_own_heads: int = 0
+    has_extpos: bool = False  # some word of the opening has that feature
     is_surveyed: bool = False  # false for text that was made in memory, and is one piece
 
     @property
@@ -61,8 +62,10 @@ class Facts:
             last = table.word_sentence[labelled].max(initial=-1)
             is_id = is_id & (table.comment_sentence <= last)
         ids = [line.encode() for line in table.comments[is_id][:KEPT_SENT_IDS].strings()]
+        features = table.columns[FEATS][labelled].distinct()[0]
         return replace(
             self,
+            has_extpos=self.has_extpos or any("ExtPos=" in cell for cell in features),
             labels=tuple(sorted(counts.items())),
             first_sent_ids=(*self.first_sent_ids, *ids)[:KEPT_SENT_IDS],
             n_dependents=self.n_dependents + table.n_words - table.n_sentences,

@@ -33,6 +33,9 @@ class ParserProposals:
         self.allows_outer = options.valid or any(
             label.endswith(":outer") for parse in panel.voters for label, _ in parse.facts.labels
         )
+        self.allows_extpos = any(parse.facts.has_extpos for parse in panel.voters)
+        is_fixed = np.array([name == "fixed" for name in arcs.relations])[merged.decoded.relation]
+        self.opens_expression = set(merged.decoded.head[is_fixed].tolist())
         weights = {
             column: deferring(panel.parses, own) * column_voters(panel, column)
             for column, own in zip(TAG_COLUMNS, model.column_weights, strict=True)

@@ -53,7 +53,7 @@ _CONVENTION_COST, _TURNING_COST = 0.1, 2.5
 _LEAST_COST = 0.01
 # An arc in a fault is mostly right in its head or its relation, so changing both costs more.
 _BOTH_COST = 1.0
-_UNLIKELY_TAG = 0.01  # a factor on the chance of X, and of PUNCT for a word with letters or digits
+_UNLIKELY_TAG = 0.001  # a factor on the chance of a tag such as X, or PUNCT for a word with letters
 _LEAST_TAG_CHANCE = 0.01
 
 
@@ -71,6 +71,8 @@ class Proposals(Protocol):
     own_arc: Floats  # (N,) the chance that a word's arc is right
     nobody: Floats  # (N,) the chance that none of its proposed arcs is
     allows_outer: bool  # a subject may be given the subtype `outer`
+    allows_extpos: bool
+    opens_expression: set[int]  # the words that have a `fixed` dependent
 
     def arcs(self, word: int) -> list[tuple[int, str, float]]:
         """Return the head, the relation and the chance of each arc proposed for a word."""
@@ -239,17 +241,30 @@ def _other_tags(revision: Revision, word: int, proposals: Proposals) -> Iterator
     # Annotation may have chosen a tag that few proposed, and then that is the likeliest.
     old_chance = max((each.chance for each in taggings), default=_LEAST_TAG_CHANCE)
     if not tag_fits(old.relation, old.external_tag):
-        tag = ud.typical_tag(old.relation)
-        is_unlikely = tag == "X" or (tag == "PUNCT" and any(map(str.isalnum, old.form)))
-        # All the parsers miss a word's tag about as readily as its arc.
-        missed = proposals.nobody.item(word) * (_UNLIKELY_TAG if is_unlikely else 1)
-        if all(each.tag != tag for each in taggings):
-            taggings = [*taggings, Tagging(tag, BLANK, missed)]
+        suggested = _suggested_tagging(word, old, proposals, old_chance)
+        if suggested.tag == old.tag or all(each.tag != suggested.tag for each in taggings):
+            taggings = [*taggings, suggested]
     for tag, feats, chance in taggings:
         new = old.tagged(tag, feats)
         is_other = (new.tag, new.external_tag) != (old.tag, old.external_tag)
         if is_other and tag_fits(old.relation, new.external_tag):
             yield revision.changed({word: new}, _cost(old_chance, chance))
+
+
+def _suggested_tagging(word: int, old: Word, proposals: Proposals, old_chance: float) -> Tagging:
+    """Return the tag that a word's relation suggests.
+
+    A fixed expression acts as another part of speech than its first word, which keeps its own tag.
+    """
+    tag, opens_expression = ud.typical_tag(old.relation), word in proposals.opens_expression
+    if opens_expression and proposals.allows_extpos and tag not in ("X", "PUNCT"):
+        return Tagging(old.tag, with_feature(old.feats, "ExtPos", tag), old_chance)
+    is_no_mark = tag == "PUNCT" and any(map(str.isalnum, old.form))
+    # All the parsers miss a word's tag about as readily as its arc.
+    chance = proposals.nobody.item(word)
+    if tag == "X" or is_no_mark or opens_expression:
+        chance *= _UNLIKELY_TAG
+    return Tagging(tag, BLANK, chance)
 
 
 def _outer_subject(revision: Revision, first: int, second: int) -> Iterator[Revision]:

@@ -210,14 +210,13 @@ def test_a_split_word_gets_its_marks():
     assert [(word.upos, word.feats) for word in words[1:]] == [("NOUN", "Typo=Yes"), ("X", "_")]
 
 
-@pytest.mark.parametrize(
-    ("feats", "expected"), [("ExtPos=ADV", ("ADP", "ExtPos=ADV")), ("_", ("ADV", "_"))]
-)
-def test_extpos_is_written_only_where_an_input_has_it(feats, expected):
+@pytest.mark.parametrize("feats", ["ExtPos=ADV", "_"])
+def test_extpos_is_added_only_if_an_input_uses_it(feats):
     text = sentence("of/3/advmod/ADP course/1/fixed/NOUN go/0/root/VERB")
-    panel = [text, text, text.replace("ADP\t_\t_", f"ADP\t_\t{feats}")]
+    panel = [text + row(1, "so", 0, "root", upos="ADV", feats=x) + "\n" for x in ("_", "_", feats)]
     word = words_of(valid(*panel).text)[0][0]
-    assert (word.upos, word.feats) == expected
+    assert (word.upos, word.feats) == ("ADP", feats)
+    assert (word.deprel == "advmod") == (feats != "_")
 
 
 def test_a_tag_that_no_parser_gave_has_no_features():
