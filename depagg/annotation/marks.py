@@ -14,7 +14,7 @@ _MISC_MARK = re.compile(
     r"|Edited=((Lemma|Upos|Xpos|Feats),?)+"
 )
 _COMMENT_MARK = re.compile(
-    r"#+\s*(depagg_\w+\s*(=.*)?|sentence_number\s*=.*|confidence\s*=\s*[01]\.[0-9]{3}\s*)"
+    r"#+\s*(depagg_\w+\s*(=.*)?|sentence_number\s*=\s*[0-9]+\s*|confidence\s*=\s*[01]\.[0-9]{3}\s*)"
 )
 
 

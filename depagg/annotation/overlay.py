@@ -45,6 +45,8 @@ class Overlay:
         sizes = np.diff(annotation.table.sentences)
         # Each annotated word's number in `segmentation`.
         self.words = ranges(self.segmentation.tokens[first_token], sizes)
+        # Each annotated sentence's number there.
+        self.sentences: Ints = np.searchsorted(self.segmentation.sentence_tokens, first_token)
 
     def held(self) -> Held:
         """Return the checked heads and relations, on the words of `segmentation`."""

@@ -3,7 +3,7 @@
 `annotation.layering` lays it over the merge's sentences.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import NamedTuple
@@ -13,7 +13,13 @@ import numpy as np
 from depagg.annotation.marks import is_comment_mark, without_marks
 from depagg.arrays import Bools, Ints, offsets
 from depagg.conll.column import BLANK, DEPS, MISC, Column
-from depagg.conll.comments import comment_key, comment_keys, comment_value, values_by_sentence
+from depagg.conll.comments import (
+    STANDARD_KEYS,
+    comment_key,
+    comment_keys,
+    comment_value,
+    values_by_sentence,
+)
 from depagg.conll.dialects import Dialect
 from depagg.conll.table import Table
 
@@ -43,7 +49,8 @@ class OwnLines:
     table: Table  # each sentence's versions in turn, the weakest first
     bounds: Ints  # (S + 1,) in versions
     says: Sequence[Say]  # (V,)
-    sent_ids: Sequence[str | None]  # (S,) as they are to be written
+    sent_ids: Sequence[str | None]  # (S,) those that people chose, as they are to be written
+    copied_ids: Sequence[str | None]  # (S,) those that they left as the merge had them
 
     @classmethod
     def of(
@@ -51,7 +58,7 @@ class OwnLines:
     ) -> "OwnLines":
         """Gather each sentence's versions, which are given with the weakest first.
 
-        An ID that only repeats the merge's own, in `merged_ids`, is left to the merge.
+        `merged_ids` are those of the merge's sentences that they start in.
         """
         # A page only copies the spelling, so any file that was edited by hand comes after it.
         versions = [x for own in sentences for x in sorted(own, key=lambda x: not x.is_download)]
@@ -64,17 +71,18 @@ class OwnLines:
         numbers = np.array([first[version.table] + version.number for version in versions])
         table = Table.chain(list(files.values())).take(numbers)
 
-        of_file = {file: _say_of(cleaned) for file, cleaned in files.items()}
+        of_file = {file: _say_of(file, cleaned) for file, cleaned in files.items()}
         says = [Say(spelling=x.is_mended) if x.is_download else of_file[x.table] for x in versions]
         bounds = offsets(np.array([len(own) for own in sentences]))
         # Two sentences that were joined may have kept both IDs. The first counts.
         lines, line_sentence = table.comments[::-1], table.comment_sentence[::-1]
         ids = values_by_sentence("sent_id", lines, line_sentence, table.n_sentences)
-        sent_ids = [
-            next((x for x in reversed(ids[low:high]) if x and x != merged_id), None)
-            for (low, high), merged_id in zip(pairwise(bounds), merged_ids, strict=True)
-        ]
-        return cls(table, bounds, says, sent_ids)
+        sent_ids, copied_ids = [], []
+        for (low, high), merged_id in zip(pairwise(bounds), merged_ids, strict=True):
+            chosen = [each for each in ids[low:high] if each and each != merged_id]
+            sent_ids.append(chosen[-1] if chosen else None)
+            copied_ids.append(merged_id if not chosen and merged_id in ids[low:high] else None)
+        return cls(table, bounds, says, sent_ids, copied_ids)
 
     @property
     def columns(self) -> list[str]:
@@ -85,7 +93,21 @@ class OwnLines:
         """Return the versions of the sentences `first:stop`."""
         low, high = self.bounds[[first, stop]].tolist()
         table, bounds = self.table.take(np.arange(low, high)), self.bounds[first : stop + 1] - low
-        return OwnLines(table, bounds, self.says[low:high], self.sent_ids[first:stop])
+        ids = self.sent_ids[first:stop], self.copied_ids[first:stop]
+        return OwnLines(table, bounds, self.says[low:high], *ids)
+
+    def keeping_ids(self, merged_ids: Sequence[str], taken: Collection[str]) -> "OwnLines":
+        """Count a copied ID as chosen where the merge would now write another, in `merged_ids`.
+
+        That happens when the second half of a split sentence keeps the ID of the whole.
+        """
+        in_place = {x for x, y in zip(self.copied_ids, merged_ids, strict=True) if x == y}
+        sent_ids = list(self.sent_ids)
+        for at, copied in enumerate(self.copied_ids):
+            if copied and copied not in in_place and copied not in taken:
+                sent_ids[at] = copied
+                in_place.add(copied)
+        return replace(self, sent_ids=sent_ids)
 
 
 def _cleaned(table: Table, is_download: Bools) -> Table:
@@ -123,10 +145,15 @@ def _cleaned(table: Table, is_download: Bools) -> Table:
     return replace(
         table.with_columns({DEPS: deps, MISC: own_misc(of_ranges=False)}),
         range_columns={**table.range_columns, MISC: own_misc(of_ranges=True)},
-        comments=table.comments[kept],
+        comments=table.comments[kept].map(_trimmed),
         comment_sentence=table.comment_sentence[kept],
         dialect=Dialect(),
     )
+
+
+def _trimmed(comment: str) -> str:
+    """Remove the blanks that an editor left after one of UD's own comments, which may have none."""
+    return comment.rstrip(" ") if comment_key(comment) in STANDARD_KEYS else comment
 
 
 def _without_spacing(misc: str) -> str:
@@ -137,9 +164,12 @@ def misc_key(entry: str) -> str:
     return entry.partition("=")[0]
 
 
-def _say_of(file: Table) -> Say:
+def _say_of(written: Table, file: Table) -> Say:
+    """Return what a file decides, given as it was `written` and as `_cleaned` leaves it."""
     fields = [*file.columns[MISC].distinct()[0], *file.range_column(MISC).distinct()[0]]
     misc_keys = {misc_key(entry) for field in fields for entry in field.split("|")} - {BLANK}
     # Every sentence needs these two, so one that lacks them has left them open.
     keys = set(comment_keys(file.comments).distinct()[0]) - {"sent_id", "text"}
+    if comment_keys(written.comments).is_in("depagg_review").any():
+        keys = set()  # A review file shows no comments, so to lack one is not to remove it.
     return Say(tuple(sorted(keys)), tuple(sorted(misc_keys)), tuple(file.extra), spelling=True)

@@ -19,6 +19,7 @@ from depagg.conll.write import sentence_texts
 from depagg.errors import DepaggError, count
 
 UNREAD = "# depagg_read = no"
+_STILL_UNREAD = re.compile(r"#\s*depagg_read\s*=\s*((n|no|not|false)\b.*)?", re.IGNORECASE)
 _CHECKSUM_KEY = "depagg_review"
 # Release 0.3.0 wrote one checksum, of the whole file.
 _FILE_CHECKSUM_KEY = "depagg_checksum"
@@ -38,6 +39,7 @@ def _checksum(lines: Sequence[str]) -> str:
     facts = []
     for line in lines:
         line = unicodedata.normalize("NFC", line.strip())
+        line = UNREAD if _STILL_UNREAD.fullmatch(line) else line
         if not line.startswith("#"):
             facts.append("\t".join("|".join(sorted(cell.split("|"))) for cell in line.split("\t")))
         elif comment_key(line) not in _NOT_A_CHANGE:

@@ -1,18 +1,20 @@
 """What an output may not replace, and the copy that is kept of what depagg did not write."""
 
+import hashlib
 import os
 import re
 import shutil
 import stat
 import sys
+import unicodedata
 from collections.abc import Iterable
 from contextlib import closing, suppress
 from itertools import count
 from pathlib import Path
 from typing import IO
 
-from depagg.conll.checksums import Holds, written_as
-from depagg.conll.inputs import read_chunks
+from depagg.conll.checksums import Holds, recall, written_as
+from depagg.conll.inputs import read_chunks, read_text
 from depagg.errors import DepaggError, quote
 
 STDOUT = "-"
@@ -20,7 +22,6 @@ STDOUT = "-"
 _NUMBERED = re.compile(rb"^#\s*sentence_number\s*=", re.MULTILINE)
 _ANSWERS = re.compile(rb"^#\s*depagg_answers\s*=", re.MULTILINE)
 _TAGGED_ROW = re.compile(rb"^[0-9]+\t[^\t]*\t[^\t]*\t[^_\t]", re.MULTILINE)
-_OTHER_PATH = "Write to another path, or delete this one if it is not needed."
 
 
 def keep_copy(path: str) -> str:
@@ -51,20 +52,30 @@ def refuse_answers(path: str) -> None:
         opening = next(chunks, b"")
     is_unmarked = _NUMBERED.search(opening) and not _TAGGED_ROW.search(opening)
     if (_ANSWERS.search(opening) or is_unmarked) and not written_as(path):
-        hint = _OTHER_PATH
+        hint = "Write to another path, or delete this one if it is not needed."
         raise DepaggError("this output would overwrite a file of checked sentences", hint, path)
 
 
 def refuse_untouched_drafts(corrections: Iterable[object]) -> None:
-    """Refuse corrections that are just as a merge wrote them, with arcs that nobody has checked."""
-    for path in paths_among(corrections):
-        if written_as(path) == {Holds.DRAFT}:
+    """Refuse corrections that say just what a merge wrote, with arcs that nobody has checked."""
+    for path in filter(os.path.isfile, paths_among(corrections)):
+        if (written_as(path) or _resaved_from(path)) == {Holds.DRAFT}:
             cause = "this is a merge's output as it was written, with arcs that nobody has checked"
             hint = (
                 "Give the copy that you corrected. If you have read every sentence and found "
                 "nothing to change, add a comment to it, such as `# depagg_read = yes`."
             )
             raise DepaggError(cause, hint, path)
+
+
+def _resaved_from(path: str) -> set[Holds]:
+    """Return `recall` for a file less what saving it may change: encoding, line ends and blanks."""
+    try:
+        lines = unicodedata.normalize("NFC", read_text(path)).strip().split("\n")
+    except DepaggError:  # The reader will say what is wrong.
+        return set()
+    text = "".join(line.rstrip(" \t") + "\n" for line in lines) + "\n"
+    return recall(path, hashlib.sha256(text.encode()).hexdigest())
 
 
 def refuse_clashes(outputs: Iterable[object], inputs: Iterable[object]) -> None:

@@ -84,6 +84,7 @@ class Repairer:
         for number, line in enumerate(self._lines, first_line):
             if line != _JOINED:
                 self._take_line(line.lstrip(BOM), number)
+        self._take_gap()
         self._finish_sentence()
         return "".join(self._tidy).encode()
 
@@ -93,7 +94,7 @@ class Repairer:
         is_markdown = self.dialect.is_markdown
         is_blank = not any(cells) or line.strip() == _DOS_END_OF_FILE
         if is_blank or (is_markdown and RULE.fullmatch(line)):
-            self._after_gap = True
+            self._take_gap()
         elif is_header(cells) and not line.startswith("# "):
             self.repairs["header"] += not is_markdown
         elif cells[0].startswith("#") and not self._is_row_without_id(cells):
@@ -111,6 +112,19 @@ class Repairer:
                 self._refuse_extra_columns(cells, problem, number)
                 self._refuse(problem, number, SKIP_LINE_HINT)
                 self._skip_line(line, number)
+
+    def _take_gap(self) -> None:
+        """Note a blank line. A remark between it and a sentence's last row is that sentence's."""
+        if self._sentence.words and not self._after_gap and not self._comments_open_sentence():
+            self._take_comments()
+        self._after_gap = True
+
+    def _comments_open_sentence(self) -> bool:
+        return any(comment_key(line) in STANDARD_KEYS for _, line in self._comments)
+
+    def _take_comments(self) -> None:
+        self._sentence.comments += [comment for _, comment in self._comments]
+        self._comments.clear()
 
     def _refuse_extra_columns(self, cells: list[str], problem: str, number: int) -> None:
         """Refuse a row that is too long, as the next is: no slip, but the layout of the file."""
@@ -239,8 +253,8 @@ class Repairer:
         if not self._running_ids and (follows or both_start_late) and not self._sentence.has_gap:
             so_far = [(word[ID], word[HEAD], word[DEPREL]) for word in words]
             following = self._arcs_from(number)
-            has_comment = any(comment_key(x) in STANDARD_KEYS for _, x in self._comments)
-            are_apart = has_comment or (_is_whole_tree(following) and _is_whole_tree(so_far))
+            are_trees = _is_whole_tree(following) and _is_whole_tree(so_far)
+            are_apart = are_trees or self._comments_open_sentence()
             self._running_ids = are_apart and len(words) + len(following) > 2
         return self._running_ids
 
@@ -266,8 +280,7 @@ class Repairer:
         if not self._sentence.line:
             self._sentence.line = self._comments[0][0] if self._comments else number
         if self._comments:
-            self._sentence.comments += [comment for _, comment in self._comments]
-            self._comments.clear()
+            self._take_comments()
 
     def _skip_line(self, line: str, number: int) -> None:
         """Keep the word of a damaged row without its arc; any other line separates sentences."""

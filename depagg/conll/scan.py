@@ -103,7 +103,9 @@ def _lines_of(data: bytes) -> _Lines:
     edges = delimiters[newlines]
     text = Spans(buffer, edges[:-1] + 1, edges[1:])
     is_comment, is_blank = buffer[text.start] == ord("#"), text.length == 0
-    row_lines = np.flatnonzero(~(is_comment | is_blank))
+    is_row = ~(is_comment | is_blank)
+    row_lines = np.flatnonzero(is_row)
+    _require(~(is_row[:-1] & is_comment[1:]))  # It may belong to the sentence above.
     _require(np.diff(newlines)[row_lines] == 10)
     _require(buffer[text.end[is_comment] - 1] != _TAB)
     if b" " in data:

@@ -11,7 +11,7 @@ from depagg.align.panel import Panel
 from depagg.align.text import excerpt
 from depagg.annotation.answers import Annotation
 from depagg.annotation.search import searched_form
-from depagg.arrays import Bools
+from depagg.arrays import Bools, owners
 from depagg.conll.column import BLANK, DEPREL, DEPS, FORM, MISC
 from depagg.conll.extra import with_declaration
 from depagg.conll.table import Table
@@ -34,6 +34,7 @@ from depagg.merging.assemble import (
 )
 from depagg.merging.carried import SecondArcs, extra_names, with_extra_columns, with_second_arcs
 from depagg.merging.comments import dropped_comments
+from depagg.merging.mentions import with_whole_mentions
 from depagg.merging.model import Fitted
 from depagg.merging.pipeline import Merged, merge_panel
 from depagg.merging.scored import Scored
@@ -117,7 +118,7 @@ def merge_block(job: Job, task: BlockTask, whole: Panel | Scored | None = None) 
     written, second_arcs = _as_written(merged, table, kept, task, options)
     is_recorded = block.number < job.recorded_blocks
     return MergedBlock(
-        to_bytes(written),
+        with_whole_mentions(to_bytes(written), spared=_with_own_mentions(merged)),
         second_arcs,
         kept.sentences,
         None if options.confidence_table is None else table_rows(merged, table),
@@ -164,6 +165,15 @@ def _respelt_words(before: Table, after: Table, merged: Merged) -> list[str]:
         for word in np.flatnonzero(old.hashes != new.hashes).tolist()
         if searched_form(old[word]) == searched_form(new[word])
     ]
+
+
+def _with_own_mentions(merged: Merged) -> set[int]:
+    """Return the sentences whose `Entity` values are a person's, and so were not voted."""
+    if not (overlay := merged.overlay):
+        return set()
+    own = overlay.annotation.own
+    has_them = ["Entity" in say.misc_keys for say in own.says]
+    return set(overlay.sentences[owners(own.bounds)[has_them]].tolist())
 
 
 def _has_own_columns(merged: Merged) -> bool:

@@ -123,10 +123,17 @@ class _File:
 
     def _put(self, text: bytes) -> None:
         if self.n_lacking and self._has_any and self._conllu:
-            text = _DEPS.sub(rb"\1_", _EMPTY_NODE.sub(b"", text))
+            text = b"\n\n".join(map(_without_deps, text.split(b"\n\n")))
         elif self.n_lacking and self._has_any:
             text = _PHEAD_AND_PDEPREL.sub(rb"\1_\t_", text)
-        self._output.write(with_whole_mentions(text))
+        self._output.write(text)
+
+
+def _without_deps(sentence: bytes) -> bytes:
+    """Blank DEPS, and remove the empty nodes with any mention that starts or ends on one."""
+    sentence, n_nodes = _EMPTY_NODE.subn(b"", sentence + b"\n")
+    sentence = _DEPS.sub(rb"\1_", sentence[:-1])
+    return with_whole_mentions(sentence) if n_nodes else sentence
 
 
 def _with_ids(block: MergedBlock, ids: SentenceIds) -> MergedBlock:

@@ -8,9 +8,10 @@ import numpy as np
 from depagg.align.panel import Panel
 from depagg.align.segmentation import Segmentation
 from depagg.annotation.layering import with_own_lines
+from depagg.annotation.overlay import Overlay
 from depagg.annotation.own import NO_SPACE
 from depagg.arrays import Floats, Ints, numbered, sums
-from depagg.conll.column import BLANK, DEPREL, DEPS, FEATS, FORM, MISC, Column
+from depagg.conll.column import BLANK, DEPREL, DEPS, FEATS, FORM, LEMMA, MISC, Column
 from depagg.conll.comments import values_by_sentence
 from depagg.conll.table import Table
 from depagg.merging.comments import merge_comments, sent_id_lines, spelt_texts, with_ids_free
@@ -56,13 +57,25 @@ def with_corrections(table: Table, merged: Merged, own_ids: Collection[str]) -> 
 
     `own_ids` are the IDs that people have given to sentences anywhere in the file.
     """
-    if own_ids:
-        table = replace(table, comments=with_ids_free(table.comments, own_ids))
     if not (overlay := merged.overlay):
-        return table
-    annotation, is_voted = overlay.annotation, misc_is_voted(merged.alignment.panel)
-    sentences = table.word_sentence[overlay.words[annotation.table.sentences[:-1]]]
-    return with_own_lines(table, sentences, annotation, overlay.chars, is_voted)
+        return with_ids_free(table, own_ids)
+    annotation, sentences = overlay.annotation, overlay.sentences
+    own = annotation.own.keeping_ids(sent_ids_of(table)[sentences].strings(), own_ids)
+    table = with_ids_free(table, {*own_ids, *filter(None, own.sent_ids)})
+    table = _with_bare_parts(table, overlay)
+    is_voted = misc_is_voted(merged.alignment.panel)
+    return with_own_lines(table, sentences, replace(annotation, own=own), overlay.chars, is_voted)
+
+
+def _with_bare_parts(table: Table, overlay: Overlay) -> Table:
+    """Let `_` stand as the lemma and features of a checked `goeswith` word, which has none."""
+    given = overlay.annotation.table.columns
+    is_part = given[DEPREL].is_in("goeswith")
+    columns = {
+        at: table.columns[at].replaced(overlay.words[is_part & given[at].blank], BLANK)
+        for at in (LEMMA, FEATS)
+    }
+    return table.with_columns(columns)
 
 
 def _range_features(panel: Panel, same_token: Ints) -> Column:

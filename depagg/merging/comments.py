@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -24,6 +25,7 @@ from depagg.arrays import (
 from depagg.conll.column import Column
 from depagg.conll.comments import comment_keys, comment_value
 from depagg.conll.facts import ids_collide
+from depagg.conll.table import Table
 from depagg.merging.misc import Ballot, heaviest, vote_keys
 
 _MARKS = frozenset({"newdoc", "newpar"})  # a file that uses these votes against one by omitting it
@@ -111,8 +113,10 @@ def dropped_comments(alignment: Alignment) -> int:
     return int(np.sum(is_lost & ~comments.with_key(*_PLACED_KEYS, *_MARKS, "confidence")))
 
 
-def with_ids_free(comments: Column, taken: Collection[str]) -> Column:
-    """Return the comments with `7-1` for an ID `7` that a person has given to some sentence."""
+def with_ids_free(table: Table, taken: Collection[str]) -> Table:
+    """Return the table with `7-1` for an ID `7` that a person has given to some sentence."""
+    if not taken:
+        return table
 
     def renamed(line: str) -> str:
         if (name := comment_value(line)) not in taken:
@@ -122,8 +126,9 @@ def with_ids_free(comments: Column, taken: Collection[str]) -> Column:
             name += "b"
         return f"# sent_id = {name}"
 
+    comments = table.comments
     is_id = comment_keys(comments).is_in("sent_id")
-    return comments.replaced(is_id, comments[is_id].map(renamed))
+    return replace(table, comments=comments.replaced(is_id, comments[is_id].map(renamed)))
 
 
 def _starts(segmentation: Segmentation) -> Ints:

@@ -6,6 +6,7 @@ mention can lose one of its ends.
 
 import re
 from collections import defaultdict
+from collections.abc import Container
 from dataclasses import dataclass
 
 from depagg.conll.column import HEAD, ID, MISC
@@ -31,12 +32,18 @@ class _Span:
         return self.opening.partition("-")[0]
 
 
-def with_whole_mentions(text: bytes) -> bytes:
-    """Return CoNLL-U without the mentions that lack an end or a part, and the links to them."""
+def with_whole_mentions(text: bytes, spared: Container[int] = ()) -> bytes:
+    """Return CoNLL-U without the mentions that lack an end or a part, and the links to them.
+
+    The sentences whose numbers are `spared` stay as they are.
+    """
     if b"Entity=" not in text:
         return text
     sentences = text.decode().split("\n\n")
-    return "\n\n".join(_mended(x) if "Entity=" in x else x for x in sentences).encode()
+    for at, sentence in enumerate(sentences):
+        if "Entity=" in sentence and at not in spared:
+            sentences[at] = _mended(sentence)
+    return "\n\n".join(sentences).encode()
 
 
 def _mended(sentence: str) -> str:

@@ -170,7 +170,55 @@ def test_finished_work_is_read_without_any_parse():
     assert (to_bytes(work.table).decode(), work.unfinished) == (wanted, ["corrections2:6"])
 
 
+@pytest.mark.parametrize("deps", [False, True])
+def test_their_mentions_stand_even_across_sentences(deps):
+    first = sentence(GO.format("_", "_", "Entity=(e1-event"), "sent_id = 1")
+    first = first.replace("advmod\t_", "advmod\t1:advmod") if deps else first
+    text = corrected(first + sentence("No/0/root/INTJ/Entity=e1)")).text
+    assert re.findall("Entity=.*", text) == ["Entity=(e1-event", "Entity=e1)"]
+
+
+def test_a_mention_goes_with_the_empty_node_that_it_ends_on():
+    node = row("1.1", "e", deps="1:conj", misc="Entity=e1)")
+    mine = row(1, "No", 0, "root", deps="0:root", misc="Entity=(e1-event") + node + "\n"
+    assert corrected(mine).text.endswith(sentence("No/0/root/INTJ", "sent_id = 2", "text = No"))
+
+
+def test_a_checked_goeswith_word_takes_no_lemma_or_features_from_the_parsers():
+    tags = {"lemma": "w", "upos": "X", "feats": "Foreign=Yes"}
+    parse = row(1, "with", 0, "root", **tags) + row(2, "out", 1, "goeswith", **tags) + "\n"
+    [words] = words_of(corrected(sentence("with/0/root out/1/goeswith"), parse=parse).text)
+    assert [(word.lemma, word.feats) for word in words] == [("w", "Foreign=Yes"), ("_", "_")]
+
+
+def test_a_remark_below_the_last_word_stays_with_its_sentence():
+    result = corrected(PARSED_GO[:-1] + "# ask Ann\n\n" + PARSED_NO[:-1] + "# ask Bo")
+    remarks = [re.findall("# ask.*", block) for block in blocks_of(result.text)]
+    assert remarks == [["# ask Ann"], ["# ask Bo"]]
+
+
+def test_an_editors_trailing_blanks_do_not_make_the_output_invalid():
+    mine = PARSE.replace("sent_id = ", "sent_id = s")
+    assert corrected(mine.replace("\n", "  \n")).text == mine
+
+
+def test_a_comment_in_a_review_file_does_not_remove_those_that_it_never_showed():
+    finished = PARSE.replace("# text", "# text_fr = first\n# text")
+    review = PARSE.replace("# text", "# depagg_review = 0\n# text")
+    review = review.replace("# text", "# text_fr = better\n# text", 1)
+    assert re.findall("text_fr = (.*)", corrected(finished, review).text) == ["better", "first"]
+
+
 class TestIds:
+    @pytest.mark.parametrize("valid", [False, True])
+    def test_the_second_half_of_a_split_sentence_may_keep_the_id(self, valid):
+        result = corrected(sentence("home/0/root ./1/punct", "sent_id = 1"), valid=valid)
+        assert ids_of(result.text) == ["1-1", "1", "2"]
+
+    def test_a_number_of_their_own_is_no_mark(self):
+        mine = sentence("No/0/root", "sentence_number = 17b")
+        assert "# sentence_number = 17b" in comments_of(corrected(mine).text)
+
     def test_the_merges_id_gives_way(self):
         assert ids_of(corrected(sentence("No/0/root", "sent_id = 1")).text) == ["1-1", "1"]
 

@@ -37,7 +37,14 @@ def test_one_that_nobody_read_is_refused(first, role, save):
         depagg.merge(SYSTEMS, **{role: opened(save("".join(first[1])))})
 
 
-def test_so_is_one_of_release_0_3_0():
+@pytest.mark.parametrize("answer", ["No", "not yet", "no, later", ""])
+def test_another_way_to_say_no_is_no_reading(first, answer):
+    file = "".join(first[1]).replace("read = no", f"read = {answer}")
+    with pytest.raises(depagg.DepaggError, match="nothing is checked"):
+        depagg.merge(SYSTEMS, corrections=opened(file))
+
+
+def test_an_untouched_one_of_release_0_3_0_is_refused():
     with pytest.raises(depagg.DepaggError, match="nothing is checked"):
         depagg.merge(SYSTEMS, corrections=HERE / "0.3.0/review-untouched.conllu")
 

@@ -3,6 +3,7 @@
 import os
 import random
 from contextlib import suppress
+from unittest.mock import Mock
 
 import pytest
 
@@ -85,12 +86,13 @@ def contents(parse):
 @pytest.mark.parametrize("seed", range(int(os.environ.get("DEPAGG_FUZZ_SEEDS", 3))))
 def test_the_quick_readers_agree_with_the_line_by_line_one(seed, monkeypatch):
     draw, n_compared = random.Random(seed), 0
-    monkeypatch.setattr("depagg.conll.read._repaired", lambda *_: None)
+    too_slow = Mock(side_effect=DepaggError("no quick reader takes it", ""))
+    monkeypatch.setattr("depagg.conll.read._repaired", too_slow)
     for _ in range(150):
         data = mutated(draw, draw.choice(SAVED[18:])).replace("\r", "").encode() + b"\n"
         with suppress(DepaggError):
             piece = Piece("file", recognise(data, "file"), data)
-            if quick := read_piece(piece):
-                assert contents(quick) == contents(_repaired(piece, skip_invalid=True)), data
-                n_compared += 1
+            quick = read_piece(piece)
+            assert contents(quick) == contents(_repaired(piece, skip_invalid=True)), data
+            n_compared += 1
     assert n_compared >= 8

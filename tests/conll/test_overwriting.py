@@ -241,6 +241,23 @@ def test_an_untouched_draft_is_no_corrections(folder, given, output):
     merge(*files, "--corrections", given)
 
 
+@pytest.mark.parametrize(
+    "saved",
+    [
+        lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
+        lambda text: text.replace("\n", " \n").encode(),
+        lambda text: text.strip().encode("utf-16"),
+    ],
+)
+def test_a_draft_that_was_only_saved_again_is_no_corrections(folder, saved):
+    files = parsers("{}.conllu")
+    merge(*files, "-o", "draft")
+    Path("done").write_bytes(saved(Path("draft").read_text()))
+    assert "nobody has checked" in refused("merge", *files, "--corrections", "done")
+    merge(*files, "-o", "done")
+    assert Path("done.~1~").exists()  # Its bytes are not depagg's.
+
+
 def test_an_output_that_is_all_checked_is_corrections(folder):
     files = parsers("{}.conllu")
     Path("gold").write_text(parse("obl"))
