@@ -22,6 +22,8 @@ _LEAST_CHANCE = 0.02
 _OUTVOTED = 0.1
 # A tag with twice the votes of another is right about four times as often.
 _POWER_OF_VOTES = 2
+# A tag that a learner has chosen or confirmed is this many times likelier than its votes say.
+_TRUST_IN_LEARNT = 5.0
 
 
 class ParserProposals:
@@ -29,6 +31,7 @@ class ParserProposals:
 
     def __init__(self, merged: Merged, model: Fitted, options: Options) -> None:
         self._merged, panel, arcs = merged, merged.alignment.panel, merged.arcs
+        self.trust_in_tags = _TRUST_IN_LEARNT if model.learner and model.learner.steps else 1.0
         # Only --valid brings in a subtype that no input has.
         self.allows_outer = options.valid or any(
             label.endswith(":outer") for parse in panel.voters for label, _ in parse.facts.labels

@@ -102,7 +102,9 @@ class Text:
 
     @cached_property
     def _has_given(self) -> Bools:
-        return np.any([self.given.head, self.given.label, *self.given.columns.values()], axis=0)
+        parts = self.given.head, self.given.label, *self.given.columns.values()
+        has_any: Bools = np.logical_or.reduce(parts)
+        return has_any
 
     def _free_parts(self, word: int, feats: str) -> frozenset[str]:
         given, keeps_features = self.given, self.given.columns[FEATS][word]

@@ -46,7 +46,7 @@ _HELPFUL_PARTS: dict[Rule, tuple[str, str]] = {
 # or for punctuation the phrase on one side of it;
 _SAME_HEAD, _GRANDPARENT, _PHRASE = 0.4, 0.2, 0.6
 # and that its relation is the one it has, the one that its tag suggests, or `dep`.
-_SAME_RELATION, _TYPICAL_RELATION, _VAGUE_RELATION = 0.5, 0.2, 0.01
+_SAME_RELATION, _TYPICAL_RELATION, _VAGUE_RELATION = 0.5, 0.3, 0.01
 _MAX_CLIMB = 12
 # These restate an analysis in UD's terms, and so cost little.
 _CONVENTION_COST, _TURNING_COST = 0.1, 2.5
@@ -70,6 +70,7 @@ class Proposals(Protocol):
 
     own_arc: Floats  # (N,) the chance that a word's arc is right
     nobody: Floats  # (N,) the chance that none of its proposed arcs is
+    trust_in_tags: float  # a factor on the odds of a word's tag, for what is known beyond the vote
     allows_outer: bool  # a subject may be given the subtype `outer`
     allows_extpos: bool
     opens_expression: set[int]  # the words that have a `fixed` dependent
@@ -240,6 +241,7 @@ def _other_tags(revision: Revision, word: int, proposals: Proposals) -> Iterator
     old, taggings = revision[word], proposals.taggings(word)
     # Annotation may have chosen a tag that few proposed, and then that is the likeliest.
     old_chance = max((each.chance for each in taggings), default=_LEAST_TAG_CHANCE)
+    old_chance *= proposals.trust_in_tags
     if not tag_fits(old.relation, old.external_tag):
         suggested = _suggested_tagging(word, old, proposals, old_chance)
         if suggested.tag == old.tag or all(each.tag != suggested.tag for each in taggings):
