@@ -1,34 +1,26 @@
 """A merge breaks a rule of UD only where most of its inputs do, by the official validator."""
 
-import io
 import json
 import random
 import re
 from collections import Counter
 
 import pytest
-from udtools.validator import Validator
 
 import depagg
 from tests.parses import merged, opened
 from tests.support import arcs_of, row, save, sentence, words_of
 from tests.treebanks import random_heads
+from tests.ud.rules import official_report
 
 LABELS = ["nsubj", "obj", "obl", "det", "case", "aux", "conj", "fixed", "nummod", "punct", "advmod"]
 TAGS = ["NOUN", "NOUN", "PROPN", "ADJ", "DET", "ADP", "AUX", "NUM", "PUNCT", "ADV"]
 FEATS = ["_", "_", "Number=Sing", "Polarity=Neg", "Poss=Yes", "ExtPos=ADV"]
 
-REPORT = io.StringIO()
-VALIDATOR = Validator(lang="en", level=3, output=REPORT)  # slow to set up
-VALIDATOR.incfg["max_err"] = 0
-
 
 def faults_in(text):
     """The line and the test of each error. Both ways for punctuation to cross are one test."""
-    start = REPORT.tell()
-    VALIDATOR.validate_end(VALIDATOR.validate_file_handle(io.StringIO(text)))
-    REPORT.seek(start)
-    found = re.findall(r"Line (\d+)[^\]]*\]: \[L\d (?!WARNING)\w+ (\S+)\]", REPORT.read())
+    found = re.findall(r"Line (\d+)[^\]]*\]: \[L\d (?!WARNING)\w+ (\S+)\]", official_report(text))
     return {(line, re.sub("punct-.*-nonproj", "nonproj", test)) for line, test in found}
 
 

@@ -1,6 +1,5 @@
 """`merge --valid`, against the official validator and brute force."""
 
-import io
 import itertools
 import json
 import math
@@ -9,7 +8,6 @@ import re
 from collections import Counter
 
 import pytest
-from udtools.validator import Validator
 
 import depagg
 from depagg.corpus import blocks
@@ -24,7 +22,7 @@ from tests.treebanks import (
     random_parse,
     random_text,
 )
-from tests.ud.rules import broken_in
+from tests.ud.rules import broken_in, official_report
 
 LABELS = [*sorted(RELATIONS), "nsubj:pass", "nmod:a:b", "dobj", "junk", *["punct", "goeswith"] * 4]
 TAGS = [*sorted(UNIVERSAL_TAGS), "CONJ", "NN", "_", *["PUNCT", "NOUN"] * 3]
@@ -32,17 +30,9 @@ FEATS = ["_", "_", "Number=Sing|Case=Nom", "Polarity=Neg", "Poss=Yes", "ExtPos=A
 TWO_SUBJECTS = "Ann/3/nsubj/PROPN Bo/3/nsubj/PROPN sings/0/root/VERB"
 
 
-REPORT = io.StringIO()
-VALIDATOR = Validator(lang="en", level=3, output=REPORT)  # slow to set up
-VALIDATOR.incfg["max_err"] = 0
-
-
 def faults_in(text):
     """The (sent_id, test) of each error that the validator finds."""
-    start = REPORT.tell()
-    VALIDATOR.validate_end(VALIDATOR.validate_file_handle(io.StringIO(text)))
-    REPORT.seek(start)
-    return re.findall(r"(?:Sent (\S+))?\]: \[L\d (?!WARNING)\w+ (\S+)\]", REPORT.read())
+    return re.findall(r"(?:Sent (\S+))?\]: \[L\d (?!WARNING)\w+ (\S+)\]", official_report(text))
 
 
 def valid(*texts, **options):
