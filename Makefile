@@ -3,7 +3,7 @@ BIN := .venv/bin
 # `make X ARGS="--help"` passes options to the script behind a target.
 ARGS ?=
 
-.PHONY: demo test test-encoder quick learning say lint train folds scoreboard corrections silver schemes suspects valid synthetic conll07 tables panels bench bench-votes
+.PHONY: demo test test-encoder quick learning lint train folds scoreboard corrections silver schemes suspects valid synthetic conll07 tables panels bench bench-votes
 
 .venv/ready: pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -76,14 +76,10 @@ train: .venv/ready-dev
 folds: .venv/ready-dev
 	$(BIN)/python -m scripts.training.main --panels "$(PANELS)" --folds $(ARGS)
 
-# With ENCODER=NAME, these two also run with that encoder.
-LEARNING = $(if $(ENCODER),.venv-encoder/bin,$(BIN))/python -m scripts.learning
+# With ENCODER=NAME, this also runs with that encoder.
 WITH = --panels "$(PANELS)" $(if $(EXTRAS),--extras "$(EXTRAS)") $(if $(ENCODER),--encoder "$(ENCODER)")
 learning: $(if $(ENCODER),.venv-encoder/ready,.venv/ready-dev)
-	$(LEARNING).main $(WITH) $(ARGS)
-
-say: $(if $(ENCODER),.venv-encoder/ready,.venv/ready-dev)
-	$(LEARNING).say $(WITH) $(ARGS)
+	$(if $(ENCODER),.venv-encoder/bin,$(BIN))/python -m scripts.learning.main $(WITH) $(ARGS)
 
 synthetic: .venv/ready-dev
 	$(BIN)/python -m scripts.paper.synthetic $(ARGS)

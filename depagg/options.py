@@ -166,7 +166,8 @@ class _Rating(_Parses):
     )
     scheme: Input | None = option(
         INPUT,
-        "Take this input's annotation scheme, or `ud`. By default UD's, if any input has it.",
+        "Take this input's or treebank's annotation scheme, or `ud`. By default UD's, if any "
+        "input has it.",
         picks=True,
     )
     method: str = option(
@@ -410,6 +411,15 @@ class Options(MergeKeywords, RankKeywords, EvaluateKeywords, CheckKeywords):
     @property
     def treebank_files(self) -> tuple[Input, ...]:
         return listed(self.treebank) + listed(self.other_treebank)
+
+    @property
+    def takes_treebanks_scheme(self) -> bool:
+        """Whether --scheme names a treebank, and not a parser's file."""
+
+        def identity(origin: Input | None) -> object:
+            return os.path.realpath(origin) if isinstance(origin, str | os.PathLike) else id(origin)
+
+        return identity(self.scheme) in map(identity, self.treebank_files)
 
     @property
     def has_checked_words(self) -> bool:

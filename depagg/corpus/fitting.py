@@ -55,7 +55,8 @@ def fit_inputs(opened: OpenInputs, options: Options) -> SampleFit:
 
         encoder = Encoder.named(options.encoder)
 
-    on_schemes = settle_schemes(opened, options.scheme, options.renames)
+    scheme = None if options.takes_treebanks_scheme else options.scheme
+    on_schemes = settle_schemes(opened, scheme, options.renames)
     fit = _fit_on_sample(opened, options)
     fit.warnings.extend(on_schemes + lacking_shards(opened.voters, opened.shards))
     fit.warnings.extend(on_corrections + on_treebank + _usage_warnings(opened, options, fit))
@@ -65,7 +66,7 @@ def fit_inputs(opened: OpenInputs, options: Options) -> SampleFit:
 
     whole = fit.sample if fit.is_whole else None
     corpus = merged_corpus(opened, options, fit.model, fit.order, whole)
-    fit = teach(fit, corpus, corrections, treebank, encoder, options.progress)
+    fit = teach(fit, corpus, corrections, treebank, encoder, options)
     others = [table for table in (fit.labelled, treebank) if table]
     model = replace(fit.model, taught_faults=kinds_of_faults([*corrections, *others]))
     before = fit.uncorrected and replace(fit.uncorrected, taught_faults=kinds_of_faults(others))

@@ -21,8 +21,7 @@ from depagg.corpus.blocks import Block, read_panel
 from depagg.corpus.inputs import Shard
 from depagg.corpus.workers import Workers
 from depagg.merging.assemble import sent_ids
-from depagg.merging.fit import Observed
-from depagg.merging.labelled import observe, unrated_segmentation
+from depagg.merging.labelled import Observed, observe, unrated_segmentation
 from depagg.merging.labels import Labels
 from depagg.merging.model import Fitted
 from depagg.merging.pipeline import segmented, wants_one_root

@@ -1,27 +1,48 @@
 """Teach a fitted model from corrections, labelled sentences and a treebank."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
-import numpy as np
-
-from depagg.annotation.answers import Annotation, is_checked
+from depagg.align.panel import Panel
+from depagg.annotation.answers import Annotation
+from depagg.annotation.overlay import Overlay
+from depagg.conll.column import BLANK, DEPREL, UPOS
+from depagg.conll.sources import source_of
 from depagg.conll.table import Table
 from depagg.corpus.blocks import Block, read_panel
 from depagg.corpus.fitting import SampleFit
-from depagg.corpus.locating import MergedCorpus, ShardAnnotation, annotated_blocks, find_sentences
-from depagg.errors import DepaggError
+from depagg.corpus.locating import (
+    Found,
+    MergedCorpus,
+    ShardAnnotation,
+    annotated_blocks,
+    find_sentences,
+)
+from depagg.errors import DepaggError, quote
 from depagg.learning.analysis import Lesson
 from depagg.learning.encoder import Encoder
 from depagg.learning.learner import Learner
+from depagg.learning.likeness import coverage, has_one_language
 from depagg.learning.teacher import learn_from_lessons
-from depagg.learning.tokens import Tokenisation, learn_tokenisation
+from depagg.learning.token_rules import Token, learn_tokenisation, tokens_beside_merge, tokens_of
 from depagg.learning.treebank import learn_from_treebank
 from depagg.merging.model import Fitted
 from depagg.merging.pipeline import score, segmented, writes_conllu
 from depagg.merging.teaching import lesson_of, with_ratings
 from depagg.options import Options, Progress
+from depagg.ud.schemes import FOREIGN, NATIVE, assign_roles, renamed_counts
+
+
+class _InText(NamedTuple):
+    """The annotation of the text itself, beside the merge."""
+
+    found: Found | None
+    corrected: list[Lesson]
+    labelled: list[Lesson]
+    tokens: list[Token]
 
 
 def teach(
@@ -30,34 +51,45 @@ def teach(
     corrections: Sequence[Table],
     treebank: Table | None,
     encoder: Encoder | None,
-    progress: Progress | None,
+    options: Options,
 ) -> SampleFit:
     """Return the fit with a learner in its model, and with the places of the corrections.
 
     Tokens are learnt first, since all else is about words. Then the treebank teaches, and last the
     text's own annotation, which corrects what the treebank leaves wrong.
     """
-    in_text = [*corrections, fit.labelled] if fit.labelled else corrections
-    learner = Learner(tokenisation=_token_rules(fit, in_text, treebank), encoder=encoder)
-    model, panel, options = replace(fit.model, learner=learner), fit.sample, corpus.options
-    sample = fit.scored
-    if sample is None or learner.tokenisation:  # New rules for tokens may change the words.
-        sample = score(panel, segmented(panel, model), model, options)
+    model, panel, progress, warnings = fit.model, fit.sample, options.progress, list(fit.warnings)
+    overrules = treebank is not None and _has_other_scheme(treebank, panel, options.renames)
+    if treebank and overrules and not options.takes_treebanks_scheme:
+        raise _other_scheme_error(treebank, options)
+    sample = fit.scored or score(panel, segmented(panel, model), model, corpus.options)
+    text = sample.analysis(model)
+    has_language = treebank is None or has_one_language(text.table, treebank)
+    if treebank and not has_language:
+        warnings.append(
+            f"the treebank has only {coverage(text.table, treebank):.0%} of the text's words, so "
+            "it is taken to be in another language, and teaches no tokens, lemmas or features"
+        )
 
-    found, corrected, labelled, warnings = None, [], [], list(fit.warnings)
-    if in_text:
-        corpus = corpus._replace(model=model)
-        found = find_sentences(corpus, corrections, fit.labelled, progress)
-        corrected = _lessons(corpus, found.corrections)
-        labelled = _lessons(corpus, found.labelled)
-        warnings += found.warnings
+    in_text = _in_text(corpus, corrections, fit.labelled, progress)
+    elsewhere = tokens_of(treebank) if treebank and has_language else []
+    rules = learn_tokenisation(in_text.tokens, elsewhere, panel, sample.alignment.segmentation)
+    learner = Learner(tokenisation=rules, encoder=encoder)
+    if rules:  # They may change the words.
+        model = replace(model, learner=learner)
+        sample = score(panel, segmented(panel, model), model, corpus.options)
+        text = sample.analysis(model)
+        in_text = _in_text(corpus._replace(model=model), corrections, fit.labelled, progress)
+    found, corrected, labelled, _ = in_text
+    warnings += found.warnings if found else []
     if encoder and not (treebank or corrected or labelled):
         hint = "Check some words first, or give --treebank."
         raise DepaggError("--encoder has nothing to learn from: no word is annotated", hint)
 
-    text = sample.analysis(model)
     if treebank:
-        learner, remarks = learn_from_treebank(learner, treebank, text, progress)
+        learner, remarks = learn_from_treebank(
+            learner, treebank, text, progress, has_language, overrules
+        )
         warnings += remarks
     # The report tells what the corrections changed, against a model that has all but them.
     final = without = learn_from_lessons(learner, labelled, text, progress)
@@ -66,30 +98,74 @@ def teach(
     model, uncorrected = replace(model, learner=final), replace(model, learner=without)
     if encoder:
         encoder.encoded(text, progress)  # into the cache, while there is a progress bar
-    model = with_ratings(model, sample, writes_conllu(panel, options))
+    model = with_ratings(model, sample, writes_conllu(panel, corpus.options))
     whole = sample if fit.is_whole else None
     return replace(
         fit, model=model, warnings=warnings, found=found, uncorrected=uncorrected, scored=whole
     )
 
 
-def _token_rules(fit: SampleFit, in_text: Sequence[Table], treebank: Table | None) -> Tokenisation:
-    """Learn tokens and breaks from the text's own annotation and from a treebank."""
-    annotated = [(table, is_checked(table)) for table in in_text]
-    if treebank:
-        annotated.append((treebank, np.ones(treebank.n_words, dtype=bool)))
-    voted = fit.scored.alignment.segmentation if fit.scored else segmented(fit.sample, fit.model)
-    return learn_tokenisation(annotated, fit.sample, voted)
+def _has_other_scheme(treebank: Table, sample: Panel, renames: Mapping[str, str]) -> bool:
+    """Return whether a treebank's relations or tags are of another scheme than the merge's."""
+    voters = [parse for parse in sample.voters if parse.dialect.role != FOREIGN]
+    in_merge = sum(map(_labels, voters), Counter[str]())
+    if (
+        assign_roles([renamed_counts(in_merge, renames), _labels(treebank)], {}, chosen=0)[1]
+        != NATIVE
+    ):
+        return True
+    has_ud_tags = [x.dialect.ud_tags for x in voters if not x.columns[UPOS].blank.all()]
+    is_tagged = bool(has_ud_tags) and not treebank.columns[UPOS].blank.all()
+    return is_tagged and treebank.dialect.ud_tags not in has_ud_tags
 
 
-def _lessons(corpus: MergedCorpus, annotations: Sequence[ShardAnnotation]) -> list[Lesson]:
-    """Return a lesson for each block that has annotated words."""
-    blocks = annotated_blocks(corpus.shards, corpus.order, annotations)
-    lessons = corpus.workers.run(partial(_lesson_in_block, corpus.model, corpus.options), blocks)
-    return [lesson for lesson in lessons if lesson.analysis.n_words]
+def _labels(table: Table) -> Counter[str]:
+    labels = Counter(table.columns[DEPREL].counts())
+    del labels[BLANK]
+    return labels
 
 
-def _lesson_in_block(model: Fitted, options: Options, task: tuple[Block, Annotation]) -> Lesson:
+def _other_scheme_error(treebank: Table, options: Options) -> DepaggError:
+    commonest = [
+        quote(value)
+        for column in (DEPREL, UPOS)
+        for value, _ in Counter(treebank.columns[column].counts()).most_common(2)
+    ]
+    cause = f"the treebank has another annotation scheme ({', '.join(commonest)}) than the merge"
+    hint = "Give one in the parsers' scheme, or take its scheme by giving it as --scheme too."
+    return DepaggError(
+        cause, hint, source_of(options.treebank_files[0], "treebank", options.reading).file
+    )
+
+
+def _in_text(
+    corpus: MergedCorpus,
+    corrections: Sequence[Table],
+    labelled: Table | None,
+    progress: Progress | None,
+) -> _InText:
+    """Find the annotated sentences in the merged text, and set them beside it."""
+    if not (corrections or labelled):
+        return _InText(None, [], [], [])
+    found, tokens = find_sentences(corpus, corrections, labelled, progress), []
+
+    def lessons(annotations: Sequence[ShardAnnotation]) -> list[Lesson]:
+        blocks, kept = annotated_blocks(corpus.shards, corpus.order, annotations), []
+        work = partial(_lesson_in_block, corpus.model, corpus.options)
+        for lesson, own_tokens in corpus.workers.run(work, blocks):
+            tokens.extend(own_tokens)
+            if lesson.analysis.n_words:
+                kept.append(lesson)
+        return kept
+
+    return _InText(found, lessons(found.corrections), lessons(found.labelled), tokens)
+
+
+def _lesson_in_block(
+    model: Fitted, options: Options, task: tuple[Block, Annotation]
+) -> tuple[Lesson, list[Token]]:
     block, annotation = task
     panel = read_panel(block, len(model.names))
-    return lesson_of(score(panel, segmented(panel, model), model, options), annotation, model)
+    overlay = Overlay(panel, segmented(panel, model), annotation)
+    scored = score(panel, overlay.voted, model, options)
+    return lesson_of(scored, overlay, model), tokens_beside_merge(overlay)

@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from depagg.arrays import Bools, Floats, Ints, first_maximum, offsets
+from depagg.arrays import Bools, Floats, Hashes, Ints, first_maximum, offsets
 from depagg.conll.column import BLANK, DEPREL, FEATS, FORM, LEMMA, UPOS, Column
 from depagg.conll.table import TEXT_COLUMNS, Table
 from depagg.conll.trees import NO_HEAD, ROOT
+from depagg.learning.gate import sentence_keys
 from depagg.ud.labels import base_relation
 from depagg.votes.counting import plurality
 
@@ -210,6 +211,7 @@ class Truth:
 
     table: Table  # a head is NO_HEAD where nothing was said, and may be UNREACHABLE
     known: Mapping[int, Bools]  # for each of TAUGHT_COLUMNS, the cells that count
+    sentence: Hashes  # (N,) the key of the person's sentence, however the merge cut the text
 
     @property
     def head(self) -> Ints:
@@ -274,25 +276,29 @@ class Lesson(NamedTuple):
         """Return a treebank's bare words, and all that it says of them."""
         columns = {at: treebank.columns[at] for at in TAUGHT_COLUMNS}
         known = {at: ~column.blank for at, column in columns.items()}
-        if known[FEATS].any():  # `_` then says that a tagged word has no features
-            known[FEATS] |= known[UPOS]
+        # In a sentence that has features, `_` says that a tagged word has none.
+        sentence = treebank.word_sentence
+        known[FEATS] |= known[UPOS] & np.isin(sentence, sentence[known[FEATS]])
         on_roots = columns[DEPREL][treebank.head == ROOT].counts()
         labels_roots = set(map(base_relation, on_roots)) - {BLANK} == {"root"}
+        table = table_of(treebank.sentences, columns, treebank.head)
         return cls(
             Analysis.of_words(treebank.sentences, treebank.columns[FORM], labels_roots),
-            Truth(table_of(treebank.sentences, columns, treebank.head), known),
+            Truth(table, known, sentence_keys(treebank)[sentence]),
         )
 
     def of_sentences(self, kept: Bools) -> "Lesson":
         """Return the marked sentences."""
         words = kept[self.analysis.table.word_sentence]
         known = {at: marked[words] for at, marked in self.truth.known.items()}
-        return Lesson(self.analysis.of_sentences(kept), Truth(_part(self.truth.table, kept), known))
+        truth = Truth(_part(self.truth.table, kept), known, self.truth.sentence[words])
+        return Lesson(self.analysis.of_sentences(kept), truth)
 
     @classmethod
     def chain(cls, parts: Sequence["Lesson"]) -> "Lesson":
         """Return several lessons as one."""
         truths = [part.truth for part in parts]
         known = {at: np.concatenate([each.known[at] for each in truths]) for at in TAUGHT_COLUMNS}
-        truth = Truth(Table.chain([each.table for each in truths]), known)
+        sentence = np.concatenate([each.sentence for each in truths])
+        truth = Truth(Table.chain([each.table for each in truths]), known, sentence)
         return cls(Analysis.chain([part.analysis for part in parts]), truth)

@@ -204,6 +204,8 @@ def _lemma_choices(words: WordProperties, edits: Sequence[str], word: Ints) -> C
     prior = np.float32(_LEAD) * is_present
     # Where an edit gives the present lemma, keeping it would be the same option twice.
     prior[is_present[:, 1:].any(axis=1), 0] = IMPOSSIBLE
+    if words.analysis.voters:
+        prior[present.blank, 0] = IMPOSSIBLE  # A guess is better than no lemma.
     return Choices("lemma", words, word, words.head[word], classes, prior)
 
 
@@ -294,14 +296,14 @@ def right_options(choices: Choices, truth: Truth) -> Bools:
         return _marked_classes(task, choices.classes, given)
     columns = choices.words.analysis.columns
     right = _marked_edits(choices.classes, columns[FORM][word], given)
-    right[:, 0] &= given.hashes == columns[LEMMA][word].hashes  # keep only a right lemma
+    if choices.words.analysis.voters:  # Else a treebank leaves its irregular lemmas to the merge.
+        right[:, 0] &= given.hashes == columns[LEMMA][word].hashes  # keep only a right lemma
     return right
 
 
-def with_best_cells(choices: Choices, scores: Singles) -> Analysis:
-    """Return the analysis with the best options in its column. Other cells keep their bytes."""
+def with_options(choices: Choices, best: Ints) -> Analysis:
+    """Return the analysis with some options in its column. Other cells keep their bytes."""
     analysis, column = choices.words.analysis, COLUMN_OF[choices.task]
-    best = choices.best(scores)
     is_new = choices.prior.ravel()[best] <= 0  # only a present value has the _LEAD
     rows, classes = np.divmod(best[is_new], len(choices.classes))
     chosen: defaultdict[int, tuple[str, ...]] = defaultdict(tuple)  # several only for FEATS
@@ -311,7 +313,7 @@ def with_best_cells(choices: Choices, scores: Singles) -> Analysis:
     @cache
     def new_cell(old: str, form: str, names: tuple[str, ...]) -> str:
         if column == FEATS:
-            return _with_features(old, names)
+            return with_features(old, names)
         if column == LEMMA:
             return _edited(form, names[0]) or old
         return names[0]
@@ -329,7 +331,7 @@ def _parsed_feats(feats: str) -> dict[str, str]:
     return dict(each.split("=", 1) for each in feats.split("|") if "=" in each)
 
 
-def _with_features(feats: str, values: Sequence[str]) -> str:
+def with_features(feats: str, values: Sequence[str]) -> str:
     """Return FEATS with new values, in UD's order. `Case=` takes a feature out."""
     bundle = _parsed_feats("|".join([feats, *values]))
     features = [feature for feature in sorted(bundle, key=str.lower) if bundle[feature]]

@@ -12,7 +12,7 @@ from depagg.conll.column import DEPREL, UPOS
 from depagg.conll.trees import ROOT
 from depagg.learning.analysis import Analysis, Truth
 from depagg.learning.choices import HEAD_CLASSES, Choices
-from depagg.learning.regression import N_FOLDS
+from depagg.learning.gate import N_FOLDS
 from depagg.options import Progress
 
 PROBED_TASKS = ("tag", "head", "relation")

@@ -13,12 +13,12 @@ import numpy as np
 
 from depagg.arrays import Bools, Floats, Ints, Singles, offsets
 from depagg.learning.choices import IMPOSSIBLE, Choices
+from depagg.learning.gate import N_FOLDS
 from depagg.learning.properties import Keys
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
-N_FOLDS = 4
 _WEIGHT_STEPS = 256  # in 1.0; saved weights are whole numbers of these
 _SPARE_BITS = 4  # a view's hash table has 16 slots or more for each feature
 # For L-BFGS. More steps on the many weights of the features only take longer.
@@ -159,16 +159,15 @@ class Signal(NamedTuple):
     spread: float
 
 
-def fit_says(choices: Choices, right: Bools, signals: Sequence[Signal]) -> tuple[Floats, float]:
-    """Return the likeliest say of each signal, and the negative log posterior there."""
+def fit_says(choices: Choices, right: Bools, signals: Sequence[Signal]) -> Floats:
+    """Return the likeliest say of each signal."""
     likelihood = _Likelihood(choices, right, signals)
 
     def loss(says: Singles) -> tuple[float, Singles]:
         value, slope = likelihood.loss(says @ likelihood.signals, likelihood.teaches)
         return value, likelihood.signals @ slope
 
-    says, value = _most_probable(loss, likelihood.prior_on_says(), _CLOSELY)
-    return says.astype(np.float64), value
+    return _most_probable(loss, likelihood.prior_on_says(), _CLOSELY).astype(np.float64)
 
 
 def fit_regression(
@@ -271,15 +270,15 @@ def _weights_by_fold(likelihood: _Likelihood, matrix: Any, pairs: Ints, spread: 
     by_fold = np.zeros((len(pairs), N_FOLDS), dtype=np.float32)
     for fold in range(N_FOLDS):
         counted = likelihood.teaches & (group_fold != fold)
-        weights, _ = _most_probable(partial(loss, counted=counted), prior, _ROUGHLY)
+        weights = _most_probable(partial(loss, counted=counted), prior, _ROUGHLY)
         by_fold[:, fold] = weights[n_says:]
     return by_fold
 
 
 def _most_probable(
     loss: Callable[[Singles], tuple[float, Singles]], prior: _Prior, options: Any
-) -> tuple[Singles, float]:
-    """Return the weights with the least loss plus penalty under the prior, and that least sum."""
+) -> Singles:
+    """Return the weights with the least loss plus penalty under the prior."""
     from scipy.optimize import minimize
 
     # The optimiser works in units that make the sum about equally curved along every weight.
@@ -297,7 +296,7 @@ def _most_probable(
     # The linear algebra library splits its sums by its number of threads, which would change bits.
     with _thread_pools().limit(limits=1):
         best = minimize(objective, 0 * unit, jac=True, method="L-BFGS-B", options=options)
-    return weights_at(best.x), float(best.fun)
+    return weights_at(best.x)
 
 
 @cache

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from depagg.arrays import Bools, Floats, Ints, offsets, on_grid, sums
+from depagg.arrays import Bools, Floats, Hashes, Ints, log_odds_of, offsets, on_grid, sums
 from depagg.conll.column import DEPREL, FORM, UPOS
 from depagg.conll.trees import NO_HEAD, ROOT
-from depagg.learning.analysis import UNREACHABLE, Analysis, Lesson
-from depagg.learning.calibration import fit_correction
+from depagg.learning.analysis import UNREACHABLE, Analysis, Lesson, Truth
+from depagg.learning.calibration import UNCORRECTED, corrected, fit_correction
 from depagg.learning.choices import (
     COLUMN_OF,
     N_HEAD_TAGS,
@@ -20,14 +20,17 @@ from depagg.learning.choices import (
     relation_choices,
     right_options,
 )
-from depagg.learning.learner import ArcStep, ColumnStep, Learner, Mixture, Step, after_steps
+from depagg.learning.gate import N_FOLDS, Gate, earned_say
+from depagg.learning.learner import Learner
+from depagg.learning.likeness import compared_part, is_foreign, is_repeated_in
 from depagg.learning.probe import PROBED_TASKS, Probe, fit_probe
 from depagg.learning.properties import HeadsAndRelations, Spelling, WordProperties
-from depagg.learning.regression import N_FOLDS, Regression, Signal, fit_regression, fit_says
-from depagg.learning.say import admitted, earned_says
+from depagg.learning.regression import Regression, Signal, fit_regression, fit_says
+from depagg.learning.steps import ArcStep, ColumnStep, Mixture, ParseStep, after_steps
 from depagg.learning.views import views_for
 from depagg.limits import MAX_LEARNT_WORDS
 from depagg.options import Progress
+from depagg.ud.labels import base_relation
 
 # Standard deviations of the Gaussian priors: on each task's weights, and on the says.
 _SPREADS = {"tag": 1.2, "feats": 1.0, "lemma": 1.2, "head": 0.5, "relation": 0.7, "subtype": 1.0}
@@ -47,43 +50,41 @@ def learn_from_lessons(
 ) -> Learner:
     """Return the learner with further steps, from annotated sentences of the merged text.
 
-    `sample` is of the whole text, and tells how much the steps may gain there.
+    `sample` is of the whole text, on whose other sentences the steps are tried.
     """
     if not lessons:
         return learner
-    analysis, truth = _pooled(lessons)
-    learner = replace(learner, labels=sorted({*learner.labels, *truth.values(DEPREL)}))
-    analysis = analysis.with_relations(learner.relations)
+    lesson = _pooled(lessons)
+    text = compared_part(sample, ~is_repeated_in(sample.table, lesson.analysis.table))
+    learner = replace(learner, annotated_words=int(lesson.truth.has_any.sum()), expected_gain=0.0)
+    analysis, truth = _without_foreign(lesson, sample)
+    if not truth.has_any.any():
+        return learner
+    labels = sorted({*learner.labels, *truth.values(DEPREL)})
+    analysis = analysis.with_relations(map(base_relation, labels))
+    text = text.with_relations(analysis.relations)
     if learner.encoder:
-        analysis = learner.encoder.encoded(analysis, progress)
+        analysis, text = (learner.encoder.encoded(each, progress) for each in (analysis, text))
 
-    teacher = Teacher(Lesson(analysis, truth), folds_of(truth.has_any), progress)
+    teacher = Teacher(Lesson(analysis, truth), folds_of(truth.has_any, truth.sentence), progress)
     teacher.analysis = after_steps(learner.before_decoding, teacher.analysis)
+    teacher.text = after_steps(learner.before_decoding, text)
     teacher.learn_column("tag")
     teacher.learn_column("feats")
-    teacher.learn_arcs("words tree votes")
-    if truth.has_arc.sum() >= _SECOND_PASS_WORDS:
-        teacher.learn_arcs("tree")
+    teacher.learn_arcs()
     teacher.learn_column("lemma")
     held_out = teacher.analysis
     # Subtypes are chosen after decoding, so they are learnt on trees.
     decoded = held_out.with_tree(*truth.tree_over(held_out)).with_voted_labels()
     teacher.analysis = after_steps(learner.after_decoding, decoded)
+    teacher.text = after_steps(learner.after_decoding, teacher.text.with_voted_labels())
     teacher.learn_column("subtype")
-
-    right = truth.right_arcs(held_out)
-    # Confidence is of head and relation together, so it needs both, or a head that must be wrong.
-    is_judged = (truth.known[DEPREL] & (truth.head != NO_HEAD)) | (truth.head == UNREACHABLE)
-    correction = fit_correction(held_out.sureness[is_judged], right[is_judged])
-    gains = right.astype(float) - truth.right_arcs(analysis)
     return replace(
         learner,
-        steps=[*learner.steps, *(step.averaged() for step in teacher.steps)],
-        calibration=on_grid(correction).tolist(),
-        annotated_words=int(truth.has_any.sum()),
-        expected_gain=_expected_gain(
-            gains[truth.has_arc], analysis.sureness[truth.has_arc], sample.sureness
-        ),
+        steps=[*learner.steps, *teacher.steps],
+        labels=labels,
+        calibration=_calibration(held_out, truth).tolist(),
+        expected_gain=_expected_gain(analysis, held_out, truth, sample),
     )
 
 
@@ -104,30 +105,60 @@ def _pooled(lessons: Sequence[Lesson]) -> Lesson:
     return whole.of_sentences(kept)
 
 
-def _expected_gain(gains: Floats, sureness: Floats, text_sureness: Floats) -> float:
-    """Return the gain in LAS on the whole text, from that on each annotated word.
+def _without_foreign(lesson: Lesson, sample: Analysis) -> Lesson:
+    """Return the lesson without its sentences in another language than the rest of the text."""
+    words, truth = lesson.analysis.table, lesson.truth
+    rest = sample.table.take(np.flatnonzero(~is_repeated_in(sample.table, words)))
+    teaches = truth.has_any & ~is_foreign(words, truth.sentence, rest)
+    return lesson.of_sentences(sums(words.word_sentence, teaches, words.n_sentences) > 0)
+
+
+def _calibration(held_out: Analysis, truth: Truth) -> Floats:
+    """Return the shift and slope on the confidence's log-odds, as far as they have a say."""
+    # Confidence is of head and relation together, so it needs both, or a head that must be wrong.
+    is_judged = (truth.known[DEPREL] & (truth.head != NO_HEAD)) | (truth.head == UNREACHABLE)
+    sureness, right = held_out.sureness[is_judged], truth.right_arcs(held_out)[is_judged]
+    correction = fit_correction(sureness, right)
+    gains = (sureness - right) ** 2 - (
+        corrected(log_odds_of(sureness, 1e-4), correction) - right
+    ) ** 2
+    say = earned_say(gains, truth.sentence[is_judged])
+    return on_grid(UNCORRECTED + say * (correction - UNCORRECTED))
+
+
+def _expected_gain(before: Analysis, held_out: Analysis, truth: Truth, text: Analysis) -> float:
+    """Return the gain in LAS on the text, as far as the gate believes that on the annotated words.
 
     People check doubtful words, which gain most. So each word of the text is expected to gain
     what the annotated words did of which the merge was about as sure.
     """
-    band, n_bands = np.searchsorted(_SURENESS_BANDS, sureness), len(_SURENESS_BANDS) + 1
+    gains = (truth.right_arcs(held_out).astype(float) - truth.right_arcs(before))[truth.has_arc]
+    band = np.searchsorted(_SURENESS_BANDS, before.sureness[truth.has_arc])
+    n_bands = len(_SURENESS_BANDS) + 1
     by_band = sums(band, gains, n_bands) / (np.bincount(band, minlength=n_bands) + _FEW_WORDS)
-    return round(100 * float(by_band[np.searchsorted(_SURENESS_BANDS, text_sureness)].mean()), 2)
+    gain = by_band[np.searchsorted(_SURENESS_BANDS, text.sureness)].mean()
+    return round(100 * earned_say(gains, truth.sentence[truth.has_arc]) * max(float(gain), 0), 2)
 
 
-def folds_of(annotated: Bools) -> Ints:
-    """Return each word's fold. Folds are runs of the text, since new text is on other topics."""
-    n_before = offsets(annotated.view(np.int8))[:-1]
-    fold: Ints = np.minimum(n_before * N_FOLDS // max(annotated.sum(), 1), N_FOLDS - 1)
-    return fold
+def folds_of(annotated: Bools, sentence: Hashes) -> Ints:
+    """Return each word's fold, given the key of its sentence.
+
+    Folds are runs of whole sentences, since new text is on other topics. A repeat goes with the
+    first of its kind.
+    """
+    _, first_word, which = np.unique(sentence, return_index=True, return_inverse=True)
+    n_before = offsets(annotated.view(np.int8))[first_word][which]
+    middle = n_before + sums(which, annotated, len(first_word))[which] / 2
+    return np.minimum(middle * N_FOLDS // max(annotated.sum(), 1), N_FOLDS - 1).astype(np.int64)
 
 
 class Teacher:
     """Learns one step after another.
 
     `analysis` is what the steps so far make of each word without having seen it, so the next
-    step meets the mistakes that it will meet on new text. If no parser has voted on the words,
-    they are a treebank's: there is no merge to beat, and every step is kept.
+    step meets the mistakes that it will meet on new text. `text` is what they make of other
+    sentences of the merged text. Without it the words are a treebank's, on which no parser has
+    voted: there is no merge to beat there, so its steps meet the gate later.
     """
 
     def __init__(self, lesson: Lesson, fold: Ints, progress: Progress | None) -> None:
@@ -136,7 +167,8 @@ class Teacher:
         # Even heads alone need some relation, for their arcs to have.
         analysis = analysis.with_relations(given or analysis.relations or ["dep"])
         self.analysis = replace(analysis, fold=fold)
-        self.steps: list[Step] = []
+        self.text: Analysis | None = None
+        self.steps: list[ColumnStep | ParseStep] = []
         self._progress, self._has_votes = progress, bool(analysis.voters)
         self._spelling = Spelling(analysis.columns[FORM])
         self._probe = fit_probe(self.analysis, self.truth, progress) if analysis.vectors else None
@@ -160,8 +192,21 @@ class Teacher:
             mixture = self._mixture(column_choices(task, words, classes, known), seeing)
             self._add(ColumnStep(task, classes, mixture), words)
 
-    def learn_arcs(self, seeing: str, tree: HeadsAndRelations | None = None) -> None:
-        """Learn a step for heads and relations, with the views that `views_for` gives `seeing`.
+    def learn_arcs(self) -> None:
+        """Learn a step for the merge's arcs, with a second pass if enough of them are annotated."""
+        words, passes = self.words(), self.arc_pass("words tree votes")
+        if passes and self.truth.has_arc.sum() >= _SECOND_PASS_WORDS:
+            self.analysis = passes[0](words)
+            passes += self.arc_pass("tree")
+            self.analysis = words.analysis
+        if passes:
+            step = ParseStep(passes)
+            results = step.proposal(words).judged_by(self.truth)
+            sureness = self.analysis.sureness
+            self._add(step.sparing_sure_words(results, sureness, self.truth.sentence), words)
+
+    def arc_pass(self, seeing: str, tree: HeadsAndRelations | None = None) -> list[ArcStep]:
+        """Return a pass with the views that `views_for` gives `seeing`, if any arc is annotated.
 
         One that sees "words" is a first pass, and may choose new heads. `tree` is the arcs that
         give each word its context, if not the likeliest.
@@ -173,18 +218,23 @@ class Teacher:
         heads = head_choices(words, head_tags, np.flatnonzero(truth.head >= ROOT))
         labelled = np.flatnonzero(truth.known[DEPREL] & (truth.head != UNREACHABLE))
         relations = relation_choices(words, labelled, truth.tree_over(self.analysis)[0][labelled])
-        if len(heads.word) or len(relations.word):
-            mixtures = self._mixture(heads, seeing), self._mixture(relations, seeing)
-            self._add(ArcStep(head_tags, *mixtures), words)
+        if not (len(heads.word) or len(relations.word)):
+            return []
+        return [ArcStep(head_tags, self._mixture(heads, seeing), self._mixture(relations, seeing))]
 
-    def _add(self, step: Step, words: WordProperties) -> None:
-        """Keep a step and apply it to the analysis, unless it fails to beat the merge."""
-        if self._has_votes:
-            kept, self.analysis = admitted(step, words, self.truth)
-        else:
-            kept, self.analysis = step, step(words)
-        if kept:
-            self.steps.append(kept)
+    def _add(self, step: ColumnStep | ParseStep, words: WordProperties) -> None:
+        """Keep a step with the gate that it earns, and apply it, unless that is shut."""
+        held_out, step = step.proposal(words), step.averaged()
+        if self.text is not None:
+            results = held_out.judged_by(self.truth)
+            gate = Gate.earned(results, self.truth.sentence)
+            if gate.is_shut:
+                return
+            on_text = step.proposal(WordProperties(self.text, Spelling(self.text.columns[FORM])))
+            step = replace(step, gate=gate.within(results, on_text.revision))
+            self.text = on_text.through(step.gate)
+        self.analysis = held_out.through(step.gate)
+        self.steps.append(step)
 
     def _mixture(self, choices: Choices, seeing: str) -> Mixture:
         """Fit a regression for one task, and return it mixed with the merge and any probe."""
@@ -193,7 +243,11 @@ class Teacher:
         right = right_options(choices, self.truth)
         if not right.any():
             return Mixture(1.0, (), (), ())  # the present odds, unchanged
+        # A treebank's parser is a second opinion, so only its second pass sees any earlier odds.
+        is_blind = not self._has_votes and "words" in seeing
         of_merge, of_sources = _signals_of_merge(choices), list[Signal]()
+        if is_blind:
+            of_merge = [Signal(np.zeros_like(choices.prior), 0.0, _TEMPERATURE_SPREAD)]
         sources: list[Probe | Regression] = []
         if self._probe and choices.task in PROBED_TASKS and "words" in seeing:
             sources.append(self._probe)
@@ -202,10 +256,7 @@ class Teacher:
         sources.append(regression)
         of_sources.append(Signal(regression.scores(choices), _REGRESSION_SAY, _SAY_SPREAD))
 
-        if self._has_votes:
-            says = on_grid(earned_says(choices, right, of_merge, of_sources))
-        else:
-            says = on_grid(fit_says(choices, right, of_merge + of_sources)[0])
+        says = on_grid(fit_says(choices, right, of_merge + of_sources))
         prior, *votes = says[: len(of_merge)].tolist()
         return Mixture(prior, votes, sources, says[len(of_merge) :].clip(0).tolist())
 

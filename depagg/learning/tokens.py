@@ -1,7 +1,8 @@
-"""The tokens and sentence breaks that an annotation has consistently, and a merge does not."""
+"""Rules that split tokens, join them and end sentences, where the merge does not."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import unicodedata
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
 from typing import NamedTuple
@@ -11,17 +12,9 @@ import numpy as np
 from depagg.align.panel import Panel
 from depagg.align.segmentation import Segmentation, same_tokens
 from depagg.arrays import Bools, offsets, ranges
-from depagg.conll.column import FORM, MISC, Column
-from depagg.conll.table import Table
+from depagg.conll.column import MISC, Column
 
-# A rule must hold in this share of the annotated cases, and have so many examples.
-_CONSISTENT = 0.9
-_LEAST_SPLITS, _LEAST_HOSTS, _LEAST_JOINS, _LEAST_BREAKS = 2, 3, 3, 5
-_MISSED_MARGIN = 5  # so that a few chance cases do not show that the parsers miss a break
-_WHOLE = ()  # the words of a token that is not split
-
-# For each token, how often it is split into which words.
-Versions = Mapping[str, Counter[tuple[str, ...]]]
+WHOLE = ()  # the words of a token that is not split
 
 
 class _Recut(NamedTuple):
@@ -37,9 +30,10 @@ class Tokenisation:
 
     splits: Mapping[str, Sequence[str]] = field(default_factory=dict)  # multiword tokens
     clitics: Sequence[str] = ()  # words that make a multiword token with any word before them
-    endings: Sequence[str] = ()  # of those, the ones that are split off any token that has them
+    endings: Sequence[str] = ()  # words that are split off any token, the shortest first
     joins: Sequence[Sequence[str]] = ()  # pairs of tokens that are one word
     finals: Sequence[str] = ()  # tokens that end a sentence
+    starts: Sequence[str] | None = None  # if given, only before a token of such a `kind_of_start`
 
     def __bool__(self) -> bool:
         return any(vars(self).values())
@@ -58,13 +52,13 @@ class Tokenisation:
         for at in np.flatnonzero(is_split).tolist():
             recuts[at] = _Recut([forms[at]], self._words_of(forms[at]))
         taken, joins = set(recuts), set(map(tuple, self.joins))
-        for at in np.flatnonzero(_is_glued(panel, voted)).tolist():
+        for at in np.flatnonzero(is_glued(panel, voted)).tolist():
             words = self._words_of_pair(forms[at], forms[at + 1], joins)
             if words and taken.isdisjoint((at, at + 1)):
                 recuts[at] = _Recut(forms[at : at + 2], words)
                 taken.update((at, at + 1))
         changes = Counter((" ".join(x.tokens), " + ".join(x.words)) for x in recuts.values())
-        return _recut(panel, voted, dict(sorted(recuts.items())), self.finals), changes
+        return _recut(panel, voted, dict(sorted(recuts.items())), self), changes
 
     def _words_of(self, form: str) -> Sequence[str]:
         """Return the words that the rules split a token into, in its case, or none."""
@@ -84,12 +78,12 @@ class Tokenisation:
             host = form.removesuffix(ending)
             if host != form and host[-1:].isalpha():
                 return host, ending
-        return _WHOLE
+        return WHOLE
 
     def _words_of_pair(self, left: str, right: str, joins: set[tuple[str, ...]]) -> Sequence[str]:
         """Return the words of two glued tokens if the rules make them one token, or none."""
         lower = left.lower(), right.lower()
-        if tuple(self.splits.get("".join(lower), _WHOLE)) == lower:
+        if tuple(self.splits.get("".join(lower), WHOLE)) == lower:
             return left, right
         if lower[1] in self.clitics and left[-1].isalnum():
             return left, right
@@ -97,7 +91,7 @@ class Tokenisation:
 
 
 def _recut(
-    panel: Panel, voted: Segmentation, recuts: Mapping[int, _Recut], finals: Sequence[str]
+    panel: Panel, voted: Segmentation, recuts: Mapping[int, _Recut], rules: Tokenisation
 ) -> Segmentation:
     """Return the segmentation with these changes, by token, and a break after each final token."""
     changed = np.array(list(recuts), dtype=np.int64)
@@ -118,7 +112,10 @@ def _recut(
     kept = np.delete(np.arange(len(end)), joined + 1)
     start, end, forms = voted.start[kept], end[kept], forms[kept]
     opens = np.isin(kept, voted.sentence_tokens)
-    opens[1:] |= forms[:-1].array(lambda form: form.lower() in finals)
+    is_final = forms[:-1].array(lambda form: form.lower() in rules.finals)
+    if (starts := rules.starts) is not None:
+        is_final &= forms[1:].array(lambda form: kind_of_start(form) in starts)
+    opens[1:] |= is_final
     return Segmentation(
         start,
         end,
@@ -130,7 +127,12 @@ def _recut(
     )
 
 
-def _is_glued(panel: Panel, voted: Segmentation) -> Bools:
+def kind_of_start(form: str) -> str:
+    """Return Unicode's category of a form's first character, such as Lu for a capital."""
+    return unicodedata.category(form[0])
+
+
+def is_glued(panel: Panel, voted: Segmentation) -> Bools:
     """Mark the tokens that some file writes with no space before the next in their sentence.
 
     Neither of the two may be a multiword token.
@@ -140,111 +142,3 @@ def _is_glued(panel: Panel, voted: Segmentation) -> Bools:
     glued[voted.sentence_tokens[1:] - 1] = False
     is_plain = voted.token_size == 1
     return np.asarray(glued & is_plain & np.append(is_plain[1:], False))
-
-
-class _AnnotatedToken(NamedTuple):
-    """A token of the annotation, with all its strings in lower case."""
-
-    form: str
-    words: tuple[str, ...]  # or _WHOLE
-    following: str | None  # the next token, or None at the end of a sentence
-
-
-def _annotated_tokens(table: Table, is_checked: Bools) -> Iterator[_AnnotatedToken]:
-    """Yield the tokens that a person has split or has looked at."""
-    tokens = [form.lower() for form in table.token_forms.strings()]
-    words = [form.lower() for form in table.columns[FORM].strings()]
-    for at, (first, stop) in enumerate(pairwise(table.tokens.tolist())):
-        split = tuple(words[first:stop]) if stop - first > 1 else _WHOLE
-        if split or is_checked[first]:
-            following = None if table.opens_sentence[at + 1] else tokens[at + 1]
-            yield _AnnotatedToken(tokens[at], split, following)
-
-
-def learn_tokenisation(
-    annotated: Iterable[tuple[Table, Bools]], sample: Panel, voted: Segmentation
-) -> Tokenisation:
-    """Return rules that split tokens, join them and end sentences as the annotated tables do.
-
-    Each table comes with its checked words. `voted` is the merged segmentation of `sample`, which
-    may be other text. It shows which joins and breaks the parsers miss.
-    """
-    tokens = [token for each in annotated for token in _annotated_tokens(*each)]
-    versions: defaultdict[str, Counter[tuple[str, ...]]] = defaultdict(Counter)
-    for token in tokens:
-        versions[token.form][token.words] += 1
-    clitics, endings = _clitics(versions)
-    joins = _joins(tokens, versions, sample, voted)
-    finals = _finals(tokens, Tokenisation(joins=joins).applied(sample, voted)[0])
-    return Tokenisation(_splits(versions), clitics, endings, joins, finals)
-
-
-def _times_whole(versions: Versions, form: str) -> int:
-    return versions[form][_WHOLE] if form in versions else 0
-
-
-def _splits(versions: Versions) -> dict[str, tuple[str, ...]]:
-    """Return the tokens that are nearly always split in one way, with their words."""
-    splits = {}
-    for form, counts in sorted(versions.items()):
-        ((words, times),) = counts.most_common(1)
-        if words and times >= max(_LEAST_SPLITS, _CONSISTENT * counts.total()):
-            splits[form] = words
-    return splits
-
-
-def _clitics(versions: Versions) -> tuple[list[str], list[str]]:
-    """Return the `clitics` and the `endings` of a Tokenisation, the shortest first.
-
-    A clitic ends several different multiword tokens, and is seldom a token of its own. It is an
-    ending too if hardly any unsplit token ends in its letters.
-    """
-    hosts, uses = Counter[str](), Counter[str]()
-    for form, counts in versions.items():
-        for words, times in counts.items():
-            if len(words) == 2 and "".join(words) == form:
-                hosts[words[1]] += 1
-                uses[words[1]] += times
-    clitics, endings = [], []
-    for word in sorted(hosts, key=lambda word: (len(word), word)):
-        as_token = _times_whole(versions, word)
-        if hosts[word] >= _LEAST_HOSTS and uses[word] >= _CONSISTENT * (uses[word] + as_token):
-            clitics.append(word)
-            # By types, since it is the tokens that were not seen that this rule is for.
-            whole = sum(_WHOLE in own for form, own in versions.items() if form.endswith(word))
-            if hosts[word] >= _CONSISTENT * (hosts[word] + whole + 1):
-                endings.append(word)
-    return clitics, endings
-
-
-def _joins(
-    tokens: Sequence[_AnnotatedToken], versions: Versions, sample: Panel, voted: Segmentation
-) -> list[tuple[str, str]]:
-    """Return the merge's pairs of glued tokens that the annotation has only as one word."""
-    forms = [form.lower() for form in voted.token_forms.strings()]
-    glued = {(forms[at], forms[at + 1]) for at in np.flatnonzero(_is_glued(sample, voted)).tolist()}
-    kept_apart = {(token.form, token.following) for token in tokens}
-    return [
-        pair
-        for pair in sorted(glued)
-        if pair not in kept_apart and _times_whole(versions, "".join(pair)) >= _LEAST_JOINS
-    ]
-
-
-def _finals(tokens: Sequence[_AnnotatedToken], voted: Segmentation) -> list[str]:
-    """Return the tokens that nearly always end an annotated sentence, but mostly not a merged one.
-
-    Parsers know more than these rules of the tokens at which they already break.
-    """
-    uses = Counter(token.form for token in tokens)
-    ends = Counter(token.form for token in tokens if token.following is None)
-    merged = voted.token_forms.map(str.lower)
-    merged_uses, merged_ends = merged.counts(), merged[voted.sentence_tokens[1:] - 1].counts()
-    finals = []
-    for form, times in sorted(ends.items()):
-        is_final = times >= max(_LEAST_BREAKS, _CONSISTENT * uses[form])
-        breaks_made = merged_ends.get(form, 0)
-        breaks_missed = merged_uses.get(form, 0) - breaks_made
-        if is_final and breaks_missed > breaks_made + _MISSED_MARGIN:
-            finals.append(form)
-    return finals

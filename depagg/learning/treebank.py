@@ -2,110 +2,136 @@
 
 import math
 from dataclasses import replace
-from itertools import pairwise
 
 import numpy as np
 
-from depagg.annotation.search import searched_form
-from depagg.arrays import Bools, combine
+from depagg.arrays import combine, sums
 from depagg.conll.column import DEPREL, FEATS, FORM, UPOS
 from depagg.conll.table import Table
 from depagg.learning.analysis import Analysis, Lesson, Voter
 from depagg.learning.encoder import Encoder
-from depagg.learning.learner import Learner, Step
-from depagg.learning.properties import Spelling
-from depagg.learning.say import shipped_say, with_says
+from depagg.learning.gate import UNCHANGED, Gate, Results, Revision, sentence_keys
+from depagg.learning.learner import Learner
+from depagg.learning.likeness import compared_part, is_repeated_in
+from depagg.learning.properties import Spelling, WordProperties
+from depagg.learning.steps import ArcStep, ColumnStep, ParseStep
 from depagg.learning.teacher import Teacher, folds_of
 from depagg.limits import MAX_LEARNT_WORDS
 from depagg.options import Progress
 
-_MUCH_OF_THE_TEXT, _FEW_OF_THE_WORDS = 0.1, 0.05  # shares that earn a warning
-_COMPARED_WORDS, _LEAST_COMPARED = 8000, 300
+_MUCH_OF_THE_TEXT = 0.1  # the share that earns a warning
 _DISTINCTIVE_WORDS = 4  # a shorter sentence may be in two texts by chance
 _ERRING_CONTEXT = 4  # one in so many of a treebank's words gives its context as parsed
+# On another text, a treebank's parser errs about this much more often than it expects to.
+_ON_OTHER_TEXT = 1.35
+_MOST_SAY = 0.6  # Nothing annotated can judge between the two, so the merge keeps a large part.
+_OF_ANY_LANGUAGE = ("tag", "arc")  # the steps that can carry over to another one
 
 
 def learn_from_treebank(
-    learner: Learner, treebank: Table, sample: Analysis, progress: Progress | None
+    learner: Learner,
+    treebank: Table,
+    sample: Analysis,
+    progress: Progress | None,
+    has_language: bool,
+    overrules: bool,
 ) -> tuple[Learner, list[str]]:
-    """Return the learner with a treebank's steps, and warnings. `sample` is of the merged text."""
+    """Return the learner with a treebank's steps, and warnings. `sample` is of the merged text.
+
+    `has_language` says that it is in the text's. One that `overrules` the parsers, since the user
+    asked for its scheme, need not pass the gate.
+    """
     words, truth = Lesson.of_treebank(treebank)
     learner = replace(learner, labels=truth.values(DEPREL), treebank_words=treebank.n_words)
-    is_seen = _in_treebank(sample.table, treebank)
+    is_seen = is_repeated_in(sample.table, treebank)
+    is_seen &= np.diff(sample.table.sentences) >= _DISTINCTIVE_WORDS
     warnings = []
     if (share := is_seen[sample.table.word_sentence].mean()) > _MUCH_OF_THE_TEXT:
         warnings.append(
             f"{share:.0%} of the text is in the treebank; its trees are not copied, but scores "
             "there will be too high. Give annotation of this text as --corrections"
         )
-    sample = _compared_part(sample, ~is_seen).with_relations(learner.relations)
-    if (known := coverage(sample.table, treebank)) < _FEW_OF_THE_WORDS:
-        warnings.append(
-            f"the treebank has only {known:.0%} of the text's words; is it in another language?"
-        )
+    text = compared_part(sample, ~is_seen).with_relations(learner.relations)
     if learner.encoder:
-        words = learner.encoder.encoded(words, progress)
-        sample = learner.encoder.encoded(sample, progress)
+        words, text = (learner.encoder.encoded(each, progress) for each in (words, text))
     steps = parser_steps(Lesson(words, truth), progress)
-    return replace(learner, steps=with_says(steps, sample, known, shipped_say())), warnings
+    if not has_language:
+        steps = [step for step in steps if step.task in _OF_ANY_LANGUAGE and overrules]
+    return replace(learner, steps=steps if overrules else gated(steps, text)), warnings
 
 
-def parser_steps(treebank: Lesson, progress: Progress | None) -> list[Step]:
-    """Return the steps of a parser that needs only the forms, and no votes."""
+def parser_steps(treebank: Lesson, progress: Progress | None) -> list[ColumnStep | ParseStep]:
+    """Return the steps of a parser that needs only the forms, and is blind to a merge's odds."""
     truth = treebank.truth
-    teacher = Teacher(treebank, folds_of(truth.has_any), progress)
+    teacher = Teacher(treebank, folds_of(truth.has_any, truth.sentence), progress)
     teacher.learn_column("tag")
     teacher.take_column(UPOS)
     teacher.learn_column("feats")
     teacher.take_column(FEATS)
-    teacher.learn_arcs("words")
-    _learn_second_pass(teacher)
+    if passes := _arc_passes(teacher):
+        teacher.steps.append(ParseStep(passes).averaged())
     teacher.learn_column("lemma")
     decoded = teacher.analysis.with_tree(*truth.tree_over(teacher.analysis))
     teacher.analysis = decoded.with_column(DEPREL, truth.relations)
     teacher.learn_column("subtype")
-    return [step.averaged() for step in teacher.steps]
+    return teacher.steps
 
 
-def _learn_second_pass(teacher: Teacher) -> None:
-    """Learn a step that sees the other words' arcs, some of which are wrong as a merge's are."""
-    parsed = teacher.analysis
+def _arc_passes(teacher: Teacher) -> list[ArcStep]:
+    """Learn two passes over the arcs, and leave the teacher with the outcome of the first.
+
+    The second sees the other words' arcs, some of which are wrong as a merge's are.
+    """
+    if not (first := teacher.arc_pass("words")):
+        return []
+    parsed = teacher.analysis = first[0](teacher.words())
     head, relation = teacher.truth.tree_over(parsed)
     as_parsed = combine(np.arange(parsed.n_words)) % _ERRING_CONTEXT == 0  # at random, by a hash
     tree = np.where(as_parsed, parsed.head, head), np.where(as_parsed, parsed.relation, relation)
-    teacher.learn_arcs("tree", tree)
+    return first + teacher.arc_pass("tree", tree)
 
 
-def coverage(text: Table, treebank: Table) -> float:
-    """Return the share of a text's words that a treebank has, punctuation and numbers aside."""
-    own, known = Spelling(text.columns[FORM]), Spelling(treebank.columns[FORM])
-    is_known = np.isin(own["form"], known["form"])[own.is_alphabetic]
-    return float((is_known.sum() + 0.5) / (len(is_known) + 1))  # smoothed, for a text of none
+def gated(steps: list[ColumnStep | ParseStep], text: Analysis) -> list[ColumnStep | ParseStep]:
+    """Return those of a treebank's steps that earn a say on the text, each with its gate."""
+    spelling, kept = Spelling(text.columns[FORM]), []
+    sentence = sentence_keys(text.table)[text.table.word_sentence]
+    for step in steps:
+        if step.task == "subtype":
+            text = text.with_voted_labels()
+        proposal = step.proposal(WordProperties(text, spelling))
+        results = _expected_results(proposal.revision)
+        step = replace(step, gate=Gate.earned(results, sentence).at_most(_MOST_SAY))
+        if isinstance(step, ParseStep):
+            step = step.sparing_sure_words(results, text.sureness, sentence)
+        if not step.gate.is_shut:
+            kept.append(step)
+            text = proposal.through(step.gate)
+    return kept
 
 
-def _in_treebank(text: Table, treebank: Table) -> Bools:
-    """Mark the text's longer sentences that the treebank has, however it cuts their words."""
+def _expected_results(revision: Revision) -> Results:
+    """Return what a treebank's parser is expected to gain on words that nobody has annotated.
 
-    def sentences(table: Table) -> list[str]:
-        forms = [searched_form(form) for form in table.columns[FORM].strings()]
-        return ["".join(forms[low:high]) for low, high in pairwise(table.sentences.tolist())]
-
-    known = set(sentences(treebank))
-    is_seen = np.array([each in known for each in sentences(text)], dtype=bool)
-    return np.asarray(is_seen & (np.diff(text.sentences) >= _DISTINCTIVE_WORDS))
-
-
-def _compared_part(sample: Analysis, usable: Bools) -> Analysis:
-    """Return the sentences on which a treebank is compared with the merge.
-
-    They are spread evenly over the `usable` ones, or over all if those are too few.
+    Its chances were tested on the treebank's own sentences, so they tell how often it errs, and
+    how. If the merge were always right, the two would differ just that often. So each difference
+    counts as a gain, and each expected error takes that gain back and breaks a word too.
     """
-    sizes = np.diff(sample.table.sentences)
-    if sizes[usable].sum() < _LEAST_COMPARED:
-        usable = np.ones(len(sizes), dtype=bool)
-    stride = max(sizes[usable].sum() / _COMPARED_WORDS, 1)
-    is_on_stride = (np.cumsum(usable) - 1) % stride < 1  # one in every 2.5 usable ones, say
-    return sample.of_sentences(usable & is_on_stride)
+    choice, best = revision.choice, revision.best(revision.after)
+    is_rival = np.arange(len(choice)) != best[choice]
+    is_answered = sums(choice, revision.before, len(best)) > 0  # Else there is nothing to break.
+    errors = revision.after * is_rival
+    # The chance of the options that are too unlikely to list is shared among those that are.
+    listed = np.maximum(sums(choice, errors, len(best)), 1e-9)
+    errors *= (_ON_OTHER_TEXT * is_answered * (1 - revision.after[best]) / listed)[choice]
+    differs = revision.kind != UNCHANGED
+    ones, rival = np.ones(differs.sum()), np.flatnonzero(errors)
+    error_kind = combine(revision.name[rival], revision.name[best[choice[rival]]])
+    return Results(
+        word=np.concatenate([revision.word[differs], revision.word[choice[rival]]]),
+        kind=np.concatenate([revision.kind[differs], error_kind]),
+        gain=np.concatenate([ones, -2 * errors[rival]]),
+        chance_gain=np.concatenate([ones, -errors[rival]]),
+    )
 
 
 def grammar_arcs(
@@ -136,18 +162,18 @@ def grammar_arcs(
 def _cross_validated(lesson: Lesson, n_judged: int, progress: Progress | None) -> Analysis:
     """Return a lesson's first `n_judged` words, each scored by models that have not seen it."""
     is_judged = np.arange(lesson.analysis.n_words) < n_judged
-    fold = np.where(is_judged, folds_of(is_judged), -1)  # every model learns from words in no fold
+    # Every model learns from the words that are in no fold.
+    fold = np.where(is_judged, folds_of(is_judged, lesson.truth.sentence), -1)
     teacher = Teacher(lesson, fold, progress)
     teacher.take_column(UPOS)
     teacher.take_column(FEATS)
-    teacher.learn_arcs("words")
+    passes = _arc_passes(teacher)
     parsed = teacher.analysis
-    _learn_second_pass(teacher)
-    if teacher.steps:
+    if passes:
         # Run the second pass again, with the treebank's own arcs as each word's context.
         head, relation = lesson.truth.tree_over(parsed)
         # As a voter without a say, the treebank keeps its own arcs among the scored ones.
         voter = Voter(replace(parsed.table, head=head), relation, 0.0)
         teacher.analysis = replace(parsed, voters=[voter])
-        parsed = replace(parsed, arcs=teacher.steps[-1](teacher.words((head, relation))).arcs)
+        parsed = replace(parsed, arcs=passes[-1](teacher.words((head, relation))).arcs)
     return parsed.of_sentences(parsed.table.sentences[:-1] < n_judged)

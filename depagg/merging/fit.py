@@ -1,7 +1,7 @@
 """Fit every weight of a merge on one panel."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +21,7 @@ from depagg.learning.calibration import UNCORRECTED
 from depagg.merging.arcs import Arcs, ArcTypes, arcs_of, choose_types
 from depagg.merging.candidates import Candidates
 from depagg.merging.comments import sent_id_scores
+from depagg.merging.labelled import Observed, told_by
 from depagg.merging.labels import Labels
 from depagg.merging.model import Fitted
 from depagg.merging.networks import Weights, shipped_weights
@@ -41,37 +42,16 @@ from depagg.merging.weighing import (
 )
 from depagg.options import PAPER_METHODS, TRAINED, Options
 from depagg.ud.schemes import foreign_labels, roles_to_save
-from depagg.votes.families import Agreement, corrected
+from depagg.votes.families import Agreement
 from depagg.votes.paper import fit_paper_model
 
 ARCS, WORDS = 0, 1
 COLUMNS = slice(2, None)
-_UNLABELLED_WORTH = 600  # the estimates made without labels, in labelled words
 _ONE_ROOT_SHARE = 0.9  # the merge has one root if the median parser has in this many sentences
 # On fewer words, different parsers may well write the same, and each keeps its vote.
 _TELLING_WORDS = 200
 # A multiple of this step divides exactly among up to 16 copies, so their votes add up to the same.
 _COPY_STEP = 720_720 / 2.0**44
-
-
-@dataclass(frozen=True)
-class Observed:
-    """How the parsers did on labelled words. The rows are ARCS, WORDS and the four COLUMNS."""
-
-    hits: Floats  # (6, K)
-    trials: Floats
-
-    def __add__(self, other: "Observed") -> "Observed":
-        return Observed(self.hits + other.hits, self.trials + other.trials)
-
-
-def _told(observed: Observed | None, row: int) -> Told:
-    """Return what the labelled words, if there are any, say of the accuracies in one row."""
-    if observed is None:
-        return Told(lambda estimates: estimates, 0.0)
-    hits, trials = observed.hits[row], observed.trials[row]
-    certainty = float(trials.max() / (trials.max() + _UNLABELLED_WORTH))
-    return Told(lambda estimates: corrected(estimates, hits, trials, _UNLABELLED_WORTH), certainty)
 
 
 def estimate(
@@ -92,7 +72,7 @@ def estimate(
     has_copies = len(distinct) < panel.n_voters
     if has_copies:
         panel = panel.reordered(distinct)
-        observed = observed and Observed(observed.hits[:, distinct], observed.trials[:, distinct])
+        observed = observed and observed.of_parsers(distinct)
         given = None if given is None else np.bincount(which, given) / np.bincount(which)
     model, rated, usable = fit_weights(panel, options, observed, given)
     model = _with_copies(model, np.arange(len(distinct)))  # rounds the weights as they will be
@@ -134,14 +114,14 @@ def fit_weights(
     equal: Floats = np.ones(panel.n_voters)
 
     # Tokens come first, since parsers can only be compared on common words.
-    token_weights = equal if by_paper else weigh_tokenisers(panel, _told(observed, WORDS))
+    token_weights = equal if by_paper else weigh_tokenisers(panel, told_by(observed, WORDS))
     break_weights = equal if by_paper else copy_discounts(panel.voters)
     alignment = align_words(panel, segment(panel, token_weights, break_weights))
     labels = Labels(panel, options.renames)
     candidates, agreement, types = _unrated_candidates(alignment, labels, options)
     arcs, discount = candidates.arcs, agreement.copy_discount
 
-    told = _told(observed, ARCS) if given is None else Told(lambda _: given, 1.0)
+    told = told_by(observed, ARCS) if given is None else Told(lambda _: given, 1.0)
     strange = np.array([bool(found) for found in foreign_labels(labels.counts[: panel.n_voters])])
     rated = None
     if options.method == TRAINED:
@@ -164,7 +144,7 @@ def fit_weights(
         as_splitters = parsers.as_splitters / discount
         break_weights = weigh_splitters(panel, alignment.segmentation, as_splitters)
         for row, column in enumerate(TAG_COLUMNS):
-            on_column = _told(observed, COLUMNS.start + row)
+            on_column = told_by(observed, COLUMNS.start + row)
             column_weights[row] = weigh_taggers(alignment, column, rating, discount, on_column)
     model = Fitted(
         names=(),

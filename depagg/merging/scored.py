@@ -86,7 +86,7 @@ class Scored(NamedTuple):
 
     def with_learnt(self, model: Fitted, conllu: bool, keeps_columns: bool) -> "Scored":
         """Return the block with the columns, scores and further arcs that the model has learnt."""
-        learner = model.learner if model.learner and model.learner.steps else None
+        learner = model.learner if model.learner and model.learner.revises else None
         if not (learner or model.offsets) or not self.arcs.n_words:
             return self
         analysis, labels, arcs = self.analysis(model), self.labels, self.arcs

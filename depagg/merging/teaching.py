@@ -11,6 +11,8 @@ from depagg.annotation.overlay import Overlay, carried_heads, same_words
 from depagg.arrays import Bools, Ints, on_grid
 from depagg.conll.column import BLANK, DEPREL, FEATS, LEMMA, TAG_COLUMNS, UPOS, Column
 from depagg.learning.analysis import UNREACHABLE, Lesson, Truth, table_of
+from depagg.learning.choices import with_features
+from depagg.learning.gate import sentence_keys
 from depagg.merging.model import Fitted
 from depagg.merging.pipeline import Merged, choose, retokenised, score, segmented
 from depagg.merging.scored import Scored
@@ -19,6 +21,7 @@ from depagg.merging.weighing import usable_share
 from depagg.options import Options
 
 _CHANGES_COUNTED = 100  # kinds, for each column of a block
+_FILLED_SHARE = 0.5  # of the merge's words with features, for a sentence to count as giving them
 
 Change = tuple[str, str, str]  # a column, and its old and new values
 
@@ -35,10 +38,9 @@ class CheckTally:
     learnt: Counter[Change] = field(default_factory=Counter)  # on the words that are not checked
 
 
-def lesson_of(scored: Scored, annotation: Annotation, model: Fitted) -> Lesson:
+def lesson_of(scored: Scored, overlay: Overlay, model: Fitted) -> Lesson:
     """Return a block's annotated sentences on the merge's own words, which a learner will meet."""
-    voted = scored.alignment.segmentation
-    overlay = Overlay(scored.alignment.panel, voted, annotation)
+    voted, annotation = overlay.voted, overlay.annotation
     said = overlay.on_voted()  # `said.word` is each merged word's annotated one, or -1
     columns, known = {DEPREL: said.deprel}, {DEPREL: ~said.deprel.blank}
     in_merge = same_words(overlay.segmentation, voted)[overlay.words]
@@ -47,7 +49,10 @@ def lesson_of(scored: Scored, annotation: Annotation, model: Fitted) -> Lesson:
         known[column] = (said.word >= 0) & teaches[said.word]
         columns[column] = cells[said.word].replaced(~known[column], BLANK)
     head = np.where(said.is_lost, UNREACHABLE, said.head)
-    truth = Truth(table_of(voted.sentences, columns, head), known)
+    # A word that the person cut otherwise goes with the annotated word before it.
+    nearest = np.maximum.accumulate(said.word.clip(0))
+    sentence = sentence_keys(annotation.table)[annotation.table.word_sentence[nearest]]
+    truth = Truth(table_of(voted.sentences, columns, head), known, sentence)
     is_annotated = np.bincount(voted.word_sentence, truth.has_any, voted.n_sentences) > 0
     return Lesson(scored.analysis(model), truth).of_sentences(is_annotated)
 
@@ -59,10 +64,25 @@ def _taught_cells(annotation: Annotation, column: int, merged: Column) -> tuple[
     Else every example would be a mistake.
     """
     is_given, sentence = annotation.given_tags(column, [merged]), annotation.table.word_sentence
-    is_single_edit = is_given & (annotation.has_edits | ~annotation.is_checked)
+    cells, is_single_edit = annotation.table.columns[column], annotation.has_edits
+    if column == FEATS:
+        # Where the features were not filled in, `_` is no answer, and `Typo=Yes` only adds one.
+        is_sparse = _lacks_features(cells, merged, sentence) & ~annotation.edited[FEATS]
+        is_given &= ~(is_sparse & cells.blank)
+        added = np.flatnonzero(is_sparse & is_given)
+        pairs = zip(merged[added].strings(), cells[added].strings(), strict=True)
+        cells = cells.replaced(added, Column.of(with_features(old, [new]) for old, new in pairs))
+        is_single_edit = is_single_edit | is_sparse
+    is_single_edit = is_given & (is_single_edit | ~annotation.is_checked)
     was_left = np.isin(sentence, sentence[is_single_edit]) & ~is_given
-    cells = annotation.table.columns[column].replaced(was_left, merged[was_left])
-    return cells, is_given | was_left
+    return cells.replaced(was_left, merged[was_left]), is_given | was_left
+
+
+def _lacks_features(given: Column, merged: Column, sentence: Ints) -> Bools:
+    """Mark the words of the sentences in which far fewer have features than in the merge."""
+    n_given, n_merged = (np.bincount(sentence, ~each.blank) for each in (given, merged))
+    lacks: Bools = (n_given == 0) | (n_given < _FILLED_SHARE * n_merged)
+    return lacks[sentence]
 
 
 def with_ratings(model: Fitted, sample: Scored, conllu: bool) -> Fitted:

@@ -105,8 +105,11 @@ def _learning(learnt: Report) -> Iterator[Note]:
         line = f"Learnt from {sources}"
         if learnt["encoder"]:
             line += f", with {learnt['encoder']}"
-        if learnt["expected_gain"] is not None:
-            line += f"; cross-validation expects {learnt['expected_gain']:+.1f} LAS"
+        if (gain := learnt["expected_gain"]) is not None:
+            is_shown = round(gain, 1) > 0
+            line += (
+                f"; expect {gain:+.1f} LAS on the rest" if is_shown else "; no clear gain in LAS"
+            )
         yield Note(line + ".")
 
 

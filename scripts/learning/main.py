@@ -1,6 +1,6 @@
 """Annotate the first words of each panel's text, and score its second half.
 
-`make learning PANELS=DIR EXTRAS=DIR`, after `make folds` and `make say`.
+`make learning PANELS=DIR EXTRAS=DIR`, after `make folds`.
 """
 
 import csv

@@ -2,13 +2,11 @@
 
 import io
 import lzma
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
-from unittest import mock
 
 import numpy as np
 
@@ -16,7 +14,6 @@ import depagg
 from depagg.conll.column import DEPREL, FEATS, UPOS
 from depagg.conll.table import Table
 from depagg.evaluation.counts import written_confidence
-from depagg.learning import say
 from scripts.panels import PanelFiles
 from scripts.scoreboard.subsets import ALL, TOP3, read_reference, subsets_of
 from scripts.scoreboard.truth import marked, read_whole
@@ -91,7 +88,7 @@ class Text:
     def merge(self, on_gold_words: bool, **options: object) -> depagg.MergeResult:
         """Merge with out-of-fold weights. The gold gives at most its words and sentences."""
         words = io.StringIO(self.bare_words) if on_gold_words else None
-        with out_of_fold(self.name):
+        with folds.out_of_fold(self.name):
             return depagg.merge(
                 self.systems,
                 segmentation=words,
@@ -139,17 +136,3 @@ def extra_file(extras: Path | None, kind: str, panel: str) -> Path | None:
     stem = _TREEBANKS.get(panel, panel.rpartition("/")[2])
     is_other = panel.startswith("llm")
     return None if extras is None or is_other else next((extras / kind).glob(f"{stem}.*"), None)
-
-
-def say_file(fold: int) -> Path:
-    return folds.folder() / f"say-{fold}.json"
-
-
-@contextmanager
-def out_of_fold(panel: str) -> Iterator[None]:
-    """Within this, neither the scorer's weights nor a treebank's say have seen the panel."""
-    with (
-        folds.out_of_fold(panel),
-        mock.patch.object(say, "SHIPPED", say_file(folds.fold_of(panel))),
-    ):
-        yield

@@ -13,8 +13,9 @@ from depagg.conll.trees import ROOT
 from depagg.learning import probe
 from depagg.learning.analysis import Analysis
 from depagg.learning.choices import Choices
+from depagg.learning.gate import N_FOLDS
 from depagg.learning.properties import ArcProperties, Spelling, WordProperties
-from depagg.learning.regression import N_FOLDS, Signal, fit_regression, fit_says
+from depagg.learning.regression import Signal, fit_regression, fit_says
 from tests.treebanks import random_heads
 
 RELATIONS, TAGS = ["case", "nsubj", "obj", "root"], ["ADP", "NOUN", "VERB"]
@@ -100,9 +101,7 @@ def test_the_says_are_those_that_scipy_finds():
         penalty = sum(((x - s.mean) / s.spread) ** 2 for x, s in zip(say, signals, strict=True))
         return np.log(np.exp(scores).sum(axis=1)).sum() - scores[right].sum() + penalty / 2
 
-    say, value = fit_says(choices, right, signals)
-    best = minimize(loss, [1, 0])
-    assert (*say, value) == pytest.approx((*best.x, best.fun), abs=0.01)
+    assert fit_says(choices, right, signals) == pytest.approx(minimize(loss, [1, 0]).x, abs=0.01)
 
 
 def test_no_word_is_scored_by_a_model_that_has_seen_it():

@@ -132,7 +132,7 @@ def test_the_report_counts_the_changes_that_the_output_has(tmp_path):
     *files, answers = save(tmp_path, *PARSES, TAUGHT)
     done = run("merge", *files, "--corrections", answers, "--json", tmp_path / "report")
     assert "UPOS   PRON → DET" in done.stderr
-    assert "cross-validation expects +" in done.stderr
+    assert "; expect +" in done.stderr
     assert json.loads((tmp_path / "report").read_text())["learnt"] == taught().learnt.to_dict()
 
 

@@ -66,5 +66,5 @@ def test_tokens_are_joined_and_sentences_broken_where_every_parser_fails_to():
 
 
 def test_the_words_of_a_learnt_split_have_a_tag_even_if_none_was_taught():
-    result = learnt("Del/2/case/ADP @/0/root/PROPN", "Del=2 De/3/case el/3/det @/0/root")
+    result = learnt("Del/2/case/ADP @/0/root/PROPN", "Del=2 De/3/case el/3/case @/0/root")
     assert [x.upos for x in rows_of(result.text)[-1][1:]] == ["ADP", "ADP", "PROPN"]

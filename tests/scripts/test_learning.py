@@ -1,4 +1,4 @@
-"""`make learning` scores only untaught words, and `make say` learns whom to believe."""
+"""`make learning` scores only untaught words."""
 
 import csv
 import json
@@ -8,11 +8,8 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
-from depagg.learning import say
 from depagg.merging import networks
 from scripts.learning import main, tables
-from scripts.learning import say as training
-from scripts.learning.say import Example, fitted
 from tests.learning.dialect import GOLD, PARSES, merged
 from tests.support import save, words_of
 
@@ -24,7 +21,6 @@ def measured(tmp_path, monkeypatch):
     (tmp_path / "xx" / "gold.conllu").write_text("".join(GOLD))
     save(tmp_path / "xx" / "systems", *PARSES)
     shutil.copy(networks.SHIPPED, tmp_path / "0.json")
-    shutil.copy(say.SHIPPED, tmp_path / "say-0.json")
     (tmp_path / "folds.json").write_text(json.dumps({"xx": 0}))
     monkeypatch.setenv("DEPAGG_FOLDS", str(tmp_path))
 
@@ -71,33 +67,8 @@ def test_each_batch_is_counted_before_it_is_taught(measured, monkeypatch):
     assert float(row["depagg"]) == right.count(False) < float(row["best parser"])
 
 
-def test_the_say_goes_to_the_treebank_where_its_feature_shows_that_it_is_right():
-    def case(sign):
-        features = np.zeros(len(say.FEATURES))
-        features[:2] = 1, 5 + sign
-        return Example(features, sign * np.linspace(0, 10, 15), 1)
-
-    good, bad = case(1), case(-1)
-    learnt = fitted([good, bad])
-    assert learnt @ good.features > 1 > -2 > learnt @ bad.features
-
-
 def test_a_resumed_run_measures_nothing_twice(measured, monkeypatch):
     monkeypatch.setattr(tables, "SIZES", (10,))
     first = measured("curve")
     monkeypatch.setattr(tables, "SIZES", (20,))
     assert measured("curve", "--resume") == first != measured("curve")
-
-
-@pytest.mark.slow
-def test_the_say_is_trained_from_panels_to_files(measured, tmp_path, monkeypatch):
-    shutil.copytree(tmp_path / "xx", tmp_path / "yy")
-    monkeypatch.setattr(say, "SHIPPED", tmp_path / "shipped.json")
-    monkeypatch.setattr(training, "_LEAST_WORDS", 0)
-    monkeypatch.setattr(training, "_TINY_WORDS", 30)
-    arguments = ["--panels", tmp_path, "--jobs", "1", "--out", tmp_path]
-    assert CliRunner().invoke(training.main, arguments, catch_exceptions=False).exit_code == 0
-    # Both panels are in fold 0, and their treebanks are right where the parsers are wrong.
-    unseen = json.loads((tmp_path / "say-0.json").read_text())
-    assert unseen["head"] == [-1] + [0] * (len(say.FEATURES) - 1)
-    assert say.shipped_say()["head"].tolist() != unseen["head"]

@@ -1,0 +1,160 @@
+"""The one test that all that is learnt must pass. Its evidence is whole sentences.
+
+A *gain* is how much better something does on one word that it has not seen: 1 if it mends the
+word, and -1 if it breaks it. Its *say*, from 0 to 1, is how far it may then move the merge.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from depagg.arrays import Bools, Floats, Hashes, Ints, combine, first_maximum, on_grid, sums
+from depagg.conll.column import FORM, Column
+from depagg.conll.table import Table
+
+N_FOLDS = 4
+# In standard errors. No two sentences can pass the first; five clear ones are near the last.
+_NO_SAY, _FULL_SAY = math.sqrt(2), 2.2
+# Of the say, what better chances earn without better choices. It is enough to settle close calls.
+_FOR_CHANCES = 0.25
+_UNSURPRISED = 0.02  # added to a chance before its log is taken, so that no one word rules
+# A kind of change is not the one that was tested if the text gets it so many times as often.
+_FAR_MORE_OFTEN, _BY_CHANCE = 5, 2
+UNCHANGED = np.uint64(0)  # the kind of a choice that stays as it was
+
+
+def sentence_keys(table: Table) -> Hashes:
+    """(S,) return a key for each sentence, which its repeats share.
+
+    Repeats have the same letters, whatever their case, digits, punctuation and tokens.
+    """
+    forms, which = table.columns[FORM].distinct()
+    letters = ["".join(filter(str.isalpha, form.lower())) for form in forms]
+    words = [letters[form] for form in which.tolist()]
+    spans = pairwise(table.sentences.tolist())
+    return Column.of("".join(words[first:stop]) for first, stop in spans).hashes
+
+
+def earned_say(gains: Floats, sentences: Hashes) -> float:
+    """Return the say that some gains earn, given the key of the sentence that each is in.
+
+    Each sentence is one piece of evidence. The say grows with the sum of those pieces, measured
+    against what the sum would be by chance, so it takes three sentences to earn any.
+    """
+    # Large totals are damped, so that an odd sentence neither carries the others nor drowns them.
+    totals = np.arcsinh(np.bincount(np.unique(sentences, return_inverse=True)[1], gains))
+    by_chance = math.sqrt(np.sum(totals**2) + math.asinh(1) ** 2)  # as if with one sentence more
+    say = np.interp(totals.sum() / by_chance, [_NO_SAY, _FULL_SAY], [0, 1])
+    return float(on_grid(np.asarray(say)))
+
+
+def is_believed(gains: Floats, sentences: Hashes) -> bool:
+    """Return whether some gains earn any say. This decides what can only be taken or left."""
+    return earned_say(gains, sentences) > 0
+
+
+class Results(NamedTuple):
+    """What something that was learnt does on words that it has not seen."""
+
+    word: Ints
+    kind: Hashes  # of change
+    gain: Floats
+    chance_gain: Floats  # how much likelier it makes the right answer, even if that is not chosen
+
+
+@dataclass(frozen=True)
+class Revision:
+    """The chances that C options have before and after a step. Each *choice* takes one of its own.
+
+    A choice is a word's arc, its tag, or one of its features. Its *kind* of change is the pair of
+    the names of its best options, such as NOUN and VERB.
+    """
+
+    word: Ints  # for each choice
+    choice: Ints  # (C,) sorted
+    name: Hashes  # (C,)
+    before: Floats  # (C,) all 0 in a choice that had no answer
+    after: Floats
+
+    def best(self, chances: Floats) -> Ints:
+        """Return each choice's likeliest option."""
+        return first_maximum(self.choice, chances, len(self.word))
+
+    @cached_property
+    def kind(self) -> Hashes:
+        old, new = self.best(self.before), self.best(self.after)
+        is_answered = self.before[old] > 0
+        kind = combine(self.name[old] * is_answered, self.name[new])
+        return np.where(is_answered & (old == new), UNCHANGED, kind)
+
+    def results(self, right: Bools, is_judged: Bools) -> Results:
+        """Return the results on the choices that a person has judged, given the right options."""
+        scores = []
+        for chances in self.before, self.after:
+            is_right = (right & (chances > 0))[self.best(chances)]
+            chance = sums(self.choice, chances * right, len(self.word))
+            scores.append(np.array([is_right, np.log(chance + _UNSURPRISED)]))
+        gain, chance_gain = (scores[1] - scores[0])[:, is_judged]
+        return Results(self.word[is_judged], self.kind[is_judged], gain, chance_gain)
+
+
+@dataclass(frozen=True)
+class Gate:
+    """The say of a step: in each kind of change that has its own, and in all else."""
+
+    by_kind: Mapping[int, float]
+    general: float
+
+    @classmethod
+    def earned(cls, results: Results, sentence: Hashes) -> "Gate":
+        """Return the gate that some results earn. `sentence` is the key of each word's."""
+        word, kinds, gains, chance_gains = results
+        least = _FOR_CHANCES * earned_say(chance_gains, sentence[word])
+        is_change = kinds != UNCHANGED
+        kinds, gains, sentence = kinds[is_change], gains[is_change], sentence[word[is_change]]
+        # One or two conventions do not speak for other changes, so many kinds must gain too.
+        general = min(earned_say(gains, sentence), earned_say(gains, kinds))
+        by_kind = {}
+        for kind in np.unique(kinds).tolist():
+            own = np.flatnonzero(kinds == kind)
+            if is_believed(-gains[own], sentence[own]):
+                by_kind[kind] = 0.0
+            elif (say := earned_say(gains[own], sentence[own])) > general:
+                by_kind[kind] = least + (1 - least) * say
+        return cls(by_kind, least + (1 - least) * general)
+
+    @property
+    def is_shut(self) -> bool:
+        return not (self.general or any(self.by_kind.values()))
+
+    def at_most(self, most: float) -> "Gate":
+        by_kind = {kind: min(say, most) for kind, say in self.by_kind.items()}
+        return Gate(by_kind, min(self.general, most))
+
+    def within(self, tested: Results, on_text: Revision) -> "Gate":
+        """Return it shut to the changes that the text gets far more often than the tested words."""
+        seen, by_kind = Counter(tested.kind.tolist()), dict(self.by_kind)
+        scale = _FAR_MORE_OFTEN * len(np.unique(on_text.word)) / len(np.unique(tested.word))
+        for kind, times in sorted(
+            Counter(on_text.kind[on_text.kind != UNCHANGED].tolist()).items()
+        ):
+            if times > scale * (seen[kind] + 1) + _BY_CHANCE:
+                by_kind[kind] = 0.0
+        return replace(self, by_kind=by_kind)
+
+    def chances(self, revision: Revision) -> Floats:
+        """(C,) return the old chances, moved toward the new as far as the step has a say."""
+        kinds, which = np.unique(revision.kind, return_inverse=True)
+        says = np.array([self.by_kind.get(kind, self.general) for kind in kinds.tolist()])
+        say = says[which][revision.choice]
+        chances: Floats = (1 - say) * revision.before + say * revision.after
+        return chances
+
+
+OPEN = Gate({}, 1.0)

@@ -1,0 +1,190 @@
+"""Learn rules for tokens and sentence breaks from the places where the merge misses them.
+
+Each rule that some token suggests goes through the gate. A token that follows the rule counts
+for it only as far as the merge misses it there, and any token that breaks it counts against it.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from depagg.align.panel import Panel
+from depagg.align.segmentation import Segmentation
+from depagg.annotation.overlay import Overlay, same_words
+from depagg.arrays import sums
+from depagg.conll.column import FORM, Column
+from depagg.conll.table import Table
+from depagg.learning.gate import is_believed, sentence_keys
+from depagg.learning.tokens import WHOLE, Tokenisation, is_glued, kind_of_start
+
+# A rule overrules parsers that see the context, so one exception outweighs several examples.
+_EXCEPTION = -3.0
+
+
+class Token(NamedTuple):
+    """A token as a person or the merge has cut it. Its form and words are in lower case."""
+
+    form: str
+    words: tuple[str, ...]  # or WHOLE
+    following: str  # the next token, as it is written
+    ends_sentence: bool
+    sentence: int = 0  # its key
+    cut_is_missed: bool = True  # the merge has other words here
+    break_is_missed: bool = True  # the merge's sentence goes on after it
+
+
+class Rule(NamedTuple):
+    """One entry of a field of `Tokenisation`."""
+
+    field: str
+    form: str
+    words: tuple[str, ...] = WHOLE  # what it is split into, or joined from
+
+
+def tokens_of(table: Table) -> list[Token]:
+    """Return the tokens of annotated sentences."""
+    keys = sentence_keys(table)[table.word_sentence[table.tokens[:-1]]].tolist()
+    tokens = _tokens(table, table.columns[FORM])
+    return [token._replace(sentence=key) for token, key in zip(tokens, keys, strict=True)]
+
+
+def _tokens(text: Table | Segmentation, words: Column) -> list[Token]:
+    forms, lower = text.token_forms.strings(), words.map(str.lower).strings()
+    openings, tokens = set(text.sentence_tokens.tolist()), []
+    for at, (first, stop) in enumerate(pairwise(text.tokens.tolist())):
+        split = tuple(lower[first:stop]) if stop - first > 1 else WHOLE
+        following = forms[(at + 1) % len(forms)]
+        tokens.append(Token(forms[at].lower(), split, following, at + 1 in openings))
+    return tokens
+
+
+def tokens_beside_merge(overlay: Overlay) -> list[Token]:
+    """Return the tokens that a person has read in a block, and whether the merge misses them.
+
+    Those are the checked ones, and all in a sentence that the person cut otherwise.
+    """
+    table, voted, spliced = overlay.annotation.table, overlay.voted, overlay.segmentation
+    in_voted = same_words(spliced, voted)[overlay.words]
+    is_multiword = (np.diff(table.tokens) > 1)[table.word_token]
+    is_respelt = is_multiword & (voted.forms.hashes[in_voted] != table.columns[FORM].hashes)
+    cut_is_missed = sums(table.word_token, (in_voted < 0) | is_respelt, table.n_tokens) > 0
+
+    first_word = table.tokens[:-1]
+    place = spliced.word_token[overlay.words[first_word]]  # among the block's tokens
+    goes_on = ~np.isin(spliced.end[place], voted.end[voted.sentence_tokens[1:] - 1])
+    sentence = table.word_sentence[first_word]
+    is_recut = np.isin(sentence, sentence[cut_is_missed | (goes_on == table.opens_sentence[1:])])
+    is_read = is_recut | overlay.annotation.is_checked[first_word]
+
+    forms, tokens = [*spliced.token_forms.strings(), " "], tokens_of(table)
+    return [
+        tokens[at]._replace(
+            following=forms[place[at] + 1],
+            cut_is_missed=bool(cut_is_missed[at]),
+            break_is_missed=bool(goes_on[at]),
+        )
+        for at in np.flatnonzero(is_read).tolist()
+    ]
+
+
+class _Cases:
+    """Tokens, indexed so that those on which a rule bears are quickly found."""
+
+    def __init__(self, tokens: Iterable[Token]) -> None:
+        self.by_form = defaultdict[str, list[Token]](list)
+        for token in tokens:
+            self.by_form[token.form].append(token)
+
+    def of(self, rule: Rule) -> list[tuple[Token, bool]]:
+        """Return the tokens on which a rule bears, and whether each follows it."""
+        own = self.by_form.get(rule.form, [])
+        if rule.field == "splits":
+            return [(token, token.words == rule.words) for token in own]
+        if rule.field == "finals":
+            return [(token, token.ends_sentence) for token in own]
+        if rule.field == "joins":
+            left, right = rule.words
+            apart = [x for x in self.by_form.get(left, []) if x.following.lower() == right]
+            return [(x, x.words == WHOLE) for x in own] + [(x, False) for x in apart]
+        # The other rules are for hosts that were never seen, so each host counts once.
+        cases = [(token, False) for token in own]
+        for form, tokens in self.by_form.items():
+            if form.endswith(rule.form) and form != rule.form:
+                token = max(tokens, key=lambda token: token.cut_is_missed)
+                follows = token.words == (form.removesuffix(rule.form), rule.form)
+                if follows or rule.field == "endings":
+                    cases.append((token, follows))
+        return cases
+
+
+def learn_tokenisation(
+    annotated: Sequence[Token], treebank: Sequence[Token], sample: Panel, voted: Segmentation
+) -> Tokenisation:
+    """Return the rules that pass the gate.
+
+    `annotated` are tokens of the text itself. No parser has cut the `treebank`, so the merge is
+    taken to miss a rule there as often as in `voted`, its segmentation of the `sample`.
+    """
+    merged = _tokens(voted, voted.forms)
+    glued = [merged[at] for at in np.flatnonzero(is_glued(sample, voted)).tolist()]
+    pairs = [(token.form, token.following.lower()) for token in glued]
+    # Two glued tokens are one more way in which the merge may cut a form.
+    in_merge = _Cases([*merged, *(Token("".join(x), ("", *x), " ", False) for x in pairs)])
+    in_text, in_treebank = _Cases(annotated), _Cases(treebank)
+
+    def passes(rule: Rule) -> bool:
+        gains, sentences = [], []
+        for token, follows in in_text.of(rule):
+            is_missed = token.break_is_missed if rule.field == "finals" else token.cut_is_missed
+            gains.append(float(is_missed) if follows else _EXCEPTION)
+            sentences.append(token.sentence)
+        if elsewhere := in_treebank.of(rule):
+            followed = [follows for _, follows in in_merge.of(rule)]
+            missed = 1 - sum(followed) / max(len(followed), 1)
+            gains += [missed if follows else _EXCEPTION for _, follows in elsewhere]
+            sentences += [token.sentence for token, _ in elsewhere]
+        return is_believed(np.array(gains), np.array(sentences, dtype=np.uint64))
+
+    tokens, rules = [*annotated, *treebank], defaultdict[str, list[Rule]](list)
+    for rule in filter(passes, sorted(_suggested(tokens, pairs))):
+        rules[rule.field].append(rule)
+    finals = [rule.form for rule in rules["finals"]]
+    return Tokenisation(
+        splits={rule.form: rule.words for rule in rules["splits"]},
+        clitics=[rule.form for rule in rules["clitics"]],
+        endings=sorted((rule.form for rule in rules["endings"]), key=len),
+        joins=[rule.words for rule in rules["joins"]],
+        finals=finals,
+        starts=_starts([token for token in tokens if token.form in finals]),
+    )
+
+
+def _suggested(tokens: Sequence[Token], glued: Sequence[tuple[str, str]]) -> set[Rule]:
+    """Return the rules that would mend some token. `glued` are pairs of the merge's tokens."""
+    rules, whole = set(), set()
+    for token in tokens:
+        if token.ends_sentence and token.break_is_missed:
+            rules.add(Rule("finals", token.form))
+        if token.cut_is_missed and token.words == WHOLE:
+            whole.add(token.form)
+        elif token.cut_is_missed:
+            rules.add(Rule("splits", token.form, token.words))
+            if len(token.words) == 2 and "".join(token.words) == token.form:
+                rules |= {Rule("clitics", token.words[1]), Rule("endings", token.words[1])}
+    return rules | {Rule("joins", "".join(pair), pair) for pair in glued if "".join(pair) in whole}
+
+
+def _starts(finals: Sequence[Token]) -> list[str]:
+    """Return the kinds of character with which a sentence starts after these tokens."""
+    sentences = defaultdict[str, list[int]](list)
+    for token in finals:
+        if token.ends_sentence and token.break_is_missed:
+            sentences[kind_of_start(token.following)].append(token.sentence)
+    return [
+        kind
+        for kind, own in sorted(sentences.items())
+        if is_believed(np.ones(len(own)), np.array(own, dtype=np.uint64))
+    ]
