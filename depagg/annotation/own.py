@@ -112,11 +112,7 @@ class OwnLines:
 
 def _cleaned(table: Table, is_download: Bools) -> Table:
     """Return a file's table with only what a person can have written in it."""
-
-    def values(key: str) -> list[str | None]:
-        return values_by_sentence(key, table.comments, table.comment_sentence, table.n_sentences)
-
-    numbers = values("sentence_number")
+    numbers = table.comment_values("sentence_number")
 
     def is_own(line: str, sentence: int) -> bool:
         key, number = comment_key(line), numbers[sentence]
@@ -129,8 +125,8 @@ def _cleaned(table: Table, is_download: Bools) -> Table:
     comments = zip(table.comments.strings(), table.comment_sentence.tolist(), strict=True)
     kept = np.array([is_own(*comment) for comment in comments], dtype=bool)
     # A page copies the merge's SpaceAfter=No. Those of release 0.3.0 copied all of MISC.
-    pages = zip(values("depagg_answers"), values("depagg_page"), strict=True)
-    has_no_misc = np.array([bool(answers and not page) for answers, page in pages])
+    answers, pages = table.comment_values("depagg_answers"), table.comment_values("depagg_page")
+    has_no_misc = np.array([bool(x and not page) for x, page in zip(answers, pages, strict=True)])
     has_no_misc |= not table.dialect.is_conllu  # CoNLL-X has PHEAD and PDEPREL in its last columns.
 
     def own_misc(of_ranges: bool) -> Column:

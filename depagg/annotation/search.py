@@ -20,7 +20,6 @@ from depagg.align.text import Text, normal_form
 from depagg.annotation.slips import Conventions
 from depagg.arrays import Hashes, Ints, combine
 from depagg.conll.column import FORM, MISC, Column
-from depagg.conll.comments import values_by_sentence
 from depagg.conll.table import TEXT_COLUMNS, Table
 from depagg.errors import quote
 
@@ -50,11 +49,6 @@ def searched_text(forms: Column, sentences: Ints) -> Text:
     opens = np.zeros(len(which) + 1, dtype=bool)
     opens[sentences] = True
     return Text.of_tokens([spelling[form] for form in which.tolist()], opens)
-
-
-def _comment_values(table: Table, key: str) -> list[str | None]:
-    """Return each sentence's value in its comment `# key = value`, or None."""
-    return values_by_sentence(key, table.comments, table.comment_sentence, table.n_sentences)
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,10 +110,10 @@ def sought_sentences(table: Table) -> list[Sought]:
 
     chars = spelt(table.token_forms, table.sentence_tokens)
     word_chars = spelt(table.columns[FORM], table.sentences) if len(table.multiword) else chars
-    ids = _comment_values(table, "sent_id")
+    ids = table.comment_values("sent_id")
     numbers = [
         int(value) if value and value.isdecimal() and len(value) <= _MAX_NUMBER_DIGITS else None
-        for value in _comment_values(table, "sentence_number")
+        for value in table.comment_values("sentence_number")
     ]
     rows = zip(chars, word_chars, ids, numbers, strict=True)
     return [Sought(table, index, *row) for index, row in enumerate(rows)]

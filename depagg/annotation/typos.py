@@ -218,7 +218,7 @@ def _lined_up(sentence: Sought, in_text: Sequence[str]) -> tuple[tuple[str, ...]
     edges = [0, *accumulate(map(len, in_text))]
     ends: list[int] = []
     changes = []
-    for _, first, stop, low, high in SequenceMatcher(None, own, in_text, False).get_opcodes():
+    for kind, first, stop, low, high in SequenceMatcher(None, own, in_text, False).get_opcodes():
         if stop - first == high - low:
             ends += edges[low + 1 : high + 1]
         else:
@@ -226,14 +226,8 @@ def _lined_up(sentence: Sought, in_text: Sequence[str]) -> tuple[tuple[str, ...]
             ends += [edges[low] + (edges[high] - edges[low]) * n // lengths[-1] for n in lengths]
         if "".join(own[first:stop]) != "".join(in_text[low:high]):
             new, old = quote(" ".join(forms[first:stop])), quote(" ".join(in_text[low:high]))
-            is_added, is_removed = low == high, first == stop
-            changes.append(
-                f"{new} added"
-                if is_added
-                else f"{old} removed"
-                if is_removed
-                else f"{new} for {old}"
-            )
+            wording = {"insert": f"{old} removed", "delete": f"{new} added"}
+            changes.append(wording.get(kind, f"{new} for {old}"))
     # Every token needs a character of its own, so one that was added borrows its neighbour's.
     cuts = [0]
     for n_later, end in zip(reversed(range(1, len(own))), ends, strict=False):

@@ -10,6 +10,7 @@ import numpy as np
 
 from depagg.arrays import Bools, Hashes, Ints, combine, offsets, owners, ranges
 from depagg.conll.column import FORM, HEAD, ID, MISC, Column
+from depagg.conll.comments import values_by_sentence
 from depagg.conll.dialects import Dialect
 from depagg.conll.facts import Facts
 from depagg.conll.trees import NO_HEAD, ROOT
@@ -181,6 +182,10 @@ class Table:
             return self.columns[column]
         first_words = self.columns[column][self.tokens[:-1]]
         return first_words.replaced(self.multiword, self.range_column(column))
+
+    def comment_values(self, key: str) -> list[str | None]:
+        """Return each sentence's value in its last comment `# key = value`, or None."""
+        return values_by_sentence(key, self.comments, self.comment_sentence, self.n_sentences)
 
     def with_columns(self, columns: Mapping[int, Column]) -> "Table":
         """Return a table that has these columns in place of its own."""

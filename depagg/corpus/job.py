@@ -116,6 +116,7 @@ def merge_block(job: Job, task: BlockTask, whole: Panel | Scored | None = None) 
         shown = with_corrections(shown, merged, task.own_ids)
         tally.review = review_sentences(merged, shown, job.order, options, task.cutoffs)
     written, second_arcs = _as_written(merged, table, kept, task, options)
+    tally.is_too_wide = options.valid and bool(written.extra)
     is_recorded = block.number < job.recorded_blocks
     return MergedBlock(
         with_whole_mentions(to_bytes(written), spared=_with_own_mentions(merged)),
@@ -147,7 +148,9 @@ def _as_written(
     if merged.conllu and options.to is None:
         pieces, n_voters = task.block.pieces, merged.alignment.panel.n_voters
         parsers = [piece.dialect for piece in pieces[:n_voters] if not is_missing_shard(piece)]
-        names = extra_names(parsers, [piece.dialect for piece in pieces[n_voters:]])
+        given = [piece.dialect for piece in pieces[n_voters:]]
+        # UD's validator takes no extra column, so under --valid only a person's are worth that.
+        names = extra_names([] if options.valid else parsers, given)
         table = with_extra_columns(table, merged, list(dict.fromkeys([*names, *task.own_columns])))
     if table.extra or merged.overlay:
         table = with_declaration(table, opens_file=task.block.number == 0)
@@ -177,11 +180,11 @@ def _with_own_mentions(merged: Merged) -> set[int]:
 
 
 def _has_own_columns(merged: Merged) -> bool:
-    """Whether the block's corrections have any MISC or DEPS."""
+    """Whether the block's corrections have any MISC, DEPS or extra column."""
     if not merged.overlay:
         return False
-    columns = merged.overlay.annotation.own.table.columns
-    return not (columns[MISC].blank.all() and columns[DEPS].blank.all())
+    own = merged.overlay.annotation.own
+    return bool(own.columns) or not all(own.table.columns[at].blank.all() for at in (MISC, DEPS))
 
 
 def _without_doubtful_arcs(table: Table, merged: Merged, kept: _Kept) -> Table:

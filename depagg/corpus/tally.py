@@ -45,6 +45,7 @@ class Tally:
     respelt: int = 0  # words to which a person gave another case, accent or kind of quote
     first_respelt: str = ""
     own_columns_lost: bool = False  # a person gave what CoNLL-X has no column for
+    is_too_wide: bool = False  # the output of --valid has a person's extra columns
     unchecked_words: int = 0  # those whose head or relation is the merge's
     unchecked_kept: int = 0  # of those, the ones that the output has with their arcs
     confidence_millionths: int = 0  # summed over the unchecked words; integers add up exactly

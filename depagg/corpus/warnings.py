@@ -45,7 +45,15 @@ def merge_warnings(tally: Tally, voters: Sequence[str], given: str | None) -> li
         words = count(tally.respelt, "word")
         warnings.append(f"{tally.first_respelt} stands as given; the corrections respell {words}")
     if tally.own_columns_lost:
-        warnings.append("CoNLL-X has no place for the corrections' MISC or DEPS; add --to conllu")
+        warnings.append(
+            "CoNLL-X has no place for the corrections' MISC, DEPS or extra columns; "
+            "add --to conllu for MISC and DEPS"
+        )
+    if tally.is_too_wide:
+        warnings.append(
+            "your extra columns are written, but UD's validator takes only ten; "
+            "add --to conllu to leave them out"
+        )
     warnings += scheme_warnings(voters, [own.labels for own in tally.files[: len(voters)]])
     return warnings + tally.rules.warnings() + _shard_warnings(tally)
 

@@ -102,7 +102,7 @@ def in_format(table: Table, conllu: bool, keeps_comments: bool) -> Table:
 
 def sent_ids_of(table: Table) -> Column:
     """Return each sentence's ID, or `_`."""
-    return Column.of(_ids_in(table.comments, table.comment_sentence, table.n_sentences))
+    return Column.of(each or "" for each in table.comment_values("sent_id"))
 
 
 def sent_ids(
@@ -114,11 +114,7 @@ def sent_ids(
     lines, sentence = merge_comments(
         panel, segmentation, no_space_after, model.break_weights, id_lines, without=()
     )
-    return _ids_in(lines, sentence, segmentation.n_sentences)
-
-
-def _ids_in(comments: Column, comment_sentence: Ints, n_sentences: int) -> list[str]:
-    ids = values_by_sentence("sent_id", comments, comment_sentence, n_sentences)
+    ids = values_by_sentence("sent_id", lines, sentence, segmentation.n_sentences)
     return [each or "" for each in ids]
 
 

@@ -60,27 +60,27 @@ def with_second_arcs(table: Table, merged: Merged, of_parsers: bool) -> tuple[Ta
 
     Those `of_parsers` count only where all the parsers have the same.
     """
-    panel, sizes = merged.alignment.panel, np.diff(table.sentences)
+    panel = merged.alignment.panel
     is_offered = np.zeros(table.n_sentences, dtype=bool)
-    in_own = _has_second_arcs(merged.overlay.annotation.own.table) if merged.overlay else is_offered
-    if not (in_own.any() or any(_has_second_arcs(parse).any() for parse in panel.parses)):
+    in_own = _has_second_arcs(merged.overlay.annotation.own.table) if merged.overlay else []
+    if not (any(in_own) or any(_has_second_arcs(parse).any() for parse in panel.parses)):
         return table, SecondArcs(is_offered, is_offered)
 
     voters = [_input(merged, file) for file in range(panel.n_voters)]
-    owners_of_sentences = _given(merged) + _corrected(merged, lambda at, _: bool(in_own[at]))
-    for source in voters + owners_of_sentences:
+    people = _given(merged) + _corrected(merged, lambda at, _: bool(in_own[at]))
+    for source in voters + people:
         has_them = _has_second_arcs(source.table)[source.table.word_sentence]
         is_offered[table.word_sentence[take_or(has_them, source.word, False)]] = True
 
     # Each sentence is taken from one of these tables. The output itself, the first, has none.
     tables, taken = [replace(table, extra={})], np.arange(table.n_sentences)
     offers = [(voters[0], _unanimous(table, voters, merged.conllu))] if of_parsers else []
-    offers += [(x, _with_same_tree(table, x, merged.conllu)) for x in owners_of_sentences]
+    offers += [(x, _with_same_tree(table, x, merged.conllu)) for x in people]
     for source, same in offers:
         if (same >= 0).any():
             taken = np.where(same >= 0, same + sum(x.n_sentences for x in tables), taken)
             tables.append(source.table)
-    is_written = taken >= len(sizes)
+    is_written = taken >= table.n_sentences
     if not is_written.any():
         return table, SecondArcs(is_offered, is_written)
     # The output has no line numbers, and a chain must have them throughout or not at all.

@@ -131,7 +131,7 @@ def choose(
 def writes_conllu(panel: Panel, options: Options) -> bool:
     if options.to:
         return options.to == "conllu"
-    return any(parse.dialect.is_conllu for parse in panel.parses)
+    return options.valid or any(parse.dialect.is_conllu for parse in panel.parses)
 
 
 def scores_as_default(panel: Panel, options: Options) -> bool:

@@ -52,7 +52,7 @@ def _files(inputs: object) -> list[str] | None:
 
 def _flags(options: Options) -> list[str] | None:
     """Return the options that are not at their defaults as flags; None if one cannot be typed."""
-    implied = ("to", "roots") if options.valid else ()
+    implied = ("roots",) if options.valid else ()
     words = []
     for name, declared in options_of(MergeKeywords).items():
         value = getattr(options, name)

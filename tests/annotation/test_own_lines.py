@@ -209,6 +209,15 @@ def test_a_comment_in_a_review_file_does_not_remove_those_that_it_never_showed()
     assert re.findall("text_fr = (.*)", corrected(finished, review).text) == ["better", "first"]
 
 
+def test_valid_keeps_their_extra_columns_and_says_how_to_pass_the_validator():
+    mine = enriched(PARSE, extra=True)
+    result = corrected(mine, valid=True)
+    assert "\tne1\n" in result.text
+    assert warnings_on("--to conllu", result)
+    for ten in corrected(mine, valid=True, to="conllu"), merged(mine, mine, valid=True):
+        assert (validation_errors(ten.text), warnings_on("--to conllu", ten)) == ("", [])
+
+
 class TestIds:
     @pytest.mark.parametrize("valid", [False, True])
     def test_the_second_half_of_a_split_sentence_may_keep_the_id(self, valid):
