@@ -377,7 +377,7 @@ class Options(MergeKeywords, RankKeywords, EvaluateKeywords, CheckKeywords):
     def checked(cls, values: Mapping[str, Any], keywords: type[Any] = MergeKeywords) -> Options:
         """The options from a command's keywords. Refuses wrong values and combinations.
 
-        `valid` also sets `to` and `roots`.
+        `valid` also sets `roots`.
         """
         given = _checked_values(keywords, values)
         options = cls(**given)
@@ -386,7 +386,7 @@ class Options(MergeKeywords, RankKeywords, EvaluateKeywords, CheckKeywords):
         _read_part(options.part)  # only to refuse a malformed one
         if options.valid:
             _refuse_conflicts_with_valid(options)
-            options = replace(options, to="conllu", roots="one")
+            options = replace(options, roots="one")
         return options
 
     def for_workers(self) -> Options:

@@ -62,8 +62,10 @@ def with_second_arcs(table: Table, merged: Merged, of_parsers: bool) -> tuple[Ta
     """
     panel = merged.alignment.panel
     is_offered = np.zeros(table.n_sentences, dtype=bool)
-    in_own = _has_second_arcs(merged.overlay.annotation.own.table) if merged.overlay else []
-    if not (any(in_own) or any(_has_second_arcs(parse).any() for parse in panel.parses)):
+    in_own = np.zeros(0, dtype=bool)  # for each version of a corrected sentence
+    if merged.overlay:
+        in_own = _has_second_arcs(merged.overlay.annotation.own.table)
+    if not (in_own.any() or any(_has_second_arcs(parse).any() for parse in panel.parses)):
         return table, SecondArcs(is_offered, is_offered)
 
     voters = [_input(merged, file) for file in range(panel.n_voters)]

@@ -213,9 +213,9 @@ def test_valid_keeps_their_extra_columns_and_says_how_to_pass_the_validator():
     mine = enriched(PARSE, extra=True)
     result = corrected(mine, valid=True)
     assert "\tne1\n" in result.text
-    assert warnings_on("--to conllu", result)
+    assert warnings_on("your extra columns", result)
     for ten in corrected(mine, valid=True, to="conllu"), merged(mine, mine, valid=True):
-        assert (validation_errors(ten.text), warnings_on("--to conllu", ten)) == ("", [])
+        assert (validation_errors(ten.text), warnings_on("your extra columns", ten)) == ("", [])
 
 
 class TestIds:
