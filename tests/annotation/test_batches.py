@@ -40,7 +40,8 @@ def test_one_command_drafts_each_batch_from_all_that_is_finished(folder):
         assert done.exit_code == 0
         assert ("no files yet" in done.stderr) == (number == 1)
         las.append(scored(batch(WANTED, number), draft(folder, number)).systems[0].las)
-        add(folder, "finished", number, WANTED)
+        # A draft may be perfect, and then only a comment shows that somebody has read it.
+        add(folder, "finished", number, WANTED.replace("# text", "# checked = yes\n# text"))
     assert las[1] > las[0] + 5
 
     # A new parser need not be run on the old batches.
