@@ -59,19 +59,20 @@ def kinds_of_faults(annotated: Iterable[Table]) -> tuple[str, ...]:
     return tuple(sorted(kinds))
 
 
-def _place(faults: Faults) -> Ints:
+def _place(faults: Faults, words: CodedWords) -> Ints:
     """Return the word at which each rule is broken."""
-    return np.where(_AT_HEAD[faults.rule], faults.other, faults.word)
+    return np.where(_AT_HEAD[faults.rule], words.parent[faults.word], faults.word)
 
 
-def _ruling_word(faults: Faults) -> Ints:
+def _ruling_word(faults: Faults, words: CodedWords) -> Ints:
     """Return the word whose relation brings in each rule: a function word, or the fault's own."""
-    return np.where(faults.rule == Rule.FUNCTION_WORD_DEPENDENT, faults.other, _place(faults))
+    of_function_word = faults.rule == Rule.FUNCTION_WORD_DEPENDENT
+    return np.where(of_function_word, faults.other, _place(faults, words))
 
 
 def _relation_and_tag(faults: Faults, words: CodedWords) -> tuple[Ints, Ints]:
     """Return those of each fault's ruling word, or -1 where the rule is not about them."""
-    word = _ruling_word(faults)
+    word = _ruling_word(faults, words)
     relation = np.where(_BY_RELATION[faults.rule], words.relation[word], -1)
     return relation, np.where(faults.rule == Rule.TAG_AND_RELATION, words.external_tag[word], -1)
 
@@ -80,7 +81,7 @@ def _identities(faults: Faults, words: CodedWords, numbers: Ints) -> Hashes:
     """Return a hash that two faults share if they break the same rule at the same words."""
     relation, tag = _relation_and_tag(faults, words)
     is_mark = tag == TAG_CODE["PUNCT"]  # which has a rule of its own; other tags are all alike
-    places = numbers[_place(faults)], numbers[_ruling_word(faults)]
+    places = numbers[_place(faults, words)], numbers[_ruling_word(faults, words)]
     return combine(faults.rule, *places, relation, is_mark)
 
 
@@ -103,7 +104,7 @@ def _shared_faults(merged: Merged, table: Table, sentences: Ints) -> Hashes:
     # An input has one vote on a fault, however many of its words are to blame.
     once, _ = numbered(_identities(faults, inputs, np.arange(len(numbers))))
     faults = faults.take(once)
-    word, identities = _place(faults), _identities(faults, inputs, numbers)
+    word, identities = _place(faults, inputs), _identities(faults, inputs, numbers)
     examples, which = numbered(identities)
     votes = np.bincount(which, has_word[word], len(examples))
     voters = np.bincount(numbers, has_word)[numbers[word[examples]]]

@@ -114,6 +114,21 @@ def test_a_fault_that_most_inputs_have_stays():
     assert result.invalid_sentences == 1
 
 
+def test_second_subjects_of_different_predicates_are_different_faults():
+    def file(*arcs):
+        subjects = " ".join(f"{form}/{arc}/NOUN" for form, arc in zip("abc", arcs, strict=True))
+        return sentence(f"{subjects} says/0/root/VERB sings/4/ccomp/VERB", "sent_id = 1")
+
+    # The vote makes a and b the subjects of `says`, which has two only in the first input.
+    panel = [
+        file("4/nsubj", "4/nsubj", "5/obj"),
+        file("5/nsubj", "4/nsubj", "5/nsubj"),
+        file("4/nsubj", "5/obl", "5/obj"),
+    ]
+    assert merged(*panel, method="vote", decode="word").invalid_sentences == 1
+    assert merged(*panel, method="vote").invalid_sentences == 0
+
+
 def test_a_merge_that_is_not_ud_is_left_alone():
     panel = [text.replace("root", "Pred").replace("amod", "Atr") for text in CLASH]
     assert first_word(merged(*panel, method="vote"))[:2] == ("ADJ", "nummod")
@@ -138,9 +153,9 @@ def test_a_tag_that_a_person_changed_on_an_unchecked_word_stays(tmp_path):
 
 
 def nouns(label, numbers):
-    return "".join(
-        sentence(f"kind/2/{label}/NOUN cat{n}/3/nsubj/NOUN sat/0/root/VERB") for n in numbers
-    )
+    """Sentences that differ in their letters, since repeats would teach no more than one."""
+    forms = ("cat" + "s" * number for number in numbers)
+    return "".join(sentence(f"kind/2/{label}/NOUN {x}/3/nsubj/NOUN sat/0/root/VERB") for x in forms)
 
 
 def test_a_convention_that_annotation_teaches_stays_in_a_saved_model_too(tmp_path):
