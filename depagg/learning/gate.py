@@ -14,7 +14,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from depagg.arrays import Bools, Floats, Hashes, Ints, combine, first_maximum, on_grid, sums
+from depagg.arrays import (
+    Bools,
+    Floats,
+    Hashes,
+    Ints,
+    combine,
+    first_maximum,
+    on_grid,
+    run_starts,
+    sums,
+)
 from depagg.conll.column import FORM, Column
 from depagg.conll.table import Table
 
@@ -26,7 +36,7 @@ _FOR_CHANCES = 0.25
 _UNSURPRISED = 0.02  # added to a chance before its log is taken, so that no one word rules
 # A kind of change is not the one that was tested if the text gets it so many times as often.
 _FAR_MORE_OFTEN, _BY_CHANCE = 5, 2
-UNCHANGED = np.uint64(0)  # the kind of a choice that stays as it was
+UNCHANGED = 0  # the kind of a choice that stays as it was
 
 
 def sentence_keys(table: Table) -> Hashes:
@@ -112,18 +122,19 @@ class Gate:
     general: float
 
     @classmethod
-    def earned(cls, results: Results, sentence: Hashes) -> "Gate":
+    def earned(
+        cls, results: Results, sentence: Hashes, for_chances: float = _FOR_CHANCES
+    ) -> "Gate":
         """Return the gate that some results earn. `sentence` is the key of each word's."""
-        word, kinds, gains, chance_gains = results
-        least = _FOR_CHANCES * earned_say(chance_gains, sentence[word])
-        is_change = kinds != UNCHANGED
-        kinds, gains, sentence = kinds[is_change], gains[is_change], sentence[word[is_change]]
+        sentence, kinds, gains = sentence[results.word], results.kind, results.gain
+        least = for_chances * earned_say(results.chance_gain, sentence)
         # One or two conventions do not speak for other changes, so many kinds must gain too.
         general = min(earned_say(gains, sentence), earned_say(gains, kinds))
-        by_kind = {}
-        for kind in np.unique(kinds).tolist():
-            own = np.flatnonzero(kinds == kind)
-            if is_believed(-gains[own], sentence[own]):
+        by_kind, order = {}, np.argsort(kinds, kind="stable")
+        for own in np.split(order, np.flatnonzero(run_starts(kinds[order])))[1:]:
+            if (kind := int(kinds[own[0]])) == UNCHANGED:
+                continue
+            if is_believed(-gains[own], sentence[own]) and results.chance_gain[own].sum() < 0:
                 by_kind[kind] = 0.0
             elif (say := earned_say(gains[own], sentence[own])) > general:
                 by_kind[kind] = least + (1 - least) * say

@@ -58,12 +58,13 @@ def _recurring(text: Table) -> float:
     return float(np.isin(forms[counted], distinct[n_sentences > 1]).sum() / max(counted.sum(), 1))
 
 
+def likeness(text: Table, known: Table) -> float:
+    """Return how well one table knows a text's words, from 0 up to 1 for as well as its own."""
+    return min(coverage(text, known) / max(_recurring(known), _LEAST_RECURRING), 1)
+
+
 def has_one_language(one: Table, other: Table) -> bool:
-    """Return whether either text knows the other's words nearly as well as its own."""
-    return any(
-        coverage(text, known) >= _ONE_LANGUAGE * max(_recurring(known), _LEAST_RECURRING)
-        for text, known in ((one, other), (other, one))
-    )
+    return max(likeness(one, other), likeness(other, one)) >= _ONE_LANGUAGE
 
 
 def is_foreign(annotated: Table, sentence: Hashes, text: Table) -> Bools:

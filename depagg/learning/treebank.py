@@ -5,14 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from depagg.arrays import combine, sums
+from depagg.arrays import combine, on_grid, sums
 from depagg.conll.column import DEPREL, FEATS, FORM, UPOS
 from depagg.conll.table import Table
 from depagg.learning.analysis import Analysis, Lesson, Voter
 from depagg.learning.encoder import Encoder
 from depagg.learning.gate import UNCHANGED, Gate, Results, Revision, sentence_keys
 from depagg.learning.learner import Learner
-from depagg.learning.likeness import compared_part, is_repeated_in
+from depagg.learning.likeness import compared_part, is_repeated_in, likeness
 from depagg.learning.properties import Spelling, WordProperties
 from depagg.learning.steps import ArcStep, ColumnStep, ParseStep
 from depagg.learning.teacher import Teacher, folds_of
@@ -22,7 +22,7 @@ from depagg.options import Progress
 _MUCH_OF_THE_TEXT = 0.1  # the share that earns a warning
 _DISTINCTIVE_WORDS = 4  # a shorter sentence may be in two texts by chance
 _ERRING_CONTEXT = 4  # one in so many of a treebank's words gives its context as parsed
-# On another text, a treebank's parser errs about this much more often than it expects to.
+# On another text, a treebank's parser errs at least this much more often than it expects to.
 _ON_OTHER_TEXT = 1.35
 _MOST_SAY = 0.6  # Nothing annotated can judge between the two, so the merge keeps a large part.
 _OF_ANY_LANGUAGE = ("tag", "arc")  # the steps that can carry over to another one
@@ -56,8 +56,10 @@ def learn_from_treebank(
         words, text = (learner.encoder.encoded(each, progress) for each in (words, text))
     steps = parser_steps(Lesson(words, truth), progress)
     if not has_language:
-        steps = [step for step in steps if step.task in _OF_ANY_LANGUAGE and overrules]
-    return replace(learner, steps=steps if overrules else gated(steps, text)), warnings
+        steps = [step for step in steps if step.task in _OF_ANY_LANGUAGE]
+    if not overrules:
+        steps = _gated(steps, text, likeness(text.table, treebank))
+    return replace(learner, steps=steps), warnings
 
 
 def parser_steps(treebank: Lesson, progress: Progress | None) -> list[ColumnStep | ParseStep]:
@@ -91,16 +93,22 @@ def _arc_passes(teacher: Teacher) -> list[ArcStep]:
     return first + teacher.arc_pass("tree", tree)
 
 
-def gated(steps: list[ColumnStep | ParseStep], text: Analysis) -> list[ColumnStep | ParseStep]:
-    """Return those of a treebank's steps that earn a say on the text, each with its gate."""
+def _gated(
+    steps: list[ColumnStep | ParseStep], text: Analysis, alike: float
+) -> list[ColumnStep | ParseStep]:
+    """Return those of a treebank's steps that earn a say on the text, each with its gate.
+
+    `alike` is their likeness. The less the parsers know of the text, the more a treebank may help.
+    """
+    for_chances = float(on_grid(alike * (1 - text.sureness.mean())))
     spelling, kept = Spelling(text.columns[FORM]), []
     sentence = sentence_keys(text.table)[text.table.word_sentence]
     for step in steps:
         if step.task == "subtype":
             text = text.with_voted_labels()
         proposal = step.proposal(WordProperties(text, spelling))
-        results = _expected_results(proposal.revision)
-        step = replace(step, gate=Gate.earned(results, sentence).at_most(_MOST_SAY))
+        results = _expected_results(proposal.revision, alike)
+        step = replace(step, gate=Gate.earned(results, sentence, for_chances).at_most(_MOST_SAY))
         if isinstance(step, ParseStep):
             step = step.sparing_sure_words(results, text.sureness, sentence)
         if not step.gate.is_shut:
@@ -109,28 +117,30 @@ def gated(steps: list[ColumnStep | ParseStep], text: Analysis) -> list[ColumnSte
     return kept
 
 
-def _expected_results(revision: Revision) -> Results:
+def _expected_results(revision: Revision, alike: float) -> Results:
     """Return what a treebank's parser is expected to gain on words that nobody has annotated.
 
     Its chances were tested on the treebank's own sentences, so they tell how often it errs, and
-    how. If the merge were always right, the two would differ just that often. So each difference
-    counts as a gain, and each expected error takes that gain back and breaks a word too.
+    how. If the merge were always right, the two would differ just that often. So a difference
+    gains as far as the parser is likelier right than wrong, and each expected error takes a gain
+    back and breaks a word too.
     """
     choice, best = revision.choice, revision.best(revision.after)
-    is_rival = np.arange(len(choice)) != best[choice]
+    sureness, differs = revision.after[best], revision.kind != UNCHANGED
     is_answered = sums(choice, revision.before, len(best)) > 0  # Else there is nothing to break.
-    errors = revision.after * is_rival
-    # The chance of the options that are too unlikely to list is shared among those that are.
-    listed = np.maximum(sums(choice, errors, len(best)), 1e-9)
-    errors *= (_ON_OTHER_TEXT * is_answered * (1 - revision.after[best]) / listed)[choice]
-    differs = revision.kind != UNCHANGED
-    ones, rival = np.ones(differs.sum()), np.flatnonzero(errors)
-    error_kind = combine(revision.name[rival], revision.name[best[choice[rival]]])
+    gains = np.where(is_answered, 2 * alike * sureness - 1, alike)[differs]
+
+    # A choice's chance of error is shared among its other options, as far as those are listed.
+    rival = np.flatnonzero(np.arange(len(choice)) != best[choice])
+    own, chance = choice[rival], revision.after[rival]
+    share = chance / np.maximum(sums(own, chance, len(best)), 1e-9)[own]
+    errors = (is_answered * (1 - sureness))[own] * share * max(_ON_OTHER_TEXT, 1 / (alike + 1e-9))
+    error_kinds = combine(revision.name[rival], revision.name[best[own]])
     return Results(
-        word=np.concatenate([revision.word[differs], revision.word[choice[rival]]]),
-        kind=np.concatenate([revision.kind[differs], error_kind]),
-        gain=np.concatenate([ones, -2 * errors[rival]]),
-        chance_gain=np.concatenate([ones, -errors[rival]]),
+        word=np.concatenate([revision.word[differs], revision.word[own]]),
+        kind=np.concatenate([revision.kind[differs], error_kinds]),
+        gain=np.concatenate([gains, -2 * errors]),
+        chance_gain=np.concatenate([np.ones(len(gains)), -errors]),
     )
 
 
