@@ -19,6 +19,7 @@ from depagg.votes.counting import plurality
 TAUGHT_COLUMNS = (LEMMA, UPOS, FEATS, DEPREL)
 # An annotated head that no arc can reach, since the merge has other words or sentences there.
 UNREACHABLE = -3
+_FILLED_SHARE = 0.5  # of the words that the merge would give features, for a sentence to have them
 
 
 def table_of(sentences: Ints, columns: Mapping[int, Column], head: Ints | None = None) -> Table:
@@ -27,6 +28,16 @@ def table_of(sentences: Ints, columns: Mapping[int, Column], head: Ints | None =
     blank = dict.fromkeys(TEXT_COLUMNS, Column.repeated(BLANK, n_words))
     head = np.full(n_words, NO_HEAD) if head is None else head
     return Table({**blank, **columns}, head, sentences, np.arange(n_words + 1))
+
+
+def lacks_features(feats: Column, sentence: Ints, expected: Bools | Floats) -> Bools:
+    """Mark the words of the sentences whose FEATS were not filled in, though a few may have some.
+
+    `expected` is each word's chance of having features in the merge.
+    """
+    n_given, n_expected = np.bincount(sentence, ~feats.blank), np.bincount(sentence, expected)
+    lacks: Bools = (n_given == 0) | (n_given < _FILLED_SHARE * n_expected)
+    return lacks[sentence]
 
 
 def _part(table: Table, kept: Bools) -> Table:
@@ -272,13 +283,17 @@ class Lesson(NamedTuple):
     truth: Truth
 
     @classmethod
-    def of_treebank(cls, treebank: Table) -> "Lesson":
-        """Return a treebank's bare words, and all that it says of them."""
+    def of_treebank(cls, treebank: Table, with_features: float = 0) -> "Lesson":
+        """Return a treebank's bare words, and all that it says of them.
+
+        `with_features` is the share of a merge's words that have any.
+        """
         columns = {at: treebank.columns[at] for at in TAUGHT_COLUMNS}
         known = {at: ~column.blank for at, column in columns.items()}
         # In a sentence that has features, `_` says that a tagged word has none.
         sentence = treebank.word_sentence
-        known[FEATS] |= known[UPOS] & np.isin(sentence, sentence[known[FEATS]])
+        lacks = lacks_features(columns[FEATS], sentence, np.full(len(sentence), with_features))
+        known[FEATS] = (known[FEATS] | known[UPOS]) & ~lacks
         on_roots = columns[DEPREL][treebank.head == ROOT].counts()
         labels_roots = set(map(base_relation, on_roots)) - {BLANK} == {"root"}
         table = table_of(treebank.sentences, columns, treebank.head)

@@ -29,10 +29,10 @@ from depagg.conll.column import FORM, Column
 from depagg.conll.table import Table
 
 N_FOLDS = 4
-# In standard errors. No two sentences can pass the first; five clear ones are near the last.
-_NO_SAY, _FULL_SAY = math.sqrt(2), 2.2
+# In standard errors. No two sentences can pass the first; five that agree reach the last.
+_NO_SAY, _FULL_SAY = math.sqrt(2), 2.0
 # Of the say, what better chances earn without better choices. It is enough to settle close calls.
-_FOR_CHANCES = 0.25
+FOR_CHANCES = 0.25
 _UNSURPRISED = 0.02  # added to a chance before its log is taken, so that no one word rules
 # A kind of change is not the one that was tested if the text gets it so many times as often.
 _FAR_MORE_OFTEN, _BY_CHANCE = 5, 2
@@ -122,10 +122,11 @@ class Gate:
     general: float
 
     @classmethod
-    def earned(
-        cls, results: Results, sentence: Hashes, for_chances: float = _FOR_CHANCES
-    ) -> "Gate":
-        """Return the gate that some results earn. `sentence` is the key of each word's."""
+    def earned(cls, results: Results, sentence: Hashes, for_chances: float = FOR_CHANCES) -> "Gate":
+        """Return the gate that some results earn. `sentence` is the key of each word's.
+
+        Better chances earn the part `for_chances` of a full say, and better choices the rest.
+        """
         sentence, kinds, gains = sentence[results.word], results.kind, results.gain
         least = for_chances * earned_say(results.chance_gain, sentence)
         # One or two conventions do not speak for other changes, so many kinds must gain too.
@@ -137,8 +138,8 @@ class Gate:
             if is_believed(-gains[own], sentence[own]) and results.chance_gain[own].sum() < 0:
                 by_kind[kind] = 0.0
             elif (say := earned_say(gains[own], sentence[own])) > general:
-                by_kind[kind] = least + (1 - least) * say
-        return cls(by_kind, least + (1 - least) * general)
+                by_kind[kind] = float(np.interp(say, [0, 1], [max(least, FOR_CHANCES), 1]))
+        return cls(by_kind, float(np.interp(general, [0, 1], [least, 1])))
 
     @property
     def is_shut(self) -> bool:

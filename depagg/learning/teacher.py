@@ -20,7 +20,7 @@ from depagg.learning.choices import (
     relation_choices,
     right_options,
 )
-from depagg.learning.gate import N_FOLDS, Gate, earned_say
+from depagg.learning.gate import FOR_CHANCES, N_FOLDS, Gate, earned_say
 from depagg.learning.learner import Learner
 from depagg.learning.likeness import compared_part, is_foreign, is_repeated_in
 from depagg.learning.probe import PROBED_TASKS, Probe, fit_probe
@@ -71,7 +71,7 @@ def learn_from_lessons(
     teacher.text = after_steps(learner.before_decoding, text)
     teacher.learn_column("tag")
     teacher.learn_column("feats")
-    teacher.learn_arcs()
+    belief = teacher.learn_arcs()
     teacher.learn_column("lemma")
     held_out = teacher.analysis
     # Subtypes are chosen after decoding, so they are learnt on trees.
@@ -84,7 +84,7 @@ def learn_from_lessons(
         steps=[*learner.steps, *teacher.steps],
         labels=labels,
         calibration=_calibration(held_out, truth).tolist(),
-        expected_gain=_expected_gain(analysis, held_out, truth, sample),
+        expected_gain=round(belief * _expected_gain(analysis, held_out, truth, sample), 2),
     )
 
 
@@ -127,7 +127,7 @@ def _calibration(held_out: Analysis, truth: Truth) -> Floats:
 
 
 def _expected_gain(before: Analysis, held_out: Analysis, truth: Truth, text: Analysis) -> float:
-    """Return the gain in LAS on the text, as far as the gate believes that on the annotated words.
+    """Return the gain in LAS on the whole text, from that on each annotated word.
 
     People check doubtful words, which gain most. So each word of the text is expected to gain
     what the annotated words did of which the merge was about as sure.
@@ -137,7 +137,7 @@ def _expected_gain(before: Analysis, held_out: Analysis, truth: Truth, text: Ana
     n_bands = len(_SURENESS_BANDS) + 1
     by_band = sums(band, gains, n_bands) / (np.bincount(band, minlength=n_bands) + _FEW_WORDS)
     gain = by_band[np.searchsorted(_SURENESS_BANDS, text.sureness)].mean()
-    return round(100 * earned_say(gains, truth.sentence[truth.has_arc]) * max(float(gain), 0), 2)
+    return 100 * max(float(gain), 0)
 
 
 def folds_of(annotated: Bools, sentence: Hashes) -> Ints:
@@ -192,18 +192,22 @@ class Teacher:
             mixture = self._mixture(column_choices(task, words, classes, known), seeing)
             self._add(ColumnStep(task, classes, mixture), words)
 
-    def learn_arcs(self) -> None:
-        """Learn a step for the merge's arcs, with a second pass if enough of them are annotated."""
+    def learn_arcs(self) -> float:
+        """Learn a step for the merge's arcs. Return how far the gate believes that it gains.
+
+        That is judged on all its changes: those that the gate picks would always look good.
+        """
         words, passes = self.words(), self.arc_pass("words tree votes")
-        if passes and self.truth.has_arc.sum() >= _SECOND_PASS_WORDS:
+        if not passes:
+            return 0
+        if self.truth.has_arc.sum() >= _SECOND_PASS_WORDS:
             self.analysis = passes[0](words)
             passes += self.arc_pass("tree")
             self.analysis = words.analysis
-        if passes:
-            step = ParseStep(passes)
-            results = step.proposal(words).judged_by(self.truth)
-            sureness = self.analysis.sureness
-            self._add(step.sparing_sure_words(results, sureness, self.truth.sentence), words)
+        step, sentence = ParseStep(passes), self.truth.sentence
+        results = step.proposal(words).judged_by(self.truth)
+        self._add(step.sparing_sure_words(results, self.analysis.sureness, sentence), words)
+        return earned_say(results.gain, sentence[results.word])
 
     def arc_pass(self, seeing: str, tree: HeadsAndRelations | None = None) -> list[ArcStep]:
         """Return a pass with the views that `views_for` gives `seeing`, if any arc is annotated.
@@ -227,7 +231,9 @@ class Teacher:
         held_out, step = step.proposal(words), step.averaged()
         if self.text is not None:
             results = held_out.judged_by(self.truth)
-            gate = Gate.earned(results, self.truth.sentence)
+            # Where the merge is in much doubt of its arcs, there is little to break.
+            doubt = float(on_grid(1 - self.text.sureness.mean())) if step.task == "arc" else 0
+            gate = Gate.earned(results, self.truth.sentence, max(FOR_CHANCES, doubt))
             if gate.is_shut:
                 return
             on_text = step.proposal(WordProperties(self.text, Spelling(self.text.columns[FORM])))

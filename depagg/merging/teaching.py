@@ -10,7 +10,7 @@ from depagg.annotation.answers import Annotation
 from depagg.annotation.overlay import Overlay, carried_heads, same_words
 from depagg.arrays import Bools, Ints, on_grid
 from depagg.conll.column import BLANK, DEPREL, FEATS, LEMMA, TAG_COLUMNS, UPOS, Column
-from depagg.learning.analysis import UNREACHABLE, Lesson, Truth, table_of
+from depagg.learning.analysis import UNREACHABLE, Lesson, Truth, lacks_features, table_of
 from depagg.learning.choices import with_features
 from depagg.learning.gate import sentence_keys
 from depagg.merging.model import Fitted
@@ -21,7 +21,6 @@ from depagg.merging.weighing import usable_share
 from depagg.options import Options
 
 _CHANGES_COUNTED = 100  # kinds, for each column of a block
-_FILLED_SHARE = 0.5  # of the merge's words with features, for a sentence to count as giving them
 
 Change = tuple[str, str, str]  # a column, and its old and new values
 
@@ -67,7 +66,7 @@ def _taught_cells(annotation: Annotation, column: int, merged: Column) -> tuple[
     cells, is_single_edit = annotation.table.columns[column], annotation.has_edits
     if column == FEATS:
         # Where the features were not filled in, `_` is no answer, and `Typo=Yes` only adds one.
-        is_sparse = _lacks_features(cells, merged, sentence) & ~annotation.edited[FEATS]
+        is_sparse = lacks_features(cells, sentence, ~merged.blank) & ~annotation.edited[FEATS]
         is_given &= ~(is_sparse & cells.blank)
         added = np.flatnonzero(is_sparse & is_given)
         pairs = zip(merged[added].strings(), cells[added].strings(), strict=True)
@@ -76,13 +75,6 @@ def _taught_cells(annotation: Annotation, column: int, merged: Column) -> tuple[
     is_single_edit = is_given & (is_single_edit | ~annotation.is_checked)
     was_left = np.isin(sentence, sentence[is_single_edit]) & ~is_given
     return cells.replaced(was_left, merged[was_left]), is_given | was_left
-
-
-def _lacks_features(given: Column, merged: Column, sentence: Ints) -> Bools:
-    """Mark the words of the sentences in which far fewer have features than in the merge."""
-    n_given, n_merged = (np.bincount(sentence, ~each.blank) for each in (given, merged))
-    lacks: Bools = (n_given == 0) | (n_given < _FILLED_SHARE * n_merged)
-    return lacks[sentence]
 
 
 def with_ratings(model: Fitted, sample: Scored, conllu: bool) -> Fitted:

@@ -8,7 +8,7 @@ import json
 import statistics
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import click
@@ -42,8 +42,9 @@ def measure(
     wanted: Mapping[str, Mapping[str, Path]],
 ) -> None:
     """Save a panel's rows. `wanted` has, for each panel, the file of each table that it lacks."""
-    text = Text.of(name, panel, root)
+    text_of = cache(partial(Text.of, name, panel, root))
     for table, path in wanted[name].items():
+        text = text_of(TABLES[table].subset)
         rows = [{"panel": name, **row} for row in TABLES[table].rows(text, setting)]
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(json.dumps(rows))

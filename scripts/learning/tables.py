@@ -9,10 +9,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import depagg
+from scripts.learning.oddities import ODDITIES, odd_corrections
 from scripts.learning.texts import POOR, Marks, Text, extra_file
+from scripts.scoreboard.corrections import Checking
+from scripts.scoreboard.subsets import SPREAD5
 
 SIZES = (10, 200, 1000, "half")
-BATCH_WORDS, LATER_WORDS = 1000, 2000
+BATCH_WORDS, LATER_WORDS, CHECKED_WORDS = 1000, 2000, 200
 _PUBLISHED_CURVE = Path(__file__).parents[2] / "docs/results/learning-curve-panels.csv"
 
 Row = dict[str, Any]
@@ -41,6 +44,8 @@ def _gains(before: Marks, after: Marks) -> Row:
         "learner": after.las,
         "gain": after.las - before.las,
         "UPOS gain": after.upos - before.upos,
+        "FEATS gain": after.feats - before.feats,
+        "lemma gain": after.lemma - before.lemma,
         "calibration": after.calibration,
     }
 
@@ -74,6 +79,28 @@ def _udpipe_las(text: Text, n_words: int, setting: Setting) -> float | None:
         if (row["panel"], row["annotated"]) == (text.name, str(n_words)) and row["UDPipe"]:
             return float(row["UDPipe"])
     return None
+
+
+def odd_sentences(text: Text, setting: Setting) -> Iterator[Row]:
+    """With only the first half's longest sentences, oddly annotated. The gain is the least one."""
+    before = text.marks(text.merge(True).text, text.half)
+    for name, (n_sentences, changes) in ODDITIES.items():
+        odd = io.StringIO(odd_corrections(text.opening(text.half), n_sentences, changes))
+        after = text.marks(text.merge(True, corrections=odd).text, text.half)
+        columns = "las", "upos", "feats", "lemma"
+        gains = {column: getattr(after, column) - getattr(before, column) for column in columns}
+        yield {"words": name, "gain": min(gains.values()), **gains}
+
+
+def checked_words(text: Text, setting: Setting) -> Iterator[Row]:
+    """With single words of five parsers, from good to poor, checked. The rest are scored."""
+    if len(text.systems) == 5:
+        checking = Checking(text.name, text.gold, sorted(text.systems))
+        for name, asked in (
+            (f"the page's {CHECKED_WORDS}", checking.asked_by_page(CHECKED_WORDS)),
+            (f"the {CHECKED_WORDS} least confident", checking.least_confident(CHECKED_WORDS)),
+        ):
+            yield {"words": name, "gain": checking.outcome(asked, 0).unchecked_gain}
 
 
 def own_words(text: Text, setting: Setting) -> Iterator[Row]:
@@ -162,10 +189,13 @@ def batches(text: Text, setting: Setting) -> Iterator[Row]:
 class Measurement(NamedTuple):
     rows: Callable[[Text, Setting], Iterator[Row]]
     panels: tuple[str, ...] = ("",)  # how the names end of those that the manual reports
+    subset: str | None = None  # of the parsers, if not the usual one
 
 
 TABLES = {
     "curve": Measurement(curve),
+    "odd-sentences": Measurement(odd_sentences),
+    "checked-words": Measurement(checked_words, subset=SPREAD5),
     "own-words": Measurement(own_words, POOR),
     "one-parser": Measurement(one_parser, (*POOR, "russian/gsd")),
     "later": Measurement(later),

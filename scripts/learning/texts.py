@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 import depagg
-from depagg.conll.column import DEPREL, FEATS, UPOS
+from depagg.conll.column import DEPREL, FEATS, LEMMA, UPOS
 from depagg.conll.table import Table
 from depagg.evaluation.counts import written_confidence
 from scripts.panels import PanelFiles
@@ -37,6 +37,7 @@ class Marks(NamedTuple):
     upos: float
     subtyped: float  # LAS with subtypes
     feats: float
+    lemma: float
     calibration: float
 
 
@@ -47,9 +48,9 @@ class Text:
     systems: Sequence[Path]  # the best first
 
     @classmethod
-    def of(cls, name: str, panel: PanelFiles, root: Path) -> "Text":
-        """Return a panel with its three best parsers, or with those that _CHOSEN names."""
-        reference, wanted = read_reference(root), _CHOSEN.get(name, TOP3)
+    def of(cls, name: str, panel: PanelFiles, root: Path, subset: str | None = None) -> "Text":
+        """Return a panel with a subset of its parsers: by default _CHOSEN, or the best three."""
+        reference, wanted = read_reference(root), subset or _CHOSEN.get(name, TOP3)
         row = reference.get((name, wanted))
         stems = row["systems"].split(",") if row else wanted if isinstance(wanted, tuple) else ()
         files = [path for path in panel.systems if path.stem in stems] or panel.systems
@@ -113,9 +114,9 @@ class Text:
         same = {
             at: (own.parse.columns[at].hashes == gold.columns[at].hashes[own.gold_word])
             & (own.gold_word >= 0)
-            for at in (UPOS, DEPREL, FEATS)
+            for at in (UPOS, DEPREL, FEATS, LEMMA)
         }
-        right = own.right, same[UPOS], own.right & same[DEPREL], same[FEATS]
+        right = own.right, same[UPOS], own.right & same[DEPREL], same[FEATS], same[LEMMA]
         scores = (200 * float(x[counted].sum()) / int(counted.sum() + stop - first) for x in right)
         sure = np.nan_to_num(written_confidence(own.parse))[counted]
         gaps = np.bincount(np.minimum(10 * sure, 9).astype(int), sure - own.right[counted])

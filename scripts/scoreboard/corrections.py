@@ -85,6 +85,39 @@ def _saved(sentence: ReviewSentence, arcs: Mapping[str, list[str]]) -> str:
     return "\n".join([*comments, *map("\t".join, rows), "", ""])
 
 
+class Checking:
+    """A merge, with out-of-fold weights, whose words a person checks one by one."""
+
+    def __init__(self, name: str, gold: Table, systems: Sequence[Path]) -> None:
+        self._name, self._gold, self._systems = name, gold, systems
+        with out_of_fold(name):
+            text, self._doubtful = merge_to_check(systems, gold.n_words)
+        self.before = marked(gold, text)
+
+    def asked_by_page(self, n_words: int) -> Asked:
+        return words_to_check(self._doubtful, n_words)
+
+    def least_confident(self, n_words: int) -> Asked:
+        questions = words_to_check(self._doubtful)
+        return sorted(questions, key=lambda question: question.word.confidence)[:n_words]
+
+    def outcome(self, asked: Asked, best: float) -> Outcome:
+        """Return what the answers gain. `best` is the best parser's LAS."""
+        gold, before = self._gold, self.before
+        saved, answered = answers(asked, before, gold)
+        with out_of_fold(self._name):
+            result = depagg.merge(self._systems, skip_invalid=True, corrections=io.StringIO(saved))
+        after, counts = marked(gold, result.text), result.corrections
+        checked = np.isin(np.arange(gold.n_words), answered)
+        gain = after.las(gold, checked) - before.las(gold, checked)
+        return Outcome(
+            100 * counts.wrong_words / max(counts.checked_words, 1) if counts else 0.0,
+            gain,
+            before.las(gold) - best + gain * float(np.mean(~checked)),
+            after.las(gold) - best,
+        )
+
+
 def measure(
     name: str,
     panel: PanelFiles,
@@ -99,25 +132,10 @@ def measure(
     if kind not in subsets:
         return {}
     best = max(parsers[path] for path in subsets[kind])
-    merge = partial(depagg.merge, subsets[kind], skip_invalid=True)
-    with out_of_fold(name):
-        text, doubtful = merge_to_check(subsets[kind], max(budgets))
-        before = marked(gold, text)
-        lead = before.las(gold) - best
-        outcomes = {0: Outcome(0.0, 0.0, lead, lead)}
-        for budget in budgets:
-            saved, answered = answers(words_to_check(doubtful, budget), before, gold)
-            corrected = merge(corrections=io.StringIO(saved))
-            after, counts = marked(gold, corrected.text), corrected.corrections
-            checked = np.isin(np.arange(gold.n_words), answered)
-            gain = after.las(gold, checked) - before.las(gold, checked)
-            outcomes[budget] = Outcome(
-                100 * counts.wrong_words / max(counts.checked_words, 1) if counts else 0.0,
-                gain,
-                lead + gain * float(np.mean(~checked)),
-                after.las(gold) - best,
-            )
-    return outcomes
+    checking = Checking(name, gold, subsets[kind])
+    lead = checking.before.las(gold) - best
+    outcomes = {n: checking.outcome(checking.asked_by_page(n), best) for n in budgets}
+    return {0: Outcome(0.0, 0.0, lead, lead), **outcomes}
 
 
 def _summary(kind: str, runs: Mapping[str, Mapping[int, Outcome]]) -> ResultTable:

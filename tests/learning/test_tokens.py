@@ -68,3 +68,32 @@ def test_tokens_are_joined_and_sentences_broken_where_every_parser_fails_to():
 def test_the_words_of_a_learnt_split_have_a_tag_even_if_none_was_taught():
     result = learnt("Del/2/case/ADP @/0/root/PROPN", "Del=2 De/3/case el/3/case @/0/root")
     assert [x.upos for x in rows_of(result.text)[-1][1:]] == ["ADP", "ADP", "PROPN"]
+
+
+@pytest.mark.parametrize("option", ["corrections", "treebank"])
+def test_two_sentences_make_no_rule(option):
+    annotated = "Del=2 De/3/case/ADP el/3/det/DET @/0/root/PROPN"
+    parses = [text("Del/2/case/ADP @/0/root/PROPN")] * 2
+    assert forms(merged(parses, **{option: text(annotated, HOSTS[:2])}))[-1] == "1:Del 2:Hal"
+
+
+GREETING, LIST = "Dear/2/amod @/0/root ,/2/punct", "@/0/root ,/3/punct too/1/advmod"
+
+
+@pytest.mark.parametrize("option", ["corrections", "treebank"])
+def test_breaks_that_the_parsers_have_right_split_no_other_sentence(option):
+    parses = [text(GREETING, HOSTS[:5]) + text(LIST)] * 2
+    assert merged(parses, **{option: text(GREETING, HOSTS[:5])}).n_sentences == 5 + len(HOSTS)
+
+
+def test_a_mended_break_is_made_only_before_words_that_start_as_those_did():
+    letter = GREETING + " Hello/2/discourse"
+    corrections = "".join(text(GREETING, [host]) for host in HOSTS[:5])
+    result = merged([text(letter) + text(LIST)] * 2, corrections=corrections)
+    assert forms(result)[14:17] == ["1:Dear 2:Hal 3:,", "1:Hello", "1:Ann 2:, 3:too"]
+
+
+def test_splits_that_the_parsers_made_themselves_teach_nothing():
+    split, whole = "its=2 it/3/nsubj s/3/cop @/0/root", "its/2/nmod @/0/root"
+    parses = [text(split, HOSTS[:5]) + text(whole, HOSTS[5:])] * 2
+    assert merged(parses, corrections=text(split, HOSTS[:5])).text.count("1-2\tits") == 5

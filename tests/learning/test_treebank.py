@@ -3,14 +3,15 @@
 import io
 import json
 from functools import cache
+from itertools import chain
 
 import pytest
 
 import depagg
-from tests.learning.dialect import GOLD, PARSES, TAUGHT, TREEBANK, accuracy, merged, untaught
+from tests.learning.dialect import GOLD, NOUNS, PARSES, TAUGHT, TREEBANK, accuracy, merged, untaught
 from tests.parses import opened, scored
-from tests.simulated import TRUTH, noisy
-from tests.support import run, save
+from tests.simulated import TRUTH, edited, noisy
+from tests.support import run, save, sentence, words_of
 from tests.treebanks import blocks_of
 
 ARC = "head", "deprel"
@@ -38,12 +39,50 @@ def test_corrections_add_to_it():
     assert accuracy(merged(treebank=TREEBANK, corrections=TAUGHT), *ARC) > 97
 
 
-def test_one_in_another_language_is_warned_of_and_does_little_harm():
+def test_one_in_another_language_is_warned_of_and_changes_nothing():
     parses = [noisy(TRUTH, seed, 0.1) for seed in range(3)]
-    result = merged(parses, treebank=TREEBANK)
-    before, after = (scored(TRUTH, x.text).systems[0].las for x in (merged(parses), result))
-    assert after > before - 2
+    splits = (f"the=2 t/3/case/ADP he/3/det/DET {noun}/0/root/NOUN" for noun in NOUNS[:8])
+    result = merged(parses, treebank=TREEBANK + "".join(map(sentence, splits)))
+    assert result.text == merged(parses).text
     assert [line for line in result.warnings if "another language" in line]
+
+
+def test_one_that_the_parsers_already_follow_does_no_harm():
+    parses = [noisy(TRUTH, seed, 0.1) for seed in range(3)]
+    results = merged(parses), merged(parses, treebank="".join(blocks_of(TRUTH)[:25]))
+    before, after = (scored(TRUTH, each.text).systems[0].las for each in results)
+    assert after >= before
+
+
+LABELS = {"root": "ROOT", "nsubj": "SBJ", "obj": "OBJ", "det": "NMOD", "punct": "P"}
+TAGS = {"NOUN": "NN", "VERB": "VB", "DET": "DT", "ADP": "IN", "PUNCT": "."}
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda row, _: row._replace(deprel=LABELS.get(row.deprel, "ADV")),
+        lambda row, _: row._replace(upos=TAGS[row.upos]),
+    ],
+)
+def test_one_in_another_scheme_is_refused_unless_its_scheme_is_asked_for(change, folder):
+    *files, treebank = save(folder, *PARSES, edited(TREEBANK, change))
+    done = run("merge", *files, "--treebank", treebank)
+    assert (done.exit_code, done.stdout) == (1, "")
+    assert f"{treebank.name}: the treebank has another annotation scheme" in done.stderr
+    written = run("merge", *files, "--treebank", treebank, "--scheme", treebank).stdout
+    words, wanted = (chain(*words_of(x)) for x in (written, edited("".join(GOLD), change)))
+    same = [(x.upos, x.deprel) == (y.upos, y.deprel) for x, y in zip(words, wanted, strict=True)]
+    assert sum(same) > 0.95 * len(same)
+
+
+def test_a_parser_in_its_scheme_may_be_named_instead():
+    def renamed(text):
+        return edited(text, lambda row, _: row._replace(deprel=LABELS.get(row.deprel, "ADV")))
+
+    parses = {"ud": opened(PARSES[0]), "own": opened(renamed(PARSES[1]))}
+    result = depagg.merge(parses, scheme="own", treebank=opened(renamed(TREEBANK)))
+    assert accuracy(result, "head") > 95
 
 
 def test_text_that_it_has_is_warned_of_and_not_copied():

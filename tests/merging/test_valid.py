@@ -148,11 +148,11 @@ def test_valid_sentences_stay_as_they_are():
 
 
 def test_what_is_learnt_is_made_valid_too():
-    taught = "".join(blocks_of(GOLD.read_text())[::2])
+    taught = "".join(blocks_of(GOLD.read_text())[::2]).replace("\tDET\t", "\tADJ\t")
     plain, result = (
-        depagg.merge(SYSTEMS, corrections=opened(taught), valid=flag) for flag in (False, True)
+        depagg.merge(SYSTEMS, labelled=opened(taught), valid=flag) for flag in (False, True)
     )
-    assert plain.invalid_sentences > 0
+    assert plain.invalid_sentences > 10
     assert faults_in(result.text) == []
     assert all(0 <= word["confidence"] <= 1 for word in result.words)
 
