@@ -30,13 +30,20 @@ def table_of(sentences: Ints, columns: Mapping[int, Column], head: Ints | None =
     return Table({**blank, **columns}, head, sentences, np.arange(n_words + 1))
 
 
-def lacks_features(feats: Column, sentence: Ints, expected: Bools | Floats) -> Bools:
-    """Mark the words of the sentences whose FEATS were not filled in, though a few may have some.
+def lacks_features(feats: Column, sentence: Ints, merged: Column) -> Bools:
+    """Mark the words of the sentences whose FEATS were not filled in, but for the odd `Typo=Yes`.
 
-    `expected` is each word's chance of having features in the merge.
+    They have none, or far fewer words with the features of a `merged` column than that has.
     """
-    n_given, n_expected = np.bincount(sentence, ~feats.blank), np.bincount(sentence, expected)
-    lacks: Bools = (n_given == 0) | (n_given < _FILLED_SHARE * n_expected)
+
+    def names(cell: str) -> set[str]:
+        return {feature.partition("=")[0] for feature in cell.split("|")} - {BLANK}
+
+    usual = {name for cell in merged.counts() for name in names(cell)}
+    n_usual = np.bincount(sentence, feats.array(lambda cell: bool(names(cell) & usual)))
+    n_expected = np.bincount(sentence) * np.mean(~merged.blank)
+    has_none = np.bincount(sentence, ~feats.blank) == 0
+    lacks: Bools = has_none | (n_usual < _FILLED_SHARE * n_expected)
     return lacks[sentence]
 
 
@@ -283,16 +290,16 @@ class Lesson(NamedTuple):
     truth: Truth
 
     @classmethod
-    def of_treebank(cls, treebank: Table, with_features: float = 0) -> "Lesson":
+    def of_treebank(cls, treebank: Table, merged_feats: Column | None = None) -> "Lesson":
         """Return a treebank's bare words, and all that it says of them.
 
-        `with_features` is the share of a merge's words that have any.
+        `merged_feats` are those of the text that it is to teach about.
         """
         columns = {at: treebank.columns[at] for at in TAUGHT_COLUMNS}
         known = {at: ~column.blank for at, column in columns.items()}
         # In a sentence that has features, `_` says that a tagged word has none.
         sentence = treebank.word_sentence
-        lacks = lacks_features(columns[FEATS], sentence, np.full(len(sentence), with_features))
+        lacks = lacks_features(columns[FEATS], sentence, merged_feats or Column.of([BLANK]))
         known[FEATS] = (known[FEATS] | known[UPOS]) & ~lacks
         on_roots = columns[DEPREL][treebank.head == ROOT].counts()
         labels_roots = set(map(base_relation, on_roots)) - {BLANK} == {"root"}

@@ -22,6 +22,7 @@ from depagg.learning.tokens import WHOLE, Tokenisation, is_glued, kind_of_start
 
 # A rule overrules parsers that see the context, so one exception outweighs several examples.
 _EXCEPTION = -3.0
+_LONGEST_ENDING = 12  # in characters, of a clitic
 
 
 class Token(NamedTuple):
@@ -97,6 +98,10 @@ class _Cases:
         self.by_form = defaultdict[str, list[Token]](list)
         for token in tokens:
             self.by_form[token.form].append(token)
+        self.by_ending = defaultdict[str, list[str]](list)  # the forms that have a host before it
+        for form in self.by_form:
+            for size in range(1, min(len(form), _LONGEST_ENDING + 1)):
+                self.by_ending[form[-size:]].append(form)
 
     def of(self, rule: Rule) -> list[tuple[Token, bool]]:
         """Return the tokens on which a rule bears, and whether each follows it."""
@@ -111,12 +116,11 @@ class _Cases:
             return [(x, x.words == WHOLE) for x in own] + [(x, False) for x in apart]
         # The other rules are for hosts that were never seen, so each host counts once.
         cases = [(token, False) for token in own]
-        for form, tokens in self.by_form.items():
-            if form.endswith(rule.form) and form != rule.form:
-                token = max(tokens, key=lambda token: token.cut_is_missed)
-                follows = token.words == (form.removesuffix(rule.form), rule.form)
-                if follows or rule.field == "endings":
-                    cases.append((token, follows))
+        for form in self.by_ending.get(rule.form, []):
+            token = max(self.by_form[form], key=lambda token: token.cut_is_missed)
+            follows = token.words == (form.removesuffix(rule.form), rule.form)
+            if follows or rule.field == "endings":
+                cases.append((token, follows))
         return cases
 
 

@@ -66,7 +66,7 @@ def _taught_cells(annotation: Annotation, column: int, merged: Column) -> tuple[
     cells, is_single_edit = annotation.table.columns[column], annotation.has_edits
     if column == FEATS:
         # Where the features were not filled in, `_` is no answer, and `Typo=Yes` only adds one.
-        is_sparse = lacks_features(cells, sentence, ~merged.blank) & ~annotation.edited[FEATS]
+        is_sparse = lacks_features(cells, sentence, merged) & ~annotation.edited[FEATS]
         is_given &= ~(is_sparse & cells.blank)
         added = np.flatnonzero(is_sparse & is_given)
         pairs = zip(merged[added].strings(), cells[added].strings(), strict=True)

@@ -72,9 +72,13 @@ def test_the_order_of_the_inputs_makes_no_difference():
 
 def test_a_model_holds_the_arcs_and_learns_nothing():
     model = depagg.fit(inputs(), method="families")
-    result = depagg.merge(inputs(), model=model, corrections=opened(CHECKED))
+    result = depagg.merge(inputs(), model=model, corrections=opened(CHECKED), decode="word")
     assert scored(CHECKED, result.text).systems[0].las == 100
-    assert las_on_others(result) < las_on_others(depagg.merge(inputs(), model=model)) + 0.5
+    plain = depagg.merge(inputs(), model=model, decode="word")
+    sentences = zip(*map(arcs_of, (CHECKED, plain.text, result.text)), strict=True)
+    unchecked = [(old, new) for given, old, new in sentences if {x[1] for x in given} == {"_"}]
+    assert (result.learnt, len(unchecked) > 10) == (None, True)
+    assert all(old == new for old, new in unchecked)
 
 
 def test_a_saved_model_of_another_method_keeps_what_it_learnt():

@@ -153,9 +153,7 @@ def test_empty_features_are_no_answer(option, n_full):
 
     given = "".join(GOLD[:n_full]) + edited("".join(GOLD[n_full:N_TAUGHT]), with_typos)
     result = merged(PARSES, **{option: given})
-    assert [
-        old for old, new in changed(result) if old.upos == "NOUN" and new.feats != old.feats
-    ] == []
+    assert all("Number=" in word.feats for word in rest(result) if word.upos == "NOUN")
 
 
 def test_the_summary_promises_no_gain_that_two_sentences_show():
