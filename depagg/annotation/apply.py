@@ -19,7 +19,7 @@ from depagg.annotation.locate import Repeats
 from depagg.annotation.read import with_own_heads
 from depagg.annotation.search import WHOLE_SENTENCE, Place, Sought, sought_sentences
 from depagg.annotation.slips import Conventions, mended, slip_warnings
-from depagg.annotation.versions import Version, turns
+from depagg.annotation.versions import Version, in_turns, standing
 from depagg.conll.column import BLANK, DEPREL, DEPS, FORM, HEAD, ID, TAG_COLUMNS
 from depagg.conll.dialects import Dialect
 from depagg.conll.inputs import marked_encoding, raw_chunks
@@ -75,19 +75,19 @@ def _plan_changes(saved: bytes, treebank: Source, corrections: Sequence[Table]) 
     originals = _Originals(treebank.file, _tables_of(saved, treebank), corrections)
     changes, clashes, unmarked = Changes(), Clashes(), []
     versions: defaultdict[int, list[Version]] = defaultdict(list)
-    for written, turn in zip(corrections, turns(corrections), strict=True):
+    for file in in_turns(corrections):
         # Other tags can clash, but are not applied, so their slips are not worth a warning.
-        _, slips = mended(_with_marked_tags_only(written), originals.conventions)
+        _, slips = mended(_with_marked_tags_only(file.written), originals.conventions)
         changes.warnings += slip_warnings(slips)
-        for sentence in sought_sentences(mended(written, originals.conventions)[0]):
+        for sentence in sought_sentences(mended(file.written, originals.conventions)[0]):
             number = originals.number_of(sentence)
-            versions[number].append(Version(number, sentence, written, turn))
+            versions[number].append(Version(number, sentence, file))
 
     joints = {}
     for number, own in sorted(versions.items()):
         original = originals.by_number[number]
         before = answers_in(original.table, original.index)
-        joints[original] = before, combined(own, _n_roots(before) <= 1, clashes).answers
+        joints[original] = before, combined(standing(own), _n_roots(before) <= 1, clashes).answers
     changes.warnings += clashes.warnings()
     for original, (before, answers) in joints.items():
         unmarked += _unmarked_changes(before, answers)

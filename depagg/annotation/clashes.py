@@ -9,6 +9,12 @@ from depagg.errors import DepaggError, count, printable, quote
 
 _TAG_NAMES = {LEMMA: "lemma", UPOS: "UPOS", XPOS: "XPOS", FEATS: "FEATS"}
 _CLASHES_LISTED = 10
+_RIVALS_LISTED = 3  # Each later Save of a page repeats its answers.
+_WAYS_OUT = (
+    "Remove one answer of each pair, or its file. Or pass the winner last: give the folder, and "
+    "then that file once more.\n  For arcs and tags, you can also Load both files in the page, "
+    "decide there, and add that download to the folder."
+)
 
 
 class Said(NamedTuple):
@@ -25,10 +31,10 @@ class Said(NamedTuple):
         return printable(f"{place}: {self.what}{f' (saved {saved} UTC)' if is_as_saved else ''}")
 
 
-def arc_said(version: Version, at: int) -> Said:
+def arc_said(version: Version, at: int, remark: str = "") -> Said:
     word, forms = version.words[at], version.cells(FORM)
     arc = f"HEAD {BLANK if word.head is None else word.head}, DEPREL {word.deprel or BLANK}"
-    return Said(version, at, f"{quote(forms[at])} has {arc}")
+    return Said(version, at, f"{quote(forms[at])} has {arc}{remark}")
 
 
 def tag_said(version: Version, at: int, column: int) -> Said:
@@ -41,12 +47,14 @@ class Clashes:
 
     def __init__(self) -> None:
         self._overruled: defaultdict[tuple[str, str], set[int]] = defaultdict(set)
-        self._undecided: dict[tuple[str, ...], tuple[Said, Said]] = {}
+        self._undecided: defaultdict[str, set[str]] = defaultdict(set)  # what is against each line
+        self._folder = ""
         self._recut: list[str] = []
 
     def add(self, loser: Said, winner: Said) -> None:
         if loser.version.rank == winner.version.rank:
-            self._undecided.setdefault((str(winner), str(loser)), (winner, loser))
+            self._undecided[str(winner)].add(str(loser))
+            self._folder = self._folder or winner.version.file.written.folder
         else:
             files = loser.version.sentence.file, winner.version.sentence.file
             self._overruled[files].add(loser.version.line_of(loser.word))
@@ -73,18 +81,16 @@ class Clashes:
         ]
 
     def _refusal(self) -> DepaggError:
-        pairs = list(self._undecided.values())
-        places = "one place" if len(pairs) == 1 else f"{len(pairs):,} places"
+        n_places = len(self._undecided)
+        places = "one place" if n_places == 1 else f"{n_places:,} places"
         lines = [f"these files disagree in {places}, and nothing shows which is the last word"]
-        for first, second in pairs[:_CLASHES_LISTED]:
-            lines += [f"  {first}", f"    against {second}"]
-        if pairs[_CLASHES_LISTED:]:
-            lines.append(f"  and {len(pairs) - _CLASHES_LISTED:,} more")
-        hint = (
-            "Remove one answer of each pair, or its file. Or pass the winner last: give the "
-            "folder, and then that file once more."
-        )
-        return DepaggError("\n".join(lines), hint, pairs[0][0].version.written.folder)
+        for line, rivals in list(self._undecided.items())[:_CLASHES_LISTED]:
+            lines += [f"  {line}", *(f"    against {x}" for x in sorted(rivals)[:_RIVALS_LISTED])]
+            if len(rivals) > _RIVALS_LISTED:
+                lines.append(f"    and against {len(rivals) - _RIVALS_LISTED:,} more")
+        if n_places > _CLASHES_LISTED:
+            lines.append(f"  and {n_places - _CLASHES_LISTED:,} more")
+        return DepaggError("\n".join(lines), _WAYS_OUT, self._folder)
 
 
 def _cut_of(version: Version, first: Version, second: Version) -> str:

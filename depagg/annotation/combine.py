@@ -3,18 +3,15 @@
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from depagg.annotation.answers import Answer
 from depagg.annotation.clashes import Clashes, Said, arc_said, tag_said
-from depagg.annotation.history import ARC, Cell, comments_of
-from depagg.annotation.marks import is_comment_mark, unmarked_entries
-from depagg.annotation.versions import Version, standing
-from depagg.conll.column import BLANK, DEPS, FEATS, MISC, TAG_COLUMNS
-from depagg.errors import quote
-
-# Review files, drafts and editors write these in their own ways, though no person changed them.
-_MADE_COMMENTS = ("sent_id", "text", "timestamp", "user_id")
+from depagg.annotation.extras import add_clashing_extras
+from depagg.annotation.history import ARC, Cell, in_order
+from depagg.annotation.versions import Standing, Version, standing
+from depagg.conll.column import BLANK, FEATS, TAG_COLUMNS
 
 
 class Joint(NamedTuple):
@@ -50,59 +47,52 @@ def settle(versions: Iterable[Version], one_root: bool) -> tuple[list[Joint], li
             winner = max((each.last for each in kept[low:high]), key=lambda each: each.rank)
             clashes.add_recut(cut.last, winner)
     joints = [
-        Joint(own, []) if _is_plain(own) else combined(own, one_root, clashes) for own, _, _ in kept
+        combined(cut.left, one_root, clashes) if cut.left else Joint([cut.last], []) for cut in kept
     ]
     return joints, clashes.warnings()
-
-
-def _is_plain(versions: Sequence[Version]) -> bool:
-    """Whether a sentence has one version and no history, as most of a large file's have."""
-    return len(versions) == 1 and not versions[0].is_download
 
 
 class _Cut(NamedTuple):
     """The versions that cut a stretch of the text into the same tokens."""
 
-    versions: list[Version]
+    left: Standing  # empty for one version that has no history, as most of a large file's are
     last: Version  # of those that are not idle, if there are any
-    is_idle: bool  # they are downloads in which no answer stands, so nobody asks for this cut
+    is_idle: bool  # they are downloads with no answer of their own, so nobody asks for this cut
 
 
 def _cuts(versions: Sequence[Version]) -> Iterator[_Cut]:
     """Group the versions that start at one place by their tokens."""
-    if _is_plain(versions):
-        yield _Cut(list(versions), versions[0], is_idle=False)
+    if len(versions) == 1 and not versions[0].is_download:
+        yield _Cut({}, versions[0], is_idle=False)
         return
     left = standing(versions)
-    by_shape: defaultdict[tuple[tuple[str, int], ...], list[Version]] = defaultdict(list)
+    names = {version: set(chain(*left[version].values())) for version in versions}
+    # A download that was recut by hand still has the answers of its original.
+    recut = {name for x in versions if not x.history.is_as_cut for name in names[x]}
+    by_shape: defaultdict[tuple[tuple[str, int], ...], Standing] = defaultdict(dict)
     for version in versions:
-        by_shape[tuple(version.sentence.shape)].append(version)
+        by_shape[tuple(version.sentence.shape)][version] = left[version]
     for _, own in sorted(by_shape.items(), key=lambda item: item[0]):
-        active = [version for version in own if left[version] or not version.history.is_as_cut]
+        active = [x for x in own if not x.history.is_as_cut or names[x] - recut]
         yield _Cut(own, max(active or own, key=lambda version: version.rank), not active)
 
 
-def combined(versions: Sequence[Version], one_root: bool, clashes: Clashes) -> Joint:
-    """Return versions with the same words as one, losing no answer that can stand."""
-    left = standing(versions)
+def combined(left: Standing, one_root: bool, clashes: Clashes) -> Joint:
+    """Return versions with the same words as one, losing none of the answers that are `left`."""
 
     def strength(version: Version) -> tuple[object, ...]:
-        """Within a turn, this decides only whose moved arcs count: those made for most arcs."""
+        """Within a turn, this picks whose moved arcs count: those made for most answers."""
         n_arcs = sum(column == ARC for _, column in left[version])
         is_whole = len(left[version]) == len(version.history.names)
-        words = [(str(word.arc), word.tags) for word in version.words]
-        content = words, version.cells(MISC), sorted(_extras(version).items())
-        return version.rank, n_arcs, is_whole, content
+        return version.rank, n_arcs, is_whole, version.own_text
 
-    strongest_first = sorted(versions, key=strength, reverse=True)
+    strongest_first = sorted(left, key=strength, reverse=True)
     arcs = _Arcs(strongest_first[0].words, one_root)
     for version in strongest_first:
         arcs.add(version, [at for at, column in left[version] if column == ARC], clashes)
     words, no_feats = _with_tags(arcs.with_moves(), strongest_first, left, clashes)
-    _add_revivals(versions, left, clashes)
-    # Older downloads repeat the merge's MISC, which is nobody's annotation.
-    by_hand = [each for each in strongest_first if each.history.page or not each.is_download]
-    _add_clashing_extras(by_hand, clashes)
+    _add_revivals(left, clashes)
+    add_clashing_extras(strongest_first, clashes)
     return Joint(strongest_first[::-1], words, no_feats)
 
 
@@ -132,7 +122,9 @@ class _Arcs:
                 rivals.append((self._deprel_from[at], at))
             if rivals:
                 rival, place = min(rivals, key=lambda each: each[0].rank)
-                clashes.add(arc_said(version, at), arc_said(rival, place))
+                fault = "a second root" if word.head == 0 else "a cycle"
+                remark = "" if place == at else f", which would make {fault}"
+                clashes.add(arc_said(version, at, remark), arc_said(rival, place))
         if len(self._head_from) + len(self._deprel_from) > n_halves:
             self._givers.append(version)
 
@@ -190,7 +182,7 @@ def _disagree_on_root(old: Answer, new: Answer) -> bool:
 def _with_tags(
     words: Sequence[Answer],
     strongest_first: Sequence[Version],
-    left: dict[Version, dict[Cell, list[str]]],
+    left: Standing,
     clashes: Clashes,
 ) -> tuple[list[Answer], frozenset[int]]:
     """Return the words with the winning tags, and the places of those that have no features.
@@ -204,7 +196,7 @@ def _with_tags(
             if column == ARC:
                 continue
             winner = won.setdefault((at, column), version)
-            if winner.tag(at, column) != version.tag(at, column):
+            if in_order(winner.tag(at, column)) != in_order(version.tag(at, column)):
                 clashes.add(tag_said(version, at, column), tag_said(winner, at, column))
             if column in version.words[at].edited or (at, column) in version.history.retyped:
                 edited[at].add(column)
@@ -220,40 +212,13 @@ def _with_tags(
     return joint, frozenset(no_feats)
 
 
-def _add_revivals(
-    versions: Sequence[Version], left: dict[Version, dict[Cell, list[str]]], clashes: Clashes
-) -> None:
+def _add_revivals(left: Standing, clashes: Clashes) -> None:
     """Note the answers that stand only because they come after the download that replaces them."""
-    for download in (each for each in versions if each.history.replaces):
-        for later in (each for each in versions if each.turn > download.turn):
+    for download in (each for each in left if each.history.replaces):
+        for later in (each for each in left if each.file.turn > download.file.turn):
             unreplaced = later.history.without(download.history.replaces)
             for at, _ in left[later].keys() - unreplaced.keys():
                 clashes.add(Said(download, at, ""), Said(later, at, ""))
-
-
-def _add_clashing_extras(strongest_first: Sequence[Version], clashes: Clashes) -> None:
-    """Note where files give one comment, DEPS or key of MISC different values."""
-    won: dict[tuple[int, str], Said] = {}
-    for version in strongest_first:
-        for (at, key), value in _extras(version).items():
-            said = Said(version, None if at < 0 else at, f"{key} is {quote(value, len(value))}")
-            if (winner := won.setdefault((at, key), said)).what != said.what:
-                clashes.add(said, winner)
-
-
-def _extras(version: Version) -> dict[tuple[int, str], str]:
-    """Return what a version gives besides answers, by word and key. Comments are at word -1."""
-    extras = {
-        (-1, f"# {key}"): value
-        for key, value in comments_of(version.sentence.table, version.sentence.index).items()
-        if key not in _MADE_COMMENTS and not is_comment_mark(f"# {key} = {value}")
-    }
-    for at, (deps, misc) in enumerate(zip(version.cells(DEPS), version.cells(MISC), strict=True)):
-        if deps != BLANK:
-            extras[at, "DEPS"] = deps
-        for key, _, value in (entry.partition("=") for entry in unmarked_entries(misc)):
-            extras[at, key] = value
-    return extras
 
 
 def without_moved(words: Sequence[Answer]) -> list[Answer]:

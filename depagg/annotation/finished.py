@@ -14,7 +14,7 @@ from depagg.annotation.marks import is_comment_mark, without_marks
 from depagg.annotation.read import read_corrections
 from depagg.annotation.search import sought_sentences
 from depagg.annotation.slips import Conventions, mended, refuse_all, slip_warnings, wrong_roots
-from depagg.annotation.versions import Version, turns
+from depagg.annotation.versions import Version, in_turns
 from depagg.conll.column import DEPREL, MISC, Column
 from depagg.conll.table import Table
 from depagg.conll.trees import NO_HEAD
@@ -36,9 +36,9 @@ def read_finished(given: Sequence[Input], encoding: str | None = None) -> Finish
     tables, warnings = read_corrections(given, encoding)
     starts: dict[tuple[str, str | None, int], int] = {}
     versions, size = [], 0
-    for written, turn in zip(tables, turns(tables), strict=True):
-        conventions = Conventions.of_file(written)
-        table, slips = mended(written, conventions)
+    for file in in_turns(tables):
+        conventions = Conventions.of_file(file.written)
+        table, slips = mended(file.written, conventions)
         refuse_all(wrong_roots(table, conventions, one_root=True))
         warnings += slip_warnings(slips)
         uses = Counter[tuple[str, str | None]]()  # A file's own repeats are different sentences.
@@ -47,7 +47,7 @@ def read_finished(given: Sequence[Input], encoding: str | None = None) -> Finish
             uses[name] += 1
             start = starts.setdefault((*name, uses[name]), size)
             size = max(size, start + len(sentence.chars))
-            versions.append(Version(start, sentence, written, turn))
+            versions.append(Version(start, sentence, file))
     joints, on_clashes = settle(versions, one_root=True)
     if not (annotation := annotation_of(joints, merged_ids={})):
         return None

@@ -88,7 +88,7 @@ def _listed_history(
     page, saved = comments.get("depagg_page", ""), comments.get("depagg_saved", "")
     is_as_cut = "words-" + _checksum("\t".join(forms)) in listed
     by_prefix: defaultdict[str, list[str]] = defaultdict(list)
-    for name in listed if is_as_cut else ():
+    for name in listed:
         by_prefix[name.partition("-")[0]].append(name)
 
     def unchanged(prefix: str, value: str) -> list[str]:
@@ -100,7 +100,8 @@ def _listed_history(
         is_retyped = by_prefix[moved] and not unchanged(moved, _arc_value(word))
         if is_retyped and word.arc != (None, None):
             values[at, ARC] = _arc_value(word)
-        if unchanged(feats, BLANK) or (by_prefix[feats] and (at, UPOS) in values):
+        # Once the words are recut, this ID may be that of a word which is open.
+        if (is_as_cut and unchanged(feats, BLANK)) or (by_prefix[feats] and (at, UPOS) in values):
             values.setdefault((at, FEATS), BLANK)
     names = {cell: unchanged(_prefix(cell), value) for cell, value in values.items()}
     retyped = frozenset(cell for cell, own in names.items() if not own)
@@ -140,5 +141,10 @@ def _prefix(cell: Cell) -> str:
 
 
 def _checksum(text: str) -> str:
-    composed = unicodedata.normalize("NFC", text)  # An editor may save accents either way.
-    return f"{zlib.crc32(composed.encode(errors='replace')):08x}"[:_DIGITS]
+    # An editor may save accents either way, and features in any order.
+    plain = in_order(unicodedata.normalize("NFC", text))
+    return f"{zlib.crc32(plain.encode(errors='replace')):08x}"[:_DIGITS]
+
+
+def in_order(features: str) -> str:
+    return "|".join(sorted(features.split("|")))

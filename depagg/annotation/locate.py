@@ -16,7 +16,7 @@ from depagg.annotation.read import OTHER_TEXT_HINT
 from depagg.annotation.search import WHOLE_SENTENCE, Place, Searched, Sought, sought_sentences
 from depagg.annotation.slips import mended, refuse_all, slip_warnings, wrong_roots
 from depagg.annotation.typos import PlacedFile, place_mended
-from depagg.annotation.versions import Version, turns
+from depagg.annotation.versions import File, Version, in_turns
 from depagg.arrays import offsets
 from depagg.conll.column import BLANK, DEPREL, TAG_COLUMNS, Column
 from depagg.conll.table import Table
@@ -63,9 +63,9 @@ def locate_corrections(
     refuse_all(faults + [fault for file in files for fault in _missing(file, text.places)])
 
     versions: list[Version] = []
-    for written, turn, file in zip(tables, turns(tables), files, strict=True):
-        own, on_repeats = _place_file(file, text.places, echoing=True)
-        versions += [Version(x.start, x.sentence, written, turn, x.is_echo) for x in own]
+    for file, placed in zip(in_turns(tables), files, strict=True):
+        own, on_repeats = _place_file(placed, text.places, echoing=True)
+        versions += [Version(x.start, x.sentence, file, x.is_echo) for x in own]
         warnings += on_repeats
     joints, on_clashes = settle(versions, text.one_root)
     places = chain(*text.places.values(), *(file.chosen.values() for file in files))
@@ -76,7 +76,9 @@ def locate_labelled(sentences: Sequence[Sought], places: Places) -> Annotation |
     """Return those labelled sentences that are in the text. Of two that overlap, the longer."""
     placed, _ = _place_file(_by_hints(list(sentences), places), places, echoing=False)
     placed.sort(key=lambda each: len(each.sentence.chars))  # The later turn wins.
-    versions = [Version(x.start, x.sentence, x.sentence.table, n) for n, x in enumerate(placed)]
+    versions = [
+        Version(x.start, x.sentence, File(x.sentence.table, n)) for n, x in enumerate(placed)
+    ]
     return annotation_of(settle(versions, one_root=False)[0], merged_ids={})
 
 

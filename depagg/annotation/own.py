@@ -60,18 +60,17 @@ class OwnLines:
 
         `merged_ids` are those of the merge's sentences that they start in.
         """
-        # A page only copies the spelling, so any file that was edited by hand comes after it.
-        versions = [x for own in sentences for x in sorted(own, key=lambda x: not x.is_download)]
+        versions = [version for own in sentences for version in own]
         is_download = {x.table: np.zeros(x.table.n_sentences, dtype=bool) for x in versions}
         for version in versions:
             is_download[version.table][version.number] = version.is_download
-        files = {table: _cleaned(table, saved) for table, saved in is_download.items()}
+        files = {table: cleaned(table, saved) for table, saved in is_download.items()}
         sizes = np.array([table.n_sentences for table in files])
         first = dict(zip(files, offsets(sizes).tolist(), strict=False))
         numbers = np.array([first[version.table] + version.number for version in versions])
         table = Table.chain(list(files.values())).take(numbers)
 
-        of_file = {file: _say_of(file, cleaned) for file, cleaned in files.items()}
+        of_file = {file: say_of(file, own) for file, own in files.items()}
         says = [Say(spelling=x.is_mended) if x.is_download else of_file[x.table] for x in versions]
         bounds = offsets(np.array([len(own) for own in sentences]))
         # Two sentences that were joined may have kept both IDs. The first counts.
@@ -110,7 +109,7 @@ class OwnLines:
         return replace(self, sent_ids=sent_ids)
 
 
-def _cleaned(table: Table, is_download: Bools) -> Table:
+def cleaned(table: Table, is_download: Bools) -> Table:
     """Return a file's table with only what a person can have written in it."""
     numbers = table.comment_values("sentence_number")
 
@@ -160,8 +159,8 @@ def misc_key(entry: str) -> str:
     return entry.partition("=")[0]
 
 
-def _say_of(written: Table, file: Table) -> Say:
-    """Return what a file decides, given as it was `written` and as `_cleaned` leaves it."""
+def say_of(written: Table, file: Table) -> Say:
+    """Return what a file decides, given as it was `written` and as `cleaned` leaves it."""
     fields = [*file.columns[MISC].distinct()[0], *file.range_column(MISC).distinct()[0]]
     misc_keys = {misc_key(entry) for field in fields for entry in field.split("|")} - {BLANK}
     # Every sentence needs these two, so one that lacks them has left them open.

@@ -10,11 +10,43 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
 
+import numpy as np
+
 from depagg.annotation.answers import Answer, answers_in
 from depagg.annotation.history import ARC, Cell, History, history_of, is_download
+from depagg.annotation.own import Say, cleaned, say_of
 from depagg.annotation.search import Sought, searched_form, sought_sentences
 from depagg.conll.column import BLANK, TAG_COLUMNS
 from depagg.conll.table import Table
+from depagg.conll.write import sentence_texts
+
+
+@dataclass(frozen=True, eq=False)
+class File:
+    """A corrections file as it was written, with no slip mended."""
+
+    written: Table
+    turn: int
+
+    @cached_property
+    def own_texts(self) -> list[str]:
+        """Each sentence, with only what a person can have written."""
+        return sentence_texts(self._cleaned)
+
+    @cached_property
+    def say(self) -> Say:
+        return say_of(self.written, self._cleaned)
+
+    @cached_property
+    def _cleaned(self) -> Table:
+        saved = [is_download(self.written, at) for at in range(self.written.n_sentences)]
+        return cleaned(self.written, np.array(saved))
+
+
+def in_turns(tables: Sequence[Table]) -> list[File]:
+    """Give each corrections file its turn. The files of a folder share one."""
+    runs = groupby(tables, key=lambda table: table.folder or table)
+    return [File(table, turn) for turn, (_, run) in enumerate(runs) for table in run]
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,8 +55,7 @@ class Version:
 
     start: int  # in the text; any number will do that is the same for the same sentence
     sentence: Sought  # with its slips mended
-    written: Table  # its file, before that
-    turn: int
+    file: File
     is_echo: bool = False  # see `Annotation.is_echo`
 
     @property
@@ -38,11 +69,11 @@ class Version:
     @property
     def rank(self) -> tuple[int, int]:
         """The higher wins. In a file that is given by itself, so does the later of two copies."""
-        return self.turn, 0 if self.written.folder else self.sentence.index
+        return self.file.turn, 0 if self.file.written.folder else self.sentence.index
 
     @cached_property
     def history(self) -> History:
-        return history_of(self.written, self.sentence.index)
+        return history_of(self.file.written, self.sentence.index)
 
     @cached_property
     def words(self) -> list[Answer]:
@@ -50,7 +81,11 @@ class Version:
 
     @cached_property
     def is_download(self) -> bool:
-        return is_download(self.written, self.sentence.index)
+        return is_download(self.file.written, self.sentence.index)
+
+    @property
+    def own_text(self) -> str:
+        return self.file.own_texts[self.sentence.index]
 
     def cells(self, column: int) -> list[str]:
         return self.sentence.table.columns[column][self.sentence.words].strings()
@@ -65,23 +100,20 @@ class Version:
             return self.words[word].arc == (None, None)
         if self.tag(word, column) != BLANK:
             return False
-        return self.written.columns[column][self.sentence.words][word] != BLANK
+        return self.file.written.columns[column][self.sentence.words][word] != BLANK
 
     def line_of(self, word: int | None) -> int:
         return self.sentence.line if word is None else self.words[word].line
 
 
-def turns(tables: Sequence[Table]) -> list[int]:
-    """Return each corrections file's turn. The files of a folder share one."""
-    runs = groupby(tables, key=lambda table: table.folder or table)
-    return [turn for turn, (_, run) in enumerate(runs) for _ in run]
+Standing = dict[Version, dict[Cell, list[str]]]
 
 
-def standing(versions: Sequence[Version]) -> dict[Version, dict[Cell, list[str]]]:
+def standing(versions: Sequence[Version]) -> Standing:
     """Return the names of each version's answers, less those that are replaced."""
     left, replaced = {}, frozenset[str]()
-    latest_first = sorted(versions, key=lambda version: -version.turn)
-    for _, run in groupby(latest_first, key=lambda version: version.turn):
+    latest_first = sorted(versions, key=lambda version: -version.file.turn)
+    for _, run in groupby(latest_first, key=lambda version: version.file.turn):
         own = list(run)
         replaced = replaced.union(*(version.history.replaces for version in own))
         for version in own:
@@ -99,10 +131,10 @@ def names_by_sentence(
     """
     spellings = ["".join(map(searched_form, forms)) for forms in wanted]
     versions: dict[str, list[Version]] = {chars: [] for chars in spellings}
-    for table, turn in zip(tables, turns(tables), strict=True):
-        for sentence in sought_sentences(table):
+    for file in in_turns(tables):
+        for sentence in sought_sentences(file.written):
             if sentence.word_chars in versions:
-                versions[sentence.word_chars].append(Version(0, sentence, table, turn))
+                versions[sentence.word_chars].append(Version(0, sentence, file))
     names = {}
     for chars, own in versions.items():
         held = {name for left in standing(own).values() for each in left.values() for name in each}

@@ -6,10 +6,12 @@ from itertools import permutations
 import pytest
 
 import depagg
-from tests.annotation.ways import answered, both_ways, by_apply, by_merge, parsed, rows
+from tests.annotation.ways import answered, both_ways, by_apply, by_merge, held, parsed, rows
 from tests.support import sentence
 
 EDIT = answered(men={"upos": "PROPN", "misc": "Edited=Upos"})
+PLUS = "# global.columns = ID FORM LEMMA UPOS XPOS FEATS HEAD DEPREL DEPS MISC NE\n"
+GLOSS = {"misc": "Gloss=me"}
 CLASHES = {
     "arc": (answered(hats={"head": 3, "deprel": "nmod"}), parsed(), 5, 5),
     "relation": (answered(hats={"deprel": "obl"}), answered(hats={"deprel": "obj"}), 5, 5),
@@ -19,6 +21,10 @@ CLASHES = {
     "roots": (answered(I={"head": 0}), answered(saw={"head": 0, "deprel": "root"}), 1, 2),
     "gloss": (parsed(I={"misc": "Gloss=me"}), parsed(I={"misc": "Gloss=1SG"}), 1, 1),
     "translation": ("# text_fr = a\n" + parsed(), "# text_fr = b\n" + parsed(), 1, 1),
+    "removed gloss": (parsed(I=GLOSS, men=GLOSS), parsed(I=GLOSS), 3, 3),
+    "repeated comment": ("# n = a\n# n = c\n" + parsed(), "# n = b\n# n = c\n" + parsed(), 1, 1),
+    "spelling": (parsed(men={"form": "Men"}), parsed(), 3, 3),
+    "extra column": (*(PLUS + parsed().replace("_\n", f"_\t{x}\n") for x in "OB"), 2, 2),
 }
 RECUT = {
     "tokens": sentence("Isaw/0/root men/1/obj with/_/_ hats/_/_"),
@@ -35,7 +41,7 @@ def in_folder(folder, *texts):
 
 
 def merge(*corrections):
-    return depagg.merge([io.StringIO(parsed())], corrections=corrections, method="vote").text
+    return held(parsed(), corrections=corrections).text
 
 
 def apply(*corrections):
@@ -72,6 +78,20 @@ def test_the_winner_passed_last_settles_a_folder(folder, command, kind):
     winners = [rows(command(done, f"done/{name}.conllu")) for name in "ab"]
     assert winners[0] != winners[1]
     assert winners == [rows(command(f"done/{name}.conllu")) for name in "ab"]
+
+
+@pytest.mark.parametrize(("kind", "fault"), [("cycle", "a cycle"), ("roots", "a second root")])
+def test_a_refusal_says_why_arcs_of_different_words_clash(folder, kind, fault):
+    first, second = CLASHES[kind][:2]
+    with pytest.raises(depagg.DepaggError, match=f"(?s)in one place.*which would make {fault}"):
+        apply(in_folder(folder, first, second, second))
+
+
+def test_a_key_that_a_file_never_uses_and_the_order_of_features_are_no_clash(folder):
+    first = "# sent_id = one\n" + parsed(I=GLOSS, men={"feats": "A=B|C=D"})
+    second = "# sent_id = two\n" + parsed(men={"feats": "C=D|A=B"})
+    (text,) = {merge(in_folder(folder, *texts)) for texts in permutations([first, second])}
+    assert "Gloss=me" in text
 
 
 def test_a_later_file_settles_only_what_it_answers(folder):

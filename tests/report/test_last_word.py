@@ -21,6 +21,7 @@ import depagg
 from depagg.conll.column import Column
 from depagg.report.fingerprint import Fingerprint
 from tests.annotation.ways import by_apply
+from tests.parses import opened
 from tests.report.test_scripts import SCRIPTS, node_program
 from tests.support import arcs_of, row, sentence, words_of
 
@@ -381,6 +382,41 @@ def test_a_download_that_is_recut_by_hand_beats_its_original(download, tmp_path)
     recut = file.replace("3\tsöngs", "3\tsöng" + "\t_" * 7 + "\tSpaceAfter=No\n4\ts")
     words = merged_folder(tmp_path, recut, file)
     assert ([form for form, _, _ in words[2:]], words[0][2]) == (["söng", "s"], "obl")
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [("söngs", "songs"), ("3\tsöngs", "3\tsöng" + "\t_" * 8 + "\n4\ts")],
+    ids=["typo", "cut"],
+)
+def test_an_answer_stays_taken_back_when_its_download_gets_other_words(download, tmp_path, edit):
+    first, second = download(["answer", "1 1 deprel", "obl"]), download(["undo"])
+    words = merged_folder(tmp_path, first.replace(*edit), second)
+    assert (words[0][2], words[2][0] == "söngs") == ("nsubj", False)
+
+
+def test_features_stay_taken_back_when_an_editor_reorders_them(download):
+    first, second = download(["answer", "1 1 feats", "Z=z|A=a"]), download(["undo"])
+    assert "Z=z|A=a" in by_apply(parse("obj"), first)[0]
+    assert by_apply(parse("obj"), first.replace("Z=z|A=a", "A=a|Z=z"), second)[0] == parse("obj")
+
+
+def test_a_gloss_in_a_later_download_beats_an_earlier_file(download):
+    earlier = parse("obj").replace("nsubj\t_\t_", "nsubj\t_\tGloss=old")
+    later = download(["answer", "1 1 deprel", "obl"]).replace("obl\t_\t_", "obl\t_\tGloss=new")
+    result = depagg.merge(parses(), corrections=[opened(earlier), opened(later)], method="vote")
+    assert "obl\t_\tGloss=new" in result.text
+
+
+def test_a_page_made_with_the_winner_last_can_settle_the_folder_for_good(ask, tmp_path):
+    for name in "iobj", "obl":
+        (tmp_path / f"{name}.conllu").write_text(parse(name), encoding="utf-8")
+    corrections, page = [tmp_path, tmp_path / "obl.conllu"], io.BytesIO()
+    depagg.merge(parses(), corrections=corrections, html=page, method="vote")
+    ask(["one", "open", data_of(page)])
+    for _, cell, _ in ask(["one", "load", parse("iobj")])["waiting"]:
+        ask(["one", "decide", cell, False])
+    assert merged_folder(tmp_path, ask(["one", "save", 0])["text"])[2] == ("söngs", "2", "obl")
 
 
 def test_a_download_whose_answers_are_all_taken_back_gives_way_to_other_tokens(download, tmp_path):

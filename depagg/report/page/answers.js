@@ -46,6 +46,13 @@ export const change = (word, patch) => [word.sentence.key, word.id, patch];
  */
 export const ownChange = (word, patch) => [word.sentence.key, word.id, patch, randomId()];
 
+/**
+ * Returns the keys of the sentences whose answers a step changes.
+ * @param {Step} step
+ */
+const keysIn = ({ changes = [], loaded = [], dropped = [] }) =>
+  new Set([...changes, ...loaded, ...dropped].map(([key]) => key));
+
 /** Sends "change" after every step. */
 export class Answers extends EventTarget {
   /** @type {Step[]} */
@@ -70,7 +77,7 @@ export class Answers extends EventTarget {
   constructor(onPage) {
     super();
     this.onPage = onPage;
-    this.#replay();
+    this.sentences = new Map(onPage.map((sentence) => [sentence.key, sentence]));
   }
 
   /** @type {(key: number, id: number) => Word} */
@@ -234,7 +241,7 @@ export class Answers extends EventTarget {
     const parts = [];
     work((part) => {
       this.#apply(part);
-      this.#settle(part);
+      for (const key of keysIn(part)) this.#show(key);
       parts.push(part);
     });
     const lists = /** @type {const} */ (["changes", "loaded", "dropped", "clashes", "settled"])
@@ -252,9 +259,10 @@ export class Answers extends EventTarget {
   /** Undoes the last step, and returns the first word of the page that it changed, if any. */
   undo() {
     if (!this.canUndo) return undefined;
-    const first = this.log.pop()?.changes?.find(([key]) => key > 0);
-    this.#replay();
+    const step = /** @type {Step} */ (this.log.pop());
+    this.#replay(keysIn(step));
     this.#announce();
+    const first = step.changes?.find(([key]) => key > 0);
     return first && this.wordAt(first[0], first[1]);
   }
 
@@ -266,9 +274,14 @@ export class Answers extends EventTarget {
 
   /** @param {State} state */
   restore({ log, offPage, saved, lastFile, id, round, downloaded }) {
+    const before = this.log;
     Object.assign(this, { log, offPage, saved, lastFile });
     Object.assign(this.ledger, { id, round, downloaded });
-    this.#replay();
+    const all = [...this.onPage, ...offPage.map((rows, at) => offPageSentence(rows, -at - 1))];
+    this.sentences = new Map(all.map((sentence) => [sentence.key, sentence]));
+    for (const known of [this.#given, this.#entries, this.ledger.logged]) known.clear();
+    const keys = [...before, ...log].flatMap((step) => [...keysIn(step)]);
+    this.#replay(new Set(keys.filter((key) => this.sentences.has(key))));
     this.#announce();
   }
 
@@ -276,15 +289,22 @@ export class Answers extends EventTarget {
     this.dispatchEvent(new Event("change"));
   }
 
-  #replay() {
-    const before = [...this.#given.keys()];
-    const all = [...this.onPage, ...this.offPage.map((rows, at) => offPageSentence(rows, -at - 1))];
-    this.sentences = new Map(all.map((sentence) => [sentence.key, sentence]));
-    this.ledger.logged.clear();
-    this.#entries.clear();
-    [this.#given, this.clashes, this.#clashCount] = [new Map(), new Map(), 0];
-    for (const step of this.log) this.#apply(step);
-    for (const sentence of new Set([...before, ...this.#given.keys()])) this.#show(sentence);
+  /**
+   * Works out the clashes from the log anew, and the answers in these sentences.
+   * @param {Set<number>} keys
+   */
+  #replay(keys) {
+    for (const key of keys) {
+      const { sentence } = this.wordAt(key, 1);
+      this.#given.delete(sentence);
+      for (const word of sentence.words) this.ledger.logged.delete(word);
+    }
+    [this.clashes, this.#clashCount] = [new Map(), 0];
+    /** @type {<Item extends Change | Names>(items?: Item[]) => Item[] | undefined} */
+    const within = (items) => items?.filter(([key]) => keys.has(key));
+    for (const { changes, loaded, dropped, clashes, settled } of this.log)
+      this.#apply({ changes: within(changes), loaded: within(loaded), dropped: within(dropped), clashes, settled });
+    for (const key of keys) this.#show(key);
   }
 
   /** @param {Step} step */
@@ -314,17 +334,12 @@ export class Answers extends EventTarget {
     if (fields.length) own.set(word.id, Object.fromEntries(fields));
   }
 
-  /** @param {Step} step */
-  #settle({ changes = [], loaded = [], dropped = [] }) {
-    const keys = new Set([...changes, ...loaded, ...dropped].map(([key]) => key));
-    for (const key of keys) this.#show(this.wordAt(key, 1).sentence);
-  }
-
   /**
    * Brings a sentence's words up to date with its answers.
-   * @param {Sentence} sentence
+   * @param {number} key
    */
-  #show(sentence) {
+  #show(key) {
+    const { sentence } = this.wordAt(key, 1);
     settle(sentence, new Map([...(this.#given.get(sentence) ?? [])].filter(([, answer]) => hasArc(answer))));
     for (const word of sentence.words) {
       this.#entries.delete(word);

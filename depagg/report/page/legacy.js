@@ -77,7 +77,7 @@ function offerOf(store, key, { log, saved }) {
   const take = () => {
     const elsewhere = readBlocks(log.flatMap((step) => step.elsewhere ?? []).join("\n\n"));
     const wasEmpty = !answers.touched.length;
-    join(answers, [...asBlocks(answers, fitting), ...elsewhere], "the page of depagg 0.2.0", isSamePage);
+    join(answers, [...asBlocks(answers, fitting), ...elsewhere], "the page of depagg 0.2.0", { isLater: isSamePage });
     if (wasEmpty && isSaved) answers.markSaved("");
     // Those for other sentences stay on offer, for a page that has them.
     if (store.isWorking) store.write(TAKEN + key, missing ? store.page.oldKey : log.length);
@@ -119,7 +119,7 @@ export function recordsOf030(store) {
     if (isSamePage && isUnused && !record.isHandedOn) {
       const offPage = record.log.flatMap((/** @type {{sentences?: []}} */ step) => step.sentences ?? []);
       answers.restore({ ...answers.state, log: record.log, offPage });
-      join(answers, readBlocks(record.handover?.saved ?? ""), record.lastFile, true);
+      join(answers, readBlocks(record.handover?.saved ?? ""), record.lastFile, { isLater: true });
       answers.markSaved(record.lastFile, record.handover ? answers.written : []);
     }
     const finder = new Finder(answers.onPage);

@@ -129,7 +129,8 @@ class Held {
     const [own, { words, oneRoot }] = [this.of(word), word.sentence];
     /** @type {(a: unknown, b: unknown) => boolean} */
     const differ = (a, b) => a !== undefined && b !== undefined && a !== b;
-    if (TAGS.some(({ name }) => differ(own[name]?.value, theirs[name]?.value))) return { kind: "tag", words: [word] };
+    if (TAGS.some(({ name }) => differ(valueOf(own, name), valueOf(theirs, name))))
+      return { kind: "tag", words: [word] };
     if (differ(own.head, theirs.head) || differ(own.deprel, theirs.deprel)) return { kind: "arc", words: [word] };
     const conflict = theirs.head === undefined ? null : conflictWith(this.heads, word.id, theirs.head, oneRoot);
     if (!conflict) return null;
@@ -148,7 +149,8 @@ function isNew(held, word, theirs, field, isDownload) {
     return word.state === "moved" || head !== mine.head || deprel !== mine.deprel;
   }
   const [tag, own] = [theirs[field], held.answers.of(word)[field]];
-  if (mine[field]) return tag?.value !== mine[field].value || Boolean(tag.isEdited && own && !own.isEdited);
+  if (mine[field])
+    return valueOf(theirs, field) !== valueOf(mine, field) || Boolean(tag?.isEdited && own && !own.isEdited);
   // Beside an open arc, a tag that is as it was shown is left over from the merge.
   const isLeftOver = !tag?.isEdited && !hasArc(theirs) && tag?.value === word.given[field];
   return isDownload || !isLeftOver;
@@ -191,6 +193,7 @@ function dropReplaced(answers, sentence, block, counts) {
  */
 function freshFields(answers, word, { answer, names }, { comments }) {
   const { held, replaced } = word.sentence.earlier;
+  const earlier = answers.ledger.earlier(word);
   const gone = new Set([...answers.entry(word).replaces, ...namesFor(replaced, word.id)]);
   /** @param {string} name */
   const isCopyGone = (name) =>
@@ -201,7 +204,9 @@ function freshFields(answers, word, { answer, names }, { comments }) {
   for (const field of FIELDS.filter((each) => valueOf(answer, each))) {
     const all = namesFor(names, word.id, field);
     const left = all.filter((name) => !gone.has(name) && !isCopyGone(name));
-    const unknown = valueOf(answers.of(word), field) ? left : left.filter((name) => !held.includes(name));
+    // The merge also took in the answers that a later file overruled, and those are not on show.
+    const isShown = !valueOf(answers.of(word), field) && valueOf(earlier, field) === valueOf(answer, field);
+    const unknown = isShown ? left.filter((name) => !held.includes(name)) : left;
     if (unknown.length || !all.length) fresh.push([field, unknown]);
     else isOutdated ||= !left.length;
   }
@@ -261,10 +266,10 @@ function joinSentence(answers, sentence, block, file, isLater, counts) {
 
 /**
  * Adds a file's answers as one step. If they were given `isLater` than this page's merge took in
- * its corrections, they overrule those, and cannot be undone as a whole.
- * @type {(answers: Answers, blocks: Block[], file: string, isLater?: boolean) => Loaded}
+ * its corrections, they overrule those. A step that `isFixed` cannot be undone.
+ * @type {(answers: Answers, blocks: Block[], file: string, how?: {isLater?: boolean, isFixed?: boolean}) => Loaded}
  */
-export function join(answers, blocks, file, isLater = false) {
+export function join(answers, blocks, file, { isLater = false, isFixed = isLater } = {}) {
   const finder = new Finder(answers.sentences.values());
   /** @type {Loaded} */
   const counts = { added: 0, agreed: 0, outdated: 0, replaced: 0, clashes: 0, offPage: 0, words: [] };
@@ -286,7 +291,7 @@ export function join(answers, blocks, file, isLater = false) {
       add(dropping);
       add(joinSentence(answers, sentence, block, file, isLater, counts));
     }
-  }, isLater);
+  }, isFixed);
   return { ...counts, words: [...new Set(counts.words)] };
 }
 

@@ -19,14 +19,19 @@ const encoder = new TextEncoder();
 /** @type {Map<string, string>} kept, since an undo names every answer again */
 const checksums = new Map();
 
+/** @param {string} features */
+const inOrder = (features) => features.split("|").sort().join("|");
+
 /**
- * Returns the first digits of zlib's CRC-32.
+ * Returns the first digits of zlib's CRC-32. An editor may save accents either way, and features in any order.
  * @param {string} text
  */
 export function checksum(text) {
   const known = checksums.get(text);
   if (known) return known;
-  const crc = encoder.encode(text.normalize()).reduce((sum, byte) => (sum >>> 8) ^ CRC_TABLE[(sum ^ byte) & 255], -1);
+  const crc = encoder
+    .encode(inOrder(text.normalize()))
+    .reduce((sum, byte) => (sum >>> 8) ^ CRC_TABLE[(sum ^ byte) & 255], -1);
   const digits = (~crc >>> 0).toString(16).padStart(8, "0").slice(0, DIGITS);
   checksums.set(text, digits);
   return digits;
@@ -39,6 +44,7 @@ export const arcValue = (head, deprel) => `${head ?? "_"} ${deprel ?? "_"}`;
 
 /** @type {(answer: Answer, field: Field) => string | undefined} */
 export function valueOf(answer, field) {
+  if (field === "feats") return answer.feats && inOrder(answer.feats.value);
   if (field !== "arc") return answer[field]?.value;
   return (answer.head ?? answer.deprel) === undefined ? undefined : arcValue(answer.head, answer.deprel);
 }
@@ -101,12 +107,12 @@ export function nameListed({ comments, words }) {
   words.forEach((word, at) => {
     const [{ answer, moved }, id] = [word, at + 1];
     /** @param {string} field */
-    const known = (field) => (isAsCut ? namesFor(listed, id, field) : []);
+    const known = (field) => namesFor(listed, id, field);
     /** @type {(field: string, value: string) => string[]} */
     const unchanged = (field, value) => known(field).filter((name) => isNameOf(name, value));
     const isRetyped = known("moved").length && !unchanged("moved", arcValue(moved.head, moved.deprel)).length;
     if (isRetyped) Object.assign(answer, moved);
-    if (unchanged("feats", "_").length || (known("feats").length && answer.upos)) {
+    if ((isAsCut && unchanged("feats", "_").length) || (known("feats").length && answer.upos)) {
       answer.feats ??= { value: "_", isEdited: false };
     }
     word.names = valuesIn(word).flatMap(([field, value]) => {

@@ -6,6 +6,7 @@ import { hasArc, isReal } from "./answers.js";
 import { readBlocks, writeClashes, writeCorrections } from "./conllu.js";
 import { recordsOf030 } from "./legacy.js";
 import { Finder, join } from "./loading.js";
+import { FIELDS, namesFor, partOf } from "./names.js";
 import { TAGS, sameArc } from "./sentences.js";
 
 const PREFIX = "depagg-3:";
@@ -48,6 +49,23 @@ const PREFIX = "depagg-3:";
  * Unsaved answers that a page at this path has left, for sentences that may not be in this text.
  * @typedef {{size: number, file: string, take: () => void, release: () => void, dismiss: () => void}} Stray
  */
+
+/**
+ * Takes out of these sentences every answer that an earlier page had saved in a file, or loaded from one.
+ * @type {(blocks: Block[], stored: Stored) => void}
+ */
+function dropFiled(blocks, { log, saved, downloaded = {} }) {
+  const loaded = log.flatMap((step) => (step.isFixed ? [] : (step.loaded ?? []))).flatMap(([, , names]) => names);
+  const given = Object.keys(saved).flatMap((place) => downloaded[place]?.given ?? []);
+  const filed = new Set([...loaded, ...given.map((name) => name.split("@")[0])]);
+  for (const { words } of blocks) {
+    words.forEach((row, at) => {
+      const unfiled = FIELDS.filter((field) => !namesFor(row.names, at + 1, field).some((name) => filed.has(name)));
+      const parts = unfiled.map((field) => partOf(row.answer, field));
+      row.answer = Object.assign({ isSkipped: row.answer.isSkipped }, ...parts);
+    });
+  }
+}
 
 export class Store {
   isWorking = true;
@@ -182,28 +200,30 @@ export class Store {
 
   /**
    * Takes every unsaved answer. A merge's page also takes the saved ones that its sentences lack.
-   * A treebank's does not: they have been applied, and the treebank may have been edited since.
+   * A treebank's takes none that a file has: it may have been applied, and the treebank edited since.
    * @type {(handover: Handover, stored: Stored) => Inherited}
    */
-  #takeOver({ unsaved, saved, waiting = [], contested, withdrawn = 0 }, { lastFile, isOld }) {
-    const { answers } = this;
+  #takeOver({ unsaved, saved, waiting = [], contested, withdrawn = 0 }, stored) {
+    const [{ answers }, { lastFile, isOld }] = [this, stored];
     const lacking = this.#unmerged(readBlocks(saved));
     let unmerged = lacking.flatMap(({ words }) => words).filter(({ answer }) => isReal(answer)).length;
     if (!this.page.isTreebank) {
       const due = new Set(answers.written.filter((word) => !answers.isSaved(word)));
-      unmerged = join(answers, lacking, lastFile, true).added;
+      unmerged = join(answers, lacking, lastFile, { isFixed: true }).added;
       answers.markSaved(
         lastFile || answers.lastFile,
         answers.written.filter((word) => !due.has(word)),
       );
     }
     const finder = new Finder(answers.onPage);
-    const blocks = readBlocks(unsaved).filter(
+    const all = readBlocks(unsaved);
+    if (this.page.isTreebank) dropFiled(all, stored);
+    const blocks = all.filter(
       (block) => finder.find(block) || block.words.some(({ answer, replaces }) => isReal(answer) || replaces.length),
     );
     // Without names, they count as given on this page, and so replace what it was made from.
     if (isOld) for (const word of blocks.flatMap(({ words }) => words)) word.names = [];
-    const { words } = join(answers, blocks, "the earlier page", true);
+    const { words } = join(answers, blocks, "the earlier page", { isLater: true });
     const stillSaved = answers.written.filter((word) => answers.isSaved(word) && !words.includes(word));
     if (words.length) answers.markSaved(answers.lastFile, stillSaved);
     for (const [file, text] of waiting) join(answers, readBlocks(text), file);

@@ -30,7 +30,7 @@ class Annotator {
   answer(cell, value) {
     const [number, id, field] = cell.split(" ");
     const word = this.answers.wordAt(+number, +id);
-    if (field === "lemma") this.answers.editTags(word, { ...word.tags, lemma: value });
+    if (field !== "deprel") this.answers.editTags(word, { ...word.tags, [field]: value });
     else this.answers.give(word, { head: word.head, deprel: value });
   }
 

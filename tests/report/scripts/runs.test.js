@@ -10,6 +10,8 @@ import { FakeStorage, arcsIn, give, heads, isTree, page, random, saved, sentence
 
 const SENTENCES = [1, 2, 3].map((number) => sentence(number, "a/2/det b/0/root c/2/obj d/3/nmod"));
 
+const listed = (file) => Object.entries(arcsIn(file)).map((entry) => entry.join(" "));
+
 /** A person at a page, with a plain list of the arcs that they are owed, each as "1:2 3/dep". */
 class Annotator {
   storage = new FakeStorage();
@@ -41,7 +43,7 @@ class Annotator {
   }
 
   get kept() {
-    return Object.entries(arcsIn(this.file)).map((entry) => entry.join(" "));
+    return listed(this.file);
   }
 
   get waiting() {
@@ -95,11 +97,7 @@ const ACTIONS = {
   },
   load(person, word, next, files) {
     const file = files[next(files.length)];
-    person.act(
-      () => join(person.answers, withoutHistory(file), "theirs.conllu"),
-      [],
-      Object.entries(arcsIn(file)).map((entry) => entry.join(" ")),
-    );
+    person.act(() => join(person.answers, withoutHistory(file), "theirs.conllu"), [], listed(file));
   },
   decide(person, word, next) {
     const clashes = [...person.answers.clashes];
@@ -131,42 +129,33 @@ function run(seed, steps, check) {
 
 const distinct = (arcs) => [...new Set(arcs)].sort();
 
+/** Checks that a page rewritten with other sentences has every answer that the last saved file lacks. */
+function checkRewriting(person, where) {
+  const { kept, displaced, waiting, answers } = person;
+  const unsaved = kept.filter((arc) =>
+    answers.words.some((word) => arc.startsWith(`${person.placeOf(word)} `) && !answers.isSaved(word)),
+  );
+  person.sentences = SENTENCES.slice(1);
+  const [inherited] = person.reload("second");
+  const after = person.kept;
+  for (const arc of unsaved) assert.ok(after.includes(arc), where);
+  for (const arc of after) assert.ok([...kept, ...waiting].includes(arc), where);
+  for (const arc of waiting) assert.ok([...person.waiting, ...after].includes(arc), where);
+  assert.equal(inherited.contested, displaced.length, where);
+}
+
 test("every answer is in the file, displaced or waiting in a clash, and nothing else is", () => {
   const seen = { waiting: 0, displaced: 0 };
   for (let seed = 0; seed < 60; seed++) {
-    run(seed, 70, (person, where) => {
-      const { kept, displaced, waiting } = person;
-      assert.deepEqual(distinct([...kept, ...displaced, ...waiting]), distinct(person.owed), where);
+    const [first] = run(seed, 60, (person, where) => {
+      const { file, displaced, waiting } = person;
+      assert.deepEqual(distinct([...listed(file), ...displaced, ...waiting]), distinct(person.owed), where);
       for (const { key } of person.answers.onPage) assert.ok(isTree(heads(person.answers, key)), where);
-      for (const block of readBlocks(person.file)) refuseBadHeads(block, true);
+      for (const block of readBlocks(file)) refuseBadHeads(block, true);
       seen.waiting += waiting.length;
       seen.displaced += displaced.length;
     });
+    checkRewriting(first, `seed ${seed}`);
   }
   assert.ok(seen.waiting > 100 && seen.displaced > 100, JSON.stringify(seen));
-});
-
-test("a page rewritten with other sentences has every answer that the last saved file lacks", () => {
-  for (let seed = 0; seed < 60; seed++) {
-    const [person] = run(seed, 40, () => {});
-    const { kept, answers } = person;
-    const { displaced, waiting } = person;
-    const unsaved = kept.filter((arc) =>
-      answers.words.some((word) => arc.startsWith(`${person.placeOf(word)} `) && !answers.isSaved(word)),
-    );
-    person.sentences = SENTENCES.slice(1);
-    const [inherited] = person.reload("second");
-    assert.deepEqual(
-      unsaved.filter((arc) => !person.kept.includes(arc)),
-      [],
-      `seed ${seed}`,
-    );
-    assert.deepEqual(
-      person.kept.filter((arc) => ![...kept, ...waiting].includes(arc)),
-      [],
-      `seed ${seed}`,
-    );
-    assert.equal(inherited.contested, displaced.length);
-    for (const arc of waiting) assert.ok([...person.waiting, ...person.kept].includes(arc), `seed ${seed}`);
-  }
 });

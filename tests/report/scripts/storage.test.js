@@ -106,6 +106,28 @@ test("a treebank's new page has the unsaved answers, and not those that were sav
   assert.deepEqual([arcsIn(saved(answers)), inherited[0].unmerged], [{ "2:1": "2/dep" }, 1]);
 });
 
+test("a treebank's new page leaves out what a file has, even beside an unsaved answer", () => {
+  const [storage, colleague] = [new FakeStorage(), page(TWO)];
+  give(open(storage, "first", [ONE], { isTreebank: true }).answers, 1, 2, 1, "iobj");
+  const old = open(storage, "second", [ONE, TWO], { isTreebank: true }).answers;
+  give(old, 1, 3, 1, "obl");
+  download(old);
+  for (const word of [old.wordAt(1, 2), old.wordAt(1, 3)]) old.editTags(word, { ...word.tags, lemma: "typed" });
+  give(colleague, 2, 1, 2);
+  load(old, saved(colleague));
+  const file = saved(open(storage, "third", [ONE, TWO], { isTreebank: true }).answers);
+  assert.deepEqual([arcsIn(file), file.match(/typed/g).length], [{}, 2]);
+});
+
+test("a saved answer whose file was left out of the merge does not displace one that was given to it", () => {
+  const storage = new FakeStorage();
+  const old = open(storage, "old", [ONE]).answers;
+  give(old, 1, 2, 3);
+  download(old);
+  const { answers } = open(storage, "new", [sentence(1, "a/0/root b/1/obj c/2/nmod/!")]);
+  assert.deepEqual([answers.clashes.size, saved(answers), answers.canUndo], [1, "", false]);
+});
+
 test("what was taken back, and a clash that waits, come along to the next page", () => {
   const [storage, colleague] = [new FakeStorage(), page(TWO)];
   const old = open(storage, "old", [ONE, TWO]).answers;
