@@ -75,13 +75,13 @@ def _plan_changes(saved: bytes, treebank: Source, corrections: Sequence[Table]) 
     originals = _Originals(treebank.file, _tables_of(saved, treebank), corrections)
     changes, clashes, unmarked = Changes(), Clashes(), []
     versions: defaultdict[int, list[Version]] = defaultdict(list)
-    for file in in_turns(corrections):
+    for file, turn in in_turns(corrections):
         # Other tags can clash, but are not applied, so their slips are not worth a warning.
         _, slips = mended(_with_marked_tags_only(file.written), originals.conventions)
         changes.warnings += slip_warnings(slips)
         for sentence in sought_sentences(mended(file.written, originals.conventions)[0]):
             number = originals.number_of(sentence)
-            versions[number].append(Version(number, sentence, file))
+            versions[number].append(Version(number, sentence, file, turn))
 
     joints = {}
     for number, own in sorted(versions.items()):

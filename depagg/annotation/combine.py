@@ -215,7 +215,7 @@ def _with_tags(
 def _add_revivals(left: Standing, clashes: Clashes) -> None:
     """Note the answers that stand only because they come after the download that replaces them."""
     for download in (each for each in left if each.history.replaces):
-        for later in (each for each in left if each.file.turn > download.file.turn):
+        for later in (each for each in left if each.turn > download.turn):
             unreplaced = later.history.without(download.history.replaces)
             for at, _ in left[later].keys() - unreplaced.keys():
                 clashes.add(Said(download, at, ""), Said(later, at, ""))

@@ -27,6 +27,8 @@ class _Key(NamedTuple):
 
 def add_clashing_extras(strongest_first: Sequence[Version], clashes: Clashes) -> None:
     """Note each extra that has another value in a stronger version, or that one of them removes."""
+    if len({version.own_text for version in strongest_first}) == 1:
+        return
     extras = {version: _extras_of(version) for version in strongest_first}
     for key in sorted({key for own in extras.values() for key in own}):
         winner, *others = (x for x in strongest_first if key in extras[x] or _removes(x, key))

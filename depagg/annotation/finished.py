@@ -36,7 +36,7 @@ def read_finished(given: Sequence[Input], encoding: str | None = None) -> Finish
     tables, warnings = read_corrections(given, encoding)
     starts: dict[tuple[str, str | None, int], int] = {}
     versions, size = [], 0
-    for file in in_turns(tables):
+    for file, turn in in_turns(tables):
         conventions = Conventions.of_file(file.written)
         table, slips = mended(file.written, conventions)
         refuse_all(wrong_roots(table, conventions, one_root=True))
@@ -47,7 +47,7 @@ def read_finished(given: Sequence[Input], encoding: str | None = None) -> Finish
             uses[name] += 1
             start = starts.setdefault((*name, uses[name]), size)
             size = max(size, start + len(sentence.chars))
-            versions.append(Version(start, sentence, file))
+            versions.append(Version(start, sentence, file, turn))
     joints, on_clashes = settle(versions, one_root=True)
     if not (annotation := annotation_of(joints, merged_ids={})):
         return None

@@ -97,12 +97,15 @@ def _listed_history(
     values = _values(words)
     for at, word in enumerate(words):
         moved, feats = f"{at + 1}m", _prefix((at, FEATS))
+        if by_prefix[feats] and (at, UPOS) in values:
+            values.setdefault((at, FEATS), BLANK)
+        if not is_as_cut:  # The ID may be another word's, so only filled cells can be matched.
+            continue
+        if unchanged(feats, BLANK):
+            values.setdefault((at, FEATS), BLANK)
         is_retyped = by_prefix[moved] and not unchanged(moved, _arc_value(word))
         if is_retyped and word.arc != (None, None):
             values[at, ARC] = _arc_value(word)
-        # Once the words are recut, this ID may be that of a word which is open.
-        if (is_as_cut and unchanged(feats, BLANK)) or (by_prefix[feats] and (at, UPOS) in values):
-            values.setdefault((at, FEATS), BLANK)
     names = {cell: unchanged(_prefix(cell), value) for cell, value in values.items()}
     retyped = frozenset(cell for cell, own in names.items() if not own)
     names |= {cell: [_name(cell, f"{page} {saved}", values[cell])] for cell in retyped}

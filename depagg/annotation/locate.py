@@ -63,9 +63,9 @@ def locate_corrections(
     refuse_all(faults + [fault for file in files for fault in _missing(file, text.places)])
 
     versions: list[Version] = []
-    for file, placed in zip(in_turns(tables), files, strict=True):
+    for (file, turn), placed in zip(in_turns(tables), files, strict=True):
         own, on_repeats = _place_file(placed, text.places, echoing=True)
-        versions += [Version(x.start, x.sentence, file, x.is_echo) for x in own]
+        versions += [Version(x.start, x.sentence, file, turn, x.is_echo) for x in own]
         warnings += on_repeats
     joints, on_clashes = settle(versions, text.one_root)
     places = chain(*text.places.values(), *(file.chosen.values() for file in files))
@@ -76,9 +76,8 @@ def locate_labelled(sentences: Sequence[Sought], places: Places) -> Annotation |
     """Return those labelled sentences that are in the text. Of two that overlap, the longer."""
     placed, _ = _place_file(_by_hints(list(sentences), places), places, echoing=False)
     placed.sort(key=lambda each: len(each.sentence.chars))  # The later turn wins.
-    versions = [
-        Version(x.start, x.sentence, File(x.sentence.table, n)) for n, x in enumerate(placed)
-    ]
+    file = File(sentences[0].table)
+    versions = [Version(x.start, x.sentence, file, turn) for turn, x in enumerate(placed)]
     return annotation_of(settle(versions, one_root=False)[0], merged_ids={})
 
 

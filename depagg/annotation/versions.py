@@ -26,7 +26,6 @@ class File:
     """A corrections file as it was written, with no slip mended."""
 
     written: Table
-    turn: int
 
     @cached_property
     def own_texts(self) -> list[str]:
@@ -43,10 +42,10 @@ class File:
         return cleaned(self.written, np.array(saved))
 
 
-def in_turns(tables: Sequence[Table]) -> list[File]:
+def in_turns(tables: Sequence[Table]) -> list[tuple[File, int]]:
     """Give each corrections file its turn. The files of a folder share one."""
     runs = groupby(tables, key=lambda table: table.folder or table)
-    return [File(table, turn) for turn, (_, run) in enumerate(runs) for table in run]
+    return [(File(table), turn) for turn, (_, run) in enumerate(runs) for table in run]
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +55,7 @@ class Version:
     start: int  # in the text; any number will do that is the same for the same sentence
     sentence: Sought  # with its slips mended
     file: File
+    turn: int
     is_echo: bool = False  # see `Annotation.is_echo`
 
     @property
@@ -69,7 +69,7 @@ class Version:
     @property
     def rank(self) -> tuple[int, int]:
         """The higher wins. In a file that is given by itself, so does the later of two copies."""
-        return self.file.turn, 0 if self.file.written.folder else self.sentence.index
+        return self.turn, 0 if self.file.written.folder else self.sentence.index
 
     @cached_property
     def history(self) -> History:
@@ -112,8 +112,8 @@ Standing = dict[Version, dict[Cell, list[str]]]
 def standing(versions: Sequence[Version]) -> Standing:
     """Return the names of each version's answers, less those that are replaced."""
     left, replaced = {}, frozenset[str]()
-    latest_first = sorted(versions, key=lambda version: -version.file.turn)
-    for _, run in groupby(latest_first, key=lambda version: version.file.turn):
+    latest_first = sorted(versions, key=lambda version: -version.turn)
+    for _, run in groupby(latest_first, key=lambda version: version.turn):
         own = list(run)
         replaced = replaced.union(*(version.history.replaces for version in own))
         for version in own:
@@ -131,10 +131,10 @@ def names_by_sentence(
     """
     spellings = ["".join(map(searched_form, forms)) for forms in wanted]
     versions: dict[str, list[Version]] = {chars: [] for chars in spellings}
-    for file in in_turns(tables):
+    for file, turn in in_turns(tables):
         for sentence in sought_sentences(file.written):
             if sentence.word_chars in versions:
-                versions[sentence.word_chars].append(Version(0, sentence, file))
+                versions[sentence.word_chars].append(Version(0, sentence, file, turn))
     names = {}
     for chars, own in versions.items():
         held = {name for left in standing(own).values() for each in left.values() for name in each}

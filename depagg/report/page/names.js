@@ -111,7 +111,8 @@ export function nameListed({ comments, words }) {
     /** @type {(field: string, value: string) => string[]} */
     const unchanged = (field, value) => known(field).filter((name) => isNameOf(name, value));
     const isRetyped = known("moved").length && !unchanged("moved", arcValue(moved.head, moved.deprel)).length;
-    if (isRetyped) Object.assign(answer, moved);
+    // Once the words are recut, the ID may be another word's, so only filled cells can be matched.
+    if (isAsCut && isRetyped) Object.assign(answer, moved);
     if ((isAsCut && unchanged("feats", "_").length) || (known("feats").length && answer.upos)) {
       answer.feats ??= { value: "_", isEdited: false };
     }
