@@ -10,10 +10,10 @@ from depagg.conll.read import repair_warnings
 from depagg.corpus.tally import FileTally, Tally
 from depagg.errors import count, quote
 from depagg.merging.model import Fitted
-from depagg.ud.schemes import NATIVE, foreign_labels
+from depagg.ud.schemes import foreign_labels
 
 RENAMES_NOTHING = "the label map renames no label; each of its lines is old, then new"
-_GAMBLE = 0.1  # the chance of trailing the best parser that earns a warning
+_GAMBLE = 0.5  # a warning is given only if trailing the best parser is likelier than not
 _SETTLING_WORDS = 200
 _NAMES_SHOWN = 3
 
@@ -104,10 +104,9 @@ def scheme_warnings(files: Sequence[str], labels: Sequence[Counter[str]]) -> lis
 
 
 def gamble_warnings(model: Fitted) -> list[str]:
-    """Warn if merges like this one have often trailed their best parser by over a point."""
-    if not model.outlook or model.roles.count(NATIVE) == 1:  # The others then defer to it.
-        return []
-    if (chance := model.outlook.chance_of_trailing or 0) < _GAMBLE:
+    """Warn if most merges like this one trail their best parser by over a point."""
+    chance = model.outlook.chance_of_trailing if model.outlook else None
+    if chance is None or chance <= _GAMBLE:
         return []
     percent = round(20 * chance) * 5  # to the nearest 5
     return [

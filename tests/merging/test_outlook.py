@@ -74,12 +74,27 @@ def test_the_gold_and_known_accuracies_settle_it():
     assert told["verdict"]["winner"] == "input3"
 
 
-def test_a_likely_loss_is_warned_of(trailing):
-    trailing(-4)
-    assert not gambles(report_on(LEVEL))
-    trailing(-1)
+def test_a_loss_is_warned_of_only_if_it_is_likelier_than_not(trailing):
+    trailing(-0.25)
+    report = report_on(LEVEL)
+    assert not gambles(report)
+    assert report["verdict"]["chance_of_trailing"] == pytest.approx(0.44, abs=0.01)
+    trailing(0.25)
     (warning,) = gambles(report_on(LEVEL))
-    assert "about 25% of merges" in warning
+    assert "about 55% of merges" in warning
+
+
+@pytest.mark.parametrize("command", [depagg.merge, depagg.rank])
+def test_a_gold_leaves_no_gamble_but_the_figure_stays(trailing, command):
+    trailing(1)
+    assert gambles(command(SYSTEMS).to_dict())
+    report = command(SYSTEMS, gold=GOLD).to_dict()
+    assert not gambles(report)
+    assert report["verdict"]["chance_of_trailing"] == pytest.approx(0.73, abs=0.01)
+
+
+def test_the_demo_is_no_gamble():
+    assert not gambles(depagg.merge(SYSTEMS).to_dict())
 
 
 @pytest.mark.parametrize("method", TABLE_METHODS)
@@ -92,7 +107,7 @@ def test_another_method_rates_the_parsers_but_names_nobody_and_nor_does_its_mode
 
 
 def test_the_warning_names_a_family_and_stops_once_there_is_annotation(trailing):
-    trailing(-1)
+    trailing(1)
     parses = [LEVEL[0], *(noisy(LEVEL[1], seed, 0.01) for seed in (5, 6))]
     (warning,) = gambles(report_on(parses))
     assert "'input2', 'input3' make the same mistakes" in warning
