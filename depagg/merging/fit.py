@@ -32,13 +32,13 @@ from depagg.merging.scored import Scored
 from depagg.merging.tags import vote_columns
 from depagg.merging.trained import TrainedScorer
 from depagg.merging.weighing import (
+    Tokenisers,
     Told,
     by_families,
     by_training,
     usable_share,
     weigh_splitters,
     weigh_taggers,
-    weigh_tokenisers,
 )
 from depagg.options import PAPER_METHODS, TRAINED, Options
 from depagg.ud.schemes import foreign_labels, roles_to_save
@@ -114,8 +114,11 @@ def fit_weights(
     equal: Floats = np.ones(panel.n_voters)
 
     # Tokens come first, since parsers can only be compared on common words.
-    token_weights = equal if by_paper else weigh_tokenisers(panel, told_by(observed, WORDS))
-    break_weights = equal if by_paper else copy_discounts(panel.voters)
+    token_weights = break_weights = equal
+    if not by_paper:
+        tokenisers, on_tokens = Tokenisers.of(panel), told_by(observed, WORDS)
+        break_weights = copy_discounts(panel.voters)
+        token_weights = tokenisers.weights(break_weights, on_tokens)
     alignment = align_words(panel, segment(panel, token_weights, break_weights))
     labels = Labels(panel, options.renames)
     candidates, agreement, types = _unrated_candidates(alignment, labels, options)
@@ -141,6 +144,8 @@ def fit_weights(
         if options.method != "vote":  # which has no ratings of its own
             accuracy = paper_model.accuracy
     else:
+        # Now that relatives are known, they vouch for their tokeniser only once.
+        token_weights = tokenisers.weights(parsers.families.share, on_tokens)
         as_splitters = parsers.as_splitters / discount
         break_weights = weigh_splitters(panel, alignment.segmentation, as_splitters)
         for row, column in enumerate(TAG_COLUMNS):

@@ -124,7 +124,7 @@ def shipped_weights() -> Weights:
 
 @lru_cache
 def _read(path: Path) -> Weights:
-    return Weights.from_json(path.read_bytes()).without("native")
+    return Weights.from_json(path.read_bytes())
 
 
 def require(features: Features, names: Iterable[str]) -> None:

@@ -30,6 +30,9 @@ _LEADER_LAG = 0.03  # a parser this near to the best has a say on whether there 
 # Unrelated parsers differ on at least this share of the words, unless the whole panel agrees
 # more; and on at least this part of what each usually differs by.
 _LEAST_DISAGREEMENT, _LEAST_PART = 0.1, 0.7
+_USUAL_PART = 0.85  # the part that the nearest two of three unrelated parsers commonly differ by
+_FAR_BEHIND = 0.2  # in merit: such a parser is far from any other, related or not
+_FEW_PARSERS = 6  # among more, taking kinship out of the agreement makes the ratings no better
 # A relation is taken to allow one dependent for each head if fewer than this share have a second.
 _RARELY_TWINNED = 0.08
 _CONCORDANT = ("amod", "appos", "conj", "det", "flat")  # their words share their head's case
@@ -47,6 +50,7 @@ class RaterFeatures:
     agreement: Agreement
     guess: Floats  # (K,) accuracies by the rule of `families`
     values: dict[str, Floats]  # (K,) for each feature
+    voice: Floats  # (K,) see `voices`
     overall: dict[str, float] = field(default_factory=dict)  # of the panel as a whole
 
     @property
@@ -110,21 +114,59 @@ def rated_panel(
     return RatedPanel(features, is_ud, many_roots, root_bound, has_strange_labels)
 
 
-def voices(agreement: Agreement) -> Floats:
+def voices(agreement: Agreement, merit: Floats) -> Floats:
     """(K,) 1 for a parser with no relatives, and 1/n for one of n twins.
 
-    Among three parsers, skill can explain any agreement. But no two are good enough to agree on
-    nearly every word, so those that do are related.
+    No two parsers are good enough to agree on nearly every word, so those that do are related.
+    Among three, skill could explain any agreement, and `kinship` finds none. But two that are much
+    nearer to each other than to the third prove to share most of their mistakes.
     """
     distinct, which, copies = agreement.distinct
     among = agreement.among(distinct)
     kin, apart = kinship(among), 1 - among.rate
     if len(distinct) > 2:
-        # Each one's median distance to the others. Column 0 is that to itself.
-        usual = np.sort(apart, axis=1)[:, len(distinct) // 2 + 1]
-        expected = _LEAST_PART * np.minimum.outer(usual, usual)
-        kin = np.maximum(kin, 1 - apart / np.clip(expected, 1e-6, _LEAST_DISAGREEMENT))
+        least_apart = np.minimum(_LEAST_PART * _usual_distance(among), _LEAST_DISAGREEMENT)
+        kin = np.maximum(kin, 1 - apart / least_apart)
+        if len(distinct) == 3:
+            nearness = 1 - (apart / (_USUAL_PART * _among_equals(among, merit[distinct]))) ** 2
+            kin = np.maximum(kin, sample_trust(among.n_votes.max()) * nearness)
     return on_grid((shares(kin) / copies)[which])
+
+
+def as_if_unrelated(agreement: Agreement, merit: Floats) -> Agreement:
+    """Return a few parsers' agreement without the part that they owe to kinship.
+
+    Twins would otherwise vouch for each other, and outrank a better parser.
+    """
+    distinct, which, _ = agreement.distinct
+    if not 3 <= len(distinct) <= _FEW_PARSERS:
+        return agreement
+    among = agreement.among(distinct)
+    if len(distinct) == 3:  # too few for `kinship`
+        by_skill = 1 - _LEAST_PART * _among_equals(among, merit[distinct])
+    else:
+        # Relatives agree outright on a share `kin` of the words, and by skill on the rest.
+        kin = kinship(among)
+        by_skill = np.maximum(among.rate - kin, 0) / np.maximum(1 - kin, 1e-6)
+    np.fill_diagonal(by_skill, 1)
+    most = by_skill[np.ix_(which, which)] * agreement.both
+    return Agreement(np.minimum(agreement.same, most), agreement.both)
+
+
+def _among_equals(agreement: Agreement, merit: Floats) -> Floats:
+    """(3, 3) the usual distances, less what the odd one out owes to being worse by its merit."""
+    odd_one = agreement.rate.sum(axis=1).argmin()
+    unexplained = 1 - (merit.max() - merit[odd_one]) / _FAR_BEHIND
+    distance: Floats = _usual_distance(agreement) * max(unexplained, 1e-6)
+    return distance
+
+
+def _usual_distance(agreement: Agreement) -> Floats:
+    """(K, K) for each pair, the lesser of its parsers' median disagreements with the others."""
+    # Column 0 is each one's distance to itself.
+    usual = np.sort(1 - agreement.rate, axis=1)[:, len(agreement.same) // 2 + 1]
+    distance: Floats = np.maximum(np.minimum.outer(usual, usual), 1e-6)
+    return distance
 
 
 def _rater_features(candidates: Candidates, is_ud: bool) -> RaterFeatures:
@@ -132,19 +174,21 @@ def _rater_features(candidates: Candidates, is_ud: bool) -> RaterFeatures:
     exact_votes = replace(arcs, head=np.where(candidates.exact, arcs.head, NO_HEAD)).votes
     agreement = Agreement.of(exact_votes if exact_votes.n_candidates else arcs.votes)
     distinct, which, _ = agreement.distinct
-    trees, voice = completed(candidates, agreement.copy_discount), voices(agreement)
+    trees = completed(candidates, agreement.copy_discount)
     merit = text_merit(trees, words, agreement.copy_discount)
+    voice = voices(agreement, merit)
 
     regularity = [_regularity(trees, parser, words, is_ud) for parser in distinct]
     values = {name: np.array([each[name] for each in regularity])[which] for name in regularity[0]}
     values["twins"] = _twin_rates(trees, distinct, sums(which, voice, 0))[which]
     # In a poor panel the one that is far from the rest may be the good one. Its relations then
     # follow the words more closely than theirs do.
-    guess = rate(agreement, merit, excused=values["stem"] > np.median(values["stem"][distinct]))
+    excused = values["stem"] > np.median(values["stem"][distinct])
+    guess = rate(as_if_unrelated(agreement, merit), merit, excused)
     values |= {"guess": guess, "merit": merit * guess.max(), "agreement": rate(agreement)}
     overall = _overall(candidates, values, voice, is_ud)
     values = {name: each for name, each in values.items() if name not in _AGAINST_UD}
-    return RaterFeatures(agreement, guess, values, overall)
+    return RaterFeatures(agreement, guess, values, voice, overall)
 
 
 def _overall(

@@ -12,7 +12,6 @@ from typing import NamedTuple
 import numpy as np
 
 from depagg.align.panel import Panel
-from depagg.align.passages import copy_discounts
 from depagg.align.segmentation import Segmentation, sentence_break_votes, token_votes
 from depagg.align.text import normal_form
 from depagg.align.words import Alignment
@@ -22,7 +21,7 @@ from depagg.conll.table import Table
 from depagg.conll.trees import NO_HEAD
 from depagg.merging.candidates import Candidates
 from depagg.merging.networks import Weights
-from depagg.merging.rating import RatedPanel, voices
+from depagg.merging.rating import RatedPanel, as_if_unrelated
 from depagg.merging.recurrence import text_merit
 from depagg.merging.tags import column_votes
 from depagg.merging.trained import TrainedFit
@@ -56,16 +55,28 @@ class Told(NamedTuple):
     certainty: float  # 0 if nothing was said, and 1 if the accuracies were given
 
 
-def weigh_tokenisers(panel: Panel, told: Told) -> Floats:
-    """(K,) by their agreement on tokens and their numbers of words, and by their brevity."""
-    agreement = Agreement.of(token_votes(panel, with_words=True))
-    distinct, tokeniser, _ = agreement.distinct
-    users = np.bincount(tokeniser, copy_discounts(panel.voters))
-    merit = _POPULARITY_SLOPE * np.log(np.maximum(np.round(users), 1))
-    if len(distinct) > 1:
-        trust = sample_trust(agreement.n_votes.max() / 5)
-        merit -= _BREVITY_SLOPE * trust * _excess_length(panel, distinct)
-    return best_weights(agreement, told.revise(rate(agreement, merit[tokeniser])))
+class Tokenisers(NamedTuple):
+    """The files as tokenisers: how far they agree on tokens and words, and their brevity."""
+
+    agreement: Agreement
+    brevity: Floats  # (K,) as merit
+
+    @classmethod
+    def of(cls, panel: Panel) -> "Tokenisers":
+        agreement = Agreement.of(token_votes(panel, with_words=True))
+        distinct, tokeniser, _ = agreement.distinct
+        brevity = np.zeros(len(distinct))
+        if len(distinct) > 1:
+            trust = sample_trust(agreement.n_votes.max() / 5)
+            brevity -= _BREVITY_SLOPE * trust * _excess_length(panel, distinct)
+        return cls(agreement, brevity[tokeniser])
+
+    def weights(self, voice: Floats, told: Told) -> Floats:
+        """Return (K,) weights. Each file vouches for its tokeniser with its `voice`."""
+        _, tokeniser, _ = self.agreement.distinct
+        users = np.maximum(np.round(np.bincount(tokeniser, voice)), 1)[tokeniser]
+        merit = self.brevity + _POPULARITY_SLOPE * np.log(users)
+        return best_weights(self.agreement, told.revise(rate(self.agreement, merit)))
 
 
 def _excess_length(panel: Panel, files: Ints) -> Floats:
@@ -140,7 +151,7 @@ def by_families(
     merit = text_merit(candidates.arcs, candidates.words, agreement.copy_discount)
     # Finer labels tell more about the words without being any more right.
     merit[has_strange_labels] = merit.min()
-    unlabelled = _foreign_last(rate(agreement, merit), voters)
+    unlabelled = _foreign_last(rate(as_if_unrelated(agreement, merit), merit), voters)
     families = with_types(weigh(agreement, told.revise(unlabelled)), agreement, candidates.votes)
     if not told.certainty:
         families = _without_foreign(families, voters)
@@ -156,7 +167,7 @@ def by_training(
     if strange.any() and not strange.all():  # Such files rank no higher than any other.
         unlabelled[strange] = np.minimum(unlabelled[strange], unlabelled[~strange].min())
     unlabelled = _foreign_last(unlabelled, voters)
-    rating, voice = told.revise(unlabelled), voices(agreement)
+    rating, voice = told.revise(unlabelled), features.voice
 
     # As `families` weighs them, but with the hedge spread evenly over voices, not over files.
     even, hedge = voice / voice.sum(), HEDGE / max(voice.sum(), 1)

@@ -5,6 +5,8 @@ the raw text of conll2018/en_ewt. The conversion was worked out on the first hal
 """
 
 import io
+from collections.abc import Sequence
+from contextlib import nullcontext
 from itertools import accumulate
 from pathlib import Path
 
@@ -18,10 +20,6 @@ from scripts.training.folds import out_of_fold
 PANEL = "conll2018/en_ewt"
 MODELS = ("sm", "md")
 UD_PANELS = (
-    ("UDPipe-Future",),
-    ("Stanford-18",),
-    ("HIT-SCIR-18",),
-    ("conll18-baseline",),
     ("HIT-SCIR-18", "Stanford-18"),
     ("HIT-SCIR-18", "Stanford-18", "UDPipe-Future"),
     ("TurkuNLP-18", "ICS-PAS", "conll18-baseline"),
@@ -86,22 +84,46 @@ def tables(parts: tuple[Texts, Texts], method: str | None) -> list[ResultTable]:
     ]
 
 
+def _one_partner(texts: Texts, parsers: Sequence[str], method: str | None) -> ResultTable:
+    """Merge each UD parser with either spaCy model, and with both, on the whole text."""
+    alone = {name: las(texts, (name,), method, convert=True) for name in (*parsers, *MODELS)}
+    choices = [*((model,) for model in MODELS), MODELS]
+    rows: list[list[Cell]] = []
+    for parser in sorted(parsers, key=lambda name: -alone[name]):
+        merges = [(parser, *models) for models in choices]
+        gains = [las(texts, x, method) - max(alone[name] for name in x) for x in merges]
+        rows.append([parser, alone[parser], *gains])
+    return ResultTable(
+        "scoreboard-one-partner",
+        f"One UD parser merged with spaCy on {PANEL}: the gain in LAS over the best input",
+        ["UD parser", "its LAS", *(f"with {' + '.join(models)}" for models in choices)],
+        rows,
+        [f"Converted, {name} has {alone[name]:.2f}." for name in MODELS],
+    )
+
+
 @click.command(help=__doc__)
 @click.option("--panels", type=click.Path(exists=True, path_type=Path), required=True)
 @click.option("--spacy", type=click.Path(exists=True, path_type=Path), required=True)
 @click.option("--method", help="By default the default of `merge`.")
+@click.option("--shipped", is_flag=True, help="Use the shipped weights, which have seen this text.")
 @click.option("--out", type=click.Path(file_okay=False, path_type=Path), default=RESULTS)
-def main(panels: Path, spacy: Path, method: str | None, out: Path) -> None:
+def main(panels: Path, spacy: Path, method: str | None, shipped: bool, out: Path) -> None:
     wanted = {"gold": (panels / PANEL, "gold")}
-    wanted |= {name: (panels / PANEL / "systems", name) for names in UD_PANELS for name in names}
+    systems = panels / PANEL / "systems"
+    parsers = sorted(
+        {path.name.partition(".")[0] for path in systems.glob("*.*")}.union(*UD_PANELS)
+    )
+    wanted |= {name: (systems, name) for name in parsers}
     wanted |= {name: (spacy, f"en_ewt-{name}") for name in MODELS}
     texts = {}
     for name, (folder, stem) in wanted.items():
         if (path := next(folder.glob(f"{stem}.*"), None)) is None:
             raise click.ClickException(f"{folder} has no file {stem}.*")
         texts[name] = read_text(path)
-    with out_of_fold(PANEL):
-        measured = tables(halves(texts), method)
+    in_halves = {name: texts[name] for name in {"gold", *MODELS}.union(*UD_PANELS)}
+    with nullcontext() if shipped else out_of_fold(PANEL):
+        measured = [*tables(halves(in_halves), method), _one_partner(texts, parsers, method)]
     for table in measured:
         publish(table, out)
 

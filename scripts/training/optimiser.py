@@ -27,6 +27,8 @@ class Design:
     direct_decay: float = 0.3
     # The linear score toward which the weights decay: a coefficient for each of a few features.
     prior: Mapping[str, float] = field(default_factory=dict)
+    # Whether that score is 0 where those features are at their means, or where they are 0.
+    prior_is_centred: bool = True
     # These keep the prior's coefficient, and the other weights are fitted round them.
     held: tuple[str, ...] = ()
 
@@ -70,6 +72,8 @@ def train(parts: Sequence[Examples], design: Design, random: np.random.Generator
     prior = np.zeros(n_inputs, np.float32)
     for name, coefficient in design.prior.items():
         prior[numbers.index(name)] = coefficient * spread[numbers.index(name)] / INPUT_STEPS
+    if not design.prior_is_centred:
+        prior[-1] = prior[:n_numbers] @ (mean / spread)
     held = [numbers.index(name) for name in design.held]
     layers[0][held] = 0
     decays = design.decay, design.decay, design.direct_decay

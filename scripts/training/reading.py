@@ -29,7 +29,7 @@ from depagg.ud.labels import base_relation
 from scripts.panels import PanelFiles
 from scripts.training.cases import NO_MATCH, Case
 from scripts.training.disputes import Recorder
-from scripts.training.subsets import training_subsets
+from scripts.training.subsets import partners, training_subsets
 
 _READING = Reading(skip_invalid=True)
 _SHORT_SHARE, _NO_UD_SHARE, _NO_UD_WORDS = 0.5, 0.15, 7500
@@ -78,8 +78,9 @@ def cases_of(
     chosen = [[sources[k] for k in each] for each in training_subsets(las, alike, breaks, draw)]
     if converted := spacy and sorted(spacy.glob(f"{name.rpartition('/')[2]}-*")):
         convert_to_ud(others := sources_of(converted, _READING))
-        small = [each for each in chosen if len(each) <= 3]
-        chosen += [[*each, *draw.sample(others, draw.randint(1, len(others)))] for each in small]
+        for each in partners(las, draw):
+            natives = [sources[k] for k in each]
+            chosen += [[*natives, draw.choice(others)], [*natives, *others]]
     for subset in chosen:
         try:
             whole = case_of(name, first_block(subset), gold, weights, seed)

@@ -8,6 +8,7 @@ import numpy as np
 
 _KIN_LAG = 12  # in LAS: a relative that is further behind the best fools nobody
 _NEAR_COPY = 0.98
+_N_PARTNERS = 7
 _N_TWINS = 3  # pairs from each panel
 _STRANGER = 1.3  # a stranger differs from twins this many times as often as they do from each other
 
@@ -46,6 +47,14 @@ def training_subsets(
         [ranked[1], ranked[size * 3 // 4]],
         *_twins_and_a_stranger(ranked, alike, draw),
     ]
+
+
+def partners(las: np.ndarray, draw: random.Random) -> list[list[int]]:
+    """Return partners for a further parser: single ones from best to worst, and groups."""
+    ranked = np.argsort(-las, kind="stable").tolist()
+    places = np.unique(np.linspace(0, len(ranked) - 1, _N_PARTNERS).round().astype(int))
+    groups = [draw.sample(ranked, size) for size in (2, 2, 3) if size <= len(ranked)]
+    return [[ranked[place]] for place in places] + groups
 
 
 def _poor_kin(ranked: list[int], alike: np.ndarray, size: int, draw: random.Random) -> list[int]:

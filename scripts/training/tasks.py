@@ -20,8 +20,8 @@ class Task:
 _BY_VOTE = {"odds_weighted": 1.0}
 _ARC_PRIOR = {"log_weighted": 1.0, "behind_in_crowd": 0.5, "behind_in_short_text": 4.0}
 _ARC_PRIOR |= {"behind_by_known": 1.0, "barred": -8.0}
-# Only one text has several roots: too few to learn this from.
-_HELD = ("barred",)
+# Only one text has several roots, and a sentence or two give too few examples, to learn these from.
+_HELD = ("barred", "behind_in_short_text")
 
 # There are few languages to learn from, so the networks are small and held tight.
 ARC_TASKS = {
@@ -38,8 +38,17 @@ ARC_TASKS = {
 DISPUTE_TASKS = {
     # A parser cuts like places alike, so one wrong verdict is wrong all through the text. Held any
     # looser, this network does worse than the vote on languages that it has not seen.
+    # An even vote must give even odds, or both ways to cut a word seem likely and the finer wins.
     "tokens": Task(
-        Design(14, nobody=True, epochs=2, decay=20, direct_decay=20, prior={"odds_weighted": 3.5})
+        Design(
+            14,
+            nobody=True,
+            epochs=2,
+            decay=20,
+            direct_decay=20,
+            prior={"odds_weighted": 6.0},
+            prior_is_centred=False,
+        )
     ),
     "breaks": Task(Design(14, nobody=True, epochs=8, prior=_BY_VOTE)),
     "lemmas": Task(Design(14, nobody=False, epochs=2, prior=_BY_VOTE)),

@@ -96,6 +96,23 @@ def test_twins_do_not_outvote_a_better_parser():
     assert las(trained(better, *pair).text) > las(better) > las(merged(better, *pair).text)
 
 
+def test_twins_vouch_for_their_tokeniser_only_once():
+    def n_words(text):
+        return sum(map(len, words_of(text)))
+
+    def weight_of_strangers_tokens(*others):
+        inputs = [opened(text) for text in (EXAMPLE[0], *others)]
+        depagg.fit(inputs).save(file := io.StringIO())
+        saved = json.loads(file.getvalue())
+        return saved["token_weights"][saved["names"].index("input1")]
+
+    parser = max(EXAMPLE, key=lambda text: abs(n_words(text) - n_words(EXAMPLE[0])))
+    alone = weight_of_strangers_tokens(parser)
+    assert weight_of_strangers_tokens(parser, noisy(parser, 1, 0.05)) == pytest.approx(
+        alone, abs=0.003
+    )
+
+
 def test_known_accuracies_decide_between_two_parsers():
     parses = noisy(TRUTH, 1, 0.15), noisy(TRUTH, 2, 0.15)
     for first, second in (95, 50), (50, 95):

@@ -48,6 +48,7 @@ def test_on_a_few_words_an_arc_is_as_far_behind_as_its_support_is(monkeypatch):
     assert behind < ahead
     lag = log((behind + 0.02) / (ahead + 0.02))
     assert features["behind_in_short_text"] == pytest.approx([lag, 0], abs=1e-3)
-    assert not any(features[name].any() for name in ("native", "barred", "behind_by_known"))
-    told = features_of(monkeypatch, "native", *parses, weights={f"input{x}": 80 for x in "123"})
+    assert not any(features[name].any() for name in ("barred", "behind_by_known"))
+    weights = {f"input{x}": 80 for x in "123"}
+    told = features_of(monkeypatch, "behind_by_known", *parses, weights=weights)
     assert told["behind_by_known"] == pytest.approx([lag, 0], abs=1e-3)

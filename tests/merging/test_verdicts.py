@@ -13,7 +13,7 @@ import pytest
 
 import depagg
 from depagg.merging.networks import shipped_weights
-from depagg.merging.rating import RaterFeatures, voices
+from depagg.merging.rating import RaterFeatures, as_if_unrelated, voices
 from depagg.votes.counting import Votes
 from depagg.votes.families import Agreement
 from scripts.make_example import Parser, Word, format_sentence, read_words, run_on, split_after
@@ -54,7 +54,7 @@ def test_it_breaks_sentences_better_than_either_parser():
     assert lead([recut(seed, misplace_breaks) for seed in SEEDS], "sentences") > 5
 
 
-def test_it_cuts_tokens_better_than_any_of_three_parsers():
+def test_it_cuts_tokens_better_than_any_of_parsers_with_twins():
     def cut_words(draw, sentences, words):
         for word in [x for x in words if len(x.form) > 2 and x.space_after]:
             if word.upos in ("DET", "ADP", "CCONJ") and draw.random() < 0.12:
@@ -119,8 +119,46 @@ def test_near_twins_share_one_voice():
     random = np.random.default_rng(0)
     table = (random.random((3000, 5)) > 0.85) * [1, 2, 3, 4, 5]
     table[100:, 1] = table[100:, 0]
-    voice = voices(Agreement.of(Votes.from_table(table)))
+    voice = voices(Agreement.of(Votes.from_table(table)), merit=np.zeros(5))
     assert voice == pytest.approx([0.5, 0.5, 1, 1, 1], abs=0.1)
+
+
+def parsers_with_twins(shared, size=3):
+    """Each errs on a fifth of the words. The second copies the first on a `shared` part of them."""
+    random = np.random.default_rng(0)
+    table = (random.random((3000, size)) < 0.2) * np.arange(1, size + 1)
+    is_shared = random.random(3000) < shared
+    table[is_shared, 1] = table[is_shared, 0]
+    return Agreement.of(Votes.from_table(table))
+
+
+def test_among_three_the_two_that_are_much_nearer_have_less_voice():
+    assert voices(parsers_with_twins(shared=0), np.zeros(3)) == pytest.approx([1, 1, 1], abs=0.01)
+    first, second, stranger = voices(parsers_with_twins(shared=0.6), np.zeros(3))
+    assert first == second < 0.7
+    assert stranger == pytest.approx(1, abs=0.01)
+
+
+def test_among_three_twins_agree_no_more_than_unrelated_parsers_could():
+    unrelated, related = parsers_with_twins(shared=0), parsers_with_twins(shared=0.6)
+    assert as_if_unrelated(unrelated, np.zeros(3)).rate == pytest.approx(unrelated.rate)
+    apart = 1 - as_if_unrelated(related, np.zeros(3)).rate
+    assert apart[0, 1] == pytest.approx(0.7 * min(apart[0, 2], apart[1, 2]), abs=0.005)
+    assert apart[2] == pytest.approx(1 - related.rate[2], abs=0.001)
+
+
+def test_among_three_a_far_worse_parser_does_not_make_twins_of_the_others():
+    table = (np.random.default_rng(0).random((3000, 3)) < [0.08, 0.08, 0.4]) * [1, 2, 3]
+    agreement, merit = Agreement.of(Votes.from_table(table)), np.array([0, 0, -0.3])
+    assert voices(agreement, merit) == pytest.approx([1, 1, 1], abs=0.01)
+    assert as_if_unrelated(agreement, merit).rate == pytest.approx(agreement.rate)
+
+
+def test_among_five_most_of_what_twins_owe_to_kinship_is_taken_out():
+    related, by_skill = parsers_with_twins(shared=0.6, size=5), 0.8 * 0.8
+    twins, *others = as_if_unrelated(related, np.zeros(5)).rate[np.triu_indices(5, 1)]
+    assert 0 < twins - by_skill < (related.rate[0, 1] - by_skill) / 3
+    assert others == pytest.approx([by_skill] * 9, abs=0.03)
 
 
 def panel_of_three(random):
@@ -128,7 +166,7 @@ def panel_of_three(random):
     accuracy = random.uniform(0.7, 0.9, 3)
     agreement = Agreement.of(Votes.from_table((random.random((3000, 3)) > accuracy) * [1, 2, 3]))
     values = {"twins": (1 - accuracy) / 4, "noise": random.normal(size=3)}
-    return RaterFeatures(agreement, np.full(3, 0.8), values), accuracy
+    return RaterFeatures(agreement, np.full(3, 0.8), values, voice=np.ones(3)), accuracy
 
 
 def test_a_learnt_rater_orders_parsers_as_its_examples_did():

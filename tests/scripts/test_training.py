@@ -1,5 +1,6 @@
 import json
 import shutil
+from random import Random
 from unittest import mock
 
 import numpy as np
@@ -12,6 +13,7 @@ from depagg.merging.trained import TrainedScorer
 from scripts.training import folds, learning, main, stamp
 from scripts.training.optimiser import Design, Examples, loss_and_gradients, train
 from scripts.training.reading import case_of, first_block, read_files
+from scripts.training.subsets import training_subsets
 from tests.simulated import edited
 from tests.support import EXAMPLE, GOLD, SYSTEMS
 
@@ -47,6 +49,26 @@ def test_a_held_feature_keeps_its_coefficient_whatever_the_examples_say():
     examples = Examples.of({"x": x}, np.arange(size), x < 0)
     network = train([examples], Design(4, True, prior={"x": 2.0}, held=("x",)), random)
     assert np.diff(network({"x": np.array([0.0, 1.0])})) == pytest.approx(2, abs=0.1)
+
+
+def test_a_prior_that_is_not_centred_gives_even_odds_at_zero():
+    random, size = np.random.default_rng(0), 5000
+    x = random.normal(-1, 1, size)
+    examples = Examples.of({"x": x}, np.arange(size), x > 0)
+    design = Design(4, True, decay=20, direct_decay=20, prior={"x": 3.0}, prior_is_centred=False)
+    network = train([examples], design, random)
+    assert network({"x": np.array([0.0])}) == pytest.approx(0, abs=0.2)
+
+
+def test_twins_are_trained_against_a_better_stranger_and_a_worse_one():
+    alike = np.full((7, 7), 0.7)
+    alike[2, 3] = alike[3, 2] = 0.9
+    np.fill_diagonal(alike, 1)
+    las, breaks = np.arange(80.0, 73, -1), [frozenset([0])] * 8
+    chosen = training_subsets(las, alike, breaks, Random(0))
+    better, worse = chosen[-2:]
+    assert better[1:] == worse[1:] == [2, 3]
+    assert better[0] < 2 < 3 < worse[0]
 
 
 def test_no_language_and_no_small_source_is_in_two_folds():
