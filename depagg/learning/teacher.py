@@ -119,9 +119,8 @@ def _calibration(held_out: Analysis, truth: Truth) -> Floats:
     is_judged = (truth.known[DEPREL] & (truth.head != NO_HEAD)) | (truth.head == UNREACHABLE)
     sureness, right = held_out.sureness[is_judged], truth.right_arcs(held_out)[is_judged]
     correction = fit_correction(sureness, right)
-    gains = (sureness - right) ** 2 - (
-        corrected(log_odds_of(sureness, 1e-4), correction) - right
-    ) ** 2
+    calibrated = corrected(log_odds_of(sureness, 1e-4), correction)
+    gains = (sureness - right) ** 2 - (calibrated - right) ** 2
     say = earned_say(gains, truth.sentence[is_judged])
     return on_grid(UNCORRECTED + say * (correction - UNCORRECTED))
 
