@@ -153,10 +153,8 @@ class Gate:
         """Return it shut to the changes that the text gets far more often than the tested words."""
         seen, by_kind = Counter(tested.kind.tolist()), dict(self.by_kind)
         scale = _FAR_MORE_OFTEN * len(np.unique(on_text.word)) / len(np.unique(tested.word))
-        for kind, times in sorted(
-            Counter(on_text.kind[on_text.kind != UNCHANGED].tolist()).items()
-        ):
-            if times > scale * (seen[kind] + 1) + _BY_CHANCE:
+        for kind, times in Counter(on_text.kind.tolist()).items():
+            if kind != UNCHANGED and times > scale * (seen[kind] + 1) + _BY_CHANCE:
                 by_kind[kind] = 0.0
         return replace(self, by_kind=by_kind)
 
