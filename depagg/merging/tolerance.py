@@ -1,5 +1,6 @@
 """Which faults a merge may keep: those that most of its inputs have, or that annotation shows."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 
 import numpy as np
@@ -8,6 +9,7 @@ from depagg.arrays import Bools, Hashes, Ints, combine, lookup, numbered, offset
 from depagg.conll.column import BLANK, DEPREL, FEATS, LEMMA, MISC, UPOS, Column
 from depagg.conll.table import Table
 from depagg.conll.trees import NO_HEAD, ROOT
+from depagg.learning.gate import is_believed, sentence_keys
 from depagg.merging.pipeline import Merged
 from depagg.ud.labels import UNIVERSAL_TAGS
 from depagg.ud.rules import RELATION_NAMES, TAG_CODE, TAG_NAMES, CodedWords, Faults, Rule, faults_of
@@ -49,14 +51,18 @@ class Tolerance:
 
 
 def kinds_of_faults(annotated: Iterable[Table]) -> tuple[str, ...]:
-    """Return the kinds of fault that annotation has, and so may teach."""
-    kinds: set[str] = set()
+    """Return the kinds of fault that annotation has in enough sentences to teach them."""
+    sentences_with = defaultdict[str, list[np.uint64]](list)
     for table in annotated:
         words, is_open = CodedWords.of(table), table.columns[DEPREL].blank | (table.head == NO_HEAD)
         faults, is_unfinished = faults_of(words), np.isin(words.sentence, words.sentence[is_open])
         is_doubtful = is_open[faults.word] | (is_unfinished[faults.word] & _OF_PHRASES[faults.rule])
-        kinds.update(_kinds(faults.take(~is_doubtful), words).counts())
-    return tuple(sorted(kinds))
+        faults = faults.take(~is_doubtful)
+        keys = sentence_keys(table)[words.sentence[faults.word]]
+        for kind, key in zip(_kinds(faults, words).strings(), keys, strict=True):
+            sentences_with[kind].append(key)
+    found = sorted(sentences_with.items())
+    return tuple(kind for kind, keys in found if is_believed(np.ones(len(keys)), np.array(keys)))
 
 
 def _place(faults: Faults, words: CodedWords) -> Ints:

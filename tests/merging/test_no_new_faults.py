@@ -174,6 +174,12 @@ def test_a_convention_that_annotation_teaches_stays_in_a_saved_model_too(tmp_pat
     assert ("NOUN", "det") not in labels(taught_faults=[])
 
 
+def test_two_odd_sentences_teach_no_kind_of_fault(tmp_path):
+    paths = save(tmp_path, *[nouns("nmod", range(10))] * 2)
+    depagg.fit(paths, corrections=opened(nouns("det", range(2)))).save(tmp_path / "model.json")
+    assert json.loads((tmp_path / "model.json").read_text())["taught_faults"] == []
+
+
 def test_mending_adds_no_root_and_no_cycle_that_the_inputs_have():
     def file(first, second):
         return sentence(f"a/{first}/NOUN b/{second}/NOUN c/0/root/VERB")
