@@ -136,7 +136,7 @@ def test_deps_are_kept_or_blanked_for_the_whole_file(disputed, folder, monkeypat
     use_blocks_of(monkeypatch, ROWS)
     result = depagg.merge(files, method="vote")
     assert words_of(result.text) == words_of(conllu(GOLD, deps=disputed is None))
-    assert ("are kept" if disputed is None else "are blanked") in " ".join(result.warnings)
+    assert ("are blanked" in " ".join(result.warnings)) == (disputed is not None)
 
 
 def test_the_table_and_the_review_number_sentences_across_blocks(folder, monkeypatch):
