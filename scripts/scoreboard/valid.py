@@ -57,8 +57,9 @@ def validator_faults(text: str, lang: str, level: int) -> Counter[int]:
     report = io.StringIO()
     validator = Validator(lang=lang, level=level, output=report)
     validator.incfg["max_err"] = 0
-    # The validator stops with a traceback at some words without a tag, and at a foreign root.
+    # The validator stops with a traceback at a missing tag or label, and at a foreign root.
     tagged = re.sub(r"(?m)^(\d+\t[^\t]*\t[^\t]*\t)_\t", r"\1NONE\t", text)
+    tagged = re.sub(r"(?m)^(\d+(?:\t[^\t]*){6}\t)_\t", r"\1none\t", tagged)
     tagged = tagged.replace("\t0\tflat:foreign\t", "\t0\tflat\t")
     validator.validate_end(validator.validate_file_handle(io.StringIO(tagged)))
     return Counter(map(int, _ERROR.findall(report.getvalue())))
