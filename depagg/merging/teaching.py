@@ -160,7 +160,8 @@ def _learnt_changes(
     A new head counts once, with its old and new labels.
     """
     same = same_words(after.alignment.segmentation, before.alignment.segmentation)
-    counted = (same >= 0) & ~after.checked_head & ~after.checked_label
+    is_parsed = (after.alignment.same >= 0).any(axis=0)  # the others are among the `token_changes`
+    counted = (same >= 0) & is_parsed & ~after.checked_head & ~after.checked_label
     new_head, new_label = _changed(before, after, same)
 
     def count(old: Column, new: Column, differs: Bools) -> Counter[tuple[str, str]]:

@@ -97,3 +97,9 @@ def test_splits_that_the_parsers_made_themselves_teach_nothing():
     split, whole = "its=2 it/3/nsubj s/3/cop @/0/root", "its/2/nmod @/0/root"
     parses = [text(split, HOSTS[:5]) + text(whole, HOSTS[5:])] * 2
     assert merged(parses, corrections=text(split, HOSTS[:5])).text.count("1-2\tits") == 5
+
+
+def test_a_recut_token_is_one_change_whatever_its_new_words_are_given():
+    annotated = "@/2/nsubj/X dime=2 di/0/root/VERB me/2/obj/PRON !/2/punct/PUNCT"
+    result = learnt("@/2/nsubj/X dime/0/root/VERB !/2/punct/PUNCT", annotated)
+    assert [(x.column, x.words) for x in result.learnt.changes] == [("FORM", 8)]
