@@ -37,9 +37,11 @@ _NAMES = {
     "sent_id": "sentenceid sentid sid",
     "text": "sentence sentencetext",
 }
-_NEEDED = {"ID", "FORM", "HEAD", "DEPREL"}
+_NEEDED = ("ID", "FORM", "HEAD", "DEPREL")
+# A header with so many known names is a table's even if it lacks a needed one: no CoNLL file's is.
+_FEWEST_NAMES = len(COLUMN_NAMES)
 _DELIMITERS = "\t,; "
-_MISSING = "NA"
+_MISSING = frozenset({"NA", "NaN", "nan", "<NA>", "None"})  # as R and pandas write it
 _MOST_TITLE_LINES = 20
 _MOST_LINES_IN_ROW = 20  # A quoted cell may hold line breaks.
 _LINES_AT_ONCE = 10_000
@@ -47,6 +49,7 @@ _LINES_AT_ONCE = 10_000
 # write.table puts a backslash before a quote, but not before a backslash, so `csv` misreads it.
 _QUOTED = re.compile(r'"[^"\\]*(?:(?:""|\\"|\\)[^"\\]*)*"')
 _FIRST_NUMBER = re.compile(r"[0-9]{1,9}")
+_TUPLE = re.compile(r"[(\[]([0-9]+), ([0-9]+)[)\]]")  # a range of IDs, as Stanza gives it
 _STARTS_AS_ROW = re.compile(rb'[ "]*[0-9][-.0-9]*"?[\t,; ].*[0-9]')
 
 
@@ -70,6 +73,10 @@ def frame_as_conllu(chunks: Iterator[bytes], name: str, skip_invalid: bool) -> I
     if (header := _find_header(opening)) is None:
         yield from chunks
         return
+    if lacking := [column.lower() for column in _NEEDED if column not in header.places]:
+        cause = f"this table's header names no column `{lacking[0]}`"
+        hint = "Rename or add it. A table needs the columns id, form, head and deprel."
+        raise DepaggError(cause, hint, name, header.line)
     lines = (line for chunk in chunks for line in chunk.decode().split("\n")[:-1])
     converted = _conllu_lines(_rows(lines, header, name, skip_invalid), header)
     while batch := list(islice(converted, _LINES_AT_ONCE)):
@@ -94,7 +101,8 @@ def _header(line: str, number: int, delimiter: str) -> _Header | None:
     places = _places(names)
     is_prose = delimiter == " " and (not all(names[1:]) or re.search(r"[,;:|\t]", line))
     is_other_conll = "phead" in names  # CoNLL-X and CoNLL-2009 have their own rules.
-    if not places.keys() >= _NEEDED or line.startswith("#") or is_prose or is_other_conll:
+    is_header = places.keys() >= set(_NEEDED) or len(places) >= _FEWEST_NAMES
+    if not is_header or line.startswith("#") or is_prose or is_other_conll:
         return None
     return _Header(number, delimiter, len(names), places, delimiter == "\t" and '"' not in line)
 
@@ -102,7 +110,7 @@ def _header(line: str, number: int, delimiter: str) -> _Header | None:
 def _is_conll(header: _Header, opening: bytes) -> bool:
     """Whether the columns are CoNLL-U's, in their order, with `_` for a missing value."""
     standard = {column: at - header.width for at, column in enumerate(COLUMN_NAMES[: header.width])}
-    blanks, missing = (opening.count(f"{header.delimiter}{x}".encode()) for x in ("_", _MISSING))
+    blanks, missing = (opening.count(f"{header.delimiter}{x}".encode()) for x in ("_", "NA"))
     return header.places == standard and blanks > missing
 
 
@@ -201,6 +209,8 @@ def _conllu_lines(rows: Iterable[list[str] | str], header: _Header) -> Iterator[
             continue
         word = _word(row, header)
         word["ID"] = word.get("ID", "_").removesuffix(".")  # Language models write lists.
+        if ends := _TUPLE.fullmatch(word["ID"]):
+            word["ID"] = "-".join(ends.groups())
         line = "\t".join([word.get(column, "_") for column in COLUMN_NAMES])
         if _opens_sentence(word, above):
             yield from [""] * owed_lines
@@ -216,17 +226,21 @@ def _word(cells: Sequence[str], header: _Header) -> dict[str, str]:
     word: dict[str, str] = {}
     for column, cell in row.items():
         value = _unquoted(cell, header.has_bare_tabs) if '"' in cell else cell
-        if column == "FORM" or (value and (value != _MISSING or _is_real_na(column, row, word))):
+        is_missing = not value or (value in _MISSING and not _is_meant(value, column, row, word))
+        if column == "FORM" or not is_missing:
             word[column] = value
     return word
 
 
-def _is_real_na(column: str, row: Mapping[str, str], word: Mapping[str, str]) -> bool:
-    """Whether the NA in a column is a lemma or a tag. `word` has the values of earlier columns."""
-    if column == "LEMMA":
-        return word["FORM"].upper() == _MISSING and row.get("UPOS", "") not in ("", _MISSING)
+def _is_meant(value: str, column: str, row: Mapping[str, str], word: Mapping[str, str]) -> bool:
+    """Whether a value such as NA is a real lemma or tag. `word` has those of earlier columns."""
+    if column not in ("LEMMA", "XPOS"):
+        return False
     # Parsers leave DEPS blank, so it shows how this file writes a missing value.
-    return column == "XPOS" and row.get("DEPS") in {"", "_", _MISSING} - {row[column]}
+    if row.get("DEPS") in {"", "_", *_MISSING} - {row[column]}:
+        return True
+    is_tagged = row.get("UPOS", "") not in ("", *_MISSING)
+    return column == "LEMMA" and is_tagged and word["FORM"].upper() == value.upper()
 
 
 @lru_cache(maxsize=1 << 14)

@@ -7,8 +7,8 @@ from itertools import chain
 
 from depagg.errors import DepaggError
 
-_REPLY_START = re.compile(rb'(?:\xef\xbb\xbf)?\s*\{\s*"(?:model|acknowledgements|result)"\s*:')
-_GAP = re.compile(r"[\s\ufeff]*")
+_REPLY_START = re.compile(rb'(?:\xef\xbb\xbf)?[\s\[]*\{\s*"(?:model|acknowledgements|result)"\s*:')
+_GAP = re.compile(r"[\s\ufeff\[,\]]*")  # Replies follow one another, or stand in a list.
 _PIECE_BYTES = 1 << 19
 
 

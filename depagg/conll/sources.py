@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import IO, cast
 
 from depagg.conll.dialects import Dialect
-from depagg.conll.frames import frame_as_conllu
+from depagg.conll.frames import FOLD, frame_as_conllu
 from depagg.conll.inputs import STDIN, Readable, name_of, read_chunks
 from depagg.conll.objects import is_document, serialise
 from depagg.conll.outputs import DESCRIPTOR, split_compression, write_all
@@ -64,6 +64,13 @@ class Source:
         if not self.can_reread and self.origin is not None:
             self._spool, self._unread = temporary_file(cleanup), self._unread or self._read()
             self._survey = None
+
+    def keep_if_frame(self, cleanup: ExitStack) -> None:
+        """Copy a data frame's CoNLL-U to a temporary file, since it is slow to make again."""
+        if self._spool is None and self.can_reread:
+            chunks = self.chunks()
+            if FOLD in (opening := next(chunks, b"")):
+                self._spool, self._unread = temporary_file(cleanup), chain([opening], chunks)
 
     def survey(self) -> Survey:
         """Return what is known of the file's format: from its opening, and what was streamed."""

@@ -60,6 +60,8 @@ class OpenInputs(ExitStack):
         for shard in self.shards:
             for source in shard.corpus.sources:
                 source.keep_for_rereading(self)
+                if not self.in_shards:  # There may be more shards than a process can keep open.
+                    source.keep_if_frame(self)
 
     def order_in(self, known: Sequence[str]) -> list[int]:
         """Return the inputs in the order of the parsers that a model knows, by their names."""

@@ -9,6 +9,7 @@ import pytest
 
 import depagg
 from depagg import DepaggError
+from depagg.conll import frames
 from tests.parses import merged, opened
 from tests.support import GOLD, SYSTEMS, row, rows_of, run, save, sentence
 from tests.treebanks import random_parse, random_text
@@ -70,6 +71,8 @@ WRITERS = {
     "write_csv": partial(saved, delimiter=",", quoting="needed"),
     "write_tsv": partial(saved, delimiter="\t", quoting="none"),
     "write_delim": partial(saved, delimiter=" ", quoting="needed"),
+    "pandas with NaN": partial(saved, delimiter=",", quoting="needed", missing="NaN"),
+    "pandas as text": partial(saved, delimiter="\t", quoting="needed", missing="None"),
     "fwrite": partial(saved, delimiter=",", quoting="needed", missing=""),
     "fwrite with tabs": partial(saved, delimiter="\t", quoting="needed", missing=""),
 }
@@ -92,6 +95,23 @@ def test_a_frame_gives_the_parse_that_it_was_made_of(writer):
 def test_the_tag_na_is_kept_where_a_missing_value_looks_otherwise(writer):
     tagged = TEXT.replace("PROPN\t_", "PROPN\tNA")
     assert merged(WRITERS[writer](tagged)).text == tagged
+
+
+def test_a_lemma_that_looks_missing_is_kept_and_so_is_a_range_as_stanza_gives_it():
+    text = TEXT.replace("Say\tsay", "Say\tnan")
+    assert merged(WRITERS["fwrite"](text).replace(",1-2,", ',"(1, 2)",')).text == text
+
+
+def test_a_table_that_lacks_a_needed_column_is_told_which():
+    error = refusal(CSV.replace("head_token_id", "governor"))
+    assert (error.line, error.cause) == (1, "this table's header names no column `head`")
+
+
+def test_a_frame_is_converted_once(monkeypatch, folder):
+    converted, convert = [], frames._word
+    monkeypatch.setattr(frames, "_word", lambda *row: converted.append(row) or convert(*row))
+    depagg.merge(save(folder, CSV, TEXT))
+    assert len(converted) == len(frame_of(TEXT))
 
 
 def test_titles_a_repeated_header_and_windows_marks_change_nothing():
@@ -181,6 +201,7 @@ def test_replies_may_follow_one_another_and_pass_the_limit_of_a_line(monkeypatch
     monkeypatch.setattr("depagg.conll.inputs.MAX_LINE_BYTES", 200)
     first, second = TEXT.split("# newdoc id = 2")
     assert merged(reply(first) + reply("# newdoc id = 2" + second)).text == TEXT
+    assert merged(f"[{reply(first)}, {reply('# newdoc id = 2' + second)}]").text == TEXT
 
 
 @pytest.mark.parametrize(
