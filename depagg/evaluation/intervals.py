@@ -15,6 +15,9 @@ from depagg.arrays import Floats, Ints, sums
 from depagg.evaluation.judge import Judgement
 
 _CONFIDENCE = 0.95
+# Other text may have differences that this sample shows few or none of. So two more sentences are
+# imagined, in each of which one system has a word more right (Agresti and Min's "plus two").
+_IMAGINED_SENTENCES = 2
 # A system's counts in a gold sentence. The gold's words are lacked if it has none of its own there.
 _RIGHT, _GOLD_WORDS, _OWN_WORDS, _LACKED = _COUNTS = range(4)
 
@@ -58,10 +61,9 @@ def las_interval(
     first, second = np.split(np.array([paired["sum", row] for row in rows]), 2)
     slopes = np.concatenate([-_slopes(first, n_words[0]), _slopes(second, n_words[1])])
     variance = max(slopes @ products @ slopes, 0) * n_sentences / (n_sentences - 1)
+    variance += _IMAGINED_SENTENCES * slopes[_RIGHT] ** 2
     # Only the sentences in which the systems differ show how much the difference varies.
-    degrees_of_freedom = min(paired["differing",], n_sentences - 1)
-    if not degrees_of_freedom:
-        return difference, difference
+    degrees_of_freedom = min(paired["differing",] + _IMAGINED_SENTENCES, n_sentences - 1)
     margin = float(stdtrit(degrees_of_freedom, (1 + _CONFIDENCE) / 2) * np.sqrt(variance))
     return max(difference - margin, -100.0), min(difference + margin, 100.0)
 

@@ -27,12 +27,14 @@ def chains(size, n_wrong):
     )
 
 
-def test_with_sentences_of_one_length_it_is_the_paired_t_interval():
+def test_with_sentences_of_one_length_it_is_the_paired_t_interval_and_two_words_more():
     first, second = np.array([0, 1, 5, 2, 7, 3, 0, 4]), np.array([1, 3, 4, 5, 8, 7, 2, 3])
     score = scored(chains(10, [0] * 8), chains(10, first), chains(10, second)).systems[1]
     expected = stats.ttest_rel(100 - 10 * second, 100 - 10 * first).confidence_interval(0.95)
     assert score.las_difference == pytest.approx(10 * (first - second).mean())
-    assert score.las_interval == pytest.approx(tuple(expected))
+    for_two_words = stats.t.ppf(0.975, 7) * 2**0.5 * 100 / 80
+    margin = np.hypot(expected.high - score.las_difference, for_two_words)
+    assert score.las_interval == pytest.approx(score.las_difference + np.array([-margin, margin]))
 
 
 def counts_by_spans(gold, system):
@@ -117,11 +119,24 @@ def test_it_holds_the_true_difference_95_times_in_100(n_sentences):
     assert n_held / 1500 == pytest.approx(0.95, abs=0.02)
 
 
+@pytest.mark.parametrize("n_differing", [0.5, 2, 5])
+def test_it_holds_the_truth_even_if_the_systems_differ_in_few_sentences_or_none(n_differing):
+    draw, n_held = np.random.default_rng(0), 0
+    gold = np.full(100, 20)
+    for _ in range(500):
+        lost = (draw.random(100) < n_differing / 100) * draw.geometric(1 / 2, 100)
+        first, second = (np.array([right, gold, gold, 0 * gold]) for right in (gold, gold - lost))
+        low, high = las_interval(-lost.sum() / 20, paired_sums(first, second), (2000, 2000))
+        n_held += low <= -2 * n_differing / 20 <= high
+    assert n_held / 500 >= 0.93
+
+
 def test_a_copy_differs_by_nothing_and_one_sentence_gives_no_interval():
-    gold, system = chains(5, [0, 0]), chains(5, [1, 2])
+    gold, system = chains(5, [0] * 40), chains(5, [1, 2] * 20)
     first, copy = scored(gold, system, system).systems
     assert (first.las_difference, first.las_interval) == (None, None)
-    assert (copy.las_difference, copy.las_interval) == (0, (0, 0))
+    low, high = copy.las_interval
+    assert low < copy.las_difference == 0 < high == -low
     alone = scored(chains(5, [0]), chains(5, [1]), chains(5, [2])).systems[1]
     assert (alone.las_difference, alone.las_interval) == (pytest.approx(-20), None)
 
