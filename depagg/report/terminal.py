@@ -9,6 +9,7 @@ import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from html import escape
+from itertools import takewhile
 from typing import Any
 
 import rich.box
@@ -57,6 +58,8 @@ Rows = Sequence[Sequence[str]]
 _UNWRAPPED_WIDTH = 10_000
 _READABLE_WIDTH = 100  # the eye loses its place in longer lines
 _WRAPPED_WIDTH = 14  # a column of text gets so narrow before its table is split
+_OF_FILES = ("file", "parser", "first", "second")  # the titles of columns of paths
+_NAME_SHARE = 3  # a long name is shortened to a third of the line
 _COLUMN_GAP = 2
 # An underscore between two letters or digits is no emphasis.
 _MARKDOWN = re.compile(r"[\\|<*`\[\]&~$]|(?<![^\W_])_|_(?![^\W_])")
@@ -119,12 +122,20 @@ def _line_width(out: Console) -> int:
 
 
 def _show_grid(out: Console, grid: Grid) -> None:
-    header, *rows = grid.cells()
-    widths = [max(map(cell_len, column)) for column in zip(header, *rows, strict=True)]
-    for column in set(grid.left) - {0}:
-        widths[column] = min(widths[column], _WRAPPED_WIDTH)
     room = out.width if grid.is_wide else _line_width(out)
-    for number, columns in enumerate(_columns_that_fit(widths, room, grid.cuts)):
+    header, *rows = grid.cells()
+    # The first columns of text name a row, so a table that is split has them in each part.
+    names = list(takewhile(grid.left.__contains__, range(len(header)))) or [0]
+    if sum(_widths([header, *rows])) + _COLUMN_GAP * (len(header) - 1) > room:
+        for column in (at for at in names if header[at] in _OF_FILES):
+            shortened = _shortened([row[column] for row in rows], room // _NAME_SHARE)
+            for row, name in zip(rows, shortened, strict=True):
+                row[column] = name
+    widths = _widths([header, *rows])
+    for column in grid.left:
+        most = room // _NAME_SHARE if column in names else _WRAPPED_WIDTH
+        widths[column] = min(widths[column], most)
+    for number, columns in enumerate(_columns_that_fit(widths, room, names, grid.cuts)):
         # The box puts one more space between two columns.
         table = rich.table.Table(
             box=rich.box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0)
@@ -141,18 +152,37 @@ def _show_grid(out: Console, grid: Grid) -> None:
         out.print(table, width=room)
 
 
-def _columns_that_fit(widths: Sequence[int], room: int, cuts: Sequence[int]) -> Iterator[list[int]]:
-    """Split a wide table into several, each with the first column, so that no number folds."""
-    first_width = min(widths[0], room // 2)
-    is_too_wide = first_width + sum(_COLUMN_GAP + width for width in widths[1:]) > room
-    columns, used = [0], first_width
-    for column, width in enumerate(widths[1:], 1):
-        is_full = used + _COLUMN_GAP + width > room
-        if len(columns) > 1 and (is_full or (is_too_wide and column in cuts)):
+def _widths(rows: Rows) -> list[int]:
+    return [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+
+
+def _shortened(names: Sequence[str], width: int) -> Sequence[str]:
+    """Shorten long paths as little as will do. Different ones stay different, even if long."""
+    folder = os.path.commonprefix([name[: name.rfind("/") + 1] for name in names if "/" in name])
+    folder, half = folder[: folder.rfind("/") + 1], (width - 1) // 2
+    inside = [name.removeprefix(folder) for name in names]
+    bare = [name.rpartition("/")[2] for name in names]
+    cut = [[f"{x[:half]}…{x[-half:]}" if x[width:] else x for x in each] for each in (bare, inside)]
+    for each in names, inside, bare, *cut:
+        if len(set(each)) == len(set(names)) and all(len(name) <= width for name in each):
+            return each
+    return inside if len(set(inside)) == len(set(names)) else names
+
+
+def _columns_that_fit(
+    widths: Sequence[int], room: int, names: list[int], cuts: Sequence[int]
+) -> Iterator[list[int]]:
+    """Split a wide table into several, each with the columns of `names`, so no number folds."""
+
+    def fit(columns: Sequence[int]) -> bool:
+        return sum(widths[column] + _COLUMN_GAP for column in columns) - _COLUMN_GAP <= room
+
+    columns, is_too_wide = names, not fit(range(len(widths)))
+    for column in range(len(names), len(widths)):
+        if columns != names and (not fit([*columns, column]) or (is_too_wide and column in cuts)):
             yield columns
-            columns, used = [0], first_width
-        columns.append(column)
-        used += _COLUMN_GAP + width
+            columns = names
+        columns = [*columns, column]
     yield columns
 
 

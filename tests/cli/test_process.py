@@ -143,6 +143,15 @@ def test_eval_fits_100_columns_of_any_terminal_and_a_pipe_gets_one_row_for_each_
     assert {"LAS", "Lemmas", "Words", "p"} <= set(header) <= set(shown.split())
 
 
+def test_long_paths_are_shortened_to_one_line_each_and_a_split_table_names_both_of_a_pair():
+    Path(folder := "the-parses-of-the-second-experiment").mkdir()
+    names = [f"{tool}-english-ewt-ud-2.15-large-default.conllu" for tool in ("stanza", "udpipe")]
+    paths = [str(Path(x).rename(f"{folder}/{name}")) for x, name in zip(FILES, names, strict=False)]
+    shown = on_a_terminal([*DEPAGG, "rank", *paths, "--agreement"], NO_COLOR="1", COLUMNS="70")
+    pair = re.compile(r"^stanza-\S+…\S+\.conllu +udpipe-\S+\.conllu +\d", re.MULTILINE)
+    assert len(pair.findall(shown)) == shown.count("\nfirst ") == 2
+
+
 def test_a_suspect_and_its_suggestion_stay_in_one_table():
     shown = on_a_terminal([*DEPAGG, "check", "gold.conllu", *FILES, "--top", "5"], NO_COLOR="1")
     assert re.search(r"^sentence .* treebank +suggestion +votes", shown, re.MULTILINE)
