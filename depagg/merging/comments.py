@@ -32,12 +32,20 @@ _MARKS = frozenset({"newdoc", "newpar"})  # a file that uses these votes against
 # The vote only places these two. What they say is settled apart.
 _PLACED_KEYS = ("sent_id", "text")
 _PARALLEL_ID = re.compile(r"([^/]*/[^/]*)(?:/(?:alt([0-9]{1,9}))?(?:part([0-9]{1,9}))?)?")
-# The keys of comments that name the program or model that made a file, and are false of a merge.
-_MAKER = re.compile(
-    r"generator|model|parser|(generated|parsed)[ _]by\b.*|(model|parser)[ _.-](name|version|id)"
-    r"|(udpipe|stanza|spacy|trankit|corenlp|parser)[ _.-](model|version)\w*",
+# Comments that name the program or model that made a file are false of a merge.
+_TOOLS = "udpipe|stanza|spacy|trankit|corenlp|nametag|morphodita|classla|supar|udify|machamp"
+_MAKER_KEY = re.compile(
+    r"(meta::)?(generator|model|parser|tagger|udpipe|spacy|trankit)(:.*)?"
+    r"|(generated|parsed|tagged)[ _](by|with|using)\b.*"
+    rf"|(model|parser|tagger|{_TOOLS})[ _.-](model\w*|version|name|package)\b.*"
+    r"|(model|parser)[ _.-](id|path|file|licen[cs]e)",
     re.IGNORECASE,
 )
+# These may name a person, or a program that only transcribed the text, so the value decides.
+_AGENT_KEY = re.compile(r"(tool|software|system|pipeline|annotator|\w+[ _](by|with))\b.*", re.I)
+_TOOL = re.compile(_TOOLS, re.IGNORECASE)
+# A parser's score of its own tree. One on which two files agree came with the text.
+_SCORE_KEYS = ("score", "log_prob", "logprob")
 
 Entry = tuple[str, str]  # a comment's key, and its whole line
 
@@ -55,7 +63,7 @@ def merge_comments(
     `id_lines` are from `sent_id_lines`. Keys in `without` are left out.
     """
     comments = panel.comments
-    is_left_out = comments.with_key(*without) | comments.key.array(_MAKER.fullmatch)
+    is_left_out = comments.with_key(*without) | _is_about_one_parser(panel)
     sentence = np.where(is_left_out, -1, _merged_sentences(panel, segmentation))
     if panel.has_given:
         return _given_comments(panel, segmentation, sentence, no_space_after, id_lines)
@@ -74,6 +82,20 @@ def merge_comments(
             ids.note(line)
         lines = [ids.renumbered(line) if line in offered else line for line in lines]
     return Column.of(lines), np.repeat(np.arange(len(layouts)), list(map(len, layouts)))
+
+
+def _is_about_one_parser(panel: Panel) -> Bools:
+    """Mark the comments that name a file's maker, or give its score of its own tree."""
+    comments = panel.comments
+    is_maker = comments.key.array(_AGENT_KEY.fullmatch)
+    is_maker[is_maker] = comments.line[is_maker].array(_TOOL.search)
+    is_maker |= comments.key.array(_MAKER_KEY.fullmatch)
+    if panel.n_voters > 1:
+        scores = np.flatnonzero(comments.with_key(*_SCORE_KEYS) & (comments.file < panel.n_voters))
+        said = combine(comments.start[scores], comments.line[scores].hashes)
+        _, which, n_files = np.unique(said, return_inverse=True, return_counts=True)
+        is_maker[scores] = n_files[which] == 1
+    return is_maker
 
 
 def _given_comments(
