@@ -9,7 +9,7 @@ import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from html import escape
-from itertools import takewhile
+from itertools import count, takewhile
 from typing import Any
 
 import rich.box
@@ -156,17 +156,17 @@ def _widths(rows: Rows) -> list[int]:
     return [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
 
 
-def _shortened(names: Sequence[str], width: int) -> Sequence[str]:
-    """Shorten long paths as little as will do. Different ones stay different, even if long."""
-    folder = os.path.commonprefix([name[: name.rfind("/") + 1] for name in names if "/" in name])
-    folder, half = folder[: folder.rfind("/") + 1], (width - 1) // 2
-    inside = [name.removeprefix(folder) for name in names]
-    bare = [name.rpartition("/")[2] for name in names]
-    cut = [[f"{x[:half]}…{x[-half:]}" if x[width:] else x for x in each] for each in (bare, inside)]
-    for each in names, inside, bare, *cut:
-        if len(set(each)) == len(set(names)) and all(len(name) <= width for name in each):
-            return each
-    return inside if len(set(inside)) == len(set(names)) else names
+def _shortened(paths: Sequence[str], width: int) -> Sequence[str]:
+    """Leave out the folders of long paths, and then their middles, while they stay distinct."""
+    if all(len(path) <= width for path in paths):
+        return paths
+    for n_parts in count(1):
+        ends = ["/".join(path.split("/")[-n_parts:]) for path in paths]
+        if len(set(ends)) == len(set(paths)):
+            break
+    half = (width - 1) // 2
+    cut = [f"{end[:half]}…{end[-half:]}" if len(end) > width else end for end in ends]
+    return cut if len(set(cut)) == len(set(paths)) else ends
 
 
 def _columns_that_fit(
