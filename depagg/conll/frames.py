@@ -49,7 +49,6 @@ _LINES_AT_ONCE = 10_000
 # write.table puts a backslash before a quote, but not before a backslash, so `csv` misreads it.
 _QUOTED = re.compile(r'"[^"\\]*(?:(?:""|\\"|\\)[^"\\]*)*"')
 _FIRST_NUMBER = re.compile(r"[0-9]{1,9}")
-_TUPLE = re.compile(r"[(\[]([0-9]+), ([0-9]+)[)\]]")  # a range of IDs, as Stanza gives it
 _STARTS_AS_ROW = re.compile(rb'[ "]*[0-9][-.0-9]*"?[\t,; ].*[0-9]')
 
 
@@ -208,9 +207,9 @@ def _conllu_lines(rows: Iterable[list[str] | str], header: _Header) -> Iterator[
             yield row
             continue
         word = _word(row, header)
-        word["ID"] = word.get("ID", "_").removesuffix(".")  # Language models write lists.
-        if ends := _TUPLE.fullmatch(word["ID"]):
-            word["ID"] = "-".join(ends.groups())
+        for column in "ID", "HEAD", "paragraph":
+            if not (number := word.get(column, "_")).isdecimal():
+                word[column] = _plain_number(number)
         line = "\t".join([word.get(column, "_") for column in COLUMN_NAMES])
         if _opens_sentence(word, above):
             yield from [""] * owed_lines
@@ -218,6 +217,13 @@ def _conllu_lines(rows: Iterable[list[str] | str], header: _Header) -> Iterator[
         yield line
         owed_lines += "".join(row).count("\n")
         above = word
+
+
+def _plain_number(cell: str) -> str:
+    """Read `3.0` and `3,0` as pandas saves 3, `3.` from a list, and Stanza's range `(3, 4)`."""
+    if ends := re.fullmatch(r"[(\[](\d+), (\d+)[)\]]", cell):
+        return "-".join(ends.groups())
+    return re.sub(r"[.,]0?$", "", cell)
 
 
 def _word(cells: Sequence[str], header: _Header) -> dict[str, str]:
@@ -275,8 +281,8 @@ def _comments(word: Mapping[str, str], above: Mapping[str, str]) -> Iterator[str
     if opens_document and "document" in word:
         yield f"# newdoc id = {word['document']}"
     # udpipe counts paragraphs from 1, and gives 0 where none was marked.
-    paragraph = word.get("paragraph", "0")
-    if paragraph != "0" and (opens_document or paragraph != above.get("paragraph")):
+    paragraph = word["paragraph"]
+    if paragraph not in ("0", "_") and (opens_document or paragraph != above.get("paragraph")):
         yield "# newpar"
     if "sent_id" in word:
         yield f"# sent_id = {word['sent_id']}"

@@ -102,6 +102,13 @@ def test_a_lemma_that_looks_missing_is_kept_and_so_is_a_range_as_stanza_gives_it
     assert merged(WRITERS["fwrite"](text).replace(",1-2,", ',"(1, 2)",')).text == text
 
 
+@pytest.mark.parametrize("point", ".,")
+def test_numbers_may_have_a_decimal_point_or_comma(point):
+    table = "paragraph_id;id;form;head;deprel\n0.0;1.0;Yes;0.0;root\n0.0;1.0;No;0.0;root\n"
+    result = merged(table.replace(".", point))
+    assert (result.text, result.warnings) == (sentence("Yes/0/root") + sentence("No/0/root"), ())
+
+
 def test_a_table_that_lacks_a_needed_column_is_told_which():
     error = refusal(CSV.replace("head_token_id", "governor"))
     assert (error.line, error.cause) == (1, "this table's header names no column `head`")
