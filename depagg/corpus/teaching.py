@@ -24,6 +24,7 @@ from depagg.corpus.locating import (
 from depagg.errors import DepaggError, quote
 from depagg.learning.analysis import Lesson
 from depagg.learning.encoder import Encoder
+from depagg.learning.gate import sentence_keys
 from depagg.learning.learner import Learner
 from depagg.learning.likeness import coverage, has_one_language
 from depagg.learning.teacher import learn_from_lessons
@@ -33,7 +34,11 @@ from depagg.merging.model import Fitted
 from depagg.merging.pipeline import score, segmented, writes_conllu
 from depagg.merging.teaching import lesson_of, with_ratings
 from depagg.options import Options, Progress
-from depagg.ud.schemes import FOREIGN, NATIVE, assign_roles, renamed_counts
+from depagg.ud.labels import RELATIONS, UNIVERSAL_TAGS
+from depagg.ud.schemes import FOREIGN, Scheme, relation_counts, renamed_counts, scheme_of
+
+# Of a treebank's words, those that may have a label outside UD, or one that no parser uses.
+_STRAY_SHARE, _UNUSED_SHARE = 0.03, 1 / 3
 
 
 class _InText(NamedTuple):
@@ -59,20 +64,20 @@ def teach(
     text's own annotation, which corrects what the treebank leaves wrong.
     """
     model, panel, progress, warnings = fit.model, fit.sample, options.progress, list(fit.warnings)
-    overrules = treebank is not None and _has_other_scheme(treebank, panel, options.renames)
-    if treebank and overrules and not options.takes_treebanks_scheme:
-        raise _other_scheme_error(treebank, options)
+    strange = _of_other_scheme(treebank, panel, options.renames) if treebank else []
+    if strange and not options.takes_treebanks_scheme:
+        raise _other_scheme_error(strange, options)
     sample = fit.scored or score(panel, segmented(panel, model), model, corpus.options)
     text = sample.analysis(model)
     has_language = treebank is None or has_one_language(text.table, treebank)
     if treebank and not has_language:
         warnings.append(
             f"the treebank has only {coverage(text.table, treebank):.0%} of the text's words, so "
-            "it is taken to be in another language, and teaches no tokens, lemmas or features"
+            "it is too small or in another language, and teaches no tokens, lemmas or features"
         )
 
     in_text = _in_text(corpus, corrections, fit.labelled, progress)
-    elsewhere = tokens_of(treebank) if treebank and has_language else []
+    elsewhere = tokens_of(treebank, sentence_keys(treebank)) if treebank and has_language else []
     rules = learn_tokenisation(in_text.tokens, elsewhere, panel, sample.alignment.segmentation)
     learner = Learner(tokenisation=rules, encoder=encoder)
     if rules:  # They may change the words.
@@ -88,7 +93,7 @@ def teach(
 
     if treebank:
         learner, remarks = learn_from_treebank(
-            learner, treebank, text, progress, has_language, overrules
+            learner, treebank, text, progress, has_language, overrules=bool(strange)
         )
         warnings += remarks
     # The report tells what the corrections changed, against a model that has all but them.
@@ -105,33 +110,38 @@ def teach(
     )
 
 
-def _has_other_scheme(treebank: Table, sample: Panel, renames: Mapping[str, str]) -> bool:
-    """Return whether a treebank's relations or tags are of another scheme than the merge's."""
+def _of_other_scheme(treebank: Table, sample: Panel, renames: Mapping[str, str]) -> list[str]:
+    """Return a treebank's commonest labels or tags that show another scheme than the merge's.
+
+    A parser's stray labels are outvoted, but a treebank's would be learnt, so few are borne.
+    """
     voters = [parse for parse in sample.voters if parse.dialect.role != FOREIGN]
-    in_merge = sum(map(_labels, voters), Counter[str]())
-    if (
-        assign_roles([renamed_counts(in_merge, renames), _labels(treebank)], {}, chosen=0)[1]
-        != NATIVE
+    labels = renamed_counts(_counts(voters, DEPREL), renames)
+    relations, tags = set(relation_counts(labels)), set(_counts(voters, UPOS))
+    is_ud = scheme_of(labels) == Scheme.UD
+    has_ud_tags = any(x.dialect.ud_tags for x in voters if not x.columns[UPOS].blank.all())
+    own_relations = relation_counts(_counts([treebank], DEPREL))
+    for own, used, standard in (
+        (own_relations, relations, RELATIONS if is_ud else ()),
+        (_counts([treebank], UPOS), tags, UNIVERSAL_TAGS if has_ud_tags else ()),
     ):
-        return True
-    has_ud_tags = [x.dialect.ud_tags for x in voters if not x.columns[UPOS].blank.all()]
-    is_tagged = bool(has_ud_tags) and not treebank.columns[UPOS].blank.all()
-    return is_tagged and treebank.dialect.ud_tags not in has_ud_tags
+        strange = Counter({x: n for x, n in own.items() if x not in used and x not in standard})
+        # Without a list of the scheme's values, the parsers may just not have used some.
+        borne = _STRAY_SHARE if standard else _UNUSED_SHARE
+        if used and strange.total() > borne * own.total():
+            return [value for value, _ in strange.most_common(3)]
+    return []
 
 
-def _labels(table: Table) -> Counter[str]:
-    labels = Counter(table.columns[DEPREL].counts())
-    del labels[BLANK]
-    return labels
+def _counts(tables: Sequence[Table], column: int) -> Counter[str]:
+    counts = sum((Counter(table.columns[column].counts()) for table in tables), Counter[str]())
+    del counts[BLANK]
+    return counts
 
 
-def _other_scheme_error(treebank: Table, options: Options) -> DepaggError:
-    commonest = [
-        quote(value)
-        for column in (DEPREL, UPOS)
-        for value, _ in Counter(treebank.columns[column].counts()).most_common(2)
-    ]
-    cause = f"the treebank has another annotation scheme ({', '.join(commonest)}) than the merge"
+def _other_scheme_error(strange: Sequence[str], options: Options) -> DepaggError:
+    shown = ", ".join(map(quote, strange))
+    cause = f"the treebank has another annotation scheme ({shown}) than the merge"
     hint = "Give one in the parsers' scheme, or take its scheme by giving it as --scheme too."
     return DepaggError(
         cause, hint, source_of(options.treebank_files[0], "treebank", options.reading).file

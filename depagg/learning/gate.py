@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from depagg.annotation.overlay import Overlay
 from depagg.arrays import (
     Bools,
     Floats,
@@ -36,6 +37,8 @@ FOR_CHANCES = 0.25
 _UNSURPRISED = 0.02  # added to a chance before its log is taken, so that no one word rules
 # A kind of change is not the one that was tested if the text gets it so many times as often.
 _FAR_MORE_OFTEN, _BY_CHANCE = 5, 2
+_NEARLY_ALL = 0.98  # of the tested words
+_RUN_ON_WORDS = 40  # Parsers whose sentences are longer on average do not find the text's breaks.
 UNCHANGED = 0  # the kind of a choice that stays as it was
 
 
@@ -51,14 +54,32 @@ def sentence_keys(table: Table) -> Hashes:
     return Column.of("".join(words[first:stop]) for first, stop in spans).hashes
 
 
-def earned_say(gains: Floats, sentences: Hashes) -> float:
-    """Return the say that some gains earn, given the key of the sentence that each is in.
+def evidence_keys(overlay: Overlay) -> Hashes:
+    """(S,) return the keys of a block's annotated sentences.
 
-    Each sentence is one piece of evidence. The say grows with the sum of those pieces, measured
+    Those that a person cut from one merged sentence, such as the items of a list, share a key.
+    """
+    table, voted, spliced = overlay.annotation.table, overlay.voted, overlay.segmentation
+    keys = sentence_keys(table)
+    if voted.n_words > _RUN_ON_WORDS * voted.n_sentences:
+        return keys
+    start = spliced.start[spliced.word_token[overlay.words]]  # of each annotated word
+    merged = np.searchsorted(voted.start[voted.sentence_tokens[:-1]], start, "right")
+    keys = keys.copy()
+    for at, first in enumerate(table.sentences[1:-1].tolist(), 1):
+        if merged[first] == merged[first - 1]:
+            keys[at] = keys[at - 1]
+    return keys
+
+
+def earned_say(gains: Floats, groups: Hashes) -> float:
+    """Return the say that some gains earn, given each one's group: as a rule, its sentence.
+
+    Each group is one piece of evidence. The say grows with the sum of those pieces, measured
     against what the sum would be by chance, so it takes three sentences to earn any.
     """
     # Large totals are damped, so that an odd sentence neither carries the others nor drowns them.
-    totals = np.arcsinh(np.bincount(np.unique(sentences, return_inverse=True)[1], gains))
+    totals = np.arcsinh(np.bincount(np.unique(groups, return_inverse=True)[1], gains))
     by_chance = math.sqrt(np.sum(totals**2) + math.asinh(1) ** 2)  # as if with one sentence more
     say = np.interp(totals.sum() / by_chance, [_NO_SAY, _FULL_SAY], [0, 1])
     return float(on_grid(np.asarray(say)))
@@ -76,6 +97,7 @@ class Results(NamedTuple):
     kind: Hashes  # of change
     gain: Floats
     chance_gain: Floats  # how much likelier it makes the right answer, even if that is not chosen
+    sureness: Floats  # the chance that the merge gave its own answer
 
 
 @dataclass(frozen=True)
@@ -97,9 +119,14 @@ class Revision:
         return first_maximum(self.choice, chances, len(self.word))
 
     @cached_property
+    def sureness(self) -> Floats:
+        """The chance of each choice's best option before the step."""
+        return self.before[self.best(self.before)]
+
+    @cached_property
     def kind(self) -> Hashes:
         old, new = self.best(self.before), self.best(self.after)
-        is_answered = self.before[old] > 0
+        is_answered = self.sureness > 0
         kind = combine(self.name[old] * is_answered, self.name[new])
         return np.where(is_answered & (old == new), UNCHANGED, kind)
 
@@ -111,7 +138,8 @@ class Revision:
             chance = sums(self.choice, chances * right, len(self.word))
             scores.append(np.array([is_right, np.log(chance + _UNSURPRISED)]))
         gain, chance_gain = (scores[1] - scores[0])[:, is_judged]
-        return Results(self.word[is_judged], self.kind[is_judged], gain, chance_gain)
+        word, kind, sureness = self.word[is_judged], self.kind[is_judged], self.sureness[is_judged]
+        return Results(word, kind, gain, chance_gain, sureness)
 
 
 @dataclass(frozen=True)
@@ -120,6 +148,9 @@ class Gate:
 
     by_kind: Mapping[int, float]
     general: float
+    # People check doubtful words, and gains on those say little of surer ones.
+    surest_tested: float = 1.0
+    on_surer: float = 0.0  # in place of the general say just past that, from where it fades
 
     @classmethod
     def earned(cls, results: Results, sentence: Hashes, for_chances: float = FOR_CHANCES) -> "Gate":
@@ -137,9 +168,10 @@ class Gate:
                 continue
             if is_believed(-gains[own], sentence[own]) and results.chance_gain[own].sum() < 0:
                 by_kind[kind] = 0.0
-            elif (say := earned_say(gains[own], sentence[own])) > general:
+            elif (say := earned_say(gains[own], sentence[own])) > 0 and say >= general:
                 by_kind[kind] = float(np.interp(say, [0, 1], [max(least, FOR_CHANCES), 1]))
-        return cls(by_kind, float(np.interp(general, [0, 1], [least, 1])))
+        surest = float(np.quantile(results.sureness, _NEARLY_ALL)) if len(gains) else 0
+        return cls(by_kind, float(np.interp(general, [0, 1], [least, 1])), surest, least)
 
     @property
     def is_shut(self) -> bool:
@@ -147,7 +179,7 @@ class Gate:
 
     def at_most(self, most: float) -> "Gate":
         by_kind = {kind: min(say, most) for kind, say in self.by_kind.items()}
-        return Gate(by_kind, min(self.general, most))
+        return Gate(by_kind, min(self.general, most), self.surest_tested, min(self.on_surer, most))
 
     def within(self, tested: Results, on_text: Revision) -> "Gate":
         """Return it shut to the changes that the text gets far more often than the tested words."""
@@ -161,8 +193,10 @@ class Gate:
     def chances(self, revision: Revision) -> Floats:
         """(C,) return the old chances, moved toward the new as far as the step has a say."""
         kinds, which = np.unique(revision.kind, return_inverse=True)
-        says = np.array([self.by_kind.get(kind, self.general) for kind in kinds.tolist()])
-        say = says[which][revision.choice]
+        own = np.array([self.by_kind.get(kind, np.nan) for kind in kinds.tolist()])[which]
+        fading = self.on_surer * self.surest_tested / np.maximum(revision.sureness, 1e-9)
+        general = np.where(revision.sureness > self.surest_tested, fading, self.general)
+        say = np.where(np.isnan(own), general, own)[revision.choice]
         chances: Floats = (1 - say) * revision.before + say * revision.after
         return chances
 

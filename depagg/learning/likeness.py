@@ -1,21 +1,25 @@
-"""Whether annotation is like the text that it is to teach about, by the words that they share."""
+"""Whether annotation can speak for a text: it has the text's language, and is a real analysis."""
+
+from dataclasses import replace
 
 import numpy as np
 
-from depagg.arrays import Bools, Hashes, combine, sums
-from depagg.conll.column import FORM
+from depagg.arrays import Bools, Floats, Hashes, Ints, combine, sums
+from depagg.conll.column import BLANK, DEPREL, FEATS, FORM, LEMMA, UPOS
 from depagg.conll.table import Table
-from depagg.learning.analysis import Analysis
+from depagg.conll.trees import NO_HEAD
+from depagg.learning.analysis import Analysis, Lesson
 from depagg.learning.gate import sentence_keys
 from depagg.learning.properties import Spelling
 
 _COMPARED_WORDS, _LEAST_COMPARED = 8000, 300
-# Of what one text's sentences share, two texts share more than this if they have one language,
-# even across genres. Close relatives such as Spanish and Portuguese share less.
+# Texts in one language have this `likeness`, even across genres. Spanish and Portuguese have 0.6.
 _ONE_LANGUAGE = 0.7
 _LEAST_RECURRING = 0.15  # as in a few hundred words of any language
 # A foreign sentence has under this part of the usual share of known words, and not by chance.
-_FEW_KNOWN, _BY_CHANCE = 1 / 3, 1e-3
+_FEW_KNOWN, _UNLIKELY = 1 / 3, 1e-3
+# A placeholder is one value for this share of so many words or more, and well past the merge's.
+_NEARLY_ALL, _LEAST_WORDS, _PAST_THE_MERGE = 0.75, 4, 0.25
 
 
 def is_repeated_in(text: Table, annotated: Table) -> Bools:
@@ -77,5 +81,58 @@ def is_foreign(annotated: Table, sentence: Hashes, text: Table) -> Bools:
     n_known = sums(which, counted & np.isin(forms, _words(text)[0]), len(keys))
     usual = _recurring(text)
     has_few = n_known < _FEW_KNOWN * usual * n_words
-    marked: Bools = (has_few & (bdtr(n_known, n_words, usual) < _BY_CHANCE))[which]
+    marked: Bools = (has_few & (bdtr(n_known, n_words, usual) < _UNLIKELY))[which]
     return marked
+
+
+def without_placeholders(lesson: Lesson) -> Lesson:
+    """Return a lesson without the columns that a sentence fills with one value throughout.
+
+    A run of X, `dep` or `flat`, or a chain of heads, says that the sentence was not analysed.
+    """
+    analysis, truth = lesson
+    sentence = np.unique(truth.sentence, return_inverse=True)[1]
+    is_long = np.bincount(sentence)[sentence] >= _LEAST_WORDS
+
+    def is_placeholder(
+        given: Hashes | Ints, has: Bools, merged: Hashes | Ints, merge_has: Bools
+    ) -> Bools:
+        share = _commonest_share(given, has, sentence)
+        is_past = share - _commonest_share(merged, merge_has, sentence) >= _PAST_THE_MERGE
+        marked: Bools = is_long & is_past & (share >= _NEARLY_ALL)
+        return marked
+
+    known, merged = (
+        dict(truth.known),
+        {**analysis.columns, DEPREL: analysis.named(analysis.relation)},
+    )
+    for column in UPOS, FEATS, DEPREL:
+        given, own = truth.columns[column], merged[column]
+        is_odd = is_placeholder(given.hashes, ~given.blank, own.hashes, ~own.blank)
+        known[column] = known[column] & ~is_odd
+        if column == UPOS:  # Words that got no real tags got no real lemmas or features.
+            known[LEMMA], known[FEATS] = known[LEMMA] & ~is_odd, known[FEATS] & ~is_odd
+    is_copy = truth.columns[LEMMA].hashes == analysis.columns[FORM].hashes
+    if is_copy[known[LEMMA]].all():  # as in a treebank that has no lemmas
+        known[LEMMA] = np.zeros_like(is_copy)
+    head = truth.head.copy()
+    if analysis.voters:  # Without a merge, a chain cannot be told from a head-final sentence.
+        for origin in 0, np.arange(len(head)):  # one head for all, or each at the same distance
+            heads = truth.head - origin, truth.head >= 0, analysis.head - origin, analysis.head >= 0
+            head[is_placeholder(*heads)] = NO_HEAD
+    table = truth.table.with_columns(
+        {DEPREL: truth.columns[DEPREL].replaced(~known[DEPREL], BLANK)}
+    )
+    return Lesson(analysis, replace(truth, table=replace(table, head=head), known=known))
+
+
+def _commonest_share(values: Hashes | Ints, counted: Bools, sentence: Ints) -> Floats:
+    """(N,) return the share of each word's sentence that has its commonest counted value."""
+    _, first, times = np.unique(
+        combine(sentence, values)[counted], return_index=True, return_counts=True
+    )
+    sizes = np.bincount(sentence)
+    most = np.zeros(len(sizes))
+    np.maximum.at(most, sentence[counted][first], times)
+    shares: Floats = (most / sizes)[sentence]
+    return shares

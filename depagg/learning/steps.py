@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from depagg.arrays import Floats, Hashes, Ints, Singles, run_starts, sums
+from depagg.arrays import Hashes, Ints, Singles, run_starts, sums
 from depagg.conll.column import DEPREL, FORM, Column
 from depagg.conll.trees import NO_HEAD
 from depagg.learning.analysis import Analysis, ScoredArcs, Truth
@@ -210,11 +210,9 @@ class ParseStep:
             after = each(WordProperties(after, words.spelling))
         return NewArcs.of(words.analysis, after)
 
-    def sparing_sure_words(
-        self, results: Results, sureness: Floats, sentence: Hashes
-    ) -> "ParseStep":
+    def sparing_sure_words(self, results: Results, sentence: Hashes) -> "ParseStep":
         """Return it without its work on the words that are sure, unless it gains on those."""
-        on_sure = sureness[results.word] > _SETTLED
+        on_sure = results.sureness > _SETTLED
         if is_believed(results.gain[on_sure], sentence[results.word[on_sure]]):
             return self
         return replace(self, passes=[replace(each, settled=_SETTLED) for each in self.passes])

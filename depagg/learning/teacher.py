@@ -22,7 +22,7 @@ from depagg.learning.choices import (
 )
 from depagg.learning.gate import FOR_CHANCES, N_FOLDS, Gate, earned_say
 from depagg.learning.learner import Learner
-from depagg.learning.likeness import compared_part, is_foreign, is_repeated_in
+from depagg.learning.likeness import compared_part, is_foreign, is_repeated_in, without_placeholders
 from depagg.learning.probe import PROBED_TASKS, Probe, fit_probe
 from depagg.learning.properties import HeadsAndRelations, Spelling, WordProperties
 from depagg.learning.regression import Regression, Signal, fit_regression, fit_says
@@ -57,7 +57,7 @@ def learn_from_lessons(
     lesson = _pooled(lessons)
     text = compared_part(sample, ~is_repeated_in(sample.table, lesson.analysis.table))
     learner = replace(learner, annotated_words=int(lesson.truth.has_any.sum()), expected_gain=0.0)
-    analysis, truth = _without_foreign(lesson, sample)
+    analysis, truth = _without_foreign(without_placeholders(lesson), sample)
     if not truth.has_any.any():
         return learner
     labels = sorted({*learner.labels, *truth.values(DEPREL)})
@@ -205,7 +205,7 @@ class Teacher:
             self.analysis = words.analysis
         step, sentence = ParseStep(passes), self.truth.sentence
         results = step.proposal(words).judged_by(self.truth)
-        self._add(step.sparing_sure_words(results, self.analysis.sureness, sentence), words)
+        self._add(step.sparing_sure_words(results, sentence), words)
         return earned_say(results.gain, sentence[results.word])
 
     def arc_pass(self, seeing: str, tree: HeadsAndRelations | None = None) -> list[ArcStep]:

@@ -14,10 +14,10 @@ import numpy as np
 from depagg.align.panel import Panel
 from depagg.align.segmentation import Segmentation
 from depagg.annotation.overlay import Overlay, same_words
-from depagg.arrays import sums
+from depagg.arrays import Hashes, sums
 from depagg.conll.column import FORM, Column
 from depagg.conll.table import Table
-from depagg.learning.gate import is_believed, sentence_keys
+from depagg.learning.gate import evidence_keys, is_believed
 from depagg.learning.tokens import WHOLE, Tokenisation, is_glued, kind_of_start
 
 # A rule overrules parsers that see the context, so one exception outweighs several examples.
@@ -45,9 +45,9 @@ class Rule(NamedTuple):
     words: tuple[str, ...] = WHOLE  # what it is split into, or joined from
 
 
-def tokens_of(table: Table) -> list[Token]:
-    """Return the tokens of annotated sentences."""
-    keys = sentence_keys(table)[table.word_sentence[table.tokens[:-1]]].tolist()
+def tokens_of(table: Table, sentences: Hashes) -> list[Token]:
+    """Return the tokens of annotated sentences, which have these (S,) keys."""
+    keys = sentences[table.word_sentence[table.tokens[:-1]]].tolist()
     tokens = _tokens(table, table.columns[FORM])
     return [token._replace(sentence=key) for token, key in zip(tokens, keys, strict=True)]
 
@@ -80,7 +80,7 @@ def tokens_beside_merge(overlay: Overlay) -> list[Token]:
     is_recut = np.isin(sentence, sentence[cut_is_missed | (goes_on == table.opens_sentence[1:])])
     is_read = is_recut | overlay.annotation.is_checked[first_word]
 
-    forms, tokens = [*spliced.token_forms.strings(), " "], tokens_of(table)
+    forms, tokens = [*spliced.token_forms.strings(), " "], tokens_of(table, evidence_keys(overlay))
     return [
         tokens[at]._replace(
             following=forms[place[at] + 1],
@@ -129,8 +129,8 @@ def learn_tokenisation(
 ) -> Tokenisation:
     """Return the rules that pass the gate.
 
-    `annotated` are tokens of the text itself. No parser has cut the `treebank`, so the merge is
-    taken to miss a rule there as often as in `voted`, its segmentation of the `sample`.
+    `annotated` are tokens of the text itself. No parser has cut the `treebank`, so its examples
+    count as far as a rule is missed in `voted`, the merge's segmentation of the `sample`.
     """
     merged = _tokens(voted, voted.forms)
     glued = [merged[at] for at in np.flatnonzero(is_glued(sample, voted)).tolist()]
@@ -147,7 +147,8 @@ def learn_tokenisation(
             sentences.append(token.sentence)
         if elsewhere := in_treebank.of(rule):
             followed = [follows for _, follows in in_merge.of(rule)]
-            missed = 1 - sum(followed) / max(len(followed), 1)
+            # Parsers that mostly follow a rule know it, and may know its exceptions too.
+            missed = 1 - 2 * sum(followed) / max(len(followed), 1)
             gains += [missed if follows else _EXCEPTION for _, follows in elsewhere]
             sentences += [token.sentence for token, _ in elsewhere]
         return is_believed(np.array(gains), np.array(sentences, dtype=np.uint64))

@@ -1,6 +1,7 @@
 """Learn from a treebank: annotated text that no parser was run on."""
 
 import math
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -12,7 +13,7 @@ from depagg.learning.analysis import Analysis, Lesson, Voter
 from depagg.learning.encoder import Encoder
 from depagg.learning.gate import UNCHANGED, Gate, Results, Revision, sentence_keys
 from depagg.learning.learner import Learner
-from depagg.learning.likeness import compared_part, is_repeated_in, likeness
+from depagg.learning.likeness import compared_part, is_repeated_in, likeness, without_placeholders
 from depagg.learning.properties import Spelling, WordProperties
 from depagg.learning.steps import ArcStep, ColumnStep, ParseStep
 from depagg.learning.teacher import Teacher, folds_of
@@ -25,6 +26,8 @@ _ERRING_CONTEXT = 4  # one in so many of a treebank's words gives its context as
 # On another text, a treebank's parser errs at least this much more often than it expects to.
 _ON_OTHER_TEXT = 1.35
 _MOST_SAY = 0.6  # Nothing annotated can judge between the two, so the merge keeps a large part.
+_FEW_WORDS = 300  # a treebank of this size gets half as much for its better chances
+_LEAST_EXAMPLES = 10  # of a kind of change, in as many words of the text as the treebank has
 _OF_ANY_LANGUAGE = ("tag", "arc")  # the steps that can carry over to another one
 
 
@@ -41,7 +44,7 @@ def learn_from_treebank(
     `has_language` says that it is in the text's. One that `overrules` the parsers, since the user
     asked for its scheme, need not pass the gate.
     """
-    words, truth = Lesson.of_treebank(treebank, sample.columns[FEATS])
+    words, truth = without_placeholders(Lesson.of_treebank(treebank, sample.columns[FEATS]))
     learner = replace(learner, labels=truth.values(DEPREL), treebank_words=treebank.n_words)
     is_seen = is_repeated_in(sample.table, treebank)
     is_seen &= np.diff(sample.table.sentences) >= _DISTINCTIVE_WORDS
@@ -58,7 +61,7 @@ def learn_from_treebank(
     if not has_language:
         steps = [step for step in steps if step.task in _OF_ANY_LANGUAGE]
     if not overrules:
-        steps = _gated(steps, text, likeness(text.table, treebank))
+        steps = _gated(steps, text, treebank)
     return replace(learner, steps=steps), warnings
 
 
@@ -94,13 +97,15 @@ def _arc_passes(teacher: Teacher) -> list[ArcStep]:
 
 
 def _gated(
-    steps: list[ColumnStep | ParseStep], text: Analysis, alike: float
+    steps: list[ColumnStep | ParseStep], text: Analysis, treebank: Table
 ) -> list[ColumnStep | ParseStep]:
     """Return those of a treebank's steps that earn a say on the text, each with its gate.
 
-    `alike` is their likeness. The less the parsers know of the text, the more a treebank may help.
+    The less the parsers know of the text, the more a treebank may help, unless it is small.
     """
-    for_chances = float(on_grid(alike * (1 - text.sureness.mean())))
+    alike, size = likeness(text.table, treebank), treebank.n_words / (treebank.n_words + _FEW_WORDS)
+    for_chances = float(on_grid(alike * size * (1 - text.sureness.mean())))
+    least_changes = _LEAST_EXAMPLES * text.n_words / treebank.n_words
     spelling, kept = Spelling(text.columns[FORM]), []
     sentence = sentence_keys(text.table)[text.table.word_sentence]
     for step in steps:
@@ -108,9 +113,15 @@ def _gated(
             text = text.with_voted_labels()
         proposal = step.proposal(WordProperties(text, spelling))
         results = _expected_results(proposal.revision, alike)
-        step = replace(step, gate=Gate.earned(results, sentence, for_chances).at_most(_MOST_SAY))
+        gate, times = (
+            Gate.earned(results, sentence, for_chances),
+            Counter(proposal.revision.kind.tolist()),
+        )
+        # A treebank can only speak against what it has had the chance to show.
+        shown = {x: say for x, say in gate.by_kind.items() if times[x] >= least_changes or not say}
+        step = replace(step, gate=replace(gate, by_kind=shown).at_most(_MOST_SAY))
         if isinstance(step, ParseStep):
-            step = step.sparing_sure_words(results, text.sureness, sentence)
+            step = step.sparing_sure_words(results, sentence)
         if not step.gate.is_shut:
             kept.append(step)
             text = proposal.through(step.gate)
@@ -127,7 +138,7 @@ def _expected_results(revision: Revision, alike: float) -> Results:
     """
     choice, best = revision.choice, revision.best(revision.after)
     sureness, differs = revision.after[best], revision.kind != UNCHANGED
-    is_answered = sums(choice, revision.before, len(best)) > 0  # Else there is nothing to break.
+    is_answered = revision.sureness > 0  # Else there is nothing to break.
     gains = np.where(is_answered, 2 * alike * sureness - 1, alike)[differs]
 
     # A choice's chance of error is shared among its other options, as far as those are listed.
@@ -141,6 +152,7 @@ def _expected_results(revision: Revision, alike: float) -> Results:
         kind=np.concatenate([revision.kind[differs], error_kinds]),
         gain=np.concatenate([gains, -2 * errors]),
         chance_gain=np.concatenate([np.ones(len(gains)), -errors]),
+        sureness=np.concatenate([revision.sureness[differs], revision.sureness[own]]),
     )
 
 

@@ -12,7 +12,7 @@ from depagg.arrays import Bools, Ints, on_grid
 from depagg.conll.column import BLANK, DEPREL, FEATS, LEMMA, TAG_COLUMNS, UPOS, Column
 from depagg.learning.analysis import UNREACHABLE, Lesson, Truth, lacks_features, table_of
 from depagg.learning.choices import with_features
-from depagg.learning.gate import sentence_keys
+from depagg.learning.gate import evidence_keys
 from depagg.merging.model import Fitted
 from depagg.merging.pipeline import Merged, choose, retokenised, score, segmented
 from depagg.merging.scored import Scored
@@ -50,7 +50,7 @@ def lesson_of(scored: Scored, overlay: Overlay, model: Fitted) -> Lesson:
     head = np.where(said.is_lost, UNREACHABLE, said.head)
     # A word that the person cut otherwise goes with the annotated word before it.
     nearest = np.maximum.accumulate(said.word.clip(0))
-    sentence = sentence_keys(annotation.table)[annotation.table.word_sentence[nearest]]
+    sentence = evidence_keys(overlay)[annotation.table.word_sentence[nearest]]
     truth = Truth(table_of(voted.sentences, columns, head), known, sentence)
     is_annotated = np.bincount(voted.word_sentence, truth.has_any, voted.n_sentences) > 0
     return Lesson(scored.analysis(model), truth).of_sentences(is_annotated)

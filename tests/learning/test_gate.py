@@ -50,14 +50,21 @@ def test_no_two_sentences_earn_any_say_and_more_of_them_earn_more():
 
 def results(kinds, gains):
     gains = np.array(gains, dtype=float)
-    return Results(np.arange(len(kinds)), keys(*kinds), gains, np.zeros(len(kinds)))
+    return Results(np.arange(len(kinds)), keys(*kinds), gains, *np.zeros((2, len(kinds))))
 
 
 def test_two_conventions_do_not_speak_for_other_changes_but_many_do():
     sentences = keys(*range(40))
-    assert Gate.earned(results([1, 2] * 20, [1] * 40), sentences) == Gate({1: 1, 2: 1}, 0)
+    assert Gate.earned(results([1, 2] * 20, [1] * 40), sentences) == Gate({1: 1, 2: 1}, 0, 0, 0)
     many = results([*range(2, 37), *[1] * 5], [1] * 35 + [-1] * 5)
-    assert Gate.earned(many._replace(chance_gain=many.gain), sentences) == Gate({1: 0}, 1)
+    assert Gate.earned(many._replace(chance_gain=many.gain), sentences) == Gate({1: 0}, 1, 0, 0.25)
+
+
+def test_gains_on_doubtful_words_change_no_sure_one():
+    tested = results(range(1, 41), [1] * 40)._replace(sureness=np.full(40, 0.3))
+    before, after = np.array([0.3, 0.1, 0.8, 0.1]), np.array([0.1, 0.9, 0.1, 0.9])
+    text = Revision(np.arange(2), np.arange(2).repeat(2), keys(7, 8, 7, 8), before, after)
+    assert Gate.earned(tested, keys(*range(40))).chances(text).tolist() == [0.1, 0.9, 0.8, 0.1]
 
 
 @pytest.mark.parametrize(("n_changed", "is_let_through"), [(10, True), (60, False)])
@@ -103,8 +110,18 @@ def test_odd_sentences_among_right_ones_do_not_spread(change):
     assert len(changed(merged(PARSES, corrections="".join(GOLD[1:7]) + odd))) <= 2
 
 
-def as_foreign(texts):
-    """Return parses with these sentences at the end, and corrections that call them foreign."""
+def untagged(cells):
+    cells[3], cells[7] = "X", "root" if cells[6] == "0" else "dep"
+
+
+@pytest.mark.parametrize("change", [oddities.foreign, oddities.flat, untagged])
+def test_placeholders_teach_nothing_however_many_sentences_have_them(change):
+    odd = oddities.odd_corrections("".join(GOLD[:N_TAUGHT]), 10, [change])
+    assert len(changed(merged(PARSES, corrections=odd))) <= 2
+
+
+def with_added(texts):
+    """Return parses with these sentences at the end, and corrections with capital lemmas."""
     rows = (
         " ".join(
             f"{form}/{int(at > 0)}/{'obj' if at else 'root'}/NOUN" for at, form in enumerate(x)
@@ -112,26 +129,26 @@ def as_foreign(texts):
         for x in map(str.split, texts)
     )
     added = "".join(map(sentence, rows))
-    corrections = oddities.odd_corrections(added, len(texts), [oddities.foreign])
+    corrections = oddities.odd_corrections(added, len(texts), [oddities.capital_lemma])
     return [parse + added for parse in PARSES], corrections
 
 
 def test_repeats_are_one_piece_of_evidence():
     words = " ".join(word.form for word in words_of(GOLD[0])[0])
-    parses, corrections = as_foreign([f"{words} {number}" for number in range(8)])
+    parses, corrections = with_added([f"{words} {number}" for number in range(8)])
     assert rest(merged(parses, corrections=corrections)) == rest(merged(parses))
 
 
 def test_a_sentence_that_the_parsers_cut_up_is_one_piece_of_evidence():
     parts = [" ".join(word.form for word in words) for words in words_of("".join(GOLD[70:78]))]
-    parses, corrections = as_foreign(parts)[0], as_foreign([" ".join(parts)])[1]
+    parses, corrections = with_added(parts)[0], with_added([" ".join(parts)])[1]
     assert rest(merged(parses, corrections=corrections)) == rest(merged(parses))
 
 
 def test_a_whole_passage_in_another_language_teaches_nothing():
     draw = random.Random(0)
     texts = [" ".join("".join(draw.choices("aeiuvxz", k=5)) for _ in range(8)) for _ in range(8)]
-    parses, corrections = as_foreign(texts)
+    parses, corrections = with_added(texts)
     assert rest(merged(parses, corrections=corrections)) == rest(merged(parses))
 
 
@@ -154,6 +171,19 @@ def test_empty_features_are_no_answer(option, n_full):
     given = "".join(GOLD[:n_full]) + edited("".join(GOLD[n_full:N_TAUGHT]), with_typos)
     result = merged(PARSES, **{option: given})
     assert all("Number=" in word.feats for word in rest(result) if word.upos == "NOUN")
+
+
+def test_a_small_treebank_erases_nothing_that_it_has_not_shown():
+    singulars = "".join([each for each in GOLD[70:] if "Plur" not in each][:5])
+    assert changed(merged(PARSES, treebank=singulars)) == []
+
+
+@pytest.mark.parametrize("option", ["corrections", "treebank"])
+def test_lemmas_that_only_copy_the_forms_are_no_answer(option):
+    copied = edited("".join(GOLD[:N_TAUGHT]), lambda row, _: row._replace(lemma=row.form))
+    assert [
+        x for x in changed(merged(PARSES, **{option: copied})) if x[0].lemma != x[1].lemma
+    ] == []
 
 
 def test_the_summary_promises_no_gain_that_two_sentences_show():

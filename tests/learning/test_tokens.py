@@ -103,3 +103,10 @@ def test_a_recut_token_is_one_change_whatever_its_new_words_are_given():
     annotated = "@/2/nsubj/X dime=2 di/0/root/VERB me/2/obj/PRON !/2/punct/PUNCT"
     result = learnt("@/2/nsubj/X dime/0/root/VERB !/2/punct/PUNCT", annotated)
     assert [(x.column, x.words) for x in result.learnt.changes] == [("FORM", 8)]
+
+
+def test_one_list_that_is_cut_into_its_items_ends_no_other_sentence():
+    items = [f"{host}s/{int(at > 0)}/conj ,/1/punct" for at, host in enumerate(HOSTS)]
+    parses = [sentence(" ".join(items)) + text("@/0/root ,/3/punct Too/1/conj")] * 2
+    result = merged(parses, corrections=text("@s/0/root ,/1/punct"))
+    assert result.n_sentences == 2 * len(HOSTS)

@@ -76,6 +76,11 @@ def test_one_in_another_scheme_is_refused_unless_its_scheme_is_asked_for(change,
     assert sum(same) > 0.95 * len(same)
 
 
+def test_one_in_the_first_version_of_ud_is_refused():
+    with pytest.raises(depagg.DepaggError, match=r"another annotation scheme \('dobj'\)"):
+        merged(treebank=TREEBANK.replace("\tobj\t", "\tdobj\t"))
+
+
 def test_a_parser_in_its_scheme_may_be_named_instead():
     def renamed(text):
         return edited(text, lambda row, _: row._replace(deprel=LABELS.get(row.deprel, "ADV")))
