@@ -14,7 +14,7 @@ import numpy as np
 from depagg.align.panel import Panel
 from depagg.align.segmentation import Segmentation
 from depagg.annotation.overlay import Overlay, same_words
-from depagg.arrays import Hashes, sums
+from depagg.arrays import Hashes, Ints, sums
 from depagg.conll.column import FORM, Column
 from depagg.conll.table import Table
 from depagg.learning.gate import evidence_keys, is_believed
@@ -32,7 +32,7 @@ class Token(NamedTuple):
     words: tuple[str, ...]  # or WHOLE
     following: str  # the next token, as it is written
     ends_sentence: bool
-    sentence: int = 0  # its key
+    sentence: int  # its key
     cut_is_missed: bool = True  # the merge has other words here
     break_is_missed: bool = True  # the merge's sentence goes on after it
 
@@ -47,18 +47,17 @@ class Rule(NamedTuple):
 
 def tokens_of(table: Table, sentences: Hashes) -> list[Token]:
     """Return the tokens of annotated sentences, which have these (S,) keys."""
-    keys = sentences[table.word_sentence[table.tokens[:-1]]].tolist()
-    tokens = _tokens(table, table.columns[FORM])
-    return [token._replace(sentence=key) for token, key in zip(tokens, keys, strict=True)]
+    return _tokens(table, table.columns[FORM], sentences)
 
 
-def _tokens(text: Table | Segmentation, words: Column) -> list[Token]:
+def _tokens(text: Table | Segmentation, words: Column, sentences: Hashes | Ints) -> list[Token]:
+    keys = sentences[text.word_sentence[text.tokens[:-1]]].tolist()
     forms, lower = text.token_forms.strings(), words.map(str.lower).strings()
     openings, tokens = set(text.sentence_tokens.tolist()), []
     for at, (first, stop) in enumerate(pairwise(text.tokens.tolist())):
         split = tuple(lower[first:stop]) if stop - first > 1 else WHOLE
         following = forms[(at + 1) % len(forms)]
-        tokens.append(Token(forms[at].lower(), split, following, at + 1 in openings))
+        tokens.append(Token(forms[at].lower(), split, following, at + 1 in openings, keys[at]))
     return tokens
 
 
@@ -132,12 +131,25 @@ def learn_tokenisation(
     `annotated` are tokens of the text itself. No parser has cut the `treebank`, so its examples
     count as far as a rule is missed in `voted`, the merge's segmentation of the `sample`.
     """
-    merged = _tokens(voted, voted.forms)
+    merged = _tokens(voted, voted.forms, np.arange(voted.n_sentences))
     glued = [merged[at] for at in np.flatnonzero(is_glued(sample, voted)).tolist()]
     pairs = [(token.form, token.following.lower()) for token in glued]
     # Two glued tokens are one more way in which the merge may cut a form.
-    in_merge = _Cases([*merged, *(Token("".join(x), ("", *x), " ", False) for x in pairs)])
+    as_one = (
+        x._replace(form="".join(y), words=("", *y)) for x, y in zip(glued, pairs, strict=True)
+    )
+    in_merge = _Cases([*merged, *as_one])
     in_text, in_treebank = _Cases(annotated), _Cases(treebank)
+
+    def missed_in_text(rule: Rule) -> float:
+        """Return how much a treebank's example of a rule counts, from 0 to 1."""
+        cases = in_merge.of(rule)
+        misses = np.array([x.sentence for x, follows in cases if not follows], dtype=np.uint64)
+        # Any words may meet or end a sentence, so a stray case shows no other convention.
+        if rule.field in ("joins", "finals") and not is_believed(np.ones(len(misses)), misses):
+            return 0
+        # Parsers that mostly follow a rule know it, and may know its exceptions too.
+        return max(2 * len(misses) / len(cases) - 1, 0) if cases else 1
 
     def passes(rule: Rule) -> bool:
         gains, sentences = [], []
@@ -145,10 +157,7 @@ def learn_tokenisation(
             is_missed = token.break_is_missed if rule.field == "finals" else token.cut_is_missed
             gains.append(float(is_missed) if follows else _EXCEPTION)
             sentences.append(token.sentence)
-        if elsewhere := in_treebank.of(rule):
-            followed = [follows for _, follows in in_merge.of(rule)]
-            # Parsers that mostly follow a rule know it, and may know its exceptions too.
-            missed = 1 - 2 * sum(followed) / max(len(followed), 1)
+        if (elsewhere := in_treebank.of(rule)) and (missed := missed_in_text(rule)):
             gains += [missed if follows else _EXCEPTION for _, follows in elsewhere]
             sentences += [token.sentence for token, _ in elsewhere]
         return is_believed(np.array(gains), np.array(sentences, dtype=np.uint64))
