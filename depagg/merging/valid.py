@@ -24,11 +24,11 @@ from depagg.merging.proposals import ParserProposals
 from depagg.merging.tolerance import Tolerance
 from depagg.options import Options
 from depagg.ud import tidy
-from depagg.ud.labels import UNIVERSAL_TAGS, typical_tag
+from depagg.ud.labels import UNIVERSAL_TAGS, is_version_1, typical_tag
 from depagg.ud.mending import Text, mend
 from depagg.ud.remedies import Word
 from depagg.ud.rules import CodedWords, faults_of, find_faults, relation_of
-from depagg.ud.schemes import NATIVE, Scheme, scheme_of
+from depagg.ud.schemes import NATIVE, Scheme, relation_counts, renamed_counts, scheme_of
 from depagg.ud.tidy import GivenCells
 
 _NAMED_FAULTS = 100  # the most in one file that get a warning of their own
@@ -72,13 +72,22 @@ def mended(
     """Return a block and its output without the faults that may not stay, and count the rest."""
     if options.valid:
         return _made_valid(merged, table, model, options)
-    if not (merged.labels.is_ud and merged.conllu):
+    if not (merged.labels.is_ud and merged.conllu) or _are_version_1(merged, model):
         return merged, table, RuleTally()
     if options.decode != "tree" or model.taught_faults is None:
         faulty = table.word_sentence[faults_of(CodedWords.of(table)).word]
         return merged, table, RuleTally(is_ud=True, invalid_sentences=len(np.unique(faulty)))
     merged, table, n_invalid = _without_faults(merged, table, model, options)
     return merged, table, RuleTally(is_ud=True, invalid_sentences=n_invalid)
+
+
+def _are_version_1(merged: Merged, model: Fitted) -> bool:
+    """Whether all the parsers follow UD's first version, for which the rules do not hold."""
+    return all(
+        parse.dialect.role == NATIVE
+        and is_version_1(relation_counts(renamed_counts(dict(parse.facts.labels), model.label_map)))
+        for parse in merged.alignment.panel.voters
+    )
 
 
 def as_written(merged: Merged, model: Fitted, options: Options) -> Merged:

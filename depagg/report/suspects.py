@@ -14,7 +14,7 @@ from depagg.conll.write import sentence_texts
 from depagg.merging.assemble import sent_ids_of, texts_of
 from depagg.report.fingerprint import Fingerprint
 from depagg.report.review import Candidate, Remark, ReviewSentence, ReviewWord
-from depagg.ud.labels import VERSION_1_RELATIONS
+from depagg.ud.labels import is_version_1
 from depagg.ud.rules import NO_EXTPOS, CodedWords, Fault, Rule, feature_facts, find_faults
 from depagg.ud.schemes import output_is_ud, relation_counts
 
@@ -29,8 +29,6 @@ _GRAVE = _OF_ANY_UD | {Rule.UNKNOWN_RELATION}
 _NEEDING_UD_TAGS = {Rule.UNKNOWN_TAG, Rule.GOESWITH_ANNOTATION}
 # Either of two such words may be the wrong one.
 _OF_PAIRS = {Rule.SECOND_ROOT, Rule.SECOND_SUBJECT, Rule.SECOND_OBJECT}
-# Up to this share, the relations of UD's first version are slips, and not the treebank's scheme.
-_STRAY_SHARE = 0.02
 
 
 @dataclass(frozen=True)
@@ -257,9 +255,7 @@ def _binding_rules(treebank: Table) -> set[Rule]:
     """Return the rules that hold in a treebank's scheme."""
     if not output_is_ud([treebank], {}):
         return _OF_ANY_TREE
-    relations = relation_counts(dict(treebank.facts.labels))
-    of_version_1 = sum(relations[name] for name in VERSION_1_RELATIONS)
-    if of_version_1 > max(_STRAY_SHARE * relations.total(), relations["obj"] + relations["obl"]):
+    if is_version_1(relation_counts(dict(treebank.facts.labels))):
         return _OF_ANY_UD
     has_ud_tags = treebank.dialect.ud_tags and UPOS in treebank.facts.filled
     return set(Rule) if has_ud_tags else set(Rule) - _NEEDING_UD_TAGS

@@ -1,5 +1,7 @@
 """The labels of Universal Dependencies, and which go together. Relations are without subtypes."""
 
+from collections import Counter
+
 
 def _set(names: str) -> frozenset[str]:
     return frozenset(names.split())
@@ -13,6 +15,8 @@ RELATIONS = _set("""
 VERSION_1_RELATIONS = _set("""
     auxpass csubjpass dobj foreign mwe name neg nsubjpass remnant
 """)
+# Up to this share, the relations of UD's first version are slips, and not the file's scheme.
+_STRAY_SHARE = 0.02
 FUNCTION_RELATIONS = frozenset(["aux", "case", "cc", "clf", "cop", "det", "mark"])
 CONTENT_RELATIONS = RELATIONS - FUNCTION_RELATIONS - {"punct"}
 TAGS = _set("""
@@ -136,6 +140,12 @@ def without_subtype(label: str) -> str:
 def base_relation(label: str) -> str:
     """Return a label without its subtype, in lower case."""
     return without_subtype(label).lower()
+
+
+def is_version_1(relations: Counter[str]) -> bool:
+    """Whether a UD file with these counts of relations follows UD's first version."""
+    of_version_1 = sum(relations[name] for name in VERSION_1_RELATIONS)
+    return of_version_1 > max(_STRAY_SHARE * relations.total(), relations["obj"] + relations["obl"])
 
 
 def typical_tag(relation: str) -> str:

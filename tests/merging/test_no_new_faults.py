@@ -190,3 +190,11 @@ def test_mending_adds_no_root_and_no_cycle_that_the_inputs_have():
         heads = [head for _, head, _ in arcs_of(merged(*texts, method="vote").text)[0]]
         assert heads.count("0") == 1
         assert heads[:2] != ["2", "1"]
+
+
+def test_a_merge_of_uds_first_version_gets_no_label_of_the_second():
+    # By the second version's rules, one of the two objects would have to be something else.
+    words = "Give/0/root/VERB them/{}/dobj/PRON books/{}/dobj/NOUN now/1/advmod/ADV"
+    files = [sentence(words.format(*heads)) for heads in ((1, 1), (1, 2), (3, 1))]
+    result = merged(*files, method="vote")
+    assert (result.text, result.invalid_sentences) == (files[0], None)
