@@ -6,6 +6,7 @@ import lzma
 import pytest
 
 import depagg
+from depagg.merging import weighing
 from tests.support import PANELS, is_tree, needs_panels, panel, words_of
 from tests.treebanks import official_scores
 
@@ -85,6 +86,11 @@ def test_confidence_is_calibrated_where_the_parsers_are_good():
     assert calibration.auc > 0.8
 
 
-def test_accents_count_in_the_choice_of_a_tokeniser():
+def test_accents_count_in_the_choice_of_a_tokeniser(monkeypatch):
     gold, systems = panel("conll2018/vi_vtb")
-    assert las(gold, depagg.merge(systems, method="families")) == pytest.approx(57.76, abs=0.005)
+    with_accents = las(gold, depagg.merge(systems, method="families"))
+    normalised = weighing._normalised
+    monkeypatch.setattr(
+        weighing, "_normalised", lambda files, keeps_marks: normalised(files, False)
+    )
+    assert with_accents > las(gold, depagg.merge(systems, method="families"))

@@ -26,6 +26,19 @@ _POWER_OF_VOTES = 2
 _TRUST_IN_LEARNT = 5.0
 
 
+def _chances(merged: Merged, model: Fitted) -> tuple[Floats, Floats]:
+    """(N,) return the chance that each word's decoded arc is right, and that any candidate is."""
+    share = take_or(merged.probability, merged.decoded.candidate, 0.0)
+    if model.paper_model and not model.learner:
+        # These methods go by the votes alone, whereas their confidence reads the whole block.
+        arcs, decoded = merged.arcs, merged.decoded
+        backers = ((arcs.head == decoded.head) & (arcs.relation == decoded.relation)).sum(axis=0)
+        by_votes = (backers + 1) / (backers + 2)  # the rule of succession
+        return share * by_votes, by_votes
+    own_arc = np.maximum(merged.confidence, _LEAST_CHANCE)
+    return own_arc, np.where(share > 0, own_arc / np.maximum(share, 1e-9), merged.any_right)
+
+
 class ParserProposals:
     """The arcs, tags and features that the parsers gave each merged word, with their chances."""
 
@@ -49,10 +62,8 @@ class ParserProposals:
         self._first_candidate = offsets(np.bincount(arcs.votes.item, minlength=arcs.n_words))
         names = map(tidy.modern_label, arcs.relations) if options.valid else arcs.relations
         self._relations = list(map(relation_of, names))
-        # (N,) the chance that the decoded arc is right, and below, that no candidate is.
-        self.own_arc = np.maximum(merged.confidence, _LEAST_CHANCE)
-        share = take_or(merged.probability, merged.decoded.candidate, 0.0)
-        any_right = np.where(share > 0, self.own_arc / np.maximum(share, 1e-9), merged.any_right)
+        own_arc, any_right = _chances(merged, model)
+        self.own_arc = np.maximum(own_arc, _LEAST_CHANCE)
         self.nobody: Floats = np.clip(1 - any_right, _LEAST_CHANCE, 1 - _LEAST_CHANCE)
 
     def arcs(self, word: int) -> list[tuple[int, str, float]]:

@@ -34,7 +34,7 @@ class Tolerance:
     def __init__(
         self, merged: Merged, table: Table, sentences: Ints, taught: Iterable[str]
     ) -> None:
-        """`table` is the merge's output, and `taught` the kinds of fault in the annotation."""
+        """`table` is the merge's output, and `taught` the kinds of fault that were asked for."""
         self._taught, self._is_root = tuple(taught), table.head == ROOT
         self._shared = _shared_faults(merged, table, sentences)
 

@@ -27,7 +27,7 @@ from depagg.ud import tidy
 from depagg.ud.labels import UNIVERSAL_TAGS, is_version_1, typical_tag
 from depagg.ud.mending import Text, mend
 from depagg.ud.remedies import Word
-from depagg.ud.rules import CodedWords, faults_of, find_faults, relation_of
+from depagg.ud.rules import UNKNOWN, CodedWords, Rule, faults_of, find_faults, relation_of
 from depagg.ud.schemes import NATIVE, Scheme, relation_counts, renamed_counts, scheme_of
 from depagg.ud.tidy import GivenCells
 
@@ -104,7 +104,10 @@ def _without_faults(
     faults, may_stay = faults_of(coded), None
     if len(faults.word) and not options.valid:
         faulty = np.unique(coded.sentence[faults.word])
-        may_stay = Tolerance(merged, table, faulty, model.taught_faults or ()).may_stay
+        asked_for = list(model.taught_faults or ())
+        if UNKNOWN in map(relation_of, model.label_map.values()):
+            asked_for.append(Rule.UNKNOWN_RELATION.title)
+        may_stay = Tolerance(merged, table, faulty, asked_for).may_stay
     proposals = ParserProposals(merged, model, options)
     changes, n_invalid = mend(Text(table, coded, given, may_stay), faults, proposals)
     arcs = {

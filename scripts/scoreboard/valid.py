@@ -124,8 +124,13 @@ def table(runs: Mapping[tuple[str, str], Run]) -> ResultTable:
         if columns := list(zip(*map(astuple, group.values()), strict=True)):
             rows.append([f"mean of {title}", "", *map(statistics.fmean, columns)])
     header = ["panel", "subset", "gold's faults", "cleanest input's faults", "merge's faults"]
-    header += ["change in LAS", "change in UPOS", "--valid: faults", "--valid: more of level 4"]
-    header += ["--valid: change in LAS", "--valid: change in UPOS"]
+    header += [
+        "change in LAS",
+        "change in UPOS",
+        "with --valid: faults",
+        "with --valid: more of level 4",
+    ]
+    header += ["with --valid: change in LAS", "with --valid: change in UPOS"]
     n_clean = sum(run.merge <= run.cleanest_input for run in runs.values())
     notes = [
         f"The merge has no more faults than its cleanest input in {n_clean} of {len(runs)} runs.",
