@@ -67,9 +67,18 @@ def fit_inputs(opened: OpenInputs, options: Options) -> SampleFit:
     whole = fit.sample if fit.is_whole else None
     corpus = merged_corpus(opened, options, fit.model, fit.order, whole)
     fit = teach(fit, corpus, corrections, treebank, encoder, options)
-    others = [table for table in (fit.labelled, treebank) if table]
-    model = replace(fit.model, taught_faults=kinds_of_faults([*corrections, *others]))
-    before = fit.uncorrected and replace(fit.uncorrected, taught_faults=kinds_of_faults(others))
+    # A treebank shows nothing new by a kind of fault that the parsers have too: their vote decides.
+    elsewhere = set(kinds_of_faults([treebank]) if treebank else ())
+    elsewhere.difference_update(kinds_of_faults(fit.sample.voters) if elsewhere else ())
+
+    def with_faults(model: Fitted, in_text: list[Table]) -> Fitted:
+        return replace(
+            model, taught_faults=tuple(sorted(elsewhere.union(kinds_of_faults(in_text))))
+        )
+
+    labelled = [fit.labelled] if fit.labelled else []
+    model = with_faults(fit.model, corrections + labelled)
+    before = fit.uncorrected and with_faults(fit.uncorrected, labelled)
     return replace(fit, model=model, uncorrected=before)
 
 
