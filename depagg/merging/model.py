@@ -29,7 +29,7 @@ from depagg.votes.paper import Exchangeable, Independent
 if TYPE_CHECKING:
     from depagg.learning.learner import Learner
 
-FORMAT, VERSION = "depagg-model", 3
+FORMAT, VERSION = "depagg-model", 4
 _JUDGED_CHARACTERS = 4000  # the least text on which `Fitted.judge` is used
 _REFIT_HINT = "Make the file again with `depagg fit`."
 # The ranges of saved numbers.

@@ -139,7 +139,7 @@ def test_the_report_counts_the_changes_that_the_output_has(tmp_path):
 def test_a_saved_model_writes_what_the_merge_did_and_refuses_damage():
     taught().model.save(file := io.StringIO())
     saved = json.loads(file.getvalue())
-    assert saved["version"] == 3
+    assert saved["version"] == 4
     again = merged(model=opened(file.getvalue()), corrections=TAUGHT, confidence=True)
     assert again.text == taught().text
     assert accuracy(merged(model=opened(file.getvalue())), *ARC) > 97

@@ -174,7 +174,7 @@ def test_a_saved_model_writes_the_same_after_retraining(monkeypatch, tmp_path):
     (tmp_path / "weights.json").write_text(json.dumps(retrained))
     monkeypatch.setattr(networks, "SHIPPED", tmp_path / "weights.json")
 
-    assert json.loads(file.getvalue())["version"] == 3
+    assert json.loads(file.getvalue())["version"] == 4
     assert depagg.merge(SYSTEMS, confidence=True).text != before
     assert depagg.merge(SYSTEMS, confidence=True, model=opened(file.getvalue())).text == before
 

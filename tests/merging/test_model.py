@@ -95,7 +95,7 @@ def test_a_version_1_file_opens_whole_and_merges_well(name):
     path = VERSION_1[0].with_name(name)
     model, original = depagg.Model.load(path), json.loads(path.read_text())
     assert original["version"] == 1
-    assert json.loads(saved(model)).items() >= (original | {"version": 3}).items()
+    assert json.loads(saved(model)).items() >= (original | {"version": 4}).items()
     scores = depagg.merge(SYSTEMS, model=model, gold=GOLD).scores.systems
     assert scores[0].las > sorted(system.las for system in scores[2:])[-2]
 
@@ -109,7 +109,7 @@ def test_a_version_1_file_opens_whole_and_merges_well(name):
         (lambda text: GOLD.read_text(), "not JSON"),
         (lambda text: "[]", "not a depagg model"),
         (lambda text: '{"version": 1}', "not a depagg model"),
-        (lambda text: text.replace('"version": 1', '"version": 4'), "version 4.*\n.*Upgrade"),
+        (lambda text: text.replace('"version": 1', '"version": 5'), "version 5.*\n.*Upgrade"),
         (lambda text: text.replace('"label_map": {}', '"label_map": {"a": "\\t"}'), "label_map"),
     ],
 )
