@@ -7,6 +7,7 @@ the raw text of conll2018/en_ewt. The conversion was worked out on the first hal
 import io
 from collections.abc import Sequence
 from contextlib import nullcontext
+from dataclasses import replace
 from itertools import accumulate
 from pathlib import Path
 
@@ -125,7 +126,7 @@ def main(panels: Path, spacy: Path, method: str | None, shipped: bool, out: Path
     with nullcontext() if shipped else out_of_fold(PANEL):
         measured = [*tables(halves(in_halves), method), _one_partner(texts, parsers, method)]
     for table in measured:
-        publish(table, out)
+        publish(replace(table, name=f"{table.name}-shipped") if shipped else table, out)
 
 
 if __name__ == "__main__":

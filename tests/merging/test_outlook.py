@@ -13,7 +13,7 @@ from depagg.options import TABLE_METHODS
 from tests.parses import merged, opened
 from tests.released.stored import HERE
 from tests.simulated import TRUTH, noisy
-from tests.support import GOLD, SYSTEMS, run, save
+from tests.support import GOLD, REPOSITORY, SYSTEMS, run, save
 
 LEVEL = [noisy(TRUTH, seed, 0.15) for seed in (1, 2, 3)]
 ONE_AHEAD = [noisy(TRUTH, 1, 0.35), noisy(TRUTH, 2, 0.03), noisy(TRUTH, 3, 0.35)]
@@ -94,7 +94,8 @@ def test_a_gold_leaves_no_gamble_but_the_figure_stays(trailing, command):
 
 
 def test_the_demo_is_no_gamble():
-    assert not gambles(depagg.merge(SYSTEMS).to_dict())
+    demo = sorted((REPOSITORY / "data/example/systems").glob("*.conllu"))
+    assert not gambles(depagg.merge(demo).to_dict())
 
 
 @pytest.mark.parametrize("method", TABLE_METHODS)
