@@ -60,6 +60,9 @@ def check_treebank(treebank: Input, inputs: Input | Inputs, options: Options) ->
         )
         findings.warnings += warnings
         encoder = None if options.encoder is None else Encoder.named(options.encoder)
+        if encoder:
+            n_other = other_treebank.n_words if other_treebank else 0
+            encoder.announce(new_source().count_rows() + n_other if given.can_reread else n_other)
         if parsers:
             _check_by_parsers(new_source, parsers, other_treebank, encoder, options, findings)
         else:

@@ -20,7 +20,7 @@ from transformers import AutoModel, AutoTokenizer
 from depagg.conll.column import FORM
 from depagg.conll.trees import ROOT
 from depagg.learning.analysis import Lesson
-from depagg.learning.encoder import RECOMMENDED
+from depagg.learning.hub import RECOMMENDED
 from depagg.merging.decode import best_tree
 from scripts.learning.texts import Text
 from scripts.panels import find_panels, unpacked

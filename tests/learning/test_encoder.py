@@ -19,7 +19,7 @@ import pytest
 
 import depagg
 from depagg.conll.column import Column
-from depagg.learning import cache, encoder
+from depagg.learning import cache, encoder, hub
 from depagg.learning.analysis import Analysis
 from tests.corpus.corpora import use_blocks_of
 from tests.learning.dialect import PARSES, TAUGHT, TREEBANK, accuracy, merged
@@ -33,6 +33,14 @@ needs_torch = pytest.mark.skipif(
     not find_spec("transformers") and not os.environ.get("DEPAGG_TEST_ENCODER"),
     reason="needs the encoder extra: run `make test-encoder`",
 )
+
+SIZES = {
+    "hidden_size": 32,
+    "intermediate_size": 32,
+    "max_position_embeddings": 48,
+    "num_attention_heads": 2,
+    "num_hidden_layers": 3,
+}
 
 
 @pytest.fixture(autouse=True)
@@ -48,13 +56,22 @@ def tiny(tmp_path_factory):
     folder, letters = tmp_path_factory.mktemp("tiny"), "abcdefghijklmnopqrstuvwxyz."
     pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *letters, *(f"##{x}" for x in letters)]
     transformers.BertTokenizer({x: at for at, x in enumerate(pieces)}).save_pretrained(folder)
-    sizes = {"hidden_size": 32, "intermediate_size": 32, "max_position_embeddings": 48}
-    config = transformers.BertConfig(
-        vocab_size=len(pieces), num_hidden_layers=3, num_attention_heads=2, **sizes
-    )
+    config = transformers.BertConfig(vocab_size=len(pieces), **SIZES)
     torch.manual_seed(0)
     transformers.BertModel(config).save_pretrained(folder)
     return folder
+
+
+@pytest.fixture(params=["float32", "bfloat16"])
+def rounding(request, monkeypatch):
+    """Encode in each precision, whatever the processor, and give the error to expect of it."""
+    from depagg.learning import transformer
+
+    monkeypatch.setenv("DEPAGG_DEVICE", "cpu")
+    monkeypatch.setattr(transformer, "is_faster_in_bfloat16", lambda: request.param == "bfloat16")
+    encoder._loaded.cache_clear()
+    yield {"float32": 5e-3, "bfloat16": 5e-2}[request.param]
+    encoder._loaded.cache_clear()
 
 
 def vectors(folder, *sentences):
@@ -85,7 +102,7 @@ def refused(folder, name, **environment):
 
 
 def test_without_the_extra_it_says_how_to_install_it(tmp_path, monkeypatch):
-    monkeypatch.setattr(encoder, "find_spec", lambda name: None)
+    monkeypatch.setattr(hub, "find_spec", lambda name: None)
     assert "pip install '.[encoder]'" in refused(tmp_path, "any")
 
 
@@ -111,7 +128,7 @@ def test_without_the_option_nothing_heavy_is_imported(tmp_path):
 
 
 @needs_torch
-def test_a_words_vector_is_the_mean_of_its_pieces_whatever_else_is_encoded(tiny, monkeypatch):
+def test_a_words_vector_is_the_mean_of_its_pieces(tiny, rounding):
     import torch
     import transformers
 
@@ -120,9 +137,71 @@ def test_a_words_vector_is_the_mean_of_its_pieces_whatever_else_is_encoded(tiny,
         states = transformers.AutoModel.from_pretrained(tiny)(**batch, output_hidden_states=True)
     pieces = torch.stack(states.hidden_states[:3]).mean(dim=0)[0].numpy()
     alone = vectors(tiny, ["ab", "c"])
-    assert alone == pytest.approx(np.array([pieces[1:3].mean(axis=0), pieces[3]]), abs=5e-3)
-    monkeypatch.setenv("DEPAGG_CACHE", os.environ["DEPAGG_CACHE"] + "2")
-    assert np.array_equal(vectors(tiny, ["xy", "z"], ["long"] * 9, ["ab", "c"])[-2:], alone)
+    assert alone == pytest.approx(np.array([pieces[1:3].mean(axis=0), pieces[3]]), abs=rounding)
+
+
+@needs_torch
+@pytest.mark.usefixtures("rounding")
+@pytest.mark.parametrize("is_real", [False, True])
+def test_a_sentences_vectors_are_the_same_whatever_else_is_encoded(tiny, is_real):
+    model = encoder.Encoder.named(hub.RECOMMENDED if is_real else tiny).transformer()
+    random = np.random.default_rng(0)
+    # The first fill whole batches, with the same length; the rest share theirs.
+    lengths = [14] * 17 + [11, 12, 13, 15, 16, 50]
+    sentences = [random.choice(list("abcde"), n).tolist() for n in lengths]
+    together = dict(model.encode(sentences, threads=2))
+    backwards = dict(model.encode(sentences[::-1], threads=1))
+    for at in range(len(sentences)):
+        assert np.array_equal(together[at], backwards[len(sentences) - 1 - at])
+    for at in (5, 22):
+        assert np.array_equal(together[at], dict(model.encode([sentences[at]], threads=1))[0])
+
+
+@needs_torch
+def test_repeated_and_long_sentences_get_their_own_vectors(tiny):
+    short, long = ["ab", "c"], ["word"] * 10 + ["c"]  # The model reads 40 pieces at a time.
+    parts = [vectors(tiny, each) for each in (short, long[:10], long[10:], short)]
+    cache.cache_file().unlink()
+    assert np.array_equal(vectors(tiny, short, long, short), np.concatenate(parts))
+
+
+@needs_torch
+def test_a_word_spelt_as_a_special_piece_is_mere_text(tiny):
+    assert np.array_equal(vectors(tiny, ["[SEP]"]), vectors(tiny, ["[sep]"]))
+
+
+@needs_torch
+def test_an_interrupted_run_keeps_what_it_encoded(tiny, monkeypatch):
+    monkeypatch.setattr(encoder, "_STORED_WORDS", 1)
+    words = Analysis.of_words(np.arange(5), Column.of("abcd"), True)
+
+    def interrupt(stage, done, total):
+        if done == 3:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        encoder.Encoder.named(tiny).encoded(words, interrupt)
+    reports = []
+    encoder.Encoder.named(tiny).encoded(words, lambda *report: reports.append(report))
+    assert reports == [("encoding", 1, 1)]
+
+
+@needs_torch
+def test_a_long_run_says_first_how_long_it_will_take(tiny, folder, monkeypatch, caplog):
+    own, files = encoder.Encoder.named(tiny), save(folder, *PARSES)
+    model = depagg.fit(files, corrections=opened(TAUGHT), encoder=tiny)
+    assert not caplog.messages
+    monkeypatch.setattr(encoder, "_FEW_WORDS", 0)
+    n_words = sum(line[:1].isdigit() for line in PARSES[0].splitlines())
+    for options in {"model": model}, {"corrections": opened(TAUGHT), "encoder": tiny}:
+        own._store_pace(600 / n_words)
+        caplog.clear()
+        depagg.merge(files, **options)
+        (message,) = caplog.messages
+        assert message.startswith(f"Encoding {n_words:,} words takes about 10 minutes")
+    cache.cache_file().unlink()  # With no earlier run to go by, it makes a trial.
+    own.announce(10**11)
+    assert " hours " in caplog.messages[-1]
 
 
 @needs_torch
@@ -220,7 +299,126 @@ def test_pickled_weights_are_refused(tiny, tmp_path):
 
 
 @needs_torch
-def test_an_unknown_name_is_refused(tmp_path):
+@pytest.mark.parametrize("left", ["nothing", "its settings", "an empty vocabulary"])
+def test_a_folder_without_its_tokenizer_is_refused(tiny, tmp_path, left):
+    own = shutil.copytree(tiny, tmp_path / "own")
+    (own / "tokenizer.json").unlink()
+    if left == "nothing":
+        (own / "tokenizer_config.json").unlink()
+    elif left == "an empty vocabulary":
+        (own / "vocab.txt").write_text("[PAD]\n[UNK]\n[CLS]\n[SEP]\n[MASK]\n")
+    assert "tokenizer" in refused(tmp_path, own).replace(str(tmp_path), "")
+
+
+def with_weights(tiny, tmp_path, change):
+    from safetensors.numpy import load_file, save_file
+
+    own = shutil.copytree(tiny, tmp_path / "own")
+    save_file(change(load_file(tiny / "model.safetensors")), own / "model.safetensors")
+    return own
+
+
+@needs_torch
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda old: {f"other.{key}": old[key] for key in old}, "files lack"),
+        (lambda old: {key: old[key] for key in old if ".1.output" not in key}, "lack 4 tensors"),
+        (lambda old: old | {"embeddings.LayerNorm.bias": np.zeros(3, "f")}, "lack 1 tensor"),
+        (lambda old: {key: old[key] * np.nan for key in old}, "not numbers"),
+    ],
+)
+def test_missing_or_damaged_weights_are_refused(tiny, tmp_path, change, message):
+    assert message in refused(tmp_path, with_weights(tiny, tmp_path, change))
+
+
+@needs_torch
+def test_weights_that_are_never_run_may_be_missing(tiny, tmp_path):
+    unused = "pooler.", "encoder.layer.2."
+    own = with_weights(
+        tiny, tmp_path, lambda old: {key: old[key] for key in old if not key.startswith(unused)}
+    )
+    assert np.array_equal(vectors(own, ["ab", "c"]), vectors(tiny, ["ab", "c"]))
+
+
+@needs_torch
+def test_a_sentencepiece_file_is_tokenizer_enough(tmp_path, monkeypatch):
+    import sentencepiece
+    import transformers
+
+    from depagg.learning import transformer
+
+    (own := tmp_path / "own").mkdir()
+    with (own / "sentencepiece.bpe.model").open("wb") as file:
+        sentencepiece.SentencePieceTrainer.train(
+            sentence_iterator=iter(["ab c", "de f"]), model_writer=file, vocab_size=10
+        )
+    config = transformers.XLMRobertaConfig(vocab_size=12, **SIZES)
+    transformers.XLMRobertaModel(config).save_pretrained(own)
+    with monkeypatch.context() as without:
+        without.setattr(transformer, "find_spec", lambda name: None)
+        assert "needs sentencepiece" in refused(tmp_path, own)
+    assert not np.array_equal(vectors(own, ["ab"]), vectors(own, ["de"]))
+
+
+@needs_torch
+def test_x_mod_needs_a_language_and_works_with_one(tiny, tmp_path):
+    import transformers
+
+    own = shutil.copytree(tiny, tmp_path / "own")
+    config = transformers.XmodConfig(vocab_size=64, languages=["de_DE", "eu_ES"], **SIZES)
+    transformers.XmodModel(config).save_pretrained(own)
+    assert "de_DE, eu_ES" in refused(tmp_path, own)
+    config.default_language = "eu_ES"
+    config.save_pretrained(own)
+    assert vectors(own, ["ab", "c"]).shape == (2, 32)
+
+
+@needs_torch
+def test_a_model_that_fails_on_the_text_is_refused(tiny, tmp_path):
+    import transformers
+
+    own = shutil.copytree(tiny, tmp_path / "own")  # Its tokenizer has more pieces than this model.
+    transformers.BertModel(transformers.BertConfig(vocab_size=6, **SIZES)).save_pretrained(own)
+    assert "cannot be run" in refused(tmp_path, own)
+
+
+@needs_torch
+def test_an_accelerator_is_chosen_and_one_that_fails_has_a_way_out(tiny, tmp_path, monkeypatch):
+    import torch
+
+    monkeypatch.setattr(torch.accelerator, "is_available", lambda: True)
+    monkeypatch.setattr(torch.accelerator, "current_accelerator", lambda: torch.device("meta"))
+    encoder._loaded.cache_clear()
+    assert "DEPAGG_DEVICE=cpu" in refused(tmp_path, tiny)
+    encoder._loaded.cache_clear()
+    monkeypatch.setenv("DEPAGG_DEVICE", "cpu")
+    assert vectors(tiny, ["ab"]).shape == (1, 32)
+
+
+@needs_torch
+def test_a_revision_can_be_named(tiny, tmp_path, monkeypatch):
+    from huggingface_hub import constants
+
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path))
+    (refs := tmp_path / "models--some--model" / "refs").mkdir(parents=True)
+    commits = {"main": "a" * 40, "v1": "b" * 40}
+    for ref, commit in commits.items():
+        (refs / ref).write_text(commit)
+        shutil.copytree(tiny, refs.parent / "snapshots" / commit)
+    for suffix, ref in ("", "main"), ("@v1", "v1"), ("@" + "b" * 40, "v1"):
+        found = encoder.Encoder.named(f"some/model{suffix}")
+        assert (found.name, found.folder().name) == ("some/model", commits[ref])
+    for name, message in ("some/model@", "no revision follows"), (f"{tiny}@v1", "a folder has no"):
+        with pytest.raises(depagg.DepaggError, match=message):
+            encoder.Encoder.named(name)
+
+
+@needs_torch
+@pytest.mark.parametrize(
+    ("name", "message"), [("no/model", "Check the name"), ("no/model@v9", "the revision 'v9'")]
+)
+def test_an_unknown_name_is_refused(tmp_path, name, message):
     class Empty(BaseHTTPRequestHandler):
         def do_GET(self):
             self.send_error(404)
@@ -228,10 +426,10 @@ def test_an_unknown_name_is_refused(tmp_path):
     with HTTPServer(("127.0.0.1", 0), Empty) as hub:
         threading.Thread(target=hub.serve_forever, daemon=True).start()
         error = refused(
-            tmp_path, "no/model", HF_ENDPOINT=f"http://127.0.0.1:{hub.server_port}", no_proxy="*"
+            tmp_path, name, HF_ENDPOINT=f"http://127.0.0.1:{hub.server_port}", no_proxy="*"
         )
         hub.shutdown()
-    assert "Check the name" in error
+    assert message in error
 
 
 @needs_torch
@@ -245,7 +443,7 @@ def test_a_hub_out_of_reach_is_told_from_an_unknown_name(tmp_path):
 
 
 @needs_torch
-@pytest.mark.parametrize("name", [encoder.RECOMMENDED, "google-bert/bert-base-multilingual-cased"])
+@pytest.mark.parametrize("name", [hub.RECOMMENDED, "google-bert/bert-base-multilingual-cased"])
 def test_a_real_encoder_knows_words_that_the_annotation_lacks(name):
     untagged = edited(
         TRUTH,
