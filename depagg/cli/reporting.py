@@ -1,6 +1,7 @@
 """Run a command's work: guard its paths, draw its progress, and give its report."""
 
 import json
+import logging
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -34,6 +35,7 @@ def run_and_report(
     if markup and json_path == "-":
         raise DepaggError("--table and --json - would both go to stdout", "Give --json a path.")
     _refuse_harmful_paths(inputs, outputs, json_path)
+    logging.getLogger("depagg").disabled = quiet  # It says on stderr how long a run will take.
     with holding_back() as copies, writing() as open_output, _progress_bars(quiet) as progress:
         # Opened first, to refuse a wrong path at once, unless the work has yet to make its folder.
         json_file = None

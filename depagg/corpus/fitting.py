@@ -10,7 +10,7 @@ from depagg.conll.table import Table
 from depagg.corpus.inputs import OpenInputs, lacking_shards
 from depagg.corpus.locating import Found, MergedCorpus, Rated, rate_on_labelled
 from depagg.corpus.maps import with_maps_read
-from depagg.corpus.sample import draw_sample
+from depagg.corpus.sample import SAMPLE_ROWS, draw_sample
 from depagg.corpus.schemes import settle_schemes
 from depagg.corpus.warnings import RENAMES_NOTHING, gamble_warnings, scheme_warnings
 from depagg.corpus.workers import Workers
@@ -40,7 +40,7 @@ class SampleFit:
     scored: Scored | None = None  # the sample as a merge would score it, if the fit has that
 
 
-def fit_inputs(opened: OpenInputs, options: Options) -> SampleFit:
+def fit_inputs(opened: OpenInputs, options: Options, will_merge: bool = False) -> SampleFit:
     """Fit the model that `merge`, `fit`, `rank` and `check` share."""
     opened.keep_for_rereading()
     options = with_maps_read(options, opened.voters)
@@ -64,6 +64,9 @@ def fit_inputs(opened: OpenInputs, options: Options) -> SampleFit:
         return fit
     from depagg.corpus.teaching import teach  # A merge without annotation starts sooner.
 
+    if encoder:
+        n_words = opened.count_words() if will_merge else min(opened.count_words(), SAMPLE_ROWS)
+        encoder.announce(n_words + (treebank.n_words if treebank else 0))
     whole = fit.sample if fit.is_whole else None
     corpus = merged_corpus(opened, options, fit.model, fit.order, whole)
     fit = teach(fit, corpus, corrections, treebank, encoder, options)

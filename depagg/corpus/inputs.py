@@ -63,6 +63,14 @@ class OpenInputs(ExitStack):
                 if not self.in_shards:  # There may be more shards than a process can keep open.
                     source.keep_if_frame(self)
 
+    def count_words(self) -> int:
+        """Count the text's words, roughly, by one file of each shard. A pipe counts as empty."""
+        n_words = 0
+        for shard in self.shards:
+            files = [source for source in shard.corpus.present if source.can_reread]
+            n_words += files[0].count_rows() if files else 0
+        return n_words
+
     def order_in(self, known: Sequence[str]) -> list[int]:
         """Return the inputs in the order of the parsers that a model knows, by their names."""
         names = [source.name for source in self.voters]

@@ -126,7 +126,7 @@ def _prepare(opened: OpenInputs, options: Options, model: Fitted | None) -> _Pre
 
 
 def _with_new_model(opened: OpenInputs, options: Options) -> _Prepared:
-    fit = fit_inputs(opened, options)
+    fit = fit_inputs(opened, options, will_merge=True)
     whole = (fit.scored or fit.sample) if fit.is_whole else None
     if fit.found and options.correction_files:
         return _Prepared(fit.model, fit.order, fit.warnings, fit.found, fit.uncorrected, whole)
@@ -137,6 +137,8 @@ def _with_saved_model(opened: OpenInputs, options: Options, model: Fitted) -> _P
     """Match the inputs to the model's parsers. Corrections are held, but teach it nothing."""
     order = opened.order_in(model.names)
     warnings = restore_schemes(opened, model, order) + lacking_shards(opened.voters, opened.shards)
+    if model.learner and model.learner.encoder:
+        model.learner.encoder.announce(opened.count_words())
     if not options.correction_files:
         return _Prepared(model, order, warnings)
     corrections, remarks = read_corrections(

@@ -193,6 +193,12 @@ def test_a_long_run_says_first_how_long_it_will_take(tiny, folder, monkeypatch, 
     assert not caplog.messages
     monkeypatch.setattr(encoder, "_FEW_WORDS", 0)
     n_words = sum(line[:1].isdigit() for line in PARSES[0].splitlines())
+    own._store_pace(600 / n_words)
+    model.save("model.json")
+    assert run("merge", *files, "--model", "model.json", "--quiet").exit_code == 0
+    assert not caplog.messages
+    run("check", files[0], "--encoder", tiny)
+    assert len(caplog.messages) == 1
     for options in {"model": model}, {"corrections": opened(TAUGHT), "encoder": tiny}:
         own._store_pace(600 / n_words)
         caplog.clear()
