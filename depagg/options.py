@@ -151,7 +151,8 @@ class _Parses(_Progress, _Encoding):
 class _Encoder:
     encoder: str | os.PathLike[str] | None = option(
         MODEL,
-        "Learn with this Hugging Face model or folder too, such as FacebookAI/xlm-roberta-base.",
+        "Learn with this Hugging Face model or folder too, such as FacebookAI/xlm-roberta-base. "
+        "NAME@REVISION names a branch, tag or commit.",
         metavar="NAME",
     )
 

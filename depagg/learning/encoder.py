@@ -101,7 +101,7 @@ class Encoder:
         self, sentences: Mapping[bytes, Sequence[str]], progress: Progress | None
     ) -> Iterator[tuple[bytes, bytes]]:
         """Yield each sentence's key and vectors, in any order."""
-        keys, new = list(sentences), {}
+        keys, new = list(sentences), dict[bytes, Sequence[str]]()
         for start in range(0, len(keys), _FETCHED_SENTENCES):
             wanted = keys[start : start + _FETCHED_SENTENCES]
             known = cache.fetch(wanted)
