@@ -1,7 +1,6 @@
 """What else a merged word might be, and how likely that is, for the mending to choose from."""
 
 from collections import defaultdict
-from functools import cache
 
 import numpy as np
 
@@ -24,6 +23,8 @@ _OUTVOTED = 0.1
 _POWER_OF_VOTES = 2
 # A tag that a learner has chosen or confirmed is this many times likelier than its votes say.
 _TRUST_IN_LEARNT = 5.0
+
+_Said = tuple[tuple[int, int] | None, ...]  # each parser's codes of a word's tag and features
 
 
 def _chances(merged: Merged, model: Fitted) -> tuple[Floats, Floats]:
@@ -58,7 +59,7 @@ class ParserProposals:
         }
         self._weights = list(zip(weights[UPOS].tolist(), weights[FEATS].tolist(), strict=True))
         self._tags, self._features = panel.column(UPOS), panel.column(FEATS)
-        self._voted = cache(self._vote)  # Many words have the same votes.
+        self._voted: dict[_Said, list[Tagging]] = {}  # Many words have the same votes.
         self._first_candidate = offsets(np.bincount(arcs.votes.item, minlength=arcs.n_words))
         names = map(tidy.modern_label, arcs.relations) if options.valid else arcs.relations
         self._relations = list(map(relation_of, names))
@@ -87,11 +88,12 @@ class ParserProposals:
         """Return a word's universal tags, each with the features that were voted with it."""
         own_words = self._merged.alignment.same[: len(self._weights), word].tolist()
         tags, features = self._tags.codes, self._features.codes
-        return self._voted(
-            tuple((tags.item(own), features.item(own)) if own >= 0 else None for own in own_words)
-        )
+        said = tuple((tags.item(x), features.item(x)) if x >= 0 else None for x in own_words)
+        if said not in self._voted:
+            self._voted[said] = self._vote(said)
+        return self._voted[said]
 
-    def _vote(self, said: tuple[tuple[int, int] | None, ...]) -> list[Tagging]:
+    def _vote(self, said: _Said) -> list[Tagging]:
         """Count each parser's codes of a tag and features. An ExtPos makes a tag another one."""
         votes = defaultdict[tuple[str, int], float](float)
         feature_votes = defaultdict[tuple[str, int], dict[str, float]](dict)
