@@ -8,12 +8,13 @@ import hashlib
 import re
 import unicodedata
 from collections.abc import Sequence
-from contextlib import closing, suppress
+from contextlib import suppress
 
 import numpy as np
 
 from depagg.conll.comments import comment_key, comment_keys, comment_value
-from depagg.conll.inputs import read_chunks, read_text
+from depagg.conll.inputs import read_text
+from depagg.conll.overwriting import opening_of
 from depagg.conll.table import Table
 from depagg.conll.write import sentence_texts
 from depagg.errors import DepaggError, count
@@ -85,9 +86,8 @@ def without_unread(table: Table) -> tuple[Table, list[str]]:
 
 def refuse_edited_review(path: str) -> None:
     """Refuse to replace a review file, unless its own checksums show that it holds no work."""
-    is_edited = False
-    with suppress(DepaggError), closing(read_chunks(path, "latin-1")) as chunks:
-        opening = next(chunks, b"")  # Any bytes are valid Latin-1.
+    is_edited, opening = False, opening_of(path)
+    with suppress(DepaggError):
         if f"# {_CHECKSUM_KEY} =".encode() in opening:
             is_edited = not all(map(_is_unread, read_text(path, "latin-1").strip().split("\n\n")))
         elif f"# {_FILE_CHECKSUM_KEY} =".encode() in opening:

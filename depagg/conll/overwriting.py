@@ -45,11 +45,16 @@ def is_passed_over(name: str) -> bool:
     return name.startswith(".") or name.endswith("~")
 
 
+def opening_of(path: str) -> bytes:
+    """Return the start of a file in any encoding; nothing if it cannot be read."""
+    with suppress(DepaggError), closing(read_chunks(path, "latin-1")) as chunks:
+        return next(chunks, b"")  # Any bytes are valid Latin-1.
+    return b""
+
+
 def refuse_answers(path: str) -> None:
     """Refuse to replace a file that the page saved. Release 0.2.0's have no mark, and no tags."""
-    opening = b""
-    with suppress(DepaggError), closing(read_chunks(path, "latin-1")) as chunks:
-        opening = next(chunks, b"")
+    opening = opening_of(path)
     is_unmarked = _NUMBERED.search(opening) and not _TAGGED_ROW.search(opening)
     if (_ANSWERS.search(opening) or is_unmarked) and not written_as(path):
         hint = "Write to another path, or delete this one if it is not needed."

@@ -266,6 +266,8 @@ def _is_as_recorded(record: _Record | None, path: str, checksum: str) -> bool:
         return checksum in record.checksums
     if _size_and_time(path) in record.outputs:
         return True
+    if record.checksum is None:
+        return False
     crc = 0
     with open(path, "rb") as file:
         while chunk := file.read(CHUNK_BYTES):

@@ -163,9 +163,6 @@ class ArcTypes:
         return keys.array(lambda key: self.type_of.get(key, len(self.names) - 1), np.int64)
 
 
-UNTYPED = ArcTypes("none", SHAPE_TYPES["none"], 0)
-
-
 def choose_types(options: Options, arcs: Arcs, tags: Column) -> ArcTypes:
     """Return the types that --types or --label-types ask for, given a sample's arcs and tags."""
     scheme, threshold = options.types, options.length_threshold
