@@ -3,7 +3,7 @@ BIN := .venv/bin
 # `make X ARGS="--help"` passes options to the script behind a target.
 ARGS ?=
 
-.PHONY: demo test test-encoder quick learning lint train folds scoreboard corrections silver schemes suspects valid synthetic conll07 tables panels bench bench-votes
+.PHONY: demo test test-encoder quick learning lint train folds scoreboard corrections silver schemes suspects consistency valid synthetic conll07 tables panels bench bench-votes
 
 .venv/ready: pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -66,6 +66,9 @@ schemes: .venv/ready-dev
 
 suspects: .venv/ready-dev
 	$(BIN)/python -m scripts.scoreboard.suspects --panels "$(PANELS)" --later "$(LATER)" $(ARGS)
+
+consistency: .venv/ready-dev
+	$(BIN)/python -m scripts.scoreboard.consistency --panels "$(PANELS)" $(addprefix --treebanks ,$(TREEBANKS)) $(ARGS)
 
 valid: .venv/ready-dev
 	$(BIN)/python -m scripts.scoreboard.valid --panels "$(PANELS)" --later "$(LATER)" $(ARGS)

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from depagg.api.merge import MergeResult, merge
     from depagg.api.rank import Ranking, rank
     from depagg.api.ratings import ParserRating
+    from depagg.api.release import ReleaseResult, release
     from depagg.evaluation.scores import SystemScore
     from depagg.report.suspects import Suspect
 
@@ -28,6 +29,7 @@ __all__ = [
     "Model",
     "ParserRating",
     "Ranking",
+    "ReleaseResult",
     "Suspect",
     "SystemScore",
     "aggregate",
@@ -37,6 +39,7 @@ __all__ = [
     "fit",
     "merge",
     "rank",
+    "release",
 ]
 
 # Imported on first use, so that `depagg --help` does not wait for numpy.
@@ -48,6 +51,7 @@ _MODULES = {
     "api.merge": ("MergeResult", "merge"),
     "api.rank": ("Ranking", "rank"),
     "api.ratings": ("ParserRating",),
+    "api.release": ("ReleaseResult", "release"),
     "evaluation.scores": ("SystemScore",),
     "report.suspects": ("Suspect",),
 }

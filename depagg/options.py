@@ -365,6 +365,11 @@ class ApplyKeywords(_Encoding):
 
 
 @dataclass(frozen=True, kw_only=True)
+class ReleaseKeywords(_Encoding):
+    pass
+
+
+@dataclass(frozen=True, kw_only=True)
 class Options(MergeKeywords, RankKeywords, EvaluateKeywords, CheckKeywords):
     """The options of any command on parses. Those that it does not take have their defaults."""
 

@@ -267,7 +267,7 @@ def _majority_order(texts: Sequence[Sentences], stretches: Stretches, held: Bool
         names, wordings = [], []
         for file in np.flatnonzero(held[:, stretch]).tolist():
             sentence = texts[file].sentence_at(int(stretches.start[file, stretch]))
-            names.append(_natural(texts[file].ids[sentence]))
+            names.append(natural_key(texts[file].ids[sentence]))
             wordings.append(texts[file][sentence])
         return max(names), len(names), min(wordings)
 
@@ -275,7 +275,7 @@ def _majority_order(texts: Sequence[Sentences], stretches: Stretches, held: Bool
     return _with_lone_in_place(merged, orders, held.shape[1])
 
 
-def _natural(name: str) -> list[Any]:
+def natural_key(name: str) -> list[Any]:
     """Return a sort key by which `s9` comes before `s10`."""
     return [int(part) if at % 2 else part for at, part in enumerate(_NUMBER.split(name))]
 

@@ -23,7 +23,7 @@ from depagg.conll.table import Table
 from depagg.conll.trees import NO_HEAD, ROOT
 from depagg.errors import DepaggError, count
 
-_MANY_WORDS = 6  # So many are taken for the same phrase even inside a longer sentence.
+MANY_WORDS = 6  # So many are taken for the same phrase even inside a longer sentence.
 # A shorter labelled sentence must be a whole sentence of the text: "Yes." is found inside many.
 _DISTINCTIVE_CHARS = 24
 # Of a file's characters. Two parts of one treebank share less than 1%.
@@ -263,7 +263,7 @@ def _is_one_answer(copies: Sequence[Sought], fit: int) -> bool:
     """Whether the copies agree, and the text repeats the sentence, not just a few of its words."""
     arcs = [[word.arc for word in answers_in(copy.table, copy.index)] for copy in copies]
     agree = all(own == arcs[0] for own in arcs) and all(c.shape == copies[0].shape for c in copies)
-    return agree and (fit == WHOLE_SENTENCE or len(arcs[0]) >= _MANY_WORDS)
+    return agree and (fit == WHOLE_SENTENCE or len(arcs[0]) >= MANY_WORDS)
 
 
 def annotation_of(joints: Sequence[Joint], merged_ids: Mapping[int, str]) -> Annotation | None:

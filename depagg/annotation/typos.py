@@ -15,7 +15,7 @@ from depagg.annotation.search import WHOLE_SENTENCE, BlockText, Place, Searched,
 from depagg.errors import first_few, quote
 
 # Of its characters. Unrelated sentences differ in about 80%.
-_MOST_CHANGED = 0.3
+MOST_CHANGED = 0.3
 # Against a place where the text has the sentence letter for letter, only a slip of the pen counts.
 _SLIP = 2
 # To begin or end inside a sentence costs more than a slip, and less than dropping a whole word.
@@ -169,7 +169,7 @@ class _Stretch:
         from rapidfuzz.distance import OSA  # It counts two swapped letters as one change.
 
         chars = search.sentence.chars
-        most = _SLIP if search.has_exact_place else max(round(_MOST_CHANGED * len(chars)), 1)
+        most = _SLIP if search.has_exact_place else max(round(MOST_CHANGED * len(chars)), 1)
         found = []
         for start in self._edges_near(expected, most, self._starts):
             for end in self._edges_near(start + len(chars), most, self._ends):

@@ -21,6 +21,7 @@ from depagg.corpus.checking import check_treebank
 from depagg.corpus.inputs import listed_inputs
 from depagg.errors import DepaggError, count
 from depagg.options import ApplyKeywords, CheckKeywords, Input, Inputs, Options, Readable, Writable
+from depagg.report.consistency import Difference
 from depagg.report.suspects import Suspect
 
 
@@ -35,6 +36,8 @@ class CheckResult(Result):
     n_disputed: int  # the words for which a parser, or else the grammar, prefers another arc
     n_breaking: int  # the words that break a rule
     warnings: tuple[str, ...]
+    files: tuple[str, ...]  # if the treebank is a folder
+    differences: tuple[Difference, ...]  # between those files, the surest first
 
     def __repr__(self) -> str:
         suspects, words = count(len(self.suspects), "suspect"), count(self.n_words, "word")
@@ -42,6 +45,8 @@ class CheckResult(Result):
 
     def to_dict(self) -> dict[str, Any]:
         return {
+            "files": list(self.files),
+            "differences": [difference.to_dict() for difference in self.differences],
             "suspects": [suspect.to_dict() for suspect in self.suspects],
             "parsers": list(self.parsers),
             "sentences": self.n_sentences,
@@ -68,7 +73,8 @@ def check(treebank: Input, inputs: Input | Inputs, options: Options) -> CheckRes
     """List a treebank's most suspect arcs, on its own words, each with a suggestion.
 
     Args:
-        treebank: A path, an open file or a list of `conllu.TokenList`.
+        treebank: A path, an open file or a list of `conllu.TokenList`. A folder is read as
+            `release` reads it, and the result also lists what its files annotate differently.
         inputs: Any parses of its text, as for `merge`. A parser that was trained on these very
             sentences repeats their errors. With none, each arc is judged by a grammar that is
             learnt from the rest of the treebank. With some, `other_treebank` or `encoder` adds
@@ -83,6 +89,8 @@ def check(treebank: Input, inputs: Input | Inputs, options: Options) -> CheckRes
         n_disputed=findings.n_disputed,
         n_breaking=findings.n_breaking,
         warnings=tuple(findings.warnings),
+        files=tuple(findings.files),
+        differences=tuple(findings.differences),
     )
 
 

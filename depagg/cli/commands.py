@@ -14,7 +14,7 @@ import click
 import depagg
 from depagg.cli.flags import PATH, Command, flag, output_flag
 from depagg.cli.reporting import run_and_report
-from depagg.errors import DepaggError
+from depagg.errors import DepaggError, count
 from depagg.options import (
     INPUT,
     OUTPUT,
@@ -26,6 +26,7 @@ from depagg.options import (
     MergeKeywords,
     Progress,
     RankKeywords,
+    ReleaseKeywords,
     VoteOptions,
     files_read,
     files_written,
@@ -213,6 +214,7 @@ def evaluate(
     keywords=CheckKeywords,
     short_help="Find the likely errors in a treebank.",
     epilog=_examples(
+        "check finished/",
         "check test.conllu --treebank train.conllu",
         "check test.conllu stanza.conllu udpipe.conllu --top 20",
         "check test.conllu parses/*.conllu --html check.html",
@@ -228,6 +230,7 @@ def check(
 
     With no FILE, each arc is judged by a grammar that is learnt from the rest of TREEBANK.
     That also avoids parsers that were trained on these very sentences, and repeat their errors.
+    If TREEBANK is a folder, what its files annotate differently is listed first.
     """
     from depagg.conll.overwriting import refuse_clashes
     from depagg.report.summaries import check_summary
@@ -285,6 +288,52 @@ def apply(
 
 @click.command(
     cls=Command,
+    keywords=ReleaseKeywords,
+    short_help="Split and validate finished work, as a UD treebank.",
+    epilog=_examples("release finished/ -o UD_Buryat-Mine/ --name bxr_mine"),
+)
+@click.argument("finished", nargs=-1, required=True, type=PATH, metavar="FINISHED...")
+@flag(OUTPUT, "-o", "--output", type=PATH, metavar="DIR", required=True, help="Write here.")
+@flag(
+    OUTPUT,
+    "--name",
+    metavar="NAME",
+    required=True,
+    help="The language's code and the treebank's name, such as bxr_mine.",
+)
+def release(
+    finished: tuple[str, ...],
+    output: str,
+    name: str,
+    json_path: str | None,
+    quiet: bool,
+    **typed: Any,
+) -> None:
+    """Write the sentences whose every arc is checked as UD's train, dev and test files.
+
+    FINISHED is a folder or a file, as for `merge --corrections`. A sentence that was released in
+    DIR before stays in its set. If UD's rules are broken, the files are written, each fault is
+    named by its line in FINISHED, and the exit status is 1.
+    """
+    from depagg.corpus.releasing import SETS, set_path
+    from depagg.report.summaries import release_summary
+
+    report = run_and_report(
+        lambda _: depagg.release(finished, output, name, **typed),
+        release_summary,
+        inputs=finished,
+        outputs=[output or "-", *(set_path(output, name, part) for part in SETS)],
+        json_path=json_path,
+        quiet=quiet,
+    )
+    if faults := report["faults"]:
+        first = f"{faults[0]['file']}:{faults[0]['line']}"
+        cause = f"the release is written, but has {count(len(faults), 'fault')}, from {first} on"
+        raise DepaggError(cause, "Mend your own files, and release again.")
+
+
+@click.command(
+    cls=Command,
     keywords=VoteOptions,
     short_help="Choose labels from any table of votes: crowd workers, LLMs, taggers.",
     epilog=_examples(
@@ -334,4 +383,13 @@ def aggregate(
     )
 
 
-COMMANDS = [merge, evaluate, rank, check, apply, fit, aggregate]  # in the order of the help
+COMMANDS = [
+    merge,
+    evaluate,
+    rank,
+    check,
+    apply,
+    release,
+    fit,
+    aggregate,
+]  # in the order of the help

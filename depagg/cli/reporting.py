@@ -24,8 +24,8 @@ def run_and_report(
     markup: str | None = None,
     json_path: str | None,
     quiet: bool,
-) -> None:
-    """Do a command's work, then give its warnings, its JSON and its tables.
+) -> Mapping[str, Any]:
+    """Do a command's work, give its warnings, its JSON and its tables, and return the report.
 
     A command with `outputs` has its data there, so its tables are a summary and go to stderr.
     """
@@ -52,6 +52,7 @@ def run_and_report(
     is_summary = bool(outputs)
     if json_path != "-" and not (quiet and is_summary):
         show(console(stderr=is_summary), summary(report), markup)
+    return report
 
 
 def _is_inside(path: str, folder: str) -> bool:

@@ -8,20 +8,30 @@ from typing import Any
 
 import numpy as np
 
+from depagg.align.arrangement import natural_key
+from depagg.annotation.finished import Finished, read_finished
 from depagg.annotation.read import read_treebank, refuse_as_parsers
 from depagg.annotation.slips import name_lines
 from depagg.conll.frames import FOLD
 from depagg.conll.outputs import holding_back, with_copies, writing
 from depagg.conll.overwriting import refuse_clashes
 from depagg.conll.read import repair_warnings
-from depagg.conll.sources import Source, is_folder, read_tables, refuse_double_stdin, source_of
+from depagg.conll.sources import (
+    Source,
+    is_folder,
+    listing,
+    read_tables,
+    refuse_double_stdin,
+    source_of,
+)
 from depagg.conll.table import Table
 from depagg.conll.trees import NO_HEAD
+from depagg.conll.write import to_bytes
 from depagg.corpus.blocks import Corpus, read_panel
 from depagg.corpus.fitting import fit_inputs
 from depagg.corpus.inputs import OpenInputs, sources_of
 from depagg.corpus.schemes import conversion_note
-from depagg.errors import DepaggError, count
+from depagg.errors import DepaggError, count, first_few
 from depagg.learning.encoder import Encoder
 from depagg.limits import MAX_LEARNT_WORDS
 from depagg.merging.assemble import output_table
@@ -29,6 +39,7 @@ from depagg.merging.model import Fitted
 from depagg.merging.pipeline import choose, score, segmented
 from depagg.merging.trained import TrainedScorer
 from depagg.options import Input, Inputs, Options
+from depagg.report.consistency import differences
 from depagg.report.suspects import Findings
 from depagg.report.witnesses import Grammar, GrammarWitness, ParserWitness
 from depagg.ud.schemes import FOREIGN, TO_CONVERT
@@ -51,6 +62,10 @@ def check_treebank(treebank: Input, inputs: Input | Inputs, options: Options) ->
     findings = Findings(options.top, [source.name for source in parsers], options.rules)
     with holding_back() as copies, writing() as open_output:
         page = None if options.html is None else open_output(options.html)
+        work = read_finished([treebank], options.encoding) if is_folder(given) else None
+        if work:
+            given = _holding(given, work.table.take(np.flatnonzero(work.is_whole)))
+            parsers = [_joined(source) if is_folder(source) else source for source in parsers]
         new_source = _rereadable(given)
         if not new_source().dialect().facts.parsed:
             hint = "Give the treebank first, then any parsers' files."
@@ -67,6 +82,8 @@ def check_treebank(treebank: Input, inputs: Input | Inputs, options: Options) ->
             _check_by_parsers(new_source, parsers, other_treebank, encoder, options, findings)
         else:
             _check_by_grammar(new_source(), other_treebank, encoder, options, findings)
+        if work:
+            _add_files(findings, work)
         if page:
             from depagg.report.html import render_check_page  # late: it needs jinja2
 
@@ -81,10 +98,42 @@ def check_treebank(treebank: Input, inputs: Input | Inputs, options: Options) ->
 def _refuse_unusable(treebank: Source, parsers: Sequence[Source], options: Options) -> None:
     if not parsers and options.label_map is not None:
         raise DepaggError("--label-map needs a parser's file", "Add one, or leave the option out.")
-    for source in (treebank, *parsers):
-        if is_folder(source):
-            hint = "Check one file of the treebank at a time, with each parser's file for it."
-            raise DepaggError("this is a folder", hint, source.file)
+    if is_folder(treebank) and options.html is not None:
+        hint = "Give one of its files, since `apply` writes the page's answers into one file."
+        raise DepaggError("--html does not take a folder", hint, treebank.file)
+    if not is_folder(treebank) and (folder := next(filter(is_folder, parsers), None)):
+        hint = "Give the parser's file for this treebank, or give the treebank as a folder too."
+        raise DepaggError("this is a folder", hint, folder.file)
+
+
+def _holding(folder: Source, table: Table) -> Source:
+    """Return a source that has a folder's name, and these sentences as one file."""
+    text = io.BytesIO(to_bytes(replace(table, extra={})))
+    return Source(
+        text, folder.file, folder.name, replace(folder.reading, format=None, encoding=None)
+    )
+
+
+def _joined(folder: Source) -> Source:
+    paths = sorted(listing(folder).values(), key=natural_key)
+    shards = [Source(path, path, folder.name, folder.reading) for path in paths]
+    return _holding(folder, Table.chain(list(map(_read_whole, shards))))
+
+
+def _add_files(findings: Findings, work: Finished) -> None:
+    """Compare a folder's files, and give each suspect its own file and line."""
+    table = work.table.take(np.flatnonzero(work.is_whole))
+    is_checked = work.is_whole[work.table.word_sentence]
+    file, line = work.word_file[is_checked], work.word_line[is_checked]
+    findings.files = sorted(file.counts(), key=natural_key)
+    findings.differences = differences(table, file, line)
+    for at, suspect in enumerate(findings.suspects):
+        word = table.sentences[suspect.sentence - 1] + suspect.id - 1
+        findings.suspects[at] = replace(suspect, file=file[word], line=int(line[word]))
+    findings.warnings[:0] = work.warnings
+    if others := work.places(~work.is_whole):
+        sentences = count(len(others), "sentence")
+        findings.warnings.append(f"left out {sentences} with an unchecked arc: {first_few(others)}")
 
 
 def _rereadable(treebank: Source) -> Callable[[], Source]:

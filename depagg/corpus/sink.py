@@ -123,13 +123,13 @@ class _File:
 
     def _put(self, text: bytes) -> None:
         if self.n_lacking and self._has_any and self._conllu:
-            text = b"\n\n".join(map(_without_deps, text.split(b"\n\n")))
+            text = b"\n\n".join(map(without_deps, text.split(b"\n\n")))
         elif self.n_lacking and self._has_any:
             text = _PHEAD_AND_PDEPREL.sub(rb"\1_\t_", text)
         self._output.write(text)
 
 
-def _without_deps(sentence: bytes) -> bytes:
+def without_deps(sentence: bytes) -> bytes:
     """Blank DEPS, and remove the empty nodes with any mention that starts or ends on one."""
     sentence, n_nodes = _EMPTY_NODE.subn(b"", sentence + b"\n")
     sentence = _DEPS.sub(rb"\1_", sentence[:-1])
@@ -149,7 +149,7 @@ class _Splitter:
     """Sends each sentence to the output or to the rejected ones, and keeps both files valid."""
 
     def __init__(self, kept: _File, rejected: _File | None) -> None:
-        self._kept, self._rejected = _Selection(kept), _Selection(rejected)
+        self._kept, self._rejected = Selection(kept), Selection(rejected)
 
     def add(self, text: bytes, is_kept: Bools) -> None:
         for sentence, kept in zip(text.decode().split("\n\n"), is_kept.tolist(), strict=False):
@@ -163,10 +163,10 @@ class _Splitter:
         self._rejected.flush(holding=0)
 
 
-class _Selection:
+class Selection:
     """Some of the sentences, each still in its document and paragraph, and under any `global.*`."""
 
-    def __init__(self, output: _File | None) -> None:
+    def __init__(self, output: _File | IO[bytes] | None) -> None:
         self._output = output
         self._sentences: list[str] = []
         self._parallel_ids = ParallelIds()

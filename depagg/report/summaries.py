@@ -3,13 +3,14 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
-from depagg.errors import count
+from depagg.errors import count, first_few
 from depagg.report.scores import eval_summary
 from depagg.report.terminal import Grid, Note, Part, Report
 
 _CHANGES_SHOWN = 5
 _CONTENDERS_SHOWN = 5
 _WORKERS_SHOWN = 30
+_FAULTS_SHOWN = 200
 _ID_CHARS = 16
 _ABOUT_ESTIMATES = (
     "LAS is the percentage of words with the right head and relation. "
@@ -246,7 +247,9 @@ def _parsers_by(breakdown: str, report: Report) -> Iterator[Part]:
 
 
 def check_summary(report: Report) -> Iterator[Part]:
-    """List a treebank's suspect arcs, and say how they were chosen."""
+    """List how a treebank's files differ, then its suspect arcs, and say how they were chosen."""
+    if len(report["files"]) > 1:
+        yield from _differences(report["differences"], report["files"])
     suspects, words = report["suspects"], count(report["words"], "word")
     if not suspects:
         nobody = "No parser has another arc" if report["parsers"] else "No other arc is likelier"
@@ -254,6 +257,7 @@ def check_summary(report: Report) -> Iterator[Part]:
         return
     n_breaking = sum(bool(suspect["rule"]) for suspect in suspects)
     header = ["sentence", "line", "ID", "word", "treebank", "suggestion"]
+    header[1:1] = ["file"] if report["files"] else []
     header += ["votes"] if report["parsers"] else []
     header += ["rule"] if n_breaking else []
     rows = [[cells[title] for title in header] for cells in map(_suspect_cells, suspects)]
@@ -275,6 +279,28 @@ def check_summary(report: Report) -> Iterator[Part]:
     yield Note(" ".join(notes), "dim")
 
 
+def _differences(differences: Sequence[Report], files: Sequence[str]) -> Iterator[Part]:
+    """Say what the files annotate differently, with counts and lines."""
+    ways = count(len(differences), "way") if differences else "no way that is clear"
+    yield Note(f"The {len(files):,} files differ in {ways}.", "bold")
+    for difference in differences:
+        first, second = usages = difference["usages"]
+        where = [f"in {first_few(list(usage['lines']))}" for usage in usages]
+        *_, last_of_first = first["lines"]
+        first_of_second, *_ = second["lines"]
+        is_turn = files.index(last_of_first) < files.index(first_of_second)
+        if is_turn and len(first["lines"]) + len(second["lines"]) > 2:
+            where = [f"until {last_of_first}", f"from {first_of_second}"]
+        told = ", but ".join(f"{x['value']} {y}" for x, y in zip(usages, where, strict=True))
+        yield Note(f"The {difference['aspect']} of {difference['words']}: {told}")
+        for usage in usages:
+            places = [f"{file}:{n}" for file, lines in usage["lines"].items() for n in lines]
+            yield Note(
+                f"  {usage['value']}, {count(len(places), 'word')}: {first_few(places)}", "dim"
+            )
+    yield Note()
+
+
 def _suspect_cells(suspect: Report) -> dict[str, str]:
     """Return a suspect's cells, by the title of their column."""
 
@@ -291,6 +317,7 @@ def _suspect_cells(suspect: Report) -> dict[str, str]:
     return {
         # Many IDs are long, and differ at the end.
         "sentence": name if len(name) <= _ID_CHARS else f"…{name[1 - _ID_CHARS :]}",
+        "file": suspect["file"],
         "line": str(suspect["line"]),
         "ID": str(suspect["id"]),
         "word": suspect["context"],
@@ -309,6 +336,39 @@ def apply_summary(report: Report) -> Iterator[Part]:
     if moved := report["moved_words"]:
         line += f", and moved {moved:,} more to keep the trees whole"
     yield Note(line + ".")
+
+
+def release_summary(report: Report) -> Iterator[Part]:
+    """Count what was released and what was left out, and name the faults."""
+    sets = report["sets"].values()
+    sizes = [[x["file"], *(f"{x[key]:,}" for key in ("sentences", "words"))] for x in sets]
+    yield Grid(["file", "sentences", "words"], sizes)
+    for key in "tags", "relations":
+        uses = sum((Counter(each[key]) for each in sets), Counter[str]())
+        yield Note(f"{key.title()}: {', '.join(f'{x} {n:,}' for x, n in uses.most_common())}.")
+    if unfinished := report["unfinished"]:
+        sentences = count(len(unfinished), "sentence")
+        yield Note(f"Left out {sentences} with an unchecked arc: {first_few(unfinished)}.")
+    yield Note()
+    faults = report["faults"]
+    for fault in faults[:_FAULTS_SHOWN]:
+        yield Note(f"{fault['file']}:{fault['line']}: {fault['message']} [{fault['rule']}]")
+    if more := len(faults[_FAULTS_SHOWN:]):
+        yield Note(f"There are {more:,} more, which --json lists.")
+    found = count(len(faults), "fault") if faults else "no fault"
+    if not report["validated"]:
+        yield Note(f"UD's universal rules for tags and arcs show {found}.", "bold")
+        yield Note(
+            "The form of features, MISC and DEPS was not checked, nor were the language's own "
+            "lists of features, relations and auxiliaries. For those: pip install 'udtools>=0.2.9'"
+        )
+        return
+    yield Note(f"UD's validator finds {found}.", "bold")
+    if lists := [f"{name} ({count(n, 'use')})" for name, n in report["unregistered"].items()]:
+        yield Note(
+            f"Before UD can accept the treebank, register the language's {', '.join(lists)}. "
+            "See https://universaldependencies.org/contributing/language_specific.html"
+        )
 
 
 def aggregate_summary(report: Report) -> Iterator[Part]:

@@ -12,6 +12,7 @@ from depagg.conll.table import Table
 from depagg.conll.trees import NO_HEAD, ROOT
 from depagg.conll.write import sentence_texts
 from depagg.merging.assemble import sent_ids_of, texts_of
+from depagg.report.consistency import Difference
 from depagg.report.fingerprint import Fingerprint
 from depagg.report.review import Candidate, Remark, ReviewSentence, ReviewWord
 from depagg.ud.labels import is_version_1
@@ -56,6 +57,7 @@ class Suspect:
     text: str  # of the sentence
     rule: str | None = None  # the gravest that the word breaks, such as `second-subject`
     rule_description: str | None = None
+    file: str | None = None  # if the treebank is a folder
 
     def to_dict(self) -> dict[str, Any]:
         names = {"suggested_by": list(self.suggested_by), "confirmed_by": list(self.confirmed_by)}
@@ -100,6 +102,8 @@ class Findings:
         self._top, self.names, self._by_rules = top, names, by_rules
         self._sentences: dict[int, ReviewSentence] = {}
         self.suspects: list[Suspect] = []
+        self.files: list[str] = []  # of a folder, in their natural order
+        self.differences: list[Difference] = []
         self.warnings: list[str] = []
         self.unannotated_lines: list[int] = []  # where the sentences without any arc start
         self.text = Fingerprint()

@@ -55,7 +55,7 @@ _PARALLEL_ID = re.compile(
 _RESERVED = re.compile(r"#\s*(?=sent_id|parallel_id)")
 _WRITTEN_ID = re.compile(b"^%s(.*)" % _ID_LINE.encode(), re.MULTILINE)
 # What a parser's counter writes, or the merge makes of it; it starts again in every shard.
-_COUNTED_ID = re.compile(rb"(s|part)?[0-9]+(-[0-9]+b*)?")
+COUNTED_ID = re.compile(rb"(s|part)?[0-9]+(-[0-9]+b*)?")
 
 
 @dataclass(frozen=True)
@@ -346,7 +346,7 @@ class SentenceIds:
         """Return an unused ID, and record it. `_uses` thus has one entry for each sentence."""
         wanted = written or b"%d" % (len(self._uses) + 1)
         if written not in self._own:
-            wanted = self._prefix + wanted if _COUNTED_ID.fullmatch(wanted) else wanted
+            wanted = self._prefix + wanted if COUNTED_ID.fullmatch(wanted) else wanted
             wanted += b"-1" if wanted in self._own else b""
         name = wanted
         while name in self._uses:

@@ -15,7 +15,7 @@ import depagg
 from tests.support import REPOSITORY, SYSTEMS, run, sentence
 
 COMMANDS = {name: name for name in ("merge", "fit", "rank", "check", "apply", "aggregate")}
-COMMANDS["evaluate"] = "eval"
+COMMANDS |= {"evaluate": "eval", "release": "release"}
 ONLY_IN_PYTHON = {"progress", "tasks", "workers", "labels", "matrix"}
 OTHER_FLAGS = {
     "other_treebank": "--treebank",

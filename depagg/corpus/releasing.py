@@ -1,0 +1,307 @@
+"""`release`: write finished sentences as the train, dev and test files of a UD treebank."""
+
+import io
+import os
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from depagg.annotation.finished import Finished, read_finished
+from depagg.annotation.search import Sought, sought_sentences
+from depagg.arrays import Bools, Ints
+from depagg.conll.checksums import Holds
+from depagg.conll.column import DEPS, TAG_COLUMNS
+from depagg.conll.outputs import with_copies, writing
+from depagg.conll.overwriting import is_passed_over, refuse_clashes
+from depagg.conll.sources import read_tables, refuse_double_stdin, source_of
+from depagg.conll.table import Table
+from depagg.conll.write import sentence_texts
+from depagg.corpus.sink import Selection, without_deps
+from depagg.corpus.splitting import FREE, SETS, split, successors
+from depagg.errors import DepaggError, count, first_few, quote
+from depagg.options import Input, Reading
+from depagg.ud import tidy, validator
+from depagg.ud.rules import CodedWords, find_faults
+
+_NAME = re.compile(r"([a-z]{2,3})_[a-z0-9]+")
+_OF_ANY_RELEASE = re.compile(r".*-ud-(train|dev|test)\b.*\.conllu.*")
+_NOT_RELEASED = "not-to-release"  # UD ignores this folder of a repository.
+_ID_LINE = re.compile(r"^# sent_id = .*", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Fault:
+    """A rule of UD that is broken, at a line of a person's own file."""
+
+    file: str
+    line: int
+    rule: str
+    message: str
+
+
+class Verdict(NamedTuple):
+    by_validator: bool
+    faults: list[Fault]
+    unregistered: dict[str, int]  # each list that the language lacks, and its uses
+    warnings: list[str]
+
+
+class Release(NamedTuple):
+    sets: dict[str, Table]  # those that have sentences
+    unfinished: list[str]
+    verdict: Verdict
+    warnings: list[str]
+
+
+def set_path(folder: str, name: str, part: str) -> str:
+    return os.path.join(folder, f"{name}-ud-{part}.conllu")
+
+
+def _withdrawn_path(folder: str, name: str, part: str) -> str:
+    """Where a set's sentences wait while the finished work lacks them."""
+    return os.path.join(folder, _NOT_RELEASED, f"{name}-withdrawn-from-{part}.conllu")
+
+
+def release_treebank(
+    given: Sequence[Input], folder: str, name: str, encoding: str | None
+) -> Release:
+    """Split and check the finished sentences, and write them even if they have faults."""
+    paths = [path(folder, name, part) for path in (set_path, _withdrawn_path) for part in SETS]
+    language = _language_of(name)
+    refuse_double_stdin(given)
+    _refuse_folder(folder, paths)
+    refuse_clashes(paths, given)
+    work = read_finished(given, encoding)
+    table, warnings = _tidied(work), work.warnings
+
+    whole = np.flatnonzero(work.is_whole)
+    sentences, sizes = sought_sentences(table.take(whole)), np.diff(table.sentences)[whole]
+    earlier = _Earlier(paths, sentences)
+    documents, is_marked = _documents(work)
+    repeats = [sentence.chars.casefold() for sentence in sentences]
+    sets = np.full(table.n_sentences, FREE)
+    sets[whole] = split(repeats, sizes, [documents[at] for at in whole], earlier.sets)
+    places = work.places(work.is_whole)
+    if moved := np.flatnonzero(
+        (earlier.own_sets != FREE) & (earlier.own_sets != sets[whole])
+    ).tolist():
+        warnings.append(
+            f"moved {count(len(moved), 'released sentence')} to dev or test, which has the same "
+            f"words: {first_few([places[at] for at in moved])}"
+        )
+
+    texts = sentence_texts(table)
+    ids = _unique_ids([sentence.sent_id for sentence in sentences], earlier.ids)
+    for at, new in zip(whole.tolist(), ids, strict=True):
+        texts[at] = _ID_LINE.sub(lambda _: f"# sent_id = {new}", texts[at], 1)  # noqa: B023
+    if renamed := [at for at, x in enumerate(sentences) if x.sent_id and x.sent_id != ids[at]]:
+        changes = [f"{places[at]} to {quote(ids[at])}" for at in renamed]
+        warnings.append(
+            f"changed the `# sent_id` of {count(len(renamed), 'sentence')}, since another has it "
+            f"too: {first_few(changes)}"
+        )
+    has_deps = np.logical_or.reduceat(~table.columns[DEPS].blank, table.sentences[:-1])[whole]
+    if has_deps.any() and not has_deps.all():
+        texts = [without_deps(text[:-2].encode()).decode() + "\n\n" for text in texts]
+        warnings.append(
+            "DEPS and empty nodes are left out, since UD wants them in all sentences or in none, "
+            f"and {places[has_deps.argmin()]} has no DEPS"
+        )
+    if work.table.extra:
+        warnings.append(
+            f"UD allows ten columns, so these are left out: {', '.join(work.table.extra)}"
+        )
+
+    # After a `# newdoc`, a sentence of no document would seem to belong to that one.
+    order = np.argsort(is_marked, kind="stable")
+    members = {part: order[sets[order] == at] for at, part in enumerate(SETS) if at in sets}
+    files = {part: _selected(texts, order, sets == SETS.index(part)) for part in members}
+    if validator.is_installed():
+        verdict = _by_validator(work, files, members, language)
+    else:
+        verdict = _by_universal_rules(work, table)
+    contents = [files.get(part, b"") for part in SETS] + earlier.withdrawn
+    copies = _write(dict(zip(paths, contents, strict=True)))
+    warnings = with_copies(warnings + earlier.warnings + verdict.warnings, copies)
+    tables = {part: table.take(own) for part, own in members.items()}
+    return Release(tables, work.places(~work.is_whole), verdict, warnings)
+
+
+def _language_of(name: str) -> str:
+    if not (found := _NAME.fullmatch(name)):
+        hint = "Give the language's ISO code and the treebank's name in lower case, as in bxr_mine."
+        raise DepaggError(f"--name is {quote(name)}", hint)
+    return found[1]
+
+
+def _refuse_folder(folder: str, paths: Sequence[str]) -> None:
+    """Refuse what is no folder, or holds sets that this release would neither read nor replace."""
+    if (
+        folder in ("", "-")
+        or "\0" in folder
+        or (os.path.lexists(folder) and not os.path.isdir(folder))
+    ):
+        raise DepaggError(
+            f"the output {quote(folder)} is not a folder", "Name one for the release."
+        )
+    for name in sorted(os.listdir(folder)) if os.path.isdir(folder) else ():
+        path = os.path.join(folder, name)
+        if _OF_ANY_RELEASE.fullmatch(name) and not is_passed_over(name) and path not in paths:
+            hint = (
+                "Give its name to --name, or write to another folder. To keep its split under a "
+                f"new name, rename the files to end like {os.path.basename(paths[0])}."
+            )
+            raise DepaggError("this is part of a release with another name", hint, path)
+
+
+def _tidied(work: Finished) -> Table:
+    """Return the sentences as --valid writes a person's: in UD's form, and otherwise the same."""
+    every = np.ones(work.table.n_words, dtype=bool)
+    given = tidy.GivenCells(every, every, dict.fromkeys(TAG_COLUMNS, every))
+    table = tidy.with_valid_cells(replace(work.table, extra={}), given)
+    return tidy.with_valid_comments(table, ends_paragraph=False)
+
+
+def _documents(work: Finished) -> tuple[list[str], Bools]:
+    """Return a name for each sentence's document, and mark those that a `# newdoc` opens.
+
+    A document may go on in the next file that has any. Elsewhere the IDs tell: a download has no
+    `# newdoc`, but its `story-7` and `story-7-2` belong with `story-1`.
+    """
+    opened, ids = work.table.comment_values("newdoc"), work.table.comment_values("sent_id")
+    marking = {file for file, x in zip(work.first_file, opened, strict=True) if x is not None}
+    names, is_marked, current, by_id = [], [], "", dict[str | None, str]()
+    for at, (file, sent_id) in enumerate(zip(work.first_file, ids, strict=True)):
+        if opened[at] is not None:
+            current = f"newdoc {opened[at] or at}"
+        is_marked.append(bool(current) and file in marking)
+        stem = (sent_id or "").rstrip("0123456789")
+        of_whole = by_id.get(stem.removesuffix("-"))
+        names.append(current if is_marked[-1] else of_whole or stem or f"file {file}")
+        by_id[sent_id] = names[-1]
+    return names, np.array(is_marked)
+
+
+class _Earlier:
+    """What the files that are in the output folder say of today's sentences."""
+
+    def __init__(self, paths: Sequence[str], sentences: Sequence[Sought]) -> None:
+        """`paths` are those of the three sets, and then of what was withdrawn from each."""
+        released, old_sets, old_texts = [], [], []
+        for at, path in enumerate(paths):
+            if os.path.isfile(path) and Path(path).read_bytes().strip():
+                for table in read_tables(source_of(path, path, Reading())):
+                    released += sought_sentences(table)
+                    old_sets += [at % len(SETS)] * table.n_sentences
+                    old_texts += sentence_texts(table)
+        self.sets: Ints = np.full(len(sentences), FREE)
+        self.own_sets = self.sets.copy()  # of those that were released with these very words
+        self.ids: list[str | None] = [None] * len(sentences)
+        withdrawn: list[list[str]] = [[] for _ in SETS]
+        n_new = Counter[int]()
+        found = successors(released, sentences)
+        for old, old_set, text, own in zip(released, old_sets, old_texts, found, strict=True):
+            self.sets[own] = np.maximum(self.sets[own], old_set)
+            if own:
+                self.ids[own[0]] = self.ids[own[0]] or old.sent_id
+                if sentences[own[0]].chars == old.chars:
+                    self.own_sets[own[0]] = old_set
+            else:
+                withdrawn[old_set].append(text)
+                n_new[old_set] += old.file == paths[old_set]
+        self.withdrawn = ["".join(texts).encode() for texts in withdrawn]
+        self.warnings = [
+            f"{paths[at]}: had {count(n, 'sentence')} that the finished work lacks, now kept in "
+            f"{paths[len(SETS) + at]}"
+            for at, n in n_new.items()
+            if n
+        ]
+
+
+def _unique_ids(written: Sequence[str | None], released: Sequence[str | None]) -> list[str]:
+    """Return an ID for each sentence. One that lacks its own, or shares it, keeps its last one."""
+    uses = Counter(written)
+    wanted = [
+        own if own and uses[own] == 1 else old or own or ""
+        for own, old in zip(written, released, strict=True)
+    ]
+    order = sorted(range(len(wanted)), key=lambda at: (wanted[at] != released[at], not wanted[at]))
+    lines = "".join(f"# sent_id = {wanted[at]}\n" for at in order)
+    return tidy.SentenceIds().filled(lines.encode())[1][np.argsort(order)].strings()
+
+
+def _selected(texts: Sequence[str], order: Ints, is_selected: Bools) -> bytes:
+    """Return some of the sentences, each still under its `# newdoc` and `# newpar`."""
+    output = io.BytesIO()
+    selection = Selection(output)
+    for at in order.tolist():
+        selection.add(texts[at].removesuffix("\n\n"), is_selected[at])
+    selection.flush(holding=0)
+    return output.getvalue()
+
+
+def _by_validator(
+    work: Finished, files: Mapping[str, bytes], members: Mapping[str, Ints], language: str
+) -> Verdict:
+    incidents = validator.validate(files, language)
+    places = {x: _own_lines(work, files[x], members[x]) for x in {each.file for each in incidents}}
+    faults, unregistered, doubts = [], Counter[str](), dict[str, list[Fault]]()
+    for each in incidents:
+        own = places[each.file]
+        fault = Fault(*own[min(each.line, len(own)) - 1], each.rule, each.message)
+        if each.missing_list:
+            unregistered[each.missing_list] += 1
+        else:
+            (doubts.setdefault(each.rule, []) if each.is_warning else faults).append(fault)
+    warnings = [
+        f"{first.file}:{first.line}: UD's validator warns: {first.message}"
+        + (f" (also at {first_few([f'{x.file}:{x.line}' for x in rest])})" if rest else "")
+        for first, *rest in doubts.values()
+    ]
+    return Verdict(True, faults, dict(unregistered), warnings)
+
+
+def _own_lines(work: Finished, text: bytes, sentences: Ints) -> list[tuple[str, int]]:
+    """Return the file and line that each line of a set came from. A comment gets its sentence's."""
+    places = []
+    for at, lines in zip(sentences.tolist(), text.split(b"\n\n"), strict=False):
+        opening, first = (work.file[at], int(work.table.line[at])), work.table.sentences[at]
+        for line in [*lines.split(b"\n"), b""]:
+            if row := re.match(rb"([1-9][0-9]*)(?:(-)|\.([0-9]+))?", line):
+                word = first + int(row[1]) - 1
+                below = -1 if row[2] else int(row[3] or 0)  # a range line, or an empty node
+                places.append((work.word_file[word], int(work.word_line[word]) + below))
+            else:
+                places.append(opening)
+    return places
+
+
+def _by_universal_rules(work: Finished, table: Table) -> Verdict:
+    words = CodedWords.of(table)
+    faults = [
+        Fault(work.word_file[x.word], int(work.word_line[x.word]), x.rule.title, words.describe(x))
+        for x in find_faults(words)
+        if work.is_whole[table.word_sentence[x.word]]
+    ]
+    return Verdict(False, faults, {}, [])
+
+
+def _write(contents: Mapping[str, bytes]) -> list[str]:
+    """Write all the files or none, and remove those left empty. Return the copies that are kept."""
+    outputs = []
+    with writing(at_once=True) as open_output:
+        for path, text in contents.items():
+            if text or os.path.exists(path):
+                os.makedirs(os.path.dirname(path), exist_ok=True)
+                outputs.append(open_output(path))
+                outputs[-1].holds = Holds.WORK
+                outputs[-1].write(text)
+    for path, text in contents.items():
+        if not text:
+            Path(path).unlink(missing_ok=True)
+    return [output.copy for output in outputs if output.copy]

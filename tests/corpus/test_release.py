@@ -1,0 +1,364 @@
+"""`release`: what is written, how it is split, and that nothing is lost from one to the next."""
+
+import json
+import random
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import depagg
+from tests.support import GOLD, SYSTEMS, row, run, sentence, words_of
+from tests.treebanks import blocks_of
+
+pytestmark = pytest.mark.usefixtures("folder")
+EXAMPLE = blocks_of(GOLD.read_text())
+THANKS = "Thanks/0/root/NOUN !/1/punct/PUNCT"
+
+
+@pytest.fixture(autouse=True)
+def _quickly(request, monkeypatch):
+    """A set has 100 words in place of 10,000, and only the slow tests wait for the validator."""
+    if not request.node.get_closest_marker("slow"):
+        monkeypatch.setattr("depagg.corpus.splitting._WORDS_IN_A_SET", 100)
+        monkeypatch.setattr("depagg.ud.validator.is_installed", lambda: False)
+
+
+def five_words(seed, *comments):
+    draw = random.Random(seed)
+    a, b, c, d, e = ("".join(draw.choices("abcdefghijklmnop", k=6)) for _ in range(5))
+    words = f"{a}/2/nsubj/NOUN {b}/0/root/VERB {c}/2/obj/NOUN {d}/2/obl/NOUN {e}/2/advmod/ADV"
+    return sentence(words, *comments)
+
+
+def document(name, n_sentences=4, ending=None):
+    blocks = [five_words(f"{name} {at}", f"sent_id = {name}-{at}") for at in range(n_sentences)]
+    blocks += [sentence(ending, f"sent_id = {name}-end")] if ending else []
+    return f"# newdoc id = {name}\n{''.join(blocks)}"
+
+
+def documents(numbers, **options):
+    return "".join(document(f"d{number}", **options) for number in numbers)
+
+
+def download(block, number=1, only=None):
+    """A sentence as the page saves it, with every word answered or `only` some."""
+    lines = [f"# sentence_number = {number}", "# depagg_answers = 2"]
+    for line in block.strip().split("\n"):
+        cells = line.split("\t")
+        if only and cells[0].isdecimal() and int(cells[0]) not in only:
+            line = row(*cells[:2], misc=cells[9]).strip()
+        lines += [] if line.startswith("# newdoc") else [line]
+    return "\n".join(lines) + "\n\n"
+
+
+def finish(**files):
+    Path("work").mkdir(exist_ok=True)
+    for name, text in files.items():
+        Path("work", f"{name}.conllu").write_text(text)
+
+
+def release(**files):
+    finish(**files)
+    return depagg.release("work", "UD", "en_x")
+
+
+def written(part="test"):
+    return Path(f"UD/en_x-ud-{part}.conllu").read_text()
+
+
+def sets_by(key):
+    """The sets that have each `sent_id` or `text`."""
+    found = {}
+    for path in sorted(Path("UD").glob("*.conllu")):
+        for value in re.findall(f"^# {key} = (.*)", path.read_text(), re.MULTILINE):
+            found.setdefault(value, []).append(path.stem.rpartition("-")[2])
+    return found
+
+
+def sizes(result):
+    return {part: own.words for part, own in result.sets.items()}
+
+
+def test_a_small_treebank_is_all_test_and_is_written_as_it_is(monkeypatch):
+    monkeypatch.setattr("depagg.corpus.splitting._WORDS_IN_A_SET", 500)
+    result = release(b10="".join(EXAMPLE[30:]), b9="".join(EXAMPLE[:30]))
+    assert written() == GOLD.read_text()
+    assert sorted(path.name for path in Path("UD").iterdir()) == ["en_x-ud-test.conllu"]
+    words = [word for words in words_of(written()) for word in words]
+    own = result.sets["test"]
+    assert (own.sentences, own.words) == (70, len(words))
+    assert own.tags["VERB"] == sum(word.upos == "VERB" for word in words)
+    assert own.relations["nmod:poss"] == sum(word.deprel == "nmod:poss" for word in words)
+    assert result.warnings == result.faults == result.unfinished == ()
+
+
+def test_downloads_add_up_and_an_unfinished_sentence_is_named_and_left_out():
+    first, second, third = EXAMPLE[:3]
+    finish(
+        ann=download(third, 3) + download(first, 1, only=range(1, 5)),
+        bo=download(second, 2, only=[1]) + download(first, 1, only=range(5, 99)),
+    )
+    done = run("release", "work", "-o", "UD", "--name", "en_x")
+    assert (done.exit_code, done.stdout) == (0, "")
+    assert written() == first + third
+    assert "Left out 1 sentence with an unchecked arc: work/bo.conllu:1." in done.stderr
+    assert "was not checked" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("in_download", "in_copy"),
+    [("# sent_id = 2\n", "# sent_id = batch:2\n"), ("", "# sent_id = a\n"), ("", "")],
+)
+def test_a_sentence_in_a_download_and_in_a_corrected_copy_is_written_once(in_download, in_copy):
+    block = sentence(THANKS)
+    release(a=download(in_download + block, 2), b=five_words(1) + in_copy + block)
+    assert written().count("\tThanks\t") == 1
+
+
+def test_a_mended_typo_does_not_double_its_sentence():
+    mended = EXAMPLE[0].replace("harbour", "harbor")
+    release(a=download(EXAMPLE[0], only=[1, 2]), b=mended)
+    assert written() == mended
+
+
+def test_a_sentence_that_two_files_cut_differently_is_refused():
+    whole = sentence("Go/0/root Stop/1/parataxis", "sent_id = a-1")
+    cut = sentence("Go/0/root", "sent_id = a-1") + sentence("Stop/0/root", "sent_id = a-2")
+    with pytest.raises(depagg.DepaggError, match="disagree"):
+        release(a=download(whole), b=cut)
+
+
+def test_the_repeats_and_like_headings_of_two_batches_are_all_written():
+    def batch(n):
+        heading = sentence(f"Chapter/0/root/NOUN {n}/1/flat/NUM", "sent_id = 1")
+        return heading + five_words(n) + sentence(THANKS)
+
+    assert release(a=batch(1), b=batch(2)).sets["test"].sentences == 6
+
+
+def test_a_long_sentence_under_two_ids_is_written_twice_with_a_warning():
+    result = release(a=EXAMPLE[0], b=EXAMPLE[0].replace("ferry-1", "other"))
+    assert list(sets_by("sent_id")) == ["ferry-1", "other"]
+    assert "give them one ID: work/b.conllu:1" in result.warnings[0]
+
+
+def test_ids_are_unique_and_stay_with_their_sentences():
+    def batch(name):
+        return five_words(name, "sent_id = 1") + five_words(name * 2)
+
+    release(m=batch("m"))
+    before = blocks_of(written())
+    result = release(a=batch("a"))
+    assert set(before) < set(blocks_of(written()))
+    assert [len(own) for own in sets_by("sent_id").values()] == [1] * 4
+    assert "work/a.conllu:1 to '1.2'" in result.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("n_documents", "expected"),
+    [
+        (9, {"test": 180}),
+        (12, {"train": 140, "test": 100}),
+        (20, {"train": 200, "dev": 100, "test": 100}),
+        (100, {"train": 1600, "dev": 200, "test": 200}),
+    ],
+)
+def test_the_sizes_are_those_of_the_checklist_and_documents_stay_whole(n_documents, expected):
+    assert sizes(release(a=documents(range(n_documents)))) == expected
+    sets = sets_by("sent_id")
+    assert all(sets[name] == sets[name.partition("-")[0] + "-0"] for name in sets)
+
+
+def test_the_ids_of_downloads_show_their_documents():
+    blocks = [x for at in range(20) for x in blocks_of(document(f"d{at}", 3))]
+    release(a="".join(download(block, at) for at, block in enumerate(blocks, 1)))
+    sets = sets_by("sent_id")
+    assert all(sets[name] == sets[name.partition("-")[0] + "-0"] for name in sets)
+    assert {part for (part,) in sets.values()} == {"train", "dev", "test"}
+
+
+def test_one_long_document_is_cut_and_does_not_all_follow_its_start_into_test():
+    release(a=document("novel", 10))
+    found = sizes(release(a=document("novel", 80)))
+    assert 100 <= found["test"] <= 125
+    assert 100 <= found["dev"] <= 125
+    assert all(written(part).startswith("# newdoc id = novel\n") for part in found)
+
+
+@pytest.mark.parametrize("every", [1, 4])
+def test_repeats_never_straddle_two_sets(every):
+    for n_documents in 20, 40:
+        texts = [
+            document(f"d{n}", ending=None if n % every else THANKS) for n in range(n_documents)
+        ]
+        found = sizes(release(a="".join(texts)))
+        assert all(len(set(own)) == 1 for own in sets_by("text").values())
+        assert sum(found.values()) == 20 * n_documents + 2 * n_documents // every
+        assert found["test"] >= 75
+        assert found["train"] >= 150
+
+
+def test_no_sentence_changes_its_set_as_the_treebank_grows():
+    before = {}
+    for step, name in enumerate("zyxwv"):
+        found = sizes(release(**{name: documents(range(7 * step, 7 * step + 7))}))
+        assert before.items() <= sets_by("sent_id").items()
+        before = sets_by("sent_id")
+    assert found == {"train": 460, "dev": 100, "test": 140}
+    assert not list(Path("UD").glob("*~"))
+
+
+def respelt(block):
+    return re.sub(r"^1\t.", "1\tX", block, flags=re.MULTILINE)
+
+
+def cut_in_two(block):
+    a, b, c, d, e = (word.form for word in words_of(block)[0])
+    return sentence(f"{a}/0/root") + sentence(f"{b}/0/root {c}/1/obj {d}/1/obl {e}/1/advmod")
+
+
+@pytest.mark.parametrize("correct", [respelt, cut_in_two])
+def test_a_corrected_sentence_stays_in_its_set_even_without_an_id(correct):
+    blocks = [five_words(at) for at in range(80)]
+    release(a="".join(blocks))
+    before = {
+        part: re.findall(r"\t([a-p]{6})\t_\tADV", written(part)) for part in ("train", "test")
+    }
+    result = release(a="".join(map(correct, reversed(blocks))))
+    for part, forms in before.items():
+        assert all(form in written(part) for form in forms)
+    assert sizes(result)["test"] == 5 * len(before["test"])
+    assert not Path("UD/not-to-release").exists()
+
+
+def test_a_rewritten_sentence_stays_in_its_set_by_its_id():
+    def text(seed):
+        return "".join(five_words(f"{seed} {at}", f"sent_id = story-{at}") for at in range(80))
+
+    release(a=text("old"))
+    before = sets_by("sent_id")
+    release(a=text("new"))
+    assert sets_by("sent_id") == before
+
+
+def test_a_sentence_that_leaves_is_kept_and_comes_back_to_its_set():
+    release(a=documents(range(5)), b=documents(range(5, 20)))
+    before, texts = sets_by("sent_id"), [written(part) for part in ("train", "dev", "test")]
+    result = release(b=five_words(0, "sent_id = new"), a=five_words(1, "sent_id = newer"))
+    assert sizes(result) == {"test": 10}
+    assert not Path("UD/en_x-ud-train.conllu").exists()
+    assert Path("UD/not-to-release/en_x-withdrawn-from-test.conllu").read_text() == texts[2]
+    assert any("had 20 sentences that the finished work lacks" in x for x in result.warnings)
+    release(c=documents(reversed(range(30))))
+    assert before.items() <= sets_by("sent_id").items()
+    assert not list(Path("UD/not-to-release").iterdir())
+
+
+def test_a_checkout_keeps_its_other_files_its_split_and_what_was_edited_there(monkeypatch, folder):
+    release(a=documents(range(20)))
+    before = sets_by("sent_id")
+    others = {"README.md": "# Summary\n", ".git/HEAD": "ref\n", "not-to-release/x.conllu": "mine"}
+    for name, text in others.items():
+        Path("UD", name).parent.mkdir(exist_ok=True)
+        Path("UD", name).write_text(text)
+    edited = written().replace("\tobl\t", "\tnmod\t", 1).replace("\n", "\r\n").encode()
+    Path("UD/en_x-ud-test.conllu").write_bytes(edited)
+    monkeypatch.setenv("DEPAGG_STATE", str(folder / "of another machine"))
+    result = release(A=documents(range(20, 40)))
+    assert before.items() <= sets_by("sent_id").items()
+    assert {name: Path("UD", name).read_text() for name in others} == others
+    assert Path("UD/en_x-ud-test.conllu.~1~").read_bytes() == edited
+    assert any("kept as UD/en_x-ud-test.conllu.~1~" in x for x in result.warnings)
+
+
+def test_a_document_keeps_its_opening_when_its_first_sentence_is_unfinished():
+    release(a=document("d").replace("\t2\tobl\t", "\t_\t_\t", 1), b=five_words(0, "sent_id = free"))
+    assert re.findall("# (?:newdoc|sent_id).*", written())[:3] == [
+        "# sent_id = free",
+        "# newdoc id = d",
+        "# sent_id = d-1",
+    ]
+
+
+def test_deps_that_only_some_sentences_have_are_left_out():
+    result = release(a=five_words(0) + row(1, "Go", 0, "root", upos="VERB", deps="0:root") + "\n")
+    assert "0:root" not in written()
+    assert "work/a.conllu:1 has no DEPS" in result.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("work -o UD --name Buryat", "--name is 'Buryat'"),
+        ("work -o UD --name en_y", "a release with another name"),
+        ("work -o work/UD --name en_x", "inside an input"),
+        ("UD -o UD --name en_x", "an input"),
+        ("work -o work/a.conllu --name en_x", "inside an input"),
+        ("work -o - --name en_x", "is not a folder"),
+        ("work -o draft.conllu --name en_x", "is not a folder"),
+        ("work -o UD --name en_x --json UD/en_x-ud-test.conllu", "two outputs"),
+        ("draft.conllu -o UD --name en_x", "nobody has checked"),
+        ("empty -o UD --name en_x", "no sentence is finished"),
+        ("absent -o UD --name en_x", "absent"),
+    ],
+)
+def test_a_refusal_leaves_the_release_as_it_was(arguments, cause):
+    release(a=EXAMPLE[0])
+    Path("empty").mkdir()
+    if "draft" in arguments:
+        depagg.merge(SYSTEMS[:2], "draft.conllu", method="vote")
+    done = run("release", *arguments.split())
+    assert done.exit_code == 1
+    assert cause in done.stderr
+    assert [path.read_text() for path in Path("UD").iterdir()] == [EXAMPLE[0]]
+
+
+def faulty_work():
+    """Two files. The second has a fault on line 28, below an unfinished sentence."""
+    wrong = EXAMPLE[0].replace("\tforty\tNUM\t", "\tforty\tVERB\t")
+    text = download(five_words(0), 8, only=[1]) + download(five_words(1), 9) + download(wrong)
+    finish(a=EXAMPLE[1], b=text)
+    assert "\tforty\tVERB" in text.split("\n")[27]
+
+
+def test_without_the_validator_the_universal_rules_are_checked():
+    faulty_work()
+    done = run("release", "work", "-o", "UD", "--name", "en_x", "--json", "-")
+    report = json.loads(done.stdout)
+    assert done.exit_code == 1
+    assert [(x["file"], x["line"]) for x in report["faults"]] == [("work/b.conllu", 28)]
+    assert not report["validated"]
+    assert "forty" in written()
+
+
+@pytest.mark.slow
+def test_the_validator_names_the_persons_own_lines():
+    faulty_work()
+    finish(c=EXAMPLE[2].replace("Number=Sing", "Nmber=Sing", 1))
+    line = EXAMPLE[2].partition("Number=Sing")[0].count("\n") + 1
+    done = run("release", "work", "-o", "UD", "--name", "en_x")
+    assert done.exit_code == 1
+    assert re.search(r"^work/b.conllu:28: .*\[rel-upos-nummod\]", done.stderr, re.MULTILINE)
+    assert f"work/c.conllu:{line}: Feature Nmber" in done.stderr
+    assert "register" not in done.stderr
+
+
+@pytest.mark.slow
+def test_the_lists_of_a_new_language_are_a_step_to_take_and_no_fault():
+    finish(a="".join(EXAMPLE[:9]))
+    result = depagg.release("work", "UD", "qqq_x")
+    assert result.validated
+    assert result.faults == ()
+    assert result.unregistered.keys() >= {"features", "relations", "auxiliaries"}
+
+
+@pytest.mark.slow
+def test_three_sets_pass_udvalidate(monkeypatch):
+    monkeypatch.setattr("depagg.corpus.splitting._WORDS_IN_A_SET", 200)
+    bare = [re.sub("^#.*\n", "", block, flags=re.MULTILINE) for block in EXAMPLE[40:]]
+    assert len(release(a="".join(EXAMPLE[:40]), b="".join(bare)).sets) == 3
+    command = sys.executable, "-m", "udtools.cli", "--lang", "en", *Path("UD").iterdir()
+    assert subprocess.run(command, capture_output=True).returncode == 0
