@@ -67,7 +67,7 @@ def test_the_command_lists_a_lasting_change_before_the_suspects():
 
 
 def test_the_parsers_may_be_folders_with_more_text_than_is_finished():
-    save_batches(r"(\tcouncil\t.*\t)nsubj\t", r"\1obl\t", changed=["8"], names=["8", "9"])
+    save_batches(r"(\tferry\t.*\t)nsubj\t", r"\1obl\t", changed=["8"], names=["8", "9"])
     for path in SYSTEMS[0], SYSTEMS[2]:
         Path(path.stem).mkdir()
         blocks = blocks_of(path.read_text())
@@ -76,7 +76,7 @@ def test_the_parsers_may_be_folders_with_more_text_than_is_finished():
     result = depagg.check("work", ["a", "c"])
     assert (result.n_sentences, result.parsers, result.warnings) == (48, ("a", "c"), ())
     found = [(x.file, x.form, x.suggested_deprel, x.suggested_by) for x in result.suspects]
-    assert ("work/8.conllu", "council", "nsubj", ("a", "c")) in found
+    assert ("work/8.conllu", "ferry", "nsubj", ("a", "c")) in found
 
 
 def test_a_page_is_refused_for_a_folder():
