@@ -3,7 +3,7 @@ BIN := .venv/bin
 # `make X ARGS="--help"` passes options to the script behind a target.
 ARGS ?=
 
-.PHONY: demo test test-encoder quick learning lint train folds scoreboard corrections silver schemes suspects consistency valid synthetic conll07 tables panels bench bench-votes
+.PHONY: demo test test-encoder quick builtin learning lint train folds scoreboard corrections silver schemes suspects consistency valid synthetic conll07 tables panels bench bench-votes
 
 .venv/ready: pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -50,7 +50,7 @@ test: lint
 	$(BIN)/python -m pytest -n auto --maxprocesses 4
 
 test-encoder: .venv-encoder/ready
-	DEPAGG_TEST_ENCODER=1 .venv-encoder/bin/python -m pytest tests/learning/test_encoder.py tests/released/test_models.py
+	DEPAGG_TEST_ENCODER=1 .venv-encoder/bin/python -m pytest tests/learning/test_encoder.py tests/learning/test_parser.py tests/released/test_models.py
 
 quick: .venv/ready-dev
 	$(BIN)/python -m pytest -n auto --maxprocesses 4 -m "not slow"
@@ -83,6 +83,9 @@ folds: .venv/ready-dev
 WITH = --panels "$(PANELS)" $(if $(EXTRAS),--extras "$(EXTRAS)") $(if $(ENCODER),--encoder "$(ENCODER)")
 learning: $(if $(ENCODER),.venv-encoder/ready,.venv/ready-dev)
 	$(if $(ENCODER),.venv-encoder/bin,$(BIN))/python -m scripts.learning.main $(WITH) $(ARGS)
+
+builtin: .venv-encoder/ready
+	.venv-encoder/bin/python -m scripts.builtin.main --ud "$(UD)" $(ARGS)
 
 synthetic: .venv/ready-dev
 	$(BIN)/python -m scripts.paper.synthetic $(ARGS)

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 Ints = NDArray[np.signedinteger[Any]]
 Floats = NDArray[np.float64]
 Singles = NDArray[np.float32]
+Halves = NDArray[np.float16]
 Bools = NDArray[np.bool_]
 Hashes = NDArray[np.uint64]
 Bytes = NDArray[np.uint8]

@@ -1,19 +1,70 @@
-"""Sentences' vectors on disk, so that a project encodes its text once."""
+"""Sentences' vectors and parses on disk, so that a project encodes its text once."""
 
+import hashlib
 import os
 import sqlite3
 import time
 import zlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
+import numpy as np
+
+from depagg.arrays import Halves
 from depagg.limits import MAX_CACHE_BYTES
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS sentences (key BLOB PRIMARY KEY, used REAL, crc INT, vectors BLOB);
 CREATE INDEX IF NOT EXISTS by_use ON sentences (used);
 """
+_FETCHED_SENTENCES, _STORED_WORDS = 500, 2000  # at a time; an interrupted run keeps what it stored
+
+Sentences = Sequence[Sequence[str]]
+# Yields each sentence's number, and a row for each of its words.
+Compute = Callable[[Sentences], Generator[tuple[int, Halves], None, None]]
+
+
+def rows_of(sentences: Sentences, prefix: bytes, compute: Compute) -> Halves:
+    """Return a row of numbers for each word. `prefix` tells these from others for the same text."""
+    by_key, starts, n_words = {}, defaultdict(list), 0
+    for forms in sentences:
+        key = hashlib.sha256(prefix + "\n".join(["", *forms]).encode()).digest()
+        by_key[key] = forms
+        starts[key].append(n_words)
+        n_words += len(forms)
+    rows = np.empty((0, 0), np.float16)
+    for key, data in _entries(by_key, compute):
+        own = np.frombuffer(data, np.float16).reshape(len(by_key[key]), -1)
+        if not len(rows):  # The first sentence shows how long a row is.
+            rows = np.empty((n_words, own.shape[1]), np.float16)
+        for start in starts[key]:
+            rows[start : start + len(own)] = own
+    return rows
+
+
+def _entries(
+    sentences: Mapping[bytes, Sequence[str]], compute: Compute
+) -> Iterator[tuple[bytes, bytes]]:
+    """Yield each sentence's key and rows, in any order, and store those that are new."""
+    keys, new = list(sentences), list[bytes]()
+    for start in range(0, len(keys), _FETCHED_SENTENCES):
+        wanted = keys[start : start + _FETCHED_SENTENCES]
+        known = fetch(wanted)
+        yield from known.items()
+        new += [key for key in wanted if key not in known]
+    if not new:
+        return
+    fresh, n_words = {}, 0
+    with closing(compute([sentences[key] for key in new])) as computed:
+        for n_done, (at, rows) in enumerate(computed, 1):
+            fresh[new[at]] = rows.tobytes()
+            n_words += len(rows)
+            if n_words >= _STORED_WORDS or n_done == len(new):
+                store(fresh)
+                yield from fresh.items()
+                fresh, n_words = {}, 0
 
 
 def cache_file() -> Path:

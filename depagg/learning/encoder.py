@@ -1,23 +1,21 @@
 """A frozen pretrained encoder's vector for each word: from the cache, or else from the model."""
 
-import hashlib
 import logging
 import multiprocessing
 import os
 import threading
 import time
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Generator
 from contextlib import closing
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import numpy as np
-
+from depagg.arrays import Halves
 from depagg.conll.column import FORM
+from depagg.conll.table import Table
 from depagg.errors import DepaggError, count
 from depagg.learning import cache
 from depagg.learning.analysis import Analysis, Vectors
@@ -29,7 +27,6 @@ if TYPE_CHECKING:
     from depagg.learning.transformer import Transformer
 
 _RECIPE = b"2"  # part of each key of the cache; another way of encoding needs another
-_FETCHED_SENTENCES, _STORED_WORDS = 500, 2000  # at a time; an interrupted run keeps what it stored
 _LONG_SECONDS = 60
 _FEW_WORDS = 5000  # which no usual encoder takes that long over
 _TIMED_WORDS = 1000  # fewer do not show the speed
@@ -68,22 +65,15 @@ class Encoder:
         return folder
 
     def encoded(self, analysis: Analysis, progress: Progress | None = None) -> Analysis:
-        """Return the analysis with its vectors, from the cache where it has them."""
+        """Return the analysis with its vectors."""
+        return replace(analysis, vectors=Vectors(self.vectors(forms_of(analysis.table), progress)))
+
+    def vectors(self, sentences: cache.Sentences, progress: Progress | None = None) -> Halves:
+        """Return (N, dimensions) a vector for each word, from the cache where it has them."""
         if os.path.isdir(self.name):
             self.folder()  # Even with every vector cached, a changed model must not pass.
-        forms, sentences, starts = analysis.columns[FORM].strings(), {}, defaultdict(list)
-        for start, stop in pairwise(analysis.table.sentences.tolist()):
-            key = self._key(forms[start:stop])
-            sentences[key] = forms[start:stop]
-            starts[key].append(start)
-        values = np.empty((0, 0), np.float16)
-        for key, data in self._vectors(sentences, progress):
-            own = np.frombuffer(data, np.float16).reshape(len(sentences[key]), -1)
-            if not len(values):  # The first sentence shows how many dimensions there are.
-                values = np.empty((analysis.n_words, own.shape[1]), np.float16)
-            for start in starts[key]:
-                values[start : start + len(own)] = own
-        return replace(analysis, vectors=Vectors(values))
+        prefix = _RECIPE + self.revision.encode()
+        return cache.rows_of(sentences, prefix, partial(self._new_vectors, progress=progress))
 
     def announce(self, n_words: int) -> None:
         """Say how long this many words will take, if that is long."""
@@ -97,35 +87,17 @@ class Encoder:
                 "machine, or less if some are in the cache."
             )
 
-    def _vectors(
-        self, sentences: Mapping[bytes, Sequence[str]], progress: Progress | None
-    ) -> Iterator[tuple[bytes, bytes]]:
-        """Yield each sentence's key and vectors, in any order."""
-        keys, new = list(sentences), dict[bytes, Sequence[str]]()
-        for start in range(0, len(keys), _FETCHED_SENTENCES):
-            wanted = keys[start : start + _FETCHED_SENTENCES]
-            known = cache.fetch(wanted)
-            yield from known.items()
-            new |= {key: sentences[key] for key in wanted if key not in known}
-        if new:
-            yield from self._new_vectors(new, progress)
-
     def _new_vectors(
-        self, sentences: Mapping[bytes, Sequence[str]], progress: Progress | None
-    ) -> Iterator[tuple[bytes, bytes]]:
-        """Encode sentences, and store their vectors and how long a word took."""
-        keys, texts = list(sentences), list(sentences.values())
-        model, n_words = self.transformer(), sum(map(len, texts))
+        self, sentences: cache.Sentences, progress: Progress | None
+    ) -> Generator[tuple[int, Halves], None, None]:
+        """Yield each sentence's number and vectors, and store how long a word took."""
+        model, n_words = self.transformer(), sum(map(len, sentences))
         is_worker = multiprocessing.parent_process() is not None  # which has one core to itself
-        began, done, stored, fresh = time.monotonic(), 0, 0, {}
-        with closing(model.encode(texts, 1 if is_worker else usable_cores())) as encoded:
+        began, done = time.monotonic(), 0
+        with closing(model.encode(sentences, 1 if is_worker else usable_cores())) as encoded:
             for at, vectors in encoded:
-                fresh[keys[at]] = vectors.tobytes()
+                yield at, vectors
                 done += len(vectors)
-                if done - stored >= _STORED_WORDS or done == n_words:
-                    cache.store(fresh)
-                    yield from fresh.items()
-                    stored, fresh = done, {}
                 if progress:
                     progress("encoding", done, n_words)
         if n_words >= _TIMED_WORDS and not is_worker:
@@ -148,13 +120,15 @@ class Encoder:
     def _pace_key(self) -> bytes:
         return f"pace of {self.revision} on {usable_cores()} cores".encode()
 
-    def _key(self, forms: Sequence[str]) -> bytes:
-        return hashlib.sha256(_RECIPE + "\n".join([self.revision, *forms]).encode()).digest()
-
     def transformer(self) -> "Transformer":
         """Return the model itself, which a process loads once."""
         with _loading:
             return _loaded(self)
+
+
+def forms_of(words: Table) -> cache.Sentences:
+    forms = words.columns[FORM].strings()
+    return [forms[start:stop] for start, stop in pairwise(words.sentences.tolist())]
 
 
 @lru_cache(maxsize=1)

@@ -21,11 +21,12 @@ from typing import Any
 import numpy as np
 import torch
 import transformers
-from numpy.typing import NDArray
 from transformers.models.auto.modeling_auto import MODEL_FOR_MASKED_LM_MAPPING_NAMES
 
+from depagg.arrays import Halves
 from depagg.errors import DepaggError, count, first_few, printable, quote
 from depagg.learning.hub import ANOTHER, INSTALL, first_line
+from depagg.learning.precision import is_faster_in_bfloat16
 
 # Syntax is clearest a little above the middle, so the last third of the layers is not run.
 _DEPTH, _MIXED_LAYERS = 2 / 3, 3
@@ -37,7 +38,6 @@ _CPU_BATCH_PIECES, _ACCELERATOR_BATCH_PIECES = 256, 2048
 _FEWEST_PIECES = 5  # in a real vocabulary, beside the special ones
 _OWN_FILES_ONLY: dict[str, Any] = {"trust_remote_code": False, "local_files_only": True}
 
-Halves = NDArray[np.float16]
 Window = list[list[int]]  # the pieces of each word that the model reads at one time
 
 
@@ -157,15 +157,6 @@ def _device() -> str:
         return named
     has_accelerator = torch.accelerator.is_available()
     return str(torch.accelerator.current_accelerator()) if has_accelerator else "cpu"
-
-
-def is_faster_in_bfloat16() -> bool:
-    """Whether the processor has instructions for bfloat16. Others emulate it, far more slowly.
-
-    A timed trial would not do: two workers might then choose differently.
-    """
-    has_instructions = getattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)
-    return bool(torch.backends.mkldnn.is_available() and has_instructions())
 
 
 def _to_bfloat16(model: Any) -> None:

@@ -172,7 +172,7 @@ def test_a_word_spelt_as_a_special_piece_is_mere_text(tiny):
 
 @needs_torch
 def test_an_interrupted_run_keeps_what_it_encoded(tiny, monkeypatch):
-    monkeypatch.setattr(encoder, "_STORED_WORDS", 1)
+    monkeypatch.setattr(cache, "_STORED_WORDS", 1)
     words = Analysis.of_words(np.arange(5), Column.of("abcd"), True)
 
     def interrupt(stage, done, total):

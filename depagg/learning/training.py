@@ -1,0 +1,228 @@
+"""Train a parser on annotated words: from nothing, or by tuning a copy. This needs torch."""
+
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import cross_entropy
+
+from depagg.arrays import Ints
+from depagg.conll.column import BLANK, DEPREL, FEATS, UPOS, Column
+from depagg.conll.trees import ROOT
+from depagg.learning.analysis import Lesson, Truth
+from depagg.learning.encoder import Encoder
+from depagg.learning.network import (
+    Network,
+    loaded,
+    log_chances_of,
+    log_total_of_trees,
+    padded,
+    parts_of,
+    saved,
+)
+from depagg.learning.opinion import Classes
+from depagg.learning.parser import Parser
+from depagg.learning.precision import one_thread, quick_precision
+from depagg.ud.labels import base_relation
+
+_UNTAUGHT = -1
+_TAG_WEIGHT, _FEATURE_WEIGHT = 0.5, 0.3  # in the loss, where a head and a relation have 1 each
+# Where a lesson is silent, the untuned parser's choice counts this much. Else a lesson that marks
+# only the articles would make every word one.
+_KEPT_WEIGHT = 0.2
+_WARM_UP, _DECAY, _LONGEST_GRADIENT = 0.06, 0.05, 2.0
+_SAMPLED_WORDS = 20_000  # which give the vectors' mean and spread
+
+
+class Schedule(NamedTuple):
+    epochs: int
+    rate: float  # the highest: it rises to this, and then falls to zero
+    batch_words: int
+
+    @classmethod
+    def for_annotation(cls, n_words: int, is_new: bool) -> "Schedule":
+        """Return a schedule whose time grows with the square root of the words."""
+        epochs = min(max(round(450 / math.sqrt(max(n_words, 1))), 2), 25)
+        return cls(2 * epochs, 2e-3, 200) if is_new else cls(epochs, 1e-3, 200)
+
+
+def tuned(parser: Parser, lesson: Lesson) -> Parser:
+    """Return a copy of a parser that has learnt an encoded lesson, with any new labels in it."""
+    network = loaded(parser)
+    network.add_classes(classes_in(lesson.truth))
+    return saved(_taught(network, lesson, loaded(parser)), parser.encoder, parser.languages)
+
+
+def from_nothing(encoder: Encoder, lesson: Lesson) -> Parser:
+    """Return a parser that knows only this lesson, which the encoder has encoded."""
+    return saved(_taught(new_network(lesson, classes_in(lesson.truth)), lesson, None), encoder)
+
+
+def _taught(network: Network, lesson: Lesson, untuned: Network | None) -> Network:
+    schedule = Schedule.for_annotation(int(lesson.truth.has_any.sum()), untuned is None)
+    training = Training(network, lesson, schedule, untuned)
+    for epoch in range(schedule.epochs):
+        training.run_epoch(epoch)
+    return network
+
+
+def classes_in(truth: Truth) -> Classes:
+    relations = set(map(base_relation, truth.values(DEPREL)))
+    features = {feature for cell in truth.values(FEATS) for feature in cell.split("|")}
+    # Even a lesson of heads alone needs some tag and some relation, for its words to have.
+    return Classes(
+        truth.values(UPOS) or [BLANK], sorted(relations) or ["dep"], sorted(features - {BLANK})
+    )
+
+
+def new_network(lesson: Lesson, classes: Classes) -> Network:
+    """Return an untrained network, which standardises vectors such as the lesson's."""
+    assert lesson.analysis.vectors is not None
+    vectors = lesson.analysis.vectors.values
+    sample = vectors[:: len(vectors) // _SAMPLED_WORDS + 1].astype(np.float32)
+    with _seeded(0):
+        network = Network(sample.shape[1], classes)
+    spread = sample.std(axis=0)
+    network.mean = torch.from_numpy(sample.mean(axis=0))
+    network.spread = torch.from_numpy(np.maximum(spread, spread.mean() / 10 + 1e-3))
+    return network
+
+
+class Training:
+    """Teaches a network a lesson, in place. What that leaves open stays as `untuned` has it."""
+
+    def __init__(
+        self, network: Network, lesson: Lesson, schedule: Schedule, untuned: Network | None = None
+    ) -> None:
+        analysis, truth = lesson
+        assert analysis.vectors is not None
+        self._network, self._schedule, self._vectors = network, schedule, analysis.vectors.values
+        self._untuned, is_taught = untuned, truth.has_any
+        parts = parts_of(analysis.table.sentences)
+        self._sentences = [words for words in parts if is_taught[words.start : words.stop].any()]
+
+        classes = network.classes
+        self._head = np.where(truth.head == ROOT, np.arange(analysis.n_words), truth.head)
+        self._tag = np.where(
+            truth.known[UPOS], _numbered(truth.columns[UPOS], classes.tags), _UNTAUGHT
+        )
+        self._relation = np.where(
+            truth.known[DEPREL], _numbered(truth.relations, classes.relations), _UNTAUGHT
+        )
+        cells, self._cell = truth.columns[FEATS].distinct()
+        has = [np.isin(classes.features, cell.split("|")) for cell in cells]
+        self._features_of_cell, self._has_features = np.array(has), truth.known[FEATS]
+
+        matrices: list[Tensor] = []
+        others: list[Tensor] = []
+        for name, weights in network.named_parameters():
+            is_matrix = name.endswith("weight") and weights.ndim == 2
+            (matrices if is_matrix else others).append(weights)
+        groups = [{"params": matrices}, {"params": others, "weight_decay": 0}]
+        self.optimiser = torch.optim.AdamW(
+            groups, betas=(0.9, 0.95), weight_decay=_DECAY, fused=True
+        )
+
+    def run_epoch(self, epoch: int) -> float:
+        """Go once through the lesson, and return the loss for a word. The epoch is the seed."""
+        network, schedule = self._network, self._schedule
+        batches = _batches(self._sentences, schedule.batch_words, np.random.default_rng(epoch))
+        total = 0.0
+        network.train()
+        with _seeded(epoch), one_thread(), torch.enable_grad():
+            for step, batch in enumerate(batches):
+                done = (epoch + (step + 0.5) / len(batches)) / schedule.epochs
+                for group in self.optimiser.param_groups:
+                    group["lr"] = schedule.rate * min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP))
+                loss = self._loss(batch)
+                (loss / schedule.batch_words).backward()
+                torch.nn.utils.clip_grad_norm_(network.parameters(), _LONGEST_GRADIENT)
+                self.optimiser.step()
+                network.zero_grad()
+                total += loss.item()
+        network.eval()
+        return total / max(sum(map(len, self._sentences)), 1)
+
+    def _loss(self, sentences: Sequence[range]) -> Tensor:
+        """Return the negative log-likelihood of all that is said of a batch of sentences."""
+        places, is_word = padded(sentences, max(map(len, sentences)))
+        head = torch.from_numpy(self._head[places] - places[:, :1])
+        # A head is unknown if none was given, or if it lies in another part of a long sentence.
+        has_head = is_word & (head >= 0) & (head < is_word.sum(1, keepdim=True))
+        vectors = torch.from_numpy(self._vectors[places])
+        tag, relation = (torch.from_numpy(each[places]) for each in (self._tag, self._relation))
+        features = torch.from_numpy(self._features_of_cell[self._cell[places]])
+        has_features = is_word & torch.from_numpy(self._has_features[places])
+        has_tag, has_relation = is_word & (tag != _UNTAUGHT), is_word & (relation != _UNTAUGHT)
+        with quick_precision():
+            scores = self._network(vectors, is_word)
+            head = torch.where(has_head, head, scores.heads.argmax(-1))
+            relations = self._network.relations(scores, head[:, :, None])[:, :, 0]
+        _, of_none = self._network.feature_log_chances(scores.features)
+        of_features = -(scores.features * features).sum(-1) - of_none
+        loss = (
+            _loss_of_heads(scores.heads, head, has_head, is_word)
+            + _loss_of(relations, relation, has_relation)
+            + _TAG_WEIGHT * _loss_of(scores.tags, tag, has_tag)
+            + _FEATURE_WEIGHT * of_features[has_features].sum()
+        )
+        if (
+            self._untuned is None
+            or (has_head & has_relation & has_tag & has_features)[is_word].all()
+        ):
+            return loss
+
+        with torch.no_grad(), quick_precision():
+            old = self._untuned(vectors, is_word)
+            old_relations = self._untuned.relations(old, head[:, :, None])[:, :, 0]
+        old_features = self._untuned.feature_log_chances(old.features)[0].exp()
+        n_old = old_features.shape[-1]  # New labels come after the old ones.
+        of_features = -(scores.features[..., :n_old] * old_features).sum(-1) - of_none
+        return loss + _KEPT_WEIGHT * (
+            _loss_of(scores.heads, old.heads.softmax(-1), is_word & ~has_head)
+            + _loss_of(relations, old_relations.argmax(-1), is_word & ~has_relation)
+            + _TAG_WEIGHT * _loss_of(scores.tags, old.tags.argmax(-1), is_word & ~has_tag)
+            + _FEATURE_WEIGHT * of_features[is_word & ~has_features].sum()
+        )
+
+
+def _loss_of(scores: Tensor, right: Tensor, counts: Tensor) -> Tensor:
+    """Return the cross-entropy of the words that count, given their classes or probabilities."""
+    return cross_entropy(scores[counts], right[counts], reduction="sum")
+
+
+def _loss_of_heads(scores: Tensor, head: Tensor, has_head: Tensor, is_word: Tensor) -> Tensor:
+    """Return the cross-entropy of the given heads: among trees, in a sentence that has them all."""
+    loss = _loss_of(scores, head, has_head)
+    is_root = is_word & (head == torch.arange(head.shape[1]))
+    is_whole = (has_head == is_word).all(1) & (is_root.sum(1) == 1)
+    return loss + log_total_of_trees(log_chances_of(scores), is_word)[is_whole].sum()
+
+
+def _numbered(column: Column, names: Sequence[str]) -> Ints:
+    number = {name: at for at, name in enumerate(names)}
+    return column.array(lambda name: number.get(name, _UNTAUGHT), np.int64)
+
+
+def _batches(
+    sentences: Sequence[range], batch_words: int, random: np.random.Generator
+) -> list[list[range]]:
+    """Return batches of about equally long sentences, in a random order."""
+    batches: list[list[range]] = []
+    for words in sorted(sentences, key=lambda words: (len(words) + 10) * random.uniform(1, 1.1)):
+        if not batches or (len(batches[-1]) + 1) * len(words) > batch_words:
+            batches.append([])
+        batches[-1].append(words)
+    return [batches[at] for at in random.permutation(len(batches))]
+
+
+@contextmanager
+def _seeded(seed: int) -> Iterator[None]:
+    """Seed torch's random numbers, and afterwards give the caller's back."""
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(seed)
+        yield

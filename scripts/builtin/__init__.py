@@ -1,0 +1,1 @@
+"""Train the built-in parser, and measure it alone."""
