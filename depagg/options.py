@@ -149,6 +149,11 @@ class _Parses(_Progress, _Encoding):
 
 @dataclass(frozen=True, kw_only=True)
 class _Encoder:
+    builtin: bool = option(
+        MODEL,
+        "Add depagg's own multilingual parser as a second opinion. It needs no annotation.",
+        default=False,
+    )
     encoder: str | os.PathLike[str] | None = option(
         MODEL,
         "Learn with this Hugging Face model or folder too, such as FacebookAI/xlm-roberta-base. "

@@ -28,6 +28,7 @@ from depagg.votes.paper import Exchangeable, Independent
 
 if TYPE_CHECKING:
     from depagg.learning.learner import Learner
+    from depagg.merging.joining import Joining
 
 FORMAT, VERSION = "depagg-model", 4
 _JUDGED_CHARACTERS = 4000  # the least text on which `Fitted.judge` is used
@@ -65,6 +66,7 @@ class Fitted:
     sample_words: int
     labelled_sentences: int
     outlook: Outlook | None = None  # under the trained method
+    builtin: "Joining | None" = None  # under --builtin
     # What annotation has taught. Only older files have offsets.
     learner: "Learner | None" = None
     offsets: Offsets = field(default_factory=Offsets)
@@ -127,6 +129,7 @@ def encode_model(model: Fitted) -> bytes:
         "roles": model.roles,
         "offsets": model.offsets.to_json(),
         "trained": trained and _encoded_trained(trained),
+        "builtin": model.builtin and model.builtin.to_json(),
         "learner": learner,
         "taught_faults": model.taught_faults,
         "level": trained and trained.level,
@@ -201,6 +204,11 @@ def _decoded(saved: dict[str, Any]) -> Fitted:
         from depagg.learning.learner import learner_from_json
 
         learner = learner_from_json(saved["learner"])
+    builtin = None
+    if saved.get("builtin") is not None:
+        from depagg.merging.joining import Joining
+
+        builtin = Joining.from_json(saved["builtin"], n_parsers)
     offsets = Offsets.from_json(saved["offsets"], n_parsers)
     taught_faults: tuple[str, ...] | None = None if learner or offsets else ()
     if saved.get("taught_faults") is not None:
@@ -226,6 +234,7 @@ def _decoded(saved: dict[str, Any]) -> Fitted:
         sample_words=_value(saved, "sample_words", int),
         labelled_sentences=_value(saved, "labelled_sentences", int),
         outlook=_outlook(saved["outlook"], n_parsers) if saved.get("outlook") else None,
+        builtin=builtin,
         learner=learner,
         offsets=offsets,
         taught_faults=taught_faults,

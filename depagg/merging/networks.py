@@ -119,11 +119,11 @@ class Weights:
 
 
 def shipped_weights() -> Weights:
-    return _read(SHIPPED)
+    return read_weights(SHIPPED)
 
 
 @lru_cache
-def _read(path: Path) -> Weights:
+def read_weights(path: Path) -> Weights:
     return Weights.from_json(path.read_bytes())
 
 

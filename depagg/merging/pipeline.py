@@ -15,6 +15,7 @@ from depagg.arrays import Bools, Floats, Ints
 from depagg.conll.column import BLANK, Column
 from depagg.conll.trees import NO_HEAD, in_cycle
 from depagg.errors import DepaggError
+from depagg.learning.analysis import table_of
 from depagg.merging.arcs import Arcs, arcs_of
 from depagg.merging.candidates import Candidates
 from depagg.merging.decode import Decoded, decode, held_confidence
@@ -22,7 +23,7 @@ from depagg.merging.labels import NO_LABEL, Labels
 from depagg.merging.model import Fitted
 from depagg.merging.scored import Scored
 from depagg.merging.tags import vote_columns
-from depagg.options import Options
+from depagg.options import Options, Progress
 
 
 @dataclass(frozen=True)
@@ -78,7 +79,18 @@ def score(panel: Panel, segmentation: Segmentation, model: Fitted, options: Opti
     labels = Labels(panel, model.label_map, conllu)
     arcs = arcs_of(alignment, labels, conllu)
     candidates = Candidates.of(alignment, arcs, columns, model.arc_types)
-    return Scored(alignment, labels, columns, candidates, model.scorer.score(candidates))
+    scored = Scored(alignment, labels, columns, candidates, model.scorer.score(candidates))
+    return with_opinion(scored) if model.builtin else scored
+
+
+def with_opinion(scored: Scored, progress: Progress | None = None) -> Scored:
+    """Return a block with the built-in parser's opinion of its words."""
+    from depagg.learning.parser import Parser  # A merge without it starts sooner.
+
+    words = table_of(scored.arcs.sentences, scored.columns)
+    return scored._replace(
+        opinion=Parser.shipped().opinion(words, progress) if words.n_words else None
+    )
 
 
 def choose(

@@ -9,6 +9,7 @@ from depagg.align.words import Alignment
 from depagg.arrays import Floats, Ints, lookup, take_or
 from depagg.conll.column import BLANK, DEPREL, FEATS, UPOS, Column
 from depagg.learning.analysis import Analysis, ScoredArcs, Voter, table_of
+from depagg.learning.opinion import Opinion
 from depagg.merging.arcs import Arcs, arcs_of
 from depagg.merging.candidates import Candidates
 from depagg.merging.decode import Decoded, decode
@@ -32,6 +33,7 @@ class Scored(NamedTuple):
     candidates: Candidates
     scores: Scores
     learnt: Analysis | None = None  # what the learner made of the block, if it has seen it
+    opinion: Opinion | None = None  # the built-in parser's, if the model has that
 
     @property
     def arcs(self) -> Arcs:
@@ -42,13 +44,17 @@ class Scored(NamedTuple):
         arcs, word = self.arcs, self.arcs.votes.item
         chance = self._chances(model)
         scored = ScoredArcs(word, arcs.candidate_head, arcs.candidate_relation, chance)
-        return Analysis(
+        analysis = Analysis(
             table_of(arcs.sentences, self.columns),
             arcs.relations,
             scored.take(np.lexsort((scored.head, word))),
             self._voters(model.families.share),
             labels_roots=arcs.root_relation is not None,
         )
+        if not self.opinion:
+            return analysis
+        analysis = analysis.with_relations(self.opinion.classes.relations)
+        return model.builtin.joined(analysis, self.opinion) if model.builtin else analysis
 
     def _voters(self, voices: Floats) -> list[Voter]:
         """Return what each parser said of the merged words."""
@@ -87,21 +93,21 @@ class Scored(NamedTuple):
     def with_learnt(self, model: Fitted, conllu: bool, keeps_columns: bool) -> "Scored":
         """Return the block with the columns, scores and further arcs that the model has learnt."""
         learner = model.learner if model.learner and model.learner.revises else None
-        if not (learner or model.offsets) or not self.arcs.n_words:
+        if not (learner or model.offsets or model.builtin) or not self.arcs.n_words:
             return self
         analysis, labels, arcs = self.analysis(model), self.labels, self.arcs
         if model.offsets:
             analysis = model.offsets.revised(analysis)
+        further = [*analysis.relations, *(learner.labels if learner else ())]
+        if not {label.lower() for label in further} <= set(labels.labels):
+            labels = Labels(self.alignment.panel, model.label_map, conllu, further)
+            arcs = arcs_of(self.alignment, labels, conllu)
         if learner:
-            has_new_labels = not {label.lower() for label in learner.labels} <= set(labels.labels)
-            if has_new_labels:
-                labels = Labels(self.alignment.panel, model.label_map, conllu, learner.labels)
-                arcs = arcs_of(self.alignment, labels, conllu)
             analysis = learner.revised(analysis.with_relations(arcs.relations))
         arcs, scores = _with_candidates(arcs, analysis.arcs)
         candidates = self.candidates._replace(arcs=arcs, votes=arcs.votes)
         columns = self.columns if keeps_columns else {x: analysis.columns[x] for x in self.columns}
-        return Scored(self.alignment, labels, columns, candidates, scores, analysis)
+        return Scored(self.alignment, labels, columns, candidates, scores, analysis, self.opinion)
 
     def with_learnt_subtypes(
         self, model: Fitted, decoded: Decoded, label: Ints, spellings: list[str]

@@ -10,9 +10,10 @@ from depagg.annotation.answers import Annotation
 from depagg.annotation.overlay import Overlay, carried_heads, same_words
 from depagg.arrays import Bools, Ints, on_grid
 from depagg.conll.column import BLANK, DEPREL, FEATS, LEMMA, TAG_COLUMNS, UPOS, Column
-from depagg.learning.analysis import UNREACHABLE, Lesson, Truth, lacks_features, table_of
+from depagg.learning.analysis import UNREACHABLE, Analysis, Lesson, Truth, lacks_features, table_of
 from depagg.learning.choices import with_features
 from depagg.learning.gate import evidence_keys
+from depagg.merging.joining import Joining, expected_accuracy
 from depagg.merging.model import Fitted
 from depagg.merging.pipeline import Merged, choose, retokenised, score, segmented
 from depagg.merging.scored import Scored
@@ -77,10 +78,24 @@ def _taught_cells(annotation: Annotation, column: int, merged: Column) -> tuple[
     return cells.replaced(was_left, merged[was_left]), is_given | was_left
 
 
+def with_builtin(model: Fitted, sample: Scored) -> Fitted:
+    """Return the model with the built-in parser joined to it. The sample has its opinion."""
+    assert sample.opinion is not None
+    alone = sample.analysis(model)
+    joining = Joining.fit(alone, sample.opinion)
+    joined = joining.joined(alone, sample.opinion)
+    joining = replace(joining, accuracy=expected_accuracy(joined, sample.opinion))
+    return _moved(replace(model, builtin=joining), sample, alone, joined)
+
+
 def with_ratings(model: Fitted, sample: Scored, conllu: bool) -> Fitted:
     """Return the model with each parser's expected accuracy moved by what was learnt."""
     before = sample.analysis(model)
     after = sample.with_learnt(model, conllu, keeps_columns=True).learnt or before
+    return _moved(model, sample, before, after)
+
+
+def _moved(model: Fitted, sample: Scored, before: Analysis, after: Analysis) -> Fitted:
     if model.trained is None and after is not before:
         # Another method's ratings do not come from the arcs' chances, so no gain can be added.
         accuracy = after.expected_accuracies() * usable_share(sample.candidates)
