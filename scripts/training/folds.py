@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from unittest import mock
 
-from depagg.merging import networks
+from depagg.merging import joining, networks
 from scripts.reporting import RESULTS
 
 N_FOLDS = 5
@@ -74,5 +74,8 @@ def out_of_fold(panel: str) -> Iterator[None]:
 
     The shared task's systems, on other languages, are in every fold.
     """
-    with mock.patch.object(networks, "SHIPPED", folder() / f"{fold_of(panel)}.json"):
+    with (
+        mock.patch.object(networks, "SHIPPED", folder() / f"{fold_of(panel)}.json"),
+        mock.patch.object(joining, "SHIPPED", folder() / f"joining-{fold_of(panel)}.json"),
+    ):
         yield

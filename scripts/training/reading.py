@@ -57,7 +57,7 @@ class Gold:
 
     def n_right(self, parse: Table) -> int:
         relations = _relations_in([parse])
-        truth = _carried(self.parse, self.words_of(parse), relations)
+        truth = carried(self.parse, self.words_of(parse), relations)
         return int((truth == [parse.head, _relations(parse, relations)]).all(axis=0).sum())
 
 
@@ -74,7 +74,7 @@ def cases_of(
     """
     draw = random.Random(f"{seed} {name}")
     (gold, sources), cases = read_files(files.gold, files.systems), []
-    las, alike, breaks = _compared(gold, list(map(_whole, sources)))
+    las, alike, breaks = compared(gold, list(map(read_whole, sources)))
     chosen = [[sources[k] for k in each] for each in training_subsets(las, alike, breaks, draw)]
     if converted := spacy and sorted(spacy.glob(f"{name.rpartition('/')[2]}-*")):
         convert_to_ud(others := sources_of(converted, _READING))
@@ -107,7 +107,7 @@ def first_cases_of(name: str, files: PanelFiles, weights: Weights, seed: int) ->
 
 def read_files(gold: Path, parses: Sequence[Path]) -> tuple[Gold, list[Source]]:
     truth = source_of(gold, "gold", _READING)
-    return Gold(_whole(truth)), sources_of(list(parses), _READING)
+    return Gold(read_whole(truth)), sources_of(list(parses), _READING)
 
 
 def first_block(sources: Sequence[Source]) -> Panel:
@@ -144,7 +144,7 @@ def case_of(name: str, panel: Panel, gold: Gold, weights: Weights, seed: int) ->
         [_without_words(parse) for parse in panel.parses],
         several_roots(panel),
         model.token_weights,
-        *_carried(gold.parse, merged_word, scored.arcs.relations),
+        *carried(gold.parse, merged_word, scored.arcs.relations),
         n_gold,
         np.array([2 * gold.n_right(x) / max(x.n_words + n_gold, 1) for x in panel.parses]),
         recorder.examples if recorder else {},
@@ -156,11 +156,11 @@ def _without_words(parse: Table) -> Table:
     return Table({}, none, bounds, bounds, dialect=Dialect(role=parse.dialect.role))
 
 
-def _whole(source: Source) -> Table:
+def read_whole(source: Source) -> Table:
     return read_block(reduce(Block.joined, Corpus([source])), 0)[0]
 
 
-def _compared(gold: Gold, parses: Sequence[Table]) -> tuple[np.ndarray, np.ndarray, list]:
+def compared(gold: Gold, parses: Sequence[Table]) -> tuple[np.ndarray, np.ndarray, list]:
     """Compare whole parses on the gold's words.
 
     Returns their (K,) LAS, their (K, K) agreement, and their sentence breaks and then the gold's.
@@ -170,7 +170,7 @@ def _compared(gold: Gold, parses: Sequence[Table]) -> tuple[np.ndarray, np.ndarr
     for parse in parses:
         gold_word, word = gold.words_of(parse), np.full(size + 1, -1)
         word[gold_word] = np.arange(parse.n_words)
-        arcs.append(_carried(parse, word[:-1], relations))
+        arcs.append(carried(parse, word[:-1], relations))
         breaks.append(frozenset(gold_word[parse.sentences[:-1]].tolist()))
     las = [200 * gold.n_right(parse) / (parse.n_words + size) for parse in parses]
     table = np.array(arcs)
@@ -178,7 +178,7 @@ def _compared(gold: Gold, parses: Sequence[Table]) -> tuple[np.ndarray, np.ndarr
     return np.array(las), np.array(alike), [*breaks, frozenset(gold.parse.sentences[:-1].tolist())]
 
 
-def _carried(parse: Table, word: np.ndarray, relations: Sequence[str]) -> np.ndarray:
+def carried(parse: Table, word: np.ndarray, relations: Sequence[str]) -> np.ndarray:
     """Return (2, N) a parse's heads and relations on other words.
 
     `word` (N,) has the parse's word for each of those, or -1.
