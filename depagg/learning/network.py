@@ -6,7 +6,7 @@ root. This needs torch.
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from math import ceil
 from typing import NamedTuple
@@ -54,7 +54,6 @@ class Network(nn.Module):  # type: ignore[misc]
         self.classes = classes
         self.register_buffer("mean", torch.zeros(dimensions))
         self.register_buffer("spread", torch.ones(dimensions))
-        self.register_buffer("temperature", torch.ones(()))  # divides scores, to calibrate them
         self.dropout = nn.Dropout(_DROPOUT)
         self.first = nn.Linear(dimensions, _WIDTH)
         self.blocks = nn.ModuleList(_Block() for _ in range(_N_BLOCKS))
@@ -233,18 +232,17 @@ def _batch_rows(network: Network, vectors: Tensor, is_word: Tensor) -> Tensor:
     with one_thread(), torch.no_grad():
         with quick_precision():
             scores = network(vectors, is_word)
-        heat = network.temperature
-        head, head_chance = _likeliest(tree_chances(scores.heads / heat, is_word), N_HEADS)
+        head, head_chance = _likeliest(tree_chances(scores.heads, is_word), N_HEADS)
         with quick_precision():
             relations = network.relations(scores, head)
-        relation, relation_chance = _likeliest((relations / heat).softmax(-1), N_RELATIONS)
+        relation, relation_chance = _likeliest(relations.softmax(-1), N_RELATIONS)
         parts = (
             head - torch.arange(head.shape[1])[:, None],
             head_chance,
             relation.flatten(2),
             relation_chance.flatten(2),
-            (scores.tags / heat).softmax(-1),
-            network.feature_log_chances(scores.features / heat)[0].exp(),
+            scores.tags.softmax(-1),
+            network.feature_log_chances(scores.features)[0].exp(),
         )
         return torch.cat([part.half() for part in parts], -1)
 
@@ -255,7 +253,7 @@ def _likeliest(chances: Tensor, size: int) -> tuple[Tensor, Tensor]:
     return torch.where(chance > 0, option, option[..., :1]), chance.clamp(min=0)
 
 
-def saved(network: Network, encoder: Encoder, languages: Sequence[str] = ()) -> Parser:
+def saved(network: Network, encoder: Encoder, languages: Iterable[str] = ()) -> Parser:
     """Return a network as a parser's file, in half precision."""
     about = {
         "encoder": [encoder.name, encoder.revision],

@@ -12,8 +12,8 @@ import click
 import safer
 import torch
 
-from depagg.learning.network import Network, loaded, saved
-from depagg.learning.parser import SHIPPED, Parser
+from depagg.learning.network import Network, saved
+from depagg.learning.parser import SHIPPED
 from depagg.learning.training import Schedule, Training, new_network
 from scripts.builtin import data
 from scripts.reporting import RESULTS
@@ -62,20 +62,15 @@ def train(network: Network, lesson: data.Lesson, schedule: Schedule, work: Path)
 @click.command(help=__doc__)
 @click.option("--ud", type=click.Path(exists=True, file_okay=False, path_type=Path), required=True)
 @click.option("--leave-out", metavar="CODES", default="", help="Languages, such as en,fi.")
-@click.option("--start", type=_FILE, help="Go on from this parser, which takes fewer epochs.")
 @click.option("--epochs", type=click.IntRange(1), default=_EPOCHS)
 @click.option("--runs", type=click.IntRange(1), help="Use so many times 2,000 words of each file.")
 @click.option("--work", type=click.Path(path_type=Path), default=RESULTS / "builtin")
 @click.option("--output", type=_FILE, help="By default, the package's own weights.")
-def main(ud, leave_out, start, epochs, runs, work, output) -> None:
+def main(ud, leave_out, epochs, runs, work, output) -> None:
     left_out = set(filter(None, leave_out.split(",")))
     if left_out and not output:
         raise click.ClickException("a parser that lacks some languages needs an --output.")
     files = chosen_files(ud, left_out)
-    earlier = Parser(start.read_bytes()) if start else None
-    languages = {*map(language_of, files), *(earlier.languages if earlier else ())}
-    if seen := left_out & languages:
-        raise click.ClickException(f"{start} has already seen {', '.join(sorted(seen))}.")
     output = output or SHIPPED
     for folder in work, output.parent:
         folder.mkdir(parents=True, exist_ok=True)
@@ -87,11 +82,10 @@ def main(ud, leave_out, start, epochs, runs, work, output) -> None:
         lessons.append(data.encoded(data.with_respelt(data.runs_of(data.read(path))[:runs])))
     classes, lesson = data.shared_classes(lessons), data.pooled(lessons)
     del lessons
-    network = loaded(earlier) if earlier else new_network(lesson, classes)
-    network.add_classes(classes)
+    network = new_network(lesson, classes)
     train(network, lesson, Schedule(epochs, _RATE, _BATCH_WORDS), work)
     with safer.open(output, "wb", temp_file=True) as file:
-        file.write(saved(network, data.ENCODER, languages).file)
+        file.write(saved(network, data.ENCODER, {*map(language_of, files)}).file)
 
 
 if __name__ == "__main__":
