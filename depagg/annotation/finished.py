@@ -154,11 +154,11 @@ def _id_of(sentence: Sought) -> str:
 
 
 def _is_long(sentence: Sought) -> bool:
-    return sentence.words.stop - sentence.words.start >= MANY_WORDS
+    return bool(sentence.words.stop - sentence.words.start >= MANY_WORDS)
 
 
 def _neighbours(sentence: Sought) -> set[tuple[int, str]]:
-    """Return the text of the sentences on each side. One that is alone has the mark of that."""
+    """Return the text of the sentence on each side. Two that are alone count as alike."""
     table, bounds = sentence.table, sentence.table.sentence_tokens
     return {
         (step, "".join(table.token_forms[bounds[at] : bounds[at + 1]].strings()))

@@ -77,58 +77,33 @@ def release_treebank(
     _refuse_folder(folder, paths)
     refuse_clashes(paths, given)
     work = read_finished(given, encoding)
-    table, warnings = _tidied(work), work.warnings
+    table, whole = _tidied(work), np.flatnonzero(work.is_whole)
+    sentences, places = sought_sentences(table.take(whole)), work.places(work.is_whole)
 
-    whole = np.flatnonzero(work.is_whole)
-    sentences, sizes = sought_sentences(table.take(whole)), np.diff(table.sentences)[whole]
     earlier = _Earlier(paths, sentences)
     documents, is_marked = _documents(work)
     repeats = [sentence.chars.casefold() for sentence in sentences]
-    sets = np.full(table.n_sentences, FREE)
+    sizes, sets = np.diff(table.sentences)[whole], np.full(table.n_sentences, FREE)
     sets[whole] = split(repeats, sizes, [documents[at] for at in whole], earlier.sets)
-    places = work.places(work.is_whole)
-    if moved := np.flatnonzero(
-        (earlier.own_sets != FREE) & (earlier.own_sets != sets[whole])
-    ).tolist():
-        warnings.append(
-            f"moved {count(len(moved), 'released sentence')} to dev or test, which has the same "
-            f"words: {first_few([places[at] for at in moved])}"
-        )
+    warnings = work.warnings + earlier.warnings(sets[whole], places)
 
-    texts = sentence_texts(table)
-    ids = _unique_ids([sentence.sent_id for sentence in sentences], earlier.ids)
-    for at, new in zip(whole.tolist(), ids, strict=True):
-        texts[at] = _ID_LINE.sub(lambda _: f"# sent_id = {new}", texts[at], 1)  # noqa: B023
-    if renamed := [at for at, x in enumerate(sentences) if x.sent_id and x.sent_id != ids[at]]:
-        changes = [f"{places[at]} to {quote(ids[at])}" for at in renamed]
-        warnings.append(
-            f"changed the `# sent_id` of {count(len(renamed), 'sentence')}, since another has it "
-            f"too: {first_few(changes)}"
-        )
-    has_deps = np.logical_or.reduceat(~table.columns[DEPS].blank, table.sentences[:-1])[whole]
-    if has_deps.any() and not has_deps.all():
-        texts = [without_deps(text[:-2].encode()).decode() + "\n\n" for text in texts]
-        warnings.append(
-            "DEPS and empty nodes are left out, since UD wants them in all sentences or in none, "
-            f"and {places[has_deps.argmin()]} has no DEPS"
-        )
-    if work.table.extra:
-        warnings.append(
-            f"UD allows ten columns, so these are left out: {', '.join(work.table.extra)}"
-        )
-
+    texts = _valid_texts(table, work, warnings)
+    ids = _unique_ids(sentences, earlier.ids, places, warnings)
+    for at, sent_id in zip(whole.tolist(), ids, strict=True):
+        texts[at] = f"# sent_id = {sent_id}".join(_ID_LINE.split(texts[at], maxsplit=1))
     # After a `# newdoc`, a sentence of no document would seem to belong to that one.
     order = np.argsort(is_marked, kind="stable")
     members = {part: order[sets[order] == at] for at, part in enumerate(SETS) if at in sets}
     files = {part: _selected(texts, order, sets == SETS.index(part)) for part in members}
+
     if validator.is_installed():
         verdict = _by_validator(work, files, members, language)
     else:
         verdict = _by_universal_rules(work, table)
     contents = [files.get(part, b"") for part in SETS] + earlier.withdrawn
     copies = _write(dict(zip(paths, contents, strict=True)))
-    warnings = with_copies(warnings + earlier.warnings + verdict.warnings, copies)
     tables = {part: table.take(own) for part, own in members.items()}
+    warnings = with_copies(warnings + verdict.warnings, copies)
     return Release(tables, work.places(~work.is_whole), verdict, warnings)
 
 
@@ -167,23 +142,38 @@ def _tidied(work: Finished) -> Table:
     return tidy.with_valid_comments(table, ends_paragraph=False)
 
 
+def _valid_texts(table: Table, work: Finished, warnings: list[str]) -> list[str]:
+    """Return each sentence's lines. Add to `warnings` what UD's format has no room for."""
+    texts = [text.removesuffix("\n\n") for text in sentence_texts(table)]
+    has_deps = np.logical_or.reduceat(~table.columns[DEPS].blank, table.sentences[:-1])
+    if has_deps[work.is_whole].any() and (lacking := work.places(work.is_whole & ~has_deps)):
+        texts = [without_deps(text.encode()).decode() for text in texts]
+        warnings.append(
+            "DEPS and empty nodes are left out, since UD wants them in all sentences or in none, "
+            f"and {lacking[0]} has no DEPS"
+        )
+    if extra := ", ".join(work.table.extra):
+        warnings.append(f"UD allows ten columns, so these are left out: {extra}")
+    return texts
+
+
 def _documents(work: Finished) -> tuple[list[str], Bools]:
     """Return a name for each sentence's document, and mark those that a `# newdoc` opens.
 
     A document may go on in the next file that has any. Elsewhere the IDs tell: a download has no
-    `# newdoc`, but its `story-7` and `story-7-2` belong with `story-1`.
+    `# newdoc`, but its `story-s7` and `story-s7-2` belong with `story-s1` and with `story`.
     """
     opened, ids = work.table.comment_values("newdoc"), work.table.comment_values("sent_id")
     marking = {file for file, x in zip(work.first_file, opened, strict=True) if x is not None}
     names, is_marked, current, by_id = [], [], "", dict[str | None, str]()
     for at, (file, sent_id) in enumerate(zip(work.first_file, ids, strict=True)):
         if opened[at] is not None:
-            current = f"newdoc {opened[at] or at}"
+            current = by_id[opened[at] or None] = f"newdoc {opened[at] or at}"
         is_marked.append(bool(current) and file in marking)
         stem = (sent_id or "").rstrip("0123456789")
-        of_whole = by_id.get(stem.removesuffix("-"))
+        of_whole = by_id.get(stem.removesuffix("s").removesuffix("-"))
         names.append(current if is_marked[-1] else of_whole or stem or f"file {file}")
-        by_id[sent_id] = names[-1]
+        by_id[sent_id or None] = names[-1]
     return names, np.array(is_marked)
 
 
@@ -192,39 +182,52 @@ class _Earlier:
 
     def __init__(self, paths: Sequence[str], sentences: Sequence[Sought]) -> None:
         """`paths` are those of the three sets, and then of what was withdrawn from each."""
-        released, old_sets, old_texts = [], [], []
-        for at, path in enumerate(paths):
+        released, texts = [], []
+        for path in paths:
             if os.path.isfile(path) and Path(path).read_bytes().strip():
                 for table in read_tables(source_of(path, path, Reading())):
                     released += sought_sentences(table)
-                    old_sets += [at % len(SETS)] * table.n_sentences
-                    old_texts += sentence_texts(table)
+                    texts += sentence_texts(table)
+        self._paths, self._n_leaving = paths, Counter[int]()
+        self._unchanged: dict[int, int] = {}  # the sets of those that still have their words
         self.sets: Ints = np.full(len(sentences), FREE)
-        self.own_sets = self.sets.copy()  # of those that were released with these very words
         self.ids: list[str | None] = [None] * len(sentences)
         withdrawn: list[list[str]] = [[] for _ in SETS]
-        n_new = Counter[int]()
-        found = successors(released, sentences)
-        for old, old_set, text, own in zip(released, old_sets, old_texts, found, strict=True):
-            self.sets[own] = np.maximum(self.sets[own], old_set)
-            if own:
-                self.ids[own[0]] = self.ids[own[0]] or old.sent_id
-                if sentences[own[0]].chars == old.chars:
-                    self.own_sets[own[0]] = old_set
-            else:
+        for old, text, own in zip(released, texts, successors(released, sentences), strict=True):
+            had_left, old_set = divmod(paths.index(old.file), len(SETS))
+            if not own:
                 withdrawn[old_set].append(text)
-                n_new[old_set] += old.file == paths[old_set]
-        self.withdrawn = ["".join(texts).encode() for texts in withdrawn]
-        self.warnings = [
-            f"{paths[at]}: had {count(n, 'sentence')} that the finished work lacks, now kept in "
-            f"{paths[len(SETS) + at]}"
-            for at, n in n_new.items()
-            if n
+                self._n_leaving[old_set] += not had_left
+                continue
+            self.sets[own] = np.maximum(self.sets[own], old_set)
+            self.ids[own[0]] = self.ids[own[0]] or old.sent_id
+            if sentences[own[0]].chars == old.chars:
+                self._unchanged[own[0]] = old_set
+        self.withdrawn = ["".join(own).encode() for own in withdrawn]
+
+    def warnings(self, sets: Ints, places: Sequence[str]) -> list[str]:
+        """Name the sentences that leave their set, given each one's new set and its place."""
+        warnings = [
+            f"{self._paths[at]}: had {count(n, 'sentence')} that the finished work lacks, now "
+            f"kept in {self._paths[len(SETS) + at]}"
+            for at, n in (+self._n_leaving).items()
         ]
+        if moved := [places[at] for at, old in self._unchanged.items() if sets[at] != old]:
+            warnings.append(
+                f"moved {count(len(moved), 'released sentence')} to dev or test, which has the "
+                f"same words: {first_few(moved)}"
+            )
+        return warnings
 
 
-def _unique_ids(written: Sequence[str | None], released: Sequence[str | None]) -> list[str]:
+def _unique_ids(
+    sentences: Sequence[Sought],
+    released: Sequence[str | None],
+    places: Sequence[str],
+    warnings: list[str],
+) -> list[str]:
     """Return an ID for each sentence. One that lacks its own, or shares it, keeps its last one."""
+    written = [sentence.sent_id for sentence in sentences]
     uses = Counter(written)
     wanted = [
         own if own and uses[own] == 1 else old or own or ""
@@ -232,7 +235,14 @@ def _unique_ids(written: Sequence[str | None], released: Sequence[str | None]) -
     ]
     order = sorted(range(len(wanted)), key=lambda at: (wanted[at] != released[at], not wanted[at]))
     lines = "".join(f"# sent_id = {wanted[at]}\n" for at in order)
-    return tidy.SentenceIds().filled(lines.encode())[1][np.argsort(order)].strings()
+    ids = tidy.SentenceIds().filled(lines.encode())[1][np.argsort(order)].strings()
+    rows = zip(places, written, ids, strict=True)
+    if changes := [f"{place} to {quote(new)}" for place, own, new in rows if own and own != new]:
+        warnings.append(
+            f"changed the `# sent_id` of {count(len(changes), 'sentence')}, since another has it "
+            f"too: {first_few(changes)}"
+        )
+    return ids
 
 
 def _selected(texts: Sequence[str], order: Ints, is_selected: Bools) -> bytes:
@@ -240,7 +250,7 @@ def _selected(texts: Sequence[str], order: Ints, is_selected: Bools) -> bytes:
     output = io.BytesIO()
     selection = Selection(output)
     for at in order.tolist():
-        selection.add(texts[at].removesuffix("\n\n"), is_selected[at])
+        selection.add(texts[at], is_selected[at])
     selection.flush(holding=0)
     return output.getvalue()
 
@@ -250,7 +260,7 @@ def _by_validator(
 ) -> Verdict:
     incidents = validator.validate(files, language)
     places = {x: _own_lines(work, files[x], members[x]) for x in {each.file for each in incidents}}
-    faults, unregistered, doubts = [], Counter[str](), dict[str, list[Fault]]()
+    faults, unregistered, doubts = list[Fault](), Counter[str](), dict[str, list[Fault]]()
     for each in incidents:
         own = places[each.file]
         fault = Fault(*own[min(each.line, len(own)) - 1], each.rule, each.message)

@@ -144,7 +144,8 @@ def _contrasts(view: _View, file: Ints, n_files: int) -> Iterator[_Found]:
     tried = np.add.reduceat(counts[np.array([x for own in trials for x in own])], starts)
     total = tried.sum(axis=1, keepdims=True)
     keeps_to = (tried >= _ONE_WAY * total) & (total > 0)  # (trials, 2, files), like `tried`
-    for at in np.flatnonzero(((tried * keeps_to).sum(axis=2) >= _FEWEST_CASES).all(axis=1)):
+    has_cases = ((tried * keeps_to).sum(axis=2) >= _FEWEST_CASES).all(axis=1)
+    for at in np.flatnonzero(has_cases).tolist():
         score = _log_chance(tried[at], _BY_CONVENTION) - _log_chance(tried[at], _BY_TOPIC)
         if score >= _LEAST_LOG_ODDS:
             sides = zip(np.transpose(trials[at]), keeps_to[at], strict=True)
