@@ -3,7 +3,7 @@ BIN := .venv/bin
 # `make X ARGS="--help"` passes options to the script behind a target.
 ARGS ?=
 
-.PHONY: demo test test-encoder quick builtin learning lint train folds scoreboard corrections silver schemes suspects consistency valid synthetic conll07 tables panels bench bench-votes
+.PHONY: demo test test-encoder quick builtin learning lint train folds scoreboard corrections silver keys schemes suspects consistency valid synthetic conll07 tables panels bench bench-votes
 
 .venv/ready: pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -58,7 +58,7 @@ quick: .venv/ready-dev
 scoreboard: .venv/ready-dev
 	$(BIN)/python -m scripts.scoreboard.main --panels "$(PANELS)" $(ARGS)
 
-corrections silver: .venv/ready-dev
+corrections silver keys: .venv/ready-dev
 	$(BIN)/python -m scripts.scoreboard.$@ --panels "$(PANELS)" $(ARGS)
 
 schemes: .venv/ready-dev

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -17,9 +16,10 @@ from depagg.corpus.fitting import fit_without_merge, sample_warnings
 from depagg.corpus.inputs import OpenInputs
 from depagg.errors import count
 from depagg.merging.model import Fitted, encode_model, read_model
+from depagg.merging.teaching import CheckTally
 from depagg.options import FitKeywords, Inputs, Options, Readable, Writable
 
-_SHOWN_CHANGES = 8  # for each column
+_SHOWN_CHANGES = 40
 
 
 @dataclass(frozen=True)
@@ -41,30 +41,25 @@ class LearningReport:
     encoder: str | None
     expected_gain: float | None  # in LAS, by cross-validation; None with only a treebank
     changes: tuple[LearntChange, ...] = ()  # the commonest first; only from `merge`
+    changed_words: int = 0  # unchecked words with any change, listed or not
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self) | {"changes": [asdict(change) for change in self.changes]}
 
 
-def learning_report(
-    model: Fitted, changes: Mapping[tuple[str, str, str], int]
-) -> LearningReport | None:
-    """None if nothing was learnt. `changes` counts words by column, old value and new value."""
+def learning_report(model: Fitted, tally: CheckTally) -> LearningReport | None:
+    """None if nothing was learnt. `tally` has what it changed in a merge."""
     learner = model.learner
     if learner is None:
         return None
-    shown = []
-    per_column: Counter[str] = Counter()
-    for (column, old, new), words in sorted(changes.items(), key=lambda pair: (-pair[1], pair[0])):
-        per_column[column] += 1
-        if per_column[column] <= _SHOWN_CHANGES:
-            shown.append(LearntChange(column, old, new, words))
+    commonest = sorted(tally.learnt.items(), key=lambda pair: (-pair[1], pair[0]))[:_SHOWN_CHANGES]
     return LearningReport(
         annotated_words=learner.annotated_words,
         treebank_words=learner.treebank_words,
         encoder=learner.encoder.name if learner.encoder else None,
         expected_gain=learner.expected_gain,
-        changes=tuple(shown),
+        changes=tuple(LearntChange(*change, words) for change, words in commonest),
+        changed_words=tally.learnt_words,
     )
 
 
@@ -98,7 +93,7 @@ class Model(Result):
     def to_dict(self) -> dict[str, Any]:
         fitted, aggregator = self._fitted, self._fitted.aggregator
         alpha = getattr(aggregator, "alpha", ())  # one for each type of arc, if the method has it
-        learnt = learning_report(fitted, {})
+        learnt = learning_report(fitted, CheckTally())
         return {
             "version": __version__,
             "method": fitted.method,

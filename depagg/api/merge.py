@@ -277,7 +277,7 @@ def _result(run: MergeRun, options: Options) -> MergeResult:
         shards=tally.shards,
         skipped_shards=tally.skipped_shards,
         corrections=None if run.uncorrected is None else _correction_report(run),
-        learnt=learning_report(run.model, tally.checked.learnt),
+        learnt=learning_report(run.model, tally.checked),
         scores=Evaluation.of(run.scores) if run.scores else None,
         review=tuple(tally.review[: options.reviewed]),
         warnings=tuple(run.warnings),

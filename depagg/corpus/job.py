@@ -38,7 +38,7 @@ from depagg.merging.mentions import with_whole_mentions
 from depagg.merging.model import Fitted
 from depagg.merging.pipeline import Merged, merge_panel
 from depagg.merging.scored import Scored
-from depagg.merging.teaching import CheckTally, merge_taught
+from depagg.merging.teaching import Baselines, merge_taught
 from depagg.merging.valid import mended
 from depagg.options import Options
 from depagg.report.doubts import TableRows, table_rows
@@ -93,9 +93,9 @@ def merge_block(job: Job, task: BlockTask, whole: Panel | Scored | None = None) 
     model, options, block = job.model, job.options, task.block.reordered(job.order)
     parses = whole or read_panel(block, len(job.order))
     if model.learner or job.uncorrected:
-        merged, checked = merge_taught(parses, model, options, task.corrections, job.uncorrected)
+        merged, baselines = merge_taught(parses, model, options, task.corrections, job.uncorrected)
     else:
-        merged, checked = merge_panel(parses, model, options), CheckTally()
+        merged, baselines = merge_panel(parses, model, options), Baselines()
     if options.confidence and not merged.conllu:
         hint = "Pass --confidence-table FILE instead, or add --to conllu."
         raise DepaggError("CoNLL-X has no column for --confidence", hint)
@@ -105,7 +105,8 @@ def merge_block(job: Job, task: BlockTask, whole: Panel | Scored | None = None) 
     merged, table, rules = mended(merged, table, model, options)
 
     kept = _kept_by_confidence(merged, options)
-    tally = replace(_tally(block, merged, job.order, kept), checked=checked, rules=rules)
+    tally = _tally(block, merged, job.order, kept)
+    tally.checked, tally.rules = baselines.changes(merged), rules
     if options.reviewed:
         unmended = merged.overlay.voted if merged.overlay else merged.alignment.segmentation
         tally.text = Fingerprint.of(unmended.token_forms)

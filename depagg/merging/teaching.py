@@ -15,13 +15,13 @@ from depagg.learning.choices import with_features
 from depagg.learning.gate import evidence_keys
 from depagg.merging.joining import Joining, expected_accuracy
 from depagg.merging.model import Fitted
-from depagg.merging.pipeline import Merged, choose, retokenised, score, segmented
+from depagg.merging.pipeline import Merged, choose, merge_panel, retokenised, score, segmented
 from depagg.merging.scored import Scored
 from depagg.merging.valid import as_written
 from depagg.merging.weighing import usable_share
 from depagg.options import Options
 
-_CHANGES_COUNTED = 100  # kinds, for each column of a block
+_CHANGES_COUNTED = 500  # kinds, for each block
 
 Change = tuple[str, str, str]  # a column, and its old and new values
 
@@ -36,6 +36,24 @@ class CheckTally:
     wrong: int = 0  # of those, in the merge without corrections
     others_changed: int = 0  # unchecked words whose arcs the corrections changed
     learnt: Counter[Change] = field(default_factory=Counter)  # on the words that are not checked
+    learnt_words: int = 0  # that have any such change
+
+
+@dataclass(frozen=True)
+class Baselines:
+    """A block as it would have been written without annotation, and without the corrections."""
+
+    untaught: Merged | None = None
+    token_changes: Counter[tuple[str, str]] = field(default_factory=Counter)  # by learnt rules
+    uncorrected: Merged | None = None
+
+    def changes(self, written: Merged) -> CheckTally:
+        """Count how the block, after mending, differs from these."""
+        tally = _corrected_changes(self.uncorrected, written) if self.uncorrected else CheckTally()
+        if self.untaught:
+            counts = _learnt_changes(self.untaught, written, self.token_changes)
+            tally.learnt, tally.learnt_words = counts
+        return tally
 
 
 def lesson_of(scored: Scored, overlay: Overlay, model: Fitted) -> Lesson:
@@ -111,8 +129,8 @@ def merge_taught(
     options: Options,
     annotation: Annotation | None,
     uncorrected: Fitted | None,
-) -> tuple[Merged, CheckTally]:
-    """Merge a block with a learner, corrections or both, and count what they changed.
+) -> tuple[Merged, Baselines]:
+    """Merge a block with a learner, corrections or both, and also without them.
 
     `uncorrected` is the model without corrections, or None if there are none in any block.
     """
@@ -126,19 +144,19 @@ def merge_taught(
     held = overlay.held() if overlay else None
     merged = _with_tags_on_new_words(choose(scored, model, options, held), model, options)
 
-    learnt = Counter[Change]()
+    untaught = None
     if model.learner:
-        unlearnt = choose(as_voted, replace(model, learner=None), options)
-        learnt = _learnt_changes(unlearnt, merged, token_changes)
+        plain = replace(model, learner=None, taught_faults=model.taught_faults and ())
+        untaught_block = panel if model.learner.tokenisation else as_voted
+        untaught = as_written(merge_panel(untaught_block, plain, options), plain, options)
     is_unaffected = uncorrected is model and not overlay  # no correction is here, or was learnt
     if uncorrected is None or is_unaffected:
-        return merged, CheckTally(learnt=learnt)
+        return merged, Baselines(untaught, token_changes)
     before = choose(as_voted, uncorrected, options)
     if overlay:
         columns = _with_given_tags(merged, before, scored.columns, overlay)
         merged = replace(merged, columns=columns, overlay=overlay)
-    written = as_written(before, uncorrected, options), as_written(merged, model, options)
-    return merged, replace(_corrected_changes(*written), learnt=learnt)
+    return merged, Baselines(untaught, token_changes, as_written(before, uncorrected, options))
 
 
 def _corrected_changes(before: Merged, after: Merged) -> CheckTally:
@@ -169,46 +187,44 @@ def _changed(before: Merged, after: Merged, same: Ints) -> tuple[Bools, Bools]:
 
 def _learnt_changes(
     before: Merged, after: Merged, token_changes: Counter[tuple[str, str]]
-) -> Counter[Change]:
-    """Count the commonest changes to the words that were not checked, and to the tokens.
+) -> tuple[Counter[Change], int]:
+    """Count the commonest changes to unchecked words and to tokens, and the words with any.
 
     A new head counts once, with its old and new labels.
     """
     same = same_words(after.alignment.segmentation, before.alignment.segmentation)
-    is_parsed = (after.alignment.same >= 0).any(axis=0)  # the others are among the `token_changes`
-    counted = (same >= 0) & is_parsed & ~after.checked_head & ~after.checked_label
+    # A word that is cut anew is among the `token_changes`, and is no new head of its dependents.
+    counted = (same >= 0) & ~after.checked_head & ~after.checked_label
+    if overlay := after.overlay:
+        for column in TAG_COLUMNS:
+            voted = after.voted_columns[column][overlay.words]
+            counted[overlay.words[overlay.annotation.given_tags(column, [voted])]] = False
     new_head, new_label = _changed(before, after, same)
-
-    def count(old: Column, new: Column, differs: Bools) -> Counter[tuple[str, str]]:
-        words = np.flatnonzero(counted & differs)
-        return Counter(zip(old[same[words]].strings(), new[words].strings(), strict=True))
-
-    by_column = {
-        "FORM": token_changes,
-        "HEAD": count(before.deprels, after.deprels, new_head),
-        "DEPREL": count(before.deprels, after.deprels, new_label & ~new_head),
+    new_head &= (after.decoded.head < 0) | (same[after.decoded.head] >= 0)
+    compared = {
+        "HEAD": (before.deprels, after.deprels, new_head),
+        "DEPREL": (before.deprels, after.deprels, new_label & ~new_head),
     }
     for name, column in ("UPOS", UPOS), ("FEATS", FEATS), ("LEMMA", LEMMA):
         old, new = before.columns[column], after.columns[column]
-        by_column[name] = count(old, new, old.hashes[same] != new.hashes)
-    by_column["FEATS"] = _without_shared_features(by_column["FEATS"])
-    changes = Counter[Change]()
-    for name, counts in by_column.items():
-        for (was, now), times in counts.most_common(_CHANGES_COUNTED):
-            changes[name, was, now] = times
-    return changes
+        compared[name] = old, new, old.hashes[same] != new.hashes
+
+    changes = Counter({("FORM", *change): times for change, times in token_changes.items()})
+    is_changed = np.zeros_like(counted)
+    for name, (old, new, differs) in compared.items():
+        words = np.flatnonzero(counted & differs)
+        is_changed[words] = True
+        for was, now in zip(old[same[words]].strings(), new[words].strings(), strict=True):
+            if name == "FEATS":
+                changes[name, _features_beyond(was, now), _features_beyond(now, was)] += 1
+            else:
+                changes[name, was, now] += 1
+    commonest = Counter(dict(changes.most_common(_CHANGES_COUNTED)))
+    return commonest, int(is_changed.sum()) + token_changes.total()
 
 
-def _without_shared_features(changes: Counter[tuple[str, str]]) -> Counter[tuple[str, str]]:
-    """Return counts of changed FEATS by only the features that differ."""
-
-    def without(feats: str, other: str) -> str:
-        return "|".join(each for each in feats.split("|") if each not in other.split("|")) or BLANK
-
-    differences = Counter[tuple[str, str]]()
-    for (old, new), times in changes.items():
-        differences[without(old, new), without(new, old)] += times
-    return differences
+def _features_beyond(feats: str, other: str) -> str:
+    return "|".join(each for each in feats.split("|") if each not in other.split("|")) or BLANK
 
 
 def _with_tags_on_new_words(merged: Merged, model: Fitted, options: Options) -> Merged:

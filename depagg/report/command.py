@@ -19,18 +19,29 @@ class NextStep(NamedTuple):
     before: str
     after: str = ""
     is_python: bool = False
+    folder: str = ""  # of corrections, into which the file is to go
+    names_file: bool = True  # else that folder brings it in
 
 
 def merge_again(inputs: object, output: object, options: Options) -> NextStep:
-    """Return the same merge, with one more corrections file."""
+    """Return the same merge, with one more corrections file, or with its folder of them."""
     earlier, files, flags = options.correction_files, _files(inputs), _flags(options)
+    folders = [_text(each) for each in earlier if _is_path(each) and os.path.isdir(_text(each))]
+    folder = folders[-1] if folders else ""
+    # A file that is given after the folder would overrule the new one, so that is named last.
+    names_file = not (folder and _is_path(earlier[-1]) and _text(earlier[-1]) == folder)
+    within = folder and f"{folder.rstrip('/')}/"
     if files is None or flags is None or not all(map(_is_path, earlier)):
-        opening, closing = ('[..., "', '"]') if earlier else ('"', '"')
-        return NextStep(f"depagg.merge(..., corrections={opening}", f"{closing})", is_python=True)
+        opening, closing = (f'[..., "{within}', '"]') if earlier else ('"', '"')
+        before = f"depagg.merge(..., corrections={opening}"
+        return NextStep(before, f"{closing})", True, folder, names_file)
     flags += ["-o", _text(output) if _is_path(output) and output != "-" else "corrected.conllu"]
     for path in earlier:
         flags += ["--corrections", _text(path)]
-    return NextStep(_joined(["depagg", "merge", *files, *flags, "--corrections"]) + " ")
+    command = _joined(["depagg", "merge", *files, *flags])
+    if names_file:
+        command += f" --corrections {within and _joined([within])}"
+    return NextStep(command, "", False, folder, names_file)
 
 
 def apply_to(treebank: str) -> NextStep:

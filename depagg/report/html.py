@@ -28,13 +28,14 @@ from depagg.report.fingerprint import Fingerprint
 from depagg.report.review import (
     TIERS,
     GoldArc,
+    LostWord,
     ReviewSentence,
     ReviewWord,
     rows_of,
     sentences_to_check,
     words_to_check,
 )
-from depagg.report.summaries import family_letters
+from depagg.report.summaries import change_in_words, family_letters
 from depagg.report.terminal import Report
 from depagg.ud import labels as ud
 from depagg.ud.rules import Rule
@@ -107,7 +108,7 @@ def _template() -> jinja2.Template:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.filters.update(printable=printable, counted=count)
+    environment.filters.update(printable=printable, counted=count, in_words=change_in_words)
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     return environment.get_template("page.html")
 
@@ -211,6 +212,8 @@ def _page_data(
     for entry, sentence in zip(shown, sentences, strict=True):
         if any(word.gold for word in sentence.words):
             entry["gold"] = [word.gold and _gold(word.gold) for word in sentence.words]
+        if any(word.is_miscut or word.lost for word in sentence.words):
+            entry["cuts"] = [[w.is_miscut, list(map(_lost, w.lost))] for w in sentence.words]
     words = [word for sentence in sentences for word in sentence.words]
     is_ud = _is_ud(words)
     tags = {word.upos for word in words} - {"_"}
@@ -230,7 +233,13 @@ def _page_data(
         "relations": _relations(words),
         "tags": sorted(ud.UNIVERSAL_TAGS if is_ud else tags),
         "rules": rule_tables() if is_ud else None,
-        "next": [next_step.before, next_step.after, next_step.is_python],
+        "next": {
+            "before": next_step.before,
+            "after": next_step.after,
+            "isPython": next_step.is_python,
+            "folder": printable(next_step.folder),
+            "namesFile": next_step.names_file,
+        },
         # Two annotators may save in the same second.
         "fileStem": f"corrections-part{part}" if n_parts > 1 else "corrections",
         "bySentence": options.review_by == "sentence",
@@ -287,6 +296,10 @@ def _gold(arc: GoldArc) -> dict[str, Any]:
         "isMerged": arc.is_merged,
         "parsers": arc.parsers,
     }
+
+
+def _lost(word: LostWord) -> dict[str, Any]:
+    return {"form": word.form, "arc": _gold(word.arc), "parsers": word.parsers}
 
 
 def _sentence(sentence: ReviewSentence) -> dict[str, Any]:

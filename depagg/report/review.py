@@ -61,6 +61,15 @@ class GoldArc:
 
 
 @dataclass(frozen=True)
+class LostWord:
+    """A word of the gold that the merge lacks, since it cut the text otherwise."""
+
+    form: str
+    arc: GoldArc
+    parsers: tuple[int, ...]  # the places of the inputs that have the word
+
+
+@dataclass(frozen=True)
 class ReviewWord:
     """A merged word. Its arc is among `candidates` unless the tree needed one nobody proposed."""
 
@@ -74,7 +83,10 @@ class ReviewWord:
     checked: Checked = ""
     remarks: tuple[Remark, ...] = ()
     breaks_before: tuple[int, ...] = ()  # the parsers that start another sentence at this word
-    gold: GoldArc | None = None  # only with --gold
+    # Only with --gold.
+    gold: GoldArc | None = None
+    is_miscut: bool = False  # the gold has this text, but not as this word
+    lost: tuple[LostWord, ...] = ()  # those that start here
 
     @property
     def is_punctuation(self) -> bool:

@@ -3,11 +3,19 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
+from depagg.conll.column import BLANK
 from depagg.errors import count, first_few
 from depagg.report.scores import eval_summary
 from depagg.report.terminal import Grid, Note, Part, Report
 
-_CHANGES_SHOWN = 5
+_CHANGES_SHOWN = 8
+_CHANGED_THINGS = {
+    "DEPREL": "relation",
+    "UPOS": "tag",
+    "FEATS": "feature",
+    "LEMMA": "lemma",
+    "FORM": "token",
+}
 _CONTENDERS_SHOWN = 5
 _WORKERS_SHOWN = 30
 _FAULTS_SHOWN = 200
@@ -152,8 +160,7 @@ def merge_summary(
         yield from _corrections(report["corrections"])
     if report["learnt"]:
         yield from _learning(report["learnt"])
-        if changes := report["learnt"]["changes"]:
-            yield from _changes(changes)
+        yield from _changes(report["learnt"])
     if filtered or report["rejected_words"]:
         yield _kept_sentences(report)
     if filtered or blanked or report["kept_share"] < 1:
@@ -167,7 +174,7 @@ def _corrections(counts: Report) -> Iterator[Note]:
     yield Note(
         f"Corrections: {count(counts['checked_words'], 'word')} checked, of which the merge had "
         f"{counts['wrong_words']:,} wrong; "
-        f"{count(counts['other_words_changed'], 'other word')} changed."
+        f"{count(counts['other_words_changed'], 'other arc')} changed."
     )
     if recut := counts["recut_sentences"]:
         yield Note(f"They changed the tokens or the breaks of {count(recut, 'sentence')}.")
@@ -176,19 +183,32 @@ def _corrections(counts: Report) -> Iterator[Note]:
         yield Note(f"LAS on the unchecked words: {las:.2f}; the best parser has {best:.2f}.")
 
 
-def _changes(changes: Sequence[Report]) -> Iterator[Note]:
-    """List the few commonest changes, and the commonest in each column that those leave out."""
-    yield Note("The commonest changes that this led to:")
-    columns_shown = set()
-    for rank, change in enumerate(changes):
-        column = change["column"]
-        if rank < _CHANGES_SHOWN or column not in columns_shown:
-            columns_shown.add(column)
-            what = f"{change['old']} → {change['new']}"
-            if column == "HEAD":
-                relation = change["old"] if change["old"] == change["new"] else what
-                what = f"{relation}, attached elsewhere"
-            yield Note(f"  {column:6} {what} ({count(change['words'], 'word')})")
+def _changes(learnt: Report) -> Iterator[Note]:
+    """Say how many words were changed by what was learnt, and list the commonest changes."""
+    if shown := learnt["changes"][:_CHANGES_SHOWN]:
+        words = count(learnt["changed_words"], "unchecked word")
+        yield Note(f"This changed {words}. The commonest changes:")
+        sizes = [count(change["words"], "word") for change in shown]
+        for size, change in zip(sizes, shown, strict=True):
+            yield Note(f"  {size:>{len(sizes[0])}}: {change_in_words(change)}")
+
+
+def change_in_words(change: Report) -> str:
+    """Describe one of the changes that were learnt, as in "the tag PRON became DET"."""
+    column, old, new = change["column"], change["old"], change["new"]
+    if column == "HEAD":
+        return f"the relation {old} got another head" + ("" if old == new else f" and became {new}")
+    noun = _CHANGED_THINGS[column]
+    if column == "FEATS" and old == new:
+        return "the features were put in another order"
+    if column == "FEATS" and "|" in (new if old == BLANK else old):
+        noun = "features"
+    if BLANK in (old, new) and column != "FORM":
+        verb = "were" if noun == "features" else "was"
+        return (
+            f"the {noun} {new} {verb} added" if old == BLANK else f"the {noun} {old} {verb} removed"
+        )
+    return f"the {noun} {old} became {new}"
 
 
 def _kept_sentences(report: Report) -> Note:

@@ -262,7 +262,7 @@ def test_an_empty_file_changes_nothing_and_says_so():
 def test_the_command_sums_up_and_guards_the_file(tmp_path):
     *parses, file = save(tmp_path, *PARSES, checked("I saw men/2/obj with hats/1/obl"))
     done = run("merge", *parses, "--corrections", file, "--json", tmp_path / "report.json")
-    assert "2 words checked, of which the merge had 1 wrong; 0 other words changed" in done.stderr
+    assert "2 words checked, of which the merge had 1 wrong; 0 other arcs changed" in done.stderr
     assert json.loads((tmp_path / "report.json").read_text())["corrections"]["sentences"] == 1
     assert "tokens or the breaks" not in done.stderr
     assert run("merge", *parses, "--corrections", file, "-o", file).exit_code != 0

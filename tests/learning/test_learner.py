@@ -131,7 +131,7 @@ def test_the_report_counts_the_changes_that_the_output_has(tmp_path):
 
     *files, answers = save(tmp_path, *PARSES, TAUGHT)
     done = run("merge", *files, "--corrections", answers, "--json", tmp_path / "report")
-    assert "UPOS   PRON → DET" in done.stderr
+    assert "the tag PRON became DET" in done.stderr
     assert "; expect +" in done.stderr
     assert json.loads((tmp_path / "report").read_text())["learnt"] == taught().learnt.to_dict()
 
@@ -208,3 +208,20 @@ def test_a_finished_word_without_features_gains_none():
     finished = edited(TAUGHT, lambda row, _: row._replace(feats="_") if row.id == "1" else row)
     text = merged(["".join(GOLD)], corrections=finished).text
     assert words_of(text)[:N_TAUGHT] == words_of(finished)
+
+
+@pytest.mark.parametrize("options", [{}, {"valid": True}, {"method": "vote", "valid": True}])
+def test_the_changes_are_the_difference_between_the_written_files(options):
+    # `ta` is a VERB to the parsers, which breaks a rule, so --valid retags it untaught too.
+    parses = [parse.replace("\tPRON\t", "\tVERB\t") for parse in PARSES]
+    plain, result = merged(parses, **options), merged(parses, corrections=TAUGHT, **options)
+    before, after = (chain(*words_of(x.text)[N_TAUGHT:]) for x in (plain, result))
+    pairs = [(old, new) for old, new in zip(before, after, strict=True) if old[:8] != new[:8]]
+    assert result.learnt.changed_words == len(pairs)
+    tags = Counter((old.upos, new.upos) for old, new in pairs if old.upos != new.upos)
+    assert {(x.old, x.new): x.words for x in result.learnt.changes if x.column == "UPOS"} == tags
+    sizes = [change.words for change in result.learnt.changes]
+    assert sizes == sorted(sizes, reverse=True)
+    summary = " ".join(result._repr_html_().split())
+    assert f"This changed {len(pairs)} unchecked words." in summary
+    assert f"{sizes[0]} words: the feature Number=Sing was added" in summary

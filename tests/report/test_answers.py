@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from depagg.report.review import Candidate, GoldArc
+from depagg.report.review import Candidate, GoldArc, LostWord
 from tests.report.pages import (
     BIRDS,
     CAFE,
@@ -18,6 +18,7 @@ from tests.report.pages import (
     save,
     selected,
     sentence,
+    styles,
     texts,
     word,
 )
@@ -134,7 +135,7 @@ def test_an_answer_that_breaks_a_rule_is_warned_of_in_ud_alone(show, last_label,
 def test_what_was_learnt_is_said_of_an_arc_and_in_the_overview(show, annotated, teacher):
     change = {"column": "DEPREL", "old": "nmod:tmod", "new": "nmod:unmarked", "words": 69}
     learnt = {"changes": [change], "expected_gain": 2.31, "encoder": None}
-    learnt |= {"annotated_words": annotated, "treebank_words": 2000}
+    learnt |= {"annotated_words": annotated, "treebank_words": 2000, "changed_words": 80}
     arcs = (
         Candidate(1, "obl", 0.6, ()),
         Candidate(1, "obj", 0.3, (0, 1, 2)),
@@ -145,11 +146,12 @@ def test_what_was_learnt_is_said_of_an_arc_and_in_the_overview(show, annotated, 
     assert [each[3] for each in rows(page, ".sentence")] == [
         f"learnt from your {teacher}",
         "low top mid",
-        "",
+        "with 1 more learnt arc under 2%",
     ]
     (section,) = texts(page, "#learnt")
     assert "a treebank of 2,000 words. Cross-validation expects +2.3 LAS" in section
-    assert "relation nmod:tmod \u200e→ nmod:unmarked 69 words" in section
+    assert "This changed 80 unchecked words" in section
+    assert "69 words the relation nmod:tmod became nmod:unmarked" in section
 
 
 def test_gold_arcs_are_shown_and_filter_the_errors(show):
@@ -169,6 +171,34 @@ def test_gold_arcs_are_shown_and_filter_the_errors(show):
     page.reload()
     assert texts(page, ".text .hit") == ["outside"]
     assert "the oracle LAS is 93.50" in page.inner_text("#view-sentences")
+
+
+def test_the_golds_own_tokens_are_shown_and_counted_and_a_key_goes_from_hit_to_hit(show):
+    lost = (
+        LostWord("out", GoldArc(2, "advmod", "saw", False, (2,)), (1, 2)),
+        LostWord("side", GoldArc(None, "fixed", "out", False, ()), ()),
+    )
+    wrong = GoldArc(2, "obl", "saw", False, ())
+    she, saw, birds, outside = BIRDS.words
+    words = replace(she, gold=wrong), saw, birds, replace(outside, is_miscut=True, lost=lost)
+    cafe = replace(CAFE, words=(replace(CAFE.words[0], gold=wrong), CAFE.words[1]))
+    page = show(replace(BIRDS, words=words), cafe, report=WITH_GOLD)
+    assert texts(page, ".gold")[3] == "✂ \u2068out | side\u2069"
+    assert texts(page, ".truth") == [
+        "The gold has out | side for outside.",
+        "Gold word out: advmod of saw 2. top, mid had the word. mid had its arc.",
+        "Gold word side: fixed of out, which is no word here. No parser had the word.",
+    ]
+    page.select_option("#gold", "missed")
+    assert page.inner_text("#status").startswith("1 error in 1 sentence,")
+    page.select_option("#gold", "errors")
+    assert page.inner_text("#status").startswith("4 errors in 2 sentences,")
+    assert len(set(styles(page, ".sentence:first-child .hit", "backgroundColor"))) == 2
+    seen = selected(page)
+    for key in "nnnpp":
+        press(page, key)
+        seen += selected(page)
+    assert seen == ["She", "outside", "Cafés", "Cafés", "outside", "She"]
 
 
 def test_the_search_works_where_the_address_cannot_be_changed(visit, tmp_path):

@@ -11,7 +11,7 @@ import pytest
 import depagg
 from depagg.report.review import words_to_check
 from tests.corpus.corpora import use_blocks_of
-from tests.support import GOLD, SYSTEMS, run, words_of
+from tests.support import GOLD, SYSTEMS, run, save, sentence, words_of
 
 
 def page_of(**options):
@@ -81,9 +81,9 @@ def test_each_word_gets_its_own_gold_arc(monkeypatch, is_shuffled):
     result = depagg.merge(SYSTEMS, method="vote", review=70, gold=gold)
     truths, parse = words_of(GOLD.read_text()), words_of(SYSTEMS[0].read_text())
     assert len(result.review) == 70
-    for sentence in result.review:
-        at = sentence.number - 1
-        for word, true, own in zip(sentence.words, truths[at], parse[at], strict=True):
+    for shown in result.review:
+        at = shown.number - 1
+        for word, true, own in zip(shown.words, truths[at], parse[at], strict=True):
             if at not in kept:
                 assert word.gold is None
                 continue
@@ -94,3 +94,22 @@ def test_each_word_gets_its_own_gold_arc(monkeypatch, is_shuffled):
                 merged == right,
                 first == right,
             )
+
+
+def test_each_error_of_the_scorer_is_on_one_word_though_the_tokens_and_breaks_differ(tmp_path):
+    true = sentence("ab/2/nsubj c/0/root d/2/obj e/2/obl fg/2/punct") + sentence("h/0/root i/1/obj")
+    cut = sentence("a/3/nsubj b/1/flat c/0/root de/3/obj f/3/punct") + sentence("gh/0/root i/1/obj")
+    gold, *parses = save(tmp_path, true, cut, cut, true)
+    result = depagg.merge(parses, tmp_path / "out", gold=gold, review=5, method="vote")
+    words = [x for each in sorted(result.review, key=lambda x: x.number) for x in each.words]
+    assert {x.form: [lost.form for lost in x.lost] for x in words if x.is_miscut} == {
+        "a": ["ab"],
+        "b": [],
+        "de": ["d", "e"],
+        "f": ["fg"],
+        "gh": ["h"],
+    }
+    assert {(lost.parsers, lost.arc.parsers) for x in words for lost in x.lost} == {((2,), (2,))}
+    errors = sum(len(x.lost) + bool(x.gold and not x.gold.is_merged) for x in words)
+    scored = depagg.evaluate(gold, [tmp_path / "out"], confusions=True).systems[0].confusions
+    assert errors == scored.head + scored.label + scored.both + scored.unmatched == 6

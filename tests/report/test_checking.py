@@ -120,7 +120,9 @@ def test_a_cycle_is_mended_with_a_proposed_arc_and_an_older_answer_gives_way(sho
     )
     page = show(sentence(*words), view="check")
     press(page, "Enter o 3 Enter Enter")
-    assert "made a cycle: a → b → a" in page.inner_text(".candidates .why").replace("\u200e", "")
+    assert "made a cycle: a 2 → b 3 → a 2" in page.inner_text(".candidates .why").replace(
+        "\u200e", ""
+    )
     assert (selected(page), tree(page)) == (["b"], ["the root", "obj of b", "obl of go"])
     assert saved_arcs(page, tmp_path) == [["_/_", "3/obj", "_/_"]]
 
@@ -179,7 +181,7 @@ def test_a_saved_file_loads_again_and_loses_nothing(page, show, tmp_path):
 def test_a_bad_file_is_refused_with_its_line(page, tmp_path):
     path = tmp_path / "bad.conllu"
     for text, said in [
-        (conllu("Cafés/2/nsubj close/1/dep"), "line 2: the heads form a cycle"),
+        (conllu("Cafés/2/nsubj close/1/dep"), "line 2: the heads form a cycle, 2 → 1 → 2"),
         (conllu("Cafés/0/root close/0/root"), "line 2: this is a second root"),
         (conllu("Cafés/3/nsubj close/0/root"), "line 1: HEAD is 3"),
         (conllu("Other/0/root"), "may be for another text"),

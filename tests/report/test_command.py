@@ -22,6 +22,16 @@ def test_the_command_repeats_the_options_and_adds_the_new_file_last():
     ]
 
 
+def test_a_folder_of_corrections_takes_the_new_file_and_it_is_named_only_to_come_last(folder):
+    (folder / "my work").mkdir()
+    step = merge_again(["a"], "out", Options(corrections=["old.conllu", "my work"]))
+    assert (step.folder, step.names_file) == ("my work", False)
+    assert step.before == "depagg merge a -o out --corrections old.conllu --corrections 'my work'"
+    step = merge_again(["a"], "out", Options(corrections=["my work/", "old.conllu"]))
+    assert step.names_file
+    assert shlex.split(f"{step.before}new")[-2:] == ["--corrections", "my work/new"]
+
+
 def test_named_inputs_keep_their_names_and_the_output_goes_to_a_file():
     step = merge_again({"x": "a", "y": "b"}, "-", Options())
     assert step.before == "depagg merge x=a y=b -o corrected.conllu --corrections "

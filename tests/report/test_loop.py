@@ -170,7 +170,8 @@ def test_a_reviewer_loads_another_part_and_has_the_last_word(visit, folder):
     tags = []
     for keys in "t s y m Enter", "u":  # The earlier answer comes back with the undo.
         press(page, keys)
-        save(page, done)
+        assert save(page, done)[1].endswith(" --corrections done")
+        assert "to your corrections folder, done, and" in page.text_content("#message")
         merged = depagg.merge(SYSTEMS, corrections=done, method="vote")
         tags.append(words_of(merged.text)[number - 1][word - 1].upos)
     assert tags == ["SYM", "INTJ"]

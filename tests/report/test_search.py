@@ -44,11 +44,21 @@ def test_ids_and_numbers_come_first_and_an_absent_one_is_said_to_be(show):
     assert found(page, "1") == ["1", "s1"]
     assert found(page, "Sentence 1,200") == found(page, "1200") == ["walk-7"]
     assert found(page, "9") == ["s1"]
+    assert texts(page, "#status") == ["1 sentence, the least certain match first."]
+    assert found(page, "20") == []
     assert texts(page, "#status") == [
-        "1 sentence, the least certain match first. Sentence 9 is not on this page."
+        "No sentence on this page has the word, number or sent_id 20."
     ]
-    assert found(page, "walk-8") == []
-    assert texts(page, "#status") == ["No sentence with the sent_id walk-8 is on this page."]
+    assert found(page, "mp3") == []
+    assert texts(page, "#status") == ["No sentence on this page has the word or sent_id mp3."]
+
+
+def test_matches_with_other_accents_are_counted_apart(show):
+    page = show(*numbered("él", "el", "El", "élan", "help"))
+    assert found(page, "él") == ["s1", "s2", "s3"]
+    assert page.inner_text("#status").startswith("1 sentence as typed and 2 with other accents,")
+    page.click("#parts")
+    assert page.inner_text("#status").startswith("2 sentences as typed and 3 with other accents,")
 
 
 def test_spelling_that_makes_no_other_letter_is_ignored(show):

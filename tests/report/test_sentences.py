@@ -119,7 +119,7 @@ def test_whatever_the_files_hold_stays_text(show):
     assert page.locator("#x").count() == 0
     for selector in (".form", ".text", ".id", ".chip", ".name", "option + option"):
         assert texts(page, selector)[0] == MARKUP, selector
-    assert texts(page, ".upos") == [f"1 {MARKUP}"]
+    assert texts(page, ".upos") == [MARKUP]
     assert page.get_attribute("#ranking .name", "title") == f"out/{MARKUP}.conllu"
     assert texts(page, ".warnings li") == [f"Warning: {MARKUP}"]
     assert texts(page, ".chip")[1] == "caf\\udce9"

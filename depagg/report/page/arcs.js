@@ -89,15 +89,23 @@ function drawArc(arc, centres, base, rise) {
   );
 }
 
+/** @type {(level: number, step: number) => number} */
+const riseOf = (level, step) => LEVEL_HEIGHT + (level - 1) * step;
+
+/** @param {number} levels */
+export const leastHeight = (levels) => riseOf(levels, LOWEST_LEVEL) + LABEL_HEIGHT / 2 + 1;
+
 /**
  * Draws arcs that have levels and ports, above the words or below them, as one child each.
- * @type {(arcs: DrawnArc[], frame: {centres: number[], width: number, levels: number, tallest: number, below?: boolean}) => SVGElement}
+ * The levels close up to fit the `height`, as far as their labels let them.
+ * @type {(arcs: DrawnArc[], frame: {centres: number[], width: number, levels: number, height: number, below?: boolean}) => SVGElement}
  */
-export function drawArcs(arcs, { centres, width, levels, tallest, below = false }) {
-  const step = Math.max(LOWEST_LEVEL, Math.min(LEVEL_HEIGHT, tallest / levels));
+export function drawArcs(arcs, { centres, width, levels, height: room, below = false }) {
+  const spare = Math.max(0, room - leastHeight(levels));
+  const step = Math.min(LEVEL_HEIGHT, LOWEST_LEVEL + spare / Math.max(1, levels - 1));
   /** @param {number} level */
-  const rise = (level) => LEVEL_HEIGHT + (level - 1) * step;
-  const height = rise(levels) + LABEL_HEIGHT;
+  const rise = (level) => riseOf(level, step);
+  const height = rise(levels) + LABEL_HEIGHT / 2 + 1;
   const nodes = arcs.map((arc) =>
     below ? drawArc(arc, centres, 1, -rise(arc.level)) : drawArc(arc, centres, height - 1, rise(arc.level)),
   );

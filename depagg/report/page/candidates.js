@@ -6,7 +6,7 @@ import { DATA, IS_TREEBANK, SCHEME } from "./data.js";
 import { button, html, joined } from "./dom.js";
 import { ABSENCES, CHANGES, conflictOf, headName } from "./reasons.js";
 import { sameArc } from "./sentences.js";
-import { wholePercent } from "./text.js";
+import { counted, percent, wholePercent } from "./text.js";
 
 /** @typedef {Arc & {number: number, probability: number | null, supporters: number[]}} Choice */
 
@@ -131,15 +131,16 @@ function choiceRow(word, choice, chance, onChoose) {
   );
 }
 
-/** @type {(chance: Child, onOther: () => void) => Child} */
-function nobodyRow(chance, onOther) {
+/** @type {(chance: Child, unlisted: number, onOther: () => void) => Child} */
+function nobodyRow(chance, unlisted, onOther) {
+  const note = `with ${counted(unlisted, "more learnt arc")} under ${percent(LEAST_LEARNT_CHANCE)}`;
   return html(
     "tr",
     { class: "nobody", click: onOther },
     html("td", { class: "pick" }, html("button", { type: "button", "aria-label": "Give another arc" }, "O")),
     html("th", { scope: "row" }, "nobody is right"),
     chance,
-    html("td", { class: "supporters" }),
+    html("td", { class: "supporters note" }, unlisted > 0 && note),
   );
 }
 
@@ -176,6 +177,7 @@ export function choiceTable(word, choices, onChoose, onOther) {
     chanceCell(shares[place], figure),
   );
   const rows = choices.map((choice, place) => choiceRow(word, choice, chances[place], onChoose));
+  const unlisted = word.candidates.filter((arc) => !choices.some((choice) => sameArc(choice, arc)));
   const titles = ["Key", "Relation and head", "Chance", "Proposed by"];
   return html(
     "table",
@@ -189,6 +191,6 @@ export function choiceTable(word, choices, onChoose, onOther) {
         titles.map((title) => html("th", { scope: "col" }, title)),
       ),
     ),
-    html("tbody", {}, rows, nobodyRow(chances.at(-1), onOther)),
+    html("tbody", {}, rows, nobodyRow(chances.at(-1), unlisted.length, onOther)),
   );
 }

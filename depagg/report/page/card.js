@@ -7,13 +7,14 @@ import { isReal } from "./answers.js";
 import { choiceTable, choicesOf, silentParsers } from "./candidates.js";
 import { SCHEME, answers, rulesBrokenIn, tier } from "./data.js";
 import { Diagram, wordStyle } from "./diagram.js";
-import { button, html, setChildren } from "./dom.js";
+import { button, html, restCounter, setChildren } from "./dom.js";
+import { onDrag } from "./drag.js";
 import { ArcEditor } from "./editor.js";
 import { typedField } from "./form.js";
 import { relationFault } from "./labels.js";
 import { textLine } from "./line.js";
-import { goldName, named, ruleName, whyMoved, whyOutvoted } from "./reasons.js";
-import { sameArc } from "./sentences.js";
+import { goldLines, named, ruleName, whyMoved, whyOutvoted } from "./reasons.js";
+import { hasGold, sameArc } from "./sentences.js";
 import { TagEditor } from "./tag-editor.js";
 import { counted, grouped, percent } from "./text.js";
 
@@ -56,6 +57,7 @@ export class Card {
     this.pager = html("div", { class: "pager" });
     this.viewport = html("div", { class: "viewport", dir: sentence.dir });
     this.candidates = html("div", { class: "candidates" });
+    this.rest = restCounter(this.candidates, ".choice", (count) => counted(count, "more arc"), ".nobody");
     this.buttons = html("div", { class: "actions" });
     this.node = html(
       "article",
@@ -97,6 +99,7 @@ export class Card {
     const mark = this.text.querySelector("mark");
     if (mark) this.text.scrollTop = mark.offsetTop - (this.text.clientHeight - mark.offsetHeight) / 2;
     this.candidates.scrollTop = 0;
+    this.rest.update();
     this.scrollTo(selected ? this.choices.map((choice) => choice.head) : []);
   }
 
@@ -134,19 +137,32 @@ export class Card {
     this.choices = selected ? choicesOf(word) : [];
     setChildren(this.text, textLine(this.part, selected ? word : null, this.choices, matches, pick));
     setChildren(this.pager, this.part.length < this.words.length ? this.pagerParts() : null);
-    setChildren(this.candidates, selected ? this.describe(word) : null);
+    setChildren(this.candidates, selected ? [this.describe(word), this.rest.node] : null);
     setChildren(this.buttons, selected ? this.options.actions(this) : null);
     // Last, since in the check view it has only the room that the rest leaves.
-    const room =
-      Number(getComputedStyle(this.viewport).flexGrow) > 0
-        ? this.viewport.clientHeight
-        : Math.max(260, innerHeight - 400);
-    this.diagram = new Diagram(this.part, matches, pick, room);
+    this.diagram = new Diagram(this.part, matches, pick, this.viewport.clientWidth, (least) => this.heightFor(least));
+    onDrag(this.diagram, this.viewport, (head, dependent) => this.attach(dependent, head));
     this.diagram.mark(word, selected ? this.choices.filter((choice) => !sameArc(choice, word)) : null);
     this.viewport.replaceChildren(this.diagram.node);
     this.viewport.scrollTop = this.viewport.scrollHeight;
     this.diagram.buttonOf(word.id).ariaDescription = this.candidates.querySelector(".why")?.textContent ?? null;
+    this.rest.update();
     if (hadFocus) this.focus();
+  }
+
+  /**
+   * Claims room for the tree, and returns its height. The choices get all that it does not need.
+   * @param {number} least
+   */
+  heightFor(least) {
+    this.viewport.style.setProperty("--needed", `${least}px`);
+    const fillsWindow = Number(getComputedStyle(this.viewport).flexGrow) > 0;
+    return fillsWindow ? this.viewport.clientHeight : Math.max(least, innerHeight - 400);
+  }
+
+  /** The words that a search found, in their order. */
+  get hits() {
+    return this.words.filter((word) => this.options.matches?.has(word));
   }
 
   pagerParts() {
@@ -183,7 +199,7 @@ export class Card {
         html("h4", {}, named(word), facts),
         why && html("p", { class: `why ${word.state}` }, why),
         broken.map((rule) => html("p", { class: "rule" }, "⚠ Against UD's rules, at ", ruleName(rule))),
-        this.words.some(({ gold }) => gold) && html("p", { class: "note truth" }, goldName(word)),
+        hasGold(this.words) && goldLines(word).map((line) => html("p", { class: "note truth" }, line)),
       ),
       choiceTable(
         word,
@@ -218,6 +234,17 @@ export class Card {
   pick(word) {
     if (this.editor instanceof ArcEditor) this.editor.pickHead(word.id);
     else this.visit(word);
+  }
+
+  /**
+   * Opens the editor on an arc that was dragged, with the likeliest relation that was proposed for it.
+   * @type {(word: Word, head: Word) => void}
+   */
+  attach(word, head) {
+    this.visit(word);
+    this.edit("relation");
+    const proposed = [word, ...word.candidates].find((arc) => arc.head === head.id);
+    if (this.editor instanceof ArcEditor) this.editor.pickHead(head.id, proposed?.deprel);
   }
 
   /** @param {Arc} arc */

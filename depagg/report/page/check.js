@@ -5,6 +5,7 @@
 /** @import { Word } from "./sentences.js" */
 import { Card } from "./card.js";
 import { DATA, answers, movedWord, rulesBrokenByAnswers, sentences } from "./data.js";
+import { wordStyle } from "./diagram.js";
 import { button, byId, html, inputById, setChildren } from "./dom.js";
 import { save } from "./files.js";
 import { arcName, named, ruleName, sentenceName } from "./reasons.js";
@@ -21,8 +22,14 @@ const isOpen = (word) => !isChecked(word) && !answers.of(word).isSkipped;
 /** @param {Question} question */
 const isWaiting = ({ words }) => words.some(isOpen);
 
-/** @param {Question} question */
-const openingWord = ({ first, words }) => [first, ...words].find(isOpen) ?? first;
+/** @param {Word} word */
+const isDoubtful = (word) => isOpen(word) && wordStyle(word) !== "sure";
+
+/**
+ * A whole sentence is worked through from its start.
+ * @param {Question} question
+ */
+const openingWord = ({ first, words }) => words.find(isDoubtful) ?? [first, ...words].find(isOpen) ?? first;
 
 export class CheckView {
   /** @type {Question[]} */
@@ -35,6 +42,8 @@ export class CheckView {
   place = 0;
   /** @type {Card | null} */
   card = null;
+  /** @type {{moved: Word, from: Word} | null} a moved word that the cursor was sent to, and where it had got to */
+  detour = null;
   stage = byId("stage");
   jump = inputById("question");
 
@@ -60,9 +69,21 @@ export class CheckView {
     const waiting = [...this.questions.slice(this.place), ...this.questions.slice(0, this.place)].filter(isWaiting);
     const own = waiting.find(({ first }) => first.sentence === after?.sentence);
     // A whole sentence stays on show until it is confirmed or skipped.
-    if (own && DATA.bySentence) return moved ?? this.card?.uncertain.find(isOpen) ?? after;
+    if (own && after && DATA.bySentence) return this.onward(after, moved);
     const question = own ?? waiting[0];
     return moved ?? (question && openingWord(question)) ?? sentences.map(movedWord).find(Boolean);
+  }
+
+  /**
+   * Returns the next doubtful word of a whole sentence; past the last, the next open one. It never
+   * goes back, except for a moved word, and after that it goes on from where it was.
+   * @type {(after: Word, moved?: Word) => Word}
+   */
+  onward(after, moved) {
+    const from = this.detour?.moved === after ? this.detour.from : after;
+    this.detour = moved ? { moved, from } : null;
+    const later = from.sentence.words.slice(from.id);
+    return moved ?? later.find(isDoubtful) ?? later.find(isOpen) ?? from;
   }
 
   open() {
@@ -108,7 +129,7 @@ export class CheckView {
       button("Show", null, () => this.advance(broken[0].word, news[what])),
     ];
     const to = what === "tags" ? word : this.next(word);
-    const isLast = DATA.bySentence && what === "arc" && to === word;
+    const isLast = DATA.bySentence && what === "arc" && to?.sentence === word.sentence && !isDoubtful(to);
     this.advance(to, [news[what], isLast && ". C confirms the rest"], warning);
   }
 

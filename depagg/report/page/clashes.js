@@ -4,7 +4,7 @@
 /** @import { Child } from "./dom.js" */
 /** @import { Word } from "./sentences.js" */
 import { answers } from "./data.js";
-import { button, html, joined, setChildren } from "./dom.js";
+import { button, html, joined, restCounter, setChildren } from "./dom.js";
 import { decide, rivalsOf } from "./loading.js";
 import { arcName, headName, sentenceName } from "./reasons.js";
 import { TAGS } from "./sentences.js";
@@ -88,6 +88,9 @@ export function clashList() {
     const items = waiting
       .slice(0, ROWS_AT_ONCE)
       .map(([number, clash]) => clashItem(clash, (forFile) => choose([number], forFile)));
+    const list = html("div", { class: "scroll" }, html("ol", {}, items));
+    const unlisted = all.length - items.length;
+    list.append(restCounter(list, "li", (count) => counted(count + unlisted, "more clash", "more clashes")).node);
     return setChildren(
       node,
       html(
@@ -96,7 +99,7 @@ export function clashList() {
         html("strong", {}, counted(all.length, "clash", "clashes")),
         " to decide. Until you do, this page's answer stands.",
       ),
-      html("ol", {}, items),
+      list,
       all.length > ROWS_AT_ONCE &&
         html("p", { class: "note" }, `${grouped(all.length - ROWS_AT_ONCE)} more follow as you decide these.`),
       all.length > 1 && [

@@ -213,8 +213,12 @@ export function refuseBadHeads({ words }, oneRoot) {
         `HEAD is ${shorten(cells[HEAD], 20)}, but this sentence has ${counted(words.length, "word")}`,
       );
     }
-    const kind = conflictWith(heads, place + 1, head, oneRoot)?.kind;
-    if (kind) throw new FileError(line, kind === "cycle" ? "the heads form a cycle" : "this is a second root");
+    const conflict = conflictWith(heads, place + 1, head, oneRoot);
+    if (conflict?.kind === "roots") throw new FileError(line, "this is a second root");
+    if (conflict) {
+      const cycle = shorten([place + 1, ...conflict.ids, place + 1].join(" → "), 80);
+      throw new FileError(line, `the heads form a cycle, ${cycle}`);
+    }
     heads.set(place + 1, head);
   });
 }

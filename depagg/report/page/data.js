@@ -23,7 +23,8 @@ import { wholePercent } from "./text.js";
  * @property {string[]} tags
  * @property {RuleTables | null} rules null unless the trees are UD's
  * @property {"answers" | "treebank"} teacher what gave the arcs that no parser proposed
- * @property {[before: string, after: string, isPython: boolean]} next the command, round the saved file's name
+ * @property {{before: string, after: string, isPython: boolean, folder: string, namesFile: boolean}} next the
+ *   command, round the saved file's name; command.py has the fields
  * @property {string} fileStem
  * @property {boolean} bySentence
  * @property {[number, number][]} queue sentence numbers and word IDs
@@ -47,7 +48,8 @@ export const store = new Store(() => localStorage, answers, {
   isTreebank: IS_TREEBANK,
 });
 
-const features = new Set(sentences.flatMap(({ words }) => words.flatMap(({ given }) => given.feats.split("|"))));
+const allWords = sentences.flatMap(({ words }) => words);
+const features = new Set(allWords.flatMap(({ given }) => given.feats.split("|")));
 
 /** @type {Scheme} */
 export const SCHEME = {
@@ -57,6 +59,37 @@ export const SCHEME = {
   rootLabel: sentences[0]?.rootLabel ?? null,
   isUD: DATA.rules !== null,
 };
+
+/**
+ * Sorts labels by how often the page's words have them. `weigh` gives a word's labels, and how much it counts.
+ * @type {(labels: string[], weigh: (word: Word) => [string[], number]) => string[]}
+ */
+function commonestFirst(labels, weigh) {
+  const uses = new Map();
+  for (const [own, weight] of allWords.map(weigh))
+    for (const label of own) uses.set(label, (uses.get(label) ?? 0) + weight);
+  return [...labels].sort((a, b) => (uses.get(b) ?? 0) - (uses.get(a) ?? 0));
+}
+
+/**
+ * Sorts relations for an arc. A word of the page counts ten times more for each trait that it shares with the arc.
+ * @type {(labels: string[], word: Word, head: number) => string[]}
+ */
+export function likeliestRelations(labels, word, head) {
+  /** @type {(word: Word, head: number) => unknown[]} */
+  const traits = ({ sentence, id, tags }, head) => [tags.upos, sentence.words[head - 1]?.tags.upos, head < id];
+  const own = traits(word, head);
+  /** @param {Word} other */
+  const shared = (other) => traits(other, other.head).filter((trait, at) => trait === own[at]).length;
+  return commonestFirst(labels, (other) => [[other.deprel], 10 ** shared(other)]);
+}
+
+/**
+ * Returns the known features, first those that words with this tag most often have.
+ * @param {string} upos
+ */
+export const likeliestFeatures = (upos) =>
+  commonestFirst(SCHEME.features, ({ tags }) => [tags.feats.split("|"), Number(tags.upos === upos)]);
 
 /** @param {number} confidence */
 export function tier(confidence) {

@@ -52,6 +52,34 @@ export const button = (label, key, click, attributes = {}) =>
 export const joined = (parts, separator) => parts.flatMap((part, place) => (place ? [separator, part] : [part]));
 
 /**
+ * Returns a button for the end of a list that scrolls. It counts the rows that are out of sight, and turns to them.
+ * `footer` selects a row that may stay in sight over the others.
+ * @type {(list: HTMLElement, rows: string, name: (count: number) => string, footer?: string) =>
+ *   {node: HTMLElement, update: () => void}}
+ */
+export function restCounter(list, rows, name, footer) {
+  const isAtEnd = () => list.scrollTop + list.clientHeight > list.scrollHeight - 2;
+  const turn = () => (list.scrollTop = isAtEnd() ? 0 : list.scrollTop + 0.6 * list.clientHeight);
+  const label = button("", null, turn, { tabindex: -1, "data-repeats": "" });
+  const node = html("div", { class: "rest", hidden: "" }, label);
+  const update = () => {
+    node.hidden = list.scrollHeight - list.clientHeight < 4;
+    if (node.hidden) return;
+    const frame = list.getBoundingClientRect();
+    const bottom = Math.min(
+      frame.bottom,
+      (footer && list.querySelector(footer)?.getBoundingClientRect().top) || Infinity,
+    );
+    const boxes = [...list.querySelectorAll(rows)].map((row) => row.getBoundingClientRect());
+    const count = boxes.filter((box) => box.top < frame.top - 4 || box.bottom > bottom + 4).length;
+    label.textContent = `${count ? name(count) : "More"} ${isAtEnd() ? "↑" : "↓"}`;
+  };
+  list.addEventListener("scroll", update);
+  new ResizeObserver(update).observe(list);
+  return { node, update };
+}
+
+/**
  * Shows a message in front of the page.
  * @type {(title: string, ...parts: Children) => void}
  */

@@ -1,17 +1,21 @@
 // The form for an arc that nobody proposed: any head, and any relation.
 
 /** @import { Arc, Word } from "./sentences.js" */
-import { SCHEME } from "./data.js";
+import { SCHEME, likeliestRelations } from "./data.js";
 import { html, setChildren } from "./dom.js";
 import { Form, field } from "./form.js";
 import { completions, relationFault } from "./labels.js";
 import { headName } from "./reasons.js";
 import { best, fold } from "./text.js";
 
-const HINT = "Click the head, or type its number or its first letters; 0 is the root. ↑ and ↓ step from word to word.";
+const HINT =
+  "Click the head, or type its first letters. Or type its number and go straight on to the relation, as in 12obj. " +
+  "0 is the root. ↑ and ↓ step from word to word.";
 
 export class ArcEditor {
   #isRelationTyped = false;
+  /** @type {Map<number | undefined, string[]>} the labels in their order, for each head */
+  #ranked = new Map();
 
   /**
    * @param {Word} word
@@ -41,7 +45,7 @@ export class ArcEditor {
     this.problem = this.form.problem;
     this.node.classList.add("arc-editor");
     this.form.suggestions.before(html("p", { class: "note hint" }, HINT));
-    this.head.addEventListener("input", () => this.followHead());
+    this.head.addEventListener("input", () => (this.passOnRelation(), this.followHead()));
     this.relation.addEventListener("input", () => (this.#isRelationTyped = true));
     this.node.addEventListener("keydown", (event) => this.onKey(event));
   }
@@ -52,11 +56,20 @@ export class ArcEditor {
     this[name].select();
   }
 
-  /** @param {number} id */
-  pickHead(id) {
+  /** @type {(id: number, deprel?: string) => void} */
+  pickHead(id, deprel) {
     this.head.value = `${id}`;
     this.followHead();
+    if (deprel) this.relation.value = deprel;
     this.open("relation");
+  }
+
+  /** Moves letters that follow the head's number into the relation, unless a word starts so, as 2nd does. */
+  passOnRelation() {
+    const [, number, letters] = this.head.value.match(/^(\d+) ?([a-z]+)$/i) ?? [];
+    if (!number || this.headId !== undefined) return;
+    [this.head.value, this.relation.value, this.#isRelationTyped] = [number, letters, true];
+    this.relation.focus({ preventScroll: true });
   }
 
   /** Shows the root's relation for head 0, and takes it away for another. What was typed stays. */
@@ -76,10 +89,12 @@ export class ArcEditor {
     return best(alike, (word) => (fold(word.form) === typed ? 1e6 : 0) - Math.abs(word.id - id)).id;
   }
 
-  /** The known labels that start with what was typed. */
+  /** The known labels that start with what was typed, the likeliest for this arc first. */
   get labels() {
-    const known = SCHEME.relations.filter((label) => label !== SCHEME.rootLabel || this.headId === 0);
-    return completions(this.relation.value.trim(), known);
+    const [{ word }, head] = [this, this.headId];
+    const known = SCHEME.relations.filter((label) => label !== SCHEME.rootLabel || head === 0);
+    if (!this.#ranked.has(head)) this.#ranked.set(head, likeliestRelations(known, word, head ?? word.head));
+    return completions(this.relation.value.trim(), this.#ranked.get(head) ?? known);
   }
 
   get deprel() {

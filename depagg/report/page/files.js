@@ -104,7 +104,7 @@ function saveWarnings(text) {
 export function save() {
   const text = writeCorrections(answers, store.page);
   if (!text) return tell("Nothing to save yet", html("p", {}, "Answer for a word first."));
-  const [before, after, isPython] = DATA.next;
+  const { before, after, isPython, folder, namesFile } = DATA.next;
   const name = newFileName();
   const skips = answers.touched.filter((word) => answers.of(word).isSkipped).length;
   download(name, text);
@@ -116,10 +116,13 @@ export function save() {
       "p",
       {},
       html("code", {}, name),
-      " is among your downloads. Move it to the folder where you ran depagg, and ",
-      isPython ? "add it to the same call:" : "run this there:",
+      " is among your downloads. Move it to ",
+      folder ? ["your corrections folder, ", html("code", {}, folder)] : "the folder where you ran depagg",
+      ", and ",
+      isPython && (namesFile ? "add it to the same call:" : "make the same call again."),
+      !isPython && (folder ? "run this where you ran depagg:" : "run this there:"),
     ),
-    commandBox(before + name + after),
+    namesFile ? commandBox(before + name + after) : !isPython && commandBox(before),
   );
 }
 

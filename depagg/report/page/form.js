@@ -50,7 +50,8 @@ export class Form {
     /** @param {string} label */
     const chip = (label) =>
       button(label, null, () => onTake(label), { class: label === taken ? "chip taken" : "chip", tabindex: -1 });
-    setChildren(this.suggestions, joined(labels.slice(0, SUGGESTIONS).map(chip), " "));
+    const more = labels.length > SUGGESTIONS && html("span", { class: "note" }, ` ${labels.length - SUGGESTIONS} more`);
+    setChildren(this.suggestions, joined(labels.slice(0, SUGGESTIONS).map(chip), " "), more);
   }
 
   /**

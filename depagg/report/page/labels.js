@@ -8,6 +8,9 @@ import { shorten } from "./text.js";
 
 const UD_FEATURE = /^[A-Z][A-Za-z0-9]*(\[[a-z0-9]+\])?=[A-Z0-9][A-Za-z0-9]*(,[A-Z0-9][A-Za-z0-9]*)*$/;
 
+/** @param {string} feature */
+const featureName = (feature) => feature.split("=")[0];
+
 /** @param {string} text */
 const isAscii = (text) => /^[ -~]*$/.test(text);
 
@@ -49,6 +52,39 @@ export function completions(typed, known) {
   return known.filter((label) => label.toLowerCase().startsWith(start)).sort((a, b) => closeness(b) - closeness(a));
 }
 
+/**
+ * Returns the known features that were begun by name, by value or by both: `num`, `plur` and `n=p`
+ * all find Number=Plur. Whole names and values come first; else the order is that of `known`.
+ * @type {(typed: string, known: string[]) => string[]}
+ */
+export function featureCompletions(typed, known) {
+  const [start, startOfValue] = typed.toLowerCase().split("=");
+  const scored = known.map((feature) => {
+    const [name, value = ""] = feature.toLowerCase().split("=");
+    /** @type {(part: string, start: string) => number} */
+    const fit = (part, start) => (part === start ? 2 : Number(part.startsWith(start)));
+    const score =
+      startOfValue === undefined
+        ? Math.max(1.1 * fit(value, start), fit(name, start))
+        : fit(name, start) * fit(value, startOfValue);
+    return { feature, score };
+  });
+  return scored
+    .filter(({ score }) => score)
+    .sort((a, b) => b.score - a.score)
+    .map(({ feature }) => feature);
+}
+
+/**
+ * Returns the feature that typed text stands for. One that is written in full, with UD's capitals, stands for itself.
+ * @type {(scheme: Scheme, typed: string) => string}
+ */
+export function completedFeature({ features, isUD }, typed) {
+  if (features.includes(typed)) return typed;
+  const spelt = features.find((known) => known.toLowerCase() === typed.toLowerCase());
+  return spelt ?? (isUD && typed && !UD_FEATURE.test(typed) ? featureCompletions(typed, features)[0] : null) ?? typed;
+}
+
 /** @type {(scheme: Scheme, upos: string) => string | null} */
 export function tagFault({ tags, isUD }, upos) {
   if (upos === "_" || tags.includes(upos)) return null;
@@ -57,16 +93,19 @@ export function tagFault({ tags, isUD }, upos) {
 }
 
 /**
- * Returns FEATS as it is written: without spaces, known features in their own case, sorted for UD.
- * @type {(scheme: Scheme, typed: string) => string}
+ * Returns FEATS as it is written: without spaces, completed, and sorted for UD. A feature that was
+ * typed takes the place of one among the `old` with its name.
+ * @type {(scheme: Scheme, typed: string, old?: string[]) => string}
  */
-export function tidyFeatures({ features, isUD }, typed) {
+export function tidyFeatures(scheme, typed, old = []) {
   const pieces = typed
     .replace(/\s*([=,])\s*/g, "$1")
     .split(/[|\s]+/)
     .filter((piece) => piece && piece !== "_");
-  const spelt = pieces.map((piece) => features.find((known) => known.toLowerCase() === piece.toLowerCase()) ?? piece);
-  if (isUD) spelt.sort((a, b) => (a.toLowerCase() < b.toLowerCase() ? -1 : 1));
+  const all = pieces.map((piece) => (old.includes(piece) ? piece : completedFeature(scheme, piece)));
+  const renewed = all.filter((piece) => piece.includes("=") && !old.includes(piece)).map(featureName);
+  const spelt = all.filter((piece) => !old.includes(piece) || !renewed.includes(featureName(piece)));
+  if (scheme.isUD) spelt.sort((a, b) => (a.toLowerCase() < b.toLowerCase() ? -1 : 1));
   return [...new Set(spelt)].join("|") || "_";
 }
 
@@ -78,7 +117,7 @@ export function featuresFault({ features, isUD }, feats) {
   if (foreign || !isUD) return foreign ?? null;
   const malformed = pieces.find((piece) => !UD_FEATURE.test(piece) && !features.includes(piece));
   if (malformed) return `${shorten(malformed, 30)} is no feature. Write them as Case=Nom|Number=Sing.`;
-  const names = pieces.map((piece) => piece.split("=")[0]);
+  const names = pieces.map(featureName);
   const repeated = names.find((name, place) => names.indexOf(name) !== place);
   return repeated ? `${repeated} is given twice. Several values are written as Case=Acc,Nom.` : null;
 }

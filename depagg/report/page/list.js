@@ -2,21 +2,21 @@
 
 /** @import { Keys } from "./card.js" */
 /** @import { Match } from "./search.js" */
-/** @import { Word } from "./sentences.js" */
+/** @import { Gold, Word } from "./sentences.js" */
 import { address, setAddress } from "./address.js";
 import { Card } from "./card.js";
 import { answers, movedWord, sentences } from "./data.js";
 import { button, byId, html, inputById } from "./dom.js";
 import { KINDS, hasRelation, numberIn, search } from "./search.js";
-import { leastCertain } from "./sentences.js";
+import { errorsAt, hasGold, leastCertain } from "./sentences.js";
 import { counted, grouped, shorten } from "./text.js";
 
 const CARDS_AT_ONCE = 15;
 
-/** @type {Record<string, ((word: Word) => boolean) | undefined>} */
+/** @type {Record<string, ((word: Word) => Gold[]) | undefined>} the errors that each choice of the menu counts */
 const BY_GOLD = {
-  errors: ({ gold }) => gold !== null && !gold.isMerged,
-  missed: ({ gold }) => gold !== null && !gold.isMerged && gold.parsers.length > 0,
+  errors: errorsAt,
+  missed: (word) => errorsAt(word).filter(({ parsers }) => parsers.length),
 };
 
 /**
@@ -24,10 +24,8 @@ const BY_GOLD = {
  * @type {(typed: string, isFiltered: boolean) => string}
  */
 function absenceOf(typed, isFiltered) {
-  if (!isFiltered && numberIn(typed))
-    return `No sentence with the number or sent_id ${numberIn(typed)} is on this page.`;
-  if (!isFiltered && /^\S*\d\S*$/.test(typed))
-    return `No sentence with the sent_id ${shorten(typed, 80)} is on this page.`;
+  const kinds = numberIn(typed) ? "word, number or sent_id" : "word or sent_id";
+  if (!isFiltered && /\d/.test(typed)) return `No sentence on this page has the ${kinds} ${shorten(typed, 80)}.`;
   return "No sentence on this page matches.";
 }
 
@@ -49,9 +47,15 @@ export class ListView {
       words.flatMap(({ deprel }) => [deprel, deprel.split(":")[0] || deprel]),
     );
     for (const label of [...new Set(labels)].sort()) this.relation.append(html("option", { value: label }, label));
-    this.gold.hidden = !sentences.some(({ words }) => words.some(({ gold }) => gold));
+    this.gold.hidden = !sentences.some(({ words }) => hasGold(words));
     this.search.addEventListener("input", () => this.refresh());
-    for (const menu of [this.relation, this.gold]) menu.addEventListener("change", () => this.refresh());
+    for (const menu of [this.relation, this.gold]) {
+      // After a choice with the mouse, the keys are for the hits. Arrow keys must stay in the menu.
+      let isByKey = false;
+      menu.addEventListener("keydown", () => (isByKey = true));
+      menu.addEventListener("pointerdown", () => (isByKey = false));
+      menu.addEventListener("change", () => (this.refresh(), isByKey || this.focus()));
+    }
     this.search.addEventListener("keydown", (event) => {
       if (event.key !== "Enter" || event.isComposing) return;
       event.preventDefault();
@@ -73,7 +77,7 @@ export class ListView {
   get filter() {
     const [relation, byGold] = [this.relation.value, BY_GOLD[this.gold.value]];
     /** @param {Word} word */
-    const passes = (word) => (!relation || hasRelation(word, relation)) && (byGold?.(word) ?? true);
+    const passes = (word) => (!relation || hasRelation(word, relation)) && (!byGold || byGold(word).length > 0);
     return relation || byGold ? passes : null;
   }
 
@@ -81,7 +85,7 @@ export class ListView {
   refresh(withParts = false) {
     const [typed, filter] = [this.search.value, this.filter];
     const all = search(sentences, typed, filter);
-    const whole = all.filter(({ kind }) => kind !== "part");
+    const whole = all.filter(({ kind }) => kind !== "part" && kind !== "loosePart");
     this.found = withParts || !whole.length ? all : whole;
     const waiting = all.length - this.found.length;
     Object.assign(byId("parts"), {
@@ -109,11 +113,20 @@ export class ListView {
 
   /** @param {string} typed */
   outcome(typed) {
-    const words = this.filter ? `${counted(this.found.flatMap((match) => match.words).length, "word")} in ` : "";
+    const [hits, byGold] = [this.found.flatMap((match) => match.words), BY_GOLD[this.gold.value]];
+    const size = byGold ? counted(hits.flatMap(byGold).length, "error") : counted(hits.length, "word");
+    const loose = this.found.filter(({ kind }) => kind === "loose" || kind === "loosePart").length;
+    const sentences = loose
+      ? `${counted(this.found.length - loose, "sentence")} as typed and ${grouped(loose)} with other accents`
+      : counted(this.found.length, "sentence");
     const order = typed || this.filter ? "the least certain match first" : "the least certain first";
-    const number = numberIn(typed);
-    const isAbsent = number && !answers.sentences.has(number) && this.found[0].kind !== "id";
-    return `${words}${counted(this.found.length, "sentence")}, ${order}.${isAbsent ? ` Sentence ${grouped(number)} is not on this page.` : ""}`;
+    // A number that is a word of the text was probably meant as one.
+    const number = this.found.some(({ kind }) => kind === "id" || kind === "word") ? NaN : numberIn(typed);
+    return [
+      `${this.filter ? `${size} in ` : ""}${sentences}, ${order}.`,
+      number && !answers.sentences.has(number) ? ` Sentence ${grouped(number)} is not on this page.` : "",
+      hits.length > 1 ? " N goes to the next hit." : "",
+    ].join("");
   }
 
   showMore() {
@@ -147,19 +160,31 @@ export class ListView {
     });
     for (const type of ["focusin", "pointerdown"]) card.node.addEventListener(type, () => (this.card = card));
     this.list.append(card.node);
-    card.go(leastCertain(words.length ? words : sentence.words), false);
+    card.go(card.hits[0] ?? leastCertain(sentence.words), false);
     return card;
   }
 
-  /** @type {(from: Card, by: number) => void} */
-  turn(from, by) {
+  /**
+   * Goes to the next card or the previous one, and there to the word that `choose` gives.
+   * @type {(from: Card, by: number, choose?: (card: Card) => Word | undefined) => void}
+   */
+  turn(from, by, choose) {
     const place = this.cards.indexOf(from) + by;
     if (place === this.cards.length) this.showMore();
     const card = this.cards[place];
     if (!card) return;
     from.go(from.current, false);
     card.node.scrollIntoView({ block: "nearest" });
-    card.visit(card.current);
+    card.visit(choose?.(card) ?? card.current);
+  }
+
+  /** @type {(card: Card, by: number) => void} */
+  goToHit(card, by) {
+    /** @param {Word[]} words */
+    const nearest = (words) => words.at(by > 0 ? 0 : -1);
+    const hit = nearest(card.hits.filter(({ id }) => by * (id - card.current.id) > 0));
+    if (hit) card.visit(hit);
+    else this.turn(card, by, ({ hits }) => nearest(hits));
   }
 
   undo() {
@@ -179,6 +204,10 @@ export class ListView {
   keys() {
     const { card } = this;
     const always = { "/": () => this.search.select(), u: () => this.undo() };
-    return card ? { ...card.keys(), ...always, j: () => this.turn(card, 1), k: () => this.turn(card, -1) } : always;
+    if (!card) return always;
+    const turns = { j: () => this.turn(card, 1), k: () => this.turn(card, -1) };
+    const hasHits = this.found.some(({ words }) => words.length);
+    const hits = hasHits && { n: () => this.goToHit(card, 1), p: () => this.goToHit(card, -1) };
+    return { ...card.keys(), ...always, ...turns, ...hits };
   }
 }

@@ -28,8 +28,9 @@ function notify(text, choices = [], onDismiss) {
 
 /** @param {Inherited} inherited */
 function describe({ unsaved, unmerged, contested, withdrawn, lastFile }) {
-  const [command] = DATA.next;
-  const isLeftOut = unmerged > 0 || (lastFile && /corrections-.*\d{6}/.test(command) && !command.includes(lastFile));
+  const { before: command, folder } = DATA.next;
+  const namesOthers = !folder && /corrections-.*\d{6}/.test(command);
+  const isLeftOut = unmerged > 0 || (lastFile && namesOthers && !command.includes(lastFile));
   const file = lastFile ? html("bdi", {}, lastFile) : "the saved file";
   const sentences = [
     unsaved > 0 &&

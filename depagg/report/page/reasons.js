@@ -2,7 +2,7 @@
 
 /** @import { Child } from "./dom.js" */
 /** @import { BrokenRule } from "./rules.js" */
-/** @import { Arc, Candidate, Sentence, Word } from "./sentences.js" */
+/** @import { Arc, Candidate, Gold, Sentence, Word } from "./sentences.js" */
 import { hasArc } from "./answers.js";
 import { DATA, IS_TREEBANK, answers } from "./data.js";
 import { html, joined } from "./dom.js";
@@ -14,8 +14,14 @@ import { dominates, rootsOf } from "./tree.js";
 export const sentenceName = ({ number, id }) =>
   number ? `sentence ${grouped(number)}` : `sentence ${id ?? "without a number"}`;
 
+/**
+ * Returns the direction to set a word in. A bracket has none of its own, and is mirrored by its sentence's.
+ * @param {Word} word
+ */
+export const directionOf = ({ form, sentence }) => (/\p{L}/u.test(form) ? "auto" : sentence.dir);
+
 /** @param {Word} word */
-export const named = (word) => html("bdi", { class: "named" }, shorten(word.form, 40));
+export const named = (word) => html("bdi", { class: "named", dir: directionOf(word) }, shorten(word.form, 40));
 
 /** @type {(sentence: Sentence, head: number) => Child} */
 export function headName(sentence, head) {
@@ -39,23 +45,50 @@ export function arcName(word, { head, deprel }) {
 /** @param {BrokenRule} rule */
 export const ruleName = ({ word, description }) => [headName(word.sentence, word.id), `: ${description}.`];
 
-/** @param {Word} word */
-export function goldName({ sentence, gold }) {
-  if (!gold) return "The gold has no such word.";
-  const far = [
-    html("bdi", {}, gold.deprel),
-    " of ",
-    html("bdi", { class: "named" }, gold.headForm),
-    ", which is no word here",
-  ];
-  const arc = gold.head === null ? far : arcName(sentence.words[0], { head: gold.head, deprel: gold.deprel });
-  return ["Gold: ", arc, ". ", gold.parsers.length ? [parserNames(gold.parsers), " had it."] : "No parser had it."];
+/** @type {(word: Word, gold: Gold) => Child} */
+function goldArcName(word, { head, deprel, headForm }) {
+  if (head !== null) return arcName(word, { head, deprel });
+  return [html("bdi", {}, deprel), " of ", html("bdi", { class: "named" }, headForm), ", which is no word here"];
+}
+
+/** @type {(places: number[], what: string) => Child} */
+const whoHad = (places, what) => [places.length ? parserNames(places) : "No parser", ` had ${what}.`];
+
+/**
+ * Returns the run of miscut words that a word is in, or the word alone.
+ * @param {Word} word
+ */
+function miscutRun(word) {
+  const { words } = word.sentence;
+  let [start, stop] = [word.id - 1, word.id];
+  while (word.isMiscut && words[start - 1]?.isMiscut) start--;
+  while (word.isMiscut && words[stop]?.isMiscut) stop++;
+  return words.slice(start, stop);
+}
+
+/**
+ * Returns lines on what the gold has at a word: its arc, or the words that stand in its place.
+ * @type {(word: Word) => Child[]}
+ */
+export function goldLines(word) {
+  const run = miscutRun(word);
+  const lost = run.flatMap((each) => each.lost);
+  /** @param {{form: string}[]} words */
+  const cut = (words) =>
+    html("bdi", { class: "named", dir: word.sentence.dir }, shorten(words.map(({ form }) => form).join(" | "), 120));
+  const lines = lost.map((each) => [
+    ["Gold word ", cut([each]), ": ", goldArcName(word, each.arc), ". ", whoHad(each.parsers, "the word")],
+    each.parsers.length > 0 && [" ", whoHad(each.arc.parsers, "its arc")],
+  ]);
+  if (word.gold) return [["Gold: ", goldArcName(word, word.gold), ". ", whoHad(word.gold.parsers, "it")], ...lines];
+  if (!word.isMiscut) return ["The gold does not score this word.", ...lines];
+  return [lost.length ? ["The gold has ", cut(lost), " for ", cut(run), "."] : "The gold has no such word.", ...lines];
 }
 
 /** @param {number[]} places */
 const parserNames = (places) =>
   places.length > 3
-    ? counted(places.length, "parser")
+    ? html("abbr", { title: places.map((place) => DATA.parsers[place]).join(", ") }, counted(places.length, "parser"))
     : joined(
         places.map((place) => html("bdi", {}, DATA.parsers[place])),
         ", ",
@@ -64,7 +97,7 @@ const parserNames = (places) =>
 /** @type {(words: Word[], first: Word) => Child} */
 function cycleName(words, first) {
   const at = words.indexOf(first);
-  const path = [...words.slice(at), ...words.slice(0, at), first].map(named);
+  const path = [...words.slice(at), ...words.slice(0, at), first].map(({ sentence, id }) => headName(sentence, id));
   // The marks keep right-to-left words in the order of the path.
   return joined(path.length > 7 ? [...path.slice(0, 3), "…", ...path.slice(-3)] : path, "\u200e → \u200e");
 }
@@ -143,7 +176,7 @@ export function whyOutvoted(word) {
     ],
     cycle: () => [
       "The likelier arc would make a cycle, since ",
-      named(word.sentence.words[likeliest.head - 1]),
+      headName(word.sentence, likeliest.head),
       " hangs from this word.",
     ],
   };

@@ -12,6 +12,7 @@ export const KINDS = {
   loose: "As a whole word, with other accents",
   relation: "With this relation",
   part: "Inside a word or a sent_id",
+  loosePart: "Inside a word, with other accents",
 };
 
 /**
@@ -69,14 +70,14 @@ function runsSpelling(units, query, key) {
 
 /**
  * Returns the units that `query` touches anywhere in the running text.
- * @type {(units: Unit[], query: string) => Unit[]}
+ * @type {(units: Unit[], query: string, key: keyof Spelt) => Unit[]}
  */
-function unitsTouched(units, query) {
-  const pieces = units.map((unit) => unit.folded + (unit.isSpaced ? " " : ""));
+function unitsTouched(units, query, key) {
+  const pieces = units.map((unit) => unit[key] + (unit.isSpaced ? " " : ""));
   const line = pieces.join("");
   let start = 0;
   return units.filter((unit, at) => {
-    const around = line.slice(Math.max(0, start - query.length + 1), start + unit.folded.length + query.length - 1);
+    const around = line.slice(Math.max(0, start - query.length + 1), start + unit[key].length + query.length - 1);
     start += pieces[at].length;
     return around.includes(query);
   });
@@ -127,7 +128,8 @@ function matchOf(sentence, query, filter) {
     ["word", both.flatMap((units) => runsSpelling(units, query.plain, "plain")).flat()],
     ["loose", loose.filter((run) => !differInHamza(query.plain, run.map((unit) => unit.plain).join(""))).flat()],
     ["relation", [{ words: sentence.words.filter((word) => hasRelation(word, query.plain)) }]],
-    ["part", both.flatMap((units) => unitsTouched(units, query.folded))],
+    ["part", both.flatMap((units) => unitsTouched(units, query.plain, "plain"))],
+    ["loosePart", both.flatMap((units) => unitsTouched(units, query.folded, "folded"))],
   ];
   for (const [kind, units] of found) {
     const words = [...new Set(units.flatMap((unit) => unit.words))].filter((word) => filter?.(word) ?? true);

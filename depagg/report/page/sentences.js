@@ -27,6 +27,7 @@ export const TAGS = [
 /** @typedef {Arc & {probability: number, supporters: number[]}} Candidate */
 /** @typedef {{kind: string, detail: string, parsers: number[]}} Remark */
 /** @typedef {{head: number | null, deprel: string, headForm: string, isMerged: boolean, parsers: number[]}} Gold */
+/** @typedef {{form: string, arc: Gold, parsers: number[]}} LostWord one of the gold's that the merge lacks */
 /** @typedef {{held: string[], replaced: string[]}} Earlier the names of answers in the merge's corrections */
 /** @typedef {{kind: "cycle" | "roots", words: Word[]}} Fault */
 
@@ -47,6 +48,8 @@ export const TAGS = [
  * @property {Remark[]} remarks
  * @property {number[]} breaksBefore the parsers that start a sentence here
  * @property {Gold | null} gold
+ * @property {boolean} isMiscut the gold has this text, but not as this word
+ * @property {LostWord[]} lost those that start here
  */
 
 /**
@@ -70,7 +73,7 @@ export const TAGS = [
  *   remarks: [string, string, number[]][], breaksBefore: number[]]} WordData
  * @typedef {Pick<Sentence, "number" | "id" | "text" | "oneRoot"> & {rows: string[]}} SentenceRows
  * @typedef {SentenceRows & {number: number, confidence: number, words: WordData[], gold?: (Gold | null)[],
- *   earlier?: Earlier}} SentenceData
+ *   cuts?: [isMiscut: boolean, lost: LostWord[]][], earlier?: Earlier}} SentenceData
  */
 
 /** @param {string[]} row */
@@ -93,6 +96,15 @@ export const sameArc = (a, b) => a.head === b.head && a.deprel === b.deprel;
 
 /** @param {Word} word */
 export const isChecked = (word) => word.state === "answered" || (word.state === "" && word.checked === "both");
+
+/** @param {Word[]} words */
+export const hasGold = (words) => words.some(({ gold, isMiscut }) => gold || isMiscut);
+
+/**
+ * Returns the gold's arcs that the merge misses at a word. Each is one error to the scorer.
+ * @param {Word} word
+ */
+export const errorsAt = ({ gold, lost }) => [...(gold && !gold.isMerged ? [gold] : []), ...lost.map(({ arc }) => arc)];
 
 /** @param {Word[]} words */
 export const leastCertain = (words) => best(words, (word) => (isChecked(word) ? -2 : -word.confidence));
@@ -158,6 +170,8 @@ function readSentence(data, rootLabel) {
       })),
       remarks: remarks.map(([kind, detail, parsers]) => ({ kind, detail, parsers })),
       gold: data.gold?.[at] ?? null,
+      isMiscut: data.cuts?.[at][0] ?? false,
+      lost: data.cuts?.[at][1] ?? [],
     };
   });
   return sentence;

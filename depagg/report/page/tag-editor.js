@@ -1,10 +1,10 @@
 // The form for a word's UPOS, lemma and features.
 
 /** @import { TagName, Tags, Word } from "./sentences.js" */
-import { SCHEME } from "./data.js";
+import { SCHEME, likeliestFeatures } from "./data.js";
 import { html } from "./dom.js";
 import { Form, field } from "./form.js";
-import { completions, featuresFault, tagFault, tidyFeatures } from "./labels.js";
+import { completedFeature, completions, featureCompletions, featuresFault, tagFault, tidyFeatures } from "./labels.js";
 
 export class TagEditor {
   /**
@@ -16,9 +16,11 @@ export class TagEditor {
     this.word = word;
     this.first = first;
     this.onDone = onDone;
-    /** @param {TagName} name */
-    const input = (name) => field(name, word.tags[name] === "_" ? "" : word.tags[name]);
-    this.inputs = { upos: input("upos"), lemma: input("lemma"), feats: input("feats") };
+    this.scheme = { ...SCHEME, features: likeliestFeatures(word.tags.upos) };
+    /** @type {(name: TagName, ending?: string) => HTMLInputElement} */
+    const input = (name, ending = "") => field(name, word.tags[name] === "_" ? "" : word.tags[name] + ending);
+    // The bar lets a feature be typed at once.
+    this.inputs = { upos: input("upos"), lemma: input("lemma"), feats: input("feats", "|") };
     const { upos, lemma, feats } = this.inputs;
     const fields = [
       html("label", {}, "UPOS ", upos),
@@ -55,7 +57,7 @@ export class TagEditor {
     return {
       upos: read("upos", (typed) => typed && (completions(typed, SCHEME.tags)[0] ?? typed)),
       lemma: read("lemma", (typed) => typed),
-      feats: read("feats", (typed) => tidyFeatures(SCHEME, typed)),
+      feats: read("feats", (typed) => tidyFeatures(this.scheme, typed, this.word.tags.feats.split("|"))),
     };
   }
 
@@ -68,12 +70,17 @@ export class TagEditor {
       });
       return;
     }
-    const pieces = feats.value.split("|");
-    const last = pieces.pop()?.trim() ?? "";
+    const [last] = feats.value.match(/[^|\s]*$/) ?? [""];
     // After a whole feature, offer its other values.
     const start = SCHEME.features.includes(last) ? `${last.split("=")[0]}=` : last;
-    this.form.suggest(document.activeElement === feats ? completions(start, SCHEME.features) : [], last, (feature) => {
-      feats.value = [...pieces, feature].join("|");
+    const offered = document.activeElement === feats ? featureCompletions(start, this.scheme.features) : [];
+    this.form.suggest(offered, completedFeature(this.scheme, last), (feature) => {
+      const typed = feats.value.slice(0, feats.value.length - last.length) + feature;
+      feats.value = `${tidyFeatures(
+        this.scheme,
+        typed,
+        typed.split(/[|\s]/).filter((each) => each !== feature),
+      )}|`;
       this.suggest();
     });
   }

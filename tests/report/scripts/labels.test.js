@@ -40,3 +40,12 @@ test("features are tidied into UD's form, and what is no feature is refused", ()
   assert.match(featuresFault(UD, "Nom"), /no feature/);
   assert.match(featuresFault(UD, "Case=Acc|Case=Nom"), /twice/);
 });
+
+test("a feature completes by name, by value or by both, but one written in full stays", () => {
+  const scheme = { ...UD, features: ["Case=Nom", "Number=Sing", "Number=Plur", "PronType=Int,Rel"] };
+  for (const typed of ["plur", "pl", "n=p", "number=plur"]) assert.equal(tidyFeatures(scheme, typed), "Number=Plur");
+  assert.equal(tidyFeatures(scheme, "num"), "Number=Sing");
+  assert.equal(tidyFeatures(scheme, "PronType=Int"), "PronType=Int");
+  assert.equal(tidyFeatures(scheme, "Case=Nom|Number=Sing|pl", ["Case=Nom", "Number=Sing"]), "Case=Nom|Number=Plur");
+  assert.equal(tidyFeatures({ ...scheme, isUD: false }, "pl"), "pl");
+});
