@@ -1,16 +1,29 @@
-"""The machine's cores, and two hints to glibc's allocator, which any other ignores."""
+"""The machine's cores and memory, and two hints to glibc's allocator, which any other ignores."""
 
 import ctypes
 import os
 import sys
+from contextlib import suppress
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+_CONTAINER_LIMITS = "/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"
 
 
 def usable_cores() -> int:
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
+
+
+def usable_memory() -> int:
+    """Return the bytes that the machine or its container has, or 0 if that is not known."""
+    sizes = []
+    with suppress(AttributeError, OSError, ValueError):
+        sizes.append(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))
+    for path in _CONTAINER_LIMITS:
+        with suppress(OSError, ValueError), open(path) as file:  # "max" means that there is none
+            sizes.append(int(file.read()))
+    return min(sizes, default=0)
 
 
 def keep_freed_memory() -> None:

@@ -151,7 +151,8 @@ class _Parses(_Progress, _Encoding):
 class _Encoder:
     builtin: bool = option(
         MODEL,
-        "Add depagg's own multilingual parser as a second opinion. It needs no annotation.",
+        "Add depagg's own parser for UD as a second opinion, in any language. It needs the "
+        "encoder extra, and no annotation.",
         default=False,
     )
     encoder: str | os.PathLike[str] | None = option(
@@ -626,6 +627,8 @@ def _check_fitting(options: Options, given: Mapping[str, Any]) -> None:
     if (options.treebank_files or options.encoder is not None) and method != TRAINED:
         cause = f"the method {method} takes neither --treebank nor --encoder"
         raise DepaggError(cause, "Leave out --method.")
+    if options.builtin and method != TRAINED:
+        raise DepaggError(f"the method {method} does not take --builtin", "Leave out --method.")
     if options.encoder is not None and not (options.has_checked_words or options.treebank_files):
         hint = "Add --corrections, --labelled or --treebank."
         raise DepaggError("--encoder has nothing to learn from", hint)

@@ -30,7 +30,8 @@ def test_an_installed_wheel_merges_checks_and_writes_the_page(folder):
     offline = ["--no-build-isolation"] if find_spec("hatchling") else []
     call(*pip, "wheel", "--no-deps", *offline, REPOSITORY)
     (wheel,) = folder.glob("depagg-*.whl")
-    assert "depagg/py.typed" in zipfile.ZipFile(wheel).namelist()
+    data = {"py.typed", "learning/builtin.safetensors", "merging/joining.json"}
+    assert {f"depagg/{name}" for name in data} <= set(zipfile.ZipFile(wheel).namelist())
 
     venv.create("env", symlinks=True)
     python = folder / "env" / "bin" / "python"

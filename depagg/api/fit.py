@@ -8,7 +8,7 @@ from typing import Any
 
 from depagg._version import __version__
 from depagg.api.base import Result, takes
-from depagg.api.ratings import ParserRating, rate_parsers, verdict_of
+from depagg.api.ratings import BuiltinRating, ParserRating, rate_builtin, rate_parsers, verdict_of
 from depagg.conll.outputs import write_whole
 from depagg.conll.overwriting import refuse_clashes
 from depagg.conll.sources import check_readable
@@ -80,6 +80,11 @@ class Model(Result):
         fitted = read_model(source)
         return cls(fitted, rate_parsers(fitted, range(len(fitted.names)), fitted.names))
 
+    @property
+    def builtin(self) -> BuiltinRating | None:
+        """The built-in parser's rating, if the model uses it."""
+        return rate_builtin(self._fitted)
+
     def save(self, target: Writable) -> None:
         """Write the model as JSON."""
         refuse_clashes([target], self._inputs)
@@ -106,6 +111,7 @@ class Model(Result):
             "checked_words": self.checked_words,
             "learnt": learnt.to_dict() if learnt else None,
             "parsers": [parser.to_dict() for parser in self.parsers],
+            "builtin": self.builtin.to_dict() if self.builtin else None,
             "verdict": asdict(verdict_of(fitted, self.parsers)),
             "warnings": list(self.warnings),
         }

@@ -12,7 +12,7 @@ from depagg.annotation.reviewed import refuse_edited_review
 from depagg.api.base import Result, takes
 from depagg.api.evaluate import Evaluation
 from depagg.api.fit import LearningReport, Model, learning_report
-from depagg.api.ratings import ParserRating, rate_parsers, verdict_of
+from depagg.api.ratings import BuiltinRating, ParserRating, rate_builtin, rate_parsers, verdict_of
 from depagg.conll.checksums import Holds
 from depagg.conll.inputs import read_chunks
 from depagg.conll.outputs import DESCRIPTOR, STDOUT, holding_back, with_copies, write_whole, writing
@@ -127,6 +127,7 @@ class MergeResult(Result):
 
     model: Model
     parsers: tuple[ParserRating, ...]  # in the order of the inputs
+    builtin: BuiltinRating | None
     agreement: tuple[tuple[float, ...], ...]  # in percent, in that order
     format: str  # "conllu" or "conllx"
     convertible_scheme: str | None  # the output's scheme, if `scheme="ud"` would convert it
@@ -149,7 +150,7 @@ class MergeResult(Result):
     skipped_shards: int
     corrections: CorrectionReport | None
     learnt: LearningReport | None  # with annotation
-    scores: Evaluation | None  # of the merge, the vote, then each parser
+    scores: Evaluation | None  # of the merge, the vote, each parser, then any built-in one
     review: tuple[ReviewSentence, ...]  # the least certain first
     warnings: tuple[str, ...]
     _words: tuple[BlockWords, ...]
@@ -191,7 +192,8 @@ class MergeResult(Result):
             cause = "the words of shards, or of a long text, are not kept in memory"
             hint = "Call merge() without `output`, or read its `confidence_table`."
             raise DepaggError(cause, hint)
-        return list(word_records(self._words, [parser.name for parser in self.parsers]))
+        names = [parser.name for parser in (*self.parsers, self.builtin) if parser]
+        return list(word_records(self._words, names))
 
     def write(self, target: Writable) -> None:
         """Write the merged sentences, compressed if the name ends in .gz, .bz2, .xz or .zst."""
@@ -231,6 +233,7 @@ class MergeResult(Result):
             "shards": self.shards,
             "skipped_shards": self.skipped_shards,
             "parsers": [parser.to_dict() for parser in self.parsers],
+            "builtin": self.builtin.to_dict() if self.builtin else None,
             "verdict": asdict(verdict_of(self.model._fitted, self.parsers)),
             "agreement": [list(row) for row in self.agreement],
             "scores": scores,
@@ -256,6 +259,7 @@ def _result(run: MergeRun, options: Options) -> MergeResult:
     return MergeResult(
         model=Model(run.model, ratings, _inputs=run.paths, checked_words=learnt_from),
         parsers=_with_outcomes(ratings, run),
+        builtin=rate_builtin(run.model, run.scores.systems[-1].las if run.scores else None),
         agreement=_agreement(run),
         format="conllu" if tally.conllu else "conllx",
         convertible_scheme=None if options.scheme else convertible_scheme(labels),
@@ -306,7 +310,7 @@ def _agreement(run: MergeRun) -> tuple[tuple[float, ...], ...]:
 
 def _correction_report(run: MergeRun) -> CorrectionReport:
     checked, totals = run.tally.checked, run.tally.scores
-    parsers = range(len(SCORED_MERGES), len(run.scores.systems)) if run.scores else ()
+    parsers = range(len(SCORED_MERGES), len(SCORED_MERGES) + len(run.files)) if run.scores else ()
     return CorrectionReport(
         sentences=checked.sentences,
         recut_sentences=checked.recut,

@@ -8,7 +8,14 @@ from typing import Any
 
 from depagg.api.base import Result, takes
 from depagg.api.evaluate import Evaluation
-from depagg.api.ratings import ParserRating, Verdict, rate_parsers, verdict_of
+from depagg.api.ratings import (
+    BuiltinRating,
+    ParserRating,
+    Verdict,
+    rate_builtin,
+    rate_parsers,
+    verdict_of,
+)
 from depagg.corpus.fitting import SampleFit, fit_without_merge, sample_warnings
 from depagg.corpus.inputs import OpenInputs
 from depagg.corpus.scoring import agreement_of, score_systems
@@ -30,6 +37,7 @@ class Ranking(Result):
     agreement: AnnotatorAgreement | None  # if asked for
     checked_words: int  # in the corrections
     verdict: Verdict
+    builtin: BuiltinRating | None
 
     def __repr__(self) -> str:
         size, first = count(len(self.parsers), "parser"), quote(self.parsers[0].name)
@@ -38,6 +46,7 @@ class Ranking(Result):
     def to_dict(self) -> dict[str, Any]:
         return {
             "parsers": [parser.to_dict() for parser in self.parsers],
+            "builtin": self.builtin.to_dict() if self.builtin else None,
             "verdict": asdict(self.verdict),
             "sample_words": self.sample_words,
             "labelled_sentences": self.labelled_sentences,
@@ -83,6 +92,7 @@ def rank(inputs: Inputs, options: Options) -> Ranking:
         agreement=agreement,
         checked_words=fit.found.n_checked if fit.found else 0,
         verdict=verdict_of(fit.model, parsers),
+        builtin=rate_builtin(fit.model),
     )
 
 

@@ -33,6 +33,25 @@ class ParserRating:
         return asdict(self)
 
 
+@dataclass(frozen=True)
+class BuiltinRating:
+    """The built-in parser, on the merge's own words. Accuracies are in percent."""
+
+    name: str  # `builtin`, unless an input has that name
+    accuracy: float  # estimated
+    las: float | None = None  # only from `merge` with gold
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+def rate_builtin(model: Fitted, las: float | None = None) -> BuiltinRating | None:
+    """None if the model is without it."""
+    if not model.builtin:
+        return None
+    return BuiltinRating(model.builtin_name, 100 * model.builtin.accuracy, las)
+
+
 def rate_parsers(
     model: Fitted, order: Sequence[int], files: Sequence[str]
 ) -> tuple[ParserRating, ...]:
@@ -72,7 +91,8 @@ def _weights(model: Fitted) -> Floats:
 class Verdict:
     """Either a winner or some contenders; neither if there is no gold and the model cannot tell.
 
-    Only a model of the method `trained` can, and none that was saved before 0.3.0.
+    Only a model of the method `trained` can, and none that was saved before 0.3.0. It is
+    about the inputs, and leaves out the built-in parser.
     """
 
     winner: str | None

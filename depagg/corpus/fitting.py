@@ -18,10 +18,10 @@ from depagg.machine import release_freed_memory
 from depagg.merging.fit import estimate
 from depagg.merging.labels import Labels
 from depagg.merging.model import Fitted
-from depagg.merging.pipeline import score, scores_as_default, segmented, with_opinion
+from depagg.merging.pipeline import scores_as_default
 from depagg.merging.scored import Scored
 from depagg.merging.tolerance import kinds_of_faults
-from depagg.options import Options, Progress
+from depagg.options import Options
 from depagg.ud.schemes import rename
 
 _MOST_OF_THE_TEXT = 0.9
@@ -57,11 +57,15 @@ def fit_inputs(opened: OpenInputs, options: Options, will_merge: bool = False) -
 
     scheme = None if options.takes_treebanks_scheme else options.scheme
     on_schemes = settle_schemes(opened, scheme, options.renames)
+    if options.builtin:
+        from depagg.corpus import builtin  # A merge without it starts sooner.
+
+        builtin.check_before_fit(opened, options)
     fit = _fit_on_sample(opened, options)
+    if options.builtin:
+        fit = builtin.joined_fit(fit, opened, options, will_merge)
     fit.warnings.extend(on_schemes + lacking_shards(opened.voters, opened.shards))
     fit.warnings.extend(on_corrections + on_treebank + _usage_warnings(opened, options, fit))
-    if options.builtin:
-        fit = _with_builtin(fit, options_for_workers(opened, options, fit.order), options.progress)
     if not (corrections or fit.labelled or treebank or encoder):
         return fit
     from depagg.corpus.teaching import teach  # A merge without annotation starts sooner.
@@ -85,15 +89,6 @@ def fit_inputs(opened: OpenInputs, options: Options, will_merge: bool = False) -
     model = with_faults(fit.model, corrections + labelled)
     before = fit.uncorrected and with_faults(fit.uncorrected, labelled)
     return replace(fit, model=model, uncorrected=before)
-
-
-def _with_builtin(fit: SampleFit, options: Options, progress: Progress | None) -> SampleFit:
-    from depagg.merging.teaching import with_builtin
-
-    model, panel = fit.model, fit.sample
-    sample = fit.scored or score(panel, segmented(panel, model), model, options)
-    sample = with_opinion(sample, progress)
-    return replace(fit, model=with_builtin(model, sample), scored=sample)
 
 
 def _fit_on_sample(opened: OpenInputs, options: Options) -> SampleFit:
@@ -141,7 +136,7 @@ def merged_corpus(
 def _usage_warnings(opened: OpenInputs, options: Options, fit: SampleFit) -> list[str]:
     """Warn of a command that may not do what the user meant, or may not be worth while."""
     warnings = []
-    if len(opened.voters) == 1 and opened.in_shards:
+    if len(opened.voters) == 1 and opened.in_shards and not options.builtin:
         warnings.append(
             f"{opened.voters[0].file}: a folder is one parser's shards, so nothing is merged with "
             "them; if its files are different parsers', give FOLDER/*"

@@ -206,7 +206,13 @@ def _task(inputs: ShardInputs, folders: Sequence[Any], job_digest: str) -> _Shar
 def _digest_of_job(job: Job) -> str:
     models = [model and encode_model(model) for model in (job.model, job.uncorrected)]
     chosen = {name: x for name, x in vars(job.options).items() if name not in _NOT_IN_FINGERPRINT}
-    return _digest(__version__, models, job.order, chosen, job.options.reviewed)
+    shipped = []
+    if job.model.builtin:  # These weights are not in the model.
+        from depagg.learning.parser import Parser
+        from depagg.merging import joining
+
+        shipped = [Parser.shipped().digest, joining.SHIPPED.read_bytes()]
+    return _digest(__version__, models, job.order, chosen, job.options.reviewed, *shipped)
 
 
 def _contents(corrections: ShardAnnotation) -> list[object]:

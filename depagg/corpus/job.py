@@ -78,7 +78,7 @@ class MergedBlock(NamedTuple):
     is_kept: Bools  # (S,) the sentences that pass --min-confidence
     rows: TableRows | None  # of --confidence-table
     words: BlockWords | None
-    to_score: list[Table]  # with gold: the whole merge, and the plain vote
+    to_score: list[Table]  # with gold: the whole merge, the plain vote, and any built-in parser
     tally: Tally
 
 
@@ -196,7 +196,7 @@ def _without_doubtful_arcs(table: Table, merged: Merged, kept: _Kept) -> Table:
 
 
 def _to_score(job: Job, merged: Merged, kept: _Kept) -> list[Table]:
-    """Return the merge, with the words that a filter drops marked, and the plain vote."""
+    """Return the merge, with the words that a filter drops marked, the plain vote and builtin."""
 
     def scorable(merged: Merged, model: Fitted) -> Table:
         table = output_table(merged, model, 0, rescored=True)
@@ -211,12 +211,17 @@ def _to_score(job: Job, merged: Merged, kept: _Kept) -> list[Table]:
         paper_model=Vote(equal),
         offsets=Offsets(),
         learner=None,
+        builtin=None,
         token_weights=equal,
         break_weights=equal,
         column_weights=np.ones_like(job.model.column_weights),
     )
     voted = merge_panel(merged.alignment.panel, vote, job.options)
-    return [table.with_columns({MISC: marked}), scorable(voted, vote)]
+    tables = [table.with_columns({MISC: marked}), scorable(voted, vote)]
+    if job.model.builtin:
+        alone = merged.by_builtin_alone() if merged.opinion else merged  # which has no words
+        tables.append(output_table(alone, job.model, 0, rescored=True))
+    return tables
 
 
 def _tally(block: Block, merged: Merged, order: Sequence[int], kept: _Kept) -> Tally:

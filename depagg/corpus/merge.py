@@ -22,7 +22,7 @@ from depagg.corpus.schemes import restore_schemes
 from depagg.corpus.sink import Outputs
 from depagg.corpus.tally import SCORED_MERGES, Tally
 from depagg.corpus.warnings import merge_warnings
-from depagg.corpus.workers import Workers
+from depagg.corpus.workers import Workers, has_room_for_encoders
 from depagg.evaluation.scores import GoldScores, gold_scores
 from depagg.merging.model import Fitted
 from depagg.merging.scored import Scored
@@ -68,6 +68,8 @@ def merge_inputs(
     opened.place_of(options.keep_columns, "--keep-columns")  # called only for its error
     gold = None if options.gold is None else source_of(options.gold, "gold", options.reading)
     gold_by_shard = counterparts(gold, opened.shards) if gold else [None] * len(opened.shards)
+    if options.jobs is None and _encodes(options, model) and not has_room_for_encoders():
+        options = replace(options, jobs=1)  # which still encodes on every core
     memory = io.BytesIO()
     with writing() as open_output:
         outputs = None  # Folders have outputs for each shard, which are opened later.
@@ -97,6 +99,7 @@ def merge_inputs(
     scores = None
     if gold:
         systems = [*SCORED_MERGES, *opened.files]
+        systems += [job.model.builtin_name] if job.model.builtin else []
         scores = gold_scores(tally.scores, gold.file, systems, by=(), seed=0)
         warnings += [line for line in scores.warnings if line not in warnings]
         warnings += unscored_shards(gold, opened.shards)
@@ -114,6 +117,12 @@ def merge_inputs(
         text,
         found.files if found else (),
     )
+
+
+def _encodes(options: Options, model: Fitted | None) -> bool:
+    if model is None:
+        return options.builtin or options.encoder is not None
+    return bool(model.builtin or (model.learner and model.learner.encoder))
 
 
 def _prepare(opened: OpenInputs, options: Options, model: Fitted | None) -> _Prepared:
@@ -137,6 +146,10 @@ def _with_saved_model(opened: OpenInputs, options: Options, model: Fitted) -> _P
     """Match the inputs to the model's parsers. Corrections are held, but teach it nothing."""
     order = opened.order_in(model.names)
     warnings = restore_schemes(opened, model, order) + lacking_shards(opened.voters, opened.shards)
+    if model.builtin:
+        from depagg.corpus.builtin import prepare_for_model
+
+        prepare_for_model(opened, options, model)
     if model.learner and model.learner.encoder:
         model.learner.encoder.announce(opened.count_words())
     if not options.correction_files:

@@ -55,7 +55,7 @@ class BlockWords(NamedTuple):
     runner_up_head: Ints
     runner_up_deprel: Column
     runner_up_probability: Floats
-    # (K, N) in the order of the inputs.
+    # (K, N) in the order of the inputs, and then any built-in parser's.
     voted_heads: Ints
     voted_labels: Ints  # places in `spellings`, or NO_LABEL
     spellings: list[str]
@@ -64,7 +64,11 @@ class BlockWords(NamedTuple):
 def block_words(merged: Merged, table: Table, order: Sequence[int]) -> BlockWords:
     """Return the records of a block and its output. `order` lists the inputs as the model does."""
     voters = np.argsort(order)
-    voted = merged.arcs.head[voters]
+    voted, labels = merged.arcs.head[voters], merged.labels.label(merged.alignment.arc[voters])
+    if merged.builtin_arcs:
+        head, relation = merged.builtin_arcs
+        voted = np.vstack([voted, head])
+        labels = np.vstack([labels, merged.labels.bare_label[relation]])
     voted_heads = voted - table.sentences[table.word_sentence] + 1
     voted_heads[voted == ROOT] = 0
     voted_heads[voted == NO_HEAD] = -1
@@ -82,7 +86,7 @@ def block_words(merged: Merged, table: Table, order: Sequence[int]) -> BlockWord
         Column.of(relation_spellings(merged))[rival_relation],
         chance.round(_DECIMALS),
         voted_heads.astype(np.int32),
-        merged.labels.label(merged.alignment.arc[voters]).astype(np.int32),
+        labels.astype(np.int32),
         merged.spellings,
     )
 

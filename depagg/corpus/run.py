@@ -75,6 +75,9 @@ def _write(
             )
             for block, corrections in own.with_blocks(corpus.in_one_pass())
         )
+        if job.model.builtin and not workers.scheduler and corpus.can_reread and corpus.is_short:
+            # Its one block is merged in this process, and encoding that is the whole wait.
+            job = replace(job, options=replace(job.options, progress=progress))
         # A cluster's workers read the block again, which is cheaper than sending it.
         work = partial(merge_block, job, whole=None if workers.scheduler else inputs.whole)
         with closing(workers.run(work, tasks)) as merged:

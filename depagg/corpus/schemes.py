@@ -10,6 +10,7 @@ from depagg.corpus.inputs import OpenInputs, Shard, shards_of
 from depagg.errors import DepaggError, quote
 from depagg.merging.model import Fitted
 from depagg.options import Input
+from depagg.ud.labels import is_version_1
 from depagg.ud.schemes import (
     CONVERTERS,
     FOREIGN,
@@ -19,7 +20,10 @@ from depagg.ud.schemes import (
     Scheme,
     assign_roles,
     converter_for,
+    relation_counts,
+    renamed_counts,
     roles_under_ud,
+    scheme_after_renaming,
     scheme_of,
 )
 
@@ -64,6 +68,30 @@ def restore_schemes(opened: OpenInputs, model: Fitted, order: Sequence[int]) -> 
             cause = "this file has another annotation scheme than it had when the model was fitted"
             raise DepaggError(cause, "Fit the model again, on files like these.", source.file)
     return _give_roles(opened, roles, labels)
+
+
+def refuse_unless_ud(opened: OpenInputs, label_map: Mapping[str, str]) -> None:
+    """Raise unless the merge has the relations of UD's second version, or has none at all."""
+    roles = [source.reading.role for source in opened.voters]
+    natives = [
+        (source.file, labels, renamed_counts(labels, label_map))
+        for source, labels, role in zip(opened.voters, _labels(opened), roles, strict=True)
+        if role == NATIVE and labels
+    ]
+    if TO_CONVERT in roles or not natives:
+        return
+    in_ud = [new for _, old, new in natives if scheme_after_renaming(old, label_map) == Scheme.UD]
+    if not all(is_version_1(relation_counts(labels)) for labels in in_ud):
+        return
+    file, labels, _ = natives[0]
+    cause = f"--builtin is for UD only, and this merge has another scheme ({_commonest(labels)})"
+    hint = "Leave out --builtin. If only the labels' names differ, give UD's with --label-map."
+    if in_ud:
+        cause = "--builtin follows the second version of UD, and this merge has the first"
+        hint = "Leave out --builtin, or convert the parses to version 2."
+    elif scheme_of(labels) in CONVERTERS:
+        hint = "Add --scheme ud, which converts these trees."
+    raise DepaggError(cause, hint, file)
 
 
 def convert_to_ud(sources: Sequence[Source]) -> list[str]:

@@ -146,7 +146,7 @@ class MergeScorer:
         self._sentence_lines = [1]  # where each sentence starts in the merge's file
 
     def add(self, tables: Sequence[Table]) -> None:
-        """Take the next block: a table for each of SCORED_MERGES."""
+        """Take the next block: a table for each of SCORED_MERGES, then any built-in parser's."""
         self._write_latest()
         self._latest = tables
 
@@ -158,22 +158,25 @@ class MergeScorer:
         options: Options,
     ) -> tuple[Totals, list[ReviewSentence]]:
         """Return the counts, and the reviewed sentences with the gold's arcs."""
-        scoring = _scoring(options, len(SCORED_MERGES))
+        n_merges, names = len(SCORED_MERGES), (*SCORED_MERGES, "builtin")  # which is scored last
+        scoring = _scoring(options, n_merges)
         gold.keep_for_rereading(self._cleanup)
         if not self._files and Corpus([*parsers, gold]).is_short:  # All fits in memory.
-            merges = list(map(_numbered, self._latest, SCORED_MERGES))
-            arcs = GoldArcs(review, merges[0].line.tolist(), len(merges))
-            tables, mismatches = match_tables([*merges, *map(_whole_table, [*parsers, gold])])
+            tables = list(map(_numbered, self._latest, names))
+            arcs = GoldArcs(review, tables[0].line.tolist(), n_merges)
+            tables[n_merges:n_merges] = map(_whole_table, parsers)
+            tables, mismatches = match_tables([*tables, _whole_table(gold)])
             totals = _count_tables(tables, mismatches, scoring, arcs.add)
             totals.update(_count_unscored(mismatches))
             return totals, arcs.sentences
         self._write_latest()
         sources = []
-        for file, name in zip(self._files, SCORED_MERGES, strict=True):
+        for file, name in zip(self._files, names, strict=False):
             file.seek(0)
             sources.append(Source(file, name, name, Reading("conllu")))
-        arcs = GoldArcs(review, self._sentence_lines, len(sources))
-        totals = _count_files(gold, [*sources, *parsers], scoring, options.progress, arcs.add)
+        sources[n_merges:n_merges] = parsers
+        arcs = GoldArcs(review, self._sentence_lines, n_merges)
+        totals = _count_files(gold, sources, scoring, options.progress, arcs.add)
         return totals, arcs.sentences
 
     def _write_latest(self) -> None:

@@ -16,7 +16,7 @@ from typing import Any, NamedTuple, TypeVar, cast
 
 from depagg._version import __version__
 from depagg.errors import DepaggError, quote
-from depagg.machine import usable_cores
+from depagg.machine import usable_cores, usable_memory
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -25,6 +25,7 @@ Result = TypeVar("Result")
 _BLOCKS_WORTH_WORKERS = 4
 # Results come back in order, so workers may run only this many tasks each ahead of the slowest.
 _TASKS_AHEAD = 4
+_BYTES_WITH_ENCODER = 1_500_000_000  # of a process that has an encoder and a block's vectors
 _ENDING_SIGNALS = {signal.SIGINT, signal.SIGTERM}
 _DIED_HINT = "It may have run out of memory: run again, or pass --jobs 1."
 
@@ -46,6 +47,11 @@ class Workers(NamedTuple):
         first = [] if self.jobs == 1 else list(islice(tasks, needed))
         jobs = (self.jobs or usable_cores()) if len(first) == needed else 1
         return run_tasks(function, chain(iter(first), tasks), jobs, self.scheduler)
+
+
+def has_room_for_encoders() -> bool:
+    """Whether half of the memory holds an encoder for this process, and one for each core."""
+    return (usable_cores() + 1) * _BYTES_WITH_ENCODER <= usable_memory() / 2
 
 
 def run_tasks(

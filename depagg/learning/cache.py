@@ -30,7 +30,7 @@ def rows_of(sentences: Sentences, prefix: bytes, compute: Compute) -> Halves:
     """Return a row of numbers for each word. `prefix` tells these from others for the same text."""
     by_key, starts, n_words = {}, defaultdict(list), 0
     for forms in sentences:
-        key = hashlib.sha256(prefix + "\n".join(["", *forms]).encode()).digest()
+        key = _key(prefix, forms)
         by_key[key] = forms
         starts[key].append(n_words)
         n_words += len(forms)
@@ -42,6 +42,19 @@ def rows_of(sentences: Sentences, prefix: bytes, compute: Compute) -> Halves:
         for start in starts[key]:
             rows[start : start + len(own)] = own
     return rows
+
+
+def count_new(sentences: Sentences, prefix: bytes) -> int:
+    """Count the words that `rows_of` would have to compute."""
+    sizes = {_key(prefix, forms): len(forms) for forms in sentences}
+    with suppress(sqlite3.Error, OSError), _opened() as cache:
+        query = "SELECT 1 FROM sentences WHERE key = ?"
+        return sum(n for key, n in sizes.items() if not cache.execute(query, [key]).fetchone())
+    return sum(sizes.values())
+
+
+def _key(prefix: bytes, forms: Sequence[str]) -> bytes:
+    return hashlib.sha256(prefix + "\n".join(["", *forms]).encode()).digest()
 
 
 def _entries(

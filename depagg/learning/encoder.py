@@ -72,8 +72,12 @@ class Encoder:
         """Return (N, dimensions) a vector for each word, from the cache where it has them."""
         if os.path.isdir(self.name):
             self.folder()  # Even with every vector cached, a changed model must not pass.
-        prefix = _RECIPE + self.revision.encode()
-        return cache.rows_of(sentences, prefix, partial(self._new_vectors, progress=progress))
+        return cache.rows_of(sentences, self.prefix, partial(self._new_vectors, progress=progress))
+
+    @property
+    def prefix(self) -> bytes:
+        """What tells its vectors from others in the cache."""
+        return _RECIPE + self.revision.encode()
 
     def announce(self, n_words: int) -> None:
         """Say how long this many words will take, if that is long."""

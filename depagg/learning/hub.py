@@ -18,11 +18,16 @@ _VOCABULARIES = ["tokenizer.json", "*.model", "vocab.txt", "vocab.json"]
 _OTHER_FOLDERS = ["*/*"]
 
 
+def require_extra(option: str) -> None:
+    """Raise, in the name of an option, if the libraries are missing. They are not imported."""
+    if not all(map(find_spec, ("torch", "transformers", "platformdirs"))):
+        cause = f"{option} needs torch and transformers, which are not installed"
+        raise DepaggError(cause, INSTALL)
+
+
 def model_folder(name: str, revision: str | None) -> Path:
     """Return where a model's files are, after downloading them if need be."""
-    if not all(map(find_spec, ("torch", "transformers", "platformdirs"))):
-        cause = "--encoder needs torch and transformers, which are not installed"
-        raise DepaggError(cause, INSTALL)
+    require_extra("--encoder")
     if os.path.isdir(name):
         return _checked(Path(name), name)
     from huggingface_hub import errors, snapshot_download

@@ -87,6 +87,15 @@ class Opinion:
         chance: Floats = (self.head_chance[word] * (self.head[word] == head[:, None])).sum(axis=1)
         return chance
 
+    def chance_of_arc(self, word: Ints, head: Ints, relation: Column) -> Floats:
+        """Return the chance that each word has this head, and the relation of this name."""
+        number = {name: at for at, name in enumerate(self.classes.relations)}
+        own = relation.array(lambda name: number.get(name, -1), np.int64)
+        is_own = (self.head[word] == head[:, None])[:, :, None]
+        is_own = is_own & (self.relation[word] == own[:, None, None])
+        chance: Floats = (self._arc_chance[word] * is_own).sum(axis=(1, 2))
+        return chance
+
     def chances_of_relations(self, word: Ints, head: Ints) -> Floats:
         """(rows, relations) return their chances given each head; for an unlikely one, any head."""
         is_own = self.head[word] == head[:, None]

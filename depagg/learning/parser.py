@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 from collections.abc import Generator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
@@ -12,8 +13,10 @@ import numpy as np
 
 from depagg.arrays import Halves, offsets
 from depagg.conll.table import Table
+from depagg.errors import DepaggError
 from depagg.learning import cache
 from depagg.learning.encoder import Encoder, forms_of
+from depagg.learning.hub import require_extra
 from depagg.learning.opinion import Classes, Opinion
 from depagg.options import Progress
 
@@ -58,11 +61,38 @@ class Parser:
         rows = cache.rows_of(forms_of(words), self.digest, compute)
         return Opinion.of_rows(self.classes, rows)
 
+    def count_new(self, words: Table) -> int:
+        """Count the words that must be encoded, since the cache has neither parses nor vectors."""
+        sentences = forms_of(words)
+        unparsed = cache.count_new(sentences, self.digest)
+        return unparsed and min(unparsed, cache.count_new(sentences, self.encoder.prefix))
+
+    def prepare(self, n_words: int) -> None:
+        """Before so many words are encoded, fetch the encoder and tell of a long wait."""
+        if n_words:
+            self._fetch_encoder()
+            self.encoder.announce(n_words)
+
+    def _fetch_encoder(self) -> None:
+        """Raise with a way out that suits a user who has not named an encoder."""
+        require_extra("--builtin")
+        try:
+            self.encoder.folder()
+        except DepaggError as error:
+            if os.path.isabs(self.encoder.name):
+                raise
+            hint = (
+                "--builtin downloads it once. Check the network, or copy the folder "
+                "~/.cache/huggingface from a machine that has it."
+            )
+            raise DepaggError(error.cause, hint, error.file) from None
+
     def _parsed(
         self, sentences: cache.Sentences, progress: Progress | None
     ) -> Generator[tuple[int, Halves], None, None]:
         """Yield each sentence's number and its rows of an `Opinion`."""
-        vectors = self.encoder.vectors(sentences, progress)  # It says so if torch is missing.
+        self._fetch_encoder()
+        vectors = self.encoder.vectors(sentences, progress)
         from depagg.learning.network import loaded, opinion_rows
 
         bounds = offsets(np.array(list(map(len, sentences))))

@@ -90,6 +90,8 @@ class Joining:
         numbers = [*liking, accuracy, *overall.values()]
         if liking.shape != (n_parsers,) or not all(abs(number) < 100 for number in numbers):
             raise ValueError("'builtin' has an impossible value")
+        if "text_has_feats" not in overall:  # Any other is missed by the networks that need it.
+            raise KeyError("text_has_feats")
         return cls(Conventions(keys, counts.astype(np.int64)), liking, overall, accuracy)
 
 

@@ -78,6 +78,14 @@ class Fitted:
     def aggregator(self) -> Aggregator:
         return self.paper_model or self.families
 
+    @property
+    def builtin_name(self) -> str:
+        """What reports call the built-in parser: `builtin`, unless an input has that name."""
+        name = "builtin"
+        while name in self.names:
+            name = f"--{name}"
+        return name
+
     def judge(self, panel: Panel) -> TrainedJudge | None:
         """Return the networks that settle disputes over tokens and columns, or None for the vote.
 
@@ -208,6 +216,7 @@ def _decoded(saved: dict[str, Any]) -> Fitted:
     if saved.get("builtin") is not None:
         from depagg.merging.joining import Joining
 
+        _expect(method == TRAINED, "builtin")
         builtin = Joining.from_json(saved["builtin"], n_parsers)
     offsets = Offsets.from_json(saved["offsets"], n_parsers)
     taught_faults: tuple[str, ...] | None = None if learner or offsets else ()

@@ -1,8 +1,9 @@
 """The way from a panel to merged arcs: segment, align, score, apply what was learnt, decode."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from depagg.align.words import Alignment, align_words
 from depagg.annotation.answers import Held
 from depagg.annotation.overlay import Overlay
 from depagg.arrays import Bools, Floats, Ints
-from depagg.conll.column import BLANK, Column
+from depagg.conll.column import BLANK, FEATS, TAG_COLUMNS, UPOS, Column
 from depagg.conll.trees import NO_HEAD, in_cycle
 from depagg.errors import DepaggError
 from depagg.learning.analysis import table_of
@@ -24,6 +25,9 @@ from depagg.merging.model import Fitted
 from depagg.merging.scored import Scored
 from depagg.merging.tags import vote_columns
 from depagg.options import Options, Progress
+
+if TYPE_CHECKING:
+    from depagg.learning.opinion import Opinion
 
 
 @dataclass(frozen=True)
@@ -47,11 +51,32 @@ class Merged:
     one_root: bool
     conllu: bool  # else CoNLL-X is written
     overlay: Overlay | None = None  # the corrections, on these words
+    opinion: "Opinion | None" = None  # the built-in parser's
 
     @cached_property
     def deprels(self) -> Column:
         """Each word's label, as it is written."""
         return Column.of(self.spellings)[self.label]
+
+    @cached_property
+    def builtin_arcs(self) -> tuple[Ints, Ints] | None:
+        """(N,) the head and the relation of the built-in parser's likeliest arcs."""
+        if not self.opinion:
+            return None
+        number = np.array([self.arcs.relations.index(x) for x in self.opinion.classes.relations])
+        return self.opinion.best.head, number[self.opinion.best.relation]
+
+    def by_builtin_alone(self) -> "Merged":
+        """Return the same words with the built-in parser's own trees, tags and features."""
+        assert self.opinion is not None
+        arcs, opinion = self.arcs, self.opinion
+        relations = Column.of(arcs.relations)[arcs.candidate_relation]
+        chance = opinion.chance_of_arc(arcs.votes.item, arcs.candidate_head, relations)
+        decoded = decode(arcs, chance, trees=True, one_root=True)
+        columns = self.columns | dict.fromkeys(TAG_COLUMNS, Column.repeated(BLANK, arcs.n_words))
+        columns |= {UPOS: opinion.likeliest_tags, FEATS: opinion.likeliest_features}
+        label = self.labels.bare_label[decoded.relation]
+        return replace(self, columns=columns, decoded=decoded, label=label)
 
 
 def merge_panel(block: Panel | Scored, model: Fitted, options: Options) -> Merged:
@@ -80,7 +105,7 @@ def score(panel: Panel, segmentation: Segmentation, model: Fitted, options: Opti
     arcs = arcs_of(alignment, labels, conllu)
     candidates = Candidates.of(alignment, arcs, columns, model.arc_types)
     scored = Scored(alignment, labels, columns, candidates, model.scorer.score(candidates))
-    return with_opinion(scored) if model.builtin else scored
+    return with_opinion(scored, options.progress) if model.builtin else scored
 
 
 def with_opinion(scored: Scored, progress: Progress | None = None) -> Scored:
@@ -88,9 +113,8 @@ def with_opinion(scored: Scored, progress: Progress | None = None) -> Scored:
     from depagg.learning.parser import Parser  # A merge without it starts sooner.
 
     words = table_of(scored.arcs.sentences, scored.columns)
-    return scored._replace(
-        opinion=Parser.shipped().opinion(words, progress) if words.n_words else None
-    )
+    opinion = Parser.shipped().opinion(words, progress) if words.n_words else None
+    return scored._replace(opinion=opinion, joins={})
 
 
 def choose(
@@ -137,6 +161,7 @@ def choose(
         corrected=corrected,
         one_root=one_root,
         conllu=conllu,
+        opinion=scored.opinion,
     )
 
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 import numpy as np
 
 from depagg.arrays import Floats, offsets, take_or
-from depagg.conll.column import FEATS, TAG_COLUMNS, UPOS
+from depagg.conll.column import BLANK, FEATS, TAG_COLUMNS, UPOS
 from depagg.merging.model import Fitted
 from depagg.merging.pipeline import Merged
 from depagg.merging.tags import column_voters
@@ -59,6 +59,8 @@ class ParserProposals:
         }
         self._weights = list(zip(weights[UPOS].tolist(), weights[FEATS].tolist(), strict=True))
         self._tags, self._features = panel.column(UPOS), panel.column(FEATS)
+        self._voices = float(model.families.share.sum())
+        self._has_features = any(FEATS in parse.facts.filled for parse in panel.voters)
         self._voted: dict[_Said, list[Tagging]] = {}  # Many words have the same votes.
         self._first_candidate = offsets(np.bincount(arcs.votes.item, minlength=arcs.n_words))
         names = map(tidy.modern_label, arcs.relations) if options.valid else arcs.relations
@@ -91,7 +93,25 @@ class ParserProposals:
         said = tuple((tags.item(x), features.item(x)) if x >= 0 else None for x in own_words)
         if said not in self._voted:
             self._voted[said] = self._vote(said)
-        return self._voted[said]
+        return self._with_builtin(word, self._voted[said])
+
+    def _with_builtin(self, word: int, voted: list[Tagging]) -> list[Tagging]:
+        """Let any built-in parser share one more vote among the tags that it finds likely."""
+        if not (opinion := self._merged.opinion):
+            return voted
+        share = 1 / (1 + self._voices**_POWER_OF_VOTES) if voted else 1.0
+        own = dict(zip(opinion.classes.tags, opinion.tags[word].tolist(), strict=True))
+        taggings = [
+            each._replace(chance=(1 - share) * each.chance + share * own.pop(each.tag, 0))
+            for each in voted
+        ]
+        for tag, chance in own.items():
+            if chance > _LEAST_CHANCE and tag in UNIVERSAL_TAGS:
+                # Its features belong to its likeliest tag.
+                has_features = self._has_features and tag == opinion.likeliest_tags[word]
+                feats = opinion.likeliest_features[word] if has_features else BLANK
+                taggings.append(Tagging(tag, feats, share * chance))
+        return taggings
 
     def _vote(self, said: _Said) -> list[Tagging]:
         """Count each parser's codes of a tag and features. An ExtPos makes a tag another one."""

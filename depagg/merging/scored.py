@@ -1,21 +1,26 @@
 """A block's scored candidates, and what a learner makes of them."""
 
 from dataclasses import replace
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from depagg.align.words import Alignment
 from depagg.arrays import Floats, Ints, lookup, take_or
 from depagg.conll.column import BLANK, DEPREL, FEATS, UPOS, Column
+from depagg.conll.facts import has_subtype
 from depagg.learning.analysis import Analysis, ScoredArcs, Voter, table_of
-from depagg.learning.opinion import Opinion
 from depagg.merging.arcs import Arcs, arcs_of
 from depagg.merging.candidates import Candidates
 from depagg.merging.decode import Decoded, decode
 from depagg.merging.labels import Labels
 from depagg.merging.model import Fitted
 from depagg.merging.scorers import OpenScores, Scores
+from depagg.ud.labels import base_relation
+
+if TYPE_CHECKING:
+    from depagg.learning.opinion import Opinion
+    from depagg.merging.joining import Joining
 
 _LEAST_CHANCE = 1e-9
 # The paper's posteriors are so sure that nothing could otherwise move them.
@@ -33,7 +38,9 @@ class Scored(NamedTuple):
     candidates: Candidates
     scores: Scores
     learnt: Analysis | None = None  # what the learner made of the block, if it has seen it
-    opinion: Opinion | None = None  # the built-in parser's, if the model has that
+    opinion: "Opinion | None" = None  # the built-in parser's, if the model has that
+    # With an opinion: the joined analyses so far, since a fit and its merge need the same.
+    joins: "dict[tuple[Joining, Opinion], Analysis] | None" = None
 
     @property
     def arcs(self) -> Arcs:
@@ -41,6 +48,14 @@ class Scored(NamedTuple):
 
     def analysis(self, model: Fitted) -> Analysis:
         """Return what the merge believes of the block, as a learner takes it."""
+        if not (self.opinion and model.builtin):
+            return self._of_parsers(model)
+        key, joins = (model.builtin, self.opinion), {} if self.joins is None else self.joins
+        if key not in joins:
+            joins[key] = model.builtin.joined(self._of_parsers(model), self.opinion)
+        return _without_renamed(joins[key], model)
+
+    def _of_parsers(self, model: Fitted) -> Analysis:
         arcs, word = self.arcs, self.arcs.votes.item
         chance = self._chances(model)
         scored = ScoredArcs(word, arcs.candidate_head, arcs.candidate_relation, chance)
@@ -51,10 +66,7 @@ class Scored(NamedTuple):
             self._voters(model.families.share),
             labels_roots=arcs.root_relation is not None,
         )
-        if not self.opinion:
-            return analysis
-        analysis = analysis.with_relations(self.opinion.classes.relations)
-        return model.builtin.joined(analysis, self.opinion) if model.builtin else analysis
+        return analysis.with_relations(self.opinion.classes.relations) if self.opinion else analysis
 
     def _voters(self, voices: Floats) -> list[Voter]:
         """Return what each parser said of the merged words."""
@@ -119,6 +131,18 @@ class Scored(NamedTuple):
         written = model.learner.subtyped(tree, Column.of(spellings)[label])
         spellings += sorted(set(written.counts()).difference(spellings))
         return written.array(spellings.index, np.int64)
+
+
+def _without_renamed(joined: Analysis, model: Fitted) -> Analysis:
+    """Drop the built-in parser's arcs whose relation --label-map has done away with."""
+    gone = {old.lower() for old in model.label_map if not has_subtype(old)}
+    gone -= set(map(base_relation, model.label_map.values()))
+    if gone.isdisjoint(joined.relations):
+        return joined
+    is_gone = joined.named(joined.arcs.relation).is_in(*gone)
+    for voter in joined.voters:  # A label such as `obl:tmod` may have kept its relation.
+        is_gone &= voter.relation[joined.arcs.word] != joined.arcs.relation
+    return replace(joined, arcs=joined.arcs.take(~is_gone))
 
 
 def _with_candidates(arcs: Arcs, learnt: ScoredArcs) -> tuple[Arcs, OpenScores]:

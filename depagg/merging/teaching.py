@@ -13,7 +13,6 @@ from depagg.conll.column import BLANK, DEPREL, FEATS, LEMMA, TAG_COLUMNS, UPOS, 
 from depagg.learning.analysis import UNREACHABLE, Analysis, Lesson, Truth, lacks_features, table_of
 from depagg.learning.choices import with_features
 from depagg.learning.gate import evidence_keys
-from depagg.merging.joining import Joining, expected_accuracy
 from depagg.merging.model import Fitted
 from depagg.merging.pipeline import Merged, choose, merge_panel, retokenised, score, segmented
 from depagg.merging.scored import Scored
@@ -98,11 +97,15 @@ def _taught_cells(annotation: Annotation, column: int, merged: Column) -> tuple[
 
 def with_builtin(model: Fitted, sample: Scored) -> Fitted:
     """Return the model with the built-in parser joined to it. The sample has its opinion."""
+    from depagg.merging.joining import Joining, expected_accuracy
+
     assert sample.opinion is not None
     alone = sample.analysis(model)
     joining = Joining.fit(alone, sample.opinion)
     joined = joining.joined(alone, sample.opinion)
     joining = replace(joining, accuracy=expected_accuracy(joined, sample.opinion))
+    if sample.joins is not None:
+        sample.joins[joining, sample.opinion] = joined
     return _moved(replace(model, builtin=joining), sample, alone, joined)
 
 
@@ -233,7 +236,7 @@ def _with_tags_on_new_words(merged: Merged, model: Fitted, options: Options) -> 
     words = np.flatnonzero((alignment.same < 0).all(axis=0) & tags.blank)
     if not len(words) or alignment.panel.column(UPOS).blank.all():
         return merged
-    unlearnt, new = replace(model, learner=None), alignment.segmentation
+    unlearnt, new = replace(model, learner=None, builtin=None), alignment.segmentation
     old = segmented(alignment.panel, unlearnt)
     old_tags = score(alignment.panel, old, unlearnt, options).columns[UPOS]
     token = np.searchsorted(old.start, new.start[new.word_token[words]], "right") - 1

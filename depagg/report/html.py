@@ -35,7 +35,7 @@ from depagg.report.review import (
     sentences_to_check,
     words_to_check,
 )
-from depagg.report.summaries import change_in_words, family_letters
+from depagg.report.summaries import builtin_rows, change_in_words, family_letters
 from depagg.report.terminal import Report
 from depagg.ud import labels as ud
 from depagg.ud.rules import Rule
@@ -60,10 +60,13 @@ def render_page(
     `texts` has a fingerprint for each shard, and `corrections` the files that the merge took in.
     """
     names, learnt = [parser["name"] for parser in report["parsers"]], report.get("learnt")
-    data = _page_data("merge", names, sentences, next_step, options, texts, corrections)
+    builtin = [own["name"] for own in builtin_rows(report)]
+    data = _page_data("merge", names + builtin, sentences, next_step, options, texts, corrections)
     only_treebank = learnt and learnt["treebank_words"] and not learnt["annotated_words"]
     data["teacher"] = "treebank" if only_treebank else "answers"
-    title = f"A merge of {count(len(names), 'parser')}"
+    if builtin:
+        data["builtin"] = {"name": builtin[0], "isAlone": not learnt}
+    title = " and ".join([f"A merge of {count(len(names), 'parser')}", *builtin])
     part, n_parts = options.share
     if n_parts > 1:
         title += f", part {part} of {n_parts}"
@@ -152,6 +155,7 @@ def _overview(report: Report) -> dict[str, Any]:
     leaders = verdict["contenders"] if verdict["winner"] is None else [verdict["winner"]]
     return {
         "ranking": ranking,
+        "builtin": report.get("builtin"),
         "families": list(families.values()),
         "family_names": family_letters(ranking),
         "agreement_range": _agreement_range(report["agreement"]),

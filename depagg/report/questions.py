@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -136,7 +137,7 @@ def review_sentences(
     confidence, head_id = np.round(merged.confidence, _DECIMALS).tolist(), table.head_id.tolist()
 
     def described(word: int) -> ReviewWord:
-        candidates = ballots.candidates(word)
+        candidates = ballots.with_builtin(word, ballots.candidates(word))
         return ReviewWord(
             table.columns[FORM][word],
             table.columns[UPOS][word],
@@ -203,6 +204,16 @@ class Ballots:
             label = self._label(word, at, voters)
             places = tuple(sorted(self._order[voter] for voter in voters))
             candidates.append(Candidate(self._head_id[at], label, self._chance[at], places))
+        return candidates
+
+    def with_builtin(self, word: int, candidates: list[Candidate]) -> list[Candidate]:
+        """Add any built-in parser to its arc's supporters. Its place is after the inputs."""
+        arcs, own = self._merged.arcs, self._merged.builtin_arcs
+        for at, number in enumerate(self.candidate_numbers(word) if own else ()):
+            arc = arcs.candidate_head[number], arcs.candidate_relation[number]
+            if own and arc == (own[0][word], own[1][word]):
+                supporters = *candidates[at].supporters, len(self._order)
+                candidates[at] = replace(candidates[at], supporters=supporters)
         return candidates
 
     def _label(self, word: int, candidate: int, voters: list[int]) -> str:

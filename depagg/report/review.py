@@ -32,7 +32,7 @@ Checked = Literal["", "head", "deprel", "both"]
 
 @dataclass(frozen=True)
 class Candidate:
-    """An arc proposed for a word. `supporters` are positions in the list of inputs."""
+    """An arc proposed for a word. `supporters` are positions in the inputs, then `builtin`."""
 
     head: int
     deprel: str

@@ -38,6 +38,7 @@ def _parsers(report: Report, for_programs: bool = False) -> Iterator[Part]:
     """Yield the table of parsers, best first, and the notes under it."""
     parsers = sorted(report["parsers"], key=lambda parser: -parser["accuracy"])
     letters = family_letters(parsers)
+    parsers = sorted([*parsers, *builtin_rows(report)], key=lambda parser: -parser["accuracy"])
     rows = [_parser_cells(parser, letters, for_programs) for parser in parsers]
     header = [title for title in rows[0] if any(row[title] not in (None, "") for row in rows)]
     left = [at for at, title in enumerate(header) if title in ("parser", "note")]
@@ -56,6 +57,13 @@ def _parsers(report: Report, for_programs: bool = False) -> Iterator[Part]:
         yield Note(f"The expected LAS takes account of {used}.", "dim")
 
 
+def builtin_rows(report: Report) -> list[Report]:
+    """Return any built-in parser as if it were an input. Its say differs from word to word."""
+    if not (own := report.get("builtin")):
+        return []
+    return [{**own, "file": own["name"], **dict.fromkeys(["weight", "family", "copy_of"])}]
+
+
 def _parser_cells(parser: Report, letters: dict[int, str], for_programs: bool) -> dict[str, object]:
     """Return a parser's cells, by the title of their column. Programs get plain numbers."""
     cells: dict[str, object] = {"parser": parser["file"]}
@@ -64,9 +72,11 @@ def _parser_cells(parser: Report, letters: dict[int, str], for_programs: bool) -
         cells["weight"] = parser["weight"]
     else:
         cells |= {"expected LAS": f"{parser['accuracy']:.1f}", "true LAS": parser["las"]}
-        cells["weight"] = f"{parser['weight']:.0%}"
+        cells["weight"] = "" if parser["weight"] is None else f"{parser['weight']:.0%}"
     cells["family"] = letters.get(parser["family"], "")
     cells["note"] = f"copy of {parser['copy_of']}" if parser["copy_of"] else ""
+    if parser["weight"] is None:
+        cells["note"] = "depagg's own"
     return cells
 
 
@@ -91,12 +101,13 @@ def _verdict(report: Report) -> str:
     verdict, parsers = report["verdict"], {parser["name"]: parser for parser in report["parsers"]}
     if len(parsers) < 2 or not (verdict["winner"] or verdict["contenders"]):
         return ""
+    best = "the best of your parsers" if report.get("builtin") else "the best parser"
     if verdict["winner"]:
         winner = parsers[verdict["winner"]]
         if verdict["by_gold"]:
-            return f"By the gold, {winner['file']} is the best parser."
+            return f"By the gold, {winner['file']} is {best}."
         chance = min(winner["chance_best"], 0.99)  # An estimate is never shown as 100%.
-        return f"{winner['file']} is probably the best parser ({chance:.0%} likely)."
+        return f"{winner['file']} is probably {best} ({chance:.0%} likely)."
     files = [parsers[name]["file"] for name in verdict["contenders"]]
     if len(files) > _CONTENDERS_SHOWN:
         files[_CONTENDERS_SHOWN - 1 :] = [f"{len(files) - _CONTENDERS_SHOWN + 1} others"]
@@ -104,7 +115,8 @@ def _verdict(report: Report) -> str:
     if verdict["by_gold"]:
         return f"By the gold, {listed} are level."
     which = "either" if len(files) == 2 else "any of them"
-    return f"Without gold, {listed} cannot be told apart: {which} may be the best."
+    best = best.removesuffix(" parser")
+    return f"Without gold, {listed} cannot be told apart: {which} may be {best}."
 
 
 def _learning(learnt: Report) -> Iterator[Note]:
@@ -144,7 +156,7 @@ def merge_summary(
     if skipped := report["skipped_shards"]:
         files = count(report["shards"], "file")
         yield Note(f"An earlier run had finished {skipped:,} of the {files} already.")
-    if len(report["parsers"]) > 1:
+    if len(report["parsers"]) > 1 or report.get("builtin"):
         yield from (Note(), *_parsers(report), Note())
     elif not report["learnt"] and not report["scores"]:
         yield Note(_ABOUT_ESTIMATES, "dim")

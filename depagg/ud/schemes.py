@@ -137,7 +137,7 @@ def assign_roles(
     files: Sequence[LabelCounts], renames: Mapping[str, str], chosen: int | None = None
 ) -> list[str]:
     """Return each file's role. The scheme is the `chosen` file's, else UD, else the commonest."""
-    schemes = [_scheme_after_renaming(labels, renames) for labels in files]
+    schemes = [scheme_after_renaming(labels, renames) for labels in files]
     if set(schemes) <= {Scheme.UD, Scheme.UNKNOWN}:
         return [NATIVE] * len(files)
     relations = [relation_counts(renamed_counts(labels, renames)) for labels in files]
@@ -181,14 +181,14 @@ def _are_alike(one: Counter[str], other: Counter[str], closely: bool) -> bool:
 def roles_under_ud(files: Sequence[LabelCounts], renames: Mapping[str, str]) -> list[str]:
     """Return each file's role if the scheme is UD, whether or not any file has it."""
     role = {Scheme.UD: NATIVE, Scheme.UNKNOWN: NATIVE, Scheme.OTHER: FOREIGN}
-    schemes = (_scheme_after_renaming(labels, renames) for labels in files)
+    schemes = (scheme_after_renaming(labels, renames) for labels in files)
     return [role[each] if isinstance(each, Scheme) else TO_CONVERT for each in schemes]
 
 
 def output_is_ud(parses: Sequence[Table], renames: Mapping[str, str]) -> bool:
     """Return whether the merge of these voters has UD's relations; the same in every block."""
     natives = (dict(parse.facts.labels) for parse in parses if parse.dialect.role == NATIVE)
-    schemes = (_scheme_after_renaming(labels, renames) for labels in natives)
+    schemes = (scheme_after_renaming(labels, renames) for labels in natives)
     return bool(having_role(parses, CONVERTED).any()) or Scheme.UD in schemes
 
 
@@ -206,7 +206,7 @@ def rename(labels: Sequence[str], renames: Mapping[str, str]) -> list[str]:
     return [renames.get(label) or folded.get(label.lower(), label) for label in labels]
 
 
-def _scheme_after_renaming(labels: LabelCounts, renames: Mapping[str, str]) -> Scheme | Converter:
+def scheme_after_renaming(labels: LabelCounts, renames: Mapping[str, str]) -> Scheme | Converter:
     """Return a file's scheme. A label map can make an unknown scheme UD, but moves no heads."""
     scheme = scheme_of(labels)
     if scheme == Scheme.OTHER and scheme_of(renamed_counts(labels, renames)) == Scheme.UD:

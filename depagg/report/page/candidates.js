@@ -52,9 +52,10 @@ function chips(places) {
  */
 function origin(word, choice) {
   const isTheirs = choice.number === 1 && (IS_TREEBANK || word.checked !== "");
-  return !isTheirs && word.candidates.some((arc) => sameArc(arc, choice))
-    ? `learnt from your ${DATA.teacher}`
-    : "no parser";
+  if (isTheirs || !word.candidates.some((arc) => sameArc(arc, choice))) return "no parser";
+  const learnt = `learnt from your ${DATA.teacher}`;
+  if (!DATA.builtin) return learnt;
+  return `a runner-up of ${DATA.builtin.name}${DATA.builtin.isAlone ? "" : `, or ${learnt}`}`;
 }
 
 /**
@@ -133,7 +134,7 @@ function choiceRow(word, choice, chance, onChoose) {
 
 /** @type {(chance: Child, unlisted: number, onOther: () => void) => Child} */
 function nobodyRow(chance, unlisted, onOther) {
-  const note = `with ${counted(unlisted, "more learnt arc")} under ${percent(LEAST_LEARNT_CHANCE)}`;
+  const note = `with ${counted(unlisted, DATA.builtin ? "more arc" : "more learnt arc")} under ${percent(LEAST_LEARNT_CHANCE)}`;
   return html(
     "tr",
     { class: "nobody", click: onOther },

@@ -23,6 +23,7 @@ import { wholePercent } from "./text.js";
  * @property {string[]} tags
  * @property {RuleTables | null} rules null unless the trees are UD's
  * @property {"answers" | "treebank"} teacher what gave the arcs that no parser proposed
+ * @property {{name: string, isAlone: boolean}} [builtin] the last of `parsers`; alone, if nothing was learnt
  * @property {{before: string, after: string, isPython: boolean, folder: string, namesFile: boolean}} next the
  *   command, round the saved file's name; command.py has the fields
  * @property {string} fileStem
