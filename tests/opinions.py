@@ -12,7 +12,7 @@ KNOWN = {tuple(word.form for word in words): words for words in words_of(GOLD.re
 
 
 def chain_of(forms):
-    """What it says of any other sentence: each word hangs from the one before."""
+    """What it says of any other sentence: each word is an X, and may hang from the last."""
     return [
         Row(at + 1, form, "_", "X", "_", "_", at, "dep" if at else "root", "_", "_")
         for at, form in enumerate(forms)
@@ -28,10 +28,10 @@ def rows_for(words, classes):
         step = int(word.head) - at if int(word.head) else 0
         rows.append(
             [step] * N_HEADS
-            + [0.98, *[0] * (N_HEADS - 1)]
+            + [0.1 if word.upos == "X" else 0.98, *[0] * (N_HEADS - 1)]
             + [relation, other, *[relation] * (N_RELATIONS - 2)] * N_HEADS
             + [0.92, 0.08, *[0] * (N_RELATIONS - 2)] * N_HEADS
-            + [0.99 * (tag == word.upos) for tag in classes.tags]
+            + [0.99 * (tag == word.upos != "X") + 1e-4 for tag in classes.tags]
             + [0.99 * (feature in word.feats.split("|")) for feature in classes.features]
         )
     return np.array(rows, np.float16)

@@ -43,11 +43,11 @@ def with_cells(text, **cells):
 
 
 def in_shards(*files):
-    """Cut each file into two shards and an empty one, in a folder of its name."""
+    """Cut each file into three shards, in a folder of its name."""
     for file in files:
         blocks = blocks_of(text_of(file))
         Path(file.stem).mkdir()
-        for name, own in ("1", blocks[:30]), ("2", blocks[30:]), ("3", []):
+        for name, own in ("1", blocks[:30]), ("2", blocks[30:-1]), ("3", blocks[-1:]):
             Path(file.stem, f"{name}.conllu").write_text("".join(f"{x.strip()}\n\n" for x in own))
     return [file.stem for file in files]
 
@@ -117,14 +117,21 @@ def test_a_damaged_model_is_refused():
             depagg.Model.load(opened(json.dumps(saved)))
 
 
-def test_order_names_copies_workers_and_stdin_change_no_byte(monkeypatch):
+def test_order_names_workers_and_stdin_change_no_byte(monkeypatch):
     use_blocks_of(monkeypatch, 300)
     expected = depagg.merge(THREE, builtin=True, confidence=True, gold=GOLD)
     assert expected.builtin.las > 90
-    renamed = {"z": SYSTEMS[0], "again": SYSTEMS[2], "y": SYSTEMS[2], "x": SYSTEMS[1]}
+    renamed = {"z": SYSTEMS[0], "y": SYSTEMS[2], "x": SYSTEMS[1]}
     assert depagg.merge(renamed, builtin=True, confidence=True, jobs=2).text == expected.text
     piped = run("merge", "-", *THREE[1:], "--builtin", "--confidence", stdin=text_of(THREE[0]))
     assert piped.stdout == expected.text
+
+
+@pytest.mark.parametrize("files", [ONE, THREE], ids=len)
+def test_copies_of_a_file_change_no_byte(files):
+    copies = [*files, opened(text_of(files[-1])), opened(text_of(files[-1]))]
+    alone, copied = (depagg.merge(x, builtin=True, confidence=True) for x in (files, copies))
+    assert copied.text == alone.text
 
 
 def test_what_the_user_holds_or_knows_stays():
@@ -247,7 +254,7 @@ def test_the_default_workers_fit_in_the_memory(gigabytes, jobs, monkeypatch):
 def test_shards_are_redone_only_for_other_weights(monkeypatch):
     inputs = in_shards(GOLD, *ONE)[1:]
     first = depagg.merge(inputs, "merged", builtin=True, gold="gold")
-    assert (first.warnings, contents("merged")["3.conllu"]) == ((), b"")
+    assert (first.warnings, len(contents("merged"))) == ((), 3)
     assert first.builtin.las > 50
     assert depagg.merge(inputs, "merged", builtin=True, gold="gold").skipped_shards == 3
     for module in joining, parser:
