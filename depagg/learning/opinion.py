@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from depagg.arrays import Floats, Halves, Ints, combine, numbered
+from depagg.arrays import Floats, Halves, Ints, combine, numbered, sums
 from depagg.conll.column import BLANK, Column
 from depagg.conll.trees import ROOT
 from depagg.learning.analysis import ScoredArcs
@@ -100,10 +100,11 @@ class Opinion:
         """(rows, relations) return their chances given each head; for an unlikely one, any head."""
         is_own = self.head[word] == head[:, None]
         own = is_own.argmax(axis=1)
-        chances = np.zeros((len(word), len(self.classes.relations)))
-        # With fewer than R relations to choose from, the last are repeats without a chance.
-        places = np.arange(len(word))[:, None], self.relation[word, own][:, ::-1]
-        chances[places] = self.relation_chance[word, own][:, ::-1]
+        size = len(self.classes.relations)
+        # They are added up, since the last of the R may be repeats without a chance.
+        cell = np.arange(len(word))[:, None] * size + self.relation[word, own]
+        chances = sums(cell.ravel(), self.relation_chance[word, own].ravel(), len(word) * size)
+        chances = chances.reshape(len(word), size)
         return np.where(is_own.any(axis=1)[:, None], chances, self.by_relation[word])
 
     @cached_property

@@ -130,7 +130,9 @@ def test_order_names_workers_and_stdin_change_no_byte(monkeypatch):
 @pytest.mark.parametrize("files", [ONE, THREE], ids=len)
 def test_copies_of_a_file_change_no_byte(files):
     copies = [*files, opened(text_of(files[-1])), opened(text_of(files[-1]))]
-    alone, copied = (depagg.merge(x, builtin=True, confidence=True) for x in (files, copies))
+    # Without trees nothing is mended, in which each file has a vote on a fault.
+    options = {"builtin": True, "confidence": True, "decode": "word"}
+    alone, copied = (depagg.merge(each, **options) for each in (files, copies))
     assert copied.text == alone.text
 
 
