@@ -50,7 +50,7 @@ test: lint
 	$(BIN)/python -m pytest -n auto --maxprocesses 4
 
 test-encoder: .venv-encoder/ready
-	DEPAGG_TEST_ENCODER=1 .venv-encoder/bin/python -m pytest tests/learning/test_encoder.py tests/learning/test_parser.py tests/released/test_models.py
+	DEPAGG_TEST_ENCODER=1 .venv-encoder/bin/python -m pytest tests/learning/test_encoder.py tests/learning/test_parser.py tests/learning/test_builtin.py tests/released/test_models.py
 
 quick: .venv/ready-dev
 	$(BIN)/python -m pytest -n auto --maxprocesses 4 -m "not slow"
@@ -99,8 +99,8 @@ tables: .venv/ready-dev
 panels: .venv/ready-dev
 	$(BIN)/python -m scripts.paper.unpack_archive --archive "$(ARCHIVE)" $(ARGS)
 
-bench: .venv/ready
-	$(BIN)/python -m scripts.bench.main --panels "$(PANELS)" $(ARGS)
+bench: $(if $(ENCODER),.venv-encoder/ready,.venv/ready)
+	$(if $(ENCODER),.venv-encoder/bin,$(BIN))/python -m scripts.bench.main --panels "$(PANELS)" $(ARGS)
 
 bench-votes: .venv-crowdkit/ready
 	.venv-crowdkit/bin/python -m scripts.bench.votes $(ARGS)

@@ -9,6 +9,9 @@ VALID = "merge --valid --jobs 1"
 CHECKED = "merge --corrections CHECKED --jobs 1"
 TREEBANK = "merge --treebank TREEBANK --jobs 1"
 LEARNT = "merge --model LEARNT --jobs 1"
+FORWARD = "the encoder's forward pass"
+# What follows a comma is no option. The second finds what the first has cached.
+COLD, CACHED = "merge --builtin --jobs 1, cold", "merge --builtin --jobs 1, from the cache"
 USUAL, RELEASE = "merge", "merge, as released"
 SHARED, DIFFERING, SHUFFLED = "shared segmentation", "differing segmentation", "one file shuffled"
 
@@ -27,6 +30,7 @@ def cases(words: int) -> dict[str, Case]:
     return {
         "usual": Case(words // 100, 3, SHARED),
         "checked": Case(words // 100, 5, SHARED),
+        "builtin": Case(words // 100, 3, SHARED),
         "treebank": Case(words // 5, 5, SHARED),
         "shared": Case(words, 5, SHARED),
         "differing": Case(words, 5, DIFFERING),
@@ -39,6 +43,7 @@ def cases(words: int) -> dict[str, Case]:
 COMMANDS = {
     "usual": (USUAL, RELEASE),
     "checked": (ONE_JOB, CHECKED),
+    "builtin": (ONE_JOB, FORWARD, COLD, CACHED),
     "treebank": (ONE_JOB, TREEBANK),
     "shared": (FLOOR, ONE_JOB, FAMILIES, VALID, LEARNT, TWO_JOBS),
     "differing": (FLOOR, ONE_JOB, FAMILIES),
@@ -46,3 +51,5 @@ COMMANDS = {
     "wide": (FLOOR, ONE_JOB),
     "long": (FLOOR, ONE_JOB, TWO_JOBS),
 }
+# The commands whose summed times another is measured against, where that is not FLOOR.
+FLOORS = {COLD: (FORWARD, ONE_JOB), CACHED: (ONE_JOB,)}

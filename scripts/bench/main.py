@@ -9,12 +9,24 @@ import tempfile
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import click
 
-from scripts.bench.cases import COMMANDS, FLOOR, RELEASE, SHARED, USUAL, Case, cases
+from scripts.bench.cases import (
+    COLD,
+    COMMANDS,
+    FLOOR,
+    FLOORS,
+    FORWARD,
+    RELEASE,
+    SHARED,
+    USUAL,
+    Case,
+    cases,
+)
 from scripts.bench.inputs import (
     PROJECT,
     Material,
@@ -51,8 +63,12 @@ class Bench:
         output = self.folder / "merged.conllu"
         if command == FLOOR:
             arguments = [sys.executable, SCRIPTS / "floor.py"]
+        elif command == FORWARD:
+            arguments = [sys.executable, "-m", "scripts.bench.forward"]
         else:
-            options = ["merge"] if command == RELEASE else command.split()
+            if command == COLD:
+                shutil.rmtree(self.folder / "cache", ignore_errors=True)
+            options = command.partition(",")[0].split()
             files = [self._file(word, words) if word.isupper() else word for word in options]
             arguments = [*DEPAGG, *files, "--quiet", "-o", output]
         # `python -m` takes the package in its working folder before an installed one.
@@ -87,11 +103,9 @@ class Bench:
         return path
 
     def _run(self, arguments: Sequence[Any], home: Path | None) -> str:
-        # A checkout may be read-only, and would then be compiled in every run.
-        cache = {
-            "PYTHONPYCACHEPREFIX": str(self.folder / "bytecode"),
-            "PYTHONDONTWRITEBYTECODE": "",
-        }
+        cache = {"DEPAGG_CACHE": str(self.folder / "cache"), "PYTHONDONTWRITEBYTECODE": ""}
+        if self.release:  # Its checkout may be read-only, and would then be compiled in every run.
+            cache["PYTHONPYCACHEPREFIX"] = str(self.folder / "bytecode")
         return subprocess.run(
             arguments, cwd=home, env=os.environ | cache, capture_output=True, text=True, check=True
         ).stdout
@@ -125,7 +139,8 @@ def run_case(
 def rows_of(case: Case, usages: dict[str, Usage]) -> list[list[Cell]]:
     rows: list[list[Cell]] = []
     for command, usage in usages.items():
-        ratio = usage.seconds / usages[FLOOR].seconds if FLOOR in usages else None
+        floors = [usages.get(each) for each in FLOORS.get(command, [FLOOR])]
+        ratio = usage.seconds / sum(floor.seconds for floor in floors) if all(floors) else None
         rows.append([*case, command, usage.seconds, ratio, round(usage.megabytes)])
     return rows
 
@@ -139,7 +154,8 @@ def method_notes(repeats: int, seed: int, release: Path | None, by_cpu: bool) ->
         f"{'CPU' if by_cpu else 'Wall'} time of the whole process, start-up included; "
         f"the fastest of {repeats}. Memory is "
         "that run's peak resident size, summed over workers on Linux. The floor only splits each "
-        f"line on tabs. Python {platform.python_version()}, {os.cpu_count()} cores.",
+        "line on tabs; that of --builtin is the plain merge, and when cold the forward pass too. "
+        f"Python {platform.python_version()}, {os.cpu_count()} cores.",
         *([] if release else ["The release was not run: --release names its checkout."]),
     ]
 
@@ -157,7 +173,7 @@ def method_notes(repeats: int, seed: int, release: Path | None, by_cpu: bool) ->
     "chosen",
     type=click.Choice(list(COMMANDS)),
     multiple=True,
-    help="Run only this case; may be repeated.",
+    help="Run only this case; may be repeated. `builtin` needs the encoder extra.",
 )
 @click.option("--cpu", is_flag=True, help="Report CPU time, which a busy machine changes less.")
 @click.option("--repeats", type=click.IntRange(1), default=3, help="Report the fastest of these.")
@@ -183,7 +199,7 @@ def main(
     commands = {
         name: [command for command in listed if release or command != RELEASE]
         for name, listed in COMMANDS.items()
-        if name in chosen or not chosen
+        if name in chosen or (not chosen and (name != "builtin" or find_spec("torch")))
     }
     panel, every = choose_panel(panels), cases(words)
     click.echo(f"Reading the parses in {os.path.relpath(panel.gold.parent)}", err=True)
