@@ -199,7 +199,7 @@ def _changes(learnt: Report) -> Iterator[Note]:
     """Say how many words were changed by what was learnt, and list the commonest changes."""
     if shown := learnt["changes"][:_CHANGES_SHOWN]:
         words = count(learnt["changed_words"], "unchecked word")
-        yield Note(f"This changed {words}. The commonest changes:")
+        yield Note(f"Learning changed {words}. The commonest changes:")
         sizes = [count(change["words"], "word") for change in shown]
         for size, change in zip(sizes, shown, strict=True):
             yield Note(f"  {size:>{len(sizes[0])}}: {change_in_words(change)}")

@@ -223,5 +223,5 @@ def test_the_changes_are_the_difference_between_the_written_files(options):
     sizes = [change.words for change in result.learnt.changes]
     assert sizes == sorted(sizes, reverse=True)
     summary = " ".join(result._repr_html_().split())
-    assert f"This changed {len(pairs)} unchecked words." in summary
+    assert f"Learning changed {len(pairs)} unchecked words." in summary
     assert f"{sizes[0]} words: the feature Number=Sing was added" in summary

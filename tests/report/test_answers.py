@@ -150,7 +150,7 @@ def test_what_was_learnt_is_said_of_an_arc_and_in_the_overview(show, annotated, 
     ]
     (section,) = texts(page, "#learnt")
     assert "a treebank of 2,000 words. Cross-validation expects +2.3 LAS" in section
-    assert "This changed 80 unchecked words" in section
+    assert "Learning changed 80 unchecked words" in section
     assert "69 words the relation nmod:tmod became nmod:unmarked" in section
 
 

@@ -13,7 +13,7 @@ import { ArcEditor } from "./editor.js";
 import { typedField } from "./form.js";
 import { relationFault } from "./labels.js";
 import { textLine } from "./line.js";
-import { goldLines, named, ruleName, whyMoved, whyOutvoted } from "./reasons.js";
+import { directionOf, goldLines, named, ruleName, whyMoved, whyOutvoted } from "./reasons.js";
 import { hasGold, sameArc } from "./sentences.js";
 import { TagEditor } from "./tag-editor.js";
 import { counted, grouped, percent } from "./text.js";
@@ -189,7 +189,7 @@ export class Card {
       "span",
       { class: "note" },
       ` word ${word.id}`,
-      tags.map((tag) => [" · ", html("bdi", {}, tag)]),
+      tags.map((tag) => [" · ", html("bdi", { dir: tag === word.form ? directionOf(word) : "auto" }, tag)]),
     );
     const broken = rulesBrokenIn(this.sentence).filter((rule) => rule.word === word || rule.other === word);
     return [
