@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from depagg.api.evaluate import Evaluation, evaluate
     from depagg.api.fit import LearningReport, Model, fit
     from depagg.api.merge import MergeResult, merge
+    from depagg.api.parse import parse
     from depagg.api.rank import Ranking, rank
     from depagg.api.ratings import ParserRating
     from depagg.api.release import ReleaseResult, release
@@ -38,6 +39,7 @@ __all__ = [
     "evaluate",
     "fit",
     "merge",
+    "parse",
     "rank",
     "release",
 ]
@@ -49,6 +51,7 @@ _MODULES = {
     "api.evaluate": ("Evaluation", "evaluate"),
     "api.fit": ("LearningReport", "Model", "fit"),
     "api.merge": ("MergeResult", "merge"),
+    "api.parse": ("parse",),
     "api.rank": ("Ranking", "rank"),
     "api.ratings": ("ParserRating",),
     "api.release": ("ReleaseResult", "release"),

@@ -47,6 +47,7 @@ _MOST_REVIEWED = 10_000
 
 # The headings of a command's help, in their order.
 HEADINGS = (
+    PARSING := "Parsing text",
     OUTPUT := "Output",
     INPUT := "Input",
     MODEL := "Model",
@@ -337,6 +338,33 @@ class MergeKeywords(_Scorer, _Gold, _Page, FitKeywords):
 
 
 @dataclass(frozen=True, kw_only=True)
+class TextKeywords:
+    parser: str | Sequence[str] | None = option(
+        PARSING,
+        "Run spacy:MODEL, stanza:LANGUAGE, udpipe:FILE, or NAME='COMMAND' for a program that "
+        "reads text and prints CoNLL.",
+        repeats=True,
+        metavar="PARSER",
+    )
+    lines: bool = option(PARSING, "Each line of the text is a sentence.", default=False)
+    parses: str | os.PathLike[str] | None = option(
+        PARSING,
+        "Keep the parsers' output here, to use it again. By default beside a merge's output.",
+        metavar="DIR",
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class ParseKeywords(MergeKeywords, TextKeywords):
+    pass
+
+
+@dataclass(frozen=True, kw_only=True)
+class FitTextKeywords(FitKeywords, TextKeywords):
+    pass
+
+
+@dataclass(frozen=True, kw_only=True)
 class RankKeywords(_Scorer, _Gold, _Breakdowns, _Encoder, _Rating):
     agreement: bool = option(
         REPORT, "Add each pair's agreement, and Krippendorff's alpha.", default=False
@@ -376,7 +404,7 @@ class ReleaseKeywords(_Encoding):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Options(MergeKeywords, RankKeywords, EvaluateKeywords, CheckKeywords):
+class Options(ParseKeywords, RankKeywords, EvaluateKeywords, CheckKeywords):
     """The options of any command on parses. Those that it does not take have their defaults."""
 
     # These are not keywords. `corpus` fills them in from other options, once the inputs are open.
@@ -437,6 +465,12 @@ class Options(MergeKeywords, RankKeywords, EvaluateKeywords, CheckKeywords):
     def has_checked_words(self) -> bool:
         """Whether people have annotated some of the text, which must then be found in it."""
         return self.labelled is not None or bool(self.correction_files)
+
+    @property
+    def can_parse_alone(self) -> bool:
+        """Whether something is given that may do without a parser."""
+        is_taught = self.has_checked_words or bool(self.treebank_files)
+        return is_taught or self.builtin or self.model is not None
 
     @property
     def breakdowns(self) -> tuple[str, ...]:

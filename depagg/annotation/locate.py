@@ -1,7 +1,7 @@
 """Give each annotated sentence one of the places that a search found, and make an `Annotation`."""
 
 from bisect import bisect_left, insort
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 from statistics import median
@@ -14,7 +14,7 @@ from depagg.annotation.combine import Joint, settle, without_moved
 from depagg.annotation.own import FileSentence, OwnLines
 from depagg.annotation.read import OTHER_TEXT_HINT
 from depagg.annotation.search import WHOLE_SENTENCE, Place, Searched, Sought, sought_sentences
-from depagg.annotation.slips import mended, refuse_all, slip_warnings, wrong_roots
+from depagg.annotation.slips import mended, name_lines, refuse_all, slip_warnings, wrong_roots
 from depagg.annotation.typos import PlacedFile, place_mended
 from depagg.annotation.versions import File, Version, in_turns
 from depagg.arrays import offsets
@@ -36,7 +36,7 @@ _RESTORE_HINT = (
 )
 _OTHER_BATCH_HINT = (
     "To learn from work on another text, give each parser a folder that holds its files for the "
-    "old batches and the new, or pass the finished text as --treebank."
+    "old batches and the new, or use `depagg parse`, or pass the finished text as --treebank."
 )
 
 Places = Mapping[str, list[Place]]  # in order, by a sentence's `chars`
@@ -70,6 +70,36 @@ def locate_corrections(
     joints, on_clashes = settle(versions, text.one_root)
     places = chain(*text.places.values(), *(file.chosen.values() for file in files))
     return annotation_of(joints, {x.start: x.sent_id for x in places}), warnings + on_clashes
+
+
+def of_other_text(text: Searched) -> tuple[Table | None, list[str]]:
+    """Return the sought sentences that a text lacks, once however many files have them.
+
+    A file that has only a few of those gets a warning, since a person may have mangled them.
+    """
+    files = [_by_hints(sought_sentences(table), text.places) for table in text.tables]
+    place_mended(files, text)
+    parts, warnings, taken = [], [], set[tuple[str, str | None, int]]()
+    for table, (sentences, chosen) in zip(text.tables, files, strict=True):
+        missing = [x for x in sentences if x.index not in chosen and not text.places[x.chars]]
+        if not missing:
+            continue
+        if 2 * len(missing) <= len(sentences):
+            lines = name_lines([sentence.line for sentence in missing])
+            remark = "not in the text, so only learnt from"
+            warnings.append(f"{table.name}: {count(len(missing), 'sentence')} {remark}, on {lines}")
+        own, seen = [], Counter[tuple[str, str | None]]()
+        for sentence in sentences:
+            # "Yes." would otherwise be found inside some sentence of this text, and cut it up.
+            is_whole = any(x.fit == WHOLE_SENTENCE for x in text.places[sentence.chars])
+            is_by_chance = len(sentence.chars) < _DISTINCTIVE_CHARS and not is_whole
+            is_missing = sentence.index not in chosen and not text.places[sentence.chars]
+            seen[key := (sentence.chars, sentence.sent_id)] += 1
+            if (is_missing or is_by_chance) and (*key, seen[key]) not in taken:
+                taken.add((*key, seen[key]))
+                own.append(sentence.index)
+        parts += [table.take(np.array(own))] if own else []
+    return Table.chain(parts) if parts else None, warnings
 
 
 def locate_labelled(sentences: Sequence[Sought], places: Places) -> Annotation | None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from contextlib import ExitStack
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -17,7 +18,7 @@ from depagg.corpus.inputs import OpenInputs
 from depagg.errors import count
 from depagg.merging.model import Fitted, encode_model, read_model
 from depagg.merging.teaching import CheckTally
-from depagg.options import FitKeywords, Inputs, Options, Readable, Writable
+from depagg.options import FitTextKeywords, Inputs, Options, Readable, Writable
 
 _SHOWN_CHANGES = 40
 
@@ -78,7 +79,7 @@ class Model(Result):
         """Read a model that `save` or `depagg fit` wrote, with any release."""
         check_readable(source, "the model", "a depagg.Model")
         fitted = read_model(source)
-        return cls(fitted, rate_parsers(fitted, range(len(fitted.names)), fitted.names))
+        return cls(fitted, rate_parsers(fitted, range(len(fitted.names)), fitted.parser_names))
 
     @property
     def builtin(self) -> BuiltinRating | None:
@@ -123,8 +124,8 @@ class Model(Result):
 
 
 @dataclass(frozen=True)
-class _FitCall(FitKeywords):
-    inputs: Inputs
+class _FitCall(FitTextKeywords):
+    inputs: Inputs | Readable = ()
 
 
 @takes(_FitCall)
@@ -132,9 +133,20 @@ def fit(inputs: Inputs, options: Options) -> Model:
     """Fit a model on a sample of the inputs, to apply it many times with `merge`.
 
     Args:
-        inputs: One or more parses of one text, as for `merge`.
+        inputs: One or more parses of one text, as for `merge`; or a text, as for `parse`. Without
+            any, the model is for text that has no parser, and learns from the annotation alone.
     """
-    with OpenInputs(inputs, options) as opened:
+    from depagg.corpus.parsing import parsed_texts, text_among
+
+    is_empty = isinstance(inputs, list | tuple) and not inputs
+    text = None if is_empty else text_among(inputs, options)
+    with ExitStack() as cleanup:
+        if text is None and not is_empty:
+            opened = cleanup.enter_context(OpenInputs(inputs, options))
+        else:
+            opened = cleanup.enter_context(parsed_texts(text, None, options))
+        options = opened.options
+        opened.accept_words()
         fitting = fit_without_merge(opened, options)
         warnings = sample_warnings(opened, fitting)
     parsers = rate_parsers(fitting.model, fitting.order, opened.files)

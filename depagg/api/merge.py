@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -55,30 +55,48 @@ def merge(inputs: Inputs, output: Writable | None, options: Options) -> MergeRes
             folder if the inputs are folders. Without one, the result holds the sentences.
     """
     with OpenInputs(inputs, options) as opened:
-        outputs = [output, options.rejected, options.confidence_table, options.html]
-        outputs.append(options.review_file)
-        refuse_clashes(outputs, opened.paths)
-        for path in filter(None, map(_file_at, outputs)):
-            refuse_edited_review(path)
-        if opened.in_shards:
-            make_folders(output, options, opened.paths)
-        with holding_back() as copies, writing() as open_output:
-            # These open first, so that a wrong path does not wait for the merge.
-            page = None if options.html is None else open_output(options.html)
-            review = None if options.review_file is None else open_output(options.review_file)
-            run = merge_inputs(opened, options, output, _fitted_model(options))
-            result = _result(run, options)
-            doubtful = doubtful_sentences(run.tally.review, options.reviewed)
-            if page:
-                next_step = merge_again(inputs, output, options)
-                page.write(_page(run, result, doubtful, next_step, options))
-            if review:
-                review.write(review_file(doubtful))
+        prepare_outputs(output, options, opened.paths, opened.in_shards)
+        next_step = merge_again(inputs, output, options)
+        return merge_opened(opened, output, options, fitted_model(options), next_step)
+
+
+def prepare_outputs(
+    output: Writable | None, options: Options, inputs: Sequence[str], in_shards: bool
+) -> None:
+    """Refuse outputs that would harm an input or a person's work, and make any folders."""
+    outputs = [output, options.rejected, options.confidence_table, options.html]
+    outputs.append(options.review_file)
+    refuse_clashes(outputs, inputs)
+    for path in filter(None, map(_file_at, outputs)):
+        refuse_edited_review(path)
+    if in_shards:
+        make_folders(output, options, inputs)
+
+
+def merge_opened(
+    opened: OpenInputs,
+    output: Writable | None,
+    options: Options,
+    model: Fitted | None,
+    next_step: NextStep,
+) -> MergeResult:
+    """Merge, and write every output. `next_step` is the command that a page shows."""
+    with holding_back() as copies, writing() as open_output:
+        # These open first, so that a wrong path does not wait for the merge.
+        page = None if options.html is None else open_output(options.html)
+        review = None if options.review_file is None else open_output(options.review_file)
+        run = merge_inputs(opened, options, output, model)
+        result = _result(run, options)
+        doubtful = doubtful_sentences(run.tally.review, options.reviewed)
+        if page:
+            page.write(_page(run, result, doubtful, next_step, options))
+        if review:
+            review.write(review_file(doubtful))
     merged = run.text if output is None else _file_at(output)
     return replace(result, warnings=tuple(with_copies(result.warnings, copies)), _merged=merged)
 
 
-def _fitted_model(options: Options) -> Fitted | None:
+def fitted_model(options: Options) -> Fitted | None:
     if options.model is None:
         return None
     model = options.model if isinstance(options.model, Model) else Model.load(options.model)

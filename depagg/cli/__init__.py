@@ -48,9 +48,6 @@ class _Program(click.Group):
 
 def _tune_process() -> None:
     """Settings for speed, which only a program may make, and not a library."""
-    # The matrices are tiny: threads would only compete with --jobs.
-    for variable in _BLAS_THREADS:
-        os.environ.setdefault(variable, "1")
     keep_freed_memory()
     # Nearly all objects come from imports, so the search for cycles among them finds nothing.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
@@ -117,5 +114,9 @@ def _abandon_stdout() -> None:
     epilog="\b\nExample:\n  depagg merge parses/*.conllu -o merged.conllu",
 )
 @click.version_option(__version__, prog_name="depagg")
-def main() -> None:
+@click.pass_context
+def main(ctx: click.Context) -> None:
     """Merge several dependency parsers' output into one better parse, with no labelled data."""
+    # The matrices are tiny: threads would only compete with --jobs. A parser needs its threads.
+    for variable in _BLAS_THREADS if ctx.invoked_subcommand != "parse" else ():
+        os.environ.setdefault(variable, "1")

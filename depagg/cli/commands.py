@@ -6,6 +6,7 @@ numpy is imported inside a command, so that the help is quick.
 
 import io
 import os
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -23,7 +24,9 @@ from depagg.options import (
     CheckKeywords,
     EvaluateKeywords,
     FitKeywords,
+    FitTextKeywords,
     MergeKeywords,
+    ParseKeywords,
     Progress,
     RankKeywords,
     ReleaseKeywords,
@@ -74,6 +77,17 @@ def merge(
     Each FILE is one parser's output, in any CoNLL dialect and with any tokens, plain or compressed;
     or `-` for stdin, a folder of shards, or NAME=FILE to name the parser.
     """
+    _merge(partial(depagg.merge, files), files, output, json_path, quiet, typed)
+
+
+def _merge(
+    call: Callable[..., "depagg.MergeResult"],
+    files: Sequence[str],
+    output: str,
+    json_path: str | None,
+    quiet: bool,
+    typed: dict[str, Any],
+) -> None:
     from depagg.report.summaries import merge_summary
 
     for name in "review", "review_by", "part":  # In Python, `result.review` is a third use.
@@ -81,7 +95,7 @@ def merge(
             raise needing(flag_of(name), "--html FILE or --review-file FILE")
     typed.setdefault("jobs", None)  # All cores, where Python's default is one.
     run_and_report(
-        lambda progress: depagg.merge(files, output, **typed, progress=progress),
+        lambda progress: call(output, **typed, progress=progress),
         partial(
             merge_summary,
             by_word=typed.get("decode") == "word",
@@ -98,14 +112,38 @@ def merge(
 
 @click.command(
     cls=Command,
-    keywords=FitKeywords,
+    keywords=ParseKeywords,
+    short_help="Run parsers on plain text, and merge them.",
+    epilog=_examples(
+        "parse texts/ -o merged/ --parser stanza:en --parser udpipe:english.udpipe",
+        "parse story.txt --parser spacy:en_core_web_sm --parser mine='python mine.py'",
+        "parse story.txt -o story.conllu --corrections finished/",
+    ),
+)
+@click.argument("text", type=PATH)
+@output_flag("Write here, not to stdout; .gz, .bz2, .xz and .zst compress.")
+def parse(text: str, output: str, json_path: str | None, quiet: bool, **typed: Any) -> None:
+    """Run parsers on plain text, and merge their output.
+
+    TEXT is a file, a folder of them or `-` for stdin. A file is a document, and a blank line
+    starts a paragraph. CoNLL-U that has only words gives the tokens. With no --parser, the text is
+    parsed by what your annotation teaches.
+    """
+    _merge(partial(depagg.parse, text), [text], output, json_path, quiet, typed)
+
+
+@click.command(
+    cls=Command,
+    keywords=FitTextKeywords,
     short_help="Fit a model, for `merge --model`.",
     epilog=_examples(
         "fit stanza.conllu udpipe.conllu trankit.conllu -o model.json",
         "merge --model model.json new/stanza.conllu new/udpipe.conllu new/trankit.conllu",
+        "fit --treebank train.conllu -o model.json",
+        "parse story.txt --model model.json",
     ),
 )
-@_parses
+@_any_parses
 @output_flag("Write the model here, not to stdout.")
 def fit(
     files: tuple[str, ...], output: str, json_path: str | None, quiet: bool, **typed: Any
@@ -113,6 +151,8 @@ def fit(
     """Fit a model on a sample of the inputs, and save it as JSON.
 
     It knows a parser by its file's stem, by its folder where stems are the same, or by NAME=FILE.
+    In place of parses it takes a text, as `parse` does. With no FILE, it learns to parse from the
+    annotation alone.
     """
     from depagg.conll.outputs import writing
     from depagg.report.summaries import fit_summary
@@ -385,6 +425,7 @@ def aggregate(
 
 
 COMMANDS = [
+    parse,
     merge,
     evaluate,
     rank,

@@ -36,6 +36,10 @@ _GOLD_FORMAT_HINT = "Give CoNLL-U, or another CoNLL dialect"  # --format is for 
 _OR_A_TABLE = ", or a table with a header that names its columns: id, form, head, deprel and so on."
 
 
+class NotConll(DepaggError):
+    """The file has no rows of any known format, as plain text has none."""
+
+
 @dataclass(frozen=True)
 class Dialect:
     """Where each of the ten CoNLL-U columns is in a file's rows, and how cells are separated."""
@@ -139,7 +143,8 @@ def recognise(
                 raise DepaggError("the file has comments but no words", hint, name)
             first = next(line for line in lines if not line.startswith("#"))
             cause = f"this is not a CoNLL file: {quote(first)} is not a row of a known format"
-            raise DepaggError(cause, hint, name, text.split("\n").index(first) + 1)
+            hint += "" if is_gold else " For plain text, use `depagg parse`."
+            raise NotConll(cause, hint, name, text.split("\n").index(first) + 1)
         dialect = _with_layout(dialect, layout, rows)
     rows = [row for row in rows if len(row) >= dialect.min_width and _has_head(row, dialect)]
     return _with_scheme(dialect, rows, bool(_UD_COMMENT.search(comments)), format)

@@ -43,13 +43,15 @@ def read_chunks(
     name: str | None = None,
     checked: bool = False,
     is_parse: bool = False,
+    is_text: bool = False,
 ) -> Generator[bytes, None, None]:
     """Yield whole lines, many at a time: decompressed, in UTF-8 without a BOM, ending in LF.
 
     Compression and Unicode encodings are recognised by content. `encoding` is for the files that
     are not Unicode, so that one option serves a panel in which only some are. A file that was
     `checked` by an earlier reading is not decoded again if it is UTF-8. A file that `is_parse`
-    may be a web service's reply, and the lines are then those of the parse in it.
+    may be a web service's reply, and the lines are then those of the parse in it. One that
+    `is_text` is plain text, whose lines may have any length.
     """
     name = name or name_of(source)
     if encoding is not None:
@@ -61,7 +63,7 @@ def read_chunks(
             in_utf8 = _as_utf8(chunks, encoding, progress, checked)
             if is_parse:  # before lines are measured, since the reply has it all on one
                 in_utf8 = reply_as_conllu(in_utf8, name)
-            yield from _whole_lines(in_utf8, progress, checked)
+            yield from _whole_lines(in_utf8, progress, checked, is_text)
     except FileNotFoundError:
         raise DepaggError("no such file", "Check the path.", name) from None
     except IsADirectoryError:
@@ -188,7 +190,9 @@ def _is_utf8(chunk: bytes) -> bool:
     return True
 
 
-def _whole_lines(chunks: Iterable[bytes], progress: _Progress, checked: bool) -> Iterator[bytes]:
+def _whole_lines(
+    chunks: Iterable[bytes], progress: _Progress, checked: bool, is_text: bool
+) -> Iterator[bytes]:
     """Yield the text cut at line ends, which become LF. Refuses a line past the limit."""
     partial = b""
     for chunk in chunks:
@@ -196,7 +200,7 @@ def _whole_lines(chunks: Iterable[bytes], progress: _Progress, checked: bool) ->
         # A CR at the very end may be half of a CRLF, so it waits for the next chunk.
         end = data.rfind(b"\n") + 1 or data.rstrip(b"\r").rfind(b"\r") + 1
         first_line_bytes = data.find(b"\n") + 1 or len(data) - end
-        if first_line_bytes > MAX_LINE_BYTES:
+        if first_line_bytes > MAX_LINE_BYTES and not is_text:
             cause = f"this line is longer than the limit of {MAX_LINE_BYTES:,} bytes"
             hint = "Check that this is the right file."
             raise DepaggError(cause, hint, progress.name, progress.line)

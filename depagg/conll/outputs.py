@@ -57,7 +57,7 @@ class Output:
         elif isinstance(target, str | os.PathLike):
             self._name = os.fspath(target)
             self._compression = split_compression(self._name.lower())[1]
-            self.can_restart = self._is_file = not _is_stream(self._name)
+            self.can_restart = self._is_file = not is_stream(self._name)
             if self._is_file:
                 refuse_answers(self._name)
                 pending.push(partial(self._settle, None))
@@ -148,7 +148,7 @@ class _Sink(io.RawIOBase):
         return len(data)
 
 
-def _is_stream(path: str) -> bool:
+def is_stream(path: str) -> bool:
     """Whether a path is a pipe, a device or a file that the shell has opened."""
     return os.path.exists(path) and (not os.path.isfile(path) or bool(DESCRIPTOR.fullmatch(path)))
 
@@ -161,7 +161,7 @@ def _opened(path: str) -> Iterator[IO[bytes]]:
     if path.endswith(os.sep) or os.path.isdir(path):
         raise DepaggError("this output is a folder", "Name a file.", path)
     with _explaining(path):
-        if _is_stream(path):
+        if is_stream(path):
             file: Any = open(path, "ab")  # noqa: SIM115
         elif os.path.exists(path) and not os.access(path, os.W_OK):
             raise PermissionError(errno.EACCES, "the file is read-only")

@@ -31,7 +31,7 @@ from depagg.corpus.planning import (
 )
 from depagg.errors import DepaggError
 from depagg.options import Progress
-from depagg.ud.schemes import as_voter, in_scheme
+from depagg.ud.schemes import ONLY_WORDS, as_voter, in_scheme
 
 BLOCK_ROWS = 30_000
 
@@ -138,7 +138,7 @@ class Corpus:
     def shows_trees(self) -> bool:
         """Whether every parser's file is known to be parsed, as its opening nearly always shows."""
         voters = self.present[:-1] if self.rule.given else self.present
-        return all(source.dialect().facts.has_trees for source in voters)
+        return all(x.reading.role == ONLY_WORDS or x.dialect().facts.has_trees for x in voters)
 
     @property
     def shows_conllu(self) -> bool:
@@ -356,7 +356,12 @@ def refuse_if_no_parse(name: str, dialect: Dialect) -> None:
             "If IDs count from 1 and heads from 0, add 1 to every HEAD but the roots'.",
             name,
         )
-    if not facts.parsed or (not facts.has_trees and facts.n_dependents >= _TOO_MANY_FOR_CHANCE):
+    if is_unparsed(dialect) and dialect.role != ONLY_WORDS:
         cause = "every HEAD is 0, or just the word before" if facts.parsed else "no word has a HEAD"
-        hint = "Run a parser on it first; to take only its words, pass it as --segmentation."
+        hint = "Give it to `depagg parse`; to take only its words, pass it as --segmentation."
         raise DepaggError(f"this file is not parsed: {cause}", hint, name)
+
+
+def is_unparsed(dialect: Dialect) -> bool:
+    facts = dialect.facts
+    return not facts.parsed or (not facts.has_trees and facts.n_dependents >= _TOO_MANY_FOR_CHANCE)

@@ -1,5 +1,6 @@
 """Fit a model on a corpus of any size: sample it, estimate, and learn from any annotation."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from depagg.align.panel import Panel
@@ -8,20 +9,21 @@ from depagg.conll.column import DEPREL
 from depagg.conll.read import repair_warnings
 from depagg.conll.table import Table
 from depagg.corpus.inputs import OpenInputs, lacking_shards
-from depagg.corpus.locating import Found, MergedCorpus, Rated, rate_on_labelled
+from depagg.corpus.locating import Found, MergedCorpus, Rated, rate_on_labelled, sentences_elsewhere
 from depagg.corpus.maps import with_maps_read
 from depagg.corpus.sample import SAMPLE_ROWS, draw_sample
 from depagg.corpus.schemes import settle_schemes
 from depagg.corpus.warnings import RENAMES_NOTHING, gamble_warnings, scheme_warnings
 from depagg.corpus.workers import Workers
+from depagg.errors import DepaggError
 from depagg.machine import release_freed_memory
-from depagg.merging.fit import estimate
+from depagg.merging.fit import estimate, model_of_words
 from depagg.merging.labels import Labels
 from depagg.merging.model import Fitted
 from depagg.merging.pipeline import scores_as_default
 from depagg.merging.scored import Scored
 from depagg.merging.tolerance import kinds_of_faults
-from depagg.options import Options
+from depagg.options import Options, Progress, flag_of, needing
 from depagg.ud.schemes import rename
 
 _MOST_OF_THE_TEXT = 0.9
@@ -67,6 +69,8 @@ def fit_inputs(opened: OpenInputs, options: Options, will_merge: bool = False) -
     fit.warnings.extend(on_schemes + lacking_shards(opened.voters, opened.shards))
     fit.warnings.extend(on_corrections + on_treebank + _usage_warnings(opened, options, fit))
     if not (corrections or fit.labelled or treebank or encoder):
+        if not (opened.has_parsers or options.builtin):
+            raise nothing_to_parse_with()
         return fit
     from depagg.corpus.teaching import teach  # A merge without annotation starts sooner.
 
@@ -75,6 +79,10 @@ def fit_inputs(opened: OpenInputs, options: Options, will_merge: bool = False) -
         encoder.announce(n_words + (treebank.n_words if treebank else 0))
     whole = fit.sample if fit.is_whole else None
     corpus = merged_corpus(opened, options, fit.model, fit.order, whole)
+    # Parsers have been rated on the labelled sentences, which are then known to be in the text.
+    sought = [*corrections, *([fit.labelled] if fit.labelled and not opened.has_parsers else [])]
+    corpus, on_other_work = with_other_work(opened, corpus, sought, options.progress)
+    fit.warnings.extend(on_other_work)
     fit = teach(fit, corpus, corrections, treebank, encoder, options)
     # A treebank shows nothing new by a kind of fault that the parsers have too: their vote decides.
     elsewhere = set(kinds_of_faults([treebank]) if treebank else ())
@@ -103,6 +111,10 @@ def _fit_on_sample(opened: OpenInputs, options: Options) -> SampleFit:
     def content(file: int) -> tuple[bytes, int, str]:
         return sample.panel.parses[file].head.tobytes(), sample.checksums[file], names[file]
 
+    if not opened.has_parsers:
+        _refuse_options_for_parsers(options)
+        model = model_of_words(sample.panel)
+        return SampleFit(model, [0], sample.panel, sample.is_whole, warnings, labelled)
     order = sorted(range(len(names)), key=content)
     panel, names = sample.panel.reordered(order), [names[file] for file in order]
     rated = Rated(observed=None, n_sentences=0, sentences=None, warnings=[])
@@ -114,6 +126,12 @@ def _fit_on_sample(opened: OpenInputs, options: Options) -> SampleFit:
     model = replace(model, labelled_sentences=rated.n_sentences)
     warnings += rated.warnings
     return SampleFit(model, order, panel, sample.is_whole, warnings, rated.sentences, scored=scored)
+
+
+def _refuse_options_for_parsers(options: Options) -> None:
+    for name in "method", "weights", "types", "type_map", "label_map":
+        if getattr(options, name) != getattr(Options, name):
+            raise needing(flag_of(name), "a parser")
 
 
 def options_for_workers(opened: OpenInputs, options: Options, order: list[int]) -> Options:
@@ -133,10 +151,31 @@ def merged_corpus(
     )
 
 
+def with_other_work(
+    opened: OpenInputs, corpus: MergedCorpus, annotated: Sequence[Table], progress: Progress | None
+) -> tuple[MergedCorpus, list[str]]:
+    """Add a last shard of the annotated sentences that the text lacks, if they can be parsed.
+
+    They are then found and learnt from like any others. Also returns warnings.
+    """
+    if not (annotated and opened.can_parse):
+        return corpus, []
+    sentences, warnings = sentences_elsewhere(corpus, annotated, progress)
+    if sentences is None:
+        return corpus, []
+    shard = opened.parse_other_work(sentences)
+    return corpus._replace(shards=[*corpus.shards, shard], whole=None), warnings
+
+
+def nothing_to_parse_with() -> DepaggError:
+    hint = "Add --parser or --builtin, or annotate some sentences first."
+    return DepaggError("there is no parser, and no annotated arc to learn from", hint)
+
+
 def _usage_warnings(opened: OpenInputs, options: Options, fit: SampleFit) -> list[str]:
     """Warn of a command that may not do what the user meant, or may not be worth while."""
     warnings = []
-    if len(opened.voters) == 1 and opened.in_shards and not options.builtin:
+    if len(opened.files) == 1 and opened.in_shards and not (options.builtin or opened.can_parse):
         warnings.append(
             f"{opened.voters[0].file}: a folder is one parser's shards, so nothing is merged with "
             "them; if its files are different parsers', give FOLDER/*"
@@ -167,7 +206,7 @@ def sample_warnings(opened: OpenInputs, fit: SampleFit) -> list[str]:
     files, reference = opened.files, fit.sample.reference
     in_sample = [fit.order.index(place) for place in range(len(files))]
     repairs = [fit.sample.parses[at].repairs for at in in_sample]
-    warnings = fit.warnings + repair_warnings(files, repairs)
+    warnings = opened.warnings + fit.warnings + repair_warnings(files, repairs)
     for place, (file, at) in enumerate(zip(files, in_sample, strict=True)):
         covered = reference.placements[at].covered / reference.kept.sum()
         # Missing shards have a warning of their own.

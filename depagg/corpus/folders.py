@@ -27,14 +27,14 @@ from depagg.corpus.workers import Workers, run_tasks
 from depagg.errors import DepaggError
 from depagg.machine import usable_cores
 from depagg.merging.model import encode_model
-from depagg.options import FitKeywords, Options, Writable, options_of
+from depagg.options import FitTextKeywords, Options, Writable, options_of
 
 RECORDS = ".depagg"  # in an output folder: marks it as one, and holds the records of its shards
 
 _BYTES_WORTH_WORKERS = 20_000_000
 # These reach a shard only through the model or the inputs, or change no byte of it.
 _NOT_IN_FINGERPRINT = {
-    *options_of(FitKeywords),
+    *options_of(FitTextKeywords),
     *("model", "html", "review_file", "review", "jobs", "scheduler"),
 }
 

@@ -1,8 +1,9 @@
 """A command's parses as the user gave them: a file for each parser, or a folder of shards."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
@@ -17,10 +18,13 @@ from depagg.conll.sources import (
     refuse_double_stdin,
     source_of,
 )
-from depagg.corpus.blocks import Corpus
+from depagg.conll.table import Table
+from depagg.corpus.blocks import Corpus, is_unparsed
 from depagg.errors import DepaggError, count, first_few, quote
 from depagg.limits import MAX_INPUTS
+from depagg.merging.model import Fitted
 from depagg.options import Input, Inputs, Options, Reading
+from depagg.ud.schemes import ONLY_WORDS
 
 
 class Shard(NamedTuple):
@@ -36,8 +40,11 @@ class Shard(NamedTuple):
 class OpenInputs(ExitStack):
     """The parsers' files and the segmentation. Leaving its `with` removes any copies of pipes."""
 
-    def __init__(self, inputs: Inputs, options: Options) -> None:
+    def __init__(
+        self, inputs: Input | Inputs, options: Options, only_shards: Collection[str] | None = None
+    ) -> None:
         super().__init__()
+        self.options, self.warnings = options, list[str]()
         self.voters = sources_of(inputs, options.reading)
         if not self.voters:
             raise DepaggError("there is no parse to merge", "Give at least one parser's output.")
@@ -48,13 +55,34 @@ class OpenInputs(ExitStack):
         origins = [*(source.origin for source in self.voters), *options.files_read]
         refuse_double_stdin(origins)
         self.paths = paths_of(origins)  # which no output may overwrite
-        self.shards = shards_of(self._sources, len(self.voters), options.keep_all)
+        self.shards = shards_of(self._sources, len(self.voters), options.keep_all, only_shards)
         self.in_shards = self.shards[0].name is not None
 
     @property
     def files(self) -> list[str]:
         """The parsers' files, as the user typed them."""
-        return [source.file for source in self.voters]
+        return [source.file for source in self.voters if self.has_parsers]
+
+    @property
+    def has_parsers(self) -> bool:
+        return self.voters[0].reading.role != ONLY_WORDS
+
+    def accept_words(self) -> None:
+        """Take a lone input that is not parsed for the words, if the options can parse them."""
+        if len(self.voters) == 1 and self.options.can_parse_alone:
+            sources = [shard.corpus.sources[0] for shard in self.shards]
+            if all(is_unparsed(source.dialect()) for source in sources):
+                for source in (*self.voters, *sources):
+                    source.reading = replace(source.reading, role=ONLY_WORDS)
+
+    @property
+    def can_parse(self) -> bool:
+        """Whether the parsers are at hand, to be run on more text."""
+        return False
+
+    def parse_other_work(self, sentences: Table) -> Shard:
+        """Return the parses of annotated sentences that are not in the text, if it `can_parse`."""
+        raise NotImplementedError
 
     def keep_for_rereading(self) -> None:
         for shard in self.shards:
@@ -71,14 +99,11 @@ class OpenInputs(ExitStack):
             n_words += files[0].count_rows() if files else 0
         return n_words
 
-    def order_in(self, known: Sequence[str]) -> list[int]:
+    def order_in(self, model: Fitted) -> list[int]:
         """Return the inputs in the order of the parsers that a model knows, by their names."""
-        names = [source.name for source in self.voters]
-        if sorted(names) != sorted(known):
-            listed = [", ".join(map(quote, sorted(each))) for each in (known, names)]
-            hint = "Give each of its parsers once, as NAME=FILE if the file has another name."
-            raise DepaggError(f"the model is for {listed[0]}, but the inputs are {listed[1]}", hint)
-        return [names.index(name) for name in known]
+        names = [source.name for source in self.voters if self.has_parsers]
+        refuse_other_parsers(model, names, "as NAME=FILE")
+        return [names.index(name) for name in model.parser_names] or [0]
 
     def place_of(self, wanted: Input | None, option: str) -> int | None:
         """Which input, or after them the segmentation, is meant by an object, a path or a name."""
@@ -96,6 +121,15 @@ class OpenInputs(ExitStack):
 
 
 # Names.
+
+
+def refuse_other_parsers(model: Fitted, names: Sequence[str], naming: str) -> None:
+    """Refuse parsers that are not a model's own. `naming` says how one is given a name."""
+    if sorted(names) != sorted(known := model.parser_names):
+        listed = [", ".join(map(quote, sorted(each))) or "bare words" for each in (known, names)]
+        hint = f"Give each of its parsers once, {naming} if it has another name."
+        hint = hint if known else "Give the text to `depagg parse`, with no --parser."
+        raise DepaggError(f"the model is for {listed[0]}, but the inputs are {listed[1]}", hint)
 
 
 def sources_of(inputs: Input | Inputs, reading: Reading) -> list[Source]:
@@ -170,10 +204,16 @@ def _unique_names(files: Sequence[str], given: Sequence[str | None]) -> list[str
 # Shards.
 
 
-def shards_of(sources: Sequence[Source], n_voters: int, keep_all: bool = False) -> list[Shard]:
+def shards_of(
+    sources: Sequence[Source],
+    n_voters: int,
+    keep_all: bool = False,
+    only: Collection[str] | None = None,
+) -> list[Shard]:
     """Group the folders' files by name into shards. Plain files make a single shard.
 
-    A voter may lack shards, but a source after the voters must have every one.
+    A voter may lack shards, but a source after the voters must have every one. With `only`, files
+    of other names are passed over.
     """
     given = len(sources) > n_voters
     if not any(map(is_folder, sources[:n_voters])):
@@ -185,7 +225,7 @@ def shards_of(sources: Sequence[Source], n_voters: int, keep_all: bool = False) 
         hint = f"Give a shard the same name in every folder; here are {some}."
         raise DepaggError("no two of these folders have a file of the same name", hint)
     shards: list[Shard] = []
-    for key in keys:
+    for key in keys if only is None else sorted(only):
         paths = [files.get(key) for files in listings]
         members = [
             _shard_source(source, key, path) for source, path in zip(sources, paths, strict=False)

@@ -19,7 +19,7 @@ from depagg.conll.trees import NO_HEAD
 from depagg.conll.write import to_bytes
 from depagg.corpus.blocks import Block, is_missing_shard, read_panel
 from depagg.corpus.records import BlockWords, block_words
-from depagg.corpus.tally import HISTOGRAM_BINS, FileTally, Tally
+from depagg.corpus.tally import HISTOGRAM_BINS, SCORED_MERGES, FileTally, Tally
 from depagg.errors import DepaggError, quote
 from depagg.evaluation.counts import LEFT_OUT_BY
 from depagg.learning.offsets import Offsets
@@ -61,6 +61,16 @@ class Job:
     options: Options
     uncorrected: Fitted | None  # with corrections: the model without them, to count what changed
     recorded_blocks: float = 0  # how many of the first blocks give a record for each word
+
+    @property
+    def parsers(self) -> Sequence[int]:
+        """`order`, if the inputs are parsers' and not just the words."""
+        return self.order if self.model.has_parsers else ()
+
+    @property
+    def scored_merges(self) -> Sequence[str]:
+        """What is scored before the parsers. Without them there is no vote."""
+        return SCORED_MERGES if self.parsers else SCORED_MERGES[:1]
 
 
 class BlockTask(NamedTuple):
@@ -115,7 +125,7 @@ def merge_block(job: Job, task: BlockTask, whole: Panel | Scored | None = None) 
     if options.reviewed and worth_reviewing(merged, options, task.cutoffs):
         shown = output_table(merged, model, block.number, rescored=True)
         shown = with_corrections(shown, merged, task.own_ids)
-        tally.review = review_sentences(merged, shown, job.order, options, task.cutoffs)
+        tally.review = review_sentences(merged, shown, job.parsers, options, task.cutoffs)
     written, second_arcs = _as_written(merged, table, kept, task, options)
     tally.is_too_wide = options.valid and bool(written.extra)
     is_recorded = block.number < job.recorded_blocks
@@ -124,7 +134,7 @@ def merge_block(job: Job, task: BlockTask, whole: Panel | Scored | None = None) 
         second_arcs,
         kept.sentences,
         None if options.confidence_table is None else table_rows(merged, table),
-        block_words(merged, table, job.order) if is_recorded else None,
+        block_words(merged, table, job.parsers) if is_recorded else None,
         [] if options.gold is None else _to_score(job, merged, kept),
         tally,
     )
@@ -205,19 +215,21 @@ def _to_score(job: Job, merged: Merged, kept: _Kept) -> list[Table]:
     table, dropped = scorable(merged, job.model), ~kept.words
     misc = table.columns[MISC]
     marked = misc.replaced(dropped, appended(misc[dropped], f"{LEFT_OUT_BY['kept']}=Yes"))
-    equal = np.ones(len(job.order))
-    vote = replace(
-        job.model,
-        paper_model=Vote(equal),
-        offsets=Offsets(),
-        learner=None,
-        builtin=None,
-        token_weights=equal,
-        break_weights=equal,
-        column_weights=np.ones_like(job.model.column_weights),
-    )
-    voted = merge_panel(merged.alignment.panel, vote, job.options)
-    tables = [table.with_columns({MISC: marked}), scorable(voted, vote)]
+    tables = [table.with_columns({MISC: marked})]
+    if job.parsers:
+        equal = np.ones(len(job.order))
+        vote = replace(
+            job.model,
+            paper_model=Vote(equal),
+            offsets=Offsets(),
+            learner=None,
+            builtin=None,
+            token_weights=equal,
+            break_weights=equal,
+            column_weights=np.ones_like(job.model.column_weights),
+        )
+        voted = merge_panel(merged.alignment.panel, vote, job.options)
+        tables.append(scorable(voted, vote))
     if job.model.builtin:
         alone = merged.by_builtin_alone() if merged.opinion else merged  # which has no words
         tables.append(output_table(alone, job.model, 0, rescored=True))

@@ -12,7 +12,12 @@ from typing import NamedTuple
 
 from depagg.align.panel import Panel
 from depagg.annotation.answers import Annotation
-from depagg.annotation.locate import locate_corrections, locate_labelled, match_labelled
+from depagg.annotation.locate import (
+    locate_corrections,
+    locate_labelled,
+    match_labelled,
+    of_other_text,
+)
 from depagg.annotation.search import BlockStart, BlockText, search, sought_sentences
 from depagg.annotation.slips import Conventions, name_lines
 from depagg.conll.column import UPOS
@@ -118,6 +123,13 @@ def find_sentences(
     return Found(corrected_by_shard, labelled_by_shard, n_checked, warnings, corrections)
 
 
+def sentences_elsewhere(
+    corpus: MergedCorpus, annotated: Sequence[Table], progress: Progress | None
+) -> tuple[Table | None, list[str]]:
+    """Return the annotated sentences that are of another text, or None, and warnings."""
+    return of_other_text(search(annotated, partial(_merged_text, corpus, progress)))
+
+
 def _with_distinct_ids(
     annotation: Annotation, blocks: Sequence[BlockStart]
 ) -> tuple[Annotation, list[str]]:
@@ -169,7 +181,7 @@ def _merged_block_text(
     ids = sent_ids(panel, segmentation, model, block.number)
     ud_tags = any(each.dialect.ud_tags and UPOS in each.facts.filled for each in panel.parses)
     conventions = Conventions(frozenset(labels.spellings()), labels.is_ud, ud_tags)
-    text = BlockText.of(segmentation, ids, conventions)
+    text = BlockText.of(segmentation, ids, conventions if model.has_parsers else Conventions())
     return text._replace(one_root=wants_one_root(panel, model, options), shard=shard)
 
 

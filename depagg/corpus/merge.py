@@ -11,7 +11,7 @@ from depagg.annotation.read import read_corrections, refuse_as_parsers
 from depagg.conll.outputs import writing
 from depagg.conll.sources import source_of
 from depagg.conll.table import Table
-from depagg.corpus.fitting import fit_inputs, merged_corpus, options_for_workers
+from depagg.corpus.fitting import fit_inputs, merged_corpus, options_for_workers, with_other_work
 from depagg.corpus.folders import merge_folders
 from depagg.corpus.inputs import OpenInputs, counterparts, lacking_shards, unscored_shards
 from depagg.corpus.job import Job
@@ -20,7 +20,7 @@ from depagg.corpus.records import BlockWords
 from depagg.corpus.run import ShardInputs, merge_shard
 from depagg.corpus.schemes import restore_schemes
 from depagg.corpus.sink import Outputs
-from depagg.corpus.tally import SCORED_MERGES, Tally
+from depagg.corpus.tally import Tally
 from depagg.corpus.warnings import merge_warnings
 from depagg.corpus.workers import Workers, has_room_for_encoders
 from depagg.evaluation.scores import GoldScores, gold_scores
@@ -82,6 +82,7 @@ def merge_inputs(
         prepared = _prepare(opened, options, model)
         found = prepared.found
         corrections = found.corrections if found else [ShardAnnotation()] * len(opened.shards)
+        # A last shard of other work has corrections too, but is not written.
         shards = list(map(ShardInputs, opened.shards, corrections, gold_by_shard))
         worker_options = options_for_workers(opened, options, prepared.order)
         job = Job(prepared.model, prepared.order, worker_options, prepared.uncorrected)
@@ -95,10 +96,11 @@ def merge_inputs(
             tally, words = merge_shard(job, shard, outputs, workers, options.progress)
 
     segmentation_file = opened.given.file if opened.given else None
-    warnings = prepared.warnings + merge_warnings(tally, opened.files, segmentation_file)
+    warnings = opened.warnings + prepared.warnings
+    warnings += merge_warnings(tally, opened.files, segmentation_file)
     scores = None
     if gold:
-        systems = [*SCORED_MERGES, *opened.files]
+        systems = [*job.scored_merges, *opened.files]
         systems += [job.model.builtin_name] if job.model.builtin else []
         scores = gold_scores(tally.scores, gold.file, systems, by=(), seed=0)
         warnings += [line for line in scores.warnings if line not in warnings]
@@ -129,6 +131,7 @@ def _prepare(opened: OpenInputs, options: Options, model: Fitted | None) -> _Pre
     if model is None or options.gold is not None or options.correction_files:
         opened.keep_for_rereading()
     refuse_as_parsers(opened.voters)
+    opened.accept_words()
     if model is None:
         return _with_new_model(opened, options)
     return _with_saved_model(opened, options, model)
@@ -144,7 +147,7 @@ def _with_new_model(opened: OpenInputs, options: Options) -> _Prepared:
 
 def _with_saved_model(opened: OpenInputs, options: Options, model: Fitted) -> _Prepared:
     """Match the inputs to the model's parsers. Corrections are held, but teach it nothing."""
-    order = opened.order_in(model.names)
+    order = opened.order_in(model)
     warnings = restore_schemes(opened, model, order) + lacking_shards(opened.voters, opened.shards)
     if model.builtin:
         from depagg.corpus.builtin import prepare_for_model
@@ -158,5 +161,6 @@ def _with_saved_model(opened: OpenInputs, options: Options, model: Fitted) -> _P
         options.correction_files, options.encoding, refuse_later=True
     )
     corpus = merged_corpus(opened, options, model, order, None)
+    corpus, _ = with_other_work(opened, corpus, corrections, options.progress)
     found = find_sentences(corpus, corrections, None, options.progress)
     return _Prepared(model, order, warnings + remarks + found.warnings, found, model)

@@ -64,7 +64,7 @@ def _write(
         sink = Sink(
             outputs, job.options, inputs.shard.name, own.sent_ids - own.earlier_ids, cleanup
         )
-        scorer, reviewed = MergeScorer(cleanup), job.options.reviewed
+        scorer, reviewed = MergeScorer(job.scored_merges, cleanup), job.options.reviewed
         tasks = (
             BlockTask(
                 block,
@@ -94,7 +94,7 @@ def _write(
             outputs.rejected.holds = Holds.DRAFT
         tally.add_mismatches(corpus.mismatches)
         if inputs.gold:
-            voters = corpus.sources[: len(job.order)]
+            voters = corpus.sources[: len(job.parsers)]
             options = replace(job.options, renames=job.model.label_map, progress=progress)
             tally.scores, tally.review = scorer.score(inputs.gold, voters, tally.review, options)
     return tally, sink.words

@@ -34,6 +34,8 @@ def settle_schemes(
     opened: OpenInputs, scheme: Input | None, label_map: Mapping[str, str]
 ) -> list[str]:
     """Give each input its role. Returns the warnings."""
+    if not opened.has_parsers:
+        return []
     labels = _labels(opened)
     names = {name for source in opened.voters for name in (source.name, source.path)}
     means_ud = isinstance(scheme, str) and scheme.lower() == _UD and scheme not in names
@@ -54,7 +56,7 @@ def settle_schemes(
 
 def restore_schemes(opened: OpenInputs, model: Fitted, order: Sequence[int]) -> list[str]:
     """Give each input the role that it had in the fit. Returns the warnings."""
-    if not model.roles:
+    if not (model.roles and model.has_parsers):
         return []
     labels = _labels(opened)
     roles = [model.roles[order.index(voter)] for voter in range(len(order))]

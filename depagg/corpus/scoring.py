@@ -34,7 +34,6 @@ from depagg.corpus.maps import with_maps_read
 from depagg.corpus.mismatches import Mismatches
 from depagg.corpus.planning import match_tables
 from depagg.corpus.schemes import convert_to_ud
-from depagg.corpus.tally import SCORED_MERGES
 from depagg.corpus.warnings import RENAMES_NOTHING
 from depagg.errors import DepaggError
 from depagg.evaluation.agreement import AgreementCounts, AnnotatorAgreement
@@ -139,14 +138,14 @@ class MergeScorer:
     of a merge in several blocks wait in temporary files, to be cut anew together with the gold.
     """
 
-    def __init__(self, cleanup: ExitStack) -> None:
-        self._cleanup = cleanup
+    def __init__(self, names: Sequence[str], cleanup: ExitStack) -> None:
+        self._names, self._cleanup = names, cleanup
         self._latest: Sequence[Table] = ()
         self._files: list[IO[bytes]] = []
         self._sentence_lines = [1]  # where each sentence starts in the merge's file
 
     def add(self, tables: Sequence[Table]) -> None:
-        """Take the next block: a table for each of SCORED_MERGES, then any built-in parser's."""
+        """Take the next block: a table for each of the names, then any built-in parser's."""
         self._write_latest()
         self._latest = tables
 
@@ -158,7 +157,7 @@ class MergeScorer:
         options: Options,
     ) -> tuple[Totals, list[ReviewSentence]]:
         """Return the counts, and the reviewed sentences with the gold's arcs."""
-        n_merges, names = len(SCORED_MERGES), (*SCORED_MERGES, "builtin")  # which is scored last
+        n_merges, names = len(self._names), (*self._names, "builtin")  # which is scored last
         scoring = _scoring(options, n_merges)
         gold.keep_for_rereading(self._cleanup)
         if not self._files and Corpus([*parsers, gold]).is_short:  # All fits in memory.

@@ -6,14 +6,17 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
+import numpy as np
+
 from depagg.align.panel import Panel
-from depagg.annotation.answers import Annotation
+from depagg.annotation.answers import Annotation, is_checked
 from depagg.annotation.overlay import Overlay
 from depagg.conll.column import BLANK, DEPREL, UPOS
 from depagg.conll.sources import source_of
 from depagg.conll.table import Table
+from depagg.conll.trees import NO_HEAD
 from depagg.corpus.blocks import Block, read_panel
-from depagg.corpus.fitting import SampleFit
+from depagg.corpus.fitting import SampleFit, nothing_to_parse_with
 from depagg.corpus.locating import (
     Found,
     MergedCorpus,
@@ -22,7 +25,7 @@ from depagg.corpus.locating import (
     find_sentences,
 )
 from depagg.errors import DepaggError, quote
-from depagg.learning.analysis import Lesson
+from depagg.learning.analysis import Analysis, Lesson
 from depagg.learning.encoder import Encoder
 from depagg.learning.gate import sentence_keys
 from depagg.learning.learner import Learner
@@ -91,6 +94,12 @@ def teach(
         hint = "Check some words first, or give --treebank."
         raise DepaggError("--encoder has nothing to learn from: no word is annotated", hint)
 
+    if not len(text.arcs.word):
+        model = replace(model, learner=_parser_from(learner, treebank, found, text, progress))
+        whole = sample if fit.is_whole else None
+        return replace(
+            fit, model=model, warnings=warnings, found=found, uncorrected=model, scored=whole
+        )
     if treebank:
         learner, remarks = learn_from_treebank(
             learner, treebank, text, progress, has_language, overrules=bool(strange)
@@ -107,6 +116,33 @@ def teach(
     whole = sample if fit.is_whole else None
     return replace(
         fit, model=model, warnings=warnings, found=found, uncorrected=uncorrected, scored=whole
+    )
+
+
+def _parser_from(
+    learner: Learner,
+    treebank: Table | None,
+    found: Found | None,
+    text: Analysis,
+    progress: Progress | None,
+) -> Learner:
+    """Return a learner that parses bare words, from all the annotation as one treebank.
+
+    There is no merge to beat, so no gate stands in its way.
+    """
+    shards = [*found.corrections, *found.labelled] if found else []
+    annotations = [each for shard in shards for each in shard.by_block.values()]
+    own = [each.table.take(np.flatnonzero(~each.is_echo)) for each in annotations]
+    tables = [*own, treebank] if treebank else own
+    if not any((table.head != NO_HEAD).any() for table in tables):
+        raise nothing_to_parse_with()
+    learner, _ = learn_from_treebank(
+        learner, Table.chain(tables), text, progress, has_language=True, overrules=True
+    )
+    return replace(
+        learner,
+        annotated_words=sum(int(is_checked(table).sum()) for table in own),
+        treebank_words=treebank.n_words if treebank else 0,
     )
 
 

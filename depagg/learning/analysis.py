@@ -171,6 +171,8 @@ class Analysis:
 
     def with_voted_labels(self) -> "Analysis":
         """Return this analysis with the subtypes that most parsers give the likeliest relations."""
+        if not self.voters:
+            return self.with_column(DEPREL, self.named(self.relation))
         offered = [voter.table.columns[DEPREL] for voter in self.voters]
         voting = [
             (voter.relation == self.relation) & (voter.table.head != NO_HEAD) & ~labels.blank

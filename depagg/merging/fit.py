@@ -18,7 +18,7 @@ from depagg.conll.write import to_bytes
 from depagg.errors import DepaggError
 from depagg.evaluation.judge import SHAPE_CLASSES, classes
 from depagg.learning.calibration import UNCORRECTED
-from depagg.merging.arcs import Arcs, ArcTypes, arcs_of, choose_types
+from depagg.merging.arcs import SHAPE_TYPES, Arcs, ArcTypes, arcs_of, choose_types
 from depagg.merging.candidates import Candidates
 from depagg.merging.comments import sent_id_scores
 from depagg.merging.labelled import Observed, told_by
@@ -41,8 +41,8 @@ from depagg.merging.weighing import (
     weigh_taggers,
 )
 from depagg.options import PAPER_METHODS, TRAINED, Options
-from depagg.ud.schemes import foreign_labels, roles_to_save
-from depagg.votes.families import Agreement
+from depagg.ud.schemes import ONLY_WORDS, foreign_labels, roles_to_save
+from depagg.votes.families import Agreement, Families
 from depagg.votes.paper import fit_paper_model
 
 ARCS, WORDS = 0, 1
@@ -91,6 +91,32 @@ def estimate(
         outlook=outlook_of(rated.features, TrainedScorer(model.families, model.trained), found),
     )
     return replace(_with_copies(model, which), names=tuple(names)), None if has_copies else scored
+
+
+def model_of_words(panel: Panel) -> Fitted:
+    """Return the model of a text that has no parser. Its one input decides the tokens alone."""
+    one, none = np.ones(1), np.zeros(1)
+    return Fitted(
+        names=(ONLY_WORDS,),
+        method=TRAINED,
+        families=Families(accuracy=none, weight=one[None], share=one, family=none),
+        paper_model=None,
+        trained=None,
+        arc_types=ArcTypes("none", SHAPE_TYPES["none"], Options.length_threshold),
+        label_map={},
+        roles=(ONLY_WORDS,),
+        token_weights=one,
+        break_weights=one,
+        column_weights=np.ones((len(TAG_COLUMNS), 1)),
+        sent_id_fit=one,
+        one_root=True,
+        usual_agreement=0.0,
+        correction=UNCORRECTED,
+        accuracy=none,
+        agreement=one[None],
+        sample_words=panel.parses[-1].n_words,
+        labelled_sentences=0,
+    )
 
 
 class WeighedPanel(NamedTuple):

@@ -18,10 +18,13 @@ from depagg.ud.schemes import (
     CONVERTED,
     FOREIGN,
     NATIVE,
+    ONLY_WORDS,
+    Scheme,
     having_role,
     output_is_ud,
     rename,
     renamed_counts,
+    scheme_of,
 )
 from depagg.votes.counting import chosen, copy_discount, plurality
 from depagg.votes.families import sample_trust
@@ -46,6 +49,8 @@ class Labels:
         """`learnt` are further labels, which keep their spelling unless a file has them."""
         self._panel, self._conllu = panel, conllu
         self.is_ud = output_is_ud(panel.voters, renames)
+        if having_role(panel.voters, ONLY_WORDS).any():  # Only what was learnt has a scheme.
+            self.is_ud = scheme_of(Counter(learnt)) == Scheme.UD
         self._written = [_written_labels(parse, renames) for parse in panel.parses]
         self.counts = [Counter(written.counts()) for written in self._written]  # for each file
         for counts in self.counts:

@@ -18,10 +18,10 @@ from depagg.merging.arcs import SHAPE_TYPES, ArcTypes
 from depagg.merging.disputes import TrainedJudge
 from depagg.merging.networks import Weights, shipped_weights
 from depagg.merging.outlook import Outlook
-from depagg.merging.scorers import FamiliesScorer, PaperScorer, Scorer
+from depagg.merging.scorers import FamiliesScorer, NoScorer, PaperScorer, Scorer
 from depagg.merging.trained import TrainedFit, TrainedScorer
 from depagg.options import METHODS, PAPER_METHODS, TRAINED, TYPINGS, Readable
-from depagg.ud.schemes import FOREIGN, ROLES
+from depagg.ud.schemes import FOREIGN, ONLY_WORDS, ROLES
 from depagg.votes.counting import Aggregator, Vote
 from depagg.votes.families import Families
 from depagg.votes.paper import Exchangeable, Independent
@@ -75,6 +75,15 @@ class Fitted:
     taught_faults: tuple[str, ...] | None = ()
 
     @property
+    def has_parsers(self) -> bool:
+        """If not, its one input gives the words, and every arc comes from what was learnt."""
+        return ONLY_WORDS not in self.roles
+
+    @property
+    def parser_names(self) -> tuple[str, ...]:
+        return self.names if self.has_parsers else ()
+
+    @property
     def aggregator(self) -> Aggregator:
         return self.paper_model or self.families
 
@@ -98,6 +107,8 @@ class Fitted:
 
     @property
     def scorer(self) -> Scorer:
+        if not self.has_parsers:
+            return NoScorer()
         if self.paper_model:
             return PaperScorer(
                 self.families, self.usual_agreement, self.correction, self.paper_model
@@ -206,7 +217,8 @@ def _decoded(saved: dict[str, Any]) -> Fitted:
     labels = saved["label_map"].values()
     _expect(all(isinstance(x, str) and x.split() == [x] for x in labels), "label_map")
     _expect((saved["paper_model"] is not None) == (method in PAPER_METHODS), "paper_model")
-    _expect((saved["trained"] is not None) == (method == TRAINED), "trained")
+    is_trained = method == TRAINED and ONLY_WORDS not in roles
+    _expect((saved["trained"] is not None) == is_trained, "trained")
     n_types, is_papers, learner = len(types.names), method in PAPER_METHODS, None
     if saved["learner"] is not None:
         from depagg.learning.learner import learner_from_json
@@ -227,7 +239,7 @@ def _decoded(saved: dict[str, Any]) -> Fitted:
         method=method,
         families=_families(saved["families"], n_parsers, 1 if is_papers else n_types),
         paper_model=_paper_model(saved, n_parsers, n_types) if is_papers else None,
-        trained=_trained(saved, n_parsers) if method == TRAINED else None,
+        trained=_trained(saved, n_parsers) if is_trained else None,
         arc_types=types,
         label_map=saved["label_map"],
         roles=roles,

@@ -63,8 +63,8 @@ class Scored(NamedTuple):
             table_of(arcs.sentences, self.columns),
             arcs.relations,
             scored.take(np.lexsort((scored.head, word))),
-            self._voters(model.families.share),
-            labels_roots=arcs.root_relation is not None,
+            self._voters(model.families.share) if model.has_parsers else [],
+            labels_roots=arcs.root_relation is not None or not model.has_parsers,
         )
         return analysis.with_relations(self.opinion.classes.relations) if self.opinion else analysis
 

@@ -62,6 +62,18 @@ class Scorer(Protocol):
         """Return the (N,) chance that the UD scorer counts each decoded arc right."""
 
 
+class NoScorer:
+    """For words without a parser, which have no candidates until something learnt gives some."""
+
+    subtype_weights = np.ones(1)
+
+    def score(self, candidates: Candidates) -> Scores:
+        return OpenScores(*np.zeros((4, 0)))
+
+    def confidence(self, candidates: Candidates, scores: Scores, decoded: Decoded) -> Floats:
+        return np.zeros(candidates.arcs.n_words)
+
+
 def vote_trust(candidates: Candidates) -> Floats:
     """(V,) how far each vote counts."""
     votes = candidates.votes

@@ -111,6 +111,8 @@ def with_builtin(model: Fitted, sample: Scored) -> Fitted:
 
 def with_ratings(model: Fitted, sample: Scored, conllu: bool) -> Fitted:
     """Return the model with each parser's expected accuracy moved by what was learnt."""
+    if not model.has_parsers:
+        return model
     before = sample.analysis(model)
     after = sample.with_learnt(model, conllu, keeps_columns=True).learnt or before
     return _moved(model, sample, before, after)
@@ -148,7 +150,7 @@ def merge_taught(
     merged = _with_tags_on_new_words(choose(scored, model, options, held), model, options)
 
     untaught = None
-    if model.learner:
+    if model.learner and (model.has_parsers or model.builtin):
         plain = replace(model, learner=None, taught_faults=model.taught_faults and ())
         untaught_block = panel if model.learner.tokenisation else as_voted
         untaught = as_written(merge_panel(untaught_block, plain, options), plain, options)

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import PurePath
 from typing import NamedTuple
 
-from depagg.options import MergeKeywords, Options, flag_of, listed, negated, options_of
+from depagg.options import Options, ParseKeywords, flag_of, listed, negated, options_of
 
 # The corrections come last, and the command line picks its own number of workers.
 _NOT_REPEATED = ("corrections", "jobs", "progress")
@@ -23,7 +23,7 @@ class NextStep(NamedTuple):
     names_file: bool = True  # else that folder brings it in
 
 
-def merge_again(inputs: object, output: object, options: Options) -> NextStep:
+def merge_again(inputs: object, output: object, options: Options, name: str = "merge") -> NextStep:
     """Return the same merge, with one more corrections file, or with its folder of them."""
     earlier, files, flags = options.correction_files, _files(inputs), _flags(options)
     folders = [_text(each) for each in earlier if _is_path(each) and os.path.isdir(_text(each))]
@@ -33,12 +33,12 @@ def merge_again(inputs: object, output: object, options: Options) -> NextStep:
     within = folder and f"{folder.rstrip('/')}/"
     if files is None or flags is None or not all(map(_is_path, earlier)):
         opening, closing = (f'[..., "{within}', '"]') if earlier else ('"', '"')
-        before = f"depagg.merge(..., corrections={opening}"
+        before = f"depagg.{name}(..., corrections={opening}"
         return NextStep(before, f"{closing})", True, folder, names_file)
     flags += ["-o", _text(output) if _is_path(output) and output != "-" else "corrected.conllu"]
     for path in earlier:
         flags += ["--corrections", _text(path)]
-    command = _joined(["depagg", "merge", *files, *flags])
+    command = _joined(["depagg", name, *files, *flags])
     if names_file:
         command += f" --corrections {within and _joined([within])}"
     return NextStep(command, "", False, folder, names_file)
@@ -65,7 +65,7 @@ def _flags(options: Options) -> list[str] | None:
     """Return the options that are not at their defaults as flags; None if one cannot be typed."""
     implied = ("roots",) if options.valid else ()
     words = []
-    for name, declared in options_of(MergeKeywords).items():
+    for name, declared in options_of(ParseKeywords).items():
         value = getattr(options, name)
         if name in _NOT_REPEATED or name in implied or value == declared.default:
             continue

@@ -66,7 +66,11 @@ def render_page(
     data["teacher"] = "treebank" if only_treebank else "answers"
     if builtin:
         data["builtin"] = {"name": builtin[0], "isAlone": not learnt}
-    title = " and ".join([f"A merge of {count(len(names), 'parser')}", *builtin])
+    title = (
+        " and ".join([f"A merge of {count(len(names), 'parser')}", *builtin])
+        if names
+        else "A parse"
+    )
     part, n_parts = options.share
     if n_parts > 1:
         title += f", part {part} of {n_parts}"

@@ -31,7 +31,8 @@ def fit_summary(report: Report) -> Iterator[Part]:
     yield Note(f"The model was fitted on {count(report['sample_words'], 'word')}.", "bold")
     if report["learnt"]:
         yield from _learning(report["learnt"])
-    yield from _parsers(report)
+    if report["parsers"]:
+        yield from _parsers(report)
 
 
 def _parsers(report: Report, for_programs: bool = False) -> Iterator[Part]:
@@ -147,7 +148,7 @@ def merge_summary(
     if (unchecked := report["unchecked_words"]) < report["words"]:
         rest = count(unchecked, "unchecked word")
         quality = f"{quality} on the {rest}" if unchecked else "all of them checked"
-    yield Note(f"Merged {size}, {quality}.", "bold")
+    yield Note(f"{'Merged' if report['parsers'] else 'Parsed'} {size}, {quality}.", "bold")
     if scheme := report["convertible_scheme"]:
         yield Note(
             f"The output has spaCy's {scheme} labels, as the inputs do; "
@@ -168,7 +169,7 @@ def merge_summary(
     if invalid := report["invalid_sentences"]:
         way_out = "see the warnings" if valid else "--valid mends them"
         yield Note(f"Sentences that break a universal rule of UD: {invalid:,}; {way_out}.")
-    if report["corrections"]:
+    if report["corrections"] and report["parsers"]:
         yield from _corrections(report["corrections"])
     if report["learnt"]:
         yield from _learning(report["learnt"])
@@ -179,7 +180,7 @@ def merge_summary(
         yield _kept_arcs(report)
     if report["scores"]:
         yield Note()
-        yield from eval_summary(report["scores"], of_merge=True)
+        yield from eval_summary(report["scores"], of_merge=bool(report["parsers"]))
 
 
 def _corrections(counts: Report) -> Iterator[Note]:

@@ -22,7 +22,8 @@ from depagg.ud.tree import Tree
 
 # What `Reading.role` and `Dialect.role` hold. A parse is never TO_CONVERT once it has been read.
 NATIVE, TO_CONVERT, CONVERTED, FOREIGN = "native", "to convert", "converted", "foreign"
-ROLES = (NATIVE, TO_CONVERT, FOREIGN)
+ONLY_WORDS = "words"  # where there is no parser: the only input, which has no arcs
+ROLES = (NATIVE, TO_CONVERT, FOREIGN, ONLY_WORDS)
 
 _UD = ud.RELATIONS | ud.VERSION_1_RELATIONS
 # These are rare or absent in a scheme whose prepositions and copulas are heads.

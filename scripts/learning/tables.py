@@ -16,7 +16,8 @@ from scripts.scoreboard.subsets import SPREAD5
 
 SIZES = (10, 200, 1000, "half")
 BATCH_WORDS, LATER_WORDS, CHECKED_WORDS = 1000, 2000, 200
-_PUBLISHED_CURVE = Path(__file__).parents[2] / "docs/results/learning-curve-panels.csv"
+_PUBLISHED = Path(__file__).parents[2] / "docs/results"
+_TOKENIZER_EPOCHS = 20
 
 Row = dict[str, Any]
 
@@ -75,7 +76,12 @@ def _udpipe_las(text: Text, n_words: int, setting: Setting) -> float | None:
 
         parse = udpipe.parse_words(udpipe.train(text.opening(n_words)), text.bare_words)
         return text.marks(parse, text.half).las
-    for row in csv.DictReader(_PUBLISHED_CURVE.read_text(encoding="utf-8").splitlines()):
+    return _published_udpipe("curve", text, n_words)
+
+
+def _published_udpipe(table: str, text: Text, n_words: int) -> float | None:
+    lines = (_PUBLISHED / f"learning-{table}-panels.csv").read_text(encoding="utf-8").splitlines()
+    for row in csv.DictReader(lines):
         if (row["panel"], row["annotated"]) == (text.name, str(n_words)) and row["UDPipe"]:
             return float(row["UDPipe"])
     return None
@@ -120,6 +126,29 @@ def one_parser(text: Text, setting: Setting) -> Iterator[Row]:
     result = alone.merge(False, labelled=io.StringIO(text.opening(text.half)))
     marks = (text.marks(each, text.half) for each in (text.systems[0], result.text))
     yield {"words": "half", **_gains(*marks)}
+
+
+def no_parser(text: Text, setting: Setting) -> Iterator[Row]:
+    """With no parser, from raw text, after half of it. The gain is over UDPipe 1, trained so."""
+    done = text.opening(text.half)
+    result = depagg.parse(io.StringIO(text.raw), corrections=io.StringIO(done), confidence=True)
+    own = text.marks(result.text, text.half)
+    if setting.udpipe:
+        from scripts import udpipe
+
+        model = udpipe.train(done, tokenizer_epochs=_TOKENIZER_EPOCHS)
+        other = text.marks(udpipe.parse_text(model, text.raw), text.half).las
+    else:
+        other = _published_udpipe("no-parser", text, text.half)
+    yield {
+        "words": "half",
+        "annotated": text.half,
+        "learner": own.las,
+        "UDPipe": other,
+        "gain": own.las - other,
+        "UPOS": own.upos,
+        "calibration": own.calibration,
+    }
 
 
 def later(text: Text, setting: Setting) -> Iterator[Row]:
@@ -198,6 +227,7 @@ TABLES = {
     "checked-words": Measurement(checked_words, subset=SPREAD5),
     "own-words": Measurement(own_words, POOR),
     "one-parser": Measurement(one_parser, (*POOR, "russian/gsd")),
+    "no-parser": Measurement(no_parser, POOR),
     "later": Measurement(later),
     "treebank": Measurement(treebank),
     "half-as-treebank": Measurement(half_as_treebank, POOR),

@@ -14,6 +14,7 @@ import depagg
 from depagg.conll.column import DEPREL, FEATS, LEMMA, UPOS
 from depagg.conll.table import Table
 from depagg.evaluation.counts import written_confidence
+from depagg.parsers.texts import Unit, as_text
 from scripts.panels import PanelFiles
 from scripts.scoreboard.subsets import ALL, TOP3, read_reference, subsets_of
 from scripts.scoreboard.truth import marked, read_whole
@@ -104,6 +105,12 @@ class Text:
         rows = (line.split("\t") for line in self.opening(self.gold.n_words).splitlines())
         kept = (row for row in rows if not row[0].startswith("#") and not row[0].count("."))
         return "".join("\t".join(row[:2] + ["_"] * 8 * bool(row[1:])) + "\n" for row in kept)
+
+    @cached_property
+    def raw(self) -> str:
+        """The gold's text, with its paragraphs but without its sentence breaks."""
+        lines = as_text(self.gold, Unit.PARAGRAPH).decode()
+        return "\n\n".join(paragraph.replace("\n", " ") for paragraph in lines.split("\n\n"))
 
     def marks(self, parse: str | Path, first: int, stop: int | None = None) -> Marks:
         """Score a parse on a run of the gold's words."""

@@ -1,0 +1,1 @@
+"""Run parsers on plain text, and keep their output."""

@@ -1,0 +1,177 @@
+"""Read plain text, or CoNLL-U that has only words, in pieces that a parser can take."""
+
+import re
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import replace
+from enum import Enum
+from typing import NamedTuple
+
+import numpy as np
+from unicode_segmentation_rs import unicode_sentences
+
+from depagg.conll.column import BLANK, DEPREL, DEPS, TAG_COLUMNS, Column
+from depagg.conll.inputs import read_chunks
+from depagg.conll.sources import read_tables, source_of
+from depagg.conll.table import Table
+from depagg.conll.trees import NO_HEAD
+from depagg.conll.write import to_bytes
+from depagg.errors import DepaggError, printable
+from depagg.merging.assemble import texts_of
+from depagg.options import Reading
+
+PIECE_CHARS = 50_000
+
+_BREAKING_SPACE = re.compile(r"[ \t-\r\x1c-\x1f\x85\u2028\u2029]+")
+# After any comments: a first row with blank cells or many tabs, or a column of numbered words.
+_CONLL = re.compile(
+    r"(?:\s*#.*\n)*\s*1(?:-\d+)?"
+    r"(?:(?:\t.*){5}|[ \t]+\S.*[ \t]_[ \t]+_\s|\t\S+\n[12]\t\S+\n)"
+)
+
+
+class Unit(Enum):
+    """What a text's passages are."""
+
+    PARAGRAPH = "paragraph"
+    LINE = "line"  # which is a sentence
+    WORDS = "words"  # a sentence whose words are given
+
+
+class Passage(NamedTuple):
+    """Text on one line, at whose ends a sentence must end."""
+
+    text: str
+    opens_paragraph: bool
+
+
+class Piece(NamedTuple):
+    passages: list[Passage]
+    given: Table | None = None  # their words
+
+    @property
+    def texts(self) -> list[str]:
+        return [passage.text for passage in self.passages]
+
+    @property
+    def text(self) -> str:
+        """The passages, with a blank line after each."""
+        return "".join(f"{text}\n\n" for text in self.texts)
+
+
+class Document(NamedTuple):
+    """One file of text."""
+
+    path: str
+    file: str  # what messages call it
+    name: str  # its path within its folder, without suffixes
+    encoding: str | None
+    unit: Unit
+
+    @property
+    def id(self) -> str:
+        """Its name, as IDs may spell it."""
+        return re.sub(r"[\s/]+", "-", printable(self.name))
+
+    def pieces(self) -> Iterator[Piece]:
+        """Yield the document in order, a little at a time."""
+        if self.unit is Unit.WORDS:
+            yield from self._given_pieces()
+            return
+        passages, size = list[Passage](), 0
+        for passage in self._passages():
+            passages.append(passage)
+            if (size := size + len(passage.text)) >= PIECE_CHARS:
+                yield Piece(passages)
+                passages, size = [], 0
+        if passages:
+            yield Piece(passages)
+
+    def _passages(self) -> Iterator[Passage]:
+        lines, size, opens = list[str](), 0, True
+        for line in self._lines():
+            if line:
+                lines.append(line)
+                size += len(line) + 1
+            if size > PIECE_CHARS:
+                *parts, rest = _cut(" ".join(lines))
+                for part in parts:
+                    yield Passage(part, opens)
+                    opens = False
+                lines, size = [rest], len(rest)
+            if lines and (not line or self.unit is Unit.LINE):
+                yield Passage(" ".join(lines), opens)
+                lines, size, opens = [], 0, False
+            opens |= not line
+
+    def _lines(self) -> Iterator[str]:
+        """Yield the lines with single spaces, and a last blank one."""
+        for chunk in read_chunks(self.path, self.encoding, self.file, is_text=True):
+            for line in chunk.decode().split("\n")[:-1]:
+                # A BOM inside a text is left over from joining files.
+                yield _BREAKING_SPACE.sub(" ", line.lstrip("\ufeff")).strip()
+        yield ""
+
+    def _given_pieces(self) -> Iterator[Piece]:
+        source = source_of(self.path, self.file, Reading(encoding=self.encoding))
+        source.file = self.file
+        for table in read_tables(source):
+            if (table.head != NO_HEAD).any():
+                hint = (
+                    "Give parses to `depagg merge`. To parse on these words, give the plain text "
+                    "here, and this file as --segmentation."
+                )
+                raise DepaggError("this file is parsed already", hint, self.file)
+            if table.n_words:
+                texts = zip(table.comment_values("text"), texts_of(table), strict=True)
+                yield Piece([Passage(own or spelt, False) for own, spelt in texts], table)
+
+
+def as_text(sentences: Table, unit: Unit) -> bytes:
+    """Return annotated sentences as a document of this unit."""
+    if unit is Unit.WORDS:
+        blank = Column.repeated(BLANK, sentences.n_words)
+        bare = sentences.with_columns(dict.fromkeys((*TAG_COLUMNS, DEPREL, DEPS), blank))
+        return to_bytes(replace(without_extras(bare), head=np.full(bare.n_words, NO_HEAD)))
+    opens = [each is not None for each in sentences.comment_values("newpar")]
+    lines = zip(opens, texts_of(sentences), strict=True)
+    return "".join("\n" * is_new + f"{text}\n" for is_new, text in lines).encode()
+
+
+def without_extras(table: Table) -> Table:
+    """Return a table with no comments, empty nodes or extra columns."""
+    return Table(table.columns, table.head, table.sentences, table.tokens, table.range_columns)
+
+
+def opening_of(path: str, encoding: str | None, file: str) -> str:
+    """Return a file's first lines, or nothing if it has only white space."""
+    with closing(read_chunks(path, encoding, file, is_text=True)) as chunks:
+        texts = (chunk.decode().replace("\ufeff", "") for chunk in chunks)
+        return next((text for text in texts if text.strip()), "")
+
+
+def has_rows(opening: str) -> bool:
+    """Whether a file that opens so is CoNLL, and not plain text."""
+    return bool(_CONLL.match(opening))
+
+
+def sentence_starts(text: str) -> list[int]:
+    """Return where Unicode's rules start a sentence, but for the first one."""
+    starts, end = [], 0
+    for sentence in unicode_sentences(text):  # It leaves out those that have no letter or digit.
+        start = text.index(sentence, end)
+        if end and not sentence[0].islower():  # as after a quoted question
+            starts.append(start)
+        end = start + len(sentence)
+    return starts
+
+
+def _cut(text: str) -> list[str]:
+    """Cut a text into parts of at most PIECE_CHARS: between sentences, or else between words."""
+    parts, start = [], 0
+    while len(text) - start > PIECE_CHARS:
+        ahead = text[start : start + PIECE_CHARS]
+        size = max(sentence_starts(ahead), default=ahead.rfind(" ") + 1) or PIECE_CHARS
+        parts.append(ahead[:size].strip())
+        start += size
+    return [part for part in (*parts, text[start:].strip()) if part]
