@@ -3,7 +3,7 @@ BIN := .venv/bin
 # `make X ARGS="--help"` passes options to the script behind a target.
 ARGS ?=
 
-.PHONY: demo test test-encoder quick builtin learning lint train folds scoreboard corrections silver keys schemes suspects consistency valid synthetic conll07 tables panels bench bench-votes
+.PHONY: demo test test-encoder test-parsers quick builtin learning lint train folds scoreboard corrections silver keys schemes suspects consistency valid synthetic conll07 tables panels bench bench-votes
 
 .venv/ready: pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -35,6 +35,16 @@ TORCH ?= torch
 	.venv-encoder/bin/python -m pip install --quiet '$(TORCH)' --editable '.[encoder,dev]'
 	@touch $@
 
+# spaCy's English model comes from conda-forge if micromamba is here, and else from spaCy itself.
+.venv-parsers/ready: pyproject.toml
+	$(PYTHON) -m venv --clear .venv-parsers
+	.venv-parsers/bin/python -m pip install --quiet --editable '.[spacy,udpipe]' pytest
+	if command -v micromamba >/dev/null; then \
+		micromamba create -qy -p "$(CURDIR)/.venv-parsers/conda" -c conda-forge --no-deps spacy-model-en_core_web_sm \
+		&& find .venv-parsers/conda -name 'en_core_web_sm*' -prune -exec cp -R {} .venv-parsers/lib/python3*/site-packages \; ; \
+	else .venv-parsers/bin/python -m spacy download en_core_web_sm; fi
+	@touch $@
+
 demo: .venv/ready
 	$(BIN)/depagg merge data/example/systems/*.conllu -o merged.conllu
 	$(BIN)/depagg eval --gold data/example/gold.conllu merged.conllu data/example/systems/*.conllu
@@ -51,6 +61,9 @@ test: lint
 
 test-encoder: .venv-encoder/ready
 	DEPAGG_TEST_ENCODER=1 .venv-encoder/bin/python -m pytest tests/learning/test_encoder.py tests/learning/test_parser.py tests/learning/test_builtin.py tests/released/test_models.py
+
+test-parsers: .venv-parsers/ready
+	DEPAGG_TEST_PARSERS=1 .venv-parsers/bin/python -m pytest tests/parsers/test_libraries.py
 
 quick: .venv/ready-dev
 	$(BIN)/python -m pytest -n auto --maxprocesses 4 -m "not slow"

@@ -16,7 +16,16 @@ class UDPipeError(RuntimeError):
 def train(
     conllu: str, tagger_iterations: int = 6, parser_iterations: int = 10, tokenizer_epochs: int = 0
 ) -> Model:
-    """Train a tagger and a parser on whole trees. The same text gives the same model.
+    packed = trained(conllu, tagger_iterations, parser_iterations, tokenizer_epochs)
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder, "model.udpipe")).write_bytes(packed)
+        return Model.load(str(path))
+
+
+def trained(
+    conllu: str, tagger_iterations: int, parser_iterations: int, tokenizer_epochs: int
+) -> bytes:
+    """Return the file of a model that is trained on whole trees. The same text gives the same.
 
     UDPipe's own defaults are 20, 10 and 100. With 0 epochs the model cannot read raw text.
     """
@@ -26,10 +35,7 @@ def train(
         f"iterations={parser_iterations}",
     )
     with _raising() as error, _without_stderr():
-        packed = Trainer.train("morphodita_parsito", _read(conllu), Sentences(), *options, error)
-    with tempfile.TemporaryDirectory() as folder:
-        (path := Path(folder, "model.udpipe")).write_bytes(packed)
-        return Model.load(str(path))
+        return Trainer.train("morphodita_parsito", _read(conllu), Sentences(), *options, error)
 
 
 def parse_words(model: Model, conllu: str) -> str:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from depagg.align.panel import Panel
-from depagg.annotation.answers import Annotation, is_checked
+from depagg.annotation.answers import Annotation
 from depagg.annotation.overlay import Overlay
 from depagg.conll.column import BLANK, DEPREL, UPOS
 from depagg.conll.sources import source_of
@@ -25,7 +25,8 @@ from depagg.corpus.locating import (
     find_sentences,
 )
 from depagg.errors import DepaggError, quote
-from depagg.learning.analysis import Analysis, Lesson
+from depagg.learning.alone import learn_parser
+from depagg.learning.analysis import Lesson
 from depagg.learning.encoder import Encoder
 from depagg.learning.gate import sentence_keys
 from depagg.learning.learner import Learner
@@ -72,7 +73,8 @@ def teach(
         raise _other_scheme_error(strange, options)
     sample = fit.scored or score(panel, segmented(panel, model), model, corpus.options)
     text = sample.analysis(model)
-    has_language = treebank is None or has_one_language(text.table, treebank)
+    is_alone = not (model.has_parsers or model.builtin)  # Then nothing else knows the language.
+    has_language = treebank is None or is_alone or has_one_language(text.table, treebank)
     if treebank and not has_language:
         warnings.append(
             f"the treebank has only {coverage(text.table, treebank):.0%} of the text's words, so "
@@ -94,8 +96,11 @@ def teach(
         hint = "Check some words first, or give --treebank."
         raise DepaggError("--encoder has nothing to learn from: no word is annotated", hint)
 
-    if not len(text.arcs.word):
-        model = replace(model, learner=_parser_from(learner, treebank, found, text, progress))
+    if is_alone:
+        own = _own_sentences(found)
+        if not (treebank or any((table.head != NO_HEAD).any() for table in own)):
+            raise nothing_to_parse_with()
+        model = replace(model, learner=learn_parser(learner, own, treebank, progress))
         whole = sample if fit.is_whole else None
         return replace(
             fit, model=model, warnings=warnings, found=found, uncorrected=model, scored=whole
@@ -119,31 +124,11 @@ def teach(
     )
 
 
-def _parser_from(
-    learner: Learner,
-    treebank: Table | None,
-    found: Found | None,
-    text: Analysis,
-    progress: Progress | None,
-) -> Learner:
-    """Return a learner that parses bare words, from all the annotation as one treebank.
-
-    There is no merge to beat, so no gate stands in its way.
-    """
+def _own_sentences(found: Found | None) -> list[Table]:
+    """Return the text's annotated sentences, on the words that people gave them."""
     shards = [*found.corrections, *found.labelled] if found else []
     annotations = [each for shard in shards for each in shard.by_block.values()]
-    own = [each.table.take(np.flatnonzero(~each.is_echo)) for each in annotations]
-    tables = [*own, treebank] if treebank else own
-    if not any((table.head != NO_HEAD).any() for table in tables):
-        raise nothing_to_parse_with()
-    learner, _ = learn_from_treebank(
-        learner, Table.chain(tables), text, progress, has_language=True, overrules=True
-    )
-    return replace(
-        learner,
-        annotated_words=sum(int(is_checked(table).sum()) for table in own),
-        treebank_words=treebank.n_words if treebank else 0,
-    )
+    return [x.table.take(np.flatnonzero(~x.is_echo)) for x in annotations if not x.is_echo.all()]
 
 
 def _of_other_scheme(treebank: Table, sample: Panel, renames: Mapping[str, str]) -> list[str]:

@@ -27,7 +27,7 @@ def merge_warnings(tally: Tally, voters: Sequence[str], given: str | None) -> li
         warnings += repair_warnings([given], repairs[-1:], gold=True)
     for file, counts in zip(voters, tally.files, strict=False):
         warnings += _mismatch_warnings(file, counts)
-    if tally.unvoted:
+    if tally.unvoted and voters:
         unvoted = count(tally.unvoted, "word")
         warnings.append(
             f"no parser has an arc for {unvoted}; they were attached to their sentence's root"

@@ -54,7 +54,7 @@ def learn_from_lessons(
     """
     if not lessons:
         return learner
-    lesson = _pooled(lessons)
+    lesson = pooled(lessons)
     text = compared_part(sample, ~is_repeated_in(sample.table, lesson.analysis.table))
     learner = replace(learner, annotated_words=int(lesson.truth.has_any.sum()), expected_gain=0.0)
     analysis, truth = _without_foreign(without_placeholders(lesson), sample)
@@ -83,12 +83,12 @@ def learn_from_lessons(
         learner,
         steps=[*learner.steps, *teacher.steps],
         labels=labels,
-        calibration=_calibration(held_out, truth).tolist(),
+        calibration=calibration_of(held_out, truth).tolist(),
         expected_gain=round(belief * _expected_gain(analysis, held_out, truth, sample), 2),
     )
 
 
-def _pooled(lessons: Sequence[Lesson]) -> Lesson:
+def pooled(lessons: Sequence[Lesson]) -> Lesson:
     """Return the lessons as one, with each sentence once, and past the limit a seeded sample."""
     whole = Lesson.chain(lessons)
     table = whole.analysis.table
@@ -113,7 +113,7 @@ def _without_foreign(lesson: Lesson, sample: Analysis) -> Lesson:
     return lesson.of_sentences(sums(words.word_sentence, teaches, words.n_sentences) > 0)
 
 
-def _calibration(held_out: Analysis, truth: Truth) -> Floats:
+def calibration_of(held_out: Analysis, truth: Truth) -> Floats:
     """Return the shift and slope on the confidence's log-odds, as far as they have a say."""
     # Confidence is of head and relation together, so it needs both, or a head that must be wrong.
     is_judged = (truth.known[DEPREL] & (truth.head != NO_HEAD)) | (truth.head == UNREACHABLE)
@@ -168,7 +168,7 @@ class Teacher:
         self.analysis = replace(analysis, fold=fold)
         self.text: Analysis | None = None
         self.steps: list[ColumnStep | ParseStep] = []
-        self._progress, self._has_votes = progress, bool(analysis.voters)
+        self._progress, self._has_votes = progress, bool(analysis.voters or len(analysis.arcs.word))
         self._spelling = Spelling(analysis.columns[FORM])
         self._probe = fit_probe(self.analysis, self.truth, progress) if analysis.vectors else None
 

@@ -229,7 +229,7 @@ def _decoded(saved: dict[str, Any]) -> Fitted:
         from depagg.merging.joining import Joining
 
         _expect(method == TRAINED, "builtin")
-        builtin = Joining.from_json(saved["builtin"], n_parsers)
+        builtin = Joining.from_json(saved["builtin"], 0 if ONLY_WORDS in roles else n_parsers)
     offsets = Offsets.from_json(saved["offsets"], n_parsers)
     taught_faults: tuple[str, ...] | None = None if learner or offsets else ()
     if saved.get("taught_faults") is not None:

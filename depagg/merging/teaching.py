@@ -57,12 +57,12 @@ class Baselines:
 
 def lesson_of(scored: Scored, overlay: Overlay, model: Fitted) -> Lesson:
     """Return a block's annotated sentences on the merge's own words, which a learner will meet."""
-    voted, annotation = overlay.voted, overlay.annotation
+    voted, annotation, analysis = overlay.voted, overlay.annotation, scored.analysis(model)
     said = overlay.on_voted()  # `said.word` is each merged word's annotated one, or -1
     columns, known = {DEPREL: said.deprel}, {DEPREL: ~said.deprel.blank}
     in_merge = same_words(overlay.segmentation, voted)[overlay.words]
     for column in LEMMA, UPOS, FEATS:
-        cells, teaches = _taught_cells(annotation, column, scored.columns[column][in_merge])
+        cells, teaches = _taught_cells(annotation, column, analysis.columns[column][in_merge])
         known[column] = (said.word >= 0) & teaches[said.word]
         columns[column] = cells[said.word].replaced(~known[column], BLANK)
     head = np.where(said.is_lost, UNREACHABLE, said.head)
@@ -71,7 +71,7 @@ def lesson_of(scored: Scored, overlay: Overlay, model: Fitted) -> Lesson:
     sentence = evidence_keys(overlay)[annotation.table.word_sentence[nearest]]
     truth = Truth(table_of(voted.sentences, columns, head), known, sentence)
     is_annotated = np.bincount(voted.word_sentence, truth.has_any, voted.n_sentences) > 0
-    return Lesson(scored.analysis(model), truth).of_sentences(is_annotated)
+    return Lesson(analysis, truth).of_sentences(is_annotated)
 
 
 def _taught_cells(annotation: Annotation, column: int, merged: Column) -> tuple[Column, Bools]:
@@ -111,14 +111,14 @@ def with_builtin(model: Fitted, sample: Scored) -> Fitted:
 
 def with_ratings(model: Fitted, sample: Scored, conllu: bool) -> Fitted:
     """Return the model with each parser's expected accuracy moved by what was learnt."""
-    if not model.has_parsers:
-        return model
     before = sample.analysis(model)
     after = sample.with_learnt(model, conllu, keeps_columns=True).learnt or before
     return _moved(model, sample, before, after)
 
 
 def _moved(model: Fitted, sample: Scored, before: Analysis, after: Analysis) -> Fitted:
+    if not model.has_parsers:
+        return model
     if model.trained is None and after is not before:
         # Another method's ratings do not come from the arcs' chances, so no gain can be added.
         accuracy = after.expected_accuracies() * usable_share(sample.candidates)

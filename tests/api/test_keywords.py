@@ -14,7 +14,7 @@ import pytest
 import depagg
 from tests.support import REPOSITORY, SYSTEMS, run, sentence
 
-COMMANDS = {name: name for name in ("merge", "fit", "rank", "check", "apply", "aggregate")}
+COMMANDS = {name: name for name in ("parse", "merge", "fit", "rank", "check", "apply", "aggregate")}
 COMMANDS |= {"evaluate": "eval", "release": "release"}
 ONLY_IN_PYTHON = {"progress", "tasks", "workers", "labels", "matrix"}
 OTHER_FLAGS = {

@@ -1,0 +1,49 @@
+"""Learn to parse bare words, where there is no merge to revise and so no gate to pass."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from depagg.conll.column import DEPREL
+from depagg.conll.table import Table
+from depagg.learning.analysis import Lesson
+from depagg.learning.learner import Learner
+from depagg.learning.likeness import without_placeholders
+from depagg.learning.steps import ArcStep, ParseStep
+from depagg.learning.teacher import Teacher, calibration_of, folds_of, pooled
+from depagg.options import Progress
+
+
+def learn_parser(
+    learner: Learner, own: Sequence[Table], treebank: Table | None, progress: Progress | None
+) -> Learner:
+    """Return the learner with a whole parser, from the text's own annotation and a treebank.
+
+    A treebank's steps expect a merge's tags and arcs. These meet only their own, so each learns
+    from what the earlier ones make of words that they have not seen.
+    """
+    lessons = [pooled(list(map(Lesson.of_treebank, own)))] if own else []
+    learner = replace(
+        learner,
+        annotated_words=sum(int(lesson.truth.has_any.sum()) for lesson in lessons),
+        treebank_words=treebank.n_words if treebank else 0,
+    )
+    lessons += [Lesson.of_treebank(treebank)] if treebank else []
+    words, truth = without_placeholders(Lesson.chain(lessons))
+    words = learner.encoder.encoded(words, progress) if learner.encoder else words
+    teacher = Teacher(Lesson(words, truth), folds_of(truth.has_any, truth.sentence), progress)
+    teacher.learn_column("tag")
+    teacher.learn_column("feats")
+    passes: list[ArcStep] = []
+    for seeing in "words", "tree":
+        for each in teacher.arc_pass(seeing):
+            teacher.analysis = each(teacher.words())
+            passes.append(each)
+    teacher.steps.append(ParseStep(passes).averaged())
+    calibration = calibration_of(teacher.analysis, truth).tolist()
+    teacher.learn_column("lemma")
+    decoded = teacher.analysis.with_tree(*truth.tree_over(teacher.analysis))
+    teacher.analysis = decoded.with_column(DEPREL, truth.relations)
+    teacher.learn_column("subtype")
+    return replace(
+        learner, steps=teacher.steps, labels=truth.values(DEPREL), calibration=calibration
+    )

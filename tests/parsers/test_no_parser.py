@@ -1,0 +1,113 @@
+"""Text that no parser is run on: its words come from Unicode's rules, its trees from annotation."""
+
+import io
+import itertools
+from pathlib import Path
+
+import conllu
+import pytest
+
+import depagg
+from depagg.parsers import texts
+from tests.support import arcs_of, is_tree, run, sentence, words_of
+
+NOUNS, VERBS = ["cat", "dog", "heron", "sea-eel", "fox"], ["sees", "bites", "likes"]
+CLAUSES = list(itertools.product(NOUNS, VERBS, NOUNS))
+
+pytestmark = pytest.mark.usefixtures("folder")
+
+
+def gold(clauses):
+    return "".join(
+        sentence(
+            f"The/2/det/DET {a}/3/nsubj/NOUN {verb}/0/root/VERB de'm=2 de/6/case/ADP 'm/6/det/DET "
+            f"{b}/3/obl:arg/NOUN/SpaceAfter=No ./3/punct/PUNCT"
+        )
+        for a, verb, b in clauses
+    )
+
+
+def text(clauses):
+    return " ".join(f"The {a} {verb} de'm {b}." for a, verb, b in clauses)
+
+
+DONE, NEW = CLAUSES[::3], CLAUSES[1::9]
+
+
+@pytest.fixture(scope="module")
+def model(tmp_path_factory):
+    (treebank := tmp_path_factory.mktemp("fit") / "train.conllu").write_text(gold(DONE))
+    assert (
+        run("fit", "--treebank", treebank, "-o", path := treebank.with_name("model")).exit_code == 0
+    )
+    return path
+
+
+@pytest.mark.parametrize("option", ["corrections", "labelled", "treebank"])
+def test_annotation_of_another_text_is_enough(option):
+    result = depagg.parse(io.StringIO(text(NEW)), **{option: io.StringIO(gold(DONE))})
+    assert arcs_of(result.text) == arcs_of(gold(NEW))
+    assert [word.upos for word in words_of(result.text)[0][:3]] == ["DET", "NOUN", "VERB"]
+    assert (result.parsers, result.warnings, result.words[0]["votes"]) == ((), (), {})
+
+
+def test_batches_are_held_learnt_from_scored_and_shown():
+    for folder in "texts", "finished", "gold":
+        Path(folder).mkdir()
+    for name, clauses in ("1", DONE), ("2", NEW):
+        Path(f"texts/{name}.txt").write_text(text(clauses))
+        Path(f"gold/{name}.conllu").write_text(gold(clauses))
+    Path("finished/1.conllu").write_text(odd := gold(DONE).replace("nsubj", "vocative", 1))
+    command = "parse texts -o draft --corrections finished --valid --html page.html --gold gold"
+    result = run(*command.split())
+    assert arcs_of(Path("draft/1.conllu").read_text()) == arcs_of(odd)
+    assert arcs_of(Path("draft/2.conllu").read_text()) == arcs_of(gold(NEW))
+    assert result.stderr.startswith("Parsed ")
+    assert not {"vote", "weight", "warning:"} & set(result.stderr.split())
+    assert "No parser was run" in Path("page.html").read_text(encoding="utf-8")
+
+
+def test_a_saved_model_parses_text_and_given_words(model):
+    assert depagg.Model.load(model).parsers == ()
+    assert arcs_of(run("parse", "-", "--model", model, stdin=text(NEW)).stdout) == arcs_of(
+        gold(NEW)
+    )
+    words = sentence("The/_/_ fox/_/_ bites/_/_ de'm/_/_")
+    for command in "parse", "merge":
+        [arcs] = arcs_of(run(command, "-", "--model", model, stdin=words).stdout)
+        assert arcs[1] == ("fox", "3", "nsubj")
+        assert (len(arcs) == 4) == (command == "parse")  # which takes the tokens as given
+    assert (
+        "the model is for bare words" in run("merge", "-", "--model", model, stdin=gold(NEW)).stderr
+    )
+
+
+def test_no_character_is_lost_however_the_text_is_cut(model, monkeypatch):
+    monkeypatch.setattr(texts, "PIECE_CHARS", 60)
+    story = f'"Why?" he asks... 3,000.5 _ # 🙂\n\n* * *\n\n{text(NEW)} {"x" * 70} {"y " * 40}\n'
+    output = depagg.parse(io.StringIO(story), model=model).text
+    sentences = [each.metadata["text"] for each in conllu.parse(output)]
+    assert "".join("".join(sentences).split()) == "".join(story.split())
+    assert sentences[1:4] == ["* * *", text(NEW[:1]), text(NEW[1:2])]
+    assert [word.form for word in words_of(output)[0][4:8]] == ["he", "asks", "...", "3,000.5"]
+    assert output.count("# newpar") == 3
+    assert all(is_tree([word.head for word in words]) for words in words_of(output))
+
+
+def test_one_annotated_sentence_gives_trees():
+    result = depagg.parse(io.StringIO(text(NEW)), corrections=io.StringIO(gold(NEW[:1])))
+    assert all(is_tree([word.head for word in words]) for words in words_of(result.text))
+    assert result.confidence < 0.9
+
+
+@pytest.mark.parametrize("story", ["猫が魚を食べた。", "แมวกินปลา"])
+def test_a_script_without_spaces_is_told_what_it_needs(story, model):
+    result = run("parse", "-", "--model", model, stdin=story)
+    assert (result.exit_code, result.stdout) == (1, "")
+    assert "Add --parser, or give CoNLL-U" in result.stderr
+
+
+def test_an_empty_folder_of_work_is_no_parser():
+    Path("finished").mkdir()
+    result = run("parse", "-", "--corrections", "finished", stdin="Herons wade.")
+    assert "no annotated arc to learn from" in result.stderr
