@@ -14,7 +14,14 @@ from depagg.annotation.combine import Joint, settle, without_moved
 from depagg.annotation.own import FileSentence, OwnLines
 from depagg.annotation.read import OTHER_TEXT_HINT
 from depagg.annotation.search import WHOLE_SENTENCE, Place, Searched, Sought, sought_sentences
-from depagg.annotation.slips import mended, name_lines, refuse_all, slip_warnings, wrong_roots
+from depagg.annotation.slips import (
+    mended,
+    mended_by_own_standard,
+    name_lines,
+    refuse_all,
+    slip_warnings,
+    wrong_roots,
+)
 from depagg.annotation.typos import PlacedFile, place_mended
 from depagg.annotation.versions import File, Version, in_turns
 from depagg.arrays import offsets
@@ -55,7 +62,10 @@ def locate_corrections(
     files, warnings = [], []
     faults = [fault for table in tables for fault in table.faults]
     for written in tables:
-        table, slips = mended(written, text.conventions)
+        has_labels = bool(text.conventions.labels)  # A text has none if it has no parser.
+        table, slips = (
+            mended(written, text.conventions) if has_labels else mended_by_own_standard(written)
+        )
         files.append(_by_hints(sought_sentences(table), text.places))
         faults += wrong_roots(table, text.conventions, text.one_root)
         warnings += slip_warnings(slips)

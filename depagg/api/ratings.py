@@ -104,7 +104,7 @@ class Verdict:
 def verdict_of(model: Fitted, parsers: Sequence[ParserRating]) -> Verdict:
     """Name the best parser by the gold if there is one, and else only if it is likely to be."""
     ranked = sorted(parsers, key=lambda parser: (-parser.accuracy, model.names.index(parser.name)))
-    by_gold = all(parser.las is not None for parser in parsers)
+    by_gold = bool(parsers) and all(parser.las is not None for parser in parsers)
     best: list[str] = []
     if by_gold:
         best = _best_by_gold(ranked)

@@ -28,7 +28,7 @@ from depagg.ud.labels import UNIVERSAL_TAGS, is_version_1, typical_tag
 from depagg.ud.mending import Text, mend
 from depagg.ud.remedies import Word
 from depagg.ud.rules import UNKNOWN, CodedWords, Rule, faults_of, find_faults, relation_of
-from depagg.ud.schemes import NATIVE, Scheme, relation_counts, renamed_counts, scheme_of
+from depagg.ud.schemes import NATIVE, ONLY_WORDS, Scheme, relation_counts, renamed_counts, scheme_of
 from depagg.ud.tidy import GivenCells
 
 _NAMED_FAULTS = 100  # the most in one file that get a warning of their own
@@ -100,7 +100,9 @@ def _without_faults(
 ) -> tuple[Merged, Table, int]:
     """Return the mended block and output, and how many sentences still break a rule."""
     voters, given = merged.alignment.panel.voters, _given_cells(merged, options.kept_input)
-    coded = CodedWords.of(table, any(FEATS in parse.facts.filled for parse in voters))
+    has_features = any(FEATS in parse.facts.filled for parse in voters)
+    has_features |= not (model.has_parsers or table.columns[FEATS].blank.all())
+    coded = CodedWords.of(table, has_features)
     faults, may_stay = faults_of(coded), None
     if len(faults.word) and not options.valid:
         faulty = np.unique(coded.sentence[faults.word])
@@ -140,7 +142,9 @@ def _refuse_other_scheme(merged: Merged) -> None:
     if merged.labels.is_ud:
         return
     for parse in merged.alignment.panel.voters:
-        if parse.dialect.role == NATIVE and scheme_of(dict(parse.facts.labels)) != Scheme.UNKNOWN:
+        role = parse.dialect.role
+        labels = merged.deprels.counts() if role == ONLY_WORDS else dict(parse.facts.labels)
+        if role in (NATIVE, ONLY_WORDS) and scheme_of(labels) not in (Scheme.UNKNOWN, Scheme.UD):
             hint = "Leave out --valid, or get UD's with --scheme ud or --label-map."
             raise DepaggError("--valid needs UD's relations, and these are not", hint, parse.name)
 

@@ -37,9 +37,8 @@ DONE, NEW = CLAUSES[::3], CLAUSES[1::9]
 @pytest.fixture(scope="module")
 def model(tmp_path_factory):
     (treebank := tmp_path_factory.mktemp("fit") / "train.conllu").write_text(gold(DONE))
-    assert (
-        run("fit", "--treebank", treebank, "-o", path := treebank.with_name("model")).exit_code == 0
-    )
+    path = treebank.with_name("model.json")
+    assert run("fit", "--treebank", treebank, "-o", path).exit_code == 0
     return path
 
 
