@@ -1,7 +1,7 @@
 """Teach a fitted model from corrections, labelled sentences and a treebank."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -68,7 +68,7 @@ def teach(
     text's own annotation, which corrects what the treebank leaves wrong.
     """
     model, panel, progress, warnings = fit.model, fit.sample, options.progress, list(fit.warnings)
-    strange = _of_other_scheme(treebank, panel, options.renames) if treebank else []
+    strange = _of_other_scheme(treebank, panel, options) if treebank else []
     if strange and not options.takes_treebanks_scheme:
         raise _other_scheme_error(strange, options)
     sample = fit.scored or score(panel, segmented(panel, model), model, corpus.options)
@@ -131,13 +131,15 @@ def _own_sentences(found: Found | None) -> list[Table]:
     return [x.table.take(np.flatnonzero(~x.is_echo)) for x in annotations if not x.is_echo.all()]
 
 
-def _of_other_scheme(treebank: Table, sample: Panel, renames: Mapping[str, str]) -> list[str]:
+def _of_other_scheme(treebank: Table, sample: Panel, options: Options) -> list[str]:
     """Return a treebank's commonest labels or tags that show another scheme than the merge's.
 
     A parser's stray labels are outvoted, but a treebank's would be learnt, so few are borne.
     """
     voters = [parse for parse in sample.voters if parse.dialect.role != FOREIGN]
-    labels = renamed_counts(_counts(voters, DEPREL), renames)
+    labels = renamed_counts(_counts(voters, DEPREL), options.renames)
+    if options.builtin and not labels:
+        labels = Counter(RELATIONS)
     relations, tags = set(relation_counts(labels)), set(_counts(voters, UPOS))
     is_ud = scheme_of(labels) == Scheme.UD
     has_ud_tags = any(x.dialect.ud_tags for x in voters if not x.columns[UPOS].blank.all())

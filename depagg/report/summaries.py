@@ -169,7 +169,7 @@ def merge_summary(
     if invalid := report["invalid_sentences"]:
         way_out = "see the warnings" if valid else "--valid mends them"
         yield Note(f"Sentences that break a universal rule of UD: {invalid:,}; {way_out}.")
-    if report["corrections"] and report["parsers"]:
+    if report["corrections"] and (report["parsers"] or report["builtin"]):
         yield from _corrections(report["corrections"])
     if report["learnt"]:
         yield from _learning(report["learnt"])

@@ -9,7 +9,8 @@ import pytest
 
 import depagg
 from depagg.parsers import texts
-from tests.support import arcs_of, is_tree, run, sentence, words_of
+from tests.opinions import stand_in
+from tests.support import GOLD, arcs_of, is_tree, run, sentence, words_of
 
 NOUNS, VERBS = ["cat", "dog", "heron", "sea-eel", "fox"], ["sees", "bites", "likes"]
 CLAUSES = list(itertools.product(NOUNS, VERBS, NOUNS))
@@ -110,3 +111,20 @@ def test_an_empty_folder_of_work_is_no_parser():
     Path("finished").mkdir()
     result = run("parse", "-", "--corrections", "finished", stdin="Herons wade.")
     assert "no annotated arc to learn from" in result.stderr
+
+
+def test_builtin_needs_nothing_else_and_learns_from_work_that_is_gone(monkeypatch, folder):
+    stand_in(monkeypatch, folder / "cache")
+    blocks = [f"{block}\n\n" for block in GOLD.read_text(encoding="utf-8").split("\n\n")[:-1]]
+    lines = [each.metadata["text"] for each in conllu.parse("".join(blocks[:10]))]
+    Path("story.txt").write_text("\n".join(lines), encoding="utf-8")
+    Path("gold.conllu").write_text("".join(blocks[:10]), encoding="utf-8")
+    Path("done.conllu").write_text("".join(blocks[10:]).replace("\tdet\t", "\tclf\t"), "utf-8")
+    options = "--builtin", "--lines"
+    shown = run("parse", "story.txt", *options, "--gold", "gold.conllu", "--html", "page.html")
+    assert depagg.evaluate("gold.conllu", io.StringIO(shown.stdout)).systems[0].las > 70
+    assert "\tclf\t" not in shown.stdout
+    run("fit", "story.txt", *options, "--corrections", "done.conllu", "-o", "model.json")
+    taught = depagg.parse("story.txt", lines=True, model="model.json").text
+    assert taught.count("\tclf\t") > taught.count("\tdet\t")
+    assert depagg.evaluate("gold.conllu", io.StringIO(taught)).systems[0].uas > 70
