@@ -84,12 +84,12 @@ def test_a_saved_model_parses_text_and_given_words(model):
 
 def test_no_character_is_lost_however_the_text_is_cut(model, monkeypatch):
     monkeypatch.setattr(texts, "PIECE_CHARS", 60)
-    story = f'"Why?" he asks... 3,000.5 _ # 🙂\n\n* * *\n\n{text(NEW)} {"x" * 70} {"y " * 40}\n'
+    story = f'"Why?" he asks... at 3,000.5 _ # 🙂\n\n* * *\n\n{text(NEW)} {"x" * 70} {"y " * 40}\n'
     output = depagg.parse(io.StringIO(story), model=model).text
     sentences = [each.metadata["text"] for each in conllu.parse(output)]
     assert "".join("".join(sentences).split()) == "".join(story.split())
     assert sentences[1:4] == ["* * *", text(NEW[:1]), text(NEW[1:2])]
-    assert [word.form for word in words_of(output)[0][4:8]] == ["he", "asks", "...", "3,000.5"]
+    assert [word.form for word in words_of(output)[0][4:9]] == ["he", "asks", "...", "at", "3,000.5"]
     assert output.count("# newpar") == 3
     assert all(is_tree([word.head for word in words]) for words in words_of(output))
 
@@ -122,6 +122,7 @@ def test_builtin_needs_nothing_else_and_learns_from_work_that_is_gone(monkeypatc
     Path("done.conllu").write_text("".join(blocks[10:]).replace("\tdet\t", "\tclf\t"), "utf-8")
     options = "--builtin", "--lines"
     shown = run("parse", "story.txt", *options, "--gold", "gold.conllu", "--html", "page.html")
+    assert shown.exit_code == 0, shown.stderr
     assert depagg.evaluate("gold.conllu", io.StringIO(shown.stdout)).systems[0].las > 70
     assert "\tclf\t" not in shown.stdout
     run("fit", "story.txt", *options, "--corrections", "done.conllu", "-o", "model.json")
