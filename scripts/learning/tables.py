@@ -76,14 +76,14 @@ def _udpipe_las(text: Text, n_words: int, setting: Setting) -> float | None:
 
         parse = udpipe.parse_words(udpipe.train(text.opening(n_words)), text.bare_words)
         return text.marks(parse, text.half).las
-    return _published_udpipe("curve", text, n_words)
+    return _published("curve", "UDPipe", text, n_words)
 
 
-def _published_udpipe(table: str, text: Text, n_words: int) -> float | None:
+def _published(table: str, column: str, text: Text, n_words: int) -> float | None:
     lines = (_PUBLISHED / f"learning-{table}-panels.csv").read_text(encoding="utf-8").splitlines()
     for row in csv.DictReader(lines):
-        if (row["panel"], row["annotated"]) == (text.name, str(n_words)) and row["UDPipe"]:
-            return float(row["UDPipe"])
+        if (row["panel"], row["annotated"]) == (text.name, str(n_words)) and row[column]:
+            return float(row[column])
     return None
 
 
@@ -129,25 +129,28 @@ def one_parser(text: Text, setting: Setting) -> Iterator[Row]:
 
 
 def no_parser(text: Text, setting: Setting) -> Iterator[Row]:
-    """With no parser, from raw text, after half of it. The gain is over UDPipe 1, trained so."""
+    """With no parser, after half of the text. The gain is over UDPipe 1, on the gold's words."""
     done = text.opening(text.half)
-    result = depagg.parse(io.StringIO(text.raw), corrections=io.StringIO(done), confidence=True)
-    own = text.marks(result.text, text.half)
+    raw = depagg.parse(io.StringIO(text.raw), corrections=io.StringIO(done), confidence=True)
+    given = depagg.parse(io.StringIO(text.bare_words), model=raw.model)
+    from_raw, on_words = (text.marks(each.text, text.half) for each in (raw, given))
+    udpipe_on_words = _udpipe_las(text, text.half, setting)
     if setting.udpipe:
         from scripts import udpipe
 
         model = udpipe.train(done, tokenizer_epochs=_TOKENIZER_EPOCHS)
-        other = text.marks(udpipe.parse_text(model, text.raw), text.half).las
+        udpipe_from_raw = text.marks(udpipe.parse_text(model, text.raw), text.half).las
     else:
-        other = _published_udpipe("no-parser", text, text.half)
+        udpipe_from_raw = _published("no-parser", "UDPipe, raw text", text, text.half)
     yield {
         "words": "half",
         "annotated": text.half,
-        "learner": own.las,
-        "UDPipe": other,
-        "gain": own.las - other,
-        "UPOS": own.upos,
-        "calibration": own.calibration,
+        "raw text": from_raw.las,
+        "UDPipe, raw text": udpipe_from_raw,
+        "gold words": on_words.las,
+        "UDPipe": udpipe_on_words,
+        "gain": on_words.las - udpipe_on_words,
+        "calibration": from_raw.calibration,
     }
 
 

@@ -89,7 +89,13 @@ def test_no_character_is_lost_however_the_text_is_cut(model, monkeypatch):
     sentences = [each.metadata["text"] for each in conllu.parse(output)]
     assert "".join("".join(sentences).split()) == "".join(story.split())
     assert sentences[1:4] == ["* * *", text(NEW[:1]), text(NEW[1:2])]
-    assert [word.form for word in words_of(output)[0][4:9]] == ["he", "asks", "...", "at", "3,000.5"]
+    assert [word.form for word in words_of(output)[0][4:9]] == [
+        "he",
+        "asks",
+        "...",
+        "at",
+        "3,000.5",
+    ]
     assert output.count("# newpar") == 3
     assert all(is_tree([word.head for word in words]) for words in words_of(output))
 
