@@ -362,3 +362,24 @@ def test_three_sets_pass_udvalidate(monkeypatch):
     assert len(release(a="".join(EXAMPLE[:40]), b="".join(bare)).sets) == 3
     command = sys.executable, "-m", "udtools.cli", "--lang", "en", *Path("UD").iterdir()
     assert subprocess.run(command, capture_output=True).returncode == 0
+
+
+@pytest.mark.slow
+def test_batches_go_from_text_files_to_a_release_that_udvalidate_accepts():
+    finish(seed="".join(EXAMPLE[:30]))
+    Path("texts").mkdir()
+    texts = re.findall("^# text = (.*)", GOLD.read_text(), re.MULTILINE)
+    for name, lines in ("one", texts[30:35]), ("two", texts[35:40]):
+        Path(f"texts/{name}.txt").write_text(" ".join(lines))
+        assert (
+            run("parse", "texts", "-o", "draft", "--corrections", "work", "--valid").exit_code == 0
+        )
+        finish(**{name: "# depagg_read = yes\n" + Path(f"draft/{name}.conllu").read_text()})
+        result = depagg.release("work", "UD", "qqq_x")  # English's lists may refuse a guessed tag.
+        assert (result.validated, result.faults) == (True, ())
+    released = "".join(
+        re.findall("^# text = (.*)", Path("UD/qqq_x-ud-test.conllu").read_text(), re.MULTILINE)
+    )
+    assert released.replace(" ", "") == "".join(texts[:40]).replace(" ", "")
+    command = sys.executable, "-m", "udtools.cli", "--lang", "qqq", "--level", "3"
+    assert subprocess.run([*command, *Path("UD").iterdir()], capture_output=True).returncode == 0
