@@ -17,6 +17,6 @@ def test_it_is_named_with_its_arcs_its_rating_and_its_score(visit, folder, monke
     assert "builtin" in texts(page, "#stage .supporters .chip")
     assert "learnt" not in page.inner_text("#stage")
     assert "No vote" not in page.inner_text("#stage")
-    page = visit(folder / "page.html", "parsers")
+    page = visit(folder / "page.html", "overview")
     assert f"{result.builtin.accuracy:.1f}" in texts(page, "#ranking tbody tr")[-1]
     assert texts(page, "#scores tbody .name") == ["merge", "vote", "a", "builtin"]
