@@ -117,7 +117,8 @@ class Opinion:
 
     @cached_property
     def likeliest_tags(self) -> Column:
-        return Column.of(self.classes.tags)[self.tags.argmax(axis=1)]
+        tag: Ints = self.tags.argmax(axis=1)
+        return Column.of(self.classes.tags)[tag]
 
     @cached_property
     def _absences(self) -> list[tuple[list[int], Floats]]:
