@@ -87,7 +87,8 @@ def test_a_cluster_gives_the_same_bytes(monkeypatch):
     distributed = pytest.importorskip("distributed")
     use_blocks_of(monkeypatch, 400)
     expected = merge(*SYSTEMS, "--builtin", "--confidence", "--jobs", 1).stdout
-    settings = {"n_workers": 1, "threads_per_worker": 2, "dashboard_address": "127.0.0.1:0"}
+    settings = {"n_workers": 1, "threads_per_worker": 2, "protocol": "tcp://"}
+    settings |= {"dashboard_address": "127.0.0.1:0"}
     with distributed.LocalCluster(host="127.0.0.1", processes=False, **settings) as cluster:
         done = merge(
             *SYSTEMS, "--builtin", "--confidence", "--scheduler", cluster.scheduler_address
