@@ -5,17 +5,16 @@ import gzip
 import lzma
 import shutil
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
-from unittest import mock
 
+import numpy as np
+
+from depagg.arrays import offsets
 from depagg.conll.table import Table
 from depagg.conll.write import to_bytes
-from depagg.corpus import blocks
-from depagg.corpus.inputs import sources_of
-from depagg.options import Reading
 from scripts.scoreboard.truth import read_whole
 
 _OPENERS = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
@@ -70,37 +69,28 @@ def _unpack(path: Path, folder: Path) -> Path:
     return target
 
 
-@contextmanager
-def opening(panel: PanelFiles, n_words: int | None) -> Iterator[PanelFiles]:
-    """The panel cut at a sentence break that its files share, after about so many words."""
-    if n_words is None:
-        yield panel
-        return
-    sources = sources_of([*panel.systems, panel.gold], Reading(skip_invalid=True))
-    with (
-        mock.patch.object(blocks, "BLOCK_ROWS", n_words),
-        mock.patch("depagg.corpus.planning.at_a_time", lambda words, _n_files: words),
-    ):
-        *systems, gold = next(iter(blocks.Corpus(sources, given=True))).pieces
-    with _with_contents(panel, [piece.data for piece in (gold, *systems)]) as cut:
-        yield cut
+def opening(panel: PanelFiles, n_words: int | None) -> AbstractContextManager[PanelFiles]:
+    """The panel cut after about so many words. A parser loses a sentence that goes on past that."""
+    gold = read_whole(panel.gold, skip_invalid=True)
+    if n_words is None or gold.n_words <= n_words:
+        return nullcontext(panel)
+    end = _sentence_ends(gold)[np.searchsorted(gold.sentences[1:], n_words)]
+    return rewritten(panel, lambda table: table.take(np.flatnonzero(_sentence_ends(table) <= end)))
+
+
+def _sentence_ends(table: Table) -> np.ndarray:
+    """How many characters, less spaces, a text has up to the end of each sentence."""
+    sizes = table.token_forms.array(lambda form: len("".join(form.split())), np.int64)
+    return offsets(sizes)[table.sentence_tokens[1:]]
 
 
 @contextmanager
 def rewritten(panel: PanelFiles, change: Callable[[Table], Table]) -> Iterator[PanelFiles]:
-    """The panel with the same change made to its gold and to each parse."""
-    tables = (read_whole(path, skip_invalid=True) for path in (panel.gold, *panel.systems))
-    with _with_contents(panel, [to_bytes(change(table)) for table in tables]) as changed:
-        yield changed
-
-
-@contextmanager
-def _with_contents(panel: PanelFiles, contents: Sequence[bytes]) -> Iterator[PanelFiles]:
-    """The panel in a temporary folder, with these contents: the gold's, then the parsers'."""
+    """The panel in a temporary folder, with the same change made to its gold and to each parse."""
     with tempfile.TemporaryDirectory(prefix="depagg-panel-") as folder:
         Path(folder, "systems").mkdir()
         systems = [Path(folder, "systems", path.name) for path in panel.systems]
         gold = Path(folder, panel.gold.name)
-        for path, content in zip([gold, *systems], contents, strict=True):
-            path.write_bytes(content)
+        for old, new in zip([panel.gold, *panel.systems], [gold, *systems], strict=True):
+            new.write_bytes(to_bytes(change(read_whole(old, skip_invalid=True))))
         yield PanelFiles(panel.name, gold, systems)
