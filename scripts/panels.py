@@ -18,6 +18,7 @@ from depagg.conll.write import to_bytes
 from scripts.scoreboard.truth import read_whole
 
 _OPENERS = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+_LEAST_KEPT = 0.8
 
 
 @dataclass(frozen=True)
@@ -70,12 +71,20 @@ def _unpack(path: Path, folder: Path) -> Path:
 
 
 def opening(panel: PanelFiles, n_words: int | None) -> AbstractContextManager[PanelFiles]:
-    """The panel cut after about so many words. A parser loses a sentence that goes on past that."""
+    """The panel cut after about so many words.
+
+    A parser loses a sentence that goes on past the cut, and is left out if that is much of it.
+    """
     gold = read_whole(panel.gold, skip_invalid=True)
     if n_words is None or gold.n_words <= n_words:
         return nullcontext(panel)
     end = _sentence_ends(gold)[np.searchsorted(gold.sentences[1:], n_words)]
-    return rewritten(panel, lambda table: table.take(np.flatnonzero(_sentence_ends(table) <= end)))
+
+    def cut(table: Table) -> Table | None:
+        kept = np.flatnonzero((ends := _sentence_ends(table)) <= end)
+        return table.take(kept) if ends[kept].max(initial=0) > _LEAST_KEPT * end else None
+
+    return rewritten(panel, cut)
 
 
 def _sentence_ends(table: Table) -> np.ndarray:
@@ -85,12 +94,13 @@ def _sentence_ends(table: Table) -> np.ndarray:
 
 
 @contextmanager
-def rewritten(panel: PanelFiles, change: Callable[[Table], Table]) -> Iterator[PanelFiles]:
+def rewritten(panel: PanelFiles, change: Callable[[Table], Table | None]) -> Iterator[PanelFiles]:
     """The panel in a temporary folder, with the same change made to its gold and to each parse."""
     with tempfile.TemporaryDirectory(prefix="depagg-panel-") as folder:
         Path(folder, "systems").mkdir()
         systems = [Path(folder, "systems", path.name) for path in panel.systems]
         gold = Path(folder, panel.gold.name)
         for old, new in zip([panel.gold, *panel.systems], [gold, *systems], strict=True):
-            new.write_bytes(to_bytes(change(read_whole(old, skip_invalid=True))))
-        yield PanelFiles(panel.name, gold, systems)
+            if table := change(read_whole(old, skip_invalid=True)):
+                new.write_bytes(to_bytes(table))
+        yield PanelFiles(panel.name, gold, [path for path in systems if path.exists()])

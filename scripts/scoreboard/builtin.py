@@ -125,11 +125,11 @@ def _summary(runs: Sequence[Run], name: str) -> ResultTable:
 
 
 def _by_panel(runs: Sequence[Run], name: str) -> ResultTable:
-    rows: list[list[Cell]] = [
-        [run.panel, run.subset, run.convention, max(run.parsers), run.plain.las, run.joined.las]
-        + [*map(run.gain, ("las", "upos", "ufeats")), *run.first_ranked]
-        for run in runs
-    ]
+    rows: list[list[Cell]] = []
+    for run in runs:
+        scores = max(run.parsers), run.plain.las, run.joined.las
+        gains = map(run.gain, ("las", "upos", "ufeats"))
+        rows.append([run.panel, run.subset, run.convention, *scores, *gains, *run.first_ranked])
     header = ["panel", "subset", "convention", "best parser", "merge", "with builtin", "gain"]
     header += ["UPOS", "UFeats", "ranked first", "ranked first with builtin"]
     return ResultTable(f"{name}-panels", "LAS by panel", header, rows)
