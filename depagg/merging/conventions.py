@@ -19,7 +19,8 @@ from depagg.learning.properties import ArcProperties, WordProperties
 # Properties as `learning/properties.py` names them. A task's first view is the most general.
 HEAD_VIEWS = (
     "edit side rel",
-    "edit reach rel h.rel",
+    "edit side rel h.rel",
+    "edit reach rel",
     "edit side rel up.rel h.tag",
     "edit side rel signs h.signs",
     "edit side form",
@@ -29,6 +30,7 @@ HEAD_VIEWS = (
 )
 RELATION_VIEWS = (
     "edit rel",
+    "edit rel up.rel",
     "edit side rel tag h.tag",
     "edit rel form",
     "edit rel suffix2",

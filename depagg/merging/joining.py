@@ -161,8 +161,8 @@ class Comparison:
         """Return the features of the whole text, which this block stands for."""
         sureness, merge = self.builtin.analysis.sureness, self.merge
         is_merges = self.has_merges_head & self.has_merges_relation
-        usual = np.prod([logistic(np.mean(rates, axis=0)) for rates in self._usual], axis=0)
-        expected = sums(self.arcs.word, usual * is_merges, merge.n_words)
+        expected = sums(self.arcs.word, self._usual_arc * is_merges, merge.n_words)
+        is_sure, tag_sureness = sureness > _SURE, self.opinion.tags.max(axis=1).astype(float)
         own = {column: self.builtin.analysis.columns[column].hashes for column in CELL_NETWORKS}
 
         def rate(values: Any, counted: Any = True) -> float:
@@ -171,15 +171,22 @@ class Comparison:
 
         features = {
             "text_own": rate(sureness),
-            "text_own_tags": rate(self.opinion.tags.max(axis=1).astype(float)),
+            "text_own_tags": rate(tag_sureness),
             "text_merge": rate(merge.sureness),
             "text_agreement": rate(self.agrees),
-            "text_agreement_if_sure": rate(self.agrees, sureness > _SURE),
+            "text_agreement_if_sure": rate(self.agrees, is_sure),
             "text_agreement_if_merge_sure": rate(self.agrees, merge.sureness > _SURE),
             # How well the rest of the text foretells the merge's arc.
             "text_usual": rate(expected),
             "text_usual_if_apart": rate(expected, ~self.agrees),
-            "text_usual_if_overruling": rate(expected, ~self.agrees & (sureness > _SURE)),
+            "text_usual_if_overruling": rate(expected, ~self.agrees & is_sure),
+            "text_convention": rate(~self.agrees & (expected > 0.5)),
+            "text_convention_if_overruling": rate(expected > 0.5, ~self.agrees & is_sure),
+            "text_unexplained": rate(~self.agrees & (expected < 0.2), is_sure),
+            "text_head_agreement": rate(merge.head == self.builtin.analysis.head, is_sure),
+            "text_sure_tags_agreement": rate(
+                merge.columns[UPOS].hashes == own[UPOS], tag_sureness > 0.95
+            ),
             "text_tags_agreement": rate(merge.columns[UPOS].hashes == own[UPOS]),
             "text_feats_agreement": rate(merge.columns[FEATS].hashes == own[FEATS]),
             "text_has_feats": float(np.mean(~merge.columns[FEATS].blank)),
@@ -200,6 +207,12 @@ class Comparison:
             conventions.of_heads(arcs, self.has_merges_head, self.own.head),
             conventions.of_values(arcs, RELATION_VIEWS, labels, is_merges, self.own.relation),
         )
+
+    @cached_property
+    def _usual_arc(self) -> Floats:
+        """(C,) the chance that the merge has such an arc, by the views that explain it best."""
+        heads, relations = (logistic(np.max(rates, axis=0)) for rates in self._usual)
+        return heads * relations
 
     def of_arcs(self) -> Features:
         """Return the features of the C candidates."""
@@ -222,6 +235,16 @@ class Comparison:
             "own_relation": _log_odds(own.relation),
             "own_any_head": _log_odds(own.any_head),
             "both": _log_odds(product / sums(word, product, merge.n_words)[word]),
+            "usual": _log_odds(self._usual_arc),
+            "usual_chance": self._usual_arc,
+            "usual_of_merge": sums(
+                word,
+                self._usual_arc
+                * self.has_merges_head
+                * self.has_merges_relation
+                * ~self.agrees[word],
+                merge.n_words,
+            )[word],
             "is_root": head == ROOT,
             "length": np.log(np.where(head == ROOT, 1, np.abs(head - word))),
             "head_tag_liked": np.append(self._tag_liked, 0)[head],
@@ -230,6 +253,7 @@ class Comparison:
         for task, rates in zip(("head", "relation"), self._usual, strict=True):
             features |= {f"usual_{task}_{view}": rate for view, rate in enumerate(rates)}
             features[f"usual_{task}"] = np.mean(rates, axis=0)
+            features[f"usual_{task}_most"] = np.max(rates, axis=0)
         has_head = np.array([voter.table.head[word] == head for voter in merge.voters], dtype=bool)
         has_relation = np.array([voter.relation[word] == relation for voter in merge.voters], bool)
         features |= self._support("arc", (has_head & has_relation).reshape(-1, len(word)))

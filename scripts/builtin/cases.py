@@ -13,10 +13,14 @@ from depagg.conll.column import FEATS, FORM, UPOS
 from depagg.conll.table import Table
 from depagg.errors import DepaggError
 from depagg.learning.analysis import Analysis, table_of
+from depagg.learning.encoder import forms_of
+from depagg.learning.opinion import Opinion
+from depagg.learning.parser import Parser
 from depagg.merging.fit import fit_weights
 from depagg.merging.pipeline import score, segmented
 from depagg.options import Options
 from depagg.ud.labels import RELATIONS
+from scripts.builtin.garbling import Garbling
 from scripts.builtin.restyling import Convention, made_up, restyled
 from scripts.panels import PanelFiles, opening, rewritten
 from scripts.training.cases import NO_MATCH
@@ -27,6 +31,7 @@ WORDS = 5000  # of each text, since all must be encoded
 _N_ALONE, _N_GROUPS, _MOST_PARSERS = 5, 8, 10
 _N_RESTYLED_ALONE, _N_RESTYLED_GROUPS = 6, 2
 _SHORT_SHARE = 0.25
+_N_GARBLED, _GARBLED_WORDS = 8, 2000
 
 
 class Case(NamedTuple):
@@ -36,6 +41,16 @@ class Case(NamedTuple):
     # On the merged words, with NO_MATCH and blanks where the gold has other words.
     gold: Table
     gold_relation: np.ndarray
+    garbling: Garbling | None = None  # of the text, for the built-in parser only
+
+    def opinion_of(self, parser: Parser) -> Opinion:
+        words = self.merge.table
+        return self.garbling.opinion_of(parser, words) if self.garbling else parser.opinion(words)
+
+    def accuracy_of(self, analysis: Analysis) -> float:
+        return np.mean(
+            (analysis.head == self.gold.head) & (analysis.relation == self.gold_relation)
+        )
 
     def excerpt(self, n_words: float) -> "Case":
         """Return the first sentences, as if they were the whole text."""
@@ -75,7 +90,18 @@ def cases_of(name: str, whole: PanelFiles, seed: int) -> list[Case]:
     short = [x.excerpt(10 ** draw.uniform(1, 3.3)) for x in cases if draw.random() < _SHORT_SHARE]
     plain = [case for case in cases if not case.is_restyled][:1]
     plain += [case.excerpt(10 ** draw.uniform(1, 3.3)) for case in plain]
-    return cases + short + [case.without_parsers() for case in plain]
+    return cases + short + [case.without_parsers() for case in plain] + garbled(cases, draw)
+
+
+def garbled(cases: Sequence[Case], draw: random.Random) -> list[Case]:
+    """Return some cases again, as if the parsers knew the language and the built-in did not."""
+    garbling, found = Garbling.drawn(draw), [case.excerpt(_GARBLED_WORDS) for case in cases]
+    # Cases that have much the same sentences cost little more to encode than one does.
+    sentences = [set(map(tuple, forms_of(case.merge.table))) for case in found]
+    alike = [
+        x for x, own in zip(found, sentences, strict=True) if 2 * len(own & sentences[0]) > len(own)
+    ]
+    return [x._replace(garbling=garbling) for x in draw.sample(alike, min(len(alike), _N_GARBLED))]
 
 
 def _restyled_case(files: PanelFiles, conventions: Sequence[Convention]) -> list[Case]:

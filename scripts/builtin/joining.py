@@ -27,23 +27,28 @@ from scripts.training.optimiser import Design, Examples
 from scripts.training.tasks import Task
 
 TASKS = {
-    "several": Task(Design(46, nobody=True, epochs=1, decay=0.3, prior={"merge": 1.0}), 1200),
-    "one": Task(Design(46, nobody=True, epochs=1, decay=0.3, prior={"merge": 1.0}), 1200),
+    "several": Task(Design(62, nobody=True, epochs=1, decay=0.3, prior={"merge": 1.0}), 1200),
+    "one": Task(Design(62, nobody=True, epochs=1, decay=0.3, prior={"merge": 1.0}), 1200),
     "alone": Task(Design(14, nobody=True, epochs=2, prior={"own": 1.0}), 2000),
     "tags": Task(Design(14, nobody=True, epochs=2), 200),
     "feats": Task(Design(14, nobody=True, epochs=2), 200),
 }
 # The features of a whole text are blurred this much, or a network would learn texts by them.
-_BLUR = 0.15
+_BLUR = 0.2
+# Harm weighs more than gain, so a lone parser that is this far ahead gives twice the examples.
+_FAR_AHEAD = 0.15
 
 Taught = list[tuple[str, Examples]]  # for each, the network that it is for
 
 
-def examples_of(case: Case, parser: Parser, importance: float, seed: Sequence[int]) -> Taught:
+def examples_of(case: Case, parser: Parser, seed: Sequence[int]) -> Taught:
     """Return a sample of a case's words for each network, with the features that a merge gives."""
     merge, random = case.merge, np.random.default_rng(seed)
-    opinion = parser.opinion(merge.table)
+    opinion = case.opinion_of(parser)
     comparison = Comparison(Joining.fit(merge, opinion), merge, opinion)
+
+    lead = case.accuracy_of(merge) - case.accuracy_of(comparison.builtin.analysis)
+    importance = 2 if len(merge.voters) == 1 and lead > _FAR_AHEAD else 1
 
     def sample(name: str, features: Features, word: np.ndarray, right: np.ndarray) -> Taught:
         share = importance * TASKS[name].words / len(np.unique(word))
@@ -72,13 +77,12 @@ def _as_scored(column: int, values: Column) -> np.ndarray:
 
 
 def examples_of_cases(cases: Sequence[Case], stranger: Parser, seed: int) -> Taught:
-    """Return one panel's examples. Where the shipped parser knows its language, two take turns."""
+    """Return one panel's examples. In a language that only one parser knows, they take turns."""
     shipped, taught = Parser.shipped(), []
     for at, case in enumerate(cases):
         code = folds.language(case.panel)
         is_new = code in shipped.languages and code not in stranger.languages
-        for turn, parser in enumerate([shipped, stranger] if is_new else [shipped]):
-            taught += examples_of(case, parser, 0.5 if is_new else 1, [seed, at, turn])
+        taught += examples_of(case, stranger if is_new and at % 3 == 1 else shipped, [seed, at])
     return taught
 
 
@@ -105,11 +109,13 @@ def main(panels: str, stranger: Path, seed: int, jobs: int) -> None:
     if not panels or not found:
         raise click.ClickException("no panel found. Give PANELS=DIR.")
     by_panel = run_panels(partial(_examples_of_panel, stranger=stranger, seed=seed), found, jobs)
-    for name, weights in learn(by_panel, folds.assign_folds(list(found)), seed).items():
+    fold_of = folds.assign_folds(list(found))
+    for name, weights in learn(by_panel, fold_of, seed).items():
         path = joining.SHIPPED if name == ALL else folds.folder() / f"joining-{name}.json"
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(weights.to_json())
         click.echo(f"Wrote {path}", err=True)
+    folds.write_index(fold_of)
 
 
 if __name__ == "__main__":

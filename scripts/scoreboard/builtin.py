@@ -23,7 +23,7 @@ from scripts.scoreboard.runs import FAMILIES, Bench
 from scripts.scoreboard.subsets import ALL, ONE, TOP3, WEAK, subsets_of
 from scripts.scoreboard.truth import read_whole
 from scripts.side_by_side import run_panels
-from scripts.training.folds import SEALED, language, out_of_fold
+from scripts.training.folds import SEALED, joined_out_of_fold, language
 
 BEST = "best one"
 _HARDLY_KNOWN = ("kk", "bxr", "hsb", "pcm")
@@ -51,7 +51,7 @@ class Run:
 def run_panel(
     name: str, whole: PanelFiles, words: int | None, kinds: Sequence[str], unseen: bool
 ) -> list[Run]:
-    with opening(whole, words) as panel, nullcontext() if unseen else out_of_fold(name):
+    with opening(whole, words) as panel, nullcontext() if unseen else joined_out_of_fold(name):
         gold = read_whole(panel.gold, skip_invalid=True)
         if gold.n_words < _LEAST_WORDS or scheme_of(dict(gold.facts.labels)) != Scheme.UD:
             return []

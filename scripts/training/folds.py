@@ -3,7 +3,7 @@
 import json
 import os
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from unittest import mock
@@ -74,8 +74,18 @@ def out_of_fold(panel: str) -> Iterator[None]:
 
     The shared task's systems, on other languages, are in every fold.
     """
-    with (
-        mock.patch.object(networks, "SHIPPED", folder() / f"{fold_of(panel)}.json"),
-        mock.patch.object(joining, "SHIPPED", folder() / f"joining-{fold_of(panel)}.json"),
-    ):
+    with mock.patch.object(networks, "SHIPPED", folder() / f"{fold_of(panel)}.json"):
         yield
+
+
+@contextmanager
+def joined_out_of_fold(panel: str) -> Iterator[None]:
+    """Within this, --builtin is joined by weights that saw neither that language nor that source."""
+    if not (path := folder() / f"joining-{fold_of(panel)}.json").is_file():
+        raise SystemExit(f"{path} is missing. Run `make joining PANELS=DIR UD=DIR` first.")
+    with mock.patch.object(joining, "SHIPPED", path):
+        yield
+
+
+def write_index(fold_of: Mapping[str, int]) -> None:
+    (folder() / "folds.json").write_text(json.dumps(fold_of, indent=1))

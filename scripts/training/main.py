@@ -7,7 +7,6 @@
 4. Merges of unseen panels train the networks that say which parser is best.
 """
 
-import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -87,7 +86,7 @@ def write(
             path.write_text(replace(weights, stamp=stamp).to_json())
             click.echo(f"Wrote {path}", err=True)
     if len(held_out) > 1:
-        (folds.folder() / "folds.json").write_text(json.dumps(fold_of, indent=1))
+        folds.write_index(fold_of)
 
 
 if __name__ == "__main__":
