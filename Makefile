@@ -3,7 +3,7 @@ BIN := .venv/bin
 # `make X ARGS="--help"` passes options to the script behind a target.
 ARGS ?=
 
-.PHONY: demo test test-encoder test-parsers quick builtin learning lint train folds scoreboard corrections silver keys schemes suspects consistency valid synthetic conll07 tables panels bench bench-votes
+.PHONY: demo test test-encoder test-parsers quick builtin joining learning lint train folds scoreboard corrections silver keys schemes suspects consistency valid synthetic conll07 tables panels bench bench-votes
 
 .venv/ready: pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -68,8 +68,9 @@ test-parsers: .venv-parsers/ready
 quick: .venv/ready-dev
 	$(BIN)/python -m pytest -n auto --maxprocesses 4 -m "not slow"
 
-scoreboard: .venv/ready-dev
-	$(BIN)/python -m scripts.scoreboard.main --panels "$(PANELS)" $(ARGS)
+# With BUILTIN=1, this measures what --builtin adds.
+scoreboard: $(if $(BUILTIN),.venv-encoder/ready,.venv/ready-dev)
+	$(if $(BUILTIN),.venv-encoder/bin,$(BIN))/python -m scripts.scoreboard.$(if $(BUILTIN),builtin,main) --panels "$(PANELS)" $(ARGS)
 
 corrections silver keys: .venv/ready-dev
 	$(BIN)/python -m scripts.scoreboard.$@ --panels "$(PANELS)" $(ARGS)
@@ -99,6 +100,14 @@ learning: $(if $(ENCODER),.venv-encoder/ready,.venv/ready-dev)
 
 builtin: .venv-encoder/ready
 	.venv-encoder/bin/python -m scripts.builtin.main --ud "$(UD)" $(ARGS)
+
+# The joining also learns from a parser that has seen none of the panels' languages.
+STRANGER := results/builtin/stranger.safetensors
+$(STRANGER): | .venv-encoder/ready
+	$(MAKE) builtin ARGS="--leave-out cs,el,en,fa,fi,ga,he,it,ja,ko,la,nl,ru,sl,sv,tr,vi,zh --epochs 5 --output $@"
+
+joining: $(STRANGER)
+	.venv-encoder/bin/python -m scripts.builtin.joining --panels "$(PANELS)" --stranger $< $(ARGS)
 
 synthetic: .venv/ready-dev
 	$(BIN)/python -m scripts.paper.synthetic $(ARGS)

@@ -48,9 +48,8 @@ class Case(NamedTuple):
         return self.garbling.opinion_of(parser, words) if self.garbling else parser.opinion(words)
 
     def accuracy_of(self, analysis: Analysis) -> float:
-        return np.mean(
-            (analysis.head == self.gold.head) & (analysis.relation == self.gold_relation)
-        )
+        has_head = analysis.head == self.gold.head
+        return np.mean(has_head & (analysis.relation == self.gold_relation))
 
     def excerpt(self, n_words: float) -> "Case":
         """Return the first sentences, as if they were the whole text."""

@@ -80,7 +80,7 @@ def out_of_fold(panel: str) -> Iterator[None]:
 
 @contextmanager
 def joined_out_of_fold(panel: str) -> Iterator[None]:
-    """Within this, --builtin is joined by weights that saw neither that language nor that source."""
+    """Within this, --builtin is joined by weights that saw neither its language nor source."""
     if not (path := folder() / f"joining-{fold_of(panel)}.json").is_file():
         raise SystemExit(f"{path} is missing. Run `make joining PANELS=DIR UD=DIR` first.")
     with mock.patch.object(joining, "SHIPPED", path):
