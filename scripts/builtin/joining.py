@@ -14,7 +14,8 @@ import numpy as np
 from depagg.conll.column import FEATS, Column
 from depagg.learning.parser import Parser
 from depagg.merging import joining
-from depagg.merging.joining import CELL_NETWORKS, Comparison, Joining
+from depagg.merging.comparison import Comparison
+from depagg.merging.joining import CELL_NETWORKS, Joining
 from depagg.merging.networks import Features, Weights
 from scripts.builtin.cases import Case, cases_of
 from scripts.builtin.measure import universal
