@@ -60,7 +60,7 @@ test: lint
 	$(BIN)/python -m pytest -n auto --maxprocesses 4
 
 test-encoder: .venv-encoder/ready
-	DEPAGG_TEST_ENCODER=1 .venv-encoder/bin/python -m pytest tests/learning/test_encoder.py tests/learning/test_parser.py tests/learning/test_builtin.py tests/released/test_models.py
+	DEPAGG_TEST_ENCODER=1 .venv-encoder/bin/python -m pytest tests/learning/test_encoder.py tests/learning/test_parser.py tests/learning/test_builtin.py tests/learning/test_tuning.py tests/released/test_models.py
 
 test-parsers: .venv-parsers/ready
 	DEPAGG_TEST_PARSERS=1 .venv-parsers/bin/python -m pytest tests/parsers/test_libraries.py
@@ -78,8 +78,9 @@ corrections silver keys: .venv/ready-dev
 schemes: .venv/ready-dev
 	$(BIN)/python -m scripts.scoreboard.schemes --panels "$(PANELS)" --spacy "$(SPACY)" $(ARGS)
 
-suspects: .venv/ready-dev
-	$(BIN)/python -m scripts.scoreboard.suspects --panels "$(PANELS)" --later "$(LATER)" $(ARGS)
+# With PARSER=FILE, this runs `check --builtin` with that parser in place of the shipped one.
+suspects: $(if $(PARSER),.venv-encoder/ready,.venv/ready-dev)
+	$(if $(PARSER),.venv-encoder/bin,$(BIN))/python -m scripts.scoreboard.suspects --panels "$(PANELS)" --later "$(LATER)" $(if $(PARSER),--parser "$(PARSER)") $(ARGS)
 
 consistency: .venv/ready-dev
 	$(BIN)/python -m scripts.scoreboard.consistency --panels "$(PANELS)" $(addprefix --treebanks ,$(TREEBANKS)) $(ARGS)
@@ -93,10 +94,10 @@ train: .venv/ready-dev
 folds: .venv/ready-dev
 	$(BIN)/python -m scripts.training.main --panels "$(PANELS)" --folds $(ARGS)
 
-# With ENCODER=NAME, this also runs with that encoder.
+# With ENCODER=NAME or BUILTIN=yes, this also runs with that encoder or with the built-in parser.
 WITH = --panels "$(PANELS)" $(if $(EXTRAS),--extras "$(EXTRAS)") $(if $(ENCODER),--encoder "$(ENCODER)")
-learning: $(if $(ENCODER),.venv-encoder/ready,.venv/ready-dev)
-	$(if $(ENCODER),.venv-encoder/bin,$(BIN))/python -m scripts.learning.main $(WITH) $(ARGS)
+learning: $(if $(ENCODER)$(BUILTIN),.venv-encoder/ready,.venv/ready-dev)
+	$(if $(ENCODER)$(BUILTIN),.venv-encoder/bin,$(BIN))/python -m scripts.learning.main $(WITH) $(if $(BUILTIN),--builtin) $(ARGS)
 
 builtin: .venv-encoder/ready
 	.venv-encoder/bin/python -m scripts.builtin.main --ud "$(UD)" $(ARGS)

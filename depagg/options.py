@@ -423,6 +423,9 @@ class Options(ParseKeywords, RankKeywords, EvaluateKeywords, CheckKeywords):
         options = cls(**given)
         if issubclass(keywords, _Rating):
             _check_fitting(options, given)
+        if options.builtin and options.encoder is not None:
+            hint = "Leave out --encoder, unless that model knows the language far better."
+            raise DepaggError("--builtin has its own encoder, and takes no other", hint)
         _read_part(options.part)  # only to refuse a malformed one
         if options.valid:
             _refuse_conflicts_with_valid(options)

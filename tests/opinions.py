@@ -1,4 +1,7 @@
-"""A stand-in for the built-in parser, which knows the example's gold and needs no torch."""
+"""A stand-in for the built-in parser, which knows the example's gold and needs no torch.
+
+Annotation does not tune it.
+"""
 
 import numpy as np
 
@@ -6,6 +9,7 @@ from depagg.learning import hub
 from depagg.learning.encoder import Encoder
 from depagg.learning.opinion import N_HEADS, N_RELATIONS
 from depagg.learning.parser import Parser
+from depagg.learning.tuning import Tuned
 from tests.support import GOLD, Row, words_of
 
 KNOWN = {tuple(word.form for word in words): words for words in words_of(GOLD.read_text("utf-8"))}
@@ -48,6 +52,10 @@ def stand_in(monkeypatch, cache):
             if progress:
                 progress("encoding", at + 1, len(sentences))
 
+    def untuned(lesson, fold, parser, progress):
+        return Tuned(parser, parser.opinion(lesson.analysis.table))
+
+    monkeypatch.setattr(Tuned, "on", untuned)
     monkeypatch.setenv("DEPAGG_CACHE", str(cache))
     monkeypatch.setattr(hub, "find_spec", lambda name: True)
     monkeypatch.setattr(Encoder, "folder", lambda encoder: cache)

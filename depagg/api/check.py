@@ -77,8 +77,8 @@ def check(treebank: Input, inputs: Input | Inputs, options: Options) -> CheckRes
             `release` reads it, and the result also lists what its files annotate differently.
         inputs: Any parses of its text, as for `merge`. A parser that was trained on these very
             sentences repeats their errors. With none, each arc is judged by a grammar that is
-            learnt from the rest of the treebank. With some, `other_treebank` or `encoder` adds
-            that grammar.
+            learnt from the rest of the treebank. With some, `other_treebank`, `builtin` or
+            `encoder` adds that grammar.
     """
     findings = check_treebank(treebank, inputs, options)
     return CheckResult(

@@ -33,6 +33,9 @@ from depagg.corpus.inputs import OpenInputs, sources_of
 from depagg.corpus.schemes import conversion_note
 from depagg.errors import DepaggError, count, first_few
 from depagg.learning.encoder import Encoder
+from depagg.learning.hub import require_extra
+from depagg.learning.parser import Parser
+from depagg.learning.tuning import Pupil
 from depagg.limits import MAX_LEARNT_WORDS
 from depagg.merging.assemble import output_table
 from depagg.merging.model import Fitted
@@ -74,14 +77,14 @@ def check_treebank(treebank: Input, inputs: Input | Inputs, options: Options) ->
             options.treebank_files, options.encoding, MAX_LEARNT_WORDS
         )
         findings.warnings += warnings
-        encoder = None if options.encoder is None else Encoder.named(options.encoder)
-        if encoder:
-            n_other = other_treebank.n_words if other_treebank else 0
-            encoder.announce(new_source().count_rows() + n_other if given.can_reread else n_other)
+        pupil = None
+        if options.builtin or options.encoder is not None:
+            n_words = new_source().count_rows() if given.can_reread else 0
+            pupil = _pupil(options, n_words + (other_treebank.n_words if other_treebank else 0))
         if parsers:
-            _check_by_parsers(new_source, parsers, other_treebank, encoder, options, findings)
+            _check_by_parsers(new_source, parsers, other_treebank, pupil, options, findings)
         else:
-            _check_by_grammar(new_source(), other_treebank, encoder, options, findings)
+            _check_by_grammar(new_source(), other_treebank, pupil, options, findings)
         if work:
             _add_files(findings, work)
         if page:
@@ -104,6 +107,18 @@ def _refuse_unusable(treebank: Source, parsers: Sequence[Source], options: Optio
     if not is_folder(treebank) and (folder := next(filter(is_folder, parsers), None)):
         hint = "Give the parser's file for this treebank, or give the treebank as a folder too."
         raise DepaggError("this is a folder", hint, folder.file)
+
+
+def _pupil(options: Options, n_words: int) -> Pupil:
+    """Return what is to learn the treebank, after telling of any long wait for its encoding."""
+    if options.encoder is not None:
+        encoder = Encoder.named(options.encoder)
+        encoder.announce(n_words)
+        return encoder
+    require_extra("--builtin")
+    parser = Parser.shipped()
+    parser.prepare(n_words)
+    return parser
 
 
 def _holding(folder: Source, table: Table) -> Source:
@@ -154,13 +169,13 @@ def _read_whole(treebank: Source) -> Table:
 def _check_by_grammar(
     source: Source,
     other_treebank: Table | None,
-    encoder: Encoder | None,
+    pupil: Pupil | None,
     options: Options,
     findings: Findings,
 ) -> None:
     """Check the treebank as one block, since its grammar is learnt from all of it."""
     treebank = _read_whole(source)
-    grammar = Grammar(treebank, other_treebank, encoder, options.progress)
+    grammar = Grammar(treebank, other_treebank, pupil, options.progress)
     findings.add(treebank, GrammarWitness(grammar, treebank))
     findings.warnings += _treebank_warnings(source, treebank.repairs, findings.unannotated_lines)
     n_words = treebank.n_words + (other_treebank.n_words if other_treebank else 0)
@@ -175,7 +190,7 @@ def _check_by_parsers(
     new_source: Callable[[], Source],
     parsers: Sequence[Source],
     other_treebank: Table | None,
-    encoder: Encoder | None,
+    pupil: Pupil | None,
     options: Options,
     findings: Findings,
 ) -> None:
@@ -184,7 +199,12 @@ def _check_by_parsers(
     origins: dict[str, Any] = {source.name: source.origin for source in parsers}
     origins[max(origins, key=len) + "'"] = voter.origin  # a name that no parser has
     fitting = replace(
-        options, segmentation=given.origin, scheme=voter.origin, other_treebank=None, encoder=None
+        options,
+        segmentation=given.origin,
+        scheme=voter.origin,
+        other_treebank=None,
+        encoder=None,
+        builtin=False,
     )
     with OpenInputs(origins, fitting) as opened:
         corpus = opened.shards[0].corpus
@@ -195,8 +215,8 @@ def _check_by_parsers(
         fit = fit_inputs(opened, fitting)
         findings.warnings += _scheme_warnings(opened.voters[:-1])
         grammar = None
-        if other_treebank or encoder:
-            grammar = Grammar(_read_whole(new_source()), other_treebank, encoder, options.progress)
+        if other_treebank or pupil:
+            grammar = Grammar(_read_whole(new_source()), other_treebank, pupil, options.progress)
         _check_blocks(corpus, fit.model, fit.order, grammar, options, findings)
 
 

@@ -31,6 +31,7 @@ from depagg.learning.encoder import Encoder
 from depagg.learning.gate import sentence_keys
 from depagg.learning.learner import Learner
 from depagg.learning.likeness import coverage, has_one_language
+from depagg.learning.parser import Parser
 from depagg.learning.teacher import learn_from_lessons
 from depagg.learning.token_rules import Token, learn_tokenisation, tokens_beside_merge, tokens_of
 from depagg.learning.treebank import learn_from_treebank
@@ -105,18 +106,23 @@ def teach(
         return replace(
             fit, model=model, warnings=warnings, found=found, uncorrected=model, scored=whole
         )
+    pupil = Parser.shipped() if model.builtin else encoder
+    if treebank and isinstance(pupil, Parser):
+        pupil.prepare(pupil.count_new(treebank))
     if treebank:
+        # With no parser to differ from, a treebank of the text's language has the last word.
+        overrules = bool(strange) or (has_language and not text.voters)
         learner, remarks = learn_from_treebank(
-            learner, treebank, text, progress, has_language, overrules=bool(strange)
+            learner, treebank, text, pupil, progress, has_language, overrules
         )
         warnings += remarks
     # The report tells what the corrections changed, against a model that has all but them.
-    final = without = learn_from_lessons(learner, labelled, text, progress)
+    final = without = learn_from_lessons(learner, labelled, text, pupil, progress)
     if corrected:
-        final = learn_from_lessons(learner, corrected + labelled, text, progress)
+        final = learn_from_lessons(learner, corrected + labelled, text, pupil, progress)
     model, uncorrected = replace(model, learner=final), replace(model, learner=without)
-    if encoder:
-        encoder.encoded(text, progress)  # into the cache, while there is a progress bar
+    if final.parser:
+        final.parser.opinion(text.table, progress)  # into the cache, while there is a progress bar
     model = with_ratings(model, sample, writes_conllu(panel, corpus.options))
     whole = sample if fit.is_whole else None
     return replace(

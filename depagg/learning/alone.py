@@ -8,7 +8,7 @@ from depagg.conll.table import Table
 from depagg.learning.analysis import Lesson
 from depagg.learning.learner import Learner
 from depagg.learning.likeness import without_placeholders
-from depagg.learning.steps import ArcStep, ParseStep
+from depagg.learning.steps import ArcStep, ParseStep, led_by
 from depagg.learning.teacher import Teacher, calibration_of, folds_of, pooled
 from depagg.options import Progress
 
@@ -29,8 +29,8 @@ def learn_parser(
     )
     lessons += [Lesson.of_treebank(treebank)] if treebank else []
     words, truth = without_placeholders(Lesson.chain(lessons))
-    words = learner.encoder.encoded(words, progress) if learner.encoder else words
     teacher = Teacher(Lesson(words, truth), folds_of(truth.has_any, truth.sentence), progress)
+    teacher.teach(learner.encoder)
     teacher.learn_column("tag")
     teacher.learn_column("feats")
     passes: list[ArcStep] = []
@@ -45,5 +45,8 @@ def learn_parser(
     teacher.analysis = decoded.with_column(DEPREL, truth.relations)
     teacher.learn_column("subtype")
     return replace(
-        learner, steps=teacher.steps, labels=truth.values(DEPREL), calibration=calibration
+        learner,
+        steps=led_by(teacher.opinion, teacher.steps),
+        labels=truth.values(DEPREL),
+        calibration=calibration,
     )

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,9 @@ from depagg.conll.trees import NO_HEAD, ROOT
 from depagg.learning.gate import sentence_keys
 from depagg.ud.labels import base_relation
 from depagg.votes.counting import plurality
+
+if TYPE_CHECKING:
+    from depagg.learning.opinion import Opinion
 
 TAUGHT_COLUMNS = (LEMMA, UPOS, FEATS, DEPREL)
 # An annotated head that no arc can reach, since the merge has other words or sentences there.
@@ -103,6 +106,7 @@ class Analysis:
     labels_roots: bool  # roots, and only they, have the relation root
     fold: Ints | None = None  # (N,) while learning: which model has not seen each word
     vectors: Vectors | None = None
+    opinion: "Opinion | None" = None  # of a parser that annotation has taught
 
     @classmethod
     def of_words(cls, sentences: Ints, forms: Column, labels_roots: bool) -> "Analysis":
@@ -118,6 +122,11 @@ class Analysis:
     @property
     def columns(self) -> Mapping[int, Column]:
         return self.table.columns
+
+    @property
+    def has_merge(self) -> bool:
+        """Whether any parser, if only the built-in one, was run on the words."""
+        return bool(self.voters or len(self.arcs.word))
 
     @cached_property
     def _best(self) -> Ints:
@@ -197,7 +206,7 @@ class Analysis:
         )
 
     def of_sentences(self, kept: Bools) -> "Analysis":
-        """Return the marked sentences."""
+        """Return the marked sentences, without any opinion."""
         words = kept[self.table.word_sentence]
         arcs = self.arcs.take(words[self.arcs.word])
         n_dropped_before = offsets((~words).view(np.int8))
@@ -208,6 +217,7 @@ class Analysis:
             voters=[Voter(_part(x.table, kept), x.relation[words], x.voice) for x in self.voters],
             fold=None if self.fold is None else self.fold[words],
             vectors=self.vectors and Vectors(self.vectors.values[words]),
+            opinion=None,
         )
 
     @classmethod
@@ -261,6 +271,11 @@ class Truth:
     def values(self, column: int) -> list[str]:
         """Return the different values that are given in a column, sorted."""
         return sorted(self.columns[column][self.known[column]].counts())
+
+    def without(self, words: Bools) -> "Truth":
+        """Return it with nothing said of the marked words."""
+        table = replace(self.table, head=np.where(words, NO_HEAD, self.head))
+        return Truth(table, {at: own & ~words for at, own in self.known.items()}, self.sentence)
 
     def tree_over(self, analysis: Analysis) -> tuple[Ints, Ints]:
         """Return each word's head and relation: as annotated, or else the likeliest."""

@@ -28,6 +28,7 @@ _LEAD = 4.0  # in log-odds, of a column's present value over any other
 _NEIGHBOURS = 4  # so many words on each side may be heads, whatever their tags
 _NEAREST = (3, 3, 1, 1)  # how many words on each side may be heads, for the tags that head most
 N_HEAD_TAGS = len(_NEAREST)
+_LEAST_OPINION = 0.005  # the chance that makes a head of an opinion a candidate
 _MOST_CLASSES = {"tag": 64, "feats": 96, "lemma": 48, "subtype": 128}
 
 
@@ -106,7 +107,8 @@ def head_choices(words: WordProperties, head_tags: Sequence[str] | None, word: I
     """Return the heads that some words may have.
 
     They are those of the scored arcs and the present one. With `head_tags` they are also the root,
-    the neighbours, the nearest words with those tags, and words that are near in the present tree.
+    the neighbours, the nearest words with those tags, words that are near in the present tree, and
+    those of any opinion.
     """
     analysis, arcs, n_words = words.analysis, words.analysis.arcs, words.analysis.n_words
     scored = arcs.take(np.isin(arcs.word, word))
@@ -142,6 +144,9 @@ def _nearby_heads(words: WordProperties, head_tags: Sequence[str], word: Ints) -
         before, after = np.searchsorted(tagged, word) - 1, np.searchsorted(tagged, word + 1)
         for step in range(n_nearest):
             heads += [_taken(tagged, before - step), _taken(tagged, after + step)]
+    if opinion := words.analysis.opinion:
+        is_likely = opinion.head_chance[word] > _LEAST_OPINION
+        heads += list(np.where(is_likely, opinion.head[word], NO_HEAD).T)
     return heads
 
 

@@ -64,14 +64,18 @@ class Encoder:
             raise DepaggError(cause, "Restore it, or fit the model again.", self.name)
         return folder
 
+    def refuse_if_changed(self) -> None:
+        """Even if the cache has all that is needed, a changed local model must not pass."""
+        if os.path.isdir(self.name):
+            self.folder()
+
     def encoded(self, analysis: Analysis, progress: Progress | None = None) -> Analysis:
         """Return the analysis with its vectors."""
         return replace(analysis, vectors=Vectors(self.vectors(forms_of(analysis.table), progress)))
 
     def vectors(self, sentences: cache.Sentences, progress: Progress | None = None) -> Halves:
         """Return (N, dimensions) a vector for each word, from the cache where it has them."""
-        if os.path.isdir(self.name):
-            self.folder()  # Even with every vector cached, a changed model must not pass.
+        self.refuse_if_changed()
         return cache.rows_of(sentences, self.prefix, partial(self._new_vectors, progress=progress))
 
     @property
@@ -85,11 +89,8 @@ class Encoder:
             return
         stored = cache.fetch([self._pace_key]).get(self._pace_key)
         seconds = n_words * (float(stored) if stored else self._tried_pace())
-        if seconds >= _LONG_SECONDS:
-            logging.getLogger("depagg").warning(
-                f"Encoding {count(n_words, 'word')} takes about {_duration(seconds)} on this "
-                "machine, or less if some are in the cache."
-            )
+        proviso = ", or less if some are in the cache"
+        say_if_long(f"Encoding {count(n_words, 'word')}", seconds, proviso)
 
     def _new_vectors(
         self, sentences: cache.Sentences, progress: Progress | None
@@ -141,6 +142,12 @@ def _loaded(encoder: Encoder) -> "Transformer":
     from depagg.learning.transformer import Transformer
 
     return Transformer(folder, encoder.name)
+
+
+def say_if_long(work: str, seconds: float, proviso: str = "") -> None:
+    if seconds >= _LONG_SECONDS:
+        message = f"{work} takes about {_duration(seconds)} on this machine{proviso}."
+        logging.getLogger("depagg").warning(message)
 
 
 def _duration(seconds: float) -> str:

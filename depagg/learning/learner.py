@@ -18,10 +18,20 @@ from depagg.learning.analysis import Analysis
 from depagg.learning.calibration import corrected
 from depagg.learning.encoder import Encoder
 from depagg.learning.gate import Gate
+from depagg.learning.parser import Parser
 from depagg.learning.probe import Probe
 from depagg.learning.regression import KnownFeatures, Regression
-from depagg.learning.steps import ArcStep, ColumnStep, Mixture, ParseStep, Step, after_steps
+from depagg.learning.steps import (
+    ArcStep,
+    ColumnStep,
+    Mixture,
+    OpinionStep,
+    ParseStep,
+    Step,
+    after_steps,
+)
 from depagg.learning.tokens import Tokenisation
+from depagg.learning.tuning import ByOpinion
 from depagg.ud.labels import base_relation
 
 _UNCALIBRATED = (0.0, 1.0)
@@ -35,7 +45,8 @@ class Learner:
     steps: Sequence[Step] = ()  # a treebank's, then those from the text's own annotation
     labels: Sequence[str] = ()  # as the annotation spells them
     tokenisation: Tokenisation = field(default_factory=Tokenisation)
-    encoder: Encoder | None = None
+    encoder: Encoder | None = None  # under --encoder
+    has_probe: bool = False  # which only older models have
     calibration: Sequence[float] = _UNCALIBRATED  # a shift and a slope on the best arc's log-odds
     # The rest is for reports.
     annotated_words: int = 0
@@ -52,6 +63,11 @@ class Learner:
         return set(map(base_relation, self.labels))
 
     @property
+    def parser(self) -> Parser | None:
+        """The last one that was taught, if its opinion passed the gate."""
+        return next((x.parser for x in self.steps[::-1] if isinstance(x, OpinionStep)), None)
+
+    @property
     def before_decoding(self) -> list[Step]:
         return [step for step in self.steps if step.task != "subtype"]
 
@@ -62,7 +78,7 @@ class Learner:
 
     def revised(self, analysis: Analysis) -> Analysis:
         """Return the analysis with learnt tags, features and lemmas, and calibrated learnt arcs."""
-        if self.encoder:
+        if self.encoder and self.has_probe:
             analysis = self.encoder.encoded(analysis)
         analysis = after_steps(self.before_decoding, analysis)
         # All of a word's arcs are scaled alike, so that the best has its calibrated chance.
@@ -85,6 +101,9 @@ _KINDS: dict[str, type] = {
     "column step": ColumnStep,
     "arc step": ArcStep,
     "parse step": ParseStep,
+    "opinion step": OpinionStep,
+    "parser": Parser,
+    "opinion": ByOpinion,
     "gate": Gate,
     "mixture": Mixture,
     "regression": Regression,
@@ -104,10 +123,10 @@ def learner_from_json(saved: Any) -> Learner:
     """Return a saved learner. Damage is a KeyError, TypeError, ValueError or zlib.error."""
     if saved["checksum"] != _checksum(saved["parts"]):
         raise ValueError("'learner' does not match its checksum")
-    learner = _decoded(saved["parts"], [])
+    learner = _decoded(saved["parts"], probes := list[Probe]())
     if not isinstance(learner, Learner):
         raise ValueError("'learner' has an impossible value")
-    return learner
+    return replace(learner, has_probe=bool(probes))
 
 
 def _checksum(parts: Any) -> int:
@@ -127,6 +146,8 @@ def _encoded(value: Any, probes: list[Any]) -> Any:
     if isinstance(value, np.ndarray):
         packed = base64.b64encode(zlib.compress(value.tobytes())).decode()
         return {"kind": "array", "type": value.dtype.str, "shape": [*value.shape], "data": packed}
+    if isinstance(value, bytes):
+        return {"kind": "bytes", "data": base64.b64encode(value).decode()}
     if isinstance(value, Mapping):
         return {"kind": "table", "items": [[x, _encoded(y, probes)] for x, y in value.items()]}
     return [_encoded(each, probes) for each in value] if isinstance(value, list | tuple) else value
@@ -142,6 +163,8 @@ def _decoded(saved: Any, probes: list[Probe]) -> Any:
         return probes[saved["number"]]
     if saved["kind"] == "table":
         return {key: _decoded(value, probes) for key, value in saved["items"]}
+    if saved["kind"] == "bytes":
+        return base64.b64decode(saved["data"], validate=True)
     if saved["kind"] == "array":
         data = zlib.decompress(base64.b64decode(saved["data"], validate=True))
         return np.frombuffer(data, saved["type"]).reshape(saved["shape"])

@@ -116,7 +116,8 @@ def without_placeholders(lesson: Lesson) -> Lesson:
     if is_copy[known[LEMMA]].all():  # as in a treebank that has no lemmas
         known[LEMMA] = np.zeros_like(is_copy)
     head = truth.head.copy()
-    if analysis.voters:  # Without a merge, a chain cannot be told from a head-final sentence.
+    # Without a merge, a chain cannot be told from a head-final sentence.
+    if analysis.has_merge:
         for origin in 0, np.arange(len(head)):  # one head for all, or each at the same distance
             heads = truth.head - origin, truth.head >= 0, analysis.head - origin, analysis.head >= 0
             head[is_placeholder(*heads)] = NO_HEAD

@@ -57,6 +57,7 @@ class Parser:
 
     def opinion(self, words: Table, progress: Progress | None = None) -> Opinion:
         """Parse a table's words. If the cache has all their sentences, torch is not loaded."""
+        self.encoder.refuse_if_changed()
         compute = partial(self._parsed, progress=progress)
         rows = cache.rows_of(forms_of(words), self.digest, compute)
         return Opinion.of_rows(self.classes, rows)
@@ -75,11 +76,11 @@ class Parser:
 
     def _fetch_encoder(self) -> None:
         """Raise with a way out that suits a user who has not named an encoder."""
-        require_extra("--builtin")
+        require_extra("--builtin" if self.languages else "--encoder")
         try:
             self.encoder.folder()
         except DepaggError as error:
-            if os.path.isabs(self.encoder.name):
+            if os.path.isabs(self.encoder.name) or not self.languages:  # The user named this one.
                 raise
             hint = (
                 "--builtin downloads it once. Check the network, or copy the folder "

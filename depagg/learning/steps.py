@@ -25,9 +25,12 @@ from depagg.learning.choices import (
     with_options,
 )
 from depagg.learning.gate import OPEN, Gate, Results, Revision, is_believed
+from depagg.learning.parser import Parser
 from depagg.learning.probe import Probe
 from depagg.learning.properties import Spelling, WordProperties
 from depagg.learning.regression import Regression
+from depagg.learning.tuning import ByOpinion
+from depagg.options import Progress
 
 # Less likely heads and arcs are dropped, unless a parser has them.
 _LEAST_HEAD, _LEAST_ARC = 0.01, 0.004
@@ -42,12 +45,12 @@ class Mixture:
     """The say of the present odds, of each parser's vote and of each source, in one task.
 
     A *source* has `scores` for a grid of options, of which only differences within a group count.
-    It is a regression, an encoder's probe, or in older models a treebank's mixture of those.
+    It is a regression or a parser's opinion. In older models it may be a probe, or a mixture.
     """
 
     prior: float
     votes: Sequence[float]
-    sources: Sequence["Regression | Probe | Mixture"]
+    sources: Sequence["Regression | ByOpinion | Probe | Mixture"]
     says: Sequence[float]
 
     def log_chances(self, choices: Choices) -> Singles:
@@ -221,7 +224,27 @@ class ParseStep:
         return replace(self, passes=[each.averaged() for each in self.passes])
 
 
-Step = ColumnStep | ParseStep | ArcStep
+@dataclass(frozen=True)
+class OpinionStep:
+    """Get the opinion of a parser that the annotation has taught, for the steps that follow."""
+
+    parser: Parser
+    task = "opinion"
+
+    def __call__(self, words: WordProperties) -> Analysis:
+        return self.added_to(words.analysis)
+
+    def added_to(self, analysis: Analysis, progress: Progress | None = None) -> Analysis:
+        return replace(analysis, opinion=self.parser.opinion(analysis.table, progress))
+
+
+Step = ColumnStep | ParseStep | ArcStep | OpinionStep
+
+
+def led_by(opinion: OpinionStep | None, steps: Sequence[Step]) -> list[Step]:
+    """Return some steps, after the opinion if any of them needs that."""
+    is_needed = any(step.task in ("tag", "feats", "arc") for step in steps)
+    return [opinion, *steps] if opinion and is_needed else list(steps)
 
 
 def after_steps(steps: Sequence[Step], analysis: Analysis) -> Analysis:

@@ -23,10 +23,19 @@ from depagg.learning.choices import (
 from depagg.learning.gate import FOR_CHANCES, N_FOLDS, Gate, earned_say
 from depagg.learning.learner import Learner
 from depagg.learning.likeness import compared_part, is_foreign, is_repeated_in, without_placeholders
-from depagg.learning.probe import PROBED_TASKS, Probe, fit_probe
+from depagg.learning.parser import Parser
 from depagg.learning.properties import HeadsAndRelations, Spelling, WordProperties
 from depagg.learning.regression import Regression, Signal, fit_regression, fit_says
-from depagg.learning.steps import ArcStep, ColumnStep, Mixture, ParseStep, after_steps
+from depagg.learning.steps import (
+    ArcStep,
+    ColumnStep,
+    Mixture,
+    OpinionStep,
+    ParseStep,
+    after_steps,
+    led_by,
+)
+from depagg.learning.tuning import PARSED_TASKS, ByOpinion, Pupil, Tuned
 from depagg.learning.views import views_for
 from depagg.limits import MAX_LEARNT_WORDS
 from depagg.options import Progress
@@ -36,7 +45,7 @@ from depagg.ud.labels import base_relation
 _SPREADS = {"tag": 1.2, "feats": 1.0, "lemma": 1.2, "head": 0.5, "relation": 0.7, "subtype": 1.0}
 _SECOND_PASS = 0.5  # a factor on those
 _TEMPERATURE_SPREAD, _VOTE_SPREAD, _SAY_SPREAD = 0.15, 0.4, 0.3
-_PROBE_SAY, _REGRESSION_SAY = 0.3, 0.7  # the priors' means
+_OPINION_SAY, _REGRESSION_SAY = 0.5, 0.7  # the priors' means
 _SECOND_PASS_WORDS = 500  # with fewer annotated arcs, there is no second pass
 _MANY_WORDS = 15_000  # from here on, a feature must occur twice
 _UNKNOWN_CLASS = -4.0  # a treebank's score for a label that it lacks
@@ -46,11 +55,16 @@ _FEW_WORDS = 10  # without gain, added to each band so that a thin one promises 
 
 
 def learn_from_lessons(
-    learner: Learner, lessons: Sequence[Lesson], sample: Analysis, progress: Progress | None
+    learner: Learner,
+    lessons: Sequence[Lesson],
+    sample: Analysis,
+    pupil: Pupil | None,
+    progress: Progress | None,
 ) -> Learner:
     """Return the learner with further steps, from annotated sentences of the merged text.
 
-    `sample` is of the whole text, on whose other sentences the steps are tried.
+    `sample` is of the whole text, on whose other sentences the steps are tried. A parser that
+    a treebank has taught goes on learning in place of the `pupil`.
     """
     if not lessons:
         return learner
@@ -63,12 +77,11 @@ def learn_from_lessons(
     labels = sorted({*learner.labels, *truth.values(DEPREL)})
     analysis = analysis.with_relations(map(base_relation, labels))
     text = text.with_relations(analysis.relations)
-    if learner.encoder:
-        analysis, text = (learner.encoder.encoded(each, progress) for each in (analysis, text))
 
     teacher = Teacher(Lesson(analysis, truth), folds_of(truth.has_any, truth.sentence), progress)
     teacher.analysis = after_steps(learner.before_decoding, teacher.analysis)
     teacher.text = after_steps(learner.before_decoding, text)
+    teacher.teach(learner.parser or pupil)
     teacher.learn_column("tag")
     teacher.learn_column("feats")
     belief = teacher.learn_arcs()
@@ -81,7 +94,7 @@ def learn_from_lessons(
     teacher.learn_column("subtype")
     return replace(
         learner,
-        steps=[*learner.steps, *teacher.steps],
+        steps=[*learner.steps, *led_by(teacher.opinion, teacher.steps)],
         labels=labels,
         calibration=calibration_of(held_out, truth).tolist(),
         expected_gain=round(belief * _expected_gain(analysis, held_out, truth, sample), 2),
@@ -168,9 +181,24 @@ class Teacher:
         self.analysis = replace(analysis, fold=fold)
         self.text: Analysis | None = None
         self.steps: list[ColumnStep | ParseStep] = []
-        self._progress, self._has_votes = progress, bool(analysis.voters or len(analysis.arcs.word))
+        self.opinion: OpinionStep | None = None  # which must come before those steps
+        self._progress, self._has_merge = progress, analysis.has_merge
         self._spelling = Spelling(analysis.columns[FORM])
-        self._probe = fit_probe(self.analysis, self.truth, progress) if analysis.vectors else None
+        self._knows_other_labels = False
+
+    def teach(self, pupil: Pupil | None) -> None:
+        """Train a parser, whose opinion the steps then have as a source."""
+        if pupil is None:
+            return
+        fold = self.analysis.fold
+        assert fold is not None
+        # Its say must not rest on words that it has seen, so those in no fold get one here.
+        fold = np.where(fold < 0, folds_of(fold < 0, self.truth.sentence), fold)
+        tuned = Tuned.on(Lesson(self.analysis, self.truth), fold, pupil, self._progress)
+        self.analysis = replace(self.analysis, opinion=tuned.held_out)
+        self.opinion = OpinionStep(tuned.parser)
+        self.text = self.text and self.opinion.added_to(self.text, self._progress)
+        self._knows_other_labels = isinstance(pupil, Parser)
 
     def words(self, tree: HeadsAndRelations | None = None) -> WordProperties:
         return WordProperties(self.analysis, self._spelling, tree)
@@ -184,10 +212,10 @@ class Teacher:
         """Learn a step for a column, unless the merge has all of it right."""
         column, truth = COLUMN_OF[task], self.truth
         known = np.flatnonzero(truth.known[column])
-        if self._has_votes and truth.right_cells(self.analysis, column).sum() == len(known):
+        if self._has_merge and truth.right_cells(self.analysis, column).sum() == len(known):
             return
         if classes := classes_to_learn(task, self.analysis, truth):
-            words, seeing = self.words(), "words votes" if self._has_votes else "words"
+            words, seeing = self.words(), "words votes" if self._has_merge else "words"
             mixture = self._mixture(column_choices(task, words, classes, known), seeing)
             self._add(ColumnStep(task, classes, mixture), words)
 
@@ -242,21 +270,24 @@ class Teacher:
         self.steps.append(step)
 
     def _mixture(self, choices: Choices, seeing: str) -> Mixture:
-        """Fit a regression for one task, and return it mixed with the merge and any probe."""
+        """Fit a regression for one task, and return it mixed with the merge and any opinion."""
         if self._progress:
             self._progress("learning", len(self.steps), None)
         right = right_options(choices, self.truth)
         if not right.any():
             return Mixture(1.0, (), (), ())  # the present odds, unchanged
         # A treebank's parser is a second opinion, so only its second pass sees any earlier odds.
-        is_blind = not self._has_votes and "words" in seeing
+        is_blind = not self._has_merge and "words" in seeing
         of_merge, of_sources = _signals_of_merge(choices), list[Signal]()
         if is_blind:
             of_merge = [Signal(np.zeros_like(choices.prior), 0.0, _TEMPERATURE_SPREAD)]
-        sources: list[Probe | Regression] = []
-        if self._probe and choices.task in PROBED_TASKS and "words" in seeing:
-            sources.append(self._probe)
-            of_sources.append(Signal(self._probe.scores(choices), _PROBE_SAY, _SAY_SPREAD))
+        sources: list[ByOpinion | Regression] = []
+        if self.opinion and choices.task in PARSED_TASKS and "words" in seeing:
+            sources.append(ByOpinion())
+            # The two know much the same, so they share one say until the words show otherwise.
+            say = 1.0 if is_blind else _OPINION_SAY
+            of_merge[0] = of_merge[0]._replace(mean=1 - say, spread=_SAY_SPREAD)
+            of_sources.append(Signal(sources[0].scores(choices), say, _SAY_SPREAD))
         regression = self._regression(choices, right, of_merge + of_sources, seeing)
         sources.append(regression)
         of_sources.append(Signal(regression.scores(choices), _REGRESSION_SAY, _SAY_SPREAD))
@@ -273,7 +304,7 @@ class Teacher:
         spread = _SPREADS[choices.task] * (1 if is_first_pass else _SECOND_PASS)
         least = 2 if self.analysis.n_words >= _MANY_WORDS else 1
         regression = fit_regression(choices, right, signals, views, spread, least)
-        if is_first_pass and not self._has_votes:
+        if is_first_pass and not (self._has_merge or self._knows_other_labels):
             return replace(regression, unknown=_UNKNOWN_CLASS)
         return regression
 

@@ -1,8 +1,10 @@
 """Train a parser on annotated words: from nothing, or by tuning a copy. This needs torch."""
 
 import math
-from collections.abc import Iterator, Sequence
+import time
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from copy import deepcopy
 from typing import NamedTuple
 
 import numpy as np
@@ -10,16 +12,19 @@ import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
-from depagg.arrays import Ints
+from depagg.arrays import Bools, Halves, Ints
 from depagg.conll.column import BLANK, DEPREL, FEATS, UPOS, Column
-from depagg.conll.trees import ROOT
-from depagg.learning.analysis import Lesson, Truth
-from depagg.learning.encoder import Encoder
+from depagg.conll.trees import NO_HEAD, ROOT, in_cycle
+from depagg.errors import count
+from depagg.learning.analysis import Analysis, Lesson, Truth
+from depagg.learning.encoder import Encoder, say_if_long
+from depagg.learning.gate import N_FOLDS
 from depagg.learning.network import (
     Network,
     loaded,
     log_chances_of,
     log_total_of_trees,
+    opinion_rows,
     padded,
     parts_of,
     saved,
@@ -27,6 +32,7 @@ from depagg.learning.network import (
 from depagg.learning.opinion import Classes
 from depagg.learning.parser import Parser
 from depagg.learning.precision import one_thread, quick_precision
+from depagg.options import Progress
 from depagg.ud.labels import base_relation
 
 _UNTAUGHT = -1
@@ -34,8 +40,10 @@ _TAG_WEIGHT, _FEATURE_WEIGHT = 0.5, 0.3  # in the loss, where a head and a relat
 # Where a lesson is silent, the untuned parser's choice counts this much. Else a lesson that marks
 # only the articles would make every word one.
 _KEPT_WEIGHT = 0.2
+_LEAST_RATE, _MOST_RATE = 5e-4, 2e-3
 _WARM_UP, _DECAY, _LONGEST_GRADIENT = 0.06, 0.05, 2.0
 _SAMPLED_WORDS = 20_000  # which give the vectors' mean and spread
+_TIMED_WORDS = 5000  # which show how long the whole training will take
 
 
 class Schedule(NamedTuple):
@@ -45,29 +53,75 @@ class Schedule(NamedTuple):
 
     @classmethod
     def for_annotation(cls, n_words: int, is_new: bool) -> "Schedule":
-        """Return a schedule whose time grows with the square root of the words."""
-        epochs = min(max(round(450 / math.sqrt(max(n_words, 1))), 2), 25)
-        return cls(2 * epochs, 2e-3, 200) if is_new else cls(epochs, 1e-3, 200)
+        """Return a schedule whose time grows with the square root of the words.
+
+        Fewer words get a lower rate, so that a parser does not forget more than they teach.
+        """
+        size = math.sqrt(max(n_words, 1))
+        epochs, batch_words = min(max(round(250 / size), 2), 15), min(max(n_words // 16, 200), 500)
+        if is_new:
+            return cls(2 * epochs, _MOST_RATE, 200)
+        return cls(epochs, min(max(3e-5 * size, _LEAST_RATE), _MOST_RATE), batch_words)
 
 
-def tuned(parser: Parser, lesson: Lesson) -> Parser:
-    """Return a copy of a parser that has learnt an encoded lesson, with any new labels in it."""
-    network = loaded(parser)
-    network.add_classes(classes_in(lesson.truth))
-    return saved(_taught(network, lesson, loaded(parser)), parser.encoder, parser.languages)
+def cross_trained(
+    pupil: Parser | Encoder, lesson: Lesson, fold: Ints, progress: Progress | None
+) -> tuple[Parser, Halves]:
+    """Teach an encoded lesson to copies of a parser, or to new networks on an encoder.
+
+    Each copy is taught all but one fold, and gives the rows of an `Opinion` for that fold's words.
+    Those are returned with one parser, whose weights are the mean of the copies'.
+    """
+    analysis, truth = lesson
+    assert analysis.vectors is not None
+    untuned = loaded(pupil) if isinstance(pupil, Parser) else None
+    start = deepcopy(untuned) if untuned else new_network(lesson, classes_in(truth))
+    start.add_classes(classes_in(truth))
+    schedule = Schedule.for_annotation(analysis.n_words, is_new=untuned is None)
+    advance = _Advance(analysis.n_words, schedule.epochs * (N_FOLDS - 1), progress)
+    copies, rows, words = [], [], []
+    for number in range(N_FOLDS):
+        network, is_held_out = deepcopy(start), fold == number
+        taught = Lesson(analysis, truth.without(is_held_out))
+        training = Training(network, taught, schedule, untuned)
+        for epoch in range(schedule.epochs):
+            training.run_epoch(epoch, advance)
+        copies.append(network.state_dict())
+        if is_held_out.any():
+            rows.append(_rows_of(network, analysis, is_held_out))
+            words.append(np.flatnonzero(is_held_out))
+    # The copies began alike and have not gone far, so their mean is a parser too.
+    start.load_state_dict({x: sum(copy[x] for copy in copies) / N_FOLDS for x in copies[0]})
+    about = (pupil.encoder, pupil.languages) if isinstance(pupil, Parser) else (pupil, [])
+    return saved(start, *about), np.concatenate(rows)[np.argsort(np.concatenate(words))]
 
 
-def from_nothing(encoder: Encoder, lesson: Lesson) -> Parser:
-    """Return a parser that knows only this lesson, which the encoder has encoded."""
-    return saved(_taught(new_network(lesson, classes_in(lesson.truth)), lesson, None), encoder)
+def _rows_of(network: Network, analysis: Analysis, wanted: Bools) -> Halves:
+    """Parse the sentences that have a wanted word, and return the rows of those words."""
+    sentence = analysis.table.word_sentence
+    has_wanted = np.bincount(sentence, wanted) > 0
+    part = analysis.of_sentences(has_wanted)
+    assert part.vectors is not None
+    rows = opinion_rows(network, part.vectors.values, part.table.sentences)
+    return rows[wanted[has_wanted[sentence]]]
 
 
-def _taught(network: Network, lesson: Lesson, untuned: Network | None) -> Network:
-    schedule = Schedule.for_annotation(int(lesson.truth.has_any.sum()), untuned is None)
-    training = Training(network, lesson, schedule, untuned)
-    for epoch in range(schedule.epochs):
-        training.run_epoch(epoch)
-    return network
+class _Advance:
+    """Counts the words that were trained on, and says early if the rest will take long."""
+
+    def __init__(self, n_words: int, n_passes: int, progress: Progress | None) -> None:
+        self._n_words, self._total, self._progress = n_words, n_words * n_passes, progress
+        self._done, self._began = 0, 0.0
+
+    def __call__(self, n_words: int) -> None:
+        if not self._done:  # The first batch is slow, and so is not timed.
+            self._began = time.monotonic()
+        if self._done < _TIMED_WORDS <= self._done + n_words:
+            seconds = (time.monotonic() - self._began) * self._total / max(self._done, 1)
+            say_if_long(f"Training a parser on {count(self._n_words, 'word')}", seconds)
+        self._done += n_words
+        if self._progress:
+            self._progress("training a parser", min(self._done, self._total), self._total)
 
 
 def classes_in(truth: Truth) -> Classes:
@@ -107,6 +161,7 @@ class Training:
 
         classes = network.classes
         self._head = np.where(truth.head == ROOT, np.arange(analysis.n_words), truth.head)
+        self._head[in_cycle(truth.head)] = NO_HEAD  # No tree has these arcs.
         self._tag = np.where(
             truth.known[UPOS], _numbered(truth.columns[UPOS], classes.tags), _UNTAUGHT
         )
@@ -127,7 +182,7 @@ class Training:
             groups, betas=(0.9, 0.95), weight_decay=_DECAY, fused=True
         )
 
-    def run_epoch(self, epoch: int) -> float:
+    def run_epoch(self, epoch: int, advance: Callable[[int], None] | None = None) -> float:
         """Go once through the lesson, and return the loss for a word. The epoch is the seed."""
         network, schedule = self._network, self._schedule
         batches = _batches(self._sentences, schedule.batch_words, np.random.default_rng(epoch))
@@ -144,6 +199,8 @@ class Training:
                 self.optimiser.step()
                 network.zero_grad()
                 total += loss.item()
+                if advance:
+                    advance(sum(map(len, batch)))
         network.eval()
         return total / max(sum(map(len, self._sentences)), 1)
 

@@ -10,13 +10,13 @@ from depagg.arrays import combine, on_grid, sums
 from depagg.conll.column import DEPREL, FEATS, FORM, UPOS
 from depagg.conll.table import Table
 from depagg.learning.analysis import Analysis, Lesson, Voter
-from depagg.learning.encoder import Encoder
 from depagg.learning.gate import UNCHANGED, Gate, Results, Revision, sentence_keys
 from depagg.learning.learner import Learner
 from depagg.learning.likeness import compared_part, is_repeated_in, likeness, without_placeholders
 from depagg.learning.properties import Spelling, WordProperties
-from depagg.learning.steps import ArcStep, ColumnStep, ParseStep
+from depagg.learning.steps import ArcStep, ColumnStep, ParseStep, led_by
 from depagg.learning.teacher import Teacher, folds_of
+from depagg.learning.tuning import Pupil
 from depagg.limits import MAX_LEARNT_WORDS
 from depagg.options import Progress
 
@@ -35,6 +35,7 @@ def learn_from_treebank(
     learner: Learner,
     treebank: Table,
     sample: Analysis,
+    pupil: Pupil | None,
     progress: Progress | None,
     has_language: bool,
     overrules: bool,
@@ -55,20 +56,20 @@ def learn_from_treebank(
             "there will be too high. Give annotation of this text as --corrections"
         )
     text = compared_part(sample, ~is_seen).with_relations(learner.relations)
-    if learner.encoder:
-        words, text = (learner.encoder.encoded(each, progress) for each in (words, text))
-    steps = parser_steps(Lesson(words, truth), progress)
+    teacher = Teacher(Lesson(words, truth), folds_of(truth.has_any, truth.sentence), progress)
+    teacher.teach(pupil)
+    steps = _parser_steps(teacher)
     if not has_language:
         steps = [step for step in steps if step.task in _OF_ANY_LANGUAGE]
     if not overrules:
+        text = teacher.opinion.added_to(text, progress) if teacher.opinion else text
         steps = _gated(steps, text, treebank)
-    return replace(learner, steps=steps), warnings
+    return replace(learner, steps=led_by(teacher.opinion, steps)), warnings
 
 
-def parser_steps(treebank: Lesson, progress: Progress | None) -> list[ColumnStep | ParseStep]:
+def _parser_steps(teacher: Teacher) -> list[ColumnStep | ParseStep]:
     """Return the steps of a parser that needs only the forms, and is blind to a merge's odds."""
-    truth = treebank.truth
-    teacher = Teacher(treebank, folds_of(truth.has_any, truth.sentence), progress)
+    truth = teacher.truth
     teacher.learn_column("tag")
     teacher.take_column(UPOS)
     teacher.learn_column("feats")
@@ -159,7 +160,7 @@ def _expected_results(revision: Revision, alike: float) -> Results:
 def grammar_arcs(
     treebank: Table,
     other: Table | None = None,
-    encoder: Encoder | None = None,
+    pupil: Pupil | None = None,
     progress: Progress | None = None,
 ) -> Analysis:
     """Return a treebank's words with the arcs that its own grammar expects, and its own arcs.
@@ -175,18 +176,20 @@ def grammar_arcs(
     judged = []
     for number in np.unique(part_of):
         part = whole.of_sentences(part_of == number)
-        words, truth = Lesson.chain([part, *extra])
-        words = encoder.encoded(words, progress) if encoder else words
-        judged.append(_cross_validated(Lesson(words, truth), part.analysis.n_words, progress))
+        lesson = Lesson.chain([part, *extra])
+        judged.append(_cross_validated(lesson, part.analysis.n_words, pupil, progress))
     return Analysis.chain(judged)
 
 
-def _cross_validated(lesson: Lesson, n_judged: int, progress: Progress | None) -> Analysis:
+def _cross_validated(
+    lesson: Lesson, n_judged: int, pupil: Pupil | None, progress: Progress | None
+) -> Analysis:
     """Return a lesson's first `n_judged` words, each scored by models that have not seen it."""
     is_judged = np.arange(lesson.analysis.n_words) < n_judged
     # Every model learns from the words that are in no fold.
     fold = np.where(is_judged, folds_of(is_judged, lesson.truth.sentence), -1)
     teacher = Teacher(lesson, fold, progress)
+    teacher.teach(pupil)
     teacher.take_column(UPOS)
     teacher.take_column(FEATS)
     passes = _arc_passes(teacher)

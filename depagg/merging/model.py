@@ -11,7 +11,7 @@ import numpy as np
 
 from depagg.align.panel import Panel
 from depagg.arrays import Floats
-from depagg.conll.inputs import name_of, read_text
+from depagg.conll.inputs import name_of, read_chunks
 from depagg.errors import DepaggError
 from depagg.learning.offsets import Offsets
 from depagg.merging.arcs import SHAPE_TYPES, ArcTypes
@@ -177,7 +177,7 @@ def read_model(source: Readable) -> Fitted:
     """Read a model that any release saved."""
     name = name_of(source)
     try:
-        saved = json.loads(read_text(source))
+        saved = json.loads(b"".join(read_chunks(source, is_text=True)))  # A parser is one line.
     except (ValueError, RecursionError) as error:
         cause = f"this model is damaged or is not JSON ({getattr(error, 'msg', error)})"
         raise DepaggError(cause, _REFIT_HINT, name, getattr(error, "lineno", None)) from None

@@ -10,8 +10,8 @@ from depagg.conll.column import BLANK, DEPREL
 from depagg.conll.table import Table
 from depagg.conll.trees import NO_HEAD, ROOT
 from depagg.learning.analysis import ScoredArcs
-from depagg.learning.encoder import Encoder
 from depagg.learning.treebank import grammar_arcs
+from depagg.learning.tuning import Pupil
 from depagg.merging.arcs import Arcs
 from depagg.merging.pipeline import Merged
 from depagg.options import Progress
@@ -131,10 +131,10 @@ class Grammar:
         self,
         treebank: Table,
         other: Table | None,
-        encoder: Encoder | None,
+        pupil: Pupil | None,
         progress: Progress | None,
     ) -> None:
-        analysis = grammar_arcs(treebank, other, encoder, progress)
+        analysis = grammar_arcs(treebank, other, pupil, progress)
         self._arcs, self.relations = analysis.arcs, list(analysis.relations)
         # `labels` has each relation as the treebank most often writes it.
         uses = treebank.columns[DEPREL].counts()

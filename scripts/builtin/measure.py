@@ -11,7 +11,9 @@ import numpy as np
 from depagg.conll.column import FEATS, UPOS, Column
 from depagg.learning.analysis import Lesson
 from depagg.learning.parser import SHIPPED, Parser
-from depagg.learning.training import from_nothing, tuned
+from depagg.learning.teacher import folds_of
+from depagg.learning.training import cross_trained
+from depagg.learning.tuning import Pupil
 from depagg.merging.decode import best_tree
 from depagg.ud.labels import FEATURES
 from scripts.builtin import data
@@ -59,16 +61,21 @@ def universal(feats: str) -> str:
     return "|".join(sorted(x for x in feats.split("|") if x.partition("=")[0] in FEATURES))
 
 
+def trained(pupil: Pupil, lesson: Lesson) -> Parser:
+    fold = folds_of(lesson.truth.has_any, lesson.truth.sentence)
+    return cross_trained(pupil, lesson, fold, None)[0]
+
+
 def after_tuning(parser: Parser, lesson: Lesson) -> list[float]:
     """Return the LAS on a text's second half after its first words, and the time for 1,000."""
     starts, half = lesson.analysis.table.sentences[:-1], lesson.analysis.n_words // 2
     test, scores, seconds = lesson.of_sentences(starts >= half), [], {}
     for n_words in 200, 1000, half:
         began = time.process_time()
-        taught = tuned(parser, lesson.of_sentences(starts < min(n_words, half)))
+        taught = trained(parser, lesson.of_sentences(starts < min(n_words, half)))
         seconds[n_words] = time.process_time() - began
         scores.append(figures(taught, test).las)
-    new = from_nothing(parser.encoder, lesson.of_sentences(starts < min(1000, half)))
+    new = trained(parser.encoder, lesson.of_sentences(starts < min(1000, half)))
     return [figures(parser, test).las, *scores, figures(new, test).las, seconds[1000]]
 
 

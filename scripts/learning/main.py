@@ -27,6 +27,7 @@ _GROUPS = {
     "all": lambda panel: True,
 }
 _LINES = {
+    "depagg with --builtin": ("builtin-curve", "learner"),
     "depagg with --encoder": ("encoder-curve", "learner"),
     "depagg": ("curve", "learner"),
     "UDPipe 1": ("curve", "UDPipe"),
@@ -73,7 +74,8 @@ def mean_curve(rows: Sequence[Row], key: str) -> dict[int, float]:
         size = sum(halves) // len(halves) if row["words"] == "half" else int(row["words"])
         by_size[size].append(float(row[key]))
         if key != "UDPipe":
-            by_size[0].append(float(row["merge" if key == "learner" else key]))
+            unlearnt = row.get("untuned", row["merge"])
+            by_size[0].append(float(unlearnt if key == "learner" else row[key]))
     return {size: statistics.fmean(by_size[size]) for size in sorted(by_size)}
 
 
@@ -96,6 +98,7 @@ def draw(out: Path) -> None:
     "--extras", type=click.Path(exists=True, path_type=Path), help="With later/, treebanks/."
 )
 @click.option("--encoder", metavar="NAME", help="Also measure with this encoder.")
+@click.option("--builtin", is_flag=True, help="Also measure with the built-in parser.")
 @click.option("--table", "tables", type=click.Choice(TABLES), multiple=True, default=[*TABLES])
 @click.option("--only", metavar="TEXT", multiple=True, help="In the panels' paths.")
 @click.option("--udpipe", is_flag=True, help="Train UDPipe again, not reuse the manual's figures.")

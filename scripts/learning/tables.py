@@ -26,6 +26,7 @@ Row = dict[str, Any]
 class Setting:
     extras: Path | None
     encoder: str | None
+    builtin: bool
     udpipe: bool
 
 
@@ -194,6 +195,18 @@ def encoder_curve(text: Text, setting: Setting) -> Iterator[Row]:
             yield {"words": size, "annotated": n_words, **_gains(before, after)}
 
 
+def builtin_curve(text: Text, setting: Setting) -> Iterator[Row]:
+    """With the built-in parser, on the gold's words. The gain is over the merge without it."""
+    if setting.builtin:
+        before, untuned = (
+            text.marks(text.merge(True, builtin=builtin).text, text.half)
+            for builtin in (False, True)
+        )
+        for size, n_words in _sizes(text, SIZES[1:]):
+            gains = _gains(before, _taught(text, n_words, builtin=True))
+            yield {"words": size, "annotated": n_words, "untuned": untuned.las, **gains}
+
+
 def encoder_treebank(text: Text, setting: Setting) -> Iterator[Row]:
     """With other annotated text and an encoder, on the whole raw text."""
     return treebank(text, setting, setting.encoder) if setting.encoder else iter(())
@@ -235,6 +248,7 @@ TABLES = {
     "treebank": Measurement(treebank),
     "half-as-treebank": Measurement(half_as_treebank, POOR),
     "encoder-curve": Measurement(encoder_curve, POOR),
+    "builtin-curve": Measurement(builtin_curve, POOR),
     "encoder-treebank": Measurement(encoder_treebank),
     "batches": Measurement(
         batches, ("pcm_nsc", "bxr_bdt", "russian/gsd", "frisian/test", "slovene/sst")

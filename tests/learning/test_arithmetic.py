@@ -6,11 +6,10 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
-from scipy.optimize import approx_fprime, minimize
+from scipy.optimize import minimize
 
 from depagg.conll.column import UPOS, Column
 from depagg.conll.trees import ROOT
-from depagg.learning import probe
 from depagg.learning.analysis import Analysis
 from depagg.learning.choices import Choices
 from depagg.learning.gate import N_FOLDS
@@ -112,21 +111,3 @@ def test_no_word_is_scored_by_a_model_that_has_seen_it():
     regression = fit_regression(choices, right, [Signal(choices.prior, 1.0, 0.1)], ["form"], 3.0, 1)
     assert not regression.scores(choices).any()
     assert np.mean(regression.averaged().scores(choices)[right] > 0) > 0.9
-
-
-def test_the_probes_gradients_are_those_of_its_loss(monkeypatch):
-    monkeypatch.setattr(probe, "_UNITS", 3)
-    draw = np.random.default_rng(0)
-    layers = {x: draw.normal(0, 0.5, y.shape) for x, y in probe._initial(4, 2, 3, draw).items()}
-    sentence, head = np.array([0, 0, 0, 1, 1]), np.array([1, 5, -1, 4, 5])
-    classes = np.array([0, 2, 1, -1, 2]), np.array([0, -1, 1, 1, 0])
-    batch, kept = probe._Batch(draw.normal(size=(5, 4)), sentence, head, *classes), np.ones((5, 6))
-    for name, gradient in probe.loss_and_gradients(layers, batch, kept)[1].items():
-
-        def loss(flat, name=name):
-            moved = layers | {name: flat.reshape(layers[name].shape)}
-            return probe.loss_and_gradients(moved, batch, kept)[0]
-
-        assert gradient.ravel() == pytest.approx(
-            approx_fprime(layers[name].ravel(), loss), abs=1e-6
-        )

@@ -62,6 +62,13 @@ def tiny(tmp_path_factory):
     return folder
 
 
+@pytest.fixture
+def _brief_training(monkeypatch):
+    from depagg.learning.training import Schedule
+
+    monkeypatch.setattr(Schedule, "for_annotation", lambda n_words, is_new: Schedule(1, 1e-3, 200))
+
+
 @pytest.fixture(params=["float32", "bfloat16"])
 def rounding(request, monkeypatch):
     """Encode in each precision, whatever the processor, and give the error to expect of it."""
@@ -187,6 +194,7 @@ def test_an_interrupted_run_keeps_what_it_encoded(tiny, monkeypatch):
 
 
 @needs_torch
+@pytest.mark.usefixtures("_brief_training")
 def test_a_long_run_says_first_how_long_it_will_take(tiny, folder, monkeypatch, caplog):
     own, files = encoder.Encoder.named(tiny), save(folder, *PARSES)
     model = depagg.fit(files, corrections=opened(TAUGHT), encoder=tiny)
@@ -243,13 +251,14 @@ def test_the_cache_drops_its_oldest_entries_at_its_limit(monkeypatch):
 
 
 @needs_torch
+@pytest.mark.usefixtures("_brief_training")
 def test_a_saved_model_names_the_encoder_and_notices_another(tiny, tmp_path):
     own = shutil.copytree(tiny, tmp_path / "own")
     result = merged(treebank=TREEBANK, corrections=TAUGHT, encoder=own, confidence=True)
     assert accuracy(result, "head", "deprel") > 97
     assert result.learnt.encoder == str(own)
     result.model.save(file := io.StringIO())
-    assert file.getvalue().count('"kind": "probe"') == 2
+    assert file.getvalue().count('"kind": "parser"') == 2  # the treebank's, and the corrections'
     again = merged(model=opened(file.getvalue()), corrections=TAUGHT, confidence=True)
     assert again.text == result.text
     (own / "config.json").write_text((own / "config.json").read_text() + " ")
@@ -258,6 +267,7 @@ def test_a_saved_model_names_the_encoder_and_notices_another(tiny, tmp_path):
 
 
 @needs_torch
+@pytest.mark.usefixtures("_brief_training")
 def test_workers_shards_and_a_cluster_give_the_same_bytes(tiny, folder, monkeypatch):
     from distributed import LocalCluster
 
@@ -458,11 +468,11 @@ def test_a_real_encoder_knows_words_that_the_annotation_lacks(name):
         ),
     )
     first, rest = "".join(blocks_of(TRUTH)[:30]), "".join(blocks_of(TRUTH)[30:])
-    without, probed = (
+    without, encoded = (
         scored(
             rest, "".join(blocks_of(merged([untagged], corrections=first, encoder=x).text)[30:])
         ).systems[0]
         for x in (None, name)
     )
-    assert probed.upos > without.upos + 5
-    assert probed.las > without.las + 5
+    assert encoded.upos > without.upos + 5
+    assert encoded.las > without.las + 5

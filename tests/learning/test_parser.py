@@ -3,7 +3,6 @@
 import itertools
 import os
 import zlib
-from dataclasses import replace
 
 import networkx
 import numpy as np
@@ -16,13 +15,15 @@ if not os.environ.get("DEPAGG_TEST_ENCODER"):  # which makes a missing library f
 import torch
 
 from depagg.conll.column import FORM, Column
+from depagg.conll.trees import ROOT
 from depagg.learning import training
-from depagg.learning.analysis import Analysis, Vectors
+from depagg.learning.analysis import table_of
 from depagg.learning.encoder import Encoder
-from depagg.learning.network import tree_chances
-from depagg.learning.parser import LONGEST, Parser
+from depagg.learning.network import LONGEST, tree_chances
+from depagg.learning.opinion import Opinion
+from depagg.learning.parser import Parser
 from scripts.builtin import data, main
-from scripts.builtin.measure import figures
+from scripts.builtin.measure import figures, trained
 
 NOUNS = [("cat", "NOUN", "Number=Sing"), ("dogs", "NOUN", "Number=Plur"), ("Ann", "PROPN", "_")]
 
@@ -43,25 +44,32 @@ def treebank(seed, n_sentences=40, article=("DET", "_", "det"), is_open=lambda r
     return "\n".join(lines) + "\n"
 
 
-def with_vectors(_encoder, analysis):
-    seeds = [zlib.crc32(form.encode()) for form in analysis.columns[FORM].strings()]
-    vectors = [np.random.default_rng(seed).normal(size=64) for seed in seeds]
-    return replace(analysis, vectors=Vectors(np.array(vectors, np.float16)))
+def made_up_vectors(_encoder, sentences, _progress=None):
+    seeds = [zlib.crc32(form.encode()) for sentence in sentences for form in sentence]
+    return np.array([np.random.default_rng(seed).normal(size=64) for seed in seeds], np.float16)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _no_real_encoder(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Encoder, "vectors", made_up_vectors)
+        patch.setattr(Encoder, "folder", lambda encoder: None)
+        patch.setenv("DEPAGG_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
 
 
 @pytest.fixture(scope="module")
 def lesson_of(tmp_path_factory):
     def lesson_of(text):
         (path := tmp_path_factory.mktemp("lesson") / "text.conllu").write_text(text)
-        analysis, truth = data.Lesson.of_treebank(data.read(path))
-        return data.Lesson(with_vectors(None, analysis), truth)
+        return data.encoded(data.read(path))
 
     return lesson_of
 
 
 @pytest.fixture(scope="module")
 def parser(lesson_of):
-    return training.from_nothing(Encoder("any", "1"), lesson_of(treebank(0)))
+    return trained(data.ENCODER, lesson_of(treebank(0)))
 
 
 def test_an_arcs_chance_is_that_of_all_the_trees_that_have_it():
@@ -81,50 +89,61 @@ def test_it_learns_tags_features_and_trees_from_nothing(parser, lesson_of):
 
 
 def test_a_tuned_copy_learns_new_labels_from_partial_annotation(parser, lesson_of):
-    new, before = ("ART", "Kind=New", "art"), parser.to_bytes()
+    new = "ART", "Kind=New", "art"
     only_articles = treebank(2, article=new, is_open=lambda label: label != "art")
-    tuned, test = training.tuned(parser, lesson_of(only_articles)), treebank(1, article=new)
+    tuned, test = trained(parser, lesson_of(only_articles)), treebank(1, article=new)
     found = figures(tuned, lesson_of(test))
     assert min(found.las, found.upos, found.feats) > 95
     assert figures(parser, lesson_of(test)).las < 85
-    assert parser.to_bytes() == before
 
 
 def test_training_is_repeatable_and_leaves_the_callers_random_numbers(parser, lesson_of):
     lesson, files = lesson_of(treebank(2, 3)), set()
     for seed in 1, 2:
         state = torch.manual_seed(seed).get_state()
-        files.add(training.tuned(parser, lesson).to_bytes())
+        files.add(trained(parser, lesson).file)
         assert torch.equal(torch.get_rng_state(), state)
     assert len(files) == 1
 
 
-def parses(parser, *sentences):
+def test_a_held_out_word_is_parsed_by_a_copy_that_was_not_taught_it(parser, lesson_of):
+    # Only the first fold calls an article so. Its words take turns with another's in a sentence.
+    odd, usual = treebank(2, 20, article=("ART", "_", "art")), treebank(3, 6)
+    lesson = lesson_of(odd + usual)
+    is_odd = lesson.truth.relations.is_in("art")
+    fold = np.where(is_odd, 0, 1 + lesson.analysis.table.word_sentence % 3)
+    tuned, rows = training.cross_trained(parser, lesson, fold, None)
+    held_out = Opinion.of_rows(tuned.classes, rows)
+    assert set(held_out.likeliest_tags[is_odd].strings()) == {"DET"}
+    assert np.array_equal(held_out.best.head, lesson.truth.head)
+    assert set(tuned.opinion(lesson.analysis.table).likeliest_tags[is_odd].strings()) == {"ART"}
+
+
+def opinion_of(parser, *sentences):
     forms = Column.of(form for sentence in sentences for form in sentence)
-    words = Analysis.of_words(np.cumsum([0, *map(len, sentences)]), forms, True)
-    return sorted(parser.parse(with_vectors(None, words)), key=lambda parse: parse.words.start)
+    return parser.opinion(table_of(np.cumsum([0, *map(len, sentences)]), {FORM: forms}))
 
 
-def test_a_parse_is_the_same_in_any_company_and_from_the_saved_file(parser):
+def test_a_parse_is_the_same_in_any_company(parser, tmp_path, monkeypatch):
     sentence, others = ["the", "cat", "sees", "a", "bird"], [["dogs"] * n for n in range(1, 12)]
-    (alone,) = parses(Parser.from_bytes(parser.to_bytes()), sentence)
-    among = parses(parser, *others, sentence)[-1]
-    assert all(map(np.array_equal, alone[1:], among[1:]))
+    alone = opinion_of(parser, sentence)
+    monkeypatch.setenv("DEPAGG_CACHE", str(tmp_path))
+    among = opinion_of(parser, *others, sentence)
+    for name in "head_chance", "relation", "relation_chance", "tags", "features":
+        assert np.array_equal(getattr(alone, name), getattr(among, name)[-len(sentence) :])
 
 
 def test_every_word_of_a_sentence_of_any_length_gets_probabilities(parser):
-    found = parses(parser, ["cat"], ["the", "cat", "sees"] * LONGEST + ["dogs"])
-    assert [word for parse in found for word in parse.words] == list(range(3 * LONGEST + 2))
-    for parse in found:
-        for chances in parse.tags, parse.heads, parse.relations:
-            assert chances.sum(axis=-1) == pytest.approx(1, abs=1e-3)
-        assert parse.heads.trace() == pytest.approx(1, abs=1e-3)
+    found = opinion_of(parser, ["cat"], ["the", "cat", "sees"] * LONGEST + ["dogs"])
+    assert found.tags.sum(axis=1) == pytest.approx(np.ones(3 * LONGEST + 2), abs=1e-2)
+    assert (found.best.chance > 0).all()
+    assert found.head_chance.sum(axis=1).max() < 1.01
+    assert found.best.head[0] == ROOT
+    assert set(found.head[1:].ravel().tolist()) <= {ROOT, *range(1, 3 * LONGEST + 2)}
 
 
 @pytest.fixture
-def make_builtin(tmp_path, monkeypatch):
-    monkeypatch.setattr(Encoder, "encoded", with_vectors)
-    monkeypatch.setenv("DEPAGG_CACHE", str(tmp_path))
+def make_builtin(tmp_path):
     (tmp_path / "xx_one.conllu").write_text(treebank(0))
     (tmp_path / "yy_two.conllu").write_text(treebank(1))
 
@@ -145,9 +164,7 @@ def test_a_resumed_training_gives_the_same_weights(make_builtin, tmp_path, monke
     assert (tmp_path / "stopped").read_bytes() == (tmp_path / "whole").read_bytes()
 
 
-def test_a_language_that_is_left_out_cannot_come_in_by_the_start(make_builtin, tmp_path):
+def test_a_language_can_be_left_out(make_builtin, tmp_path):
     make_builtin("fold", "--leave-out", "yy")
-    assert Parser.from_bytes((tmp_path / "fold").read_bytes()).languages == ["xx"]
-    refused = make_builtin("other", "--leave-out", "xx", "--start", tmp_path / "fold")
-    assert "has already seen xx" in refused.stderr
+    assert Parser((tmp_path / "fold").read_bytes()).languages == ["xx"]
     assert "no treebank of zz" in make_builtin("other", "--leave-out", "zz").stderr
