@@ -40,7 +40,7 @@ _TAG_WEIGHT, _FEATURE_WEIGHT = 0.5, 0.3  # in the loss, where a head and a relat
 # Where a lesson is silent, the untuned parser's choice counts this much. Else a lesson that marks
 # only the articles would make every word one.
 _KEPT_WEIGHT = 0.2
-_LEAST_RATE, _MOST_RATE = 5e-4, 2e-3
+_LEAST_RATE, _MOST_RATE = 7e-4, 2e-3
 _WARM_UP, _DECAY, _LONGEST_GRADIENT = 0.06, 0.05, 2.0
 _SAMPLED_WORDS = 20_000  # which give the vectors' mean and spread
 _TIMED_WORDS = 5000  # which show how long the whole training will take
@@ -55,12 +55,14 @@ class Schedule(NamedTuple):
     def for_annotation(cls, n_words: int, is_new: bool) -> "Schedule":
         """Return a schedule whose time grows with the square root of the words.
 
-        Fewer words get a lower rate, so that a parser does not forget more than they teach.
+        Fewer words get smaller batches, so that there are steps enough, and a lower rate, so
+        that a parser does not forget more than they teach.
         """
         size = math.sqrt(max(n_words, 1))
-        epochs, batch_words = min(max(round(250 / size), 2), 15), min(max(n_words // 16, 200), 500)
+        epochs = min(max(round(250 / size), 2), 15)
+        batch_words = min(max(round(5 * size), 80), 500)
         if is_new:
-            return cls(2 * epochs, _MOST_RATE, 200)
+            return cls(2 * epochs, _MOST_RATE, min(batch_words, 200))
         return cls(epochs, min(max(3e-5 * size, _LEAST_RATE), _MOST_RATE), batch_words)
 
 

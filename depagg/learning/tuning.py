@@ -19,7 +19,7 @@ from depagg.learning.parser import Parser
 from depagg.options import Progress
 
 PARSED_TASKS = ("tag", "feats", "head", "relation")
-_RECIPE = b"1"  # part of each key of the cache; another way of training needs another
+_RECIPE = b"2"  # part of each key of the cache; another way of training needs another
 _FLOOR = 1e-3  # added to each chance, since an opinion lists only the likeliest arcs
 
 # What learns: a copy of a parser, or a new network on an encoder's vectors.

@@ -107,9 +107,8 @@ def test_training_is_repeatable_and_leaves_the_callers_random_numbers(parser, le
 
 
 def test_a_held_out_word_is_parsed_by_a_copy_that_was_not_taught_it(parser, lesson_of):
-    # Only the first fold calls an article so. Its words take turns with another's in a sentence.
-    odd, usual = treebank(2, 20, article=("ART", "_", "art")), treebank(3, 6)
-    lesson = lesson_of(odd + usual)
+    # The articles, which have a new tag, are one fold. The rest of their sentences are in others.
+    lesson = lesson_of(treebank(2, article=("ART", "_", "art")))
     is_odd = lesson.truth.relations.is_in("art")
     fold = np.where(is_odd, 0, 1 + lesson.analysis.table.word_sentence % 3)
     tuned, rows = training.cross_trained(parser, lesson, fold, None)
