@@ -137,6 +137,8 @@ def marked_encoding(start: bytes) -> str | None:
     """Return the encoding that a BOM, or the line ends of UTF-16, give away."""
     if start.startswith((codecs.BOM_UTF8, codecs.BOM_LE, codecs.BOM_BE, codecs.BOM_UTF32_BE)):
         return json.detect_encoding(start).removesuffix("-sig")
+    if 2 * start.count(0) < start.count(b" "):  # In UTF-16 each space has a NUL, so this is stray.
+        return None
     for order, encoding in ("<u2", "utf-16-le"), (">u2", "utf-16-be"):
         if ord("\n") in np.frombuffer(start, order, min(len(start), 8192) // 2):
             return encoding

@@ -17,7 +17,7 @@ from depagg._version import __version__
 from depagg.conll import read
 from depagg.conll.checksums import Holds, checksum_of
 from depagg.conll.column import DEPREL, TAG_COLUMNS
-from depagg.conll.dialects import Dialect
+from depagg.conll.dialects import Dialect, NotConll
 from depagg.conll.outputs import remove_leftovers, with_copies, writing
 from depagg.conll.sources import Source, read_tables, spool, temporary_file
 from depagg.conll.table import Table
@@ -166,7 +166,8 @@ class Command(Parser):
                 raise DepaggError("there is no word in it", None, source.file)
         except DepaggError as error:
             hint = f"{self.name} printed this for {document.file}. Delete it to run that again."
-            hint = "\n  ".join(filter(None, [error.hint, hint]))
+            way_out = "The command must print CoNLL." if type(error) is NotConll else error.hint
+            hint = "\n  ".join(filter(None, [way_out, hint]))
             raise DepaggError(error.cause, hint, error.file, error.line) from None
         self.warnings += read.repair_warnings([str(path)], [parse.repairs])
         yield on_text(parse, whole.passages, document.unit)

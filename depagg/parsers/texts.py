@@ -1,6 +1,7 @@
 """Read plain text, or CoNLL-U that has only words, in pieces that a parser can take."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import replace
@@ -105,9 +106,9 @@ class Document(NamedTuple):
             opens |= not line
 
     def _lines(self) -> Iterator[str]:
-        """Yield the lines with single spaces, and a last blank one."""
+        """Yield the lines in NFC and with single spaces, and a last blank one."""
         for chunk in read_chunks(self.path, self.encoding, self.file, is_text=True):
-            for line in chunk.decode().split("\n")[:-1]:
+            for line in unicodedata.normalize("NFC", chunk.decode()).split("\n")[:-1]:
                 # A BOM inside a text is left over from joining files.
                 yield _BREAKING_SPACE.sub(" ", line.lstrip("\ufeff")).strip()
         yield ""

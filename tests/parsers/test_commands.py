@@ -65,8 +65,14 @@ def test_each_line_is_one_sentence_whatever_the_parser_thinks():
 def test_a_text_as_people_save_it_gives_the_same_result():
     crlf = STORY.replace("\n", "\r\n")
     saved = STORY, "\ufeff" + crlf, crlf.encode("utf-16"), gzip.compress(STORY.encode())
+    saved += (STORY.replace("É", "E\u0301"), STORY.encode("utf-16-le"))
     outputs = {run("parse", "-", "--parser", TOY, stdin=each).stdout for each in saved}
     assert outputs == {depagg.parse(io.StringIO(STORY), parser=TOY).text}
+
+
+def test_a_stray_nul_is_not_taken_for_utf_16():
+    result = run("parse", "-", "--parser", TOY, stdin="So the herons wade\0\n")
+    assert "-:1: this line holds a NUL byte" in result.stderr
 
 
 def test_a_rerun_parses_only_what_has_changed():
