@@ -10,7 +10,6 @@ from depagg.corpus.inputs import OpenInputs, Shard, shards_of
 from depagg.errors import DepaggError, quote
 from depagg.merging.model import Fitted
 from depagg.options import Input
-from depagg.ud.labels import is_version_1
 from depagg.ud.schemes import (
     CONVERTERS,
     FOREIGN,
@@ -20,7 +19,7 @@ from depagg.ud.schemes import (
     Scheme,
     assign_roles,
     converter_for,
-    relation_counts,
+    lacks_version_2,
     renamed_counts,
     roles_under_ud,
     scheme_after_renaming,
@@ -83,7 +82,7 @@ def refuse_unless_ud(opened: OpenInputs, label_map: Mapping[str, str]) -> None:
     if TO_CONVERT in roles or not natives:
         return
     in_ud = [new for _, old, new in natives if scheme_after_renaming(old, label_map) == Scheme.UD]
-    if not all(is_version_1(relation_counts(labels)) for labels in in_ud):
+    if not all(map(lacks_version_2, in_ud)):
         return
     file, labels, _ = natives[0]
     cause = f"--builtin is for UD only, and this merge has another scheme ({_commonest(labels)})"

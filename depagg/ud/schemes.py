@@ -95,6 +95,12 @@ def scheme_of(labels: LabelCounts) -> Scheme | Converter:
     return Scheme.UD if typical_of_ud or "root" in labels else Scheme.UNKNOWN
 
 
+def lacks_version_2(labels: LabelCounts) -> bool:
+    """Whether a file keeps to UD's first version. A language model often mixes the two."""
+    relations = relation_counts(labels)
+    return ud.is_version_1(relations) and _share(relations, _ONLY_UD) <= _STRAY_SHARE
+
+
 def convertible_scheme(files: Sequence[LabelCounts]) -> str | None:
     """Return the name of these files' common scheme, if it can be converted to UD."""
     scheme = scheme_of(sum(map(Counter, files), Counter[str]()))

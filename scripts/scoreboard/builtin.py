@@ -69,12 +69,19 @@ def run_panel(
             change = partial(restyled, conventions=NAMED[convention])
             with rewritten(replace(panel, systems=subsets[kind]), change) as changed:
                 runs.append(_run(name, kind, convention, Bench(changed), changed.systems))
-        return runs
+        return [run for run in runs if run]
 
 
-def _run(name: str, kind: str, convention: str, bench: Bench, systems: Sequence[Path]) -> Run:
+def _run(
+    name: str, kind: str, convention: str, bench: Bench, systems: Sequence[Path]
+) -> Run | None:
     parsers = [bench.parsers[path].las for path in systems]
-    results = [bench.merge(systems, confidence=True, to="conllu", builtin=x) for x in (False, True)]
+    merge = partial(bench.merge, systems, confidence=True, to="conllu")
+    try:
+        results = [merge(), merge(builtin=True)]
+    except depagg.DepaggError as error:  # as for a language model's answers that are hardly UD
+        click.echo(f"Left out: {name}, {kind} {convention}: {error}", err=True)
+        return None
     first = [parsers[np.argmax([x.accuracy for x in each.parsers])] for each in results]
     return Run(name, kind, convention, parsers, *(bench.score(x.text) for x in results), first)
 
