@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from depagg.arrays import Floats, on_grid, softmax
+from depagg.arrays import Floats, first_maximum, on_grid, softmax
 from depagg.conll.column import FEATS, UPOS
 from depagg.learning.analysis import Analysis
 from depagg.learning.opinion import Opinion
@@ -19,6 +19,10 @@ from depagg.merging.networks import read_weights
 
 SHIPPED = Path(__file__).with_name("joining.json")
 CELL_NETWORKS = {UPOS: "tags", FEATS: "feats"}
+# The networks may misjudge a whole text. So the merge is overruled only by what they find this many
+# times as likely: a close call gains little if they are right, and loses much if they are not.
+_ODDS_TO_OVERRULE = {"alone": 1.0, "one": 2.5, "several": 4 / 3}
+_SLIGHT_LEAD = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,13 +47,17 @@ class Joining:
         comparison = Comparison(self, merge, opinion)
         arcs = comparison.arcs
         scores = networks[comparison.arc_network](comparison.of_arcs())
+        margin = np.log(_ODDS_TO_OVERRULE[comparison.arc_network])
+        best = scores[first_maximum(arcs.word, scores, merge.n_words)][arcs.word]
+        is_upheld = comparison.is_merges & (scores < best) & (scores + margin > best)
+        scores[is_upheld] = best[is_upheld] + _SLIGHT_LEAD
         chance = softmax(scores, arcs.word, nobody_odds=1.0)
         joined = replace(merge, arcs=arcs._replace(chance=chance))
         own, is_untagged = comparison.builtin.analysis.columns, merge.columns[UPOS].blank
         for column, name in CELL_NETWORKS.items():
             word = comparison.disputed(column)
             if len(word):
-                word = word[networks[name](comparison.of_cells(column, word)) > 0]
+                word = word[networks[name](comparison.of_cells(column, word)) > margin]
             word = np.union1d(word, np.flatnonzero(is_untagged & merge.columns[column].blank))
             if column == FEATS:  # Its features belong to its own tag.
                 word = word[(joined.columns[UPOS].hashes == own[UPOS].hashes)[word]]
