@@ -23,7 +23,7 @@ from depagg.merging.candidates import Candidates
 from depagg.merging.comments import sent_id_scores
 from depagg.merging.labelled import Observed, told_by
 from depagg.merging.labels import Labels
-from depagg.merging.model import Fitted
+from depagg.merging.model import TELLING_WORDS, Fitted
 from depagg.merging.networks import Weights, shipped_weights
 from depagg.merging.outlook import audit, outlook_of
 from depagg.merging.pipeline import merge_panel, score, segmented, writes_conllu
@@ -48,8 +48,6 @@ from depagg.votes.paper import fit_paper_model
 ARCS, WORDS = 0, 1
 COLUMNS = slice(2, None)
 _ONE_ROOT_SHARE = 0.9  # the merge has one root if the median parser has in this many sentences
-# On fewer words, different parsers may well write the same, and each keeps its vote.
-_TELLING_WORDS = 200
 # A multiple of this step divides exactly among up to 16 copies, so their votes add up to the same.
 _COPY_STEP = 720_720 / 2.0**44
 
@@ -245,7 +243,7 @@ def copies_in(panel: Panel) -> tuple[list[int], Ints]:
 
 def _are_copies(one: Table, other: Table) -> bool:
     return (
-        one.n_words >= _TELLING_WORDS
+        one.n_words >= TELLING_WORDS
         and one.dialect.role == other.dialect.role
         and np.array_equal(one.head, other.head)
         and to_bytes(one) == to_bytes(other)

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from depagg.align.panel import Panel
-from depagg.arrays import Floats
+from depagg.arrays import Bools, Floats
+from depagg.conll.column import FEATS, UPOS
 from depagg.conll.inputs import name_of, read_chunks
 from depagg.errors import DepaggError
 from depagg.learning.offsets import Offsets
@@ -32,6 +33,8 @@ if TYPE_CHECKING:
 
 FORMAT, VERSION = "depagg-model", 4
 _JUDGED_CHARACTERS = 4000  # the least text on which `Fitted.judge` is used
+# On fewer words, different parsers may well write the same, and each keeps its vote.
+TELLING_WORDS = 200
 _REFIT_HINT = "Make the file again with `depagg fit`."
 # The ranges of saved numbers.
 _POSITIVE, _RATE, _OPEN_RATE = (1e-300, 1e12), (0.0, 1.0), (1e-300, 1 - 1e-16)
@@ -94,6 +97,18 @@ class Fitted:
         while name in self.names:
             name = f"--{name}"
         return name
+
+    def copies(self, panel: Panel) -> Bools:
+        """(K,) mark the voters with an earlier one's arcs in the sample, and its tags here."""
+        is_copy = np.zeros(panel.n_voters, dtype=bool)
+        if self.sample_words >= TELLING_WORDS and not self.paper_model:
+            for later, earlier in np.argwhere(np.tril(self.agreement == 1, -1)):
+                one, other = panel.voters[later].columns, panel.voters[earlier].columns
+                is_copy[later] |= all(
+                    np.array_equal(one[column].hashes, other[column].hashes)
+                    for column in (UPOS, FEATS)
+                )
+        return is_copy
 
     def judge(self, panel: Panel) -> TrainedJudge | None:
         """Return the networks that settle disputes over tokens and columns, or None for the vote.

@@ -32,11 +32,14 @@ class Tolerance:
     """Tells which faults may stay, in some sentences of a merged block and in their revisions."""
 
     def __init__(
-        self, merged: Merged, table: Table, sentences: Ints, taught: Iterable[str]
+        self, merged: Merged, table: Table, sentences: Ints, taught: Iterable[str], is_copy: Bools
     ) -> None:
-        """`table` is the merge's output, and `taught` the kinds of fault that were asked for."""
+        """`table` is the merge's output, and `taught` the kinds of fault that were asked for.
+
+        `is_copy` (K,) marks the inputs that only repeat another, and so have no vote.
+        """
         self._taught, self._is_root = tuple(taught), table.head == ROOT
-        self._shared = _shared_faults(merged, table, sentences)
+        self._shared = _shared_faults(merged, table, sentences, is_copy)
 
     def may_stay(self, faults: Faults, words: CodedWords, numbers: Ints) -> Bools:
         """Mark the faults that may. `numbers` are those that their `words` have in the block."""
@@ -103,9 +106,10 @@ def _kinds(faults: Faults, words: CodedWords) -> Column:
     return Column.of(names)[which]
 
 
-def _shared_faults(merged: Merged, table: Table, sentences: Ints) -> Hashes:
+def _shared_faults(merged: Merged, table: Table, sentences: Ints, is_copy: Bools) -> Hashes:
     """Return the sorted identities of the faults that most of the inputs with their word have."""
     inputs, numbers, has_word = _as_inputs_have(merged, table, sentences)
+    has_word &= np.repeat(~is_copy, len(numbers) // len(is_copy))
     faults = faults_of(inputs)
     # An input has one vote on a fault, however many of its words are to blame.
     once, _ = numbered(_identities(faults, inputs, np.arange(len(numbers))))

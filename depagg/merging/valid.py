@@ -109,7 +109,8 @@ def _without_faults(
         asked_for = list(model.taught_faults or ())
         if UNKNOWN in map(relation_of, model.label_map.values()):
             asked_for.append(Rule.UNKNOWN_RELATION.title)
-        may_stay = Tolerance(merged, table, faulty, asked_for).may_stay
+        is_copy = model.copies(merged.alignment.panel)
+        may_stay = Tolerance(merged, table, faulty, asked_for, is_copy).may_stay
     proposals = ParserProposals(merged, model, options)
     changes, n_invalid = mend(Text(table, coded, given, may_stay), faults, proposals)
     arcs = {

@@ -130,8 +130,7 @@ def test_order_names_workers_and_stdin_change_no_byte(monkeypatch):
 @pytest.mark.parametrize("files", [ONE, THREE], ids=len)
 def test_copies_of_a_file_change_no_byte(files):
     copies = [*files, opened(text_of(files[-1])), opened(text_of(files[-1]))]
-    # Without trees nothing is mended, in which each file has a vote on a fault.
-    options = {"builtin": True, "confidence": True, "decode": "word"}
+    options = {"builtin": True, "confidence": True}
     alone, copied = (depagg.merge(each, **options) for each in (files, copies))
     assert copied.text == alone.text
 
@@ -207,6 +206,14 @@ def test_it_is_refused_before_the_extra_is_missed(text, options, message, monkey
     done = run("merge", *save(".", text), "--builtin", *options)
     assert (done.exit_code != 0, done.stdout) == (True, "")
     assert message in done.stderr
+
+
+def test_answers_that_mix_the_two_versions_are_taken():
+    """A language model may write the first version's `dobj` beside the second's `obl`."""
+    mixed = VERSION_1 + VERSION_1.replace("nmod", "obl")
+    assert len(words_of(depagg.merge([opened(mixed)], builtin=True).text)) == 6
+    with pytest.raises(depagg.DepaggError, match="second version"):
+        depagg.merge([opened(VERSION_1 * 2)], builtin=True)
 
 
 def test_converted_trees_are_taken_and_a_saved_model_refuses_another_scheme():

@@ -10,7 +10,11 @@ from pathlib import Path
 
 import pytest
 
+import depagg
+from depagg.conll.write import to_bytes
 from depagg.learning import encoder
+from scripts.builtin.restyling import NAMED, restyled
+from scripts.scoreboard.truth import read_whole
 from tests.cli.processes import DEPAGG, environment
 from tests.corpus.corpora import contents, use_blocks_of
 from tests.support import REPOSITORY, is_tree, row, run, save, words_of
@@ -44,6 +48,17 @@ def test_it_improves_a_single_parser_and_can_parse_english():
     assert merged > parser
     assert builtin == report["builtin"]["las"] > 60
     assert report["warnings"] == []
+
+
+@pytest.mark.parametrize("convention", NAMED)
+def test_a_good_lone_parser_with_another_convention_is_not_overruled(convention):
+    for path in SYSTEMS[0], EXAMPLE / "gold.conllu":
+        table = restyled(read_whole(path.read_text("utf-8")), NAMED[convention])
+        Path(path.name).write_bytes(to_bytes(table))
+    result = depagg.merge([SYSTEMS[0].name], builtin=True, gold="gold.conllu")
+    merged, _, parser, builtin = (system.las for system in result.scores.systems)
+    print(convention, merged, parser, builtin)
+    assert merged > parser - 1
 
 
 def test_from_the_cache_it_is_quiet_and_loads_no_torch():

@@ -68,6 +68,12 @@ def test_an_input_or_its_copies_come_out_unchanged(copies):
     assert merged(*[text] * copies).text == text
 
 
+def test_a_copy_has_no_vote_on_a_fault():
+    panel = random_panel(1, 2, n_sentences=50)
+    alone, copied = (merged(*each, method="trained") for each in (panel, [*panel, panel[0]]))
+    assert copied.text == alone.text
+
+
 def year(tag, label, feats="_"):
     rows = row(1, "1966", 2, label, upos=tag, feats=feats) + row(2, "year", 0, "root", upos="NOUN")
     return rows + "\n"
