@@ -1,8 +1,10 @@
 """Join people's files into their finished sentences, without any parse."""
 
+import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import replace
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -14,10 +16,10 @@ from depagg.annotation.layering import with_own_lines
 from depagg.annotation.locate import MANY_WORDS, annotation_of
 from depagg.annotation.marks import is_comment_mark, without_marks
 from depagg.annotation.read import read_corrections
-from depagg.annotation.search import Sought, sought_sentences
+from depagg.annotation.search import Sought, searched_form, sought_sentences
 from depagg.annotation.slips import Conventions, mended, refuse_all, slip_warnings, wrong_roots
 from depagg.annotation.typos import MOST_CHANGED
-from depagg.annotation.versions import Version, in_turns
+from depagg.annotation.versions import File, Version, in_turns
 from depagg.arrays import Bools, Ints
 from depagg.conll.column import DEPREL, MISC, Column
 from depagg.conll.table import Table
@@ -25,6 +27,9 @@ from depagg.conll.trees import NO_HEAD
 from depagg.errors import DepaggError, count, first_few
 from depagg.options import Input
 from depagg.ud.tidy import COUNTED_ID
+
+_LAST_NUMBER = re.compile(r"(.*?)(\d+)\D*")
+_MOST_JOINED = 3  # how far the number in a part's ID may be from that of the whole
 
 
 class Finished(NamedTuple):
@@ -56,8 +61,9 @@ def read_finished(given: Sequence[Input], encoding: str | None = None) -> Finish
         warnings += slip_warnings(slips)
         versions += [Version(0, sentence, file, turn) for sentence in sought_sentences(table)]
     groups, on_repeats = _grouped(versions)
-    room = max((version.end for version in versions), default=0)  # so that no two groups overlap
-    placed = [version for at, own in enumerate(groups) for version in _placed(own, at * room)]
+    room = sum(version.end for version in versions)  # so that only parts and wholes overlap
+    starts = _starts(groups, room)
+    placed = [version for at, own in enumerate(groups) for version in _placed(own, starts[at])]
     joints, on_clashes = settle(placed, one_root=True)
     if not (annotation := annotation_of(joints, merged_ids={})):
         raise _nothing_finished(warnings)
@@ -146,6 +152,73 @@ def _fit(one: Sought, other: Sought) -> int:
     if (one.number or one.index + 1) == (other.number or other.index + 1):
         return 3
     return 2 * (_is_long(one) or None in (one.number, other.number))
+
+
+def _starts(groups: Sequence[Sequence[Version]], room: int) -> list[int]:
+    """Return a place for each group. What one file joins and another has apart overlaps there."""
+    by_text = defaultdict[str, list[tuple[int, Version]]](list)
+    for at, own in enumerate(groups):
+        for version in own:
+            by_text[version.sentence.chars].append((at, version))
+
+    def files(at: int, version: Version) -> set[File]:
+        return {x.file for x in groups[at] if x.sentence.chars == version.sentence.chars}
+
+    starts = [at * room for at in range(len(groups))]
+    members = {at: [at] for at in range(len(groups))}  # of each room
+    for at, whole in (each for own in by_text.values() for each in own):
+        for offset, chars in _parts(whole.sentence, by_text):
+            for other, part in by_text[chars]:
+                first, last = sorted((starts[at] // room, starts[other] // room))
+                if first == last or files(at, whole) & files(other, part):
+                    continue  # A file that has both shows that they are two.
+                if _is_part(part.sentence, whole.sentence):
+                    shift = starts[at] + offset - starts[other]
+                    for each in members[starts[other] // room]:
+                        starts[each] += shift
+                    members[first] += members.pop(last)
+                    shift = first * room - min(starts[each] for each in members[first])
+                    for each in members[first]:
+                        starts[each] += shift
+    return starts
+
+
+def _parts(whole: Sought, known: Container[str]) -> Iterator[tuple[int, str]]:
+    """Yield the known texts that end a sentence or follow on from its start, with their offsets."""
+    starts = [0]
+    for end in accumulate(map(len, whole.spelling[:-1])):
+        if whole.chars[end:] in known:
+            yield end, whole.chars[end:]
+        if found := [start for start in starts if whole.chars[start:end] in known]:
+            yield from ((start, whole.chars[start:end]) for start in found)
+            starts.append(end)
+
+
+def _is_part(part: Sought, whole: Sought) -> bool:
+    """Whether a sentence whose words stand in another file's longer one is that very text."""
+    names = [_id_of(part), _id_of(whole)]
+    if has_no_id := not all(names):
+        names = [str(each.number or each.index + 1) for each in (part, whole)]
+    is_near = _is_near(*names) or _is_near(*reversed(names))
+    is_telling = not COUNTED_ID.fullmatch(names[0].encode())
+    # A download's sentence, which the running text would otherwise lack.
+    is_lacking = part.number is not None and whole.number is None
+    if is_lacking and is_near and (is_telling or _is_long(part)):
+        return True
+    if not (is_near or has_no_id) or not (is_telling or _is_long(whole)):
+        return False
+    beside = ((step, searched_form(text)) for step, text in _neighbours(part) if step)
+    return any(
+        (part.chars + x if step > 0 else x + part.chars) in whole.chars for step, x in beside
+    )
+
+
+def _is_near(name: str, other: str) -> bool:
+    """Whether an ID such as `story-s7` is close to another, such as `story-s6` or `story-s7-2`."""
+    own = _LAST_NUMBER.fullmatch(name)
+    if own and other.startswith(own[1]) and (number := re.match(r"\d+", other[len(own[1]) :])):
+        return abs(int(own[2]) - int(number[0])) <= _MOST_JOINED
+    return other.startswith(name)
 
 
 def _id_of(sentence: Sought) -> str:

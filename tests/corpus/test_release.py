@@ -131,6 +131,40 @@ def test_a_sentence_that_two_files_cut_differently_is_refused():
         release(a=download(whole), b=cut)
 
 
+HERONS, EGRETS = "Herons/2/nsubj wade/0/root by/2/advmod", "egrets/2/nsubj fly/0/root off/2/advmod"
+JOINED = f"{HERONS} egrets/5/nsubj fly/2/parataxis off/5/advmod"
+
+
+@pytest.mark.parametrize(
+    "ids", ["a-1 a-2 a-1", "a-1 a-2 a-2", "a-1 a-2 a-1+2", "a-1 a-1b a-1", "1 2 1", ""]
+)
+@pytest.mark.parametrize("joined_wins", [True, False])
+def test_what_one_file_joins_and_another_has_apart_is_written_once(ids, joined_wins):
+    comments = [[f"sent_id = {x}"] for x in ids.split()] or [[]] * 3
+    one, two, both = (
+        sentence(x, *y) for x, y in zip((HERONS, EGRETS, JOINED), comments, strict=True)
+    )
+    loser, winner = (one + two, both) if joined_wins else (both, one + two)
+    saved = "".join(download(x, at) for at, x in enumerate(blocks_of(loser), 1))
+    with pytest.raises(depagg.DepaggError, match="disagree"):
+        release(a=saved, b=winner + five_words(0))
+    depagg.release(["work", "work/b.conllu"], "UD", "en_x")
+    assert words_of(written()) == words_of(winner + five_words(0))
+
+
+def test_a_download_of_only_the_second_half_is_not_written_beside_the_whole():
+    half = download(sentence(EGRETS, "sent_id = a-2"), 2)
+    with pytest.raises(depagg.DepaggError, match="disagree"):
+        release(a=half, b=sentence(JOINED, "sent_id = a-1"))
+
+
+@pytest.mark.parametrize(("name", "saved"), [("a-2", True), ("b-2", False), ("a-9", False)])
+def test_a_sentence_that_only_repeats_part_of_another_is_written_too(name, saved):
+    whole = sentence(JOINED, "sent_id = a-1")
+    part = download(sentence(EGRETS, f"sent_id = {name}"), 2)
+    assert release(a=part, b=download(whole) if saved else whole).sets["test"].sentences == 2
+
+
 def test_the_repeats_and_like_headings_of_two_batches_are_all_written():
     def batch(n):
         heading = sentence(f"Chapter/0/root/NOUN {n}/1/flat/NUM", "sent_id = 1")
