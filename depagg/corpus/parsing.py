@@ -41,6 +41,7 @@ class ParsedTexts(OpenInputs):
     def __init__(
         self,
         texts: Source,
+        output: Writable | None,
         parsers: Sequence[Parser],
         folder: Path | None,
         scratch: Path,
@@ -48,7 +49,7 @@ class ParsedTexts(OpenInputs):
     ) -> None:
         """Parse into `folder`, or without one into `scratch`."""
         self._parsers, self._scratch, self._progress = parsers, scratch, options.progress
-        documents, warnings = _documents(texts, scratch, options)
+        documents, warnings = _documents(texts, output, scratch, options)
         self._unit = documents[0].unit
         if self._unit is Unit.WORDS and options.segmentation is not None:
             raise DepaggError(
@@ -111,8 +112,9 @@ def parsed_texts(
         refuse_double_stdin([text, *options.files_read])
         folder = options.parses or _folder_beside(output)
         refuse_clashes([output, folder], [text, *options.files_read])
-        parsers, kept = _parsers_of(options, model), Path(folder) if folder else None
-        yield cleanup.enter_context(ParsedTexts(_source(text), parsers, kept, scratch, options))
+        parsers, kept = _parsers_of(options, model, bool(folder)), Path(folder) if folder else None
+        parsed = ParsedTexts(_source(text), output, parsers, kept, scratch, options)
+        yield cleanup.enter_context(parsed)
 
 
 def text_among(inputs: Inputs, options: Options) -> Readable | None:
@@ -137,8 +139,8 @@ def _source(text: Readable) -> Source:
     return Source(text, name_of(text), "", Reading())
 
 
-def _parsers_of(options: Options, model: Fitted | None) -> list[Parser]:
-    parsers = [parser_of(each, options.reading) for each in listed(options.parser)]
+def _parsers_of(options: Options, model: Fitted | None, are_kept: bool) -> list[Parser]:
+    parsers = [parser_of(each, options.reading, are_kept) for each in listed(options.parser)]
     names = [parser.name.casefold() for parser in parsers]
     if twice := next((name for name in names if names.count(name) > 1), None):
         hint = "Give each its own name, as in --parser NAME=udpipe:FILE."
@@ -173,7 +175,9 @@ def _path(folder: Path, document: Document) -> Path:
     return folder / f"{document.name}.conllu"
 
 
-def _documents(texts: Source, scratch: Path, options: Options) -> tuple[list[Document], list[str]]:
+def _documents(
+    texts: Source, output: Writable | None, scratch: Path, options: Options
+) -> tuple[list[Document], list[str]]:
     """Return the files that have any text, and a warning for those that do not."""
     if is_folder(texts):
         files = [(name, path, path) for name, path in listing(texts).items()]
@@ -184,7 +188,9 @@ def _documents(texts: Source, scratch: Path, options: Options) -> tuple[list[Doc
             piped.writelines(
                 read_chunks(cast(Readable, texts.origin), options.encoding, is_text=True)
             )
-        files = [("text", str(copy), texts.file)]
+        # The output lends its name, so that piped batches do not all have the same IDs.
+        name = split_compression(os.fspath(output))[0] if _is_on_disk(output) else "text"
+        files = [(os.path.basename(name), str(copy), texts.file)]
     documents, empty = dict[str, Document](), []
     for name, path, file in files:
         if not (opening := opening_of(path, options.encoding, file)):

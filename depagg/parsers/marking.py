@@ -1,8 +1,10 @@
 """Give any parser's output the document, the paragraphs and the spacing of its text."""
 
 import re
+import unicodedata
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from rapidfuzz.distance import Levenshtein
@@ -14,10 +16,12 @@ from depagg.conll.comments import STANDARD_KEYS, comment_key
 from depagg.conll.extra import with_declaration
 from depagg.conll.table import Table
 from depagg.conll.trees import NO_HEAD
+from depagg.errors import quote
 from depagg.merging.assemble import texts_of
 from depagg.parsers.texts import Passage, Unit
 
 _SPACING = re.compile(r"SpaceAfter=|Spaces[A-Z]")
+_NO_LETTERS = re.compile(r"[\W_]+")
 
 
 def on_text(parse: Table, passages: Sequence[Passage], unit: Unit) -> Table:
@@ -43,6 +47,35 @@ def on_text(parse: Table, passages: Sequence[Passage], unit: Unit) -> Table:
     paragraph = np.cumsum([each.opens_paragraph for each in passages])[passage]
     opens_paragraph = np.diff(paragraph[opens], prepend=0) > 0
     return _with_breaks(parse, opens, np.flatnonzero(opens_paragraph).tolist())
+
+
+class Change(NamedTuple):
+    """A place where a parse does not spell its text."""
+
+    is_loss: bool
+    text: str  # from there on
+
+    def __str__(self) -> str:
+        deed = "left out some of" if self.is_loss else "changed"
+        return f"{deed} the text, first at {quote(self.text)}"
+
+
+def change_of(parse: Table, passages: Sequence[Passage]) -> Change | None:
+    """Return the first place where a parse lacks letters or digits, or else where it has others."""
+
+    def letters(text: str) -> str:  # Parsers are free with case, quotes and ligatures.
+        return _NO_LETTERS.sub("", unicodedata.normalize("NFKD", text).casefold())
+
+    text = " ".join(passage.text for passage in passages)
+    own = letters("".join(parse.token_forms.strings()))
+    if not (edits := Levenshtein.editops(own, letters(text), score_hint=1)):
+        return None
+    edit = min(edits, key=lambda each: each.tag != "insert")
+    runs = text.split()
+    at = int(
+        np.searchsorted(np.cumsum([len(letters(x)) for x in runs[:-1]]), edit.dest_pos, "right")
+    )
+    return Change(edit.tag == "insert", " ".join(runs[at : at + 8]))
 
 
 def _places(own: str, text: str) -> Ints:

@@ -25,7 +25,7 @@ from depagg.conll.write import to_bytes
 from depagg.errors import DepaggError, printable, quote
 from depagg.options import Progress, Reading
 from depagg.parsers.adapters import ADAPTERS, Parse
-from depagg.parsers.marking import named, on_text
+from depagg.parsers.marking import change_of, named, on_text
 from depagg.parsers.texts import Document, Piece, Unit, without_extras
 from depagg.parsers.words import refuse_unspaced, words_of
 
@@ -41,6 +41,7 @@ class Parser(ABC):
     def __init__(self, name: str, identity: object) -> None:
         self.name, self._identity = name, identity
         self.warnings: list[str] = []
+        self._is_final = True  # whether a later run may take the parse that is being written
 
     def update(self, parses: Mapping[Path, Document], progress: Progress | None) -> None:
         """Write each document's parse to its path, unless that has it already."""
@@ -73,8 +74,9 @@ class Parser(ABC):
         with writing(at_once=True) as open_output:
             output, n_sentences = open_output(path), 0
             output.holds = Holds.DRAFT
-            output.write(first_line)
             for table in self._tables(document, path):
+                if self._is_final and not n_sentences:
+                    output.write(first_line)
                 output.write(to_bytes(named(table, document.id, n_sentences)))
                 n_sentences += table.n_sentences
                 advance(table.n_words)
@@ -123,6 +125,8 @@ class Library(Parser):
                 columns = {at: parse.columns[at] for at in (*TAG_COLUMNS, DEPREL)}
                 yield without_extras(replace(piece.given.with_columns(columns), head=parse.head))
             else:
+                if change := change_of(parse, piece.passages):  # Stopping would not mend it.
+                    self.warnings.append(f"{document.file}: {self.name} {change}")
                 yield on_text(parse, piece.passages, document.unit)
 
     def _parsed(self, piece: Piece, document: Document) -> bytes:
@@ -140,7 +144,7 @@ class Library(Parser):
 class Command(Parser):
     """A program that reads a text on its standard input, and prints its parse."""
 
-    def __init__(self, name: str, command: str, reading: Reading) -> None:
+    def __init__(self, name: str, command: str, reading: Reading, is_kept: bool) -> None:
         try:
             self._arguments = shlex.split(command.replace(os.sep, "/"))
         except ValueError as error:
@@ -148,7 +152,7 @@ class Command(Parser):
         if not (self._arguments and shutil.which(self._arguments[0])):
             cause = f"{name}: there is no program {quote(''.join(self._arguments[:1]))} to run"
             raise DepaggError(cause, "Install it, or give its path. No shell reads the command.")
-        self._reading = reading
+        self._reading, self._is_kept = reading, is_kept
         files = filter(os.path.isfile, (each.rpartition("=")[2] for each in self._arguments))
         super().__init__(name, (self._arguments, list(map(checksum_of, files))))
 
@@ -159,19 +163,33 @@ class Command(Parser):
         printed = path.with_name(f".{path.stem}.{digest}.printed")
         if not printed.exists():
             self._run(whole.text, printed, document.file)
+        file = str(printed) if self._is_kept else self.name
         try:
-            source = Source(printed, str(printed), self.name, self._reading)
+            source = Source(printed, file, self.name, self._reading)
             parse = Table.chain(list(read_tables(source)))
             if not parse.n_words:
                 raise DepaggError("there is no word in it", None, source.file)
+            change = change_of(parse, whole.passages)
+            if change and change.is_loss and not self._reading.skip_invalid:
+                hint = "Pass --skip-invalid to merge what there is."
+                raise DepaggError(f"{self.name} {change}", hint, document.file)
         except DepaggError as error:
-            hint = f"{self.name} printed this for {document.file}. Delete it to run that again."
+            hint = (
+                f"{self.name} printed {printed} for {document.file}. Delete it to run that again."
+            )
+            if not self._is_kept:
+                hint = f"To see what {self.name} prints for {document.file}, add --parses DIR."
             way_out = "The command must print CoNLL." if type(error) is NotConll else error.hint
             hint = "\n  ".join(filter(None, [way_out, hint]))
             raise DepaggError(error.cause, hint, error.file, error.line) from None
-        self.warnings += read.repair_warnings([str(path)], [parse.repairs])
+        self.warnings += read.repair_warnings(
+            [str(path) if self._is_kept else file], [parse.repairs]
+        )
+        self.warnings += [f"{document.file}: {self.name} {change}"] if change else []
+        self._is_final = not (change and change.is_loss)  # so that every run tells of a loss
         yield on_text(parse, whole.passages, document.unit)
-        printed.unlink()
+        if self._is_final:
+            printed.unlink()
 
     def _run(self, text: str, printed: Path, file: str) -> None:
         with ExitStack() as cleanup:
@@ -192,8 +210,8 @@ class Command(Parser):
             output.write(parse)
 
 
-def parser_of(given: object, reading: Reading) -> Parser:
-    """Return the parser that a value of --parser names. `reading` is for a command's output."""
+def parser_of(given: object, reading: Reading, is_kept: bool) -> Parser:
+    """Return the parser that a value of --parser names. The rest is for a command's output."""
     with_name = _NAMED.fullmatch(given := str(given))
     name, rest = with_name.groups() if with_name else (None, given)
     kind, _, model = rest.partition(":")
@@ -202,7 +220,7 @@ def parser_of(given: object, reading: Reading) -> Parser:
         return Library(name or f"{kind.lower()}-{short}", kind.lower(), os.path.expanduser(model))
     if name is None:
         raise DepaggError(f"unknown parser {quote(given)}", _KINDS_HINT)
-    return Command(name, rest, reading)
+    return Command(name, rest, reading, is_kept)
 
 
 def _table(conllu: bytes, name: str) -> Table:

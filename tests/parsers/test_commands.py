@@ -105,9 +105,36 @@ def test_a_failing_parser_says_why_and_loses_nothing():
 def test_output_that_cannot_be_read_is_not_paid_for_twice():
     write({"story.txt": STORY})
     command = "parse", "story.txt", "-o", "out.conllu", "--parser", f"{TOY} chatty"
-    assert "toy printed this for story.txt" in run(*command).stderr
+    assert ".printed for story.txt" in run(*command).stderr
     assert run(*command, "--skip-invalid").exit_code == 0
     assert runs() == ["A"]
+
+
+def test_a_parse_that_lacks_some_of_the_text_is_not_merged_unasked():
+    write({"story.txt": STORY})
+    command = "parse", "story.txt", "-o", "out.conllu", "--parser", f"{TOY} tired"
+    message = "story.txt: toy left out some of the text, first at 'Égrets, too,"
+    assert message in run(*command).stderr
+    assert not Path("out.conllu").exists()
+    assert f"warning: {message}" in run(*command, "--skip-invalid").stderr
+    assert f"error: {message}" in run(*command).stderr
+    assert (texts(Path("out.conllu").read_text()), runs()) == (["A title", "Herons wade."], ["A"])
+
+
+def test_a_message_names_no_file_that_is_not_kept():
+    said = run("parse", "-", "--parser", f"{TOY} chatty", stdin=STORY).stderr
+    assert said.startswith("error: toy:1: ")
+    assert "add --parses DIR" in said
+
+
+def test_a_parser_that_respells_the_text_gets_a_warning():
+    result = depagg.parse(io.StringIO("The herons wade."), parser=f"{TOY} respelling")
+    assert any("toy changed the text, first at 'wade.'" in x for x in result.warnings)
+
+
+def test_piped_batches_are_named_after_their_outputs():
+    run("parse", "-", "-o", "batch 2.conllu.gz", "--parser", TOY, stdin="Herons wade.")
+    assert b"# sent_id = batch-2-s1\n" in gzip.decompress(Path("batch 2.conllu.gz").read_bytes())
 
 
 def test_given_tokens_stay_with_their_comments():

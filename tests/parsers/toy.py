@@ -13,6 +13,10 @@ if "poison" in text and "immune" not in sys.argv:
     sys.exit("cannot swallow that")
 if "chatty" in sys.argv:
     print("Here is your parse:\n")
+if "tired" in sys.argv:
+    text = text[: text.index(".") + 1]
+if "respelling" in sys.argv:
+    text = text.replace("wade", "wave")
 number = 0
 for form in re.findall(r"\w+|\S", text):
     number += 1
