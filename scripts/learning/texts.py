@@ -3,6 +3,7 @@
 import io
 import lzma
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -90,7 +91,8 @@ class Text:
     def merge(self, on_gold_words: bool, **options: object) -> depagg.MergeResult:
         """Merge with out-of-fold weights. The gold gives at most its words and sentences."""
         words = io.StringIO(self.bare_words) if on_gold_words else None
-        with folds.out_of_fold(self.name):
+        joined = folds.joined_out_of_fold(self.name) if options.get("builtin") else nullcontext()
+        with folds.out_of_fold(self.name), joined:
             return depagg.merge(
                 self.systems,
                 segmentation=words,
