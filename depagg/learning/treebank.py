@@ -9,10 +9,12 @@ import numpy as np
 from depagg.arrays import combine, on_grid, sums
 from depagg.conll.column import DEPREL, FEATS, FORM, UPOS
 from depagg.conll.table import Table
-from depagg.learning.analysis import Analysis, Lesson, Voter
+from depagg.learning.analysis import Analysis, Lesson, Truth, Voter
 from depagg.learning.gate import UNCHANGED, Gate, Results, Revision, sentence_keys
 from depagg.learning.learner import Learner
 from depagg.learning.likeness import compared_part, is_repeated_in, likeness, without_placeholders
+from depagg.learning.opinion import Opinion
+from depagg.learning.parser import Parser
 from depagg.learning.properties import Spelling, WordProperties
 from depagg.learning.steps import ArcStep, ColumnStep, ParseStep, led_by
 from depagg.learning.teacher import Teacher, folds_of
@@ -29,6 +31,8 @@ _MOST_SAY = 0.6  # Nothing annotated can judge between the two, so the merge kee
 _FEW_WORDS = 300  # a treebank of this size gets half as much for its better chances
 _LEAST_EXAMPLES = 10  # of a kind of change, in as many words of the text as the treebank has
 _OF_ANY_LANGUAGE = ("tag", "arc")  # the steps that can carry over to another one
+_IN_UD = 0.99  # of a treebank's words, those whose relation the built-in parser must know
+_UNTUNED_SAY, _FLOOR = 1 / 3, 1e-4  # in a geometric mean of chances; what is added to each
 
 
 def learn_from_treebank(
@@ -201,4 +205,22 @@ def _cross_validated(
         voter = Voter(replace(parsed.table, head=head), relation, 0.0)
         teacher.analysis = replace(parsed, voters=[voter])
         parsed = replace(parsed, arcs=passes[-1](teacher.words((head, relation))).arcs)
+        if isinstance(pupil, Parser):
+            parsed = _doubted_by(pupil.opinion(parsed.table, progress), parsed, lesson.truth)
     return parsed.of_sentences(parsed.table.sentences[:-1] < n_judged)
+
+
+def _doubted_by(untuned: Opinion, parsed: Analysis, truth: Truth) -> Analysis:
+    """Return it with more chance for the arcs that other UD treebanks prefer to this one's.
+
+    What is learnt from a treebank shares its habitual errors. But the treebank may have
+    conventions of its own, so agreeing with the others excuses no arc.
+    """
+    if truth.relations.is_in(*untuned.classes.relations).mean() < _IN_UD:
+        return parsed
+    word, head, relation, chance = parsed.arcs
+    of_own = untuned.chance_of_arc(word, truth.head[word], truth.relations[word])
+    elsewhere = np.maximum(untuned.chance_of_arc(word, head, parsed.named(relation)), of_own)
+    mean = (chance + _FLOOR) ** (1 - _UNTUNED_SAY) * (elsewhere + _FLOOR) ** _UNTUNED_SAY
+    chance = mean / sums(word, mean, parsed.n_words)[word]
+    return replace(parsed, arcs=parsed.arcs._replace(chance=chance))
