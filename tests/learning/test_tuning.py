@@ -3,6 +3,7 @@
 import json
 import os
 import random
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,10 @@ if not os.environ.get("DEPAGG_TEST_ENCODER"):  # which makes a missing library f
     pytest.importorskip("torch", reason="needs the encoder extra: run `make test-encoder`")
 
 from depagg.learning import encoder, training
+from depagg.learning.analysis import Lesson, ScoredArcs
+from depagg.learning.parser import Parser
+from depagg.learning.treebank import _doubted_by
+from scripts.builtin.data import read
 from tests.corpus.corpora import use_blocks_of
 from tests.simulated import edited
 from tests.support import row, run, save, words_of
@@ -161,11 +166,12 @@ def test_check_finds_an_arc_that_goes_against_the_meaning(folder, n_parsers):
     flipped = "".join(spoilt).replace("iobj", "*").replace("obj", "iobj").replace("*", "obj")
     files = save(folder, "".join(spoilt), flipped)[: 1 + n_parsers]
 
-    def first_suspect(*options):
+    def first_suspects(*options):
         report = output_of("check", *files, "--no-rules", "--json", "-", *options)
-        return [each["sentence"] for each in json.loads(report)["suspects"][:1]]
+        return [each["sentence"] for each in json.loads(report)["suspects"][:5]]
 
-    assert first_suspect("--builtin") == [wrong + 1] != first_suspect()
+    assert wrong + 1 in first_suspects("--builtin")
+    assert wrong + 1 not in first_suspects()
 
 
 @pytest.mark.parametrize("command", ["merge", "check"])
@@ -173,3 +179,19 @@ def test_it_takes_no_other_encoder(files, command):
     refused = run(command, files[0], "--treebank", files[1], "--builtin", "--encoder", "any")
     assert refused.exit_code != 0
     assert "--builtin has its own encoder" in refused.stderr
+
+
+@pytest.mark.parametrize(
+    ("label", "rival", "is_doubted"),
+    [("iobj", "obj", True), ("obj", "iobj", False), ("oa", "obj", False)],
+    ids=["against UD's habits", "with them", "in another scheme"],
+)
+def test_the_untuned_parser_only_adds_doubt_and_only_in_ud(folder, label, rival, is_doubted):
+    (path,) = save(folder, sentence("table", False).replace("obj", label))
+    words, truth = Lesson.of_treebank(read(path))
+    words = words.with_relations([label, rival])
+    relation = np.array([words.relations.index(label), words.relations.index(rival)])
+    arcs = ScoredArcs(np.array([3, 3]), np.array([1, 1]), relation, np.array([0.5, 0.5]))
+    untuned = Parser.shipped().opinion(words.table)
+    own, other = _doubted_by(untuned, replace(words, arcs=arcs), truth).arcs.chance
+    assert other > 0.7 if is_doubted else own == other == 0.5
