@@ -56,8 +56,7 @@ def test_a_good_lone_parser_with_another_convention_is_not_overruled(convention)
         table = restyled(read_whole(path.read_text("utf-8")), NAMED[convention])
         Path(path.name).write_bytes(to_bytes(table))
     result = depagg.merge([SYSTEMS[0].name], builtin=True, gold="gold.conllu")
-    merged, _, parser, builtin = (system.las for system in result.scores.systems)
-    print(convention, merged, parser, builtin)
+    merged, _, parser, _ = (system.las for system in result.scores.systems)
     assert merged > parser - 1
 
 
