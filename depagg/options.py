@@ -553,6 +553,7 @@ class Reading:
     skip_invalid: bool = False
     is_gold: bool = False  # people's annotation, not a parser's
     role: str = "native"  # what the merge does about its scheme; see `depagg.ud.schemes`
+    cut_from: str | None = None  # "paragraph" or "line", if it was made from such plain text
 
 
 def listed(given: Any) -> tuple[Any, ...]:

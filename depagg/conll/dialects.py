@@ -55,6 +55,7 @@ class Dialect:
     ud_tags: bool = True
     skip_invalid: bool = False  # the parser abstains where its file is malformed
     role: str = "native"  # what the merge does about the file's scheme; see `depagg.ud`
+    cut_from: str | None = None  # as in `Reading`
     is_gold: bool = False
     running_ids: bool = False  # IDs count through a document, not through each sentence
     may_be_conllu: bool = False  # taken for CoNLL-X only for lack of any sign of CoNLL-U

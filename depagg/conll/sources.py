@@ -84,7 +84,7 @@ class Source:
 
     def dialect(self) -> Dialect:
         dialect = Dialect("conllx") if self.origin is None else self.survey().dialect
-        return replace(dialect, role=self.reading.role)
+        return replace(dialect, role=self.reading.role, cut_from=self.reading.cut_from)
 
     def stream(self) -> Stream:
         """Return a stream from the input's start."""

@@ -67,6 +67,9 @@ class ParsedTexts(OpenInputs):
         super().__init__(paths or {"words": words or ""}, options, only_shards=names)
         self.paths = (*self.paths, *paths_of([texts.origin]))
         self.warnings += warnings + [line for each in self._parsers for line in each.warnings]
+        if self._unit is not Unit.WORDS:
+            for source in (*self.voters, *(x for own in self.shards for x in own.corpus.sources)):
+                source.reading = replace(source.reading, cut_from=self._unit.value)
         if self._folder == scratch:
             for source in self.voters:
                 source.file = source.name

@@ -207,4 +207,4 @@ def _lesson_in_block(
     panel = read_panel(block, len(model.names))
     overlay = Overlay(panel, segmented(panel, model), annotation)
     scored = score(panel, overlay.voted, model, options)
-    return lesson_of(scored, overlay, model), tokens_beside_merge(overlay)
+    return lesson_of(scored, overlay, model), tokens_beside_merge(panel, overlay)

@@ -12,6 +12,9 @@ from depagg.learning.steps import ArcStep, ParseStep, led_by
 from depagg.learning.teacher import Teacher, calibration_of, folds_of, pooled
 from depagg.options import Progress
 
+# With no parser to lean on, the weights are held less tightly.
+_SPREADS = {"head": 0.8, "relation": 1.1}
+
 
 def learn_parser(
     learner: Learner, own: Sequence[Table], treebank: Table | None, progress: Progress | None
@@ -30,11 +33,12 @@ def learn_parser(
     lessons += [Lesson.of_treebank(treebank)] if treebank else []
     words, truth = without_placeholders(Lesson.chain(lessons))
     teacher = Teacher(Lesson(words, truth), folds_of(truth.has_any, truth.sentence), progress)
+    teacher.spreads = teacher.spreads | _SPREADS
     teacher.teach(learner.encoder)
     teacher.learn_column("tag")
     teacher.learn_column("feats")
     passes: list[ArcStep] = []
-    for seeing in "words", "tree":
+    for seeing in "words", "words tree":
         for each in teacher.arc_pass(seeing):
             teacher.analysis = each(teacher.words())
             passes.append(each)

@@ -16,6 +16,7 @@ from depagg.arrays import log_odds_of, sums
 from depagg.conll.column import DEPREL, Column
 from depagg.learning.analysis import Analysis
 from depagg.learning.calibration import corrected
+from depagg.learning.cuts import Cuts
 from depagg.learning.encoder import Encoder
 from depagg.learning.gate import Gate
 from depagg.learning.parser import Parser
@@ -97,6 +98,7 @@ class Learner:
 _KINDS: dict[str, type] = {
     "learner": Learner,
     "tokenisation": Tokenisation,
+    "cuts": Cuts,
     "encoder": Encoder,
     "column step": ColumnStep,
     "arc step": ArcStep,

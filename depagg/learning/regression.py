@@ -167,7 +167,7 @@ def fit_says(choices: Choices, right: Bools, signals: Sequence[Signal]) -> Float
         value, slope = likelihood.loss(says @ likelihood.signals, likelihood.teaches)
         return value, likelihood.signals @ slope
 
-    return _most_probable(loss, likelihood.prior_on_says(), _CLOSELY).astype(np.float64)
+    return most_probable(loss, likelihood.prior_on_says(), _CLOSELY).astype(np.float64)
 
 
 def fit_regression(
@@ -197,7 +197,7 @@ def fit_regression(
     return Regression(vocabulary, choices.classes, pairs, weights)
 
 
-class _Prior(NamedTuple):
+class Prior(NamedTuple):
     """A Gaussian prior on each weight."""
 
     mean: Floats
@@ -225,9 +225,9 @@ class _Likelihood:
         centred = [each - choices.over_groups(np.add, self.guess * each) for each in flat]
         self.signals: Singles = np.array(centred) * (is_possible & is_taught)  # (signals, options)
 
-    def prior_on_says(self) -> _Prior:
+    def prior_on_says(self) -> Prior:
         mean, spread = np.array(self._priors).T
-        return _Prior(mean, spread, np.sum(self.guess * self.signals**2, axis=1, dtype=np.float64))
+        return Prior(mean, spread, np.sum(self.guess * self.signals**2, axis=1, dtype=np.float64))
 
     def loss(self, scores: Singles, counted: Bools) -> tuple[float, Singles]:
         """Return the cross-entropy of the counted groups, and its slope along each score."""
@@ -259,7 +259,7 @@ def _weights_by_fold(likelihood: _Likelihood, matrix: Any, pairs: Ints, spread: 
         return value, np.append(signals @ slope, by_pair(slope))
 
     on_says, guess = likelihood.prior_on_says(), likelihood.guess
-    prior = _Prior(
+    prior = Prior(
         np.append(on_says.mean, np.zeros(len(pairs))),
         np.append(on_says.spread, np.full(len(pairs), spread)),
         np.append(on_says.curvature, by_pair(guess * (1 - guess))),
@@ -270,13 +270,13 @@ def _weights_by_fold(likelihood: _Likelihood, matrix: Any, pairs: Ints, spread: 
     by_fold = np.zeros((len(pairs), N_FOLDS), dtype=np.float32)
     for fold in range(N_FOLDS):
         counted = likelihood.teaches & (group_fold != fold)
-        weights = _most_probable(partial(loss, counted=counted), prior, _ROUGHLY)
+        weights = most_probable(partial(loss, counted=counted), prior, _ROUGHLY)
         by_fold[:, fold] = weights[n_says:]
     return by_fold
 
 
-def _most_probable(
-    loss: Callable[[Singles], tuple[float, Singles]], prior: _Prior, options: Any
+def most_probable(
+    loss: Callable[[Singles], tuple[float, Singles]], prior: Prior, options: Any
 ) -> Singles:
     """Return the weights with the least loss plus penalty under the prior."""
     from scipy.optimize import minimize

@@ -182,6 +182,7 @@ class Teacher:
         self.text: Analysis | None = None
         self.steps: list[ColumnStep | ParseStep] = []
         self.opinion: OpinionStep | None = None  # which must come before those steps
+        self.spreads = _SPREADS
         self._progress, self._has_merge = progress, analysis.has_merge
         self._spelling = Spelling(analysis.columns[FORM])
         self._knows_other_labels = False
@@ -301,7 +302,7 @@ class Teacher:
     ) -> Regression:
         is_first_pass = "words" in seeing
         views = views_for(choices.task, seeing, len(self.analysis.voters))
-        spread = _SPREADS[choices.task] * (1 if is_first_pass else _SECOND_PASS)
+        spread = self.spreads[choices.task] * (1 if is_first_pass else _SECOND_PASS)
         least = 2 if self.analysis.n_words >= _MANY_WORDS else 1
         regression = fit_regression(choices, right, signals, views, spread, least)
         if is_first_pass and not (self._has_merge or self._knows_other_labels):

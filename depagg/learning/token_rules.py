@@ -15,10 +15,12 @@ from depagg.align.panel import Panel
 from depagg.align.segmentation import Segmentation
 from depagg.annotation.overlay import Overlay, same_words
 from depagg.arrays import Hashes, Ints, sums
-from depagg.conll.column import FORM, Column
+from depagg.conll.column import FORM, MISC, Column
 from depagg.conll.table import Table
+from depagg.learning.cuts import Written, kind_of_start, learn_cuts, spacing_at
 from depagg.learning.gate import evidence_keys, is_believed
-from depagg.learning.tokens import WHOLE, Tokenisation, is_glued, kind_of_start
+from depagg.learning.tokens import WHOLE, Tokenisation, is_glued
+from depagg.ud.schemes import ONLY_WORDS
 
 # A rule overrules parsers that see the context, so one exception outweighs several examples.
 _EXCEPTION = -3.0
@@ -35,6 +37,7 @@ class Token(NamedTuple):
     sentence: int  # its key
     cut_is_missed: bool = True  # the merge has other words here
     break_is_missed: bool = True  # the merge's sentence goes on after it
+    written: Written | None = None  # if all of its sentence was read
 
 
 class Rule(NamedTuple):
@@ -47,7 +50,20 @@ class Rule(NamedTuple):
 
 def tokens_of(table: Table, sentences: Hashes) -> list[Token]:
     """Return the tokens of annotated sentences, which have these (S,) keys."""
-    return _tokens(table, table.columns[FORM], sentences)
+    is_unspaced = table.token_column(MISC).array(lambda misc: "SpaceAfter=No" in misc)
+    spacing = np.where(is_unspaced, "", " ")
+    for key in "newdoc", "newpar":
+        opens = [each is not None for each in table.comment_values(key)]
+        spacing[table.sentence_tokens[:-1][opens] - 1] = "\n"
+    tokens = _tokens(table, table.columns[FORM], sentences)
+    if not is_unspaced.any():  # It may just not record its spacing.
+        return tokens
+    return [
+        token._replace(written=Written(form, space, token.ends_sentence))
+        for token, form, space in zip(
+            tokens, table.token_forms.strings(), spacing.tolist(), strict=True
+        )
+    ]
 
 
 def _tokens(text: Table | Segmentation, words: Column, sentences: Hashes | Ints) -> list[Token]:
@@ -61,7 +77,7 @@ def _tokens(text: Table | Segmentation, words: Column, sentences: Hashes | Ints)
     return tokens
 
 
-def tokens_beside_merge(overlay: Overlay) -> list[Token]:
+def tokens_beside_merge(panel: Panel, overlay: Overlay) -> list[Token]:
     """Return the tokens that a person has read in a block, and whether the merge misses them.
 
     Those are the checked ones, and all in a sentence that the person cut otherwise.
@@ -78,15 +94,21 @@ def tokens_beside_merge(overlay: Overlay) -> list[Token]:
     sentence = table.word_sentence[first_word]
     is_recut = np.isin(sentence, sentence[cut_is_missed | (goes_on == table.opens_sentence[1:])])
     is_read = is_recut | overlay.annotation.is_checked[first_word]
+    is_whole = ~np.isin(sentence, sentence[~is_read])
 
-    forms, tokens = [*spliced.token_forms.strings(), " "], tokens_of(table, evidence_keys(overlay))
+    forms, spacing = [*spliced.token_forms.strings(), " "], spacing_at(panel, spliced.end[place])
+    tokens = _tokens(table, table.columns[FORM], evidence_keys(overlay))
     return [
-        tokens[at]._replace(
+        token._replace(
             following=forms[place[at] + 1],
             cut_is_missed=bool(cut_is_missed[at]),
             break_is_missed=bool(goes_on[at]),
+            written=Written(forms[place[at]], spacing[at], token.ends_sentence)
+            if is_whole[at]
+            else None,
         )
-        for at in np.flatnonzero(is_read).tolist()
+        for at, token in enumerate(tokens)
+        if is_read[at]
     ]
 
 
@@ -139,6 +161,7 @@ def learn_tokenisation(
         x._replace(form="".join(y), words=("", *y)) for x, y in zip(glued, pairs, strict=True)
     )
     in_merge = _Cases([*merged, *as_one])
+    has_parsers = sample.voters[0].dialect.role != ONLY_WORDS
     in_text, in_treebank = _Cases(annotated), _Cases(treebank)
 
     def missed_in_text(rule: Rule) -> float:
@@ -152,6 +175,9 @@ def learn_tokenisation(
         return max(2 * len(misses) / len(cases) - 1, 0) if cases else 1
 
     def passes(rule: Rule) -> bool:
+        if rule.field == "splits" and not has_parsers:  # Nothing else splits, so most cases decide.
+            follow = [follows for _, follows in in_text.of(rule) + in_treebank.of(rule)]
+            return 2 * sum(follow) > len(follow)
         gains, sentences = [], []
         for token, follows in in_text.of(rule):
             is_missed = token.break_is_missed if rule.field == "finals" else token.cut_is_missed
@@ -173,6 +199,7 @@ def learn_tokenisation(
         joins=[rule.words for rule in rules["joins"]],
         finals=finals,
         starts=_starts([token for token in tokens if token.form in finals]),
+        cuts=None if has_parsers else learn_cuts([x.written for x in tokens if x.written]),
     )
 
 

@@ -1,6 +1,5 @@
 """Rules that split tokens, join them and end sentences, where the merge does not."""
 
-import unicodedata
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -13,6 +12,7 @@ from depagg.align.panel import Panel
 from depagg.align.segmentation import Segmentation, same_tokens
 from depagg.arrays import Bools, offsets, ranges
 from depagg.conll.column import MISC, Column
+from depagg.learning.cuts import Cuts, kind_of_start
 
 WHOLE = ()  # the words of a token that is not split
 
@@ -34,6 +34,7 @@ class Tokenisation:
     joins: Sequence[Sequence[str]] = ()  # pairs of tokens that are one word
     finals: Sequence[str] = ()  # tokens that end a sentence
     starts: Sequence[str] | None = None  # if given, only before a token of such a `kind_of_start`
+    cuts: Cuts | None = None  # where there is no parser; they come before the rules
 
     def __bool__(self) -> bool:
         return any(vars(self).values())
@@ -47,6 +48,8 @@ class Tokenisation:
         """
         if not self or panel.has_given or not voted.n_words:
             return voted, Counter()
+        if self.cuts and panel.voters[0].dialect.cut_from:
+            voted = self.cuts.applied(panel, voted)
         forms, recuts = voted.token_forms.strings(), dict[int, _Recut]()
         is_split = voted.token_forms.array(self._words_of) & (voted.token_size == 1)
         for at in np.flatnonzero(is_split).tolist():
@@ -115,7 +118,8 @@ def _recut(
     is_final = forms[:-1].array(lambda form: form.lower() in rules.finals)
     if (starts := rules.starts) is not None:
         is_final &= forms[1:].array(lambda form: kind_of_start(form) in starts)
-    opens[1:] |= is_final
+    if panel.voters[0].dialect.cut_from != "line":
+        opens[1:] |= is_final
     return Segmentation(
         start,
         end,
@@ -125,11 +129,6 @@ def _recut(
         words[ranges(first_word[kept], size[kept])],
         np.append(np.flatnonzero(opens), len(kept)),
     )
-
-
-def kind_of_start(form: str) -> str:
-    """Return Unicode's category of a form's first character, such as Lu for a capital."""
-    return unicodedata.category(form[0])
 
 
 def is_glued(panel: Panel, voted: Segmentation) -> Bools:

@@ -9,8 +9,8 @@ from enum import Enum
 from typing import NamedTuple
 
 import numpy as np
-from unicode_segmentation_rs import unicode_sentences
 
+from depagg.align.unicode import sentence_starts
 from depagg.conll.column import BLANK, DEPREL, DEPS, TAG_COLUMNS, Column
 from depagg.conll.inputs import read_chunks
 from depagg.conll.sources import read_tables, source_of
@@ -154,17 +154,6 @@ def opening_of(path: str, encoding: str | None, file: str) -> str:
 def has_rows(opening: str) -> bool:
     """Whether a file that opens so is CoNLL, and not plain text."""
     return bool(_CONLL.match(opening))
-
-
-def sentence_starts(text: str) -> list[int]:
-    """Return where Unicode's rules start a sentence, but for the first one."""
-    starts, end = [], 0
-    for sentence in unicode_sentences(text):  # It leaves out those that have no letter or digit.
-        start = text.index(sentence, end)
-        if end and not sentence[0].islower():  # as after a quoted question
-            starts.append(start)
-        end = start + len(sentence)
-    return starts
 
 
 def _cut(text: str) -> list[str]:

@@ -1,19 +1,15 @@
 """Cut a text into words and sentences with no parser, by Unicode's rules (Annex 29)."""
 
-import re
 import unicodedata
 from collections import Counter
 from itertools import pairwise
 
-from unicode_segmentation_rs import split_word_bounds
-
+from depagg.align.unicode import sentence_starts, unicode_words
 from depagg.errors import DepaggError
-from depagg.parsers.texts import Piece, Unit, sentence_starts
+from depagg.parsers.texts import Piece, Unit
 
 # How the names of letters begin, in the scripts that put no spaces between words.
 _UNSPACED = ("CJK", "HIRAGANA", "KATAKANA", "THAI", "LAO", "KHMER", "MYANMAR", "TIBETAN", "YI ")
-_INNER_HYPHEN = re.compile(r"[-‐‑](?=[^\W_])")
-_REPEATED = frozenset(".!?-*=/")
 
 
 def words_of(piece: Piece, unit: Unit) -> bytes:
@@ -22,23 +18,10 @@ def words_of(piece: Piece, unit: Unit) -> bytes:
     for text in piece.texts:
         starts = sentence_starts(text) if unit is Unit.PARAGRAPH else []
         for start, stop in pairwise([0, *starts, len(text)]):
-            words = enumerate(_words(text[start:stop]), 1)
+            words = enumerate(unicode_words(text[start:stop]), 1)
             lines += [f"{number}\t{word}" + "\t_" * 8 for number, word in words]
             lines.append("")
     return "".join(f"{line}\n" for line in lines).encode()
-
-
-def _words(sentence: str) -> list[str]:
-    """Return Unicode's words, but keep `...` and `well-known` whole, as most treebanks do."""
-    parts, start, after_hyphen = [""], 0, False
-    for part in split_word_bounds(sentence):
-        is_hyphen = parts[-1][:1].isalnum() and bool(_INNER_HYPHEN.match(sentence, start))
-        if is_hyphen or after_hyphen or (part in _REPEATED and parts[-1].startswith(part)):
-            parts[-1] += part
-        else:
-            parts.append(part)
-        start, after_hyphen = start + len(part), is_hyphen
-    return list(filter(None, map(str.strip, parts)))
 
 
 def refuse_unspaced(piece: Piece, file: str) -> None:

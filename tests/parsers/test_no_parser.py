@@ -100,6 +100,51 @@ def test_no_character_is_lost_however_the_text_is_cut(model, monkeypatch):
     assert all(is_tree([word.head for word in words]) for words in words_of(output))
 
 
+def flat(*sentences):
+    """Return sentences whose words hang on the first. A `+` stands between glued tokens."""
+    marked = (each.replace("+", "/SpaceAfter=No ").split() for each in sentences)
+    return "".join(
+        sentence(
+            " ".join(
+                f"{form}/{'1/dep' if at else '0/root'}/X{slash}{misc}"
+                for at, (form, slash, misc) in enumerate(word.partition("/") for word in words)
+            )
+        )
+        for words in marked
+    )
+
+
+def tokens(story, **options):
+    output = depagg.parse(io.StringIO(story), **options).text
+    return [" ".join(word.form for word in words) for words in words_of(output)]
+
+
+@pytest.mark.parametrize("option", ["corrections", "treebank"])
+def test_annotation_teaches_abbreviations_and_cuts_within_words(option):
+    names = "Ash", "Birch", "Cole", "Dunn", "Eve", "Ford"
+    done = flat(*(f"We met Dr. {name} and l'+{name.lower()}+." for name in names))
+    assert tokens("We met Dr. Gray and l'ibis. We left.", **{option: io.StringIO(done)}) == [
+        "We met Dr. Gray and l' ibis .",
+        "We left .",
+    ]
+
+
+def test_learnt_breaks_are_saved_and_leave_paragraphs_and_lines_alone():
+    done = flat(*(f"so the {a} {verb} the {b} man" for a, verb, b in DONE)).replace("sea-", "")
+    first, second = "so the owl sees the ibis man", "so the ibis likes the owl man"
+    result = depagg.parse(io.StringIO(f"{first} {second}"), corrections=io.StringIO(done))
+    result.model.save("model.json")
+    assert tokens(f"{first} {second}", model="model.json") == [first, second]
+    assert tokens("so the\n\nowl man", model="model.json") == ["so the", "owl man"]
+    lines = [f"{first} {second}", "so the", "owl man"]
+    assert tokens("\n".join(lines), model="model.json", lines=True) == lines
+
+
+def test_a_treebank_that_records_no_spacing_teaches_no_cuts():
+    done = flat(*(f"Dr. {noun} left ." for noun in NOUNS))
+    assert tokens("We left. It rained.", treebank=io.StringIO(done)) == ["We left .", "It rained ."]
+
+
 def test_one_annotated_sentence_gives_trees():
     result = depagg.parse(io.StringIO(text(NEW)), corrections=io.StringIO(gold(NEW[:1])))
     assert all(is_tree([word.head for word in words]) for words in words_of(result.text))
