@@ -38,7 +38,7 @@ def learn_parser(
     teacher.learn_column("tag")
     teacher.learn_column("feats")
     passes: list[ArcStep] = []
-    for seeing in "words", "words tree":
+    for seeing in "words", "words tree", "words tree":
         for each in teacher.arc_pass(seeing):
             teacher.analysis = each(teacher.words())
             passes.append(each)

@@ -18,7 +18,7 @@ import numpy as np
 from depagg.align.panel import Panel
 from depagg.align.segmentation import Segmentation, same_tokens
 from depagg.align.unicode import sentence_starts, unicode_words
-from depagg.arrays import Bools, Floats, Ints, offsets
+from depagg.arrays import Bools, Ints, Singles, offsets
 from depagg.conll.column import MISC, Column
 from depagg.learning.gate import N_FOLDS
 from depagg.learning.regression import Prior, most_probable
@@ -228,10 +228,10 @@ def _weights(cases: Sequence[tuple[_Place, bool]]) -> dict[str, float]:
     guess = expit(first_odds) * expit(-first_odds)
     prior = Prior(np.zeros(len(numbers)), np.full(len(numbers), _SPREAD), matrix.T @ guess)
 
-    def loss(weights: Floats, counted: Bools) -> tuple[float, Floats]:
+    def loss(weights: Singles, counted: Bools) -> tuple[float, Singles]:
         odds = first_odds + matrix @ weights
         value = np.sum(np.logaddexp(0, odds) - odds * truth, where=counted)
-        return float(value), matrix.T @ ((expit(odds) - truth) * counted)
+        return float(value), (matrix.T @ ((expit(odds) - truth) * counted)).astype(np.float32)
 
     fold, held_out = np.arange(len(truth)) * N_FOLDS // len(truth), first_odds.copy()
     for each in range(N_FOLDS):
