@@ -94,7 +94,7 @@ train: .venv/ready-dev
 folds: .venv/ready-dev
 	$(BIN)/python -m scripts.training.main --panels "$(PANELS)" --folds $(ARGS)
 
-# With ENCODER=NAME or BUILTIN=yes, this also runs with that encoder or with the built-in parser.
+# With ENCODER=NAME or BUILTIN=1, this also runs with that encoder or with the built-in parser.
 WITH = --panels "$(PANELS)" $(if $(EXTRAS),--extras "$(EXTRAS)") $(if $(ENCODER),--encoder "$(ENCODER)")
 learning: $(if $(ENCODER)$(BUILTIN),.venv-encoder/ready,.venv/ready-dev)
 	$(if $(ENCODER)$(BUILTIN),.venv-encoder/bin,$(BIN))/python -m scripts.learning.main $(WITH) $(if $(BUILTIN),--builtin) $(ARGS)
