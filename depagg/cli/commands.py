@@ -425,8 +425,8 @@ def aggregate(
 
 
 COMMANDS = [
-    parse,
     merge,
+    parse,
     evaluate,
     rank,
     check,

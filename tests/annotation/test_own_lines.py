@@ -167,7 +167,8 @@ def test_finished_work_is_read_without_any_parse():
     begun = sentence("No/0/root way/_/_", "sent_id = 2", "depagg_answers = 2")
     work = read_finished([opened(mine), opened(saved + begun)])
     wanted = sentence("Go/0/root/VERB/Gloss=go home/1/obl", "sent_id = 1", "speaker = A")
-    assert (to_bytes(work.table).decode(), work.unfinished) == (wanted, ["corrections2:6"])
+    assert to_bytes(work.table.take(work.is_whole.nonzero()[0])).decode() == wanted
+    assert work.places(~work.is_whole) == ["corrections2:6"]
 
 
 @pytest.mark.parametrize("deps", [False, True])
