@@ -1,4 +1,4 @@
-"""Simulate the five parses of data/example/ by adding plausible errors to its gold trees.
+"""Make the files of data/example/ from its gold: five simulated parses, and the tutorial's batches.
 
 Run it as `python -m scripts.make_example`. The same gold always gives the same bytes.
 """
@@ -8,6 +8,7 @@ from __future__ import annotations
 import math
 import random
 from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
 from statistics import NormalDist
 
@@ -16,6 +17,7 @@ import conllu
 
 EXAMPLE = Path(__file__).resolve().parent.parent / "data" / "example"
 SEED = 2015
+BATCHES = {"first": slice(30), "second": slice(30, 49)}  # of the gold's sentences
 
 # The share of words on which related parsers behave alike.
 KINSHIP = 0.5
@@ -279,18 +281,31 @@ def simulate(parser: Parser, gold: list[conllu.TokenList]) -> str:
     return "".join(format_sentence(parser, n, words) for n, words in enumerate(sentences, 1))
 
 
+def as_batch(name: str, sentences: list[conllu.TokenList]) -> tuple[str, str]:
+    """Return the plain text of some sentences, and their trees as a corrected draft has them."""
+    paragraphs, trees = [], []
+    for _, (*topic,) in groupby(sentences, lambda x: x.metadata["sent_id"].partition("-")[0]):
+        paragraphs.append(" ".join(sentence.metadata["text"] for sentence in topic))
+        trees += [("# newpar\n" * (x is topic[0]), x.serialize().partition("\n")[2]) for x in topic]
+    numbered = (f"{par}# sent_id = {name}-s{n}\n{rest}" for n, (par, rest) in enumerate(trees, 1))
+    return "\n\n".join(paragraphs) + "\n", f"# newdoc id = {name}\n" + "".join(numbered)
+
+
 @click.command(help=__doc__)
 @click.option(
     "--output",
     type=click.Path(file_okay=False, path_type=Path),
-    default=EXAMPLE / "systems",
-    help="Folder for the five files.  [default: data/example/systems]",
+    default=EXAMPLE,
+    help="Folder for the files.  [default: data/example]",
 )
 def main(output: Path) -> None:
     gold = conllu.parse((EXAMPLE / "gold.conllu").read_text(encoding="utf-8"))
-    output.mkdir(parents=True, exist_ok=True)
-    for parser in PARSERS:
-        (output / f"{parser.name}.conllu").write_bytes(simulate(parser, gold).encode())
+    files = {f"systems/{parser.name}.conllu": simulate(parser, gold) for parser in PARSERS}
+    for name, part in BATCHES.items():
+        files[f"texts/{name}.txt"], files[f"finished/{name}.conllu"] = as_batch(name, gold[part])
+    for name, content in files.items():
+        (output / name).parent.mkdir(parents=True, exist_ok=True)
+        (output / name).write_bytes(content.encode())
 
 
 if __name__ == "__main__":

@@ -16,11 +16,14 @@ GOLD = EXAMPLE / "gold.conllu"
 SYSTEMS = [EXAMPLE / "systems" / f"{name}.conllu" for name in "abcde"]
 
 
-def test_the_script_reproduces_the_committed_parses(tmp_path):
+def test_the_script_reproduces_the_committed_files(tmp_path):
     result = CliRunner().invoke(main, ["--output", str(tmp_path)], catch_exceptions=False)
     assert result.exit_code == 0
-    made = {path.name: path.read_bytes() for path in tmp_path.iterdir()}
-    assert made == {path.name: path.read_bytes() for path in (EXAMPLE / "systems").iterdir()}
+    made, committed = (
+        {path.relative_to(folder): path.read_bytes() for path in folder.glob("*/*")}
+        for folder in (tmp_path, EXAMPLE)
+    )
+    assert made == committed
 
 
 @pytest.mark.parametrize("path", [GOLD, *SYSTEMS], ids=lambda path: path.stem)
