@@ -231,7 +231,7 @@ def _same_tags(gold: Side, system: Side) -> dict[str, Bools]:
         return [side.parse.columns[column][side.paired] for side in (gold, system)]
 
     upos, xpos = _same(*cells(UPOS)), _same(*cells(XPOS))
-    ufeats = _same(*(feats.map(_universal_features) for feats in cells(FEATS)))
+    ufeats = _same(*(feats.map(universal_features) for feats in cells(FEATS)))
     gold_lemmas, lemmas = cells(LEMMA)
     return {
         "upos": upos,
@@ -242,7 +242,8 @@ def _same_tags(gold: Side, system: Side) -> dict[str, Bools]:
     }
 
 
-def _universal_features(feats: str) -> str:
+def universal_features(feats: str) -> str:
+    """Return the features that the official scorer compares."""
     return "|".join(sorted(f for f in feats.split("|") if f.partition("=")[0] in ud.FEATURES))
 
 

@@ -16,6 +16,7 @@ from depagg.learning.steps import NewArcs
 from depagg.merging.candidates import ud_relations
 from depagg.merging.conventions import CELL_VIEWS, RELATION_VIEWS
 from depagg.merging.networks import Features
+from depagg.merging.scorers import ONE_VOICE
 from depagg.ud.labels import UNIVERSAL_TAGS
 
 if TYPE_CHECKING:
@@ -27,7 +28,6 @@ _SURE = 0.8
 _LIKING_STEP = 0.02  # A parser that is liked this much less has 1/e of the weight.
 _SURE_TAG = 0.95
 _USUAL, _UNUSUAL = 0.5, 0.2  # chances that the merge has such an arc
-_ONE_VOICE = 1.01  # Voices that add up to no more are one parser's, or those of its copies.
 
 
 def _own_arcs(merge: Analysis, opinion: Opinion) -> ScoredArcs:
@@ -96,7 +96,7 @@ class Comparison:
     def arc_network(self) -> str:
         if not self.merge.voters:
             return "alone"
-        return "several" if self.voices.sum() > _ONE_VOICE else "one"
+        return "one" if self.voices.sum() < ONE_VOICE else "several"
 
     def overall(self) -> dict[str, float]:
         """Return the features of the whole text, which this block stands for."""

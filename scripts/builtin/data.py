@@ -3,19 +3,16 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
 from depagg.conll.column import FORM, Column
-from depagg.conll.sources import read_tables, source_of
 from depagg.conll.table import Table
 from depagg.learning.analysis import Lesson, Vectors
 from depagg.learning.encoder import Encoder
 from depagg.learning.hub import RECOMMENDED
 from depagg.learning.opinion import Classes
 from depagg.learning.training import classes_in
-from depagg.options import Reading
 from depagg.ud.labels import RELATIONS, UNIVERSAL_TAGS
 from scripts.builtin.respelling import respelt
 
@@ -23,10 +20,6 @@ ENCODER = Encoder(RECOMMENDED, "e73636d4f797dec63c3081bb6ed5c7b0bb3f2089")
 _RUN_WORDS = 2000
 _RESPELT = slice(1, None, 5)  # which of a treebank's runs are taught a second time, misspelt
 _LEAST_TREEBANKS = 2  # that have a feature; tuning can add the others
-
-
-def read(path: Path) -> Table:
-    return Table.chain(list(read_tables(source_of(path, path.name, Reading()))))
 
 
 def first_words(table: Table, n_words: float) -> Table:

@@ -11,17 +11,16 @@ from pathlib import Path
 import click
 import numpy as np
 
-from depagg.conll.column import FEATS, Column
 from depagg.learning.parser import Parser
 from depagg.merging import joining
 from depagg.merging.comparison import Comparison
 from depagg.merging.joining import CELL_NETWORKS, Joining
 from depagg.merging.networks import Features, Weights
 from scripts.builtin.cases import Case, cases_of
-from scripts.builtin.measure import universal
 from scripts.panels import PanelFiles, find_panels
 from scripts.side_by_side import run_panels
 from scripts.training import folds
+from scripts.training.disputes import as_scored
 from scripts.training.learning import with_networks
 from scripts.training.main import ALL, held_out_by
 from scripts.training.optimiser import Design, Examples
@@ -65,16 +64,12 @@ def examples_of(case: Case, parser: Parser, seed: Sequence[int]) -> Taught:
     taught = sample(comparison.arc_network, comparison.of_arcs(), word, right)
     for column, name in CELL_NETWORKS.items():
         word, sides = comparison.disputed(column), (merge, comparison.builtin.analysis)
-        gold = _as_scored(column, case.gold.columns[column][word])
-        merges, own = (_as_scored(column, side.columns[column][word]) == gold for side in sides)
+        gold = as_scored(case.gold.columns[column][word], column)
+        merges, own = (as_scored(side.columns[column][word], column) == gold for side in sides)
         if (is_decided := merges != own).any():
             word = word[is_decided]
             taught += sample(name, comparison.of_cells(column, word), word, own[is_decided])
     return taught
-
-
-def _as_scored(column: int, values: Column) -> np.ndarray:
-    return (values.map(universal) if column == FEATS else values).hashes
 
 
 def examples_of_cases(cases: Sequence[Case], stranger: Parser, seed: int) -> Taught:

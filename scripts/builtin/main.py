@@ -17,6 +17,7 @@ from depagg.learning.parser import SHIPPED
 from depagg.learning.training import Schedule, Training, new_network
 from scripts.builtin import data
 from scripts.reporting import RESULTS
+from scripts.scoreboard.truth import read_whole
 
 _EPOCHS, _RATE, _BATCH_WORDS = 8, 2e-3, 768
 _FILE = click.Path(dir_okay=False, path_type=Path)
@@ -79,7 +80,7 @@ def main(ud, leave_out, epochs, runs, work, output) -> None:
     lessons = []
     for path in files:
         click.echo(f"encoding {path.name}", err=True)
-        lessons.append(data.encoded(data.with_respelt(data.runs_of(data.read(path))[:runs])))
+        lessons.append(data.encoded(data.with_respelt(data.runs_of(read_whole(path))[:runs])))
     classes, lesson = data.shared_classes(lessons), data.pooled(lessons)
     del lessons
     network = new_network(lesson, classes)

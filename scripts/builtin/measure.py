@@ -9,16 +9,17 @@ import click
 import numpy as np
 
 from depagg.conll.column import FEATS, UPOS, Column
+from depagg.evaluation.judge import universal_features
 from depagg.learning.analysis import Lesson
 from depagg.learning.parser import SHIPPED, Parser
 from depagg.learning.teacher import folds_of
 from depagg.learning.training import cross_trained
 from depagg.learning.tuning import Pupil
 from depagg.merging.decode import best_tree
-from depagg.ud.labels import FEATURES
 from scripts.builtin import data
 from scripts.panels import find_panels
 from scripts.reporting import RESULTS, ResultTable, publish
+from scripts.scoreboard.truth import read_whole
 from scripts.training.folds import language
 
 _LEAST_ARC = 1e-4  # which is worth decoding
@@ -51,14 +52,12 @@ def figures(parser: Parser, lesson: Lesson) -> Figures:
     has_head = head == truth.head
     right = has_head & (labels.hashes == truth.relations.hashes)
     has_tag = opinion.likeliest_tags.hashes == truth.columns[UPOS].hashes
-    own, gold = (x.map(universal) for x in (opinion.likeliest_features, truth.columns[FEATS]))
+    own, gold = (
+        x.map(universal_features) for x in (opinion.likeliest_features, truth.columns[FEATS])
+    )
     by_bin = np.bincount((confidence * _N_BINS).astype(int), confidence - right)
     means = np.mean([right, has_head, has_tag, own.hashes == gold.hashes, confidence], axis=1)
     return Figures(*100 * means, 100 * np.abs(by_bin).sum() / len(word))
-
-
-def universal(feats: str) -> str:
-    return "|".join(sorted(x for x in feats.split("|") if x.partition("=")[0] in FEATURES))
 
 
 def trained(pupil: Pupil, lesson: Lesson) -> Parser:
@@ -90,7 +89,7 @@ def main(panels, file, only, words, tune, out) -> None:
     parser, rows = Parser(file.read_bytes()), []
     for panel in find_panels(panels):
         if any(text in panel.name for text in only or [""]):
-            gold = data.read(panel.gold)
+            gold = read_whole(panel.gold)
             lesson = data.encoded(gold if tune else data.first_words(gold, words))
             found = after_tuning(parser, lesson) if tune else figures(parser, lesson)
             is_seen = language(panel.name) in parser.languages

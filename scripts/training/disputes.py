@@ -7,6 +7,7 @@ import numpy as np
 from depagg.arrays import first_maximum, logistic
 from depagg.conll.column import FEATS, Column
 from depagg.conll.table import Table
+from depagg.evaluation.judge import universal_features
 from depagg.merging.disputes import (
     COLUMN_NETWORKS,
     TrainedJudge,
@@ -17,7 +18,6 @@ from depagg.merging.disputes import (
 )
 from depagg.merging.networks import Features
 from depagg.merging.tags import ColumnVote
-from depagg.ud import labels as ud
 from scripts.training.optimiser import Examples
 
 _MOST_DISPUTES = 1500
@@ -51,7 +51,9 @@ class Recorder:
         name, truths = COLUMN_NETWORKS[vote.column], self.gold.columns[vote.column]
         word, code, features = value_features(vote, self._voters(weights))
         gold_word = self.gold_word[vote.same[:, word]].max(axis=0)
-        right = _scored(vote.values(code), vote.column) == _scored(truths[gold_word], vote.column)
+        right = as_scored(vote.values(code), vote.column) == as_scored(
+            truths[gold_word], vote.column
+        )
         right &= (gold_word >= 0) & ~truths.blank.all()
         # Two values may differ only in features that are not scored.
         self._note(name, features, word, right, usable=np.bincount(word, right)[word] == 1)
@@ -69,10 +71,6 @@ class Recorder:
             self.examples[name] = Examples.of(picked, dispute[rows], right[rows])
 
 
-def _scored(values: Column, column: int) -> np.ndarray:
+def as_scored(values: Column, column: int) -> np.ndarray:
     """Return hashes of what the UD scorer compares."""
-    return (values.map(_universal) if column == FEATS else values).hashes
-
-
-def _universal(feats: str) -> str:
-    return "|".join(sorted(x for x in feats.split("|") if x.partition("=")[0] in ud.FEATURES))
+    return (values.map(universal_features) if column == FEATS else values).hashes

@@ -24,6 +24,7 @@ from depagg.learning.opinion import Opinion
 from depagg.learning.parser import Parser
 from scripts.builtin import data, main
 from scripts.builtin.measure import figures, trained
+from scripts.scoreboard.truth import read_whole
 
 NOUNS = [("cat", "NOUN", "Number=Sing"), ("dogs", "NOUN", "Number=Plur"), ("Ann", "PROPN", "_")]
 
@@ -62,7 +63,7 @@ def _no_real_encoder(tmp_path_factory):
 def lesson_of(tmp_path_factory):
     def lesson_of(text):
         (path := tmp_path_factory.mktemp("lesson") / "text.conllu").write_text(text)
-        return data.encoded(data.read(path))
+        return data.encoded(read_whole(path))
 
     return lesson_of
 

@@ -16,7 +16,7 @@ from depagg.learning import encoder, training
 from depagg.learning.analysis import Lesson, ScoredArcs
 from depagg.learning.parser import Parser
 from depagg.learning.treebank import _doubted_by
-from scripts.builtin.data import read
+from scripts.scoreboard.truth import read_whole
 from tests.corpus.corpora import use_blocks_of
 from tests.simulated import edited
 from tests.support import row, run, save, words_of
@@ -188,7 +188,7 @@ def test_it_takes_no_other_encoder(files, command):
 )
 def test_the_untuned_parser_only_adds_doubt_and_only_in_ud(folder, label, rival, is_doubted):
     (path,) = save(folder, sentence("table", False).replace("obj", label))
-    words, truth = Lesson.of_treebank(read(path))
+    words, truth = Lesson.of_treebank(read_whole(path))
     words = words.with_relations([label, rival])
     relation = np.array([words.relations.index(label), words.relations.index(rival)])
     arcs = ScoredArcs(np.array([3, 3]), np.array([1, 1]), relation, np.array([0.5, 0.5]))
