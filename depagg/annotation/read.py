@@ -11,7 +11,6 @@ from pathlib import PurePosixPath
 import numpy as np
 
 from depagg.annotation.answers import is_checked, is_edited, is_labelled_root
-from depagg.annotation.reviewed import without_unread
 from depagg.annotation.slips import (
     Slip,
     cycle_errors,
@@ -27,6 +26,7 @@ from depagg.conll.comments import comment_keys
 from depagg.conll.dialects import Dialect
 from depagg.conll.overwriting import is_passed_over, refuse_untouched_drafts
 from depagg.conll.read import Piece, read_piece, repair_warnings
+from depagg.conll.reviewed import without_unread
 from depagg.conll.sources import Source, is_folder, listing, read_tables, source_of
 from depagg.conll.table import Table
 from depagg.conll.trees import NO_HEAD, ROOT

@@ -8,7 +8,6 @@ from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from depagg.annotation.reviewed import refuse_edited_review
 from depagg.api.base import Result, takes
 from depagg.api.evaluate import Evaluation
 from depagg.api.fit import LearningReport, Model, learning_report
@@ -16,7 +15,7 @@ from depagg.api.ratings import BuiltinRating, ParserRating, rate_builtin, rate_p
 from depagg.conll.checksums import Holds
 from depagg.conll.inputs import read_chunks
 from depagg.conll.outputs import DESCRIPTOR, STDOUT, holding_back, with_copies, write_whole, writing
-from depagg.conll.overwriting import refuse_clashes
+from depagg.conll.overwriting import refuse_answers, refuse_clashes
 from depagg.corpus.folders import make_folders
 from depagg.corpus.inputs import OpenInputs
 from depagg.corpus.merge import MergeRun, merge_inputs
@@ -68,7 +67,7 @@ def prepare_outputs(
     outputs.append(options.review_file)
     refuse_clashes(outputs, inputs)
     for path in filter(None, map(_file_at, outputs)):
-        refuse_edited_review(path)
+        refuse_answers(path)
     if in_shards:
         make_folders(output, options, inputs)
 

@@ -15,6 +15,7 @@ from typing import IO
 
 from depagg.conll.checksums import Holds, recall, written_as
 from depagg.conll.inputs import read_chunks, read_text
+from depagg.conll.reviewed import is_edited_review
 from depagg.errors import DepaggError, quote
 
 STDOUT = "-"
@@ -53,12 +54,19 @@ def opening_of(path: str) -> bytes:
 
 
 def refuse_answers(path: str) -> None:
-    """Refuse to replace a file that the page saved. Release 0.2.0's have no mark, and no tags."""
+    """Refuse to replace a file that the page saved, or a review file that has been edited."""
     opening = opening_of(path)
+    # The downloads of release 0.2.0 have no mark, and no tags.
     is_unmarked = _NUMBERED.search(opening) and not _TAGGED_ROW.search(opening)
-    if (_ANSWERS.search(opening) or is_unmarked) and not written_as(path):
-        hint = "Write to another path, or delete this one if it is not needed."
-        raise DepaggError("this output would overwrite a file of checked sentences", hint, path)
+    if is_edited_review(path, opening):
+        held = "a review file that has been edited"
+    elif _ANSWERS.search(opening) or is_unmarked:
+        held = "a file of checked sentences"
+    else:
+        return
+    if not written_as(path):
+        hint = "Write to another path, or move this file. To use its answers, pass --corrections."
+        raise DepaggError(f"this output would overwrite {held}", hint, path)
 
 
 def refuse_untouched_drafts(corrections: Iterable[object]) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from depagg.annotation.reviewed import UNREAD, checksum_line
+from depagg.conll.reviewed import UNREAD, checksum_line
 
 # Confidence in percent at which a word stops being doubtful, and at which it is sure.
 TIERS = {"unsure": 60, "sure": 90}

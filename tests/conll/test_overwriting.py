@@ -1,5 +1,6 @@
 """An output replaces outright only what depagg wrote, and keeps a copy of anything else."""
 
+import io
 import json
 import os
 import re
@@ -141,6 +142,15 @@ def test_every_output_keeps_what_it_did_not_write_and_nothing_else(folder, comma
     assert copies() == {"out.~1~": gold, "out.~2~": edited}
 
 
+@pytest.mark.parametrize("command", OUTPUTS)
+def test_no_output_replaces_an_edited_review_file(folder, command):
+    review = Path("review.conllu")
+    merge(*parsers("{}.conllu"), *REVIEW)
+    Path("votes.csv").write_text("task,worker,label\n1,ann,x\n1,bo,x\n")
+    review.write_text(EDITS["relation"](review.read_text()))
+    assert "a review file that has been edited" in refused(*command.split(), review)
+
+
 def test_a_wildcard_after_an_output_option_does_not_cost_the_first_parse(folder):
     merge("-o", *parsers("{}.conllu")[:2])
     assert copies() == {"corenlp.conllu.~1~": parse("obj")}
@@ -256,6 +266,17 @@ def test_a_draft_that_was_only_saved_again_is_no_corrections(folder, saved):
     assert "nobody has checked" in refused("merge", *files, "--corrections", "done")
     merge(*files, "-o", "done")
     assert Path("done.~1~").exists()  # Its bytes are not depagg's.
+
+
+@pytest.mark.parametrize("output", ["draft", "-"])
+def test_an_untouched_draft_is_no_corrections_through_a_pipe_either(folder, output):
+    files = parsers("{}.conllu")
+    draft = run("merge", *files, "-o", output).stdout or Path(output).read_text()
+    for command in ["merge", *files, "--corrections", "-"], ["apply", files[0], "-"]:
+        assert "nobody has checked" in run(*command, stdin=draft).stderr
+        assert run(*command, stdin=draft.replace("nsubj", "vocative", 1)).exit_code == 0
+    with pytest.raises(depagg.DepaggError, match="corrections: this is a merge's output"):
+        depagg.merge(files, corrections=io.StringIO(draft))
 
 
 def test_an_output_that_is_all_checked_is_corrections(folder):

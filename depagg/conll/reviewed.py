@@ -14,7 +14,6 @@ import numpy as np
 
 from depagg.conll.comments import comment_key, comment_keys, comment_value
 from depagg.conll.inputs import read_text
-from depagg.conll.overwriting import opening_of
 from depagg.conll.table import Table
 from depagg.conll.write import sentence_texts
 from depagg.errors import DepaggError, count
@@ -84,18 +83,12 @@ def without_unread(table: Table) -> tuple[Table, list[str]]:
     return table.take(np.array(read)), [warning]
 
 
-def refuse_edited_review(path: str) -> None:
-    """Refuse to replace a review file, unless its own checksums show that it holds no work."""
-    is_edited, opening = False, opening_of(path)
+def is_edited_review(path: str, opening: bytes) -> bool:
+    """Whether a file that starts so is a review file, and its checksums do not rule out an edit."""
     with suppress(DepaggError):
-        if f"# {_CHECKSUM_KEY} =".encode() in opening:
-            is_edited = not all(map(_is_unread, read_text(path, "latin-1").strip().split("\n\n")))
-        elif f"# {_FILE_CHECKSUM_KEY} =".encode() in opening:
-            is_edited = not _passes_file_checksum(read_text(path, "latin-1"))
-        else:  # Release 0.2.0 wrote no checksum.
-            is_edited = b"Doubt=" in opening and b"# sentence_number =" in opening
-    if is_edited:
-        hint = "Write to another path, or move this file. To use its answers, pass --corrections."
-        raise DepaggError(
-            "this output would overwrite a review file that has been edited", hint, path
-        )
+        if f"\n# {_CHECKSUM_KEY} =".encode() in b"\n" + opening:
+            return not all(map(_is_unread, read_text(path, "latin-1").strip().split("\n\n")))
+        if f"\n# {_FILE_CHECKSUM_KEY} =".encode() in b"\n" + opening:
+            return not _passes_file_checksum(read_text(path, "latin-1"))
+    # Release 0.2.0 wrote no checksum.
+    return b"Doubt=" in opening and b"\n# sentence_number =" in b"\n" + opening
