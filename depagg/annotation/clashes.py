@@ -46,7 +46,8 @@ class Clashes:
     """Gathers the clashes of a whole run: those that a later turn won, and those to refuse."""
 
     def __init__(self) -> None:
-        self._overruled: defaultdict[tuple[str, str], set[int]] = defaultdict(set)
+        # Lines, by their file, the winner's file, and what a message calls them.
+        self._overruled: defaultdict[tuple[str, str, str], set[int]] = defaultdict(set)
         self._undecided: defaultdict[str, set[str]] = defaultdict(set)  # what is against each line
         self._folder = ""
         self._recut: list[str] = []
@@ -57,7 +58,8 @@ class Clashes:
             self._folder = self._folder or winner.version.file.written.folder
         else:
             files = loser.version.sentence.file, winner.version.sentence.file
-            self._overruled[files].add(loser.version.line_of(loser.word))
+            noun = "answer" if loser.word is None else "checked word"
+            self._overruled[(*files, noun)].add(loser.version.line_of(loser.word))
 
     def add_recut(self, loser: Version, winner: Version) -> None:
         """Add two versions that overlap, but have other tokens or breaks."""
@@ -75,9 +77,9 @@ class Clashes:
         if self._undecided:
             raise self._refusal()
         return self._recut + [
-            f"{file}:{min(lines)}: {count(len(lines), 'checked word')} overruled by {winner}, "
+            f"{file}:{min(lines)}: {count(len(lines), noun)} overruled by {winner}, "
             f"which is given later{', this one first' if len(lines) > 1 else ''}"
-            for (file, winner), lines in self._overruled.items()
+            for (file, winner, noun), lines in self._overruled.items()
         ]
 
     def _refusal(self) -> DepaggError:

@@ -2,13 +2,13 @@
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from typing import NamedTuple
 
 from depagg.annotation.answers import Answer
 from depagg.annotation.clashes import Clashes, Said, arc_said, tag_said
-from depagg.annotation.extras import add_clashing_extras
+from depagg.annotation.extras import add_clashing_extras, add_clashing_ids
 from depagg.annotation.history import ARC, Cell, in_order
 from depagg.annotation.versions import Standing, Version, standing
 from depagg.conll.column import BLANK, FEATS, TAG_COLUMNS
@@ -27,10 +27,13 @@ class Joint(NamedTuple):
         return max(reversed(self.versions), key=lambda version: not version.is_download)
 
 
-def settle(versions: Iterable[Version], one_root: bool) -> tuple[list[Joint], list[str]]:
+def settle(
+    versions: Iterable[Version], one_root: bool, merged_ids: Mapping[int, str] | None = None
+) -> tuple[list[Joint], list[str]]:
     """Return the sentences in the order of the text, and warnings; or refuse a clash.
 
     Versions with the same tokens are combined. Where two overlap in any other way, one gives way.
+    Given the text's `merged_ids`, by where a version starts, the IDs that people chose can clash.
     """
     by_start: defaultdict[int, list[Version]] = defaultdict(list)
     for version in versions:
@@ -49,6 +52,9 @@ def settle(versions: Iterable[Version], one_root: bool) -> tuple[list[Joint], li
     joints = [
         combined(cut.left, one_root, clashes) if cut.left else Joint([cut.last], []) for cut in kept
     ]
+    for joint in joints:
+        if merged_ids and len(joint.versions) > 1:
+            add_clashing_ids(joint.versions[::-1], merged_ids.get(joint.main.start, ""), clashes)
     return joints, clashes.warnings()
 
 
@@ -191,15 +197,18 @@ def _with_tags(
     """
     won: dict[Cell, Version] = {}
     edited: defaultdict[int, set[int]] = defaultdict(set)
+    leftovers: dict[Cell, Version] = {}
     for version in strongest_first:
-        for at, column in left[version]:
-            if column == ARC:
+        for at, column in (cell for cell in left[version] if cell[1] != ARC):
+            if at in version.history.leftovers:
+                leftovers.setdefault((at, column), version)
                 continue
             winner = won.setdefault((at, column), version)
             if in_order(winner.tag(at, column)) != in_order(version.tag(at, column)):
                 clashes.add(tag_said(version, at, column), tag_said(winner, at, column))
             if column in version.words[at].edited or (at, column) in version.history.retyped:
                 edited[at].add(column)
+    won = leftovers | won
     joint = []
     for at, word in enumerate(words):
         givers = {column: won[at, column] for column in TAG_COLUMNS if (at, column) in won}
@@ -218,7 +227,8 @@ def _add_revivals(left: Standing, clashes: Clashes) -> None:
         for later in (each for each in left if each.turn > download.turn):
             unreplaced = later.history.without(download.history.replaces)
             for at, _ in left[later].keys() - unreplaced.keys():
-                clashes.add(Said(download, at, ""), Said(later, at, ""))
+                if at not in later.history.leftovers:
+                    clashes.add(Said(download, at, ""), Said(later, at, ""))
 
 
 def without_moved(words: Sequence[Answer]) -> list[Answer]:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from depagg.annotation.clashes import Clashes, Said
 from depagg.annotation.marks import unmarked_entries
+from depagg.annotation.own import is_copied_id
 from depagg.annotation.versions import Version
 from depagg.conll.column import BLANK, DEPS, FORM, ID, MISC
 from depagg.conll.comments import comment_key, comment_value
@@ -36,6 +37,19 @@ def add_clashing_extras(strongest_first: Sequence[Version], clashes: Clashes) ->
         for other in others:
             if (value := extras[other].get(key)) != won:
                 clashes.add(_said(other, key, value), _said(winner, key, won))
+
+
+def add_clashing_ids(strongest_first: Sequence[Version], merged_id: str, clashes: Clashes) -> None:
+    """Note each `# sent_id` that a person chose, and that a stronger version chose otherwise."""
+    chosen: dict[str, Said] = {}
+    for version in strongest_first:
+        comments = (line for line in version.own_text.split("\n") if line.startswith("#"))
+        sent_id = next((comment_value(x) for x in comments if comment_key(x) == "sent_id"), "")
+        if sent_id and not is_copied_id(sent_id, merged_id):
+            chosen.setdefault(sent_id, _said(version, _Key("", "sent_id"), sent_id))
+    said = list(chosen.values())
+    for loser in said[1:]:
+        clashes.add(loser, said[0])
 
 
 def _extras_of(version: Version) -> dict[_Key, str]:

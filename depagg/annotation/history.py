@@ -5,6 +5,9 @@ word's ID, a letter for the column, five digits for the occasion on which it was
 its value's checksum. A download lists the names of its answers, and of all that they replace. So no
 clock is needed, and a cell that was retyped by hand afterwards is told by its checksum.
 
+A review file lists checksums of the arcs and tags that it showed. If a word's arc was left open
+and its tags are unchanged, they are *leftovers* of the merge, which give way to any answer.
+
 `report/page/names.js` is the page's side of this, and must give the same names.
 """
 
@@ -17,7 +20,7 @@ from typing import NamedTuple
 import numpy as np
 
 from depagg.annotation.answers import Answer, answers_in
-from depagg.conll.column import BLANK, FEATS, FORM, HEAD, LEMMA, TAG_COLUMNS, UPOS, XPOS
+from depagg.conll.column import BLANK, DEPREL, FEATS, FORM, HEAD, LEMMA, TAG_COLUMNS, UPOS, XPOS
 from depagg.conll.comments import comment_key, comment_value
 from depagg.conll.table import Table
 
@@ -37,6 +40,7 @@ class History(NamedTuple):
     is_as_cut: bool = False  # by the merge, so that no person chose its tokens and breaks
     page: str = ""  # that saved it, if it says so
     saved: str = ""  # when
+    leftovers: frozenset[int] = frozenset()  # the places of the words whose tags are such
 
     def without(self, replaced: frozenset[str]) -> dict[Cell, list[str]]:
         """Return the answers that still have a name when those `replaced` are gone.
@@ -77,7 +81,24 @@ def history_of(table: Table, sentence: int) -> History:
         if is_whole and FEATS in table.facts.filled:
             values.setdefault((at, FEATS), BLANK)
     names = {cell: [_name(cell, occasion, value)] for cell, value in values.items()}
-    return History(names, frozenset(), is_as_cut=is_download(table, sentence))
+    shown = comments.get("depagg_shown", "").split()
+    leftovers = frozenset(
+        at
+        for at, word in enumerate(words if shown else ())
+        if not (word.is_checked or word.edited) and _tags_checksum(at + 1, word.tags) in shown
+    )
+    return History(names, frozenset(), is_as_cut=is_download(table, sentence), leftovers=leftovers)
+
+
+def shown_line(words: Sequence[Sequence[str]]) -> str:
+    """Return a review file's comment for a sentence whose words have these ten cells."""
+    arcs = _checksum("\t".join(f"{x[FORM]} {x[HEAD]} {x[DEPREL]}" for x in words))
+    tags = (_tags_checksum(n, [x[at] for at in TAG_COLUMNS]) for n, x in enumerate(words, 1))
+    return f"# depagg_shown = {arcs} {' '.join(tags)}"
+
+
+def _tags_checksum(word_id: int, tags: Sequence[str]) -> str:
+    return _checksum("\t".join([str(word_id), *map(in_order, tags)]))
 
 
 def _listed_history(

@@ -77,9 +77,10 @@ def locate_corrections(
         own, on_repeats = _place_file(placed, text.places, echoing=True)
         versions += [Version(x.start, x.sentence, file, turn, x.is_echo) for x in own]
         warnings += on_repeats
-    joints, on_clashes = settle(versions, text.one_root)
     places = chain(*text.places.values(), *(file.chosen.values() for file in files))
-    return annotation_of(joints, {x.start: x.sent_id for x in places}), warnings + on_clashes
+    merged_ids = {place.start: place.sent_id for place in places}
+    joints, on_clashes = settle(versions, text.one_root, merged_ids)
+    return annotation_of(joints, merged_ids), warnings + on_clashes
 
 
 def of_other_text(text: Searched) -> tuple[Table | None, list[str]]:

@@ -79,6 +79,7 @@ class OwnLines:
         sent_ids, copied_ids = [], []
         for (low, high), merged_id in zip(pairwise(bounds), merged_ids, strict=True):
             chosen = [each for each in ids[low:high] if each and each != merged_id]
+            chosen = [each for each in chosen if not is_copied_id(each, merged_id)] or chosen
             sent_ids.append(chosen[-1] if chosen else None)
             copied_ids.append(merged_id if not chosen and merged_id in ids[low:high] else None)
         return cls(table, bounds, says, sent_ids, copied_ids)
@@ -107,6 +108,11 @@ class OwnLines:
                 sent_ids[at] = copied
                 in_place.add(copied)
         return replace(self, sent_ids=sent_ids)
+
+
+def is_copied_id(sent_id: str, merged_id: str) -> bool:
+    """Whether an ID is the merge's, before which --valid may have put a shard's name."""
+    return sent_id == merged_id or sent_id.endswith(f":{merged_id}")
 
 
 def cleaned(table: Table, is_download: Bools) -> Table:

@@ -6,7 +6,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import replace
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
+from tempfile import TemporaryDirectory
 
 import numpy as np
 
@@ -24,7 +25,7 @@ from depagg.arrays import Hashes, combine
 from depagg.conll.column import DEPREL, FORM, MISC, TAG_COLUMNS, UPOS
 from depagg.conll.comments import comment_keys
 from depagg.conll.dialects import Dialect
-from depagg.conll.overwriting import is_passed_over, refuse_untouched_drafts
+from depagg.conll.overwriting import is_passed_over, paths_among, refuse_untouched_drafts
 from depagg.conll.read import Piece, read_piece, repair_warnings
 from depagg.conll.reviewed import without_unread
 from depagg.conll.sources import Source, is_folder, listing, read_tables, source_of
@@ -58,7 +59,6 @@ def read_corrections(
         for each in _sources(given, "corrections", encoding)
         for source in _files_of([each], warnings)
     ]
-    refuse_untouched_drafts(source.origin for _, source in files)
     faults: list[DepaggError] = []
     for folder, source in files:
         if not (parts := _readable_parts(source, faults)):
@@ -87,6 +87,7 @@ def _readable_parts(source: Source, faults: list[DepaggError]) -> list[Table]:
     parts = []
     with ExitStack() as cleanup:
         source.keep_for_rereading(cleanup)
+        _refuse_untouched_draft(source)
         try:
             return list(_annotated_tables(source))
         except DepaggError as first:
@@ -103,6 +104,20 @@ def _readable_parts(source: Source, faults: list[DepaggError]) -> list[Table]:
                 except DepaggError as fault:
                     faults.append(fault)
     return [part for part in parts if part.n_words]
+
+
+def _refuse_untouched_draft(source: Source) -> None:
+    """Refuse a merge's unedited output. What is no file, such as a pipe, is judged by a copy."""
+    if (paths := paths_among([source.origin])) and os.path.isfile(paths[0]):
+        refuse_untouched_drafts(paths)
+        return
+    with TemporaryDirectory(prefix="depagg-") as folder:
+        copy = Path(folder, "corrections")
+        copy.write_bytes(b"".join(source.chunks()))
+        try:
+            refuse_untouched_drafts([copy])
+        except DepaggError as error:
+            raise DepaggError(error.cause, error.hint, source.file) from None
 
 
 def read_labelled(given: Input, encoding: str | None) -> tuple[Table, list[str]]:

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from depagg.annotation.history import shown_line
 from depagg.conll.reviewed import UNREAD, checksum_line
 
 # Confidence in percent at which a word stops being doubtful, and at which it is sure.
@@ -218,8 +219,10 @@ def review_file(sentences: Sequence[ReviewSentence]) -> bytes:
     written = []
     for sentence, name in zip(asked, names, strict=True):
         # Other comments, such as `newdoc`, would be false of sentences out of their order.
-        lines = [f"# sentence_number = {sentence.number}", UNREAD, f"# text = {sentence.text}"]
-        for *cells, misc in rows_of(sentence):
+        rows = rows_of(sentence)
+        lines = [shown_line([row for row in rows if row[0].isdecimal()])]
+        lines += [f"# sentence_number = {sentence.number}", UNREAD, f"# text = {sentence.text}"]
+        for *cells, misc in rows:
             if cells[0].isdecimal():
                 misc = _with_doubt(misc, sentence.words[int(cells[0]) - 1])
             lines.append("\t".join([*cells, misc]))

@@ -89,9 +89,30 @@ def test_a_refusal_says_why_arcs_of_different_words_clash(folder, kind, fault):
 
 def test_a_key_that_a_file_never_uses_and_the_order_of_features_are_no_clash(folder):
     first = "# sent_id = one\n" + parsed(I=GLOSS, men={"feats": "A=B|C=D"})
-    second = "# sent_id = two\n" + parsed(men={"feats": "C=D|A=B"})
+    second = parsed(men={"feats": "C=D|A=B"})
     (text,) = {merge(in_folder(folder, *texts)) for texts in permutations([first, second])}
     assert "Gloss=me" in text
+
+
+def with_ids(*ids):
+    return [f"# sent_id = {each}\n{parsed()}" for each in ids]
+
+
+def test_two_ids_that_people_chose_clash(folder):
+    done = in_folder(folder, *with_ids("ann-1", "bo-1"))
+    with pytest.raises(depagg.DepaggError, match=r"(?s)(?=.*a.conllu:1: .*'ann-1').*'bo-1'"):
+        merge(done)
+    assert "sent_id = ann-1" in merge(done, "done/a.conllu")
+    text, [warning] = by_merge(parsed(), *with_ids("ann-1", "bo-1"))
+    assert "sent_id = bo-1" in text
+    assert warning.startswith("corrections1:1: 1 answer overruled by corrections2")
+
+
+@pytest.mark.parametrize("copied", ["7", "batch:7"])
+@pytest.mark.parametrize("chosen", ["ann-1", "zed-1"])
+def test_an_id_that_is_copied_from_a_draft_gives_way_to_a_chosen_one(folder, copied, chosen):
+    done = in_folder(folder, *with_ids(copied, chosen))
+    assert f"sent_id = {chosen}\n" in held(*with_ids("7"), corrections=done).text
 
 
 def test_a_later_file_settles_only_what_it_answers(folder):

@@ -8,7 +8,7 @@ import pytest
 import depagg
 from tests.parses import opened
 from tests.released.stored import HERE
-from tests.support import SYSTEMS, run, words_of
+from tests.support import SYSTEMS, row, run, save, words_of
 from tests.treebanks import blocks_of
 
 
@@ -31,10 +31,10 @@ def resaved(text):
 
 
 @pytest.mark.parametrize("role", ["corrections", "labelled", "treebank"])
-@pytest.mark.parametrize("save", [str, resaved, lambda text: text.partition("\n\n")[2]])
-def test_one_that_nobody_read_is_refused(first, role, save):
+@pytest.mark.parametrize("saved", [str, resaved, lambda text: text.partition("\n\n")[2]])
+def test_one_that_nobody_read_is_refused(first, role, saved):
     with pytest.raises(depagg.DepaggError, match="depagg_read = yes"):
-        depagg.merge(SYSTEMS, **{role: opened(save("".join(first[1])))})
+        depagg.merge(SYSTEMS, **{role: opened(saved("".join(first[1])))})
 
 
 @pytest.mark.parametrize("answer", ["No", "not yet", "no, later", ""])
@@ -73,3 +73,33 @@ def test_the_expected_las_is_that_of_the_unchecked_words(first, folder):
     assert result.confidence == pytest.approx(sum(rest) / len(rest), abs=1e-4)
     done = run("merge", *SYSTEMS, "--method", "vote", "--corrections", "read.conllu")
     assert f"on the {len(rest):,} unchecked words" in " ".join(done.stderr.split())
+
+
+def opened_and_edited(block):
+    """A review's sentence with its first arc left open, and a page's edit of that word's tag."""
+    first, *others = words_of(block)[0]
+    review = block.replace("\t".join(first), "\t".join(first._replace(head="_", deprel="_")))
+    number = re.search("# sentence_number.*\n", block)[0]
+    rows = [row(1, first.form, upos="SYM", misc="Edited=Upos"), *(row(*x[:2]) for x in others)]
+    return first, review, f"{number}# depagg_answers = 2\n{''.join(rows)}\n"
+
+
+def test_a_tag_that_was_left_on_an_open_word_gives_way_to_an_edit(first, folder):
+    model, sentences = first
+    word, review, download = opened_and_edited(sentences[0])
+    (folder / "done").mkdir()
+    files = save(folder / "done", download, resaved(review))
+    for corrections in "done", files, files[::-1]:
+        result = depagg.merge(SYSTEMS, model=model, corrections=corrections)
+        assert f"1\t{word.form}\t{word.lemma}\tSYM\t" in result.text
+        assert "overruled" not in " ".join(result.warnings)
+
+
+def test_a_tag_that_was_changed_on_an_open_word_is_an_answer(first, folder):
+    model, sentences = first
+    word, review, download = opened_and_edited(sentences[0])
+    (folder / "done").mkdir()
+    files = save(folder / "done", download, review.replace(f"\t{word.upos}\t", "\tINTJ\t", 1))
+    with pytest.raises(depagg.DepaggError, match="has the UPOS 'INTJ'"):
+        depagg.merge(SYSTEMS, model=model, corrections="done")
+    assert "\tINTJ\t" in depagg.merge(SYSTEMS, model=model, corrections=files).text

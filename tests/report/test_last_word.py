@@ -440,3 +440,42 @@ def test_a_page_knows_its_text_in_any_tokens_and_among_more_shards(folder):
     assert own < grown
     halves = [Fingerprint.of(Column.of(forms)) for forms in FORMS.values()]
     assert own == {str(halves[0] + halves[1])}
+
+
+@pytest.fixture
+def review(ask):
+    """The first sentence of a review file, whose arcs and lemmas the open page has otherwise."""
+    earlier = (parse(x).replace("söngs\t_", "söngs\told") for x in ("iobj", "nmod"))
+    depagg.merge(list(map(io.StringIO, earlier)), review_file=(file := io.BytesIO()), method="vote")
+    depagg.merge(parses(), html=(page := io.BytesIO()), method="vote")
+    ask(["one", "open", data_of(page)])
+    return next(x for x in file.getvalue().decode().split("\n\n") if "söngs" in x) + "\n\n"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_loaded"),
+    [
+        ("", "", False),
+        ("read = no", "read = Not yet", False),
+        ("read = no", "read = yes", True),
+        ("\tnsubj", "\tvocative", True),
+        ("\told", "\tsöng", True),
+    ],
+)
+def test_a_later_page_loads_only_what_was_read_of_a_review_file(ask, review, old, new, is_loaded):
+    assert bool(ask(["one", "load", review.replace(old, new)])["shown"]) == is_loaded
+
+
+@pytest.mark.parametrize(("lemma", "n_clashes"), [("old", 0), ("theirs", 1)])
+def test_on_an_open_word_only_a_changed_tag_clashes_with_the_page(ask, review, lemma, n_clashes):
+    ask(["one", "answer", "1 3 lemma", "mine"])
+    file = re.sub(r"old(\t_\t_\t_)\t2\t\w+", rf"{lemma}\1\t_\t_", review)
+    assert len(ask(["one", "load", file])["waiting"]) == n_clashes
+
+
+def test_a_download_that_lost_its_comments_keeps_its_answers_and_hides_no_clash(download, tmp_path):
+    first = download(["answer", "1 1 deprel", "obl"])
+    second = re.sub("#.*\n", "", download(["answer", "1 1 deprel", "iobj"]))
+    assert merged_folder(tmp_path, second)[0] == ("Ann", "2", "iobj")
+    with pytest.raises(depagg.DepaggError, match="these files disagree"):
+        merged_folder(tmp_path, first, second)

@@ -182,7 +182,7 @@ export async function load(file) {
   let blocks, found;
   try {
     blocks = readBlocks(new TextDecoder("utf-8", { fatal: true }).decode(await file.arrayBuffer()));
-    blocks = withoutUnread(blocks, sentences);
+    blocks = withoutUnread(blocks);
     found = vet(blocks);
   } catch (error) {
     const [cause, advice] =

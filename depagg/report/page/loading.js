@@ -6,8 +6,8 @@
 /** @import { Field } from "./names.js" */
 /** @import { Sentence, Word } from "./sentences.js" */
 import { change, hasArc, isReal, ownChange } from "./answers.js";
-import { FIELDS, namesFor, partOf, valueOf } from "./names.js";
-import { FORM, TAGS, isOnPage, sameArc } from "./sentences.js";
+import { FIELDS, asShown, namesFor, partOf, valueOf } from "./names.js";
+import { FORM, TAGS, isOnPage } from "./sentences.js";
 import { conflictWith } from "./tree.js";
 
 /** @typedef {{kind: "arc" | "tag" | "cycle" | "roots", words: Word[]}} Rivals */
@@ -24,6 +24,8 @@ import { conflictWith } from "./tree.js";
  * @property {Word[]} words all that it answers, or takes an answer from
  */
 
+const STILL_UNREAD = /^((n|no|not|false)\b.*)?$/i;
+
 /** @param {string[]} forms */
 const spelling = (forms) => forms.join("\t").normalize();
 
@@ -38,19 +40,15 @@ export const saysAnything = ({ words }) =>
   words.some(({ answer, replaces }) => isReal(answer) || answer.isSkipped || replaces.length);
 
 /**
- * Returns a file's sentences, less those of a review file that are not marked as read and show no change.
- * @type {(blocks: Block[], sentences: Sentence[]) => Block[]}
+ * Returns a file's sentences, less those of a review file that are neither changed nor marked as read.
+ * @param {Block[]} blocks
  */
-export function withoutUnread(blocks, sentences) {
-  const finder = new Finder(sentences);
-  /** @type {(word: Word, row: Row) => boolean} */
-  const differs = ({ given }, { answer }) =>
-    !sameArc(given, answer) || TAGS.some(({ name }) => given[name] !== (answer[name]?.value ?? "_"));
-  return blocks.filter((block) => {
-    const words = finder.find(block)?.words ?? [];
-    return block.comments.get("depagg_read") !== "no" || words.some((word, at) => differs(word, block.words[at]));
+export const withoutUnread = (blocks) =>
+  blocks.filter((block) => {
+    if (!STILL_UNREAD.test(block.comments.get("depagg_read") ?? "yes")) return true;
+    const { arcs, tags } = asShown(block);
+    return !arcs || tags.includes(false);
   });
-}
 
 /** Finds a file's sentences among those known. The words must be the same. */
 export class Finder {
@@ -234,14 +232,16 @@ function joinSentence(answers, sentence, block, file, isLater, counts) {
   const [held, isDownload] = [new Held(answers, sentence, isLater), block.comments.has("depagg_given")];
   /** @type {{changes: Change[], loaded: Names[], clashes: Clash[], settled: number[]}} */
   const step = { changes: [], loaded: [], clashes: [], settled: [] };
+  const hasShownTags = asShown(block).tags;
   block.words.forEach((row, place) => {
     const [word, { answer }] = [sentence.words[place], row];
+    const isLeftOver = hasShownTags[place] && !hasArc(answer) && !row.isMarkedEdited;
     const [fresh, isOutdated] = freshFields(answers, word, row, block);
     /** @type {[Answer[], string[], Clash[]]} */
     const [fitting, loaded, clashes] = [[], [], []];
     for (const [field, names] of fresh) {
       const theirs = partOf(answer, field);
-      const isNews = isNew(held, word, answer, field, isDownload);
+      const isNews = !isLeftOver && isNew(held, word, answer, field, isDownload);
       if (isNews && held.rivals(word, theirs)) {
         clashes.push({ key: sentence.key, id: word.id, theirs, names, file });
         continue;

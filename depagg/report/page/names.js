@@ -3,7 +3,7 @@
 
 /** @import { Answer } from "./answers.js" */
 /** @import { Block } from "./conllu.js" */
-import { FORM, XPOS } from "./sentences.js";
+import { DEPREL, FEATS, FORM, HEAD, LEMMA, UPOS, XPOS } from "./sentences.js";
 
 /** @typedef {"arc" | "lemma" | "upos" | "feats"} Field */
 
@@ -68,6 +68,21 @@ export const isNameOf = (name, value) => name.endsWith(checksum(value));
 
 /** @param {string[]} forms */
 export const wordsName = (forms) => `words-${checksum(forms.join("\t"))}`;
+
+/**
+ * Returns whether a review file's sentence has the arcs that it was written with, and for each word
+ * whether it has the tags.
+ * @param {Block} block
+ */
+export function asShown({ comments, words }) {
+  const shown = (comments.get("depagg_shown") ?? "").split(/\s+/);
+  /** @param {(string | number)[]} parts */
+  const isShown = (parts) => shown.includes(checksum(parts.join("\t")));
+  return {
+    arcs: isShown(words.map(({ cells }) => `${cells[FORM]} ${cells[HEAD]} ${cells[DEPREL]}`)),
+    tags: words.map(({ cells }, at) => isShown([at + 1, ...[LEMMA, UPOS, XPOS, FEATS].map((n) => inOrder(cells[n]))])),
+  };
+}
 
 /**
  * Returns a row's answers as pairs of a field and its value, in the order of the columns.

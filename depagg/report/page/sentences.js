@@ -4,6 +4,8 @@ import { best, direction } from "./text.js";
 
 export const ID = 0;
 export const FORM = 1;
+export const LEMMA = 2;
+export const UPOS = 3;
 export const XPOS = 4;
 export const FEATS = 5;
 export const HEAD = 6;
@@ -19,8 +21,8 @@ export const MISC = 9;
  */
 export const TAGS = [
   { name: "feats", column: FEATS, mark: "Feats" },
-  { name: "lemma", column: 2, mark: "Lemma" },
-  { name: "upos", column: 3, mark: "Upos" },
+  { name: "lemma", column: LEMMA, mark: "Lemma" },
+  { name: "upos", column: UPOS, mark: "Upos" },
 ];
 
 /** @typedef {{head: number, deprel: string}} Arc */

@@ -5,7 +5,7 @@ import { createInterface } from "node:readline";
 
 import { Answers } from "../../../depagg/report/page/answers.js";
 import { readBlocks, writeCorrections } from "../../../depagg/report/page/conllu.js";
-import { decide, join } from "../../../depagg/report/page/loading.js";
+import { decide, join, withoutUnread } from "../../../depagg/report/page/loading.js";
 import { readSentences } from "../../../depagg/report/page/sentences.js";
 import { Store } from "../../../depagg/report/page/storage.js";
 import { FakeStorage } from "./support.js";
@@ -54,7 +54,7 @@ class Annotator {
   }
 
   load(text) {
-    join(this.answers, readBlocks(text), "loaded.conllu");
+    join(this.answers, withoutUnread(readBlocks(text)), "loaded.conllu");
   }
 
   decide(cell, forFile) {

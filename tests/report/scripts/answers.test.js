@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 
 import { looksParsed, readBlocks } from "../../../depagg/report/page/conllu.js";
-import { decide, rivalsOf, withoutUnread } from "../../../depagg/report/page/loading.js";
+import { decide, rivalsOf } from "../../../depagg/report/page/loading.js";
 import { anonymous, arcsIn, download, give, heads, load, page, rowsIn, saved, sentence } from "./support.js";
 
 const ONE = sentence(1, "a/0/root b/1/obj c/2/nmod d/1/obl");
@@ -179,11 +179,4 @@ test("a confirmed tag that is edited and typed back is confirmed still", () => {
   answers.confirm(word.sentence);
   for (const feats of ["C=D", "A=B"]) answers.editTags(word, { ...word.tags, feats });
   assert.equal(rowsIn(saved(answers))["2:1"].join(" "), "1 e e X _ A=B 2 nsubj _ _");
-});
-
-test("a review file's sentence is loaded only if it was changed or marked as read", () => {
-  const unread = `# depagg_read = no\n${TWO.rows.join("\n")}\n`;
-  const texts = [unread, unread.replace("no", "yes"), unread.replace("nsubj", "obj")];
-  const sizes = texts.map((text) => withoutUnread(readBlocks(text), page(TWO).onPage).length);
-  assert.deepEqual(sizes, [0, 1, 1]);
 });
