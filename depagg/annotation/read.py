@@ -253,8 +253,8 @@ def _files_of(
 ) -> list[Source]:
     """Return the sources with each folder replaced by its CoNLL files, and add to `warnings`.
 
-    A folder of a person's work may still be empty, but what is passed over in it is named.
-    A treebank's folder is expected to hold other files.
+    A folder of a person's work may still be empty, and so may a file in it, but what is passed
+    over is named. A treebank's folder is expected to hold other files.
     """
     files = []
     for source in sources:
@@ -263,8 +263,10 @@ def _files_of(
             continue
         paths = {} if _is_empty(source.file) else listing(source)
         names = sorted(filter(_is_conll, paths))
-        files += [source_of(paths[name], name, source.reading) for name in names]
-        if is_treebank and not names:
+        own = [source_of(paths[name], name, source.reading) for name in names]
+        files += [file for file in own if file.count_rows()]
+        warnings += [f"{file.file}: has no sentences yet" for file in own if not file.count_rows()]
+        if is_treebank and not any(file.count_rows() for file in own):
             hint = "Name the file itself, or let its name end in .conllu."
             raise DepaggError("this folder has no CoNLL file", hint, source.file)
         if not paths:

@@ -67,6 +67,10 @@ class Version:
         return self.start, self.end
 
     @property
+    def place(self) -> str:
+        return f"{self.sentence.file}:{self.sentence.line}"
+
+    @property
     def rank(self) -> tuple[int, int]:
         """The higher wins. In a file that is given by itself, so does the later of two copies."""
         return self.turn, 0 if self.file.written.folder else self.sentence.index

@@ -11,9 +11,10 @@ from typing import Any
 from depagg.api.base import Result, takes
 from depagg.conll.column import DEPREL, UPOS, Column
 from depagg.corpus.inputs import listed_inputs
-from depagg.corpus.releasing import Fault, release_treebank, set_path
 from depagg.errors import count
 from depagg.options import Input, Options, ReleaseKeywords
+from depagg.releasing.faults import Fault
+from depagg.releasing.treebank import release_treebank, set_path
 
 
 @dataclass(frozen=True)

@@ -355,8 +355,8 @@ def release(
     DIR before stays in its set. If UD's rules are broken, the files are written, each fault is
     named by its line in FINISHED, and the exit status is 1.
     """
-    from depagg.corpus.releasing import set_path
-    from depagg.corpus.splitting import SETS
+    from depagg.releasing.splitting import SETS
+    from depagg.releasing.treebank import set_path
     from depagg.report.summaries import release_summary
 
     report = run_and_report(

@@ -192,6 +192,11 @@ class Table:
         new = dict(columns)
         return replace(self, columns=Columns(lambda at: new[at] if at in new else self.columns[at]))
 
+    def without_comments(self, dropped: Bools) -> "Table":
+        """Return a table that lacks the marked comment lines."""
+        comments, sentences = self.comments[~dropped], self.comment_sentence[~dropped]
+        return replace(self, comments=comments, comment_sentence=sentences)
+
     def line_of_token(self, token: int) -> int:
         """Return the line of the file that a token is on; the last token's, if past the end."""
         word = int(self.tokens[min(token, self.n_tokens - 1)])

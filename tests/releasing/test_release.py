@@ -22,7 +22,7 @@ THANKS = "Thanks/0/root/NOUN !/1/punct/PUNCT"
 def _quickly(request, monkeypatch):
     """A set has 100 words in place of 10,000, and only the slow tests wait for the validator."""
     if not request.node.get_closest_marker("slow"):
-        monkeypatch.setattr("depagg.corpus.splitting._WORDS_IN_A_SET", 100)
+        monkeypatch.setattr("depagg.releasing.splitting._WORDS_IN_A_SET", 100)
         monkeypatch.setattr("depagg.ud.validator.is_installed", lambda: False)
 
 
@@ -83,7 +83,7 @@ def sizes(result):
 
 
 def test_a_small_treebank_is_all_test_and_is_written_as_it_is(monkeypatch):
-    monkeypatch.setattr("depagg.corpus.splitting._WORDS_IN_A_SET", 500)
+    monkeypatch.setattr("depagg.releasing.splitting._WORDS_IN_A_SET", 500)
     result = release(b10="".join(EXAMPLE[30:]), b9="".join(EXAMPLE[:30]))
     assert written() == GOLD.read_text()
     assert sorted(path.name for path in Path("UD").iterdir()) == ["en_x-ud-test.conllu"]
@@ -135,21 +135,76 @@ HERONS, EGRETS = "Herons/2/nsubj wade/0/root by/2/advmod", "egrets/2/nsubj fly/0
 JOINED = f"{HERONS} egrets/5/nsubj fly/2/parataxis off/5/advmod"
 
 
+def misspelt(text):
+    return text.replace("wade", "waed").replace("egrets", "egret")
+
+
 @pytest.mark.parametrize(
-    "ids", ["a-1 a-2 a-1", "a-1 a-2 a-2", "a-1 a-2 a-1+2", "a-1 a-1b a-1", "1 2 1", ""]
+    "ids",
+    ["a-1 a-2 a-1", "a-1 a-2 a-2", "a-1 a-2 a-1+2", "a-1 a-1b a-1", "a-8 a-9 a-1", "8 9 1", ""],
 )
+@pytest.mark.parametrize("spelt", [str, misspelt])
 @pytest.mark.parametrize("joined_wins", [True, False])
-def test_what_one_file_joins_and_another_has_apart_is_written_once(ids, joined_wins):
+def test_what_one_file_joins_and_another_has_apart_is_written_once(ids, spelt, joined_wins):
     comments = [[f"sent_id = {x}"] for x in ids.split()] or [[]] * 3
     one, two, both = (
         sentence(x, *y) for x, y in zip((HERONS, EGRETS, JOINED), comments, strict=True)
     )
     loser, winner = (one + two, both) if joined_wins else (both, one + two)
-    saved = "".join(download(x, at) for at, x in enumerate(blocks_of(loser), 1))
+    saved = "".join(download(x, at) for at, x in enumerate(blocks_of(spelt(loser)), 1))
     with pytest.raises(depagg.DepaggError, match="disagree"):
         release(a=saved, b=winner + five_words(0))
     depagg.release(["work", "work/b.conllu"], "UD", "en_x")
     assert words_of(written()) == words_of(winner + five_words(0))
+
+
+def flat(*texts):
+    """A sentence for each text, which may start with an ID and a colon."""
+    blocks = []
+    for name, _, text in (each.rpartition(":") for each in texts):
+        first, *rest = text.split()
+        words = " ".join([f"{first}/0/root", *(f"{form}/1/dep" for form in rest)])
+        blocks.append(sentence(words, *[f"sent_id = {name}"] * bool(name)))
+    return "".join(blocks)
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        (  # a moved break
+            ["a-1:Herons wade by the pier all day", "a-2:egrets fly off"],
+            ["a-1:Herons wade by", "a-2:the pierr all day egrets fly off"],
+        ),
+        (  # a short part, whose one word is mended
+            ["a-1:Thnaks", "a-2:egrets fly off to the sea"],
+            ["a-2:Thanks egrets fly off to the sea"],
+        ),
+        (  # an ID of the person's own, beside a sentence that both files have
+            ["a-1:Look", "a-2:Herons wade", "a-3:egrets fly"],
+            ["a-1:Look", "mine:Herons wade egrets fly"],
+        ),
+    ],
+)
+@pytest.mark.parametrize("winner", "ab")
+def test_other_breaks_are_a_disagreement_which_the_last_file_wins(one, other, winner):
+    with pytest.raises(depagg.DepaggError, match="disagree"):
+        release(a=flat(*one), b=flat(*other))
+    depagg.release(["work", f"work/{winner}.conllu"], "UD", "en_x")
+    assert words_of(written()) == words_of(Path(f"work/{winner}.conllu").read_text())
+
+
+def test_a_download_of_the_last_of_many_joined_sentences_is_not_written_beside_them():
+    last = download(flat("a-6:egret fly off"), 6)
+    with pytest.raises(depagg.DepaggError, match="disagree"):
+        release(a=last, b=flat("a-1:Go Go Go Go Go egrets fly off", "a-7:Stop"))
+
+
+def test_two_documents_may_have_the_same_words_with_other_breaks():
+    result = release(
+        a=flat("a-1:Herons wade by", "a-2:egrets fly off"), b=f"# sent_id = b-1\n{sentence(JOINED)}"
+    )
+    assert result.sets["test"].sentences == 3
+    assert "with other breaks and IDs, so both count" in result.warnings[0]
 
 
 def test_a_download_of_only_the_second_half_is_not_written_beside_the_whole():
@@ -177,6 +232,37 @@ def test_a_long_sentence_under_two_ids_is_written_twice_with_a_warning():
     result = release(a=EXAMPLE[0], b=EXAMPLE[0].replace("ferry-1", "other"))
     assert list(sets_by("sent_id")) == ["ferry-1", "other"]
     assert "give them one ID: work/b.conllu:1" in result.warnings[0]
+
+
+def test_a_long_sentence_that_recurs_without_an_id_is_named_as_left_out():
+    result = release(a=five_words(1) + sentence(JOINED), b=five_words(2) + sentence(JOINED))
+    assert result.sets["test"].sentences == 3
+    [warning] = result.warnings
+    assert warning.startswith("left out 1 sentence whose words another file has too")
+    assert warning.endswith("give each an ID: work/b.conllu:7 (as work/a.conllu:7)")
+
+
+@pytest.mark.parametrize("names", ["ab", "ba"])
+def test_sentences_that_are_inserted_later_are_written_in_place(names):
+    s0, s1, s2, s3 = (five_words(at, f"sent_id = d-{at}") for at in range(4))
+    newdoc = "# newdoc id = d\n"
+    texts = newdoc + s1 + s3, newdoc + s0 + newdoc + s1 + s2 + s3
+    release(**dict(zip(names, texts, strict=True)))
+    assert re.sub("# text.*\n", "", written()) == newdoc + s0 + s1 + s2 + s3
+
+
+def test_a_document_that_a_later_file_adds_to_is_opened_once():
+    release(a=document("d", 1), b=document("e", 1), c=five_words(0, "newdoc id = d", "sent_id = x"))
+    assert re.findall("# (?:newdoc id|sent_id) = (.*)", written()) == ["d", "d-0", "x", "e", "e-0"]
+
+
+@pytest.mark.parametrize("content", ["", "\ufeff\r\n", "# to do\n"])
+def test_an_empty_file_in_the_folder_is_named_and_passed_over(content):
+    result = release(a="".join(EXAMPLE[:3]), b=content)
+    assert written() == "".join(EXAMPLE[:3])
+    merged = depagg.merge(SYSTEMS[:2], method="vote", corrections="work")
+    for each in result, merged, depagg.check("work"):
+        assert "work/b.conllu: has no sentences yet" in each.warnings
 
 
 def test_ids_are_unique_and_stay_with_their_sentences():
@@ -391,7 +477,7 @@ def test_the_lists_of_a_new_language_are_a_step_to_take_and_no_fault():
 
 @pytest.mark.slow
 def test_three_sets_pass_udvalidate(monkeypatch):
-    monkeypatch.setattr("depagg.corpus.splitting._WORDS_IN_A_SET", 200)
+    monkeypatch.setattr("depagg.releasing.splitting._WORDS_IN_A_SET", 200)
     bare = [re.sub("^#.*\n", "", block, flags=re.MULTILINE) for block in EXAMPLE[40:]]
     assert len(release(a="".join(EXAMPLE[:40]), b="".join(bare)).sets) == 3
     command = sys.executable, "-m", "udtools.cli", "--lang", "en", *Path("UD").iterdir()

@@ -5,13 +5,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
-from rapidfuzz import fuzz, process
-from rapidfuzz.distance import OSA
 
-from depagg.annotation.search import Sought
-from depagg.annotation.typos import MOST_CHANGED
 from depagg.arrays import Bools, Ints
-from depagg.ud.tidy import COUNTED_ID
 
 # Where two earlier sets claim a sentence, the later in this order gets it.
 SETS = ("train", "dev", "test")
@@ -23,47 +18,9 @@ FREE = -1
 _WORDS_IN_A_SET = 10_000
 _SLACK = 0.25  # A set may miss its size by this share, for the sake of whole documents.
 _STRETCHES_IN_A_SET = 10  # Text without documents is dealt out in stretches, from all over it.
-_DISTINCTIVE_CHARS = 12
 
 
-def successors(released: Sequence[Sought], sentences: Sequence[Sought]) -> list[list[int]]:
-    """Return what has become of each released sentence: itself, a correction, its parts or none."""
-    found: list[list[int]] = [[] for _ in released]
-    new = dict(enumerate(sentence.chars for sentence in sentences))
-    for with_id in True, False:
-        unclaimed = defaultdict[tuple[str, str | None], list[int]](list)
-        for at in reversed(new):
-            unclaimed[new[at], sentences[at].sent_id if with_id else None].append(at)
-        for old, own in zip(released, found, strict=True):
-            if not own and (same := unclaimed[old.chars, old.sent_id if with_id else None]):
-                own.append(same.pop())
-                del new[own[0]]
-    by_id = {sentences[at].sent_id: at for at in new}
-    for old, own in zip(released, found, strict=True):
-        if not own:
-            own += _corrections_of(old, new, by_id.get(old.sent_id or ""))
-    return found
-
-
-def _corrections_of(released: Sought, new: dict[int, str], namesake: int | None) -> list[int]:
-    """Return the new sentences that are this one respelt, or cut elsewhere."""
-    old = released.chars
-
-    def overlaps(at: int) -> bool:
-        return at in new and fuzz.partial_ratio(old, new[at]) >= 100 * (1 - MOST_CHANGED)
-
-    is_counted = COUNTED_ID.fullmatch((released.sent_id or "").encode())  # and so may have shifted
-    found = [namesake] if namesake is not None and (overlaps(namesake) or not is_counted) else []
-    best = process.extractOne(old, new, scorer=OSA.normalized_distance, score_cutoff=MOST_CHANGED)
-    found += [best[2]] if best else []
-    for at, text in new.items():
-        if (text in old or old in text) and min(len(text), len(old)) >= _DISTINCTIVE_CHARS:
-            found.append(at)
-    found += [at + step for at in found for step in (-1, 1) if overlaps(at + step)]
-    return list(dict.fromkeys(found))
-
-
-def split(texts: Sequence[str], sizes: Ints, documents: Sequence[str], earlier: Ints) -> Ints:
+def split(texts: Sequence[str], sizes: Ints, documents: Sequence[int], earlier: Ints) -> Ints:
     """Return each sentence's set. `earlier` has its set so far, or FREE.
 
     Sentences with the same text share a set, even if that takes one out of its document.

@@ -5,7 +5,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,42 +13,27 @@ import numpy as np
 
 from depagg.annotation.finished import Finished, read_finished
 from depagg.annotation.search import Sought, sought_sentences
-from depagg.arrays import Bools, Ints
+from depagg.arrays import Bools, Ints, occurrence
 from depagg.conll.checksums import Holds
 from depagg.conll.column import DEPS, TAG_COLUMNS
+from depagg.conll.comments import comment_keys
 from depagg.conll.outputs import with_copies, writing
 from depagg.conll.overwriting import is_passed_over, refuse_clashes
-from depagg.conll.sources import read_tables, refuse_double_stdin, source_of
+from depagg.conll.sources import refuse_double_stdin
 from depagg.conll.table import Table
 from depagg.conll.write import sentence_texts
 from depagg.corpus.sink import Selection, without_deps
-from depagg.corpus.splitting import FREE, SETS, split, successors
 from depagg.errors import DepaggError, count, first_few, quote
-from depagg.options import Input, Reading
+from depagg.options import Input
+from depagg.releasing.earlier import Earlier
+from depagg.releasing.faults import Verdict, by_universal_rules, by_validator
+from depagg.releasing.splitting import FREE, SETS, split
 from depagg.ud import tidy, validator
-from depagg.ud.rules import CodedWords, find_faults
 
 _NAME = re.compile(r"([a-z]{2,3})_[a-z0-9]+")
 _OF_ANY_RELEASE = re.compile(r".*-ud-(train|dev|test)\b.*\.conllu.*")
 _NOT_RELEASED = "not-to-release"  # UD ignores this folder of a repository.
 _ID_LINE = re.compile(r"^# sent_id = .*", re.MULTILINE)
-
-
-@dataclass(frozen=True)
-class Fault:
-    """A rule of UD that is broken, at a line of a person's own file."""
-
-    file: str
-    line: int
-    rule: str
-    message: str
-
-
-class Verdict(NamedTuple):
-    by_validator: bool
-    faults: list[Fault]
-    unregistered: dict[str, int]  # each list that the language lacks, and its uses
-    warnings: list[str]
 
 
 class Release(NamedTuple):
@@ -77,14 +62,14 @@ def release_treebank(
     _refuse_folder(folder, paths)
     refuse_clashes(paths, given)
     work = read_finished(given, encoding)
-    table, whole = _tidied(work), np.flatnonzero(work.is_whole)
+    documents, is_marked = _documents(work)
+    table, whole = _tidied(_opened_once(work.table, documents)), np.flatnonzero(work.is_whole)
     sentences, places = sought_sentences(table.take(whole)), work.places(work.is_whole)
 
-    earlier = _Earlier(paths, sentences)
-    documents, is_marked = _documents(work)
+    earlier = Earlier(paths, sentences)
     repeats = [sentence.chars.casefold() for sentence in sentences]
     sizes, sets = np.diff(table.sentences)[whole], np.full(table.n_sentences, FREE)
-    sets[whole] = split(repeats, sizes, [documents[at] for at in whole], earlier.sets)
+    sets[whole] = split(repeats, sizes, documents[whole].tolist(), earlier.sets)
     warnings = work.warnings + earlier.warnings(sets[whole], places)
 
     texts = _valid_texts(table, work, warnings)
@@ -92,14 +77,14 @@ def release_treebank(
     for at, sent_id in zip(whole.tolist(), ids, strict=True):
         texts[at] = f"# sent_id = {sent_id}".join(_ID_LINE.split(texts[at], maxsplit=1))
     # After a `# newdoc`, a sentence of no document would seem to belong to that one.
-    order = np.argsort(is_marked, kind="stable")
+    order = np.argsort(np.where(is_marked, documents, -1), kind="stable")
     members = {part: order[sets[order] == at] for at, part in enumerate(SETS) if at in sets}
     files = {part: _selected(texts, order, sets == SETS.index(part)) for part in members}
 
     if validator.is_installed():
-        verdict = _by_validator(work, files, members, language)
+        verdict = by_validator(work, files, members, language)
     else:
-        verdict = _by_universal_rules(work, table)
+        verdict = by_universal_rules(work, table)
     contents = [files.get(part, b"") for part in SETS] + earlier.withdrawn
     copies = _write(dict(zip(paths, contents, strict=True)))
     tables = {part: table.take(own) for part, own in members.items()}
@@ -134,11 +119,18 @@ def _refuse_folder(folder: str, paths: Sequence[str]) -> None:
             raise DepaggError("this is part of a release with another name", hint, path)
 
 
-def _tidied(work: Finished) -> Table:
+def _opened_once(table: Table, documents: Ints) -> Table:
+    """Return the sentences with only the first `# newdoc` of each document."""
+    opens = np.flatnonzero(comment_keys(table.comments).is_in("newdoc"))
+    again = opens[occurrence(documents[table.comment_sentence[opens]]) > 0]
+    return table.without_comments(np.isin(np.arange(len(table.comments)), again))
+
+
+def _tidied(table: Table) -> Table:
     """Return the sentences as --valid writes a person's: in UD's form, and otherwise the same."""
-    every = np.ones(work.table.n_words, dtype=bool)
+    every = np.ones(table.n_words, dtype=bool)
     given = tidy.GivenCells(every, every, dict.fromkeys(TAG_COLUMNS, every))
-    table = tidy.with_valid_cells(replace(work.table, extra={}), given)
+    table = tidy.with_valid_cells(replace(table, extra={}), given)
     return tidy.with_valid_comments(table, ends_paragraph=False)
 
 
@@ -157,67 +149,27 @@ def _valid_texts(table: Table, work: Finished, warnings: list[str]) -> list[str]
     return texts
 
 
-def _documents(work: Finished) -> tuple[list[str], Bools]:
-    """Return a name for each sentence's document, and mark those that a `# newdoc` opens.
+def _documents(work: Finished) -> tuple[Ints, Bools]:
+    """Number each sentence's document, in order, and mark those that a `# newdoc` opens.
 
-    A document may go on in the next file that has any. Elsewhere the IDs tell: a download has no
-    `# newdoc`, but its `story-s7` and `story-s7-2` belong with `story-s1` and with `story`.
+    A document may go on in the next file that has any, or under its name. Elsewhere the IDs tell:
+    a download has no `# newdoc`, but its `story-s7` belongs with `story-s1` and with `story`.
     """
     opened, ids = work.table.comment_values("newdoc"), work.table.comment_values("sent_id")
     marking = {file for file, x in zip(work.first_file, opened, strict=True) if x is not None}
     names, is_marked, current, by_id = [], [], "", dict[str | None, str]()
     for at, (file, sent_id) in enumerate(zip(work.first_file, ids, strict=True)):
-        if opened[at] is not None:
-            current = by_id[opened[at] or None] = f"newdoc {opened[at] or at}"
+        if (name := opened[at]) is not None:
+            # Every batch may have a document 1.
+            is_own = name and not tidy.COUNTED_ID.fullmatch(name.encode())
+            current = by_id[name or None] = f"newdoc {name if is_own else at}"
         is_marked.append(bool(current) and file in marking)
         stem = (sent_id or "").rstrip("0123456789")
         of_whole = by_id.get(stem.removesuffix("s").removesuffix("-"))
         names.append(current if is_marked[-1] else of_whole or stem or f"file {file}")
         by_id[sent_id or None] = names[-1]
-    return names, np.array(is_marked)
-
-
-class _Earlier:
-    """What the files that are in the output folder say of today's sentences."""
-
-    def __init__(self, paths: Sequence[str], sentences: Sequence[Sought]) -> None:
-        """`paths` are those of the three sets, and then of what was withdrawn from each."""
-        released, texts = [], []
-        for path in paths:
-            if os.path.isfile(path) and Path(path).read_bytes().strip():
-                for table in read_tables(source_of(path, path, Reading())):
-                    released += sought_sentences(table)
-                    texts += sentence_texts(table)
-        self._paths, self._n_leaving = paths, Counter[int]()
-        self._unchanged: dict[int, int] = {}  # the sets of those that still have their words
-        self.sets: Ints = np.full(len(sentences), FREE)
-        self.ids: list[str | None] = [None] * len(sentences)
-        withdrawn: list[list[str]] = [[] for _ in SETS]
-        for old, text, own in zip(released, texts, successors(released, sentences), strict=True):
-            had_left, old_set = divmod(paths.index(old.file), len(SETS))
-            if not own:
-                withdrawn[old_set].append(text)
-                self._n_leaving[old_set] += not had_left
-                continue
-            self.sets[own] = np.maximum(self.sets[own], old_set)
-            self.ids[own[0]] = self.ids[own[0]] or old.sent_id
-            if sentences[own[0]].chars == old.chars:
-                self._unchanged[own[0]] = old_set
-        self.withdrawn = ["".join(own).encode() for own in withdrawn]
-
-    def warnings(self, sets: Ints, places: Sequence[str]) -> list[str]:
-        """Name the sentences that leave their set, given each one's new set and its place."""
-        warnings = [
-            f"{self._paths[at]}: had {count(n, 'sentence')} that the finished work lacks, now "
-            f"kept in {self._paths[len(SETS) + at]}"
-            for at, n in (+self._n_leaving).items()
-        ]
-        if moved := [places[at] for at, old in self._unchanged.items() if sets[at] != old]:
-            warnings.append(
-                f"moved {count(len(moved), 'released sentence')} to dev or test, which has the "
-                f"same words: {first_few(moved)}"
-            )
-        return warnings
+    numbers = {name: number for number, name in enumerate(dict.fromkeys(names))}
+    return np.array([numbers[name] for name in names]), np.array(is_marked)
 
 
 def _unique_ids(
@@ -253,52 +205,6 @@ def _selected(texts: Sequence[str], order: Ints, is_selected: Bools) -> bytes:
         selection.add(texts[at], is_selected[at])
     selection.flush(holding=0)
     return output.getvalue()
-
-
-def _by_validator(
-    work: Finished, files: Mapping[str, bytes], members: Mapping[str, Ints], language: str
-) -> Verdict:
-    incidents = validator.validate(files, language)
-    places = {x: _own_lines(work, files[x], members[x]) for x in {each.file for each in incidents}}
-    faults, unregistered, doubts = list[Fault](), Counter[str](), dict[str, list[Fault]]()
-    for each in incidents:
-        own = places[each.file]
-        fault = Fault(*own[min(each.line, len(own)) - 1], each.rule, each.message)
-        if each.missing_list:
-            unregistered[each.missing_list] += 1
-        else:
-            (doubts.setdefault(each.rule, []) if each.is_warning else faults).append(fault)
-    warnings = [
-        f"{first.file}:{first.line}: UD's validator warns: {first.message}"
-        + (f" (also at {first_few([f'{x.file}:{x.line}' for x in rest])})" if rest else "")
-        for first, *rest in doubts.values()
-    ]
-    return Verdict(True, faults, dict(unregistered), warnings)
-
-
-def _own_lines(work: Finished, text: bytes, sentences: Ints) -> list[tuple[str, int]]:
-    """Return the file and line that each line of a set came from. A comment gets its sentence's."""
-    places = []
-    for at, lines in zip(sentences.tolist(), text.split(b"\n\n"), strict=False):
-        opening, first = (work.file[at], int(work.table.line[at])), work.table.sentences[at]
-        for line in [*lines.split(b"\n"), b""]:
-            if row := re.match(rb"([1-9][0-9]*)(?:(-)|\.([0-9]+))?", line):
-                word = first + int(row[1]) - 1
-                below = -1 if row[2] else int(row[3] or 0)  # a range line, or an empty node
-                places.append((work.word_file[word], int(work.word_line[word]) + below))
-            else:
-                places.append(opening)
-    return places
-
-
-def _by_universal_rules(work: Finished, table: Table) -> Verdict:
-    words = CodedWords.of(table)
-    faults = [
-        Fault(work.word_file[x.word], int(work.word_line[x.word]), x.rule.title, words.describe(x))
-        for x in find_faults(words)
-        if work.is_whole[table.word_sentence[x.word]]
-    ]
-    return Verdict(False, faults, {}, [])
 
 
 def _write(contents: Mapping[str, bytes]) -> list[str]:

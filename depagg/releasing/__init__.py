@@ -1,0 +1,1 @@
+"""Split finished work into the train, dev and test files of a UD treebank, and validate them."""
