@@ -14,7 +14,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from depagg.align.links import is_beyond_chance, link_sentences, runs_of
+from depagg.align.links import link_sentences, runs_of
 from depagg.align.sentences import DISTINCTIVE_CHARS, Census, Sentences, letters_of
 from depagg.align.stretches import LACKING, SHUFFLED_BELOW, Stretches, order_agreement
 from depagg.arrays import Bools, Ints, run_starts
@@ -24,7 +24,7 @@ _BATCH = 3
 _SHORTEST_PART = 6  # characters
 _GREETING_CHARS = 12
 _FEW_OMISSIONS = 4
-_WIDEST_GAP = 20  # stretches
+_NEAR, _WIDEST_GAP = 3, 20  # stretches
 
 
 def settle_copies(stretches: Stretches, census: Census, given: bool) -> tuple[Stretches, Bools]:
@@ -67,7 +67,10 @@ class _Copies:
 
         self._in_batch, self._amid_new_text = self._lone_copies()
         self._rewritten = [self._rewritten_by(file) for file in range(len(held))]
-        self._run_size = self._run_sizes()
+        self._run_length, self._run_size = self._runs()
+        self._in_repeated_passage = self._in_repeated_passages()
+        # What comes after this stretch may be retries.
+        self._last_shared = np.flatnonzero(self._is_new & (self._n_holders > 1)).max(initial=-1)
 
     def _grouped(self, census: Census) -> list[list[int]]:
         """Return the groups of stretches that read the same. An echo may be a group by itself."""
@@ -143,13 +146,33 @@ class _Copies:
             most[key(copy)] = max(most[key(copy)], self._n_holders[copy])
         return {copy for copy in copies if self._n_holders[copy] < most[key(copy)]}
 
-    def _run_sizes(self) -> Ints:
-        """Return, for each copy, the characters in its run of copies that the same files have."""
+    def _runs(self) -> tuple[Ints, Ints]:
+        """Count the stretches and characters in each copy's run, which the same files have."""
         opens = run_starts(self._is_copy)
         opens[1:] |= np.diff(self._stretches.held).any(axis=0)
         run = np.cumsum(opens)
-        sizes: Ints = np.bincount(run, self._stretches.size).astype(np.int64)[run]
-        return sizes
+        return np.bincount(run)[run], np.bincount(run, self._stretches.size).astype(np.int64)[run]
+
+    def _in_repeated_passages(self) -> set[int]:
+        """Find the copies that stand in a passage which the text repeats, such as a quoted letter.
+
+        Two such copies have the same other sentence close by, and several files have it twice.
+        """
+        wordings, is_repeated = self._wordings, (self._n_copies > 1).sum(axis=0) > 1
+        copies, neighbours = defaultdict(set), defaultdict(set)
+        for order in self._orders:
+            for at in np.flatnonzero(is_repeated[order]).tolist():
+                neighbour = int(order[at])
+                if self._n_witnesses(neighbour) < 2:
+                    continue
+                for near in range(max(at - _NEAR, 0), min(at + _NEAR + 1, len(order))):
+                    copy = int(order[near])
+                    if self._is_copy[copy] and wordings[copy] != wordings[neighbour]:
+                        pair = wordings[copy], wordings[neighbour], near < at
+                        copies[pair].add(copy)
+                        neighbours[pair].add(neighbour)
+        repeated = (own for pair, own in copies.items() if min(len(own), len(neighbours[pair])) > 1)
+        return set[int]().union(*repeated)
 
     def settled(self) -> tuple[Stretches, Bools]:
         """Return the corrected stretches, and (K, M) those that a file has doubled."""
@@ -249,6 +272,8 @@ class _Copies:
             return True
         if copy in self._in_batch or not self._n_witnesses(copy):
             return False
+        if copy in self._in_repeated_passage:
+            return True
         # One move or double is likelier than omissions in several files that omit nothing else.
         must_omit = (self._start[:, copy] == LACKING) | lacks_confirmed
         if must_omit.sum() > 1 and not self._omits[must_omit].all():
@@ -261,7 +286,8 @@ class _Copies:
         """Whether two copies that several files have are one sentence after all.
 
         With the orders ABCD, ACDB and ABCDB, either the text repeats B and two files each lack a
-        copy, or one file moved B and one wrote it twice.
+        copy, or one file moved B and one wrote it twice. The latter needs a reason why both put it
+        in the same place: that is close by, or the end, or they worked in the same batches.
         """
         first_files, second_files = set(self._holders(first)), set(self._holders(second))
         both, either = first_files & second_files, first_files | second_files
@@ -269,13 +295,15 @@ class _Copies:
             return False
         if self._pool.ids[first] and self._pool.ids[second]:
             return self._pool.ids[first] == self._pool.ids[second]
-        if not both:
+        copies = [first, second]
+        if not both or self._in_repeated_passage.issuperset(copies):
             return False
-        size = int(min(self._run_size[[first, second]]))
-        distance = abs(self._pool.edges[first] - self._pool.edges[second])
-        omit_others = self._omits_many[list(either - both)].any()
-        return size >= _GREETING_CHARS and (
-            abs(first - second) <= _BATCH or (is_beyond_chance(size, distance) and not omit_others)
+        if self._omits_many[list(either - both)].any():
+            return False
+        return bool(self._run_size[copies].min() >= _GREETING_CHARS) and bool(
+            abs(first - second) <= _NEAR
+            or max(copies) > self._last_shared
+            or self._run_length[copies].min() >= _BATCH
         )
 
     def _move_or_drop(self, copies: list[int], real: list[int]) -> None:

@@ -74,7 +74,7 @@ def link_sentences(
     return sorted(linker.links), linker.own.pieces()
 
 
-def is_beyond_chance(size: int, distance: int) -> bool:
+def _is_beyond_chance(size: int, distance: int) -> bool:
     """Whether a text of `size` characters is too long to recur by chance within this distance."""
     return size >= 2 * DISTINCTIVE_CHARS or 32 * size >= distance
 
@@ -333,7 +333,7 @@ class _Linker:
             skipped = start - link.stop + copy.pool_start - link.pool_stop
             if (
                 skipped < least
-                and is_beyond_chance(stop - start, skipped)
+                and _is_beyond_chance(stop - start, skipped)
                 and self.pool.is_free(link.pool_stop, copy.pool_stop)
                 and not self._ids_differ(copy)
             ):

@@ -77,7 +77,7 @@ class Sentences:
 
 
 class Census:
-    """Which files have each sentence, and which sentences some file has more than once."""
+    """Which files have each sentence, and which sentences the text seems to repeat."""
 
     def __init__(self, texts: Sequence[Sentences]) -> None:
         self._files: dict[str, int] = {}  # a bit for each file
@@ -88,6 +88,13 @@ class Census:
                 if files & 1 << file:
                     self.repeated.add(sentence)
                 self._files[sentence] = files | 1 << file
+        for text in texts if self.repeated else ():
+            self.repeated |= self._omitted_from_a_copy(text)
+
+    def _omitted_from_a_copy(self, text: Sentences) -> set[str]:
+        """Return each B of a file that has both ABC and AC. Another file may lack the other B."""
+        pairs = {pair for pair in pairwise(text) if self.repeated.issuperset(pair)}
+        return {b for (a, b), (_, c) in pairwise(pairwise(text)) if (a, c) in pairs}
 
     def is_sentence(self, chars: str) -> bool:
         return chars in self._files

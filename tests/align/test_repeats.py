@@ -3,6 +3,7 @@
 import pytest
 
 import depagg
+from tests.corpus.corpora import use_blocks_of
 from tests.corpus.test_copies import LONG, flat
 from tests.corpus.test_disorder import ALL, SHUFFLED, THANKS, forms, merge, without, written
 from tests.support import save
@@ -150,3 +151,26 @@ def test_a_sentence_that_is_split_early_and_then_respelt_is_written_whole(folder
     others = written(range(101), split, False), written(without(50, 60, 70)[:97], text, False)
     assert forms(merged(folder, good, *others)) == forms(good)
     assert depagg.merge(save(folder, good, others[0], good), method="vote").parsers[1].voted > 99
+
+
+@pytest.mark.parametrize("rows", [200, 30_000])
+def test_two_files_that_lack_different_copies_lose_neither(rows, folder, monkeypatch):
+    use_blocks_of(monkeypatch, rows)
+    long = flat([form for form, _, _ in TEXT[20] + TEXT[90]])
+    text = with_sentences({20: long, 90: long})
+    result = merge(folder, [without(20), without(90), ALL], text, ids=False)
+    assert result.text == written(ALL, text, ids=False)
+
+
+def test_a_sentence_that_two_files_retry_at_the_end_is_written_once(folder):
+    files = [[*without(20), 20], [*ALL, 20], ALL]
+    assert merge(folder, files, TEXT, ids=False).text == written(ALL, TEXT, ids=False)
+
+
+@pytest.mark.parametrize(
+    "gone", [[[], [82]], [[22], [83]], [[], [80]], [[22], [82]], [[22, 23], [82, 83], []]]
+)
+def test_a_quoted_passage_keeps_the_sentences_that_files_omit_from_it(gone, folder):
+    text = with_sentences({80 + at: TEXT[20 + at] for at in range(6)})
+    result = merge(folder, [without(*own) for own in gone], text, ids=False)
+    assert result.text == written(ALL, text, ids=False)
