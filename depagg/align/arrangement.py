@@ -64,14 +64,19 @@ class Arrangement(NamedTuple):
     """
 
     files: list[ArrangedFile]
-    size: Ints  # each stretch's characters
-    passage: Ints
+    order: Ints  # the kept ones of `stretches`
+    passage: Ints  # of each of those
     stretches: Stretches  # all of them, kept or not, as they were matched
     rule: KeepRule
 
+    @property
+    def size(self) -> Ints:
+        """The characters in each stretch of the merged text."""
+        return self.stretches.size[self.order]
+
     def cuts(self) -> Ints:
         """Return the stretches before which no file is in mid-sentence, and the end."""
-        inside = np.zeros(len(self.size) + 1, dtype=np.int64)
+        inside = np.zeros(len(self.order) + 1, dtype=np.int64)
         for file in self.files:
             inside[file.first + 1] += 1
             inside[file.last + 1] -= 1
@@ -152,7 +157,7 @@ def arrange(texts: Sequence[Sentences], ended: Sequence[bool], rule: KeepRule) -
     rank = np.full(held.shape[1], LEFT_OUT)
     rank[order] = np.arange(len(order))
     files = [_arranged(stretches, file, rank, doubled[file]) for file in range(len(texts))]
-    return Arrangement(files, stretches.size[order], _passages(files, len(order)), stretches, rule)
+    return Arrangement(files, order, _passages(files, len(order)), stretches, rule)
 
 
 def _with_unordered(order: Ints, unordered: Ints, stretches: Stretches, held: Bools) -> Ints:

@@ -4,7 +4,7 @@ The files are added one at a time, the most typical first. Each is linked to the
 all the text seen so far, and what has no link is put into the pool beside its neighbour.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -54,6 +54,14 @@ class Stretches:
         """Return the file's sentence that each of these stretches is in."""
         after: Ints = np.searchsorted(self.texts[file].edges, self.start[file, stretches], "right")
         return after - 1
+
+    def as_sentences(self, stretch: int) -> Iterator[tuple[int, int]]:
+        """Yield each file in which a stretch is a whole sentence, and that sentence."""
+        for file in np.flatnonzero(self.held[:, stretch]).tolist():
+            text, start = self.texts[file], int(self.start[file, stretch])
+            sentence = text.sentence_at(start)
+            if text.edges[sentence : sentence + 2] == [start, self.stop[file, stretch]]:
+                yield file, sentence
 
     @cached_property
     def pool(self) -> Sentences:

@@ -168,7 +168,7 @@ class Planner:
         reach = MAX_BLOCK_WORDS
         if not cannot_reorder:
             reach = min(BLOCKS_OF_PATIENCE * words, reach)
-        moves = MoveDetector(self._rule.given, long_only=cannot_reorder)
+        moves = MoveDetector(self._rule.given, costly=cannot_reorder)
         is_first, is_last = True, False
         while not is_last:
             may_be_shuffled = is_first and not cannot_reorder
@@ -212,7 +212,7 @@ def _has_moved(
     as_spelt = [outline.as_spelt for outline in outlines]
     if arrangement is None:
         return moves.in_shared_text(max(as_spelt, key=len))
-    return moves.in_matched_text(as_spelt, [outline.normal for outline in outlines], arrangement)
+    return moves.in_matched_text(as_spelt, arrangement, all(x.window.is_last for x in outlines))
 
 
 def _sentence_in(windows: Sequence[Window], file: int, sentence: int) -> Table:

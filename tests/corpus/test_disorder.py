@@ -212,6 +212,47 @@ def test_past_the_limit_disorder_is_refused(name, folder, monkeypatch):
         merge(folder, SCENARIOS[name][0])
 
 
+def moved_to(place, number=20):
+    return [*without(number)[:place], number, *without(number)[place:]]
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        [moved_to(90), without(20), ALL],
+        [moved_to(90), moved_to(60), ALL],
+        [moved_to(90), without(20), [*ALL[:19], (19, 20), *ALL[21:]]],
+        [moved_to(90), ALL],
+        [moved_to(120), ALL, ALL],
+        [[*ALL, 20], ALL, ALL],
+    ],
+    ids=["one lacks it", "two move it", "one joins it", "of two", "to the end", "again at the end"],
+)
+def test_a_short_sentence_that_has_moved_far_is_written_once_or_refused(files, folder, monkeypatch):
+    use_blocks_of(monkeypatch, 150)
+    text = [THANKS if number == 20 else words for number, words in enumerate(TEXT)]
+    assert forms(merge(folder, files, text, ids=False).text).count("Thanks") == 1
+    monkeypatch.setattr("depagg.corpus.planning.MAX_REORDERED_WORDS", 500)
+    with pytest.raises(depagg.DepaggError, match="reordered only up to 500 words"):
+        merge(folder, files, text, ids=False)
+
+
+@pytest.mark.parametrize(
+    ("files", "thanks"),
+    [
+        ([moved_to(90), ALL, ALL], [20]),
+        ([without(20), without(90)], [5, 20, 90]),
+        ([without(20), ALL[:112], ALL[:112]], [20, 115]),
+    ],
+    ids=["most have it in place", "the text repeats it", "one goes on alone"],
+)
+def test_past_the_limit_a_short_sentence_is_no_cause_to_refuse(files, thanks, folder, monkeypatch):
+    use_blocks_of(monkeypatch, 150)
+    monkeypatch.setattr("depagg.corpus.planning.MAX_REORDERED_WORDS", 500)
+    text = [THANKS if number in thanks else words for number, words in enumerate(TEXT)]
+    assert merge(folder, files, text, ids=False).text == written(ALL, text, ids=False)
+
+
 def test_files_in_order_are_streamed_at_any_length(folder, monkeypatch):
     use_blocks_of(monkeypatch, 150)
     monkeypatch.setattr("depagg.corpus.planning.MAX_REORDERED_WORDS", 500)
