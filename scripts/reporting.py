@@ -13,7 +13,7 @@ import rich.box
 import rich.console
 import rich.table
 
-from depagg.report.terminal import latex_table, latex_text, markdown_table
+from depagg.report.parts import latex_table, latex_text, markdown_table
 
 RESULTS = Path("results")
 # Okabe and Ito's colours, which colour-blind readers can tell apart.

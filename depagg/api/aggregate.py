@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -14,6 +14,7 @@ from depagg.conll.overwriting import paths_among, refuse_clashes
 from depagg.conll.sheets import encode_table, format_of, json_value, text_of
 from depagg.errors import count
 from depagg.options import VoteOptions, Writable
+from depagg.report.summaries import aggregate_summary
 from depagg.votes.aggregate import Aggregation, aggregate_votes
 
 
@@ -58,10 +59,7 @@ class AggregateResult(Aggregation, Result):
         sizes = f"{count(len(self.tasks), 'task')} from {count(len(self.workers), 'worker')}"
         return f"<AggregateResult: {sizes}, by {self.method}>"
 
-    def _summary(self, report: Mapping[str, Any]) -> Iterable[Any]:
-        from depagg.report.summaries import aggregate_summary
-
-        return aggregate_summary(report)
+    _summary = staticmethod(aggregate_summary)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -10,6 +10,7 @@ from dataclasses import fields
 from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar, cast, get_type_hints
 
 from depagg.options import Option, Options, VoteOptions, options_of
+from depagg.report.parts import Part, Report, as_html
 
 Arguments = ParamSpec("Arguments")
 Returned = TypeVar("Returned")
@@ -81,10 +82,8 @@ class Result(ABC):
         """The report, as `--json` gives it."""
 
     @abstractmethod
-    def _summary(self, report: Mapping[str, Any]) -> Iterable[Any]:
+    def _summary(self, report: Report) -> Iterable[Part]:
         """The tables and lines that the command shows for this report."""
 
     def _repr_html_(self) -> str:
-        from depagg.report.terminal import as_html
-
         return as_html(self._summary(self.to_dict()), self.warnings)

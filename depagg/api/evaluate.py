@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any
 
 from depagg.api.base import Result, takes
 from depagg.corpus.scoring import evaluate_inputs
 from depagg.errors import count
 from depagg.evaluation.scores import GoldScores
 from depagg.options import EvaluateKeywords, Input, Inputs, Options
+from depagg.report.scores import eval_summary
 
 
 class Evaluation(GoldScores, Result):
@@ -25,10 +24,7 @@ class Evaluation(GoldScores, Result):
         title = "best LAS" if len(self.systems) > 1 else "LAS"
         return f"<Evaluation: {sizes}, {title} {max(each.las for each in self.systems):.2f}>"
 
-    def _summary(self, report: Mapping[str, Any]) -> Iterable[Any]:
-        from depagg.report.scores import eval_summary
-
-        return eval_summary(report)
+    _summary = staticmethod(eval_summary)
 
 
 @dataclass(frozen=True)

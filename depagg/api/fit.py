@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -19,6 +18,7 @@ from depagg.errors import count
 from depagg.merging.model import Fitted, encode_model, read_model
 from depagg.merging.teaching import CheckTally
 from depagg.options import FitTextKeywords, Inputs, Options, Readable, Writable
+from depagg.report.summaries import fit_summary
 
 _SHOWN_CHANGES = 40
 
@@ -117,10 +117,7 @@ class Model(Result):
             "warnings": list(self.warnings),
         }
 
-    def _summary(self, report: Mapping[str, Any]) -> Iterable[Any]:
-        from depagg.report.summaries import fit_summary
-
-        return fit_summary(report)
+    _summary = staticmethod(fit_summary)
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -28,6 +28,7 @@ from depagg.merging.model import Fitted
 from depagg.options import Inputs, MergeKeywords, Options, Writable
 from depagg.report.command import NextStep, merge_again
 from depagg.report.review import ReviewSentence, doubtful_sentences, review_file
+from depagg.report.summaries import merge_summary
 from depagg.ud.schemes import convertible_scheme
 
 if TYPE_CHECKING:
@@ -258,10 +259,7 @@ class MergeResult(Result):
             "warnings": list(self.warnings),
         }
 
-    def _summary(self, report: Mapping[str, Any]) -> Iterable[Any]:
-        from depagg.report.summaries import merge_summary
-
-        return merge_summary(report)
+    _summary = staticmethod(merge_summary)
 
 
 def _result(run: MergeRun, options: Options) -> MergeResult:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
@@ -23,6 +23,7 @@ from depagg.errors import count, quote
 from depagg.evaluation.agreement import AnnotatorAgreement
 from depagg.merging.fit import accuracy_by_class
 from depagg.options import Inputs, Options, RankKeywords
+from depagg.report.summaries import rank_summary
 
 
 @dataclass(frozen=True)
@@ -56,10 +57,7 @@ class Ranking(Result):
             "warnings": list(self.warnings),
         }
 
-    def _summary(self, report: Mapping[str, Any]) -> Iterable[Any]:
-        from depagg.report.summaries import rank_summary
-
-        return rank_summary(report)
+    _summary = staticmethod(rank_summary)
 
 
 @dataclass(frozen=True)

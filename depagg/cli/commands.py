@@ -14,7 +14,7 @@ import click
 
 import depagg
 from depagg.cli.flags import PATH, Command, flag, output_flag
-from depagg.cli.reporting import run_and_report
+from depagg.cli.reporting import Reporter
 from depagg.errors import DepaggError, count
 from depagg.options import (
     INPUT,
@@ -23,7 +23,6 @@ from depagg.options import (
     ApplyKeywords,
     CheckKeywords,
     EvaluateKeywords,
-    FitKeywords,
     FitTextKeywords,
     MergeKeywords,
     ParseKeywords,
@@ -31,10 +30,18 @@ from depagg.options import (
     RankKeywords,
     ReleaseKeywords,
     VoteOptions,
-    files_read,
-    files_written,
     flag_of,
     needing,
+)
+from depagg.report.scores import eval_summary
+from depagg.report.summaries import (
+    aggregate_summary,
+    apply_summary,
+    check_summary,
+    fit_summary,
+    merge_summary,
+    rank_summary,
+    release_summary,
 )
 
 _SCORED_BY_DEFAULT = ("merged.conll", "merged.conllu")
@@ -69,32 +76,27 @@ def _examples(*lines: str) -> str:
 )
 @_parses
 @output_flag("Write here, not to stdout; .gz, .bz2, .xz and .zst compress.")
-def merge(
-    files: tuple[str, ...], output: str, json_path: str | None, quiet: bool, **typed: Any
-) -> None:
+def merge(files: tuple[str, ...], output: str, reporter: Reporter, **typed: Any) -> None:
     """Merge several parsers' output for one text into one better parse.
 
     Each FILE is one parser's output, in any CoNLL dialect and with any tokens, plain or compressed;
     or `-` for stdin, a folder of shards, or NAME=FILE to name the parser.
     """
-    _merge(partial(depagg.merge, files), files, output, json_path, quiet, typed)
+    _merge(partial(depagg.merge, files), files, output, reporter, typed)
 
 
 def _merge(
     call: Callable[..., "depagg.MergeResult"],
     files: Sequence[str],
     output: str,
-    json_path: str | None,
-    quiet: bool,
+    reporter: Reporter,
     typed: dict[str, Any],
 ) -> None:
-    from depagg.report.summaries import merge_summary
-
     for name in "review", "review_by", "part":  # In Python, `result.review` is a third use.
         if name in typed and "html" not in typed and "review_file" not in typed:
             raise needing(flag_of(name), "--html FILE or --review-file FILE")
     typed.setdefault("jobs", None)  # All cores, where Python's default is one.
-    run_and_report(
+    reporter.run(
         lambda progress: call(output, **typed, progress=progress),
         partial(
             merge_summary,
@@ -103,10 +105,8 @@ def _merge(
             filtered="min_confidence" in typed,
             blanked="min_word_confidence" in typed,
         ),
-        inputs=[*files, *files_read(MergeKeywords, typed)],
-        outputs=[output, *files_written(MergeKeywords, typed)],
-        json_path=json_path,
-        quiet=quiet,
+        inputs=files,
+        outputs=[output],
     )
 
 
@@ -122,14 +122,14 @@ def _merge(
 )
 @click.argument("text", type=PATH)
 @output_flag("Write here, not to stdout; .gz, .bz2, .xz and .zst compress.")
-def parse(text: str, output: str, json_path: str | None, quiet: bool, **typed: Any) -> None:
+def parse(text: str, output: str, reporter: Reporter, **typed: Any) -> None:
     """Run parsers on plain text, and merge their output.
 
     TEXT is a file, a folder of them or `-` for stdin. A file is a document, and a blank line
     starts a paragraph. CoNLL-U that has only words gives the tokens. With no --parser, the text is
     parsed by what your annotation teaches.
     """
-    _merge(partial(depagg.parse, text), [text], output, json_path, quiet, typed)
+    _merge(partial(depagg.parse, text), [text], output, reporter, typed)
 
 
 @click.command(
@@ -145,9 +145,7 @@ def parse(text: str, output: str, json_path: str | None, quiet: bool, **typed: A
 )
 @_any_parses
 @output_flag("Write the model here, not to stdout.")
-def fit(
-    files: tuple[str, ...], output: str, json_path: str | None, quiet: bool, **typed: Any
-) -> None:
+def fit(files: tuple[str, ...], output: str, reporter: Reporter, **typed: Any) -> None:
     """Fit a model on a sample of the inputs, and save it as JSON.
 
     It knows a parser by its file's stem, by its folder where stems are the same, or by NAME=FILE.
@@ -155,7 +153,6 @@ def fit(
     annotation alone.
     """
     from depagg.conll.outputs import writing
-    from depagg.report.summaries import fit_summary
 
     def fit_and_save(progress: Progress | None) -> "depagg.Model":
         with writing() as open_output:
@@ -165,14 +162,7 @@ def fit(
             file.write(saved.getvalue())
         return model
 
-    run_and_report(
-        fit_and_save,
-        fit_summary,
-        inputs=[*files, *files_read(FitKeywords, typed)],
-        outputs=[output],
-        json_path=json_path,
-        quiet=quiet,
-    )
+    reporter.run(fit_and_save, fit_summary, inputs=files, outputs=[output])
 
 
 @click.command(
@@ -187,23 +177,16 @@ def fit(
 )
 @_parses
 @_table_flag
-def rank(
-    files: tuple[str, ...], markup: str | None, json_path: str | None, quiet: bool, **typed: Any
-) -> None:
+def rank(files: tuple[str, ...], reporter: Reporter, **typed: Any) -> None:
     """List the parsers best first, with their expected LAS, weight and family.
 
     Estimates without gold can run high or low by several points. A best parser is named only
     if it is likely to be so.
     """
-    from depagg.report.summaries import rank_summary
-
-    run_and_report(
+    reporter.run(
         lambda progress: depagg.rank(files, **typed, progress=progress),
-        partial(rank_summary, markup=markup),
-        inputs=[*files, *files_read(RankKeywords, typed)],
-        markup=markup,
-        json_path=json_path,
-        quiet=quiet,
+        partial(rank_summary, markup=reporter.markup),
+        inputs=files,
     )
 
 
@@ -221,31 +204,19 @@ def rank(
 @_any_parses
 @flag(INPUT, "--gold", type=PATH, metavar="FILE", required=True, help="The right trees.")
 @_table_flag
-def evaluate(
-    files: tuple[str, ...],
-    gold: str,
-    markup: str | None,
-    json_path: str | None,
-    quiet: bool,
-    **typed: Any,
-) -> None:
+def evaluate(files: tuple[str, ...], gold: str, reporter: Reporter, **typed: Any) -> None:
     """Score parses against gold. With no FILE, score merged.conll or else merged.conllu.
 
     With several files, each is also tested against the first.
     """
-    from depagg.report.scores import eval_summary
-
     files = files or tuple(filter(os.path.exists, _SCORED_BY_DEFAULT))[:1]
     if not files:
         cause = f"there is neither {' nor '.join(_SCORED_BY_DEFAULT)} in this folder"
         raise DepaggError(cause, "Name the files to score.")
-    run_and_report(
+    reporter.run(
         lambda progress: depagg.evaluate(gold, files, **typed, progress=progress),
-        partial(eval_summary, markup=markup),
-        inputs=[gold, *files, *files_read(EvaluateKeywords, typed)],
-        markup=markup,
-        json_path=json_path,
-        quiet=quiet,
+        partial(eval_summary, markup=reporter.markup),
+        inputs=[gold, *files],
     )
 
 
@@ -263,27 +234,17 @@ def evaluate(
 )
 @click.argument("treebank", type=PATH)
 @_any_parses
-def check(
-    treebank: str, files: tuple[str, ...], json_path: str | None, quiet: bool, **typed: Any
-) -> None:
+def check(treebank: str, files: tuple[str, ...], reporter: Reporter, **typed: Any) -> None:
     """List TREEBANK's most suspect arcs, with what the parsers' FILEs suggest in their place.
 
     With no FILE, each arc is judged by a grammar that is learnt from the rest of TREEBANK.
     That also avoids parsers that were trained on these very sentences, and repeat their errors.
     If TREEBANK is a folder, what its files annotate differently is listed first.
     """
-    from depagg.conll.overwriting import refuse_clashes
-    from depagg.report.summaries import check_summary
-
-    page = typed.get("html")
-    refuse_clashes([page, json_path], inputs=[])  # Each meets the inputs when it is opened.
-    run_and_report(
+    reporter.run(
         lambda progress: depagg.check(treebank, files, **typed, progress=progress),
         check_summary,
-        inputs=[treebank, *files, *files_read(CheckKeywords, typed)],
-        outputs=["-"] if page == "-" else [],  # Otherwise the list is what goes to stdout.
-        json_path=json_path,
-        quiet=quiet,
+        inputs=[treebank, *files],
     )
 
 
@@ -300,12 +261,7 @@ def check(
 @click.argument("corrections", nargs=-1, required=True, type=PATH, metavar="CORRECTIONS...")
 @output_flag("Write the corrected treebank here, not to stdout.")
 def apply(
-    treebank: str,
-    corrections: tuple[str, ...],
-    output: str,
-    json_path: str | None,
-    quiet: bool,
-    **typed: Any,
+    treebank: str, corrections: tuple[str, ...], output: str, reporter: Reporter, **typed: Any
 ) -> None:
     """Copy TREEBANK with the arcs and edits that CORRECTIONS give, and no other byte changed.
 
@@ -314,15 +270,11 @@ def apply(
     Of several files the later wins. In a folder a download beats the answers that it replaces,
     and any other clash is refused.
     """
-    from depagg.report.summaries import apply_summary
-
-    run_and_report(
+    reporter.run(
         lambda _: depagg.apply(treebank, corrections, output, **typed),
         apply_summary,
         inputs=[treebank, *corrections],
         outputs=[output],
-        json_path=json_path,
-        quiet=quiet,
     )
 
 
@@ -342,12 +294,7 @@ def apply(
     help="The language's code and the treebank's name, such as bxr_mine.",
 )
 def release(
-    finished: tuple[str, ...],
-    output: str,
-    name: str,
-    json_path: str | None,
-    quiet: bool,
-    **typed: Any,
+    finished: tuple[str, ...], output: str, name: str, reporter: Reporter, **typed: Any
 ) -> None:
     """Write the sentences whose every arc is checked as UD's train, dev and test files.
 
@@ -357,15 +304,12 @@ def release(
     """
     from depagg.releasing.splitting import SETS
     from depagg.releasing.treebank import set_path
-    from depagg.report.summaries import release_summary
 
-    report = run_and_report(
+    report = reporter.run(
         lambda _: depagg.release(finished, output, name, **typed),
         release_summary,
         inputs=finished,
         outputs=[output or "-", *(set_path(output, name, part) for part in SETS)],
-        json_path=json_path,
-        quiet=quiet,
     )
     if faults := report["faults"]:
         first = f"{faults[0]['file']}:{faults[0]['line']}"
@@ -393,7 +337,7 @@ def release(
     help="By default, as the output's name says, or else csv.",
 )
 def aggregate(
-    votes: str, output: str, format: str | None, json_path: str | None, quiet: bool, **typed: Any
+    votes: str, output: str, format: str | None, reporter: Reporter, **typed: Any
 ) -> None:
     """Choose a label for each task from several workers' votes, with no labelled data.
 
@@ -403,7 +347,6 @@ def aggregate(
     workers.
     """
     from depagg.conll.sheets import format_of
-    from depagg.report.summaries import aggregate_summary
 
     def aggregate_and_write(progress: Progress | None) -> "depagg.AggregateResult":
         chosen = format_of(output, format)
@@ -411,27 +354,10 @@ def aggregate(
         result.write(output, chosen)
         return result
 
-    inputs = [votes, *files_read(VoteOptions, typed)]
-    if inputs.count("-") > 1:
+    if [votes, *reporter.read].count("-") > 1:
         raise DepaggError("two inputs would both come from stdin", "Give one of them as a file.")
-    run_and_report(
-        aggregate_and_write,
-        aggregate_summary,
-        inputs=inputs,
-        outputs=[output],
-        json_path=json_path,
-        quiet=quiet,
-    )
+    reporter.run(aggregate_and_write, aggregate_summary, inputs=[votes], outputs=[output])
 
 
-COMMANDS = [
-    merge,
-    parse,
-    evaluate,
-    rank,
-    check,
-    apply,
-    release,
-    fit,
-    aggregate,
-]  # in the order of the help
+# In the order of the help.
+COMMANDS = [merge, parse, evaluate, rank, check, apply, release, fit, aggregate]

@@ -6,7 +6,19 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from depagg.options import HEADINGS, OTHER, OUTPUT, REPORT, Option, flag_of, negated, options_of
+from depagg.cli.reporting import Reporter
+from depagg.options import (
+    HEADINGS,
+    OTHER,
+    OUTPUT,
+    REPORT,
+    Option,
+    files_read,
+    files_written,
+    flag_of,
+    negated,
+    options_of,
+)
 
 # depagg checks paths itself, for its own messages; the type is there for shell completion.
 PATH = click.Path(allow_dash=True, readable=False)
@@ -23,11 +35,12 @@ class Flag(click.Option):
 class Command(click.Command):
     """A command with a flag for each option of `keywords`, and with --json and --quiet.
 
-    Of those options, its function is given only the ones that were typed.
+    Its function is given only those options that were typed, and a `reporter` for the report.
     """
 
     def __init__(self, *args: Any, keywords: type[Any], **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
+        self.keywords = keywords
         self.declared = {name: each for name, each in options_of(keywords).items() if each.heading}
         self.params += [_flag_for(name, each) for name, each in self.declared.items()]
         self.params += _report_flags()
@@ -36,6 +49,14 @@ class Command(click.Command):
         for name in self.declared:
             if ctx.get_parameter_source(name) is not ParameterSource.COMMANDLINE:
                 del ctx.params[name]
+        typed = ctx.params
+        typed["reporter"] = Reporter(
+            json_path=typed.pop("json_path"),
+            quiet=typed.pop("quiet"),
+            markup=typed.pop("markup", None),
+            read=files_read(self.keywords, typed),
+            written=files_written(self.keywords, typed),
+        )
         return super().invoke(ctx)
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

@@ -4,55 +4,66 @@ import json
 import logging
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from depagg.errors import DepaggError
 from depagg.options import Progress
+from depagg.report.parts import Note, Part, Report
 
 if TYPE_CHECKING:
     from depagg.api.base import Result
 
 
-def run_and_report(
-    work: Callable[[Progress | None], "Result"],
-    summary: Callable[[Mapping[str, Any]], Iterable[Any]],
-    *,
-    inputs: Sequence[str],
-    outputs: Sequence[str] = (),
-    markup: str | None = None,
-    json_path: str | None,
-    quiet: bool,
-) -> Mapping[str, Any]:
-    """Do a command's work, give its warnings, its JSON and its tables, and return the report.
+@dataclass(frozen=True)
+class Reporter:
+    """What a command's flags say of its report, and the files that its options name."""
 
-    A command with `outputs` has its data there, so its tables are a summary and go to stderr.
-    """
-    from depagg.conll.outputs import holding_back, with_copies, writing
-    from depagg.report.terminal import Note, console, show
+    json_path: str | None
+    quiet: bool
+    markup: str | None  # of --table
+    read: Sequence[str]
+    written: Sequence[str]
 
-    if markup and json_path == "-":
-        raise DepaggError("--table and --json - would both go to stdout", "Give --json a path.")
-    _refuse_harmful_paths(inputs, outputs, json_path)
-    logging.getLogger("depagg").disabled = quiet  # It says on stderr how long a run will take.
-    with holding_back() as copies, writing() as open_output, _progress_bars(quiet) as progress:
-        # Opened first, to refuse a wrong path at once, unless the work has yet to make its folder.
-        json_file = None
-        if json_path and not any(_is_inside(json_path, folder) for folder in outputs):
-            json_file = open_output(json_path)
-        report = work(progress).to_dict()
-        report["warnings"] = with_copies(report["warnings"], copies)
-        if json_path:
-            text = json.dumps(report, indent=2, allow_nan=False) + "\n"
-            (json_file or open_output(json_path)).write(text.encode())
-    if not quiet:
-        warnings = with_copies(report["warnings"], copies)  # The JSON's own copy is made last.
-        show(console(stderr=True), (Note(f"warning: {each}") for each in warnings))
-    is_summary = bool(outputs)
-    if json_path != "-" and not (quiet and is_summary):
-        show(console(stderr=is_summary), summary(report), markup)
-    return report
+    def run(
+        self,
+        work: Callable[[Progress | None], "Result"],
+        summary: Callable[[Report], Iterable[Part]],
+        inputs: Sequence[str],
+        outputs: Sequence[str] = (),
+    ) -> Report:
+        """Do the work, give its warnings, its JSON and its tables, and return the report.
+
+        A command with `outputs` has its data there, so its tables are a summary and go to stderr.
+        """
+        from depagg.conll.outputs import holding_back, with_copies, writing
+        from depagg.report.terminal import console, show
+
+        json_path, quiet = self.json_path, self.quiet
+        is_summary = bool(outputs) or "-" in self.written
+        outputs = [*outputs, *self.written]
+        if self.markup and json_path == "-":
+            raise DepaggError("--table and --json - would both go to stdout", "Give --json a path.")
+        _refuse_harmful_paths([*inputs, *self.read], outputs, json_path)
+        logging.getLogger("depagg").disabled = quiet  # It says on stderr how long a run will take.
+        with holding_back() as copies, writing() as open_output, _progress_bars(quiet) as progress:
+            # Opened first, to refuse a wrong path at once, unless the work is to make its folder.
+            json_file = None
+            if json_path and not any(_is_inside(json_path, folder) for folder in outputs):
+                json_file = open_output(json_path)
+            report = work(progress).to_dict()
+            report["warnings"] = with_copies(report["warnings"], copies)
+            if json_path:
+                text = json.dumps(report, indent=2, allow_nan=False) + "\n"
+                (json_file or open_output(json_path)).write(text.encode())
+        if not quiet:
+            warnings = with_copies(report["warnings"], copies)  # The JSON's own copy is made last.
+            show(console(stderr=True), (Note(f"warning: {each}") for each in warnings))
+        if json_path != "-" and not (quiet and is_summary):
+            show(console(stderr=is_summary), summary(report), self.markup)
+        return report
 
 
 def _is_inside(path: str, folder: str) -> bool:

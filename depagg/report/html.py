@@ -25,6 +25,7 @@ from depagg.errors import count, printable
 from depagg.options import Options
 from depagg.report.command import NextStep, apply_to
 from depagg.report.fingerprint import Fingerprint
+from depagg.report.parts import Report
 from depagg.report.review import (
     TIERS,
     GoldArc,
@@ -36,7 +37,6 @@ from depagg.report.review import (
     words_to_check,
 )
 from depagg.report.summaries import builtin_rows, change_in_words, family_letters
-from depagg.report.terminal import Report
 from depagg.ud import labels as ud
 from depagg.ud.rules import Rule
 

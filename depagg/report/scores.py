@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from depagg.errors import count
-from depagg.report.terminal import Grid, Note, Part, Report
+from depagg.report.parts import Grid, Note, Part, Report
 
 _CONFUSIONS_SHOWN = 10
 _SCORERS = {

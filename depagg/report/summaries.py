@@ -3,10 +3,9 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
-from depagg.conll.column import BLANK
 from depagg.errors import count, first_few
+from depagg.report.parts import Grid, Note, Part, Report
 from depagg.report.scores import eval_summary
-from depagg.report.terminal import Grid, Note, Part, Report
 
 _CHANGES_SHOWN = 8
 _CHANGED_THINGS = {
@@ -214,12 +213,12 @@ def change_in_words(change: Report) -> str:
     noun = _CHANGED_THINGS[column]
     if column == "FEATS" and old == new:
         return "the features were put in another order"
-    if column == "FEATS" and "|" in (new if old == BLANK else old):
+    if column == "FEATS" and "|" in (new if old == "_" else old):
         noun = "features"
-    if BLANK in (old, new) and column != "FORM":
+    if "_" in (old, new) and column != "FORM":
         verb = "were" if noun == "features" else "was"
         return (
-            f"the {noun} {new} {verb} added" if old == BLANK else f"the {noun} {old} {verb} removed"
+            f"the {noun} {new} {verb} added" if old == "_" else f"the {noun} {old} {verb} removed"
         )
     return f"the {noun} {old} became {new}"
 
