@@ -1,13 +1,10 @@
 """Write corrections into a treebank, and keep every other byte of it."""
 
-import codecs
 import io
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 import numpy as np
 
@@ -20,29 +17,17 @@ from depagg.annotation.read import with_own_heads
 from depagg.annotation.search import WHOLE_SENTENCE, Place, Sought, sought_sentences
 from depagg.annotation.slips import Conventions, mended, slip_warnings
 from depagg.annotation.versions import Version, in_turns, standing
-from depagg.conll.column import BLANK, DEPREL, DEPS, FORM, HEAD, ID, TAG_COLUMNS
-from depagg.conll.dialects import Dialect
-from depagg.conll.inputs import marked_encoding, raw_chunks
+from depagg.conll.column import BLANK, DEPREL, DEPS, FORM, HEAD, TAG_COLUMNS
+from depagg.conll.editing import Edit, edited
 from depagg.conll.sources import Source, read_pieces
 from depagg.conll.table import Table
 from depagg.errors import DepaggError, count, first_few, quote
-
-# The line ends that the reader counts.
-_LINE = re.compile(rb"[^\r\n]*(?:\r\r\n|\r\n|\r|\n)|[^\r\n]+")
-_FEWEST_GAPS = 7  # in a row that has the eight columns from ID to DEPREL
-
-
-class Edit(NamedTuple):
-    """What changes on a word's line."""
-
-    cells: Mapping[int, str]  # by column
-    head_line: int | None  # where a new head is, since the file's IDs may count otherwise
-    result: Answer  # the word as it is to be
 
 
 @dataclass
 class Changes:
     edits: dict[int, Edit] = field(default_factory=dict)  # by the treebank's line
+    results: dict[int, Answer] = field(default_factory=dict)  # those words as they are to be
     n_checked: int = 0
     n_moved: int = 0  # changed words for which there is no answer
     n_sentences: int = 0  # that change
@@ -55,8 +40,8 @@ def apply_corrections(
 ) -> tuple[bytes, Changes]:
     """Return the treebank's `saved` content with the corrections made, and what changed."""
     changes = _plan_changes(saved, treebank, corrections)
-    result = _edited(saved, _source_of(saved, treebank).dialect(), changes.edits)
-    _refuse_unless_made(changes.edits, result, treebank)
+    result = edited(saved, _source_of(saved, treebank).dialect(), changes.edits)
+    _refuse_unless_made(changes.results, result, treebank)
     return result, changes
 
 
@@ -248,7 +233,7 @@ def _add_edits(
             head_line = before[new.head - 1].line if new.head else None
         if new.deprel and new.deprel != old.deprel:
             cells[DEPREL] = new.deprel
-        changes.edits[old.line] = Edit(cells, head_line, new)
+        changes.edits[old.line], changes.results[old.line] = Edit(cells, head_line), new
         if has_deps and new.arc != old.arc:
             changes.stale_deps.append(old.line)
     changes.n_sentences += len(changes.edits) > n_edits
@@ -270,13 +255,13 @@ def _warnings(unmarked: Sequence[Answer], stale: Sequence[int], treebank: str) -
         )
 
 
-def _refuse_unless_made(edits: Mapping[int, Edit], result: bytes, treebank: Source) -> None:
+def _refuse_unless_made(words: Mapping[int, Answer], result: bytes, treebank: Source) -> None:
     """Read the edited file back, so that no odd layout can make an edit go astray unseen."""
-    missing = {line: edit.result for line, edit in edits.items()}
+    missing = dict(words)
     with suppress(DepaggError):
-        for table in _tables_of(result, treebank) if edits else ():
-            edited = np.unique(table.word_sentence[np.isin(table.word_line, list(missing))])
-            for word in (word for at in edited.tolist() for word in answers_in(table, at)):
+        for table in _tables_of(result, treebank) if words else ():
+            changed = np.unique(table.word_sentence[np.isin(table.word_line, list(missing))])
+            for word in (word for at in changed.tolist() for word in answers_in(table, at)):
                 if wanted := missing.get(word.line):
                     read = word._replace(edited=wanted.edited)
                     if (read.arc, read.edits) == (wanted.arc, wanted.edits):
@@ -285,60 +270,3 @@ def _refuse_unless_made(edits: Mapping[int, Edit], result: bytes, treebank: Sour
         cause = "this line cannot be changed in place, as the file is laid out or encoded"
         hint = "Save the treebank as CoNLL-U in UTF-8, and try again."
         raise DepaggError(cause, hint, treebank.file, min(missing))
-
-
-def _edited(saved: bytes, dialect: Dialect, edits: Mapping[int, Edit]) -> bytes:
-    """Return a file's content, uncompressed and in its own encoding, with the edits made."""
-    with ExitStack() as stack:
-        data = b"".join(raw_chunks(io.BytesIO(saved), stack))
-    codec = marked_encoding(data) or "utf-8"
-    if codec == "utf-8":
-        return _edited_lines(data, dialect, edits)
-    if codec in ("utf-16", "utf-32"):
-        # With its byte order named, a codec keeps the BOM. UTF-32's starts with UTF-16's.
-        codec += "-le" if data.startswith(codecs.BOM_UTF16_LE) else "-be"
-    return _edited_lines(data.decode(codec).encode(), dialect, edits).decode().encode(codec)
-
-
-def _edited_lines(text: bytes, dialect: Dialect, edits: Mapping[int, Edit]) -> bytes:
-    """Make the edits in a text whose digits, separators and line ends are as in ASCII."""
-    wanted = {*edits, *(edit.head_line for edit in edits.values())}
-    lines = {n: line for n, line in enumerate(_LINE.finditer(text), 1) if n in wanted}
-
-    def span_of(line: int, column: int) -> tuple[int, int] | None:
-        if line not in lines:  # as in a JSON reply, whose rows are no lines
-            return None
-        place, spans = dialect.columns[column], _cell_spans(lines[line], dialect.separator)
-        return None if place is None or place >= len(spans) else spans[place]
-
-    replacements = {}
-    for line, edit in edits.items():
-        cells = {column: cell.encode() for column, cell in edit.cells.items()}
-        if edit.head_line and (span := span_of(edit.head_line, ID)):
-            cells[HEAD] = text[slice(*span)].removeprefix(codecs.BOM_UTF8).strip(b'"')
-        for column, cell in cells.items():
-            if span := span_of(line, column):
-                replacements[span] = cell
-    result, done = bytearray(), 0
-    for (start, end), cell in sorted(replacements.items()):
-        result += text[done:start] + cell
-        done = end
-    return bytes(result + text[done:])
-
-
-def _cell_spans(line: re.Match[bytes], separator: str) -> list[tuple[int, int]]:
-    """Return where each cell's content is in the text, without its padding and quotes."""
-    row = line[0].rstrip(b"\r\n").decode("latin-1")  # a character for each byte
-    if separator in ",;":
-        pattern = rf'(?:^|(?<={separator}))(?:"(?:[^"]|"")*"|[^{separator}]*)'
-    elif "\t" in row:
-        pattern = r"(?:^|(?<=\t))[^\t]*"
-    else:
-        # Where gaps are wide, a single space is inside a form.
-        is_aligned = len(re.findall(" {2,}", row.strip(" "))) >= _FEWEST_GAPS
-        pattern = r"[^ ]+(?: [^ ]+)*" if is_aligned else r"[^ ]+"
-    spans = []
-    for cell in re.finditer(pattern, row):
-        start = line.start() + cell.start() + len(cell[0]) - len(cell[0].lstrip(' "'))
-        spans.append((start, start + len(cell[0].strip(' "'))))
-    return spans

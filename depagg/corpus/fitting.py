@@ -84,6 +84,13 @@ def fit_inputs(opened: OpenInputs, options: Options, will_merge: bool = False) -
     corpus, on_other_work = with_other_work(opened, corpus, sought, options.progress)
     fit.warnings.extend(on_other_work)
     fit = teach(fit, corpus, corrections, treebank, encoder, options)
+    return _with_taught_faults(fit, corrections, treebank)
+
+
+def _with_taught_faults(
+    fit: SampleFit, corrections: list[Table], treebank: Table | None
+) -> SampleFit:
+    """Note in the models which of UD's rules the annotation breaks, so that a merge may too."""
     # A treebank shows nothing new by a kind of fault that the parsers have too: their vote decides.
     elsewhere = set(kinds_of_faults([treebank]) if treebank else ())
     elsewhere.difference_update(kinds_of_faults(fit.sample.voters) if elsewhere else ())

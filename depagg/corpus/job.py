@@ -122,10 +122,10 @@ def merge_block(job: Job, task: BlockTask, whole: Panel | Scored | None = None) 
         tally.text = Fingerprint.of(unmended.token_forms)
     tally.respelt, tally.first_respelt = len(respelt), next(iter(respelt), "")
     tally.own_columns_lost = not (merged.conllu or options.to) and _has_own_columns(merged)
-    if options.reviewed and worth_reviewing(merged, options, task.cutoffs):
+    if options.reviewed and (wanted := worth_reviewing(merged, options, task.cutoffs)):
         shown = output_table(merged, model, block.number, rescored=True)
         shown = with_corrections(shown, merged, task.own_ids)
-        tally.review = review_sentences(merged, shown, job.parsers, options, task.cutoffs)
+        tally.review = review_sentences(merged, shown, job.parsers, options, wanted)
     written, second_arcs = _as_written(merged, table, kept, task, options)
     tally.is_too_wide = options.valid and bool(written.extra)
     is_recorded = block.number < job.recorded_blocks

@@ -125,14 +125,12 @@ def worth_reviewing(merged: Merged, options: Options, cutoffs: Cutoffs) -> list[
 
 
 def review_sentences(
-    merged: Merged, table: Table, order: Sequence[int], options: Options, cutoffs: Cutoffs
+    merged: Merged, table: Table, order: Sequence[int], options: Options, wanted: list[int]
 ) -> list[ReviewSentence]:
-    """Describe the sentences of a block that are worth reviewing, numbered within the block.
+    """Describe the `wanted` sentences of a block, numbered within the block.
 
     `table` is its output, without confidences. `order` lists the inputs as the model does.
     """
-    if not (wanted := worth_reviewing(merged, options, cutoffs)):
-        return []
     ballots, priority = Ballots(merged, table, order), _priorities(merged, options).tolist()
     confidence, head_id = np.round(merged.confidence, _DECIMALS).tolist(), table.head_id.tolist()
 

@@ -29,7 +29,7 @@ import { settle } from "./tree.js";
 /** @typedef {Pick<Answers, "log" | "offPage" | "saved" | "lastFile"> & Pick<Ledger, "id" | "round" | "downloaded">} State */
 
 /** @type {Patch} */
-export const NO_ANSWER = { head: null, deprel: null, lemma: null, upos: null, feats: null, isSkipped: null };
+const NO_ANSWER = { head: null, deprel: null, lemma: null, upos: null, feats: null, isSkipped: null };
 
 /** @param {Answer | Patch} answer */
 export const hasArc = ({ head, deprel }) => (head ?? deprel ?? null) !== null;

@@ -18,7 +18,7 @@ const isAscii = (text) => /^[ -~]*$/.test(text);
  * Returns why a label cannot be one like the `known`, if it was typed in another alphabet.
  * @type {(label: string, known: string[]) => string | null}
  */
-export function alphabetFault(label, known) {
+function alphabetFault(label, known) {
   // A few stray labels of a parser do not make it a scheme in another alphabet.
   if (isAscii(label) || known.includes(label) || 2 * known.filter(isAscii).length < known.length) return null;
   return `${shorten(label, 30)} is not in plain Latin letters. Is the keyboard set to another language?`;
