@@ -124,7 +124,9 @@ def negated(flag: str) -> str:
 @dataclass(frozen=True, kw_only=True)
 class _Encoding:
     encoding: str | None = option(
-        INPUT, "The encoding of files that are not Unicode.", metavar="NAME"
+        INPUT,
+        "The character encoding of files that are not Unicode, such as latin-1.",
+        metavar="NAME",
     )
 
 
@@ -138,13 +140,17 @@ class _Progress:
 @dataclass(frozen=True, kw_only=True)
 class _Parses(_Progress, _Encoding):
     format: str | None = option(
-        INPUT, "The parses' dialect, if the guess from their content is wrong.", choices=FORMATS
+        INPUT, "The format of the parsers' files, if depagg guesses it wrongly.", choices=FORMATS
     )
     skip_invalid: bool = option(
-        INPUT, "Let a parser abstain on malformed lines and sentences.", default=False
+        INPUT,
+        "Skip a parser's malformed lines and sentences, rather than stop at them.",
+        default=False,
     )
     label_map: Readable | Mapping[str, str] | None = option(
-        INPUT, "Rename the parses' labels first; two columns, old and new.", reads=True
+        INPUT,
+        "Rename the parsers' relations first, by a file with lines such as `dobj obj`.",
+        reads=True,
     )
 
 
@@ -152,14 +158,14 @@ class _Parses(_Progress, _Encoding):
 class _Encoder:
     builtin: bool = option(
         MODEL,
-        "Add depagg's own parser for UD as a second opinion, in any language. It needs the "
-        "encoder extra, and no annotation.",
+        "Add depagg's own UD parser, for any language, as a second opinion. It needs no "
+        "annotation, but does need `pip install '.[encoder]'` and a 1.1 GB download.",
         default=False,
     )
     encoder: str | os.PathLike[str] | None = option(
         MODEL,
-        "Learn with this Hugging Face model or folder too, such as FacebookAI/xlm-roberta-base. "
-        "NAME@REVISION names a branch, tag or commit.",
+        "Also train a parser on your annotation, with this Hugging Face model or folder, such as "
+        "FacebookAI/xlm-roberta-base. NAME@REVISION names a branch, tag or commit.",
         metavar="NAME",
     )
 
@@ -170,23 +176,27 @@ class _Rating(_Parses):
         INPUT, "Take the words and sentences from this file.", reads=True
     )
     keep_all: bool = option(
-        INPUT, "Keep the sentences that under half of the files have.", default=False
+        INPUT, "Also keep the sentences that fewer than half of the files have.", default=False
     )
     scheme: Input | None = option(
         INPUT,
-        "Take this input's or treebank's annotation scheme, or `ud`. By default UD's, if any "
-        "input has it.",
+        "Follow the annotation scheme of this parser's file or --treebank; or `ud` for Universal "
+        "Dependencies. By default UD, if any parser follows it.",
         picks=True,
     )
     method: str = option(
         PAPER, "The model that chooses the arcs.", default=TRAINED, choices=METHODS
     )
     labelled: Input | None = option(
-        MODEL, "Gold trees for a few of the sentences, to learn from.", reads=True
+        MODEL,
+        "Learn from correct trees for a random sample of this text. They are not copied into the "
+        "output.",
+        reads=True,
     )
     corrections: Input | Sequence[Input] | None = option(
         MODEL,
-        "Hold the arcs that a person has checked, in a file or a folder, and learn from them.",
+        "A file or folder of what people have checked in this text. It is written as given, and "
+        "learnt from.",
         reads=True,
         repeats=True,
     )
@@ -202,7 +212,8 @@ class _Rating(_Parses):
 class _Scorer:
     scorer: str | None = option(
         REPORT,
-        "By default ud for CoNLL-U gold, and conll07 otherwise.",
+        "Whose rules to score by: ud ignores subtypes of relations, and conll06 punctuation. By "
+        "default ud for CoNLL-U gold, and conll07 otherwise.",
         choices=("ud", "conll07", "conll06"),
         needs=["gold", "agreement"],
     )
@@ -211,7 +222,7 @@ class _Scorer:
 @dataclass(frozen=True, kw_only=True)
 class _Gold:
     gold: Input | None = option(
-        REPORT, "Also give the true scores against this. It changes nothing else.", reads=True
+        REPORT, "Also score against these correct trees. That changes nothing else.", reads=True
     )
 
 
@@ -219,7 +230,7 @@ class _Gold:
 class _Breakdowns:
     by: str | Iterable[str] = option(
         REPORT,
-        "Break the result down.",
+        "Also give the results for each relation, by the arc's length, or for roots.",
         default=(),
         choices=("label", "length", "root"),
         repeats=True,
@@ -230,7 +241,9 @@ class _Breakdowns:
 @dataclass(frozen=True, kw_only=True)
 class _Page:
     html: Writable | None = option(
-        BY_HAND, "Write a page that asks about doubtful words, and saves the answers.", writes=True
+        BY_HAND,
+        "Write a web page on which you check the doubtful words, and save your answers.",
+        writes=True,
     )
 
 
@@ -240,39 +253,55 @@ class _Page:
 @dataclass(frozen=True, kw_only=True)
 class FitKeywords(_Encoder, _Rating):
     weights: Readable | Mapping[str, float] | None = option(
-        MODEL, "Known accuracies; two columns, parser and LAS.", reads=True
+        MODEL, "Each parser's known LAS, from a file with lines such as `stanza 89.7`.", reads=True
     )
     types: str = option(
-        PAPER, "Rate parsers by type of arc.", default="none", choices=TYPINGS, noun="typing"
+        PAPER,
+        "Rate the parsers separately for each type of arc.",
+        default="none",
+        choices=TYPINGS,
+        noun="typing",
     )
     length_threshold: int = option(
-        PAPER, "The longest arc that is short.", default=3, limits=(1, 100_000)
+        PAPER,
+        "The longest arc, in words, that --types length counts as short.",
+        default=3,
+        limits=(1, 100_000),
     )
     type_map: Readable | Mapping[str, str] | None = option(
-        PAPER, "Your own types; two columns, relation and type.", reads=True
+        PAPER,
+        "Your own types of arc, from a file with a relation and its type on each line.",
+        reads=True,
     )
 
 
 @dataclass(frozen=True, kw_only=True)
 class MergeKeywords(_Scorer, _Gold, _Page, FitKeywords):
     model: Model | Readable | None = option(
-        MODEL, "Apply a model from `fit`. Corrections are then held, but teach nothing.", reads=True
+        MODEL,
+        "Use a model that `fit` saved. Corrections are then written, but not learnt from.",
+        reads=True,
     )
     keep_arcs: bool = option(
-        INPUT, "Hold the arcs of the --segmentation file.", default=False, needs=["segmentation"]
+        INPUT,
+        "Keep the heads and relations that the --segmentation file has.",
+        default=False,
+        needs=["segmentation"],
     )
     to: str | None = option(
         OUTPUT,
-        "By default conllu if any input is.",
+        "The output's format. By default conllu, if any parser's file is CoNLL-U.",
         choices=("conllu", "conllx"),
         noun="output format",
     )
     valid: bool = option(
-        OUTPUT, "Write the likeliest analysis that obeys UD's universal rules.", default=False
+        OUTPUT,
+        "Change as little as needed so that every sentence obeys UD's universal rules.",
+        default=False,
     )
     decode: str = option(
         PAPER,
-        "The best tree, or each word's best arc.",
+        "Write the best tree, or each word's best arc even if they make no tree.",
         default="tree",
         choices=("tree", "word"),
         noun="decoding",
@@ -280,29 +309,37 @@ class MergeKeywords(_Scorer, _Gold, _Page, FitKeywords):
     )
     roots: str = option(
         OUTPUT,
-        "Roots in a sentence. auto: one for CoNLL-U, else as in the inputs; under trained, "
-        "several if the scheme is not UD and a good parser gives them.",
+        "How many roots a sentence may have. auto gives UD one, and otherwise follows the parsers.",
         default="auto",
         choices=("auto", "one", "many"),
         keeps_none=True,
     )
     keep_columns: Input | None = option(
-        OUTPUT, "Copy LEMMA, UPOS, XPOS and FEATS from this input.", picks=True
+        OUTPUT, "Copy LEMMA, UPOS, XPOS and FEATS from this parser's file.", picks=True
     )
     confidence: bool = option(
-        CONFIDENCE, "Write each word's and each sentence's confidence.", default=False
+        CONFIDENCE,
+        "Write the chance that each arc is right in MISC, and each sentence's mean in a comment.",
+        default=False,
     )
     confidence_table: Writable | None = option(
-        CONFIDENCE, "Write confidences and runners-up as TSV.", writes=True
+        CONFIDENCE, "Write a TSV table of each word's confidence and second-best arc.", writes=True
     )
     min_confidence: float | None = option(
-        CONFIDENCE, "Keep only the sentences at or above this, from 0 to 1.", limits=(0.0, 1.0)
+        CONFIDENCE,
+        "Keep only the sentences with at least this confidence, from 0 to 1.",
+        limits=(0.0, 1.0),
     )
     rejected: Writable | None = option(
-        CONFIDENCE, "Write the other sentences here.", writes=True, needs=["min_confidence"]
+        CONFIDENCE,
+        "Write the sentences that --min-confidence leaves out to this file.",
+        writes=True,
+        needs=["min_confidence"],
     )
     min_word_confidence: float | None = option(
-        CONFIDENCE, "Write _ for the HEAD and DEPREL of words below this.", limits=(0.0, 1.0)
+        CONFIDENCE,
+        "Write _ for the HEAD and DEPREL of words with a lower confidence.",
+        limits=(0.0, 1.0),
     )
     review_file: Writable | None = option(
         BY_HAND,
@@ -312,23 +349,28 @@ class MergeKeywords(_Scorer, _Gold, _Page, FitKeywords):
     )
     review: int | None = option(
         BY_HAND,
-        "How many words the page asks about, and the most sentences to review. "
-        f"By default {_DEFAULT_REVIEWED}, with --html or --review-file.",
+        "How many words the page asks about, and the most sentences that it or --review-file "
+        f"holds. By default {_DEFAULT_REVIEWED}.",
         limits=(0, _MOST_REVIEWED),
     )
     review_by: str = option(
         BY_HAND,
-        "Ask about single words, or for whole sentences.",
+        "Whether the page asks about single words or whole sentences.",
         default="word",
         choices=("word", "sentence"),
         noun="unit of review",
     )
     part: str = option(
-        BY_HAND, "Ask for one annotator's share, such as 2/3.", default="1/1", metavar="K/N"
+        BY_HAND,
+        "Share the checking among annotators: 2/3 gives the second of three sentences that the "
+        "others never get.",
+        default="1/1",
+        metavar="K/N",
     )
     jobs: int | None = option(
         SCALE,
-        "Worker processes. The command's default, or None in Python, is all cores for large input.",
+        "How many processes to use. By default the command uses all cores for a large text; "
+        "Python uses one, or all with None.",
         default=1,
         limits=(1, 1024),
         keeps_none=True,
@@ -349,7 +391,8 @@ class TextKeywords:
     lines: bool = option(PARSING, "Each line of the text is a sentence.", default=False)
     parses: str | os.PathLike[str] | None = option(
         PARSING,
-        "Keep the parsers' output here, to use it again. By default beside a merge's output.",
+        "Keep the parsers' own output in this folder, so that no text is parsed twice. By default "
+        "it is kept beside a merge's output.",
         metavar="DIR",
     )
 
@@ -367,22 +410,30 @@ class FitTextKeywords(FitKeywords, TextKeywords):
 @dataclass(frozen=True, kw_only=True)
 class RankKeywords(_Scorer, _Gold, _Breakdowns, _Encoder, _Rating):
     agreement: bool = option(
-        REPORT, "Add each pair's agreement, and Krippendorff's alpha.", default=False
+        REPORT,
+        "Also show how often each pair of files agrees, and Krippendorff's alpha.",
+        default=False,
     )
 
 
 @dataclass(frozen=True, kw_only=True)
 class EvaluateKeywords(_Scorer, _Breakdowns, _Parses):
     convert: bool = option(INPUT, "Convert spaCy's English trees to UD first.", default=False)
-    confusions: bool = option(REPORT, "Show what the errors are made of.", default=False)
-    seed: int = option(REPORT, "For the permutation test.", default=0, limits=(0, 2**63))
+    confusions: bool = option(
+        REPORT,
+        "Split the errors into head and relation, and list the relations most confused.",
+        default=False,
+    )
+    seed: int = option(
+        REPORT, "The random seed of the test that gives p.", default=0, limits=(0, 2**63)
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
 class CheckKeywords(_Page, _Encoder, _Parses):
     other_treebank: Input | Sequence[Input] | None = option(
         MODEL,
-        "Learn the grammar from more annotated text too, in a file or a folder.",
+        "Also learn what is usual from this other annotated text, a file or a folder.",
         reads=True,
         repeats=True,
         flag="--treebank",
@@ -504,10 +555,12 @@ class VoteOptions(_Progress, _Encoding):
     task_column: str = option(INPUT, "The column of tasks.", default="task", metavar="NAME")
     worker_column: str = option(INPUT, "The column of workers.", default="worker", metavar="NAME")
     label_column: str = option(INPUT, "The column of labels.", default="label", metavar="NAME")
-    wide: bool = option(INPUT, "A row for each task, and a column for each worker.", default=False)
+    wide: bool = option(
+        INPUT, "The table has a row for each task, and a column for each worker.", default=False
+    )
     ignore_columns: str | Iterable[Any] = option(
         INPUT,
-        "A column of a wide table that is no worker's.",
+        "Leave out this column of a --wide table, since it holds no worker's votes.",
         default=(),
         repeats=True,
         metavar="NAME",
@@ -526,7 +579,7 @@ class VoteOptions(_Progress, _Encoding):
         choices=("none", "auto"),
     )
     type_map: Readable | Mapping[Any, Any] | None = option(
-        PAPER, "Your own types; two columns, label and type.", reads=True
+        PAPER, "Your own groups, from a file with a label and its group on each line.", reads=True
     )
     n_categories: int | None = option(
         PAPER,
@@ -535,7 +588,7 @@ class VoteOptions(_Progress, _Encoding):
         flag="--categories",
     )
     gold: Readable | Mapping[Any, Any] | None = option(
-        REPORT, "Tasks' right labels, to score the result and the vote.", reads=True
+        REPORT, "A file of tasks and their right labels, to score the result against.", reads=True
     )
 
     @classmethod

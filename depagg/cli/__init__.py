@@ -116,7 +116,11 @@ def _abandon_stdout() -> None:
 @click.version_option(__version__, prog_name="depagg")
 @click.pass_context
 def main(ctx: click.Context) -> None:
-    """Merge several dependency parsers' output into one better parse, with no labelled data."""
+    """Merge several dependency parsers' output into one better parse, and build treebanks.
+
+    A merge needs no annotation, but learns from any that you have. `depagg COMMAND --help`
+    explains a command.
+    """
     # The matrices are tiny: threads would only compete with --jobs. A parser needs its threads.
     for variable in _BLAS_THREADS if ctx.invoked_subcommand != "parse" else ():
         os.environ.setdefault(variable, "1")

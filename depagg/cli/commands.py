@@ -79,8 +79,9 @@ def _examples(*lines: str) -> str:
 def merge(files: tuple[str, ...], output: str, reporter: Reporter, **typed: Any) -> None:
     """Merge several parsers' output for one text into one better parse.
 
-    Each FILE is one parser's output, in any CoNLL dialect and with any tokens, plain or compressed;
-    or `-` for stdin, a folder of shards, or NAME=FILE to name the parser.
+    Each FILE is one parser's output, in any CoNLL format, and may be compressed. The parsers need
+    the same text, but not the same tokens or sentences. For a text in many files, give a folder
+    for each parser. Write NAME=FILE to name a parser, and `-` for standard input.
     """
     _merge(partial(depagg.merge, files), files, output, reporter, typed)
 
@@ -125,9 +126,9 @@ def _merge(
 def parse(text: str, output: str, reporter: Reporter, **typed: Any) -> None:
     """Run parsers on plain text, and merge their output.
 
-    TEXT is a file, a folder of them or `-` for stdin. A file is a document, and a blank line
-    starts a paragraph. CoNLL-U that has only words gives the tokens. With no --parser, the text is
-    parsed by what your annotation teaches.
+    TEXT is a file, a folder of them or `-` for standard input. A file is a document, and a blank
+    line starts a paragraph. To keep your own tokens, give CoNLL-U without heads. With no --parser,
+    the text is parsed by --builtin, or by what is learnt from your annotation.
     """
     _merge(partial(depagg.parse, text), [text], output, reporter, typed)
 
@@ -135,7 +136,7 @@ def parse(text: str, output: str, reporter: Reporter, **typed: Any) -> None:
 @click.command(
     cls=Command,
     keywords=FitTextKeywords,
-    short_help="Fit a model, for `merge --model`.",
+    short_help="Save what a merge learns, to use it on other text.",
     epilog=_examples(
         "fit stanza.conllu udpipe.conllu trankit.conllu -o model.json",
         "merge --model model.json new/stanza.conllu new/udpipe.conllu new/trankit.conllu",
@@ -146,11 +147,12 @@ def parse(text: str, output: str, reporter: Reporter, **typed: Any) -> None:
 @_any_parses
 @output_flag("Write the model here, not to stdout.")
 def fit(files: tuple[str, ...], output: str, reporter: Reporter, **typed: Any) -> None:
-    """Fit a model on a sample of the inputs, and save it as JSON.
+    """Learn how far to trust each parser, and what any annotation teaches, and save that model.
 
-    It knows a parser by its file's stem, by its folder where stems are the same, or by NAME=FILE.
-    In place of parses it takes a text, as `parse` does. With no FILE, it learns to parse from the
-    annotation alone.
+    Give it to `merge --model` or `parse --model`. Each FILE is a parser's output, as for `merge`,
+    and the model knows the parser by that file's name, by its folder if the names are the same,
+    or by NAME=FILE. FILE may also be a text, as for `parse`. With no FILE, the model learns to
+    parse from the annotation alone.
     """
     from depagg.conll.outputs import writing
 
@@ -168,7 +170,7 @@ def fit(files: tuple[str, ...], output: str, reporter: Reporter, **typed: Any) -
 @click.command(
     cls=Command,
     keywords=RankKeywords,
-    short_help="Tell which parser is best, without gold.",
+    short_help="Tell which parser is best, without gold trees.",
     epilog=_examples(
         "rank stanza.conllu udpipe.conllu trankit.conllu",
         "rank parses/*.conllu --by label",
@@ -180,8 +182,9 @@ def fit(files: tuple[str, ...], output: str, reporter: Reporter, **typed: Any) -
 def rank(files: tuple[str, ...], reporter: Reporter, **typed: Any) -> None:
     """List the parsers best first, with their expected LAS, weight and family.
 
-    Estimates without gold can run high or low by several points. A best parser is named only
-    if it is likely to be so.
+    LAS is the percentage of words with the right head and relation. Without --gold it is an
+    estimate, and can run high or low by several points. The weight is a parser's say in a merge,
+    and a family is parsers that make the same mistakes.
     """
     reporter.run(
         lambda progress: depagg.rank(files, **typed, progress=progress),
@@ -194,7 +197,7 @@ def rank(files: tuple[str, ...], reporter: Reporter, **typed: Any) -> None:
     "eval",
     cls=Command,
     keywords=EvaluateKeywords,
-    short_help="Score parses against gold.",
+    short_help="Score parses against gold trees.",
     epilog=_examples(
         "eval --gold gold.conllu",
         "eval --gold gold.conllu merged.conllu stanza.conllu --by label",
@@ -202,12 +205,12 @@ def rank(files: tuple[str, ...], reporter: Reporter, **typed: Any) -> None:
     ),
 )
 @_any_parses
-@flag(INPUT, "--gold", type=PATH, metavar="FILE", required=True, help="The right trees.")
+@flag(INPUT, "--gold", type=PATH, metavar="FILE", required=True, help="The correct trees.")
 @_table_flag
 def evaluate(files: tuple[str, ...], gold: str, reporter: Reporter, **typed: Any) -> None:
-    """Score parses against gold. With no FILE, score merged.conll or else merged.conllu.
+    """Score each FILE against gold trees. With no FILE, score merged.conll or else merged.conllu.
 
-    With several files, each is also tested against the first.
+    With several files, it also shows whether each is really better or worse than the first.
     """
     files = files or tuple(filter(os.path.exists, _SCORED_BY_DEFAULT))[:1]
     if not files:
@@ -237,9 +240,9 @@ def evaluate(files: tuple[str, ...], gold: str, reporter: Reporter, **typed: Any
 def check(treebank: str, files: tuple[str, ...], reporter: Reporter, **typed: Any) -> None:
     """List TREEBANK's most suspect arcs, with what the parsers' FILEs suggest in their place.
 
-    With no FILE, each arc is judged by a grammar that is learnt from the rest of TREEBANK.
-    That also avoids parsers that were trained on these very sentences, and repeat their errors.
-    If TREEBANK is a folder, what its files annotate differently is listed first.
+    With no FILE, an arc is suspect if it is unlike the rest of TREEBANK. Give no parser that was
+    trained on these very sentences, since it repeats their errors. If TREEBANK is a folder, what
+    its files annotate differently is listed first.
     """
     reporter.run(
         lambda progress: depagg.check(treebank, files, **typed, progress=progress),
@@ -265,10 +268,11 @@ def apply(
 ) -> None:
     """Copy TREEBANK with the arcs and edits that CORRECTIONS give, and no other byte changed.
 
-    CORRECTIONS is CoNLL-U with some of the sentences, in which `_` leaves a cell as it is.
-    A lemma, tag or FEATS is written only if MISC marks it, as in `Edited=Lemma,Upos,Feats`.
-    Of several files the later wins. In a folder a download beats the answers that it replaces,
-    and any other clash is refused.
+    CORRECTIONS are files or folders of CoNLL-U with some of the sentences, as the page of `check`
+    saves them. A `_` leaves a cell as it is. A lemma, tag or FEATS is written only if MISC marks
+    it, as in `Edited=Lemma,Upos,Feats`. Where files disagree, the one given later wins. Within a
+    folder, a file from the page wins over the answers that were changed there, and any other
+    disagreement is refused.
     """
     reporter.run(
         lambda _: depagg.apply(treebank, corrections, output, **typed),
@@ -281,11 +285,13 @@ def apply(
 @click.command(
     cls=Command,
     keywords=ReleaseKeywords,
-    short_help="Split and validate finished work, as a UD treebank.",
+    short_help="Write finished annotation as a UD treebank.",
     epilog=_examples("release finished/ -o UD_Buryat-Mine/ --name bxr_mine"),
 )
 @click.argument("finished", nargs=-1, required=True, type=PATH, metavar="FINISHED...")
-@flag(OUTPUT, "-o", "--output", type=PATH, metavar="DIR", required=True, help="Write here.")
+@flag(
+    OUTPUT, "-o", "--output", type=PATH, metavar="DIR", required=True, help="The treebank's folder."
+)
 @flag(
     OUTPUT,
     "--name",
@@ -299,7 +305,7 @@ def release(
     """Write the sentences whose every arc is checked as UD's train, dev and test files.
 
     FINISHED is a folder or a file, as for `merge --corrections`. A sentence that was released in
-    DIR before stays in its set. If UD's rules are broken, the files are written, each fault is
+    DIR before stays in its file. If UD's rules are broken, the files are written, each fault is
     named by its line in FINISHED, and the exit status is 1.
     """
     from depagg.releasing.splitting import SETS
@@ -320,7 +326,7 @@ def release(
 @click.command(
     cls=Command,
     keywords=VoteOptions,
-    short_help="Choose labels from any table of votes: crowd workers, LLMs, taggers.",
+    short_help="Combine the labels of several annotators, taggers or LLMs.",
     epilog=_examples(
         "aggregate votes.csv -o labels.csv",
         "aggregate answers.jsonl --worker-column model --label-column answer",
@@ -334,7 +340,7 @@ def release(
     OUTPUT,
     "--format",
     type=click.Choice(["csv", "tsv", "jsonl"]),
-    help="By default, as the output's name says, or else csv.",
+    help="The output's format. By default its name decides, or else csv.",
 )
 def aggregate(
     votes: str, output: str, format: str | None, reporter: Reporter, **typed: Any

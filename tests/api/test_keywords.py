@@ -70,8 +70,8 @@ def test_help_shows_each_keyword_with_its_type_default_and_meaning():
     shown = pydoc.render_doc(depagg.merge, renderer=pydoc.plaintext)
     assert re.search(r"merge\(\s*inputs: 'Inputs',\s+output: 'Writable \| None' = None,", shown)
     assert "min_confidence: 'float | None' = None" in shown
-    assert "min_confidence: Keep only the sentences at or above this" in shown
-    assert "Hold the arcs of the `segmentation` file" in shown
+    assert "min_confidence: Keep only the sentences with at least this confidence" in shown
+    assert "relations that the `segmentation` file has" in shown
     assert "-> 'MergeResult'" in shown
     assert "agreement" not in shown
     assert typing.get_type_hints(depagg.merge)["min_confidence"] == float | None
