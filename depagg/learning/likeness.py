@@ -85,10 +85,12 @@ def is_foreign(annotated: Table, sentence: Hashes, text: Table) -> Bools:
     return marked
 
 
-def without_placeholders(lesson: Lesson) -> Lesson:
+def without_placeholders(lesson: Lesson, text: Table | None = None) -> Lesson:
     """Return a lesson without the columns that a sentence fills with one value throughout.
 
     A run of X, `dep` or `flat`, or a chain of heads, says that the sentence was not analysed.
+    Nor are lemmas taught if they only copy the forms. `text` is the merge, where the lesson is
+    about other words.
     """
     analysis, truth = lesson
     sentence = np.unique(truth.sentence, return_inverse=True)[1]
@@ -102,19 +104,17 @@ def without_placeholders(lesson: Lesson) -> Lesson:
         marked: Bools = is_long & is_past & (share >= _NEARLY_ALL)
         return marked
 
-    known, merged = (
-        dict(truth.known),
-        {**analysis.columns, DEPREL: analysis.named(analysis.relation)},
-    )
+    known = dict(truth.known)
+    merged = {**analysis.columns, DEPREL: analysis.named(analysis.relation)}
     for column in UPOS, FEATS, DEPREL:
         given, own = truth.columns[column], merged[column]
         is_odd = is_placeholder(given.hashes, ~given.blank, own.hashes, ~own.blank)
         known[column] = known[column] & ~is_odd
         if column == UPOS:  # Words that got no real tags got no real lemmas or features.
             known[LEMMA], known[FEATS] = known[LEMMA] & ~is_odd, known[FEATS] & ~is_odd
-    is_copy = truth.columns[LEMMA].hashes == analysis.columns[FORM].hashes
-    if is_copy[known[LEMMA]].all():  # as in a treebank that has no lemmas
-        known[LEMMA] = np.zeros_like(is_copy)
+    lemmas = truth.columns[LEMMA].replaced(~known[LEMMA], BLANK)
+    if _copies_forms(analysis.table.with_columns({LEMMA: lemmas}), text or analysis.table):
+        known[LEMMA] = np.zeros_like(known[LEMMA])
     head = truth.head.copy()
     # Without a merge, a chain cannot be told from a head-final sentence.
     if analysis.has_merge:
@@ -125,6 +125,26 @@ def without_placeholders(lesson: Lesson) -> Lesson:
         {DEPREL: truth.columns[DEPREL].replaced(~known[DEPREL], BLANK)}
     )
     return Lesson(analysis, replace(truth, table=replace(table, head=head), known=known))
+
+
+def _copies_forms(annotated: Table, merged: Table) -> bool:
+    """Whether the lemmas are the forms: all of them, or in far more sentences than the merge's."""
+    lemmas, sentence = annotated.columns[LEMMA], annotated.word_sentence
+    has_lemma = ~lemmas.blank
+    if (lemmas.hashes == annotated.columns[FORM].hashes)[has_lemma].all():
+        return True
+    # A few lemmas of a sentence may well be their forms.
+    is_filled = np.bincount(sentence, has_lemma) >= _NEARLY_ALL * np.bincount(sentence)
+    share = (_is_unlemmatised(annotated) & is_filled[sentence])[has_lemma].mean()
+    return bool(share - _is_unlemmatised(merged).mean() >= _PAST_THE_MERGE)
+
+
+def _is_unlemmatised(table: Table) -> Bools:
+    """(N,) mark the words of the sentences in which no lemma differs from its form, but in case."""
+    forms, lemmas = (table.columns[column].map(str.lower) for column in (FORM, LEMMA))
+    differs = (lemmas.hashes != forms.hashes) & ~lemmas.blank
+    marked: Bools = np.bincount(table.word_sentence, differs)[table.word_sentence] == 0
+    return marked
 
 
 def _commonest_share(values: Hashes | Ints, counted: Bools, sentence: Ints) -> Floats:

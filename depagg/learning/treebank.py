@@ -49,7 +49,8 @@ def learn_from_treebank(
     `has_language` says that it is in the text's. One that `overrules` the parsers, since the user
     asked for its scheme, need not pass the gate.
     """
-    words, truth = without_placeholders(Lesson.of_treebank(treebank, sample.columns[FEATS]))
+    lesson = Lesson.of_treebank(treebank, sample.columns[FEATS])
+    words, truth = without_placeholders(lesson, sample.table)
     learner = replace(learner, labels=truth.values(DEPREL), treebank_words=treebank.n_words)
     is_seen = is_repeated_in(sample.table, treebank)
     is_seen &= np.diff(sample.table.sentences) >= _DISTINCTIVE_WORDS

@@ -186,6 +186,20 @@ def test_lemmas_that_only_copy_the_forms_are_no_answer(option):
     ] == []
 
 
+@pytest.mark.parametrize(
+    ("option", "spelt", "n_real"),
+    [("treebank", str.upper, 0), ("corrections", str.upper, 0), ("corrections", str, 2)],
+)
+def test_nor_are_copies_in_another_case_or_beside_some_real_lemmas(option, spelt, n_real):
+    def lemmas(text):
+        return [word.lemma for word in chain(*words_of(text)[60:])]
+
+    gold, own = "".join(GOLD), GOLD[:60] if option == "corrections" else GOLD[60:]
+    copied = edited("".join(own[n_real:]), lambda row, _: row._replace(lemma=spelt(row.form)))
+    result = merged([gold], **{option: "".join(own[:n_real]) + copied})
+    assert lemmas(result.text) == lemmas(gold)
+
+
 def test_the_summary_promises_no_gain_that_two_sentences_show():
     parses = [edited(TEXT, lambda row, _: row._replace(deprel="dep") if row.head != "0" else row)]
     few, many = (
