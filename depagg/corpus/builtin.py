@@ -9,7 +9,7 @@ from depagg.corpus.inputs import OpenInputs
 from depagg.corpus.schemes import refuse_unless_ud
 from depagg.learning.analysis import table_of
 from depagg.learning.hub import require_extra
-from depagg.learning.parser import Parser
+from depagg.learning.parser import Parser, prepare_builtin
 from depagg.merging.model import Fitted
 from depagg.merging.pipeline import score, scores_as_default, segmented, with_opinion
 from depagg.merging.teaching import with_builtin
@@ -35,7 +35,7 @@ def joined_fit(
     n_words = parser.count_new(table_of(sample.arcs.sentences, sample.columns))
     if will_merge and not fit.is_whole and options.scheduler is None:
         n_words = max(n_words, _count_new(opened, parser))
-    parser.prepare(n_words)
+    prepare_builtin(n_words)
     sample = with_opinion(sample, options.progress)
     joined = with_builtin(model, sample)
     if options.accuracies is not None and model.outlook:  # What the user knows is no estimate.
@@ -50,8 +50,7 @@ def prepare_for_model(opened: OpenInputs, options: Options, model: Fitted) -> No
     refuse_unless_ud(opened, model.label_map)
     if options.scheduler is None:
         require_extra("--builtin")
-        parser = Parser.shipped()
-        parser.prepare(_count_new(opened, parser))
+        prepare_builtin(_count_new(opened, Parser.shipped()))
 
 
 def _count_new(opened: OpenInputs, parser: Parser) -> int:

@@ -34,7 +34,7 @@ from depagg.corpus.schemes import conversion_note
 from depagg.errors import DepaggError, count, first_few
 from depagg.learning.encoder import Encoder
 from depagg.learning.hub import require_extra
-from depagg.learning.parser import Parser
+from depagg.learning.parser import Parser, prepare_builtin
 from depagg.learning.tuning import Pupil
 from depagg.limits import MAX_LEARNT_WORDS
 from depagg.merging.assemble import output_table
@@ -116,9 +116,8 @@ def _pupil(options: Options, n_words: int) -> Pupil:
         encoder.announce(n_words)
         return encoder
     require_extra("--builtin")
-    parser = Parser.shipped()
-    parser.prepare(n_words)
-    return parser
+    prepare_builtin(n_words)
+    return Parser.shipped()
 
 
 def _holding(folder: Source, table: Table) -> Source:

@@ -31,7 +31,7 @@ from depagg.learning.encoder import Encoder
 from depagg.learning.gate import sentence_keys
 from depagg.learning.learner import Learner
 from depagg.learning.likeness import coverage, has_one_language
-from depagg.learning.parser import Parser
+from depagg.learning.parser import Parser, prepare_builtin
 from depagg.learning.teacher import learn_from_lessons
 from depagg.learning.token_rules import Token, learn_tokenisation, tokens_beside_merge, tokens_of
 from depagg.learning.treebank import learn_from_treebank
@@ -108,7 +108,7 @@ def teach(
         )
     pupil = Parser.shipped() if model.builtin else encoder
     if treebank and isinstance(pupil, Parser):
-        pupil.prepare(pupil.count_new(treebank))
+        prepare_builtin(pupil.count_new(treebank))
     if treebank:
         # With no parser to differ from, a treebank of the text's language has the last word.
         overrules = bool(strange) or (has_language and not text.voters)

@@ -9,7 +9,7 @@ from depagg.learning.analysis import Lesson
 from depagg.learning.learner import Learner
 from depagg.learning.likeness import without_placeholders
 from depagg.learning.steps import ArcStep, ParseStep, led_by
-from depagg.learning.teacher import Teacher, calibration_of, folds_of, pooled
+from depagg.learning.teacher import Teacher, calibration_of, pooled
 from depagg.options import Progress
 
 # With no parser to lean on, the weights are held less tightly.
@@ -31,8 +31,7 @@ def learn_parser(
         treebank_words=treebank.n_words if treebank else 0,
     )
     lessons += [Lesson.of_treebank(treebank)] if treebank else []
-    words, truth = without_placeholders(Lesson.chain(lessons))
-    teacher = Teacher(Lesson(words, truth), folds_of(truth.has_any, truth.sentence), progress)
+    teacher = Teacher(without_placeholders(Lesson.chain(lessons)), progress)
     teacher.spreads = teacher.spreads | _SPREADS
     teacher.teach(learner.encoder)
     teacher.learn_column("tag")
@@ -43,14 +42,11 @@ def learn_parser(
             teacher.analysis = each(teacher.words())
             passes.append(each)
     teacher.steps.append(ParseStep(passes).averaged())
-    calibration = calibration_of(teacher.analysis, truth).tolist()
-    teacher.learn_column("lemma")
-    decoded = teacher.analysis.with_tree(*truth.tree_over(teacher.analysis))
-    teacher.analysis = decoded.with_column(DEPREL, truth.relations)
-    teacher.learn_column("subtype")
+    calibration = calibration_of(teacher.analysis, teacher.truth).tolist()
+    teacher.learn_lemmas_and_subtypes()
     return replace(
         learner,
         steps=led_by(teacher.opinion, teacher.steps),
-        labels=truth.values(DEPREL),
+        labels=teacher.truth.values(DEPREL),
         calibration=calibration,
     )

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from depagg.arrays import Bools, Floats, Hashes, Ints, first_maximum, offsets
+from depagg.arrays import Bools, Floats, Hashes, Ints, first_maximum, offsets, take_or
 from depagg.conll.column import BLANK, DEPREL, FEATS, FORM, LEMMA, UPOS, Column
 from depagg.conll.table import TEXT_COLUMNS, Table
 from depagg.conll.trees import NO_HEAD, ROOT
@@ -31,6 +31,19 @@ def table_of(sentences: Ints, columns: Mapping[int, Column], head: Ints | None =
     blank = dict.fromkeys(TEXT_COLUMNS, Column.repeated(BLANK, n_words))
     head = np.full(n_words, NO_HEAD) if head is None else head
     return Table({**blank, **columns}, head, sentences, np.arange(n_words + 1))
+
+
+def places_in(names: Sequence[str], cells: Column | Sequence[str]) -> Ints:
+    """Return each cell's place among some names, or -1."""
+    number = {name: at for at, name in enumerate(names)}
+    if isinstance(cells, Column):
+        return cells.array(lambda name: number.get(name, -1), np.int64)
+    return np.array([number.get(name, -1) for name in cells], dtype=np.int64)
+
+
+def named(names: Sequence[str], places: Ints) -> Column:
+    """Return the names at some places, with `_` for -1. This undoes `places_in`."""
+    return Column.of([*names, BLANK])[places]
 
 
 def lacks_features(feats: Column, sentence: Ints, merged: Column) -> Bools:
@@ -58,10 +71,10 @@ def _part(table: Table, kept: Bools) -> Table:
 
 @dataclass(frozen=True)
 class Vectors:
-    """An encoder's vector for each word, and what each probe has worked out from them."""
+    """An encoder's vector for each word."""
 
     values: NDArray[np.float16]  # (N, dimensions)
-    by_probe: dict[Any, Any] = field(default_factory=dict)
+    by_probe: dict[Any, Any] = field(default_factory=dict)  # see probe.py; only for older models
 
 
 class ScoredArcs(NamedTuple):
@@ -130,23 +143,23 @@ class Analysis:
 
     @cached_property
     def _best(self) -> Ints:
-        """(N,) each word's likeliest arc, or else -1, which indexes an appended default."""
+        """(N,) each word's likeliest arc, or -1 if it has none."""
         return first_maximum(self.arcs.word, self.arcs.chance, self.n_words)
 
     @cached_property
     def head(self) -> Ints:
         """(N,) that of the likeliest arc, or ROOT if the word has none."""
-        return np.append(self.arcs.head, ROOT)[self._best]
+        return take_or(self.arcs.head, self._best, ROOT)
 
     @cached_property
     def relation(self) -> Ints:
         """(N,) that of the likeliest arc, or -1 if the word has none."""
-        return np.append(self.arcs.relation, -1)[self._best]
+        return take_or(self.arcs.relation, self._best, -1)
 
     @cached_property
     def sureness(self) -> Floats:
         """(N,) the chance of the likeliest arc, or 0 if the word has none."""
-        return np.append(self.arcs.chance, 0)[self._best]
+        return take_or(self.arcs.chance, self._best, 0)
 
     def expected_accuracies(self) -> Floats:
         """Return the mean chance of each parser's arcs."""
@@ -159,7 +172,7 @@ class Analysis:
 
     def named(self, relation: Ints) -> Column:
         """Return the names of some relations, with `_` for -1."""
-        return Column.of([*self.relations, BLANK])[relation]
+        return named(self.relations, relation)
 
     def with_column(self, column: int, values: Column) -> "Analysis":
         return replace(self, table=self.table.with_columns({column: values}))
@@ -197,7 +210,7 @@ class Analysis:
     def with_relations(self, more: Iterable[str]) -> "Analysis":
         """Return this analysis with further relations in its list."""
         relations = sorted({*self.relations, *more})
-        number = np.array([relations.index(name) for name in self.relations], dtype=np.int64)
+        number = places_in(relations, self.relations)
         return replace(
             self,
             relations=relations,
@@ -279,8 +292,7 @@ class Truth:
 
     def tree_over(self, analysis: Analysis) -> tuple[Ints, Ints]:
         """Return each word's head and relation: as annotated, or else the likeliest."""
-        number = {name: at for at, name in enumerate(analysis.relations)}
-        relation = self.relations.array(lambda name: number.get(name, -1), np.int64)
+        relation = places_in(analysis.relations, self.relations)
         return (
             np.where(self.head >= ROOT, self.head, analysis.head),
             np.where(self.known[DEPREL], relation, analysis.relation),

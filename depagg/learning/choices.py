@@ -16,7 +16,7 @@ from rapidfuzz.distance import Prefix
 from depagg.arrays import Bools, Ints, Singles, combine, lookup, numbered, run_starts, sums
 from depagg.conll.column import BLANK, DEPREL, FEATS, FORM, LEMMA, UPOS, Column
 from depagg.conll.trees import NO_HEAD, ROOT
-from depagg.learning.analysis import Analysis, Truth
+from depagg.learning.analysis import Analysis, Truth, places_in
 from depagg.learning.properties import ArcProperties, WordProperties
 from depagg.ud.labels import base_relation
 
@@ -87,7 +87,7 @@ class Choices:
         return top[np.searchsorted(top, self.starts)]
 
 
-def rows_of(pairs: tuple[Ints, Ints], wanted: tuple[Ints, Ints], n_words: int) -> Ints:
+def find_pairs(pairs: tuple[Ints, Ints], wanted: tuple[Ints, Ints], n_words: int) -> Ints:
     """Return the place of each wanted pair of word and head among some sorted ones, or -1."""
     return lookup(_packed(*pairs, n_words), _packed(*wanted, n_words))
 
@@ -121,7 +121,7 @@ def head_choices(words: WordProperties, head_tags: Sequence[str] | None, word: I
     packed = np.sort(np.concatenate(pairs))
     word, head = np.divmod(packed[run_starts(packed)], n_words + 2)  # each pair once, unpacked
     head += NO_HEAD
-    row = rows_of((word, head), (scored.word, scored.head), n_words)
+    row = find_pairs((word, head), (scored.word, scored.head), n_words)
     chance = sums(row, scored.chance, len(word))
     # If no scored arc is right, a scored head with another relation is likelier than a new head.
     chance += _chance_of_unscored(analysis)[word] * (0.03 + 0.4 * chance)
@@ -163,7 +163,7 @@ def relation_choices(words: WordProperties, word: Ints, head: Ints) -> Choices:
     np.add.at(with_any_head, (arcs.word, arcs.relation), arcs.chance.astype(np.float32))
     # If no scored arc is right, a relation that the word has to another head is likelier.
     chance = _chance_of_unscored(analysis)[word, None] * (0.005 + 0.04 * with_any_head[word])
-    row = rows_of((word, head), (arcs.word, arcs.head), n_words)
+    row = find_pairs((word, head), (arcs.word, arcs.head), n_words)
     scored = arcs.take(row >= 0)
     chance[row[row >= 0], scored.relation] += scored.chance
     prior = np.log(chance / chance.sum(axis=1, keepdims=True))
@@ -244,9 +244,8 @@ def _marked_classes(task: str, classes: Sequence[str], cells: Column) -> Bools:
 def _marked_edits(edits: Sequence[str], forms: Column, lemmas: Column) -> Bools:
     """(words, edits) mark the edit that makes each lemma of its form, or else _KEPT_LEMMA."""
     example, which = numbered(combine(forms.hashes, lemmas.hashes))
-    number = {edit: at for at, edit in enumerate(edits)}
-    found = map(_edit_between, forms[example].strings(), lemmas[example].strings())
-    edit = np.array([number.get(each, 0) for each in found], dtype=np.int64)[which]
+    found = list(map(_edit_between, forms[example].strings(), lemmas[example].strings()))
+    edit = np.maximum(places_in(edits, found), 0)[which]
     return np.asarray(edit[:, None] == np.arange(len(edits)))
 
 

@@ -19,7 +19,7 @@ from depagg.conll.table import Table
 from depagg.errors import DepaggError, count
 from depagg.learning import cache
 from depagg.learning.analysis import Analysis, Vectors
-from depagg.learning.hub import fingerprint, model_folder
+from depagg.learning.hub import fingerprint, model_folder, require_extra
 from depagg.machine import usable_cores
 from depagg.options import Progress
 
@@ -46,6 +46,7 @@ class Encoder:
     @classmethod
     def named(cls, given: "str | os.PathLike[str]") -> "Encoder":
         """Find a folder, `NAME` or `NAME@REVISION`, and download it if need be."""
+        require_extra("--encoder")
         if os.path.isdir(given):
             name = os.path.abspath(given)
             return cls(name, fingerprint(model_folder(name, None)))

@@ -12,22 +12,23 @@ from depagg.errors import DepaggError, printable, quote
 RECOMMENDED = "FacebookAI/xlm-roberta-base"
 ANOTHER = f"Give a text encoder with safetensors weights, such as {RECOMMENDED}."
 INSTALL = "In depagg's folder, run: pip install '.[encoder]'"
+OFFLINE = "Check the network, or copy the folder ~/.cache/huggingface from a machine that has it."
 # Saved models hold a hash of these files, so the list must not change.
 _FILES = ["*.json", "model*.safetensors", "*.model", "vocab.txt", "merges.txt"]
 _VOCABULARIES = ["tokenizer.json", "*.model", "vocab.txt", "vocab.json"]
 _OTHER_FOLDERS = ["*/*"]
 
 
-def require_extra(option: str) -> None:
-    """Raise, in the name of an option, if the libraries are missing. They are not imported."""
+def require_extra(what: str) -> None:
+    """Raise if the libraries are missing, and say what needs them. They are not imported."""
     if not all(map(find_spec, ("torch", "transformers", "platformdirs"))):
-        cause = f"{option} needs torch and transformers, which are not installed"
+        cause = f"{what} needs torch and transformers, which are not installed"
         raise DepaggError(cause, INSTALL)
 
 
 def model_folder(name: str, revision: str | None) -> Path:
     """Return where a model's files are, after downloading them if need be."""
-    require_extra("--encoder")
+    require_extra(f"the encoder {quote(name)}")
     if os.path.isdir(name):
         return _checked(Path(name), name)
     from huggingface_hub import errors, snapshot_download
@@ -56,8 +57,7 @@ def model_folder(name: str, revision: str | None) -> Path:
         reason = error.__cause__ or error
         if not isinstance(reason, errors.HFValidationError | errors.HfHubHTTPError):
             cause = "this encoder is not on this machine, and cannot be fetched"
-            hint = "Check the network, or give a folder with the model."
-            raise DepaggError(f"{cause} ({first_line(reason)})", hint, name) from None
+            raise DepaggError(f"{cause} ({first_line(reason)})", OFFLINE, name) from None
         cause = "there is no such folder, and the Hugging Face Hub does not give this model"
         if revision:
             hint = "Check the name, and the branch, tag or commit after its @."

@@ -135,13 +135,12 @@ def _checksum(parts: Any) -> int:
     return zlib.crc32(json.dumps(parts, sort_keys=True).encode())
 
 
-def _encoded(value: Any, probes: list[Any]) -> Any:
+def _encoded(value: Any, probes: list[Probe]) -> Any:
     """Return plain data. Several steps share a probe, which is written only the first time."""
     if isinstance(value, Probe):
-        for at, networks in enumerate(probes):
-            if networks is value.networks:
-                return {"kind": "same probe", "number": at}
-        probes.append(value.networks)
+        if value in probes:
+            return {"kind": "same probe", "number": probes.index(value)}
+        probes.append(value)
     if type(value) in _NAMES:
         own = {each.name: _encoded(getattr(value, each.name), probes) for each in fields(value)}
         return {"kind": _NAMES[type(value)], **own}

@@ -86,7 +86,7 @@ class Network(nn.Module):  # type: ignore[misc]
 
     def feature_log_chances(self, scores: Tensor) -> tuple[Tensor, Tensor]:
         """Return the log-probability of each feature, and that of a word's having none at all."""
-        groups = self.classes.values_by_feature()
+        groups = self.classes.values_by_feature().values()
         belongs = torch.zeros(len(self.classes.features), len(groups))
         for at, values in enumerate(groups):
             belongs[values, at] = 1

@@ -11,7 +11,7 @@ import numpy as np
 from depagg.arrays import Floats, Halves, Ints, combine, numbered, sums
 from depagg.conll.column import BLANK, Column
 from depagg.conll.trees import ROOT
-from depagg.learning.analysis import ScoredArcs
+from depagg.learning.analysis import ScoredArcs, places_in
 
 N_HEADS, N_RELATIONS = 6, 4  # that are kept: of a word, and for each of those heads
 _LEAST_FEATURE = 1e-3  # the chance of any value of a feature, or of its absence
@@ -29,12 +29,12 @@ class Classes(NamedTuple):
         pairs = zip(self, other, strict=True)
         return Classes(*([*own, *sorted({*more} - {*own})] for own, more in pairs))
 
-    def values_by_feature(self) -> list[list[int]]:
-        """Return the numbers of the features that share a name, of which a word has one at most."""
+    def values_by_feature(self) -> dict[str, list[int]]:
+        """Return the places of each feature's values, of which a word has one at most."""
         by_name = defaultdict(list)
         for at, feature in enumerate(self.features):
             by_name[feature.partition("=")[0]].append(at)
-        return list(by_name.values())
+        return dict(by_name)
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,12 +89,34 @@ class Opinion:
 
     def chance_of_arc(self, word: Ints, head: Ints, relation: Column) -> Floats:
         """Return the chance that each word has this head, and the relation of this name."""
-        number = {name: at for at, name in enumerate(self.classes.relations)}
-        own = relation.array(lambda name: number.get(name, -1), np.int64)
+        own = places_in(self.classes.relations, relation)
         is_own = (self.head[word] == head[:, None])[:, :, None]
         is_own = is_own & (self.relation[word] == own[:, None, None])
         chance: Floats = (self._arc_chance[word] * is_own).sum(axis=(1, 2))
         return chance
+
+    def chances(
+        self, task: str, names: Sequence[str], word: Ints, head: Ints | None = None
+    ) -> Floats:
+        """(words, names) return the chances of some names; 0 for one that the parser lacks.
+
+        The task is "tag", "feats" or "relation". `Case=` names the absence of a feature. A relation
+        is to the word's `head`, or without that to any head.
+        """
+        if task == "tag":
+            known, chances = self.classes.tags, self.tags[word].astype(float)
+        elif task == "relation":
+            known = self.classes.relations
+            chances = (
+                self.by_relation[word] if head is None else self.chances_of_relations(word, head)
+            )
+        else:
+            known, chances = self.classes.features, self.features[word].astype(float)
+        chances = np.pad(chances, ((0, 0), (0, 1))).take(places_in(known, names), axis=1)
+        for at, name in enumerate(names):
+            if task == "feats" and name.endswith("="):
+                chances[:, at] = np.maximum(self._absence(name.removesuffix("="), word), 0)
+        return chances
 
     def chances_of_relations(self, word: Ints, head: Ints) -> Floats:
         """(rows, relations) return their chances given each head; for an unlikely one, any head."""
@@ -120,21 +142,20 @@ class Opinion:
         tag: Ints = self.tags.argmax(axis=1)
         return Column.of(self.classes.tags)[tag]
 
-    @cached_property
-    def _absences(self) -> list[tuple[list[int], Floats]]:
-        """For each name of a feature, its values and the (N,) chance that a word has none."""
-        groups = self.classes.values_by_feature()
-        return [(each, 1 - self.features[:, each].sum(axis=1, dtype=float)) for each in groups]
+    def _absence(self, feature: str, word: Ints | slice) -> Floats:
+        """Return the chance that some words have no value of a feature, such as Case."""
+        values = self.classes.values_by_feature().get(feature, [])
+        absence: Floats = 1 - self.features[:, values][word].sum(axis=1, dtype=float)
+        return absence
 
     @cached_property
     def likeliest_features(self) -> Column:
         """Each word's FEATS, with the likeliest value of each feature."""
         has = np.zeros(self.features.shape, dtype=bool)
-        for values, absence in self._absences:
+        for feature, values in self.classes.values_by_feature().items():
             chances = self.features[:, values].astype(np.float32)
-            has[np.arange(len(has)), np.take(values, chances.argmax(axis=1))] = (
-                chances.max(axis=1) > absence
-            )
+            is_present = chances.max(axis=1) > self._absence(feature, slice(None))
+            has[np.arange(len(has)), np.take(values, chances.argmax(axis=1))] = is_present
         first, which = numbered(combine(np.zeros(len(has)), *np.packbits(has, axis=1).T))
         names = np.array(self.classes.features, dtype=object)
         cells = ["|".join(sorted(names[row], key=str.lower)) or BLANK for row in has[first]]
@@ -146,8 +167,8 @@ class Opinion:
         number = {feature: at for at, feature in enumerate(self.classes.features)}
         given = [{number.get(feature, -1) for feature in cell.split("|")} for cell in distinct]
         total = np.zeros(len(word))
-        for values, absence in self._absences:
+        for name, values in self.classes.values_by_feature().items():
             value = np.array([min(own.intersection(values), default=-1) for own in given])[which]
-            chance = np.where(value < 0, absence[word], self.features[word, value])
+            chance = np.where(value < 0, self._absence(name, word), self.features[word, value])
             total += np.log(np.maximum(chance, _LEAST_FEATURE))
         return total

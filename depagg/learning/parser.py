@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import os
 from collections.abc import Generator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
@@ -16,7 +15,7 @@ from depagg.conll.table import Table
 from depagg.errors import DepaggError
 from depagg.learning import cache
 from depagg.learning.encoder import Encoder, forms_of
-from depagg.learning.hub import require_extra
+from depagg.learning.hub import OFFLINE
 from depagg.learning.opinion import Classes, Opinion
 from depagg.options import Progress
 
@@ -68,37 +67,30 @@ class Parser:
         unparsed = cache.count_new(sentences, self.digest)
         return unparsed and min(unparsed, cache.count_new(sentences, self.encoder.prefix))
 
-    def prepare(self, n_words: int) -> None:
-        """Before so many words are encoded, fetch the encoder and tell of a long wait."""
-        if n_words:
-            self._fetch_encoder()
-            self.encoder.announce(n_words)
-
-    def _fetch_encoder(self) -> None:
-        """Raise with a way out that suits a user who has not named an encoder."""
-        require_extra("--builtin" if self.languages else "--encoder")
-        try:
-            self.encoder.folder()
-        except DepaggError as error:
-            if os.path.isabs(self.encoder.name) or not self.languages:  # The user named this one.
-                raise
-            hint = (
-                "--builtin downloads it once. Check the network, or copy the folder "
-                "~/.cache/huggingface from a machine that has it."
-            )
-            raise DepaggError(error.cause, hint, error.file) from None
-
     def _parsed(
         self, sentences: cache.Sentences, progress: Progress | None
     ) -> Generator[tuple[int, Halves], None, None]:
         """Yield each sentence's number and its rows of an `Opinion`."""
-        self._fetch_encoder()
         vectors = self.encoder.vectors(sentences, progress)
         from depagg.learning.network import loaded, opinion_rows
 
         bounds = offsets(np.array(list(map(len, sentences))))
         rows = opinion_rows(loaded(self), vectors, bounds)
         yield from enumerate(np.split(rows, bounds[1:-1]))
+
+
+def prepare_builtin(n_words: int) -> None:
+    """Before the built-in parser reads so many new words, fetch its encoder and tell of a wait."""
+    if not n_words:
+        return
+    encoder = Parser.shipped().encoder
+    try:
+        encoder.folder()
+    except DepaggError as error:  # The user has not named this encoder.
+        raise DepaggError(
+            error.cause, f"--builtin downloads it once. {OFFLINE}", error.file
+        ) from None
+    encoder.announce(n_words)
 
 
 @lru_cache(maxsize=2)

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from depagg.arrays import Bools, Floats, Ints, Singles, offsets
+from depagg.learning.analysis import places_in
 from depagg.learning.choices import IMPOSSIBLE, Choices
 from depagg.learning.gate import N_FOLDS
 from depagg.learning.properties import Keys
@@ -124,8 +125,7 @@ class Regression:
         scores = np.zeros((len(choices.word), len(self.classes)), dtype=np.float32)
         for feature in self.vocabulary.features(choices):
             scores += self._table.take(feature * n_folds + own_fold, axis=0)
-        number = {name: at for at, name in enumerate(self.classes)}
-        own_class = np.array([number.get(name, -1) for name in choices.classes])
+        own_class = places_in(self.classes, choices.classes)
         return np.where(own_class >= 0, scores.take(own_class, axis=1), np.float32(self.unknown))
 
     def averaged(self) -> "Regression":

@@ -18,10 +18,10 @@ from depagg.learning.choices import (
     IMPOSSIBLE,
     Choices,
     column_choices,
+    find_pairs,
     head_choices,
     relation_choices,
     right_options,
-    rows_of,
     with_options,
 )
 from depagg.learning.gate import OPEN, Gate, Results, Revision, is_believed
@@ -187,7 +187,7 @@ class ArcStep:
         kept = chance > _LEAST_ARC
         kept[np.arange(len(kept)), by_relation.argmax(axis=1)] = True
         for voter in words.analysis.voters:
-            row = rows_of((word, head), (words.word, voter.table.head), len(words.word))
+            row = find_pairs((word, head), (words.word, voter.table.head), len(words.word))
             kept[row[row >= 0], voter.relation[row >= 0]] = True
         row, relation = np.nonzero(kept)
         return ScoredArcs(word[row], head[row], relation, chance[kept].astype(np.float64))

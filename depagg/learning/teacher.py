@@ -78,7 +78,7 @@ def learn_from_lessons(
     analysis = analysis.with_relations(map(base_relation, labels))
     text = text.with_relations(analysis.relations)
 
-    teacher = Teacher(Lesson(analysis, truth), folds_of(truth.has_any, truth.sentence), progress)
+    teacher = Teacher(Lesson(analysis, truth), progress)
     teacher.analysis = after_steps(learner.before_decoding, teacher.analysis)
     teacher.text = after_steps(learner.before_decoding, text)
     teacher.teach(learner.parser or pupil)
@@ -173,8 +173,9 @@ class Teacher:
     voted: there is no merge to beat there, so its steps meet the gate later.
     """
 
-    def __init__(self, lesson: Lesson, fold: Ints, progress: Progress | None) -> None:
+    def __init__(self, lesson: Lesson, progress: Progress | None, fold: Ints | None = None) -> None:
         analysis, self.truth = lesson
+        fold = folds_of(self.truth.has_any, self.truth.sentence) if fold is None else fold
         given = list(self.truth.relations[self.truth.known[DEPREL]].counts())
         # Even heads alone need some relation, for their arcs to have.
         analysis = analysis.with_relations(given or analysis.relations or ["dep"])
@@ -219,6 +220,13 @@ class Teacher:
             words, seeing = self.words(), "words votes" if self._has_merge else "words"
             mixture = self._mixture(column_choices(task, words, classes, known), seeing)
             self._add(ColumnStep(task, classes, mixture), words)
+
+    def learn_lemmas_and_subtypes(self) -> None:
+        """Learn the last steps of a parser that has no merge. Subtypes are learnt on true trees."""
+        self.learn_column("lemma")
+        decoded = self.analysis.with_tree(*self.truth.tree_over(self.analysis))
+        self.analysis = decoded.with_column(DEPREL, self.truth.relations)
+        self.learn_column("subtype")
 
     def learn_arcs(self) -> float:
         """Learn a step for the merge's arcs. Return how far the gate believes that it gains.

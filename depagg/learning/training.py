@@ -13,10 +13,10 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy
 
 from depagg.arrays import Bools, Halves, Ints
-from depagg.conll.column import BLANK, DEPREL, FEATS, UPOS, Column
+from depagg.conll.column import BLANK, DEPREL, FEATS, UPOS
 from depagg.conll.trees import NO_HEAD, ROOT, in_cycle
 from depagg.errors import count
-from depagg.learning.analysis import Analysis, Lesson, Truth
+from depagg.learning.analysis import Analysis, Lesson, Truth, places_in
 from depagg.learning.encoder import Encoder, say_if_long
 from depagg.learning.gate import N_FOLDS
 from depagg.learning.network import (
@@ -35,7 +35,7 @@ from depagg.learning.precision import one_thread, quick_precision
 from depagg.options import Progress
 from depagg.ud.labels import base_relation
 
-_UNTAUGHT = -1
+_UNTAUGHT = -1  # as `places_in` marks a class that the network lacks
 _TAG_WEIGHT, _FEATURE_WEIGHT = 0.5, 0.3  # in the loss, where a head and a relation have 1 each
 # Where a lesson is silent, the untuned parser's choice counts this much. Else a lesson that marks
 # only the articles would make every word one.
@@ -164,12 +164,9 @@ class Training:
         classes = network.classes
         self._head = np.where(truth.head == ROOT, np.arange(analysis.n_words), truth.head)
         self._head[in_cycle(truth.head)] = NO_HEAD  # No tree has these arcs.
-        self._tag = np.where(
-            truth.known[UPOS], _numbered(truth.columns[UPOS], classes.tags), _UNTAUGHT
-        )
-        self._relation = np.where(
-            truth.known[DEPREL], _numbered(truth.relations, classes.relations), _UNTAUGHT
-        )
+        self._tag = places_in(classes.tags, truth.columns[UPOS])
+        self._relation = places_in(classes.relations, truth.relations)
+        self._tag[~truth.known[UPOS]] = self._relation[~truth.known[DEPREL]] = _UNTAUGHT
         cells, self._cell = truth.columns[FEATS].distinct()
         has = [np.isin(classes.features, cell.split("|")) for cell in cells]
         self._features_of_cell, self._has_features = np.array(has), truth.known[FEATS]
@@ -260,11 +257,6 @@ def _loss_of_heads(scores: Tensor, head: Tensor, has_head: Tensor, is_word: Tens
     is_root = is_word & (head == torch.arange(head.shape[1]))
     is_whole = (has_head == is_word).all(1) & (is_root.sum(1) == 1)
     return loss + log_total_of_trees(log_chances_of(scores), is_word)[is_whole].sum()
-
-
-def _numbered(column: Column, names: Sequence[str]) -> Ints:
-    number = {name: at for at, name in enumerate(names)}
-    return column.array(lambda name: number.get(name, _UNTAUGHT), np.int64)
 
 
 def _batches(

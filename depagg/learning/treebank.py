@@ -1,4 +1,7 @@
-"""Learn from a treebank: annotated text that no parser was run on."""
+"""Learn from a treebank: annotated text that no parser was run on.
+
+Its grammar revises a merge (`learn_from_treebank`), or judges its own arcs (`grammar_arcs`).
+"""
 
 import math
 from collections import Counter
@@ -50,8 +53,8 @@ def learn_from_treebank(
     asked for its scheme, need not pass the gate.
     """
     lesson = Lesson.of_treebank(treebank, sample.columns[FEATS])
-    words, truth = without_placeholders(lesson, sample.table)
-    learner = replace(learner, labels=truth.values(DEPREL), treebank_words=treebank.n_words)
+    teacher = Teacher(without_placeholders(lesson, sample.table), progress)
+    learner = replace(learner, labels=teacher.truth.values(DEPREL), treebank_words=treebank.n_words)
     is_seen = is_repeated_in(sample.table, treebank)
     is_seen &= np.diff(sample.table.sentences) >= _DISTINCTIVE_WORDS
     warnings = []
@@ -61,7 +64,6 @@ def learn_from_treebank(
             "there will be too high. Give annotation of this text as --corrections"
         )
     text = compared_part(sample, ~is_seen).with_relations(learner.relations)
-    teacher = Teacher(Lesson(words, truth), folds_of(truth.has_any, truth.sentence), progress)
     teacher.teach(pupil)
     steps = _parser_steps(teacher)
     if not has_language:
@@ -74,17 +76,13 @@ def learn_from_treebank(
 
 def _parser_steps(teacher: Teacher) -> list[ColumnStep | ParseStep]:
     """Return the steps of a parser that needs only the forms, and is blind to a merge's odds."""
-    truth = teacher.truth
     teacher.learn_column("tag")
     teacher.take_column(UPOS)
     teacher.learn_column("feats")
     teacher.take_column(FEATS)
     if passes := _arc_passes(teacher):
         teacher.steps.append(ParseStep(passes).averaged())
-    teacher.learn_column("lemma")
-    decoded = teacher.analysis.with_tree(*truth.tree_over(teacher.analysis))
-    teacher.analysis = decoded.with_column(DEPREL, truth.relations)
-    teacher.learn_column("subtype")
+    teacher.learn_lemmas_and_subtypes()
     return teacher.steps
 
 
@@ -119,10 +117,8 @@ def _gated(
             text = text.with_voted_labels()
         proposal = step.proposal(WordProperties(text, spelling))
         results = _expected_results(proposal.revision, alike)
-        gate, times = (
-            Gate.earned(results, sentence, for_chances),
-            Counter(proposal.revision.kind.tolist()),
-        )
+        gate = Gate.earned(results, sentence, for_chances)
+        times = Counter(proposal.revision.kind.tolist())
         # A treebank can only speak against what it has had the chance to show.
         shown = {x: say for x, say in gate.by_kind.items() if times[x] >= least_changes or not say}
         step = replace(step, gate=replace(gate, by_kind=shown).at_most(_MOST_SAY))
@@ -193,7 +189,7 @@ def _cross_validated(
     is_judged = np.arange(lesson.analysis.n_words) < n_judged
     # Every model learns from the words that are in no fold.
     fold = np.where(is_judged, folds_of(is_judged, lesson.truth.sentence), -1)
-    teacher = Teacher(lesson, fold, progress)
+    teacher = Teacher(lesson, progress, fold)
     teacher.teach(pupil)
     teacher.take_column(UPOS)
     teacher.take_column(FEATS)

@@ -1,14 +1,13 @@
 """A parser that has learnt some annotation, and its opinion as a source of scores for a learner."""
 
 import hashlib
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from depagg._version import __version__
-from depagg.arrays import Floats, Ints, Singles
+from depagg.arrays import Ints, Singles
 from depagg.conll.column import DEPREL, FEATS, FORM, UPOS
 from depagg.learning import cache
 from depagg.learning.analysis import Lesson
@@ -70,33 +69,9 @@ class ByOpinion:
         assert opinion is not None
         if choices.task == "head":
             chances = opinion.chance_of_head(word, head)[:, None]
-        elif choices.task == "relation":
-            own = opinion.chances_of_relations(word, head)
-            chances = _in_order(own, opinion.classes.relations, choices.classes)
-        elif choices.task == "tag":
-            chances = _in_order(
-                opinion.tags[word].astype(float), opinion.classes.tags, choices.classes
-            )
         else:
-            chances = _of_features(opinion, word, choices.classes)
+            chances = opinion.chances(choices.task, choices.classes, word, head)
         return np.log(chances + _FLOOR).astype(np.float32)
 
     def averaged(self) -> "ByOpinion":
         return self
-
-
-def _in_order(chances: Floats, names: Sequence[str], wanted: Sequence[str]) -> Floats:
-    """Return the wanted ones of some named columns, with 0 for any that is not among them."""
-    number = {name: at for at, name in enumerate(names)}
-    return np.pad(chances, ((0, 0), (0, 1))).take([number.get(x, -1) for x in wanted], axis=1)
-
-
-def _of_features(opinion: Opinion, word: Ints, classes: Sequence[str]) -> Floats:
-    """Return the chances of features. An absence, such as `Case=`, gets what the values leave."""
-    names, own = opinion.classes.features, opinion.features[word].astype(float)
-    chances = _in_order(own, names, classes)
-    for at, name in enumerate(classes):
-        if name.endswith("="):
-            values = [place for place, feature in enumerate(names) if feature.startswith(name)]
-            chances[:, at] = np.maximum(1 - own[:, values].sum(axis=1), 0)
-    return chances

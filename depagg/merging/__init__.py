@@ -1,1 +1,1 @@
-"""Merge one block: align, describe, score, adapt and decode."""
+"""Rate the parsers, merge a block with what was fitted, and make its output."""

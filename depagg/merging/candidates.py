@@ -47,9 +47,7 @@ class Utf8(NamedTuple):
 
     size: Ints
     first_byte: Ints
-    ending: (
-        Ints  # the last three bytes, the very last the highest; a short string repeats its first
-    )
+    ending: Ints  # the last three bytes, the very last highest; a short string repeats its first
 
     @classmethod
     def of(cls, column: Column) -> "Utf8":

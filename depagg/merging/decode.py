@@ -10,6 +10,7 @@ import numpy as np
 from depagg.annotation.answers import Held
 from depagg.arrays import Bools, Floats, Ints, first_maximum, positive_on_grid, run_starts, take_or
 from depagg.conll.trees import NO_HEAD, ROOT, in_cycle
+from depagg.learning.analysis import places_in
 from depagg.merging.arcs import Arcs
 from depagg.merging.labels import UNSPECIFIED
 from depagg.ud.labels import base_relation
@@ -118,8 +119,7 @@ def _relations(arcs: Arcs, chance: Floats, head: Ints, candidate: Ints) -> Ints:
 
 def _held_relation(arcs: Arcs, held: Held) -> Ints:
     """(N,) the number of each held relation; -1 for one that no parser uses, and for none."""
-    number = {relation: at for at, relation in enumerate(arcs.relations)}
-    return held.deprel.array(lambda label: number.get(base_relation(label), -1), np.int64)
+    return places_in(arcs.relations, held.deprel.map(base_relation))
 
 
 def _allowed(arcs: Arcs, held: Held) -> Bools:

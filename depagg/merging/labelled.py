@@ -1,4 +1,4 @@
-"""See how the parsers do on labelled sentences."""
+"""Count how the parsers do on labelled sentences, and move their ratings by that."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -12,14 +12,15 @@ from depagg.align.words import align_words
 from depagg.annotation.answers import Annotation
 from depagg.annotation.overlay import Overlay
 from depagg.arrays import Floats, Hashes, any_in_runs
-from depagg.conll.column import BLANK, DEPREL, TAG_COLUMNS, Column
+from depagg.conll.column import DEPREL, TAG_COLUMNS
 from depagg.conll.trees import NO_HEAD
+from depagg.learning.analysis import named
 from depagg.learning.gate import N_FOLDS, is_believed, sentence_keys
 from depagg.merging.labels import Labels
 from depagg.merging.tags import column_votes
 from depagg.merging.weighing import Told
 from depagg.ud.labels import base_relation
-from depagg.votes.families import corrected
+from depagg.votes.families import updated
 
 _UNLABELLED_WORTH = 600  # the estimates made without labels, in labelled words
 
@@ -62,7 +63,7 @@ def _revised(hits: Floats, trials: Floats, sentences: Hashes, estimates: Floats)
     """
 
     def moves(counted: Floats) -> tuple[Floats, Floats]:
-        move = corrected(estimates, hits @ counted, trials @ counted, _UNLABELLED_WORTH) - estimates
+        move = updated(estimates, hits @ counted, trials @ counted, _UNLABELLED_WORTH) - estimates
         return np.full(len(move), move.mean()), move - move.mean()
 
     surplus = hits - estimates[:, None] * trials
@@ -98,8 +99,7 @@ def observe(panel: Panel, labels: Labels, labelled: Annotation) -> Observed:
     head, source_word = alignment.head[voters, words], alignment.arc[voters, words]
 
     gold_head, gold_label = overlay.held().head[words], gold.columns[DEPREL]
-    names = Column.of([*labels.relations, BLANK])  # NO_LABEL, being -1, finds the last
-    relation = names.hashes[labels.relation(source_word)]
+    relation = named(labels.relations, labels.relation(source_word)).hashes
     has_relation = (relation == gold_label.map(base_relation).hashes) | gold_label.blank
     # Each list gets a (K, N) array for the arcs, one for the words and one for each tag column.
     trials = [is_exact & (head != NO_HEAD) & (gold_head != NO_HEAD)]

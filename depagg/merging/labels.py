@@ -161,6 +161,12 @@ class Labels:
         return frozenset(RELATIONS if is_tagged else ["root"])
 
 
+def number_labels(labels: Column, spellings: list[str]) -> Ints:
+    """Return each label's place in `spellings`, to which any new ones are added."""
+    spellings += sorted(set(labels.counts()).difference(spellings))
+    return labels.array(spellings.index, np.int64)
+
+
 def _written_labels(parse: Table, renames: Mapping[str, str]) -> Column:
     """Return a file's labels, renamed. One in a foreign scheme has none."""
     if parse.dialect.role == FOREIGN:

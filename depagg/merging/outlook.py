@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from depagg.arrays import Bools, Floats, Ints, logistic, on_grid, softmax, sums
+from depagg.arrays import Bools, Floats, Ints, logistic, on_grid, softmax, sums, take_or
 from depagg.conll.trees import NO_HEAD
 from depagg.merging.candidates import Candidates
 from depagg.merging.networks import Features
@@ -47,7 +47,7 @@ def audit(candidates: Candidates, chance: Floats, token_weights: Floats) -> Audi
     return Audit(
         accuracy=on_grid(accuracy.clip(0, 1)),
         family=_families(_error_overlap(votes, is_exact, chance)),
-        merged=float(np.append(chance, 0)[best].mean()),  # 0 for a word with no arc
+        merged=float(take_or(chance, best, 0).mean()),
         apart=1 - sums(votes.expert, is_merged, n_parsers) / n_present,
     )
 

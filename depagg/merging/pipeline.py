@@ -16,11 +16,11 @@ from depagg.arrays import Bools, Floats, Ints
 from depagg.conll.column import BLANK, FEATS, TAG_COLUMNS, UPOS, Column
 from depagg.conll.trees import NO_HEAD, in_cycle
 from depagg.errors import DepaggError
-from depagg.learning.analysis import table_of
+from depagg.learning.analysis import named, places_in, table_of
 from depagg.merging.arcs import Arcs, arcs_of
 from depagg.merging.candidates import Candidates
 from depagg.merging.decode import Decoded, decode, held_confidence
-from depagg.merging.labels import NO_LABEL, Labels
+from depagg.merging.labels import NO_LABEL, Labels, number_labels
 from depagg.merging.model import Fitted
 from depagg.merging.scored import Scored
 from depagg.merging.tags import vote_columns
@@ -63,7 +63,7 @@ class Merged:
         """(N,) the head and the relation of the built-in parser's likeliest arcs."""
         if not self.opinion:
             return None
-        number = np.array([self.arcs.relations.index(x) for x in self.opinion.classes.relations])
+        number = places_in(self.arcs.relations, self.opinion.classes.relations)
         return self.opinion.best.head, number[self.opinion.best.relation]
 
     def by_builtin_alone(self) -> "Merged":
@@ -140,9 +140,7 @@ def choose(
     confidence = scored.confidence(model, decoded)
     if held:
         confidence = held_confidence(confidence, arcs, scores.probability, decoded, held)
-        written = held.deprel[held.has_deprel]
-        spellings += sorted(set(written.counts()).difference(spellings))
-        label[held.has_deprel] = written.array(spellings.index, np.int64)
+        label[held.has_deprel] = number_labels(held.deprel[held.has_deprel], spellings)
     unchecked = np.zeros(arcs.n_words, dtype=bool)
     return Merged(
         alignment=scored.alignment,
@@ -194,4 +192,4 @@ def _kept_arcs(scored: Scored, spellings: list[str]) -> Held:
         raise DepaggError("the arcs to be kept form a cycle", hint, given.name, line)
     head = alignment.head[-1]
     label = np.where(head == NO_HEAD, NO_LABEL, scored.labels.label(alignment.arc[-1]))
-    return Held(head, Column.of([*spellings, BLANK])[label])  # NO_LABEL, being -1, finds `_`
+    return Held(head, named(spellings, label))

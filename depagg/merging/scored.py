@@ -9,13 +9,13 @@ from depagg.align.words import Alignment
 from depagg.arrays import Floats, Ints, lookup, take_or
 from depagg.conll.column import BLANK, DEPREL, FEATS, UPOS, Column
 from depagg.conll.facts import has_subtype
-from depagg.learning.analysis import Analysis, ScoredArcs, Voter, table_of
+from depagg.learning.analysis import Analysis, ScoredArcs, Voter, named, table_of
 from depagg.merging.arcs import Arcs, arcs_of
 from depagg.merging.candidates import Candidates
 from depagg.merging.decode import Decoded, decode
-from depagg.merging.labels import Labels
+from depagg.merging.labels import Labels, number_labels
 from depagg.merging.model import Fitted
-from depagg.merging.scorers import OpenScores, Scores
+from depagg.merging.scorers import UNPROPOSED, OpenScores, Scores
 from depagg.ud.labels import base_relation
 
 if TYPE_CHECKING:
@@ -26,7 +26,6 @@ _LEAST_CHANCE = 1e-9
 # The paper's posteriors are so sure that nothing could otherwise move them.
 _LEAST_PROBABILITY = 1e-3
 _MOST_FOR_A_WORD = 0.99
-_UNPROPOSED = 0.05  # the chance of an arc that only the need for a tree brings in
 
 
 class Scored(NamedTuple):
@@ -71,9 +70,9 @@ class Scored(NamedTuple):
     def _voters(self, voices: Floats) -> list[Voter]:
         """Return what each parser said of the merged words."""
         alignment, arcs, voters = self.alignment, self.arcs, []
-        spellings = Column.of([*self.labels.spellings(), BLANK])  # NO_LABEL, being -1, finds `_`
+        spellings = self.labels.spellings()
         for parser, voice in enumerate(voices.tolist()):
-            columns = {DEPREL: spellings[self.labels.label(alignment.arc[parser])]}
+            columns = {DEPREL: named(spellings, self.labels.label(alignment.arc[parser]))}
             same = alignment.same[parser]
             for column in UPOS, FEATS:
                 columns[column] = alignment.panel.column(column)[same].replaced(same < 0, BLANK)
@@ -100,7 +99,7 @@ class Scored(NamedTuple):
         """(N,) return the chance that each decoded arc is right."""
         if self.learnt is None:
             return model.scorer.confidence(self.candidates, self.scores, decoded)
-        return take_or(self.scores.chances(self.arcs.votes), decoded.candidate, _UNPROPOSED)
+        return take_or(self.scores.chances(self.arcs.votes), decoded.candidate, UNPROPOSED)
 
     def with_learnt(self, model: Fitted, conllu: bool, keeps_columns: bool) -> "Scored":
         """Return the block with the columns, scores and further arcs that the model has learnt."""
@@ -129,8 +128,7 @@ class Scored(NamedTuple):
             return label
         tree = self.learnt.with_tree(decoded.head, decoded.relation)
         written = model.learner.subtyped(tree, Column.of(spellings)[label])
-        spellings += sorted(set(written.counts()).difference(spellings))
-        return written.array(spellings.index, np.int64)
+        return number_labels(written, spellings)
 
 
 def _without_renamed(joined: Analysis, model: Fitted) -> Analysis:

@@ -16,6 +16,7 @@ from depagg.votes.families import Families, normalised, sample_trust
 
 INEXACT_TRUST = 0.25  # an arc made for other tokens than the merged ones is only a hint
 ONE_VOICE = 1.001  # voices that add up to less are one parser's, or those of its copies
+UNPROPOSED = 0.05  # the chance of an arc that only the need for a tree brings in
 _TEXT_WEIGHT = 0.1  # of the text's evidence, beside the votes
 _ROOT_LENGTH = 3  # short arcs are likelier than long ones; one to the root is this long
 

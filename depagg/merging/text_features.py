@@ -12,7 +12,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from depagg.arrays import Bools, Floats, Ints, Singles, first_maximum, offsets, ranges, sums
+from depagg.arrays import (
+    Bools,
+    Floats,
+    Ints,
+    Singles,
+    first_maximum,
+    offsets,
+    ranges,
+    sums,
+    take_or,
+)
 from depagg.conll.trees import ROOT, outer_dependents, phrase_edges
 from depagg.merging.arcs import Arcs, VotedTree
 from depagg.merging.candidates import (
@@ -118,8 +128,7 @@ class Draft:
     @cached_property
     def sureness(self) -> Floats:
         """The support of each word's draft arc: 0 if it has none, and 1 for the root."""
-        of_words = np.append(self.support, 0)[self.best]
-        return np.append(of_words, 1)
+        return np.append(take_or(self.support, self.best, 0), 1)
 
     @cached_property
     def n_dependents(self) -> Ints:

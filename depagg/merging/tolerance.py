@@ -6,9 +6,10 @@ from collections.abc import Iterable
 import numpy as np
 
 from depagg.arrays import Bools, Hashes, Ints, combine, lookup, numbered, offsets, ranges
-from depagg.conll.column import BLANK, DEPREL, FEATS, LEMMA, MISC, UPOS, Column
+from depagg.conll.column import DEPREL, FEATS, LEMMA, MISC, UPOS, Column
 from depagg.conll.table import Table
 from depagg.conll.trees import NO_HEAD, ROOT
+from depagg.learning.analysis import named
 from depagg.learning.gate import is_believed, sentence_keys
 from depagg.merging.pipeline import Merged
 from depagg.ud.labels import UNIVERSAL_TAGS
@@ -138,7 +139,7 @@ def _as_inputs_have(
     )
     label = merged.labels.label(arc)
     columns = {column: alignment.panel.column(column)[same] for column in (LEMMA, UPOS, FEATS)}
-    columns[DEPREL] = Column.of([*merged.spellings, BLANK])[label]  # NO_LABEL, -1, finds `_`
+    columns[DEPREL] = named(merged.spellings, label)
     columns[MISC] = table.columns[MISC][numbers]
 
     # An input that has no universal tag for a word does not dispute the merge's.

@@ -21,18 +21,17 @@ from depagg.arrays import (
     run_starts,
     softmax,
     sums,
+    take_or,
 )
 from depagg.conll.trees import NO_HEAD, ROOT
 from depagg.merging.candidates import Candidates
 from depagg.merging.decode import Decoded
 from depagg.merging.networks import Features, Network, Weights
-from depagg.merging.scorers import ONE_VOICE, OpenScores, Scores
+from depagg.merging.scorers import ONE_VOICE, UNPROPOSED, OpenScores, Scores
 from depagg.merging.text_features import VIEWS, Draft, TextFeatures
 from depagg.votes.families import Families, sample_trust
 
 _LOGIT_LIMIT = 12.0
-# The chance of an arc that nobody proposed, which only the need for a tree brings in.
-_UNPROPOSED = 0.05
 # A parser that lags the best by this much keeps 1/e of its voice.
 _TEMPERATURES = {"peaked": 0.02, "flat": 0.08}
 _BY_FEWNESS = ("log_weighted", "weighted", "flat", "peaked", "even", "lag")
@@ -79,8 +78,8 @@ class TrainedScorer(NamedTuple):
         return scores
 
     def confidence(self, candidates: Candidates, scores: Scores, decoded: Decoded) -> Floats:
-        """Return each decoded arc's chance. Candidate -1, for an unproposed arc, takes the last."""
-        chance = np.append(scores.chances(candidates.votes), _UNPROPOSED)[decoded.candidate]
+        """Return the (N,) chance of each decoded arc."""
+        chance = take_or(scores.chances(candidates.votes), decoded.candidate, UNPROPOSED)
         return chance.clip(1e-6, 1 - 1e-6)
 
 
@@ -240,7 +239,7 @@ class VoteFeatures:
     @cached_property
     def _sureness(self) -> Floats:
         """(N,) the "flat" support of each word's draft arc, or 0 if it has none."""
-        return np.append(self._supports["flat"], 0)[self.draft.best]
+        return take_or(self._supports["flat"], self.draft.best, 0)
 
     @cached_property
     def _supports(self) -> dict[str, Floats]:

@@ -17,7 +17,7 @@ from depagg.conll.column import BLANK, DEPREL, FEATS, FORM, LEMMA, TAG_COLUMNS, 
 from depagg.conll.table import Table
 from depagg.errors import DepaggError, count, quote
 from depagg.merging.assemble import output_table
-from depagg.merging.labels import UNSPECIFIED
+from depagg.merging.labels import UNSPECIFIED, number_labels
 from depagg.merging.model import Fitted
 from depagg.merging.pipeline import Merged
 from depagg.merging.proposals import ParserProposals
@@ -272,13 +272,12 @@ def _as_mended(
             # An arc in a fault is right about half as often as was thought, which helps the others.
             rest = 1 - confidence[word] / 2
             confidence[word] = min(confidence[word] * math.exp(-arc.arc_cost) / rest, rest)
-    deprel = table.columns[DEPREL]
-    spellings = merged.spellings + sorted(set(deprel.counts()).difference(merged.spellings))
+    spellings = merged.spellings.copy()
     return replace(
         merged,
         columns={**merged.columns, **{column: table.columns[column] for column in TAG_COLUMNS}},
         decoded=replace(merged.decoded, head=table.head, relation=relation, candidate=candidate),
-        label=deprel.array(spellings.index, np.int64),
+        label=number_labels(table.columns[DEPREL], spellings),
         spellings=spellings,
         confidence=confidence,
     )

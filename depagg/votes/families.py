@@ -262,7 +262,7 @@ def _judged_by_the_best(judged: Floats, merit: Floats, rates: Floats, weight: Fl
     return judged
 
 
-def corrected(accuracy: Floats, hits: Floats, trials: Floats, prior_items: float) -> Floats:
+def updated(accuracy: Floats, hits: Floats, trials: Floats, prior_items: float) -> Floats:
     """Move (K,) estimates toward what labelled items show: each expert's hits in its trials.
 
     The estimates are worth `prior_items`, or fewer if they miss by more than noise can explain.
