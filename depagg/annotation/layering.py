@@ -16,9 +16,9 @@ from depagg.annotation.search import searched_form
 from depagg.arrays import Ints
 from depagg.conll.column import BLANK, FEATS, FORM, MISC, Column
 from depagg.conll.comments import comment_key, comment_value
+from depagg.conll.spacing import no_space_in
 from depagg.conll.table import Table
 from depagg.conll.trees import NO_HEAD
-from depagg.ud.tidy import no_space_in
 
 
 @dataclass

@@ -15,8 +15,9 @@ from depagg.conll.sources import check_readable
 from depagg.corpus.fitting import fit_without_merge, sample_warnings
 from depagg.corpus.inputs import OpenInputs
 from depagg.errors import count
-from depagg.merging.model import Fitted, encode_model, read_model
-from depagg.merging.teaching import CheckTally
+from depagg.merging.changes import CheckTally
+from depagg.merging.model import Fitted
+from depagg.merging.model_file import encode_model, read_model
 from depagg.options import FitTextKeywords, Inputs, Options, Readable, Writable
 from depagg.report.summaries import fit_summary
 

@@ -26,7 +26,7 @@ from depagg.corpus.tally import Tally, from_json, to_json
 from depagg.corpus.workers import Workers, run_tasks
 from depagg.errors import DepaggError
 from depagg.machine import usable_cores
-from depagg.merging.model import encode_model
+from depagg.merging.model_file import encode_model
 from depagg.options import FitTextKeywords, Options, Writable, options_of
 
 RECORDS = ".depagg"  # in an output folder: marks it as one, and holds the records of its shards

@@ -14,6 +14,7 @@ from depagg.annotation.search import searched_form
 from depagg.arrays import Bools, owners
 from depagg.conll.column import BLANK, DEPREL, DEPS, FORM, MISC
 from depagg.conll.extra import with_declaration
+from depagg.conll.mentions import with_whole_mentions
 from depagg.conll.table import Table
 from depagg.conll.trees import NO_HEAD
 from depagg.conll.write import to_bytes
@@ -33,12 +34,12 @@ from depagg.merging.assemble import (
     with_corrections,
 )
 from depagg.merging.carried import SecondArcs, extra_names, with_extra_columns, with_second_arcs
+from depagg.merging.changes import Baselines
 from depagg.merging.comments import dropped_comments
-from depagg.merging.mentions import with_whole_mentions
 from depagg.merging.model import Fitted
 from depagg.merging.pipeline import Merged, merge_panel
 from depagg.merging.scored import Scored
-from depagg.merging.teaching import Baselines, merge_taught
+from depagg.merging.teaching import merge_taught
 from depagg.merging.valid import mended
 from depagg.options import Options
 from depagg.report.doubts import TableRows, table_rows

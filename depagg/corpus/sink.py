@@ -7,6 +7,7 @@ from typing import IO, NamedTuple
 
 from depagg.arrays import Bools
 from depagg.conll.column import BLANK, ID, MISC
+from depagg.conll.mentions import with_whole_mentions
 from depagg.conll.outputs import Output
 from depagg.conll.sources import spool, temporary_file
 from depagg.corpus.job import MergedBlock
@@ -14,7 +15,6 @@ from depagg.corpus.records import BlockWords
 from depagg.corpus.tally import Tally
 from depagg.merging.carried import SecondArcs
 from depagg.merging.comments import ParallelIds
-from depagg.merging.mentions import with_whole_mentions
 from depagg.options import Options
 from depagg.report.doubts import TABLE_HEADER
 from depagg.ud.tidy import SentenceIds

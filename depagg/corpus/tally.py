@@ -8,7 +8,7 @@ from typing import Any, get_args, get_origin, get_type_hints
 
 from depagg.corpus.mismatches import Mismatches
 from depagg.evaluation.counts import Totals
-from depagg.merging.teaching import CheckTally
+from depagg.merging.changes import CheckTally
 from depagg.merging.valid import RuleTally
 from depagg.report.fingerprint import Fingerprint
 from depagg.report.review import ReviewSentence, shortlist

@@ -87,9 +87,8 @@ def prepare_builtin(n_words: int) -> None:
     try:
         encoder.folder()
     except DepaggError as error:  # The user has not named this encoder.
-        raise DepaggError(
-            error.cause, f"--builtin downloads it once. {OFFLINE}", error.file
-        ) from None
+        hint = f"--builtin downloads it once. {OFFLINE}"
+        raise DepaggError(error.cause, hint, error.file) from None
     encoder.announce(n_words)
 
 

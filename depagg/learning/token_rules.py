@@ -16,6 +16,7 @@ from depagg.align.segmentation import Segmentation
 from depagg.annotation.overlay import Overlay, same_words
 from depagg.arrays import Hashes, Ints, sums
 from depagg.conll.column import FORM, MISC, Column
+from depagg.conll.spacing import is_unspaced
 from depagg.conll.table import Table
 from depagg.learning.cuts import Written, kind_of_start, learn_cuts, spacing_at
 from depagg.learning.gate import evidence_keys, is_believed
@@ -50,13 +51,13 @@ class Rule(NamedTuple):
 
 def tokens_of(table: Table, sentences: Hashes) -> list[Token]:
     """Return the tokens of annotated sentences, which have these (S,) keys."""
-    is_unspaced = table.token_column(MISC).array(lambda misc: "SpaceAfter=No" in misc)
-    spacing = np.where(is_unspaced, "", " ")
+    unspaced = is_unspaced(table.token_column(MISC))
+    spacing = np.where(unspaced, "", " ")
     for key in "newdoc", "newpar":
         opens = [each is not None for each in table.comment_values(key)]
         spacing[table.sentence_tokens[:-1][opens] - 1] = "\n"
     tokens = _tokens(table, table.columns[FORM], sentences)
-    if not is_unspaced.any():  # It may just not record its spacing.
+    if not unspaced.any():  # It may just not record its spacing.
         return tokens
     return [
         token._replace(written=Written(form, space, token.ends_sentence))

@@ -12,6 +12,7 @@ from depagg.align.panel import Panel
 from depagg.align.segmentation import Segmentation, same_tokens
 from depagg.arrays import Bools, offsets, ranges
 from depagg.conll.column import MISC, Column
+from depagg.conll.spacing import is_unspaced
 from depagg.learning.cuts import Cuts, kind_of_start
 
 WHOLE = ()  # the words of a token that is not split
@@ -136,8 +137,7 @@ def is_glued(panel: Panel, voted: Segmentation) -> Bools:
 
     Neither of the two may be a multiword token.
     """
-    is_unspaced = panel.token_column(MISC).array(lambda misc: "SpaceAfter=No" in misc)
-    glued = np.isin(voted.end, panel.end[is_unspaced & panel.exact])
+    glued = np.isin(voted.end, panel.end[is_unspaced(panel.token_column(MISC)) & panel.exact])
     glued[voted.sentence_tokens[1:] - 1] = False
     is_plain = voted.token_size == 1
     return np.asarray(glued & is_plain & np.append(is_plain[1:], False))

@@ -9,12 +9,11 @@ from depagg.align.panel import Panel
 from depagg.align.segmentation import Segmentation
 from depagg.annotation.layering import with_own_lines
 from depagg.annotation.overlay import Overlay
-from depagg.annotation.own import NO_SPACE
 from depagg.arrays import Floats, Ints, numbered, sums
 from depagg.conll.column import BLANK, DEPREL, DEPS, FEATS, FORM, LEMMA, MISC, Column
 from depagg.conll.comments import values_by_sentence
 from depagg.conll.table import Table
-from depagg.merging.comments import merge_comments, sent_id_lines, spelt_texts, with_ids_free
+from depagg.merging.comments import merge_comments, sent_id_lines, with_ids_free
 from depagg.merging.misc import merge_misc, misc_is_voted
 from depagg.merging.model import Fitted
 from depagg.merging.pipeline import Merged
@@ -116,12 +115,6 @@ def sent_ids(
     )
     ids = values_by_sentence("sent_id", lines, sentence, segmentation.n_sentences)
     return [each or "" for each in ids]
-
-
-def texts_of(table: Table) -> list[str]:
-    """Return each sentence as its tokens and their `SpaceAfter` spell it."""
-    unspaced = table.token_column(MISC).array(lambda misc: NO_SPACE in misc.split("|"))
-    return spelt_texts(table.token_forms, unspaced, table.sentence_tokens)
 
 
 def sentence_confidence(merged: Merged) -> Floats:

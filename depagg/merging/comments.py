@@ -25,6 +25,7 @@ from depagg.arrays import (
 from depagg.conll.column import Column
 from depagg.conll.comments import comment_keys, comment_value
 from depagg.conll.facts import ids_collide
+from depagg.conll.spacing import spelt_texts
 from depagg.conll.table import Table
 from depagg.merging.misc import Ballot, heaviest, vote_keys
 
@@ -233,15 +234,6 @@ def _voted_layout(
     # A file that has no sentence here would have given it an ID or a text.
     missed = {key for file, keys in enumerate(used_keys) if file not in offers for key in keys}
     return layout + [(x, "") for x in _PLACED_KEYS if x in missed and (x, "") not in layout]
-
-
-def spelt_texts(forms: Column, no_space_after: Bools, sentence_tokens: Ints) -> list[str]:
-    """Return each sentence as its tokens spell it."""
-    nothing = 0xFF  # a byte that UTF-8 never has
-    following = np.where(no_space_after, nothing, ord(" ")).astype(np.uint8)
-    following[sentence_tokens[1:] - 1] = ord("\n")
-    text = forms.spans().separated(following).replace(bytes([nothing]), b"")
-    return text.decode().split("\n")[:-1]
 
 
 def _text_lines(panel: Panel, segmentation: Segmentation, no_space_after: Bools) -> list[str]:

@@ -10,11 +10,10 @@ import numpy as np
 from depagg.align.panel import Panel
 from depagg.align.words import Alignment
 from depagg.annotation.marks import MARK_KEYS, without_marks
-from depagg.annotation.own import NO_SPACE
 from depagg.arrays import Bools, Floats, Ints, lookup, take_or
 from depagg.conll.column import BLANK, MISC, Column
 from depagg.conll.comments import comment_value
-from depagg.ud.tidy import no_space_in
+from depagg.conll.spacing import NO_SPACE, is_unspaced, no_space_in
 
 _SPACE_KEY = "SpaceAfter"
 
@@ -77,7 +76,7 @@ def merge_misc(alignment: Alignment, weights: Floats, without: Collection[str]) 
     vote = _MiscVote(weights[files].tolist(), keys, without)
 
     fields = panel.token_column(MISC)
-    unspaced = fields.array(lambda field: NO_SPACE in field and NO_SPACE in field.split("|"))
+    unspaced = is_unspaced(fields)
     if len(files) < len(panel.parses):
         unspaced &= np.isin(panel.token_file, files)
     spacers = [file for file, used in zip(files, keys, strict=True) if _SPACE_KEY in used]
@@ -133,9 +132,9 @@ class _MiscVote(NamedTuple):
         for token, shape in enumerate(zip(no_space[rich].tolist(), *shapes, strict=True)):
             alike[shape].append(token)
         voted = np.empty(len(rich), dtype=object)
-        for (is_unspaced, *own_shapes), tokens in alike.items():
+        for (has_no_space, *own_shapes), tokens in alike.items():
             own_offers = [[own[token] for token in tokens] for own in offers]
-            voted[tokens] = self._voted(own_shapes, own_offers, is_unspaced)
+            voted[tokens] = self._voted(own_shapes, own_offers, has_no_space)
         return merged.replaced(rich, Column.of(voted.tolist()))
 
     def _voted(self, shapes: Sequence[str], offers: list[list[str]], no_space: bool) -> list[str]:

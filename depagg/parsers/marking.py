@@ -14,10 +14,10 @@ from depagg.arrays import Bools, Ints, offsets, run_starts
 from depagg.conll.column import BLANK, DEPREL, DEPS, MISC, Column
 from depagg.conll.comments import STANDARD_KEYS, comment_key
 from depagg.conll.extra import with_declaration
+from depagg.conll.spacing import texts_of
 from depagg.conll.table import Table
 from depagg.conll.trees import NO_HEAD
 from depagg.errors import quote
-from depagg.merging.assemble import texts_of
 from depagg.parsers.texts import Passage, Unit
 
 _SPACING = re.compile(r"SpaceAfter=|Spaces[A-Z]")

@@ -14,11 +14,11 @@ from depagg.align.unicode import sentence_starts
 from depagg.conll.column import BLANK, DEPREL, DEPS, TAG_COLUMNS, Column
 from depagg.conll.inputs import read_chunks
 from depagg.conll.sources import read_tables, source_of
+from depagg.conll.spacing import texts_of
 from depagg.conll.table import Table
 from depagg.conll.trees import NO_HEAD
 from depagg.conll.write import to_bytes
 from depagg.errors import DepaggError, printable
-from depagg.merging.assemble import texts_of
 from depagg.options import Reading
 
 PIECE_CHARS = 50_000

@@ -10,10 +10,11 @@ from depagg.align.text import normal_form
 from depagg.align.words import Alignment
 from depagg.arrays import Bools, Floats, Hashes, Ints, combine, occurrence, offsets, sums
 from depagg.conll.column import BLANK, DEPREL, FORM, UPOS
+from depagg.conll.spacing import texts_of
 from depagg.conll.table import Table
 from depagg.conll.trees import NO_HEAD, ROOT
 from depagg.conll.write import sentence_texts
-from depagg.merging.assemble import sent_ids_of, sentence_confidence, texts_of
+from depagg.merging.assemble import sent_ids_of, sentence_confidence
 from depagg.merging.labels import NO_LABEL
 from depagg.merging.pipeline import Merged
 from depagg.options import Options

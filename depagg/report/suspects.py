@@ -8,10 +8,11 @@ import numpy as np
 
 from depagg.arrays import Bools, Floats
 from depagg.conll.column import BLANK, DEPREL, FEATS, FORM, UPOS
+from depagg.conll.spacing import texts_of
 from depagg.conll.table import Table
 from depagg.conll.trees import NO_HEAD, ROOT
 from depagg.conll.write import sentence_texts
-from depagg.merging.assemble import sent_ids_of, texts_of
+from depagg.merging.assemble import sent_ids_of
 from depagg.report.consistency import Difference
 from depagg.report.fingerprint import Fingerprint
 from depagg.report.review import Candidate, Remark, ReviewSentence, ReviewWord

@@ -14,7 +14,8 @@ from typing import NamedTuple
 import numpy as np
 
 from depagg.arrays import Bools, Ints, occurrence, offsets, owners, ranges, run_starts
-from depagg.conll.column import BLANK, DEPREL, FEATS, LEMMA, MISC, UPOS, Column
+from depagg.conll.column import BLANK, DEPREL, FEATS, LEMMA, MISC, UPOS
+from depagg.conll.spacing import has_entry, is_unspaced
 from depagg.conll.table import Table
 from depagg.conll.trees import NO_HEAD, ROOT, in_cycle, outer_dependents
 from depagg.ud import labels as ud
@@ -150,7 +151,7 @@ class CodedWords:
         is_outer[subjects] |= has_entry(misc[subjects], "Subject=Outer")
         is_glued = np.zeros(table.n_words, dtype=bool)
         before_parts = np.flatnonzero(relation[1:] == RELATION_CODE["goeswith"])
-        is_glued[before_parts + 1] = has_entry(misc[before_parts], "SpaceAfter=No")
+        is_glued[before_parts + 1] = is_unspaced(misc[before_parts])
         return cls(
             table.sentences,
             table.head,
@@ -237,11 +238,6 @@ def feature_facts(feats: str) -> FeatureFacts:
         is_possessive=features.get("Poss") == "Yes",
         is_typo=features.get("Typo") == "Yes",
     )
-
-
-def has_entry(misc: Column, entry: str) -> Bools:
-    """Mark the MISC cells that have this entry."""
-    return misc.array(lambda cell: entry in cell and entry in cell.split("|"))
 
 
 @cache

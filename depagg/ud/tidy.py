@@ -25,9 +25,9 @@ from depagg.conll.column import (
     Column,
 )
 from depagg.conll.comments import STANDARD_KEYS, comment_key, comment_value
+from depagg.conll.spacing import NO_SPACE, is_unspaced, no_space_in
 from depagg.conll.table import Table
 from depagg.ud.labels import base_relation
-from depagg.ud.rules import has_entry
 
 # What version 1 of UD called otherwise.
 _RENAMED = {
@@ -45,7 +45,6 @@ _FEATURE = re.compile(r"[A-Z][A-Za-z0-9]*(\[[a-z0-9]+\])?")
 _VALUE = re.compile("[A-Z0-9][A-Za-z0-9]*")
 _SINGLE_KEYS = ("SpaceAfter", "Lang", "Translit", "LTranslit", "Gloss", "LId", "LDeriv", "Ref")
 _SPACES = re.compile(r"\s{2,}")
-_NO_SPACE = "SpaceAfter=No"
 _LOST = "\ufffd"
 
 _ID_LINE, _TEXT_LINE = "# sent_id = ", "# text = "
@@ -163,10 +162,10 @@ def _valid_misc(misc: str) -> str:
     Any other SpaceAfter is dropped, and so is a second value for a key that takes one.
     """
     entries, keys = [], set()
-    for entry in plain_text(misc).replace("NoSpaceAfter=Yes", _NO_SPACE).split("|"):
+    for entry in plain_text(misc).replace("NoSpaceAfter=Yes", NO_SPACE).split("|"):
         key = entry.partition("=")[0]
         is_second_value = key in _SINGLE_KEYS and key in keys
-        is_other_spacing = key == "SpaceAfter" and entry != _NO_SPACE
+        is_other_spacing = key == "SpaceAfter" and entry != NO_SPACE
         if not (is_second_value or is_other_spacing):
             entries.append(entry)
             keys.add(key)
@@ -206,7 +205,7 @@ def with_valid_comments(table: Table, ends_paragraph: bool) -> Table:
     for sentence, line in zip(table.comment_sentence, table.comments.strings(), strict=True):
         written[sentence].append(line)
     forms = table.token_forms.strings()
-    had_no_space = has_entry(table.token_column(MISC), _NO_SPACE)
+    had_no_space = is_unspaced(table.token_column(MISC))
     no_space = had_no_space.tolist()
 
     lines, line_sentence = [], []
@@ -286,27 +285,14 @@ def _agreed_text(text: str, forms: list[str], no_space: list[bool]) -> tuple[str
     return spelt, no_space
 
 
-def no_space_in(text: str, forms: Sequence[str]) -> list[bool] | None:
-    """Return whether each form has no space after it; None if the text does not start with them."""
-    no_space, at = [], 0
-    for form in forms:
-        if not text.startswith(form, at):
-            return None
-        at = end = at + len(form)
-        while text[at : at + 1].isspace():
-            at += 1
-        no_space.append(at == end)
-    return no_space
-
-
 def _with_spacing(table: Table, had_no_space: Bools, no_space: Bools) -> Table:
     """Return the table with SpaceAfter=No on these tokens, and on no others."""
 
     def without_entry(misc: str) -> str:
-        return "|".join(entry for entry in misc.split("|") if entry != _NO_SPACE)
+        return "|".join(entry for entry in misc.split("|") if entry != NO_SPACE)
 
     def with_entry(misc: str) -> str:
-        return _NO_SPACE if misc == BLANK else f"{misc}|{_NO_SPACE}"
+        return NO_SPACE if misc == BLANK else f"{misc}|{NO_SPACE}"
 
     misc = _respelt(table.token_column(MISC), without_entry, had_no_space & ~no_space)
     misc = _respelt(misc, with_entry, no_space & ~had_no_space)
