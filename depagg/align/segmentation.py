@@ -9,6 +9,7 @@ import numpy as np
 from depagg.align.panel import Panel
 from depagg.arrays import Bools, Floats, Hashes, Ints, lookup, offsets, on_grid, owners, ranges
 from depagg.conll.column import FORM, Column
+from depagg.conll.trees import NO_HEAD
 from depagg.ud.schemes import deferring
 from depagg.votes.counting import Votes, chosen, plurality
 
@@ -98,11 +99,23 @@ def token_votes(panel: Panel, with_words: bool = False) -> Votes:
     """
     usable = np.flatnonzero(panel.exact & (panel.token_file < panel.n_voters))
     usable = usable[panel.reference.kept[panel.start[usable]]]
+    if panel.voters[0].dialect.cut_from:
+        usable = _without_stand_ins(panel, usable)
     start, length = panel.start[usable], panel.end[usable] - panel.start[usable]
     if with_words:
         length = 4 * length + np.minimum(panel.token_size[usable], 3)
     file = panel.token_file[usable]
     return Votes.from_triples(start, file, length, panel.reference.size, panel.n_voters)
+
+
+def _without_stand_ins(panel: Panel, tokens: Ints) -> Ints:
+    """Drop the tokens that `parse` put back in a file, where some parser has its own."""
+    head = np.concatenate([parse.head for parse in panel.parses])
+    is_own = head[panel.token_words[tokens]] != NO_HEAD
+    start, end = panel.start[tokens], panel.end[tokens]
+    is_parsed = np.zeros(panel.reference.size, dtype=bool)
+    is_parsed[ranges(start[is_own], (end - start)[is_own])] = True
+    return tokens[is_own | ~(is_parsed[start] & is_parsed[end - 1])]
 
 
 def _choose_tokens(panel: Panel, weights: Floats, judge: SegmentJudge | None) -> tuple[Ints, Ints]:

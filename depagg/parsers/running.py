@@ -14,19 +14,20 @@ from dataclasses import replace
 from pathlib import Path, PurePath
 
 from depagg._version import __version__
-from depagg.conll import read
 from depagg.conll.checksums import Holds, checksum_of
 from depagg.conll.column import DEPREL, TAG_COLUMNS
-from depagg.conll.dialects import Dialect, NotConll
+from depagg.conll.dialects import NotConll
 from depagg.conll.outputs import remove_leftovers, with_copies, writing
+from depagg.conll.read import repair_warnings
 from depagg.conll.sources import Source, read_tables, spool, temporary_file
 from depagg.conll.table import Table
 from depagg.conll.write import to_bytes
 from depagg.errors import DepaggError, printable, quote
 from depagg.options import Progress, Reading
 from depagg.parsers.adapters import ADAPTERS, Parse
+from depagg.parsers.gaps import with_missing_words
 from depagg.parsers.marking import change_of, named, on_text
-from depagg.parsers.texts import Document, Piece, Unit, without_extras
+from depagg.parsers.texts import Document, Piece, Unit, table_of, without_extras
 from depagg.parsers.words import refuse_unspaced, words_of
 
 _NAMED = re.compile(r"(\w[\w.+-]*)=(.*)", re.DOTALL)
@@ -99,8 +100,7 @@ class Words(Parser):
                 yield piece.given
             else:
                 refuse_unspaced(piece, document.file)
-                words = _table(words_of(piece, document.unit), self.name)
-                yield on_text(words, piece.passages, document.unit)
+                yield on_text(words_of(piece, document.unit), piece.passages, document.unit)
 
 
 class Library(Parser):
@@ -118,7 +118,7 @@ class Library(Parser):
 
     def _tables(self, document: Document, path: Path) -> Iterator[Table]:
         for piece in document.pieces():
-            parse = _table(self._parsed(piece, document), self.name)
+            parse = table_of(self._parsed(piece, document), self.name)
             if not parse.n_words:
                 raise DepaggError(f"{self.name} found no words", _GOES_ON, document.file)
             if piece.given and piece.given.n_words == parse.n_words:
@@ -127,6 +127,7 @@ class Library(Parser):
             else:
                 if change := change_of(parse, piece.passages):  # Stopping would not mend it.
                     self.warnings.append(f"{document.file}: {self.name} {change}")
+                parse = with_missing_words(parse, piece, document.unit)
                 yield on_text(parse, piece.passages, document.unit)
 
     def _parsed(self, piece: Piece, document: Document) -> bytes:
@@ -171,7 +172,7 @@ class Command(Parser):
                 raise DepaggError("there is no word in it", None, source.file)
             change = change_of(parse, whole.passages)
             if change and change.is_loss and not self._reading.skip_invalid:
-                hint = "Pass --skip-invalid to merge what there is."
+                hint = "Pass --skip-invalid to let this parser abstain on those words."
                 raise DepaggError(f"{self.name} {change}", hint, document.file)
         except DepaggError as error:
             hint = (
@@ -182,12 +183,12 @@ class Command(Parser):
             way_out = "The command must print CoNLL." if type(error) is NotConll else error.hint
             hint = "\n  ".join(filter(None, [way_out, hint]))
             raise DepaggError(error.cause, hint, error.file, error.line) from None
-        self.warnings += read.repair_warnings(
-            [str(path) if self._is_kept else file], [parse.repairs]
-        )
+        self.warnings += repair_warnings([str(path) if self._is_kept else file], [parse.repairs])
         self.warnings += [f"{document.file}: {self.name} {change}"] if change else []
         self._is_final = not (change and change.is_loss)  # so that every run tells of a loss
-        yield on_text(parse, whole.passages, document.unit)
+        yield on_text(
+            with_missing_words(parse, whole, document.unit), whole.passages, document.unit
+        )
         if self._is_final:
             printed.unlink()
 
@@ -221,10 +222,6 @@ def parser_of(given: object, reading: Reading, is_kept: bool) -> Parser:
     if name is None:
         raise DepaggError(f"unknown parser {quote(given)}", _KINDS_HINT)
     return Command(name, rest, reading, is_kept)
-
-
-def _table(conllu: bytes, name: str) -> Table:
-    return read.read_piece(read.Piece(name, Dialect(), conllu))
 
 
 def _starts_with(path: Path, line: bytes) -> bool:

@@ -11,7 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from depagg.align.unicode import sentence_starts
+from depagg.conll import read
 from depagg.conll.column import BLANK, DEPREL, DEPS, TAG_COLUMNS, Column
+from depagg.conll.dialects import Dialect
 from depagg.conll.inputs import read_chunks
 from depagg.conll.sources import read_tables, source_of
 from depagg.conll.spacing import texts_of
@@ -137,6 +139,11 @@ def as_text(sentences: Table, unit: Unit) -> bytes:
     opens = [each is not None for each in sentences.comment_values("newpar")]
     lines = zip(opens, texts_of(sentences), strict=True)
     return "".join("\n" * is_new + f"{text}\n" for is_new, text in lines).encode()
+
+
+def table_of(conllu: bytes, name: str) -> Table:
+    """Read CoNLL-U that is known to be well-formed."""
+    return read.read_piece(read.Piece(name, Dialect(), conllu))
 
 
 def without_extras(table: Table) -> Table:

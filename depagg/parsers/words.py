@@ -2,26 +2,32 @@
 
 import unicodedata
 from collections import Counter
+from collections.abc import Sequence
 from itertools import pairwise
 
 from depagg.align.unicode import sentence_starts, unicode_words
+from depagg.conll.table import Table
 from depagg.errors import DepaggError
-from depagg.parsers.texts import Piece, Unit
+from depagg.parsers.texts import Piece, Unit, table_of
 
 # How the names of letters begin, in the scripts that put no spaces between words.
 _UNSPACED = ("CJK", "HIRAGANA", "KATAKANA", "THAI", "LAO", "KHMER", "MYANMAR", "TIBETAN", "YI ")
+_BLANKS = "\t_" * 8
 
 
-def words_of(piece: Piece, unit: Unit) -> bytes:
-    """Return a piece as CoNLL-U that has only words."""
-    lines = []
+def words_of(piece: Piece, unit: Unit) -> Table:
+    """Return the words and sentences of a piece, with no other column."""
+    sentences = []
     for text in piece.texts:
         starts = sentence_starts(text) if unit is Unit.PARAGRAPH else []
-        for start, stop in pairwise([0, *starts, len(text)]):
-            words = enumerate(unicode_words(text[start:stop]), 1)
-            lines += [f"{number}\t{word}" + "\t_" * 8 for number, word in words]
-            lines.append("")
-    return "".join(f"{line}\n" for line in lines).encode()
+        sentences += [unicode_words(text[a:b]) for a, b in pairwise([0, *starts, len(text)])]
+    return unparsed(sentences)
+
+
+def unparsed(sentences: Sequence[Sequence[str]]) -> Table:
+    """Return a table that has only these forms."""
+    rows = ("".join(f"{n}\t{form}{_BLANKS}\n" for n, form in enumerate(x, 1)) for x in sentences)
+    return table_of("".join(f"{each}\n" for each in rows).encode(), "words")
 
 
 def refuse_unspaced(piece: Piece, file: str) -> None:

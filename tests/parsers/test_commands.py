@@ -10,7 +10,7 @@ import conllu
 import pytest
 
 import depagg
-from tests.support import run, sentence, words_of
+from tests.support import arcs_of, run, sentence, words_of
 
 TOY = f"toy={shlex.join([sys.executable, '-S', str(Path(__file__).with_name('toy.py'))])}"
 STORY = 'A title\n\nHerons wade. Égrets,\ntoo, wade "here".\n\n\nThe end.\n'
@@ -118,7 +118,42 @@ def test_a_parse_that_lacks_some_of_the_text_is_not_merged_unasked():
     assert not Path("out.conllu").exists()
     assert f"warning: {message}" in run(*command, "--skip-invalid").stderr
     assert f"error: {message}" in run(*command).stderr
-    assert (texts(Path("out.conllu").read_text()), runs()) == (["A title", "Herons wade."], ["A"])
+    assert runs() == ["A"]
+
+
+@pytest.mark.parametrize(
+    "habit",
+    [
+        "tired",
+        "'without=A title.'",
+        "'without=Herons wade.'",
+        "'without=Herons fly.'",
+        "'without=Herons fly.' quoting respelling",
+        "without=too",
+        "without=,",
+        "without=End",
+    ],
+)
+def test_the_words_that_a_parser_leaves_out_are_written_too(habit):
+    story = 'A title.\n\nHerons wade. Herons fly. Herons, too, say "hi".\n\nEnd of it.\n'
+    result = depagg.parse(io.StringIO(story), parser=f"{TOY} {habit}", skip_invalid=True)
+    text = result.text.replace("``", '"').replace("wave", "wade")
+    assert [x.replace(" ", "") for x in texts(text)] == [
+        "Atitle.",
+        "Heronswade.",
+        "Heronsfly.",
+        'Herons,too,say"hi".',
+        "Endofit.",
+    ]
+    assert result.text.count("# newpar") == 3
+
+
+@pytest.mark.parametrize("n_tired", [1, 2])
+def test_what_only_one_parser_returns_is_written_as_it_parsed_it(n_tired):
+    story = "Herons wade. Well-known egrets don't fly.\n"
+    tired = [f"tired{n}{TOY.removeprefix('toy')} tired" for n in range(n_tired)]
+    merged = depagg.parse(io.StringIO(story), parser=[TOY, *tired], skip_invalid=True)
+    assert arcs_of(merged.text) == arcs_of(depagg.parse(io.StringIO(story), parser=TOY).text)
 
 
 def test_a_message_names_no_file_that_is_not_kept():

@@ -15,6 +15,9 @@ if "chatty" in sys.argv:
     print("Here is your parse:\n")
 if "tired" in sys.argv:
     text = text[: text.index(".") + 1]
+for habit in sys.argv:
+    if habit.startswith("without="):
+        text = text.replace(habit.removeprefix("without="), "")
 if "respelling" in sys.argv:
     text = text.replace("wade", "wave")
 number = 0
