@@ -8,7 +8,8 @@ from depagg.errors import DepaggError
 
 if TYPE_CHECKING:
     from depagg.api.aggregate import AggregateResult, aggregate
-    from depagg.api.check import ApplyResult, CheckResult, apply, check
+    from depagg.api.apply import ApplyResult, apply
+    from depagg.api.check import CheckResult, check
     from depagg.api.evaluate import Evaluation, evaluate
     from depagg.api.fit import LearningReport, Model, fit
     from depagg.api.merge import MergeResult, merge
@@ -47,7 +48,8 @@ __all__ = [
 # Imported on first use, so that `depagg --help` does not wait for numpy.
 _MODULES = {
     "api.aggregate": ("AggregateResult", "aggregate"),
-    "api.check": ("ApplyResult", "CheckResult", "apply", "check"),
+    "api.apply": ("ApplyResult", "apply"),
+    "api.check": ("CheckResult", "check"),
     "api.evaluate": ("Evaluation", "evaluate"),
     "api.fit": ("LearningReport", "Model", "fit"),
     "api.merge": ("MergeResult", "merge"),

@@ -115,7 +115,8 @@ def _without_stand_ins(panel: Panel, tokens: Ints) -> Ints:
     start, end = panel.start[tokens], panel.end[tokens]
     is_parsed = np.zeros(panel.reference.size, dtype=bool)
     is_parsed[ranges(start[is_own], (end - start)[is_own])] = True
-    return tokens[is_own | ~(is_parsed[start] & is_parsed[end - 1])]
+    voting: Ints = tokens[is_own | ~(is_parsed[start] & is_parsed[end - 1])]
+    return voting
 
 
 def _choose_tokens(panel: Panel, weights: Floats, judge: SegmentJudge | None) -> tuple[Ints, Ints]:

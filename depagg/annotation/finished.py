@@ -7,6 +7,7 @@ import numpy as np
 
 from depagg.align.arrangement import natural_key
 from depagg.annotation.combine import settle
+from depagg.annotation.history import is_download
 from depagg.annotation.layering import with_own_lines
 from depagg.annotation.locate import annotation_of
 from depagg.annotation.marks import is_comment_mark, without_marks
@@ -21,6 +22,7 @@ from depagg.conll.table import Table
 from depagg.conll.trees import NO_HEAD
 from depagg.errors import DepaggError
 from depagg.options import Input
+from depagg.ud.tidy import composed
 
 
 class Finished(NamedTuple):
@@ -42,6 +44,8 @@ class Finished(NamedTuple):
 def read_finished(given: Sequence[Input], encoding: str | None = None) -> Finished:
     """Combine files as --corrections does, with only what they hold. One sentence must be whole."""
     tables, warnings = read_corrections(given, encoding)
+    # Editors differ in how they save accents. A download must stay as it is, for its checksums.
+    tables = [x if is_download(x, 0) else composed(x) for x in tables]
     versions = []
     for file, turn in sorted(
         in_turns(tables), key=lambda x: (x[1], natural_key(x[0].written.name))

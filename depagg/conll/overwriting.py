@@ -20,6 +20,9 @@ from depagg.errors import DepaggError, quote
 
 STDOUT = "-"
 
+_NO_INPUT = re.compile(
+    r"\..*|.*~|#.*#|~\$.*|.*\..*\.(bak|orig)|thumbs\.db|desktop\.ini", re.IGNORECASE | re.DOTALL
+)
 _NUMBERED = re.compile(rb"^#\s*sentence_number\s*=", re.MULTILINE)
 _ANSWERS = re.compile(rb"^#\s*depagg_answers\s*=", re.MULTILINE)
 _TAGGED_ROW = re.compile(rb"^[0-9]+\t[^\t]*\t[^\t]*\t[^_\t]", re.MULTILINE)
@@ -42,8 +45,8 @@ def keep_copy(path: str) -> str:
 
 
 def is_passed_over(name: str) -> bool:
-    """Whether a file in a folder of inputs is none of them: a hidden file, or a backup copy."""
-    return name.startswith(".") or name.endswith("~")
+    """Whether a file in a folder of inputs is hidden, a backup, or an editor's or system's own."""
+    return bool(_NO_INPUT.fullmatch(name))
 
 
 def opening_of(path: str) -> bytes:

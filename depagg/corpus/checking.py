@@ -11,7 +11,6 @@ import numpy as np
 from depagg.align.arrangement import natural_key
 from depagg.annotation.finished import Finished, read_finished
 from depagg.annotation.read import read_treebank, refuse_as_parsers
-from depagg.annotation.slips import name_lines
 from depagg.conll.frames import FOLD
 from depagg.conll.outputs import holding_back, with_copies, writing
 from depagg.conll.overwriting import refuse_clashes
@@ -42,16 +41,11 @@ from depagg.merging.model import Fitted
 from depagg.merging.pipeline import choose, score, segmented
 from depagg.merging.trained import TrainedScorer
 from depagg.options import Input, Inputs, Options
+from depagg.report.caveats import grammar_warnings, parser_warnings, treebank_warnings
 from depagg.report.consistency import differences
 from depagg.report.suspects import Findings
 from depagg.report.witnesses import Grammar, GrammarWitness, ParserWitness
 from depagg.ud.schemes import FOREIGN, TO_CONVERT
-
-_FEW_WORDS = 2000
-_MOST_WORDS = 0.9  # A parser should have an arc for this share of the treebank.
-# Parsers seldom pass 95 LAS on new text, and often do on what they were trained on.
-_LEARNT_BY_HEART = 0.97
-_WORDS_TO_TELL = 500
 
 
 def check_treebank(treebank: Input, inputs: Input | Inputs, options: Options) -> Findings:
@@ -176,13 +170,9 @@ def _check_by_grammar(
     treebank = _read_whole(source)
     grammar = Grammar(treebank, other_treebank, pupil, options.progress)
     findings.add(treebank, GrammarWitness(grammar, treebank))
-    findings.warnings += _treebank_warnings(source, treebank.repairs, findings.unannotated_lines)
+    findings.warnings += treebank_warnings(source, treebank.repairs, findings.unannotated_lines)
     n_words = treebank.n_words + (other_treebank.n_words if other_treebank else 0)
-    if n_words < _FEW_WORDS:
-        findings.warnings.append(
-            f"{source.file}: a grammar learnt from {count(n_words, 'word')} doubts many "
-            "right arcs; add --treebank, or a parser's file"
-        )
+    findings.warnings += grammar_warnings(source, n_words)
 
 
 def _check_by_parsers(
@@ -272,29 +262,7 @@ def _check_blocks(
             options.progress("checking", done, corpus.n_blocks)
 
     *parsers, treebank = corpus.sources[: len(order)]
-    findings.warnings += _treebank_warnings(treebank, repairs[-1], findings.unannotated_lines)
+    findings.warnings += treebank_warnings(treebank, repairs[-1], findings.unannotated_lines)
     findings.warnings += repair_warnings([source.file for source in parsers], repairs[:-1])
     for source, arcs, shared in zip(parsers, n_arcs, n_shared, strict=False):
-        findings.warnings += _parser_warnings(source, arcs, shared, findings.n_words)
-
-
-def _treebank_warnings(source: Source, repairs: Counter[str], unannotated: list[int]) -> list[str]:
-    warnings = repair_warnings([source.file], [repairs], gold=True)
-    if unannotated:
-        sentences = count(len(unannotated), "sentence")
-        warnings.append(f"{source.file}: {sentences} without any arc, on {name_lines(unannotated)}")
-    return warnings
-
-
-def _parser_warnings(parser: Source, n_arcs: int, n_shared: int, n_words: int) -> list[str]:
-    """Warn of a parser that has few of the treebank's words, or nearly all of its arcs."""
-    warnings = []
-    if n_arcs < _MOST_WORDS * n_words and parser.reading.role != FOREIGN:
-        share = n_arcs / n_words
-        warnings.append(f"{parser.file}: has an arc for {share:.0%} of the treebank's words")
-    if n_arcs >= _WORDS_TO_TELL and n_shared >= _LEARNT_BY_HEART * n_arcs:
-        warnings.append(
-            f"{parser.file}: has the treebank's arc for {n_shared / n_arcs:.1%} of the words; "
-            "a parser that was trained on these sentences repeats their errors"
-        )
-    return warnings
+        findings.warnings += parser_warnings(source, arcs, shared, findings.n_words)

@@ -1,16 +1,16 @@
-"""Texts as the inputs of a merge: run each parser on them, and open what it made."""
+"""Open texts as the inputs of a merge, by running each parser on them."""
 
 import os
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any, TypeGuard, cast
 
 from depagg.annotation.read import read_treebank
 from depagg.conll.dialects import NotConll
-from depagg.conll.inputs import STDIN, name_of, read_chunks
+from depagg.conll.inputs import STDIN, name_of
 from depagg.conll.outputs import is_stream, split_compression
 from depagg.conll.overwriting import refuse_clashes
 from depagg.conll.sources import (
@@ -25,14 +25,16 @@ from depagg.conll.table import Table
 from depagg.corpus.blocks import Corpus
 from depagg.corpus.inputs import OpenInputs, Shard, refuse_other_parsers
 from depagg.corpus.sample import SAMPLE_ROWS
-from depagg.errors import DepaggError, quote
+from depagg.errors import DepaggError
 from depagg.merging.model import Fitted
 from depagg.options import Inputs, Options, Readable, Reading, Writable, listed
-from depagg.parsers.running import Parser, Words, parser_of
-from depagg.parsers.texts import Document, Unit, as_text, has_rows, opening_of
+from depagg.parsers.documents import documents_in
+from depagg.parsers.running import Parser, Words, parsers_of
+from depagg.parsers.texts import Document, Unit, as_text
 
 _WORDS = ".words"  # hidden, so that `merge FOLDER/*` takes only the parsers
 _OTHER_WORK = ".other-work"  # likewise, so that it is no shard
+_PIPED = ".piped"
 
 
 class ParsedTexts(OpenInputs):
@@ -41,36 +43,32 @@ class ParsedTexts(OpenInputs):
     def __init__(
         self,
         texts: Source,
-        output: Writable | None,
+        documents: Sequence[Document],
         parsers: Sequence[Parser],
-        folder: Path | None,
+        folder: Path,
         scratch: Path,
         options: Options,
     ) -> None:
-        """Parse into `folder`, or without one into `scratch`."""
-        self._parsers, self._scratch, self._progress = parsers, scratch, options.progress
-        documents, warnings = _documents(texts, output, scratch, options)
-        self._unit = documents[0].unit
+        """Parse the documents into `folder`, which is `scratch` if the parses are not kept."""
+        self._parsers, self._folder, self._scratch = parsers, folder, scratch
+        self._unit, self._progress = documents[0].unit, options.progress
         if self._unit is Unit.WORDS and options.segmentation is not None:
-            raise DepaggError(
-                "these words are given already", "Leave out --segmentation.", texts.file
-            )
-        in_folder = is_folder(texts)
-        # Words are quickly found again. Shards keep theirs, by which a rerun knows them.
-        self._folder = folder if folder and (self._parsers or in_folder) else scratch
-        made = self._parse(documents)
-        paths = {name: own if in_folder else _path(own, documents[0]) for name, own in made.items()}
+            hint = "Leave out --segmentation."
+            raise DepaggError("these words are given already", hint, texts.file)
+        paths = self._parse(documents)
+        if not is_folder(texts):
+            paths = {name: _path(own, documents[0]) for name, own in paths.items()}
         words = paths.pop(_WORDS, None)
         segmentation = words if self._unit is Unit.WORDS else options.segmentation
         options = replace(options, segmentation=segmentation, format=None)
         names = [_path(Path(), document).as_posix() for document in documents]
         super().__init__(paths or {"words": words or ""}, options, only_shards=names)
         self.paths = (*self.paths, *paths_of([texts.origin]))
-        self.warnings += warnings + [line for each in self._parsers for line in each.warnings]
+        self.warnings += [line for each in parsers for line in each.warnings]
         if self._unit is not Unit.WORDS:
             for source in (*self.voters, *(x for own in self.shards for x in own.corpus.sources)):
                 source.reading = replace(source.reading, cut_from=self._unit.value)
-        if self._folder == scratch:
+        if folder == scratch:
             for source in self.voters:
                 source.file = source.name
 
@@ -115,8 +113,16 @@ def parsed_texts(
         refuse_double_stdin([text, *options.files_read])
         folder = options.parses or _folder_beside(output)
         refuse_clashes([output, folder], [text, *options.files_read])
-        parsers, kept = _parsers_of(options, model, bool(folder)), Path(folder) if folder else None
-        parsed = ParsedTexts(_source(text), output, parsers, kept, scratch, options)
+        texts, parsers = _source(text), parsers_of(options, bool(folder))
+        if model:
+            refuse_other_parsers(model, [each.name for each in parsers], "as --parser NAME=PARSER")
+        # The output lends a pipe its name, so that piped batches do not all have the same IDs.
+        name = split_compression(os.fspath(output))[0] if _is_on_disk(output) else "text"
+        documents, warnings = documents_in(texts, scratch / _PIPED / Path(name).name, options)
+        # Words are quickly found again. Shards keep theirs, by which a rerun knows them.
+        kept = Path(folder) if folder and (parsers or is_folder(texts)) else scratch
+        parsed = ParsedTexts(texts, documents, parsers, kept, scratch, options)
+        parsed.warnings[:0] = warnings
         yield cleanup.enter_context(parsed)
 
 
@@ -142,20 +148,6 @@ def _source(text: Readable) -> Source:
     return Source(text, name_of(text), "", Reading())
 
 
-def _parsers_of(options: Options, model: Fitted | None, are_kept: bool) -> list[Parser]:
-    parsers = [parser_of(each, options.reading, are_kept) for each in listed(options.parser)]
-    names = [parser.name.casefold() for parser in parsers]
-    if twice := next((name for name in names if names.count(name) > 1), None):
-        hint = "Give each its own name, as in --parser NAME=udpipe:FILE."
-        raise DepaggError(f"two parsers are named {quote(twice)}", hint)
-    if not (parsers or options.can_parse_alone):
-        hint = "Add --parser, --builtin, or annotation to learn from, such as --corrections."
-        raise DepaggError("there is no parser", hint)
-    if model:
-        refuse_other_parsers(model, [each.name for each in parsers], "as --parser NAME=PARSER")
-    return parsers
-
-
 def _folder_beside(output: Writable | None) -> str | None:
     """Return `story.parses` for `story.conllu`, and None for an output that is not on disk."""
     if not _is_on_disk(output):
@@ -176,40 +168,6 @@ def _is_on_disk(file: object) -> TypeGuard[str | os.PathLike[str]]:
 
 def _path(folder: Path, document: Document) -> Path:
     return folder / f"{document.name}.conllu"
-
-
-def _documents(
-    texts: Source, output: Writable | None, scratch: Path, options: Options
-) -> tuple[list[Document], list[str]]:
-    """Return the files that have any text, and a warning for those that do not."""
-    if is_folder(texts):
-        files = [(name, path, path) for name, path in listing(texts).items()]
-    elif texts.can_reread:
-        files = [(os.path.basename(split_compression(texts.file)[0]), texts.file, texts.file)]
-    else:
-        with open(copy := scratch / "piped", "wb") as piped:
-            piped.writelines(
-                read_chunks(cast(Readable, texts.origin), options.encoding, is_text=True)
-            )
-        # The output lends its name, so that piped batches do not all have the same IDs.
-        name = split_compression(os.fspath(output))[0] if _is_on_disk(output) else "text"
-        files = [(os.path.basename(name), str(copy), texts.file)]
-    documents, empty = dict[str, Document](), []
-    for name, path, file in files:
-        if not (opening := opening_of(path, options.encoding, file)):
-            empty.append(file)
-            continue
-        unit = Unit.WORDS if has_rows(opening) else Unit.LINE if options.lines else Unit.PARAGRAPH
-        name = PurePosixPath(name).with_suffix("").as_posix().lstrip(".")
-        document = Document(path, file, name, options.encoding, unit)
-        if (other := documents.setdefault(document.id, document)) is not document:
-            raise DepaggError(f"this text has the same name as {other.file}", "Rename one.", file)
-        if (first := next(iter(documents.values()))).unit is not unit:
-            hint = "Keep plain text and CoNLL-U in different folders."
-            raise DepaggError(f"only one of this and {first.file} is plain text", hint, file)
-    if not documents:
-        raise DepaggError("there is no text here", "Check that it was saved.", texts.file)
-    return list(documents.values()), [f"{file}: has no text, and is left out" for file in empty]
 
 
 def _annotated_text(options: Options) -> bytes:

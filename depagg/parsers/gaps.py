@@ -13,7 +13,7 @@ from depagg.align.unicode import unicode_words
 from depagg.arrays import Bools, Ints, offsets, ranges
 from depagg.conll.column import BLANK, DEPS, FORM, Column
 from depagg.conll.table import Table
-from depagg.parsers.texts import Piece, Unit
+from depagg.parsers.texts import Piece
 from depagg.parsers.words import unparsed, words_of
 
 # Parsers cut text in many ways, so it is compared by *atoms*: runs of letters, or of one sign.
@@ -29,12 +29,12 @@ class _Gap(NamedTuple):
     stop: int
 
 
-def with_missing_words(parse: Table, piece: Piece, unit: Unit) -> Table:
+def with_missing_words(parse: Table, piece: Piece) -> Table:
     """Return a parse that has all of its text. What it lacked is cut by Unicode's rules."""
     forms = ["".join(form.split()) for form in parse.token_forms.strings()]
     if "".join(forms) == (text := "".join(piece.text.split())):
         return parse
-    words = words_of(piece, unit)
+    words = words_of(piece)
     plain = ["".join(form.split()) for form in words.columns[FORM].strings()]
     token_edges, word_edges = _edges(forms), _edges(plain)
     breaks, text_breaks = token_edges[parse.sentence_tokens], set(word_edges[words.sentences])

@@ -18,15 +18,17 @@ from depagg.conll.spacing import texts_of
 from depagg.conll.table import Table
 from depagg.conll.trees import NO_HEAD
 from depagg.errors import quote
-from depagg.parsers.texts import Passage, Unit
+from depagg.parsers.gaps import with_missing_words
+from depagg.parsers.texts import Piece, Unit
 
 _SPACING = re.compile(r"SpaceAfter=|Spaces[A-Z]")
 _NO_LETTERS = re.compile(r"[\W_]+")
 
 
-def on_text(parse: Table, passages: Sequence[Passage], unit: Unit) -> Table:
-    """Return a parse of these passages with their breaks and spaces, and with `# newpar`."""
-    runs = [passage.text.split() for passage in passages]
+def on_text(parse: Table, piece: Piece) -> Table:
+    """Return a parse with all its text's words, breaks and spaces, and with `# newpar`."""
+    parse = with_missing_words(parse, piece)
+    runs = [text.split() for text in piece.texts]
     chars = "".join(run for own in runs for run in own)
     spaces = offsets(np.array([len(run) for own in runs for run in own]))
     starts = spaces[offsets(np.array(list(map(len, runs))))[:-1]]
@@ -42,9 +44,9 @@ def on_text(parse: Table, passages: Sequence[Passage], unit: Unit) -> Table:
 
     passage = np.searchsorted(starts, start, "right") - 1
     is_next = run_starts(passage)
-    opens = parse.opens_sentence[:-1] & (is_next | (unit is Unit.PARAGRAPH))
+    opens = parse.opens_sentence[:-1] & (is_next | (piece.unit is Unit.PARAGRAPH))
     opens |= is_next & (start == starts[passage])
-    paragraph = np.cumsum([each.opens_paragraph for each in passages])[passage]
+    paragraph = np.cumsum([each.opens_paragraph for each in piece.passages])[passage]
     opens_paragraph = np.diff(paragraph[opens], prepend=0) > 0
     return _with_breaks(parse, opens, np.flatnonzero(opens_paragraph).tolist())
 
@@ -60,18 +62,17 @@ class Change(NamedTuple):
         return f"{deed} the text, first at {quote(self.text)}"
 
 
-def change_of(parse: Table, passages: Sequence[Passage]) -> Change | None:
+def change_of(parse: Table, piece: Piece) -> Change | None:
     """Return the first place where a parse lacks letters or digits, or else where it has others."""
 
     def letters(text: str) -> str:  # Parsers are free with case, quotes and ligatures.
         return _NO_LETTERS.sub("", unicodedata.normalize("NFKD", text).casefold())
 
-    text = " ".join(passage.text for passage in passages)
     own = letters("".join(parse.token_forms.strings()))
-    if not (edits := Levenshtein.editops(own, letters(text), score_hint=1)):
+    if not (edits := Levenshtein.editops(own, letters(piece.text), score_hint=1)):
         return None
     edit = min(edits, key=lambda each: each.tag != "insert")
-    runs = text.split()
+    runs = piece.text.split()
     at = int(
         np.searchsorted(np.cumsum([len(letters(x)) for x in runs[:-1]]), edit.dest_pos, "right")
     )

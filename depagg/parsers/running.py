@@ -23,9 +23,8 @@ from depagg.conll.sources import Source, read_tables, spool, temporary_file
 from depagg.conll.table import Table
 from depagg.conll.write import to_bytes
 from depagg.errors import DepaggError, printable, quote
-from depagg.options import Progress, Reading
+from depagg.options import Options, Progress, Reading, listed
 from depagg.parsers.adapters import ADAPTERS, Parse
-from depagg.parsers.gaps import with_missing_words
 from depagg.parsers.marking import change_of, named, on_text
 from depagg.parsers.texts import Document, Piece, Unit, table_of, without_extras
 from depagg.parsers.words import refuse_unspaced, words_of
@@ -100,7 +99,7 @@ class Words(Parser):
                 yield piece.given
             else:
                 refuse_unspaced(piece, document.file)
-                yield on_text(words_of(piece, document.unit), piece.passages, document.unit)
+                yield on_text(words_of(piece), piece)
 
 
 class Library(Parser):
@@ -125,10 +124,9 @@ class Library(Parser):
                 columns = {at: parse.columns[at] for at in (*TAG_COLUMNS, DEPREL)}
                 yield without_extras(replace(piece.given.with_columns(columns), head=parse.head))
             else:
-                if change := change_of(parse, piece.passages):  # Stopping would not mend it.
+                if change := change_of(parse, piece):  # Stopping would not mend it.
                     self.warnings.append(f"{document.file}: {self.name} {change}")
-                parse = with_missing_words(parse, piece, document.unit)
-                yield on_text(parse, piece.passages, document.unit)
+                yield on_text(parse, piece)
 
     def _parsed(self, piece: Piece, document: Document) -> bytes:
         try:
@@ -158,39 +156,46 @@ class Command(Parser):
         super().__init__(name, (self._arguments, list(map(checksum_of, files))))
 
     def _tables(self, document: Document, path: Path) -> Iterator[Table]:
-        whole = Piece([passage for piece in document.pieces() for passage in piece.passages])
+        whole = Piece([x for piece in document.pieces() for x in piece.passages], document.unit)
         # What it prints may have cost hours or money, so that is kept until it has been read.
         digest = self._first_line(document).split()[-1][:8].decode()
         printed = path.with_name(f".{path.stem}.{digest}.printed")
         if not printed.exists():
             self._run(whole.text, printed, document.file)
-        file = str(printed) if self._is_kept else self.name
         try:
-            source = Source(printed, file, self.name, self._reading)
-            parse = Table.chain(list(read_tables(source)))
-            if not parse.n_words:
-                raise DepaggError("there is no word in it", None, source.file)
-            change = change_of(parse, whole.passages)
-            if change and change.is_loss and not self._reading.skip_invalid:
-                hint = "Pass --skip-invalid to let this parser abstain on those words."
-                raise DepaggError(f"{self.name} {change}", hint, document.file)
+            parse = self._read(printed, whole, document.file)
         except DepaggError as error:
-            hint = (
-                f"{self.name} printed {printed} for {document.file}. Delete it to run that again."
-            )
-            if not self._is_kept:
-                hint = f"To see what {self.name} prints for {document.file}, add --parses DIR."
-            way_out = "The command must print CoNLL." if type(error) is NotConll else error.hint
-            hint = "\n  ".join(filter(None, [way_out, hint]))
-            raise DepaggError(error.cause, hint, error.file, error.line) from None
-        self.warnings += repair_warnings([str(path) if self._is_kept else file], [parse.repairs])
-        self.warnings += [f"{document.file}: {self.name} {change}"] if change else []
-        self._is_final = not (change and change.is_loss)  # so that every run tells of a loss
-        yield on_text(
-            with_missing_words(parse, whole, document.unit), whole.passages, document.unit
+            raise self._explained(error, printed, document.file) from None
+        self.warnings += repair_warnings(
+            [str(path) if self._is_kept else self.name], [parse.repairs]
         )
+        yield on_text(parse, whole)
         if self._is_final:
             printed.unlink()
+
+    def _read(self, printed: Path, text: Piece, file: str) -> Table:
+        """Read what was printed, and refuse it or warn if it does not spell the text."""
+        shown = str(printed) if self._is_kept else self.name
+        parse = Table.chain(list(read_tables(Source(printed, shown, self.name, self._reading))))
+        if not parse.n_words:
+            raise DepaggError("there is no word in it", None, shown)
+        change = change_of(parse, text)
+        self._is_final = not (change and change.is_loss)  # so that every run tells of a loss
+        if not (self._is_final or self._reading.skip_invalid):
+            hint = "Pass --skip-invalid to let this parser abstain on those words."
+            raise DepaggError(f"{self.name} {change}", hint, file)
+        if change:
+            self.warnings.append(f"{file}: {self.name} {change}")
+        return parse
+
+    def _explained(self, error: DepaggError, printed: Path, file: str) -> DepaggError:
+        """Return an error in the command's output, with where to see that output."""
+        way_out = "The command must print CoNLL." if type(error) is NotConll else error.hint
+        where = f"To see what {self.name} prints for {file}, add --parses DIR."
+        if self._is_kept:
+            where = f"{self.name} printed {printed} for {file}. Delete it to run that again."
+        hint = "\n  ".join(filter(None, [way_out, where]))
+        return DepaggError(error.cause, hint, error.file, error.line)
 
     def _run(self, text: str, printed: Path, file: str) -> None:
         with ExitStack() as cleanup:
@@ -211,9 +216,21 @@ class Command(Parser):
             output.write(parse)
 
 
-def parser_of(given: object, reading: Reading, is_kept: bool) -> Parser:
-    """Return the parser that a value of --parser names. The rest is for a command's output."""
-    with_name = _NAMED.fullmatch(given := str(given))
+def parsers_of(options: Options, are_kept: bool) -> list[Parser]:
+    """Return the parsers that --parser names. `are_kept` says that their parses outlast the run."""
+    parsers = [_parser_of(str(each), options.reading, are_kept) for each in listed(options.parser)]
+    names = [parser.name.casefold() for parser in parsers]
+    if twice := next((name for name in names if names.count(name) > 1), None):
+        hint = "Give each its own name, as in --parser NAME=udpipe:FILE."
+        raise DepaggError(f"two parsers are named {quote(twice)}", hint)
+    if not (parsers or options.can_parse_alone):
+        hint = "Add --parser, --builtin, or annotation to learn from, such as --corrections."
+        raise DepaggError("there is no parser", hint)
+    return parsers
+
+
+def _parser_of(given: str, reading: Reading, is_kept: bool) -> Parser:
+    with_name = _NAMED.fullmatch(given)
     name, rest = with_name.groups() if with_name else (None, given)
     kind, _, model = rest.partition(":")
     if kind.lower() in ADAPTERS and model:

@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from collections.abc import Iterator
-from contextlib import closing
 from dataclasses import replace
 from enum import Enum
 from typing import NamedTuple
@@ -22,15 +21,11 @@ from depagg.conll.trees import NO_HEAD
 from depagg.conll.write import to_bytes
 from depagg.errors import DepaggError, printable
 from depagg.options import Reading
+from depagg.ud.tidy import composed
 
 PIECE_CHARS = 50_000
 
-_BREAKING_SPACE = re.compile(r"[ \t-\r\x1c-\x1f\x85\u2028\u2029]+")
-# After any comments: a first row with blank cells or many tabs, or a column of numbered words.
-_CONLL = re.compile(
-    r"(?:\s*#.*\n)*\s*1(?:-\d+)?"
-    r"(?:(?:\t.*){5}|[ \t]+\S.*[ \t]_[ \t]+_\s|\t\S+\n[12]\t\S+\n)"
-)
+_BREAKING_SPACE = re.compile(r"[ \t-\r\x1a\x1c-\x1f\x85\u2028\u2029]+")
 
 
 class Unit(Enum):
@@ -50,6 +45,7 @@ class Passage(NamedTuple):
 
 class Piece(NamedTuple):
     passages: list[Passage]
+    unit: Unit
     given: Table | None = None  # their words
 
     @property
@@ -85,10 +81,10 @@ class Document(NamedTuple):
         for passage in self._passages():
             passages.append(passage)
             if (size := size + len(passage.text)) >= PIECE_CHARS:
-                yield Piece(passages)
+                yield Piece(passages, self.unit)
                 passages, size = [], 0
         if passages:
-            yield Piece(passages)
+            yield Piece(passages, self.unit)
 
     def _passages(self) -> Iterator[Passage]:
         lines, size, opens = list[str](), 0, True
@@ -118,7 +114,8 @@ class Document(NamedTuple):
     def _given_pieces(self) -> Iterator[Piece]:
         source = source_of(self.path, self.file, Reading(encoding=self.encoding))
         source.file = self.file
-        for table in read_tables(source):
+        for written in read_tables(source):
+            table = composed(replace(written, comments=written.comments.map(str.rstrip)))
             if (table.head != NO_HEAD).any():
                 hint = (
                     "Give parses to `depagg merge`. To parse on these words, give the plain text "
@@ -127,7 +124,8 @@ class Document(NamedTuple):
                 raise DepaggError("this file is parsed already", hint, self.file)
             if table.n_words:
                 texts = zip(table.comment_values("text"), texts_of(table), strict=True)
-                yield Piece([Passage(own or spelt, False) for own, spelt in texts], table)
+                passages = [Passage(own or spelt, False) for own, spelt in texts]
+                yield Piece(passages, self.unit, table)
 
 
 def as_text(sentences: Table, unit: Unit) -> bytes:
@@ -149,18 +147,6 @@ def table_of(conllu: bytes, name: str) -> Table:
 def without_extras(table: Table) -> Table:
     """Return a table with no comments, empty nodes or extra columns."""
     return Table(table.columns, table.head, table.sentences, table.tokens, table.range_columns)
-
-
-def opening_of(path: str, encoding: str | None, file: str) -> str:
-    """Return a file's first lines, or nothing if it has only white space."""
-    with closing(read_chunks(path, encoding, file, is_text=True)) as chunks:
-        texts = (chunk.decode().replace("\ufeff", "") for chunk in chunks)
-        return next((text for text in texts if text.strip()), "")
-
-
-def has_rows(opening: str) -> bool:
-    """Whether a file that opens so is CoNLL, and not plain text."""
-    return bool(_CONLL.match(opening))
 
 
 def _cut(text: str) -> list[str]:

@@ -15,11 +15,11 @@ _UNSPACED = ("CJK", "HIRAGANA", "KATAKANA", "THAI", "LAO", "KHMER", "MYANMAR", "
 _BLANKS = "\t_" * 8
 
 
-def words_of(piece: Piece, unit: Unit) -> Table:
+def words_of(piece: Piece) -> Table:
     """Return the words and sentences of a piece, with no other column."""
     sentences = []
     for text in piece.texts:
-        starts = sentence_starts(text) if unit is Unit.PARAGRAPH else []
+        starts = sentence_starts(text) if piece.unit is Unit.PARAGRAPH else []
         sentences += [unicode_words(text[a:b]) for a, b in pairwise([0, *starts, len(text)])]
     return unparsed(sentences)
 

@@ -5,7 +5,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import pairwise
 from urllib.parse import quote
 
@@ -98,6 +98,16 @@ def _respelt(column: Column, respell: Callable[[str], str], where: Bools | None 
 def plain_text(text: str) -> str:
     """Return text in Unicode's composed form, with single spaces, and none at either end."""
     return _SPACES.sub(" ", unicodedata.normalize("NFC", text).strip())
+
+
+def composed(table: Table) -> Table:
+    """Return a table with all its text in Unicode's composed form."""
+    compose = partial(unicodedata.normalize, "NFC")
+    return replace(
+        table.with_columns({at: column.map(compose) for at, column in table.columns.items()}),
+        range_columns={at: column.map(compose) for at, column in table.range_columns.items()},
+        comments=table.comments.map(compose),
+    )
 
 
 def modern_label(label: str) -> str:

@@ -70,6 +70,19 @@ def test_a_text_as_people_save_it_gives_the_same_result():
     assert outputs == {depagg.parse(io.StringIO(STORY), parser=TOY).text}
 
 
+def test_backups_and_a_systems_files_beside_the_texts_are_not_parsed():
+    copies = "a.txt~", "#a.txt#", "a.txt.bak", "a.txt.orig", "~$a.docx", "desktop.ini", "Thumbs.db"
+    write({f"texts/{name}": "Old fish." for name in copies} | {"texts/a.txt": "New fish."})
+    depagg.parse("texts", "merged", parser=TOY)
+    assert runs() == ["New"]
+
+
+def test_given_words_as_people_save_them_give_the_same_result():
+    words = sentence("Égrets/_/_ wade/_/_", "sent_id = own", "text = Égrets wade")
+    saved = words, words.replace("É", "E\u0301"), words.replace("\n", " \r\n")
+    assert len({depagg.parse(io.StringIO(each), parser=TOY).text for each in saved}) == 1
+
+
 def test_a_stray_nul_is_not_taken_for_utf_16():
     result = run("parse", "-", "--parser", TOY, stdin="So the herons wade\0\n")
     assert "-:1: this line holds a NUL byte" in result.stderr

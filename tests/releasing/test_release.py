@@ -124,6 +124,12 @@ def test_a_mended_typo_does_not_double_its_sentence():
     assert written() == mended
 
 
+def test_a_copy_whose_accents_were_saved_decomposed_is_no_disagreement():
+    block = EXAMPLE[0].replace("harbour", "hárbour")
+    release(a=block, b=block.replace("á", "a\u0301"))
+    assert written() == block
+
+
 def test_a_sentence_that_two_files_cut_differently_is_refused():
     whole = sentence("Go/0/root Stop/1/parataxis", "sent_id = a-1")
     cut = sentence("Go/0/root", "sent_id = a-1") + sentence("Stop/0/root", "sent_id = a-2")
