@@ -11,20 +11,43 @@ import pytest
 import depagg
 from tests.released.stored import HERE, answers_in, text_of
 from tests.support import GOLD, SYSTEMS, run, words_of
+from tests.treebanks import blocks_of
 
-DOWNLOADS = ["0.2.0/corrections.conllu", "0.3.0/corrections.conllu"]
+DOWNLOADS = ["0.2.0/corrections.conllu", "0.3.0/corrections.conllu", "0.4.0/downloads/first.conllu"]
 EDITED_REVIEWS = ["0.2.0/review.conllu", "0.3.0/review.conllu"]
+
+
+def written_at(result, cells):
+    merged = words_of(result.text)
+    return {(n, id, column): getattr(merged[n - 1][id - 1], column) for n, id, column in cells}
 
 
 @pytest.mark.parametrize("method", [None, "families"])
 @pytest.mark.parametrize("path", [*DOWNLOADS, *EDITED_REVIEWS])
 def test_every_answer_is_held(path, method):
     result = depagg.merge(SYSTEMS, corrections=HERE / path, method=method)
-    merged, answers = words_of(result.text), answers_in(text_of(path))
-    written = {(n, id, column): getattr(merged[n - 1][id - 1], column) for n, id, column in answers}
-    assert written == answers
+    answers = answers_in(text_of(path))
+    assert written_at(result, answers) == answers
     arcs = {(number, id) for number, id, column in answers if column in ("head", "deprel")}
     assert result.corrections.checked_words == len(arcs) > 10
+
+
+def test_a_download_of_0_4_0_replaces_the_answers_that_it_changed_or_took_back():
+    first, last = (answers_in(text_of(f"0.4.0/downloads/{x}.conllu")) for x in ("first", "second"))
+    assert first.keys() - last.keys()
+    assert last.items() - first.items()
+    result = depagg.merge(SYSTEMS, corrections=HERE / "0.4.0/downloads", method="vote")
+    assert written_at(result, last) == last
+    assert result.corrections.checked_words == sum(column == "head" for _, _, column in last)
+
+
+def test_of_a_review_file_of_0_4_0_only_the_read_and_the_changed_sentence_count():
+    *counted, _unread = blocks_of(text_of("0.4.0/review.conllu"))
+    answers = answers_in("".join(counted))
+    result = depagg.merge(SYSTEMS, corrections=HERE / "0.4.0/review.conllu", method="vote")
+    arcs = {cell: value for cell, value in answers.items() if cell[2] in ("head", "deprel")}
+    assert written_at(result, arcs) == arcs
+    assert result.corrections.checked_words == len(arcs) / 2
 
 
 @pytest.mark.parametrize("release", ["0.2.0", "0.3.0"])
@@ -36,7 +59,8 @@ def test_answers_saved_from_a_check_change_the_same_bytes_of_the_treebank(releas
 
 @pytest.mark.parametrize(
     ("option", "path"),
-    [("-o", path) for path in DOWNLOADS] + [("--review-file", path) for path in EDITED_REVIEWS],
+    [("-o", path) for path in DOWNLOADS]
+    + [("--review-file", path) for path in (*EDITED_REVIEWS, "0.4.0/review.conllu")],
 )
 def test_no_output_overwrites_them(option, path, folder):
     shutil.copy(HERE / path, "mine.conllu")
@@ -92,6 +116,7 @@ def test_the_page_takes_the_answers_that_0_2_0_left_in_the_browser(browser, fold
 
 @pytest.mark.slow
 @pytest.mark.parametrize("options", [{"review": 20}, {"review": 200, "method": "families"}])
-def test_the_page_has_the_answers_that_0_3_0_left_in_the_browser(browser, folder, options):
+@pytest.mark.parametrize("release", ["0.3.0", "0.4.0"])
+def test_the_page_has_the_answers_that_were_left_in_the_browser(browser, folder, options, release):
     depagg.merge(SYSTEMS, html="page.html", **options)
-    assert_saves(page_with_storage(browser, folder, "0.3.0"), "0.3.0/storage.conllu")
+    assert_saves(page_with_storage(browser, folder, release), f"{release}/storage.conllu")

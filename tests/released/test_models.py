@@ -9,7 +9,9 @@ from importlib.util import find_spec
 import pytest
 
 import depagg
+from tests.opinions import stand_in
 from tests.released.stored import HERE, text_of
+from tests.support import GOLD as EXAMPLE_GOLD
 from tests.support import SYSTEMS, words_of
 
 # A text that no model of 0.3.0 was fitted on. Its parsers follow other conventions than its gold.
@@ -39,19 +41,24 @@ VERSION_2 = {
     "labelled": [SYSTEMS[0], SYSTEMS[1], SYSTEMS[4]],
 }
 
+needs_torch = pytest.mark.skipif(
+    not find_spec("transformers") and not os.environ.get("DEPAGG_TEST_ENCODER"),
+    reason="needs the encoder extra: run `make test-encoder`",
+)
+
 
 def saved_again(path):
     depagg.Model.load(path).save(file := io.BytesIO())
     return io.BytesIO(file.getvalue())
 
 
-def model_file(name):
-    return HERE / f"0.3.0/models/{name}.json.gz"
+def model_file(name, release="0.3.0"):
+    return HERE / f"{release}/models/{name}.json.gz"
 
 
 @cache
-def written_by(name):
-    return depagg.merge(PARSES, model=model_file(name)).text
+def written_by(name, release="0.3.0"):
+    return depagg.merge(PARSES, model=model_file(name, release)).text
 
 
 def share_followed(text, columns, is_case):
@@ -95,10 +102,7 @@ def test_another_method_keeps_what_corrections_taught_it():
     assert share_followed(written_by("exchangeable"), *convention) >= 0.9
 
 
-@pytest.mark.skipif(
-    not find_spec("transformers") and not os.environ.get("DEPAGG_TEST_ENCODER"),
-    reason="needs the encoder extra: run `make test-encoder`",
-)
+@needs_torch
 def test_what_was_learnt_through_an_encoder_is_written(tmp_path, monkeypatch):
     monkeypatch.setenv("DEPAGG_CACHE", str(tmp_path))
     monkeypatch.chdir(HERE / "0.3.0")  # The model names its encoder by a relative path.
@@ -154,3 +158,47 @@ def test_a_model_of_0_2_0_keeps_what_checked_words_taught_it(name):
     taught = [at for at, arc in enumerate(now) if arc != without[at]]
     assert len(taught) >= 10
     assert sum(now[at] == then[at] for at in taught) >= 0.8 * len(taught)
+
+
+@pytest.mark.parametrize("name", ["plain", "corrections"])
+def test_a_model_of_0_4_0_keeps_its_ratings_and_its_label_map(name):
+    path = model_file(name, "0.4.0")
+    saved, text = json.loads(text_of(path)), written_by(name, "0.4.0")
+    ratings = {each.name: each.accuracy / 100 for each in depagg.Model.load(path).parsers}
+    assert [ratings[parser] for parser in saved["names"]] == pytest.approx(saved["accuracy"])
+    assert "dobj" not in text
+    assert depagg.merge(PARSES, model=saved_again(path)).text == text
+
+
+# The plain model of 0.4.0 mostly follows that one parser by itself.
+@pytest.mark.parametrize("convention", [x for x in CONVENTIONS if x != "one parser's relation"])
+def test_a_model_of_0_4_0_keeps_what_corrections_taught_it(convention):
+    assert share_followed(written_by("plain", "0.4.0"), *CONVENTIONS[convention]) < 0.2
+    assert share_followed(written_by("corrections", "0.4.0"), *CONVENTIONS[convention]) >= 0.9
+
+
+def test_a_model_of_0_4_0_cuts_and_parses_plain_text_with_no_parser():
+    text = io.StringIO("The well-fed baker didn't sell the bread.")
+    [words] = words_of(depagg.parse(text, model=model_file("alone", "0.4.0")).text)
+    assert " ".join(word.form for word in words) == "The well - fed baker did n't sell the bread ."
+    assert [cells(word, ("upos", "head", "deprel")) for word in words[7:10]] == [
+        ["VERB", "0", "root"],
+        ["DET", "10", "det"],
+        ["NOUN", "8", "obj"],
+    ]
+
+
+def test_a_model_of_0_4_0_still_asks_the_built_in_parser(tmp_path, monkeypatch):
+    stand_in(monkeypatch, tmp_path)
+    result = depagg.merge([SYSTEMS[2]], model=model_file("builtin", "0.4.0"), gold=EXAMPLE_GOLD)
+    assert result.scores.systems[0].las > result.parsers[0].las + 5
+
+
+@needs_torch
+def test_a_network_that_0_4_0_trained_loads_and_runs(tmp_path, monkeypatch):
+    monkeypatch.setenv("DEPAGG_CACHE", str(tmp_path))
+    monkeypatch.chdir(HERE / "0.3.0")  # The model names its encoder by a relative path.
+    assert '"kind": "parser"' in text_of(path := model_file("encoder", "0.4.0"))
+    text = written_by("encoder", "0.4.0")
+    assert share_followed(text, *CONVENTIONS["a subtype"]) >= 0.9
+    assert depagg.merge(PARSES, model=saved_again(path)).text == text
