@@ -11,12 +11,12 @@ from itertools import pairwise
 import numpy as np
 
 from depagg.annotation.answers import Annotation
-from depagg.annotation.own import NO_SPACE, Say, misc_key
+from depagg.annotation.own import Say, misc_key
 from depagg.annotation.search import searched_form
 from depagg.arrays import Ints
 from depagg.conll.column import BLANK, FEATS, FORM, MISC, Column
 from depagg.conll.comments import comment_key, comment_value
-from depagg.conll.spacing import no_space_in
+from depagg.conll.spacing import NO_SPACE, no_space_in
 from depagg.conll.table import Table
 from depagg.conll.trees import NO_HEAD
 

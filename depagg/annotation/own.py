@@ -21,9 +21,8 @@ from depagg.conll.comments import (
     values_by_sentence,
 )
 from depagg.conll.dialects import Dialect
+from depagg.conll.spacing import NO_SPACE
 from depagg.conll.table import Table
-
-NO_SPACE = "SpaceAfter=No"
 
 
 class Say(NamedTuple):

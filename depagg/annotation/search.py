@@ -348,7 +348,7 @@ def _unjoined(
     """
     table, words = sentence.table, sentence.words
     forms = [searched_form(form) for form in table.columns[FORM][words].strings()]
-    is_glued = ["SpaceAfter=No" in misc for misc in table.columns[MISC][words].strings()]
+    is_glued = [NO_SPACE in misc for misc in table.columns[MISC][words].strings()]
     token = table.word_token[words]
     is_plain = (table.tokens[token + 1] - table.tokens[token] == 1).tolist()
     unjoined, start = {}, 0
