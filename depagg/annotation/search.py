@@ -20,6 +20,7 @@ from depagg.align.text import Text, normal_form
 from depagg.annotation.slips import Conventions
 from depagg.arrays import Hashes, Ints, combine
 from depagg.conll.column import FORM, MISC, Column
+from depagg.conll.spacing import NO_SPACE
 from depagg.conll.table import TEXT_COLUMNS, Table
 from depagg.errors import quote
 

@@ -9,12 +9,11 @@ from typing import NamedTuple
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 
-from depagg.annotation.own import NO_SPACE
 from depagg.arrays import Bools, Ints, offsets, run_starts
 from depagg.conll.column import BLANK, DEPREL, DEPS, MISC, Column
 from depagg.conll.comments import STANDARD_KEYS, comment_key
 from depagg.conll.extra import with_declaration
-from depagg.conll.spacing import texts_of
+from depagg.conll.spacing import NO_SPACE, texts_of
 from depagg.conll.table import Table
 from depagg.conll.trees import NO_HEAD
 from depagg.errors import quote
