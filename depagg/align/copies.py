@@ -298,13 +298,11 @@ class _Copies:
         copies = [first, second]
         if not both or self._in_repeated_passage.issuperset(copies):
             return False
-        if self._omits_many[list(either - both)].any():
+        if self._run_size[copies].min() < _GREETING_CHARS:
             return False
-        return bool(self._run_size[copies].min() >= _GREETING_CHARS) and bool(
-            abs(first - second) <= _NEAR
-            or max(copies) > self._last_shared
-            or self._run_length[copies].min() >= _BATCH
-        )
+        is_retry = max(copies) > self._last_shared or self._run_length[copies].min() >= _BATCH
+        omit_others = self._omits_many[list(either - both)].any()
+        return abs(first - second) <= _NEAR or bool(is_retry and not omit_others)
 
     def _move_or_drop(self, copies: list[int], real: list[int]) -> None:
         """Move each file's other copies to the real ones that it lacks. The rest are doubled."""

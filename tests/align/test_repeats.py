@@ -174,3 +174,11 @@ def test_a_quoted_passage_keeps_the_sentences_that_files_omit_from_it(gone, fold
     text = with_sentences({80 + at: TEXT[20 + at] for at in range(6)})
     result = merge(folder, [without(*own) for own in gone], text, ids=False)
     assert result.text == written(ALL, text, ids=False)
+
+
+def test_a_sentence_that_is_moved_and_doubled_close_by_is_written_once_amid_omissions(folder):
+    gaps = without(*range(60, 90, 4))
+    files = [gaps, [*ALL[:20], 21, 20, *ALL[22:]], [*ALL[:22], 20, *ALL[22:]]]
+    assert sorted(forms(merge(folder, files, TEXT, False).text)) == sorted(
+        forms(written(ALL, TEXT))
+    )
