@@ -14,7 +14,6 @@ from depagg.conll.table import Table
 # Text shorter than this, such as "Thank you.", turns up in many places by chance.
 DISTINCTIVE_CHARS = 24
 
-_SENT_ID = re.compile(r"#+\s*sent_id[\s=:]+(.*\S)")
 # Tokenisers cut escapes such as `&#39;` apart, which hides them from `normal_form`.
 _NOT_LETTERS = re.compile(r"&#?\w{1,6};|[\W_]")
 _LAST_NUMBER = re.compile(r"[0-9]{1,18}$")
@@ -136,11 +135,7 @@ class Census:
 
 def sentence_ids(table: Table) -> list[str]:
     """Return each sentence's sent_id, or ""."""
-    ids = [""] * table.n_sentences
-    for at, line in zip(table.comment_sentence.tolist(), table.comments.strings(), strict=True):
-        if found := _SENT_ID.match(line):
-            ids[at] = found[1]
-    return ids
+    return [name or "" for name in table.comment_values("sent_id")]
 
 
 def letters_of(text: str) -> str:

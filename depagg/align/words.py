@@ -8,7 +8,7 @@ import numpy as np
 from depagg.align.panel import Panel
 from depagg.align.segmentation import Segmentation
 from depagg.align.text import normal_form
-from depagg.arrays import Bools, Floats, Hashes, Ints, combine, lookup, occurrence, offsets
+from depagg.arrays import Bools, Floats, Hashes, Ints, combine, lookup, occurrence, offsets, take_or
 from depagg.conll.column import FORM, Column
 from depagg.conll.table import Table
 from depagg.conll.trees import NO_HEAD, ROOT
@@ -161,7 +161,7 @@ def _pair_equal(left: Hashes, free: Hashes) -> Ints:
     """Return each key's match in `free`, or -1. Equal keys pair in order."""
     left, free = combine(left, occurrence(left)), combine(free, occurrence(free))
     order = np.argsort(free)
-    return np.append(order, -1)[lookup(free[order], left)]
+    return take_or(order, lookup(free[order], left), -1)
 
 
 def _pair_leftovers(match: Ints, left_region: Ints, free_region: Ints, counted: Bools) -> None:

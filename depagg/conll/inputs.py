@@ -17,8 +17,7 @@ from xopen import xopen
 from depagg.conll.replies import reply_as_conllu
 from depagg.errors import DepaggError, quote
 from depagg.limits import MAX_LINE_BYTES
-
-Readable = str | os.PathLike[str] | IO[str] | IO[bytes]
+from depagg.options import Readable
 
 STDIN = "-"
 CHUNK_BYTES = 1 << 19

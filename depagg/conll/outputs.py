@@ -22,8 +22,7 @@ from depagg.conll.checksums import Holds, checksum_of, recall, remember
 from depagg.conll.overwriting import STDOUT as STDOUT
 from depagg.conll.overwriting import keep_copy, refuse_answers
 from depagg.errors import DepaggError
-
-Writable = str | os.PathLike[str] | IO[str] | IO[bytes]
+from depagg.options import Writable
 
 # A name for a file that the shell has opened already.
 DESCRIPTOR = re.compile(r"/(dev|proc/self)/fd/\d+|/dev/std(in|out|err)")

@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
 from operator import itemgetter
 
 import numpy as np
@@ -15,7 +14,6 @@ from depagg.conll.conll09 import DEPREL_PLACE, unread_head_place
 from depagg.conll.dialects import Dialect
 from depagg.conll.extra import extra_columns
 from depagg.conll.frames import FOLD
-from depagg.conll.inputs import count_lines
 from depagg.conll.repair import Repairer
 from depagg.conll.scan import Untidy, scan
 from depagg.conll.table import Table
@@ -62,10 +60,6 @@ class Piece:
     @property
     def opens_paragraph(self) -> bool:
         return _OPENING_MARK.match(self.data.replace(FOLD, b"\n")) is not None
-
-    @cached_property
-    def n_lines(self) -> int:
-        return count_lines(self.data)
 
 
 def read_piece(piece: Piece, peeking: bool = False) -> Table:

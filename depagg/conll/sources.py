@@ -12,7 +12,7 @@ from typing import IO, cast
 
 from depagg.conll.dialects import Dialect
 from depagg.conll.frames import FOLD, frame_as_conllu
-from depagg.conll.inputs import STDIN, Readable, name_of, read_chunks
+from depagg.conll.inputs import STDIN, name_of, read_chunks
 from depagg.conll.objects import is_document, serialise
 from depagg.conll.outputs import DESCRIPTOR, split_compression, write_all
 from depagg.conll.overwriting import is_passed_over, paths_among
@@ -28,7 +28,7 @@ from depagg.conll.stream import (
 )
 from depagg.conll.table import Table
 from depagg.errors import DepaggError, quote
-from depagg.options import Input, Reading
+from depagg.options import Input, Readable, Reading
 
 _ROWS_AT_ONCE = 45_000
 
@@ -108,7 +108,7 @@ class Source:
             was_checked = stamp is not None and stamp == self._last_stamp
             yield from self._unread or self._unchanged(self._read(was_checked))
             if stamp != self._stamp():
-                raise changed_while_read(self.file)
+                raise _changed_while_read(self.file)
             self._last_stamp = stamp
             return
         self._spool.seek(0)
@@ -125,7 +125,7 @@ class Source:
             size += len(chunk)
             yield chunk
         if self._size not in (None, size):
-            raise changed_while_read(self.file)
+            raise _changed_while_read(self.file)
         self._size = size
 
     def _stamp(self) -> tuple[int, int] | None:
@@ -147,7 +147,31 @@ class Source:
         return serialise(self.origin, self.file)
 
 
-def changed_while_read(file: str) -> DepaggError:
+class ForwardReader:
+    """Reads ranges of a file that ascend, holding little more than the one asked for."""
+
+    def __init__(self, source: Source) -> None:
+        self._name, self._chunks = source.file, source.chunks()
+        self._chunk, self._start = b"", 0
+
+    def __call__(self, start: int, stop: int) -> bytes:
+        parts = []
+        while True:
+            parts.append(memoryview(self._chunk)[max(start - self._start, 0) : stop - self._start])
+            if stop <= self._start + len(self._chunk):
+                return b"".join(parts)
+            self._start += len(self._chunk)
+            if not (chunk := next(self._chunks, b"")):
+                raise _changed_while_read(self._name)
+            self._chunk = chunk
+
+    def finish(self) -> None:
+        """Read to the end, where the source checks that its length has not changed."""
+        for _ in self._chunks:
+            pass
+
+
+def _changed_while_read(file: str) -> DepaggError:
     hint = "Wait until the parser has finished writing it."
     return DepaggError("the file changed while it was read", hint, file)
 

@@ -1,6 +1,6 @@
 """Several files as a series of blocks, each holding the same sentences of every file."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
 from itertools import accumulate, combinations
@@ -16,19 +16,12 @@ from depagg.arrays import Ints
 from depagg.conll.dialects import Dialect
 from depagg.conll.facts import ids_collide
 from depagg.conll.read import Piece, read_piece
-from depagg.conll.sources import Source, spool, temporary_file
+from depagg.conll.sources import ForwardReader, Source, spool, temporary_file
 from depagg.conll.stream import Window, without_stand_in_heads
 from depagg.conll.table import Table
+from depagg.corpus.cutting import OutOfStep
 from depagg.corpus.mismatches import Mismatches
-from depagg.corpus.planning import (
-    ForwardReader,
-    OutOfStep,
-    Plan,
-    Planner,
-    ReadRange,
-    SentenceRun,
-    at_a_time,
-)
+from depagg.corpus.planning import Plan, Planner, SentenceRun, at_a_time
 from depagg.errors import DepaggError
 from depagg.options import Progress
 from depagg.ud.schemes import ONLY_WORDS, as_voter, in_scheme
@@ -36,6 +29,8 @@ from depagg.ud.schemes import ONLY_WORDS, as_voter, in_scheme
 BLOCK_ROWS = 30_000
 
 Thing = TypeVar("Thing")
+# Gives a file's bytes between two places.
+ReadRange = Callable[[int, int], bytes]
 
 # With heads counted from 0, each word that depends on the next one heads itself.
 _MAX_OWN_HEADS = 0.1

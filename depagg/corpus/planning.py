@@ -4,42 +4,31 @@ The files are streamed side by side, and cut at sentence breaks that they share.
 sentences turn out to be in different orders are they matched whole.
 """
 
-from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property, partial, reduce
-from itertools import combinations, pairwise
+from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from depagg.align.arrangement import Arrangement, KeepRule, arrange, shared_breaks
+from depagg.align.arrangement import Arrangement, KeepRule, arrange
 from depagg.align.passages import Layout
-from depagg.align.sentences import Sentences, differ_in_copies, sentence_ids
-from depagg.align.text import literal_text
+from depagg.align.sentences import Sentences
 from depagg.arrays import Ints, offsets
 from depagg.conll.read import Piece, read_piece
-from depagg.conll.sources import Source, changed_while_read
+from depagg.conll.sources import ForwardReader, Source
 from depagg.conll.stream import Stream, Window, too_far
 from depagg.conll.table import Table
-from depagg.corpus.mismatches import Mismatches, MoveDetector, count_mismatches, refuse_other_text
+from depagg.corpus.cutting import Outline, OutOfStep, have_same_sentences, next_outlines
+from depagg.corpus.mismatches import Mismatches, count_mismatches, refuse_other_text
+from depagg.corpus.moves import MoveDetector
 from depagg.errors import DepaggError
 from depagg.limits import MAX_BLOCK_WORDS, MAX_REORDERED_WORDS
 
 # Past this many blocks without a shared break, matching whole files takes less than reading on.
 BLOCKS_OF_PATIENCE = 4
 _FILES_AT_FULL_LENGTH = 9  # All files together hold at most this many times a block's words.
-_FEW_MOVES = 10
-_LONGEST_PERIOD = 9  # sentences
 _ROWS_AT_ONCE = 30_000
 _MOVED = "a file has sentences in another order than the rest, or twice, before this line"
-
-# Gives a file's bytes between two places.
-ReadRange = Callable[[int, int], bytes]
-
-
-class OutOfStep(Exception):
-    """The files cannot be cut into blocks as they stream past."""
 
 
 class SentenceRun(NamedTuple):
@@ -73,43 +62,6 @@ class Places(NamedTuple):
         first = sentences[np.diff(sentences, prepend=apart) != 1]
         stop = sentences[np.diff(sentences, append=apart) != 1] + 1
         return np.stack([self.byte[first], self.byte[stop], self.line[first], self.line[stop]], 1)
-
-
-@dataclass(frozen=True)
-class Outline:
-    """A window's sentences as text, which is all that cutting it needs."""
-
-    window: Window
-    longer: "Outline | None" = None  # of a window that starts with this one's sentences
-    twin: "Outline | None" = None  # of another file's window with the same tokens and sentences
-
-    @property
-    def places(self) -> Places:
-        return Places(self.window.byte, self.window.line, self.window.word)
-
-    @cached_property
-    def as_spelt(self) -> Sentences:
-        """The sentences as they are spelt, without IDs. These are quick to find."""
-        table = self.window.table
-        if known := self.longer or self.twin:
-            return known.as_spelt.opening(len(self.window))
-        text = literal_text(table)
-        edges = text.bounds[table.sentence_tokens].tolist()
-        return Sentences(text.chars, edges, [""] * table.n_sentences).opening(len(self.window))
-
-    @cached_property
-    def normal(self) -> Sentences:
-        """The sentences in normal form, with their IDs."""
-        text = self.longer.normal if self.longer else Sentences.of_table(self.window.table)
-        return text.opening(len(self.window))
-
-    @cached_property
-    def ids(self) -> list[str]:
-        ids = self.longer.ids if self.longer else sentence_ids(self.window.table)
-        return ids[: len(self.window)]
-
-    def first_sentences(self, n_sentences: int) -> "Outline":
-        return Outline(self.window.first_sentences(n_sentences), longer=self)
 
 
 class Planner:
@@ -241,137 +193,15 @@ def _read_whole(source: Source) -> tuple[Places, Sentences]:
     return places, Sentences.joined(texts)
 
 
-# Finding a break that all files share.
-
-
-def next_outlines(
-    streams: Sequence[Stream], words: int, reach: int, may_be_shuffled: bool = False
-) -> list[Outline]:
-    """Take from each stream its sentences up to a shared break, about `words` words ahead.
-
-    The last may be half as long again. Raises OutOfStep if no break comes within `reach` words.
-    """
-    rows = words
-    while True:
-        if all(stream.ends_within(rows + rows // 2) for stream in streams):
-            return _skip_past(streams, outlines_ahead(streams, rows + rows // 2))
-        outlines = outlines_ahead(streams, rows)
-        cut = _cut_in_same_text(outlines, words)
-        if not cut and may_be_shuffled and _seem_shuffled(outlines):
-            break
-        if cut := cut or _cut_by_matching(outlines, words):
-            return _skip_past(streams, list(map(Outline.first_sentences, outlines, cut)))
-        if rows >= reach:
-            break
-        rows = min(3 * rows, reach)
-    raise OutOfStep(f"the files share no sentence break in the {reach:,} words from here")
-
-
-def outlines_ahead(streams: Sequence[Stream], rows: int) -> list[Outline]:
-    """Outline each stream's next `rows` rows or so, without moving the stream on."""
-    first, *others = (stream.window(rows) for stream in streams)
-    outlines = [Outline(first)]
-    for window in others:
-        is_twin = (
-            len(window) == len(first)
-            and np.array_equal(window.table.sentence_tokens, first.table.sentence_tokens)
-            and np.array_equal(window.table.token_forms.hashes, first.table.token_forms.hashes)
-        )
-        outlines.append(Outline(window, twin=outlines[0] if is_twin else None))
-    return outlines
-
-
-def _skip_past(streams: Sequence[Stream], outlines: list[Outline]) -> list[Outline]:
-    for stream, outline in zip(streams, outlines, strict=True):
-        stream.skip(outline.window)
-    return outlines
-
-
-def _cut_in_same_text(outlines: Sequence[Outline], words: int) -> list[int] | None:
-    """Count each window's sentences before a shared break; None if their texts differ."""
-    texts = [outline.as_spelt for outline in outlines if len(outline.window)]
-    shortest = min((text.chars for text in texts), key=len)
-    if not all(text.chars.startswith(shortest) for text in texts):
-        return None
-    breaks = reduce(np.intersect1d, (np.array(text.edges[1:]) for text in texts))
-    cuts = np.array([np.searchsorted(each.as_spelt.edges[:-1], breaks) for each in outlines])
-    if not (cut := _choose_cut(cuts, outlines, words)):
-        return None
-    parts = [outline.first_sentences(n) for outline, n in zip(outlines, cut, strict=True) if n]
-    return cut if _have_same_sentences(parts) else None
-
-
-def _cut_by_matching(outlines: Sequence[Outline], words: int) -> list[int] | None:
-    """Count each window's sentences before a shared break that matching finds; or None."""
-    ended = [outline.window.is_last for outline in outlines]
-    cuts = shared_breaks([outline.normal for outline in outlines], ended)
-    is_past_start = cuts.any(axis=0)
-    return _choose_cut(cuts[:, is_past_start], outlines, words)
-
-
-def _choose_cut(cuts: Ints, outlines: Sequence[Outline], words: int) -> list[int] | None:
-    """Return the first cut that has `words` words before it, or else the last.
-
-    `cuts` is (K, C): for each file, how many of its sentences come before each cut.
-    """
-    if not cuts.size:
-        return None
-    sizes = np.max([each.window.word[own] for each, own in zip(outlines, cuts, strict=True)], 0)
-    cut: list[int] = cuts[:, min(int(np.searchsorted(sizes, words)), len(sizes) - 1)].tolist()
-    return cut
-
-
-def _have_same_sentences(outlines: Sequence[Outline]) -> bool:
-    """Whether these have equal text, and no IDs say that they hold different copies of a part."""
-    texts = [outline.as_spelt for outline in outlines]
-    if any(text.chars != texts[0].chars for text in texts):
-        return False
-    # Files can lack different copies and still read the same only where the text is periodic.
-    most_divided = max(texts, key=lambda text: (len(text), text.edges))
-    if not _has_repeated_run(list(most_divided)):
-        return True
-    return not differ_in_copies([replace(each.as_spelt, ids=each.ids) for each in outlines])
-
-
-def _has_repeated_run(sentences: list[str]) -> bool:
-    """Whether a sentence, or a short run of them, comes again at once."""
-    last_seen: dict[str, int] = {}
-    for at, sentence in enumerate(sentences):
-        period = at - last_seen.get(sentence, -_LONGEST_PERIOD - 1)
-        if period <= _LONGEST_PERIOD and sentences[at - period : at] == sentences[at : at + period]:
-            return True
-        last_seen[sentence] = at
-    return False
-
-
-def _seem_shuffled(outlines: Sequence[Outline]) -> bool:
-    """Whether any two windows have many shared, unrepeated sentences in different orders.
-
-    If so, the slow search for a break that they share can be skipped.
-    """
-    places = []
-    for text in (outline.as_spelt for outline in outlines):
-        times = Counter(text)
-        places.append({sentence: at for at, sentence in enumerate(text) if times[sentence] == 1})
-    for one, other in combinations(places, 2):
-        order = [other[sentence] for sentence in one if sentence in other]
-        steps_back = sum(later < earlier for earlier, later in pairwise(order))
-        if steps_back > max(len(order) // 4, _FEW_MOVES):
-            return True
-    return False
-
-
-# From matched sentences to plans.
-
-
 def plans_for(
     outlines: Sequence[Outline], rule: KeepRule, words: int
 ) -> tuple[list[Plan], Arrangement | None]:
     """Plan the blocks of windows that end at a shared break. Also return how they were matched."""
-    places, ended = [x.places for x in outlines], [x.window.is_last for x in outlines]
+    windows = [outline.window for outline in outlines]
+    places, ended = [Places(x.byte, x.line, x.word) for x in windows], [x.is_last for x in windows]
     unfinished = [each for each in outlines if len(each.window) or not each.window.is_last]
     n_needed = len(outlines) if rule.given else len(outlines) // 2 + 1
-    if len(unfinished) >= n_needed and _have_same_sentences(unfinished):
+    if len(unfinished) >= n_needed and have_same_sentences(unfinished):
         runs = [each.runs(np.arange(len(each.line) - 1)) for each in places]
         return [Plan(runs, ended, max(int(each.word[-1]) for each in places))], None
     texts = [outline.normal for outline in outlines]
@@ -386,7 +216,7 @@ def match_tables(tables: Sequence[Table]) -> tuple[list[Table], list[Mismatches]
     numbers = [np.arange(table.n_sentences + 1) for table in tables]
     windows = [Window(x, b"", own, own, True) for x, own in zip(tables, numbers, strict=True)]
     outlines = list(map(Outline, windows))
-    if _have_same_sentences(outlines):
+    if have_same_sentences(outlines):
         return list(tables), mismatches
     arrangement = arrange([each.normal for each in outlines], [True] * len(tables), rule)
     read = partial(_sentence_in, windows)
@@ -421,27 +251,3 @@ def _plans_of(
         runs = list(map(Places.runs, places, sentences))
         yield Plan(runs, is_last, int(words_before[stop] - words_before[start]), layout)
         start = stop
-
-
-class ForwardReader:
-    """Reads ranges of a file that ascend, holding little more than the one asked for."""
-
-    def __init__(self, source: Source) -> None:
-        self._name, self._chunks = source.file, source.chunks()
-        self._chunk, self._start = b"", 0
-
-    def __call__(self, start: int, stop: int) -> bytes:
-        parts = []
-        while True:
-            parts.append(memoryview(self._chunk)[max(start - self._start, 0) : stop - self._start])
-            if stop <= self._start + len(self._chunk):
-                return b"".join(parts)
-            self._start += len(self._chunk)
-            if not (chunk := next(self._chunks, b"")):
-                raise changed_while_read(self._name)
-            self._chunk = chunk
-
-    def finish(self) -> None:
-        """Read to the end, where the source checks that its length has not changed."""
-        for _ in self._chunks:
-            pass

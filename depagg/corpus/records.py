@@ -6,7 +6,7 @@ from typing import NamedTuple, TypedDict
 
 import numpy as np
 
-from depagg.arrays import Floats, Ints
+from depagg.arrays import Floats, Ints, take_or
 from depagg.conll.column import BLANK, DEPREL, FEATS, FORM, LEMMA, TAG_COLUMNS, UPOS, XPOS, Column
 from depagg.conll.table import Table
 from depagg.conll.trees import NO_HEAD, ROOT
@@ -73,9 +73,8 @@ def block_words(merged: Merged, table: Table, order: Sequence[int]) -> BlockWord
     voted_heads[voted == ROOT] = 0
     voted_heads[voted == NO_HEAD] = -1
     runner_up, chance = runners_up(merged)
-    # A word without a runner-up has -1, which picks what is appended: no head, and any relation.
-    rival_head = np.append(candidate_heads(merged), -1)[runner_up]
-    rival_relation = np.append(merged.arcs.candidate_relation, 0)[runner_up]
+    rival_head = take_or(candidate_heads(merged), runner_up, -1)
+    rival_relation = take_or(merged.arcs.candidate_relation, runner_up, 0)  # any, if there is none
     return BlockWords(
         sent_ids_of(table),
         table.sentences,

@@ -21,13 +21,8 @@ from depagg.corpus.blocks import (
     refuse_if_no_parse,
     with_tables,
 )
-from depagg.corpus.planning import (
-    OutOfStep,
-    at_a_time,
-    next_outlines,
-    outlines_ahead,
-    plans_for,
-)
+from depagg.corpus.cutting import OutOfStep, next_outlines, outlines_ahead
+from depagg.corpus.planning import at_a_time, plans_for
 from depagg.errors import DepaggError
 from depagg.limits import MAX_BLOCK_WORDS
 from depagg.options import Progress

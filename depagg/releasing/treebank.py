@@ -22,8 +22,9 @@ from depagg.conll.overwriting import is_passed_over, refuse_clashes
 from depagg.conll.sources import refuse_double_stdin
 from depagg.conll.table import Table
 from depagg.conll.write import sentence_texts
-from depagg.corpus.sink import Selection, without_deps
+from depagg.corpus.sink import without_deps
 from depagg.errors import DepaggError, count, first_few, quote
+from depagg.merging.selection import Selection
 from depagg.options import Input
 from depagg.releasing.earlier import Earlier
 from depagg.releasing.faults import Verdict, by_universal_rules, by_validator
@@ -200,7 +201,7 @@ def _unique_ids(
 def _selected(texts: Sequence[str], order: Ints, is_selected: Bools) -> bytes:
     """Return some of the sentences, each still under its `# newdoc` and `# newpar`."""
     output = io.BytesIO()
-    selection = Selection(output)
+    selection = Selection(output.write)
     for at in order.tolist():
         selection.add(texts[at], is_selected[at])
     selection.flush(holding=0)
