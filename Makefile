@@ -60,7 +60,7 @@ test: lint
 	$(BIN)/python -m pytest -n auto --maxprocesses 4
 
 test-encoder: .venv-encoder/ready
-	DEPAGG_TEST_ENCODER=1 .venv-encoder/bin/python -m pytest tests/learning/test_encoder.py tests/learning/test_parser.py tests/learning/test_builtin.py tests/learning/test_tuning.py tests/released/test_models.py
+	DEPAGG_TEST_ENCODER=1 .venv-encoder/bin/python -m pytest tests/learning/test_encoder.py tests/learning/test_parser.py tests/learning/test_builtin.py tests/learning/test_tuning.py tests/released/test_models.py tests/test_docs.py
 
 test-parsers: .venv-parsers/ready
 	DEPAGG_TEST_PARSERS=1 .venv-parsers/bin/python -m pytest tests/parsers/test_libraries.py

@@ -1,4 +1,4 @@
-"""Save a model, and read one that any release saved. docs/scale.md describes each key."""
+"""Save a model, and read one that any release saved. docs/model.md describes each key."""
 
 import base64
 import json

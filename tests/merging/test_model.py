@@ -153,7 +153,7 @@ def test_any_damaged_value_is_refused_or_harmless(path, folder):
 
 
 def test_the_docs_describe_every_key():
-    docs = (REPOSITORY / "docs" / "scale.md").read_text()
+    docs = (REPOSITORY / "docs" / "model.md").read_text()
     models = [json.loads(saved(depagg.fit(SYSTEMS, method=method))) for method in METHODS]
     keys = {path[-1] for model in models for path in places(model) if isinstance(path[-1], str)}
     assert {key for key in keys if f"`{key}`" not in docs} == set()
