@@ -20,6 +20,7 @@ from depagg.align.segmentation import Segmentation, same_tokens
 from depagg.align.unicode import sentence_starts, unicode_words
 from depagg.arrays import Bools, Ints, Singles, offsets
 from depagg.conll.column import MISC, Column
+from depagg.conll.spacing import is_unspaced
 from depagg.learning.gate import N_FOLDS
 from depagg.learning.regression import Prior, most_probable
 
@@ -102,8 +103,8 @@ def kind_of_start(form: str) -> str:
 
 def spacing_at(panel: Panel, ends: Ints) -> list[str]:
     """Return what follows these places in a panel of one file, as in `Written`."""
-    is_unspaced = panel.token_column(MISC).array(lambda misc: "SpaceAfter=No" in misc)
-    spacing = np.where(np.isin(ends, panel.end[~is_unspaced]), " ", "")
+    unspaced = is_unspaced(panel.token_column(MISC))
+    spacing = np.where(np.isin(ends, panel.end[~unspaced]), " ", "")
     paragraphs = panel.comments.start[panel.comments.with_key("newdoc", "newpar")]
     spacing[np.isin(ends, paragraphs)] = "\n"
     return list(spacing.tolist())

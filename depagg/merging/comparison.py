@@ -57,10 +57,8 @@ class _Chances(NamedTuple):
 
 
 def _chances(merge: Analysis, opinion: Opinion, word: Ints, head: Ints, relation: Ints) -> _Chances:
-    number = {name: at for at, name in enumerate(opinion.classes.relations)}
-    own = np.array([number.get(name, -1) for name in merge.relations])[relation]
-    given_head = opinion.chances_of_relations(word, head)[np.arange(len(word)), own]
-    relations = (np.where(own < 0, 0, x) for x in (given_head, opinion.by_relation[word, own]))
+    own = np.arange(len(word)), relation
+    relations = (opinion.chances("relation", merge.relations, word, x)[own] for x in (head, None))
     return _Chances(opinion.chance_of_head(word, head), *relations)
 
 
@@ -222,9 +220,8 @@ class Comparison:
         """Return the chance that the built-in parser gives each word's value in a column."""
         if column == FEATS:
             return np.exp(self.opinion.log_chance_of_features(word, values))
-        number = {tag: at for at, tag in enumerate(self.opinion.classes.tags)}
-        tag = values.array(lambda name: number.get(name, -1), np.int64)
-        return np.where(tag < 0, 0.0, self.opinion.tags[word, tag].astype(float))
+        tags, which = values.distinct()
+        return self.opinion.chances("tag", tags, word)[np.arange(len(word)), which]
 
     @cached_property
     def _tag_liked(self) -> Floats:

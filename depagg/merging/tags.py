@@ -13,8 +13,6 @@ from depagg.ud.schemes import deferring, output_is_ud
 from depagg.votes.counting import chosen, plurality
 
 NO_VALUE = -1
-# CONJ is the first version's name for CCONJ.
-_UD_TAGS = ud.TAGS - {"CONJ"}
 
 
 class ColumnVote(NamedTuple):
@@ -97,7 +95,9 @@ def _vote_tags(alignment: Alignment, weights: Floats) -> tuple[Column, Bools]:
     winner, _ = _winners(codes, voting, weights)
     not_ud = np.zeros(0, dtype=np.int64)
     if _has_ud_tags(alignment.panel):
-        not_ud = np.flatnonzero(~_strings(written, winner).is_in(*_UD_TAGS) & (winner != NO_VALUE))
+        not_ud = np.flatnonzero(
+            ~_strings(written, winner).is_in(*ud.UNIVERSAL_TAGS) & (winner != NO_VALUE)
+        )
         by_ud = _votes_for_ud_tags(written, codes[:, not_ud], voting[:, not_ud])
         winner[not_ud], _ = _winners(codes[:, not_ud], by_ud, weights)
     has_tag = (codes == winner) | (winner == NO_VALUE)
@@ -121,7 +121,7 @@ def _votes_for_ud_tags(written: Column, codes: Ints, voting: Bools) -> Bools:
     def votes_for(*tags: str) -> Bools:
         return voting & _strings(written, codes).is_in(*tags)
 
-    known = votes_for(*_UD_TAGS) | (votes_for("CONJ") & ~votes_for("CCONJ").any(axis=0))
+    known = votes_for(*ud.UNIVERSAL_TAGS) | (votes_for("CONJ") & ~votes_for("CCONJ").any(axis=0))
     return np.where(known.any(axis=0), known, voting)
 
 
