@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
-from itertools import accumulate, groupby, pairwise
+from itertools import accumulate, groupby, pairwise, zip_longest
 from typing import NamedTuple
 
 import numpy as np
@@ -39,6 +39,7 @@ class Written(NamedTuple):
     form: str
     spacing: str  # after it: nothing, a space, or a line break at the end of a paragraph
     ends_sentence: bool
+    records_spacing: bool = True  # its file does; if not, every token seems to stand apart
 
 
 class _Place(NamedTuple):
@@ -113,7 +114,7 @@ def spacing_at(panel: Panel, ends: Ints) -> list[str]:
 def _runs(forms: Sequence[str], spacing: Sequence[str]) -> Iterator[tuple[int, str, str]]:
     """Yield each run of glued tokens: where it starts, its text, and how the next one starts."""
     start, run = 0, ""
-    for form, space, following in zip(forms, spacing, [*forms[1:], ""], strict=True):
+    for form, space, following in zip_longest(forms, spacing, forms[1:], fillvalue=""):
         run += form
         if space or not following:
             yield start, run, kind_of_start(following) if following and space == " " else ""
@@ -199,18 +200,24 @@ def _between_tokens(forms: Sequence[str], spacing: Sequence[str]) -> Iterator[tu
 
 def learn_cuts(written: Sequence[Written]) -> Cuts | None:
     """Return the weights, if Unicode's rules miss anything. Sentences are read end to end."""
-    if not written:
-        return None
-    forms, spacing, ends = zip(*written[:_MOST_TOKENS], strict=True)
+    written = written[:_MOST_TOKENS]
+    in_runs = _cut_or_not([token for token in written if token.records_spacing])
+    between = _between_tokens([x.form for x in written], [x.spacing for x in written])
+    breaks = [(place, written[at - 1].ends_sentence) for at, place in between]
+    weights = _weights(in_runs), _weights(breaks)
+    return Cuts(*weights) if any(weights) else None
+
+
+def _cut_or_not(written: Sequence[Written]) -> list[tuple[_Place, bool]]:
+    """Return the places within runs of glued tokens, each with whether a token starts there."""
+    forms = [token.form for token in written]
     bounds = set(accumulate(map(len, forms)))
-    cuts, seen = [], Counter[tuple[str, str]]()
-    for start, run, following in _runs(forms, spacing):
+    cases, seen = [], Counter[tuple[str, str]]()
+    for start, run, following in _runs(forms, [token.spacing for token in written]):
         seen[run, following] += 1
         if seen[run, following] <= _MOST_REPEATS:
-            cuts += [(x, start + at in bounds) for at, x in _within_run(run, following)]
-    breaks = [(x, ends[at - 1]) for at, x in _between_tokens(forms, spacing)]
-    weights = _weights(cuts), _weights(breaks)
-    return Cuts(*weights) if any(weights) else None
+            cases += [(x, start + at in bounds) for at, x in _within_run(run, following)]
+    return cases
 
 
 def _weights(cases: Sequence[tuple[_Place, bool]]) -> dict[str, float]:

@@ -57,10 +57,9 @@ def tokens_of(table: Table, sentences: Hashes) -> list[Token]:
         opens = [each is not None for each in table.comment_values(key)]
         spacing[table.sentence_tokens[:-1][opens] - 1] = "\n"
     tokens = _tokens(table, table.columns[FORM], sentences)
-    if not unspaced.any():  # It may just not record its spacing.
-        return tokens
+    records_spacing = bool(unspaced.any())
     return [
-        token._replace(written=Written(form, space, token.ends_sentence))
+        token._replace(written=Written(form, space, token.ends_sentence, records_spacing))
         for token, form, space in zip(
             tokens, table.token_forms.strings(), spacing.tolist(), strict=True
         )

@@ -145,6 +145,13 @@ def test_a_treebank_that_records_no_spacing_teaches_no_cuts():
     assert tokens("We left. It rained.", treebank=io.StringIO(done)) == ["We left .", "It rained ."]
 
 
+@pytest.mark.parametrize("end", ["man", "."])
+def test_a_treebank_that_records_no_spacing_still_teaches_breaks(end):
+    done = flat(*(f"so the {a} {verb} the {b} {end}" for a, verb, b in DONE)).replace("sea-", "")
+    lines = [f"so the owl sees the ibis {end}", f"so the ibis likes the owl {end}"]
+    assert tokens(" ".join(lines), treebank=io.StringIO(done)) == lines
+
+
 def test_one_annotated_sentence_gives_trees():
     result = depagg.parse(io.StringIO(text(NEW)), corrections=io.StringIO(gold(NEW[:1])))
     assert all(is_tree([word.head for word in words]) for words in words_of(result.text))
