@@ -79,6 +79,8 @@ class Output:
         """Write UTF-8 bytes; a text file gets them as text."""
         with _explaining(self._name):
             self._stream.write(data)
+        if self._compression:
+            self._unpacked.update(data)
 
     def restart(self) -> None:
         """Drop all that was written. Only for an output that `can_restart`."""
@@ -115,9 +117,11 @@ class Output:
             if not error and self.holds:
                 time_ns = time_ns or os.stat(self._name).st_mtime_ns
                 remember(self._name, self.checksum, self.holds, time_ns)
+                if self._compression:  # A draft stays a draft when it is unpacked.
+                    remember(self._name, self._unpacked.hexdigest(), self.holds, time_ns)
 
     def _begin(self) -> None:
-        self._sink = _Sink(self._file)
+        self._sink, self._unpacked = _Sink(self._file), hashlib.sha256()
         stream: Any = self._sink
         if level := _COMPRESSION_LEVELS.get(self._compression):
             format = self._compression.lstrip(".")

@@ -1,6 +1,5 @@
 """Rules that split tokens, join them and end sentences, where the merge does not."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
@@ -16,6 +15,8 @@ from depagg.conll.spacing import is_unspaced
 from depagg.learning.cuts import Cuts, kind_of_start
 
 WHOLE = ()  # the words of a token that is not split
+
+TokenChanges = dict[int, tuple[str, str]]  # the old and the new, by their place in the text
 
 
 class _Recut(NamedTuple):
@@ -40,15 +41,13 @@ class Tokenisation:
     def __bool__(self) -> bool:
         return any(vars(self).values())
 
-    def applied(
-        self, panel: Panel, voted: Segmentation
-    ) -> tuple[Segmentation, Counter[tuple[str, str]]]:
-        """Return a segmentation that follows the rules, and counts of the changed tokens.
+    def applied(self, panel: Panel, voted: Segmentation) -> tuple[Segmentation, TokenChanges]:
+        """Return a segmentation that follows the rules, and the tokens that they changed.
 
         One that the user gave is left as it is.
         """
         if not self or panel.has_given or not voted.n_words:
-            return voted, Counter()
+            return voted, {}
         if self.cuts and panel.voters[0].dialect.cut_from:
             voted = self.cuts.applied(panel, voted)
         forms, recuts = voted.token_forms.strings(), dict[int, _Recut]()
@@ -61,7 +60,10 @@ class Tokenisation:
             if words and taken.isdisjoint((at, at + 1)):
                 recuts[at] = _Recut(forms[at : at + 2], words)
                 taken.update((at, at + 1))
-        changes = Counter((" ".join(x.tokens), " + ".join(x.words)) for x in recuts.values())
+        changes = {
+            int(voted.start[at]): (" ".join(x.tokens), " + ".join(x.words))
+            for at, x in recuts.items()
+        }
         return _recut(panel, voted, dict(sorted(recuts.items())), self), changes
 
     def _words_of(self, form: str) -> Sequence[str]:

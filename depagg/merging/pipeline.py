@@ -1,6 +1,5 @@
 """The way from a panel to merged arcs: segment, align, score, apply what was learnt, decode."""
 
-from collections import Counter
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -17,6 +16,7 @@ from depagg.conll.column import BLANK, FEATS, TAG_COLUMNS, UPOS, Column
 from depagg.conll.trees import NO_HEAD, in_cycle
 from depagg.errors import DepaggError
 from depagg.learning.analysis import named, places_in, table_of
+from depagg.learning.tokens import TokenChanges
 from depagg.merging.arcs import Arcs, arcs_of
 from depagg.merging.candidates import Candidates
 from depagg.merging.decode import Decoded, decode, held_confidence
@@ -90,10 +90,10 @@ def segmented(panel: Panel, model: Fitted) -> Segmentation:
     return retokenised(panel, model)[0]
 
 
-def retokenised(panel: Panel, model: Fitted) -> tuple[Segmentation, Counter[tuple[str, str]]]:
+def retokenised(panel: Panel, model: Fitted) -> tuple[Segmentation, TokenChanges]:
     """Return the merged tokens and sentences, and the changes that learnt rules made to them."""
     voted = segment(panel, model.token_weights, model.break_weights, model.judge(panel))
-    return model.learner.tokenisation.applied(panel, voted) if model.learner else (voted, Counter())
+    return model.learner.tokenisation.applied(panel, voted) if model.learner else (voted, {})
 
 
 def score(panel: Panel, segmentation: Segmentation, model: Fitted, options: Options) -> Scored:

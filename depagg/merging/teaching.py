@@ -1,5 +1,6 @@
 """Between a block and what teaches: the lesson that it gives, the new ratings, and its merge."""
 
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -106,7 +107,7 @@ def merge_taught(
     `uncorrected` is the model without corrections, or None if there are none in any block.
     """
     panel = block.alignment.panel if isinstance(block, Scored) else block
-    voted, token_changes = retokenised(panel, model)
+    voted, recut = retokenised(panel, model)
     as_voted = block if isinstance(block, Scored) else score(panel, voted, model, options)
     overlay = Overlay(panel, voted, annotation) if annotation else None
     scored = as_voted
@@ -115,6 +116,9 @@ def merge_taught(
     held = overlay.held() if overlay else None
     merged = _with_tags_on_new_words(choose(scored, model, options, held), model, options)
 
+    tokens = scored.alignment.segmentation
+    annotated = set(tokens.start[tokens.word_token[overlay.words]].tolist() if overlay else ())
+    token_changes = Counter(change for at, change in recut.items() if at not in annotated)
     untaught = None
     if model.learner and (model.has_parsers or model.builtin):
         plain = replace(model, learner=None, taught_faults=model.taught_faults and ())

@@ -211,6 +211,8 @@ def change_in_words(change: Report) -> str:
     if column == "HEAD":
         return f"the relation {old} got another head" + ("" if old == new else f" and became {new}")
     noun = _CHANGED_THINGS[column]
+    if column == "LEMMA":  # Or "the lemma the" would be hard to read.
+        old, new = (each if each == "_" else f"'{each}'" for each in (old, new))
     if column == "FEATS" and old == new:
         return "the features were put in another order"
     if column == "FEATS" and "|" in (new if old == "_" else old):

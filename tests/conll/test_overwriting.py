@@ -1,5 +1,6 @@
 """An output replaces outright only what depagg wrote, and keeps a copy of anything else."""
 
+import gzip
 import io
 import json
 import os
@@ -266,6 +267,13 @@ def test_a_draft_that_was_only_saved_again_is_no_corrections(folder, saved):
     assert "nobody has checked" in refused("merge", *files, "--corrections", "done")
     merge(*files, "-o", "done")
     assert Path("done.~1~").exists()  # Its bytes are not depagg's.
+
+
+def test_a_draft_that_was_only_unpacked_is_no_corrections(folder):
+    files = parsers("{}.conllu")
+    merge(*files, "-o", "draft.gz")
+    Path("done").write_bytes(gzip.decompress(Path("draft.gz").read_bytes()))
+    assert "nobody has checked" in refused("merge", *files, "--corrections", "done")
 
 
 @pytest.mark.parametrize("output", ["draft", "-"])

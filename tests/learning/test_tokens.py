@@ -102,7 +102,7 @@ def test_splits_that_the_parsers_made_themselves_teach_nothing():
 def test_a_recut_token_is_one_change_whatever_its_new_words_are_given():
     annotated = "@/2/nsubj/X dime=2 di/0/root/VERB me/2/obj/PRON !/2/punct/PUNCT"
     result = learnt("@/2/nsubj/X dime/0/root/VERB !/2/punct/PUNCT", annotated)
-    assert [(x.column, x.words) for x in result.learnt.changes] == [("FORM", 8)]
+    assert [(x.column, x.words) for x in result.learnt.changes] == [("FORM", 3)]  # the unchecked
 
 
 def test_one_list_that_is_cut_into_its_items_ends_no_other_sentence():

@@ -67,6 +67,13 @@ def test_batches_are_held_learnt_from_scored_and_shown():
     assert "No parser was run" in Path("page.html").read_text(encoding="utf-8")
 
 
+def test_tokens_that_a_person_cut_are_not_counted_as_learnt(monkeypatch, folder):
+    stand_in(monkeypatch, folder / "cache")
+    story, done = io.StringIO(text(DONE + NEW[:2])), io.StringIO(gold(DONE))
+    learnt = depagg.parse(story, corrections=done, builtin=True).to_dict()["learnt"]
+    assert [each["words"] for each in learnt["changes"] if each["column"] == "FORM"] == [2]
+
+
 def test_a_saved_model_parses_text_and_given_words(model):
     assert depagg.Model.load(model).parsers == ()
     assert arcs_of(run("parse", "-", "--model", model, stdin=text(NEW)).stdout) == arcs_of(
