@@ -29,13 +29,14 @@ def anchors_of(page):
 
 
 def outline(printed):
-    """The last bits of learnt weights differ between machines, so figures need only be there."""
-    return re.sub(r"[ \t]*\n\s*", "\n", re.sub(r"[ \t]+", " ", re.sub(r"\d+|─+", "0", printed)))
+    """Drop figures, their plurals and layout, since the last bits of weights differ by machine."""
+    printed = re.sub(r"(0 [a-z]+)s\b", r"\1", re.sub(r"\d+|─+", "0", printed))
+    return "\n".join(" ".join(line.split()) for line in printed.splitlines() if line.strip())
 
 
 def shows(sample, printed):
-    parts = (re.escape(outline(part).strip()) for part in re.split(r"(?m)^…$", sample))
-    return re.search(r"(?s).*".join(parts), outline(printed))
+    parts = (re.escape(outline(part)) for part in re.split(r"(?m)^…$", sample))
+    return re.search(".*".join(parts), outline(printed), re.DOTALL)
 
 
 @pytest.mark.slow
