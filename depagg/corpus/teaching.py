@@ -30,6 +30,7 @@ from depagg.learning.analysis import Lesson
 from depagg.learning.encoder import Encoder
 from depagg.learning.gate import sentence_keys
 from depagg.learning.learner import Learner
+from depagg.learning.lexicon import lexicon_of
 from depagg.learning.likeness import coverage, has_one_language
 from depagg.learning.parser import Parser, prepare_builtin
 from depagg.learning.teacher import learn_from_lessons
@@ -97,8 +98,11 @@ def teach(
         hint = "Check some words first, or give --treebank."
         raise DepaggError("--encoder has nothing to learn from: no word is annotated", hint)
 
+    own = [] if model.has_parsers else _own_sentences(found)
+    if not model.has_parsers:
+        lexicon = lexicon_of(treebank) if treebank and has_language else {}
+        learner = replace(learner, lexicon=lexicon | (lexicon_of(Table.chain(own)) if own else {}))
     if is_alone:
-        own = _own_sentences(found)
         if not (treebank or any((table.head != NO_HEAD).any() for table in own)):
             raise nothing_to_parse_with()
         model = replace(model, learner=learn_parser(learner, own, treebank, progress))

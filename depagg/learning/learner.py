@@ -19,6 +19,7 @@ from depagg.learning.calibration import corrected
 from depagg.learning.cuts import Cuts
 from depagg.learning.encoder import Encoder
 from depagg.learning.gate import Gate
+from depagg.learning.lexicon import with_listed_lemmas
 from depagg.learning.parser import Parser
 from depagg.learning.probe import Probe
 from depagg.learning.regression import KnownFeatures, Regression
@@ -46,6 +47,7 @@ class Learner:
     steps: Sequence[Step] = ()  # a treebank's, then those from the text's own annotation
     labels: Sequence[str] = ()  # as the annotation spells them
     tokenisation: Tokenisation = field(default_factory=Tokenisation)
+    lexicon: Mapping[str, str] = field(default_factory=dict)  # lemmas, where there is no parser
     encoder: Encoder | None = None  # under --encoder
     has_probe: bool = False  # which only older models have
     calibration: Sequence[float] = _UNCALIBRATED  # a shift and a slope on the best arc's log-odds
@@ -57,7 +59,7 @@ class Learner:
     @property
     def revises(self) -> bool:
         """Whether the gate has let anything through, other than rules for tokens."""
-        return bool(self.steps) or tuple(self.calibration) != _UNCALIBRATED
+        return bool(self.steps or self.lexicon) or tuple(self.calibration) != _UNCALIBRATED
 
     @property
     def relations(self) -> set[str]:
@@ -82,6 +84,8 @@ class Learner:
         if self.encoder and self.has_probe:
             analysis = self.encoder.encoded(analysis)
         analysis = after_steps(self.before_decoding, analysis)
+        if self.lexicon:
+            analysis = with_listed_lemmas(analysis, self.lexicon)
         # All of a word's arcs are scaled alike, so that the best has its calibrated chance.
         arcs, best = analysis.arcs, np.maximum(analysis.sureness, 1e-9)
         wanted = corrected(log_odds_of(best, 1e-4), np.array(self.calibration))

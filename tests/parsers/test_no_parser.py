@@ -74,6 +74,21 @@ def test_tokens_that_a_person_cut_are_not_counted_as_learnt(monkeypatch, folder)
     assert [each["words"] for each in learnt["changes"] if each["column"] == "FORM"] == [2]
 
 
+@pytest.mark.parametrize("builtin", [False, True])
+@pytest.mark.parametrize("option", ["corrections", "treebank"])
+def test_a_form_gets_the_lemma_that_it_was_given_once(option, builtin, monkeypatch, folder):
+    stand_in(monkeypatch, folder / "cache")
+    rows = ["1 Mice mouse NOUN _ _ 2 nsubj _ _", "2 went go VERB _ _ 0 root _ SpaceAfter=No"]
+    irregular = "".join(
+        row.replace(" ", "\t") + "\n" for row in [*rows, "3 . . PUNCT _ _ 2 punct _ _"]
+    )
+    done = {option: io.StringIO(f"{gold(DONE)}{irregular}\n")}
+    story = f"{text(NEW)} The mice went de'm fox."
+    depagg.parse(io.StringIO(story), builtin=builtin, **done).model.save("model.json")
+    words = words_of(depagg.parse(io.StringIO(story), model="model.json").text)[-1]
+    assert [word.lemma for word in words[1:3]] == ["mouse", "go"]
+
+
 def test_a_saved_model_parses_text_and_given_words(model):
     assert depagg.Model.load(model).parsers == ()
     assert arcs_of(run("parse", "-", "--model", model, stdin=text(NEW)).stdout) == arcs_of(
