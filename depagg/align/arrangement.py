@@ -271,7 +271,7 @@ def _majority_order(texts: Sequence[Sentences], stretches: Stretches, held: Bool
             wordings.append(texts[file][sentence])
         return max(names), len(names), min(wordings)
 
-    merged = _merged_orders(orders, held.shape[1], weights, tie_break)
+    merged = merged_orders(orders, held.shape[1], weights, tie_break)
     return _with_lone_in_place(merged, orders, held.shape[1])
 
 
@@ -280,7 +280,7 @@ def natural_key(name: str) -> list[Any]:
     return [int(part) if at % 2 else part for at, part in enumerate(_NUMBER.split(name))]
 
 
-def _merged_orders(
+def merged_orders(
     orders: Sequence[Ints], size: int, weights: Floats, tie_break: Callable[[int], Any]
 ) -> Ints:
     """Merge the files' orders of stretches into one, by topological sort.

@@ -10,10 +10,13 @@ from depagg.errors import DepaggError, count, printable, quote
 _TAG_NAMES = {LEMMA: "lemma", UPOS: "UPOS", XPOS: "XPOS", FEATS: "FEATS"}
 _CLASHES_LISTED = 10
 _RIVALS_LISTED = 3  # Each later Save of a page repeats its answers.
+WINNER_LAST = (
+    " Or pass the winner last: give the folder, and then that file once more, with a "
+    "--corrections of its own if the folder has one."
+)
 _WAYS_OUT = (
-    "Remove one answer of each pair, or its file. Or pass the winner last: give the folder, and "
-    "then that file once more.\n  For arcs and tags, you can also Load both files in the page, "
-    "decide there, and add that download to the folder."
+    f"Remove one answer of each pair, or its file.{WINNER_LAST}\n  For arcs and tags, you can also "
+    "Load both files in the page, decide there, and add that download to the folder."
 )
 
 

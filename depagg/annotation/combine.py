@@ -3,13 +3,14 @@
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import chain
+from itertools import chain, product
 from typing import NamedTuple
 
 from depagg.annotation.answers import Answer
 from depagg.annotation.clashes import Clashes, Said, arc_said, tag_said
 from depagg.annotation.extras import add_clashing_extras, add_clashing_ids
 from depagg.annotation.history import ARC, Cell, in_order
+from depagg.annotation.recuts import covers, disagreements
 from depagg.annotation.versions import Standing, Version, standing
 from depagg.conll.column import BLANK, FEATS, TAG_COLUMNS
 
@@ -39,7 +40,7 @@ def settle(
     for version in versions:
         by_start[version.start].append(version)
     cuts = [cut for own in by_start.values() for cut in _cuts(own)]
-    cuts.sort(key=lambda cut: (not cut.is_idle, cut.last.rank, cut.last.span), reverse=True)
+    cuts.sort(key=lambda x: (not x.is_idle, x.last.rank, bool(x.edited), x.last.span), reverse=True)
     clashes, kept = Clashes(), list[_Cut]()
     for cut in cuts:
         low = bisect_right(kept, cut.last.start, key=lambda each: each.last.end)
@@ -47,8 +48,7 @@ def settle(
         if low >= high:
             kept.insert(low, cut)
         elif not cut.is_idle:
-            winner = max((each.last for each in kept[low:high]), key=lambda each: each.rank)
-            clashes.add_recut(cut.last, winner)
+            _add_recut(cut, kept[low:high], clashes)
     joints = [
         combined(cut.left, one_root, clashes) if cut.left else Joint([cut.last], []) for cut in kept
     ]
@@ -64,12 +64,26 @@ class _Cut(NamedTuple):
     left: Standing  # empty for one version that has no history, as most of a large file's are
     last: Version  # of those that are not idle, if there are any
     is_idle: bool  # they are downloads with no answer of their own, so nobody asks for this cut
+    edited: Version | None  # the last whose tokens and breaks a person could change
+
+
+def _add_recut(loser: _Cut, winners: Sequence[_Cut], clashes: Clashes) -> None:
+    """Note that a cut gives way. In one turn, that of downloads does unless an answer is lost."""
+    winner = max((each.last for each in winners), key=lambda each: each.rank)
+    edited = [each.edited for each in winners if each.edited]
+    downloads = {} if loser.edited or loser.last.rank != winner.rank else loser.left
+    if downloads and all(covers(edited, *each) for each in downloads.items()):
+        for version, (download, answers) in product(edited, downloads.items()):
+            for pair in disagreements(version, download, answers):
+                clashes.add(*pair)
+    else:
+        clashes.add_recut(loser.last, winner)
 
 
 def _cuts(versions: Sequence[Version]) -> Iterator[_Cut]:
     """Group the versions that start at one place by their tokens."""
     if len(versions) == 1 and not versions[0].is_download:
-        yield _Cut({}, versions[0], is_idle=False)
+        yield _Cut({}, versions[0], is_idle=False, edited=versions[0])
         return
     left = standing(versions)
     names = {version: set(chain(*left[version].values())) for version in versions}
@@ -80,7 +94,9 @@ def _cuts(versions: Sequence[Version]) -> Iterator[_Cut]:
         by_shape[tuple(version.sentence.shape)][version] = left[version]
     for _, own in sorted(by_shape.items(), key=lambda item: item[0]):
         active = [x for x in own if not x.history.is_as_cut or names[x] - recut]
-        yield _Cut(own, max(active or own, key=lambda version: version.rank), not active)
+        last = max(active or own, key=lambda version: version.rank)
+        edited = [x for x in own if not x.history.is_as_cut]
+        yield _Cut(own, last, not active, max(edited, key=lambda x: x.rank, default=None))
 
 
 def combined(left: Standing, one_root: bool, clashes: Clashes) -> Joint:

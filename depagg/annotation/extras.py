@@ -30,7 +30,7 @@ def add_clashing_extras(strongest_first: Sequence[Version], clashes: Clashes) ->
     """Note each extra that has another value in a stronger version, or that one of them removes."""
     if len({version.own_text for version in strongest_first}) == 1:
         return
-    extras = {version: _extras_of(version) for version in strongest_first}
+    extras = {version: extras_of(version) for version in strongest_first}
     for key in sorted({key for own in extras.values() for key in own}):
         winner, *others = (x for x in strongest_first if key in extras[x] or _removes(x, key))
         won = extras[winner].get(key)
@@ -52,7 +52,7 @@ def add_clashing_ids(strongest_first: Sequence[Version], merged_id: str, clashes
         clashes.add(loser, said[0])
 
 
-def _extras_of(version: Version) -> dict[_Key, str]:
+def extras_of(version: Version) -> dict[_Key, str]:
     values: defaultdict[_Key, list[str]] = defaultdict(list)  # A key may be used twice.
     has_spelling = not version.is_download or version.sentence.unmended
     for line in unicodedata.normalize("NFC", version.own_text).strip().split("\n"):

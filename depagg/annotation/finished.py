@@ -32,6 +32,8 @@ class Finished(NamedTuple):
     is_whole: Bools  # (S,) every arc is checked
     file: Column  # (S,)
     first_file: list[str]  # (S,) the one whose order the sentence follows
+    indexes: list[dict[str, int]]  # (S,) its place in each file that has it
+    runs_on: list[bool]  # (S,) that first file is running text, and no download or review file
     word_file: Column  # (N,) where each word's answer is
     word_line: Ints  # (N,)
     warnings: list[str]
@@ -56,9 +58,9 @@ def read_finished(given: Sequence[Input], encoding: str | None = None) -> Finish
         warnings += slip_warnings(slips)
         versions += [Version(0, sentence, file, turn) for sentence in sought_sentences(table)]
     groups, on_repeats = placed(versions)
-    first_file = {version: group[0].sentence.file for group in groups for version in group}
+    first = {version: group[0].sentence for group in groups for version in group}
     try:
-        joints, on_clashes = settle(first_file.keys(), one_root=True)
+        joints, on_clashes = settle(first.keys(), one_root=True)
     except DepaggError as clash:
         hint = "If two are different sentences, give each a `# sent_id` that names its document."
         raise DepaggError(clash.cause, f"{clash.hint}\n  {hint}", clash.file, clash.line) from None
@@ -77,7 +79,9 @@ def read_finished(given: Sequence[Input], encoding: str | None = None) -> Finish
         table,
         is_whole,
         file=annotation.sentence_file,
-        first_file=[first_file[joint.main] for joint in joints],
+        first_file=[first[joint.main].file for joint in joints],
+        indexes=[{x.sentence.file: x.sentence.index for x in own.versions} for own in joints],
+        runs_on=[first[joint.main].number is None for joint in joints],
         word_file=annotation.file,
         word_line=annotation.line,
         warnings=warnings + on_repeats + on_clashes,

@@ -171,6 +171,7 @@ class _Files:
         self._group_of = {version: at for at, group in enumerate(groups) for version in group}
         self._at = {(each.file, each.sentence.index): each for each in self._group_of}
         self._files = [{version.file for version in group} for group in groups]
+        self._may_be_repeats = set[Version]()
 
     def overlaps(self) -> tuple[list[_Overlap], list[Version]]:
         """Return what one file joins and another has apart, and the wholes where that is unsure."""
@@ -185,7 +186,12 @@ class _Files:
                 for whole, part in pairs:
                     found = _Overlap(whole, part, offset)
                     if not (run := self._run(found)):
-                        overlaps += [found] * self._is_lacking(whole, part)
+                        if self._is_lacking(whole, part):
+                            overlaps.append(found)
+                            if not _is_long(short) and _id_of(part.sentence) != _id_of(
+                                whole.sentence
+                            ):
+                                self._may_be_repeats.add(part)
                     elif self._is_recut(whole, part):
                         overlaps += run
                     elif _is_long(whole.sentence):
@@ -271,7 +277,7 @@ class _Files:
             for at in members:
                 # A typo shifts the offsets, but must not make a file's own sentences overlap.
                 start = max(starts[at] + shift, *(ends.get(file, 0) for file in self._files[at]))
-                groups.append(_placed_at(self._groups[at], start))
+                groups.append(_placed_at(self._groups[at], start, self._may_be_repeats))
                 ends |= {version.file: version.end for version in groups[-1]}
             end = max(ends.values())
         return groups
@@ -314,7 +320,7 @@ def _is_like(chars: str, other: str) -> bool:
     return OSA.distance(chars, other) <= min((len(chars) + 1) // 3, 3 + len(chars) // 10)
 
 
-def _placed_at(group: Group, start: int) -> Group:
+def _placed_at(group: Group, start: int, may_be_repeats: set[Version]) -> Group:
     """Put a sentence's versions at one place. A page's spelling is taken for the text's own."""
     text = max(group, key=lambda version: version.is_download).sentence
     versions = []
@@ -322,7 +328,8 @@ def _placed_at(group: Group, start: int) -> Group:
         own = version.sentence
         if own.chars != text.chars and len(own.spelling) == len(text.spelling):
             own = replace(own, chars=text.chars, unmended=text.spelling)
-        versions.append(replace(version, start=start, sentence=own))
+        is_unsure = version in may_be_repeats
+        versions.append(replace(version, start=start, sentence=own, may_be_repeat=is_unsure))
     return versions
 
 

@@ -14,6 +14,7 @@ from depagg.annotation.marks import is_comment_mark, without_marks
 from depagg.arrays import Bools, Ints, offsets
 from depagg.conll.column import BLANK, DEPS, MISC, Column
 from depagg.conll.comments import (
+    DOCUMENT_SENT_ID,
     STANDARD_KEYS,
     comment_key,
     comment_keys,
@@ -75,8 +76,14 @@ class OwnLines:
         # Two sentences that were joined may have kept both IDs. The first counts.
         lines, line_sentence = table.comments[::-1], table.comment_sentence[::-1]
         ids = values_by_sentence("sent_id", lines, line_sentence, table.n_sentences)
+        written = {file: file.comment_values("sent_id") for file in files}
+        saved = [written[x.table][x.number] if x.is_download else None for x in versions]
         sent_ids, copied_ids = [], []
         for (low, high), merged_id in zip(pairwise(bounds), merged_ids, strict=True):
+            if not any(ids[low:high]):  # A sentence keeps a download's ID when its text grows.
+                ids[low:high] = [
+                    x if _of_one_document(x, merged_id) else None for x in saved[low:high]
+                ]
             chosen = [each for each in ids[low:high] if each and each != merged_id]
             chosen = [each for each in chosen if not is_copied_id(each, merged_id)] or chosen
             sent_ids.append(chosen[-1] if chosen else None)
@@ -107,6 +114,11 @@ class OwnLines:
                 sent_ids[at] = copied
                 in_place.add(copied)
         return replace(self, sent_ids=sent_ids)
+
+
+def _of_one_document(sent_id: str | None, other: str) -> bool:
+    first, second = (DOCUMENT_SENT_ID.fullmatch(each or "") for each in (sent_id, other))
+    return bool(first and second and first[1] == second[1])
 
 
 def is_copied_id(sent_id: str, merged_id: str) -> bool:

@@ -2,7 +2,8 @@
 
 Each corrections file or folder has its *turn*, in the order given. An answer is dropped if a
 download replaces it, unless it has a later turn than that download. Of the others, the later turn
-wins a clash, and a clash within one turn is refused.
+wins a clash, and a clash within one turn is refused. A download's tokens and breaks are no
+answers, and give way to a person's (`recuts.py`).
 """
 
 from collections.abc import Iterable, Sequence
@@ -57,6 +58,7 @@ class Version:
     file: File
     turn: int
     is_echo: bool = False  # see `Annotation.is_echo`
+    may_be_repeat: bool = False  # of a few words of the sentence that it is placed in
 
     @property
     def end(self) -> int:

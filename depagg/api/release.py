@@ -9,7 +9,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from depagg.api.base import Result, takes
-from depagg.conll.column import DEPREL, UPOS, Column
+from depagg.conll.column import DEPREL, LEMMA, UPOS, Column
 from depagg.corpus.inputs import listed_inputs
 from depagg.errors import count
 from depagg.options import Input, Options, ReleaseKeywords
@@ -24,6 +24,7 @@ class ReleasedSet:
     file: str
     sentences: int
     words: int
+    without_lemma: int  # of those words
     tags: dict[str, int]  # the commonest first
     relations: dict[str, int]
 
@@ -79,6 +80,7 @@ def release(
             file=set_path(folder, name, part),
             sentences=table.n_sentences,
             words=table.n_words,
+            without_lemma=int(table.columns[LEMMA].blank.sum()),
             tags=_commonest_first(table.columns[UPOS]),
             relations=_commonest_first(table.columns[DEPREL]),
         )

@@ -5,6 +5,8 @@ import re
 from depagg.arrays import Ints
 from depagg.conll.column import Column
 
+# An ID as `parse` writes it: the document, the sentence's number there, and that of any piece.
+DOCUMENT_SENT_ID = re.compile(r"(.+)-s(\d+)(?:[-.](\d+))?(?:[-.]\d+|[a-z])*")
 STANDARD_KEYS = frozenset({"newdoc", "newpar", "sent_id", "text"})
 # All that precedes a standard comment's value. Older files have a colon or a space for the `=`.
 _STANDARD = re.compile(

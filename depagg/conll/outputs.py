@@ -255,12 +255,12 @@ def holding_back() -> Iterator[list[str]]:
 
 
 def with_copies(lines: Sequence[str], copies: Iterable[str]) -> list[str]:
-    """Return these warnings, and one for each copy that they do not tell of yet."""
+    """Return these warnings, each once, and one for each copy."""
     told = [
         f"{copy.rpartition('.~')[0]}: was edited, or not written by depagg, so it is kept as {copy}"
         for copy in copies
     ]
-    return [*lines, *(line for line in told if line not in lines)]
+    return list(dict.fromkeys([*lines, *told]))
 
 
 def write_whole(target: Writable, data: bytes, holds: Holds = Holds.REPORT) -> None:

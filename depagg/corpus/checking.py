@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from depagg.align.arrangement import natural_key
+from depagg.annotation.clashes import WINNER_LAST
 from depagg.annotation.finished import Finished, read_finished
 from depagg.annotation.read import read_treebank, refuse_as_parsers
 from depagg.conll.frames import FOLD
@@ -59,7 +60,7 @@ def check_treebank(treebank: Input, inputs: Input | Inputs, options: Options) ->
     findings = Findings(options.top, [source.name for source in parsers], options.rules)
     with holding_back() as copies, writing() as open_output:
         page = None if options.html is None else open_output(options.html)
-        work = read_finished([treebank], options.encoding) if is_folder(given) else None
+        work = _read_folder(treebank, options) if is_folder(given) else None
         if work:
             given = _holding(given, work.table.take(np.flatnonzero(work.is_whole)))
             parsers = [_joined(source) if is_folder(source) else source for source in parsers]
@@ -101,6 +102,14 @@ def _refuse_unusable(treebank: Source, parsers: Sequence[Source], options: Optio
     if not is_folder(treebank) and (folder := next(filter(is_folder, parsers), None)):
         hint = "Give the parser's file for this treebank, or give the treebank as a folder too."
         raise DepaggError("this is a folder", hint, folder.file)
+
+
+def _read_folder(treebank: Input, options: Options) -> Finished:
+    try:
+        return read_finished([treebank], options.encoding)
+    except DepaggError as error:  # A file after the folder would be taken for a parser's.
+        hint = error.hint and error.hint.replace(WINNER_LAST, "")
+        raise DepaggError(error.cause, hint, error.file, error.line) from None
 
 
 def _pupil(options: Options, n_words: int) -> Pupil:

@@ -13,10 +13,9 @@ import numpy as np
 
 from depagg.annotation.finished import Finished, read_finished
 from depagg.annotation.search import Sought, sought_sentences
-from depagg.arrays import Bools, Ints, occurrence
+from depagg.arrays import Bools, Ints
 from depagg.conll.checksums import Holds
 from depagg.conll.column import DEPS, TAG_COLUMNS
-from depagg.conll.comments import comment_keys
 from depagg.conll.outputs import with_copies, writing
 from depagg.conll.overwriting import is_passed_over, refuse_clashes
 from depagg.conll.sources import refuse_double_stdin
@@ -26,6 +25,7 @@ from depagg.corpus.sink import without_deps
 from depagg.errors import DepaggError, count, first_few, quote
 from depagg.merging.selection import Selection
 from depagg.options import Input
+from depagg.releasing.documents import in_documents
 from depagg.releasing.earlier import Earlier
 from depagg.releasing.faults import Verdict, by_universal_rules, by_validator
 from depagg.releasing.splitting import FREE, SETS, split
@@ -63,8 +63,8 @@ def release_treebank(
     _refuse_folder(folder, paths)
     refuse_clashes(paths, given)
     work = read_finished(given, encoding)
-    documents, is_marked = _documents(work)
-    table, whole = _tidied(_opened_once(work.table, documents)), np.flatnonzero(work.is_whole)
+    table, documents, order = in_documents(work)
+    table, whole = _tidied(table), np.flatnonzero(work.is_whole)
     sentences, places = sought_sentences(table.take(whole)), work.places(work.is_whole)
 
     earlier = Earlier(paths, sentences)
@@ -77,8 +77,6 @@ def release_treebank(
     ids = _unique_ids(sentences, earlier.ids, places, warnings)
     for at, sent_id in zip(whole.tolist(), ids, strict=True):
         texts[at] = f"# sent_id = {sent_id}".join(_ID_LINE.split(texts[at], maxsplit=1))
-    # After a `# newdoc`, a sentence of no document would seem to belong to that one.
-    order = np.argsort(np.where(is_marked, documents, -1), kind="stable")
     members = {part: order[sets[order] == at] for at, part in enumerate(SETS) if at in sets}
     files = {part: _selected(texts, order, sets == SETS.index(part)) for part in members}
 
@@ -120,13 +118,6 @@ def _refuse_folder(folder: str, paths: Sequence[str]) -> None:
             raise DepaggError("this is part of a release with another name", hint, path)
 
 
-def _opened_once(table: Table, documents: Ints) -> Table:
-    """Return the sentences with only the first `# newdoc` of each document."""
-    opens = np.flatnonzero(comment_keys(table.comments).is_in("newdoc"))
-    again = opens[occurrence(documents[table.comment_sentence[opens]]) > 0]
-    return table.without_comments(np.isin(np.arange(len(table.comments)), again))
-
-
 def _tidied(table: Table) -> Table:
     """Return the sentences as --valid writes a person's: in UD's form, and otherwise the same."""
     every = np.ones(table.n_words, dtype=bool)
@@ -148,29 +139,6 @@ def _valid_texts(table: Table, work: Finished, warnings: list[str]) -> list[str]
     if extra := ", ".join(work.table.extra):
         warnings.append(f"UD allows ten columns, so these are left out: {extra}")
     return texts
-
-
-def _documents(work: Finished) -> tuple[Ints, Bools]:
-    """Number each sentence's document, in order, and mark those that a `# newdoc` opens.
-
-    A document may go on in the next file that has any, or under its name. Elsewhere the IDs tell:
-    a download has no `# newdoc`, but its `story-s7` belongs with `story-s1` and with `story`.
-    """
-    opened, ids = work.table.comment_values("newdoc"), work.table.comment_values("sent_id")
-    marking = {file for file, x in zip(work.first_file, opened, strict=True) if x is not None}
-    names, is_marked, current, by_id = [], [], "", dict[str | None, str]()
-    for at, (file, sent_id) in enumerate(zip(work.first_file, ids, strict=True)):
-        if (name := opened[at]) is not None:
-            # Every batch may have a document 1.
-            is_own = name and not tidy.COUNTED_ID.fullmatch(name.encode())
-            current = by_id[name or None] = f"newdoc {name if is_own else at}"
-        is_marked.append(bool(current) and file in marking)
-        stem = (sent_id or "").rstrip("0123456789")
-        of_whole = by_id.get(stem.removesuffix("s").removesuffix("-"))
-        names.append(current if is_marked[-1] else of_whole or stem or f"file {file}")
-        by_id[sent_id or None] = names[-1]
-    numbers = {name: number for number, name in enumerate(dict.fromkeys(names))}
-    return np.array([numbers[name] for name in names]), np.array(is_marked)
 
 
 def _unique_ids(

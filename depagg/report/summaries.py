@@ -380,6 +380,9 @@ def release_summary(report: Report) -> Iterator[Part]:
     for key in "tags", "relations":
         uses = sum((Counter(each[key]) for each in sets), Counter[str]())
         yield Note(f"{key.title()}: {', '.join(f'{x} {n:,}' for x, n in uses.most_common())}.")
+    n_words, n_lacking = (sum(each[key] for each in sets) for key in ("words", "without_lemma"))
+    if 0 < n_lacking < n_words:
+        yield Note(f"There is no lemma on {n_lacking:,} of the {n_words:,} words.")
     if unfinished := report["unfinished"]:
         sentences = count(len(unfinished), "sentence")
         yield Note(f"Left out {sentences} with an unchecked arc: {first_few(unfinished)}.")
@@ -398,6 +401,13 @@ def release_summary(report: Report) -> Iterator[Part]:
         )
         return
     yield Note(f"UD's validator finds {found}.", "bold")
+    if (
+        "relations" in report["unregistered"]
+    ):  # Every language that UD knows has the universal ones.
+        yield Note(
+            "UD knows no language with the code in --name. It uses the two-letter code where there "
+            "is one, such as `it` and not `ita`. If yours is right, the language is new to UD."
+        )
     if lists := [f"{name} ({count(n, 'use')})" for name, n in report["unregistered"].items()]:
         yield Note(
             f"Before UD can accept the treebank, register the language's {', '.join(lists)}. "

@@ -2,12 +2,13 @@
 
 import io
 from itertools import permutations
+from pathlib import Path
 
 import pytest
 
 import depagg
-from tests.annotation.ways import answered, both_ways, by_apply, by_merge, held, parsed, rows
-from tests.support import sentence
+from tests.annotation.ways import WORDS, answered, both_ways, by_apply, by_merge, held, parsed, rows
+from tests.support import arcs_of, sentence
 
 EDIT = answered(men={"upos": "PROPN", "misc": "Edited=Upos"})
 PLUS = "# global.columns = ID FORM LEMMA UPOS XPOS FEATS HEAD DEPREL DEPS MISC NE\n"
@@ -69,6 +70,58 @@ def test_other_tokens_or_breaks_are_refused_until_the_winner_is_passed_last(fold
         merge(done)
     assert rows(merge(done, "done/b.conllu")) == rows(parsed())
     assert rows(merge(done, "done/a.conllu")) == rows(merge("done/a.conllu")) != rows(parsed())
+
+
+SAVED = "# sent_id = a-s1\n# sentence_number = 1\n# depagg_answers = 2\n"
+ID = "# sent_id = a-s1\n"
+SPLIT_WORD = ID + sentence("I/2/nsubj saw/0/root men/2/obj with/6/case ha/6/dep ts/2/obl/NOUN")
+FIRST_HALF = ID + sentence("I/2/nsubj/PRON saw/0/root men/2/obj")
+HALVES = FIRST_HALF + sentence("with/2/case hats/0/root", "sent_id = a-s1-2")
+
+
+def release(folder):
+    depagg.release(folder, "UD", "en_x")
+    return Path("UD/en_x-ud-test.conllu").read_text()
+
+
+@pytest.mark.parametrize("command", [merge, release])
+@pytest.mark.parametrize("copy", [SPLIT_WORD, HALVES])
+def test_a_recut_copy_wins_over_a_download_that_agrees_with_it(folder, monkeypatch, command, copy):
+    monkeypatch.setattr("depagg.ud.validator.is_installed", lambda: False)
+    arcs = {word["form"]: {key: word[key] for key in ("head", "deprel")} for word in WORDS}
+    for texts in permutations([SAVED + answered(**arcs), copy]):
+        assert arcs_of(command(in_folder(folder, *texts))) == arcs_of(copy)
+
+
+@pytest.mark.parametrize("command", [merge, release])
+@pytest.mark.parametrize(
+    ("answer", "copy", "cause"),
+    [
+        ({"men": {"head": 1}}, SPLIT_WORD, "'men' has HEAD 1"),
+        ({"with": {"head": 3}}, SPLIT_WORD, "'with' has HEAD 3"),
+        ({"with": {"deprel": "mark"}}, HALVES, "DEPREL mark"),
+        ({"men": {"head": 0}}, HALVES, "'men' has HEAD 0"),
+        ({"I": {"upos": "X", "misc": "Edited=Upos"}}, HALVES, "the UPOS 'X'"),
+        ({"with": {"head": 5}}, FIRST_HALF, "has a sentence of 5 words"),
+        ({"I": {"head": 2, **GLOSS}}, HALVES, "has a sentence of 5 words"),
+    ],
+)
+def test_a_recut_copy_is_refused_if_an_answer_would_be_lost(folder, command, answer, copy, cause):
+    with pytest.raises(depagg.DepaggError, match=f"(?s)disagree.*{cause}"):
+        command(in_folder(folder, SAVED + "# depagg_page = p\n" + answered(**answer), copy))
+
+
+def test_check_does_not_advise_a_second_file_which_it_would_take_for_a_parser(folder):
+    with pytest.raises(depagg.DepaggError, match="disagree") as raised:
+        depagg.check(in_folder(folder, *CLASHES["arc"][:2]))
+    assert "Remove one" in raised.value.hint
+    assert "winner last" not in raised.value.hint
+
+
+def test_a_winner_that_is_passed_once_more_is_not_warned_of_twice(folder):
+    done = in_folder(folder, ID + parsed(hats={"form": "hat"}))
+    warnings = held(ID + parsed(), corrections=[done, "done/a.conllu"]).warnings
+    assert sum("differs from the inputs' text" in each for each in warnings) == 1
 
 
 @pytest.mark.parametrize("command", [merge, apply])

@@ -134,7 +134,7 @@ def test_a_sentence_that_two_files_cut_differently_is_refused():
     whole = sentence("Go/0/root Stop/1/parataxis", "sent_id = a-1")
     cut = sentence("Go/0/root", "sent_id = a-1") + sentence("Stop/0/root", "sent_id = a-2")
     with pytest.raises(depagg.DepaggError, match="disagree"):
-        release(a=download(whole), b=cut)
+        release(a=whole, b=cut)
 
 
 HERONS, EGRETS = "Herons/2/nsubj wade/0/root by/2/advmod", "egrets/2/nsubj fly/0/root off/2/advmod"
@@ -158,9 +158,12 @@ def test_what_one_file_joins_and_another_has_apart_is_written_once(ids, spelt, j
     )
     loser, winner = (one + two, both) if joined_wins else (both, one + two)
     saved = "".join(download(x, at) for at, x in enumerate(blocks_of(spelt(loser)), 1))
-    with pytest.raises(depagg.DepaggError, match="disagree"):
+    if spelt is str:
         release(a=saved, b=winner + five_words(0))
-    depagg.release(["work", "work/b.conllu"], "UD", "en_x")
+    else:
+        with pytest.raises(depagg.DepaggError, match="disagree"):
+            release(a=saved, b=winner + five_words(0))
+        depagg.release(["work", "work/b.conllu"], "UD", "en_x")
     assert words_of(written()) == words_of(winner + five_words(0))
 
 
@@ -255,6 +258,68 @@ def test_sentences_that_are_inserted_later_are_written_in_place(names):
     texts = newdoc + s1 + s3, newdoc + s0 + newdoc + s1 + s2 + s3
     release(**dict(zip(names, texts, strict=True)))
     assert re.sub("# text.*\n", "", written()) == newdoc + s0 + s1 + s2 + s3
+
+
+def story(*ids):
+    return "".join(five_words(each, f"sent_id = {each}") for each in ids)
+
+
+def saved(*ids):
+    return "".join(download(story(each), at) for at, each in enumerate(ids, 1))
+
+
+def outline(part="test"):
+    return " ".join(re.findall("# (?:newdoc id|sent_id) = (.*)", written(part)))
+
+
+@pytest.mark.parametrize("newdoc", ["", "# newdoc id = a\n"])
+def test_a_document_is_written_whole_and_in_order_whichever_files_have_it(newdoc):
+    release(
+        copy=newdoc + story("a-s2", "mine", "a-s9", "a-s11"),
+        monday=saved("a-s1", "a-s10", "a-s14.2", "b-s10"),
+        tuesday=saved("a-s6", "a-s9-1", "a-s9-2", "b-s2"),
+    )
+    assert outline() == "a a-s1 a-s2 mine a-s6 a-s9-1 a-s9 a-s9-2 a-s10 a-s11 a-s14.2 b b-s2 b-s10"
+
+
+def test_a_files_own_order_counts_for_more_than_ids_that_have_shifted():
+    release(a=story("a-s2", "a-s3"), b=story("a-s4", "a-s2", "a-s3"), c=saved("a-s1", "a-s7"))
+    assert outline() == "a a-s1 a-s4 a-s2 a-s3 a-s7"
+
+
+def test_batches_that_count_anew_are_not_shuffled_together():
+    release(**{x: "".join(five_words(x * n, f"sent_id = t-s{n}") for n in (1, 2)) for x in "ab"})
+    assert outline() == "t t-s1 t-s2 t-s1.2 t-s2.2"
+
+
+def test_ids_that_run_on_through_documents_do_not_join_them():
+    x, y = "# newdoc id = x\n", "# newdoc id = y\n"
+    release(a=x + story("t-s1", "t-s3") + y + story("t-s4", "t-s6"), b=saved("t-s2", "t-s5"))
+    assert outline() == "x t-s1 t-s2 t-s3 y t-s4 t-s5 t-s6"
+
+
+def test_the_split_keeps_a_documents_downloads_with_its_copy():
+    names = [f"d{n}" for n in range(20)]
+    copies = {name: story(f"{name}-s2", f"{name}-s3") for name in names}
+    release(saved=saved(*(f"{name}-s{n}" for name in names for n in ("1", "3-2"))), **copies)
+    for part in "train", "dev", "test":
+        assert re.fullmatch(r"(?:(d\d+) \1-s1 \1-s2 \1-s3 \1-s3-2 ?)+", outline(part))
+
+
+def test_a_sentence_from_the_page_keeps_its_id_when_its_text_grows_and_is_released_once():
+    Path("texts").mkdir()
+    Path("texts/a.txt").write_text("Look\n\nHerons wade by\n\nStop\n")
+    finish(saved=download(sentence(HERONS, "sent_id = a-s1")))
+    depagg.parse("texts", "draft", corrections="work")
+    release(a="# read = yes\n" + Path("draft/a.conllu").read_text())
+    assert outline() == "a a-s1-1 a-s1 a-s3"
+
+
+def test_the_summary_counts_the_words_without_a_lemma_if_others_have_one():
+    for lemma, is_told in ("_", False), ("go", True):
+        finish(a=five_words(0) + row(1, "Go", 0, "root", upos="VERB", lemma=lemma) + "\n")
+        said = run("release", "work", "-o", "UD", "--name", "en_x").stderr
+        assert ("no lemma on 5 of the 6 words" in said) == ("lemma" in said) == is_told
 
 
 def test_a_document_that_a_later_file_adds_to_is_opened_once():
@@ -470,6 +535,7 @@ def test_the_validator_names_the_persons_own_lines():
     assert re.search(r"^work/b.conllu:28: .*\[rel-upos-nummod\]", done.stderr, re.MULTILINE)
     assert f"work/c.conllu:{line}: Feature Nmber" in done.stderr
     assert "register" not in done.stderr
+    assert "knows no language" not in done.stderr
 
 
 @pytest.mark.slow
@@ -479,6 +545,8 @@ def test_the_lists_of_a_new_language_are_a_step_to_take_and_no_fault():
     assert result.validated
     assert result.faults == ()
     assert result.unregistered.keys() >= {"features", "relations", "auxiliaries"}
+    said = run("release", "work", "-o", "UD", "--name", "qqq_x").stderr
+    assert "UD knows no language with the code" in said
 
 
 @pytest.mark.slow
