@@ -218,6 +218,8 @@ def _page_data(
     text = sorted(map(str, texts))
     key = _digest([subject, text, shown])
     for entry, sentence in zip(shown, sentences, strict=True):
+        if checked := [at for at, word in enumerate(sentence.words, 1) if word.is_tag_checked]:
+            entry["checkedTags"] = checked
         if any(word.gold for word in sentence.words):
             entry["gold"] = [word.gold and _gold(word.gold) for word in sentence.words]
         if any(word.is_miscut or word.lost for word in sentence.words):

@@ -34,6 +34,8 @@ from depagg.ud.schemes import FOREIGN
 
 # In sampling sentences. A treebank needs its easy ones too, so none is left without a chance.
 _LEAST_WEIGHT = 1e-3
+# A sentence that lacks only the confirming of its tags outweighs any other, whatever the draws.
+_GREATEST_WEIGHT = 2.0**32
 _DECIMALS = 6
 # By whether a word's head is given, and whether its label is.
 _CHECKED: dict[tuple[bool, bool], Checked] = {
@@ -79,17 +81,28 @@ def _by_sentence(merged: Merged, priority: Floats, draws: Floats) -> Floats:
     """Return priorities by which the top N words are in N sentences, a weighted sample.
 
     The least confident unchecked word of each unfinished sentence stands for it, with a priority
-    over 1. Its other doubtful words stay below 1.
+    over 1. Its other doubtful words stay below 1. A finished one has its arcs and tags checked.
     """
     starts, confidence = merged.arcs.sentences[:-1], sentence_confidence(merged)
-    is_checked = merged.checked_head & merged.checked_label
+    has_arc = merged.checked_head & merged.checked_label
+    is_checked = has_arc & (_checked_tags(merged) | merged.columns[UPOS].blank)
     # Within each sentence, the unchecked words come first, and of them the least confident.
     ranked = np.lexsort((merged.confidence, is_checked, merged.arcs.word_sentence))
     leader = ranked[starts]
     weight = np.maximum(((1 - confidence) * confidence) ** 2, _LEAST_WEIGHT)
+    weight[np.logical_and.reduceat(has_arc, starts)] = _GREATEST_WEIGHT
     priority = priority / (1 + priority)
     priority[leader] = np.where(is_checked[leader], 0, 1 + weight / draws[starts])
     return priority
+
+
+def _checked_tags(merged: Merged) -> Bools:
+    """(N,) mark the words whose UPOS a person gave or confirmed."""
+    is_checked = np.zeros(merged.arcs.n_words, dtype=bool)
+    if overlay := merged.overlay:
+        voted = merged.voted_columns[UPOS][overlay.words]
+        is_checked[overlay.words] = overlay.annotation.given_tags(UPOS, [voted])
+    return is_checked
 
 
 def _random_draws(merged: Merged) -> Floats:
@@ -134,6 +147,7 @@ def review_sentences(
     """
     ballots, priority = Ballots(merged, table, order), _priorities(merged, options).tolist()
     confidence, head_id = np.round(merged.confidence, _DECIMALS).tolist(), table.head_id.tolist()
+    is_tag_checked = _checked_tags(merged).tolist()
 
     def described(word: int) -> ReviewWord:
         candidates = ballots.with_builtin(word, ballots.candidates(word))
@@ -148,6 +162,7 @@ def review_sentences(
             _CHECKED[bool(merged.checked_head[word]), bool(merged.checked_label[word])],
             ballots.remarks(word, candidates),
             ballots.breaks_before(word),
+            is_tag_checked[word],
         )
 
     shown, expected_las = table.take(np.array(wanted)), sentence_confidence(merged)

@@ -84,6 +84,7 @@ class ReviewWord:
     checked: Checked = ""
     remarks: tuple[Remark, ...] = ()
     breaks_before: tuple[int, ...] = ()  # the parsers that start another sentence at this word
+    is_tag_checked: bool = False  # a person gave its UPOS
     # Only with --gold.
     gold: GoldArc | None = None
     is_miscut: bool = False  # the gold has this text, but not as this word

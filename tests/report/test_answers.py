@@ -74,7 +74,7 @@ def test_a_long_sentence_is_confirmed_only_once_all_of_it_was_on_show(show):
     press(page, "c")
     assert texts(page, "#count, .range") == ["0 of 1 checked", "Words 21–100 of 100"]
     press(page, "c")
-    assert texts(page, "#count") == ["1 of 1 checked · 99 more besides"]
+    assert texts(page, "#count") == ["1 of 1 checked · 99 other words answered"]
 
 
 def test_one_can_jump_to_a_question_and_go_on_from_there(show):
@@ -115,7 +115,7 @@ def test_a_parse_is_loaded_only_when_the_person_insists(show, tmp_path):
     assert texts(page, "#count") == ["0 of 1 checked"]
     page.set_input_files("#file", path)
     page.click("text=Load 2 arcs as checked")
-    assert texts(page, "#count") == ["1 of 1 checked · 1 more besides · 1 changed"]
+    assert texts(page, "#count") == ["1 of 1 checked · 1 other word answered · 1 changed"]
 
 
 @pytest.mark.parametrize(("last_label", "is_ud"), [("obl", True), ("pobj", False)])

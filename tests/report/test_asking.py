@@ -47,6 +47,27 @@ def test_by_sentence_every_unfinished_sentence_is_asked_once(monkeypatch):
     assert few == every[:9]
 
 
+def without_tags(text):
+    return re.sub(r"(?m)^(\d+\t[^\t]+)(\t[^\t]+){4}", r"\1\t_\t_\t_\t_", text)
+
+
+def test_by_sentence_checked_arcs_with_unconfirmed_tags_are_asked_first(monkeypatch):
+    use_blocks_of(monkeypatch, 300)
+    checked = first_sentences(20).read().split("\n\n")
+    checked[17] = without_tags(checked[17])
+    data = page_of(review_by="sentence", review=3, corrections=io.StringIO("\n\n".join(checked)))
+    assert [number if number <= 20 else "new" for number, _ in data["queue"]] == [18, "new", "new"]
+
+
+def test_by_sentence_checked_arcs_are_enough_where_the_output_has_no_tags():
+    parses = [io.StringIO(without_tags(path.read_text())) for path in SYSTEMS]
+    checked = io.StringIO(without_tags(first_sentences(20).read()))
+    merged = depagg.merge(
+        parses, method="vote", review=70, review_by="sentence", corrections=checked
+    )
+    assert min(each.number for each, _ in words_to_check(merged.review)) == 21
+
+
 @pytest.mark.parametrize("part", ["0/3", "4/3", "2", "1/0", "a/b", "1/2/3", ""])
 def test_an_impossible_part_is_refused(folder, part):
     result = run("merge", *SYSTEMS, "--html", "page.html", "--part", part)

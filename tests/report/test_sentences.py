@@ -151,7 +151,7 @@ def test_a_click_shows_every_candidate_and_a_second_click_keeps_them(show):
         assert rows(page, card) == [
             ["1", "obl of saw 2 merged", "55%", "low top"],
             ["2", "nmod of birds 3", "40%", "mid"],
-            ["O", "nobody is right", "5%", ""],
+            ["O", "another arc is right", "5%", ""],
         ]
     assert texts(page, f"{card} .rival text") == ["2 · nmod"]
 

@@ -5,10 +5,12 @@ from dataclasses import replace
 
 import pytest
 
+import depagg
 from depagg.report.review import Candidate
 from scripts.scoreboard.keys import Annotator, Task
 from tests.report.pages import (
     BIRDS,
+    CAFE,
     REPORT,
     boxes,
     chain,
@@ -22,7 +24,7 @@ from tests.report.pages import (
     tree,
     word,
 )
-from tests.support import row, words_of
+from tests.support import SYSTEMS, row, words_of
 
 pytestmark = pytest.mark.slow
 # The words a to f hang from `go`, and all but c are doubtful. The least sure is e.
@@ -32,6 +34,7 @@ FLAT = sentence(
     word("e", 1, "obl", 0.3, priority=1),
     word("f", 1, "obl", 0.7),
 )
+NEXT = sentence(word("Go", 0, "root", priority=0.1), number=9)
 
 
 @pytest.fixture
@@ -51,6 +54,64 @@ def test_the_cursor_starts_at_the_first_doubt_and_goes_on_from_where_it_is(whole
         seen += selected(page)
     assert seen == ["a", "d", "e", "f", "f"]
     assert "C confirms the rest" in page.inner_text("#latest")
+
+
+@pytest.mark.parametrize("upos", ["X", "_"])
+@pytest.mark.parametrize("keys", ["Enter Enter Enter Escape", "Enter s", "s s"])
+def test_a_sentence_stays_on_show_until_it_is_confirmed(whole, keys, upos):
+    page = whole(replace(CAFE, words=[replace(each, upos=upos) for each in CAFE.words]), NEXT)
+    press(page, keys)
+    assert texts(page, "#stage h3") == ["Sentence 3"]
+    press(page, "c")
+    assert texts(page, "#count, #stage h3") == ["1 of 2 sentences checked", "Sentence 9"]
+
+
+def test_a_sentence_with_only_its_tags_left_waits_and_can_be_skipped(whole):
+    page = whole(CAFE, NEXT)
+    press(page, "Enter Enter")
+    page.reload()
+    assert texts(page, "#count, #stage h3") == ["0 of 2 sentences checked", "Sentence 3"]
+    assert page.is_visible("text=Every arc is checked")
+    press(page, "j c")
+    assert texts(page, "#count") == ["1 of 2 sentences checked · 1 skipped"]
+    page.click("text=Go through the 1 skipped")
+    press(page, "c")
+    assert texts(page, "#count") == ["2 of 2 sentences checked"]
+
+
+def test_the_next_page_asks_for_unconfirmed_tags_and_then_no_more(visit, tmp_path):
+    def opened(name, corrections=None):
+        options = {"method": "vote", "review": 3, "review_by": "sentence"}
+        depagg.merge(SYSTEMS, html=tmp_path / name, corrections=corrections, **options)
+        return visit(tmp_path / name)
+
+    (finished := tmp_path / "finished").mkdir()
+    page = opened("1.html")
+    asked, size = texts(page, "#stage h3"), len(tree(page))
+    for place in range(size):
+        page.locator("#stage .word").nth(place).dispatch_event("click")
+        press(page, "Enter")
+    press(page, "j")
+    save(page, finished)[0].rename(finished / "1.conllu")
+    page = opened("2.html", finished)
+    assert texts(page, "#count, #stage h3") == ["0 of 3 sentences checked", *asked]
+    press(page, "c")
+    save(page, finished)
+    assert texts(opened("3.html", finished), "#stage h3") != asked
+    depagg.release(finished, output=tmp_path / "UD", name="en_x")
+    (words,) = words_of((tmp_path / "UD" / "en_x-ud-test.conllu").read_text())
+    assert [each.upos != "_" for each in words] == [True] * size
+
+
+def test_a_multiword_token_stands_for_its_words_in_the_text(whole):
+    words = word("va", 0, "root"), word("a", 4, "case", 0.5, priority=1), word("il", 4, "det")
+    lines = row(1, "va") + row("2-3", "al") + row(2, "a") + row(3, "il")
+    lines += row(4, "lago", misc="SpaceAfter=No") + row(5, ".")
+    both = sentence(*words, word("lago", 1, "obl"), word(".", 1, "punct"))
+    page = whole(replace(both, conllu=lines))
+    assert texts(page, "#stage .text, #stage mark") == ["va al lago.", "al"]
+    page.click("#stage mark")
+    assert (selected(page), texts(page, "#stage mark")) == (["il"], ["al"])
 
 
 def test_after_a_moved_word_the_cursor_comes_back(whole):
@@ -77,6 +138,16 @@ def test_the_script_that_counts_keys_counts_them_all(whole):
     assert " ".join(pressed) == "ArrowRight o 4 a m Enter ArrowRight ArrowRight r o Enter c"
     assert counts == {"moving": 3, "answering": 9}
     assert texts(page, "#count") == ["1 of 1 sentences checked · 2 changed"]
+
+
+def test_the_script_confirms_a_sentence_whose_arcs_were_all_wrong(whole):
+    page, merged = whole(CAFE, NEXT), [(2, "nsubj"), (0, "root")]
+    counts = Annotator(page, Task(1, merged, [(0, "root"), (1, "obj")])).correct()
+    assert counts == {"answering": 7}  # o 0 Enter, r o Enter, c
+    assert texts(page, "#count, #stage h3") == [
+        "1 of 2 sentences checked · 2 changed",
+        "Sentence 9",
+    ]
 
 
 def test_an_arc_is_dragged_from_its_head_to_its_dependent(show):
@@ -115,6 +186,22 @@ def test_a_feature_completes_and_replaces_the_old_value(show, tmp_path):
         "Case=Nom|Gender=Fem|Number=Plur",
         "Case=Nom|Gender=Fem|Number=Plur",
     ]
+
+
+@pytest.mark.parametrize(
+    ("feats", "typed", "expected"),
+    [
+        ("_", "sub", "Mood=Sub"),
+        ("Mood=Ind", "sub", "Mood=Sub"),
+        ("Case=Nom", "sub", "Case=Sub"),
+        ("VerbForm=Part", "par", "VerbForm=Part"),  # though Case=Par is whole
+    ],
+)
+def test_a_feature_completes_to_uds_own_after_the_pages(show, feats, typed, expected):
+    lines = row(1, "Cafés", upos="X") + row(2, "close", upos="X", feats=feats)
+    page = show(replace(CAFE, conllu=lines), view="check")
+    press(page, f"f {' '.join(typed)} Enter")
+    assert texts(page, ".question .note") == [f"word 1 · X · {expected}"]
 
 
 def test_twenty_words_fit_1280_pixels_with_tags_that_can_be_read(show):

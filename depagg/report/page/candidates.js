@@ -139,7 +139,7 @@ function nobodyRow(chance, unlisted, onOther) {
     "tr",
     { class: "nobody", click: onOther },
     html("td", { class: "pick" }, html("button", { type: "button", "aria-label": "Give another arc" }, "O")),
-    html("th", { scope: "row" }, "nobody is right"),
+    html("th", { scope: "row" }, "another arc is right"),
     chance,
     html("td", { class: "supporters note" }, unlisted > 0 && note),
   );

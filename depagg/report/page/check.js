@@ -12,15 +12,25 @@ import { arcName, named, ruleName, sentenceName } from "./reasons.js";
 import { TAGS, isChecked, isOnPage, sameArc } from "./sentences.js";
 import { grouped } from "./text.js";
 
-/** @typedef {{first: Word, words: Word[]}} Question it opens at `first`, and is done when all `words` are checked */
+/** @typedef {{first: Word, words: Word[]}} Question it opens at `first`, and is answered when all `words` are done */
 
 const UNIT = DATA.bySentence ? "sentence" : "word";
 
 /** @param {Word} word */
 const isOpen = (word) => !isChecked(word) && !answers.of(word).isSkipped;
 
+/**
+ * A word of a whole sentence needs its tag confirmed too, or a release would lack it.
+ * @param {Word} word
+ */
+const isDone = (word) =>
+  isChecked(word) && (!DATA.bySentence || word.given.upos === "_" || word.isTagChecked || !!answers.of(word).upos);
+
+/** @param {Word} word */
+const isSkipped = (word) => !!answers.of(word).isSkipped && !isDone(word);
+
 /** @param {Question} question */
-const isWaiting = ({ words }) => words.some(isOpen);
+const isWaiting = ({ words }) => words.some(isOpen) || !(words.every(isDone) || words.some(isSkipped));
 
 /** @param {Word} word */
 const isDoubtful = (word) => isOpen(word) && wordStyle(word) !== "sure";
@@ -44,6 +54,8 @@ export class CheckView {
   card = null;
   /** @type {{moved: Word, from: Word} | null} a moved word that the cursor was sent to, and where it had got to */
   detour = null;
+  /** The person has begun the whole sentence on show, which now stays until it is confirmed or skipped. */
+  isBegun = false;
   stage = byId("stage");
   jump = inputById("question");
 
@@ -65,21 +77,23 @@ export class CheckView {
    * @param {Word} [after]
    */
   next(after) {
+    if (this.card && this.isBegun) {
+      const { current, sentence, words } = this.card;
+      return after ? this.onward(after) : (movedWord(sentence) ?? openingWord({ first: current, words }));
+    }
     const moved = (after ? [after.sentence] : sentences).map(movedWord).find(Boolean);
     const waiting = [...this.questions.slice(this.place), ...this.questions.slice(0, this.place)].filter(isWaiting);
-    const own = waiting.find(({ first }) => first.sentence === after?.sentence);
-    // A whole sentence stays on show until it is confirmed or skipped.
-    if (own && after && DATA.bySentence) return this.onward(after, moved);
-    const question = own ?? waiting[0];
+    const question = waiting.find(({ first }) => first.sentence === after?.sentence) ?? waiting[0];
     return moved ?? (question && openingWord(question)) ?? sentences.map(movedWord).find(Boolean);
   }
 
   /**
    * Returns the next doubtful word of a whole sentence; past the last, the next open one. It never
    * goes back, except for a moved word, and after that it goes on from where it was.
-   * @type {(after: Word, moved?: Word) => Word}
+   * @type {(after: Word) => Word}
    */
-  onward(after, moved) {
+  onward(after) {
+    const moved = movedWord(after.sentence);
     const from = this.detour?.moved === after ? this.detour.from : after;
     this.detour = moved ? { moved, from } : null;
     const later = from.sentence.words.slice(from.id);
@@ -99,6 +113,7 @@ export class CheckView {
   show(word) {
     if (!word) return this.showEnd();
     if (this.card?.sentence !== word.sentence) {
+      this.isBegun = false;
       this.card = new Card(word.sentence, {
         onAnswer: (...answer) => this.onAnswer(...answer),
         actions: (card) => this.actions(card),
@@ -128,8 +143,9 @@ export class CheckView {
       " ",
       button("Show", null, () => this.advance(broken[0].word, news[what])),
     ];
+    this.isBegun = DATA.bySentence && what !== "sentence";
     const to = what === "tags" ? word : this.next(word);
-    const isLast = DATA.bySentence && what === "arc" && to?.sentence === word.sentence && !isDoubtful(to);
+    const isLast = this.isBegun && what === "arc" && to && !isDoubtful(to);
     this.advance(to, [news[what], isLast && ". C confirms the rest"], warning);
   }
 
@@ -143,6 +159,7 @@ export class CheckView {
   /** @param {Card} card */
   skip({ current }) {
     answers.skip(isChecked(current) ? [] : [current]);
+    this.isBegun = DATA.bySentence;
     this.advance(this.next(current), [named(current), " was skipped"]);
   }
 
@@ -152,7 +169,10 @@ export class CheckView {
    */
   skipSentence({ current, sentence }) {
     const waiting = [current, ...sentence.words.filter((word) => word.state === "moved" || this.placeOf.has(word))];
-    answers.skip([...new Set(waiting)].filter(isOpen));
+    const open = [...new Set(waiting)].filter(isOpen);
+    // Where only tags are left, one word bears the skip.
+    answers.skip(open.length || !DATA.bySentence ? open : waiting.filter((word) => !isDone(word)).slice(0, 1));
+    this.isBegun = false;
     this.advance(this.next(current), `Skipped ${sentenceName(sentence)}`);
   }
 
@@ -167,6 +187,7 @@ export class CheckView {
   /** @param {Card} card */
   actions(card) {
     const [first, second] = DATA.bySentence ? ["", "primary"] : ["primary", ""];
+    const awaitsC = card.words.every(isChecked) && (this.isBegun || !card.words.every(isDone));
     return [
       button("Accept", "Enter", () => card.answer(card.current), { class: first }),
       card.editButtons(),
@@ -174,18 +195,20 @@ export class CheckView {
       button("Skip", "S", () => this.skip(card)),
       button("Skip sentence", "J", () => this.skipSentence(card)),
       this.undoButton(),
+      awaitsC && html("span", { class: "note awaits" }, "Every arc is checked. C confirms the sentence and its tags."),
     ];
   }
 
   showProgress() {
-    const done = this.questions.filter(({ words }) => words.every(isChecked)).length;
+    const done = this.questions.filter(({ words }) => words.every(isDone)).length;
     const words = answers.words.filter((word) => isOnPage(word.sentence));
     /** @param {Word} word */
     const isChanged = (word) =>
       (word.state === "answered" && !sameArc(word, word.given)) ||
       TAGS.some(({ name }) => word.tags[name] !== word.given[name]);
+    const unasked = words.filter((word) => !this.placeOf.has(word)).length;
     const counts = {
-      "more besides": words.filter((word) => !this.placeOf.has(word)).length,
+      [`other ${unasked === 1 ? "word" : "words"} answered`]: unasked,
       changed: words.filter(isChanged).length,
       skipped: this.skippedCount,
     };
@@ -197,7 +220,7 @@ export class CheckView {
   }
 
   get skipped() {
-    return answers.touched.filter((word) => isOnPage(word.sentence) && answers.of(word).isSkipped && !isChecked(word));
+    return answers.touched.filter((word) => isOnPage(word.sentence) && isSkipped(word));
   }
 
   get skippedCount() {

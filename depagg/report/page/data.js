@@ -5,6 +5,8 @@
 /** @import { Sentence, SentenceData, Word } from "./sentences.js" */
 import { Answers, isReal } from "./answers.js";
 import { byId } from "./dom.js";
+import { UNIVERSAL_FEATURES } from "./features.js";
+import { featureName } from "./labels.js";
 import { brokenRules } from "./rules.js";
 import { isOnPage, readSentences } from "./sentences.js";
 import { Store } from "./storage.js";
@@ -57,6 +59,7 @@ export const SCHEME = {
   relations: DATA.relations,
   tags: DATA.tags,
   features: [...features].filter((feature) => feature !== "_").sort(),
+  unusedFeatures: DATA.rules ? UNIVERSAL_FEATURES.filter((feature) => !features.has(feature)) : [],
   rootLabel: sentences[0]?.rootLabel ?? null,
   isUD: DATA.rules !== null,
 };
@@ -86,11 +89,19 @@ export function likeliestRelations(labels, word, head) {
 }
 
 /**
- * Returns the known features, first those that words with this tag most often have.
- * @param {string} upos
+ * Returns the scheme, first with the features that words with this tag most often have. An unused one goes by its name.
+ * @type {(upos: string) => Scheme}
  */
-export const likeliestFeatures = (upos) =>
-  commonestFirst(SCHEME.features, ({ tags }) => [tags.feats.split("|"), Number(tags.upos === upos)]);
+export function schemeFor(upos) {
+  /** @type {(word: Word) => [string[], number]} */
+  const weigh = ({ tags }) => [tags.feats.split("|"), Number(tags.upos === upos)];
+  const names = commonestFirst([...new Set(SCHEME.unusedFeatures.map(featureName))], (word) => {
+    const [own, weight] = weigh(word);
+    return [own.map(featureName), weight];
+  });
+  const unusedFeatures = names.flatMap((name) => SCHEME.unusedFeatures.filter((each) => featureName(each) === name));
+  return { ...SCHEME, features: commonestFirst(SCHEME.features, weigh), unusedFeatures };
+}
 
 /** @param {number} confidence */
 export function tier(confidence) {

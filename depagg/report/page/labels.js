@@ -4,12 +4,20 @@
 import { baseRelation } from "./sentences.js";
 import { shorten } from "./text.js";
 
-/** @typedef {{relations: string[], tags: string[], features: string[], rootLabel: string | null, isUD: boolean}} Scheme */
+/**
+ * @typedef {object} Scheme
+ * @property {string[]} relations
+ * @property {string[]} tags
+ * @property {string[]} features those that the page's words have
+ * @property {string[]} unusedFeatures in UD, the other universal ones
+ * @property {string | null} rootLabel
+ * @property {boolean} isUD
+ */
 
 const UD_FEATURE = /^[A-Z][A-Za-z0-9]*(\[[a-z0-9]+\])?=[A-Z0-9][A-Za-z0-9]*(,[A-Z0-9][A-Za-z0-9]*)*$/;
 
 /** @param {string} feature */
-const featureName = (feature) => feature.split("=")[0];
+export const featureName = (feature) => feature.split("=")[0];
 
 /** @param {string} text */
 const isAscii = (text) => /^[ -~]*$/.test(text);
@@ -57,7 +65,7 @@ export function completions(typed, known) {
  * all find Number=Plur. Whole names and values come first; else the order is that of `known`.
  * @type {(typed: string, known: string[]) => string[]}
  */
-export function featureCompletions(typed, known) {
+function featuresBegun(typed, known) {
   const [start, startOfValue] = typed.toLowerCase().split("=");
   const scored = known.map((feature) => {
     const [name, value = ""] = feature.toLowerCase().split("=");
@@ -76,13 +84,22 @@ export function featureCompletions(typed, known) {
 }
 
 /**
+ * Returns the features that typed text may stand for, first those that the page's words have.
+ * @type {(scheme: Scheme, typed: string) => string[]}
+ */
+export const featureCompletions = ({ features, unusedFeatures }, typed) =>
+  [features, unusedFeatures].flatMap((known) => featuresBegun(typed, known));
+
+/**
  * Returns the feature that typed text stands for. One that is written in full, with UD's capitals, stands for itself.
  * @type {(scheme: Scheme, typed: string) => string}
  */
-export function completedFeature({ features, isUD }, typed) {
+export function completedFeature(scheme, typed) {
+  const features = [...scheme.features, ...scheme.unusedFeatures];
   if (features.includes(typed)) return typed;
   const spelt = features.find((known) => known.toLowerCase() === typed.toLowerCase());
-  return spelt ?? (isUD && typed && !UD_FEATURE.test(typed) ? featureCompletions(typed, features)[0] : null) ?? typed;
+  const isPart = scheme.isUD && typed && !UD_FEATURE.test(typed);
+  return spelt ?? (isPart ? featureCompletions(scheme, typed)[0] : null) ?? typed;
 }
 
 /** @type {(scheme: Scheme, upos: string) => string | null} */

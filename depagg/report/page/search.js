@@ -1,7 +1,7 @@
 // Which sentences a search finds, and in what order.
 
 /** @import { Sentence, Word } from "./sentences.js" */
-import { FORM, ID, leastCertain } from "./sentences.js";
+import { FORM, leastCertain, tokensOf } from "./sentences.js";
 import { fold, plain } from "./text.js";
 
 /** How well a sentence matches, best first. These also head the groups of the list. */
@@ -35,13 +35,11 @@ function unitsOf(sentence) {
   const unit = (form, words, isSpaced) => ({ plain: plain(form), folded: fold(form), words, isSpaced });
   /** @type {Unit[]} */
   const tokens = [];
-  let [read, lastId] = [0, 0];
-  for (const row of sentence.rows) {
-    const [first, last = first] = row[ID].split("-").map(Number);
-    if (first <= lastId) continue;
+  let read = 0;
+  for (const { row, words } of tokensOf(sentence)) {
     const start = sentence.text.indexOf(row[FORM], read);
-    [read, lastId] = [start < 0 ? read : start + row[FORM].length, last];
-    tokens.push(unit(row[FORM], sentence.words.slice(first - 1, last), start < 0 || !sentence.text[read]?.trim()));
+    if (start >= 0) read = start + row[FORM].length;
+    tokens.push(unit(row[FORM], words, start < 0 || !sentence.text[read]?.trim()));
   }
   const words = tokens.flatMap(({ words, isSpaced }) =>
     words.map((word) => unit(word.form, [word], isSpaced && word === words.at(-1))),

@@ -44,6 +44,7 @@ export const TAGS = [
  * @property {Arc & Tags} given by the merge or the treebank
  * @property {number} confidence
  * @property {"" | "head" | "deprel" | "both"} checked how much of its arc was checked before this page
+ * @property {boolean} isTagChecked a person gave its UPOS before this page
  * @property {"" | "answered" | "moved"} state "moved" if the page changed its arc to keep a tree
  * @property {(Fault & {cause: Word}) | null} fault why it was moved
  * @property {Candidate[]} candidates
@@ -75,7 +76,7 @@ export const TAGS = [
  *   remarks: [string, string, number[]][], breaksBefore: number[]]} WordData
  * @typedef {Pick<Sentence, "number" | "id" | "text" | "oneRoot"> & {rows: string[]}} SentenceRows
  * @typedef {SentenceRows & {number: number, confidence: number, words: WordData[], gold?: (Gold | null)[],
- *   cuts?: [isMiscut: boolean, lost: LostWord[]][], earlier?: Earlier}} SentenceData
+ *   cuts?: [isMiscut: boolean, lost: LostWord[]][], earlier?: Earlier, checkedTags?: number[]}} SentenceData
  */
 
 /** @param {string[]} row */
@@ -86,6 +87,21 @@ export const isWordRow = (row) => /^\d+$/.test(row[ID]);
  * @param {string} label
  */
 export const baseRelation = (label) => label.split(/[:@]/)[0].toLowerCase();
+
+/**
+ * Returns a sentence's tokens as the text has them. A multiword token stands for its words.
+ * @type {(sentence: Sentence) => {row: string[], words: Word[]}[]}
+ */
+export function tokensOf({ rows, words }) {
+  const tokens = [];
+  let lastId = 0;
+  for (const row of rows) {
+    const [first, last = first] = row[ID].split("-").map(Number);
+    if (first > lastId) tokens.push({ row, words: words.slice(first - 1, last) });
+    lastId = Math.max(lastId, last);
+  }
+  return tokens;
+}
 
 /** @param {Sentence} sentence */
 export const isOnPage = (sentence) => sentence.key > 0;
@@ -162,6 +178,7 @@ function readSentence(data, rootLabel) {
       ...{ sentence, id: at + 1, form, head, deprel, confidence, checked, breaksBefore },
       tags: { lemma, upos, feats },
       given: { head, deprel, lemma, upos, feats },
+      isTagChecked: data.checkedTags?.includes(at + 1) ?? false,
       state: "",
       fault: null,
       candidates: candidates.map(([head, deprel, probability, supporters]) => ({

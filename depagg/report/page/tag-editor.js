@@ -1,10 +1,12 @@
 // The form for a word's UPOS, lemma and features.
 
 /** @import { TagName, Tags, Word } from "./sentences.js" */
-import { SCHEME, likeliestFeatures } from "./data.js";
+import { SCHEME, schemeFor } from "./data.js";
 import { html } from "./dom.js";
 import { Form, field } from "./form.js";
 import { completedFeature, completions, featureCompletions, featuresFault, tagFault, tidyFeatures } from "./labels.js";
+
+const FEATURES = [...SCHEME.features, ...SCHEME.unusedFeatures];
 
 export class TagEditor {
   /**
@@ -16,7 +18,7 @@ export class TagEditor {
     this.word = word;
     this.first = first;
     this.onDone = onDone;
-    this.scheme = { ...SCHEME, features: likeliestFeatures(word.tags.upos) };
+    this.scheme = schemeFor(word.tags.upos);
     /** @type {(name: TagName, ending?: string) => HTMLInputElement} */
     const input = (name, ending = "") => field(name, word.tags[name] === "_" ? "" : word.tags[name] + ending);
     // The bar lets a feature be typed at once.
@@ -72,8 +74,8 @@ export class TagEditor {
     }
     const [last] = feats.value.match(/[^|\s]*$/) ?? [""];
     // After a whole feature, offer its other values.
-    const start = SCHEME.features.includes(last) ? `${last.split("=")[0]}=` : last;
-    const offered = document.activeElement === feats ? featureCompletions(start, this.scheme.features) : [];
+    const start = FEATURES.includes(last) ? `${last.split("=")[0]}=` : last;
+    const offered = document.activeElement === feats ? featureCompletions(this.scheme, start) : [];
     this.form.suggest(offered, completedFeature(this.scheme, last), (feature) => {
       const typed = feats.value.slice(0, feats.value.length - last.length) + feature;
       feats.value = `${tidyFeatures(
@@ -89,7 +91,7 @@ export class TagEditor {
     const [{ upos, feats }, old] = [this.tags, this.word.tags];
     const fault =
       (upos !== old.upos && tagFault(SCHEME, upos)) || (feats !== old.feats && featuresFault(SCHEME, feats)) || null;
-    const known = new Set(["_", ...SCHEME.tags, ...SCHEME.features, old.upos, ...old.feats.split("|")]);
+    const known = new Set(["_", ...SCHEME.tags, ...FEATURES, old.upos, ...old.feats.split("|")]);
     const novel = [upos, ...feats.split("|")].filter((label) => !known.has(label));
     if (this.form.allows(fault, novel.join(" or ") || null)) this.onDone(this.tags);
   }

@@ -3,7 +3,14 @@ import { test } from "node:test";
 
 import { featuresFault, relationFault, tagFault, tidyFeatures } from "../../../depagg/report/page/labels.js";
 
-const UD = { relations: ["obl", "root"], tags: ["NOUN"], features: ["Case=Nom"], rootLabel: "root", isUD: true };
+const UD = {
+  relations: ["obl", "root"],
+  tags: ["NOUN"],
+  features: ["Case=Nom"],
+  unusedFeatures: [],
+  rootLabel: "root",
+  isUD: true,
+};
 
 test("a label typed in another alphabet is refused, unless the scheme is written in it", () => {
   for (const deprel of ["щид", "obl:ефып", "оbl", "ｏｂｌ"])
