@@ -113,19 +113,13 @@ def relabelled(old: str, new: str, share: float, by: str, words: list[Word]) -> 
     for word in words:
         if word.relation == old and word.head >= 0:
             key = word.form[-1:] if by == "ending" else words[word.head].form.lower()
-            if _is_among(share, f"{old} {key}"):
+            if zlib.crc32(f"{old} {key}".encode()) < share * 2**32:
                 word.relation = new
 
 
-def retagged(old: str, new: str, share: float, words: list[Word]) -> None:
-    """Rename a tag on a share of its words, which their endings pick."""
+def retagged(old: str, new: str, words: list[Word]) -> None:
     for word in words:
-        if word.tag == old and _is_among(share, f"{old} {word.form[-1:]}"):
-            word.tag = new
-
-
-def _is_among(share: float, key: str) -> bool:
-    return zlib.crc32(key.encode()) < share * 2**32
+        word.tag = new if word.tag == old else word.tag
 
 
 def without_feature(name: str, words: list[Word]) -> None:
@@ -150,8 +144,6 @@ _RENAMINGS = """
     advmod:discourse cc:mark appos:conj
 """
 _RETAGGINGS = "AUX:VERB DET:PRON DET:ADJ PROPN:NOUN PART:ADV SCONJ:ADP ADV:ADJ NUM:NOUN PRON:DET"
-# Some treebanks tag a word by what its ending makes it do.
-_BY_ENDING = "NOUN:ADV NOUN:ADJ VERB:ADJ VERB:NOUN VERB:SCONJ ADJ:VERB"
 
 
 def made_up(draw: random.Random) -> list[Convention]:
@@ -171,8 +163,7 @@ def made_up(draw: random.Random) -> list[Convention]:
     for pair in draw.sample(_RENAMINGS.split(), 9):
         how = draw.choice([1, 1, 0.5]), draw.choice(["ending", "head"])
         on_arcs.append(partial(relabelled, *pair.split(":"), *how))
-    on_cells = [partial(retagged, *pair.split(":"), 1) for pair in _RETAGGINGS.split()]
-    on_cells += [partial(retagged, *pair.split(":"), 0.3) for pair in _BY_ENDING.split()]
+    on_cells = [partial(retagged, *pair.split(":")) for pair in _RETAGGINGS.split()]
     on_cells += [partial(without_feature, x) for x in ("Gender", "Person", "PronType", "Voice")]
-    n_on_arcs, n_on_cells = draw.choice([2, 4, 7, 11]), draw.randrange(6)
+    n_on_arcs, n_on_cells = draw.choice([2, 4, 7, 11]), draw.randrange(4)
     return draw.sample(on_arcs, n_on_arcs) + draw.sample(on_cells, n_on_cells)
