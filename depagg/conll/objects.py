@@ -15,6 +15,7 @@ from conllu.serializer import serialize_field
 from depagg.conll.column import DEPREL, FORM, ID, LEMMA, MISC
 from depagg.conll.comments import comment_key, comment_value
 from depagg.conll.rows import Row, without_words
+from depagg.conll.spacing import NO_SPACE
 from depagg.errors import DepaggError
 from depagg.ud.labels import RELATIONS, base_relation
 
@@ -30,7 +31,6 @@ _OTHER_NAMES = {"upos": "upostag", "xpos": "xpostag"}
 # Comment lines, and rows.
 _Lines = tuple[list[str], list[Row]]
 
-_NO_SPACE = "SpaceAfter=No"
 _COMPARED_CHARS = 200
 _SAME_TEXT_PERCENT = 80
 _JUDGED_SENTENCES = 1000
@@ -214,7 +214,7 @@ def _text(rows: list[Row]) -> str:
     for id, form, *_, misc in rows:
         if "." not in id and int(id.partition("-")[0]) > covered:
             covered = int(id.rpartition("-")[2])
-            parts.append(form if _NO_SPACE in misc.split("|") else f"{form} ")
+            parts.append(form if NO_SPACE in misc.split("|") else f"{form} ")
     return "".join(parts).rstrip()
 
 
@@ -250,7 +250,7 @@ def _spacy_sentences(document: Any) -> Iterator[_Lines]:
                 arc = (head - start + 1, label) if start <= head < end else (None, None)
             spaced = token.whitespace_ or token.i + 1 == len(whole) or whole[token.i + 1].is_space
             tags = token.lemma_, token.pos_, token.tag_, str(token.morph)
-            misc = None if spaced else _NO_SPACE
+            misc = None if spaced else NO_SPACE
             rows.append(_row(token.i - start + 1, token.text, *tags, *arc, None, misc))
         yield [], rows
 
@@ -285,7 +285,7 @@ def _stanza_sentences(document: Any, made_again: tuple[str, ...]) -> Iterator[_L
         for token in sentence.tokens:
             words = token.words
             is_last = sentence is document.sentences[-1] and token is sentence.tokens[-1]
-            spacing = None if getattr(token, "spaces_after", " ") or is_last else _NO_SPACE
+            spacing = None if getattr(token, "spaces_after", " ") or is_last else NO_SPACE
             if len(words) > 1:
                 id, misc = f"{words[0].id}-{words[-1].id}", _misc(token.misc, spacing)
                 rows.append(_row(id, token.text, *[None] * (MISC - LEMMA), misc))

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from depagg.conll.column import DEPREL, DEPS, FORM, HEAD, ID, LEMMA, MISC, UPOS, XPOS
+from depagg.conll.spacing import NO_SPACE
 from depagg.errors import count
 from depagg.ud.labels import base_relation
 
@@ -158,7 +159,7 @@ def without_words(rows: Sequence[Row], dropped: Collection[str]) -> list[Row]:
                 number += 1
                 token = token if int(row[ID]) <= range_end else row
             elif token:  # The dropped word was a space after this token.
-                entries = [each for each in token[MISC].split("|") if each != "SpaceAfter=No"]
+                entries = [each for each in token[MISC].split("|") if each != NO_SPACE]
                 token[MISC] = "|".join(entries) or "_"
             numbers[row[ID]] = str(number)
     rows = [row for row in rows if row[ID] not in dropped]

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 
 from depagg.conll.column import BLANK, ID, MISC
+from depagg.conll.spacing import NO_SPACE
 from depagg.merging.comments import ParallelIds
 
 _NEW_DOCUMENT = re.compile(r"^#+\s*newdoc\b.*\n", re.M)
@@ -81,6 +82,6 @@ def _spaced_at_end(sentence: str) -> str:
     for row in rows:  # The last word's line matches, and so does a range line that ends with it.
         is_last_token = row[ID].rpartition("-")[2] == last and not row[ID].startswith("#")
         if is_last_token:
-            entries = [entry for entry in row[MISC].split("|") if entry != "SpaceAfter=No"]
+            entries = [entry for entry in row[MISC].split("|") if entry != NO_SPACE]
             row[MISC] = "|".join(entries) or BLANK
     return "\n".join(map("\t".join, rows))
