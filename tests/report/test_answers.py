@@ -224,7 +224,26 @@ def test_a_click_elsewhere_keeps_what_was_typed(show, tmp_path):
     assert saved_rows(page, tmp_path)[0] == "bars _ _ _ 2 obj Edited=Lemma"
 
 
-def test_a_save_while_typing_keeps_what_was_typed(show):
+@pytest.mark.parametrize(
+    ("before", "after", "row"),
+    [
+        ("l b a", "r s", "bars _ _ _ _ _ Edited=Lemma"),
+        ("o 1 Enter v o", "c", "_ _ _ _ 1 vocative _"),
+    ],
+)
+def test_after_a_save_while_typing_the_typing_goes_on(show, tmp_path, before, after, row):
     page = show(BIRDS, view="check")
-    press(page, "Enter l b a r Control+s Escape")
-    assert page.input_value("[name=lemma]") == "bar"
+    press(page, f"Enter {before} Control+s")
+    page.evaluate("void (closing = new Promise((done) => addEventListener('close', done, true)))")
+    press(page, "Escape")
+    page.evaluate("closing.then(() => new Promise((done) => setTimeout(done)))")
+    press(page, f"{after} Enter")
+    assert saved_rows(page, tmp_path)[2] == row
+
+
+def test_a_key_that_follows_a_dialog_at_once_is_for_the_word(show):
+    page = show(BIRDS, view="check")
+    page.click("#keys")
+    # A busy browser handles keys before it sends `close`, so the focus must not wait for that.
+    close = "async () => { await document.querySelector('dialog[open]').close(); "
+    assert page.evaluate(close + "return document.activeElement.matches('.word'); }")

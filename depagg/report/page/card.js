@@ -114,8 +114,9 @@ export class Card {
   }
 
   focus() {
-    if (this.editor) this.editor.open();
-    else this.diagram?.buttonOf(this.current.id).focus({ preventScroll: true });
+    if (!this.editor) this.diagram?.buttonOf(this.current.id).focus({ preventScroll: true });
+    // Opening selects the first field, so the next key would replace what is being typed.
+    else if (!this.editor.node.contains(document.activeElement)) this.editor.open();
   }
 
   /** Brings the choices into view, but never at the price of the word itself. */

@@ -21,7 +21,9 @@ addEventListener("click", releaseFocus);
 addEventListener("beforeunload", (event) => (answers.isUnsaved || typedField()) && event.preventDefault());
 // Another tab may have this page open too.
 addEventListener("storage", ({ key }) => key === store.key && store.restore());
-for (const dialog of document.querySelectorAll("dialog")) dialog.addEventListener("close", () => currentView().focus());
+// The `close` event would be too late: a busy browser handles the next keys before it.
+for (const dialog of document.querySelectorAll("dialog"))
+  new MutationObserver(() => dialog.open || currentView().focus()).observe(dialog, { attributeFilter: ["open"] });
 
 const chooser = inputById("file");
 byId("keys").addEventListener("click", showHelp);
