@@ -186,6 +186,7 @@ def test_a_model_of_0_4_0_cuts_and_parses_plain_text_with_no_parser():
         ["DET", "10", "det"],
         ["NOUN", "8", "obj"],
     ]
+    assert [word.lemma for word in words[3:7]] == ["feed", "baker", "do", "not"]
 
 
 def test_a_model_of_0_4_0_still_asks_the_built_in_parser(tmp_path, monkeypatch):
