@@ -98,18 +98,16 @@ def teach(
         hint = "Check some words first, or give --treebank."
         raise DepaggError("--encoder has nothing to learn from: no word is annotated", hint)
 
-    own = [] if model.has_parsers else _own_sentences(found)
+    fit = replace(fit, warnings=warnings, found=found, scored=sample if fit.is_whole else None)
     if not model.has_parsers:
+        own = _own_sentences(found)
         lexicon = lexicon_of(treebank) if treebank and has_language else {}
         learner = replace(learner, lexicon=lexicon | (lexicon_of(Table.chain(own)) if own else {}))
-    if is_alone:
-        if not (treebank or any((table.head != NO_HEAD).any() for table in own)):
-            raise nothing_to_parse_with()
-        model = replace(model, learner=learn_parser(learner, own, treebank, progress))
-        whole = sample if fit.is_whole else None
-        return replace(
-            fit, model=model, warnings=warnings, found=found, uncorrected=model, scored=whole
-        )
+        if is_alone:
+            if not (treebank or any((table.head != NO_HEAD).any() for table in own)):
+                raise nothing_to_parse_with()
+            model = replace(model, learner=learn_parser(learner, own, treebank, progress))
+            return replace(fit, model=model, uncorrected=model)
     pupil = Parser.shipped() if model.builtin else encoder
     if treebank and isinstance(pupil, Parser):
         prepare_builtin(pupil.count_new(treebank))
@@ -119,7 +117,7 @@ def teach(
         learner, remarks = learn_from_treebank(
             learner, treebank, text, pupil, progress, has_language, overrules
         )
-        warnings += remarks
+        fit = replace(fit, warnings=[*warnings, *remarks])
     # The report tells what the corrections changed, against a model that has all but them.
     final = without = learn_from_lessons(learner, labelled, text, pupil, progress)
     if corrected:
@@ -128,10 +126,7 @@ def teach(
     if final.parser:
         final.parser.opinion(text.table, progress)  # into the cache, while there is a progress bar
     model = with_ratings(model, sample, writes_conllu(panel, corpus.options))
-    whole = sample if fit.is_whole else None
-    return replace(
-        fit, model=model, warnings=warnings, found=found, uncorrected=uncorrected, scored=whole
-    )
+    return replace(fit, model=model, uncorrected=uncorrected)
 
 
 def _own_sentences(found: Found | None) -> list[Table]:

@@ -142,20 +142,20 @@ class Opinion:
         tag: Ints = self.tags.argmax(axis=1)
         return Column.of(self.classes.tags)[tag]
 
-    def _absence(self, feature: str, word: Ints | slice) -> Floats:
+    def _absence(self, feature: str, word: Ints) -> Floats:
         """Return the chance that some words have no value of a feature, such as Case."""
         values = self.classes.values_by_feature().get(feature, [])
-        absence: Floats = 1 - self.features[:, values][word].sum(axis=1, dtype=float)
+        absence: Floats = 1 - self.features[np.ix_(word, values)].sum(axis=1, dtype=float)
         return absence
 
     @cached_property
     def likeliest_features(self) -> Column:
         """Each word's FEATS, with the likeliest value of each feature."""
-        has = np.zeros(self.features.shape, dtype=bool)
+        has, word = np.zeros(self.features.shape, dtype=bool), np.arange(len(self.features))
         for feature, values in self.classes.values_by_feature().items():
             chances = self.features[:, values].astype(np.float32)
-            is_present = chances.max(axis=1) > self._absence(feature, slice(None))
-            has[np.arange(len(has)), np.take(values, chances.argmax(axis=1))] = is_present
+            is_present = chances.max(axis=1) > self._absence(feature, word)
+            has[word, np.take(values, chances.argmax(axis=1))] = is_present
         first, which = numbered(combine(np.zeros(len(has)), *np.packbits(has, axis=1).T))
         names = np.array(self.classes.features, dtype=object)
         cells = ["|".join(sorted(names[row], key=str.lower)) or BLANK for row in has[first]]
