@@ -3,7 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import chain, product
+from itertools import chain
 from typing import NamedTuple
 
 from depagg.annotation.answers import Answer
@@ -73,8 +73,8 @@ def _add_recut(loser: _Cut, winners: Sequence[_Cut], clashes: Clashes) -> None:
     edited = [each.edited for each in winners if each.edited]
     downloads = {} if loser.edited or loser.last.rank != winner.rank else loser.left
     if downloads and all(covers(edited, *each) for each in downloads.items()):
-        for version, (download, answers) in product(edited, downloads.items()):
-            for pair in disagreements(version, download, answers):
+        for download, answers in downloads.items():
+            for pair in disagreements(edited, download, answers):
                 clashes.add(*pair)
     else:
         clashes.add_recut(loser.last, winner)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from depagg.annotation.clashes import Clashes, Said
 from depagg.annotation.marks import unmarked_entries
-from depagg.annotation.own import is_copied_id
+from depagg.annotation.own import OPENING_KEYS, is_copied_id
 from depagg.annotation.versions import Version
 from depagg.conll.column import BLANK, DEPS, FORM, ID, MISC
 from depagg.conll.comments import comment_key, comment_value
@@ -26,12 +26,20 @@ class _Key(NamedTuple):
     name: str  # of a column, or the key of a comment or in MISC
 
 
+_NEWDOC = _Key("", "newdoc")
+
+
 def add_clashing_extras(strongest_first: Sequence[Version], clashes: Clashes) -> None:
     """Note each extra that has another value in a stronger version, or that one of them removes."""
     if len({version.own_text for version in strongest_first}) == 1:
         return
     extras = {version: extras_of(version) for version in strongest_first}
-    for key in sorted({key for own in extras.values() for key in own}):
+    keys = {key for own in extras.values() for key in own}
+    # A document opens at another sentence in a file that was drafted after its text had changed.
+    opened = {own.get(_NEWDOC) for own in extras.values()}
+    if any(opened & x.file.documents for x in strongest_first if _NEWDOC not in extras[x]):
+        keys -= {_Key("", name) for name in OPENING_KEYS}
+    for key in sorted(keys):
         winner, *others = (x for x in strongest_first if key in extras[x] or _removes(x, key))
         won = extras[winner].get(key)
         for other in others:

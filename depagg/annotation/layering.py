@@ -11,11 +11,11 @@ from itertools import pairwise
 import numpy as np
 
 from depagg.annotation.answers import Annotation
-from depagg.annotation.own import Say, misc_key
+from depagg.annotation.own import OPENING_KEYS, Say, misc_key
 from depagg.annotation.search import searched_form
 from depagg.arrays import Ints
 from depagg.conll.column import BLANK, FEATS, FORM, MISC, Column
-from depagg.conll.comments import comment_key, comment_value
+from depagg.conll.comments import DOCUMENT_SENT_ID, comment_key, comment_value
 from depagg.conll.spacing import NO_SPACE, no_space_in
 from depagg.conll.table import Table
 from depagg.conll.trees import NO_HEAD
@@ -79,14 +79,32 @@ def with_own_lines(
             for row in *sentence.words, *sentence.ranges:
                 row.misc = [entry for entry in row.misc if entry == NO_SPACE]
         merged_id, merged_text = sentence.comment("sent_id"), sentence.comment("text")
+        merged_newdoc = sentence.comment("newdoc")
         for version, say in zip(versions[low:high], says, strict=True):
             if annotation.is_echo[at]:  # They are about the copy that the person had in mind.
                 version.comments, say = [], say._replace(comment_keys=())
+            elif _opening_has_moved(version, merged_id, merged_newdoc):
+                version.comments = [
+                    x for x in version.comments if comment_key(x) not in OPENING_KEYS
+                ]
+                say = say._replace(comment_keys=tuple(set(say.comment_keys) - OPENING_KEYS))
             _lay_over(sentence, version, say)
         if sent_id := own.sent_ids[at] or merged_id:
             sentence.set_comment("sent_id", sent_id)
         _renew_stale_text(sentence, merged_text, chars)
     return _with_sentences(table, sentences, laid)
+
+
+def _opening_has_moved(version: _Sentence, merged_id: str | None, newdoc: str | None) -> bool:
+    """Whether a sentence has ceased to open its document, or come to, since a version was made.
+
+    The merge then gives it another ID, and a `newdoc` just if that ID is such as `story-s1`.
+    """
+    found = DOCUMENT_SENT_ID.fullmatch(merged_id or "")
+    if not found or version.comment("sent_id") == merged_id:
+        return False
+    moved = (None, found[1]) if int(found[2]) == 1 else (found[1], None)
+    return (version.comment("newdoc"), newdoc) == moved
 
 
 def _lay_over(sentence: _Sentence, version: _Sentence, say: Say) -> None:

@@ -8,6 +8,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from difflib import SequenceMatcher
 from itertools import accumulate, groupby, pairwise, permutations, product
 from typing import NamedTuple
 
@@ -105,7 +106,7 @@ def _grouped(versions: Sequence[Version]) -> tuple[list[Group], list[str]]:
 def _fit(one: Sought, other: Sought) -> int:
     name, other_name = _id_of(one), _id_of(other)
     if one.chars != other.chars:
-        is_respelt = len(one.spelling) == len(other.spelling) and _is_edit(one, other)
+        is_respelt = _is_edit(one, other) and _has_same_tokens(one, other)
         return _BY_WORDS if is_respelt else _APART
     if name and other_name:
         # --valid puts a shard's name before an ID that is a number.
@@ -128,6 +129,12 @@ def _is_edit(one: Sought, other: Sought) -> bool:
     return is_named and (
         is_recut or OSA.normalized_distance(one.chars, other.chars) <= MOST_CHANGED
     )
+
+
+def _has_same_tokens(one: Sought, other: Sought) -> bool:
+    """Whether the tokens go together one by one, however they are spelt."""
+    changes = SequenceMatcher(None, one.spelling, other.spelling, False).get_opcodes()
+    return all(stop == high for _, _, stop, _, high in changes)
 
 
 def _neighbours(sentence: Sought) -> set[tuple[int, str]]:
@@ -188,9 +195,8 @@ class _Files:
                     if not (run := self._run(found)):
                         if self._is_lacking(whole, part):
                             overlaps.append(found)
-                            if not _is_long(short) and _id_of(part.sentence) != _id_of(
-                                whole.sentence
-                            ):
+                            is_sure = _is_long(short) and short.chars in long.chars
+                            if not is_sure and _id_of(part.sentence) != _id_of(whole.sentence):
                                 self._may_be_repeats.add(part)
                     elif self._is_recut(whole, part):
                         overlaps += run

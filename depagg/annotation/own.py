@@ -25,6 +25,8 @@ from depagg.conll.dialects import Dialect
 from depagg.conll.spacing import NO_SPACE
 from depagg.conll.table import Table
 
+OPENING_KEYS = frozenset({"newdoc", "newpar"})  # A document's first sentence has both.
+
 
 class Say(NamedTuple):
     """What a version of a sentence decides: each key and column that its file uses anywhere."""
@@ -132,7 +134,7 @@ def cleaned(table: Table, is_download: Bools) -> Table:
 
     def is_own(line: str, sentence: int) -> bool:
         key, number = comment_key(line), numbers[sentence]
-        if is_download[sentence] and key in ("sent_id", "text"):
+        if is_download[sentence] and key in ("newpar", "sent_id", "text"):  # copied from the merge
             return False
         # A review file makes up an ID from the sentence's number where it needs one.
         is_made_up = key == "sent_id" and comment_value(line).rpartition("@")[2] == number

@@ -38,6 +38,11 @@ class File:
         return say_of(self.written, self._cleaned)
 
     @cached_property
+    def documents(self) -> set[str]:
+        """The names of those that it opens."""
+        return set(filter(None, self.written.comment_values("newdoc")))
+
+    @cached_property
     def _cleaned(self) -> Table:
         saved = [is_download(self.written, at) for at in range(self.written.n_sentences)]
         return cleaned(self.written, np.array(saved))

@@ -2,8 +2,9 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import chain, count
 from typing import NamedTuple
 
 import numpy as np
@@ -42,6 +43,29 @@ def in_documents(work: Finished) -> tuple[Table, Ints, Ints]:
     # After a `# newdoc`, a sentence of no document would seem to belong to that one.
     others = np.setdiff1d(np.arange(len(ids)), order).tolist()
     return _opened(work.table, openings), numbers, np.array(others + order)
+
+
+def filled_ids(table: Table, files: Sequence[str], taken: Iterable[str | None]) -> list[str]:
+    """Return each sentence's ID. Those that lack one are named as a draft names a sentence's parts.
+
+    So `story-s4-2` follows `story-s4`. An ID stays empty if its document has none in that file.
+    """
+    ids = [sent_id or "" for sent_id in table.comment_values("sent_id")]
+    runs = defaultdict[str, list[list[int]]](lambda: [[]])
+    for at, (file, newdoc) in enumerate(zip(files, table.comment_values("newdoc"), strict=True)):
+        if newdoc is not None:
+            runs[file].append([])
+        runs[file][-1].append(at)
+    used = {*ids, *taken}
+    for run in chain(*runs.values()):
+        name, parts = next((ids[at] for at in run if ids[at]), ""), count(1)
+        for at in run:
+            if ids[at]:
+                name, parts = ids[at], count(2)
+            elif name:
+                ids[at] = next(x for n in parts if (x := f"{name}-{n}") not in used)
+                used.add(ids[at])
+    return ids
 
 
 def _documents(work: Finished, ids: Sequence[str]) -> list[Document]:

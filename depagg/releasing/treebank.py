@@ -25,7 +25,7 @@ from depagg.corpus.sink import without_deps
 from depagg.errors import DepaggError, count, first_few, quote
 from depagg.merging.selection import Selection
 from depagg.options import Input
-from depagg.releasing.documents import in_documents
+from depagg.releasing.documents import filled_ids, in_documents
 from depagg.releasing.earlier import Earlier
 from depagg.releasing.faults import Verdict, by_universal_rules, by_validator
 from depagg.releasing.splitting import FREE, SETS, split
@@ -74,7 +74,8 @@ def release_treebank(
     warnings = work.warnings + earlier.warnings(sets[whole], places)
 
     texts = _valid_texts(table, work, warnings)
-    ids = _unique_ids(sentences, earlier.ids, places, warnings)
+    filled = filled_ids(table, work.file.strings(), earlier.ids)
+    ids = _unique_ids(sentences, earlier.ids, [filled[at] for at in whole], places, warnings)
     for at, sent_id in zip(whole.tolist(), ids, strict=True):
         texts[at] = f"# sent_id = {sent_id}".join(_ID_LINE.split(texts[at], maxsplit=1))
     members = {part: order[sets[order] == at] for at, part in enumerate(SETS) if at in sets}
@@ -144,6 +145,7 @@ def _valid_texts(table: Table, work: Finished, warnings: list[str]) -> list[str]
 def _unique_ids(
     sentences: Sequence[Sought],
     released: Sequence[str | None],
+    filled: Sequence[str],
     places: Sequence[str],
     warnings: list[str],
 ) -> list[str]:
@@ -151,8 +153,8 @@ def _unique_ids(
     written = [sentence.sent_id for sentence in sentences]
     uses = Counter(written)
     wanted = [
-        own if own and uses[own] == 1 else old or own or ""
-        for own, old in zip(written, released, strict=True)
+        own if own and uses[own] == 1 else old or new
+        for own, old, new in zip(written, released, filled, strict=True)
     ]
     order = sorted(range(len(wanted)), key=lambda at: (wanted[at] != released[at], not wanted[at]))
     lines = "".join(f"# sent_id = {wanted[at]}\n" for at in order)

@@ -158,12 +158,7 @@ def test_what_one_file_joins_and_another_has_apart_is_written_once(ids, spelt, j
     )
     loser, winner = (one + two, both) if joined_wins else (both, one + two)
     saved = "".join(download(x, at) for at, x in enumerate(blocks_of(spelt(loser)), 1))
-    if spelt is str:
-        release(a=saved, b=winner + five_words(0))
-    else:
-        with pytest.raises(depagg.DepaggError, match="disagree"):
-            release(a=saved, b=winner + five_words(0))
-        depagg.release(["work", "work/b.conllu"], "UD", "en_x")
+    release(a=saved, b=winner + five_words(0))
     assert words_of(written()) == words_of(winner + five_words(0))
 
 
@@ -313,6 +308,125 @@ def test_a_sentence_from_the_page_keeps_its_id_when_its_text_grows_and_is_releas
     depagg.parse("texts", "draft", corrections="work")
     release(a="# read = yes\n" + Path("draft/a.conllu").read_text())
     assert outline() == "a a-s1-1 a-s1 a-s3"
+
+
+def marks(text):
+    """The documents, paragraphs and IDs, as in `a ¶ a-s1 a-s2`."""
+    return " ".join(x or "¶" for x in re.findall("# (?:newdoc id = |sent_id = |newpar)(.*)", text))
+
+
+def drafted(text):
+    Path("texts").mkdir(exist_ok=True)
+    Path("texts/a.txt").write_text(text)
+    done = run("parse", "texts", "-o", "draft", "--corrections", "work")
+    assert done.exit_code == 0, done.stderr
+    return Path("draft/a.conllu").read_text()
+
+
+OPENING = "# newdoc id = a\n# newpar\n"
+BIRDS = OPENING + flat("a-s1:Herons wade .", "a-s2:Egrets fly .")
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Terns dive . Herons wade . Egrets fly .", "a ¶ a-s1-1 a-s1 a-s2"),
+        ("Terns dive .\n\nHerons wade . Egrets fly .", "a ¶ a-s1-1 ¶ a-s1 a-s2"),
+    ],
+)
+def test_a_document_opens_once_when_text_is_put_before_a_finished_sentence(text, expected):
+    finish(old=BIRDS)
+    draft = drafted(text)
+    assert marks(draft) == expected
+    release(new="# depagg_read = yes\n" + draft)
+    assert marks(written()) == marks(drafted(text)) == expected
+
+
+def test_a_draft_still_opens_its_document_when_the_first_sentence_is_taken_out():
+    finish(old=BIRDS)
+    assert marks(drafted("Egrets fly .")) == "a ¶ a-s2"
+
+
+def test_a_document_and_a_paragraph_that_a_person_added_stay_when_the_text_grows():
+    finish(old=BIRDS.replace("# sent_id = a-s2", "# newdoc id = b\n# newpar\n# sent_id = a-s2"))
+    assert marks(drafted("Terns dive . Herons wade . Egrets fly .")) == "a ¶ a-s1-1 a-s1 b ¶ a-s2"
+
+
+def test_a_downloads_paragraph_is_released_unless_an_edited_file_has_removed_it():
+    pages = ["# newpar\n" + saved(f"a-s{n}") for n in (1, 2, 3)]
+    release(saved="".join(pages), copy=story("a-s3") + "# newpar\n" + story("a-s4"))
+    assert marks(written()) == "a ¶ a-s1 ¶ a-s2 a-s3 ¶ a-s4"
+
+
+def test_a_downloads_paragraph_gives_way_to_the_text():
+    finish(saved="# newpar\n" + download(flat("a-s1:Herons wade .")))
+    assert marks(drafted("Terns dive . Herons wade .")) == "a ¶ a-s1-1 a-s1"
+
+
+@pytest.mark.parametrize(
+    ("ids", "expected"),
+    [
+        ("a-s4 _ _ a-s5 _", "a a-s4 a-s4-2 a-s4-3 a-s5 a-s5-2"),
+        ("a-s4 _ a-s4-2", "a a-s4 a-s4-3 a-s4-2"),
+        ("_ x y _", "x-1 x y y-2"),
+        ("_ _", "1 2"),
+    ],
+)
+def test_a_sentence_without_an_id_is_named_after_its_neighbour(ids, expected):
+    comments = [[f"sent_id = {x}"] * (x != "_") for x in ids.split()]
+    release(a="".join(five_words(at, *own) for at, own in enumerate(comments)))
+    assert outline() == expected
+
+
+def test_a_sentence_is_not_named_after_one_of_another_document():
+    release(a=document("d", 1) + five_words(0, "newdoc id = e") + story("e-7"))
+    assert outline() == "d d-0 e e-7-1 e-7"
+
+
+ANSWERED = "a-s1:Herons don't waed by the old pier all day long ."
+
+
+@pytest.mark.parametrize(
+    "edited",
+    [
+        ["a-s1:Herons do n't wade by the old pier all day long ."],
+        ["a-s1:Herons do n't waded by the old pier all day long ."],
+        ["a-s1:Herons do n't wade by the old pier all daylong ."],  # as many tokens as before
+        ["a-s1:Herons do n't wade by the pier all day long ."],
+        ["a-s1:Herons don't wad by the old pier", "all day long ."],
+        ["a-s1:Herons don't wade by the old pier all day long . Egrets fly"],
+    ],
+)
+def test_a_file_that_recuts_a_sentence_and_mends_a_typo_wins_over_a_download(edited):
+    block = flat(ANSWERED).replace("\tall\t_\t_", "\tall\t_\tDET")
+    copy = flat(*edited).replace("\tall\t_\t_", "\tall\t_\tDET")
+    if len(edited) > 1:
+        block = block.replace("\t1\tdep", "\t_\t_")
+    finish(saved=download(block), copy=copy)
+    assert run("check", "work").exit_code == 0
+    release()
+    assert words_of(written()) == words_of(copy)
+
+
+@pytest.mark.parametrize("word", ["waed", "pier"])
+def test_a_recut_and_mended_sentence_must_still_agree_with_the_download(word):
+    block = re.sub(f"(\t{word}\t.*)dep", r"\1obl", flat(ANSWERED))
+    copy = flat("a-s1:Herons don't wade by the old pier all daylong .")
+    with pytest.raises(depagg.DepaggError, match=f"'{word}' has HEAD 1, DEPREL obl"):
+        release(saved=download(block), copy=copy)
+
+
+@pytest.mark.parametrize(
+    ("answered", "edited"),
+    [
+        (ANSWERED, "a-s1:Herons do n't wade by the old pier all day"),
+        (ANSWERED, "a-s1:Herons do n't waed by the old pier all dya"),
+        ("a-s2:prices rose by 6 percent in May", "a-s1:prices rose by 5 percent in May he said"),
+    ],
+)
+def test_answered_words_that_the_edited_file_lacks_are_not_taken_for_a_typo(answered, edited):
+    with pytest.raises(depagg.DepaggError, match="disagree"):
+        release(saved=download(flat(answered)), copy=flat(edited))
 
 
 def test_the_summary_counts_the_words_without_a_lemma_if_others_have_one():
