@@ -1,13 +1,14 @@
 """Join people's files into their finished sentences, without any parse."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from depagg.align.arrangement import natural_key
-from depagg.annotation.combine import settle
-from depagg.annotation.history import is_download
+from depagg.annotation.combine import Joint, settle
+from depagg.annotation.history import comments_of, is_download
 from depagg.annotation.layering import with_own_lines
 from depagg.annotation.locate import annotation_of
 from depagg.annotation.marks import is_comment_mark, without_marks
@@ -69,6 +70,7 @@ def read_finished(given: Sequence[Input], encoding: str | None = None) -> Finish
 
     table = annotation.table.without_comments(annotation.table.comments.array(is_comment_mark))
     table = table.with_columns({MISC: table.columns[MISC].map(without_marks)})
+    table = _with_saved_paragraphs(table, joints)
     numbers, text = np.arange(table.n_sentences), "".join(annotation.chars)
     table = with_own_lines(table, numbers, annotation, text, misc_is_voted=False)
     is_checked = (table.head != NO_HEAD) & ~table.columns[DEPREL].blank
@@ -86,6 +88,20 @@ def read_finished(given: Sequence[Input], encoding: str | None = None) -> Finish
         word_line=annotation.line,
         warnings=warnings + on_repeats + on_clashes,
     )
+
+
+def _with_saved_paragraphs(table: Table, joints: Sequence[Joint]) -> Table:
+    """Add the `# newpar` of any download to the sentences that no running text has."""
+    lines = {}
+    for at, (joint, own) in enumerate(zip(joints, table.comment_values("newpar"), strict=True)):
+        if own is None and joint.main.sentence.number is not None:
+            for saved in (x.sentence for x in joint.versions if x.is_download):
+                if (name := comments_of(saved.table, saved.index).get("newpar")) is not None:
+                    lines[at] = f"# newpar id = {name}" if name else "# newpar"
+    sentences = np.append(np.array(list(lines), dtype=np.int64), table.comment_sentence)
+    order = np.argsort(sentences, kind="stable")
+    comments = Column.chain([Column.of(lines.values()), table.comments])
+    return replace(table, comments=comments[order], comment_sentence=sentences[order])
 
 
 def _nothing_finished(warnings: Sequence[str]) -> DepaggError:

@@ -358,6 +358,12 @@ def test_a_downloads_paragraph_is_released_unless_an_edited_file_has_removed_it(
     assert marks(written()) == "a ¶ a-s1 ¶ a-s2 a-s3 ¶ a-s4"
 
 
+def test_a_paragraph_is_released_if_any_download_of_its_sentence_has_it():
+    begun = "# newpar\n" + download(story("a-s1"), only=[1])
+    release(monday=begun, tuesday=saved("a-s1"))
+    assert marks(written()) == "a ¶ a-s1"
+
+
 def test_a_downloads_paragraph_gives_way_to_the_text():
     finish(saved="# newpar\n" + download(flat("a-s1:Herons wade .")))
     assert marks(drafted("Terns dive . Herons wade .")) == "a ¶ a-s1-1 a-s1"
