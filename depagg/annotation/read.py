@@ -6,8 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import replace
-from pathlib import Path, PurePosixPath
-from tempfile import TemporaryDirectory
+from pathlib import PurePosixPath
 
 import numpy as np
 
@@ -25,7 +24,7 @@ from depagg.arrays import Hashes, combine
 from depagg.conll.column import DEPREL, FORM, MISC, TAG_COLUMNS, UPOS
 from depagg.conll.comments import comment_keys
 from depagg.conll.dialects import Dialect
-from depagg.conll.overwriting import is_passed_over, paths_among, refuse_untouched_drafts
+from depagg.conll.overwriting import is_passed_over, is_untouched_draft, paths_among
 from depagg.conll.read import Piece, read_piece, repair_warnings
 from depagg.conll.reviewed import without_unread
 from depagg.conll.sources import Source, is_folder, listing, read_tables, source_of
@@ -39,6 +38,10 @@ OTHER_TEXT_HINT = (
     "Label a few sentences of the text that is merged, or give other text as --treebank."
 )
 _REPEAT_HINT = "Repeat the option, as in --corrections A --corrections B, or give it a folder."
+_IF_ALL_RIGHT = (
+    "If you have read every sentence and found nothing to change, add a comment to it, such as "
+    "`# depagg_read = yes`."
+)
 _CONLL_SUFFIX = re.compile(r"\.conll[-\w]*", re.IGNORECASE)
 _SENTENCE = re.compile(rb"(?:^[ \t]*\S.*\n)+", re.MULTILINE)  # lines up to a blank one
 _NOT_RELEASED = "not-to-release"  # UD's repositories keep drafts and sources there
@@ -87,14 +90,18 @@ def _readable_parts(source: Source, faults: list[DepaggError]) -> list[Table]:
     parts = []
     with ExitStack() as cleanup:
         source.keep_for_rereading(cleanup)
-        _refuse_untouched_draft(source)
+        try:
+            text = b"".join(source.chunks())
+        except DepaggError as fault:
+            faults.append(fault)
+            return []
+        _refuse_untouched_draft(source, text, "Give the copy that you corrected.")
         try:
             return list(_annotated_tables(source))
         except DepaggError as first:
             faults.append(first)
         with suppress(DepaggError):  # The whole file cannot be read, as that fault has said.
-            dialect, text = source.dialect(), b"".join(source.chunks())
-            line, done = 1, 0
+            dialect, line, done = source.dialect(), 1, 0
             for rows in _SENTENCE.finditer(text):
                 line, done = line + text.count(b"\n", done, rows.start()), rows.start()
                 try:
@@ -106,25 +113,25 @@ def _readable_parts(source: Source, faults: list[DepaggError]) -> list[Table]:
     return [part for part in parts if part.n_words]
 
 
-def _refuse_untouched_draft(source: Source) -> None:
-    """Refuse a merge's unedited output. What is no file, such as a pipe, is judged by a copy."""
-    if (paths := paths_among([source.origin])) and os.path.isfile(paths[0]):
-        refuse_untouched_drafts(paths)
-        return
-    with TemporaryDirectory(prefix="depagg-") as folder:
-        copy = Path(folder, "corrections")
-        copy.write_bytes(b"".join(source.chunks()))
-        try:
-            refuse_untouched_drafts([copy])
-        except DepaggError as error:
-            raise DepaggError(error.cause, error.hint, source.file) from None
+def _refuse_untouched_draft(source: Source, text: bytes, way_out: str) -> None:
+    """Refuse a merge's unedited output. `text` is all that the source holds."""
+    path = next(filter(os.path.isfile, paths_among([source.origin])), None)
+    if getattr(source.origin, "_is_draft", False) or is_untouched_draft(text, path):
+        cause = "this is a merge's output as it was written, with arcs that nobody has checked"
+        raise DepaggError(cause, f"{way_out} {_IF_ALL_RIGHT}", source.file)
 
 
 def read_labelled(given: Input, encoding: str | None) -> tuple[Table, list[str]]:
     """Return labelled sentences, in an order that depends on their rows alone, and warnings."""
     [source] = _sources([given], "labelled", encoding)
     warnings: list[str] = []
-    parts = list(_mended_tables(_files_of([source], warnings), warnings, opens_cycles=True))
+    files = _files_of([source], warnings)
+    with ExitStack() as cleanup:
+        for file in files:
+            file.keep_for_rereading(cleanup)
+            way_out = "--labelled takes correct trees, so give a sample that you corrected."
+            _refuse_untouched_draft(file, b"".join(file.chunks()), way_out)
+        parts = list(_mended_tables(files, warnings, opens_cycles=True))
     if not any(map(_has_heads, parts)):
         raise DepaggError("no word here has a HEAD", OTHER_TEXT_HINT, source.file)
     table = replace(Table.chain(parts), name=source.file)
@@ -139,7 +146,8 @@ def read_treebank(
     """Return the annotated sentences of all these inputs, or None without any, and warnings.
 
     The sentences are distinct, and come in an order that depends on their rows alone. Only the
-    first `limit` words of that order are returned, or held in memory.
+    first `limit` words of that order are returned, or held in memory. A merge's own output is
+    taken too, since silver data is made to be trained on.
     """
     warnings: list[str] = []
     files = _files_of(_sources(given, "treebank", encoding), warnings, is_treebank=True)

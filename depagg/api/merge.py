@@ -180,6 +180,11 @@ class MergeResult(Result):
         """How many words the output has with their arcs."""
         return self.n_words - self.rejected_words - self.blanked_words
 
+    @property
+    def _is_draft(self) -> bool:
+        """Whether it holds unchecked arcs in memory, where no checksum shows them to be so."""
+        return self._holds is Holds.DRAFT and isinstance(self._merged, bytes)
+
     def as_bytes(self) -> bytes:
         """The merged file's content, in UTF-8."""
         if self._merged is None:

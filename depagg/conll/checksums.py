@@ -40,16 +40,17 @@ def remember(path: str, checksum: str, holds: Holds, time_ns: int) -> None:
         os.utime(note, ns=(time_ns, time_ns))
 
 
-def recall(path: str, checksum: str) -> set[Holds]:
+def recall(path: str | None, checksum: str) -> set[Holds]:
     """Return what depagg wrote the file with this checksum as; nothing if it is not its own.
 
     A file that is older than the writing only happens to have the same bytes, as the input of a
-    merge does if nothing outvoted it.
+    merge does if nothing outvoted it. Bytes without a `path`, such as a pipe's, count as new.
     """
     found = set()
     for holds in Holds:
         with suppress(OSError, RuntimeError):
-            if _note(path, checksum, holds).stat().st_mtime_ns <= os.stat(path).st_mtime_ns:
+            written = _note(path or "", checksum, holds).stat().st_mtime_ns
+            if path is None or written <= os.stat(path).st_mtime_ns:
                 found.add(holds)
     return found
 

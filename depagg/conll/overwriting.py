@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import IO
 
 from depagg.conll.checksums import Holds, recall, written_as
-from depagg.conll.inputs import read_chunks, read_text
+from depagg.conll.inputs import read_chunks
 from depagg.conll.reviewed import is_edited_review
 from depagg.errors import DepaggError, quote
 
@@ -72,26 +72,15 @@ def refuse_answers(path: str) -> None:
         raise DepaggError(f"this output would overwrite {held}", hint, path)
 
 
-def refuse_untouched_drafts(corrections: Iterable[object]) -> None:
-    """Refuse corrections that say just what a merge wrote, with arcs that nobody has checked."""
-    for path in filter(os.path.isfile, paths_among(corrections)):
-        if (written_as(path) or _resaved_from(path)) == {Holds.DRAFT}:
-            cause = "this is a merge's output as it was written, with arcs that nobody has checked"
-            hint = (
-                "Give the copy that you corrected. If you have read every sentence and found "
-                "nothing to change, add a comment to it, such as `# depagg_read = yes`."
-            )
-            raise DepaggError(cause, hint, path)
+def is_untouched_draft(data: bytes, path: str | None) -> bool:
+    """Whether this UTF-8 says just what a merge wrote, with arcs that nobody has checked.
 
-
-def _resaved_from(path: str) -> set[Holds]:
-    """Return `recall` for a file less what saving it may change: encoding, line ends and blanks."""
-    try:
-        lines = unicodedata.normalize("NFC", read_text(path)).strip().split("\n")
-    except DepaggError:  # The reader will say what is wrong.
-        return set()
-    text = "".join(line.rstrip(" \t") + "\n" for line in lines) + "\n"
-    return recall(path, hashlib.sha256(text.encode()).hexdigest())
+    It may have been saved again, with other blanks or accents. `path` is its file, if it has one.
+    """
+    lines = unicodedata.normalize("NFC", data.decode()).strip().split("\n")
+    resaved = "".join(line.rstrip(" \t") + "\n" for line in lines) + "\n"
+    exact, tidied = (hashlib.sha256(each).hexdigest() for each in (data, resaved.encode()))
+    return (recall(path, exact) or recall(path, tidied)) == {Holds.DRAFT}
 
 
 def refuse_clashes(outputs: Iterable[object], inputs: Iterable[object]) -> None:

@@ -1,5 +1,6 @@
 """Open texts as the inputs of a merge, by running each parser on them."""
 
+import io
 import os
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -20,6 +21,7 @@ from depagg.conll.sources import (
     listing,
     paths_of,
     refuse_double_stdin,
+    source_of,
 )
 from depagg.conll.table import Table
 from depagg.corpus.blocks import Corpus
@@ -27,7 +29,7 @@ from depagg.corpus.inputs import OpenInputs, Shard, refuse_other_parsers
 from depagg.corpus.sample import SAMPLE_ROWS
 from depagg.errors import DepaggError
 from depagg.merging.model import Fitted
-from depagg.options import Inputs, Options, Readable, Reading, Writable, listed
+from depagg.options import Input, Inputs, Options, Readable, Reading, Writable
 from depagg.parsers.documents import documents_in
 from depagg.parsers.running import Parser, Words, parsers_of
 from depagg.parsers.texts import Document, Unit, as_text
@@ -104,13 +106,14 @@ def parsed_texts(
     """Parse a text, or a folder of them. Without one, take that of the annotation."""
     with ExitStack() as cleanup:
         scratch = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="depagg-")))
-        if text is None:
-            (text := scratch / "annotation").write_bytes(_annotated_text(options))
-        check_readable(text, "the text", "a folder")
         for each in options.files_read:  # A wrong path does not wait for the parsers.
             if isinstance(each, str | os.PathLike):
                 check_readable(each, "an input", "")
         refuse_double_stdin([text, *options.files_read])
+        if text is None:
+            annotated, options = _annotated_text(options)
+            (text := scratch / "annotation").write_bytes(annotated)
+        check_readable(text, "the text", "a folder")
         folder = options.parses or _folder_beside(output)
         refuse_clashes([output, folder], [text, *options.files_read])
         texts, parsers = _source(text), parsers_of(options, bool(folder))
@@ -170,12 +173,31 @@ def _path(folder: Path, document: Document) -> Path:
     return folder / f"{document.name}.conllu"
 
 
-def _annotated_text(options: Options) -> bytes:
-    """Return the text of some of the annotated sentences."""
-    files = [*options.treebank_files, *options.correction_files, *listed(options.labelled)]
-    on_disk = list(filter(_is_on_disk, files))
-    sentences, _ = read_treebank(on_disk[:1], options.encoding, SAMPLE_ROWS)
-    if sentences is None:
+def _annotated_text(options: Options) -> tuple[bytes, Options]:
+    """Return the text of some annotated sentences, and options that can still read them all."""
+    if files := options.treebank_files:
+        first, again = _twice(files[0], "treebank", options)
+        options = replace(options, treebank=(again, *files[1:]))
+    elif files := options.correction_files:
+        first, again = _twice(files[0], "corrections", options)
+        options = replace(options, corrections=(again, *files[1:]))
+    elif options.labelled is not None:
+        first, again = _twice(options.labelled, "labelled", options)
+        options = replace(options, labelled=again)
+    else:
         hint = "Give parses or a text, or a file of annotation as --treebank."
         raise DepaggError("there is nothing to fit on", hint)
-    return as_text(sentences, Unit.PARAGRAPH)
+    sentences, _ = read_treebank([first], options.encoding, SAMPLE_ROWS)
+    return as_text(cast(Table, sentences), Unit.PARAGRAPH), options
+
+
+def _twice(origin: Input, role: str, options: Options) -> tuple[Input, Input]:
+    """Return two inputs that hold the same, even if this one can be read only once."""
+    if _is_on_disk(origin) or hasattr(origin, "as_bytes"):
+        return origin, origin
+    source = source_of(origin, role, options.reading)
+    data = b"".join(source.chunks())
+    first, again = io.BytesIO(data), io.BytesIO(data)
+    # The first is named for messages. The name of the second also keeps outputs off its file.
+    first.name, again.name = source.file, name_of(cast(Readable, origin))
+    return first, again

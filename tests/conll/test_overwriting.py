@@ -287,6 +287,44 @@ def test_an_untouched_draft_is_no_corrections_through_a_pipe_either(folder, outp
         depagg.merge(files, corrections=io.StringIO(draft))
 
 
+@pytest.mark.parametrize("command", ["merge", "fit"])
+@pytest.mark.parametrize("given", ["done", "done/draft.conllu", "-"])
+def test_an_untouched_draft_is_no_labelled_sample(folder, command, given):
+    files, draft = parsers("{}.conllu"), Path("done/draft.conllu")
+    draft.parent.mkdir()
+    merge(*files, "-o", draft)
+    arguments = command, *files, "--labelled", given, "-o", "out"
+    done = run(*arguments, stdin=draft.read_text())
+    assert done.exit_code == 1
+    assert "nobody has checked" in done.stderr
+    assert "--labelled takes correct trees" in done.stderr
+    draft.write_text("# depagg_read = yes\n" + draft.read_text())
+    assert run(*arguments, stdin=draft.read_text()).exit_code == 0
+
+
+@pytest.mark.parametrize("keyword", ["corrections", "labelled"])
+@pytest.mark.parametrize("output", [None, "draft"])
+def test_the_result_of_a_merge_is_a_draft_too(folder, keyword, output):
+    files = parsers("{}.conllu")
+    draft = {keyword: depagg.merge(files, output)}
+    for inputs in files, []:
+        with pytest.raises(depagg.DepaggError, match=f"{keyword}: this is a merge's output"):
+            depagg.fit(inputs, **draft)
+
+
+def test_a_draft_in_another_encoding_is_no_corrections(folder):
+    Path("parse").write_text(parse("obj").replace("saw", "säw"), "utf-8")
+    merge("parse", "-o", "draft")
+    Path("done").write_text(Path("draft").read_text("utf-8"), "latin-1")
+    message = refused("merge", "parse", "--corrections", "done", "--encoding", "latin-1")
+    assert "nobody has checked" in message
+
+
+def test_a_draft_is_silver_data_for_a_treebank(folder):
+    merge(*parsers("{}.conllu"), "-o", "silver")
+    assert depagg.fit(treebank="silver").to_dict()["learnt"]["treebank_words"] == 6
+
+
 def test_an_output_that_is_all_checked_is_corrections(folder):
     files = parsers("{}.conllu")
     Path("gold").write_text(parse("obl"))

@@ -51,6 +51,29 @@ def test_annotation_of_another_text_is_enough(option):
     assert (result.parsers, result.warnings, result.words[0]["votes"]) == ((), (), {})
 
 
+def saved(**annotation):
+    depagg.fit(**annotation).save(file := io.BytesIO())
+    return file.getvalue()
+
+
+@pytest.mark.parametrize("option", ["corrections", "labelled", "treebank"])
+def test_annotation_alone_fits_the_same_model_from_any_kind_of_input(option):
+    Path("done").write_text(done := gold(DONE[:6]))
+    expected = saved(**{option: "done"})
+    for given in io.StringIO(done), conllu.parse(done), conllu.parse_incr(io.StringIO(done)):
+        assert saved(**{option: given}) == expected
+    assert run("fit", f"--{option}", "-", "-o", "model", stdin=done).exit_code == 0
+    assert Path("model").read_bytes() == expected
+    with pytest.raises(depagg.DepaggError, match=f"{option}:1: HEAD is 9"):
+        saved(**{option: io.StringIO(done.replace("\t2\tdet", "\t9\tdet", 1))})
+
+
+def test_a_model_does_not_replace_the_open_file_that_it_learnt_from():
+    Path("done").write_text(gold(DONE[:6]))
+    with open("done") as file, pytest.raises(depagg.DepaggError, match="also an input"):
+        depagg.fit(treebank=file).save("done")
+
+
 def test_batches_are_held_learnt_from_scored_and_shown():
     for folder in "texts", "finished", "gold":
         Path(folder).mkdir()
