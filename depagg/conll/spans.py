@@ -36,7 +36,8 @@ class Spans:
 
     @classmethod
     def of(cls, strings: Sequence[str]) -> "Spans":
-        buffer = padded("\n".join([*strings, ""]).encode())
+        # Python has surrogates for the bytes of a file's name that the locale cannot decode.
+        buffer = padded("\n".join([*strings, ""]).encode(errors="surrogatepass"))
         end = np.flatnonzero(buffer == ord("\n"))
         assert len(end) == len(strings)
         return cls(buffer, np.append(0, end + 1)[:-1], end)
@@ -69,7 +70,7 @@ class Spans:
         return text.tobytes()
 
     def strings(self) -> list[str]:
-        return self.separated(ord("\n")).decode().split("\n")[:-1]
+        return self.separated(ord("\n")).decode(errors="surrogatepass").split("\n")[:-1]
 
     def compact(self) -> "Spans":
         """Return the same strings in a buffer that holds nothing else."""

@@ -69,8 +69,9 @@ class Document(NamedTuple):
 
     @property
     def id(self) -> str:
-        """Its name, as IDs may spell it."""
-        return re.sub(r"[\s/]+", "-", printable(self.name))
+        """Its name, as IDs may spell it. An ASCII locale does not change a name in UTF-8."""
+        name = self.name.encode(errors="surrogateescape").decode(errors="surrogateescape")
+        return re.sub(r"[\s/]+", "-", printable(name))
 
     def pieces(self) -> Iterator[Piece]:
         """Yield the document in order, a little at a time."""
