@@ -6,7 +6,7 @@ from itertools import chain, count
 
 import pytest
 
-from tests.report.pages import REPORT, page_of
+from tests.report.pages import REPORT, page_of, resize
 
 
 @pytest.fixture(scope="package")
@@ -36,7 +36,7 @@ def visit(tab):
 
     def open_file(path, view="check", width=1200, height=800, scheme="light"):
         opened.add(path.as_uri())
-        tab.set_viewport_size({"width": width, "height": height})
+        resize(tab, width, height)
         tab.emulate_media(color_scheme=scheme)
         if tab.url.partition("#")[0] == path.as_uri():
             # Writing the document anew takes a third of the time of going there.

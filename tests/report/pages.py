@@ -140,6 +140,20 @@ def press(page, keys):
         page.keyboard.press(key)
 
 
+def resize(page, width, height):
+    """Returns once the page has had its `resize` event, which comes with the next frame."""
+    size = {"width": width, "height": height}
+    if page.viewport_size != size:
+        page.set_viewport_size(size)
+        page.evaluate(
+            """async ({ width, height }) => {
+              do await new Promise(requestAnimationFrame);
+              while (innerWidth !== width || innerHeight !== height);
+            }""",
+            size,
+        )
+
+
 def tree(page):
     """The arcs as they are read out: `obj of saw`, `the root`."""
     labels = page.locator("#stage .word").evaluate_all("words => words.map(word => word.ariaLabel)")

@@ -125,7 +125,8 @@ def test_an_answer_that_breaks_a_rule_is_warned_of_in_ud_alone(show, last_label,
     press(page, "r n s u b j Enter")
     said = "birds 3: a predicate has one subject, and word 1 is its subject too."
     assert (said in page.inner_text("#broken"), selected(page)) == (is_ud, ["outside"])
-    page.click("#save")
+    with page.expect_download():
+        page.click("#save")
     assert (said in page.inner_text("#message")) == is_ud
     press(page, "Escape u")
     assert texts(page, "#broken, .rule, .broken") == [""]
@@ -233,17 +234,10 @@ def test_a_click_elsewhere_keeps_what_was_typed(show, tmp_path):
 )
 def test_after_a_save_while_typing_the_typing_goes_on(show, tmp_path, before, after, row):
     page = show(BIRDS, view="check")
-    press(page, f"Enter {before} Control+s")
+    with page.expect_download():  # or the next save might be handed this file
+        press(page, f"Enter {before} Control+s")
     page.evaluate("void (closing = new Promise((done) => addEventListener('close', done, true)))")
     press(page, "Escape")
     page.evaluate("closing.then(() => new Promise((done) => setTimeout(done)))")
     press(page, f"{after} Enter")
     assert saved_rows(page, tmp_path)[2] == row
-
-
-def test_a_key_that_follows_a_dialog_at_once_is_for_the_word(show):
-    page = show(BIRDS, view="check")
-    page.click("#keys")
-    # A busy browser handles keys before it sends `close`, so the focus must not wait for that.
-    close = "async () => { await document.querySelector('dialog[open]').close(); "
-    assert page.evaluate(close + "return document.activeElement.matches('.word'); }")

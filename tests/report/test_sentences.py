@@ -189,7 +189,6 @@ def test_a_likelier_arc_that_lost_is_explained(show):
 def test_keys_work_after_a_click_on_a_link_and_without_latin_letters(show):
     page = show(BIRDS, CAFE, view="overview")
     page.click("#tab-sentences")
-    page.wait_for_selector(".word")
     press(page, "ArrowLeft")
     assert selected(page) == ["birds"]
     page.dispatch_event("body", "keydown", {"key": "р", "code": "KeyH"})

@@ -16,6 +16,7 @@ from tests.report.pages import (
     chain,
     page_of,
     press,
+    resize,
     save,
     selected,
     sentence,
@@ -166,7 +167,7 @@ def test_an_arc_is_dragged_from_its_head_to_its_dependent(show):
     for head, dependent, keys in ("birds", "outside", "Enter"), ("birds", "She", "d e t Enter"):
         drag(head, dependent)
         page.mouse.up()
-        page.wait_for_selector("[name=relation]:focus")
+        assert page.locator("[name=relation]:focus").count() == 1
         assert texts(page, ".problem") == [""]
         press(page, keys)
     assert tree(page) == ["det of birds", "the root", "obj of saw", "nmod of birds"]
@@ -235,7 +236,7 @@ def test_clashes_out_of_sight_are_counted(whole, tmp_path):
     press(page, "r i Enter " * 5)
     theirs, _ = save(page, tmp_path)
     page.evaluate("localStorage.clear()")
-    page.set_viewport_size({"width": 1200, "height": 600})
+    resize(page, 1200, 600)
     page.reload()
     press(page, "c")
     page.set_input_files("#file", theirs)

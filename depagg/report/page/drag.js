@@ -55,8 +55,8 @@ function follow(diagram, viewport, head, pointer, onDrop) {
   const end = (dropped) => {
     drag.abort();
     if (hasLeft) show(false);
-    // After the click that follows, which would count as one outside the editor.
-    if (dropped) setTimeout(() => onDrop(dropped));
+    // This redraws the words, so no click follows that would count as one outside the editor.
+    if (dropped) onDrop(dropped);
   };
   addEventListener("pointermove", (event) => ((pointer = event), aim()), listening);
   addEventListener("pointerup", () => end(dependent), listening);

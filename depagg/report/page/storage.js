@@ -70,6 +70,8 @@ function dropFiled(blocks, { log, saved, downloaded = {} }) {
 export class Store {
   isWorking = true;
   #isRestoring = false;
+  /** @type {string | null | undefined} this page's record, as this tab last read or wrote it */
+  #known;
 
   /**
    * @param {() => Storage} storage may throw, where the browser forbids storage
@@ -114,8 +116,18 @@ export class Store {
     }
   }
 
-  /** Reads this page's answers, which another tab may have changed. */
+  #record() {
+    try {
+      return this.storage().getItem(this.key);
+    } catch {
+      return null;
+    }
+  }
+
+  /** Reads this page's answers, at the start or if another tab has changed them. */
   restore() {
+    if (this.#record() === this.#known) return;
+    this.#known = this.#record();
     const [, stored] = this.entries(this.key).find(([key]) => key === this.key) ?? [];
     if (!stored) return;
     this.#isRestoring = true;
@@ -139,6 +151,7 @@ export class Store {
     // When the storage is full, what a file already holds matters least.
     this.isWorking =
       this.write(this.key, stored) || this.write(this.key, { ...stored, handover: { ...handover, saved: "" } });
+    this.#known = this.#record();
   }
 
   /**
