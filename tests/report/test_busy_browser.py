@@ -1,4 +1,4 @@
-"""A busy browser handles keys before the tasks that it has queued, so no answer may wait for one."""
+"""A busy browser handles keys before its queued tasks, so no answer may wait for one."""
 
 import pytest
 

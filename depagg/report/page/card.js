@@ -5,8 +5,8 @@
 /** @import { Arc, Sentence, TagName, Word } from "./sentences.js" */
 import { isReal } from "./answers.js";
 import { choiceTable, choicesOf, silentParsers } from "./candidates.js";
-import { SCHEME, answers, rulesBrokenIn, tier } from "./data.js";
-import { Diagram, wordStyle } from "./diagram.js";
+import { SCHEME, answers, rulesBrokenIn, tier, wordStyle } from "./data.js";
+import { Diagram } from "./diagram.js";
 import { button, html, restCounter, setChildren } from "./dom.js";
 import { onDrag } from "./drag.js";
 import { ArcEditor } from "./editor.js";

@@ -4,8 +4,7 @@
 /** @import { Child } from "./dom.js" */
 /** @import { Word } from "./sentences.js" */
 import { Card } from "./card.js";
-import { DATA, answers, movedWord, rulesBrokenByAnswers, sentences } from "./data.js";
-import { wordStyle } from "./diagram.js";
+import { DATA, answers, movedWord, rulesBrokenByAnswers, sentences, wordStyle } from "./data.js";
 import { button, byId, html, inputById, setChildren } from "./dom.js";
 import { save } from "./files.js";
 import { arcName, named, ruleName, sentenceName } from "./reasons.js";

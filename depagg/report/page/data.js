@@ -8,7 +8,7 @@ import { byId } from "./dom.js";
 import { UNIVERSAL_FEATURES } from "./features.js";
 import { featureName } from "./labels.js";
 import { brokenRules } from "./rules.js";
-import { isOnPage, readSentences } from "./sentences.js";
+import { isChecked, isOnPage, readSentences } from "./sentences.js";
 import { Store } from "./storage.js";
 import { wholePercent } from "./text.js";
 
@@ -108,6 +108,10 @@ export function tier(confidence) {
   const shown = wholePercent(confidence);
   return shown >= DATA.tiers.sure ? "sure" : shown >= DATA.tiers.unsure ? "unsure" : "doubtful";
 }
+
+/** @param {Word} word */
+export const wordStyle = (word) =>
+  isChecked(word) ? "checked" : word.state === "moved" ? "moved" : tier(word.confidence);
 
 /** @param {Sentence} sentence */
 export const rulesBrokenIn = (sentence) => (DATA.rules && isOnPage(sentence) ? brokenRules(DATA.rules, sentence) : []);

@@ -3,7 +3,7 @@
 /** @import { DrawnArc } from "./arcs.js" */
 /** @import { Arc, TagName, Word } from "./sentences.js" */
 import { assignLevels, assignPorts, drawArcs, leastHeight } from "./arcs.js";
-import { answers, rulesBrokenByAnswers, tier } from "./data.js";
+import { answers, rulesBrokenByAnswers, tier, wordStyle } from "./data.js";
 import { html, setChildren } from "./dom.js";
 import { directionOf } from "./reasons.js";
 import { hasGold, isChecked } from "./sentences.js";
@@ -53,10 +53,6 @@ function textWidth(text, size, weight = 400) {
   }
   return /** @type {number} */ (knownWidths.get(key));
 }
-
-/** @param {Word} word */
-export const wordStyle = (word) =>
-  isChecked(word) ? "checked" : word.state === "moved" ? "moved" : tier(word.confidence);
 
 /** @param {Word} word */
 const wordFigure = (word) => (isChecked(word) ? "✓" : word.state === "moved" ? "moved" : percent(word.confidence));
@@ -111,7 +107,7 @@ function wordBoxes(words, { formSize, lineWidth, padding }) {
       widest([word.tags.upos, ...above.map(({ text }) => text)]),
     );
     const lines = featureLines(word, Math.max(least, lineWidth));
-    const glosses = [...above, ...lines.map((text) => ({ text, style: `feats ${tagStyle(word, "feats")}` }))];
+    const glosses = [...above, ...lines.map((text) => ({ text, style: tagStyle(word, "feats") }))];
     return { glosses, width: Math.min(WIDEST_WORD, padding + Math.max(least, widest(lines))) };
   });
 }

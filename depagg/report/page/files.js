@@ -204,7 +204,7 @@ export async function load(file) {
       "Nothing was loaded",
       html("p", {}, name, " has no answer for any sentence on this page, and may be for another text."),
       html("p", {}, "Load it only if it is for this text, as another annotator's part is."),
-      button("Load it", null, () => takeInUnlessParsed(file.name, blocks, found), { id: "other-part" }),
+      button("Load it", null, () => takeInUnlessParsed(file.name, blocks, found)),
     );
   }
   return takeInUnlessParsed(file.name, blocks, found);
@@ -219,8 +219,6 @@ function takeInUnlessParsed(fileName, blocks, found) {
     "Nothing was loaded",
     html("p", {}, name, " looks like a parse, not like answers: it has whole trees, and no page saved it."),
     html("p", {}, "Load it only if a person checked every arc in it."),
-    button(`Load ${counted(parsed.length, "arc")} as checked`, null, () => takeIn(fileName, blocks, found), {
-      id: "anyway",
-    }),
+    button(`Load ${counted(parsed.length, "arc")} as checked`, null, () => takeIn(fileName, blocks, found)),
   );
 }

@@ -1,6 +1,6 @@
 // Which of UD's universal rules a sentence breaks. The tables and the wording come from
-// depagg/ud/rules, and a test holds these checks to its results. Cycles, second roots and
-// unknown tags cannot be answered, and are left out.
+// depagg/ud/rules, and a test holds these checks to its results. The rules on cycles, second
+// roots and unknown tags are left out, since no answer can break them.
 
 /** @import { Sentence, Word } from "./sentences.js" */
 import { MISC, isWordRow } from "./sentences.js";
