@@ -9,6 +9,7 @@ from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice, pairwise, product
+from operator import eq
 from typing import NamedTuple
 
 from depagg.align.sentences import DISTINCTIVE_CHARS, Census, Sentences, letters_of
@@ -122,6 +123,14 @@ class _Unlinked:
         while piece := self.piece_at(stop if forward else start - 1):
             yield piece
             start, stop = piece
+
+    def goes_on(self, start: int, stop: int) -> bool:
+        """Whether a free word stands before or after a span, in the same sentence."""
+        sentence_at = self.text.sentence_at
+        low, high = start - _WORD, stop + _WORD
+        if self.is_free(low, start) and sentence_at(low) == sentence_at(start):
+            return True
+        return self.is_free(stop, high) and sentence_at(high - 1) == sentence_at(stop - 1)
 
     def starts_by_text(self) -> dict[str, list[int]]:
         starts = defaultdict(list)
@@ -440,6 +449,8 @@ class _Linker:
             links.append(_same_size(own[0], other[0] + at, size))
         if size >= GRAM and (at := text.find(other_text)) >= 0:
             links.append(_same_size(own[0] + at, other[0], size))
+        if size < _WORD:  # "Thx" is much like the start of "Then", so only equal parts count.
+            links[1:] = [x for x in links[1:] if eq(*map(letters_of, self._texts(x)))]
         fits = [(self._similarity(link), link) for link in links]
         if is_abridged(text, other_text):
             fits.append((_SIMILAR_IN_PLACE, whole))
@@ -451,10 +462,13 @@ class _Linker:
             return None
         return similarity, self._to_matching_ends(link, own, other)
 
+    def _is_shuffled(self) -> bool:
+        n_steps_back = sum(b.pool_start < a.pool_start for a, b in pairwise(sorted(self.links)))
+        return 4 * n_steps_back > len(self.links)
+
     def link_likest_if_shuffled(self) -> None:
         """Link each sentence that no other file has to the likest piece, if no place can tell."""
-        n_steps_back = sum(b.pool_start < a.pool_start for a, b in pairwise(sorted(self.links)))
-        if 4 * n_steps_back <= len(self.links):
+        if not self._is_shuffled():
             return
         own = [piece for piece in self.own.pieces() if self._census.n_files(self.own[piece]) == 1]
         pool_starts = self.pool.starts_by_text()
@@ -510,24 +524,36 @@ class _Linker:
     def drop_coincidences(self) -> None:
         """Undo the short runs of links that have only unlinked text around them, in both texts.
 
-        Two different parts of a text share a greeting or a disclaimer here and there.
+        Two different parts of a text share a greeting or a disclaimer here and there. Two different
+        sentences may have a similar phrase, so such a link is undone too, unless it is in place.
         """
-        if not (self.own.pieces() and self.pool.pieces()):
+        if not (self.own.pieces() or self.pool.pieces()):
             return
         runs = runs_of(sorted(self.links))
         # Two scattered samples of a text share nothing but lone sentences.
         are_scattered = all(len(run) < _LONG_RUN for run in runs)
-        self.links = []
-        for run in runs:
-            span = Link(run[0].start, run[-1].stop, run[0].pool_start, run[-1].pool_stop)
+        has_order, self.links = not self._is_shuffled(), []
+        spans = [Link(x[0].start, x[-1].stop, x[0].pool_start, x[-1].pool_stop) for x in runs]
+        befores = [0, *(span.pool_stop for span in spans)]
+        afters = [*(span.pool_start for span in spans[1:]), len(self.pool.chars)]
+        for run, span, before, after in zip(runs, spans, befores, afters, strict=False):
             text, other_text = self._texts(span)
             is_sure = are_scattered and text == other_text and len(text) >= DISTINCTIVE_CHARS
             is_sure = is_sure or len(run) >= _LONG_RUN or self._have_same_id(span)
             is_lonely = _is_lonely(self.own, span.start, span.stop)
-            if not is_sure and is_lonely and _is_lonely(self.pool, span.pool_start, span.pool_stop):
+            is_lonely = is_lonely and _is_lonely(self.pool, span.pool_start, span.pool_stop)
+            distance = min(abs(span.pool_start - before), abs(after - span.pool_stop))
+            if not is_sure and (is_lonely or (has_order and self._is_stray(span, distance))):
                 self._mark(span, is_taken=False)
             else:
                 self.links += run
+
+    def _is_stray(self, link: Link, distance: int) -> bool:
+        """Whether a link, so far out of place, joins mere parts of sentences that are unequal."""
+        text, other_text = self._texts(link)
+        if text == other_text or _is_beyond_chance(len(text), distance):
+            return False
+        return self.own.goes_on(*link[:2]) or self.pool.goes_on(*link[2:])
 
 
 def _same_size(start: int, pool_start: int, size: int) -> Link:

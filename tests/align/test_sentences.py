@@ -87,3 +87,22 @@ def test_the_words_around_a_long_token_that_is_replaced_keep_their_votes(tail, f
     whole, replaced = (written(range(8), text(token), False) for token in ("x7q" * 99, "<UNK>"))
     result = depagg.merge(save(folder, whole, replaced, whole), method="vote")
     assert (result.text, result.parsers[1].voted) == (whole, 100)
+
+
+@pytest.mark.parametrize(
+    ("place", "short", "long", "ids"),
+    [
+        (11, "Thx", "Then feed the hens", False),
+        *(
+            (100, "Not a gardening centre", "We drove all the way to the gardening centre .", ids)
+            for ids in (False, True)
+        ),
+    ],
+)
+def test_two_sentences_with_a_similar_phrase_are_kept_if_each_file_lacks_one(
+    place, short, long, ids, folder
+):
+    own = {10: flat(short.split()), place: flat(long.split())}
+    text = [own.get(number, words) for number, words in enumerate(TEXT)]
+    result = merge(folder, [without(10), without(place)], text, ids=ids)
+    assert sorted(forms(result.text)) == sorted(forms(written(ALL, text)))
