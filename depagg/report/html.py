@@ -20,6 +20,7 @@ import jinja2
 
 from depagg._version import __version__
 from depagg.annotation.versions import names_by_sentence
+from depagg.conll.comments import comment_key
 from depagg.conll.table import Table
 from depagg.errors import count, printable
 from depagg.options import Options
@@ -218,6 +219,8 @@ def _page_data(
     text = sorted(map(str, texts))
     key = _digest([subject, text, shown])
     for entry, sentence in zip(shown, sentences, strict=True):
+        if newpar := [x for x in sentence.conllu.split("\n") if comment_key(x) == "newpar"]:
+            entry["newpar"] = newpar[0]
         if checked := [at for at, word in enumerate(sentence.words, 1) if word.is_tag_checked]:
             entry["checkedTags"] = checked
         if any(word.gold for word in sentence.words):

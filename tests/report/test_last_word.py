@@ -358,6 +358,14 @@ def download(ask):
     return download
 
 
+@pytest.mark.parametrize("newpar", ["# newpar\n", "# newpar id = p1\n"])
+def test_a_download_keeps_the_mark_of_a_paragraph(ask, newpar):
+    depagg.merge([io.StringIO(newpar + parse("obj"))], html=(page := io.BytesIO()), method="vote")
+    ask(["one", "open", data_of(page)])
+    ask(["one", "answer", "1 3 deprel", "iobj"])
+    assert ask(["one", "save", 0])["text"].startswith(f"{newpar}# sent")
+
+
 def merged_folder(folder, *texts):
     for name, text in enumerate(texts):
         (folder / f"{name}.conllu").write_text(text, encoding="utf-8")

@@ -96,6 +96,7 @@ function writeSentence(sentence, entryOf, isTreebank, source) {
     ...{ depagg_given: given.join(" "), depagg_replaces: [...new Set(replaces)].join(" "), text: sentence.text },
   };
   const lines = Object.entries(comments).flatMap(([key, value]) => (value ? [`# ${key} = ${value}`] : []));
+  if (sentence.newpar) lines.unshift(sentence.newpar);
   return `${[...lines, ...rows.map((row) => row.join("\t"))].join("\n")}\n\n`;
 }
 

@@ -61,6 +61,7 @@ export const TAGS = [
  * @property {number | null} number
  * @property {string | null} id
  * @property {string} text
+ * @property {string} [newpar] its comment line, if it opens a paragraph
  * @property {number} confidence
  * @property {boolean} oneRoot
  * @property {string | null} rootLabel
@@ -74,7 +75,7 @@ export const TAGS = [
  * @typedef {[form: string, upos: string, head: number, deprel: string, confidence: number,
  *   candidates: [number, string, number, number[]][], checked: Word["checked"],
  *   remarks: [string, string, number[]][], breaksBefore: number[]]} WordData
- * @typedef {Pick<Sentence, "number" | "id" | "text" | "oneRoot"> & {rows: string[]}} SentenceRows
+ * @typedef {Pick<Sentence, "number" | "id" | "text" | "newpar" | "oneRoot"> & {rows: string[]}} SentenceRows
  * @typedef {SentenceRows & {number: number, confidence: number, words: WordData[], gold?: (Gold | null)[],
  *   cuts?: [isMiscut: boolean, lost: LostWord[]][], earlier?: Earlier, checkedTags?: number[]}} SentenceData
  */
@@ -171,6 +172,7 @@ function readSentence(data, rootLabel) {
   const dir = direction(data.words.map(([form]) => form));
   /** @type {Sentence} */
   const sentence = { key: number, number, id, text, confidence, oneRoot, rootLabel, rows, dir, earlier, words: [] };
+  sentence.newpar = data.newpar;
   sentence.words = rows.filter(isWordRow).map((row, at) => {
     const [form, upos, head, deprel, confidence, candidates, checked, remarks, breaksBefore] = data.words[at];
     const [, , lemma, , , feats] = row;
