@@ -323,7 +323,8 @@ def annotation_of(joints: Sequence[Joint], merged_ids: Mapping[int, str]) -> Ann
     moved = is_moved(table)
     table.head[moved] = NO_HEAD
     table.columns[DEPREL][moved] = BLANK
-    files = Column.of(each.sentence.file for each in placed)
+    # A file's name may hold a line break, and a cell may not.
+    files = Column.of(each.sentence.file.replace("\n", "\\n") for each in placed)
     implied = {each: implies_no_feats(each) for each in tables}
     versions = [
         [

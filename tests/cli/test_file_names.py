@@ -48,3 +48,9 @@ def test_an_ascii_locale_changes_no_sentence_id(done):
     environment = os.environ | locale | {"PYTHONPATH": str(REPOSITORY)}
     printed = subprocess.run(command, env=environment, capture_output=True, check=True).stdout
     assert "# sent_id = été-s1\n" in printed.decode()
+
+
+def test_a_line_break_in_a_name_stops_no_release(done):
+    Path(LATIN_1).rename("done/two\nlines.conllu")
+    run("release", "done", "-o", "UD", "--name", "en_x")
+    assert arcs_of(Path("UD/en_x-ud-test.conllu").read_text()) == arcs_of(DONE)
