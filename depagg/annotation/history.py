@@ -41,6 +41,7 @@ class History(NamedTuple):
     page: str = ""  # that saved it, if it says so
     saved: str = ""  # when
     leftovers: frozenset[int] = frozenset()  # the places of the words whose tags are such
+    is_recut: bool = False  # Its own comments show that it had other words when depagg wrote it.
 
     def without(self, replaced: frozenset[str]) -> dict[Cell, list[str]]:
         """Return the answers that still have a name when those `replaced` are gone.
@@ -87,7 +88,8 @@ def history_of(table: Table, sentence: int) -> History:
         for at, word in enumerate(words if shown else ())
         if not (word.is_checked or word.edited) and _tags_checksum(at + 1, word.tags) in shown
     )
-    return History(names, frozenset(), is_as_cut=is_download(table, sentence), leftovers=leftovers)
+    is_as_cut, is_recut = is_download(table, sentence), len(shown) not in (0, 1 + len(words))
+    return History(names, frozenset(), is_as_cut=is_as_cut, leftovers=leftovers, is_recut=is_recut)
 
 
 def shown_line(words: Sequence[Sequence[str]]) -> str:
@@ -132,7 +134,9 @@ def _listed_history(
     names |= {cell: [_name(cell, f"{page} {saved}", values[cell])] for cell in retyped}
     gone = {name for name in listed if name.partition("-")[0][-1:] in _LETTERS.values()}
     replaces = gone.difference(*names.values()).union(comments.get("depagg_replaces", "").split())
-    return History(names, frozenset(replaces), retyped, is_as_cut, page, saved)
+    return History(
+        names, frozenset(replaces), retyped, is_as_cut, page, saved, is_recut=not is_as_cut
+    )
 
 
 def _values(words: Sequence[Answer]) -> dict[Cell, str]:

@@ -251,10 +251,14 @@ class _Files:
         return _distance(*names) is not None and (_is_telling(names[1]) or _is_long(whole.sentence))
 
     def _is_lacking(self, whole: Version, part: Version) -> bool:
-        """Whether a download's part stands where the running text lacks that sentence."""
+        """Whether a part stands where the whole's file lacks that sentence.
+
+        A download or a review file lacks many, so there the whole must also have been recut.
+        """
         long, short = whole.sentence, part.sentence
         names = _names(long, short)
-        if short.number is None or long.number is not None or (apart := _distance(*names)) is None:
+        may_be_joined = short.number is not None if long.number is None else whole.history.is_recut
+        if not may_be_joined or (apart := _distance(*names)) is None:
             return False
         low, high = sorted(map(natural_key, names))
         is_in_gap = not any(

@@ -217,6 +217,29 @@ def test_a_download_of_only_the_second_half_is_not_written_beside_the_whole():
         release(a=half, b=sentence(JOINED, "sent_id = a-1"))
 
 
+@pytest.mark.parametrize("half_is_saved", [True, False])
+@pytest.mark.parametrize(
+    "comments",
+    [
+        "# sentence_number = 1\n# depagg_review = 0\n# depagg_shown = 0 1 2 3\n",
+        "# sentence_number = 1\n# depagg_answers = 3\n# depagg_given = words-00000\n",
+    ],
+)
+def test_a_join_in_a_review_file_or_a_download_does_not_double_a_half(comments, half_is_saved):
+    half, joined = sentence(EGRETS, "sent_id = a-2"), comments + sentence(JOINED, "sent_id = a-1")
+    with pytest.raises(depagg.DepaggError, match="disagree"):
+        release(a=download(half, 2) if half_is_saved else half, b=joined)
+    depagg.release(["work", "work/b.conllu"], "UD", "en_x")
+    assert words_of(written()) == words_of(joined)
+
+
+def test_a_reviewed_sentence_that_has_kept_its_words_may_be_partly_repeated():
+    comments = "sentence_number = 1", "depagg_review = 0", "depagg_shown = 0 1 2 3 4 5 6"
+    reviewed = sentence(JOINED, "sent_id = a-1", *comments)
+    repeat = download(sentence(EGRETS, "sent_id = a-2"), 2)
+    assert release(a=repeat, b=reviewed).sets["test"].sentences == 2
+
+
 @pytest.mark.parametrize(("name", "saved"), [("a-2", True), ("b-2", False), ("a-9", False)])
 def test_a_sentence_that_only_repeats_part_of_another_is_written_too(name, saved):
     whole = sentence(JOINED, "sent_id = a-1")
