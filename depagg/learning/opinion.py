@@ -145,7 +145,7 @@ class Opinion:
     def _absence(self, feature: str, word: Ints) -> Floats:
         """Return the chance that some words have no value of a feature, such as Case."""
         values = self.classes.values_by_feature().get(feature, [])
-        absence: Floats = 1 - self.features[np.ix_(word, values)].sum(axis=1, dtype=float)
+        absence: Floats = 1 - self.features[word[:, None], values].sum(axis=1, dtype=float)
         return absence
 
     @cached_property
