@@ -1,7 +1,6 @@
 """Join people's files into their finished sentences, without any parse."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -99,9 +98,7 @@ def _with_saved_paragraphs(table: Table, joints: Sequence[Joint]) -> Table:
                 if (name := comments_of(saved.table, saved.index).get("newpar")) is not None:
                     lines[at] = f"# newpar id = {name}" if name else "# newpar"
     sentences = np.append(np.array(list(lines), dtype=np.int64), table.comment_sentence)
-    order = np.argsort(sentences, kind="stable")
-    comments = Column.chain([Column.of(lines.values()), table.comments])
-    return replace(table, comments=comments[order], comment_sentence=sentences[order])
+    return table.with_comments(Column.chain([Column.of(lines.values()), table.comments]), sentences)
 
 
 def _nothing_finished(warnings: Sequence[str]) -> DepaggError:

@@ -190,10 +190,5 @@ def _with_sentences(table: Table, numbers: Ints, sentences: list[_Sentence]) -> 
     lines = Column.of(line for sentence in sentences for line in sentence.comments)
     line_sentence = np.repeat(numbers, [len(sentence.comments) for sentence in sentences])
     line_sentence = np.append(table.comment_sentence[stays], line_sentence)
-    order = np.argsort(line_sentence, kind="stable")
-    return replace(
-        table.with_columns(columns),
-        range_columns=range_columns,
-        comments=Column.chain([table.comments[stays], lines])[order],
-        comment_sentence=line_sentence[order],
-    )
+    table = replace(table.with_columns(columns), range_columns=range_columns)
+    return table.with_comments(Column.chain([table.comments[stays], lines]), line_sentence)

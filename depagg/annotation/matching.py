@@ -17,6 +17,7 @@ from rapidfuzz.distance import OSA
 
 from depagg.align.arrangement import natural_key
 from depagg.annotation.locate import MANY_WORDS
+from depagg.annotation.own import is_copied_id
 from depagg.annotation.search import Sought
 from depagg.annotation.typos import MOST_CHANGED
 from depagg.annotation.versions import File, Version
@@ -109,9 +110,8 @@ def _fit(one: Sought, other: Sought) -> int:
         is_respelt = _is_edit(one, other) and _has_same_tokens(one, other)
         return _BY_WORDS if is_respelt else _APART
     if name and other_name:
-        # --valid puts a shard's name before an ID that is a number.
-        is_prefixed = name.endswith(f":{other_name}") or other_name.endswith(f":{name}")
-        return _BY_PLACE if name == other_name else _BY_NUMBER if is_prefixed else _APART
+        is_copied = is_copied_id(name, other_name) or is_copied_id(other_name, name)
+        return _BY_PLACE if name == other_name else _BY_NUMBER if is_copied else _APART
     if one.number is None and other.number is None:
         if _neighbours(one) & _neighbours(other):
             return _BY_PLACE

@@ -192,6 +192,11 @@ class Table:
         new = dict(columns)
         return replace(self, columns=Columns(lambda at: new[at] if at in new else self.columns[at]))
 
+    def with_comments(self, lines: Column, sentences: Ints) -> "Table":
+        """Return a table with just these comments. Those of one sentence keep their order."""
+        order = np.argsort(sentences, kind="stable")
+        return replace(self, comments=lines[order], comment_sentence=sentences[order])
+
     def without_comments(self, dropped: Bools) -> "Table":
         """Return a table that lacks the marked comment lines."""
         comments, sentences = self.comments[~dropped], self.comment_sentence[~dropped]

@@ -7,6 +7,7 @@ import numpy as np
 
 from depagg.align.panel import Panel
 from depagg.align.segmentation import Segmentation
+from depagg.align.sentences import sentence_ids
 from depagg.annotation.layering import with_own_lines
 from depagg.annotation.overlay import Overlay
 from depagg.arrays import Floats, Ints, numbered, sums
@@ -101,7 +102,7 @@ def in_format(table: Table, conllu: bool, keeps_comments: bool) -> Table:
 
 def sent_ids_of(table: Table) -> Column:
     """Return each sentence's ID, or `_`."""
-    return Column.of(each or "" for each in table.comment_values("sent_id"))
+    return Column.of(sentence_ids(table))
 
 
 def sent_ids(
@@ -153,9 +154,5 @@ def add_confidence(table: Table, merged: Merged, places: int = WORD_DECIMALS) ->
             misc[words] = appended(misc[words], mark)
     lines = decimals(sentence_confidence(merged), SENTENCE_DECIMALS, "# confidence = ")
     sentence = np.append(table.comment_sentence, np.arange(len(lines)))
-    order = np.argsort(sentence, kind="stable")
-    return replace(
-        table.with_columns({MISC: misc}),
-        comments=Column.chain([table.comments, lines])[order],
-        comment_sentence=sentence[order],
-    )
+    comments = Column.chain([table.comments, lines])
+    return table.with_columns({MISC: misc}).with_comments(comments, sentence)

@@ -141,6 +141,5 @@ def named(table: Table, name: str, n_before: int) -> Table:
 
 def _with_comments(table: Table, lines: Sequence[tuple[int, str]]) -> Table:
     """Return the table with just these comments, each of which comes with its sentence."""
-    in_order = sorted(lines, key=lambda line: line[0])
-    sentences = np.array([sentence for sentence, _ in in_order], dtype=np.int64)
-    return replace(table, comments=Column.of(x for _, x in in_order), comment_sentence=sentences)
+    sentences = np.array([sentence for sentence, _ in lines], dtype=np.int64)
+    return table.with_comments(Column.of(line for _, line in lines), sentences)

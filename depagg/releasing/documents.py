@@ -3,13 +3,13 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from itertools import chain, count
 from typing import NamedTuple
 
 import numpy as np
 
 from depagg.align.arrangement import merged_orders
+from depagg.align.sentences import sentence_ids
 from depagg.annotation.finished import Finished
 from depagg.arrays import Ints
 from depagg.conll.column import Column
@@ -30,7 +30,7 @@ class Document(NamedTuple):
 
 def in_documents(work: Finished) -> tuple[Table, Ints, Ints]:
     """Return the table with one `# newdoc` for each document, each sentence's, and their order."""
-    ids = [sent_id or "" for sent_id in work.table.comment_values("sent_id")]
+    ids = sentence_ids(work.table)
     members = defaultdict[Document, list[int]](list)
     for at, document in enumerate(_documents(work, ids)):
         members[document].append(at)
@@ -50,7 +50,7 @@ def filled_ids(table: Table, files: Sequence[str], taken: Iterable[str | None]) 
 
     So `story-s4-2` follows `story-s4`. An ID stays empty if its document has none in that file.
     """
-    ids = [sent_id or "" for sent_id in table.comment_values("sent_id")]
+    ids = sentence_ids(table)
     runs = defaultdict[str, list[list[int]]](lambda: [[]])
     for at, (file, newdoc) in enumerate(zip(files, table.comment_values("newdoc"), strict=True)):
         if newdoc is not None:
@@ -140,6 +140,6 @@ def _opened(table: Table, openings: dict[int, str]) -> Table:
     lines = list(zip(table.comment_sentence.tolist(), table.comments.strings(), strict=True))
     lines = [(at, x) for at, x in lines if comment_key(x) != "newdoc" or openings.get(at) == x]
     lines = [*(openings.items() - set(lines)), *lines]
-    lines.sort(key=lambda each: (each[0], comment_key(each[1]) != "global.columns"))
+    lines.sort(key=lambda each: comment_key(each[1]) != "global.columns")
     sentences = np.array([at for at, _ in lines], dtype=np.int64)
-    return replace(table, comments=Column.of(line for _, line in lines), comment_sentence=sentences)
+    return table.with_comments(Column.of(line for _, line in lines), sentences)

@@ -126,8 +126,9 @@ export class Store {
 
   /** Reads this page's answers, at the start or if another tab has changed them. */
   restore() {
-    if (this.#record() === this.#known) return;
-    this.#known = this.#record();
+    const record = this.#record();
+    if (record === this.#known) return;
+    this.#known = record;
     const [, stored] = this.entries(this.key).find(([key]) => key === this.key) ?? [];
     if (!stored) return;
     this.#isRestoring = true;
